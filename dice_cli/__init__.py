@@ -1,0 +1,98 @@
+"""Roll dice notation, and tell its odds.
+
+>>> roll("4dFkh2", rng=ScriptedRng([-1, 0, 1, 1])).rendered
+'4dFkh2[~~-1~~, ~~0~~, 1, 1] = 2'
+
+The names in `__all__` are the whole public library. The modules below this one are not.
+"""
+
+from typing import TYPE_CHECKING
+
+from dice_cli.core.errors import EvaluationError, ParseError, RollError
+from dice_cli.core.games.game import Verdict
+from dice_cli.core.limits import Limits
+from dice_cli.core.rolling.library import evaluate, roll
+from dice_cli.core.rolling.listing import Die, Part
+from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
+from dice_cli.core.syntax.nodes import (
+    Binary,
+    Call,
+    Clamp,
+    Condition,
+    Critical,
+    Dice,
+    Explode,
+    FateDice,
+    Group,
+    KeepDrop,
+    Label,
+    ListedDice,
+    Node,
+    Number,
+    Reroll,
+    Selection,
+    Sort,
+    SuccessCount,
+    Unary,
+    Unique,
+    Versus,
+)
+from dice_cli.core.syntax.notes import Note
+from dice_cli.core.syntax.reader import parse
+
+__version__ = "1.0.0"
+
+__all__ = [
+    "Binary",
+    "Call",
+    "Clamp",
+    "Condition",
+    "Critical",
+    "Dice",
+    "Die",
+    "EvaluationError",
+    "Explode",
+    "FateDice",
+    "Group",
+    "KeepDrop",
+    "Label",
+    "Limits",
+    "ListedDice",
+    "Node",
+    "Note",
+    "Number",
+    "Odds",
+    "ParseError",
+    "Part",
+    "Reroll",
+    "Rng",
+    "RollError",
+    "RollResult",
+    "ScriptedRng",
+    "SeededRng",
+    "Selection",
+    "Sort",
+    "SuccessCount",
+    "Unary",
+    "Unique",
+    "Verdict",
+    "Versus",
+    "evaluate",
+    "odds",
+    "parse",
+    "roll",
+]
+
+if TYPE_CHECKING:
+    from dice_cli.core.probability.library import odds
+    from dice_cli.core.probability.result import Odds
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load the odds when they are first asked for, so that a plain roll never does."""
+        if name not in ("odds", "Odds"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from dice_cli.core.probability import library
+
+        return getattr(library, name)

@@ -1,0 +1,1 @@
+"""The dice language, on the standard library alone."""

@@ -1,0 +1,109 @@
+"""What a die's faces, a condition and a keep mean, for the evaluator, the odds and the notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
+
+from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.errors import Code, EvaluationError
+from dice_cli.core.numbers import Value, to_decimal
+
+Test: TypeAlias = "Callable[[Value], bool]"
+
+
+class Shape:
+    """A kind of die. It is drawn from `listed` where it has that, else from lowest to highest."""
+
+    __slots__ = ("highest", "listed", "lowest", "sides", "size")
+
+    def __init__(self, sides: int, lowest: int, highest: int, listed: Sequence[int] = ()) -> None:
+        self.sides = sides  # as reported: 0 for Fate dice
+        self.lowest = lowest
+        self.highest = highest
+        self.listed = listed
+        self.size = len(listed) or highest - lowest + 1
+
+    @property
+    def faces(self) -> Sequence[int]:
+        return self.listed or range(self.lowest, self.highest + 1)
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.sides > 0 and not self.listed
+
+    def is_highest(self, value: Value) -> bool:
+        return value == self.highest
+
+    def is_lowest(self, value: Value) -> bool:
+        return value == self.lowest
+
+
+# By how many faces show each sign: dF.1, and the usual dF.2.
+FATE_SHAPES = {1: Shape(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: Shape(0, -1, 1)}
+
+
+def numbered_shape(sides: Value) -> Shape:
+    whole = _whole(sides, 1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))")
+    return Shape(whole, 1, whole)
+
+
+def listed_shape(faces: Sequence[int]) -> Shape:
+    return Shape(len(faces), min(faces), max(faces), faces)
+
+
+def dice_count(value: Value) -> int:
+    return _whole(value, 0, "INVALID_DICE_COUNT", "the number of dice", "(max(1d4-2, 0))d6")
+
+
+def keep_count(value: Value) -> int:
+    return _whole(value, 0, "INVALID_MODIFIER_VALUE", "the number to keep or drop", "4d6kh3")
+
+
+def _whole(value: Value, least: int | None, code: Code, what: str, example: str) -> int:
+    if isinstance(value, int) and (least is None or value >= least):
+        return value
+    wanted = "a whole number" if least is None else f"a whole number of {least} or more"
+    raise EvaluationError(
+        code, f"{what} is {to_decimal(value)}", f"make it {wanted}, as in `{example}`"
+    )
+
+
+def bound(kind: str, value: Value) -> Callable[[Value], Value]:
+    """What `min` or `max` makes of a die's value."""
+    limit = _whole(value, None, "INVALID_MODIFIER_VALUE", "the bound", "4d6min2")
+    pick = max if kind == "min" else min
+    return lambda current: pick(current, limit)
+
+
+def condition_test(comparator: str, operand: Value) -> Test:
+    compare = COMPARATORS[comparator]
+    return lambda value: compare(value, operand)
+
+
+def any_of(tests: Sequence[Test]) -> Test:
+    return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
+
+
+def explosion_test(threshold: Test | None, shape: Shape) -> Test:
+    return threshold or shape.is_highest
+
+
+def score(value: Value, success: Test, failure: Test | None = None) -> int:
+    """What a value adds to a success count. One that succeeds is no failure."""
+    return 1 if success(value) else -1 if failure and failure(value) else 0
+
+
+def kept_ranks(steps: Iterable[tuple[str, int]], size: int) -> range:
+    """The ranks (0 is the highest) that a keep/drop chain leaves of a pool of `size`."""
+    first, stop = 0, size
+    for kind, count in steps:
+        if kind == "kh":
+            stop = min(stop, count)
+        elif kind == "dl":
+            stop = min(stop, size - count)
+        elif kind == "kl":
+            first = max(first, size - count)
+        else:
+            first = max(first, count)
+    return range(first, stop) if first < stop else range(0)

@@ -1,0 +1,78 @@
+"""What a game's rule must say, so that both the evaluator and the odds can use it."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from dice_cli.core.dice import Shape
+from dice_cli.core.numbers import Value, to_json
+from dice_cli.core.record import Record
+
+# All that a rule needs to know about the dice, beyond the total. None: they said nothing.
+Clue: TypeAlias = int | None
+
+
+class Verdict(Record):
+    """How a roll fared. `margin` is the total less the target."""
+
+    game: str | None
+    outcome: str
+    target: Value | None
+    margin: Value | None
+    detail: str | None
+
+    def to_dict(self) -> dict[str, str | float | None]:
+        return {
+            "game": self.game,
+            "outcome": self.outcome,
+            "target": None if self.target is None else to_json(self.target),
+            "margin": None if self.margin is None else to_json(self.margin),
+            "detail": self.detail,
+        }
+
+
+class Game:
+    """A rule sees the dice only through a clue, which the odds can carry beside each total."""
+
+    name: str | None = None
+    outcomes: tuple[str, ...] = ()  # worst first
+    default_target: int | None = None
+    needs_target = True
+    margin_unit: str | None = None
+
+    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
+        raise NotImplementedError
+
+    def detail(self, total: Value, target: Value, clue: Clue) -> str | None:
+        return self.describe(total)
+
+    def describe(self, total: Value) -> str | None:
+        """The game's word for a total, target or no target."""
+        return None
+
+    def clue(self, shape: Shape, face: int, added: bool, kept: bool) -> Clue:
+        """What one face tells. Replaced, meta and target dice are never asked."""
+        return None
+
+    def combine(self, one: int, other: int) -> int:
+        """Two clues as one. Their order and grouping must not matter."""
+        return one + other
+
+    @property
+    def reads_dice(self) -> bool:
+        return type(self).clue is not Game.clue
+
+    def merge(self, one: Clue, other: Clue) -> Clue:
+        return other if one is None else one if other is None else self.combine(one, other)
+
+    def judges(self, has_target: bool) -> bool:
+        return has_target or self.default_target is not None or not self.needs_target
+
+    def judge(self, total: Value, target: Value | None, clue: Clue) -> Verdict:
+        if target is None:
+            target = self.default_target
+        facts = total, target or 0, clue
+        margin = None if target is None else total - target
+        if margin is not None and margin.denominator == 1:
+            margin = margin.numerator
+        return Verdict(self.name, self.outcome(*facts), target, margin, self.detail(*facts))

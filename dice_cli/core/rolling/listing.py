@@ -1,0 +1,160 @@
+"""Readings of a rolled tree: its dice in order, its parts, its counts and its labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from dice_cli.core.numbers import Value, to_json
+from dice_cli.core.record import Record
+from dice_cli.core.rolling.table import Item, Outcome, ThrownDie
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import is_pool
+
+
+class Die(Record):
+    """One die of a result. `result` is the value that counts; `faces` is what was drawn."""
+
+    sides: int
+    result: int
+    faces: list[int]
+    modifiers: list[str]
+    critical: bool
+    fumble: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"faces": [*self.faces], "modifiers": [*self.modifiers]}
+
+
+class Part(Record):
+    """One node of a result: its subtotal, its span, and all its dice as indexes into `rolls`."""
+
+    type: str
+    total: Value
+    start: int
+    end: int
+    dice: list[int]
+    children: list[Part]
+
+    def to_dict(self) -> dict[str, Any]:
+        children = [child.to_dict() for child in self.children]
+        return vars(self) | {
+            "total": to_json(self.total),
+            "dice": [*self.dice],
+            "children": children,
+        }
+
+
+class Role:
+    """What a node's dice are to the roll as a whole."""
+
+    __slots__ = ("kept", "meta", "target")
+
+    def __init__(self, meta: bool = False, target: bool = False, kept: bool = True) -> None:
+        self.meta = meta  # rolled for a count, sides or an operand
+        self.target = target  # rolled right of `vs`
+        self.kept = kept  # not in a dropped member of a group
+
+
+def _roles(outcome: Outcome, role: Role) -> Iterator[tuple[Outcome, Role]]:
+    """A node's children, each with its role."""
+    node = outcome.node
+    for index, child in enumerate(outcome.children):
+        if isinstance(node, nodes.DiceTerm) or (index and isinstance(node, nodes.OnPool)):
+            yield child, Role(True, role.target, role.kept)
+        elif index and isinstance(node, nodes.Versus):
+            yield child, Role(role.meta, True, role.kept)
+        elif isinstance(node, nodes.Group) and not outcome.members[index].kept:
+            yield child, Role(role.meta, role.target, False)
+        else:
+            yield child, role
+
+
+def list_dice(root: Outcome) -> list[tuple[ThrownDie, Role]]:
+    """The dice in the order of `rolls`: each pool as it was left, after its meta dice."""
+    listed: list[tuple[ThrownDie, Role]] = []
+
+    def visit(outcome: Outcome, role: Role, pool_is_listed: bool) -> None:
+        is_pool = pool_is_listed or owns_dice(outcome)
+        for child, child_role in _roles(outcome, role):
+            visit(child, child_role, is_pool and child_role is role)
+        if is_pool and not pool_is_listed:
+            listed.extend([(die, role) for die in outcome.dice])
+
+    visit(root, Role(), False)
+    return listed
+
+
+def owns_dice(outcome: Outcome) -> bool:
+    """Is it a pool, or a count of one, rather than arithmetic that may hold pools?"""
+    node = outcome.node
+    if isinstance(node, nodes.OnPool):
+        return bool(outcome.dice) or is_pool(node.target)
+    return isinstance(node, nodes.DiceTerm)
+
+
+def describe(die: ThrownDie, role: Role) -> Die:
+    applies = {
+        "meta": role.meta,
+        "target": role.target,
+        "exploded": die.exploded,
+        "rerolled": die.rerolled,
+        "clamped": die.clamped,
+        "kept" if die.kept and role.kept else "dropped": True,
+        "success" if die.score > 0 else "failure": die.score,
+    }
+    modifiers = [name for name, holds in applies.items() if holds]
+    faces = [die.face, *die.more_faces]
+    return Die(die.shape.sides, int(die.value), faces, modifiers, die.is_critical, die.is_fumble)
+
+
+def part_of(outcome: Outcome, index_of: dict[ThrownDie, int]) -> Part:
+    children = [part_of(child, index_of) for child in outcome.children]
+    dice = {index_of[die] for die in outcome.dice}.union(*[child.dice for child in children])
+    name = "".join(f"_{c.lower()}" if c.isupper() else c for c in type(outcome.node).__name__)
+    return Part(name[1:], outcome.total, *outcome.node.span, sorted(dice), children)
+
+
+def counted_items(root: Outcome) -> list[Item] | None:
+    """What the outermost counts left of any `vs` looked at, or None where there is no count."""
+    counts = []
+    pending = [(root, Role())]
+    while pending:
+        outcome, role = pending.pop()
+        if isinstance(outcome.node, nodes.SuccessCount):
+            counts.append((outcome.members or outcome.dice) if role.kept else ())
+        else:
+            pending += [pair for pair in _roles(outcome, role) if not pair[1].target]
+    return [item for items in counts for item in items] if counts else None
+
+
+def label_totals(root: Outcome) -> dict[str, Value]:
+    """What the terms of each label add to the total."""
+    totals: dict[str, Value] = {}
+
+    def visit(outcome: Outcome, sign: int, enclosing: frozenset[str]) -> None:
+        node = outcome.node
+        if isinstance(node, nodes.Label) and node.text not in enclosing:
+            total = totals.get(node.text, 0) + sign * outcome.total
+            totals[node.text] = total.numerator if total.denominator == 1 else total
+            enclosing |= {node.text}
+        for child, factor in zip(outcome.children, _factors(outcome), strict=False):
+            if factor:
+                visit(child, sign * factor, enclosing)
+
+    visit(root, 1, frozenset())
+    return totals
+
+
+def _factors(outcome: Outcome) -> list[int]:
+    """How a node's first children enter its total: added (1), subtracted (-1) or neither (0)."""
+    match outcome.node:
+        case nodes.Binary("+" | "-" as operator):
+            return [1, -1 if operator == "-" else 1]
+        case nodes.Unary(operator):
+            return [-1 if operator == "-" else 1]
+        case nodes.Group():
+            return [int(member.kept) for member in outcome.members]
+        case nodes.Label() | nodes.Versus() | nodes.KeepDrop() | nodes.Explode():
+            return [1]
+    return []

@@ -1,0 +1,151 @@
+"""What each modifier does to the dice on the table. Each acts on the dice still kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import TypeAlias, assert_never
+
+from dice_cli.core import dice as rules
+from dice_cli.core.dice import Test
+from dice_cli.core.limits import too_many_explosions, too_many_rerolls
+from dice_cli.core.numbers import Value
+from dice_cli.core.rolling.table import Item, Table, ThrownDie
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import steps_of, tests_of
+
+Pool: TypeAlias = Sequence[ThrownDie]
+# Changes a pool, or a group's members, and returns the pool's dice.
+Action: TypeAlias = Callable[[Table, Pool, Sequence[Item]], Pool]
+
+_by_value = attrgetter("value")
+
+
+def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
+    """A modifier made ready, given what its operands came to."""
+    tests = tests_of(node, operands)
+    match node:
+        case nodes.Explode():
+            return _explode(node, *tests)
+        case nodes.KeepDrop():
+            return _keep_drop(steps_of(node, operands))
+        case nodes.Reroll(once=once):
+            return _reroll(rules.any_of(tests), once)
+        case nodes.Unique():
+            return _unique
+        case nodes.Clamp(kind=kind):
+            return _clamp(rules.bound(kind, *operands))
+        case nodes.Sort(descending=descending):
+            return lambda table, pool, _: sorted(pool, key=_by_value, reverse=descending)
+        case nodes.Critical(kind=kind):
+            return _critical(kind, *tests)
+        case _:
+            assert_never(node)
+
+
+def _explode(node: nodes.Explode, threshold: Test | None = None) -> Action:
+    compounds, penalty, once = node.compounds, node.penalty, node.once
+
+    def chain(table: Table, die: ThrownDie, explodes: Test) -> list[ThrownDie]:
+        added: list[ThrownDie] = []
+        while not added or (not once and explodes(added[-1].face)):
+            if len(added) == table.limits.max_explosions:
+                raise too_many_explosions(table.limits)
+            another = table.throw_like(die)
+            another.value -= penalty
+            another.added = another.exploded = True
+            added.append(another)
+        return added
+
+    def explode(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+        grown = []
+        for die in pool:
+            grown.append(die)
+            explodes = rules.explosion_test(threshold, die.shape)
+            if not (die.kept and explodes(die.value)):
+                continue
+            added = chain(table, die, explodes)
+            if compounds:
+                _compound(die, added)
+            else:
+                for cause in (die, *added[:-1]):
+                    cause.triggered = True
+                grown += added
+        return grown
+
+    return explode
+
+
+def _compound(die: ThrownDie, added: Pool) -> None:
+    earlier = die.terms if die.terms and not die.clamped else [die.value]
+    die.terms = [*earlier, *(each.value for each in added)]
+    die.more_faces = [*die.more_faces, *(each.face for each in added)]
+    die.value = sum(die.terms)
+    die.exploded = True
+
+
+def _keep_drop(steps: Sequence[tuple[str, int]]) -> Action:
+    def keep_drop(table: Table, pool: Pool, members: Sequence[Item]) -> Pool:
+        ranked = [item for item in members or pool if item.kept]
+        ranked.sort(key=_by_value, reverse=True)  # stable, so of equals the earlier ranks higher
+        kept = rules.kept_ranks(steps, len(ranked))
+        for item in ranked[: kept.start] + ranked[kept.stop :]:
+            item.kept = False
+        return pool
+
+    return keep_drop
+
+
+def _replace(table: Table, die: ThrownDie, rejects: Test, once: bool = False) -> list[ThrownDie]:
+    """A die and its replacements, of which the last stays."""
+    chain = [die]
+    while rejects(chain[-1].value) and not (once and len(chain) > 1):
+        if len(chain) > table.limits.max_rerolls:
+            raise too_many_rerolls(table.limits)
+        chain[-1].rerolled, chain[-1].kept = True, False
+        chain.append(table.throw_like(die))
+        chain[-1].added = die.added
+    return chain
+
+
+def _reroll(rejects: Test, once: bool) -> Action:
+    def reroll(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+        grown = []
+        for die in pool:
+            grown += _replace(table, die, rejects, once) if die.kept else [die]
+        return grown
+
+    return reroll
+
+
+def _unique(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+    grown = []
+    seen: set[Value] = set()
+    for die in pool:
+        grown += _replace(table, die, seen.__contains__) if die.kept else [die]
+        if grown[-1].kept:
+            seen.add(grown[-1].value)
+    return grown
+
+
+def _clamp(bounded: Callable[[Value], Value]) -> Action:
+    def clamp(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+        for die in pool:
+            if die.kept and (value := bounded(die.value)) != die.value:
+                die.terms = die.terms or [die.value]
+                die.value, die.clamped = value, True
+        return pool
+
+    return clamp
+
+
+def _critical(kind: str, test: Test | None = None) -> Action:
+    def mark(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+        for die in pool:  # dropped ones too; dice added later inherit the tests
+            if kind == "cs":
+                die.critical_tests += (test or die.shape.is_highest,)
+            else:
+                die.fumble_tests += (test or die.shape.is_lowest,)
+        return pool
+
+    return mark

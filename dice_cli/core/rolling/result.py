@@ -1,0 +1,163 @@
+"""A roll made ready, and its result."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from dice_cli.core.games import game_for, game_named
+from dice_cli.core.games.game import Clue, Game, Verdict
+from dice_cli.core.numbers import Value, to_decimal, to_json
+from dice_cli.core.rolling import breakdown, listing
+from dice_cli.core.rolling.evaluator import prepare
+from dice_cli.core.rolling.listing import Die, Part, Role
+from dice_cli.core.rolling.table import Outcome, ThrownDie
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.notes import Note, notes_on
+from dice_cli.core.syntax.spelling import spell
+
+
+class Plan:
+    """A tree made ready to roll, with all that is the same for each of its rolls."""
+
+    def __init__(self, tree: Node, game: str | None = None) -> None:
+        if game is not None:
+            game_named(game)  # an unknown name fails now, not at the first verdict
+        self.tree = tree
+        self.roll = prepare(tree)
+        self._game_name = game
+
+    @cached_property
+    def expression(self) -> str:
+        return spell(self.tree)
+
+    @property
+    def notation(self) -> str:
+        return self.tree.source.notation if self.tree.source else self.expression
+
+    @cached_property
+    def game(self) -> Game:
+        return game_for(self.tree, self._game_name)
+
+    @cached_property
+    def is_judged(self) -> bool:
+        has_target = isinstance(self.tree, nodes.Versus)
+        return (has_target or self._game_name is not None) and self.game.judges(has_target)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        return notes_on(self.tree, self._game_name)
+
+
+class RollResult:
+    """One roll, with an attribute for each key of the JSON. Most are worked out on demand."""
+
+    def __init__(self, plan: Plan, outcome: Outcome, seed: str | None) -> None:
+        self._plan = plan
+        self._outcome = outcome
+        self.total: Value = outcome.total
+        self.seed = seed
+
+    def __repr__(self) -> str:
+        return f"<RollResult {self.rendered}>"
+
+    @property
+    def notation(self) -> str:
+        """The roll as it was typed."""
+        return self._plan.notation
+
+    @property
+    def expression(self) -> str:
+        """Its canonical spelling."""
+        return self._plan.expression
+
+    @property
+    def comment(self) -> str | None:
+        source = self._plan.tree.source
+        return source.comment if source else None
+
+    @property
+    def notes(self) -> list[Note]:
+        return list(self._plan.notes)
+
+    @property
+    def rendered(self) -> str:
+        """The roll with its dice, as one line of Markdown."""
+        text = (
+            f"{breakdown.markdown(breakdown.pieces_of(self._outcome))} = {to_decimal(self.total)}"
+        )
+        if self.verdict:
+            text += f" {self.verdict.outcome}"
+        if self.comment:
+            text += f" # {breakdown.escape_markdown(self.comment)}"
+        return text
+
+    @cached_property
+    def rolls(self) -> list[Die]:
+        return [listing.describe(die, role) for die, role in self._dice]
+
+    @cached_property
+    def parts(self) -> Part:
+        index_of = {die: index for index, (die, _) in enumerate(self._dice)}
+        return listing.part_of(self._outcome, index_of)
+
+    @property
+    def successes(self) -> int | None:
+        return self._tally(1)
+
+    @property
+    def failures(self) -> int | None:
+        return self._tally(-1)
+
+    @property
+    def labels(self) -> dict[str, Value]:
+        """What the terms of each label add to the total."""
+        return listing.label_totals(self._outcome)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if not self._plan.is_judged:
+            return None
+        has_target = isinstance(self._plan.tree, nodes.Versus)
+        target = self._outcome.children[1].total if has_target else None
+        return self._plan.game.judge(self.total, target, self._clue)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as it stands in the command's JSON."""
+        verdict = self.verdict
+        return {
+            "total": to_json(self.total),
+            "notation": self.notation,
+            "expression": self.expression,
+            "rendered": self.rendered,
+            "seed": self.seed,
+            "rolls": [die.to_dict() for die in self.rolls],
+            "parts": self.parts.to_dict(),
+            "successes": self.successes,
+            "failures": self.failures,
+            "verdict": verdict.to_dict() if verdict else None,
+            "labels": {label: to_json(total) for label, total in self.labels.items()},
+            "comment": self.comment,
+            "notes": [note.to_dict() for note in self.notes],
+        }
+
+    @cached_property
+    def _dice(self) -> list[tuple[ThrownDie, Role]]:
+        return listing.list_dice(self._outcome)
+
+    @cached_property
+    def _clue(self) -> Clue:
+        game, clue = self._plan.game, None
+        for die, role in self._dice if game.reads_dice else ():
+            if role.meta or role.target or die.rerolled:
+                continue
+            kept = die.kept and role.kept
+            clue = game.merge(clue, game.clue(die.shape, die.face, die.added, kept))
+            for face in die.more_faces:
+                clue = game.merge(clue, game.clue(die.shape, face, True, kept))
+        return clue
+
+    def _tally(self, score: int) -> int | None:
+        items = listing.counted_items(self._outcome)
+        return None if items is None else sum(item.score == score for item in items)

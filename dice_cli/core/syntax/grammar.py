@@ -1,0 +1,86 @@
+"""The grammar of one roll: the two tables at the end of this file, and their rules."""
+
+from __future__ import annotations
+
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
+from dice_cli.core.syntax import mistakes, nodes, pools
+from dice_cli.core.syntax.cursor import Term
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.parser import Infix, Parser, Prefix
+from dice_cli.core.syntax.precedence import COUNT, LABEL, OF_OPERATOR, POOL, POWER, SIGN, VERSUS
+from dice_cli.core.syntax.tokens import DIE, NUMBER, Token
+from dice_cli.core.syntax.tokens import LABEL as LABEL_TOKEN
+
+
+def parse_roll(tokens: list[Token], origin: int) -> Node:
+    """The tree of one roll's tokens, with spans that count from `origin`."""
+    parser = Parser(tokens, origin, _PREFIX, _INFIX)
+    tree = parser.expression(0)
+    if not parser.at_end:
+        raise mistakes.after_term(parser)
+    return tree
+
+
+def _unwritten_count(parser: Parser) -> Node:
+    """`d20` is `1d20`. The `d` stays unread, to be found after this 1."""
+    return parser.place(nodes.Number(1), parser.next)
+
+
+def _sign(parser: Parser) -> Node:
+    sign = parser.advance()
+    return parser.place(nodes.Unary(sign.kind, parser.expression(SIGN)), sign)
+
+
+def _call(parser: Parser) -> Node:
+    name = parser.advance()
+    if parser.next.kind != "(" or parser.next.variable != name.variable:
+        raise mistakes.call_without_brackets(name)
+    opener = parser.open()
+    arguments = [] if parser.next.kind == ")" else [parser.expression(0)]
+    while parser.accept(","):
+        arguments.append(parser.expression(0))
+    parser.close(opener)
+    _, arity, variadic = FUNCTIONS[name.kind]
+    if len(arguments) < arity or (len(arguments) > arity and not variadic):
+        raise mistakes.wrong_argument_count(name, parser.previous, len(arguments))
+    return parser.place(nodes.Call(name.kind, tuple(arguments)), name)
+
+
+def _binary(parser: Parser, left: Term, operator: Token) -> Node:
+    level = OF_OPERATOR[operator.kind]
+    right = parser.expression(level - 1 if level == POWER else level)  # powers bind from the right
+    return nodes.Binary(operator.kind, left.node, right)
+
+
+def _label(parser: Parser, left: Term, label: Token) -> Node:
+    if isinstance(left.bare, nodes.Label):
+        raise mistakes.second_label(label)
+    return nodes.Label(left.node, label.text)
+
+
+def _versus(parser: Parser, left: Term, word: Token) -> Node:
+    if parser.brackets or isinstance(left.node, nodes.Versus):
+        raise mistakes.misplaced_versus(word)
+    return nodes.Versus(left.node, parser.expression(VERSUS))
+
+
+# What a term may start with.
+_PREFIX: dict[str, Prefix] = {
+    NUMBER: Parser.number,
+    "(": Parser.bracket,
+    "{": Parser.bracket,
+    "+": _sign,
+    "-": _sign,
+    **dict.fromkeys(DIE, _unwritten_count),
+    **dict.fromkeys(FUNCTIONS, _call),
+}
+
+# What may follow a term, and how tightly it binds to it.
+_INFIX: dict[str, tuple[int, Infix]] = {
+    "vs": (VERSUS, _versus),
+    **dict.fromkeys(COMPARATORS, (COUNT, pools.success_count)),
+    **{operator: (level, _binary) for operator, level in OF_OPERATOR.items()},
+    LABEL_TOKEN: (LABEL, _label),
+    **{kind: (POOL, read) for kind, read in pools.MODIFIERS.items()},
+    **dict.fromkeys(DIE, (POOL, pools.dice)),
+}

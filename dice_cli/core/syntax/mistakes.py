@@ -1,0 +1,173 @@
+"""What to tell someone whose text is not notation. Backticks hold only what is right to type."""
+
+from __future__ import annotations
+
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
+from dice_cli.core.errors import Code
+from dice_cli.core.syntax import ambiguities, nodes
+from dice_cli.core.syntax.cursor import Cursor, Term
+from dice_cli.core.syntax.queries import is_group, is_pool, walk
+from dice_cli.core.syntax.refusal import Reading, Refusal
+from dice_cli.core.syntax.tokens import CLOSER_OF, END, GAP, LABEL, NUMBER, UNKNOWN, Token
+from dice_cli.core.text import plural, quote
+
+_A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
+_EXPLODES = ("!", "!!", "penetrate")
+
+
+def _unexpected(token: Token, message: str, hint: str | list[Reading]) -> Refusal:
+    code: Code = "UNEXPECTED_END" if token.kind == END else "UNEXPECTED_TOKEN"
+    return Refusal(code, message, token, hint)
+
+
+def _cite(token: Token) -> str:
+    if token.kind in (END, GAP):
+        return "the end" if token.kind == END else "another roll"
+    return "a label" if token.kind == LABEL else quote(token.text)
+
+
+def no_term(cursor: Cursor) -> Refusal:
+    token = cursor.next
+    if cursor.at_start and cursor.at_end:
+        return _unexpected(token, f"there is no roll before {_cite(token)}", _A_ROLL)
+    if token.kind == LABEL:
+        return _unexpected(token, "a label stands before its term", "write it as in `2d6[fire]`")
+    if token.text.isalpha():
+        return _unknown_word(cursor, _A_ROLL)
+    if cursor.at_start:
+        return _unexpected(token, f"a roll cannot start with {_cite(token)}", _A_ROLL)
+    message = f"expected a number or dice after {_cite(cursor.previous)}, but found {_cite(token)}"
+    return _unexpected(token, message, "put a term there, as in `2d6+3`")
+
+
+def _unknown_word(cursor: Cursor, hint: str) -> Refusal:
+    """A word such as 'sword' lexes as keywords; it is all of it that is wrong."""
+    first = last = cursor.next
+    offset = 1
+    while (after := cursor.peek(offset)).text == first.text and after.start == last.end:
+        last, offset = after, offset + 1
+    whole = Token(UNKNOWN, first.text, first.start, last.end, variable=first.variable)
+    return _unexpected(whole, f"{quote(first.text)} is not notation here", hint)
+
+
+def no_operand(cursor: Cursor) -> Refusal:
+    token, before = cursor.next, cursor.previous
+    message = f"expected a number after {_cite(before)}, but found {_cite(token)}"
+    if token.kind in (*COMPARATORS, "!"):
+        return _unexpected(token, message, "compare with = <> < <= > or >=, as in `1d6r<=2`")
+    hint = "put a number or a bracket there, as in `2d6r1`, `4d6min2` or `10d10>=(1d4+4)`"
+    return _unexpected(token, message, hint)
+
+
+def no_sides(cursor: Cursor, left: Term) -> Refusal:
+    message = f"expected the sides after {_cite(cursor.previous)}, but found {_cite(cursor.next)}"
+    hint = "write the sides as in `2d6`, `4dF`, `d%` or `2d(2*3)`"
+    if cursor.next.text.isalpha() and cursor.next.text == cursor.previous.text:
+        return _unknown_word(cursor, hint)
+    if left.bare is not None and is_pool(left.bare):
+        hint = "to drop the lowest die, write it as in `4d6dl1`"
+    return _unexpected(cursor.next, message, hint)
+
+
+def after_term(cursor: Cursor) -> Refusal:
+    """A whole term was read, and what follows neither continues nor ends it."""
+    token, before = cursor.next, cursor.previous
+    if refusal := ambiguities.foreign_spelling(cursor):
+        return refusal
+    if token.kind in CLOSER_OF.values():
+        removed = Reading("without it", "(2d6+1)*2", token.start, token.end, "")
+        return _unexpected(token, f"{_cite(token)} closes no bracket", [removed])
+    if token.kind == "f" and token.text.lower() == "f":
+        hint = "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`"
+        return _unexpected(token, "'f' counts failures only straight after a success count", hint)
+    if token.kind in (NUMBER, GAP, *CLOSER_OF, *FUNCTIONS):
+        between = before.end, token.end if token.kind == GAP else token.start
+        readings = [
+            Reading("to add", "2d6+3", *between, "+"),
+            Reading("to multiply", "2d6*3", *between, "*"),
+        ]
+        return _unexpected(token, f"an operator is missing before {_cite(token)}", readings)
+    if token.text.isalpha():
+        return _unknown_word(cursor, "words go in a label or comment, as in `2d6[fire] # blade`")
+    hint = "only a group or a function lists terms, as in `{1d8, 1d6}kh1` or `max(1d8, 1d6)`"
+    return _unexpected(token, f"{_cite(token)} cannot stand here", hint)
+
+
+def unclosed(cursor: Cursor, opener: Token) -> Refusal:
+    token, closer = cursor.next, CLOSER_OF[opener.kind]
+    if token.kind != END and token.kind not in CLOSER_OF.values():
+        return after_term(cursor)
+    closed = Reading("to close it", "(2d6+1)*2", token.start, token.end, closer)
+    return _unexpected(token, f"expected '{closer}', but found {_cite(token)}", [closed])
+
+
+def call_without_brackets(name: Token) -> Refusal:
+    message = f"{quote(name.text)} needs its arguments in brackets"
+    return _unexpected(name, message, f"write it as in `{_sample_call(name.kind)}`")
+
+
+def wrong_argument_count(name: Token, closer: Token, given: int) -> Refusal:
+    _, arity, variadic = FUNCTIONS[name.kind]
+    message = f"{name.kind} takes {plural(arity, 'argument')}{' or more' * variadic}, not {given}"
+    call = Token(name.kind, name.text, name.start, closer.end, variable=name.variable)
+    hint = f"write it as in `{_sample_call(name.kind)}`"
+    return Refusal("INVALID_ARGUMENT_COUNT", message, call, hint)
+
+
+def _sample_call(function: str) -> str:
+    return f"{function}({'1d6/2' if FUNCTIONS[function].arity == 1 else '1d6, 2'})"
+
+
+def second_label(label: Token) -> Refusal:
+    hint = "join them as in `2d6[magic fire]`, or bracket the first, as in `(2d6[fire])[magic]`"
+    return _unexpected(label, "a term takes one label", hint)
+
+
+def labelled_count(die: Token) -> Refusal:
+    hint = "put the label last, as in `4d6dl1[stats]`, or add the dice, as in `1d8[cut]+d6`"
+    return _unexpected(die, "a 'd' cannot follow a label", hint)
+
+
+def misplaced_versus(word: Token) -> Refusal:
+    hint = "compare the whole roll, as in `1d20+5 vs 15`"
+    return _unexpected(word, "'vs' stands once in a roll, outside all brackets", hint)
+
+
+def unknown_fate_die(suffix: Token) -> Refusal:
+    message = f"there is no Fate die {quote(suffix.text)}"
+    return _unexpected(suffix, message, "write `dF`, or `dF.1` for the die with four blanks")
+
+
+def not_a_face(token: Token) -> Refusal:
+    message = f"expected a whole number as a face, but found {_cite(token)}"
+    return _unexpected(token, message, "list every face, as in `2d{1,1,2,-3}`")
+
+
+def second_explode(mark: Token) -> Refusal:
+    hint = "write one of `1d6!` (explode), `1d6!!` (compound) and `1d6!p` (penetrate)"
+    return Refusal("INVALID_EXPLODE_TARGET", "these dice already explode", mark, hint)
+
+
+def not_a_single_die(word: Token) -> Refusal:
+    message = f"'{word.kind}' stands straight after a single die"
+    hint = "write it as in `d20adv+5`, or keep dice yourself, as in `3d20kh1`"
+    return Refusal("INVALID_MODIFIER_TARGET", message, word, hint)
+
+
+def not_a_pool(left: Term, modifier: Token) -> Refusal:
+    if any(isinstance(node, nodes.Label) for node in walk(left.node)):
+        problem, hint = "cannot follow a label", "put the label last, as in `4d6kh3[stats]`"
+    elif isinstance(left.node, nodes.SuccessCount):
+        problem, hint = "cannot follow a count", "put the count last, as in `10d10!=10>=8`"
+    elif is_group(left.node):
+        problem, hint = "does not work on a group", "put it on the members, as in `{1d8!, 1d6!}`"
+    elif modifier.kind in COMPARATORS:
+        problem = "counts dice, and what it follows is not a pool of them"
+        hint = "compare a total as in `3d20+5 vs 21`, or count dice as in `3d20>=16`"
+    else:
+        problem = "needs a pool of dice, and would lose the arithmetic here"
+        hint = "put it on the dice, as in `2d6!+3` or `2d20kh1+3`"
+    code: Code = (
+        "INVALID_EXPLODE_TARGET" if modifier.kind in _EXPLODES else "INVALID_MODIFIER_TARGET"
+    )
+    return Refusal(code, f"'{modifier.kind}' {problem}", modifier, hint)

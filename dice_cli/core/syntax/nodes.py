@@ -1,0 +1,220 @@
+"""The syntax tree. Nodes are frozen, suit `match`, and are equal when their fields are.
+
+Brackets and variables are not nodes: brackets shape the tree, and variables are expanded into it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from dice_cli.core.numbers import Value
+from dice_cli.core.record import Record
+
+Variant = Literal["standard", "compound", "penetrating", "compound_penetrating"]
+
+
+class Span(NamedTuple):
+    """Where a node stands in the text as typed: `text[start:end]`."""
+
+    start: int
+    end: int
+
+
+class Source(Record):
+    """What a whole roll was read from."""
+
+    notation: str
+    comment: str | None
+
+
+class _Node(Record):
+    # The parser notes these beside the fields. They take no part in equality.
+    span = Span(0, 0)
+    if TYPE_CHECKING:
+
+        @property
+        def source(self) -> Source | None: ...
+    else:
+        source = None
+
+    @property
+    def children(self) -> list[Node]:
+        """The nodes right below this one, in the order in which they are written and rolled."""
+        return _nodes_in(self._values())
+
+
+def _nodes_in(values: list[object] | tuple[object, ...]) -> list[Node]:
+    nodes: list[Node] = []
+    for value in values:
+        if isinstance(value, _Node):
+            nodes.append(value)  # type: ignore[arg-type]  # every _Node is one of Node
+        elif isinstance(value, Record):
+            nodes += _nodes_in(value._values())
+        elif isinstance(value, tuple):
+            nodes += _nodes_in(value)
+    return nodes
+
+
+class Number(_Node):
+    """`3`, `1.5`. Never negative: `-3` is a `Unary`."""
+
+    value: Value
+
+
+class Unary(_Node):
+    """`-1d4`. The operator is `+` or `-`."""
+
+    operator: str
+    operand: Node
+
+
+class Binary(_Node):
+    """`1d20 + 5`. The operator is one of `+ - * / // % **`."""
+
+    operator: str
+    left: Node
+    right: Node
+
+
+class Call(_Node):
+    """`floor(1d6 / 2)`."""
+
+    function: str
+    arguments: tuple[Node, ...]
+
+
+class Group(_Node):
+    """`{1d8!, 1d6!}`: two or more members, summed."""
+
+    members: tuple[Node, ...]
+
+
+class Label(_Node):
+    """`2d6[fire]`."""
+
+    target: Node
+    text: str
+
+
+class Versus(_Node):
+    """`1d20 vs 15`. Only ever the root."""
+
+    roll: Node
+    target: Node
+
+
+class Dice(_Node):
+    """`2d6`, `d%`, `(1d4)d6`."""
+
+    count: Node
+    sides: Node
+
+
+class FateDice(_Node):
+    """`4dF`. `signs` is how many of six faces show each sign: 2, or 1 for `dF.1`."""
+
+    count: Node
+    signs: int = 2
+
+
+class ListedDice(_Node):
+    """`2d{1,1,2,-3}`."""
+
+    count: Node
+    faces: tuple[int, ...]
+
+
+class Condition(Record):
+    """`>=5`. The comparator is one of `= <> < <= > >=`."""
+
+    comparator: str
+    operand: Node
+
+
+class Selection(Record):
+    """One step of a keep/drop chain: `kh3`. The kind is `kh`, `kl`, `dh` or `dl`."""
+
+    kind: str
+    count: Node
+
+
+class Explode(_Node):
+    """`!`, `!!`, `!p`, `!!p`. With no threshold a die explodes on its highest face."""
+
+    target: Node
+    variant: Variant = "standard"
+    threshold: Condition | None = None
+    once: bool = False
+
+    @property
+    def compounds(self) -> bool:
+        return self.variant in ("compound", "compound_penetrating")
+
+    @property
+    def penalty(self) -> int:
+        """How much less than its face an added roll counts."""
+        return 1 if self.variant in ("penetrating", "compound_penetrating") else 0
+
+
+class KeepDrop(_Node):
+    """`kh3`, `dh1dl1`: a chain whose steps all look at the same pool or group."""
+
+    target: Node
+    steps: tuple[Selection, ...]
+
+
+class Reroll(_Node):
+    """`r1r2`, `ro<3`: a die that meets any of the conditions is replaced."""
+
+    target: Node
+    conditions: tuple[Condition, ...]
+    once: bool = False
+
+
+class Unique(_Node):
+    """`u`: a die that repeats an earlier one is replaced."""
+
+    target: Node
+
+
+class Clamp(_Node):
+    """`min2`, `max5`. The kind is `min` or `max`."""
+
+    target: Node
+    kind: str
+    bound: Node
+
+
+class Sort(_Node):
+    """`s`, `sd`."""
+
+    target: Node
+    descending: bool = False
+
+
+class Critical(_Node):
+    """`cs>=19`, `cf`. The kind is `cs` or `cf`; no condition means the highest or lowest face."""
+
+    target: Node
+    kind: str
+    condition: Condition | None = None
+
+
+class SuccessCount(_Node):
+    """`10d10>=6f1`."""
+
+    target: Node
+    success: Condition
+    failure: Condition | None = None
+
+
+DiceTerm: TypeAlias = Dice | FateDice | ListedDice
+Modifier: TypeAlias = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
+OnPool: TypeAlias = Modifier | SuccessCount  # the first child is the target, the rest are operands
+Node: TypeAlias = Number | Unary | Binary | Call | Group | Label | Versus | DiceTerm | OnPool
+
+
+def annotate(node: Node, **facts: Span | Source) -> Node:
+    """Note a new node's `span` or `source`."""
+    vars(node).update(facts)
+    return node

@@ -1,0 +1,107 @@
+"""The machinery of the parser: the Pratt loop, brackets, operands, spans and depth."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.limits import MAX_DEPTH
+from dice_cli.core.numbers import from_decimal
+from dice_cli.core.syntax import mistakes, nodes
+from dice_cli.core.syntax.cursor import Cursor, Term
+from dice_cli.core.syntax.nodes import Condition, Node
+from dice_cli.core.syntax.refusal import Refusal, too_deep
+from dice_cli.core.syntax.tokens import CLOSER_OF, NUMBER, Token
+
+Prefix: TypeAlias = "Callable[[Parser], Node]"
+Infix: TypeAlias = "Callable[[Parser, Term, Token], Node]"
+
+
+class Parser(Cursor):
+    """Reads tokens by a table of prefix rules and a table of infix rules.
+
+    It counts levels and brackets on the way down, at no more than two Python frames for each,
+    so that the deepest notation allowed fits the default recursion limit.
+    """
+
+    def __init__(
+        self,
+        tokens: list[Token],
+        origin: int,
+        prefix: Mapping[str, Prefix],
+        infix: Mapping[str, tuple[int, Infix]],
+    ) -> None:
+        super().__init__(tokens, origin)
+        self._prefix = prefix
+        self._infix = infix
+        self._levels = 0
+        self.brackets = 0  # how many are open
+
+    def expression(self, looser: int, levels: int = 1) -> Node:
+        """Read all that binds tighter than `looser`, so many `levels` down the tree."""
+        first = self.next
+        self._levels += levels
+        if self._levels > MAX_DEPTH:
+            raise too_deep(first)
+        if first.kind not in self._prefix:
+            raise mistakes.no_term(self)
+        node = self._prefix[first.kind](self)
+        is_bracketed = first.kind in CLOSER_OF
+        while (rule := self._infix.get(self.next.kind)) and rule[0] > looser:
+            left = Term(node, first, is_bracketed)
+            node, is_bracketed = self.place(rule[1](self, left, self.advance()), first), False
+        self._levels -= levels
+        return node
+
+    def number(self) -> Node:
+        token = self.advance()
+        try:
+            return self.place(nodes.Number(from_decimal(token.text)), token)
+        except EvaluationError as error:
+            raise Refusal(error.code, error.message, token, error.hint) from None
+
+    def bracket(self, levels: int = 0) -> Node:
+        """`(x)`, `{x}`, which is the same, or a group."""
+        opener = self.open()
+        members = [self.expression(0, levels)]
+        while opener.kind == "{" and self.accept(","):
+            members.append(self.expression(0, levels))
+        self.close(opener)
+        return members[0] if len(members) == 1 else self.place(nodes.Group(tuple(members)), opener)
+
+    def open(self) -> Token:
+        self.brackets += 1
+        if self.brackets > MAX_DEPTH:
+            raise too_deep(self.next)
+        return self.advance()
+
+    def close(self, opener: Token) -> None:
+        if not self.accept(CLOSER_OF[opener.kind]):
+            raise mistakes.unclosed(self, opener)
+        self.brackets -= 1
+
+    @property
+    def at_operand(self) -> bool:
+        return self.next.kind == NUMBER or self.next.kind in CLOSER_OF
+
+    def operand(self, levels: int = 2) -> Node:
+        """One number or bracket (as variables are by now). It is owed, so it may be negative."""
+        first = self.next
+        is_negative = self.accept("-")
+        if not self.at_operand:
+            raise mistakes.no_operand(self)
+        node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
+        return self.place(nodes.Unary("-", node), first) if is_negative else node
+
+    @property
+    def at_condition(self) -> bool:
+        return self.at_operand or self.next.kind in COMPARATORS
+
+    def comparator(self) -> str:
+        """The comparator of a condition. A bare operand means `=`."""
+        return self.advance().kind if self.next.kind in COMPARATORS else "="
+
+    def condition(self) -> Condition:
+        return Condition(self.comparator(), self.operand())

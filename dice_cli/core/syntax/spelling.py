@@ -1,0 +1,129 @@
+"""The canonical spelling of a tree, which parses back to the same tree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeAlias, assert_never
+
+from dice_cli.core.numbers import to_decimal
+from dice_cli.core.syntax import nodes, precedence
+from dice_cli.core.syntax.nodes import Condition, Node
+from dice_cli.core.syntax.precedence import ATOM, COUNT, LABEL, POOL, POWER, SIGN, VERSUS
+
+# A node's own text, with its children standing in it in the order of `Node.children`.
+Layout: TypeAlias = "list[str | Node]"
+
+
+def spell(node: Node) -> str:
+    return "".join([item if isinstance(item, str) else spell(item) for item in layout(node)])
+
+
+def layout(node: Node) -> Layout:
+    match node:
+        case nodes.Number(value):
+            return [to_decimal(value, places=value.denominator.bit_length())]
+        case nodes.Unary(operator, operand):
+            return [operator, *_at_least(SIGN, operand)]
+        case nodes.Binary("**", left, right):
+            return [*_at_least(POWER + 1, left), " ** ", *_at_least(SIGN, right)]
+        case nodes.Binary(operator, left, right):
+            level = precedence.OF_OPERATOR[operator]
+            return [*_at_least(level, left), f" {operator} ", *_at_least(level + 1, right)]
+        case nodes.Call(function, arguments):
+            return [f"{function}(", *_listed(arguments), ")"]
+        case nodes.Group(members):
+            return ["{", *_listed(members), "}"]
+        case nodes.Label(target, text):
+            is_count = isinstance(target, nodes.SuccessCount)
+            return [*_at_least(COUNT if is_count else POOL, target), f"[{text}]"]
+        case nodes.Versus(roll, target):
+            return [roll, " vs ", target]
+        case nodes.Dice(count, sides):
+            return [*_operand(count), "d", *_operand(sides)]
+        case nodes.FateDice(count, signs):
+            return [*_operand(count), "dF" if signs == 2 else f"dF.{signs}"]
+        case nodes.ListedDice(count, faces):
+            return [*_operand(count), "d{" + ",".join(map(str, faces)) + "}"]
+        case nodes.SuccessCount(target, success, failure):
+            pool = _at_least(ATOM if _would_take_condition(target) else POOL, target)
+            return [*pool, *_condition("", success), *(_condition("f", failure) if failure else [])]
+        case _:
+            return [*_at_least(ATOM if _would_merge(node) else POOL, node.target), *_modifier(node)]
+
+
+def _modifier(node: nodes.Modifier) -> Layout:
+    match node:
+        case nodes.Explode(threshold=threshold, once=once):
+            name = ("!!" if node.compounds else "!") + "p" * node.penalty + "o" * once
+            return _condition(name, threshold)
+        case nodes.KeepDrop(steps=steps):
+            return [item for step in steps for item in (step.kind, *_operand(step.count))]
+        case nodes.Reroll(conditions=conditions, once=once):
+            return [item for each in conditions for item in _condition("ro" if once else "r", each)]
+        case nodes.Unique():
+            return ["u"]
+        case nodes.Clamp(kind=kind, bound=bound):
+            return [kind, *_signed_operand(bound)]
+        case nodes.Sort(descending=descending):
+            return ["sd" if descending else "s"]
+        case nodes.Critical(kind=kind, condition=condition):
+            return _condition(kind, condition)
+        case _:
+            assert_never(node)
+
+
+def _would_take_condition(node: Node) -> bool:
+    return isinstance(node, nodes.Explode | nodes.Critical) and len(node.children) == 1
+
+
+def _would_merge(node: nodes.Modifier) -> bool:
+    """Would this modifier join its target's, were they written side by side?"""
+    if isinstance(node, nodes.Reroll):
+        return isinstance(node.target, nodes.Reroll) and node.target.once == node.once
+    return isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.KeepDrop)
+
+
+def _level(node: Node) -> int:
+    match node:
+        case nodes.Number() | nodes.Call() | nodes.Group():
+            return ATOM
+        case nodes.Unary():
+            return SIGN
+        case nodes.Binary(operator):
+            return precedence.OF_OPERATOR[operator]
+        case nodes.SuccessCount() | nodes.Label(nodes.SuccessCount()):
+            return COUNT
+        case nodes.Label():
+            return LABEL
+        case nodes.Versus():
+            return VERSUS
+        case _:
+            return POOL
+
+
+def _at_least(level: int, node: Node) -> Layout:
+    return [node] if _level(node) >= level else ["(", node, ")"]
+
+
+def _operand(node: Node) -> Layout:
+    return [node] if isinstance(node, nodes.Number) else ["(", node, ")"]
+
+
+def _signed_operand(node: Node) -> Layout:
+    match node:
+        case nodes.Unary("-", nodes.Number()):
+            return [node]
+    return _operand(node)
+
+
+def _condition(name: str, condition: Condition | None) -> Layout:
+    if condition is None:
+        return [name]
+    return [name + condition.comparator, *_signed_operand(condition.operand)]
+
+
+def _listed(items: Sequence[Node]) -> Layout:
+    listed: Layout = []
+    for item in items:
+        listed += ", ", item
+    return listed[1:]
