@@ -1,0 +1,1 @@
+"""Tree to distribution: a second reader of the tree that the evaluator rolls."""

@@ -1,0 +1,50 @@
+"""Estimating the odds by rolling, with the real evaluator."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.limits import Limits
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import STEPS, steps_for
+from dice_cli.core.probability.result import Odds
+from dice_cli.core.rolling.result import Plan, RollResult
+from dice_cli.core.rolling.rng import SeededRng
+from dice_cli.core.rolling.table import Table
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import walk
+
+_ENOUGH_TRIALS = 100_000
+_MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
+_STEPS_BETWEEN_REPORTS = 500_000
+
+
+def simulate(
+    plan: Plan, limits: Limits, trials: int | None, seed: str, report: Callable[[float], None]
+) -> Odds:
+    """Roll `trials` times, or as often as the budget allows. `report` hears the share done."""
+    tree = list(walk(plan.tree))
+    passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))
+    per_roll = sum(15 + steps_for(node) for node in tree) + 100 * plan.is_judged
+    per_die = 8 + 2 * passes + 10 * plan.is_judged
+    rng = SeededRng(seed)
+    totals: Counter[Value] = Counter()
+    outcomes: Counter[str] = Counter()
+    done = steps = next_report = 0
+    while done < (trials or _ENOUGH_TRIALS) and (trials or steps < STEPS or done < 2):
+        table = Table(rng, limits)
+        result = RollResult(plan, plan.roll(table), seed)
+        totals[result.total] += 1
+        if verdict := result.verdict:
+            outcomes[verdict.outcome] += 1
+        done += 1
+        steps += per_roll + per_die * table.draws
+        if steps >= next_report:
+            next_report = steps + _STEPS_BETWEEN_REPORTS
+            report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / STEPS))
+            if len(totals) > _MOST_TOTALS:
+                message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
+                raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
+    return Odds(plan, totals, done, outcomes, done, seed=seed)

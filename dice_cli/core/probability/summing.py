@@ -1,0 +1,66 @@
+"""From a pool to the distribution of its sum, or of its count of successes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import steps_to_multiply
+from dice_cli.core.probability.distribution import Algebra, Distribution, Layers
+from dice_cli.core.probability.lots import Hand, Lot, Pool
+
+
+def total_of(
+    pool: Pool, algebra: Algebra, worth: Callable[[Value], Value] | None = None
+) -> Distribution:
+    """Sum the kept dice, each at its `worth`, or else at its value.
+
+    Hands that begin alike share the work: each round folds the last batch of the longest hands
+    into what is known of their rest, and so joins those that differed only there.
+    """
+
+    @cache
+    def one_die(lot: Lot) -> Layers:
+        algebra.budget.spend(50 + len(lot) * (30 if worth else 5))
+        return (lot.with_values(worth) if worth and lot.kept else lot).layers()
+
+    by_length = _fold_sure_dice(pool, one_die, algebra)
+    for length in range(max(by_length), 0, -1):
+        by_last: dict[Lot, dict[int, list[tuple[Hand, Layers]]]] = defaultdict(dict)
+        for hand, rest in by_length.pop(length).items():
+            lot, count = hand[-1]
+            by_last[lot].setdefault(count, []).append((hand[:-1], rest))
+        for lot, by_count in by_last.items():
+            batch: Layers = {}
+            for count in sorted(by_count):
+                if count - 1 in by_count:
+                    batch = algebra.add(batch, one_die(lot))
+                else:
+                    batch = algebra.repeat(one_die(lot), count)
+                for hand, rest in by_count[count]:
+                    known = by_length[length - 1].setdefault(hand, {})
+                    algebra.add_into(known, algebra.add(batch, rest))
+    return Distribution(algebra.verified(by_length[0][()]), pool.scale, pool.draws)
+
+
+def _fold_sure_dice(
+    pool: Pool, one_die: Callable[[Lot], Layers], algebra: Algebra
+) -> dict[int, dict[Hand, Layers]]:
+    """Dice that can be worth only one thing just shift the sum. Group what is left by length."""
+    by_length: dict[int, dict[Hand, Layers]] = defaultdict(dict)
+    each_batch = 15 + steps_to_multiply(pool.scale.bit_length(), pool.scale.bit_length() // 8)
+    algebra.budget.spend(each_batch * sum(map(len, pool.hands)))
+    for hand, weight in pool.hands.items():
+        unsure, shift = [], 0
+        for lot, count in hand:
+            layers = one_die(lot)
+            if len(layers) == 1 and len(layers.get(None, ())) == 1:
+                shift += count * next(iter(layers[None]))
+                weight *= lot.total**count
+            else:
+                unsure.append((lot, count))
+        weights = by_length[len(unsure)].setdefault(tuple(unsure), {None: {}})[None]
+        weights[shift] = weights.get(shift, 0) + weight
+    return by_length
