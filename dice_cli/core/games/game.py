@@ -36,6 +36,7 @@ class Game:
 
     name: str | None = None
     outcomes: tuple[str, ...] = ()  # worst first
+    failures = 1  # how many of the outcomes are bad news
     default_target: int | None = None
     needs_target = True
     margin_unit: str | None = None

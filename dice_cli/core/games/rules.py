@@ -37,6 +37,7 @@ class Pathfinder(Game):
 
     name = "pf2e"
     outcomes = ("Critical Failure", "Failure", "Success", "Critical Success")
+    failures = 2
 
     def outcome(self, total: Value, target: Value, clue: Clue) -> str:
         margin = total - target
@@ -57,6 +58,7 @@ class SavageWorlds(Game):
 
     name = "savage"
     outcomes = ("Critical Failure", "Failure", "Success", "Raise")
+    failures = 2
     default_target = 4
     _NOT_ALL_ONES, _A_ONE, _SEVERAL_ONES = range(3)
 
@@ -91,6 +93,7 @@ class CallOfCthulhu(Game):
         *("Fumble", "Failure", "Success"),
         *("Hard Success", "Extreme Success", "Critical Success"),
     )
+    failures = 2
 
     def outcome(self, total: Value, target: Value, clue: Clue) -> str:
         if total == 1:
@@ -109,6 +112,7 @@ class Shadowrun(Game):
 
     name = "shadowrun"
     outcomes = ("Critical Glitch", "Failure", "Success")
+    failures = 2
     default_target = 1
 
     def outcome(self, total: Value, target: Value, clue: Clue) -> str:

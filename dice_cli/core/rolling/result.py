@@ -51,7 +51,10 @@ class Plan:
 
 
 class RollResult:
-    """One roll, with an attribute for each key of the JSON. Most are worked out on demand."""
+    """One roll, with an attribute for each key of the JSON. Most are worked out on demand.
+
+    The underscored ones are for this package's formatter, and are no promise to other programs.
+    """
 
     def __init__(self, plan: Plan, outcome: Outcome, seed: str | None) -> None:
         self._plan = plan
@@ -84,9 +87,7 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        text = (
-            f"{breakdown.markdown(breakdown.pieces_of(self._outcome))} = {to_decimal(self.total)}"
-        )
+        text = f"{breakdown.markdown(self._pieces)} = {to_decimal(self.total)}"
         if self.verdict:
             text += f" {self.verdict.outcome}"
         if self.comment:
@@ -141,6 +142,10 @@ class RollResult:
             "comment": self.comment,
             "notes": [note.to_dict() for note in self.notes],
         }
+
+    @property
+    def _pieces(self) -> list[breakdown.Piece]:
+        return breakdown.pieces_of(self._outcome)
 
     @cached_property
     def _dice(self) -> list[tuple[ThrownDie, Role]]:

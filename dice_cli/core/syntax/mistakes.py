@@ -29,7 +29,8 @@ def _cite(token: Token) -> str:
 def no_term(cursor: Cursor) -> Refusal:
     token = cursor.next
     if cursor.at_start and cursor.at_end:
-        return _unexpected(token, f"there is no roll before {_cite(token)}", _A_ROLL)
+        where = "here" if token.kind == END else f"before {_cite(token)}"
+        return _unexpected(token, f"expected a roll {where}, but found none", _A_ROLL)
     if token.kind == LABEL:
         return _unexpected(token, "a label stands before its term", "write it as in `2d6[fire]`")
     if token.text.isalpha():

@@ -13,7 +13,8 @@ from dice_cli.core.syntax.pools import is_drop
 from dice_cli.core.syntax.queries import has_dice, is_pool
 from dice_cli.core.syntax.refusal import Refusal
 from dice_cli.core.syntax.tokens import END, GAP, MACRO, NUMBER, Token
-from dice_cli.core.syntax.variables import Expander, Variables, needs_at_sign
+from dice_cli.core.syntax.variables import Expander, Variables, closest, needs_at_sign, reference
+from dice_cli.core.text import visible
 
 
 def parse(notation: str, *, variables: Variables | None = None) -> Node:
@@ -109,11 +110,11 @@ def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
 
 
 def _explain(refusal: Refusal, line: str, variables: Variables) -> ParseError:
-    def parses(text: str) -> bool:
-        return is_notation(text, variables)
-
-    error = refusal.to_error(line, parses)
-    word = line[error.start : error.end]
-    if error.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word in variables:
-        return needs_at_sign(Token(MACRO, word, error.start, error.end)).to_error(line, parses)
-    return error
+    """A word that is not notation may be meant as a variable."""
+    word = line[refusal.start : refusal.end]
+    if refusal.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word.isalpha():
+        if word in variables:
+            refusal = needs_at_sign(Token(MACRO, word, refusal.start, refusal.end))
+        elif len(word) > 2 and (known := closest(word, variables)):
+            refusal.hint = f"did you mean {visible(reference(known))}?"
+    return refusal.to_error(line, lambda text: is_notation(text, variables))

@@ -29,7 +29,7 @@ class Reading(Record):
     def offer(self, line: str | None, parses: Callable[[str], bool]) -> str:
         if line is not None and self.replacement is not None:
             before, after = line[: self.start], line[self.end :]
-            if self.replacement.endswith(" "):
+            if self.replacement != self.replacement.strip():
                 before, after = before.rstrip(), after.lstrip()
             text = (before + self.replacement + after).strip()
             is_plain = text.isprintable() and not set(text) & set("`'")

@@ -17,7 +17,8 @@ from dice_cli.core.text import quote, visible
 if TYPE_CHECKING:
     from fractions import Fraction
 
-Variables: TypeAlias = "Mapping[str, str | int | float | Fraction]"
+VariableValue: TypeAlias = "str | int | float | Fraction"
+Variables: TypeAlias = Mapping[str, VariableValue]
 Expanded: TypeAlias = tuple[list[Token], str | None]  # one roll with no variable left, its comment
 
 
@@ -26,7 +27,7 @@ def reference(name: str) -> str:
     return f"@{name}" if re.fullmatch(BARE_NAME, name) else f"@{{{name}}}"
 
 
-def as_notation(value: str | int | float | Fraction) -> str:
+def as_notation(value: VariableValue) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float):
@@ -130,16 +131,24 @@ def _check_brackets(tokens: list[Token], use: Token) -> None:
         raise Refusal("UNEXPECTED_END", "a bracket is never closed", where, hint)
 
 
-def _undefined(use: Token, variables: Variables) -> Refusal:
+def closest(name: str, variables: Variables) -> str | None:
+    """The variable that a name is most likely a slip for."""
+    if not variables or len(name) > 80:
+        return None
     from difflib import get_close_matches
 
-    name = use.text
     by_lower_case = {known.lower(): known for known in variables}
+    matches = get_close_matches(name.lower(), by_lower_case, n=1)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def _undefined(use: Token, variables: Variables) -> Refusal:
+    name = use.text
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
     if counted and counted[1] in variables:
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
-    elif len(name) < 80 and (close := get_close_matches(name.lower(), by_lower_case, n=1)):
-        hint = f"did you mean {reference(by_lower_case[close[0]])}?"
+    elif known := closest(name, variables):
+        hint = f"did you mean {reference(known)}?"
     else:
         hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
     return Refusal("UNDEFINED_VARIABLE", f"no variable is named {quote(name)}", use, visible(hint))

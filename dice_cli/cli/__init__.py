@@ -1,0 +1,19 @@
+"""The `roll` command: options, line input, the prompt and the macro file."""
+
+import gc
+import sys
+
+
+def main() -> None:
+    """The installed command's entry point."""
+    # Start-up makes many objects and no garbage. Not tracing them saves a tenth of a roll's time.
+    gc.disable()
+    try:
+        from dice_cli.cli.exits import run
+
+        gc.freeze()
+        gc.enable()
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    sys.exit(status)

@@ -1,0 +1,102 @@
+"""Telling notation from options, and reading the options' values."""
+
+from __future__ import annotations
+
+import os
+import re
+
+import click
+
+from dice_cli.cli import shell_hints
+from dice_cli.core.syntax.characters import fold
+from dice_cli.core.text import quote
+
+# After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
+_NEGATED = r"(?i)-$|-+(\s|[\d.({@+]|[dw](\s*[\d%({@]|f(?![a-z]{4}))|[a-z]+\(|[^\x00-\x7f])"
+
+
+class RollCommand(click.Command):
+    """Lets notation start with a dash, by moving its words behind a `--`.
+
+    click's `ignore_unknown_options` would not do: it finds `-h` in `-2d20kh1`.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        takes_value = {
+            name
+            for option in self.params
+            if isinstance(option, click.Option) and not option.is_flag
+            for name in option.opts
+        }
+        options: list[str] = []
+        words: list[str] = []
+        rest = iter(args)
+        for word in rest:
+            if word == "--":
+                words += rest
+            elif not word.startswith("-") or _is_negated_notation(word):
+                words.append(word)
+            elif not _awaits_value(word, takes_value):
+                options.append(word)
+            elif (value := next(rest, None)) is None:
+                return super().parse_args(ctx, [*options, word])  # for click to complain
+            else:
+                options += word, value
+        try:
+            return super().parse_args(ctx, [*options, "--", *words])
+        except click.NoSuchOption as error:
+            if hint := shell_hints.for_stray_option(words):
+                raise click.UsageError(f"no such option: {error.option_name}; {hint}") from None
+            raise
+
+
+def _is_negated_notation(word: str) -> bool:
+    is_long_option = word[:2] == "--" and word[2:4].isalpha()
+    return not is_long_option and re.match(_NEGATED, word) is not None
+
+
+def _awaits_value(word: str, takes_value: set[str]) -> bool:
+    """`--seed` and `-vn` do; `--seed=1` and `-n3` have theirs."""
+    if word.startswith("--"):
+        return word in takes_value
+    awaiting = [place for place, letter in enumerate(word) if f"-{letter}" in takes_value]
+    return awaiting[:1] == [len(word) - 1]
+
+
+def as_text(word: str) -> str:
+    """Bytes that the locale could not decode are read as UTF-8, as far as they are that."""
+    try:
+        word.encode()
+    except UnicodeEncodeError:
+        return os.fsencode(word).decode(errors="replace")
+    return word
+
+
+def read_faces(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
+    if text is None:
+        return None
+    faces = []
+    listed = fold(text)[0].strip()
+    for face in re.split(r"\s*,\s*|\s+", listed) if listed else ():
+        if not re.fullmatch(r"[-+]|[-+]?[0-9]{1,100}", face):
+            raise click.BadParameter(f"{quote(face)} is not a whole number; write --faces 6,6,3")
+        faces.append(int(face + "1" if face in "+-" else face))
+    return faces
+
+
+def read_settings(
+    ctx: click.Context, param: click.Parameter, settings: tuple[str, ...]
+) -> dict[str, str]:
+    variables = {}
+    for setting in settings:
+        name, equals, value = as_text(setting).partition("=")
+        if not (equals and bare_name(name)):
+            raise click.BadParameter(f"{quote(setting)} is not NAME=VALUE, as in --set str=3")
+        variables[bare_name(name)] = value
+    return variables
+
+
+def bare_name(name: str) -> str:
+    """A variable's name, with or without its `@` or `@{}`."""
+    name = as_text(name).strip()
+    return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")

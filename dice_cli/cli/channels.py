@@ -1,0 +1,83 @@
+"""Standard output and standard error, in whatever state they are handed over."""
+
+from __future__ import annotations
+
+import errno
+import io
+import os
+import sys
+from contextlib import suppress
+from typing import Literal, TextIO
+
+from dice_cli.formatter import messages
+from dice_cli.formatter.screen import Screen
+
+
+class Failure(Exception):
+    """Something other than a roll went wrong, and the command ends with status 1."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        self.message = message
+        self.hint = hint
+
+
+class ReaderGone(Exception):
+    """The pipe was closed. It is no OSError, because click would take that for its own."""
+
+
+class Channel:
+    def __init__(self, name: Literal["stdout", "stderr"]) -> None:
+        self.stream: TextIO | None = getattr(sys, name)  # None where the descriptor is closed
+        if isinstance(self.stream, io.TextIOWrapper):
+            self.stream.reconfigure(errors="backslashreplace")
+        self.is_terminal = self.stream is not None and self.stream.isatty()
+        self.color = "auto"
+
+    @property
+    def screen(self) -> Screen:
+        """Asked anew each time, since a terminal can be resized."""
+        is_capable = self.is_terminal and os.environ.get("TERM") != "dumb"
+        styled = self.color == "always" or (self.color == "auto" and is_capable)
+        colored = self.color == "always" or (styled and not os.environ.get("NO_COLOR"))
+        unicode = self.stream is not None and self.stream.encoding.lower().startswith("utf")
+        return Screen(styled, colored, self._width() if self.is_terminal else None, unicode)
+
+    def write(self, text: str) -> None:
+        if self.stream is None:
+            raise OSError(errno.EBADF, "it is closed")
+        try:
+            self.stream.write(text)
+        except BrokenPipeError:
+            raise ReaderGone from None
+
+    def flush(self) -> None:
+        try:
+            if self.stream:
+                self.stream.flush()
+        except BrokenPipeError:
+            raise ReaderGone from None
+
+    def tell(self, text: str) -> None:
+        """Write a message. If that fails, there is nowhere left to say so."""
+        try:
+            self.write(text)
+            self.flush()
+        except (OSError, ReaderGone):
+            self.abandon()
+
+    def say(self, kind: str, text: str, hint: str | None = None) -> None:
+        self.tell(messages.message(kind, text, self.screen, hint))
+
+    def abandon(self) -> None:
+        """Send what is still buffered nowhere, or Python would fail on it again as it exits."""
+        if self.stream:
+            with suppress(OSError), open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), self.stream.fileno())
+
+    def _width(self) -> int:
+        columns = 0
+        with suppress(OSError):
+            columns = os.get_terminal_size(self.stream.fileno() if self.stream else 1).columns
+        wanted = os.environ.get("COLUMNS", "")
+        is_set = wanted.isascii() and wanted.isdigit() and len(wanted) < 5
+        return (int(wanted) if is_set else 0) or columns or 80

@@ -1,0 +1,202 @@
+"""The options and the help, and what each way of calling `roll` does."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from dice_cli import __version__
+from dice_cli.cli import completion, macro_file, shell_hints
+from dice_cli.cli.arguments import RollCommand, as_text, read_faces, read_settings
+from dice_cli.cli.channels import Channel
+from dice_cli.cli.session import Session, Settings
+from dice_cli.core.games import GAMES
+from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
+
+_Callback = Callable[..., int]
+
+_EXAMPLES = """\b
+Dice:
+  roll 4dF+2               Fate dice
+  roll -v '2d6!'           explode; '!!' compounds and '!p' penetrates
+  roll 2d6 compound        '2d6!!' in words that need no quotes
+  roll -n 6 4d6kh3         keep the highest three, six times
+  roll d20adv+5 2d6ro1+3   two rolls: advantage, and 1s rerolled once
+  roll '10d10>=6f1'        count successes, less the 1s
+  roll -v '1d8[cut]+2d6[fire] # flame blade'
+
+\b
+Verdicts, odds and macros:
+  roll 4dF+2 vs 3
+  roll --game savage '{1d8!,1d6!}kh1'
+  roll --odds '2d6!' '1d12!'
+  roll --save sword 'd20+5, d8+3'
+  roll sword
+
+\b
+Put notation in single quotes: a shell rewrites ! > < * ( ) { } [ ] and #.
+The whole notation is in the manual: man roll
+"""
+
+# Options that do not go together. A key excludes all that it lists.
+_EXCLUDES = {
+    "faces": ("seed", "odds", "trials"),
+    "repeat": ("odds", "trials"),
+    "save": ("forget", "list", "odds", "trials"),
+    "forget": ("list", "notation"),
+    "list": ("notation",),
+}
+
+
+def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
+    default = getattr(DEFAULT_LIMITS, f"max_{name}")
+    text = f"Most {what} (default {default})."
+    return click.option(
+        f"--max-{name}", type=click.IntRange(0), default=default, metavar="N", help=text
+    )
+
+
+@click.command(
+    "roll",
+    cls=RollCommand,
+    epilog=_EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.argument("notation", nargs=-1, shell_complete=completion.macro_names)
+@click.option("-v", "--verbose", is_flag=True, help="Show the dice.")
+@click.option("--json", is_flag=True, help="Print one JSON object for each roll.")
+@click.option("--seed", metavar="TEXT", help="Roll the same dice for the same seed.")
+@click.option(
+    "--faces", metavar="LIST", callback=read_faces, help="Use faces thrown by hand: 6,6,3."
+)
+@click.option("-n", "--repeat", type=click.IntRange(1), metavar="N", help="Roll the line N times.")
+@click.option(
+    "--set",
+    "variables",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=read_settings,
+    help="Define the variable @NAME. Repeatable.",
+)
+@click.option(
+    "--game",
+    type=click.Choice(list(GAMES), case_sensitive=False),
+    metavar="NAME",
+    help=f"Judge by a game's rules: {', '.join(GAMES)}.",
+)
+@click.option("--odds", is_flag=True, help="Tell the chances instead of rolling.")
+@click.option(
+    "--trials",
+    type=click.IntRange(1, MAX_TRIALS),
+    metavar="N",
+    help="Simulate the odds with N rolls.",
+)
+@click.option(
+    "--save",
+    metavar="NAME",
+    shell_complete=completion.macro_names,
+    help="Keep the notation as a macro.",
+)
+@click.option(
+    "--forget", metavar="NAME", shell_complete=completion.macro_names, help="Remove a macro."
+)
+@click.option("--list", is_flag=True, help="List the macros.")
+@click.option(
+    "--config",
+    metavar="FILE",
+    envvar="ROLL_CONFIG",
+    type=click.Path(readable=False),
+    help="Use this macro file (or set ROLL_CONFIG).",
+)
+@_limit("dice", "dice in one roll")
+@_limit("explosions", "explosions of one die")
+@_limit("rerolls", "rerolls of one die")
+@click.option(
+    "--color",
+    type=click.Choice(["auto", "always", "never"], case_sensitive=False),
+    default="auto",
+    metavar="WHEN",
+    help="Style the output: auto, always or never.",
+)
+@click.option("-q", "--quiet", is_flag=True, help="Print no notes.")
+@click.option(
+    "--completions",
+    type=click.Choice(["bash", "zsh", "fish"]),
+    metavar="SHELL",
+    help="Print the completion script for bash, zsh or fish.",
+)
+@click.version_option(__version__, message="roll %(version)s")
+@click.pass_context
+def command(ctx: click.Context, /, **options: Any) -> int:
+    """Roll dice. With no NOTATION, read rolls at a prompt, or line by line from a pipe."""
+    out, err = ctx.obj
+    out.color = err.color = options["color"]
+    _check_together(options)
+    if options["completions"]:
+        out.write(completion.script(ctx.command, options["completions"]))
+        return 0
+    line = " ".join(map(as_text, options["notation"]))
+    macros = macro_file.load(options["config"], may_be_missing=options["save"] is not None)
+    session = Session(_settings(options, out), macros, options["variables"], out, err)
+    for warning in macros.warnings:
+        session.note(warning)
+    if options["list"] or options["save"] is not None or options["forget"] is not None:
+        _manage_macros(options, line, session)
+    elif options["notation"]:
+        session.answer(line, words=options["notation"])
+        if hint := shell_hints.for_redirection(line, out):
+            session.note(hint)
+    else:
+        _read_lines(session)
+    return int(session.has_failed)
+
+
+def _check_together(options: dict[str, Any]) -> None:
+    given = {name for name, value in options.items() if value not in (None, False, ())}
+    for name, excluded in _EXCLUDES.items():
+        for other in excluded:
+            if {name, other} <= given:
+                what = "notation" if other == "notation" else f"--{other}"
+                raise click.UsageError(f"--{name} does not go with {what}")
+    if "save" in given and "notation" not in given:
+        raise click.UsageError("--save needs notation, as in `roll --save sword d20+5`")
+
+
+def _settings(options: dict[str, Any], out: Channel) -> Settings:
+    return Settings(
+        json=options["json"],
+        verbose=options["verbose"] or (options["faces"] is not None and out.is_terminal),
+        quiet=options["quiet"],
+        repeat=options["repeat"] or 1,
+        seed=None if options["seed"] is None else as_text(options["seed"]),
+        faces=options["faces"],
+        game=options["game"],
+        odds=options["odds"] or options["trials"] is not None,
+        trials=options["trials"],
+        limits=Limits(options["max_dice"], options["max_explosions"], options["max_rerolls"]),
+    )
+
+
+def _manage_macros(options: dict[str, Any], line: str, session: Session) -> None:
+    from dice_cli.cli import macro_commands
+
+    if options["list"]:
+        macro_commands.list_macros(session)
+    elif options["save"] is not None:
+        macro_commands.save(session, options["save"], line)
+    else:
+        macro_commands.forget(session, options["forget"])
+
+
+def _read_lines(session: Session) -> None:
+    if sys.stdin is not None and sys.stdin.isatty():
+        from dice_cli.cli.prompt import Prompt
+
+        Prompt(session).run()
+    else:
+        from dice_cli.cli.stream import roll_stream
+
+        roll_stream(session)

@@ -1,0 +1,30 @@
+"""Tab completion in the shells."""
+
+import re
+
+import click
+
+from dice_cli.cli import macro_file
+from dice_cli.cli.channels import Failure
+from dice_cli.core.syntax.lexer import BARE_NAME
+
+
+def script(command: click.Command, shell: str) -> str:
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+    kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    completer = kind(command, {}, "roll", "_ROLL_COMPLETE")
+    # Not source(), which would look for a bash on this machine, and complain of an old one.
+    return completer.source_template % completer.source_vars()
+
+
+def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    """Whole words, and names after an `@`. Only names that a shell takes without quotes."""
+    try:
+        macros = macro_file.load(ctx.params.get("config"), may_be_missing=True).macros
+    except Failure:
+        return []
+    before, at_sign, start = incomplete.rpartition("@")
+    pattern = BARE_NAME if at_sign else r"\w[\w.-]*"
+    names = [name for name in macros if name.startswith(start) and re.fullmatch(pattern, name)]
+    return [before + at_sign + name for name in names]

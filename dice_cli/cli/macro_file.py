@@ -1,0 +1,135 @@
+"""Reading the macro file, which people also edit by hand."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from typing import Any
+
+import click
+
+from dice_cli.cli.channels import Failure
+from dice_cli.core.games import GAMES
+from dice_cli.core.text import quote
+
+_LARGEST_FILE = 64_000_000
+_UNTOUCHED = "mend it in an editor; roll has not changed it"
+
+
+def app_folder() -> str:
+    return click.get_app_dir("roll")
+
+
+class MacroFile:
+    """What a file holds, and how it was saved, so that it can be written back the same way."""
+
+    def __init__(self, path: str, content: bytes = b"") -> None:
+        self.path = path
+        self.text = ""  # with LF line ends and no byte-order mark
+        self.game: str | None = None
+        self.macros: dict[str, str | int | float] = {}
+        self.table_name = "macros"  # in the letter case that the file has it
+        self.warnings: list[str] = []
+        self._encoding, self._mark, self._newline = "utf-8", "", "\n"
+        if content:
+            self._decode(content)
+            self._interpret(self._parse())
+
+    def encode(self, text: str) -> bytes:
+        return (self._mark + text.replace("\n", self._newline)).encode(self._encoding)
+
+    def _decode(self, content: bytes) -> None:
+        from dice_cli.cli.encodings import BYTE_ORDER_MARK, encoding_of
+
+        self._encoding = encoding_of(content)
+        try:
+            text = content.decode(self._encoding)
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            problem = f"this is not {self._encoding.upper()} text"
+            raise Failure(
+                f"{self.path}, line {line}: {problem}", "save the file as UTF-8"
+            ) from None
+        self._mark = BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK)
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self.text = text.removeprefix(self._mark).replace("\r\n", "\n").replace("\r", "\n")
+
+    def _parse(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            problem, _, where = str(error).partition(" (at ")
+            found = re.search(r"line (\d+)", where)
+            line = found[1] if found else self.text.rstrip("\n").count("\n") + 1
+            hint = f'a macro is written as in sword = "1d20+5", in straight quotes; {_UNTOUCHED}'
+            raise Failure(f"{self.path}, line {line}: not TOML: {problem[:200]}", hint) from None
+
+    def _interpret(self, document: dict[str, Any]) -> None:
+        seen: set[str] = set()
+        for key, value in document.items():
+            if key.lower() in seen:
+                raise self._broken(key, f"{quote(key)} stands twice, in different letter case")
+            if key.lower() == "game":
+                self._read_game(key, value)
+            elif key.lower() == "macros":
+                self._read_macros(key, value)
+            else:
+                self._warn(key, f"{quote(key)} is not used; macros go under [macros]")
+                continue
+            seen.add(key.lower())
+
+    def _read_game(self, key: str, name: object) -> None:
+        if not isinstance(name, str) or name.strip().lower() not in GAMES:
+            raise self._broken(
+                key, f"the game is {quote(str(name))}, not one of {', '.join(GAMES)}"
+            )
+        self.game = name.strip().lower()
+
+    def _read_macros(self, key: str, macros: object) -> None:
+        if not isinstance(macros, dict):
+            raise self._broken(key, "the macros must stand in a table, under [macros]")
+        for name, value in macros.items():
+            if type(value) not in (str, int) and not (
+                type(value) is float and math.isfinite(value)
+            ):
+                raise self._broken(
+                    name, f"{quote(name)} is neither a number nor notation in quotes"
+                )
+        if str(macros.get("game")).lower() in GAMES:
+            self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
+        self.table_name, self.macros = key, macros
+
+    def _warn(self, key: str, problem: str) -> None:
+        if len(self.warnings) < 3:
+            self.warnings.append(f"{self._place_of(key)}: {problem}")
+
+    def _broken(self, key: str, problem: str) -> Failure:
+        return Failure(f"{self._place_of(key)}: {problem}", _UNTOUCHED)
+
+    def _place_of(self, key: str) -> str:
+        """tomllib keeps no positions, so look for the key as it would open a line or a table."""
+        name = rf"""["']?{re.escape(key)}["']?"""
+        found = re.search(rf"(?m)^[ \t\[]*(?:\w+\.)?{name}[ \t]*[]=.]|[{{,] *{name} *=", self.text)
+        line = self.text.count("\n", 0, found.start()) + 1 if found else None
+        return f"{self.path}, line {line}" if line else self.path
+
+
+def load(named: str | None, may_be_missing: bool) -> MacroFile:
+    """Read the named file, or else the default one, which may always be missing."""
+    path = os.path.expanduser(named) if named else os.path.join(app_folder(), "config.toml")
+    if not named and not os.path.exists(path):  # also where the home folder cannot be entered
+        return MacroFile(path)
+    try:
+        with open(path, "rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        if may_be_missing and isinstance(error, FileNotFoundError):
+            return MacroFile(path)
+        hint = "check the path given by --config or ROLL_CONFIG; --save makes a new file"
+        raise Failure(f"cannot read {path}: {error.strerror}", hint if named else None) from None
+    if len(content) > _LARGEST_FILE:
+        raise Failure(f"{path} is too large to be a macro file")
+    return MacroFile(path, content)

@@ -1,0 +1,68 @@
+"""Recognising what a shell has done to the notation before `roll` saw it."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dice_cli.cli.channels import Channel
+from dice_cli.core.errors import RollError
+from dice_cli.core.syntax.reader import is_notation
+from dice_cli.core.text import quote
+
+_HISTORY = (
+    "if you typed '!!' or '!p', the shell put an earlier command in its place: "
+    "use single quotes, as in `roll '2d6!!'`, or words, as in `roll 2d6 compound`"
+)
+_DIE = r"(?i)[dw](?:[0-9]+|f|%)"
+
+
+def for_redirection(line: str, out: Channel) -> str | None:
+    """`roll 10d10>=6` rolls 10d10 into a file named `=6`."""
+    name = _output_file(out)
+    if name is None:
+        return None
+    meant = f"{line}>{name}"
+    if not is_notation(meant) or "'" in meant:
+        if not re.fullmatch(r"=?-?[0-9]+|=[0-9].*", name) or "#" in line:
+            return None
+        meant = "10d10>=6"
+    return (
+        f"the shell took '>' for a redirection, so {quote(line)} was rolled into the file "
+        f"{quote(name)}, which is still there; to keep the '>', type `roll '{meant}'`"
+    )
+
+
+def for_parse_error(error: RollError, line: str, words: Sequence[str]) -> str | None:
+    with suppress(OSError):
+        files = {name for name in os.listdir() if not name.startswith(".")}
+        if files and len(words) > 1 and files <= set(words[1:]):
+            return (
+                "the shell put this folder's file names in the place of '*': "
+                "use single quotes, as in `roll '4dF * 2'`, or a word, as in `roll 4dF times 2`"
+            )
+    stuck = (
+        re.search(rf"{_DIE}[a-z]*$", line[: error.start + 1]) and line[error.start :][:1].isalpha()
+    )
+    return _HISTORY if stuck and error.code == "UNEXPECTED_TOKEN" else None
+
+
+def for_stray_option(words: Sequence[str]) -> str | None:
+    """`roll 2d6!!` after `ls -l` arrives as `roll 2d6ls -l`."""
+    is_mangled = any(
+        re.search(rf"{_DIE}[a-z]{{2}}", word) and not is_notation(word) for word in words
+    )
+    return _HISTORY if is_mangled else None
+
+
+def _output_file(out: Channel) -> str | None:
+    """The name of the file here that stdout writes to, if it starts as an operand would."""
+    with suppress(OSError):
+        output = os.fstat(out.stream.fileno()) if out.stream else None
+        for name in os.listdir() if output and stat.S_ISREG(output.st_mode) else ():
+            if name[0] in "=-0123456789" and output and os.path.samestat(os.lstat(name), output):
+                return name
+    return None

@@ -1,0 +1,82 @@
+"""The rows of a chart: wide ranges binned, thin tails folded, and the same rows for every roll."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+_FULLEST_BIN = 0.6  # beyond this, bins of equal width hide the shape
+
+
+class Series:
+    """One roll's totals and their chances, from the odds' JSON."""
+
+    def __init__(self, outcomes: Sequence[dict[str, Any]]) -> None:
+        self.totals: list[float] = [outcome["total"] for outcome in outcomes]
+        self._running = [0.0, *accumulate(outcome["probability"] for outcome in outcomes)]
+        self._chances: list[float] = [outcome["probability"] for outcome in outcomes]
+
+    def chance(self, low: float, below: float) -> float | None:
+        """Of a total from `low` up to but not `below`. None: there is no such total."""
+        chances = self._chances[bisect_left(self.totals, low) : bisect_left(self.totals, below)]
+        return math.fsum(chances) if chances else None
+
+    def at_least(self, low: float) -> float | None:
+        index = bisect_left(self.totals, low)
+        return max(1 - self._running[index], 0) if index < len(self.totals) else None
+
+    def quantile(self, share: float) -> float:
+        index = bisect_left(self._running, share) - 1
+        return self.totals[min(max(index, 0), len(self.totals) - 1)]
+
+
+class Row(NamedTuple):
+    low: float
+    high: float  # the greatest total that it holds, or could hold
+    below: float  # where the next row starts
+    fold: int = 0  # -1 and 1 for the folded tails
+
+
+def rows_for(series: Sequence[Series], most: int, thin: float) -> list[Row]:
+    """At most about `most` rows. A tail is folded where its chance is below `thin`."""
+    totals = sorted({total for each in series for total in each.totals})
+    first, stop = 0, len(totals)
+    if stop > most or any((each.at_least(each.totals[-1]) or 0) < 1e-9 for each in series):
+        first = bisect_left(totals, min(each.quantile(thin) for each in series))
+        stop = bisect_left(totals, max(each.quantile(1 - thin) for each in series)) + 1
+        first, stop = first if first > 1 else 0, stop if stop < len(totals) - 1 else len(totals)
+    core = totals[first:stop]
+    end = totals[stop] if stop < len(totals) else math.inf
+    starts = core if len(core) <= most else _bin_starts(core, series, most)
+    rows = []
+    for low, below in pairwise([*starts, end]):
+        index = bisect_left(totals, below) - 1
+        is_whole = isinstance(low, int) and isinstance(totals[index], int)
+        high = low if starts is core else min(below - 1, core[-1]) if is_whole else totals[index]
+        rows.append(Row(low, max(low, high), below))
+    if first:
+        rows.insert(0, Row(totals[0], totals[first - 1], core[0], fold=-1))
+    if stop < len(totals):
+        rows.append(Row(end, totals[-1], math.inf, fold=1))
+    return rows
+
+
+def _bin_starts(core: Sequence[float], series: Sequence[Series], most: int) -> list[float]:
+    """Bins of one round width, or of about equal chance where the totals are very skewed."""
+    least_width = (core[-1] - core[0]) / (most - 1)
+    unit = 10 ** math.floor(math.log10(least_width))
+    width = next(step * unit for step in (1, 2, 3, 4, 5, 10, 20) if step * unit >= least_width)
+    first = core[0] // width + 1
+    edges = [(first + index) * width for index in range(most)]
+    starts = [core[0], *(edge for edge in edges if core[0] < edge <= core[-1])]
+    bins = list(pairwise([*starts, math.inf]))
+    if not all(
+        any((each.chance(*each_bin) or 0) > _FULLEST_BIN for each_bin in bins) for each in series
+    ):
+        return starts
+    shares = [index / most for index in range(1, most)]
+    quantiles = sorted({each.quantile(share) for each in series for share in shares} - {core[0]})
+    return [core[0], *quantiles[:: len(series)]]

@@ -1,0 +1,73 @@
+"""Errors, hints and notes. Unstyled, they are drawn without loading rich."""
+
+from dice_cli.core.errors import RollError
+from dice_cli.core.text import visible
+from dice_cli.formatter.screen import Screen
+
+_Run = tuple[str, str]  # text and its style
+_INDENT = "  "
+_WIDEST_EXCERPT = 76
+
+
+def message(kind: str, text: str, screen: Screen, hint: str | None = None) -> str:
+    """An `error`, a `note` or a `hint`."""
+    return _draw(_line(kind, text) + (_line("hint", hint) if hint else []), screen)
+
+
+def roll_error(error: RollError, notation: str, place: str, screen: Screen) -> str:
+    """The cause, the line with the span underlined, and the hint."""
+    runs = _line("error", place + error.message)
+    if notation.strip():
+        width = min(max((screen.width or 80) - 4, 12), _WIDEST_EXCERPT)
+        before, culprit, after = _excerpt(notation, error.start, error.end, width)
+        underline = " " * _cells(before) + "^" * max(_cells(culprit), 1)
+        runs += [(_INDENT + before, ""), (culprit, "error"), (f"{after}\n", "")]
+        runs += [(_INDENT + underline, "error"), ("\n", "")]
+    return _draw(runs + (_line("hint", error.hint) if error.hint else []), screen)
+
+
+def _line(kind: str, text: str) -> list[_Run]:
+    """What stands in backticks is for typing, and is set in bold."""
+    runs = [(f"{kind}:", kind), (" ", "")]
+    for index, part in enumerate(visible(text).split("`")):
+        runs += [("`" * bool(index), ""), (part, "strong" if index % 2 else "")]
+    return [*runs, ("\n", "")]
+
+
+def _draw(runs: list[_Run], screen: Screen) -> str:
+    if not screen.styled:
+        return "".join(text for text, _ in runs)
+    from rich.text import Text
+
+    from dice_cli.formatter.painter import paint
+
+    return paint(Text.assemble(*runs, end=""), screen).removesuffix("\n")
+
+
+def _excerpt(line: str, start: int, end: int, width: int) -> tuple[str, str, str]:
+    """What stands before, in and after a span, clipped around it to `width` cells in all."""
+    head, tail = line[max(start - width, 0) : start], line[end : end + width]
+    shown_head, shown_tail = _cells(visible(head)), _cells(visible(tail))
+    culprit = _clip(
+        line[start : min(end, start + width + 1)], max(width // 2, width - shown_head - shown_tail)
+    )
+    room = width - _cells(culprit)
+    before = _clip(head, max(room // 2, room - shown_tail), keep_end=True)
+    return before, culprit, _clip(tail, room - _cells(before))
+
+
+def _clip(text: str, width: int, keep_end: bool = False) -> str:
+    if _cells(visible(text)) <= width:
+        return visible(text)
+    while text and _cells(visible(text)) > width - 3:
+        text = text[1:] if keep_end else text[:-1]
+    return f"...{visible(text)}" if keep_end else f"{visible(text)}..."
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import category, east_asian_width
+
+    spacing = [character for character in text if category(character) not in ("Mn", "Me", "Cf")]
+    return len(spacing) + sum(east_asian_width(character) in "WF" for character in spacing)

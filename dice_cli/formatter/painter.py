@@ -1,0 +1,64 @@
+"""The styles, and the one place where rich is set up to draw with them."""
+
+import io
+import os
+from functools import cache
+from typing import IO
+
+from rich.console import Console, RenderableType
+from rich.theme import Theme
+
+from dice_cli.formatter.screen import Screen
+
+# Mid tones, which read on light and dark backgrounds alike.
+_GREEN, _RED, _MAGENTA, _BLUE, _ORANGE = (f"color({code})" for code in (28, 160, 164, 32, 166))
+SERIES = (_BLUE, _ORANGE, _MAGENTA, _GREEN)  # for rolls that are charted side by side
+
+_THEME = Theme(
+    {
+        "aside": "dim",
+        "strong": "bold",
+        "total": "bold reverse",
+        "label": f"italic {_BLUE}",
+        "comment": "italic",
+        "dropped": "strike dim",
+        "exploded": f"bold underline {_MAGENTA}",
+        "clamped": "italic",
+        "good": f"bold {_GREEN}",
+        "bad": f"bold {_RED}",
+        "error": f"bold {_RED}",
+        "note": f"bold {_ORANGE}",
+        "hint": f"bold {_BLUE}",
+    }
+)
+UNLIMITED = 100_000
+
+
+def console_for(screen: Screen, file: IO[str]) -> Console:
+    """A console that reads no markup, emoji or highlights into anybody's text."""
+    has_256 = "256" in os.environ.get("TERM", "") or "COLORTERM" in os.environ
+    return Console(
+        file=file,
+        theme=_THEME,
+        color_system=None if not screen.styled else "256" if has_256 else "standard",
+        force_terminal=True,
+        legacy_windows=False,
+        no_color=not screen.colored,
+        width=screen.width or UNLIMITED,
+        height=25,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+
+
+@cache
+def _offline_console(screen: Screen) -> Console:
+    return console_for(screen, io.StringIO())
+
+
+def paint(renderable: RenderableType, screen: Screen, wrap: bool = False) -> str:
+    console = _offline_console(screen)
+    with console.capture() as capture:
+        console.print(renderable, soft_wrap=not wrap)
+    return capture.get()

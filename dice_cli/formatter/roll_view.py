@@ -1,0 +1,126 @@
+"""A roll in a terminal: each pool beside its notation, the total, and what it comes to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from rich.text import Text
+
+from dice_cli.core.games.game import Game, Verdict
+from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.rolling import breakdown
+from dice_cli.core.rolling.breakdown import LabelPiece, MemberPiece, Piece, PoolPiece
+from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.rolling.table import Item, ThrownDie
+from dice_cli.core.text import visible
+from dice_cli.formatter.painter import UNLIMITED, paint
+from dice_cli.formatter.screen import Screen
+
+_LARGEST_WHOLE_POOL = 120
+_SHOWN_OF_A_LARGE_POOL = 60
+_LONGEST_DIE = 36
+_INDENT = "  "
+_BREAK = Text(" ")  # a space at which a line may wrap, known by its identity
+
+
+def draw_roll(result: RollResult, screen: Screen) -> str:
+    total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
+    line = [*_texts(result._pieces, screen, dropped=False), _BREAK, total]
+    for label, subtotal in result.labels.items():
+        line += (
+            _BREAK,
+            Text.assemble(" ", (visible(label), "label"), " ", (to_decimal(subtotal), "strong")),
+        )
+    for text in _verdict(result.verdict, result.total, result._plan.game):
+        line += _BREAK, text
+    if result.comment:
+        for word in [" #", *visible(result.comment).split()]:
+            line += _BREAK, Text(word, "comment")
+    return paint(_wrapped(line, screen.width or UNLIMITED), screen)
+
+
+def _texts(pieces: Sequence[Piece], screen: Screen, dropped: bool) -> Iterator[Text]:
+    plain = "dropped" if dropped else ""
+    for piece in pieces:
+        match piece:
+            case str():
+                for index, word in enumerate(piece.split(" ")):
+                    yield from (_BREAK, Text(word, plain)) if index else (Text(word, plain),)
+            case PoolPiece(dice):
+                yield from _pool(dice, screen, dropped)
+            case LabelPiece(text):
+                yield from (_BREAK, Text(visible(text), plain or "label"))
+            case MemberPiece(member, inside):
+                yield from _texts(inside, screen, dropped or not member.kept)
+                yield _score_mark(member, screen) if not dropped else Text()
+            case _:
+                assert_never(piece)
+
+
+def _pool(dice: Sequence[ThrownDie], screen: Screen, dropped: bool) -> Iterator[Text]:
+    punctuation = "dropped" if dropped else "aside"
+    shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
+    yield from (_BREAK, Text("[", punctuation))
+    for index, die in enumerate(shown):
+        if index:
+            yield from (Text(",", punctuation), _BREAK)
+        yield _die(die, screen, dropped or not die.kept)
+    if rest := len(dice) - len(shown):
+        yield from (_BREAK, Text(f"{screen.glyph('…', '...')} {rest:,} more", punctuation))
+    yield Text("]", punctuation)
+
+
+def _die(die: ThrownDie, screen: Screen, dropped: bool) -> Text:
+    """Every state has a mark or an attribute of its own, so that none rests on colour."""
+    text = breakdown.die_text(die)
+    if len(text) > _LONGEST_DIE and die.terms:
+        text = f"{die.value} ({len(die.terms):,} rolls)"
+    if dropped:
+        return Text(text, "dropped")
+    luck = die.score or (die.is_critical - die.is_fumble)
+    style = "exploded" if die.exploded else "good" if luck > 0 else "bad" if luck < 0 else ""
+    drawn = Text.assemble((text, style))
+    if die.clamped:
+        drawn.stylize("clamped")
+    if die.is_critical:
+        drawn.append(screen.glyph("▴", "^"), "good")
+    if die.is_fumble:
+        drawn.append(screen.glyph("▾", "v"), "bad")
+    return drawn + _score_mark(die, screen)
+
+
+def _score_mark(item: Item, screen: Screen) -> Text:
+    if item.score > 0:
+        return Text(screen.glyph("✓", "+"), "good")
+    return Text(screen.glyph("✗", "x"), "bad") if item.score else Text()
+
+
+def _verdict(verdict: Verdict | None, total: Value, game: Game) -> Iterator[Text]:
+    if verdict:
+        has_failed = verdict.outcome in game.outcomes[: game.failures]
+        yield Text.assemble(" ", (verdict.outcome, "bad" if has_failed else "good"))
+    if verdict and verdict.margin is not None:
+        margin = "+" * (verdict.margin > 0) + to_decimal(verdict.margin)
+        unit = game.margin_unit and game.margin_unit + "s" * (abs(verdict.margin) != 1)
+        yield Text(f"({margin} {unit})" if unit else f"(margin {margin})", "aside")
+    if detail := verdict.detail if verdict else game.describe(total):
+        yield Text(f" {detail}", "strong")
+
+
+def _wrapped(texts: Sequence[Text], width: int) -> Text:
+    """Join texts, and wrap at the breaks alone: never inside a die and its chain."""
+    words = [Text()]
+    for text in texts:
+        if text is _BREAK:
+            words.append(Text())
+        else:
+            words[-1].append_text(text)
+    first, *rest = words
+    wrapped, used = first, first.cell_len
+    for word in rest:
+        fits = used + 1 + word.cell_len <= width
+        wrapped.append(" " if fits else f"\n{_INDENT}")
+        wrapped.append_text(word)
+        used = word.cell_len + (used + 1 if fits else len(_INDENT))
+    return wrapped

@@ -1,0 +1,13 @@
+"""What the formatter needs to know about where its text will go."""
+
+from dice_cli.core.record import Record
+
+
+class Screen(Record):
+    styled: bool = False  # strike, bold and the like
+    colored: bool = False
+    width: int | None = None  # None: not a terminal, so lines may be of any length
+    unicode: bool = True
+
+    def glyph(self, fancy: str, plain: str) -> str:
+        return fancy if self.unicode else plain
