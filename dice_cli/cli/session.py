@@ -12,7 +12,6 @@ from dice_cli.cli.macro_file import MacroFile
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.library import carry_out
 from dice_cli.core.rolling.result import Plan, RollResult
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.syntax import nodes
@@ -120,7 +119,7 @@ class Session:
             for turn in range(1, repeat + 1):
                 for place, plan in enumerate(plans):
                     try:
-                        result = carry_out(plan, rng, limits)
+                        result = plan.carry_out(rng, limits)
                         if turn == repeat and is_last_line and plan is plans[-1] and not reported:
                             self.check_faces_used(plan.notation)
                     except EvaluationError as error:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from typing import NamedTuple
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE, Value, checked, ratio, too_large
+from dice_cli.core.record import Record
 
 _APPROXIMATE_DIGITS = 15
 
@@ -99,10 +99,13 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
 }
 
 
-class Function(NamedTuple):
+class Function(Record):
     apply: Callable[..., Value]
     arity: int
     variadic: bool = False  # takes `arity` arguments or more
+
+    def takes(self, count: int) -> bool:
+        return count >= self.arity if self.variadic else count == self.arity
 
 
 FUNCTIONS: dict[str, Function] = {

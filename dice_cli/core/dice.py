@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 from dice_cli.core.arithmetic import COMPARATORS
@@ -15,7 +17,7 @@ Test: TypeAlias = "Callable[[Value], bool]"
 class Shape:
     """A kind of die. It is drawn from `listed` where it has that, else from lowest to highest."""
 
-    __slots__ = ("highest", "listed", "lowest", "sides", "size")
+    __slots__ = ("highest", "is_highest", "is_lowest", "listed", "lowest", "sides", "size")
 
     def __init__(self, sides: int, lowest: int, highest: int, listed: Sequence[int] = ()) -> None:
         self.sides = sides  # as reported: 0 for Fate dice
@@ -23,6 +25,8 @@ class Shape:
         self.highest = highest
         self.listed = listed
         self.size = len(listed) or highest - lowest + 1
+        self.is_highest: Test = partial(operator.eq, highest)
+        self.is_lowest: Test = partial(operator.eq, lowest)
 
     @property
     def faces(self) -> Sequence[int]:
@@ -31,12 +35,6 @@ class Shape:
     @property
     def is_numbered(self) -> bool:
         return self.sides > 0 and not self.listed
-
-    def is_highest(self, value: Value) -> bool:
-        return value == self.highest
-
-    def is_lowest(self, value: Value) -> bool:
-        return value == self.lowest
 
 
 # By how many faces show each sign: dF.1, and the usual dF.2.
@@ -83,10 +81,6 @@ def condition_test(comparator: str, operand: Value) -> Test:
 
 def any_of(tests: Sequence[Test]) -> Test:
     return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
-
-
-def explosion_test(threshold: Test | None, shape: Shape) -> Test:
-    return threshold or shape.is_highest
 
 
 def score(value: Value, success: Test, failure: Test | None = None) -> int:

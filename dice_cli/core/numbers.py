@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Value: TypeAlias = "int | Fraction"
 
 TOO_LARGE: int = 10**MAX_DIGITS
+_TOO_SMALL = -TOO_LARGE
 _SHOWN_DECIMALS = 6
 
 
@@ -29,7 +30,7 @@ def too_large() -> EvaluationError:
 
 def checked(value: Value) -> Value:
     """Refuse a number past the limit, and make a whole one an `int`."""
-    if type(value) is int and abs(value) < TOO_LARGE:
+    if type(value) is int and _TOO_SMALL < value < TOO_LARGE:
         return value
     if abs(value.numerator) >= TOO_LARGE or value.denominator >= TOO_LARGE:
         raise too_large()

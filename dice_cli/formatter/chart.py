@@ -18,6 +18,9 @@ from dice_cli.formatter.screen import Screen
 
 _CHANCE, _AT_LEAST = "chance", "at least"
 _SHORTEST_BAR, _LONGEST_BAR = 3, 60
+# The most rows, and the chances below which a tail is folded, or may be to avoid bins.
+_TERMINAL_ROWS = 28, 1e-3, 1e-2
+_PIPED_ROWS = 200, 1e-5, 1e-4
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -85,7 +88,7 @@ def _summary(roll: _Charted, width: int | None, screen: Screen) -> Iterator[Rend
 def _tables(rolls: Sequence[_Charted], width: int | None, screen: Screen) -> Iterator[Table]:
     """One table where the rolls fit side by side, and else as few as they need."""
     series = [roll.series for roll in rolls]
-    rows = rows_for(series, most=32, thin=1e-3) if width else rows_for(series, most=200, thin=1e-5)
+    rows = rows_for(series, *(_TERMINAL_ROWS if width else _PIPED_ROWS))
     labels = _labels(rows, screen if width else Screen(unicode=False))
     axis = "successes" if all(roll.counts_successes for roll in rolls) else "total"
     room = width - max(map(len, [axis, *labels])) if width else None
@@ -123,9 +126,10 @@ def _column(
         margin, bar = "", max(room - len(_CHANCE) - 1, 0)
 
     def cell(chance: str, at_least: str, drawn: str = "", style: str = "") -> Text:
-        text = Text(f"{margin}{chance:>{len(_CHANCE)}} ", style)
-        text.append(f"{drawn:{bar}}", roll.color)
-        return text.append(f" {at_least:>{len(_AT_LEAST)}}" if has_at_least else "", style)
+        figures = f"{margin}{chance:>{len(_CHANCE)}} "
+        if has_at_least:
+            figures += f"{at_least:>{len(_AT_LEAST)}} "
+        return Text.assemble((figures, style), (f"{drawn:{bar}}", roll.color))
 
     totals = roll.series.totals
     cells = [cell(_CHANCE, _AT_LEAST, style="aside")]

@@ -40,14 +40,15 @@ class Row(NamedTuple):
     fold: int = 0  # -1 and 1 for the folded tails
 
 
-def rows_for(series: Sequence[Series], most: int, thin: float) -> list[Row]:
-    """At most about `most` rows. A tail is folded where its chance is below `thin`."""
+def rows_for(series: Sequence[Series], most: int, thin: float, thick: float) -> list[Row]:
+    """Up to about `most` rows. `thin` tails are folded, and `thick` ones if that saves bins."""
     totals = sorted({total for each in series for total in each.totals})
     first, stop = 0, len(totals)
-    if stop > most or any((each.at_least(each.totals[-1]) or 0) < 1e-9 for each in series):
-        first = bisect_left(totals, min(each.quantile(thin) for each in series))
-        stop = bisect_left(totals, max(each.quantile(1 - thin) for each in series)) + 1
-        first, stop = first if first > 1 else 0, stop if stop < len(totals) - 1 else len(totals)
+    if stop > most:
+        first, stop = _between_tails(totals, series, thin)
+        tighter = _between_tails(totals, series, thick)
+        if stop - first > most >= tighter[1] - tighter[0]:
+            first, stop = tighter
     core = totals[first:stop]
     end = totals[stop] if stop < len(totals) else math.inf
     starts = core if len(core) <= most else _bin_starts(core, series, most)
@@ -64,14 +65,20 @@ def rows_for(series: Sequence[Series], most: int, thin: float) -> list[Row]:
     return rows
 
 
+def _between_tails(totals: list[float], series: Sequence[Series], tail: float) -> tuple[int, int]:
+    """The slice of the totals that is left unfolded. A tail of one total is not worth folding."""
+    first = bisect_left(totals, min(each.quantile(tail) for each in series))
+    stop = bisect_left(totals, max(each.quantile(1 - tail) for each in series)) + 1
+    return first if first > 1 else 0, stop if stop < len(totals) - 1 else len(totals)
+
+
 def _bin_starts(core: Sequence[float], series: Sequence[Series], most: int) -> list[float]:
     """Bins of one round width, or of about equal chance where the totals are very skewed."""
     least_width = (core[-1] - core[0]) / (most - 1)
     unit = 10 ** math.floor(math.log10(least_width))
     width = next(step * unit for step in (1, 2, 3, 4, 5, 10, 20) if step * unit >= least_width)
-    first = core[0] // width + 1
-    edges = [(first + index) * width for index in range(most)]
-    starts = [core[0], *(edge for edge in edges if core[0] < edge <= core[-1])]
+    edges = {core[0] + index * width for index in range(most)}
+    starts = sorted(edge for edge in edges if edge <= core[-1])
     bins = list(pairwise([*starts, math.inf]))
     if not all(
         any((each.chance(*each_bin) or 0) > _FULLEST_BIN for each_bin in bins) for each in series

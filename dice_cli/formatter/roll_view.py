@@ -35,7 +35,8 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
     for text in _verdict(result.verdict, result.total, result._plan.game):
         line += _BREAK, text
     if result.comment:
-        for word in [" #", *visible(result.comment).split()]:
+        first, *rest = visible(result.comment).split(" ")
+        for word in (f" # {first}", *rest):
             line += _BREAK, Text(word, "comment")
     return paint(_wrapped(line, screen.width or UNLIMITED), screen)
 

@@ -38,6 +38,8 @@ def steps_to_add(bits: int) -> float:
 
 
 def steps_to_multiply(bits: int, other_bits: int) -> float:
+    if bits + other_bits < 8 * _DIGIT_BITS:
+        return 1
     short, long = sorted((bits / _DIGIT_BITS + 1, other_bits / _DIGIT_BITS + 1))
     if short > _KARATSUBA_DIGITS:
         short = _KARATSUBA_DIGITS * (short / _KARATSUBA_DIGITS) ** 0.585

@@ -10,12 +10,13 @@ from dice_cli.core.games.game import Clue, Game
 from dice_cli.core.numbers import Value, checked
 from dice_cli.core.probability import weights as tables
 from dice_cli.core.probability.budget import Budget, steps_to_multiply
-from dice_cli.core.probability.weights import Weights
+from dice_cli.core.probability.weights import Tally, Weights, sure
 
 # The clue that some dice give if they end up kept, and if they are dropped. None: none either way.
 Clues: TypeAlias = tuple[Clue, Clue] | None
 # A table of weights for each pair of clues. Without a game that reads dice there is just one.
 Layers: TypeAlias = dict[Clues, Weights]
+Tallies: TypeAlias = dict[Clues, Tally]  # layers in the making
 
 
 class Distribution:
@@ -27,6 +28,10 @@ class Distribution:
         self.layers = layers
         self.scale = scale
         self.draws = draws  # the most dice that it takes, the tail aside
+
+
+def settled(tallies: Tallies) -> Layers:
+    return {clues: Weights.of(tally) for clues, tally in tallies.items()}
 
 
 def when_dropped(clues: Clues) -> Clues:
@@ -53,11 +58,21 @@ class Algebra:
         return self._game.merge(one[0], other[0]), self._game.merge(one[1], other[1])
 
     def add(self, one: Layers, other: Layers) -> Layers:
-        return self._by_layer(one, other, lambda a, b: tables.convolve(a, b, self.budget))
+        if len(one) == len(other) == 1:
+            ((clues, left),), ((other_clues, right),) = one.items(), other.items()
+            return {self.merge(clues, other_clues): tables.convolve(left, right, self.budget)}
+        tallies: Tallies = {}
+        self.add_into(tallies, one, other)
+        return settled(tallies)
+
+    def add_into(self, tallies: Tallies, one: Layers, other: Layers) -> None:
+        """Count the sum of two distributions as one more case of something."""
+        for tally, left, right in self._pairs(tallies, one, other):
+            tables.add_into(tally, left, right, self.budget)
 
     def repeat(self, layers: Layers, count: int) -> Layers:
         """The sum of so many independent copies: 1 or more."""
-        if list(layers) == [None]:
+        if len(layers) == 1 and None in layers:
             return {None: tables.power(layers[None], count, self.budget)}
         result = layers
         for _ in range(count - 1):
@@ -68,56 +83,47 @@ class Algebra:
         self, one: Layers, other: Layers, apply: Callable[[Value, Value], Value], steps: int
     ) -> Layers:
         """Any operator, on every pair of totals, at so many steps a pair."""
-
-        def pair_up(left: Weights, right: Weights) -> Weights:
-            bits = tables.bits_of(left), tables.bits_of(right)
-            extra = 0 if tables.is_whole(left) and tables.is_whole(right) else 1
-            each = steps + extra * tables.STEPS_FOR_A_FRACTION + steps_to_multiply(*bits)
-            self.budget.spend(len(left) * len(right) * each)
-            result: Weights = {}
-            for right_total, right_weight in right.items():
-                self.budget.hold(len(result), sum(bits))
-                for left_total, left_weight in left.items():
+        tallies: Tallies = {}
+        for tally, left, right in self._pairs(tallies, one, other):
+            each = steps + steps_to_multiply(left.bits, right.bits)
+            if not (left.is_whole and right.is_whole):
+                each += tables.STEPS_FOR_A_FRACTION
+            self.budget.spend(left.possible * right.possible * each)
+            for right_total, right_ways in right.items():
+                self.budget.hold(len(tally), left.bits + right.bits)
+                for left_total, left_ways in left.items():
                     total = apply(left_total, right_total)
-                    result[total] = result.get(total, 0) + left_weight * right_weight
-            return result
-
-        return self._by_layer(one, other, pair_up)
+                    tally[total] = tally.get(total, 0) + left_ways * right_ways
+        self.budget.spend(steps * sum(map(len, tallies.values())))  # to put them in order
+        return settled(tallies)
 
     def apply(self, layers: Layers, function: Callable[[Value], Value], steps: int = 4) -> Layers:
-        return self.combine(layers, {None: {0: 1}}, lambda total, _: function(total), steps)
+        return self.combine(layers, {None: sure(0)}, lambda total, _: function(total), steps)
 
     def verified(self, layers: Layers) -> Layers:
         """Hold sums to the limit on digits, as the evaluator does."""
-        if not all(map(tables.is_whole, layers.values())):
-            return self.apply(layers, checked)
         for weights in layers.values():
-            checked(min(weights))
-            checked(max(weights))
+            if not weights.is_whole:
+                return self.apply(layers, checked)
+            checked(weights.totals[0])
+            checked(weights.totals[-1])
         return layers
 
     def without_clues(self, layers: Layers) -> Weights:
         if len(layers) == 1:
             return next(iter(layers.values()))
-        merged: Weights = {}
+        tally: Tally = {}
         for weights in layers.values():
-            tables.add_into(merged, weights, self.budget)
-        return merged
+            tables.add_into(tally, weights, sure(0), self.budget)
+        return Weights.of(tally)
 
-    def add_into(self, target: Layers, layers: Layers) -> None:
-        """Count both as cases of one thing. The tables of `layers` must be no one else's."""
-        for clues, weights in layers.items():
-            if clues in target:
-                tables.add_into(target[clues], weights, self.budget)
-            else:
-                target[clues] = weights
-
-    def _by_layer(
-        self, one: Layers, other: Layers, pair_up: Callable[[Weights, Weights], Weights]
-    ) -> Layers:
-        result: Layers = {}
+    def _pairs(
+        self, tallies: Tallies, one: Layers, other: Layers
+    ) -> list[tuple[Tally, Weights, Weights]]:
+        """Each layer of one with each of the other, and the tally for the clues of both."""
         self.budget.spend(100 * len(one) * len(other))
-        for left_clues, left in one.items():
-            for right_clues, right in other.items():
-                self.add_into(result, {self.merge(left_clues, right_clues): pair_up(left, right)})
-        return result
+        return [
+            (tallies.setdefault(self.merge(clues, other_clues), {}), left, right)
+            for clues, left in one.items()
+            for other_clues, right in other.items()
+        ]

@@ -20,6 +20,7 @@ from dice_cli.core.probability.lots import Case, Order, Pool, hand_of, lot_of
 from dice_cli.core.probability.ranking import Ranking
 from dice_cli.core.probability.redrawing import NEGLIGIBLE, Redrawing
 from dice_cli.core.probability.summing import total_of
+from dice_cli.core.probability.weights import sure
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import is_pool, shape_of, steps_of, tests_of, walk
@@ -62,7 +63,7 @@ class Engine:
     def _distribution(self, node: Node) -> Distribution:
         match node:
             case nodes.Number(value):
-                return Distribution({None: {value: 1}}, 1, 0)
+                return Distribution({None: sure(value)}, 1, 0)
             case nodes.Label(inner) | nodes.Versus(inner):
                 return self.distribution(inner)
             case nodes.Unary() | nodes.Binary() | nodes.Call() | nodes.Group():
@@ -192,7 +193,7 @@ class Engine:
         """The mixture of a pool for each way that the operands can come out."""
         if _is_sure(operands):
             return make(_sure_values(operands))
-        tables = [each.layers[None] for each in operands]
+        tables = [dict(each.layers[None].items()) for each in operands]
         for extreme in (min, max):  # a roll that can fail says so, even if it is too hard
             make([extreme(table) for table in tables])
         self.budget.spend(200 * prod(map(len, tables)))
@@ -224,7 +225,7 @@ def _is_sure(operands: list[Distribution]) -> bool:
 
 
 def _sure_values(operands: list[Distribution]) -> list[Value]:
-    return [next(iter(each.layers[None])) for each in operands]
+    return [each.layers[None].totals[0] for each in operands]
 
 
 def _use_before(node: nodes.Modifier, use: _Use) -> _Use:

@@ -6,8 +6,9 @@ from math import comb
 
 from dice_cli.core.dice import Test
 from dice_cli.core.probability.budget import Budget, steps_to_multiply
-from dice_cli.core.probability.distribution import Algebra, Layers
+from dice_cli.core.probability.distribution import Algebra, Layers, Tallies, settled
 from dice_cli.core.probability.lots import Case, Lot, hand_of, lot_of
+from dice_cli.core.probability.weights import sure
 from dice_cli.core.syntax import nodes
 
 
@@ -81,8 +82,10 @@ class Explosion:
         last, going = self.last.layers(), self.going.layers()
         chain: Layers = {}
         for level in range(depth + 1):  # Horner's scheme: one more die that goes on, or the last
-            chain = algebra.add(chain, going)
-            algebra.add_into(chain, algebra.add(last, {None: {0: self.sides**level}}))
+            longer: Tallies = {}
+            algebra.add_into(longer, chain, going)
+            algebra.add_into(longer, last, {None: sure(0, self.sides**level)})
+            chain = settled(longer)
         divisor = self.sides ** (depth + 1)
         states = [(state, weight * divisor) for state, weight in self.calm.states]
         for added, hot in self.hot.by_origin():

@@ -57,7 +57,7 @@ def _exact(plan: Plan, limits: Limits) -> Odds:
     engine = Engine(tree, plan.game if plan.is_judged else None, limits)
     roll = engine.distribution(tree)
     totals = engine.algebra.without_clues(roll.layers)
-    each = _STEPS_TO_LIST_A_TOTAL * (1 if tables.is_whole(totals) else 4)
+    each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else 4)
     engine.budget.spend(len(totals) * (each + 8 * steps_to_add(roll.scale.bit_length())))
     if not plan.is_judged:
         return Odds(plan, totals, roll.scale, {}, 1)
@@ -68,7 +68,7 @@ def _exact(plan: Plan, limits: Limits) -> Odds:
         except EvaluationError as error:
             raise error.at(tree.span) from None
     else:
-        target = Distribution({None: {plan.game.default_target or 0: 1}}, 1, 0)
+        target = Distribution({None: tables.sure(plan.game.default_target or 0)}, 1, 0)
     verdicts = _verdicts(plan, engine, roll, target)
     return Odds(plan, totals, roll.scale, verdicts, roll.scale * target.scale)
 
@@ -81,7 +81,7 @@ def _verdicts(plan: Plan, engine: Engine, roll: Distribution, target: Distributi
     verdicts: Counter[str] = Counter()
     for clues, totals in roll.layers.items():
         clue = clues[0] if clues else None
-        is_whole = tables.is_whole(totals) and tables.is_whole(targets)
+        is_whole = totals.is_whole and targets.is_whole
         each = (3 if is_whole else tables.STEPS_FOR_A_FRACTION) + steps_to_add(bits[0])
         engine.budget.spend(len(targets) * (len(totals) * each + 20 + 4 * steps_to_multiply(*bits)))
         for target_total, target_weight in targets.items():

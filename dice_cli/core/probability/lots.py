@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 from dice_cli.core.dice import Shape
 from dice_cli.core.probability.budget import Budget, steps_to_multiply
-from dice_cli.core.probability.distribution import Clues, Layers
+from dice_cli.core.probability.distribution import Clues, Layers, Tallies, settled
 
 # What one die can be: its value, its clues, and whether an explosion added it.
 State: TypeAlias = tuple[Any, Clues, bool]
@@ -27,6 +27,7 @@ class Lot:
 
     __slots__ = (
         "_all",
+        "_cuts",
         "_high",
         "_low",
         "_running",
@@ -50,6 +51,7 @@ class Lot:
         self._running = [0, *accumulate(weight for _, weight in self._all)]
         self._low, self._high = 0, len(self._all)
         self._slices = {(self._low, self._high): self}
+        self._cuts: dict[Any, tuple[Lot, Lot, Lot]] = {}
         self.total = self._running[-1]
 
     def __len__(self) -> int:
@@ -82,24 +84,24 @@ class Lot:
 
     def cut(self, value: Any) -> tuple[Lot, Lot, Lot]:
         """The states below, at and above a value."""
-        first = bisect_left(self._values, value, self._low, self._high)
-        stop = bisect_right(self._values, value, first, self._high)
-        return (
-            self._slice(self._low, first),
-            self._slice(first, stop),
-            self._slice(stop, self._high),
-        )
+        if value not in self._cuts:
+            low, high = self._low, self._high
+            first = bisect_left(self._values, value, low, high)
+            stop = bisect_right(self._values, value, first, high)
+            parts = self._slice(low, first), self._slice(first, stop), self._slice(stop, high)
+            self._cuts[value] = parts
+        return self._cuts[value]
 
     def joined(self, neighbour: Lot) -> Lot:
         """Two neighbouring parts of one cut, as one."""
         return self._slice(min(self._low, neighbour._low), max(self._high, neighbour._high))
 
     def layers(self) -> Layers:
-        layers: Layers = {}
+        tallies: Tallies = {}
         for (value, clues, _), weight in self.states:
-            weights = layers.setdefault(clues, {})
-            weights[value] = weights.get(value, 0) + weight
-        return layers
+            tally = tallies.setdefault(clues, {})
+            tally[value] = tally.get(value, 0) + weight
+        return settled(tallies)
 
     def _slice(self, low: int, high: int) -> Lot:
         part = self._slices.get((low, high))
@@ -107,7 +109,7 @@ class Lot:
             part = self._slices[low, high] = object.__new__(Lot)
             part.shape, part.kept, part._slices = self.shape, self.kept, self._slices
             part._all, part._values, part._running = self._all, self._values, self._running
-            part._low, part._high = low, high
+            part._low, part._high, part._cuts = low, high, {}
             part.total = self._running[high] - self._running[low]
         return part
 
@@ -129,10 +131,11 @@ def hand_of(batches: Iterable[Batch]) -> Hand:
     """A hand with no empty batch, and with like neighbours joined."""
     hand: list[Batch] = []
     for lot, count in batches:
+        if not count:
+            continue
         if hand and hand[-1][0] is lot:
-            hand[-1] = lot, hand[-1][1] + count
-        elif count:
-            hand.append((lot, count))
+            count += hand.pop()[1]
+        hand.append((lot, count))
     return tuple(hand)
 
 

@@ -6,7 +6,7 @@ batches: those that beat it, drawn from the better part of their lots, and those
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 from math import comb, prod
 from typing import Any, NamedTuple
@@ -53,16 +53,16 @@ class Ranking:
         bits = pool.scale.bit_length()
         self._steps = 60 + 3 * steps_to_multiply(bits // 2, bits // 2)
         hands: dict[Hand, int] = {}
-        order = pool.order
+        shuffled = min(pool.order, Order.BY_TERM)
         for hand, weight in pool.hands.items():
             ranks = ranks_of(sum(count for lot, count in hand if lot.kept))
             for top, ways in self._best(hand, ranks.stop, True, pool.order):
-                inner = pool.order if top == hand else min(pool.order, Order.BY_TERM)
-                for kept, more_ways in self._best(top, len(ranks), False, inner):
+                order = pool.order if top is hand else shuffled
+                bottoms = self._best(top, len(ranks), False, order) if ranks.start else [(top, 1)]
+                for kept, more_ways in bottoms:
                     hands[kept] = hands.get(kept, 0) + weight * ways * more_ways
-                    order = order if kept == hand else min(order, Order.BY_TERM)
-                self._budget.hold(len(hands), bits + 2000)
-        return Pool(hands, pool.scale, pool.draws, order)
+            self._budget.hold(len(hands), bits + 2000)
+        return Pool(hands, pool.scale, pool.draws, shuffled)
 
     def _best(
         self, hand: Hand, wanted: int, highest: bool, order: Order
@@ -88,75 +88,84 @@ class Ranking:
             cuts = [_cut(batch, value, highest) for batch in live]
             if self._has_clues or self._redrawn:
                 self._check_ties(cuts, order)
-            for kept, dropped, ways in self._ways_to_keep(cuts, wanted):
-                self._budget.spend(self._steps + 10 * len(live))
-                yield hand_of((kept if highest else kept[::-1]) + dropped + spent), ways
-                if self._tail:
-                    left -= ways * _mass(kept + dropped)
-            if left / whole <= self._tail:
+            for beating, ways in self._ways_to_beat(cuts, wanted):
+                for tying, dropped, more_ways in self._ways_to_tie(
+                    cuts, beating, wanted - sum(beating)
+                ):
+                    self._budget.spend(self._steps + 10 * len(live))
+                    kept: list[Batch] = []
+                    for index, cut in enumerate(cuts):
+                        kept += (cut.better, beating[index]), (cut.tied, tying[index])
+                    yield (
+                        hand_of((kept if highest else kept[::-1]) + dropped + spent),
+                        ways * more_ways,
+                    )
+                    if self._tail:
+                        left -= ways * more_ways * _mass(kept + dropped)
+            if self._tail and left / whole <= self._tail:
                 return
 
-    def _ways_to_keep(
-        self, cuts: list[_Cut], wanted: int
-    ) -> Iterator[tuple[list[Batch], list[Batch], int]]:
-        for beating, ways in self._ways_to_beat(cuts, wanted):
-            rests = [cut._replace(size=cut.size - n) for cut, n in zip(cuts, beating, strict=True)]
-            for tying, dropped, more_ways in self._ways_to_tie(rests, wanted - sum(beating)):
-                kept: list[Batch] = []
-                for cut, beat, tie in zip(cuts, beating, tying, strict=True):
-                    kept += (cut.better, beat), (cut.tied, tie)
-                yield kept, dropped, ways * more_ways
-
-    def _ways_to_beat(self, cuts: list[_Cut], wanted: int) -> list[tuple[tuple[int, ...], int]]:
+    def _ways_to_beat(self, cuts: list[_Cut], wanted: int) -> list[tuple[list[int], int]]:
         """How many dice of each batch beat the value: fewer than `wanted` in all."""
-        choices: list[tuple[tuple[int, ...], int]] = [((), 1)]
+        choices: list[tuple[list[int], int]] = [([], 1)]
         for better, tied, worse, size in cuts:
-            fewest, most = 0 if tied or worse else size, size if better else 0
+            fewest, most = 0 if tied.total or worse.total else size, size if better.total else 0
             self._budget.spend(len(choices) * (1 + min(most, wanted)) * self._steps / 4)
             choices = [
-                ((*counts, count), ways * comb(size, count))
+                ([*counts, count], ways * comb(size, count))
                 for counts, ways in choices
                 for count in range(fewest, min(most, wanted - 1 - sum(counts)) + 1)
             ]
         return choices
 
     def _ways_to_tie(
-        self, cuts: Sequence[_Cut], wanted: int
-    ) -> Iterator[tuple[list[int], list[Batch], int]]:
+        self, cuts: list[_Cut], beating: list[int], wanted: int
+    ) -> list[tuple[list[int], list[Batch], int]]:
         """Ties fill the places left, earliest batch first: how many from each, and what drops."""
-        if sum(cut.size for cut in cuts if cut.tied) < wanted:
-            return
-        (_, tied, worse, size), *later = cuts
+        _, tied, worse, size = cuts[0]
+        size -= beating[0]
+        choices = []
+        if tied.total and size >= wanted:
+            for ways, dropped in self._ways_to_fill(tied, worse, size, wanted):
+                choices.append(([wanted], dropped, ways))
+        if len(cuts) == 1:
+            return choices
+
         self._budget.spend(self._steps + 5 * len(cuts))
-        if tied and size >= wanted:
-            rest_ways, rest = self._drop([(cut.tied.joined(cut.worse), cut.size) for cut in later])
-            for ways, dropped in self._ways_to_fill(cuts[0], wanted):
-                yield [wanted] + [0] * len(later), dropped + rest, ways * rest_ways
-        most = min(size, wanted - 1) if tied else 0
-        for count in range(0 if worse else size, most + 1) if later else ():
+        later = [(cut, cut.size - beat) for cut, beat in zip(cuts[1:], beating[1:], strict=True)]
+        if choices:
+            rest_ways, rest = self._drop([(cut.tied.joined(cut.worse), n) for cut, n in later])
+            choices = [(c + [0] * len(later), d + rest, w * rest_ways) for c, d, w in choices]
+        fewest = max(
+            wanted - sum([n for cut, n in later if cut.tied.total]), 0 if worse.total else size
+        )
+        for count in range(fewest, (min(size, wanted - 1) if tied.total else 0) + 1):
             ways, dropped = self._drop([(worse, size - count)])
-            for counts, more, more_ways in self._ways_to_tie(later, wanted - count):
-                yield [count, *counts], dropped + more, comb(size, count) * ways * more_ways
+            for counts, more, more_ways in self._ways_to_tie(cuts[1:], beating[1:], wanted - count):
+                self._budget.spend(self._steps / 4)
+                choices.append(
+                    ([count, *counts], dropped + more, comb(size, count) * ways * more_ways)
+                )
+        return choices
 
-    def _ways_to_fill(self, cut: _Cut, wanted: int) -> Iterator[tuple[int, list[Batch]]]:
-        """At least `wanted` dice of one batch tie. That many are kept, and the others drop."""
-        _, tied, worse, size = cut
-        counts = range(wanted if worse else size, size + 1)
+    def _ways_to_fill(
+        self, tied: Lot, worse: Lot, size: int, wanted: int
+    ) -> list[tuple[int, list[Batch]]]:
+        """At least `wanted` of `size` dice tie. That many are kept, and the others drop."""
+        counts = range(wanted if worse.total else size, size + 1)
         if self._has_clues and (self._dropped(tied) or self._dropped(worse)):
-            for count in counts:
-                ways, dropped = self._drop([(tied, count - wanted), (worse, size - count)])
-                yield comb(size, count) * ways, dropped
-            return
+            self._budget.spend(len(counts) * self._steps)
+            drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
+            return [(comb(size, n) * w, d) for n, (w, d) in zip(counts, drops, strict=True)]
 
-        def exactly(counts: range) -> int:
-            self._budget.spend(len(counts) * (self._steps - 50))
-            return sum([comb(size, n) * tied.total**n * worse.total ** (size - n) for n in counts])
-
-        if len(counts) <= wanted:
-            ways = exactly(counts)
-        else:
-            ways = (tied.total + worse.total) ** size - exactly(range(wanted))
-        yield ways // tied.total**wanted, []
+        is_complement = len(counts) > wanted  # then there are fewer ways to fall short
+        self._budget.spend(min(len(counts), wanted) * (self._steps - 50))
+        ways = 0
+        for count in range(wanted) if is_complement else counts:
+            ways += comb(size, count) * tied.total**count * worse.total ** (size - count)
+        if is_complement:
+            ways = (tied.total + worse.total) ** size - ways
+        return [(ways // tied.total**wanted, [])]
 
     def _drop(self, batches: list[Batch]) -> tuple[int, list[Batch]]:
         """Dropped dice leave only a weight behind, unless they have clues to give."""

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cache
 from typing import TypeAlias, TypeVar
 
-from dice_cli.core.dice import Shape, Test, explosion_test
+from dice_cli.core.dice import Shape, Test
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits, too_many_explosions, too_many_rerolls
 from dice_cli.core.numbers import Value
@@ -88,7 +88,7 @@ class Redrawing:
 
         @self._per_lot
         def explosion(lot: Lot) -> Explosion:
-            explodes = explosion_test(threshold, _shape(lot))
+            explodes = threshold or _shape(lot).is_highest
             return Explosion(lot, self.fresh(_shape(lot), True), explodes, node, summed)
 
         @self._per_lot

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
+from operator import mul
 from typing import Any, Literal
 
 from dice_cli.core.numbers import TOO_LARGE, Value, to_json
+from dice_cli.core.probability.weights import Weights
 from dice_cli.core.rolling.result import Plan
 
 _FINEST_UNIT: int = TOO_LARGE**3
@@ -22,7 +24,7 @@ class Odds:
     def __init__(
         self,
         plan: Plan,
-        totals: Mapping[Value, int],
+        totals: Weights,
         scale: int,
         verdicts: Mapping[str, int],
         verdict_scale: int,
@@ -30,7 +32,7 @@ class Odds:
     ) -> None:
         """Weights over their scales. With a seed they are the counts of a simulation."""
         self._plan = plan
-        self._weights = totals
+        self._table = totals
         self._scale = scale
         self.seed = seed
         self.method: Literal["exact", "simulated"] = "exact" if seed is None else "simulated"
@@ -52,10 +54,10 @@ class Odds:
         """Each total, least first, and its chance."""
         return {total: self.probability(total) for total in self._totals}
 
-    def probability(self, total: Value | float) -> Fraction:
-        return Fraction(self._weights.get(total, 0), self._scale)  # type: ignore[arg-type]
+    def probability(self, total: Value) -> Fraction:
+        return Fraction(self._weights.get(total, 0), self._scale)
 
-    def at_least(self, total: Value | float) -> Fraction:
+    def at_least(self, total: Value) -> Fraction:
         """The tail counts as high, where it nearly always lies, up to the greatest total listed."""
         below = bisect_left(self._totals, total)
         if below == len(self._totals):
@@ -81,14 +83,13 @@ class Odds:
         tail = self._scale - self._running[-1]  # it may lie at the low end, as for -1d2!
         return self._totals[bisect_left(self._running, (self._scale + 1) // 2 - tail) - 1]
 
-    @property
+    @cached_property
     def mean(self) -> Fraction:
-        return self._moments[0]
+        return self._moment(1)
 
-    @property
+    @cached_property
     def stdev(self) -> float:
-        mean, mean_square = self._moments
-        return math.sqrt(mean_square - mean * mean)
+        return math.sqrt(self._moment(2) - self.mean**2)
 
     @property
     def standard_error(self) -> float | None:
@@ -118,29 +119,30 @@ class Odds:
         }
 
     @cached_property
+    def _weights(self) -> dict[Value, int]:
+        return dict(self._table.items())
+
+    @cached_property
     def _totals(self) -> list[Value]:
-        return sorted(sorted(self._weights, key=float))  # floats first: Fractions compare slowly
+        return list(self._weights)
 
     @cached_property
     def _running(self) -> list[int]:
-        return [0, *accumulate(map(self._weights.__getitem__, self._totals))]
+        return [0, *accumulate(self._weights.values())]
 
-    @cached_property
-    def _moments(self) -> tuple[Fraction, Fraction]:
-        """The means of the totals and of their squares, in whole units of a common denominator.
+    def _moment(self, degree: int) -> Fraction:
+        """The mean of the totals to that power, in whole units of a common denominator.
 
         Thousands of unlike denominators, as in 1/1d9999, have no common one of a workable size.
         Such totals are cut to 300 decimals.
         """
-        unit = 1
-        for denominator in {total.denominator for total in self._weights}:
-            if (unit := math.lcm(unit, denominator)) > _FINEST_UNIT:
-                unit = _FINEST_UNIT
-                break
-        first = second = covered = 0
-        for total, weight in self._weights.items():
-            units = total.numerator * unit // total.denominator
-            covered += weight
-            first += (weighted := units * weight)
-            second += units * weighted
-        return Fraction(first, covered * unit), Fraction(second, covered * unit * unit)
+        totals, ways, unit = self._table.totals, self._table.ways, 1
+        if not self._table.is_whole:
+            for denominator in {total.denominator for total in totals}:
+                unit = math.lcm(unit, denominator)
+                if unit > _FINEST_UNIT:
+                    unit = _FINEST_UNIT
+                    break
+            totals = [total.numerator * unit // total.denominator for total in totals]
+        powers = totals if degree == 1 else [total**degree for total in totals]
+        return Fraction(sum(map(mul, powers, ways)), sum(ways) * unit**degree)

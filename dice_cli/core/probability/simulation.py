@@ -10,9 +10,9 @@ from dice_cli.core.limits import Limits
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import STEPS, steps_for
 from dice_cli.core.probability.result import Odds
-from dice_cli.core.rolling.result import Plan, RollResult
+from dice_cli.core.probability.weights import Weights
+from dice_cli.core.rolling.result import Plan
 from dice_cli.core.rolling.rng import SeededRng
-from dice_cli.core.rolling.table import Table
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
 
@@ -34,17 +34,16 @@ def simulate(
     outcomes: Counter[str] = Counter()
     done = steps = next_report = 0
     while done < (trials or _ENOUGH_TRIALS) and (trials or steps < STEPS or done < 2):
-        table = Table(rng, limits)
-        result = RollResult(plan, plan.roll(table), seed)
+        result = plan.carry_out(rng, limits)
         totals[result.total] += 1
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
         done += 1
-        steps += per_roll + per_die * table.draws
+        steps += per_roll + per_die * (limits.max_dice - result._table.draws_left)
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / STEPS))
             if len(totals) > _MOST_TOTALS:
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
-    return Odds(plan, totals, done, outcomes, done, seed=seed)
+    return Odds(plan, Weights.of(totals), done, outcomes, done, seed=seed)

@@ -8,7 +8,7 @@ from functools import cache
 
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import steps_to_multiply
-from dice_cli.core.probability.distribution import Algebra, Distribution, Layers
+from dice_cli.core.probability.distribution import Algebra, Distribution, Layers, Tallies, settled
 from dice_cli.core.probability.lots import Hand, Lot, Pool
 
 
@@ -28,39 +28,45 @@ def total_of(
 
     by_length = _fold_sure_dice(pool, one_die, algebra)
     for length in range(max(by_length), 0, -1):
-        by_last: dict[Lot, dict[int, list[tuple[Hand, Layers]]]] = defaultdict(dict)
-        for hand, rest in by_length.pop(length).items():
+        by_last: dict[Lot, dict[int, list[tuple[Hand, Tallies]]]] = defaultdict(dict)
+        for hand, rest in by_length.pop(length, {}).items():
             lot, count = hand[-1]
             by_last[lot].setdefault(count, []).append((hand[:-1], rest))
+        shorter = by_length[length - 1]
         for lot, by_count in by_last.items():
-            batch: Layers = {}
+            die = batch = one_die(lot)
             for count in sorted(by_count):
-                if count - 1 in by_count:
-                    batch = algebra.add(batch, one_die(lot))
-                else:
-                    batch = algebra.repeat(one_die(lot), count)
+                batch = (
+                    algebra.add(batch, die) if count - 1 in by_count else algebra.repeat(die, count)
+                )
                 for hand, rest in by_count[count]:
-                    known = by_length[length - 1].setdefault(hand, {})
-                    algebra.add_into(known, algebra.add(batch, rest))
-    return Distribution(algebra.verified(by_length[0][()]), pool.scale, pool.draws)
+                    algebra.add_into(shorter.setdefault(hand, {}), batch, settled(rest))
+    return Distribution(algebra.verified(settled(by_length[0][()])), pool.scale, pool.draws)
 
 
 def _fold_sure_dice(
     pool: Pool, one_die: Callable[[Lot], Layers], algebra: Algebra
-) -> dict[int, dict[Hand, Layers]]:
+) -> dict[int, dict[Hand, Tallies]]:
     """Dice that can be worth only one thing just shift the sum. Group what is left by length."""
-    by_length: dict[int, dict[Hand, Layers]] = defaultdict(dict)
+
+    @cache
+    def only_value(lot: Lot) -> Value | None:
+        weights = one_die(lot).get(None)
+        return weights.totals[0] if weights and weights.ways == [lot.total] else None
+
+    by_length: dict[int, dict[Hand, Tallies]] = defaultdict(dict)
     each_batch = 15 + steps_to_multiply(pool.scale.bit_length(), pool.scale.bit_length() // 8)
     algebra.budget.spend(each_batch * sum(map(len, pool.hands)))
     for hand, weight in pool.hands.items():
-        unsure, shift = [], 0
+        unsure = []
+        shift: Value = 0
         for lot, count in hand:
-            layers = one_die(lot)
-            if len(layers) == 1 and len(layers.get(None, ())) == 1:
-                shift += count * next(iter(layers[None]))
-                weight *= lot.total**count
-            else:
+            value = only_value(lot)
+            if value is None:
                 unsure.append((lot, count))
-        weights = by_length[len(unsure)].setdefault(tuple(unsure), {None: {}})[None]
-        weights[shift] = weights.get(shift, 0) + weight
+            else:
+                shift += count * value
+                weight *= lot.total**count
+        tally = by_length[len(unsure)].setdefault(tuple(unsure), {None: {}})[None]
+        tally[shift] = tally.get(shift, 0) + weight
     return by_length

@@ -2,161 +2,191 @@
 
 from __future__ import annotations
 
-from itertools import accumulate, repeat
-from operator import sub
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, compress, repeat
+from operator import countOf, sub
 from typing import Any, TypeAlias
 
 from dice_cli.core.probability.budget import Budget, steps_to_add, steps_to_multiply
 
-# Each total, an int or a Fraction, and the whole number of ways that it comes about (never 0).
-Weights: TypeAlias = dict[Any, int]
+# A table in the making: each total, an int or a Fraction, and the number of ways to it.
+Tally: TypeAlias = dict[Any, int]
 
 STEPS_FOR_A_FRACTION = 40
+_SPARSEST_DENSE = 12  # totals in a range for each one that can occur
 
 
-def is_whole(weights: Weights) -> bool:
-    return set(map(type, weights)) == {int}
+class Weights:
+    """Totals in order, each with its ways. Close whole totals are a range, with 0 in the gaps."""
+
+    __slots__ = ("bits", "is_dense", "is_whole", "totals", "ways")
+
+    def __init__(self, totals: Sequence[Any], ways: list[int]) -> None:
+        self.totals = totals
+        self.ways = ways
+        self.bits = max(ways).bit_length()
+        self.is_dense = type(totals) is range
+        self.is_whole = self.is_dense or set(map(type, totals)) == {int}
+
+    @classmethod
+    def of(cls, tally: Tally) -> Weights:
+        if len(tally) == 1:
+            return sure(*tally, *tally.values())
+        lowest, highest = min(tally), max(tally)
+        possible = len(tally) - countOf(tally.values(), 0)
+        if highest - lowest < _SPARSEST_DENSE * possible and set(map(type, tally)) == {int}:
+            totals = range(lowest, highest + 1)
+            return cls(totals, list(map(tally.get, totals, repeat(0))))
+        in_order = sorted(sorted(filter(tally.get, tally), key=float))  # Fractions compare slowly
+        return cls(in_order, [tally[total] for total in in_order])
+
+    @classmethod
+    def starting_at(cls, lowest: int, ways: list[int]) -> Weights:
+        return cls(range(lowest, lowest + len(ways)), ways)
+
+    def __len__(self) -> int:
+        return len(self.ways)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Weights) and (self.totals, self.ways) == (other.totals, other.ways)
+
+    def items(self) -> Iterable[tuple[Any, int]]:
+        """The totals that can occur."""
+        return compress(self.shifted(0), self.ways)
+
+    def shifted(self, shift: Any) -> Iterable[tuple[Any, int]]:
+        if self.is_dense and type(shift) is int:
+            return enumerate(self.ways, self.totals[0] + shift)
+        return zip(
+            [total + shift for total in self.totals] if shift else self.totals,
+            self.ways,
+            strict=True,
+        )
+
+    @property
+    def possible(self) -> int:
+        return len(self.ways) - self.ways.count(0)
+
+    @property
+    def is_flat(self) -> bool:
+        """Is it like a plain die: consecutive totals, all equally likely?"""
+        return self.is_dense and self.ways.count(self.ways[0]) == len(self.ways)
 
 
-def bits_of(weights: Weights) -> int:
-    return max(weights.values()).bit_length()
+def sure(total: Any, ways: int = 1) -> Weights:
+    return Weights(range(total, total + 1) if type(total) is int else [total], [ways])
 
 
-def add_into(target: Weights, weights: Weights, budget: Budget) -> None:
-    bits = bits_of(weights)
-    budget.spend(len(weights) * steps_to_add(bits) * (1 if is_whole(weights) else 20))
-    budget.hold(len(target), bits)
-    get = target.get
-    for total, weight in weights.items():
-        target[total] = get(total, 0) + weight
+def add_into(tally: Tally, one: Weights, other: Weights, budget: Budget) -> None:
+    """Count the sum of two tables as one more case of something."""
+    if len(one.ways) < len(other.ways):
+        one, other = other, one
+    if len(other.ways) > 2 and (summed := _convolve_densely(one, other, budget)):
+        one, other = summed, sure(0)
+    budget.spend(30 + _steps_pair_by_pair(one, other))
+    get = tally.get
+    for shift, factor in other.items():
+        budget.hold(len(tally), one.bits + other.bits)
+        for total, ways in one.shifted(shift):
+            tally[total] = get(total, 0) + ways * factor
 
 
 def convolve(one: Weights, other: Weights, budget: Budget) -> Weights:
-    """The weights of a sum, by whichever method takes the fewest steps."""
-    if len(one) < len(other):
-        one, other = other, one
-    bits, other_bits = bits_of(one), bits_of(other)
-    sum_bits = bits + other_bits + len(other).bit_length()
-    pairs = len(one) * len(other)
-    steps = pairs * (1 + steps_to_multiply(bits, other_bits))
-    if not (is_whole(one) and is_whole(other)):
-        steps += pairs * STEPS_FOR_A_FRACTION
-    elif len(other) > 2:
-        width, other_width = _width(one), _width(other)
-        length = width + other_width
-        if length < 2 * pairs:
-            budget.hold(length, sum_bits)
-            for table, run in ((one, other), (other, one)):
-                if _is_flat_run(run):
-                    budget.spend(20 + length * 2 * steps_to_multiply(bits, other_bits))
-                    return _slide(table, run)
-            packing = 4 * length + steps_to_multiply(width * sum_bits, other_width * sum_bits)
-            if packing < steps:
-                budget.spend(50 + packing)
-                return _multiply_packed(one, other, sum_bits)
-    budget.spend(20 + steps)
-    return _pair_up(one, other, sum_bits, budget)
+    """The weights of a sum."""
+    if summed := _convolve_densely(one, other, budget):
+        return summed
+    tally: Tally = {}
+    add_into(tally, one, other, budget)
+    return Weights.of(tally)
 
 
 def power(weights: Weights, count: int, budget: Budget) -> Weights:
     """The weights of the sum of `count` independent copies, for a count of 1 or more."""
     if count == 1:
         return weights
-    if is_whole(weights) and _width(weights) <= 8 * len(weights):
-        length = count * (_width(weights) - 1) + 1
-        bits = count * sum(weights.values()).bit_length()
-        if _is_flat_run(weights):
-            budget.hold(length, bits)
+    if weights.is_dense and (weights.is_flat or count >= 8 or len(weights) <= 8):
+        length, bits = count * (len(weights) - 1) + 1, count * sum(weights.ways).bit_length()
+        budget.hold(length, bits)
+        if weights.is_flat:
             budget.spend(length * (3 + 4 * steps_to_add(bits)))
-            return _plain_dice(weights, count)
-        if count >= 8 or len(weights) <= 8:
-            budget.hold(length, bits)
-            budget.spend(length * (3 + len(weights)) * steps_to_multiply(bits, bits_of(weights)))
-            return _miller(weights, count)
+            ways = _plain_dice(weights.ways, count)
+        else:
+            budget.spend(length * (3 + weights.possible) * steps_to_multiply(bits, weights.bits))
+            ways = _miller(weights.ways, count)
+        return Weights.starting_at(count * weights.totals[0], ways)
     half = power(weights, count // 2, budget)
     doubled = convolve(half, half, budget)
     return convolve(doubled, weights, budget) if count % 2 else doubled
 
 
-def _width(weights: Weights) -> int:
-    return int(max(weights) - min(weights) + 1)
+def _steps_pair_by_pair(one: Weights, other: Weights) -> float:
+    each = 1 + steps_to_multiply(one.bits, other.bits)
+    if not (one.is_whole and other.is_whole):
+        each += STEPS_FOR_A_FRACTION
+    return len(one.ways) * other.possible * each
 
 
-def _is_flat_run(weights: Weights) -> bool:
-    """Is it like a plain die: consecutive totals, all equally likely?"""
-    return _width(weights) == len(weights) and len(set(weights.values())) == 1
+def _convolve_densely(one: Weights, other: Weights, budget: Budget) -> Weights | None:
+    """The weights of a sum, where some method beats going pair by pair."""
+    if not (one.is_dense and other.is_dense):
+        return None
+    lowest, length = one.totals[0] + other.totals[0], len(one.ways) + len(other.ways) - 1
+    bits = one.bits + other.bits + min(len(one.ways), len(other.ways)).bit_length()
+    budget.hold(length, bits)
+    for table, die in ((one, other), (other, one)):
+        if die.is_flat:
+            budget.spend(40 + length * steps_to_multiply(table.bits, die.bits))
+            return Weights.starting_at(lowest, _slide(table.ways, die.ways))
+    steps = 50 + 3 * length + steps_to_multiply(len(one) * bits, len(other) * bits)
+    if steps >= min(_steps_pair_by_pair(one, other), _steps_pair_by_pair(other, one)):
+        return None
+    budget.spend(steps)
+    return Weights.starting_at(lowest, _multiply_packed(one.ways, other.ways, bits))
 
 
-def _dense(weights: Weights) -> list[int]:
-    return list(map(weights.get, range(min(weights), max(weights) + 1), repeat(0)))
-
-
-def _sparse(lowest: int, dense: list[int]) -> Weights:
-    return {total: weight for total, weight in enumerate(dense, lowest) if weight}
-
-
-def _pair_up(one: Weights, other: Weights, bits: int, budget: Budget) -> Weights:
-    (shift, factor), *rest = other.items()
-    result = {total + shift: weight * factor for total, weight in one.items()}
-    get = result.get
-    for shift, factor in rest:
-        budget.hold(len(result), bits)
-        for total, weight in one.items():
-            total += shift
-            result[total] = get(total, 0) + weight * factor
-    return result
-
-
-def _slide(weights: Weights, run: Weights) -> Weights:
+def _slide(ways: list[int], die: list[int]) -> list[int]:
     """Adding a plain die sums a sliding window, which is a difference of running sums."""
-    padding = [0] * (len(run) - 1)
-    running = list(accumulate(_dense(weights) + padding))
-    dense = list(map(sub, running, [0, *padding, *running]))
-    if (factor := run[min(run)]) != 1:
-        dense = [weight * factor for weight in dense]
-    return _sparse(min(weights) + min(run), dense)
+    padding = [0] * (len(die) - 1)
+    running = list(accumulate(ways + padding))
+    windows = map(sub, running, [0, *padding, *running])
+    return list(windows) if die[0] == 1 else [window * die[0] for window in windows]
 
 
-def _multiply_packed(one: Weights, other: Weights, bits: int) -> Weights:
+def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
     """Kronecker substitution: pack each table into one integer, and let CPython multiply."""
-    size = bits // 8 + 1
+    size = (bits + 7) // 8
 
-    def pack(weights: Weights) -> int:
-        slots = [weight.to_bytes(size, "little") for weight in _dense(weights)]
-        return int.from_bytes(b"".join(slots), "little")
+    def pack(ways: list[int]) -> int:
+        return int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size))))
 
-    length = (_width(one) + _width(other) - 1) * size
-    packed = (pack(one) * pack(other)).to_bytes(length, "little")
-    dense = [int.from_bytes(packed[at : at + size], "little") for at in range(0, length, size)]
-    return _sparse(min(one) + min(other), dense)
+    length = (len(one) + len(other) - 1) * size
+    first = pack(one)
+    packed = (first * (first if other is one else pack(other))).to_bytes(length)
+    return list(map(int.from_bytes, [packed[at : at + size] for at in range(0, length, size)]))
 
 
-def _plain_dice(die: Weights, count: int) -> Weights:
+def _plain_dice(die: list[int], count: int) -> list[int]:
     """The counts of NdS obey a three-term recurrence, and are symmetric."""
-    sides, lowest = len(die), min(die)
+    sides = len(die)
     top = count * (sides - 1)
-    ways = [0] * sides + [die[lowest] ** count]  # padded, so that looking back never falls off
+    ways = [0] * sides + [die[0] ** count]  # padded, so that looking back never falls off
     for k in range(top // 2):
-        ways.append(
-            (
-                (k + count) * ways[-1]
-                + (k + 1 - sides - count * sides) * ways[-sides]
-                + (top + sides - k) * ways[-sides - 1]
-            )
-            // (k + 1)
+        scaled = (
+            (k + count) * ways[-1]
+            + (k + 1 - sides - count * sides) * ways[-sides]
+            + (top + sides - k) * ways[-sides - 1]
         )
+        ways.append(scaled // (k + 1))
     half = ways[sides:]
-    return dict(enumerate(half + half[: top + 1 - len(half)][::-1], count * lowest))
+    return half + half[: top + 1 - len(half)][::-1]
 
 
-def _miller(weights: Weights, count: int) -> Weights:
+def _miller(die: list[int], count: int) -> list[int]:
     """J. C. P. Miller's recurrence for the coefficients of a power of a polynomial."""
-    lowest = min(weights)
-    first = weights[lowest]
-    terms = [(total - lowest, weight) for total, weight in weights.items() if total != lowest]
-    padding = _width(weights) - 1
-    ways = [0] * padding + [first**count]
+    terms = [(i, weight) for i, weight in enumerate(die) if i and weight]
+    padding = len(die) - 1
+    ways = [0] * padding + [die[0] ** count]
     for k in range(1, count * padding + 1):
         scaled = sum([((count + 1) * i - k) * weight * ways[-i] for i, weight in terms])
-        ways.append(scaled // (k * first))
-    return _sparse(count * lowest, ways[padding:])
+        ways.append(scaled // (k * die[0]))
+    return ways[padding:]

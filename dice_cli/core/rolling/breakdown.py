@@ -7,7 +7,8 @@ from typing import TypeAlias, assert_never
 
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.listing import owns_dice
-from dice_cli.core.rolling.table import Item, Outcome, ThrownDie
+from dice_cli.core.rolling.outcome import Outcome
+from dice_cli.core.rolling.table import Item, ThrownDie
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.spelling import layout
 from dice_cli.core.text import visible

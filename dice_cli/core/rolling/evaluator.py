@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, TypeVar, assert_never
+from typing import Generic, TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import dice
 from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.numbers import TOO_LARGE, Value, checked, too_large
+from dice_cli.core.numbers import TOO_LARGE, Value, checked
 from dice_cli.core.rolling.modifiers import action_for
-from dice_cli.core.rolling.table import Item, Outcome, Table
+from dice_cli.core.rolling.outcome import Trace
+from dice_cli.core.rolling.table import Member, Table, dice_showing
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import is_pool, literal, shape_of, tests_of
 
-Roller: TypeAlias = Callable[[Table], Outcome]
+Roller: TypeAlias = "Callable[[Table], Trace]"
 Ready = TypeVar("Ready")
 
 
 def prepare(node: Node, is_target: bool = False) -> Roller:
-    """`is_target`: a modifier or count will want the node's dice, so a `+` joins its pools."""
+    """`is_target`: a modifier or a count will want this node's dice."""
     joins_pools = is_target and isinstance(node, nodes.Binary)
     below = [
         prepare(child, joins_pools or (index == 0 and isinstance(node, nodes.OnPool)))
@@ -28,8 +29,10 @@ def prepare(node: Node, is_target: bool = False) -> Roller:
     ]
     match node:
         case nodes.Number(value):
-            constant = Outcome(node, value, ())
+            constant: Trace = value, node, (), (), ()
             return lambda table: constant
+        case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
+            return _dice(node, below, is_target)
         case nodes.Binary():
             return _binary(node, below[0], below[1], joins_pools)
         case nodes.Unary(operator):
@@ -38,10 +41,10 @@ def prepare(node: Node, is_target: bool = False) -> Roller:
             return _function(node, below, FUNCTIONS[function].apply)
         case nodes.Label() | nodes.Versus():
             return _function(node, below, lambda first, *_: first)
+        case nodes.Explode(target) if not is_pool(target):  # (1+2)! is 3
+            return _function(node, below, lambda first, *_: first)
         case nodes.Group():
             return _group(node, below)
-        case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
-            return _dice(node, below)
         case nodes.SuccessCount():
             return _success_count(node, below[0], below[1:])
         case _ if isinstance(node, nodes.Modifier):
@@ -50,27 +53,50 @@ def prepare(node: Node, is_target: bool = False) -> Roller:
             assert_never(node)
 
 
+def _dice(node: nodes.DiceTerm, rollers: Sequence[Roller], is_target: bool) -> Roller:
+    def ready(values: Sequence[Value]) -> tuple[int, dice.Shape, bool]:
+        count, shape = dice.dice_count(values[0]), shape_of(node, *values[1:])
+        return count, shape, count * max(shape.highest, -shape.lowest) >= TOO_LARGE
+
+    operands = _Operands(node.children, rollers, ready)
+
+    def throw(table: Table) -> Trace:
+        try:
+            children, (count, shape, may_overflow) = operands.known or operands.roll(table)
+            faces = table.draw(shape, count)
+            total = checked(sum(faces)) if may_overflow else sum(faces)
+        except EvaluationError as error:
+            raise error.at(node.span) from None
+        return (
+            total,
+            node,
+            children,
+            dice_showing(shape, faces) if is_target else (shape, faces),
+            (),
+        )
+
+    return throw
+
+
 def _binary(node: nodes.Binary, roll_left: Roller, roll_right: Roller, joins_pools: bool) -> Roller:
     apply = OPERATORS[node.operator]
 
-    def binary(table: Table) -> Outcome:
-        left, right = roll_left(table), roll_right(table)
+    def binary(table: Table) -> Trace:
+        children = left, right = roll_left(table), roll_right(table)
         try:
-            outcome = Outcome(node, apply(left.total, right.total), (left, right))
+            total = apply(left[0], right[0])
         except EvaluationError as error:
             raise error.at(node.span) from None
-        if joins_pools:
-            outcome.dice = [*left.dice, *right.dice]
-        return outcome
+        return total, node, children, [*left[3], *right[3]] if joins_pools else (), ()
 
     return binary
 
 
 def _function(node: Node, rollers: Sequence[Roller], apply: Callable[..., Value]) -> Roller:
-    def function(table: Table) -> Outcome:
+    def function(table: Table) -> Trace:
         children = [roll(table) for roll in rollers]
         try:
-            return Outcome(node, apply(*[child.total for child in children]), children)
+            return apply(*[total for total, *_ in children]), node, children, (), ()
         except EvaluationError as error:
             raise error.at(node.span) from None
 
@@ -78,49 +104,30 @@ def _function(node: Node, rollers: Sequence[Roller], apply: Callable[..., Value]
 
 
 def _group(node: nodes.Group, rollers: Sequence[Roller]) -> Roller:
-    def group(table: Table) -> Outcome:
-        children = [roll(table) for roll in rollers]
-        members = [Item(child.total) for child in children]
-        try:
-            return Outcome(node, _kept_total(members), children, (), members)
-        except EvaluationError as error:
-            raise error.at(node.span) from None
+    roll_sum = _function(node, rollers, lambda *totals: checked(sum(totals)))
+
+    def group(table: Table) -> Trace:
+        total, _, children, _, _ = roll_sum(table)
+        return total, node, children, (), [Member(member) for member, *_ in children]
 
     return group
 
 
-def _dice(node: nodes.DiceTerm, rollers: Sequence[Roller]) -> Roller:
-    def ready(operands: Sequence[Value]) -> tuple[int, dice.Shape]:
-        return dice.dice_count(operands[0]), shape_of(node, *operands[1:])
-
-    operands = _operands(node.children, rollers, ready)
-
-    def throw(table: Table) -> Outcome:
-        try:
-            children, (count, shape) = operands(table)
-            pool, total = table.throw(shape, count)
-            if abs(total) >= TOO_LARGE:
-                raise too_large()
-        except EvaluationError as error:
-            raise error.at(node.span) from None
-        return Outcome(node, total, children, pool)
-
-    return throw
-
-
 def _modifier(node: nodes.Modifier, roll_target: Roller, rollers: Sequence[Roller]) -> Roller:
-    operands = _operands(node.children[1:], rollers, lambda values: action_for(node, values))
-    is_idle = isinstance(node, nodes.Explode) and not is_pool(node.target)  # as in (1+2)!
+    operands = _Operands(node.children[1:], rollers, lambda values: action_for(node, values))
 
-    def modify(table: Table) -> Outcome:
-        target = roll_target(table)
+    def modify(table: Table) -> Trace:
+        target = _, _, _, pool, members = roll_target(table)
         try:
-            children, act = operands(table)
-            pool = act(table, target.dice, target.members)
-            total = target.total if is_idle else _kept_total(target.members or pool)
+            children, act = operands.known or operands.roll(table)
+            pool = act(table, pool, members)
+            total: Value = 0
+            for item in members or pool:
+                if item.kept:
+                    total += item.value
+            return checked(total), node, (target, *children), pool, members
         except EvaluationError as error:
             raise error.at(node.span) from None
-        return Outcome(node, total, (target, *children), pool, target.members)
 
     return modify
 
@@ -128,42 +135,42 @@ def _modifier(node: nodes.Modifier, roll_target: Roller, rollers: Sequence[Rolle
 def _success_count(
     node: nodes.SuccessCount, roll_target: Roller, rollers: Sequence[Roller]
 ) -> Roller:
-    operands = _operands(node.children[1:], rollers, lambda values: tests_of(node, values))
+    def ready(values: Sequence[Value]) -> tuple[dice.Test, dice.Test | None]:
+        success, *failure = tests_of(node, values)
+        return success, failure[0] if failure else None
 
-    def count(table: Table) -> Outcome:
-        target = roll_target(table)
-        children, tests = operands(table)
+    operands = _Operands(node.children[1:], rollers, ready)
+
+    def count(table: Table) -> Trace:
+        target = _, _, _, pool, members = roll_target(table)
+        children, (success, failure) = operands.known or operands.roll(table)
         total = 0
-        for item in target.members or target.dice:
+        for item in members or pool:
             if item.kept:
-                item.score = dice.score(item.value, *tests)
+                item.score = dice.score(item.value, success, failure)
                 total += item.score
-        return Outcome(node, total, (target, *children), target.dice, target.members)
+        return total, node, (target, *children), pool, members
 
     return count
 
 
-def _operands(
-    operands: Sequence[Node],
-    rollers: Sequence[Roller],
-    ready: Callable[[Sequence[Value]], Ready],
-) -> Callable[[Table], tuple[Sequence[Outcome], Ready]]:
-    """Roll a node's operands, and make it ready with their totals. Plain numbers do so once."""
-    is_constant = all(literal(operand) is not None for operand in operands)
-    known = None
+class _Operands(Generic[Ready]):
+    """Rolls a node's operands and makes it ready with their totals. Plain numbers do so once."""
 
-    def roll_operands(table: Table) -> tuple[Sequence[Outcome], Ready]:
-        nonlocal known
-        if known:
-            return known
-        children = [roll(table) for roll in rollers]
-        result = children, ready([child.total for child in children])
-        if is_constant:
-            known = result
+    def __init__(
+        self,
+        operands: Sequence[Node],
+        rollers: Sequence[Roller],
+        ready: Callable[[Sequence[Value]], Ready],
+    ) -> None:
+        self.known: tuple[list[Trace], Ready] | None = None
+        self._is_constant = all(literal(operand) is not None for operand in operands)
+        self._rollers = rollers
+        self._ready = ready
+
+    def roll(self, table: Table) -> tuple[list[Trace], Ready]:
+        children = [roll(table) for roll in self._rollers]
+        result = children, self._ready([total for total, *_ in children])
+        if self._is_constant:
+            self.known = result
         return result
-
-    return roll_operands
-
-
-def _kept_total(items: Sequence[Item]) -> Value:
-    return checked(sum([item.value for item in items if item.kept]))

@@ -7,7 +7,8 @@ from typing import Any
 
 from dice_cli.core.numbers import Value, to_json
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.table import Item, Outcome, ThrownDie
+from dice_cli.core.rolling.outcome import Outcome
+from dice_cli.core.rolling.table import Item, ThrownDie
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import is_pool
 

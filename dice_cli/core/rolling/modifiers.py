@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import TypeAlias, assert_never
 
@@ -14,11 +15,11 @@ from dice_cli.core.rolling.table import Item, Table, ThrownDie
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import steps_of, tests_of
 
-Pool: TypeAlias = Sequence[ThrownDie]
+Pool: TypeAlias = list[ThrownDie]
 # Changes a pool, or a group's members, and returns the pool's dice.
 Action: TypeAlias = Callable[[Table, Pool, Sequence[Item]], Pool]
 
-_by_value = attrgetter("value")
+_by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
 
 def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
@@ -46,31 +47,30 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
 def _explode(node: nodes.Explode, threshold: Test | None = None) -> Action:
     compounds, penalty, once = node.compounds, node.penalty, node.once
 
-    def chain(table: Table, die: ThrownDie, explodes: Test) -> list[ThrownDie]:
-        added: list[ThrownDie] = []
-        while not added or (not once and explodes(added[-1].face)):
-            if len(added) == table.limits.max_explosions:
-                raise too_many_explosions(table.limits)
-            another = table.throw_like(die)
-            another.value -= penalty
-            another.added = another.exploded = True
-            added.append(another)
-        return added
+    def chain(table: Table, die: ThrownDie, explodes: Test) -> Pool:
+        """The dice that one die adds. Each but the last set off the next."""
+        added: Pool = []
+        while len(added) < table.limits.max_explosions:
+            if not compounds:
+                die.triggered = True
+            die = table.throw_like(die)
+            die.value -= penalty
+            die.added = die.exploded = True
+            added.append(die)
+            if once or not explodes(die.face):
+                return added
+        raise too_many_explosions(table.limits)
 
     def explode(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
         grown = []
         for die in pool:
             grown.append(die)
-            explodes = rules.explosion_test(threshold, die.shape)
-            if not (die.kept and explodes(die.value)):
-                continue
-            added = chain(table, die, explodes)
-            if compounds:
-                _compound(die, added)
-            else:
-                for cause in (die, *added[:-1]):
-                    cause.triggered = True
-                grown += added
+            explodes = threshold or die.shape.is_highest
+            if die.kept and explodes(die.value):
+                if compounds:
+                    _compound(die, chain(table, die, explodes))
+                else:
+                    grown += chain(table, die, explodes)
         return grown
 
     return explode
@@ -85,10 +85,12 @@ def _compound(die: ThrownDie, added: Pool) -> None:
 
 
 def _keep_drop(steps: Sequence[tuple[str, int]]) -> Action:
+    ranks_for = lru_cache(8)(partial(rules.kept_ranks, steps))
+
     def keep_drop(table: Table, pool: Pool, members: Sequence[Item]) -> Pool:
-        ranked = [item for item in members or pool if item.kept]
-        ranked.sort(key=_by_value, reverse=True)  # stable, so of equals the earlier ranks higher
-        kept = rules.kept_ranks(steps, len(ranked))
+        # The sort is stable, so of equal dice the earlier ranks higher.
+        ranked = sorted(filter(_is_kept, members or pool), key=_by_value, reverse=True)
+        kept = ranks_for(len(ranked))
         for item in ranked[: kept.start] + ranked[kept.stop :]:
             item.kept = False
         return pool

@@ -7,11 +7,14 @@ from typing import Any
 
 from dice_cli.core.games import game_for, game_named
 from dice_cli.core.games.game import Clue, Game, Verdict
+from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.numbers import Value, to_decimal, to_json
 from dice_cli.core.rolling import breakdown, listing
 from dice_cli.core.rolling.evaluator import prepare
 from dice_cli.core.rolling.listing import Die, Part, Role
-from dice_cli.core.rolling.table import Outcome, ThrownDie
+from dice_cli.core.rolling.outcome import Outcome, Trace, unfold
+from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
+from dice_cli.core.rolling.table import Table, ThrownDie
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.notes import Note, notes_on
@@ -25,8 +28,21 @@ class Plan:
         if game is not None:
             game_named(game)  # an unknown name fails now, not at the first verdict
         self.tree = tree
-        self.roll = prepare(tree)
+        self._roll = prepare(tree)
         self._game_name = game
+
+    def carry_out(self, rng: Rng | None, limits: Limits | None) -> RollResult:
+        """Roll once. Both objects are filled in here, as an __init__ costs a tenth of a roll."""
+        table = Table()
+        table.rng = unseeded.rng if rng is None else rng
+        table.limits = limits = limits or DEFAULT_LIMITS
+        table.draws_left = limits.max_dice
+        result = RollResult()
+        result._trace = trace = self._roll(table)
+        result.total = trace[0]
+        result._plan = self
+        result._table = table
+        return result
 
     @cached_property
     def expression(self) -> str:
@@ -56,11 +72,10 @@ class RollResult:
     The underscored ones are for this package's formatter, and are no promise to other programs.
     """
 
-    def __init__(self, plan: Plan, outcome: Outcome, seed: str | None) -> None:
-        self._plan = plan
-        self._outcome = outcome
-        self.total: Value = outcome.total
-        self.seed = seed
+    total: Value
+    _plan: Plan
+    _table: Table
+    _trace: Trace
 
     def __repr__(self) -> str:
         return f"<RollResult {self.rendered}>"
@@ -74,6 +89,12 @@ class RollResult:
     def expression(self) -> str:
         """Its canonical spelling."""
         return self._plan.expression
+
+    @property
+    def seed(self) -> str | None:
+        """The seed that was given, or that of the `SeededRng` that was."""
+        rng = self._table.rng
+        return rng.seed if isinstance(rng, SeededRng) else None
 
     @property
     def comment(self) -> str | None:
@@ -142,6 +163,10 @@ class RollResult:
             "comment": self.comment,
             "notes": [note.to_dict() for note in self.notes],
         }
+
+    @cached_property
+    def _outcome(self) -> Outcome:
+        return unfold(self._trace)
 
     @property
     def _pieces(self) -> list[breakdown.Piece]:

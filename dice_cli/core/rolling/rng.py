@@ -29,17 +29,22 @@ class SeededRng:
     __slots__ = ("_generator", "seed")
 
     def __init__(self, seed: str | int) -> None:
-        self.seed = str(seed)
-        self._generator = random.Random(self.seed.encode("utf-8", "surrogatepass"))
+        self.seed: str | None = str(seed)
+        self._generator = random.Random(str(seed).encode("utf-8", "surrogatepass"))
+
+    def _from(self, lowest: int, size: int, count: int) -> list[int]:
+        """So many draws from a run of `size` numbers, by rejection sampling."""
+        width, numbers = size.bit_length(), []
+        while count:
+            if (drawn := self._generator.getrandbits(width)) < size:
+                numbers.append(lowest + drawn)
+                count -= 1
+        return numbers
 
     def randint(self, a: int, b: int, /) -> int:
-        size = b - a + 1
-        if size < 1:
+        if b < a:
             raise ValueError(f"there is no number from {a} to {b}")
-        width = size.bit_length()
-        while (drawn := self._generator.getrandbits(width)) >= size:
-            pass
-        return a + drawn
+        return self._from(a, b - a + 1, 1)[0]
 
     def choice(self, faces: Sequence[int], /) -> int:
         return faces[self.randint(0, len(faces) - 1)]
@@ -86,6 +91,7 @@ class _Unseeded(threading.local):
 
     def __init__(self) -> None:
         self.rng = SeededRng(fresh_seed())
+        self.rng.seed = None  # it would not replay one roll of the many that share this stream
 
 
 unseeded = _Unseeded()

@@ -40,8 +40,7 @@ def _call(parser: Parser) -> Node:
     while parser.accept(","):
         arguments.append(parser.expression(0))
     parser.close(opener)
-    _, arity, variadic = FUNCTIONS[name.kind]
-    if len(arguments) < arity or (len(arguments) > arity and not variadic):
+    if not FUNCTIONS[name.kind].takes(len(arguments)):
         raise mistakes.wrong_argument_count(name, parser.previous, len(arguments))
     return parser.place(nodes.Call(name.kind, tuple(arguments)), name)
 

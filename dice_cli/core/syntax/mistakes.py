@@ -108,8 +108,9 @@ def call_without_brackets(name: Token) -> Refusal:
 
 
 def wrong_argument_count(name: Token, closer: Token, given: int) -> Refusal:
-    _, arity, variadic = FUNCTIONS[name.kind]
-    message = f"{name.kind} takes {plural(arity, 'argument')}{' or more' * variadic}, not {given}"
+    function = FUNCTIONS[name.kind]
+    wanted = plural(function.arity, "argument") + " or more" * function.variadic
+    message = f"{name.kind} takes {wanted}, not {given}"
     call = Token(name.kind, name.text, name.start, closer.end, variable=name.variable)
     hint = f"write it as in `{_sample_call(name.kind)}`"
     return Refusal("INVALID_ARGUMENT_COUNT", message, call, hint)

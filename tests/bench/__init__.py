@@ -1,0 +1,1 @@
+"""Benchmarks, which are not tests. `python -m tests.bench` runs them all."""

@@ -1,0 +1,20 @@
+"""Run the benchmarks, or those named. The status is 1 if a figure misses its bound."""
+
+import platform
+import sys
+
+from tests.bench import odds, scaling, startup, throughput
+
+BENCHMARKS = {"startup": startup, "throughput": throughput, "odds": odds, "scaling": scaling}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"no benchmark {', '.join(unknown)}: choose from {', '.join(BENCHMARKS)}")
+
+print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
+missed = False
+for name in sys.argv[1:] or BENCHMARKS:
+    print(f"\n{BENCHMARKS[name].__doc__.splitlines()[0]}")
+    for figure in BENCHMARKS[name].figures():
+        print(figure, flush=True)
+        missed |= not figure.holds
+sys.exit(missed)

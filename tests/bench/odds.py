@@ -1,0 +1,54 @@
+"""Exact odds and their mean, first call in a fresh process, as times faster than icepool
+
+icepool's depths are the least that leave it a tail of at most 1e-12, like ours.
+"""
+
+import math
+import statistics
+import subprocess
+import sys
+
+from tests.bench.measuring import Figure
+
+ROLLS = {
+    "100d6": "100 @ d(6)",
+    "20d10kh5": "d(10).highest(20, 5)",
+    "100d20kh10": "d(20).highest(100, 10)",
+    "10d10!!kh5": "d(10).explode(depth=12).highest(10, 5)",
+    "8d6!": "8 @ d(6).explode(depth=16)",
+    "4d6!kh3": "d(6).explode_to_pool(4, depth=16).highest(3).sum()",
+    "(1d20)d20": "d(20) @ d(20)",
+    "30d10!=10>=8": "30 @ d(10).map(lambda x: 1 + Again if x > 9 else int(x > 7), again_depth=13)",
+}
+TIMER = """
+import time
+{imports}
+start = time.perf_counter()
+mean = {call}
+print(time.perf_counter() - start, float(mean))
+"""
+
+
+def first_call(imports, call):
+    program = TIMER.format(imports=imports, call=call)
+    seconds, mean = subprocess.check_output([sys.executable, "-c", program]).split()
+    return float(seconds), float(mean)
+
+
+def figures():
+    ratios = []
+    for ours, theirs in ROLLS.items():
+        runs = [
+            (
+                first_call("from dice_cli import odds", f"odds({ours!r}).mean"),
+                first_call("from icepool import Again, d", f"({theirs}).mean()"),
+            )
+            for _ in range(5)
+        ]
+        (own, own_mean), (peer, peer_mean) = map(min, zip(*runs, strict=True))
+        assert math.isclose(own_mean, peer_mean, abs_tol=1e-8), f"{ours} is not {theirs}"
+        ratios.append(peer / own)
+        yield Figure(
+            ours, peer / own, f"{own * 1e3:.1f} ms against {peer * 1e3:.1f} ms", at_least=3
+        )
+    yield Figure("geometric mean", statistics.geometric_mean(ratios), at_least=20)

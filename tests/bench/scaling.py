@@ -1,0 +1,88 @@
+"""Time and peak memory at ten times the size, as a multiple of that at the smaller size"""
+
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+from dice_cli import evaluate, parse
+from tests.bench.measuring import Figure, best_times
+from tests.support.command import ROLL, environment
+
+MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1")
+SORTING = ("kh3", "dl1dh1", "s")
+
+# A child's peak starts from its parent's size, so the command gets a small parent of its own.
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def figures():
+    for modifier in MODIFIERS + SORTING:
+        bound = 15 if modifier in SORTING else 12
+        yield from in_library(f"700d6{modifier}", f"700d6{modifier}", f"7000d6{modifier}", bound)
+    yield from in_library("700d1000000u", "700d1000000u", "7000d1000000u")
+    yield from in_library("19 terms", *("+".join(["1d6"] * terms) for terms in (19, 190)))
+    faces = ("1d{" + ",".join(["7"] * count) + "}" for count in (490, 4900))
+    yield from in_library("980 characters of faces", *faces)
+    yield from in_library("990 characters of label", *(f"1d6[{'a' * n}]" for n in (990, 9900)))
+
+    with tempfile.TemporaryDirectory() as home:
+        sizes = (100_000, 1_000_000)
+        yield from in_command(
+            "100,000 repeats", home, [(["-n", str(n), "4d6kh3"], "") for n in sizes]
+        )
+        files = [Path(home, f"{count}.toml") for count in (1_000, 10_000)]
+        for file in files:
+            macros = (f'm{n} = "1d20+{n}"  # a comment\n' for n in range(int(file.stem)))
+            file.write_text("[macros]\n" + "".join(macros))
+        for action in (["m1"], ["--list"], ["--save", "new", "1d6"]):
+            runs = [(["--config", str(file), *action], "") for file in files]
+            yield from in_command(f"1,000 macros, {action[0]}", home, runs)
+        lines = [([], "".join(f"1d20+{n}\n" for n in range(count))) for count in sizes]
+        yield from in_command("100,000 different piped lines", home, lines, memory_bound=1.1)
+
+
+def in_library(name, small, large, bound=12):
+    """From the text to the JSON's data, with no cache."""
+
+    def work(text):
+        evaluate(parse(text)).to_dict()
+
+    def ten_small():
+        for _ in range(10):
+            work(small)
+
+    def peak(text):
+        tracemalloc.start()
+        work(text)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    ten, one = best_times([ten_small, partial(work, large)], rounds=15)
+    yield Figure(f"{name}: time", 10 * one / ten, f"{one * 1e3:.1f} ms", at_most=bound)
+    size = peak(large)
+    yield Figure(f"{name}: memory", size / peak(small), f"{size / 1e6:.1f} MB", at_most=bound)
+
+
+def in_command(name, home, runs, memory_bound=12):
+    peaks = {}
+
+    def run(index):
+        arguments, text = runs[index]
+        command = [sys.executable, "-S", "-c", PEAK_MEMORY, ROLL, *arguments]
+        peaks[index] = int(
+            subprocess.check_output(command, input=text, text=True, env=environment(home))
+        )
+
+    small, large = best_times([partial(run, 0), partial(run, 1)], rounds=1 if runs[0][1] else 3)
+    yield Figure(f"{name}: time", large / small, f"{large:.2f} s", at_most=12)
+    yield Figure(
+        f"{name}: memory", peaks[1] / peaks[0], f"{peaks[1] / 1e3:.1f} MB", at_most=memory_bound
+    )

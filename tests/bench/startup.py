@@ -1,0 +1,29 @@
+"""Start-up of the installed command, as a multiple of `python -c 'import click'`"""
+
+import compileall
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import dice_cli
+from tests.bench.measuring import Figure, best_times
+from tests.support.command import ROLL, environment
+
+COMMANDS = {
+    ("4dF+2",): 1.35,
+    ("--seed", "42", "--json", "2d6!!"): 1.35,
+    ("--color", "always", "-v", "4d6!kh3"): 2.0,
+}
+
+
+def figures():
+    compileall.compile_dir(Path(dice_cli.__file__).parent, quiet=1)  # as an install does
+    with tempfile.TemporaryDirectory() as home:
+        run = partial(subprocess.run, env=environment(home), stdout=subprocess.DEVNULL, check=True)
+        commands = [[sys.executable, "-c", "import click"], *([ROLL, *words] for words in COMMANDS)]
+        floor, *times = best_times([partial(run, command) for command in commands], rounds=60)
+    for (words, bound), seconds in zip(COMMANDS.items(), times, strict=True):
+        detail = f"{seconds * 1e3:.1f} ms against {floor * 1e3:.1f} ms"
+        yield Figure(" ".join(["roll", *words]), seconds / floor, detail, at_most=bound)
