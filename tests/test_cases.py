@@ -3,6 +3,7 @@
 import pytest
 
 from dice_cli import Limits, RollError, ScriptedRng, parse, roll
+from tests.support.advice import assert_advice_parses
 from tests.support.cases import cases_in
 
 
@@ -29,6 +30,7 @@ def test_roll(case):
             roll(notation, rng=rng, variables=variables, **options)
         actual = {"error": caught.value.code, **caught.value.to_dict()}
         assert actual["hint"]
+        assert_advice_parses(actual["hint"], variables)
     else:
         actual = observed(roll(notation, rng=rng, variables=variables, **options).to_dict())
         assert rng.remaining == []

@@ -45,7 +45,7 @@ class RollCommand(click.Command):
         try:
             return super().parse_args(ctx, [*options, "--", *words])
         except click.NoSuchOption as error:
-            if hint := shell_hints.for_stray_option(words):
+            if hint := shell_hints.for_history_expansion(words):
                 raise click.UsageError(f"no such option: {error.option_name}; {hint}") from None
             raise
 

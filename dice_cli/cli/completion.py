@@ -15,7 +15,10 @@ def script(command: click.Command, shell: str) -> str:
     kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
     completer = kind(command, {}, "roll", "_ROLL_COMPLETE")
     # Not source(), which would look for a bash on this machine, and complain of an old one.
-    return completer.source_template % completer.source_vars()
+    source = completer.source_template % completer.source_vars()
+    # Autoloaded, click's zsh script would spend the second Tab on registering itself.
+    call = '    _roll_completion "$@"\n'
+    return source.replace(call, f"    compdef _roll_completion roll\n{call}")
 
 
 def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:

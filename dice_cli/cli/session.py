@@ -68,7 +68,7 @@ class Session:
             plans = self._plans(line)
         except ParseError as error:
             self.fail(error, line)
-            if words and (hint := shell_hints.for_parse_error(error, line, words)):
+            if words and (hint := shell_hints.for_parse_error(words)):
                 self.err.say("hint", hint)
             return False
         if as_odds or self.settings.odds:

@@ -9,15 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dice_cli.cli.channels import Channel
-from dice_cli.core.errors import RollError
 from dice_cli.core.syntax.reader import is_notation
 from dice_cli.core.text import quote
-
-_HISTORY = (
-    "if you typed '!!' or '!p', the shell put an earlier command in its place: "
-    "use single quotes, as in `roll '2d6!!'`, or words, as in `roll 2d6 compound`"
-)
-_DIE = r"(?i)[dw](?:[0-9]+|f|%)"
 
 
 def for_redirection(line: str, out: Channel) -> str | None:
@@ -36,7 +29,7 @@ def for_redirection(line: str, out: Channel) -> str | None:
     )
 
 
-def for_parse_error(error: RollError, line: str, words: Sequence[str]) -> str | None:
+def for_parse_error(words: Sequence[str]) -> str | None:
     with suppress(OSError):
         files = {name for name in os.listdir() if not name.startswith(".")}
         if files and len(words) > 1 and files <= set(words[1:]):
@@ -44,18 +37,18 @@ def for_parse_error(error: RollError, line: str, words: Sequence[str]) -> str | 
                 "the shell put this folder's file names in the place of '*': "
                 "use single quotes, as in `roll '4dF * 2'`, or a word, as in `roll 4dF times 2`"
             )
-    stuck = (
-        re.search(rf"{_DIE}[a-z]*$", line[: error.start + 1]) and line[error.start :][:1].isalpha()
-    )
-    return _HISTORY if stuck and error.code == "UNEXPECTED_TOKEN" else None
+    return for_history_expansion(words)
 
 
-def for_stray_option(words: Sequence[str]) -> str | None:
-    """`roll 2d6!!` after `ls -l` arrives as `roll 2d6ls -l`."""
-    is_mangled = any(
-        re.search(rf"{_DIE}[a-z]{{2}}", word) and not is_notation(word) for word in words
-    )
-    return _HISTORY if is_mangled else None
+def for_history_expansion(words: Sequence[str]) -> str | None:
+    """After `ls -l`, `roll 2d6!!` arrives as `roll 2d6ls -l`: unknown letters stuck to a die."""
+    for letters in re.findall(r"(?i)(?:[dw][0-9%]+|(?<![a-z])df)([a-z]{2,})", " ".join(words))[:9]:
+        if not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
+            return (
+                "if you typed '!!' or '!p', the shell put an earlier command in its place: "
+                "use single quotes, as in `roll '2d6!!'`, or words, as in `roll 2d6 compound`"
+            )
+    return None
 
 
 def _output_file(out: Channel) -> str | None:

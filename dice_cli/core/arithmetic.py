@@ -89,13 +89,14 @@ OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
 
 SIGNS: dict[str, Callable[[Value], Value]] = {"+": lambda value: value, "-": lambda value: -value}
 
+# Each takes the operand first, so that `partial` makes a test of it: "<5" is "5 is greater".
 COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
     "=": operator.eq,
     "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    "<": operator.gt,
+    "<=": operator.ge,
+    ">": operator.lt,
+    ">=": operator.le,
 }
 
 

@@ -75,8 +75,7 @@ def bound(kind: str, value: Value) -> Callable[[Value], Value]:
 
 
 def condition_test(comparator: str, operand: Value) -> Test:
-    compare = COMPARATORS[comparator]
-    return lambda value: compare(value, operand)
+    return partial(COMPARATORS[comparator], operand)
 
 
 def any_of(tests: Sequence[Test]) -> Test:

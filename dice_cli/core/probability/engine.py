@@ -181,11 +181,12 @@ class Engine:
 
     def _operands(self, operands: Sequence[Node]) -> list[Distribution]:
         """Their dice are meta dice, which tell a game nothing."""
-        below = [self.distribution(operand) for operand in operands]
-        return [
-            Distribution({None: self.algebra.without_clues(each.layers)}, each.scale, each.draws)
-            for each in below
-        ]
+        below = []
+        for operand in operands:  # not a comprehension: its frame would overflow a deep tree
+            each = self.distribution(operand)
+            each.layers = {None: self.algebra.without_clues(each.layers)}
+            below.append(each)
+        return below
 
     def _for_operands(
         self, operands: list[Distribution], make: Callable[[Sequence[Value]], Pool]

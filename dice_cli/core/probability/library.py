@@ -48,11 +48,11 @@ def odds_of(
 ) -> Odds:
     if trials is None:
         with suppress(TooHard):
-            return _exact(plan, limits)
+            return exact_odds(plan, limits)
     return simulate(plan, limits, trials, fresh_seed() if seed is None else seed, report)
 
 
-def _exact(plan: Plan, limits: Limits) -> Odds:
+def exact_odds(plan: Plan, limits: Limits) -> Odds:
     tree = plan.tree
     engine = Engine(tree, plan.game if plan.is_judged else None, limits)
     roll = engine.distribution(tree)

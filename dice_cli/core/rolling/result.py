@@ -31,6 +31,9 @@ class Plan:
         self._roll = prepare(tree)
         self._game_name = game
 
+    def __reduce__(self) -> tuple[type[Plan], tuple[Node, str | None]]:
+        return Plan, (self.tree, self._game_name)  # the prepared function cannot be pickled
+
     def carry_out(self, rng: Rng | None, limits: Limits | None) -> RollResult:
         """Roll once. Both objects are filled in here, as an __init__ costs a tenth of a roll."""
         table = Table()
@@ -80,6 +83,9 @@ class RollResult:
     def __repr__(self) -> str:
         return f"<RollResult {self.rendered}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"seed": self.seed, "_table": None}  # not every rng can be pickled
+
     @property
     def notation(self) -> str:
         """The roll as it was typed."""
@@ -90,7 +96,7 @@ class RollResult:
         """Its canonical spelling."""
         return self._plan.expression
 
-    @property
+    @cached_property
     def seed(self) -> str | None:
         """The seed that was given, or that of the `SeededRng` that was."""
         rng = self._table.rng

@@ -1,0 +1,130 @@
+"""Past a limit a roll is refused in a few lines; just under it, every output works."""
+
+import resource
+import sys
+
+import pytest
+
+from dice_cli import RollError, odds, parse, roll
+from dice_cli.core.syntax.spelling import spell
+from dice_cli.formatter.chart import draw_odds
+from dice_cli.formatter.plain import json_line
+from dice_cli.formatter.roll_view import draw_roll
+from dice_cli.formatter.screen import Screen
+
+# Each makes notation so many levels deep.
+DEEP = {
+    "brackets": lambda n: "(" * n + "1d6" + ")" * n,
+    "sum": lambda n: "+".join(["1d2"] * n),
+    "nested sum": lambda n: "1+(" * (n - 1) + "1d6" + ")" * (n - 1),
+    "signs": lambda n: "-" * (n - 1) + "1d6",
+    "bracketed signs": lambda n: "-(" * (n - 1) + "1d6" + ")" * (n - 1),
+    "powers": lambda n: "1**" * (n - 1) + "1d6",
+    "calls": lambda n: "max(1," * (n - 1) + "1d6" + ")" * (n - 1),
+    "groups": lambda n: "{1," * (n - 1) + "1d6" + "}" * (n - 1),
+    "labels": lambda n: "(" * (n - 1) + "1d6" + ")[a]" * (n - 1),
+    "modifiers": lambda n: "4d6" + "min2" * (n - 1),
+    "chain": lambda n: "4d6" + "dl1" * (n - 1),
+    "rerolls": lambda n: "4d6" + "r1" * (n - 1),
+    "counts": lambda n: "(" * (n - 1) + "1d1" + ")d1" * (n - 1),
+    "sides": lambda n: "1d(" * (n - 1) + "1d1" + ")" * (n - 1),
+    "pools": lambda n: "(" + "+".join(["1d2"] * (n - 1)) + ")kh1",
+    "operands": lambda n: "1d2kh(" * ((n - 1) // 2) + "1d1" + ")" * ((n - 1) // 2),
+    "conditions": lambda n: "1d2!o>(" * ((n - 1) // 2) + "1d1" + ")" * ((n - 1) // 2),
+    "thresholds": lambda n: "1d2>(" * ((n - 1) // 2) + "1d1" + ")" * ((n - 1) // 2),
+}
+
+
+@pytest.mark.parametrize("shape", DEEP)
+def test_every_output_works_at_the_greatest_depth(shape):
+    text, screen = DEEP[shape](200), Screen(styled=True, width=80)
+    result = roll(text, seed=1)
+    assert json_line(result.to_dict()).startswith(f'{{"total": {result.total},')
+    assert f" {result.total} " in draw_roll(result, screen)
+    assert parse(spell(parse(text))) == parse(text)
+    assert repr(parse(text)).count("(") > 2
+    chances = odds(text, seed=1)
+    assert chances.min <= result.total <= chances.max
+    assert "mean" in draw_odds([chances], screen)
+
+
+@pytest.mark.parametrize("depth", [201, 202, 1_000])
+@pytest.mark.parametrize("shape", DEEP)
+def test_one_level_more_is_refused(shape, depth):
+    with pytest.raises(RollError) as caught:
+        parse(DEEP[shape](depth))
+    assert caught.value.code == "NOTATION_TOO_DEEP"
+
+
+def test_variables_count_as_brackets_and_as_characters():
+    chain = {f"v{n}": f"@v{n + 1}+0"[: 9 if n % 2 else -2] for n in range(199)} | {"v199": "1"}
+    assert roll("@v0", variables=chain).total == 1
+    assert roll("@a", variables={"a": "1" + " " * 9_999}).total == 1
+    for variables, code in [
+        (chain | {"v199": "@more", "more": 1}, "NOTATION_TOO_DEEP"),
+        ({"v0": "1" + " " * 10_000}, "NOTATION_TOO_LONG"),
+        ({"v0": 10**5000}, "NUMBER_TOO_LARGE"),
+    ]:
+        with pytest.raises(RollError) as caught:
+            roll("@v0", variables=variables)
+        assert caught.value.code == code
+
+
+def capped():
+    """A gigabyte, and five seconds of processor time, which a busy machine does not use up."""
+    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+
+
+DOUBLING = [f"--set=v{n + 1}=@v{n}+@v{n}" for n in range(40)]
+PAST_A_LIMIT = {
+    "pool": ["99999999999d99999999999"],
+    "computed pool": ["(10**99)d6"],
+    "power": ["9**9**9**9"],
+    "fractional power": ["1.5**(10**99+0.5)"],
+    "digits": ["9" * 9_000],
+    "decimals": ["0." + "3" * 9_000],
+    "length": ["1+" * 50_000 + "1"],
+    "brackets": ["(" * 9_000],
+    "signs": ["-" * 9_000 + "1"],
+    "modifiers": ["4d6" + "dl1" * 3_000],
+    "explosions": ["10000d1!"],
+    "doubling": ["--set=v0=1d6", *DOUBLING, "@v40"],
+    "doubling rolls": ["--set=v0=1d6", *[each.replace("+", ",") for each in DOUBLING], "@v40"],
+    "odds of a pool": ["--odds", "(10**99)d6"],
+    "odds of a power": ["--odds", "1d9**9**9**9"],
+}
+
+
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_past_a_limit_is_refused_at_once_in_a_few_lines(run, case):
+    done = run(*PAST_A_LIMIT[case], preexec_fn=capped)
+    assert (done.stdout, done.returncode) == ("", 1)
+    assert 2 <= done.stderr.count("\n") <= 5
+    assert len(done.stderr) < 600
+
+
+@pytest.mark.parametrize("line", ["roll < /dev/zero", "yes 1+ | tr -d '\\n' | roll"])
+def test_a_piped_line_with_no_end_is_refused(run, line):
+    done = run("-c", line, command=["bash"], preexec_fn=capped)
+    assert done.returncode == 1
+    assert "longer than 10,000 characters" in done.stderr
+    assert len(done.stderr) < 600
+
+
+JUST_UNDER = {
+    "pool": "10000d6",
+    "modified pool": "10000d6" + "min2s" * 99,
+    "width": "{" + ",".join(["1d6"] * 2_499) + "}",
+    "rolls": ",".join(["d6"] * 3_333),
+    "digits": "1d" + "9" * 100,
+    "depth": DEEP["groups"](200),
+}
+
+
+@pytest.mark.parametrize("options", ["--json", "-v", "-v --color always"])
+@pytest.mark.parametrize("case", JUST_UNDER)
+def test_just_under_a_limit_rolls(run, case, options):
+    done = run("-q", *options.split(), JUST_UNDER[case], preexec_fn=capped)
+    assert (done.stderr, done.returncode) == ("", 0)

@@ -1,0 +1,171 @@
+import json
+import resource
+import subprocess
+import tomllib
+
+import pytest
+
+from tests.support.command import ROLL, environment
+from tests.support.files import AS_SAVED
+
+# This is the file format's first version. Every release must go on reading it.
+FILE = """\
+# Ailsa, rogue
+game = "pf2e"  # our table
+
+[macros]
+str = 3  # since level 4
+sword = "1d20+@str, 1d8+@str"
+# ranged
+"épée" = "1d20+@str vs 15 # en garde"
+half = 0.5
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    path = tmp_path / "macros" / "ailsa.toml"
+    path.parent.mkdir()
+    path.write_text(FILE, encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def with_config(run, config):
+    return lambda *arguments, **options: run("--config", str(config), *arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "output"),
+    [
+        ("--faces 10,2 sword", "13\n5\n"),
+        ("--faces 10,2 --set str=0 @sword", "10\n2\n"),
+        ("--faces 20 -v épée", "1d20[20] + 3 vs 15 = 23 Critical Success # en garde\n"),
+        ("--faces 20 --game none épée", "23 Success\n"),
+        ("--faces 4 d6*@half", "2\n"),
+    ],
+)
+def test_macros_roll(with_config, arguments, output):
+    assert with_config(*arguments.split()).stdout == output
+
+
+def test_the_files_game_judges_only_rolls_with_a_target(with_config, config):
+    config.write_text('Game = "PbtA"\n[MACROS]\nhit = 7')
+    assert with_config(stdin="hit\n@hit vs 0\n").stdout == "7\n7 Weak Hit\n"
+
+
+def test_save_list_and_forget_in_the_default_file(run):
+    assert (run("--list").stdout, run("--save", "bow", "1d1", "+", "@dex").returncode) == ("", 0)
+    assert "@dex is not defined" in run("--save", "bow", "1d1+@dex").stderr
+    run("--save", "dex", "-2")
+    assert run("bow").stdout == "-1\n"
+    assert run("--list").stdout == "bow = 1d1+@dex\ndex = -2\n"
+    run("--forget", "bow")
+    assert json.loads(run("--list", "--json").stdout) == {"dex": -2}
+    assert run("--forget", "bow").returncode == 1
+
+
+def test_a_named_file_must_exist_except_to_save(run, tmp_path):
+    env = {"ROLL_CONFIG": str(tmp_path / "new" / "bo.toml")}
+    assert "bo.toml" in run("d6", env=env).stderr
+    run("--save", "one", "1d1", env=env)
+    assert run("one", env=env).stdout == "1\n"
+
+
+def test_saving_keeps_comments_order_mode_and_symlink(run, config, tmp_path):
+    link = tmp_path / "link.toml"
+    link.symlink_to(config)
+    config.chmod(0o640)
+    run("--config", str(link), "--save", "str", "4")
+    run("--config", str(link), "--save", "big axe", '1d12 # "chop" \\ \x1b')
+    added = '"big axe" = "1d12 # \\"chop\\" \\\\ \\u001b"\n'
+    assert config.read_text(encoding="utf-8") == FILE.replace("str = 3", "str = 4") + added
+    assert link.is_symlink()
+    assert config.stat().st_mode & 0o777 == 0o640
+    assert list(config.parent.iterdir()) == [config]
+
+
+@pytest.mark.parametrize("saved", AS_SAVED)
+def test_a_file_reads_the_same_however_it_was_saved_and_stays_so(with_config, config, saved):
+    clean = with_config("--json", "--seed", "1", "sword", "épée").stdout
+    config.write_bytes(AS_SAVED[saved](FILE))
+    assert with_config("--json", "--seed", "1", "sword", "épée").stdout == clean != ""
+    with_config("--save", "dex", "2")
+    assert config.read_bytes() == AS_SAVED[saved](FILE + "dex = 2\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# only a comment",
+        "macros = {a = 1}",
+        "macros.a = 1\n",
+        "[macros]\na = 1\n[notes]\nb = 2",
+        'game = "fate"',
+    ],
+)
+def test_saving_works_in_any_layout(with_config, config, text):
+    config.write_text(text)
+    assert with_config("--save", "new", "1d6").returncode == 0
+    before = tomllib.loads(text)
+    macros = before.get("macros", {}) | {"new": "1d6"}
+    assert tomllib.loads(config.read_text()) == before | {"macros": macros}
+
+
+@pytest.mark.parametrize(
+    ("name", "notation"),
+    [("d20", "1d6"), ("4dF", "1"), ("a,b", "1"), ("", "1"), ("bad", "2d6+"), ("str", "@str+1")],
+)
+def test_what_could_not_be_rolled_is_not_saved(with_config, config, name, notation):
+    assert with_config("--save", name, notation).returncode == 1
+    assert config.read_text(encoding="utf-8") == FILE
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        (b"[macros]\nsword = 1d20+5\n", 2),
+        (b"[macros]\na = 1\n\na = 2\n", 4),
+        (b'[macros]\na = 1\nb = "open', 3),
+        (b"[macros]\na = 1\nb = true\n", 3),
+        (b"[macros]\na = nan\n", 2),
+        (b"[macros]\n[macros.weapons]\na = 1\n", 2),
+        (b'# hm\ngame = "chess"\n', 2),
+        (b"macros = 3\n", 1),
+        (b'[macros]\na = "1 # \xe9"\n', 2),
+    ],
+)
+def test_a_broken_file_is_named_with_its_line_and_left_alone(with_config, config, content, line):
+    config.write_bytes(content)
+    for arguments in (["d6"], ["--save", "new", "d6"]):
+        done = with_config(*arguments)
+        assert (done.stdout, done.returncode) == ("", 1)
+        assert f"{config}, line {line}: " in done.stderr
+    assert config.read_bytes() == content
+
+
+@pytest.mark.parametrize("text", ['sword = "1d8"', '[macros]\ngame = "pf2e"'])
+def test_a_line_in_the_wrong_place_gets_a_note(with_config, config, text):
+    config.write_text(text)
+    assert "[macros]" in with_config("d6").stderr
+
+
+def test_ten_saves_at_once_lose_nothing(config, home):
+    commands = [[ROLL, "--config", config, "--save", f"m{n}", f"{n}d6"] for n in range(10)]
+    processes = [subprocess.Popen(command, env=environment(home)) for command in commands]
+    assert [process.wait() for process in processes] == [0] * 10
+    text = config.read_text(encoding="utf-8")
+    assert text.startswith(FILE)
+    assert sorted(text.removeprefix(FILE).splitlines()) == [f'm{n} = "{n}d6"' for n in range(10)]
+
+
+def test_a_save_that_fails_part_way_leaves_the_old_file_whole(with_config, config):
+    def room_for_half():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(FILE) // 2,) * 2)
+
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = with_config("--save", "new", "1d6", preexec_fn=room_for_half, env=env)
+    assert done.returncode == 1
+    assert "cannot write" in done.stderr
+    assert config.read_text(encoding="utf-8") == FILE
+    assert list(config.parent.iterdir()) == [config]

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.support.command import ROLL
+
+pytest.importorskip("readline")
+UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
+
+
+def enter(prompt, keys):
+    """Type, wait for the next prompt, and return the lines that came before it."""
+    prompt.wait_for(lambda: prompt.lines[-1].startswith("roll>"))
+    seen = len(prompt.lines)
+    prompt.type(keys)
+    prompt.wait_for(lambda: len(prompt.lines) > seen and prompt.lines[-1] == "roll>")
+    return "\n".join(" ".join(line.split()) for line in prompt.lines[seen:-1])
+
+
+def test_an_evening_at_the_prompt(terminal, run):
+    run("--save", "longsword", "1d8+@str")
+    prompt = terminal(ROLL, "--faces", "6,2,5,7,1,3")
+    assert enter(prompt, "1d6!\r") == "1d6! [6!▴, 2] = 8"
+    assert enter(prompt, "\r") == "1d6! [5] = 5"
+    assert enter(prompt, "2d6+\r").startswith("error: expected a number")
+    prompt.type("half a thou")
+    prompt.wait_for("half a thou")
+    assert enter(prompt, CTRL_C) == ""
+    assert enter(prompt, "str = 3\r") == ""
+    assert enter(prompt, "lon\t\r") == "1d8 [7] + 3 = 10"
+    assert "cannot be a name" in enter(prompt, "dF = oops\r")
+    assert "uses itself" in enter(prompt, "str = @str+1\r")
+    assert enter(prompt, "d6=1\r") == "1d6=1 [1▾✓] = 1"
+    assert "16.67%" in enter(prompt, "odds d6\r")
+    assert "Ctrl-D" in enter(prompt, "help\r")
+    assert enter(prompt, "roll '1d4+@str'\r") == "1d4 [3] + 3 = 6"
+    enter(prompt, "20+22 # épée\r")
+    prompt.type(CTRL_D)
+    assert prompt.finish().status == 0
+
+    restarted = terminal(ROLL, "--verbose")
+    assert enter(restarted, UP + "\r") == "20 + 22 = 42 # épée"
+    restarted.type("quit\r")
+    assert restarted.finish().status == 0
+
+
+def test_history_of_the_first_format_is_read(terminal, home):
+    (home / "roll").mkdir()
+    (home / "roll" / "history").write_text("1+1\n2+2\n2+2\n")
+    prompt = terminal(ROLL, env={"XDG_CONFIG_HOME": str(home)})
+    assert enter(prompt, UP + UP + "\r") == "1 + 1 = 2"
+
+
+def test_ctrl_c_stops_a_long_answer_but_not_the_prompt(terminal):
+    prompt = terminal(ROLL, "--trials", "10000000").wait_for("roll>")
+    prompt.type("1000d6\r")
+    prompt.wait_for("Simulating").type(CTRL_C)
+    prompt.wait_for(lambda: prompt.lines[-1] == "roll>").type(CTRL_D)
+    assert prompt.finish().status == 0
+
+
+def test_the_prompt_needs_no_home_and_keeps_out_of_redirected_results(terminal, folder):
+    with open(folder / "log.txt", "w") as log:
+        prompt = terminal(ROLL, env={"HOME": "/dev/null"}, stdout=log).wait_for("roll>")
+    prompt.type("1+1\r" + CTRL_D)
+    assert prompt.finish().status == 0
+    assert (folder / "log.txt").read_text() == "1 + 1 = 2\n"
+
+
+def test_a_long_repeat_into_a_file_shows_progress(terminal, folder):
+    with open(folder / "many.txt", "w") as many:
+        repeat = terminal(ROLL, "-n", "100000000", "100d6", stdout=many)
+    repeat.wait_for("Rolling").type(CTRL_C)
+    assert repeat.finish().status == 130
+    assert not repeat.screen.cursor.hidden
+    assert set((folder / "many.txt").read_text()) <= set("0123456789\n")

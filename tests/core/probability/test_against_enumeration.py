@@ -1,0 +1,95 @@
+"""The engine and the evaluator are two readers of one tree, and must agree on all of it."""
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from dice_cli import Limits, RollError, parse
+from dice_cli.core.games import GAMES
+from dice_cli.core.probability.budget import TooHard
+from dice_cli.core.probability.library import exact_odds
+from dice_cli.core.rolling.result import Plan
+from tests.support import notation
+from tests.support.enumeration import Enumeration
+
+LARGEST_REMAINDER = 0.02
+SMALL = {"sides": (2, 3, 4), "most_dice": 3}
+
+
+def assert_agree(text, game, truth):
+    """With no remainder the chances are equal. Otherwise each lies within it."""
+    odds = exact_odds(Plan(parse(text), game), Limits())
+    assert odds.tail <= 1e-12
+    for ours, theirs in ((odds.outcomes, truth.totals), (odds.verdicts or {}, truth.verdicts)):
+        cut = 1e-12 if truth.remainder else 0
+        for key in ours.keys() | theirs.keys():
+            assert -cut <= ours.get(key, 0) - theirs[key] <= truth.remainder, key
+
+
+def check(text, game):
+    truth = Enumeration(text, game, most=3_000)
+    assume(truth.failures or truth.remainder <= LARGEST_REMAINDER)
+    try:
+        if truth.failures:
+            with pytest.raises(RollError):
+                exact_odds(Plan(parse(text), game), Limits())
+        else:
+            assert_agree(text, game, truth)
+    except TooHard:
+        assume(False)
+    except RollError:
+        assert truth.remainder, "refused, though no sequence of faces fails"
+
+
+games = st.sampled_from([None, None, *GAMES])
+
+
+@given(notation.rolls(depth=1, **SMALL), games)
+def test_generated_rolls(text, game):
+    check(text, game)
+
+
+@given(notation.pools(**SMALL), st.sampled_from([None, "savage", "shadowrun"]))
+def test_generated_pools(text, game):
+    check(text, game)
+
+
+@given(notation.rolls(depth=1, sides=(20, 20, 2), most_dice=2))
+def test_generated_d20_rolls_in_pathfinder(text):
+    check(text if " vs " in text else f"{text} vs 11", "pf2e")
+
+
+@pytest.mark.parametrize("game", [None, "savage", "shadowrun"])
+@pytest.mark.parametrize("explode", notation.EXPLODES)
+@pytest.mark.parametrize(
+    "form", ["3d4{}kh2", "3d4kl2{}", "2d5{}<2dl1", "(1d3+1d4){}dh1", "2d4r1{}min2"]
+)
+def test_every_explosion_is_exact_before_and_after_other_modifiers(form, explode, game):
+    text = form.format(explode)
+    truth = Enumeration(text, game, most=1_500)
+    assert truth.remainder < LARGEST_REMAINDER
+    assert_agree(text, game, truth)
+
+
+@pytest.mark.parametrize(
+    ("text", "game"),
+    [
+        ("(1d2+1d3)kh1!o", None),  # the earlier die wins a tie, and only it explodes on 2
+        ("(1d3+1d2)kl1!o", None),
+        ("(1d20+1d4)kh1 vs 3", "pf2e"),
+        ("(1d4+1d20)kh1 vs 3", "pf2e"),
+        ("2d20min10kh1 vs 10", "pf2e"),
+        ("{1d20+2, 1d20}kh1 vs 15", "pf2e"),
+        ("max(1d20, 1d20) vs 15", "pf2e"),
+        ("1d20ro1 vs (1d20)", "pf2e"),
+        ("{1d4!o, 1d3!o}kh1", "savage"),
+        ("5d3kh2>=3", "shadowrun"),
+        ("4d4dh1dl1", "shadowrun"),
+        ("{1d3, 1d3, 1d3, 1.5}dh1dl1", None),
+        ("4d3dh(1d2)", None),
+    ],
+)
+def test_ties_and_clues_are_exact(text, game):
+    truth = Enumeration(text, game, most=10_000)
+    assert truth.remainder == 0
+    assert_agree(text, game, truth)

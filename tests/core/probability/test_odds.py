@@ -1,0 +1,144 @@
+from fractions import Fraction
+
+import pytest
+
+from dice_cli import Limits, RollError, odds
+from tests.support.cases import cases_in
+
+
+@pytest.mark.parametrize("case", cases_in("odds"))
+def test_case(case):
+    if "error" in case:
+        with pytest.raises(RollError) as caught:
+            odds(case["notation"])
+        assert caught.value.code == case["error"]
+        return
+    chances = odds(case["notation"], game=case.get("game"))
+    assert chances.method == "exact"
+    assert chances.tail <= 1e-12
+    if "mean" in case:
+        assert float(chances.mean) == pytest.approx(case["mean"], abs=1e-8)
+        at_least = {total: float(chances.at_least(int(total))) for total in case["at_least"]}
+        assert at_least == pytest.approx(case["at_least"], abs=1e-8)
+    else:
+        assert chances.to_dict()["verdicts"] == pytest.approx(case["verdicts"], abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    "notation",
+    [
+        *(
+            "6d8!kl2",
+            "5d10!>=9dl1",
+            "4d6!<3kh2",
+            "5d6!pkh3",
+            "6d10!!>=9kl3",
+            "5d8dl2!p",
+            "4d6r1!kh3",
+        ),
+        *(
+            "4d6!kh3r1",
+            "10d10!=10kh5>=8f1",
+            "(3d6!+2d8)kh3",
+            "5d12dh1dl2",
+            "40d6!p",
+            "(1d6!)d6",
+            "4d6u",
+        ),
+        *(
+            "3d(1d6)",
+            "4d6!>(1d4+1)",
+            "{1d12!,1d6!,2d4}kl2",
+            "12d20kl4",
+            "30d{0,0,1,3}",
+            "20d10ro<3min4",
+        ),
+        *("max(3d6!,2d10)", "3d{1,1000,1000000}", "5d10!!kh2!!"),
+    ],
+)
+def test_larger_neighbours_are_exact_and_agree_with_a_simulation(notation):
+    exact, simulated = odds(notation), odds(notation, trials=4_000, seed=1)
+    assert exact.method == "exact"
+    assert 0 <= exact.tail <= 1e-12
+    assert abs(exact.mean - simulated.mean) < 4 * simulated.standard_error
+    assert simulated.stdev == pytest.approx(exact.stdev, rel=0.1)
+
+
+def test_the_json():
+    assert odds("1d4 vs 3").to_dict() == {
+        "expression": "1d4 vs 3",
+        "method": "exact",
+        "trials": None,
+        "mean": 2.5,
+        "stdev": 1.25**0.5,
+        "median": 2,
+        "min": 1,
+        "max": 4,
+        "tail": 0.0,
+        "outcomes": [{"total": total, "probability": 0.25} for total in (1, 2, 3, 4)],
+        "verdicts": {"Failure": 0.5, "Success": 0.5},
+    }
+
+
+def test_chances_are_exact_fractions_even_where_a_tail_is_cut():
+    chances = odds("1d6!")
+    assert (chances.probability(6), chances.probability(7)) == (0, Fraction(1, 36))
+    assert (chances.at_least(-5), chances.at_least(13)) == (1, Fraction(1, 36))
+    assert chances.at_least(10**6) == 0
+    assert sum(chances.outcomes.values()) + chances.tail == 1
+    assert odds("1d2/3").outcomes == {Fraction(1, 3): 0.5, Fraction(2, 3): 0.5}
+
+
+@pytest.mark.parametrize(("notation", "median"), [("1d2!", 1), ("-1d2!", -3), ("1d3", 2), ("5", 5)])
+def test_the_median_is_not_moved_by_the_tail(notation, median):
+    assert odds(notation).median == median
+
+
+@pytest.mark.parametrize(
+    ("notation", "limits", "code"),
+    [
+        ("10001d6", {}, "DICE_LIMIT_EXCEEDED"),
+        ("(1d10001)d1", {}, "DICE_LIMIT_EXCEEDED"),
+        ("9000d6!", {}, "DICE_LIMIT_EXCEEDED"),
+        ("2d6 vs 2d6", {"max_dice": 3}, "DICE_LIMIT_EXCEEDED"),
+        ("2d6!", {"max_dice": 10}, "DICE_LIMIT_EXCEEDED"),
+        ("1d6!", {"max_explosions": 8}, "EXPLODE_LIMIT_EXCEEDED"),
+        ("1d100!>1", {}, "EXPLODE_LIMIT_EXCEEDED"),
+        ("1d1000r<1000", {}, "REROLL_LIMIT_EXCEEDED"),
+        ("7d6u", {}, "REROLL_LIMIT_EXCEEDED"),
+        ("1/(100d6-100)", {}, "DIVISION_BY_ZERO"),
+        ("1d6 vs 1/(1d2-1)", {}, "DIVISION_BY_ZERO"),
+        ("sqrt(4dF)", {}, "INVALID_ARITHMETIC"),
+        ("1d100**1d100", {}, "NUMBER_TOO_LARGE"),
+        ("4d6kh(1dF)", {}, "INVALID_MODIFIER_VALUE"),
+    ],
+)
+def test_a_roll_that_can_fail_is_refused(notation, limits, code):
+    with pytest.raises(RollError) as caught:
+        odds(notation, limits=Limits(**limits))
+    assert caught.value.code == code
+    assert caught.value.end > caught.value.start
+
+
+def test_a_roll_that_just_fits_its_limits_is_not():
+    assert odds("2d6!o", limits=Limits(max_dice=4, max_explosions=1)).max == 24
+    assert odds("2d6ro1", limits=Limits(max_dice=4, max_rerolls=1)).method == "exact"
+
+
+def test_a_simulation_says_so_and_honours_its_seed():
+    first, again, other = (odds("2d6 vs 7", trials=500, seed=seed).to_dict() for seed in (1, 1, 2))
+    assert first == again
+    assert first["outcomes"] != other["outcomes"]
+    assert (first["method"], first["trials"], first["seed"]) == ("simulated", 500, "1")
+    assert first["standard_error"] == pytest.approx(2.415 / 500**0.5, rel=0.1)
+    assert first["verdicts"]["Success"] == pytest.approx(21 / 36, abs=0.08)
+
+
+def test_what_does_not_fit_the_budget_is_simulated():
+    chances = odds("10000d10000", seed=1)
+    assert chances.method == "simulated"
+    assert abs(chances.mean - 50_005_000) < 4 * chances.standard_error
+
+
+def test_ties_whose_order_is_lost_are_simulated_rather_than_guessed():
+    assert odds("(1d4+1d6)smin3kh1!o").method == "simulated"

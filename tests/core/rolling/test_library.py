@@ -1,0 +1,121 @@
+import pickle
+import subprocess
+import sys
+from fractions import Fraction
+
+import pytest
+
+import dice_cli
+from dice_cli import (
+    Dice,
+    EvaluationError,
+    Limits,
+    Number,
+    ParseError,
+    RollError,
+    ScriptedRng,
+    SeededRng,
+    evaluate,
+    parse,
+    roll,
+)
+
+
+def test_a_result_has_an_attribute_for_each_key_of_the_json():
+    result = roll("1d6!![fire] vs 4 # x", rng=ScriptedRng([6, 6, 3]))
+    data = result.to_dict()
+    assert list(data) == [
+        *("total", "notation", "expression", "rendered", "seed", "rolls", "parts"),
+        *("successes", "failures", "verdict", "labels", "comment", "notes"),
+    ]
+    assert all(hasattr(result, key) for key in data)
+    assert data["rolls"] == [
+        {
+            "sides": 6,
+            "result": 15,
+            "faces": [6, 6, 3],
+            "modifiers": ["exploded", "kept"],
+            "critical": True,
+            "fumble": False,
+        }
+    ]
+    assert data["verdict"] == {
+        "game": None,
+        "outcome": "Success",
+        "target": 4,
+        "margin": 11,
+        "detail": None,
+    }
+    assert (result.rolls[0].modifiers, result.verdict.margin) == (["exploded", "kept"], 11)
+
+
+def test_parts_mirror_the_tree():
+    def outline(part):
+        return (part.type, part.total, part.start, part.end, part.dice), *map(
+            outline, part.children
+        )
+
+    assert outline(roll("2dFkh1+3", rng=ScriptedRng([-1, 1])).parts) == (
+        ("binary", 4, 0, 8, [0, 1]),
+        (
+            ("keep_drop", 1, 0, 6, [0, 1]),
+            (("fate_dice", 0, 0, 3, [0, 1]), (("number", 2, 0, 1, []),)),
+            (("number", 1, 5, 6, []),),
+        ),
+        (("number", 3, 7, 8, []),),
+    )
+
+
+def test_a_total_is_an_int_or_a_fraction():
+    assert [repr(roll(text).total) for text in ("7/2", "7/2*2", "{0.5,0.5}")] == [
+        "Fraction(7, 2)",
+        "7",
+        "1",
+    ]
+    assert roll("@third*3", variables={"third": Fraction(1, 3)}).total == 1
+
+
+def test_a_tree_rolls_as_its_text_does():
+    text = "2d6!! + @str # hit"
+    by_tree = evaluate(parse(text, variables={"str": 3}), SeededRng(42))
+    assert by_tree.to_dict() == roll(text, seed=42, variables={"str": 3}).to_dict()
+    assert evaluate(Dice(Number(2), Number(6)), ScriptedRng([1, 2])).notation == "2d6"
+
+
+def test_results_of_one_notation_share_nothing():
+    first = roll("{1d6,1d6}kh1+1d6", rng=ScriptedRng([1, 6, 2]))
+    second = roll("{1d6,1d6}kh1+1d6", rng=ScriptedRng([6, 1, 3]))
+    assert first.rendered == "{~~1d6[1]~~, 1d6[6]}kh1 + 1d6[2] = 8"
+    assert second.rendered == "{1d6[6], ~~1d6[1]~~}kh1 + 1d6[3] = 9"
+
+
+def test_a_result_can_cross_to_another_process():
+    result = roll("4d6kh3[x] vs 3", seed=1)
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize(("text", "stage"), [("1d", ParseError), ("1d0", EvaluationError)])
+def test_an_error_names_its_stage_and_can_cross_to_another_process(text, stage):
+    with pytest.raises(stage) as caught:
+        roll(text)
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert isinstance(copy, RollError)
+    assert (copy.to_dict(), str(copy)) == (caught.value.to_dict(), caught.value.message)
+
+
+def test_a_callers_own_mistakes_are_not_roll_errors():
+    with pytest.raises(ValueError, match="not both"):
+        roll("1d6", seed=1, rng=SeededRng(1))
+    with pytest.raises(ValueError, match="unknown game"):
+        roll("1d6", game="chess")
+    with pytest.raises(ValueError, match="whole numbers"):
+        Limits(max_dice=-1)
+    with pytest.raises(TypeError, match="number or notation"):
+        roll("@a", variables={"a": None})
+
+
+def test_every_public_name_exists_and_the_library_loads_neither_click_nor_rich():
+    assert all(hasattr(dice_cli, name) for name in dice_cli.__all__)
+    program = "import sys; from dice_cli import *; odds('2d6'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"click", "rich"} & set(loaded)

@@ -1,0 +1,147 @@
+"""What a person sees, read back from the cells of a terminal."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.command import ROLL
+
+BOTH = pytest.mark.parametrize("env", [{}, {"NO_COLOR": "1"}], ids=["colour", "NO_COLOR"])
+
+
+@pytest.fixture
+def show(terminal):
+    return lambda *arguments, **options: terminal(ROLL, *arguments, **options).finish()
+
+
+@BOTH
+def test_a_dropped_die_is_struck_with_its_sign(show, env):
+    seen = show("-v", "--faces", "-1,0,1,1", "4dFkh2", env=env)
+    struck = [cell.strikethrough for cell in seen.cells("-1, 0, 1, 1")]
+    assert "".join(".x"[each] for each in struck) == "xx..x......"
+    (total,) = seen.cells("2", after="=")
+    assert (total.bold, total.reverse) == (True, True)
+    assert seen.lines[0].endswith("Fair")
+
+
+@BOTH
+def test_an_added_die_stands_out(show, env):
+    seen = show("-v", "--faces", "6,3", "1d6!", env=env)
+    (first,), (added,) = seen.cells("6", after="["), seen.cells("3")
+    assert (first.underscore, added.underscore, added.bold) == (False, True, True)
+    assert (added.fg == "default") == bool(env)
+
+
+@pytest.mark.parametrize(
+    ("faces", "notation", "line"),
+    [
+        ("6,6,3", "1d6!!", "1d6!! [15 (6+6+3)▴] = 15"),
+        ("7,3,1,10", "4d10>=6f1", "4d10>=6f=1 [7✓, 3, 1▾✗, 10▴✓] = 1"),
+        (
+            "2,3",
+            "2d6min3[fire]-1[ice] # hot",
+            "2d6min3 [3 (2), 3] fire - 1 ice = 5 fire 6 ice -1 # hot",
+        ),
+        ("1,1,0,1", "4dF+2 vs 3", "4dF [1, 1, 0, 1] + 2 vs 3 = 5 Succeed (+2 shifts) Superb"),
+        ("5,2", "{1d6,1d6}>=4", "{1d6 [5]✓, 1d6 [2]}>=4 = 1"),
+    ],
+)
+def test_no_meaning_rests_on_colour(show, faces, notation, line):
+    assert " ".join(show("--faces", faces, notation, env={"NO_COLOR": "1"}).text.split()) == line
+
+
+def test_a_dropped_member_is_struck_whole(show):
+    seen = show("--faces", "3,2", "{1d8!,1d6!}kh1")
+    assert all(cell.strikethrough for cell in seen.cells("1d6!") + seen.cells("[2]"))
+    assert not any(cell.strikethrough for cell in seen.cells("1d8! [3]"))
+
+
+def test_a_large_pool_is_shortened_and_wraps_between_dice(show):
+    seen = show("-v", "--seed", "1", "3000d6!!", columns=40)
+    assert "2,940 more]" in seen.text
+    assert len(seen.lines) < 14
+    assert all(line.count("(") == line.count(")") for line in seen.lines)
+    assert all(line.startswith("  ") for line in seen.lines[1:])
+
+
+@pytest.mark.parametrize(
+    ("options", "env", "text"),
+    [
+        (["--color", "never", "-v"], {}, "2d1kh1[1, ~~1~~] = 1"),
+        (["-v"], {"TERM": "dumb"}, "2d1kh1[1, ~~1~~] = 1"),
+        ([], {}, "1"),
+    ],
+)
+def test_without_styling_there_is_no_escape(show, options, env, text):
+    assert show(*options, "2d1kh1", env=env).raw == f"{text}\r\n".encode()
+
+
+@pytest.mark.parametrize(
+    "notation", ["２d６[火] + &", "1+" * 150 + "&" + "+1" * 150, "1[\x1b\t] + &"]
+)
+def test_an_error_is_underlined_where_it_stands(show, notation):
+    seen = show(notation, columns=70)
+    row = next(row for row, line in enumerate(seen.lines) if line.strip() == "^")
+    assert seen.screen.buffer[row - 1][seen.lines[row].index("^")].data == "&"
+    assert seen.lines[row - 2].startswith("error:")
+    assert seen.status == 1
+
+
+NASTY = "/b :fire: \x1b0;x\x07 \x9b2J \u202e \x7f"
+
+
+@pytest.mark.parametrize(
+    "options", ["-v", "-v --color always", "--json", "--odds", "--odds --color always"]
+)
+@pytest.mark.parametrize("form", ["1d6[{0}] # {0}", "1d6[{0}]kh1", "@{{{0}}}", "(1d6[{0}]+1d6)d66"])
+def test_users_text_stays_text(run, options, form):
+    done = run(*options.split(), form.format(NASTY))
+    output = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
+    assert "/b :fire:" in output
+    assert output.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("columns", [1, 5, 12])
+@pytest.mark.parametrize(
+    "arguments", ["-v 9d6![fire] vs 3", "--odds 2d6! 4dF vs 1", "2d6+&", "--help"]
+)
+def test_a_very_narrow_terminal(show, arguments, columns):
+    assert show(*arguments.split(), columns=columns).status == int("&" in arguments)
+
+
+@pytest.mark.parametrize("columns", [40, 80, 160])
+@pytest.mark.parametrize(
+    "notation", ["4dF+2 vs 3", "2d6!", "100d6", "2d6! 1d12! 3d4", "1d100**1d20", "1d20/3"]
+)
+def test_a_chart_fits_the_terminal_and_its_chances_add_up(show, notation, columns):
+    seen = show("--odds", notation, columns=columns)
+    written = re.sub(r"\x1b\[[0-9;]*m", "", seen.raw.decode()).splitlines()
+    assert max(map(len, written)) <= columns
+    heading = next(row for row, line in enumerate(seen.lines) if "chance" in line)
+    rows = seen.lines[heading + 1 :]
+    assert 9 <= len(rows) <= 31
+    chances = [row.split()[1].strip("<%").replace("-", "0") for row in rows]
+    assert sum(map(float, chances)) == pytest.approx(100, abs=0.2)
+    assert seen.lines[heading].count("chance") == (3 if "3d4" in notation else 1)
+    assert "█" in seen.text
+
+
+def test_piped_odds_are_a_plain_table_led_by_the_outcomes(run):
+    assert run("--odds", "2d2>=2 vs 1").stdout == (
+        "2d2>=2 vs 1\n"
+        "Failure 25.00%\n"
+        "Success 75.00%\n"
+        "mean 1   std dev 0.7071   median 1   range 0 to 2\n"
+        "\n"
+        "successes  chance at least\n"
+        "        0  25.00%     100%\n"
+        "        1  50.00%   75.00%\n"
+        "        2  25.00%   25.00%\n"
+    )
+
+
+def test_an_estimate_says_so(run):
+    arguments = "--trials", "1000", "--seed", "1", "2d6"
+    assert "an estimate, simulated from 1,000 trials; standard error" in run(*arguments).stdout
+    assert json.loads(run("--json", *arguments).stdout)["method"] == "simulated"

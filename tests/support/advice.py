@@ -1,0 +1,17 @@
+"""In a hint or a note, what stands in backticks is for typing, and so must parse."""
+
+import re
+import shlex
+
+from dice_cli.core.syntax.reader import parse_line
+
+_TAKE_A_VALUE = ("-n", "--save")
+
+
+def assert_advice_parses(message, variables=None):
+    for advice in re.findall(r"`([^`]+)`", message):
+        if advice.startswith("roll "):
+            words = shlex.split(advice)[1:]
+            words = words[2:] if words[0] in _TAKE_A_VALUE else words
+            advice = "1d6" if words[0] in ("--help", "--list") else " ".join(words)
+        assert parse_line(advice, variables or {})

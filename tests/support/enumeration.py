@@ -1,0 +1,63 @@
+"""The odds by brute force: every sequence of faces, through the real evaluator."""
+
+import heapq
+from collections import Counter
+from fractions import Fraction
+
+from dice_cli import RollError, parse
+from dice_cli.core.rolling.result import Plan
+
+RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder
+
+
+class TooRare(Exception):
+    pass
+
+
+class Path:
+    """Follows given choices, then takes the first face each time and notes the roads not taken."""
+
+    def __init__(self, choices):
+        self.choices = list(choices)
+        self.drawn = 0
+        self.one_in = 1
+        self.others = []
+
+    def randint(self, low, high):
+        return self.choice(range(low, high + 1))
+
+    def choice(self, faces):
+        self.one_in *= len(faces)
+        if self.one_in > RAREST:
+            raise TooRare
+        if self.drawn == len(self.choices):
+            self.others += [(self.one_in, [*self.choices, n]) for n in range(1, len(faces))]
+            self.choices.append(0)
+        self.drawn += 1
+        return faces[self.choices[self.drawn - 1]]
+
+
+class Enumeration:
+    """The likeliest `most` sequences. `remainder` is the chance of all the others."""
+
+    def __init__(self, notation, game, most):
+        plan = Plan(parse(notation), game)
+        self.totals, self.verdicts, self.failures = Counter(), Counter(), set()
+        self.remainder = Fraction(1)
+        pending = [(1, [])]
+        while pending and (most := most - 1):
+            path = Path(heapq.heappop(pending)[1])
+            try:
+                result = plan.carry_out(path, None)
+            except RollError as error:
+                self.failures.add(error.code)
+            except TooRare:
+                pass
+            else:
+                chance = Fraction(1, path.one_in)
+                self.remainder -= chance
+                self.totals[result.total] += chance
+                if verdict := result.verdict:
+                    self.verdicts[verdict.outcome] += chance
+            for other in path.others:
+                heapq.heappush(pending, other)

@@ -1,0 +1,131 @@
+"""Generated notation. A generator takes a `random.Random`, which hypothesis supplies."""
+
+from hypothesis import strategies as st
+
+from dice_cli.core.syntax.tokens import KIND_OF
+
+COMPARATORS = ["=", "<>", "<", "<=", ">", ">="]
+EXPLODES = ["!", "!!", "!p", "!!p", "!o", "!!o", "!po", "!!po"]
+
+
+class Writer:
+    """Writes rolls that parse. Small ones have few enough draws to try them all."""
+
+    def __init__(self, random, sides=(2, 4, 6, 10, 20), most_dice=5, depth=3):
+        self.random = random
+        self.sides = sides
+        self.most_dice = most_dice
+        self.depth = depth
+
+    def pick(self, *options):
+        option = self.random.choice(options)
+        return option() if callable(option) else option
+
+    def number(self, low, high):
+        return str(self.random.randint(low, high))
+
+    def operand(self, low=1, high=3):
+        def plain():
+            return self.number(low, high)
+
+        return self.pick(*[plain] * 7, "(1d2)", "(1+1)")
+
+    def condition(self):
+        return self.pick(*COMPARATORS) + self.operand(-1, max(self.sides))
+
+    def dice(self):
+        count = self.pick(*[lambda: self.number(1, self.most_dice)] * 8, "", "0", "(1d2)")
+        numbered = [f"d{sides}" for sides in self.sides]
+        return count + self.pick(
+            *numbered * 3, "dF", "dF", "dF.1", "d{0,0,3}", "d{-1,2}", "d(1d2+1)"
+        )
+
+    def keep(self):
+        keep, drop = self.pick("kh", "kl"), self.pick("dh", "dl")
+        steps = self.pick([keep], [keep], [drop], [drop, "dl"], [keep, drop], [drop, keep])
+        return "".join(step + self.operand(*(1, 3) if step[0] == "k" else (0, 2)) for step in steps)
+
+    def modifier(self):
+        def explode():
+            return self.pick(*EXPLODES) + self.pick("", "", self.condition)
+
+        def reroll():
+            return self.pick("r1", "r1r2", "ro1", lambda: self.pick("r", "ro") + self.condition())
+
+        def mark():
+            return self.pick("cs", "cf") + self.pick("", self.condition)
+
+        def bound():
+            return self.pick("min", "max") + self.operand(0, 3)
+
+        return self.pick(
+            *[explode, self.keep] * 4, reroll, reroll, bound, bound, mark, "s", "sd", "u"
+        )
+
+    def pool(self, joins=True):
+        def joined():
+            return f"({self.pool(False)}+{self.pool(False)})"
+
+        text = self.pick(*[self.dice] * 4, joined) if joins else self.dice()
+        last = ""
+        for _ in range(self.pick(0, 1, 1, 2, 2, 3) if joins else self.pick(0, 0, 1)):
+            modifier = self.modifier()
+            if last[:1] == modifier[0] == "!":
+                continue
+            if last[:1] in ("k", "d") and modifier[0] in "kd":
+                text = f"({text})"
+            text, last = text + modifier, modifier
+        return text
+
+    def group(self, depth):
+        members = [self.expression(depth - 1) for _ in range(self.pick(2, 2, 3))]
+        return "{" + ",".join(members) + "}" + self.pick("", self.keep, self.keep)
+
+    def count(self, depth):
+        target = self.pick(self.pool, self.pool, lambda: self.group(depth))
+        return f"(({target}){self.condition()}{self.pick('', lambda: 'f' + self.condition())})"
+
+    def expression(self, depth):
+        if depth <= 0:
+            return self.pick(self.dice, self.dice, lambda: self.pool(False), "1", "2", "1.5")
+
+        def inner():
+            return self.expression(depth - 1)
+
+        return self.pick(
+            *[self.pool] * 7,
+            lambda: f"{inner()}{self.pick('+', '-', ' + ', '*')}{inner()}",
+            lambda: f"({inner()}){self.pick('*', '/', '//', '%')}({inner()})",
+            lambda: f"({inner()}){self.pick('**2', '^-1', '**0.5')}",
+            lambda: f"{self.pick('-', '+')}{inner()}",
+            lambda: f"{self.pick('floor', 'ceil', 'round', 'abs', 'sqrt')}({inner()})",
+            lambda: f"{self.pick('min', 'max', 'pow')}({inner()},{inner()})",
+            lambda: f"({inner()})[{self.pick('fire', 'ice 2')}]",
+            lambda: self.group(depth),
+            lambda: self.count(depth),
+            lambda: self.count(depth),
+            lambda: self.pick("d4adv", "d3 dis", "3d2d1", "(1+2)!"),
+        )
+
+    def roll(self):
+        return self.expression(self.depth) + self.pick("", "", lambda: " vs " + self.expression(0))
+
+
+def rolls(**sizes):
+    return st.randoms(use_true_random=True).map(lambda random: Writer(random, **sizes).roll())
+
+
+def pools(**sizes):
+    return st.randoms(use_true_random=True).map(lambda random: Writer(random, **sizes).pool())
+
+
+_SCRAPS = [*KIND_OF, *"0126 @#[].%", "d6", "4d6", "dF", "20", "[a]", "@a", "@b", " ", " ", "−", "²"]
+# Text that is nearly notation, which is where the parser's refusals live.
+scraps = st.lists(st.sampled_from(_SCRAPS), max_size=8).map("".join)
+near_misses = st.one_of(
+    scraps,
+    st.tuples(rolls(depth=1), scraps).map("".join),
+    st.tuples(rolls(depth=2), st.integers(0, 20), st.sampled_from(_SCRAPS)).map(
+        lambda parts: parts[0][: parts[1]] + parts[2] + parts[0][parts[1] :]
+    ),
+)
