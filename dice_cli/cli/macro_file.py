@@ -98,7 +98,7 @@ class MacroFile:
                 raise self._broken(
                     name, f"{quote(name)} is neither a number nor notation in quotes"
                 )
-        if str(macros.get("game")).lower() in GAMES:
+        if str(macros.get("game", "")).lower() in GAMES:
             self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
         self.table_name, self.macros = key, macros
 

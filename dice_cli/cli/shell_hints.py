@@ -18,14 +18,15 @@ def for_redirection(line: str, out: Channel) -> str | None:
     name = _output_file(out)
     if name is None:
         return None
-    meant = f"{line}>{name}"
-    if not is_notation(meant) or "'" in meant:
-        if not re.fullmatch(r"=?-?[0-9]+|=[0-9].*", name) or "#" in line:
-            return None
-        meant = "10d10>=6"
+    readings = (f"{line}>{name}", f"{line} vs {name[1:]}" if name[0] == "=" else "")
+    meant = next(
+        (text for text in readings if is_notation(text) and not set(text) & set("'#")), None
+    )
+    if meant is None and not re.fullmatch(r"=?-?[0-9]+|=[0-9].*", name):
+        return None
     return (
         f"the shell took '>' for a redirection, so {quote(line)} was rolled into the file "
-        f"{quote(name)}, which is still there; to keep the '>', type `roll '{meant}'`"
+        f"{quote(name)}, which is still there; use quotes, as in `roll '{meant or '10d10>=6'}'`"
     )
 
 

@@ -46,7 +46,8 @@ def with_config(run, config):
     ],
 )
 def test_macros_roll(with_config, arguments, output):
-    assert with_config(*arguments.split()).stdout == output
+    done = with_config(*arguments.split())
+    assert (done.stdout, done.stderr) == (output, "")
 
 
 def test_the_files_game_judges_only_rolls_with_a_target(with_config, config):

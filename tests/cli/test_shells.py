@@ -27,6 +27,10 @@ def test_a_redirection_is_noticed_and_its_file_left(bash, folder, line, file):
     assert int((folder / file).read_text()) > 0
 
 
+def test_a_redirection_that_was_meant_as_a_target_is_told_so(bash):
+    assert "`roll '1d20+5 vs 15'`" in bash("roll 1d20+5>=15").stderr
+
+
 @pytest.mark.parametrize("file", ["totals.txt", "2026-12-25", "1.json"])
 def test_a_redirection_that_was_meant_is_not(bash, file):
     assert bash(f"roll 10d10 > {file}").stderr == ""

@@ -23,10 +23,14 @@ def exercise(data):
         for tree in parse_line(line, VARIABLES)[:3]:
             exercise_roll(Plan(tree, game), screen)
     except RollError as error:
-        assert 0 <= error.start <= error.end <= len(line)
-        assert_harmless(roll_error(error, line, "", screen))
-        if "`" not in line:
-            assert_advice_parses(error.hint, VARIABLES)
+        exercise_error(error, line, screen)
+
+
+def exercise_error(error, line, screen):
+    assert 0 <= error.start <= error.end <= len(line)
+    assert_harmless(roll_error(error, line, "", screen))
+    if "`" not in line:
+        assert_advice_parses(error.hint, VARIABLES)
 
 
 def exercise_roll(plan, screen):
