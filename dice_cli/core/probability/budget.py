@@ -7,7 +7,8 @@ from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import literal
 
 STEPS = 30_000_000
-_BYTES_HELD = 120_000_000  # by any one table of weights
+_BYTES_IN_A_TABLE = 100_000_000
+_BYTES_IN_ALL_TALLIES = 250_000_000
 _DIGIT_BITS = 30  # of CPython's integers
 _KARATSUBA_DIGITS = 70
 _STEPS_FOR_A_ROOT = 1_200
@@ -20,6 +21,7 @@ class TooHard(Exception):
 class Budget:
     def __init__(self) -> None:
         self.left: float = STEPS
+        self._tallied = 0
 
     def spend(self, steps: float) -> None:
         """Pay before the work is done."""
@@ -29,8 +31,19 @@ class Budget:
 
     def hold(self, entries: int, bits: int) -> None:
         """Check that a table with so many weights of so many bits fits in memory."""
-        if entries * (120 + bits // 7) > _BYTES_HELD:
+        if _bytes(entries, bits) > _BYTES_IN_A_TABLE:
             raise TooHard
+
+    def tally(self, entries: int, bits: int) -> None:
+        """Count new entries of the tables in the making, many of which may be held at once."""
+        self._tallied += _bytes(entries, bits)
+        if self._tallied > _BYTES_IN_ALL_TALLIES:
+            raise TooHard
+        self.spend(2 * entries)  # to put them in order later
+
+
+def _bytes(entries: int, bits: int) -> int:
+    return entries * (120 + bits // 7)
 
 
 def steps_to_add(bits: int) -> float:

@@ -89,12 +89,14 @@ class Algebra:
             if not (left.is_whole and right.is_whole):
                 each += tables.STEPS_FOR_A_FRACTION
             self.budget.spend(left.possible * right.possible * each)
+            self.budget.hold(left.possible, left.bits + right.bits)
             for right_total, right_ways in right.items():
-                self.budget.hold(len(tally), left.bits + right.bits)
+                known = len(tally)
                 for left_total, left_ways in left.items():
                     total = apply(left_total, right_total)
                     tally[total] = tally.get(total, 0) + left_ways * right_ways
-        self.budget.spend(steps * sum(map(len, tallies.values())))  # to put them in order
+                self.budget.tally(len(tally) - known, left.bits + right.bits)
+        self.budget.spend(steps * sum(map(len, tallies.values())))  # Fractions sort slowly
         return settled(tallies)
 
     def apply(self, layers: Layers, function: Callable[[Value], Value], steps: int = 4) -> Layers:
@@ -121,7 +123,7 @@ class Algebra:
         self, tallies: Tallies, one: Layers, other: Layers
     ) -> list[tuple[Tally, Weights, Weights]]:
         """Each layer of one with each of the other, and the tally for the clues of both."""
-        self.budget.spend(100 * len(one) * len(other))
+        self.budget.spend(150 * len(one) * len(other))
         return [
             (tallies.setdefault(self.merge(clues, other_clues), {}), left, right)
             for clues, left in one.items()

@@ -25,8 +25,8 @@ from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import is_pool, shape_of, steps_of, tests_of, walk
 
-# How often a node may cut off a share of the tail. A keep takes the top, and then its bottom.
-_CUTS: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 2}
+# How often a node may cut off a share of the tail. A keep cuts hands, their top and its bottom.
+_CUTS: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
 
 
 class _Use(NamedTuple):
@@ -164,7 +164,7 @@ class Engine:
                 return self._redrawing.explode(pool, node, threshold, self._tail, use.summed)
             case nodes.KeepDrop():
                 steps = steps_of(node, operands)
-                ranking = Ranking(self.budget, self._tail if _is_endless(node) else 0, use.redrawn)
+                ranking = Ranking(self.budget, self._tail, use.redrawn)
                 return ranking.keep(pool, lambda size: dice.kept_ranks(steps, size))
             case nodes.Reroll(once=once):
                 return self._redrawing.reroll(pool, dice.any_of(tests), once)
@@ -210,15 +210,6 @@ class Engine:
         scale = prod(each.scale for each in operands)
         draws += sum(each.draws for each in operands)
         return lots.pool_of(cases, scale, draws, order, self.budget)
-
-
-def _is_endless(tree: Node) -> bool:
-    """Is its pool cut off anyway, so that a keep may drop a tail of its own?"""
-    while isinstance(tree, nodes.Modifier):
-        if isinstance(tree, nodes.Explode) and tree.compounds and not tree.once:
-            return True
-        tree = tree.target
-    return False
 
 
 def _is_sure(operands: list[Distribution]) -> bool:

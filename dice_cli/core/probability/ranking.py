@@ -6,7 +6,7 @@ batches: those that beat it, drawn from the better part of their lots, and those
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from math import comb, prod
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from dice_cli.core.probability.budget import Budget, TooHard, steps_to_multiply
 from dice_cli.core.probability.distribution import Clues, when_dropped
 from dice_cli.core.probability.lots import Batch, Hand, Lot, Order, Pool, hand_of
 
+_FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
 _MOST_BATCHES = 50  # each is a level of recursion
 
 
@@ -52,10 +53,9 @@ class Ranking:
         self._has_clues = any(state[1] for lot in lots for state, _ in lot.states)
         bits = pool.scale.bit_length()
         self._steps = 60 + 3 * steps_to_multiply(bits // 2, bits // 2)
-        hands: dict[Hand, int] = {}
         shuffled = min(pool.order, Order.BY_TERM)
-        for hand, weight in pool.hands.items():
-            ranks = ranks_of(sum(count for lot, count in hand if lot.kept))
+        hands: dict[Hand, int] = {}
+        for (hand, ranks), weight in self._trimmed(self._likely(pool), ranks_of).items():
             for top, ways in self._best(hand, ranks.stop, True, pool.order):
                 order = pool.order if top is hand else shuffled
                 bottoms = self._best(top, len(ranks), False, order) if ranks.start else [(top, 1)]
@@ -63,6 +63,41 @@ class Ranking:
                     hands[kept] = hands.get(kept, 0) + weight * ways * more_ways
             self._budget.hold(len(hands), bits + 2000)
         return Pool(hands, pool.scale, pool.draws, shuffled)
+
+    def _likely(self, pool: Pool) -> dict[Hand, int]:
+        """A pool that is cut off anyway loses its rarest long hands too. Others lose nothing."""
+        self._budget.spend(sum(map(len, pool.hands)) * self._steps / 4)
+        masses = {hand: weight * _mass(hand) for hand, weight in pool.hands.items()}
+        if sum(masses.values()) == pool.scale:
+            self._tail = 0
+            return pool.hands
+        rarest_first = sorted(masses, key=masses.__getitem__)
+        hands, lost, usual_size = dict(pool.hands), 0, _size(rarest_first[-1])
+        for hand in rarest_first:
+            if _size(hand) > usual_size:
+                lost += masses[hand]
+                if lost / pool.scale > self._tail:
+                    break
+                del hands[hand]
+        return hands
+
+    def _trimmed(
+        self, hands: dict[Hand, int], ranks_of: Callable[[int], range]
+    ) -> dict[tuple[Hand, range], int]:
+        """Of ten sixes, a keep of three can use only three. Hands that differ in no more merge."""
+        trimmed: dict[tuple[Hand, range], int] = {}
+        for hand, weight in hands.items():
+            size = _size(hand)
+            ranks = ranks_of(size)
+            if not self._has_clues and ranks and (ranks.start == 0 or ranks.stop == size):
+                spare = [(lot, max(count - len(ranks), 0) * (len(lot) == 1)) for lot, count in hand]
+                hand = tuple(
+                    (lot, n - less) for (lot, n), (_, less) in zip(hand, spare, strict=True)
+                )
+                weight *= _mass(spare)
+                ranks = range(_size(hand))[-len(ranks) :] if ranks.start else ranks
+            trimmed[hand, ranks] = trimmed.get((hand, ranks), 0) + weight
+        return trimmed
 
     def _best(
         self, hand: Hand, wanted: int, highest: bool, order: Order
@@ -82,9 +117,11 @@ class Ranking:
         if not highest:
             live.reverse()  # of equal dice, the later is the lower
         self._budget.spend(3 * sum(len(lot) for lot, _ in live))
-        whole = left = _mass(live) if self._tail else 1
-        for value in sorted({value for lot, _ in live for value in lot.values}):
-            self._budget.spend(40 * len(live))
+        values = sorted({value for lot, _ in live for value in lot.values})
+        tail = self._tail if len(values) > _FEW_VALUES else 0
+        whole = left = _mass(live) if tail else 1
+        for value in values:
+            self._budget.spend(120 * len(live))
             cuts = [_cut(batch, value, highest) for batch in live]
             if self._has_clues or self._redrawn:
                 self._check_ties(cuts, order)
@@ -100,9 +137,9 @@ class Ranking:
                         hand_of((kept if highest else kept[::-1]) + dropped + spent),
                         ways * more_ways,
                     )
-                    if self._tail:
+                    if tail:
                         left -= ways * more_ways * _mass(kept + dropped)
-            if self._tail and left / whole <= self._tail:
+            if tail and left / whole <= tail:
                 return
 
     def _ways_to_beat(self, cuts: list[_Cut], wanted: int) -> list[tuple[list[int], int]]:
@@ -178,7 +215,7 @@ class Ranking:
         return ways, dropped
 
     def _as_dropped(self, lot: Lot) -> Lot | None:
-        self._budget.spend(10 * len(lot))
+        self._budget.spend(200 + 25 * len(lot))
         states = [((0, self._on_drop(clues), False), w) for (_, clues, _), w in lot.states]
         return Lot(None, states, kept=False) if any(state[1] for state, _ in states) else None
 
@@ -199,5 +236,9 @@ def _cut(batch: Batch, value: Any, highest: bool) -> _Cut:
     return _Cut(above, tied, below, size) if highest else _Cut(below, tied, above, size)
 
 
-def _mass(batches: list[Batch]) -> int:
+def _size(hand: Hand) -> int:
+    return sum([count for lot, count in hand if lot.kept])
+
+
+def _mass(batches: Sequence[Batch]) -> int:
     return prod(lot.total**count for lot, count in batches)

@@ -28,7 +28,7 @@ from dice_cli.core.probability.lots import (
 from dice_cli.core.syntax import nodes
 
 NEGLIGIBLE = 1e-12  # a limit that is less likely than this to be hit lies in the tail
-_STEPS_FOR_A_STATE = 25
+_STEPS_FOR_A_STATE = 40
 
 # What becomes of one batch: its cases, and the most dice that this draws.
 _Change: TypeAlias = tuple[list[Case], int]

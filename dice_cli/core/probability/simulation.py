@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import STEPS, steps_for
+from dice_cli.core.probability.budget import steps_for
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.weights import Weights
 from dice_cli.core.rolling.result import Plan
@@ -16,6 +16,7 @@ from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
 
+STEPS = 20_000_000  # less than the exact methods get, which may have used up theirs first
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
 _STEPS_BETWEEN_REPORTS = 500_000
@@ -28,7 +29,7 @@ def simulate(
     tree = list(walk(plan.tree))
     passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))
     per_roll = sum(15 + steps_for(node) for node in tree) + 100 * plan.is_judged
-    per_die = 8 + 2 * passes + 10 * plan.is_judged
+    per_die = 3 + 4 * passes + 15 * plan.is_judged
     rng = SeededRng(seed)
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()

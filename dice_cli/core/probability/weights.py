@@ -84,11 +84,13 @@ def add_into(tally: Tally, one: Weights, other: Weights, budget: Budget) -> None
     if len(other.ways) > 2 and (summed := _convolve_densely(one, other, budget)):
         one, other = summed, sure(0)
     budget.spend(30 + _steps_pair_by_pair(one, other))
+    budget.hold(len(one.ways), one.bits + other.bits)
     get = tally.get
     for shift, factor in other.items():
-        budget.hold(len(tally), one.bits + other.bits)
+        known = len(tally)
         for total, ways in one.shifted(shift):
             tally[total] = get(total, 0) + ways * factor
+        budget.tally(len(tally) - known, one.bits + other.bits)
 
 
 def convolve(one: Weights, other: Weights, budget: Budget) -> Weights:

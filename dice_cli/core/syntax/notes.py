@@ -16,6 +16,8 @@ from dice_cli.core.syntax.queries import is_pool
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.text import quote
 
+_MOST_NOTES = 10  # nobody reads more, and each spells out its part of the roll
+
 
 class Note(Record):
     """A doubt about a roll. Its message says what to write instead."""
@@ -47,6 +49,8 @@ def _visit(node: Node, notes: list[Note], is_last: bool) -> Outlook | None:
         _visit(child, notes, is_last=bool(index) or not has_target)
         for index, child in enumerate(node.children)
     ]
+    if len(notes) >= _MOST_NOTES:
+        return None
     with suppress(outlook.Unknown, EvaluationError):
         notes += _doubts(node, below[0], is_last)
     return outlook.outlook_of(node, below)

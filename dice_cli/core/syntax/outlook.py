@@ -20,6 +20,7 @@ from dice_cli.core.syntax.queries import literal, shape_of, steps_of
 # Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
 Runs: TypeAlias = set[tuple[Any, Any]]
 _ANY_VALUE = (-math.inf, math.inf)
+_MOST_SHAPES = 20  # a pool of more terms is not worth the time
 
 
 class Outlook:
@@ -34,7 +35,7 @@ class Outlook:
 
 
 class Unknown(Exception):
-    """An operand is not a plain number, so the notation alone does not tell."""
+    """The notation alone does not tell, as where an operand is not a plain number."""
 
 
 def plain(node: Node) -> Any:
@@ -83,11 +84,7 @@ def outlook_of(node: Node, below: Sequence[Outlook | None]) -> Outlook | None:
             case nodes.Group(members), _:
                 return Outlook(len(members), len(members), {})
             case nodes.Binary("+"), [Outlook() as left, Outlook() as right]:
-                values = {
-                    shape: left.values.get(shape, set()) | right.values.get(shape, set())
-                    for shape in left.values.keys() | right.values.keys()
-                }
-                return Outlook(left.fewest + right.fewest, left.most + right.most, values)
+                return _joined(left, right)
             case _, [Outlook() as target, *_] if isinstance(node, nodes.Modifier):
                 return _modified(node, target)
     except (Unknown, EvaluationError):
@@ -102,6 +99,14 @@ def _of_dice(node: nodes.DiceTerm) -> Outlook:
         return Outlook(0, math.inf, {shape: _faces(shape)})
     size = dice.dice_count(count)
     return Outlook(size, size, {shape: _faces(shape)} if size else {})
+
+
+def _joined(left: Outlook, right: Outlook) -> Outlook:
+    shapes = left.values.keys() | right.values.keys()
+    if len(shapes) > _MOST_SHAPES:
+        raise Unknown
+    values = {s: left.values.get(s, set()) | right.values.get(s, set()) for s in shapes}
+    return Outlook(left.fewest + right.fewest, left.most + right.most, values)
 
 
 def _faces(shape: Shape, less: int = 0) -> Runs:

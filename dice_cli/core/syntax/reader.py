@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import ambiguities, nodes
@@ -37,6 +38,7 @@ def parse(notation: str, *, variables: Variables | None = None) -> Node:
 def parse_line(line: str, variables: Variables) -> list[Node]:
     """Read every roll of a line. One that is not notation may be a variable's bare name."""
 
+    @cache
     def is_macro(name: str) -> bool:
         return name in variables and not is_notation(name)
 

@@ -53,7 +53,13 @@ def test_case(case):
             "30d{0,0,1,3}",
             "20d10ro<3min4",
         ),
-        *("max(3d6!,2d10)", "3d{1,1000,1000000}", "5d10!!kh2!!"),
+        *(
+            "max(3d6!,2d10)",
+            "3d{1,1000,1000000}",
+            "5d10!!kh2!!",
+            "(1d4!+1d6!+1d8!+1d10!)kh2",
+            "(2d4+2d6+2d8)!kl3",
+        ),
     ],
 )
 def test_larger_neighbours_are_exact_and_agree_with_a_simulation(notation):
