@@ -23,7 +23,15 @@ class Record:
             missing = [name for name in rest if name not in named and not hasattr(self, name)]
             if missing or len(values) > len(fields) or named.keys() - rest:
                 raise TypeError(f"{type(self).__name__}() takes {', '.join(fields)}")
-        vars(self).update(zip(fields, values, strict=False), **named)
+        known = vars(self)
+        for index, value in enumerate(values):
+            known[fields[index]] = value
+        if named:
+            known.update(named)
+        self._finish()
+
+    def _finish(self) -> None:
+        """For a subclass to work out more from its fields."""
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")

@@ -1,4 +1,5 @@
 import math
+import statistics
 import time
 from typing import NamedTuple
 
@@ -18,6 +19,12 @@ class Figure(NamedTuple):
         bound = f">= {self.at_least}" if self.at_least else f"<= {self.at_most}"
         verdict = "ok" if self.holds else "MISSED"
         return f"  {self.name:42} {self.ratio:7.2f}x  {bound:8} {verdict:6} {self.detail}"
+
+
+def paired_ratio(function, peer, rounds):
+    """The median ratio of two times taken back to back, which a busy machine slows alike."""
+    pairs = [best_times([function, peer], rounds=1) for _ in range(rounds)]
+    return statistics.median(own / other for own, other in pairs), min(own for own, _ in pairs)
 
 
 def best_times(functions, rounds):

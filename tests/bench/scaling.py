@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from dice_cli import evaluate, parse
-from tests.bench.measuring import Figure, best_times
+from tests.bench.measuring import Figure, best_times, paired_ratio
 from tests.support.command import ROLL, environment
 
 MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1")
@@ -65,8 +65,8 @@ def in_library(name, small, large, bound=12):
         tracemalloc.stop()
         return size
 
-    ten, one = best_times([ten_small, partial(work, large)], rounds=15)
-    yield Figure(f"{name}: time", 10 * one / ten, f"{one * 1e3:.1f} ms", at_most=bound)
+    ratio, seconds = paired_ratio(partial(work, large), ten_small, rounds=21)
+    yield Figure(f"{name}: time", 10 * ratio, f"{seconds * 1e3:.1f} ms", at_most=bound)
     size = peak(large)
     yield Figure(f"{name}: memory", size / peak(small), f"{size / 1e6:.1f} MB", at_most=bound)
 

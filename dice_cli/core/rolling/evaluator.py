@@ -14,7 +14,7 @@ from dice_cli.core.rolling.outcome import Trace
 from dice_cli.core.rolling.table import Member, Table, dice_showing
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import is_pool, literal, shape_of, tests_of
+from dice_cli.core.syntax.queries import is_pool, literal, pooled, shape_of, tests_of
 
 Roller: TypeAlias = "Callable[[Table], Trace]"
 Ready = TypeVar("Ready")
@@ -22,19 +22,15 @@ Ready = TypeVar("Ready")
 
 def prepare(node: Node, is_target: bool = False) -> Roller:
     """`is_target`: a modifier or a count will want this node's dice."""
-    joins_pools = is_target and isinstance(node, nodes.Binary)
-    below = [
-        prepare(child, joins_pools or (index == 0 and isinstance(node, nodes.OnPool)))
-        for index, child in enumerate(node.children)
-    ]
+    if isinstance(node, nodes.Number):
+        constant: Trace = node.value, node, (), (), ()
+        return lambda table: constant
+    below = [prepare(child, is_pooled) for child, is_pooled in pooled(node, is_target)]
     match node:
-        case nodes.Number(value):
-            constant: Trace = value, node, (), (), ()
-            return lambda table: constant
         case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
             return _dice(node, below, is_target)
         case nodes.Binary():
-            return _binary(node, below[0], below[1], joins_pools)
+            return _binary(node, below[0], below[1], joins_pools=is_target)
         case nodes.Unary(operator):
             return _function(node, below, SIGNS[operator])
         case nodes.Call(function):

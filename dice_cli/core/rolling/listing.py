@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from dice_cli.core.numbers import Value, to_json
@@ -22,9 +23,6 @@ class Die(Record):
     modifiers: list[str]
     critical: bool
     fumble: bool
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"faces": [*self.faces], "modifiers": [*self.modifiers]}
 
 
 class Part(Record):
@@ -77,7 +75,10 @@ def list_dice(root: Outcome) -> list[tuple[ThrownDie, Role]]:
 
     def visit(outcome: Outcome, role: Role, pool_is_listed: bool) -> None:
         is_pool = pool_is_listed or owns_dice(outcome)
-        for child, child_role in _roles(outcome, role):
+        children = list(_roles(outcome, role))
+        if outcome.members and isinstance(outcome.node, nodes.OnPool):
+            children.append(children.pop(0))  # a group comes after its meta dice too
+        for child, child_role in children:
             visit(child, child_role, is_pool and child_role is role)
         if is_pool and not pool_is_listed:
             listed.extend([(die, role) for die in outcome.dice])
@@ -94,7 +95,8 @@ def owns_dice(outcome: Outcome) -> bool:
     return isinstance(node, nodes.DiceTerm)
 
 
-def describe(die: ThrownDie, role: Role) -> Die:
+def describe(die: ThrownDie, role: Role) -> dict[str, Any]:
+    """The fields of a `Die`."""
     applies = {
         "meta": role.meta,
         "target": role.target,
@@ -104,16 +106,32 @@ def describe(die: ThrownDie, role: Role) -> Die:
         "kept" if die.kept and role.kept else "dropped": True,
         "success" if die.score > 0 else "failure": die.score,
     }
-    modifiers = [name for name, holds in applies.items() if holds]
-    faces = [die.face, *die.more_faces]
-    return Die(die.shape.sides, int(die.value), faces, modifiers, die.is_critical, die.is_fumble)
+    return {
+        "sides": die.shape.sides,
+        "result": die.value,
+        "faces": [die.face, *die.more_faces],
+        "modifiers": [name for name, holds in applies.items() if holds],
+        "critical": die.is_critical,
+        "fumble": die.is_fumble,
+    }
 
 
 def part_of(outcome: Outcome, index_of: dict[ThrownDie, int]) -> Part:
     children = [part_of(child, index_of) for child in outcome.children]
-    dice = {index_of[die] for die in outcome.dice}.union(*[child.dice for child in children])
-    name = "".join(f"_{c.lower()}" if c.isupper() else c for c in type(outcome.node).__name__)
-    return Part(name[1:], outcome.total, *outcome.node.span, sorted(dice), children)
+    dice: list[int] = []
+    for child in children:
+        dice += child.dice
+    if outcome.dice:  # a modifier has its target's dice too, and may have moved them
+        dice = list({*dice, *map(index_of.__getitem__, outcome.dice)})
+    dice.sort()
+    return Part(
+        _snake_case(type(outcome.node).__name__), outcome.total, *outcome.node.span, dice, children
+    )
+
+
+@cache
+def _snake_case(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
 def counted_items(root: Outcome) -> list[Item] | None:

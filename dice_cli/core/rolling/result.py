@@ -123,7 +123,7 @@ class RollResult:
 
     @cached_property
     def rolls(self) -> list[Die]:
-        return [listing.describe(die, role) for die, role in self._dice]
+        return [Die(*listing.describe(die, role).values()) for die, role in self._dice]
 
     @cached_property
     def parts(self) -> Part:
@@ -160,7 +160,7 @@ class RollResult:
             "expression": self.expression,
             "rendered": self.rendered,
             "seed": self.seed,
-            "rolls": [die.to_dict() for die in self.rolls],
+            "rolls": [listing.describe(die, role) for die, role in self._dice],
             "parts": self.parts.to_dict(),
             "successes": self.successes,
             "failures": self.failures,

@@ -5,7 +5,8 @@ Brackets and variables are not nodes: brackets shape the tree, and variables are
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from dice_cli.core.numbers import Value
 from dice_cli.core.record import Record
@@ -27,32 +28,27 @@ class Source(Record):
     comment: str | None
 
 
-class _Node(Record):
-    # The parser notes these beside the fields. They take no part in equality.
-    span = Span(0, 0)
-    if TYPE_CHECKING:
+class _Placed:
+    """What a node knows beside its fields. It takes no part in equality."""
 
-        @property
-        def source(self) -> Source | None: ...
-    else:
-        source = None
-
-    @property
-    def children(self) -> list[Node]:
-        """The nodes right below this one, in the order in which they are written and rolled."""
-        return _nodes_in(self._values())
+    span: Span = Span(0, 0)
+    source: Source | None = None  # set on the root
+    children: tuple[Node, ...]  # in the order in which they are written and rolled
 
 
-def _nodes_in(values: list[object] | tuple[object, ...]) -> list[Node]:
-    nodes: list[Node] = []
+class _Node(Record, _Placed):
+    def _finish(self) -> None:
+        vars(self)["children"] = _nodes_in(self._values())
+
+
+def _nodes_in(values: Iterable[Any]) -> tuple[Node, ...]:
+    nodes: list[Any] = []
     for value in values:
-        if isinstance(value, _Node):
-            nodes.append(value)  # type: ignore[arg-type]  # every _Node is one of Node
-        elif isinstance(value, Record):
-            nodes += _nodes_in(value._values())
-        elif isinstance(value, tuple):
+        if isinstance(value, Record):
+            nodes += [value] if isinstance(value, _Node) else _nodes_in(value._values())
+        elif type(value) is tuple:
             nodes += _nodes_in(value)
-    return nodes
+    return tuple(nodes)
 
 
 class Number(_Node):

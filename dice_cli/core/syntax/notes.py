@@ -12,7 +12,7 @@ from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes, outlook
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.outlook import Outlook, partition
-from dice_cli.core.syntax.queries import is_pool
+from dice_cli.core.syntax.queries import is_pool, pooled
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.text import quote
 
@@ -32,7 +32,7 @@ class Note(Record):
 def notes_on(tree: Node, game: str | None) -> list[Note]:
     """The notes on a roll, given the game that was named for it, if any."""
     notes: list[Note] = []
-    _visit(tree, notes, is_last=True)
+    _visit(tree, notes, is_target=False)
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             message = "this d% succeeds at or above its target; to roll under, add --game coc"
@@ -40,20 +40,16 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
     return list(dict.fromkeys(notes))
 
 
-def _visit(node: Node, notes: list[Note], is_last: bool) -> Outlook | None:
-    """Note a node's doubts after its children's. `is_last`: no modifier or count follows it."""
-    if isinstance(node, nodes.Number):
+def _visit(node: Node, notes: list[Note], is_target: bool) -> Outlook | None:
+    """Note a node's doubts after its children's, and give its outlook if it is a target."""
+    if not node.children:
         return None
-    has_target = isinstance(node, nodes.OnPool)
-    below = [
-        _visit(child, notes, is_last=bool(index) or not has_target)
-        for index, child in enumerate(node.children)
-    ]
+    below = [_visit(child, notes, is_pooled) for child, is_pooled in pooled(node, is_target)]
     if len(notes) >= _MOST_NOTES:
         return None
     with suppress(outlook.Unknown, EvaluationError):
-        notes += _doubts(node, below[0], is_last)
-    return outlook.outlook_of(node, below)
+        notes += _doubts(node, below[0], is_last=not is_target)
+    return outlook.outlook_of(node, below) if is_target else None
 
 
 def _doubts(node: Node, pool: Outlook | None, is_last: bool) -> Iterator[Note]:

@@ -77,6 +77,14 @@ def is_pool(node: Node) -> bool:
     return True
 
 
+def pooled(node: Node, is_target: bool) -> list[tuple[Node, bool]]:
+    """Each child, and whether it is a target, or part of one, given whether the node is."""
+    if isinstance(node, Binary):
+        return [(node.left, is_target), (node.right, is_target)]
+    has_target = isinstance(node, OnPool)
+    return [(child, has_target and index == 0) for index, child in enumerate(node.children)]
+
+
 def is_group(node: Node) -> bool:
     """Is it a group, or what a keep/drop leaves of one?"""
     while isinstance(node, KeepDrop):
