@@ -12,8 +12,8 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 COMMANDS = [
-    "roll -v --seed 9 4dFkh2+2 vs 3",
-    "roll -v --seed 5 '4d6!kh3 + 1d8!![fire]'",
+    "roll -v --seed 141 4dFkh3+2 vs 3",
+    "roll -v --seed 19 '4d6!kh3 + 1d8!![fire]'",
     "roll '1d20+5>=15'",
     "roll --odds 4dF",
 ]
@@ -30,4 +30,5 @@ with open(os.devnull, "w") as nowhere:
 
 svg = console.export_svg(title="roll", theme=MONOKAI, unique_id="roll")
 svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)  # so that it fetches no font
+svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1).replace("&#160;", " ")
 Path(__file__).with_suffix(".svg").write_text(svg, encoding="utf-8")

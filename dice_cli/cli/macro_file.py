@@ -62,10 +62,13 @@ class MacroFile:
             return tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
             problem, _, where = str(error).partition(" (at ")
+            lines = self.text.rstrip("\n").split("\n")
             found = re.search(r"line (\d+)", where)
-            line = found[1] if found else self.text.rstrip("\n").count("\n") + 1
-            hint = f'a macro is written as in sword = "1d20+5", in straight quotes; {_UNTOUCHED}'
-            raise Failure(f"{self.path}, line {line}: not TOML: {problem[:200]}", hint) from None
+            number = min(int(found[1]), len(lines)) if found else len(lines)
+            if pasted := re.search("[\u00a0\u2000-\u200d\u2018-\u201f\ufeff]", lines[number - 1]):
+                problem += f"; the line holds a pasted quote or space, U+{ord(pasted[0]):04X}"
+            hint = f'a macro is written as in sword = "1d20+5"; {_UNTOUCHED}'
+            raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
 
     def _interpret(self, document: dict[str, Any]) -> None:
         seen: set[str] = set()

@@ -73,17 +73,17 @@ def _between_tails(totals: list[float], series: Sequence[Series], tail: float) -
 
 
 def _bin_starts(core: Sequence[float], series: Sequence[Series], most: int) -> list[float]:
-    """Bins of one round width, or of about equal chance where the totals are very skewed."""
-    least_width = (core[-1] - core[0]) / (most - 1)
+    """Bins of one round width, or, where one of those would hold nearly all, growing ones."""
+    low, high = core[0], core[-1]
+    least_width = (high - low) / (most - 1)
     unit = 10 ** math.floor(math.log10(least_width))
     width = next(step * unit for step in (1, 2, 3, 4, 5, 10, 20) if step * unit >= least_width)
-    edges = {core[0] + index * width for index in range(most)}
-    starts = sorted(edge for edge in edges if edge <= core[-1])
-    bins = list(pairwise([*starts, math.inf]))
-    if not all(
-        any((each.chance(*each_bin) or 0) > _FULLEST_BIN for each_bin in bins) for each in series
-    ):
-        return starts
-    shares = [index / most for index in range(1, most)]
-    quantiles = sorted({each.quantile(share) for each in series for share in shares} - {core[0]})
-    return [core[0], *quantiles[:: len(series)]]
+    edges = [low + index * width for index in range(most)]
+    first_bins = [each.chance(low, low + width) or 0 for each in series]
+    if low > 0 and high > 100 * low and min(first_bins) > _FULLEST_BIN:
+        decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+        steps = (1, 2, 5) if 3 * len(decades) <= most else (1,)
+        edges = [
+            step * 10**power for power in decades[:: len(decades) // most + 1] for step in steps
+        ]
+    return [low, *sorted({edge for edge in edges if low < edge <= high})]

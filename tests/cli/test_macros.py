@@ -145,6 +145,11 @@ def test_a_broken_file_is_named_with_its_line_and_left_alone(with_config, config
     assert config.read_bytes() == content
 
 
+def test_an_invisible_cause_is_named(with_config, config):
+    config.write_text("[macros]\nstr\u00a0= 3", encoding="utf-8")
+    assert "U+00A0" in with_config("d6").stderr
+
+
 @pytest.mark.parametrize("text", ['sword = "1d8"', '[macros]\ngame = "pf2e"'])
 def test_a_line_in_the_wrong_place_gets_a_note(with_config, config, text):
     config.write_text(text)

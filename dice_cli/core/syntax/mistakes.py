@@ -34,7 +34,7 @@ def no_term(cursor: Cursor) -> Refusal:
     if token.kind == LABEL:
         return _unexpected(token, "a label stands before its term", "write it as in `2d6[fire]`")
     if token.text.isalpha():
-        return _unknown_word(cursor, _A_ROLL)
+        return _unknown_word(cursor, f"{_A_ROLL}, and --list shows the macros")
     if cursor.at_start:
         return _unexpected(token, f"a roll cannot start with {_cite(token)}", _A_ROLL)
     message = f"expected a number or dice after {_cite(cursor.previous)}, but found {_cite(token)}"
