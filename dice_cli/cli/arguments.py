@@ -12,7 +12,7 @@ from dice_cli.core.syntax.characters import fold
 from dice_cli.core.text import quote
 
 # After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
-_NEGATED = r"(?i)-$|-+(\s|[\d.({@+]|[dw](\s*[\d%({@]|f(?![a-z]{4}))|[a-z]+\(|[^\x00-\x7f])"
+_NEGATED = r"(?i)-$|-+(\s|[\d.({@+]|[dw](\s*[\d%({@]|f)|[a-z]+\(|[^\x00-\x7f])"
 
 
 class RollCommand(click.Command):
@@ -22,19 +22,15 @@ class RollCommand(click.Command):
     """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        takes_value = {
-            name
-            for option in self.params
-            if isinstance(option, click.Option) and not option.is_flag
-            for name in option.opts
-        }
+        known = {name: each for each in self.params for name in each.opts}
+        takes_value = {name for name, each in known.items() if not getattr(each, "is_flag", True)}
         options: list[str] = []
         words: list[str] = []
         rest = iter(args)
         for word in rest:
             if word == "--":
                 words += rest
-            elif not word.startswith("-") or _is_negated_notation(word):
+            elif not word.startswith("-") or (word not in known and re.match(_NEGATED, word)):
                 words.append(word)
             elif not _awaits_value(word, takes_value):
                 options.append(word)
@@ -48,11 +44,6 @@ class RollCommand(click.Command):
             if hint := shell_hints.for_history_expansion(words):
                 raise click.UsageError(f"no such option: {error.option_name}; {hint}") from None
             raise
-
-
-def _is_negated_notation(word: str) -> bool:
-    is_long_option = word[:2] == "--" and word[2:4].isalpha()
-    return not is_long_option and re.match(_NEGATED, word) is not None
 
 
 def _awaits_value(word: str, takes_value: set[str]) -> bool:

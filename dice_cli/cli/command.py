@@ -63,7 +63,8 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     "roll",
     cls=RollCommand,
     epilog=_EXAMPLES,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    add_help_option=False,
+    context_settings={"max_content_width": 100},
 )
 @click.argument("notation", nargs=-1, shell_complete=completion.macro_names)
 @click.option("-v", "--verbose", is_flag=True, help="Show the dice.")
@@ -108,7 +109,7 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     "--config",
     metavar="FILE",
     envvar="ROLL_CONFIG",
-    type=click.Path(readable=False),
+    shell_complete=completion.files,
     help="Use this macro file (or set ROLL_CONFIG).",
 )
 @_limit("dice", "dice in one roll")
@@ -128,16 +129,18 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     metavar="SHELL",
     help="Print the completion script for bash, zsh or fish.",
 )
-@click.version_option(__version__, message="roll %(version)s")
+# Not click's own two, which look for translations, and so slow every start.
+@click.option("--version", is_flag=True, help="Print the version.")
+@click.option("-h", "--help", is_flag=True, help="Print this help.")
 @click.pass_context
 def command(ctx: click.Context, /, **options: Any) -> int:
     """Roll dice. With no NOTATION, read rolls at a prompt, or line by line from a pipe."""
     out, err = ctx.obj
     out.color = err.color = options["color"]
-    _check_together(options)
-    if options["completions"]:
-        out.write(completion.script(ctx.command, options["completions"]))
+    if about := _about(ctx, options):
+        out.write(about)
         return 0
+    _check_together(options)
     line = " ".join(map(as_text, options["notation"]))
     macros = macro_file.load(options["config"], may_be_missing=options["save"] is not None)
     session = Session(_settings(options, out), macros, options["variables"], out, err)
@@ -152,6 +155,17 @@ def command(ctx: click.Context, /, **options: Any) -> int:
     else:
         _read_lines(session)
     return int(session.has_failed)
+
+
+def _about(ctx: click.Context, options: dict[str, Any]) -> str | None:
+    """What the command was asked to say about itself, if anything."""
+    if options["help"]:
+        return ctx.get_help() + "\n"
+    if options["version"]:
+        return f"roll {__version__}\n"
+    if options["completions"]:
+        return completion.script(ctx.command, options["completions"])
+    return None
 
 
 def _check_together(options: dict[str, Any]) -> None:

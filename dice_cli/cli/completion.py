@@ -1,6 +1,7 @@
 """Tab completion in the shells."""
 
 import re
+from typing import Any
 
 import click
 
@@ -19,6 +20,11 @@ def script(command: click.Command, shell: str) -> str:
     # Autoloaded, click's zsh script would spend the second Tab on registering itself.
     call = '    _roll_completion "$@"\n'
     return source.replace(call, f"    compdef _roll_completion roll\n{call}")
+
+
+def files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+    """`click.Path` as the option's type would look for translations at every start."""
+    return click.Path().shell_complete(ctx, param, incomplete)
 
 
 def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:

@@ -16,16 +16,18 @@ from dice_cli.core.numbers import Value
 from dice_cli.core.probability import lots
 from dice_cli.core.probability.budget import Budget, steps_for
 from dice_cli.core.probability.distribution import Algebra, Distribution, Layers
+from dice_cli.core.probability.draws import NEGLIGIBLE
+from dice_cli.core.probability.keeping import keep
 from dice_cli.core.probability.lots import Case, Order, Pool, hand_of, lot_of
-from dice_cli.core.probability.ranking import Ranking
-from dice_cli.core.probability.redrawing import NEGLIGIBLE, Redrawing
+from dice_cli.core.probability.redrawing import Redrawing
 from dice_cli.core.probability.summing import total_of
+from dice_cli.core.probability.unique import unique
 from dice_cli.core.probability.weights import sure
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import is_pool, shape_of, steps_of, tests_of, walk
 
-# How often a node may cut off a share of the tail. A keep cuts hands, their top and its bottom.
+# How often a node may cut off a share of the tail.
 _CUTS: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
 
 
@@ -95,8 +97,8 @@ class Engine:
                 return algebra.combine(first, others[0], OPERATORS[operator], steps_for(node))
             case nodes.Call("min" | "max" as function):
                 step = [("kh" if function == "max" else "kl", 1)]
-                ranking = Ranking(self.budget, on_drop=lambda clues: clues)
-                best = ranking.keep(_members(below), lambda size: dice.kept_ranks(step, size))
+                # As a group's keep, except that the other arguments' dice are not dropped.
+                best = keep(_members(below), step, self.budget, on_drop=lambda clues: clues)
                 return total_of(best, algebra).layers
             case nodes.Call(function) if others:
                 return algebra.combine(first, others[0], FUNCTIONS[function].apply, steps_for(node))
@@ -163,13 +165,11 @@ class Engine:
                 threshold = tests[0] if tests else None
                 return self._redrawing.explode(pool, node, threshold, self._tail, use.summed)
             case nodes.KeepDrop():
-                steps = steps_of(node, operands)
-                ranking = Ranking(self.budget, self._tail, use.redrawn)
-                return ranking.keep(pool, lambda size: dice.kept_ranks(steps, size))
+                return keep(pool, steps_of(node, operands), self.budget, self._tail, use.redrawn)
             case nodes.Reroll(once=once):
                 return self._redrawing.reroll(pool, dice.any_of(tests), once)
             case nodes.Unique():
-                return self._redrawing.unique(pool)
+                return unique(pool, self._redrawing.fresh, self._limits, self.budget)
             case nodes.Clamp(kind=kind):
                 return self._redrawing.clamp(pool, dice.bound(kind, *operands))
             case nodes.Sort():

@@ -58,6 +58,11 @@ class Lot:
         return self._high - self._low
 
     @property
+    def die(self) -> Shape:
+        assert self.shape, "the parser lets only keeps and counts stand on a group"
+        return self.shape
+
+    @property
     def states(self) -> list[tuple[State, int]]:
         return self._all[self._low : self._high]
 
@@ -137,6 +142,11 @@ def hand_of(batches: Iterable[Batch]) -> Hand:
             count += hand.pop()[1]
         hand.append((lot, count))
     return tuple(hand)
+
+
+def mass_of(batches: Iterable[Batch]) -> int:
+    """In how many ways these dice can fall."""
+    return math.prod([lot.total**count for lot, count in batches])
 
 
 class Order(IntEnum):

@@ -1,4 +1,4 @@
-"""Keeping the highest or lowest dice of a pool.
+"""The highest or lowest dice of one hand.
 
 Fix the value of the last die kept, and how many dice beat it. The kept dice are then again
 batches: those that beat it, drawn from the better part of their lots, and those that tie with it.
@@ -6,14 +6,14 @@ batches: those that beat it, drawn from the better part of their lots, and those
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
-from math import comb, prod
+from math import comb
 from typing import Any, NamedTuple
 
 from dice_cli.core.probability.budget import Budget, TooHard, steps_to_multiply
-from dice_cli.core.probability.distribution import Clues, when_dropped
-from dice_cli.core.probability.lots import Batch, Hand, Lot, Order, Pool, hand_of
+from dice_cli.core.probability.distribution import Clues
+from dice_cli.core.probability.lots import Batch, Hand, Lot, Order, hand_of, mass_of
 
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
 _MOST_BATCHES = 50  # each is a level of recursion
@@ -29,77 +29,26 @@ class _Cut(NamedTuple):
 
 
 class Ranking:
-    """`tail` is the chance that may be left out, and `redrawn` that kept dice are rolled on."""
-
     def __init__(
         self,
         budget: Budget,
-        tail: float = 0.0,
-        redrawn: bool = False,
-        on_drop: Callable[[Clues], Clues] = when_dropped,
+        bits: int,
+        *,
+        tail: float,
+        redrawn: bool,
+        has_clues: bool,
+        on_drop: Callable[[Clues], Clues],
     ) -> None:
+        """For a pool whose weights have so many `bits`. See `keeping.keep` for the options."""
         self._budget = budget
+        self._steps = 60 + 3 * steps_to_multiply(bits // 2, bits // 2)  # for one case
         self._tail = tail
         self._redrawn = redrawn
+        self._has_clues = has_clues
         self._on_drop = on_drop
         self._dropped = cache(self._as_dropped)
-        self._has_clues = False
-        self._steps = 0.0  # what one case costs, given the size of the pool's weights
 
-    def keep(self, pool: Pool, ranks_of: Callable[[int], range]) -> Pool:
-        """Keep the ranks that `ranks_of` gives for a hand's size: the top, then its bottom."""
-        lots = {lot for hand in pool.hands for lot, _ in hand}
-        self._budget.spend(sum(map(len, lots)))
-        self._has_clues = any(state[1] for lot in lots for state, _ in lot.states)
-        bits = pool.scale.bit_length()
-        self._steps = 60 + 3 * steps_to_multiply(bits // 2, bits // 2)
-        shuffled = min(pool.order, Order.BY_TERM)
-        hands: dict[Hand, int] = {}
-        for (hand, ranks), weight in self._trimmed(self._likely(pool), ranks_of).items():
-            for top, ways in self._best(hand, ranks.stop, True, pool.order):
-                order = pool.order if top is hand else shuffled
-                bottoms = self._best(top, len(ranks), False, order) if ranks.start else [(top, 1)]
-                for kept, more_ways in bottoms:
-                    hands[kept] = hands.get(kept, 0) + weight * ways * more_ways
-            self._budget.hold(len(hands), bits + 2000)
-        return Pool(hands, pool.scale, pool.draws, shuffled)
-
-    def _likely(self, pool: Pool) -> dict[Hand, int]:
-        """A pool that is cut off anyway loses its rarest long hands too. Others lose nothing."""
-        self._budget.spend(sum(map(len, pool.hands)) * self._steps / 4)
-        masses = {hand: weight * _mass(hand) for hand, weight in pool.hands.items()}
-        if sum(masses.values()) == pool.scale:
-            self._tail = 0
-            return pool.hands
-        rarest_first = sorted(masses, key=masses.__getitem__)
-        hands, lost, usual_size = dict(pool.hands), 0, _size(rarest_first[-1])
-        for hand in rarest_first:
-            if _size(hand) > usual_size:
-                lost += masses[hand]
-                if lost / pool.scale > self._tail:
-                    break
-                del hands[hand]
-        return hands
-
-    def _trimmed(
-        self, hands: dict[Hand, int], ranks_of: Callable[[int], range]
-    ) -> dict[tuple[Hand, range], int]:
-        """Of ten sixes, a keep of three can use only three. Hands that differ in no more merge."""
-        trimmed: dict[tuple[Hand, range], int] = {}
-        for hand, weight in hands.items():
-            size = _size(hand)
-            ranks = ranks_of(size)
-            if not self._has_clues and ranks and (ranks.start == 0 or ranks.stop == size):
-                spare = [(lot, max(count - len(ranks), 0) * (len(lot) == 1)) for lot, count in hand]
-                hand = tuple(
-                    (lot, n - less) for (lot, n), (_, less) in zip(hand, spare, strict=True)
-                )
-                weight *= _mass(spare)
-                ranks = range(_size(hand))[-len(ranks) :] if ranks.start else ranks
-            trimmed[hand, ranks] = trimmed.get((hand, ranks), 0) + weight
-        return trimmed
-
-    def _best(
+    def best(
         self, hand: Hand, wanted: int, highest: bool, order: Order
     ) -> Iterator[tuple[Hand, int]]:
         """The hands left by keeping the `wanted` highest or lowest dice, with their weights."""
@@ -119,28 +68,30 @@ class Ranking:
         self._budget.spend(3 * sum(len(lot) for lot, _ in live))
         values = sorted({value for lot, _ in live for value in lot.values})
         tail = self._tail if len(values) > _FEW_VALUES else 0
-        whole = left = _mass(live) if tail else 1
+        whole = left = mass_of(live) if tail else 1
         for value in values:
             self._budget.spend(120 * len(live))
             cuts = [_cut(batch, value, highest) for batch in live]
             if self._has_clues or self._redrawn:
                 self._check_ties(cuts, order)
-            for beating, ways in self._ways_to_beat(cuts, wanted):
-                for tying, dropped, more_ways in self._ways_to_tie(
-                    cuts, beating, wanted - sum(beating)
-                ):
-                    self._budget.spend(self._steps + 10 * len(live))
-                    kept: list[Batch] = []
-                    for index, cut in enumerate(cuts):
-                        kept += (cut.better, beating[index]), (cut.tied, tying[index])
-                    yield (
-                        hand_of((kept if highest else kept[::-1]) + dropped + spent),
-                        ways * more_ways,
-                    )
-                    if tail:
-                        left -= ways * more_ways * _mass(kept + dropped)
+            for kept, dropped, ways in self._ways_to_keep(cuts, wanted):
+                yield hand_of((kept if highest else kept[::-1]) + dropped + spent), ways
+                left -= ways * mass_of(kept + dropped) if tail else 0
             if tail and left / whole <= tail:
                 return
+
+    def _ways_to_keep(
+        self, cuts: list[_Cut], wanted: int
+    ) -> Iterator[tuple[list[Batch], list[Batch], int]]:
+        """What is kept and what is dropped, given the value of the last die kept."""
+        for beating, ways in self._ways_to_beat(cuts, wanted):
+            places = wanted - sum(beating)
+            for tying, dropped, more_ways in self._ways_to_tie(cuts, beating, places):
+                self._budget.spend(self._steps + 10 * len(cuts))
+                kept: list[Batch] = []
+                for index, cut in enumerate(cuts):
+                    kept += (cut.better, beating[index]), (cut.tied, tying[index])
+                yield kept, dropped, ways * more_ways
 
     def _ways_to_beat(self, cuts: list[_Cut], wanted: int) -> list[tuple[list[int], int]]:
         """How many dice of each batch beat the value: fewer than `wanted` in all."""
@@ -173,16 +124,15 @@ class Ranking:
         if choices:
             rest_ways, rest = self._drop([(cut.tied.joined(cut.worse), n) for cut, n in later])
             choices = [(c + [0] * len(later), d + rest, w * rest_ways) for c, d, w in choices]
-        fewest = max(
-            wanted - sum([n for cut, n in later if cut.tied.total]), 0 if worse.total else size
-        )
-        for count in range(fewest, (min(size, wanted - 1) if tied.total else 0) + 1):
+        can_tie_later = sum([count for cut, count in later if cut.tied.total])
+        fewest = max(wanted - can_tie_later, 0 if worse.total else size)
+        most = min(size, wanted - 1) if tied.total else 0
+        for count in range(fewest, most + 1):
             ways, dropped = self._drop([(worse, size - count)])
+            ways *= comb(size, count)
             for counts, more, more_ways in self._ways_to_tie(cuts[1:], beating[1:], wanted - count):
                 self._budget.spend(self._steps / 4)
-                choices.append(
-                    ([count, *counts], dropped + more, comb(size, count) * ways * more_ways)
-                )
+                choices.append(([count, *counts], dropped + more, ways * more_ways))
         return choices
 
     def _ways_to_fill(
@@ -234,11 +184,3 @@ def _cut(batch: Batch, value: Any, highest: bool) -> _Cut:
     lot, size = batch
     below, tied, above = lot.cut(value)
     return _Cut(above, tied, below, size) if highest else _Cut(below, tied, above, size)
-
-
-def _size(hand: Hand) -> int:
-    return sum([count for lot, count in hand if lot.kept])
-
-
-def _mass(batches: Sequence[Batch]) -> int:
-    return prod(lot.total**count for lot, count in batches)
