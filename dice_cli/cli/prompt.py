@@ -9,14 +9,14 @@ from contextlib import suppress
 
 from dice_cli.cli import history
 from dice_cli.cli.arguments import as_text, bare_name
-from dice_cli.cli.macro_commands import is_sound, objection_to
+from dice_cli.cli.macro_commands import is_sound, list_macros, objection_to
 from dice_cli.cli.session import Session
 from dice_cli.core.syntax.lexer import BARE_NAME
 from dice_cli.core.syntax.reader import is_blank, is_notation
 from dice_cli.core.text import visible
 
 _PROMPT = "roll> "
-_COMMANDS = ("help", "odds", "quit")
+_COMMANDS = ("help", "list", "odds", "quit")
 _GREETING = "Type a roll, such as 4dF+2. Enter rolls again, help explains, Ctrl-D leaves.\n"
 _HELP = """\
 4dF+2 vs 3        roll; no quotes are needed here
@@ -26,6 +26,7 @@ _HELP = """\
 Enter             roll the last line again
 str = 3           set a variable for this run; use it as in d20+@str
 odds 2d6! 1d12!   chart the chances
+list              show the macros and variables
 Tab, Up           complete a macro's name, recall a line
 quit, Ctrl-D      leave
 """
@@ -83,8 +84,10 @@ class Prompt:
             session.answer(self._last_roll)
         elif is_blank(line):
             pass
-        elif line.lower() in ("help", "?"):
+        elif line.lower() in ("help", "--help", "?"):
             session.out.write(_HELP)
+        elif line.lower() in ("list", "--list"):
+            list_macros(session)
         elif equals and _is_name(name.strip()) and not is_notation(line, session.variables):
             self._define(bare_name(name), value.strip())
         elif word.lower() == "odds":

@@ -45,5 +45,6 @@ def _start(
         redirect_stderr=False,
     )
     task = bar.add_task(title, total=1)
-    stack.enter_context(bar)
+    stack.callback(bar.stop)  # first, so that Ctrl-C cannot leave the cursor hidden
+    bar.start()
     return lambda share: bar.update(task, completed=share, refresh=True)

@@ -23,7 +23,7 @@ def figures():
     with tempfile.TemporaryDirectory() as home:
         run = partial(subprocess.run, env=environment(home), stdout=subprocess.DEVNULL, check=True)
         commands = [[sys.executable, "-c", "import click"], *([ROLL, *words] for words in COMMANDS)]
-        floor, *times = best_times([partial(run, command) for command in commands], rounds=60)
+        floor, *times = best_times([partial(run, command) for command in commands], rounds=100)
     for (words, bound), seconds in zip(COMMANDS.items(), times, strict=True):
         detail = f"{seconds * 1e3:.1f} ms against {floor * 1e3:.1f} ms"
         yield Figure(" ".join(["roll", *words]), seconds / floor, detail, at_most=bound)

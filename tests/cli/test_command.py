@@ -8,6 +8,7 @@ import pytest
 
 from dice_cli import SeededRng, __version__, roll
 from tests.support.command import ROLL, environment
+from tests.support.terminal import hear_ctrl_c
 
 
 def records(done):
@@ -143,15 +144,11 @@ def test_ctrl_c_has_status_130(home):
     command = [ROLL, "-n", "1000000000", "d6"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
-        command, env=environment(home), preexec_fn=_hear_ctrl_c, **pipes
+        command, env=environment(home), preexec_fn=hear_ctrl_c, **pipes
     ) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)
-
-
-def _hear_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from tests.support.command import ROLL
@@ -23,9 +25,11 @@ def test_an_evening_at_the_prompt(terminal, run):
     assert enter(prompt, "2d6+\r").startswith("error: expected a number")
     prompt.type("half a thou")
     prompt.wait_for("half a thou")
+    time.sleep(0.5)  # as a person would: readline misses a signal that comes while it echoes
     assert enter(prompt, CTRL_C) == ""
     assert enter(prompt, "str = 3\r") == ""
     assert enter(prompt, "lon\t\r") == "1d8 [7] + 3 = 10"
+    assert enter(prompt, "list\r") == "longsword = 1d8+@str\nstr = 3"
     assert "cannot be a name" in enter(prompt, "dF = oops\r")
     assert "uses itself" in enter(prompt, "str = @str+1\r")
     assert enter(prompt, "d6=1\r") == "1d6=1 [1▾✓] = 1"

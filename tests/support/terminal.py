@@ -3,6 +3,7 @@
 import fcntl
 import os
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -12,6 +13,15 @@ import pyte
 
 ROWS = 120
 PATIENCE = 60  # seconds: only there so that a broken test ends
+
+
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
+
+
+def _take_terminal():
+    fcntl.ioctl(2, termios.TIOCSCTTY, 0)
+    hear_ctrl_c()
 
 
 class Terminal:
@@ -27,7 +37,7 @@ class Terminal:
             env=env,
             cwd=folder,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
+            preexec_fn=_take_terminal,
             **({"stdin": slave, "stdout": slave, "stderr": slave} | streams),
         )
         os.close(slave)
