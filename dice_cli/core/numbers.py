@@ -34,6 +34,10 @@ def checked(value: Value) -> Value:
         return value
     if abs(value.numerator) >= TOO_LARGE or value.denominator >= TOO_LARGE:
         raise too_large()
+    return whole_if_so(value)
+
+
+def whole_if_so(value: Value) -> Value:
     return value.numerator if value.denominator == 1 else value
 
 

@@ -1,5 +1,6 @@
 """Time and peak memory at ten times the size, as a multiple of that at the smaller size"""
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,7 @@ def in_library(name, small, large, bound=12):
             work(small)
 
     def peak(text):
+        gc.collect()  # empties the free lists, whose objects tracemalloc would not see
         tracemalloc.start()
         work(text)
         size = tracemalloc.get_traced_memory()[1]

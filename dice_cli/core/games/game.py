@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from dice_cli.core.dice import Shape
-from dice_cli.core.numbers import Value, to_json
+from dice_cli.core.numbers import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
 
 # All that a rule needs to know about the dice, beyond the total. None: they said nothing.
@@ -73,7 +73,5 @@ class Game:
         if target is None:
             target = self.default_target
         facts = total, target or 0, clue
-        margin = None if target is None else total - target
-        if margin is not None and margin.denominator == 1:
-            margin = margin.numerator
+        margin = None if target is None else whole_if_so(total - target)
         return Verdict(self.name, self.outcome(*facts), target, margin, self.detail(*facts))

@@ -10,6 +10,7 @@ from dice_cli.core.rolling.listing import owns_dice
 from dice_cli.core.rolling.outcome import Outcome
 from dice_cli.core.rolling.table import Item, ThrownDie
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import pooled
 from dice_cli.core.syntax.spelling import layout
 from dice_cli.core.text import visible
 
@@ -34,29 +35,40 @@ Piece: TypeAlias = str | PoolPiece | LabelPiece | MemberPiece  # a str is notati
 _MARKDOWN_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|"})
 
 
-def pieces_of(outcome: Outcome, pool_is_shown: bool = False) -> list[Piece]:
+def pieces_of(root: Outcome) -> list[Piece]:
     """The canonical spelling, with each pool's dice after its last modifier."""
+    pieces: list[Piece] = []
+    pending: list[Piece | tuple[Outcome, bool]] = [(root, False)]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, tuple):
+            pending += reversed(_one_level(*item))
+        else:
+            pieces.append(item)
+    return pieces
+
+
+def _one_level(outcome: Outcome, pool_is_shown: bool) -> list[Piece | tuple[Outcome, bool]]:
+    """A node's own pieces, and its children, each with whether an outer pool shows its dice."""
     node = outcome.node
     is_pool = pool_is_shown or owns_dice(outcome)
-    pieces: list[Piece] = []
-    children = enumerate(outcome.children)
+    children = iter(zip(outcome.children, pooled(node, is_pool), strict=True))
+    members = iter(outcome.members)
+    level: list[Piece | tuple[Outcome, bool]] = []
     for item in layout(node):
         if isinstance(item, str):
-            pieces.append(item)
+            level.append(item)
             continue
-        index, child = next(children)
-        is_same_pool = isinstance(node, nodes.Binary) or (
-            isinstance(node, nodes.OnPool) and not index
-        )
-        inside = pieces_of(child, is_pool and is_same_pool)
+        child, (_, is_pooled) = next(children)
         if isinstance(node, nodes.Group):
-            inside = [MemberPiece(outcome.members[index], inside)]
-        pieces += inside
+            level.append(MemberPiece(next(members), pieces_of(child)))
+        else:
+            level.append((child, is_pool and is_pooled))
     if isinstance(node, nodes.Label):
-        pieces[-1] = LabelPiece(node.text)
+        level[-1] = LabelPiece(node.text)
     if is_pool and not pool_is_shown:
-        pieces.append(PoolPiece(outcome.dice))
-    return pieces
+        level.append(PoolPiece(outcome.dice))
+    return level
 
 
 def die_text(die: ThrownDie) -> str:

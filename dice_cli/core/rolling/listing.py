@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-from dice_cli.core.numbers import Value, to_json
+from dice_cli.core.numbers import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.outcome import Outcome
 from dice_cli.core.rolling.table import Item, ThrownDie
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import is_pool
+
+_Part = TypeVar("_Part")
 
 
 class Die(Record):
@@ -34,14 +36,6 @@ class Part(Record):
     end: int
     dice: list[int]
     children: list[Part]
-
-    def to_dict(self) -> dict[str, Any]:
-        children = [child.to_dict() for child in self.children]
-        return vars(self) | {
-            "total": to_json(self.total),
-            "dice": [*self.dice],
-            "children": children,
-        }
 
 
 class Role:
@@ -69,22 +63,25 @@ def _roles(outcome: Outcome, role: Role) -> Iterator[tuple[Outcome, Role]]:
             yield child, role
 
 
-def list_dice(root: Outcome) -> list[tuple[ThrownDie, Role]]:
+def list_dice(root: Outcome) -> dict[ThrownDie, Role]:
     """The dice in the order of `rolls`: each pool as it was left, after its meta dice."""
-    listed: list[tuple[ThrownDie, Role]] = []
-
-    def visit(outcome: Outcome, role: Role, pool_is_listed: bool) -> None:
-        is_pool = pool_is_listed or owns_dice(outcome)
-        children = list(_roles(outcome, role))
-        if outcome.members and isinstance(outcome.node, nodes.OnPool):
-            children.append(children.pop(0))  # a group comes after its meta dice too
-        for child, child_role in children:
-            visit(child, child_role, is_pool and child_role is role)
-        if is_pool and not pool_is_listed:
-            listed.extend([(die, role) for die in outcome.dice])
-
-    visit(root, Role(), False)
+    listed: dict[ThrownDie, Role] = {}
+    _list_into(listed, root, Role(), pool_is_listed=False)
     return listed
+
+
+def _list_into(
+    listed: dict[ThrownDie, Role], outcome: Outcome, role: Role, pool_is_listed: bool
+) -> None:
+    is_pool = pool_is_listed or owns_dice(outcome)
+    children = list(_roles(outcome, role))
+    if outcome.members and isinstance(outcome.node, nodes.OnPool):
+        children.append(children.pop(0))  # a group comes after its meta dice too
+    for child, child_role in children:
+        if child.children:
+            _list_into(listed, child, child_role, is_pool and child_role is role)
+    if is_pool and not pool_is_listed:
+        listed.update(dict.fromkeys(outcome.dice, role))
 
 
 def owns_dice(outcome: Outcome) -> bool:
@@ -116,17 +113,31 @@ def describe(die: ThrownDie, role: Role) -> dict[str, Any]:
     }
 
 
-def part_of(outcome: Outcome, index_of: dict[ThrownDie, int]) -> Part:
-    children = [part_of(child, index_of) for child in outcome.children]
-    dice: list[int] = []
-    for child in children:
-        dice += child.dice
+def parts_of(root: Outcome, dice: Iterable[ThrownDie], make: Callable[..., _Part]) -> _Part:
+    """Mirror the tree with `make`, which takes the fields of a `Part`."""
+    return _part_and_dice(root, {die: index for index, die in enumerate(dice)}, make)[0]
+
+
+def _part_and_dice(
+    outcome: Outcome, index_of: dict[ThrownDie, int], make: Callable[..., _Part]
+) -> tuple[_Part, list[int]]:
+    children, dice = [], []
+    for child in outcome.children:
+        part, its_dice = _part_and_dice(child, index_of, make)
+        children.append(part)
+        dice += its_dice
     if outcome.dice:  # a modifier has its target's dice too, and may have moved them
         dice = list({*dice, *map(index_of.__getitem__, outcome.dice)})
-    dice.sort()
-    return Part(
-        _snake_case(type(outcome.node).__name__), outcome.total, *outcome.node.span, dice, children
-    )
+    if outcome.dice or outcome.members:
+        dice.sort()
+    kind, (start, end) = _snake_case(type(outcome.node).__name__), outcome.node.span
+    return make(kind, outcome.total, start, end, dice, children), dice
+
+
+def part_as_json(*fields: Any) -> dict[str, Any]:
+    part = dict(zip(Part._fields, fields, strict=True))
+    part["total"] = to_json(part["total"])
+    return part
 
 
 @cache
@@ -150,18 +161,15 @@ def counted_items(root: Outcome) -> list[Item] | None:
 def label_totals(root: Outcome) -> dict[str, Value]:
     """What the terms of each label add to the total."""
     totals: dict[str, Value] = {}
-
-    def visit(outcome: Outcome, sign: int, enclosing: frozenset[str]) -> None:
+    pending: list[tuple[Outcome, int, tuple[str, ...]]] = [(root, 1, ())]
+    while pending:
+        outcome, sign, enclosing = pending.pop()
         node = outcome.node
         if isinstance(node, nodes.Label) and node.text not in enclosing:
-            total = totals.get(node.text, 0) + sign * outcome.total
-            totals[node.text] = total.numerator if total.denominator == 1 else total
-            enclosing |= {node.text}
-        for child, factor in zip(outcome.children, _factors(outcome), strict=False):
-            if factor:
-                visit(child, sign * factor, enclosing)
-
-    visit(root, 1, frozenset())
+            totals[node.text] = whole_if_so(totals.get(node.text, 0) + sign * outcome.total)
+            enclosing += (node.text,)
+        terms = zip(outcome.children, _factors(outcome), strict=False)
+        pending += [(child, sign * factor, enclosing) for child, factor in terms if factor][::-1]
     return totals
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from operator import attrgetter
 from typing import TypeAlias, assert_never
 
@@ -143,11 +143,12 @@ def _clamp(bounded: Callable[[Value], Value]) -> Action:
 
 def _critical(kind: str, test: Test | None = None) -> Action:
     def mark(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+        extended = cache(lambda tests, more: (*tests, more))  # so that like dice share one tuple
         for die in pool:  # dropped ones too; dice added later inherit the tests
             if kind == "cs":
-                die.critical_tests += (test or die.shape.is_highest,)
+                die.critical_tests = extended(die.critical_tests, test or die.shape.is_highest)
             else:
-                die.fumble_tests += (test or die.shape.is_lowest,)
+                die.fumble_tests = extended(die.fumble_tests, test or die.shape.is_lowest)
         return pool
 
     return mark

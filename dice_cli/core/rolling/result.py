@@ -123,12 +123,11 @@ class RollResult:
 
     @cached_property
     def rolls(self) -> list[Die]:
-        return [Die(*listing.describe(die, role).values()) for die, role in self._dice]
+        return [Die(*listing.describe(die, role).values()) for die, role in self._dice.items()]
 
     @cached_property
     def parts(self) -> Part:
-        index_of = {die: index for index, (die, _) in enumerate(self._dice)}
-        return listing.part_of(self._outcome, index_of)
+        return listing.parts_of(self._outcome, self._dice, Part)
 
     @property
     def successes(self) -> int | None:
@@ -160,8 +159,8 @@ class RollResult:
             "expression": self.expression,
             "rendered": self.rendered,
             "seed": self.seed,
-            "rolls": [listing.describe(die, role) for die, role in self._dice],
-            "parts": self.parts.to_dict(),
+            "rolls": [listing.describe(die, role) for die, role in self._dice.items()],
+            "parts": listing.parts_of(self._outcome, self._dice, listing.part_as_json),
             "successes": self.successes,
             "failures": self.failures,
             "verdict": verdict.to_dict() if verdict else None,
@@ -179,13 +178,13 @@ class RollResult:
         return breakdown.pieces_of(self._outcome)
 
     @cached_property
-    def _dice(self) -> list[tuple[ThrownDie, Role]]:
+    def _dice(self) -> dict[ThrownDie, Role]:
         return listing.list_dice(self._outcome)
 
     @cached_property
     def _clue(self) -> Clue:
         game, clue = self._plan.game, None
-        for die, role in self._dice if game.reads_dice else ():
+        for die, role in self._dice.items() if game.reads_dice else ():
             if role.meta or role.target or die.rerolled:
                 continue
             kept = die.kept and role.kept

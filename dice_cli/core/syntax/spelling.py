@@ -14,8 +14,16 @@ from dice_cli.core.syntax.precedence import ATOM, COUNT, LABEL, POOL, POWER, SIG
 Layout: TypeAlias = "list[str | Node]"
 
 
-def spell(node: Node) -> str:
-    return "".join([item if isinstance(item, str) else spell(item) for item in layout(node)])
+def spell(tree: Node) -> str:
+    texts = []
+    pending: Layout = [tree]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            texts.append(item)
+        else:
+            pending += reversed(layout(item))
+    return "".join(texts)
 
 
 def layout(node: Node) -> Layout:
