@@ -155,16 +155,20 @@ def _slide(ways: list[int], die: list[int]) -> list[int]:
 
 
 def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
-    """Kronecker substitution: pack each table into one integer, and let CPython multiply."""
     size = (bits + 7) // 8
+    first = pack(one, size)
+    product = first * (first if other is one else pack(other, size))
+    return unpack(product, size, len(one) + len(other) - 1)
 
-    def pack(ways: list[int]) -> int:
-        return int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size))))
 
-    length = (len(one) + len(other) - 1) * size
-    first = pack(one)
-    packed = (first * (first if other is one else pack(other))).to_bytes(length)
-    return list(map(int.from_bytes, [packed[at : at + size] for at in range(0, length, size)]))
+def pack(ways: list[int], size: int) -> int:
+    """Kronecker substitution: with `size` bytes for each weight, tables multiply as integers do."""
+    return int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size))))
+
+
+def unpack(packed: int, size: int, length: int) -> list[int]:
+    data = packed.to_bytes(length * size)
+    return list(map(int.from_bytes, [data[at : at + size] for at in range(0, len(data), size)]))
 
 
 def _plain_dice(die: list[int], count: int) -> list[int]:

@@ -1,11 +1,14 @@
 """The engine and the evaluator are two readers of one tree, and must agree on all of it."""
 
+from unittest.mock import patch
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dice_cli import Limits, RollError, parse
 from dice_cli.core.games import GAMES
+from dice_cli.core.probability import summing
 from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.library import exact_odds
 from dice_cli.core.rolling.result import Plan
@@ -39,6 +42,18 @@ def check(text, game):
         assume(False)
     except RollError:
         assert truth.remainder, "refused, though no sequence of faces fails"
+
+
+@given(notation.pools(sides=(4, 6, 10), most_dice=4))
+def test_small_pools_sum_alike_by_either_method(text):
+    """The larger pools' method is beyond enumeration's reach, so hold it against the other."""
+    plan = Plan(parse(text))
+    try:
+        packed = exact_odds(plan, Limits())
+        with patch.object(summing, "_FEW_HANDS", 0):
+            assert exact_odds(plan, Limits()).outcomes == packed.outcomes
+    except (RollError, TooHard):
+        assume(False)
 
 
 games = st.sampled_from([None, None, *GAMES])
