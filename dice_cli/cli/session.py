@@ -101,14 +101,11 @@ class Session:
             raise EvaluationError("FACES_LEFT_OVER", message, hint, 0, len(notation))
 
     def _read(self, line: str) -> list[Plan]:
-        return [
-            Plan(
-                tree,
-                self.settings.game
-                or (self.macros.game if isinstance(tree, nodes.Versus) else None),
-            )
-            for tree in parse_line(line, self.variables)
-        ]
+        return [Plan(tree, self._game_for(tree)) for tree in parse_line(line, self.variables)]
+
+    def _game_for(self, tree: nodes.Node) -> str | None:
+        """The macro file's game judges only rolls with a target, and so leaves damage alone."""
+        return self.settings.game or (self.macros.game if isinstance(tree, nodes.Versus) else None)
 
     def _roll(self, plans: list[Plan], is_last_line: bool) -> None:
         rng, limits, repeat = self._rng, self.settings.limits, self.settings.repeat
@@ -130,9 +127,8 @@ class Session:
                         write(show(result))
                         last_success = turn
                 if turn - last_success >= _HOPELESS and turn < repeat:
-                    self.err.say(
-                        "error", f"{self.place}stopped after {_HOPELESS:,} failures in a row"
-                    )
+                    message = f"stopped after {_HOPELESS:,} failures in a row"
+                    self.err.say("error", self.place + message)
                     return
                 report(turn / repeat)
 

@@ -9,6 +9,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.syntax import nodes
 from dice_cli.core.text import visible
@@ -21,6 +22,7 @@ _SHORTEST_BAR, _LONGEST_BAR = 3, 60
 # The most rows, and the chances below which a tail is folded, or may be to avoid bins.
 _TERMINAL_ROWS = 28, 1e-3, 1e-2
 _PIPED_ROWS = 200, 1e-5, 1e-4
+_FLOAT_DIGITS = 15
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -30,7 +32,7 @@ class _Charted:
     def __init__(self, odds: Odds, place: int) -> None:
         self.data: dict[str, Any] = odds.to_dict()
         self.name = visible(odds.expression)
-        self.series = Series(self.data["outcomes"])
+        self.series = Series(odds._totals, [row["probability"] for row in self.data["outcomes"]])
         self.color = SERIES[place % len(SERIES)]
         tree = odds._plan.tree
         while isinstance(tree, nodes.Versus | nodes.Label):
@@ -148,7 +150,7 @@ def _table() -> Table:
 
 def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
     """Large and long numbers get as few digits as still tell the rows apart."""
-    for digits in range(3, 17):
+    for digits in range(3, _FLOAT_DIGITS + 2):
         if len({_figure(row.low, digits) for row in rows}) == len(rows):
             break
     labels = []
@@ -162,7 +164,10 @@ def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
     return labels
 
 
-def _figure(number: float, digits: int = 4) -> str:
+def _figure(value: Value | float, digits: int = 4) -> str:
+    number = float(value)
+    if digits > _FLOAT_DIGITS and not isinstance(value, float):
+        return to_decimal(value) if abs(number) >= 1e9 else str(value)
     if abs(number) >= 1e9 or 0 < abs(number) < 1:
         return f"{number:.{digits}g}"
     return f"{number:.{digits - 1}f}".rstrip("0").rstrip(".")

@@ -145,3 +145,8 @@ def test_an_estimate_says_so(run):
     arguments = "--trials", "1000", "--seed", "1", "2d6"
     assert "an estimate, simulated from 1,000 trials; standard error" in run(*arguments).stdout
     assert json.loads(run("--json", *arguments).stdout)["method"] == "simulated"
+
+
+def test_huge_totals_that_differ_little_get_labels_that_differ(run):
+    rows = run("--odds", "10**20+1d2/2").stdout.splitlines()[-2:]
+    assert [row.split()[0] for row in rows] == [f"{10**20}.5", str(10**20 + 1)]
