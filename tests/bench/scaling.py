@@ -67,7 +67,7 @@ def in_library(name, small, large, bound=12):
         tracemalloc.stop()
         return size
 
-    ratio, seconds = paired_ratio(partial(work, large), ten_small, rounds=21)
+    ratio, seconds = paired_ratio(partial(work, large), ten_small, rounds=61)
     yield Figure(f"{name}: time", 10 * ratio, f"{seconds * 1e3:.1f} ms", at_most=bound)
     size = peak(large)
     yield Figure(f"{name}: memory", size / peak(small), f"{size / 1e6:.1f} MB", at_most=bound)
