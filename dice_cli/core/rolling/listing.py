@@ -126,8 +126,10 @@ def _part_and_dice(
         part, its_dice = _part_and_dice(child, index_of, make)
         children.append(part)
         dice += its_dice
-    if outcome.dice:  # a modifier has its target's dice too, and may have moved them
-        dice = list({*dice, *map(index_of.__getitem__, outcome.dice)})
+    if outcome.dice:
+        own = list(map(index_of.__getitem__, outcome.dice))
+        first = min(own)  # a modifier has its target's dice too; only meta dice stand before them
+        dice = [index for index in dice if index < first] + own
     if outcome.dice or outcome.members:
         dice.sort()
     kind, (start, end) = _snake_case(type(outcome.node).__name__), outcome.node.span
