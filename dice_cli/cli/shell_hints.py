@@ -54,9 +54,11 @@ def for_history_expansion(words: Sequence[str]) -> str | None:
 
 def _output_file(out: Channel) -> str | None:
     """The name of the file here that stdout writes to, if it starts as an operand would."""
+    if out.stream is None:
+        return None
     with suppress(OSError):
-        output = os.fstat(out.stream.fileno()) if out.stream else None
-        for name in os.listdir() if output and stat.S_ISREG(output.st_mode) else ():
-            if name[0] in "=-0123456789" and output and os.path.samestat(os.lstat(name), output):
+        output = os.fstat(out.stream.fileno())
+        for name in os.listdir() if stat.S_ISREG(output.st_mode) else ():
+            if name[0] in "=-0123456789" and os.path.samestat(os.lstat(name), output):
                 return name
     return None

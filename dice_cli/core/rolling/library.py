@@ -33,6 +33,7 @@ def roll(
     if variables or len(notation) > _LONGEST_CACHED:
         plan = Plan(parse(notation, variables=variables), game)
     else:
+        # lru_cache builds no key for a lone str, and most calls name no game.
         plan = _cached_plan(notation) if game is None else _cached_plan(notation, game)
     return plan.carry_out(rng, limits)
 

@@ -14,7 +14,7 @@ from dice_cli.core.rolling.evaluator import prepare
 from dice_cli.core.rolling.listing import Die, Part, Role
 from dice_cli.core.rolling.outcome import Outcome, Trace, unfold
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
-from dice_cli.core.rolling.table import Table, ThrownDie
+from dice_cli.core.rolling.table import Item, Table, ThrownDie
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.notes import Note, notes_on
@@ -115,8 +115,8 @@ class RollResult:
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
         text = f"{breakdown.markdown(self._pieces)} = {to_decimal(self.total)}"
-        if self.verdict:
-            text += f" {self.verdict.outcome}"
+        if verdict := self.verdict:
+            text += f" {verdict.outcome}"
         if self.comment:
             text += f" # {breakdown.escape_markdown(self.comment)}"
         return text
@@ -193,6 +193,10 @@ class RollResult:
                 clue = game.merge(clue, game.clue(die.shape, face, True, kept))
         return clue
 
+    @cached_property
+    def _counted(self) -> list[Item] | None:
+        return listing.counted_items(self._outcome)
+
     def _tally(self, score: int) -> int | None:
-        items = listing.counted_items(self._outcome)
+        items = self._counted
         return None if items is None else sum(item.score == score for item in items)
