@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.games.game import Verdict
 from dice_cli.core.limits import Limits
+from dice_cli.core.notes.doubts import Note
 from dice_cli.core.rolling.library import evaluate, roll
-from dice_cli.core.rolling.listing import Die, Part
+from dice_cli.core.rolling.parts import Die, Part
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
 from dice_cli.core.syntax.nodes import (
@@ -38,7 +39,6 @@ from dice_cli.core.syntax.nodes import (
     Unique,
     Versus,
 )
-from dice_cli.core.syntax.notes import Note
 from dice_cli.core.syntax.reader import parse
 
 __version__ = "1.0.0"

@@ -12,7 +12,7 @@ import pytest
 import dice_cli
 from dice_cli import ParseError, parse
 from dice_cli.cli.command import command
-from dice_cli.cli.macro_file import MacroFile
+from dice_cli.cli.macros.file import MacroFile
 from dice_cli.core.errors import Code
 from dice_cli.core.games import GAMES
 from dice_cli.core.syntax.reader import parse_line

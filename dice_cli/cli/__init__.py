@@ -1,4 +1,4 @@
-"""The `roll` command: options, line input, the prompt and the macro file."""
+"""The `roll` command. `main` is its entry point, and `command.py` has its options."""
 
 import gc
 import sys
@@ -9,7 +9,7 @@ def main() -> None:
     # Start-up makes many objects and no garbage. Not tracing them saves a tenth of a roll's time.
     gc.disable()
     try:
-        from dice_cli.cli.exits import run
+        from dice_cli.cli.run import run
 
         gc.freeze()
         gc.enable()

@@ -9,10 +9,11 @@ import click
 
 from dice_cli.cli import shell_hints
 from dice_cli.core.syntax.characters import fold
+from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote
 
 # After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
-_NEGATED = r"(?i)-$|-+(\s|[\d.({@+]|[dw](\s*[\d%({@]|f)|[a-z]+\(|[^\x00-\x7f])"
+_NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+]|{DIE_START}|[a-z]+\(|[^\x00-\x7f])"
 
 
 class RollCommand(click.Command):

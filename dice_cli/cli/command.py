@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from dice_cli import __version__
-from dice_cli.cli import completion, macro_file, shell_hints
+from dice_cli.cli import completion, shell_hints
 from dice_cli.cli.arguments import RollCommand, as_text, read_faces, read_settings
 from dice_cli.cli.channels import Channel
+from dice_cli.cli.macros.file import load_macros
 from dice_cli.cli.session import Session, Settings
 from dice_cli.core.games import GAMES
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
@@ -142,7 +143,7 @@ def command(ctx: click.Context, /, **options: Any) -> int:
         return 0
     _check_together(options)
     line = " ".join(map(as_text, options["notation"]))
-    macros = macro_file.load(options["config"], may_be_missing=options["save"] is not None)
+    macros = load_macros(options["config"], may_be_missing=options["save"] is not None)
     session = Session(_settings(options, out), macros, options["variables"], out, err)
     for warning in macros.warnings:
         session.note(warning)
@@ -195,14 +196,14 @@ def _settings(options: dict[str, Any], out: Channel) -> Settings:
 
 
 def _manage_macros(options: dict[str, Any], line: str, session: Session) -> None:
-    from dice_cli.cli import macro_commands
+    from dice_cli.cli.macros import commands
 
     if options["list"]:
-        macro_commands.list_macros(session)
+        commands.list_macros(session)
     elif options["save"] is not None:
-        macro_commands.save(session, options["save"], line)
+        commands.save(session, options["save"], line)
     else:
-        macro_commands.forget(session, options["forget"])
+        commands.forget(session, options["forget"])
 
 
 def _read_lines(session: Session) -> None:

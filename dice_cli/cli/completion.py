@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from dice_cli.cli import macro_file
 from dice_cli.cli.channels import Failure
+from dice_cli.cli.macros.file import load_macros
 from dice_cli.core.syntax.lexer import BARE_NAME
 
 
@@ -30,7 +30,7 @@ def files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[A
 def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     """Whole words, and names after an `@`. Only names that a shell takes without quotes."""
     try:
-        macros = macro_file.load(ctx.params.get("config"), may_be_missing=True).macros
+        macros = load_macros(ctx.params.get("config"), may_be_missing=True).macros
     except Failure:
         return []
     before, at_sign, start = incomplete.rpartition("@")

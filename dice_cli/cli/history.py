@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from itertools import groupby
 
-from dice_cli.cli.macro_file import app_folder
+from dice_cli.cli.macros.file import app_folder
 
 
 def _path() -> str:

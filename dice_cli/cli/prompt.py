@@ -9,10 +9,11 @@ from contextlib import suppress
 
 from dice_cli.cli import history
 from dice_cli.cli.arguments import as_text, bare_name
-from dice_cli.cli.macro_commands import is_sound, list_macros, objection_to
+from dice_cli.cli.macros.commands import is_sound, list_macros, objection_to
 from dice_cli.cli.session import Session
 from dice_cli.core.syntax.lexer import BARE_NAME
 from dice_cli.core.syntax.reader import is_blank, is_notation
+from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
 from dice_cli.core.text import visible
 
 _PROMPT = "roll> "
@@ -122,4 +123,4 @@ class Prompt:
 def _is_name(text: str) -> bool:
     """Is it what stands left of the `=` in `str = 3`, and not of that in `d6r=x`?"""
     is_plain = re.fullmatch(rf"@?{BARE_NAME}|@\{{[^}}]+\}}", text) is not None
-    return is_plain and not re.match(r"(?i)[dw][0-9]", text)
+    return is_plain and not re.match(DIE_WITH_SIDES, text)

@@ -8,11 +8,12 @@ from functools import lru_cache
 
 from dice_cli.cli import shell_hints
 from dice_cli.cli.channels import Channel
-from dice_cli.cli.macro_file import MacroFile
+from dice_cli.cli.macros.file import MacroFile
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.result import Plan, RollResult
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.reader import parse_line
@@ -56,27 +57,29 @@ class Session:
         self.place = ""  # "line 3: ", to open each message about a piped line
         self._seed = fresh_seed() if settings.seed is None else settings.seed
         self._rng = SeededRng(self._seed) if settings.faces is None else ScriptedRng(settings.faces)
-        self._plans = lru_cache(_REMEMBERED_LINES)(self._read)
+        self._rolls = lru_cache(_REMEMBERED_LINES)(self._read)
 
     def define(self, name: str, notation: str) -> None:
         self.variables[name] = notation
-        self._plans.cache_clear()
+        self._rolls.cache_clear()
 
     def answer(self, line: str, as_odds: bool = False, words: Sequence[str] = ()) -> bool:
         """Roll a line or tell its odds, and say if it parsed. `words`: the arguments it came as."""
         try:
-            plans = self._plans(line)
+            rolls = self._rolls(line)
         except ParseError as error:
             self.fail(error, line)
             if words and (hint := shell_hints.for_parse_error(words)):
                 self.err.say("hint", hint)
             return False
         if as_odds or self.settings.odds:
-            self._tell_odds(plans)
+            self._tell_odds(rolls)
         else:
-            self._roll(plans, is_last_line=bool(words))
+            self._roll(rolls, is_last_line=bool(words))
         if not self.settings.quiet:
-            for message in dict.fromkeys(note.message for plan in plans for note in plan.notes):
+            for message in dict.fromkeys(
+                note.message for prepared in rolls for note in prepared.notes
+            ):
                 self.note(message)
         self.out.flush()
         return True
@@ -100,28 +103,35 @@ class Session:
             hint = "give one face for each die, explosion and reroll, and no more"
             raise EvaluationError("FACES_LEFT_OVER", message, hint, 0, len(notation))
 
-    def _read(self, line: str) -> list[Plan]:
-        return [Plan(tree, self._game_for(tree)) for tree in parse_line(line, self.variables)]
+    def _read(self, line: str) -> list[PreparedRoll]:
+        return [
+            PreparedRoll(tree, self._game_for(tree)) for tree in parse_line(line, self.variables)
+        ]
 
     def _game_for(self, tree: nodes.Node) -> str | None:
         """The macro file's game judges only rolls with a target, and so leaves damage alone."""
         return self.settings.game or (self.macros.game if isinstance(tree, nodes.Versus) else None)
 
-    def _roll(self, plans: list[Plan], is_last_line: bool) -> None:
+    def _roll(self, rolls: list[PreparedRoll], is_last_line: bool) -> None:
         rng, limits, repeat = self._rng, self.settings.limits, self.settings.repeat
         show, write = self._formatter(), self.out.write
         reported: set[tuple[str, int, int]] = set()
         last_success = 0
         with self._progress("Rolling", wanted=repeat > 1 and not self.out.is_terminal) as report:
             for turn in range(1, repeat + 1):
-                for place, plan in enumerate(plans):
+                for place, prepared in enumerate(rolls):
                     try:
-                        result = plan.carry_out(rng, limits)
-                        if turn == repeat and is_last_line and plan is plans[-1] and not reported:
-                            self.check_faces_used(plan.notation)
+                        result = RollResult(prepared, rng, limits)
+                        if (
+                            turn == repeat
+                            and is_last_line
+                            and prepared is rolls[-1]
+                            and not reported
+                        ):
+                            self.check_faces_used(prepared.notation)
                     except EvaluationError as error:
                         kind = error.code, place, error.start
-                        self.fail(error, plan.notation, is_news=kind not in reported)
+                        self.fail(error, prepared.notation, is_news=kind not in reported)
                         reported.add(kind)
                     else:
                         write(show(result))
@@ -143,17 +153,17 @@ class Session:
 
         return lambda result: draw_roll(result, screen)
 
-    def _tell_odds(self, plans: list[Plan]) -> None:
+    def _tell_odds(self, rolls: list[PreparedRoll]) -> None:
         from dice_cli.core.probability.library import odds_of
 
         limits, trials = self.settings.limits, self.settings.trials
         charted = []
-        for plan in plans:
+        for prepared in rolls:
             try:
                 with self._progress("Simulating", wanted=True) as report:
-                    odds = odds_of(plan, limits, trials, self._seed, report)
+                    odds = odds_of(prepared, limits, trials, self._seed, report)
             except EvaluationError as error:
-                self.fail(error, plan.notation)
+                self.fail(error, prepared.notation)
                 continue
             if self.settings.json:
                 self.out.write(plain.json_line(odds.to_dict()))

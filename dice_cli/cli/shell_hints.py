@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from dice_cli.cli.channels import Channel
 from dice_cli.core.syntax.reader import is_notation
+from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote
 
 
@@ -43,7 +44,8 @@ def for_parse_error(words: Sequence[str]) -> str | None:
 
 def for_history_expansion(words: Sequence[str]) -> str | None:
     """After `ls -l`, `roll 2d6!!` arrives as `roll 2d6ls -l`: unknown letters stuck to a die."""
-    for letters in re.findall(r"(?i)(?:[dw][0-9%]+|(?<![a-z])df)([a-z]{2,})", " ".join(words))[:9]:
+    after_die = rf"(?i)(?<![a-z]){DIE_START}[0-9]*(?<![({{@])([a-z]{{2,}})"
+    for letters in re.findall(after_die, " ".join(words))[:9]:
         if not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
             return (
                 "if you typed '!!' or '!p', the shell put an earlier command in its place: "

@@ -1,25 +1,26 @@
 """Piped rolls: each line is answered before the next is awaited, in constant memory."""
 
-import codecs
+import io
+import json
 import os
 import select
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 from dice_cli.cli.channels import Failure
-from dice_cli.cli.encodings import BYTE_ORDER_MARK, encoding_of, is_undecided
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import EvaluationError, ParseError
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.reader import is_blank
 
-_CHUNK = 65_536
 _LONGEST_SKIPPED_LINE = 64_000_000  # a line that goes on past this is taken to have no end
+_TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
 def roll_stream(session: Session) -> None:
     has_rolled = False
-    for number, line in enumerate(lines_of(_decoded(_chunks())), 1):
+    for number, line in enumerate(piped_lines(), 1):
         if is_blank(line):
             continue
         session.place, has_rolled = f"line {number}: ", True
@@ -37,50 +38,51 @@ def roll_stream(session: Session) -> None:
             session.fail(error, "")
 
 
-def lines_of(texts: Iterable[str]) -> Iterator[str]:
-    """Lines that end in LF, CRLF or CR. One past the limit comes at once, cut just over it."""
-    pending = ""
-    skipped = 0  # characters of an overlong line, which has been given out already
-    after_return = False
-    for text in filter(None, texts):
-        # Python's own newline decoder would hold a CR back until it had seen what follows.
-        text, after_return = text.removeprefix("\n" * after_return), text.endswith("\r")
-        *ended, rest = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-        for end in ended:
-            if not skipped:
-                yield (pending + end)[: MAX_LENGTH + 1]
-            pending, skipped = "", 0
-        if skipped:
-            skipped += len(rest)
-        elif len(pending := pending + rest) > MAX_LENGTH:
-            yield pending[: MAX_LENGTH + 1]
-            pending, skipped = "", len(pending)
-        if skipped > _LONGEST_SKIPPED_LINE:
-            raise Failure("that line seems to have no end, so the rest of the input is not read")
-    if pending:
-        yield pending
+def piped_lines() -> Iterator[str]:
+    """The lines of stdin. One past the limit comes at once, cut just over it."""
+    stdin = _Stdin()
+    text = io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, errors="replace")
+    while line := text.readline(MAX_LENGTH + 1):
+        yield line.removesuffix("\n")
+        skipped = 0
+        while len(line) > MAX_LENGTH and not line.endswith("\n"):
+            line = text.readline(MAX_LENGTH + 1)
+            if (skipped := skipped + len(line)) > _LONGEST_SKIPPED_LINE:
+                raise Failure("that line seems to have no end, so the rest is not read")
 
 
-def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
-    start = b""
-    while is_undecided(start) and (chunk := next(chunks, None)):
-        start += chunk
-    decoder = codecs.getincrementaldecoder(encoding_of(start))(errors="replace")
-    yield decoder.decode(start).removeprefix(BYTE_ORDER_MARK)
-    yield from map(decoder.decode, chunks)
-    yield decoder.decode(b"", final=True)
+class _Stdin(io.RawIOBase):
+    """Standard input, with a look at its first bytes, and waited for even if it is non-blocking."""
+
+    def __init__(self) -> None:
+        start = b""
+        while len(start) < _TELLING_BYTES and not _is_short_line(start):
+            if not (more := _read(_TELLING_BYTES - len(start))):
+                break
+            start += more
+        self._start = start
+        self.encoding = json.detect_encoding(start)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data, self._start = self._start or _read(len(buffer)), b""
+        buffer[: len(data)] = data
+        return len(data)
 
 
-def _chunks() -> Iterator[bytes]:
-    """Whatever has arrived on stdin, as soon as it has."""
+def _is_short_line(start: bytes) -> bool:
+    """Is it a whole line of UTF-8, whose writer may be waiting for the answer?"""
+    return start.endswith(b"\n") and 0 not in start
+
+
+def _read(size: int) -> bytes:
     while sys.stdin is not None:
         try:
-            chunk = os.read(sys.stdin.fileno(), _CHUNK)
+            return os.read(sys.stdin.fileno(), size)
         except BlockingIOError:  # some parents hand over a non-blocking pipe
             select.select([sys.stdin], [], [])
-            continue
         except OSError as error:
             raise Failure(f"cannot read the input: {error.strerror}") from None
-        if not chunk:
-            return
-        yield chunk
+    return b""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeAlias
 
 from dice_cli.core.arithmetic import COMPARATORS
@@ -14,8 +14,8 @@ from dice_cli.core.numbers import Value, to_decimal
 Test: TypeAlias = "Callable[[Value], bool]"
 
 
-class Shape:
-    """A kind of die. It is drawn from `listed` where it has that, else from lowest to highest."""
+class DieType:
+    """The faces of a die: those `listed`, or else all from `lowest` to `highest`."""
 
     __slots__ = ("highest", "is_highest", "is_lowest", "listed", "lowest", "sides", "size")
 
@@ -36,18 +36,23 @@ class Shape:
     def is_numbered(self) -> bool:
         return self.sides > 0 and not self.listed
 
+    def explosion_test(self, threshold: Test | None) -> Test:
+        """What sets off an explosion: its threshold, or with none the highest face."""
+        return threshold or self.is_highest
+
 
 # By how many faces show each sign: dF.1, and the usual dF.2.
-FATE_SHAPES = {1: Shape(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: Shape(0, -1, 1)}
+FATE_DICE = {1: DieType(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: DieType(0, -1, 1)}
 
 
-def numbered_shape(sides: Value) -> Shape:
+@lru_cache(64)  # the same few come again and again
+def numbered_die(sides: Value) -> DieType:
     whole = _whole(sides, 1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))")
-    return Shape(whole, 1, whole)
+    return DieType(whole, 1, whole)
 
 
-def listed_shape(faces: Sequence[int]) -> Shape:
-    return Shape(len(faces), min(faces), max(faces), faces)
+def listed_die(faces: Sequence[int]) -> DieType:
+    return DieType(len(faces), min(faces), max(faces), faces)
 
 
 def dice_count(value: Value) -> int:
@@ -78,13 +83,20 @@ def condition_test(comparator: str, operand: Value) -> Test:
     return partial(COMPARATORS[comparator], operand)
 
 
+def operand_of(test: Test) -> Value:
+    """The number that a condition compares with."""
+    assert isinstance(test, partial)
+    operand: Value = test.args[0]
+    return operand
+
+
 def any_of(tests: Sequence[Test]) -> Test:
     return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
 
 
-def score(value: Value, success: Test, failure: Test | None = None) -> int:
+def scoring(success: Test, failure: Test | None = None) -> Callable[[Value], int]:
     """What a value adds to a success count. One that succeeds is no failure."""
-    return 1 if success(value) else -1 if failure and failure(value) else 0
+    return lambda value: 1 if success(value) else -1 if failure and failure(value) else 0
 
 
 def kept_ranks(steps: Iterable[tuple[str, int]], size: int) -> range:

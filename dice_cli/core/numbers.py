@@ -51,6 +51,8 @@ def ratio(numerator: Value, denominator: Value) -> Value:
 
 def from_decimal(text: str) -> Value:
     """Read digits with an optional point, exactly."""
+    if len(text) <= MAX_DIGITS and "." not in text:
+        return int(text)
     whole, _, decimals = text.partition(".")
     decimals = decimals.rstrip("0")
     digits = whole.lstrip("0") + decimals

@@ -3,7 +3,8 @@
 A frozen dataclass takes about a millisecond to define, and every `roll` would pay for thirty.
 """
 
-from typing import Any, ClassVar, NoReturn, dataclass_transform
+from collections.abc import Sequence
+from typing import Any, ClassVar, NoReturn, Self, dataclass_transform
 
 
 @dataclass_transform(frozen_default=True)
@@ -19,19 +20,23 @@ class Record:
     def __init__(self, *values: object, **named: object) -> None:
         fields = self._fields
         if named or len(values) != len(fields):
-            rest = fields[len(values) :]
-            missing = [name for name in rest if name not in named and not hasattr(self, name)]
-            if missing or len(values) > len(fields) or named.keys() - rest:
-                raise TypeError(f"{type(self).__name__}() takes {', '.join(fields)}")
-        known = vars(self)
+            values = self._complete(values, named)
+        known = self.__dict__
         for index, value in enumerate(values):
             known[fields[index]] = value
-        if named:
-            known.update(named)
-        self._finish()
+        self._finish(values)
 
-    def _finish(self) -> None:
-        """For a subclass to work out more from its fields."""
+    @classmethod
+    def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
+        """The positional values, followed by the named ones and the defaults."""
+        rest = cls._fields[len(values) :]
+        missing = [name for name in rest if name not in named and not hasattr(cls, name)]
+        if missing or len(values) > len(cls._fields) or named.keys() - rest:
+            raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")
+        return *values, *[named[name] if name in named else getattr(cls, name) for name in rest]
+
+    def _finish(self, values: Sequence[Any]) -> None:
+        """For a subclass to check its fields, or to work out more from them."""
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
@@ -53,3 +58,7 @@ class Record:
 
     def _values(self) -> list[Any]:
         return [getattr(self, name) for name in self._fields]
+
+    def _replace(self, **changes: object) -> Self:
+        """A copy with some fields changed. Underscored, like a namedtuple's, to spare the name."""
+        return type(self)(**dict(zip(self._fields, self._values(), strict=True)) | changes)

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dice_cli.core.numbers import Value, to_decimal
-from dice_cli.core.probability.result import Odds
+from dice_cli.core.probability.result import Odds, roll_of, totals_of
 from dice_cli.core.syntax import nodes
 from dice_cli.core.text import visible
 from dice_cli.formatter.chart_rows import Row, Series, rows_for
@@ -32,9 +32,9 @@ class _Charted:
     def __init__(self, odds: Odds, place: int) -> None:
         self.data: dict[str, Any] = odds.to_dict()
         self.name = visible(odds.expression)
-        self.series = Series(odds._totals, [row["probability"] for row in self.data["outcomes"]])
+        self.series = Series(totals_of(odds), [row["probability"] for row in self.data["outcomes"]])
         self.color = SERIES[place % len(SERIES)]
-        tree = odds._plan.tree
+        tree = roll_of(odds).tree
         while isinstance(tree, nodes.Versus | nodes.Label):
             tree = tree.children[0]
         self.counts_successes = isinstance(tree, nodes.SuccessCount)

@@ -65,9 +65,8 @@ def _clip(text: str, width: int, keep_end: bool = False) -> str:
 
 
 def _cells(text: str) -> int:
-    if text.isascii():
+    if text.isascii():  # so that a plain error loads no rich
         return len(text)
-    from unicodedata import category, east_asian_width
+    from rich.cells import cell_len
 
-    spacing = [character for character in text if category(character) not in ("Mn", "Me", "Cf")]
-    return len(spacing) + sum(east_asian_width(character) in "WF" for character in spacing)
+    return cell_len(text)

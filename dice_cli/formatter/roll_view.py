@@ -11,8 +11,8 @@ from dice_cli.core.games.game import Game, Verdict
 from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling import breakdown
 from dice_cli.core.rolling.breakdown import LabelPiece, MemberPiece, Piece, PoolPiece
-from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.rolling.table import Item, ThrownDie
+from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli.core.rolling.tree import PoolItem, RolledDie
 from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.screen import Screen
@@ -25,14 +25,15 @@ _BREAK = Text(" ")  # a space at which a line may wrap, known by its identity
 
 
 def draw_roll(result: RollResult, screen: Screen) -> str:
+    prepared, root, _ = workings_of(result)
     total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
-    line = [*_texts(result._pieces, screen, dropped=False), _BREAK, total]
+    line = [*_texts(prepared.template.fill(root), screen, dropped=False), _BREAK, total]
     for label, subtotal in result.labels.items():
         line += (
             _BREAK,
             Text.assemble(" ", (visible(label), "label"), " ", (to_decimal(subtotal), "strong")),
         )
-    for text in _verdict(result.verdict, result.total, result._plan.game):
+    for text in _verdict(result.verdict, result.total, prepared.game):
         line += _BREAK, text
     if result.comment:
         first, *rest = visible(result.comment).split(" ")
@@ -48,18 +49,18 @@ def _texts(pieces: Sequence[Piece], screen: Screen, dropped: bool) -> Iterator[T
             case str():
                 for index, word in enumerate(piece.split(" ")):
                     yield from (_BREAK, Text(word, plain)) if index else (Text(word, plain),)
-            case PoolPiece(dice):
+            case PoolPiece(dice=dice):
                 yield from _pool(dice, screen, dropped)
-            case LabelPiece(text):
+            case LabelPiece(text=text):
                 yield from (_BREAK, Text(visible(text), plain or "label"))
-            case MemberPiece(member, inside):
+            case MemberPiece(member=member, pieces=inside):
                 yield from _texts(inside, screen, dropped or not member.kept)
                 yield _score_mark(member, screen) if not dropped else Text()
             case _:
                 assert_never(piece)
 
 
-def _pool(dice: Sequence[ThrownDie], screen: Screen, dropped: bool) -> Iterator[Text]:
+def _pool(dice: Sequence[RolledDie], screen: Screen, dropped: bool) -> Iterator[Text]:
     punctuation = "dropped" if dropped else "aside"
     shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
     yield from (_BREAK, Text("[", punctuation))
@@ -72,7 +73,7 @@ def _pool(dice: Sequence[ThrownDie], screen: Screen, dropped: bool) -> Iterator[
     yield Text("]", punctuation)
 
 
-def _die(die: ThrownDie, screen: Screen, dropped: bool) -> Text:
+def _die(die: RolledDie, screen: Screen, dropped: bool) -> Text:
     """Every state has a mark or an attribute of its own, so that none rests on colour."""
     text = breakdown.die_text(die)
     if len(text) > _LONGEST_DIE and die.terms:
@@ -91,7 +92,7 @@ def _die(die: ThrownDie, screen: Screen, dropped: bool) -> Text:
     return drawn + _score_mark(die, screen)
 
 
-def _score_mark(item: Item, screen: Screen) -> Text:
+def _score_mark(item: PoolItem, screen: Screen) -> Text:
     if item.score > 0:
         return Text(screen.glyph("✓", "+"), "good")
     return Text(screen.glyph("✗", "x"), "bad") if item.score else Text()

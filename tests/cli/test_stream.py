@@ -1,8 +1,8 @@
 import subprocess
+import time
 
 import pytest
 
-from dice_cli.cli.stream import lines_of
 from tests.support.command import ROLL, environment
 from tests.support.files import AS_SAVED
 
@@ -20,7 +20,7 @@ def test_a_file_reads_the_same_however_it_was_saved(run, saved):
 def test_each_line_is_answered_before_the_next_is_sent(home):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen([ROLL], env=environment(home), **pipes) as process:
-        for line, answer in [(b"1\n", b"1\n"), (b"1+1\r", b"2\n"), (b"\n3\n", b"3\n")]:
+        for line, answer in [(b"1\n", b"1\n"), (b"1+1\r\n", b"2\n"), (b"3\r4", b"3\n")]:
             process.stdin.write(line)
             assert process.stdout.readline() == answer
 
@@ -50,7 +50,12 @@ def test_given_faces_serve_all_lines_and_must_be_used_up(run):
     assert "no die took" in run("--faces", "1,2", stdin="d6\n").stderr
 
 
-def test_lines_do_not_depend_on_where_the_chunks_fall():
-    text = "a\r\n\r\nb\rc\n\nd"
-    for cut in range(len(text)):
-        assert list(lines_of([text[:cut], "", text[cut:]])) == ["a", "", "b", "c", "", "d"]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32-be"])
+def test_lines_do_not_depend_on_where_the_chunks_fall(home, encoding):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([ROLL], env=environment(home), **pipes) as process:
+        time.sleep(0.3)  # so that it is reading when the first byte comes
+        for byte in "1\n2\r\n\r\n3\r4\n\n5".encode(encoding):
+            process.stdin.write(bytes([byte]))
+            time.sleep(0.002)
+        assert process.communicate()[0] == b"1\n2\n3\n4\n5\n"

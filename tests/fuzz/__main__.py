@@ -14,7 +14,7 @@ with atheris.instrument_imports(include=["dice_cli"]):
     from tests.fuzz.target import exercise
 
 from dice_cli.core.probability import budget, simulation
-from dice_cli.core.syntax.tokens import KIND_OF
+from dice_cli.core.syntax.vocabulary import KIND_OF
 from tests.support.cases import load_cases
 from tests.support.notation import Writer
 

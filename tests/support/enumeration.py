@@ -4,8 +4,8 @@ import heapq
 from collections import Counter
 from fractions import Fraction
 
-from dice_cli import RollError, parse
-from dice_cli.core.rolling.result import Plan
+from dice_cli import RollError, RollResult, parse
+from dice_cli.core.rolling.result import PreparedRoll
 
 RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder
 
@@ -41,14 +41,14 @@ class Enumeration:
     """The likeliest `most` sequences. `remainder` is the chance of all the others."""
 
     def __init__(self, notation, game, most):
-        plan = Plan(parse(notation), game)
+        prepared = PreparedRoll(parse(notation), game)
         self.totals, self.verdicts, self.failures = Counter(), Counter(), set()
         self.remainder = Fraction(1)
         pending = [(1, [])]
         while pending and (most := most - 1):
             path = Path(heapq.heappop(pending)[1])
             try:
-                result = plan.carry_out(path, None)
+                result = RollResult(prepared, path)
             except RollError as error:
                 self.failures.add(error.code)
             except TooRare:

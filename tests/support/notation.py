@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from dice_cli.core.syntax.tokens import KIND_OF
+from dice_cli.core.syntax.vocabulary import KIND_OF
 
 COMPARATORS = ["=", "<>", "<", "<=", ">", ">="]
 EXPLODES = ["!", "!!", "!p", "!!p", "!o", "!!o", "!po", "!!po"]
@@ -11,7 +11,7 @@ EXPLODES = ["!", "!!", "!p", "!!p", "!o", "!!o", "!po", "!!po"]
 class Writer:
     """Writes rolls that parse. Small ones have few enough draws to try them all."""
 
-    def __init__(self, random, sides=(2, 4, 6, 10, 20), most_dice=5, depth=3):
+    def __init__(self, random, sides=(2, 4, 6, 10, 12, 20), most_dice=5, depth=3):
         self.random = random
         self.sides = sides
         self.most_dice = most_dice
@@ -47,7 +47,7 @@ class Writer:
 
     def modifier(self):
         def explode():
-            return self.pick(*EXPLODES) + self.pick("", "", self.condition)
+            return self.pick(*EXPLODES, " penetrate ") + self.pick("", "", self.condition)
 
         def reroll():
             return self.pick("r1", "r1r2", "ro1", lambda: self.pick("r", "ro") + self.condition())
@@ -70,7 +70,7 @@ class Writer:
         last = ""
         for _ in range(self.pick(0, 1, 1, 2, 2, 3) if joins else self.pick(0, 0, 1)):
             modifier = self.modifier()
-            if last[:1] == modifier[0] == "!":
+            if last[:1] in ("!", " ") and modifier[0] in "! ":
                 continue
             if last[:1] in ("k", "d") and modifier[0] in "kd":
                 text = f"({text})"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dice_cli.core.dice import Shape
-from dice_cli.core.games.game import Clue, Game
+from dice_cli.core.dice import DieType
+from dice_cli.core.games.game import DiceSummary, Game
 from dice_cli.core.numbers import Value
 from dice_cli.core.text import plural
 
@@ -11,7 +11,7 @@ from dice_cli.core.text import plural
 class NoGame(Game):
     outcomes = ("Failure", "Success")
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
         return self.outcomes[total >= target]
 
 
@@ -24,7 +24,7 @@ class Fate(Game):
         *("Great", "Superb", "Fantastic", "Epic", "Legendary"),
     )
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
         shifts = total - target
         return self.outcomes[(shifts >= 0) + (shifts > 0) + (shifts >= 3)]
 
@@ -33,19 +33,19 @@ class Fate(Game):
 
 
 class Pathfinder(Game):
-    """The clue is the step that the one kept d20 moves the outcome."""
+    """The summary is the step that the one kept d20 moves the outcome."""
 
     name = "pf2e"
     outcomes = ("Critical Failure", "Failure", "Success", "Critical Success")
     failures = 2
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
         margin = total - target
-        degree = (margin > -10) + (margin >= 0) + (margin >= 10) + (clue or 0)
+        degree = (margin > -10) + (margin >= 0) + (margin >= 10) + (summary or 0)
         return self.outcomes[min(max(degree, 0), 3)]
 
-    def clue(self, shape: Shape, face: int, added: bool, kept: bool) -> Clue:
-        if shape.is_numbered and shape.sides == 20 and kept and not added:
+    def summarize(self, die_type: DieType, face: int, added: bool, kept: bool) -> DiceSummary:
+        if die_type.is_numbered and die_type.sides == 20 and kept and not added:
             return (face == 20) - (face == 1)
         return None
 
@@ -54,7 +54,7 @@ class Pathfinder(Game):
 
 
 class SavageWorlds(Game):
-    """The clue says whether the dice first thrown all show 1."""
+    """The summary says whether the dice first thrown all show 1."""
 
     name = "savage"
     outcomes = ("Critical Failure", "Failure", "Success", "Raise")
@@ -62,16 +62,16 @@ class SavageWorlds(Game):
     default_target = 4
     _NOT_ALL_ONES, _A_ONE, _SEVERAL_ONES = range(3)
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
-        if clue == self._SEVERAL_ONES:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
+        if summary == self._SEVERAL_ONES:
             return "Critical Failure"
         return self.outcomes[1 + (total >= target) + (total >= target + 4)]
 
-    def detail(self, total: Value, target: Value, clue: Clue) -> str | None:
-        is_raise = self.outcome(total, target, clue) == "Raise"
+    def detail(self, total: Value, target: Value, summary: DiceSummary) -> str | None:
+        is_raise = self.outcome(total, target, summary) == "Raise"
         return plural((total - target) // 4, "raise") if is_raise else None
 
-    def clue(self, shape: Shape, face: int, added: bool, kept: bool) -> Clue:
+    def summarize(self, die_type: DieType, face: int, added: bool, kept: bool) -> DiceSummary:
         return None if added else self._A_ONE if face == 1 else self._NOT_ALL_ONES
 
     def combine(self, one: int, other: int) -> int:
@@ -83,7 +83,7 @@ class PoweredByTheApocalypse(Game):
     outcomes = ("Miss", "Weak Hit", "Strong Hit")
     needs_target = False
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
         return self.outcomes[(total >= 7) + (total >= 10)]
 
 
@@ -95,7 +95,7 @@ class CallOfCthulhu(Game):
     )
     failures = 2
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
         if total == 1:
             return "Critical Success"
         if total == 100 or (total >= 96 and target < 50):
@@ -108,20 +108,20 @@ class CallOfCthulhu(Game):
 
 
 class Shadowrun(Game):
-    """Fifth edition. The clue is twice the 1s less the dice first thrown: above 0, a glitch."""
+    """Fifth edition. The summary is twice the 1s less the dice first thrown: above 0, a glitch."""
 
     name = "shadowrun"
     outcomes = ("Critical Glitch", "Failure", "Success")
     failures = 2
     default_target = 1
 
-    def outcome(self, total: Value, target: Value, clue: Clue) -> str:
-        if (clue or 0) > 0 and total <= 0:
+    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
+        if (summary or 0) > 0 and total <= 0:
             return "Critical Glitch"
         return self.outcomes[1 + (total >= target)]
 
-    def detail(self, total: Value, target: Value, clue: Clue) -> str | None:
-        return "Glitch" if (clue or 0) > 0 and total > 0 else None
+    def detail(self, total: Value, target: Value, summary: DiceSummary) -> str | None:
+        return "Glitch" if (summary or 0) > 0 and total > 0 else None
 
-    def clue(self, shape: Shape, face: int, added: bool, kept: bool) -> Clue:
+    def summarize(self, die_type: DieType, face: int, added: bool, kept: bool) -> DiceSummary:
         return 2 * (face == 1) - (not added)

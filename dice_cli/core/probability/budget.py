@@ -1,16 +1,35 @@
 """The work that one answer may take, counted in steps so that every machine decides alike.
 
-A step is about one operation on small integers inside a Python loop.
+A step is about one operation on small integers in a Python loop, or a tenth of a microsecond.
+The mathematics does not count its own steps. It is built from primitives that do: the sums in
+`convolution.py`, the counts in `counting.py`, `DieDistribution`, and `compose` and `Mixture`.
 """
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import literal
 
 STEPS = 30_000_000
-_BYTES_IN_A_TABLE = 100_000_000
+_BYTES_IN_ONE_TABLE = 100_000_000
 _BYTES_IN_ALL_TALLIES = 250_000_000
-_DIGIT_BITS = 30  # of CPython's integers
-_KARATSUBA_DIGITS = 70
+_BYTES_IN_AN_ENTRY = 120  # its key, its slot in a dict, and the head of its weight
+_BITS_IN_A_BYTE = 7  # CPython stores 30 bits in four bytes
+
+# CPython's integers, as measured.
+_DIGIT_BITS = 30
+_SMALL_BITS = 8 * _DIGIT_BITS  # up to here, a product costs no more than the loop around it
+_DIGITS_ADDED_IN_A_STEP = 40
+_DIGIT_PRODUCTS_IN_A_STEP = 60
+_KARATSUBA_DIGITS = 70  # from here a product of n digits takes n**1.585, and not n**2
+_KARATSUBA_EXPONENT = 0.585
+
+# One operation of the notation, on small numbers.
+STEPS_FOR_AN_OPERATOR = 4
+STEPS_FOR_A_FRACTION = 40
+_STEPS_FOR_A_POWER = 15
 _STEPS_FOR_A_ROOT = 1_200
 
 
@@ -18,45 +37,63 @@ class TooHard(Exception):
     """No exact method fits the budget, so the roll must be simulated."""
 
 
-class Budget:
+class _Budget:
     def __init__(self) -> None:
-        self.left: float = STEPS
-        self._tallied = 0
+        self.steps: float = STEPS
+        self.tally_bytes = _BYTES_IN_ALL_TALLIES
 
-    def spend(self, steps: float) -> None:
-        """Pay before the work is done."""
-        if steps > self.left:
-            raise TooHard
-        self.left -= steps
 
-    def hold(self, entries: int, bits: int) -> None:
-        """Check that a table with so many weights of so many bits fits in memory."""
-        if _bytes(entries, bits) > _BYTES_IN_A_TABLE:
-            raise TooHard
+_current: ContextVar[_Budget] = ContextVar("budget")
 
-    def tally(self, entries: int, bits: int) -> None:
-        """Count new entries of the tables in the making, many of which may be held at once."""
-        self._tallied += _bytes(entries, bits)
-        if self._tallied > _BYTES_IN_ALL_TALLIES:
-            raise TooHard
-        self.spend(2 * entries)  # to put them in order later
+
+@contextmanager
+def budget() -> Iterator[None]:
+    """Give the work inside a budget of its own."""
+    token = _current.set(_Budget())
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def spend(steps: float) -> None:
+    """Pay for work, before it is done."""
+    left = _current.get()
+    left.steps -= steps
+    if left.steps < 0:
+        raise TooHard
+
+
+def check_size(entries: int, bits: int) -> None:
+    """Give up unless a table with so many weights of so many bits fits in memory."""
+    if _bytes(entries, bits) > _BYTES_IN_ONE_TABLE:
+        raise TooHard
+
+
+def count_entries(entries: int, bits: int) -> None:
+    """Pay for new entries of a tally. Many tallies may be held at once, so they add up."""
+    left = _current.get()
+    left.tally_bytes -= _bytes(entries, bits)
+    if left.tally_bytes < 0:
+        raise TooHard
+    spend(2 * entries)  # to put them in order later
 
 
 def _bytes(entries: int, bits: int) -> int:
-    return entries * (120 + bits // 7)
+    return entries * (_BYTES_IN_AN_ENTRY + bits // _BITS_IN_A_BYTE)
 
 
 def steps_to_add(bits: int) -> float:
-    return 1 + bits / _DIGIT_BITS / 40
+    return 1 + bits / _DIGIT_BITS / _DIGITS_ADDED_IN_A_STEP
 
 
 def steps_to_multiply(bits: int, other_bits: int) -> float:
-    if bits + other_bits < 8 * _DIGIT_BITS:
+    if bits + other_bits < _SMALL_BITS:
         return 1
     short, long = sorted((bits / _DIGIT_BITS + 1, other_bits / _DIGIT_BITS + 1))
     if short > _KARATSUBA_DIGITS:
-        short = _KARATSUBA_DIGITS * (short / _KARATSUBA_DIGITS) ** 0.585
-    return steps_to_add(bits + other_bits) + short * long / 60
+        short = _KARATSUBA_DIGITS * (short / _KARATSUBA_DIGITS) ** _KARATSUBA_EXPONENT
+    return steps_to_add(bits + other_bits) + short * long / _DIGIT_PRODUCTS_IN_A_STEP
 
 
 def steps_for(node: nodes.Node) -> int:
@@ -64,9 +101,9 @@ def steps_for(node: nodes.Node) -> int:
     match node:
         case nodes.Binary("**", _, exponent) | nodes.Call("pow", (_, exponent)):
             is_whole = isinstance(literal(exponent), int) or isinstance(exponent, nodes.DiceTerm)
-            return 15 if is_whole else _STEPS_FOR_A_ROOT
+            return _STEPS_FOR_A_POWER if is_whole else _STEPS_FOR_A_ROOT
         case nodes.Call("sqrt"):
             return _STEPS_FOR_A_ROOT
         case nodes.Binary("/"):
-            return 40
-    return 4
+            return STEPS_FOR_A_FRACTION
+    return STEPS_FOR_AN_OPERATOR

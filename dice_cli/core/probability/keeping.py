@@ -1,86 +1,83 @@
-"""Keep and drop, on a whole pool."""
+"""Keep and drop on a pool. A chain keeps the highest of each composition, then the lowest."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
 from dice_cli.core.dice import kept_ranks
-from dice_cli.core.probability.budget import Budget, steps_to_multiply
-from dice_cli.core.probability.distribution import Clues, when_dropped
-from dice_cli.core.probability.lots import Hand, Order, Pool, mass_of
+from dice_cli.core.probability.counting import power
+from dice_cli.core.probability.distribution import SummaryPair, when_dropped
+from dice_cli.core.probability.pools import (
+    Composition,
+    Mixture,
+    Order,
+    PoolDistribution,
+    kept_size,
+    ways_to_fall,
+)
 from dice_cli.core.probability.ranking import Ranking
 
 
 def keep(
-    pool: Pool,
+    pool: PoolDistribution,
     steps: Sequence[tuple[str, int]],
-    budget: Budget,
     tail: float = 0,
-    redrawn: bool = False,
-    on_drop: Callable[[Clues], Clues] = when_dropped,
-) -> Pool:
-    """Apply a chain: keep the top of each hand, and then the bottom of that.
+    rolls_again: bool = False,
+    on_drop: Callable[[SummaryPair], SummaryPair] = when_dropped,
+) -> PoolDistribution:
+    """Apply a chain of keeps and drops.
 
-    A pool that is cut off anyway may lose a chance of `tail` three times more: among its hands,
-    their tops and their bottoms. `redrawn`: a later modifier rolls on the dice that are kept.
+    A pool that has a tail already may lose a chance of `tail` three times more: among its
+    compositions, their highest dice and their lowest. `rolls_again`: a later modifier explodes
+    or rerolls the dice that are kept. `on_drop`: what dropping makes of a die's summaries.
     """
-    lots = {lot for hand in pool.hands for lot, _ in hand}
-    bits = pool.scale.bit_length()
-    each_batch = 15 + steps_to_multiply(bits // 2, bits // 2)
-    budget.spend(sum(map(len, lots)) + each_batch * sum(map(len, pool.hands)))
-    has_clues = any(clues for lot in lots for (_, clues, _), _ in lot.states)
-    masses = {hand: weight * mass_of(hand) for hand, weight in pool.hands.items()}
-    if sum(masses.values()) == pool.scale:
+    dice = {die for runs in pool.compositions for die, _ in runs}
+    has_summaries = any(state.summaries for die in dice for state, _ in die.states)
+    ways_of = {runs: weight * ways_to_fall(runs) for runs, weight in pool.compositions.items()}
+    if sum(ways_of.values()) == pool.scale:
         tail = 0
 
-    tasks: dict[tuple[Hand, range], int] = {}
-    for hand in _likely(masses, pool.scale, tail):
-        ranks, weight = kept_ranks(steps, _size(hand)), pool.hands[hand]
-        if not has_clues:
-            hand, ranks, ways = _trimmed(hand, ranks)
+    to_rank: dict[tuple[Composition, range], int] = {}
+    for runs in _likely(ways_of, pool.scale, tail):
+        ranks, weight = kept_ranks(steps, kept_size(runs)), pool.compositions[runs]
+        if not has_summaries:
+            runs, ranks, ways = _without_surplus(runs, ranks)
             weight *= ways
-        tasks[hand, ranks] = tasks.get((hand, ranks), 0) + weight
+        to_rank[runs, ranks] = to_rank.get((runs, ranks), 0) + weight
 
-    best = Ranking(
-        budget, bits, tail=tail, redrawn=redrawn, has_clues=has_clues, on_drop=on_drop
-    ).best
+    best = Ranking(tail, rolls_again, on_drop if has_summaries else None).best
     shuffled = min(pool.order, Order.BY_TERM)
-    hands: dict[Hand, int] = {}
-    for (hand, ranks), weight in tasks.items():
-        for top, ways in best(hand, ranks.stop, True, pool.order):
-            order = pool.order if top is hand else shuffled
+    mixture = Mixture()
+    for (runs, ranks), weight in to_rank.items():
+        for top, ways in best(runs, ranks.stop, True, pool.order):
+            order = pool.order if top is runs else shuffled
             for kept, more in best(top, len(ranks), False, order) if ranks.start else [(top, 1)]:
-                hands[kept] = hands.get(kept, 0) + weight * ways * more
-        budget.hold(len(hands), bits + 2000)
-    return Pool(hands, pool.scale, pool.draws, shuffled)
+                mixture.add(kept, weight * ways * more)
+    return mixture.pool(pool.scale, pool.draws, shuffled)
 
 
-def _likely(masses: dict[Hand, int], scale: int, tail: float) -> list[Hand]:
-    """All but the rarest long hands, which together have a chance of at most `tail`."""
-    rarest_first = sorted(masses, key=masses.__getitem__)
-    usual_size = _size(rarest_first[-1])
+def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
+    """All but the rarest long compositions, which together have a chance of at most `tail`."""
+    rarest_first = sorted(ways_of, key=ways_of.__getitem__)
+    usual_size = kept_size(rarest_first[-1])
     unlikely, lost = set(), 0
-    for hand in rarest_first if tail else ():
-        if _size(hand) > usual_size:
-            lost += masses[hand]
+    for runs in rarest_first if tail else ():
+        if kept_size(runs) > usual_size:
+            lost += ways_of[runs]
             if lost / scale > tail:
                 break
-            unlikely.add(hand)
-    return [hand for hand in masses if hand not in unlikely]
+            unlikely.add(runs)
+    return [runs for runs in ways_of if runs not in unlikely]
 
 
-def _trimmed(hand: Hand, ranks: range) -> tuple[Hand, range, int]:
-    """Of ten sixes, a keep of three can use three. Shedding the rest makes many hands alike."""
-    if not ranks or (ranks.start > 0 and ranks.stop < _size(hand)):
-        return hand, ranks, 1
-    batches, ways = [], 1
-    for lot, count in hand:
-        usable = min(count, len(ranks)) if len(lot) == 1 else count
-        batches.append((lot, usable))
-        ways *= lot.total ** (count - usable)
-    hand = tuple(batches)
-    return hand, range(_size(hand))[-len(ranks) :] if ranks.start else ranks, ways
-
-
-def _size(hand: Hand) -> int:
-    return sum([count for lot, count in hand if lot.kept])
+def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, range, int]:
+    """Of ten sixes, a keep of three can use three. Without the rest, many pools are alike."""
+    if not ranks or (ranks.start > 0 and ranks.stop < kept_size(runs)):
+        return runs, ranks, 1
+    usable_runs, ways = [], 1
+    for die, count in runs:
+        usable = min(count, len(ranks)) if len(die) == 1 else count
+        usable_runs.append((die, usable))
+        ways *= power(die.total, count - usable) if usable < count else 1
+    runs = tuple(usable_runs)
+    return runs, range(kept_size(runs))[-len(ranks) :] if ranks.start else ranks, ways

@@ -1,186 +1,190 @@
-"""The highest or lowest dice of one hand.
+"""The k highest or lowest dice of one composition.
 
-Fix the value of the last die kept, and how many dice beat it. The kept dice are then again
-batches: those that beat it, drawn from the better part of their lots, and those that tie with it.
+Fix the value v of the last die kept, and the number b < k of dice that beat it. For one run of n
+dice, with so many faces better than, tied with and worse than v, the weight of that case is
+
+    C(n, b) * better**b * sum over t >= k - b of C(n - b, t) * tied**t * worse**(n - b - t)
+
+The kept dice are then runs again: b from the better faces, and k - b that show v.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from math import comb
 from typing import Any, NamedTuple
 
-from dice_cli.core.probability.budget import Budget, TooHard, steps_to_multiply
-from dice_cli.core.probability.distribution import Clues
-from dice_cli.core.probability.lots import Batch, Hand, Lot, Order, hand_of, mass_of
+from dice_cli.core.probability.budget import TooHard
+from dice_cli.core.probability.counting import binomial_term, choose, power
+from dice_cli.core.probability.die import DieDistribution, DieState
+from dice_cli.core.probability.distribution import SummaryPair
+from dice_cli.core.probability.pools import (
+    Composition,
+    IdenticalDice,
+    Order,
+    compose,
+    kept_size,
+    ways_to_fall,
+)
 
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
-_MOST_BATCHES = 50  # each is a level of recursion
+_MOST_RUNS = 50  # each is a level of recursion
 
 
-class _Cut(NamedTuple):
-    """A batch, with its lot cut at the value of the last die kept."""
+class _SplitRun(NamedTuple):
+    """A run of identical dice, with their states split at the value of the last die kept."""
 
-    better: Lot
-    tied: Lot
-    worse: Lot
+    better: DieDistribution
+    tied: DieDistribution
+    worse: DieDistribution
     size: int
 
 
 class Ranking:
+    """See `keeping.keep` for the options. With no `on_drop`, the dice have no summaries."""
+
     def __init__(
-        self,
-        budget: Budget,
-        bits: int,
-        *,
-        tail: float,
-        redrawn: bool,
-        has_clues: bool,
-        on_drop: Callable[[Clues], Clues],
+        self, tail: float, rolls_again: bool, on_drop: Callable[[SummaryPair], SummaryPair] | None
     ) -> None:
-        """For a pool whose weights have so many `bits`. See `keeping.keep` for the options."""
-        self._budget = budget
-        self._steps = 60 + 3 * steps_to_multiply(bits // 2, bits // 2)  # for one case
         self._tail = tail
-        self._redrawn = redrawn
-        self._has_clues = has_clues
+        self._rolls_again = rolls_again
         self._on_drop = on_drop
         self._dropped = cache(self._as_dropped)
 
     def best(
-        self, hand: Hand, wanted: int, highest: bool, order: Order
-    ) -> Iterator[tuple[Hand, int]]:
-        """The hands left by keeping the `wanted` highest or lowest dice, with their weights."""
-        live = [batch for batch in hand if batch[0].kept]
-        spent = [batch for batch in hand if not batch[0].kept]
-        if wanted >= sum(count for _, count in live):
-            yield hand, 1
+        self, runs: Composition, wanted: int, highest: bool, order: Order
+    ) -> Iterator[tuple[Composition, int]]:
+        """What is left by keeping the `wanted` highest or lowest dice, with its weights."""
+        if wanted >= kept_size(runs):
+            yield runs, 1
             return
+        kept_runs = [run for run in runs if run[0].kept]
+        dropped_before = [run for run in runs if not run[0].kept]
         if not wanted:
-            ways, dropped = self._drop(live)
-            yield hand_of(dropped + spent), ways
+            ways, dropped = self._drop(kept_runs)
+            yield compose(dropped + dropped_before), ways
             return
-        if len(live) > _MOST_BATCHES:
+        if len(kept_runs) > _MOST_RUNS:
             raise TooHard
         if not highest:
-            live.reverse()  # of equal dice, the later is the lower
-        self._budget.spend(3 * sum(len(lot) for lot, _ in live))
-        values = sorted({value for lot, _ in live for value in lot.values})
+            kept_runs.reverse()  # of equal dice, the later is the lower
+        values = sorted({value for die, _ in kept_runs for value in die.values})
         tail = self._tail if len(values) > _FEW_VALUES else 0
-        whole = left = mass_of(live) if tail else 1
+        all_ways = ways_left = ways_to_fall(kept_runs) if tail else 1
         for value in values:
-            self._budget.spend(120 * len(live))
-            cuts = [_cut(batch, value, highest) for batch in live]
-            if self._has_clues or self._redrawn:
-                self._check_ties(cuts, order)
-            for kept, dropped, ways in self._ways_to_keep(cuts, wanted):
-                yield hand_of((kept if highest else kept[::-1]) + dropped + spent), ways
-                left -= ways * mass_of(kept + dropped) if tail else 0
-            if tail and left / whole <= tail:
+            splits = [_split(run, value, highest) for run in kept_runs]
+            if self._on_drop or self._rolls_again:
+                self._check_ties(splits, order)
+            for kept, dropped, ways in self._ways_to_keep(splits, wanted):
+                yield compose((kept if highest else kept[::-1]) + dropped + dropped_before), ways
+                ways_left -= ways * ways_to_fall(kept + dropped) if tail else 0
+            if tail and ways_left / all_ways <= tail:
                 return
 
     def _ways_to_keep(
-        self, cuts: list[_Cut], wanted: int
-    ) -> Iterator[tuple[list[Batch], list[Batch], int]]:
+        self, splits: list[_SplitRun], wanted: int
+    ) -> Iterator[tuple[list[IdenticalDice], list[IdenticalDice], int]]:
         """What is kept and what is dropped, given the value of the last die kept."""
-        for beating, ways in self._ways_to_beat(cuts, wanted):
+        for beating, ways in _ways_to_beat(splits, wanted):
             places = wanted - sum(beating)
-            for tying, dropped, more_ways in self._ways_to_tie(cuts, beating, places):
-                self._budget.spend(self._steps + 10 * len(cuts))
-                kept: list[Batch] = []
-                for index, cut in enumerate(cuts):
-                    kept += (cut.better, beating[index]), (cut.tied, tying[index])
+            for tying, dropped, more_ways in self._ways_to_tie(splits, beating, places):
+                kept: list[IdenticalDice] = []
+                for index, split in enumerate(splits):
+                    kept += (split.better, beating[index]), (split.tied, tying[index])
                 yield kept, dropped, ways * more_ways
 
-    def _ways_to_beat(self, cuts: list[_Cut], wanted: int) -> list[tuple[list[int], int]]:
-        """How many dice of each batch beat the value: fewer than `wanted` in all."""
-        choices: list[tuple[list[int], int]] = [([], 1)]
-        for better, tied, worse, size in cuts:
-            fewest, most = 0 if tied.total or worse.total else size, size if better.total else 0
-            self._budget.spend(len(choices) * (1 + min(most, wanted)) * self._steps / 4)
-            choices = [
-                ([*counts, count], ways * comb(size, count))
-                for counts, ways in choices
-                for count in range(fewest, min(most, wanted - 1 - sum(counts)) + 1)
-            ]
-        return choices
-
     def _ways_to_tie(
-        self, cuts: list[_Cut], beating: list[int], wanted: int
-    ) -> list[tuple[list[int], list[Batch], int]]:
-        """Ties fill the places left, earliest batch first: how many from each, and what drops."""
-        _, tied, worse, size = cuts[0]
+        self, splits: list[_SplitRun], beating: list[int], wanted: int
+    ) -> list[tuple[list[int], list[IdenticalDice], int]]:
+        """Ties fill the places left, earliest run first: how many from each, and what drops."""
+        _, tied, worse, size = splits[0]
         size -= beating[0]
         choices = []
         if tied.total and size >= wanted:
             for ways, dropped in self._ways_to_fill(tied, worse, size, wanted):
                 choices.append(([wanted], dropped, ways))
-        if len(cuts) == 1:
+        if len(splits) == 1:
             return choices
 
-        self._budget.spend(self._steps + 5 * len(cuts))
-        later = [(cut, cut.size - beat) for cut, beat in zip(cuts[1:], beating[1:], strict=True)]
-        if choices:
-            rest_ways, rest = self._drop([(cut.tied.joined(cut.worse), n) for cut, n in later])
+        later = [(split, split.size - beat) for split, beat in zip(splits, beating, strict=True)][
+            1:
+        ]
+        if choices:  # the first run fills every place, so the later ones drop whole
+            rest_ways, rest = self._drop([(each.tied.joined(each.worse), n) for each, n in later])
             choices = [(c + [0] * len(later), d + rest, w * rest_ways) for c, d, w in choices]
-        can_tie_later = sum([count for cut, count in later if cut.tied.total])
+        can_tie_later = sum([count for split, count in later if split.tied.total])
         fewest = max(wanted - can_tie_later, 0 if worse.total else size)
         most = min(size, wanted - 1) if tied.total else 0
         for count in range(fewest, most + 1):
             ways, dropped = self._drop([(worse, size - count)])
-            ways *= comb(size, count)
-            for counts, more, more_ways in self._ways_to_tie(cuts[1:], beating[1:], wanted - count):
-                self._budget.spend(self._steps / 4)
+            ways *= choose(size, count)
+            for counts, more, more_ways in self._ways_to_tie(
+                splits[1:], beating[1:], wanted - count
+            ):
                 choices.append(([count, *counts], dropped + more, ways * more_ways))
         return choices
 
     def _ways_to_fill(
-        self, tied: Lot, worse: Lot, size: int, wanted: int
-    ) -> list[tuple[int, list[Batch]]]:
+        self, tied: DieDistribution, worse: DieDistribution, size: int, wanted: int
+    ) -> list[tuple[int, list[IdenticalDice]]]:
         """At least `wanted` of `size` dice tie. That many are kept, and the others drop."""
         counts = range(wanted if worse.total else size, size + 1)
-        if self._has_clues and (self._dropped(tied) or self._dropped(worse)):
-            self._budget.spend(len(counts) * self._steps)
+        if self._on_drop and (self._dropped(tied) or self._dropped(worse)):
             drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
-            return [(comb(size, n) * w, d) for n, (w, d) in zip(counts, drops, strict=True)]
+            return [(choose(size, n) * w, d) for n, (w, d) in zip(counts, drops, strict=True)]
 
         is_complement = len(counts) > wanted  # then there are fewer ways to fall short
-        self._budget.spend(min(len(counts), wanted) * (self._steps - 50))
         ways = 0
         for count in range(wanted) if is_complement else counts:
-            ways += comb(size, count) * tied.total**count * worse.total ** (size - count)
-        if is_complement:
-            ways = (tied.total + worse.total) ** size - ways
-        return [(ways // tied.total**wanted, [])]
+            ways += binomial_term(size, count, tied.total, worse.total)
+        all_ways = power(tied.total + worse.total, size)
+        return [((all_ways - ways if is_complement else ways) // tied.total**wanted, [])]
 
-    def _drop(self, batches: list[Batch]) -> tuple[int, list[Batch]]:
-        """Dropped dice leave only a weight behind, unless they have clues to give."""
-        ways, dropped = 1, []
-        for lot, count in batches:
-            if count and self._has_clues and (spent := self._dropped(lot)):
-                dropped.append((spent, count))
+    def _drop(self, runs: list[IdenticalDice]) -> tuple[int, list[IdenticalDice]]:
+        """Dropped dice leave only a weight behind, unless they have summaries."""
+        ways, dropped_runs = 1, []
+        for die, count in runs:
+            if count and self._on_drop and (dropped := self._dropped(die)):
+                dropped_runs.append((dropped, count))
             else:
-                ways *= lot.total**count
-        return ways, dropped
+                ways *= power(die.total, count)
+        return ways, dropped_runs
 
-    def _as_dropped(self, lot: Lot) -> Lot | None:
-        self._budget.spend(200 + 25 * len(lot))
-        states = [((0, self._on_drop(clues), False), w) for (_, clues, _), w in lot.states]
-        return Lot(None, states, kept=False) if any(state[1] for state, _ in states) else None
+    def _as_dropped(self, die: DieDistribution) -> DieDistribution | None:
+        """A die that is worth nothing and has only its summary, or None if it has none."""
+        assert self._on_drop
+        states = [(DieState(0, self._on_drop(state.summaries)), ways) for state, ways in die.states]
+        has_summary = any(state.summaries for state, _ in states)
+        return DieDistribution(None, states, kept=False) if has_summary else None
 
-    def _check_ties(self, cuts: list[_Cut], order: Order) -> None:
+    def _check_ties(self, splits: list[_SplitRun], order: Order) -> None:
         """Give up where it matters which tied die is the earlier, and that is no longer known."""
         if order is Order.EXACT:
             return
-        tied = {(cut.tied.shape, state) for cut in cuts for state, _ in cut.tied.states}
-        told_apart = len({shape for shape, _ in tied}) if order is Order.BY_TERM else 1
-        matters = self._redrawn or any(self._on_drop(state[1]) != state[1] for _, state in tied)
+        tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}
+        told_apart = len({die_type for die_type, _ in tied}) if order is Order.BY_TERM else 1
+        on_drop = self._on_drop
+        matters = self._rolls_again or (
+            on_drop and any(on_drop(state.summaries) != state.summaries for _, state in tied)
+        )
         if matters and len(tied) > told_apart:
             raise TooHard
 
 
-def _cut(batch: Batch, value: Any, highest: bool) -> _Cut:
-    lot, size = batch
-    below, tied, above = lot.cut(value)
-    return _Cut(above, tied, below, size) if highest else _Cut(below, tied, above, size)
+def _split(run: IdenticalDice, value: Any, highest: bool) -> _SplitRun:
+    die, size = run
+    below, tied, above = die.split_at(value)
+    return _SplitRun(above, tied, below, size) if highest else _SplitRun(below, tied, above, size)
+
+
+def _ways_to_beat(splits: list[_SplitRun], wanted: int) -> list[tuple[list[int], int]]:
+    """How many dice of each run beat the value: fewer than `wanted` in all."""
+    choices: list[tuple[list[int], int]] = [([], 1)]
+    for better, tied, worse, size in splits:
+        fewest, most = 0 if tied.total or worse.total else size, size if better.total else 0
+        choices = [
+            ([*counts, count], ways * choose(size, count))
+            for counts, ways in choices
+            for count in range(fewest, min(most, wanted - 1 - sum(counts)) + 1)
+        ]
+    return choices

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from dice_cli.core.numbers import TOO_LARGE, Value, to_json
 from dice_cli.core.probability.weights import Weights
-from dice_cli.core.rolling.result import Plan
+from dice_cli.core.rolling.prepared import PreparedRoll
 
 _FINEST_UNIT: int = TOO_LARGE**3
 
@@ -23,7 +23,7 @@ class Odds:
 
     def __init__(
         self,
-        plan: Plan,
+        prepared: PreparedRoll,
         totals: Weights,
         scale: int,
         verdicts: Mapping[str, int],
@@ -31,7 +31,7 @@ class Odds:
         seed: str | None = None,
     ) -> None:
         """Weights over their scales. With a seed they are the counts of a simulation."""
-        self._plan = plan
+        self._prepared = prepared
         self._table = totals
         self._scale = scale
         self.seed = seed
@@ -39,7 +39,7 @@ class Odds:
         self.trials = None if seed is None else scale
         self.verdicts: dict[str, Fraction] | None = None
         if verdicts:
-            outcomes = [outcome for outcome in plan.game.outcomes if outcome in verdicts]
+            outcomes = [outcome for outcome in prepared.game.outcomes if outcome in verdicts]
             self.verdicts = {name: Fraction(verdicts[name], verdict_scale) for name in outcomes}
 
     def __repr__(self) -> str:
@@ -47,7 +47,7 @@ class Odds:
 
     @property
     def expression(self) -> str:
-        return self._plan.expression
+        return self._prepared.expression
 
     @property
     def outcomes(self) -> dict[Value, Fraction]:
@@ -146,3 +146,12 @@ class Odds:
             totals = [total.numerator * unit // total.denominator for total in totals]
         powers = totals if degree == 1 else [total**degree for total in totals]
         return Fraction(sum(map(mul, powers, ways)), sum(ways) * unit**degree)
+
+
+def totals_of(odds: Odds) -> list[Value]:
+    """The totals that can occur, least first. It is for this package, as `roll_of` is."""
+    return odds._totals
+
+
+def roll_of(odds: Odds) -> PreparedRoll:
+    return odds._prepared

@@ -11,7 +11,8 @@ from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import steps_for
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.weights import Weights
-from dice_cli.core.rolling.result import Plan
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
@@ -20,31 +21,43 @@ STEPS = 20_000_000  # less than the exact methods get, which may have used up th
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
 _STEPS_BETWEEN_REPORTS = 500_000
+_STEPS_FOR_A_NODE = 15
+_STEPS_FOR_A_VERDICT = 100
+_STEPS_TO_DRAW_A_DIE = 3
+_STEPS_TO_MODIFY_A_DIE = 4
+_STEPS_TO_JUDGE_A_DIE = 15
 
 
 def simulate(
-    plan: Plan, limits: Limits, trials: int | None, seed: str, report: Callable[[float], None]
+    prepared: PreparedRoll,
+    limits: Limits,
+    trials: int | None,
+    seed: str,
+    report: Callable[[float], None],
 ) -> Odds:
     """Roll `trials` times, or as often as the budget allows. `report` hears the share done."""
-    tree = list(walk(plan.tree))
+    tree = list(walk(prepared.tree))
     passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))
-    per_roll = sum(15 + steps_for(node) for node in tree) + 100 * plan.is_judged
-    per_die = 3 + 4 * passes + 15 * plan.is_judged
+    per_roll = sum(_STEPS_FOR_A_NODE + steps_for(node) for node in tree)
+    per_die = _STEPS_TO_DRAW_A_DIE + _STEPS_TO_MODIFY_A_DIE * passes
+    if prepared.is_judged:
+        per_roll += _STEPS_FOR_A_VERDICT
+        per_die += _STEPS_TO_JUDGE_A_DIE
     rng = SeededRng(seed)
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()
     done = steps = next_report = 0
     while done < (trials or _ENOUGH_TRIALS) and (trials or steps < STEPS or done < 2):
-        result = plan.carry_out(rng, limits)
+        result = RollResult(prepared, rng, limits)
         totals[result.total] += 1
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
         done += 1
-        steps += per_roll + per_die * (limits.max_dice - result._table.draws_left)
+        steps += per_roll + per_die * workings_of(result).context.draws
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / STEPS))
             if len(totals) > _MOST_TOTALS:
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
-    return Odds(plan, Weights.of(totals), done, outcomes, done, seed=seed)
+    return Odds(prepared, Weights.of(totals), done, outcomes, done, seed=seed)

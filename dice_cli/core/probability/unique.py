@@ -1,4 +1,9 @@
-"""The `u` modifier. Each die depends on all before it, so hands are spelt out die by die."""
+"""The `u` modifier. Each die depends on all before it, so the sets of dice are listed one by one.
+
+Given the values seen so far, a die ends on a free value v with the chance
+
+    P(v) + P(a value seen) * P(a new die shows v) / P(a new die shows a free value)
+"""
 
 from __future__ import annotations
 
@@ -7,54 +12,55 @@ from fractions import Fraction
 from functools import cache
 from typing import TypeAlias
 
-from dice_cli.core.dice import Shape
+from dice_cli.core.dice import DieType
 from dice_cli.core.limits import Limits, too_many_rerolls
-from dice_cli.core.probability.budget import Budget, TooHard
-from dice_cli.core.probability.draws import most_rerolls
-from dice_cli.core.probability.lots import Case, Lot, Order, Pool, State, hand_of, pool_of
+from dice_cli.core.probability.budget import STEPS_FOR_A_FRACTION, TooHard, spend
+from dice_cli.core.probability.die import DieDistribution, DieState
+from dice_cli.core.probability.extra_draws import most_rerolls
+from dice_cli.core.probability.pools import Mixture, Order, PoolDistribution, compose
 
-_Chances: TypeAlias = dict[frozenset[tuple[Shape, State]], Fraction]  # of each set of dice so far
-_Fresh: TypeAlias = Callable[[Shape, bool], Lot]
+_Chances: TypeAlias = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
+_FRACTIONS_FOR_A_STATE = 3.75  # a product and a sum, and a set of dice that costs nearly as much
+_NewDie: TypeAlias = Callable[[DieType, bool], DieDistribution]
 
 
-def unique(pool: Pool, fresh: _Fresh, limits: Limits, budget: Budget) -> Pool:
+def unique(pool: PoolDistribution, new_die: _NewDie, limits: Limits) -> PoolDistribution:
     if pool.order is not Order.EXACT:
         raise TooHard
-    single = cache(lambda shape, state: Lot(shape, [(state, 1)]))
-    cases: list[Case] = []
-    repeats = 0.0
-    for hand, weight in pool.hands.items():
+    showing = cache(lambda die_type, state: DieDistribution(die_type, [(state, 1)]))
+    mixture = Mixture()
+    repeat_chance = 0.0
+    for runs, weight in pool.compositions.items():
         chances: _Chances = {frozenset(): Fraction(weight)}
-        for lot in [lot for lot, count in hand for _ in range(count)]:
-            budget.spend(len(chances) * (300 + (len(lot) + lot.die.size) * 60))
-            chances, again = _with_one_more(chances, lot, fresh, limits)
-            repeats = max(repeats, again)
+        for die in [die for die, count in runs for _ in range(count)]:
+            spend(len(chances) * len(die) * _FRACTIONS_FOR_A_STATE * STEPS_FOR_A_FRACTION)
+            chances, again = _with_one_more(chances, die, new_die, limits)
+            repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
-            budget.spend(20 * len(seen))
-            dice = [(single(*die), 1) for die in sorted(seen, key=lambda die: die[1][0])]
-            cases.append((hand_of(dice), chance.numerator, chance.denominator))
-    draws = most_rerolls(pool.most_dice - 1, float(repeats > 0), repeats, limits)
-    return pool_of(cases, pool.scale, pool.draws + draws, Order.UNKNOWN, budget)
+            dice = [(showing(*die), 1) for die in sorted(seen, key=lambda die: die[1].value)]
+            mixture.add(compose(dice), chance.numerator, chance.denominator)
+    draws = most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance, limits)
+    return mixture.pool(pool.scale, pool.draws + draws, Order.UNKNOWN)
 
 
 def _with_one_more(
-    chances: _Chances, lot: Lot, fresh: _Fresh, limits: Limits
+    chances: _Chances, die: DieDistribution, new_die: _NewDie, limits: Limits
 ) -> tuple[_Chances, float]:
     """The chances after one more die, and the greatest chance that its reroll repeats again."""
     grown: _Chances = {}
     again = 0.0
     for seen, chance in chances.items():
-        is_taken = {state[0] for _, state in seen}.__contains__
-        taken, free = lot.partition(is_taken)
+        is_taken = {state.value for _, state in seen}.__contains__
+        taken, free = die.partition(is_taken)
         options = [(free, chance)]
         for added, replaced in taken.by_origin():
-            _, accepted = fresh(lot.die, added).partition(is_taken)
+            _, accepted = new_die(die.real_type, added).partition(is_taken)
             if not accepted:
                 raise too_many_rerolls(limits)
-            again = max(again, 1 - accepted.total / lot.die.size)
+            again = max(again, 1 - accepted.total / die.real_type.size)
             options.append((accepted, chance * replaced.total / accepted.total))
-        for states, each in options:
-            for state, weight in states.states:
-                key = seen | {(lot.die, state)}
+        for option, each in options:
+            for state, weight in option.states:
+                key = seen | {(die.real_type, state)}
                 grown[key] = grown.get(key, 0) + each * weight
     return grown, again

@@ -1,110 +1,88 @@
-"""A rolled tree as marked pieces, which both the Markdown and the rich view draw."""
+"""A result as pieces of notation and dice, which both the Markdown and the rich view draw."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias, assert_never
+from typing import TypeAlias
 
-from dice_cli.core.record import Record
-from dice_cli.core.rolling.listing import owns_dice
-from dice_cli.core.rolling.outcome import Outcome
-from dice_cli.core.rolling.table import Item, ThrownDie
+from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import pooled
-from dice_cli.core.syntax.spelling import layout
-from dice_cli.core.text import visible
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import holds_dice, pooled_children
+from dice_cli.core.syntax.spelling import layout, spell_number
 
 
-class PoolPiece(Record):
-    dice: Sequence[ThrownDie]
+class PoolPiece:
+    def __init__(self, dice: Sequence[RolledDie]) -> None:
+        self.dice = dice
 
 
-class LabelPiece(Record):
-    text: str
+class LabelPiece:
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
-class MemberPiece(Record):
+class MemberPiece:
     """A member of a group, which is dropped or counted as a whole."""
 
-    member: Item
-    pieces: list[Piece]
+    def __init__(self, member: PoolItem, pieces: list[Piece]) -> None:
+        self.member = member
+        self.pieces = pieces
 
 
 Piece: TypeAlias = str | PoolPiece | LabelPiece | MemberPiece  # a str is notation
 
-_MARKDOWN_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|"})
 
+class Template:
+    """A node's canonical spelling, with a place for each pool's dice after its last modifier."""
 
-def pieces_of(root: Outcome) -> list[Piece]:
-    """The canonical spelling, with each pool's dice after its last modifier."""
-    pieces: list[Piece] = []
-    pending: list[Piece | tuple[Outcome, bool]] = [(root, False)]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, tuple):
-            pending += reversed(_one_level(*item))
+    __slots__ = ("_items", "_shows_dice")
+
+    def __init__(self, node: Node, in_pool: bool = False) -> None:
+        """`in_pool`: a node further out shows this one's dice."""
+        self._shows_dice = not in_pool and holds_dice(node)
+        self._items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
+        pooled = pooled_children(node) if in_pool or self._shows_dice else 0
+        is_group = isinstance(node, nodes.Group)
+        text, index = "", 0
+        for item in layout(node):
+            if isinstance(item, str):
+                text += item
+                continue
+            if isinstance(item, nodes.Number) and not is_group:
+                text += spell_number(item)
+            else:
+                self._items += text, (index, Template(item, index < pooled))
+                text = ""
+            index += 1
+        if isinstance(node, nodes.Label):
+            self._items += text.removesuffix(f"[{node.text}]"), LabelPiece(node.text)
         else:
-            pieces.append(item)
-    return pieces
+            self._items.append(text)
+        self._items = list(filter(None, self._items))
+
+    def fill(self, rolled: RolledNode) -> list[Piece]:
+        """The pieces of one roll of this node."""
+        pieces: list[Piece] = []
+        for item in self._items:
+            if not isinstance(item, tuple):
+                pieces.append(item)
+            elif isinstance(rolled.node, nodes.Group):
+                index, member = item
+                pieces.append(
+                    MemberPiece(rolled.members[index], member.fill(rolled.children[index]))
+                )
+            else:
+                index, child = item
+                pieces += child.fill(rolled.children[index])
+        if self._shows_dice:
+            pieces.append(PoolPiece(rolled.dice))
+        return pieces
 
 
-def _one_level(outcome: Outcome, pool_is_shown: bool) -> list[Piece | tuple[Outcome, bool]]:
-    """A node's own pieces, and its children, each with whether an outer pool shows its dice."""
-    node = outcome.node
-    is_pool = pool_is_shown or owns_dice(outcome)
-    children = iter(zip(outcome.children, pooled(node, is_pool), strict=True))
-    members = iter(outcome.members)
-    level: list[Piece | tuple[Outcome, bool]] = []
-    for item in layout(node):
-        if isinstance(item, str):
-            level.append(item)
-            continue
-        child, (_, is_pooled) = next(children)
-        if isinstance(node, nodes.Group):
-            level.append(MemberPiece(next(members), pieces_of(child)))
-        else:
-            level.append((child, is_pool and is_pooled))
-    if isinstance(node, nodes.Label):
-        level[-1] = LabelPiece(node.text)
-    if is_pool and not pool_is_shown:
-        level.append(PoolPiece(outcome.dice))
-    return level
-
-
-def die_text(die: ThrownDie) -> str:
+def die_text(die: RolledDie) -> str:
     """`6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to a bound."""
     text = f"{die.value}!" if die.triggered else str(die.value)
     if die.terms:
         text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
     return text
-
-
-def markdown(pieces: Sequence[Piece], marks_dice: bool = True) -> str:
-    parts = []
-    for piece in pieces:
-        match piece:
-            case str():
-                parts.append(piece)
-            case PoolPiece(dice):
-                texts = [_marked(die_text(die), die, marks_dice) for die in dice]
-                parts.append(f"[{', '.join(texts)}]")
-            case LabelPiece(text):
-                parts.append(f"[{escape_markdown(text)}]")
-            case MemberPiece(member, inside):
-                # Markdown's marks do not nest, so a marked member is marked once, as a whole.
-                text = markdown(inside, marks_dice and member.kept and not member.score)
-                parts.append(_marked(text, member, marks_dice))
-            case _:
-                assert_never(piece)
-    return "".join(parts)
-
-
-def escape_markdown(text: str) -> str:
-    return visible(text).translate(_MARKDOWN_ESCAPES)
-
-
-def _marked(text: str, item: Item, marks_dice: bool) -> str:
-    if not marks_dice or (item.kept and not item.score):
-        return text
-    mark = "~~" if not item.kept else "**" if item.score > 0 else "__"
-    return f"{mark}{text}{mark}"

@@ -9,164 +9,162 @@ from dice_cli.core import dice
 from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.numbers import TOO_LARGE, Value, checked
+from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for
-from dice_cli.core.rolling.outcome import Trace
-from dice_cli.core.rolling.table import Member, Table, dice_showing
+from dice_cli.core.rolling.tree import PoolItem, RolledNode, UntouchedDice, dice_showing
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import is_pool, literal, pooled, shape_of, tests_of
+from dice_cli.core.syntax.queries import die_type_of, is_pool, literal, operands_of, tests_of
 
-Roller: TypeAlias = "Callable[[Table], Trace]"
-Ready = TypeVar("Ready")
+Roller: TypeAlias = "Callable[[RollContext], RolledNode]"
+_Setup = TypeVar("_Setup")
 
 
-def prepare(node: Node, is_target: bool = False) -> Roller:
-    """`is_target`: a modifier or a count will want this node's dice."""
+def roller_for(node: Node, in_pool: bool = False) -> Roller:
+    """The function that rolls a node. `in_pool`: a modifier or a count will want its dice."""
     if isinstance(node, nodes.Number):
-        constant: Trace = node.value, node, (), (), ()
-        return lambda table: constant
-    below = [prepare(child, is_pooled) for child, is_pooled in pooled(node, is_target)]
+        constant = RolledNode(node, node.value)
+        return lambda context: constant
     match node:
         case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
-            return _dice(node, below, is_target)
+            return _dice(node, in_pool)
         case nodes.Binary():
-            return _binary(node, below[0], below[1], joins_pools=is_target)
-        case nodes.Unary(operator):
-            return _function(node, below, SIGNS[operator])
-        case nodes.Call(function):
-            return _function(node, below, FUNCTIONS[function].apply)
-        case nodes.Label() | nodes.Versus():
-            return _function(node, below, lambda first, *_: first)
+            return _binary(node, in_pool)
         case nodes.Explode(target) if not is_pool(target):  # (1+2)! is 3
-            return _function(node, below, lambda first, *_: first)
-        case nodes.Group():
-            return _group(node, below)
-        case nodes.SuccessCount():
-            return _success_count(node, below[0], below[1:])
+            return _function(node, _first)
         case _ if isinstance(node, nodes.Modifier):
-            return _modifier(node, below[0], below[1:])
+            return _modifier(node)
+        case nodes.Unary(operator):
+            return _function(node, SIGNS[operator])
+        case nodes.Call(function):
+            return _function(node, FUNCTIONS[function].apply)
+        case nodes.Label() | nodes.Versus():
+            return _function(node, _first)
+        case nodes.Group():
+            return _group(node)
+        case nodes.SuccessCount():
+            return _success_count(node)
         case _:
             assert_never(node)
 
 
-def _dice(node: nodes.DiceTerm, rollers: Sequence[Roller], is_target: bool) -> Roller:
-    def ready(values: Sequence[Value]) -> tuple[int, dice.Shape, bool]:
-        count, shape = dice.dice_count(values[0]), shape_of(node, *values[1:])
-        return count, shape, count * max(shape.highest, -shape.lowest) >= TOO_LARGE
+def _first(*totals: Value) -> Value:
+    return totals[0]
 
-    operands = _Operands(node.children, rollers, ready)
 
-    def throw(table: Table) -> Trace:
+def _dice(node: nodes.DiceTerm, in_pool: bool) -> Roller:
+    def set_up(values: Sequence[Value]) -> tuple[int, dice.DieType, bool]:
+        count, die_type = dice.dice_count(values[0]), die_type_of(node, *values[1:])
+        return count, die_type, count * max(die_type.highest, -die_type.lowest) >= TOO_LARGE
+
+    operands = _Operands(node, set_up)
+
+    def roll(context: RollContext) -> RolledNode:
         try:
-            children, (count, shape, may_overflow) = operands.known or operands.roll(table)
-            faces = table.draw(shape, count)
+            children, (count, die_type, may_overflow) = operands.known or operands.roll(context)
+            faces = context.draw(die_type, count)
             total = checked(sum(faces)) if may_overflow else sum(faces)
         except EvaluationError as error:
             raise error.at(node.span) from None
-        return (
-            total,
-            node,
-            children,
-            dice_showing(shape, faces) if is_target else (shape, faces),
-            (),
-        )
+        if in_pool:
+            return RolledNode(node, total, children, dice_showing(die_type, faces))
+        return UntouchedDice(node, total, children, die_type, faces)
 
-    return throw
+    return roll
 
 
-def _binary(node: nodes.Binary, roll_left: Roller, roll_right: Roller, joins_pools: bool) -> Roller:
+def _binary(node: nodes.Binary, in_pool: bool) -> Roller:
     apply = OPERATORS[node.operator]
+    roll_left, roll_right = roller_for(node.left, in_pool), roller_for(node.right, in_pool)
 
-    def binary(table: Table) -> Trace:
-        children = left, right = roll_left(table), roll_right(table)
+    def roll(context: RollContext) -> RolledNode:
+        children = left, right = roll_left(context), roll_right(context)
         try:
-            total = apply(left[0], right[0])
+            total = apply(left.total, right.total)
         except EvaluationError as error:
             raise error.at(node.span) from None
-        return total, node, children, [*left[3], *right[3]] if joins_pools else (), ()
+        return RolledNode(node, total, children, [*left.dice, *right.dice] if in_pool else ())
 
-    return binary
+    return roll
 
 
-def _function(node: Node, rollers: Sequence[Roller], apply: Callable[..., Value]) -> Roller:
-    def function(table: Table) -> Trace:
-        children = [roll(table) for roll in rollers]
+def _function(node: Node, apply: Callable[..., Value]) -> Roller:
+    """Any node whose total is a function of its children's totals."""
+    rollers = list(map(roller_for, node.children))
+
+    def roll(context: RollContext) -> RolledNode:
+        children = [roll_child(context) for roll_child in rollers]
         try:
-            return apply(*[total for total, *_ in children]), node, children, (), ()
+            return RolledNode(node, apply(*[child.total for child in children]), children)
         except EvaluationError as error:
             raise error.at(node.span) from None
 
-    return function
+    return roll
 
 
-def _group(node: nodes.Group, rollers: Sequence[Roller]) -> Roller:
-    roll_sum = _function(node, rollers, lambda *totals: checked(sum(totals)))
+def _group(node: nodes.Group) -> Roller:
+    roll_sum = _function(node, lambda *totals: checked(sum(totals)))
 
-    def group(table: Table) -> Trace:
-        total, _, children, _, _ = roll_sum(table)
-        return total, node, children, (), [Member(member) for member, *_ in children]
+    def roll(context: RollContext) -> RolledNode:
+        group = roll_sum(context)
+        group.members = [PoolItem(member.total) for member in group.children]
+        return group
 
-    return group
+    return roll
 
 
-def _modifier(node: nodes.Modifier, roll_target: Roller, rollers: Sequence[Roller]) -> Roller:
-    operands = _Operands(node.children[1:], rollers, lambda values: action_for(node, values))
+def _modifier(node: nodes.Modifier) -> Roller:
+    roll_pool = roller_for(node.target, in_pool=True)
+    operands = _Operands(node, lambda values: action_for(node, values))
 
-    def modify(table: Table) -> Trace:
-        target = _, _, _, pool, members = roll_target(table)
+    def roll(context: RollContext) -> RolledNode:
+        pool = roll_pool(context)
         try:
-            children, act = operands.known or operands.roll(table)
-            pool = act(table, pool, members)
+            children, act = operands.known or operands.roll(context)
+            pool_dice = act(context, pool)
             total: Value = 0
-            for item in members or pool:
+            for item in pool.members or pool_dice:
                 if item.kept:
                     total += item.value
-            return checked(total), node, (target, *children), pool, members
+            return RolledNode(node, checked(total), (pool, *children), pool_dice, pool.members)
         except EvaluationError as error:
             raise error.at(node.span) from None
 
-    return modify
+    return roll
 
 
-def _success_count(
-    node: nodes.SuccessCount, roll_target: Roller, rollers: Sequence[Roller]
-) -> Roller:
-    def ready(values: Sequence[Value]) -> tuple[dice.Test, dice.Test | None]:
-        success, *failure = tests_of(node, values)
-        return success, failure[0] if failure else None
+def _success_count(node: nodes.SuccessCount) -> Roller:
+    roll_pool = roller_for(node.target, in_pool=True)
+    operands = _Operands(node, lambda values: dice.scoring(*tests_of(node, values)))
 
-    operands = _Operands(node.children[1:], rollers, ready)
-
-    def count(table: Table) -> Trace:
-        target = _, _, _, pool, members = roll_target(table)
-        children, (success, failure) = operands.known or operands.roll(table)
+    def roll(context: RollContext) -> RolledNode:
+        pool = roll_pool(context)
+        children, score = operands.known or operands.roll(context)
         total = 0
-        for item in members or pool:
+        for item in pool.members or pool.dice:
             if item.kept:
-                item.score = dice.score(item.value, success, failure)
+                item.score = score(item.value)
                 total += item.score
-        return total, node, (target, *children), pool, members
+        return RolledNode(node, total, (pool, *children), pool.dice, pool.members)
 
-    return count
+    return roll
 
 
-class _Operands(Generic[Ready]):
-    """Rolls a node's operands and makes it ready with their totals. Plain numbers do so once."""
+class _Operands(Generic[_Setup]):
+    """Rolls a node's operands and sets the node up with their totals: once, for plain numbers."""
 
-    def __init__(
-        self,
-        operands: Sequence[Node],
-        rollers: Sequence[Roller],
-        ready: Callable[[Sequence[Value]], Ready],
-    ) -> None:
-        self.known: tuple[list[Trace], Ready] | None = None
-        self._is_constant = all(literal(operand) is not None for operand in operands)
-        self._rollers = rollers
-        self._ready = ready
+    __slots__ = ("_is_constant", "_rollers", "_set_up", "known")
 
-    def roll(self, table: Table) -> tuple[list[Trace], Ready]:
-        children = [roll(table) for roll in self._rollers]
-        result = children, self._ready([total for total, *_ in children])
+    def __init__(self, node: Node, set_up: Callable[[Sequence[Value]], _Setup]) -> None:
+        operands = operands_of(node)
+        self.known: tuple[list[RolledNode], _Setup] | None = None
+        self._is_constant = None not in map(literal, operands)
+        self._rollers = list(map(roller_for, operands))
+        self._set_up = set_up
+
+    def roll(self, context: RollContext) -> tuple[list[RolledNode], _Setup]:
+        children = [roll(context) for roll in self._rollers]
+        result = children, self._set_up([child.total for child in children])
         if self._is_constant:
             self.known = result
         return result

@@ -1,9 +1,9 @@
-"""What each modifier does to the dice on the table. Each acts on the dice still kept."""
+"""What each modifier does to the dice on the context. Each acts on the dice still kept."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache
 from operator import attrgetter
 from typing import TypeAlias, assert_never
 
@@ -11,13 +11,13 @@ from dice_cli.core import dice as rules
 from dice_cli.core.dice import Test
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
 from dice_cli.core.numbers import Value
-from dice_cli.core.rolling.table import Item, Table, ThrownDie
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import steps_of, tests_of
 
-Pool: TypeAlias = list[ThrownDie]
 # Changes a pool, or a group's members, and returns the pool's dice.
-Action: TypeAlias = Callable[[Table, Pool, Sequence[Item]], Pool]
+Action: TypeAlias = Callable[[RollContext, RolledNode], Sequence[RolledDie]]
 
 _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
@@ -37,7 +37,7 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
         case nodes.Clamp(kind=kind):
             return _clamp(rules.bound(kind, *operands))
         case nodes.Sort(descending=descending):
-            return lambda table, pool, _: sorted(pool, key=_by_value, reverse=descending)
+            return lambda context, pool: sorted(pool.dice, key=_by_value, reverse=descending)
         case nodes.Critical(kind=kind):
             return _critical(kind, *tests)
         case _:
@@ -47,36 +47,36 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
 def _explode(node: nodes.Explode, threshold: Test | None = None) -> Action:
     compounds, penalty, once = node.compounds, node.penalty, node.once
 
-    def chain(table: Table, die: ThrownDie, explodes: Test) -> Pool:
+    def chain(context: RollContext, die: RolledDie, explodes: Test) -> Sequence[RolledDie]:
         """The dice that one die adds. Each but the last set off the next."""
-        added: Pool = []
-        while len(added) < table.limits.max_explosions:
+        added: list[RolledDie] = []
+        while len(added) < context.limits.max_explosions:
             if not compounds:
                 die.triggered = True
-            die = table.throw_like(die)
+            die = context.roll_another(die)
             die.value -= penalty
             die.added = die.exploded = True
             added.append(die)
             if once or not explodes(die.face):
                 return added
-        raise too_many_explosions(table.limits)
+        raise too_many_explosions(context.limits)
 
-    def explode(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+    def explode(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
         grown = []
-        for die in pool:
+        for die in pool.dice:
             grown.append(die)
-            explodes = threshold or die.shape.is_highest
+            explodes = die.type.explosion_test(threshold)
             if die.kept and explodes(die.value):
                 if compounds:
-                    _compound(die, chain(table, die, explodes))
+                    _compound(die, chain(context, die, explodes))
                 else:
-                    grown += chain(table, die, explodes)
+                    grown += chain(context, die, explodes)
         return grown
 
     return explode
 
 
-def _compound(die: ThrownDie, added: Pool) -> None:
+def _compound(die: RolledDie, added: Sequence[RolledDie]) -> None:
     earlier = die.terms if die.terms and not die.clamped else [die.value]
     die.terms = [*earlier, *(each.value for each in added)]
     die.more_faces = [*die.more_faces, *(each.face for each in added)]
@@ -85,70 +85,70 @@ def _compound(die: ThrownDie, added: Pool) -> None:
 
 
 def _keep_drop(steps: Sequence[tuple[str, int]]) -> Action:
-    ranks_for = lru_cache(8)(partial(rules.kept_ranks, steps))
-
-    def keep_drop(table: Table, pool: Pool, members: Sequence[Item]) -> Pool:
+    def keep_drop(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
         # The sort is stable, so of equal dice the earlier ranks higher.
-        ranked = sorted(filter(_is_kept, members or pool), key=_by_value, reverse=True)
-        kept = ranks_for(len(ranked))
+        ranked = sorted(filter(_is_kept, pool.members or pool.dice), key=_by_value, reverse=True)
+        kept = rules.kept_ranks(steps, len(ranked))
         for item in ranked[: kept.start] + ranked[kept.stop :]:
             item.kept = False
-        return pool
+        return pool.dice
 
     return keep_drop
 
 
-def _replace(table: Table, die: ThrownDie, rejects: Test, once: bool = False) -> list[ThrownDie]:
+def _replace(
+    context: RollContext, die: RolledDie, rejects: Test, once: bool = False
+) -> list[RolledDie]:
     """A die and its replacements, of which the last stays."""
     chain = [die]
     while rejects(chain[-1].value) and not (once and len(chain) > 1):
-        if len(chain) > table.limits.max_rerolls:
-            raise too_many_rerolls(table.limits)
+        if len(chain) > context.limits.max_rerolls:
+            raise too_many_rerolls(context.limits)
         chain[-1].rerolled, chain[-1].kept = True, False
-        chain.append(table.throw_like(die))
+        chain.append(context.roll_another(die))
         chain[-1].added = die.added
     return chain
 
 
 def _reroll(rejects: Test, once: bool) -> Action:
-    def reroll(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+    def reroll(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
         grown = []
-        for die in pool:
-            grown += _replace(table, die, rejects, once) if die.kept else [die]
+        for die in pool.dice:
+            grown += _replace(context, die, rejects, once) if die.kept else [die]
         return grown
 
     return reroll
 
 
-def _unique(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+def _unique(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
     grown = []
     seen: set[Value] = set()
-    for die in pool:
-        grown += _replace(table, die, seen.__contains__) if die.kept else [die]
+    for die in pool.dice:
+        grown += _replace(context, die, seen.__contains__) if die.kept else [die]
         if grown[-1].kept:
             seen.add(grown[-1].value)
     return grown
 
 
 def _clamp(bounded: Callable[[Value], Value]) -> Action:
-    def clamp(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
-        for die in pool:
+    def clamp(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
+        for die in pool.dice:
             if die.kept and (value := bounded(die.value)) != die.value:
                 die.terms = die.terms or [die.value]
                 die.value, die.clamped = value, True
-        return pool
+        return pool.dice
 
     return clamp
 
 
 def _critical(kind: str, test: Test | None = None) -> Action:
-    def mark(table: Table, pool: Pool, _: Sequence[Item]) -> Pool:
+    def mark(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
         extended = cache(lambda tests, more: (*tests, more))  # so that like dice share one tuple
-        for die in pool:  # dropped ones too; dice added later inherit the tests
+        for die in pool.dice:  # dropped ones too; dice added later inherit the tests
             if kind == "cs":
-                die.critical_tests = extended(die.critical_tests, test or die.shape.is_highest)
+                die.critical_tests = extended(die.critical_tests, test or die.type.is_highest)
             else:
-                die.fumble_tests = extended(die.fumble_tests, test or die.shape.is_lowest)
-        return pool
+                die.fumble_tests = extended(die.fumble_tests, test or die.type.is_lowest)
+        return pool.dice
 
     return mark

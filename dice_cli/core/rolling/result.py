@@ -1,154 +1,101 @@
-"""A roll made ready, and its result."""
+"""The result of one roll, as it is handed out."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from dice_cli.core.games import game_for, game_named
-from dice_cli.core.games.game import Clue, Game, Verdict
+from dice_cli.core.games.game import DiceSummary, Verdict
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
+from dice_cli.core.notes.doubts import Note
 from dice_cli.core.numbers import Value, to_decimal, to_json
-from dice_cli.core.rolling import breakdown, listing
-from dice_cli.core.rolling.evaluator import prepare
-from dice_cli.core.rolling.listing import Die, Part, Role
-from dice_cli.core.rolling.outcome import Outcome, Trace, unfold
+from dice_cli.core.rolling import markdown, parts, roles, subtotals
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.parts import Die, Part
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
-from dice_cli.core.rolling.table import Item, Table, ThrownDie
+from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.notes import Note, notes_on
-from dice_cli.core.syntax.spelling import spell
-
-
-class Plan:
-    """A tree made ready to roll, with all that is the same for each of its rolls."""
-
-    def __init__(self, tree: Node, game: str | None = None) -> None:
-        if game is not None:
-            game_named(game)  # an unknown name fails now, not at the first verdict
-        self.tree = tree
-        self._roll = prepare(tree)
-        self._game_name = game
-
-    def __reduce__(self) -> tuple[type[Plan], tuple[Node, str | None]]:
-        return Plan, (self.tree, self._game_name)  # the prepared function cannot be pickled
-
-    def carry_out(self, rng: Rng | None, limits: Limits | None) -> RollResult:
-        """Roll once. Both objects are filled in here, as an __init__ costs a tenth of a roll."""
-        table = Table()
-        table.rng = unseeded.rng if rng is None else rng
-        table.limits = limits = limits or DEFAULT_LIMITS
-        table.draws_left = limits.max_dice
-        result = RollResult()
-        result._trace = trace = self._roll(table)
-        result.total = trace[0]
-        result._plan = self
-        result._table = table
-        return result
-
-    @cached_property
-    def expression(self) -> str:
-        return spell(self.tree)
-
-    @property
-    def notation(self) -> str:
-        return self.tree.source.notation if self.tree.source else self.expression
-
-    @cached_property
-    def game(self) -> Game:
-        return game_for(self.tree, self._game_name)
-
-    @cached_property
-    def is_judged(self) -> bool:
-        has_target = isinstance(self.tree, nodes.Versus)
-        return (has_target or self._game_name is not None) and self.game.judges(has_target)
-
-    @cached_property
-    def notes(self) -> list[Note]:
-        return notes_on(self.tree, self._game_name)
 
 
 class RollResult:
-    """One roll, with an attribute for each key of the JSON. Most are worked out on demand.
+    """One roll, with an attribute for each key of the JSON. Most are worked out on demand."""
 
-    The underscored ones are for this package's formatter, and are no promise to other programs.
-    """
-
-    total: Value
-    _plan: Plan
-    _table: Table
-    _trace: Trace
+    def __init__(
+        self, prepared: PreparedRoll, rng: Rng | None = None, limits: Limits | None = None
+    ) -> None:
+        """Roll the dice. Programs call `roll` or `evaluate` instead."""
+        self._prepared = prepared
+        self._context = RollContext(unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS)
+        self._root = prepared.roller(self._context)
+        self.total = self._root.total
 
     def __repr__(self) -> str:
         return f"<RollResult {self.rendered}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"seed": self.seed, "_table": None}  # not every rng can be pickled
+        return vars(self) | {"seed": self.seed, "_context": None}  # not every rng can be pickled
 
     @property
     def notation(self) -> str:
         """The roll as it was typed."""
-        return self._plan.notation
+        return self._prepared.notation
 
     @property
     def expression(self) -> str:
         """Its canonical spelling."""
-        return self._plan.expression
+        return self._prepared.expression
 
     @cached_property
     def seed(self) -> str | None:
         """The seed that was given, or that of the `SeededRng` that was."""
-        rng = self._table.rng
+        rng = self._context.rng
         return rng.seed if isinstance(rng, SeededRng) else None
 
     @property
     def comment(self) -> str | None:
-        source = self._plan.tree.source
-        return source.comment if source else None
+        return self._prepared.comment
 
     @property
     def notes(self) -> list[Note]:
-        return list(self._plan.notes)
+        return list(self._prepared.notes)
 
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        text = f"{breakdown.markdown(self._pieces)} = {to_decimal(self.total)}"
+        prepared = self._prepared
+        text = f"{markdown.draw(prepared.template.fill(self._root))} = {to_decimal(self.total)}"
         if verdict := self.verdict:
             text += f" {verdict.outcome}"
-        if self.comment:
-            text += f" # {breakdown.escape_markdown(self.comment)}"
+        if prepared.comment:
+            text += f" # {markdown.escape(prepared.comment)}"
         return text
 
     @cached_property
     def rolls(self) -> list[Die]:
-        return [Die(*listing.describe(die, role).values()) for die, role in self._dice.items()]
+        return [Die(*parts.die_as_json(die, role).values()) for die, role in self._dice.items()]
 
     @cached_property
     def parts(self) -> Part:
-        return listing.parts_of(self._outcome, self._dice, Part)
+        return parts.parts_of(self._root, self._dice, Part)
 
     @property
     def successes(self) -> int | None:
-        return self._tally(1)
+        return self._count(score=1)
 
     @property
     def failures(self) -> int | None:
-        return self._tally(-1)
+        return self._count(score=-1)
 
     @property
     def labels(self) -> dict[str, Value]:
         """What the terms of each label add to the total."""
-        return listing.label_totals(self._outcome)
+        has_labels = nodes.Label in self._prepared.node_types
+        return subtotals.label_totals(self._root) if has_labels else {}
 
     @property
     def verdict(self) -> Verdict | None:
-        if not self._plan.is_judged:
-            return None
-        has_target = isinstance(self._plan.tree, nodes.Versus)
-        target = self._outcome.children[1].total if has_target else None
-        return self._plan.game.judge(self.total, target, self._clue)
+        return self._verdict if self._prepared.is_judged else None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as it stands in the command's JSON."""
@@ -159,44 +106,50 @@ class RollResult:
             "expression": self.expression,
             "rendered": self.rendered,
             "seed": self.seed,
-            "rolls": [listing.describe(die, role) for die, role in self._dice.items()],
-            "parts": listing.parts_of(self._outcome, self._dice, listing.part_as_json),
+            "rolls": [parts.die_as_json(die, role) for die, role in self._dice.items()],
+            "parts": parts.parts_of(self._root, self._dice, parts.part_as_json),
             "successes": self.successes,
             "failures": self.failures,
             "verdict": verdict.to_dict() if verdict else None,
             "labels": {label: to_json(total) for label, total in self.labels.items()},
             "comment": self.comment,
-            "notes": [note.to_dict() for note in self.notes],
+            "notes": [note.to_dict() for note in self._prepared.notes],
         }
 
     @cached_property
-    def _outcome(self) -> Outcome:
-        return unfold(self._trace)
-
-    @property
-    def _pieces(self) -> list[breakdown.Piece]:
-        return breakdown.pieces_of(self._outcome)
+    def _dice(self) -> dict[RolledDie, roles.Role]:
+        return roles.list_dice(self._root)
 
     @cached_property
-    def _dice(self) -> dict[ThrownDie, Role]:
-        return listing.list_dice(self._outcome)
-
-    @cached_property
-    def _clue(self) -> Clue:
-        game, clue = self._plan.game, None
+    def _verdict(self) -> Verdict:
+        game = self._prepared.game
+        target = self._root.children[1].total if self._prepared.has_target else None
+        summary: DiceSummary = None
         for die, role in self._dice.items() if game.reads_dice else ():
             if role.meta or role.target or die.rerolled:
                 continue
             kept = die.kept and role.kept
-            clue = game.merge(clue, game.clue(die.shape, die.face, die.added, kept))
+            summary = game.merge(summary, game.summarize(die.type, die.face, die.added, kept))
             for face in die.more_faces:
-                clue = game.merge(clue, game.clue(die.shape, face, True, kept))
-        return clue
+                summary = game.merge(summary, game.summarize(die.type, face, True, kept))
+        return game.judge(self.total, target, summary)
 
     @cached_property
-    def _counted(self) -> list[Item] | None:
-        return listing.counted_items(self._outcome)
+    def _scores(self) -> list[int] | None:
+        has_counts = nodes.SuccessCount in self._prepared.node_types
+        return subtotals.scores(self._root) if has_counts else None
 
-    def _tally(self, score: int) -> int | None:
-        items = self._counted
-        return None if items is None else sum(item.score == score for item in items)
+    def _count(self, score: int) -> int | None:
+        return None if self._scores is None else self._scores.count(score)
+
+
+class Workings(NamedTuple):
+    """What stands behind a result. It is for this package, and no promise to other programs."""
+
+    prepared: PreparedRoll
+    root: RolledNode
+    context: RollContext
+
+
+def workings_of(result: RollResult) -> Workings:
+    return Workings(result._prepared, result._root, result._context)

@@ -32,7 +32,7 @@ class SeededRng:
         self.seed: str | None = str(seed)
         self._generator = random.Random(str(seed).encode("utf-8", "surrogatepass"))
 
-    def _from(self, lowest: int, size: int, count: int) -> list[int]:
+    def _numbers_from(self, lowest: int, size: int, count: int) -> list[int]:
         """So many draws from a run of `size` numbers, by rejection sampling."""
         width, numbers = size.bit_length(), []
         while count:
@@ -44,7 +44,7 @@ class SeededRng:
     def randint(self, a: int, b: int, /) -> int:
         if b < a:
             raise ValueError(f"there is no number from {a} to {b}")
-        return self._from(a, b - a + 1, 1)[0]
+        return self._numbers_from(a, b - a + 1, 1)[0]
 
     def choice(self, faces: Sequence[int], /) -> int:
         return faces[self.randint(0, len(faces) - 1)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dice_cli.core.syntax.refusal import Refusal
+from dice_cli.core.syntax.diagnostics.refusal import Refusal
 from dice_cli.core.text import visible
 
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"

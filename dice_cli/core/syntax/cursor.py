@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Node, Span
-from dice_cli.core.syntax.queries import literal
-from dice_cli.core.syntax.refusal import too_deep
+from dice_cli.core.syntax.diagnostics.refusal import too_deep
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import literal, operands_of
 from dice_cli.core.syntax.tokens import Token
 
 
@@ -26,7 +28,6 @@ class Cursor:
         self._tokens = tokens
         self._index = 0
         self._origin = origin  # where this roll starts in its line: spans count from there
-        self._depths: dict[int, int] = {}  # by the id of each node placed so far
         self.next = tokens[0]
 
     @property
@@ -60,25 +61,29 @@ class Cursor:
     def place(self, node: Node, first: Token) -> Node:
         """Give a new node its span, from `first` to the last token read, and check its depth."""
         end = first.start if first is self.next else self._tokens[self._index - 1].end
-        nodes.annotate(node, span=Span(first.start - self._origin, end - self._origin))
-        depth = self._depths[id(node)] = self._depth(node)
-        if depth > MAX_DEPTH:
-            raise too_deep(self.previous)
+        known = node.__dict__
+        known["_span"] = first.start - self._origin, end - self._origin
+        if node.children:
+            known["depth"] = _depth(node)
+            if node.depth > MAX_DEPTH:
+                raise too_deep(self.previous)
         return node
 
-    def _depth(self, node: Node) -> int:
-        """One level for each term and each modifier as written; their plain numbers are free."""
-        if isinstance(node, nodes.Number):
-            return 1
-        children = node.children
-        if isinstance(node, nodes.DiceTerm):
-            return 1 + max(map(self._operand_depth, children))
-        if isinstance(node, nodes.OnPool):
-            target, *operands = children
-            written = len(operands) if isinstance(node, nodes.KeepDrop | nodes.Reroll) else 1
-            computed = max(map(self._operand_depth, operands), default=0)
-            return max(self._depths[id(target)] + written, computed + 2)
-        return 1 + max([self._depths[id(child)] for child in children])
 
-    def _operand_depth(self, node: Node) -> int:
-        return 0 if literal(node) is not None else self._depths[id(node)]
+def _depth(node: Node) -> int:
+    """One level for each term and each modifier as written; their plain numbers are free."""
+    if isinstance(node, nodes.DiceTerm):
+        return 1 + _computed_depth(node.children)
+    if not isinstance(node, nodes.OnPool):
+        return 1 + max([child.depth for child in node.children])
+    operands = operands_of(node)
+    written = len(operands) if isinstance(node, (nodes.KeepDrop, nodes.Reroll)) else 1
+    return max(node.target.depth + written, _computed_depth(operands) + 2)
+
+
+def _computed_depth(operands: Sequence[Node]) -> int:
+    depth = 0
+    for operand in operands:
+        if operand.children and literal(operand) is None:
+            depth = max(depth, operand.depth)
+    return depth

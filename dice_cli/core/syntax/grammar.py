@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import mistakes, nodes, pools
+from dice_cli.core.syntax import nodes, pools
 from dice_cli.core.syntax.cursor import Term
+from dice_cli.core.syntax.diagnostics import mistakes
+from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.parser import Infix, Parser, Prefix
 from dice_cli.core.syntax.precedence import COUNT, LABEL, OF_OPERATOR, POOL, POWER, SIGN, VERSUS
@@ -80,6 +82,6 @@ _INFIX: dict[str, tuple[int, Infix]] = {
     **dict.fromkeys(COMPARATORS, (COUNT, pools.success_count)),
     **{operator: (level, _binary) for operator, level in OF_OPERATOR.items()},
     LABEL_TOKEN: (LABEL, _label),
-    **{kind: (POOL, read) for kind, read in pools.MODIFIERS.items()},
+    **{kind: (POOL, syntax.parse) for kind, syntax in MODIFIERS.items()},
     **dict.fromkeys(DIE, (POOL, pools.dice)),
 }

@@ -1,15 +1,14 @@
 """Text to tokens. Spans point into the text as it was typed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from dice_cli.core.errors import Code
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.characters import fold, refuse_character
-from dice_cli.core.syntax.refusal import Reading, Refusal, repeated, too_long
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, repeated, too_long
 from dice_cli.core.syntax.tokens import (
     END,
-    KIND_OF,
     LABEL,
     MACRO,
     NUMBER,
@@ -18,6 +17,7 @@ from dice_cli.core.syntax.tokens import (
     VARIABLE,
     Token,
 )
+from dice_cli.core.syntax.vocabulary import KIND_OF
 
 SPACE = " \t\r\n\f\v"
 BARE_NAME = r"[^\W\d]\w*"
@@ -35,7 +35,10 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _SYMBOL_KINDS = {"≥": ">=", "≤": "<="}
-_LONGEST_KEYWORD = max(map(len, KIND_OF))
+# Longest first, except that `sdl` and `sdh` are a sort and then a drop.
+_KEYWORD = re.compile(
+    "|".join(["s(?=d[lh])", *sorted(filter(str.isalpha, KIND_OF), key=len)[::-1]])
+)
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 
 
@@ -62,14 +65,20 @@ def tokenize(
         if comment is not None:
             hint = "put the comment last, as in `1d20+5 # attack`"
             raise Refusal("UNEXPECTED_TOKEN", "text follows the comment's line", token, hint)
-        if group == "comment":
+        if group == "number":
+            token.kind = NUMBER
+            tokens.append(token)
+        elif group == "comment":
             comment = _comment(token, text, after_roll=bool(tokens))
+        elif kind := KIND_OF.get(token.text) if group != "macro" else None:
+            token.kind = kind
+            _append(tokens, token)
         elif group == "letters":
             for kind, first, stop in _keywords(token.text.lower()):
                 span = places[start + first], places[start + stop - 1] + 1
                 _append(tokens, Token(kind, token.text, *span, spaced and not first))
         else:
-            _append(tokens, _classify(token, text))
+            tokens.append(_classify(token, text))
     last = tokens[-1].end if tokens else 0
     return [*tokens, Token(END, "", last, last)], comment or None
 
@@ -77,10 +86,6 @@ def tokenize(
 def _classify(token: Token, text: str) -> Token:
     """Give a token, whose kind is still the name of its pattern, its real kind and text."""
     match token.kind:
-        case "number":
-            token.kind = NUMBER
-        case "symbol":
-            token.kind = KIND_OF[token.text]
         case "macro":
             token.kind = MACRO
         case "label":
@@ -111,12 +116,12 @@ def _enclosed(token: Token, text: str, what: str, closer: str, example: str) -> 
 def _comment(token: Token, text: str, after_roll: bool) -> str:
     if after_roll and not token.spaced:
         mark = token.start, token.start + 1
-        readings = [
+        suggestions = [
             repeated(text[: token.start].strip(), 0, token.start + 1),
-            Reading("for a comment", "1d20 # attack", *mark, " # "),
+            Suggestion("for a comment", "1d20 # attack", *mark, " # "),
         ]
         message = "a '#' with no space before it repeats a roll in some rollers"
-        raise Refusal("AMBIGUOUS_NOTATION", message, mark, readings)
+        raise Refusal("AMBIGUOUS_NOTATION", message, mark, suggestions)
     return text[token.start + 1 : token.end].strip()
 
 
@@ -125,21 +130,13 @@ def _keywords(letters: str) -> list[tuple[str, int, int]]:
     keywords: list[tuple[str, int, int]] = []
     start = 0
     while start < len(letters):
-        keyword = next(_keywords_at(letters, start), None)
+        keyword = _KEYWORD.match(letters, start)
         if keyword is None:
             known = keywords[:2] if letters.startswith("df") else []
             return [*known, (UNKNOWN, len(known), len(letters))]
-        keywords.append((KIND_OF[keyword], start, start + len(keyword)))
-        start += len(keyword)
+        keywords.append((KIND_OF[keyword[0]], start, keyword.end()))
+        start = keyword.end()
     return keywords
-
-
-def _keywords_at(letters: str, start: int) -> Iterator[str]:
-    """Longest first, except that `sdl` and `sdh` are a sort and then a drop."""
-    longest = 1 if letters.startswith(("sdl", "sdh"), start) else _LONGEST_KEYWORD
-    for end in range(min(start + longest, len(letters)), start, -1):
-        if letters[start:end] in KIND_OF:
-            yield letters[start:end]
 
 
 def _append(tokens: list[Token], token: Token) -> None:

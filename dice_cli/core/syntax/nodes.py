@@ -5,7 +5,7 @@ Brackets and variables are not nodes: brackets shape the tree, and variables are
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from dice_cli.core.numbers import Value
@@ -31,23 +31,30 @@ class Source(Record):
 class _Placed:
     """What a node knows beside its fields. It takes no part in equality."""
 
-    span: Span = Span(0, 0)
+    _span: tuple[int, int] = 0, 0
     source: Source | None = None  # set on the root
-    children: tuple[Node, ...]  # in the order in which they are written and rolled
+    depth: int = 1  # in levels, as the limit counts them
+    children: tuple[Node, ...] = ()  # in the order in which they are written and rolled
+
+    @property
+    def span(self) -> Span:
+        return Span(*self._span)
 
 
 class _Node(Record, _Placed):
-    def _finish(self) -> None:
-        vars(self)["children"] = _nodes_in(self._values())
+    def _finish(self, values: Sequence[Any]) -> None:
+        self.__dict__["children"] = _nodes_in(values)
 
 
-def _nodes_in(values: Iterable[Any]) -> tuple[Node, ...]:
+def _nodes_in(values: Sequence[Any]) -> tuple[Node, ...]:
     nodes: list[Any] = []
     for value in values:
-        if isinstance(value, Record):
-            nodes += [value] if isinstance(value, _Node) else _nodes_in(value._values())
+        if isinstance(value, _Node):
+            nodes.append(value)
         elif type(value) is tuple:
             nodes += _nodes_in(value)
+        elif isinstance(value, Record):
+            nodes += _nodes_in(value._values())
     return tuple(nodes)
 
 
@@ -55,6 +62,9 @@ class Number(_Node):
     """`3`, `1.5`. Never negative: `-3` is a `Unary`."""
 
     value: Value
+
+    def __init__(self, value: Value) -> None:
+        self.__dict__["value"] = value  # half of all nodes are numbers, which have no children
 
 
 class Unary(_Node):
@@ -206,11 +216,16 @@ class SuccessCount(_Node):
 
 DiceTerm: TypeAlias = Dice | FateDice | ListedDice
 Modifier: TypeAlias = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
-OnPool: TypeAlias = Modifier | SuccessCount  # the first child is the target, the rest are operands
+OnPool: TypeAlias = Modifier | SuccessCount  # the first child is the pool, the rest are operands
 Node: TypeAlias = Number | Unary | Binary | Call | Group | Label | Versus | DiceTerm | OnPool
 
 
-def annotate(node: Node, **facts: Span | Source) -> Node:
-    """Note a new node's `span` or `source`."""
-    vars(node).update(facts)
+def placed_like(node: Node, model: Node) -> Node:
+    """Give a new node the span and the depth of the one that it stands for."""
+    vars(node).update(_span=model._span, depth=model.depth)
+    return node
+
+
+def with_source(node: Node, source: Source) -> Node:
+    vars(node)["source"] = source
     return node

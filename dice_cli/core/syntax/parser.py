@@ -9,10 +9,11 @@ from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.numbers import from_decimal
-from dice_cli.core.syntax import mistakes, nodes
+from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
+from dice_cli.core.syntax.diagnostics import mistakes
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.refusal import Refusal, too_deep
 from dice_cli.core.syntax.tokens import CLOSER_OF, NUMBER, Token
 
 Prefix: TypeAlias = "Callable[[Parser], Node]"
@@ -40,7 +41,7 @@ class Parser(Cursor):
         self.brackets = 0  # how many are open
 
     def expression(self, looser: int, levels: int = 1) -> Node:
-        """Read all that binds tighter than `looser`, so many `levels` down the tree."""
+        """Read all that binds tighter than `looser`. It stands `levels` deeper in the tree."""
         first = self.next
         self._levels += levels
         if self._levels > MAX_DEPTH:
@@ -87,7 +88,7 @@ class Parser(Cursor):
         return self.next.kind == NUMBER or self.next.kind in CLOSER_OF
 
     def operand(self, levels: int = 2) -> Node:
-        """One number or bracket (as variables are by now). It is owed, so it may be negative."""
+        """Read one number or bracket, with its minus if it has one: the `-1` of `4dFr-1`."""
         first = self.next
         is_negative = self.accept("-")
         if not self.at_operand:

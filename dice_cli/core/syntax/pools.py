@@ -1,22 +1,17 @@
-"""The grammar of dice, their modifiers and success counts: one rule for each."""
+"""The grammar of dice and of success counts."""
 
 from __future__ import annotations
 
-from dice_cli.core.syntax import ambiguities, mistakes, nodes
+from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant
-from dice_cli.core.syntax.parser import Infix, Parser
+from dice_cli.core.syntax.diagnostics import ambiguities, mistakes
+from dice_cli.core.syntax.nodes import Condition, Node, Selection
+from dice_cli.core.syntax.parser import Parser
 from dice_cli.core.syntax.precedence import OF_OPERATOR
-from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, is_single_die, literal
+from dice_cli.core.syntax.queries import is_group, is_pool, literal
 from dice_cli.core.syntax.tokens import LABEL, NUMBER, Token
 
-_VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and penetrates
-    (False, False): "standard",
-    (True, False): "compound",
-    (False, True): "penetrating",
-    (True, True): "compound_penetrating",
-}
-_KEEPS = ("kh", "kl")
+_POOL_NODES = nodes.DiceTerm | nodes.Modifier
 
 
 def dice(parser: Parser, left: Term, die: Token) -> Node:
@@ -33,7 +28,7 @@ def dice(parser: Parser, left: Term, die: Token) -> Node:
         return nodes.ListedDice(left.node, _listed_faces(parser))
     if not parser.at_operand:
         raise mistakes.no_sides(parser, left)
-    follows_pool = isinstance(left.bare, nodes.DiceTerm | nodes.Modifier) or (
+    follows_pool = isinstance(left.bare, _POOL_NODES) or (
         isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
     )
     if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
@@ -81,88 +76,25 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
     return tuple(faces)
 
 
-def _pool(left: Term, modifier: Token, or_group: bool = False) -> Node:
-    """The target of a modifier or count, where it can be one."""
-    if is_pool(left.node) or (or_group and is_group(left.node)):
-        return left.node
-    raise mistakes.not_a_pool(left, modifier)
+def require_pool(left: Term, modifier: Token) -> None:
+    if not is_pool(left.node):
+        raise mistakes.not_a_pool(left, modifier)
 
 
-def _explode(parser: Parser, left: Term, mark: Token) -> Node:
-    if isinstance(left.node, nodes.Explode):
-        raise mistakes.second_explode(mark)
-    is_harmless = not isinstance(left.bare, nodes.Label) and not has_dice(left.node)
-    target = left.node if is_harmless else _pool(left, mark)
-    variant = _VARIANTS[mark.kind == "!!", mark.kind == "penetrate" or parser.accept("p")]
-    once = parser.accept("o")
-    return nodes.Explode(target, variant, parser.condition() if parser.at_condition else None, once)
-
-
-def _keep_drop(parser: Parser, left: Term, word: Token) -> Node:
-    target = _pool(left, word, or_group=True)
-    count = parser.operand() if parser.at_operand else parser.place(nodes.Number(1), word)
-    step = Selection(word.kind, count)
-    if not isinstance(left.bare, nodes.KeepDrop):
-        return nodes.KeepDrop(target, (step,))
-    if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
-        raise ambiguities.two_keeps(left, word)
-    return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
-
-
-def _advantage(parser: Parser, left: Term, word: Token) -> Node:
-    if left.bare is None or not is_single_die(left.bare):
-        raise mistakes.not_a_single_die(word)
-    _, *rest = left.bare._values()
-    two = nodes.annotate(parser.place(nodes.Number(2), word), span=left.bare.count.span)
-    pair = nodes.annotate(parser.place(type(left.bare)(two, *rest), word), span=left.bare.span)
-    keep = Selection("kh" if word.kind == "adv" else "kl", parser.place(nodes.Number(1), word))
-    return nodes.KeepDrop(pair, (keep,))
-
-
-def _reroll(parser: Parser, left: Term, word: Token) -> Node:
-    target, condition, once = _pool(left, word), parser.condition(), word.kind == "ro"
-    if isinstance(left.bare, nodes.Reroll) and left.bare.once == once:
-        return nodes.Reroll(left.bare.target, (*left.bare.conditions, condition), once)
-    return nodes.Reroll(target, (condition,), once)
-
-
-def _unique(parser: Parser, left: Term, word: Token) -> Node:
-    return nodes.Unique(_pool(left, word))
-
-
-def _clamp(parser: Parser, left: Term, word: Token) -> Node:
-    return nodes.Clamp(_pool(left, word), word.kind, parser.operand())
-
-
-def _sort(parser: Parser, left: Term, word: Token) -> Node:
-    return nodes.Sort(_pool(left, word), word.kind == "sd")
-
-
-def _critical(parser: Parser, left: Term, word: Token) -> Node:
-    target = _pool(left, word)
-    return nodes.Critical(target, word.kind, parser.condition() if parser.at_condition else None)
+def require_pool_or_group(left: Term, modifier: Token) -> None:
+    if not is_group(left.node):
+        require_pool(left, modifier)
 
 
 def success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     if isinstance(left.bare, nodes.Binary | nodes.Unary):
         success = Condition(comparator.kind, parser.operand())
         raise ambiguities.arithmetic_before_count(parser, left, comparator, success)
-    target = _pool(left, comparator, or_group=True)
+    require_pool_or_group(left, comparator)
     success = Condition(comparator.kind, parser.operand())
-    count = nodes.SuccessCount(target, success, parser.condition() if parser.accept("f") else None)
+    failure = parser.condition() if parser.accept("f") else None
+    count = nodes.SuccessCount(left.node, success, failure)
     labels = int(parser.next.kind == LABEL)
     if parser.peek(labels).kind in OF_OPERATOR:
         raise ambiguities.arithmetic_after_count(parser, left, count, parser.peek(labels))
     return count
-
-
-MODIFIERS: dict[str, Infix] = {
-    **dict.fromkeys(("!", "!!", "penetrate"), _explode),
-    **dict.fromkeys(("kh", "kl", "dh", "dl"), _keep_drop),
-    **dict.fromkeys(("adv", "dis"), _advantage),
-    **dict.fromkeys(("r", "ro"), _reroll),
-    "u": _unique,
-    **dict.fromkeys(("min", "max"), _clamp),
-    **dict.fromkeys(("s", "sd"), _sort),
-    **dict.fromkeys(("cs", "cf"), _critical),
-}

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TypeGuard
+from typing import TypeGuard, get_args
 
 from dice_cli.core.dice import (
-    FATE_SHAPES,
-    Shape,
+    FATE_DICE,
+    DieType,
     Test,
     condition_test,
     keep_count,
-    listed_shape,
-    numbered_shape,
+    listed_die,
+    numbered_die,
 )
 from dice_cli.core.numbers import Value
 from dice_cli.core.syntax.nodes import (
@@ -30,6 +30,9 @@ from dice_cli.core.syntax.nodes import (
     Reroll,
     Unary,
 )
+
+# Where the operands start among the children of each node that has them.
+_FIRST_OPERAND = dict.fromkeys(get_args(DiceTerm), 0) | dict.fromkeys(get_args(OnPool), 1)
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -58,31 +61,33 @@ def has_dice(node: Node) -> bool:
     return any(isinstance(below, DiceTerm) for below in walk(node))
 
 
-def unmodified(node: Node) -> Node:
-    """What a run of modifiers is written on."""
-    while isinstance(node, Modifier):
-        node = node.target
-    return node
-
-
 def is_pool(node: Node) -> bool:
     """Is it a dice term, a pool with a modifier, or pools joined by `+`?"""
-    pending = [node]
-    while pending:
-        base = unmodified(pending.pop())
-        if isinstance(base, Binary) and base.operator == "+":
-            pending += base.left, base.right
-        elif not isinstance(base, DiceTerm):
+    while not isinstance(node, DiceTerm):
+        if isinstance(node, Modifier):
+            node = node.target
+        elif isinstance(node, Binary) and node.operator == "+" and is_pool(node.right):
+            node = node.left
+        else:
             return False
     return True
 
 
-def pooled(node: Node, is_target: bool) -> list[tuple[Node, bool]]:
-    """Each child, and whether it is a target, or part of one, given whether the node is."""
-    if isinstance(node, Binary):
-        return [(node.left, is_target), (node.right, is_target)]
-    has_target = isinstance(node, OnPool)
-    return [(child, has_target and index == 0) for index, child in enumerate(node.children)]
+def holds_dice(node: Node) -> bool:
+    """Is it a dice term, or a modifier or a count on a pool, rather than arithmetic?"""
+    first = _FIRST_OPERAND.get(type(node))
+    return is_pool(node.children[0]) if first else first == 0
+
+
+def pooled_children(node: Node) -> int:
+    """How many of a pool's first children are pools that it is made of."""
+    return 2 if isinstance(node, Binary) else _FIRST_OPERAND.get(type(node), 0)
+
+
+def operands_of(node: Node) -> Sequence[Node]:
+    """A node's last children: its count, sides and the like. Their dice are meta dice."""
+    first = _FIRST_OPERAND.get(type(node))
+    return () if first is None else node.children[first:]
 
 
 def is_group(node: Node) -> bool:
@@ -92,11 +97,11 @@ def is_group(node: Node) -> bool:
     return isinstance(node, Group)
 
 
-def shape_of(node: DiceTerm, sides: Value = 0) -> Shape:
-    """The shape of a term's dice, given what its `sides` came to where it has such an operand."""
+def die_type_of(node: DiceTerm, sides: Value = 0) -> DieType:
+    """The type of a term's dice, given what its `sides` came to if it has that operand."""
     if isinstance(node, FateDice):
-        return FATE_SHAPES[node.signs]
-    return listed_shape(node.faces) if isinstance(node, ListedDice) else numbered_shape(sides)
+        return FATE_DICE[node.signs]
+    return listed_die(node.faces) if isinstance(node, ListedDice) else numbered_die(sides)
 
 
 def tests_of(node: OnPool, operands: Sequence[Value]) -> list[Test]:

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import cache
 
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax import ambiguities, nodes
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.diagnostics import ambiguities
+from dice_cli.core.syntax.diagnostics.refusal import Refusal
 from dice_cli.core.syntax.grammar import parse_roll
 from dice_cli.core.syntax.lexer import tokenize
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.pools import is_drop
 from dice_cli.core.syntax.queries import has_dice, is_pool
-from dice_cli.core.syntax.refusal import Refusal
 from dice_cli.core.syntax.tokens import END, GAP, MACRO, NUMBER, Token
 from dice_cli.core.syntax.variables import Expander, Variables, closest, needs_at_sign, reference
 from dice_cli.core.text import visible
@@ -82,7 +83,7 @@ def _read(
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
         tree = parse_roll(tokens, origin=start)
-        rolls.append((tokens, nodes.annotate(tree, source=Source(line[start:end], comment))))
+        rolls.append((tokens, nodes.with_source(tree, Source(line[start:end], comment))))
     if len(rolls) > 1:
         _check_neighbours(rolls)
     return rolls

@@ -26,17 +26,26 @@ def spell(tree: Node) -> str:
     return "".join(texts)
 
 
+def spell_number(number: nodes.Number) -> str:
+    value = number.value
+    return str(value) if type(value) is int else to_decimal(value, value.denominator.bit_length())
+
+
 def layout(node: Node) -> Layout:
     match node:
-        case nodes.Number(value):
-            return [to_decimal(value, places=value.denominator.bit_length())]
+        case nodes.Dice():
+            return [*_operand(node.count), "d", *_operand(node.sides)]
+        case nodes.Binary():
+            level = precedence.OF_OPERATOR[node.operator]
+            least_left, least_right = (POWER + 1, SIGN) if level == POWER else (level, level + 1)
+            left, right = _at_least(least_left, node.left), _at_least(least_right, node.right)
+            return [*left, f" {node.operator} ", *right]
+        case _ if isinstance(node, nodes.Modifier):
+            return [*_at_least(ATOM if _would_merge(node) else POOL, node.target), *_modifier(node)]
+        case nodes.Number():
+            return [spell_number(node)]
         case nodes.Unary(operator, operand):
             return [operator, *_at_least(SIGN, operand)]
-        case nodes.Binary("**", left, right):
-            return [*_at_least(POWER + 1, left), " ** ", *_at_least(SIGN, right)]
-        case nodes.Binary(operator, left, right):
-            level = precedence.OF_OPERATOR[operator]
-            return [*_at_least(level, left), f" {operator} ", *_at_least(level + 1, right)]
         case nodes.Call(function, arguments):
             return [f"{function}(", *_listed(arguments), ")"]
         case nodes.Group(members):
@@ -46,8 +55,6 @@ def layout(node: Node) -> Layout:
             return [*_at_least(COUNT if is_count else POOL, target), f"[{text}]"]
         case nodes.Versus(roll, target):
             return [roll, " vs ", target]
-        case nodes.Dice(count, sides):
-            return [*_operand(count), "d", *_operand(sides)]
         case nodes.FateDice(count, signs):
             return [*_operand(count), "dF" if signs == 2 else f"dF.{signs}"]
         case nodes.ListedDice(count, faces):
@@ -56,7 +63,7 @@ def layout(node: Node) -> Layout:
             pool = _at_least(ATOM if _would_take_condition(target) else POOL, target)
             return [*pool, *_condition("", success), *(_condition("f", failure) if failure else [])]
         case _:
-            return [*_at_least(ATOM if _would_merge(node) else POOL, node.target), *_modifier(node)]
+            assert_never(node)
 
 
 def _modifier(node: nodes.Modifier) -> Layout:
@@ -81,7 +88,7 @@ def _modifier(node: nodes.Modifier) -> Layout:
 
 
 def _would_take_condition(node: Node) -> bool:
-    return isinstance(node, nodes.Explode | nodes.Critical) and len(node.children) == 1
+    return isinstance(node, (nodes.Explode, nodes.Critical)) and len(node.children) == 1
 
 
 def _would_merge(node: nodes.Modifier) -> bool:
@@ -91,22 +98,21 @@ def _would_merge(node: nodes.Modifier) -> bool:
     return isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.KeepDrop)
 
 
+_LEVELS: dict[type, int] = {
+    **dict.fromkeys((nodes.Number, nodes.Call, nodes.Group), ATOM),
+    nodes.Unary: SIGN,
+    nodes.SuccessCount: COUNT,
+    nodes.Versus: VERSUS,
+}
+
+
 def _level(node: Node) -> int:
-    match node:
-        case nodes.Number() | nodes.Call() | nodes.Group():
-            return ATOM
-        case nodes.Unary():
-            return SIGN
-        case nodes.Binary(operator):
-            return precedence.OF_OPERATOR[operator]
-        case nodes.SuccessCount() | nodes.Label(nodes.SuccessCount()):
-            return COUNT
-        case nodes.Label():
-            return LABEL
-        case nodes.Versus():
-            return VERSUS
-        case _:
-            return POOL
+    """How tightly a node holds together."""
+    if isinstance(node, nodes.Binary):
+        return precedence.OF_OPERATOR[node.operator]
+    if isinstance(node, nodes.Label):
+        return COUNT if isinstance(node.target, nodes.SuccessCount) else LABEL
+    return _LEVELS.get(type(node), POOL)
 
 
 def _at_least(level: int, node: Node) -> Layout:

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
-from dice_cli.core.arithmetic import COMPARATORS, OPERATORS
-from dice_cli.core.syntax.refusal import Reading, Refusal
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion
 from dice_cli.core.syntax.tokens import (
     CLOSER_OF,
     DIE,
     END,
     GAP,
     MACRO,
+    NESTING,
     NUMBER,
     SEPARATOR,
     VARIABLE,
     Token,
 )
+from dice_cli.core.syntax.vocabulary import NEEDS_OPERAND
 
-_OWES_OPERAND = {*OPERATORS, *COMPARATORS, *CLOSER_OF, ",", "vs", "d", "r", "ro", "f", "min", "max"}
 _MAY_HOLD_DICE = {*DIE, VARIABLE, MACRO}
 _SIDES = {NUMBER, VARIABLE, *CLOSER_OF}
 
@@ -37,15 +37,18 @@ def split(tokens: list[Token]) -> Iterator[list[Token]]:
                 yield roll
                 roll, has_dice = [], False
         roll.append(token)
-        depth += (token.kind in CLOSER_OF) - (token.kind in CLOSER_OF.values())
-        has_dice = has_dice or token.kind in _MAY_HOLD_DICE
-        if token.kind == END or (token.kind in SEPARATOR and depth <= 0):
+        kind = token.kind
+        if kind in _MAY_HOLD_DICE:
+            has_dice = True
+        elif kind in NESTING:
+            depth += NESTING[kind]
+        elif kind == END or (kind in SEPARATOR and depth <= 0):
             yield roll
             roll, has_dice = [], False
 
 
 def _opens_roll(tokens: list[Token], index: int) -> bool:
-    if tokens[index - 1].kind in _OWES_OPERAND:
+    if tokens[index - 1].kind in NEEDS_OPERAND:
         return False
     return tokens[index].kind in ("{", VARIABLE, MACRO) or _is_whole_die(tokens, index)
 
@@ -65,9 +68,9 @@ def _is_whole_die(tokens: list[Token], index: int) -> bool:
 def _gap(before: Token, after: Token) -> Token:
     gap = Token(GAP, after.text, before.end, after.start)
     if before.kind == NUMBER and before.spaced:
-        readings = [Reading("for two rolls", "1d20 + 2, d6", gap.start, gap.end, ", ")]
+        suggestions = [Suggestion("for two rolls", "1d20 + 2, d6", gap.start, gap.end, ", ")]
         joint, example = ("", "1d20 + 2d6") if after.kind in DIE else (" + ", "1d20 + 2 + 1d6")
-        readings.append(Reading("for one", example, gap.start, gap.end, joint))
+        suggestions.append(Suggestion("for one", example, gap.start, gap.end, joint))
         message = "this space may end a roll, or stand inside one"
-        raise Refusal("AMBIGUOUS_NOTATION", message, (before.start, after.end), readings)
+        raise Refusal("AMBIGUOUS_NOTATION", message, (before.start, after.end), suggestions)
     return gap

@@ -1,6 +1,4 @@
-"""What the lexer hands on, and the vocabulary that it knows."""
-
-from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS
+"""What the lexer hands on."""
 
 # The kinds that are not named by their own spelling.
 NUMBER = "<number>"
@@ -14,33 +12,7 @@ END = "<end>"
 DIE = frozenset({"d", "dF", "d%"})
 SEPARATOR = frozenset({",", ";", GAP})
 CLOSER_OF = {"(": ")", "{": "}"}
-
-# Every spelling, in lower case, and the kind of token that it makes.
-KIND_OF = {
-    **{spelling: spelling for spelling in (*OPERATORS, *COMPARATORS, *FUNCTIONS, *"(){},;")},
-    **{spelling: spelling for spelling in ("d", "f", "vs", "!", "!!", "p", "o", "u", "cs", "cf")},
-    **{spelling: spelling for spelling in ("kh", "kl", "dh", "dl", "adv", "dis", "r", "ro")},
-    **{spelling: spelling for spelling in ("s", "sd", "penetrate")},
-    # Other spellings of the above
-    "^": "**",
-    "w": "d",
-    "k": "kh",
-    "rr": "r",
-    "mi": "min",
-    "ma": "max",
-    "sa": "s",
-    # Words that no shell rewrites
-    "explode": "!",
-    "compound": "!!",
-    "gt": ">",
-    "ge": ">=",
-    "lt": "<",
-    "le": "<=",
-    "times": "*",
-    # Other rollers' spellings, known so that they can be explained
-    "x": "x",
-    "e": "e",
-}
+NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
 
 
 class Token:

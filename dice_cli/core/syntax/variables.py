@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from dice_cli.core.limits import MAX_DEPTH, MAX_DIGITS, MAX_LENGTH
 from dice_cli.core.numbers import TOO_LARGE
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep, too_long
 from dice_cli.core.syntax.lexer import BARE_NAME, tokenize
-from dice_cli.core.syntax.refusal import Refusal, too_deep, too_long
 from dice_cli.core.syntax.splitting import split
-from dice_cli.core.syntax.tokens import CLOSER_OF, MACRO, VARIABLE, Token
+from dice_cli.core.syntax.tokens import MACRO, NESTING, VARIABLE, Token
 from dice_cli.core.text import quote, visible
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _check_brackets(tokens: list[Token], use: Token) -> None:
     where, hint = _moved(use, use), "give each bracket its partner, as in `(1d6+1)*2`"
     depth = 0
     for token in tokens:
-        depth += (token.kind in CLOSER_OF) - (token.kind in CLOSER_OF.values())
+        depth += NESTING.get(token.kind, 0)
         if depth < 0:
             raise Refusal("UNEXPECTED_TOKEN", f"'{token.kind}' closes nothing", where, hint)
     if depth:

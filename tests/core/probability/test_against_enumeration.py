@@ -1,17 +1,14 @@
 """The engine and the evaluator are two readers of one tree, and must agree on all of it."""
 
-from unittest.mock import patch
-
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dice_cli import Limits, RollError, parse
 from dice_cli.core.games import GAMES
-from dice_cli.core.probability import summing
 from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.library import exact_odds
-from dice_cli.core.rolling.result import Plan
+from dice_cli.core.rolling.result import PreparedRoll
 from tests.support import notation
 from tests.support.enumeration import Enumeration
 
@@ -21,7 +18,7 @@ SMALL = {"sides": (2, 3, 4), "most_dice": 3}
 
 def assert_agree(text, game, truth):
     """With no remainder the chances are equal. Otherwise each lies within it."""
-    odds = exact_odds(Plan(parse(text), game), Limits())
+    odds = exact_odds(PreparedRoll(parse(text), game), Limits())
     assert odds.tail <= 1e-12
     for ours, theirs in ((odds.outcomes, truth.totals), (odds.verdicts or {}, truth.verdicts)):
         cut = 1e-12 if truth.remainder else 0
@@ -35,25 +32,13 @@ def check(text, game):
     try:
         if truth.failures:
             with pytest.raises(RollError):
-                exact_odds(Plan(parse(text), game), Limits())
+                exact_odds(PreparedRoll(parse(text), game), Limits())
         else:
             assert_agree(text, game, truth)
     except TooHard:
         assume(False)
     except RollError:
         assert truth.remainder, "refused, though no sequence of faces fails"
-
-
-@given(notation.pools(sides=(4, 6, 10), most_dice=4))
-def test_small_pools_sum_alike_by_either_method(text):
-    """The larger pools' method is beyond enumeration's reach, so hold it against the other."""
-    plan = Plan(parse(text))
-    try:
-        packed = exact_odds(plan, Limits())
-        with patch.object(summing, "_FEW_HANDS", 0):
-            assert exact_odds(plan, Limits()).outcomes == packed.outcomes
-    except (RollError, TooHard):
-        assume(False)
 
 
 games = st.sampled_from([None, None, *GAMES])
@@ -67,6 +52,13 @@ def test_generated_rolls(text, game):
 @given(notation.pools(**SMALL), st.sampled_from([None, "savage", "shadowrun"]))
 def test_generated_pools(text, game):
     check(text, game)
+
+
+@pytest.mark.parametrize("game", GAMES)
+@settings(max_examples=settings().max_examples // 10)
+@given(text=notation.rolls(depth=1, sides=(6, 8, 10, 12, 20), most_dice=2))
+def test_every_game_with_the_usual_dice(game, text):
+    check(text if " vs " in text else f"{text} vs 6", game)
 
 
 @given(notation.rolls(depth=1, sides=(20, 20, 2), most_dice=2))

@@ -119,3 +119,12 @@ def test_every_public_name_exists_and_the_library_loads_neither_click_nor_rich()
     program = "import sys; from dice_cli import *; odds('2d6'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"click", "rich"} & set(loaded)
+
+
+def test_a_text_that_comes_again_follows_its_variables():
+    sheets = [{"a": 1}, {"a": 2}, {"a": "@b", "b": 3}, {"a": "@b", "b": 4}, {"a": 1, "list": []}]
+    assert [roll("@a+0", variables=sheet).total for sheet in sheets * 2] == [1, 2, 3, 4, 1] * 2
+    with pytest.raises(TypeError, match="number or notation"):
+        roll("@a+0", variables={"a": True})
+    with pytest.raises(ParseError, match="no variable"):
+        roll("@a+0", variables={"b": 1})

@@ -9,14 +9,14 @@ from tests.support.command import PROJECT
 
 
 def messages_in(path):
-    """A file's strings that hold advice, and the examples of its Readings. Not its docstrings."""
+    """A file's strings that hold advice, and its Suggestions' examples. Not its docstrings."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
     docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
     for node in ast.walk(tree):
         match node:
             case ast.Constant(str(text)) if node not in docstrings and text.count("`") > 1:
                 yield text
-            case ast.Call(ast.Name("Reading" | "_advice"), [_, ast.Constant(str(example)), *_]):
+            case ast.Call(ast.Name("Suggestion" | "_advice"), [_, ast.Constant(str(example)), *_]):
                 yield f"`{example}`"
 
 

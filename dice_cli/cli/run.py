@@ -1,4 +1,4 @@
-"""Every way that the command can end, and its exit status."""
+"""Runs the command, and turns every way that it can end into an exit status."""
 
 import click
 

@@ -11,9 +11,8 @@ from contextlib import contextmanager, suppress
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from dice_cli.cli import macro_file
 from dice_cli.cli.channels import Failure
-from dice_cli.cli.macro_file import MacroFile
+from dice_cli.cli.macros.file import MacroFile, load_macros
 
 
 def set_macro(path: str, name: str, notation: str | None) -> None:
@@ -26,7 +25,7 @@ def set_macro(path: str, name: str, notation: str | None) -> None:
                 os.path.isfile(target) and os.access(target, os.W_OK)
             ):
                 raise Failure(f"cannot write {path}: it is read-only, or not a plain file")
-            current = macro_file.load(path, may_be_missing=True)
+            current = load_macros(path, may_be_missing=True)
             _replace(target, _edited(current, name, notation))
     except OSError as error:
         hint = "the file is as it was; --config FILE keeps macros somewhere else"

@@ -48,7 +48,7 @@ def is_sound(session: Session, name: str, notation: str) -> bool:
 
 
 def save(session: Session, name: str, notation: str) -> None:
-    from dice_cli.cli.macro_writer import set_macro
+    from dice_cli.cli.macros.writer import set_macro
 
     name, notation = bare_name(name), notation.strip()
     if objection := objection_to(name):
@@ -59,7 +59,7 @@ def save(session: Session, name: str, notation: str) -> None:
 
 
 def forget(session: Session, name: str) -> None:
-    from dice_cli.cli.macro_writer import set_macro
+    from dice_cli.cli.macros.writer import set_macro
 
     name = name if name in session.macros.macros else bare_name(name)
     if name not in session.macros.macros:

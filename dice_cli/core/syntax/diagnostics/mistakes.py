@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.errors import Code
-from dice_cli.core.syntax import ambiguities, nodes
+from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
+from dice_cli.core.syntax.diagnostics import ambiguities
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion
 from dice_cli.core.syntax.queries import is_group, is_pool, walk
-from dice_cli.core.syntax.refusal import Reading, Refusal
 from dice_cli.core.syntax.tokens import CLOSER_OF, END, GAP, LABEL, NUMBER, UNKNOWN, Token
 from dice_cli.core.text import plural, quote
 
@@ -15,7 +16,7 @@ _A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
 _EXPLODES = ("!", "!!", "penetrate")
 
 
-def _unexpected(token: Token, message: str, hint: str | list[Reading]) -> Refusal:
+def _unexpected(token: Token, message: str, hint: str | list[Suggestion]) -> Refusal:
     code: Code = "UNEXPECTED_END" if token.kind == END else "UNEXPECTED_TOKEN"
     return Refusal(code, message, token, hint)
 
@@ -76,18 +77,18 @@ def after_term(cursor: Cursor) -> Refusal:
     if refusal := ambiguities.foreign_spelling(cursor):
         return refusal
     if token.kind in CLOSER_OF.values():
-        removed = Reading("without it", "(2d6+1)*2", token.start, token.end, "")
+        removed = Suggestion("without it", "(2d6+1)*2", token.start, token.end, "")
         return _unexpected(token, f"{_cite(token)} closes no bracket", [removed])
     if token.kind == "f" and token.text.lower() == "f":
         hint = "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`"
         return _unexpected(token, "'f' counts failures only straight after a success count", hint)
     if token.kind in (NUMBER, GAP, *CLOSER_OF, *FUNCTIONS):
         between = before.end, token.end if token.kind == GAP else token.start
-        readings = [
-            Reading("to add", "2d6+3", *between, "+"),
-            Reading("to multiply", "2d6*3", *between, "*"),
+        suggestions = [
+            Suggestion("to add", "2d6+3", *between, "+"),
+            Suggestion("to multiply", "2d6*3", *between, "*"),
         ]
-        return _unexpected(token, f"an operator is missing before {_cite(token)}", readings)
+        return _unexpected(token, f"an operator is missing before {_cite(token)}", suggestions)
     if token.text.isalpha():
         return _unknown_word(cursor, "words go in a label or comment, as in `2d6[fire] # blade`")
     hint = "only a group or a function lists terms, as in `{1d8, 1d6}kh1` or `max(1d8, 1d6)`"
@@ -98,7 +99,7 @@ def unclosed(cursor: Cursor, opener: Token) -> Refusal:
     token, closer = cursor.next, CLOSER_OF[opener.kind]
     if token.kind != END and token.kind not in CLOSER_OF.values():
         return after_term(cursor)
-    closed = Reading("to close it", "(2d6+1)*2", token.start, token.end, closer)
+    closed = Suggestion("to close it", "(2d6+1)*2", token.start, token.end, closer)
     return _unexpected(token, f"expected '{closer}', but found {_cite(token)}", [closed])
 
 

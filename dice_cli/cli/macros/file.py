@@ -13,6 +13,7 @@ from dice_cli.cli.channels import Failure
 from dice_cli.core.games import GAMES
 from dice_cli.core.text import quote
 
+_BYTE_ORDER_MARK = "\ufeff"
 _LARGEST_FILE = 64_000_000
 _UNTOUCHED = "mend it in an editor; roll has not changed it"
 
@@ -40,9 +41,12 @@ class MacroFile:
         return (self._mark + text.replace("\n", self._newline)).encode(self._encoding)
 
     def _decode(self, content: bytes) -> None:
-        from dice_cli.cli.encodings import BYTE_ORDER_MARK, encoding_of
+        from json import detect_encoding
 
-        self._encoding = encoding_of(content)
+        # With its byte order named, an encoding leaves the mark in the text, for a save to keep.
+        self._encoding = detect_encoding(content).removesuffix("-sig")
+        if self._encoding in ("utf-16", "utf-32"):
+            self._encoding += "-le" if content.startswith(b"\xff") else "-be"
         try:
             text = content.decode(self._encoding)
         except UnicodeDecodeError as error:
@@ -51,7 +55,7 @@ class MacroFile:
             raise Failure(
                 f"{self.path}, line {line}: {problem}", "save the file as UTF-8"
             ) from None
-        self._mark = BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK)
+        self._mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self.text = text.removeprefix(self._mark).replace("\r\n", "\n").replace("\r", "\n")
 
@@ -120,7 +124,7 @@ class MacroFile:
         return f"{self.path}, line {line}" if line else self.path
 
 
-def load(named: str | None, may_be_missing: bool) -> MacroFile:
+def load_macros(named: str | None, may_be_missing: bool) -> MacroFile:
     """Read the named file, or else the default one, which may always be missing."""
     path = os.path.expanduser(named) if named else os.path.join(app_folder(), "config.toml")
     if not named and not os.path.exists(path):  # also where the home folder cannot be entered

@@ -8,11 +8,12 @@ from typing import Literal
 
 from dice_cli.core.dice import kept_ranks
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.notes import bounds
+from dice_cli.core.notes.bounds import PoolBounds, partition, plain_test
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes, outlook
+from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.outlook import Outlook, partition
-from dice_cli.core.syntax.queries import is_pool, pooled
+from dice_cli.core.syntax.queries import is_pool, pooled_children
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.text import quote
 
@@ -32,7 +33,7 @@ class Note(Record):
 def notes_on(tree: Node, game: str | None) -> list[Note]:
     """The notes on a roll, given the game that was named for it, if any."""
     notes: list[Note] = []
-    _visit(tree, notes, is_target=False)
+    _visit(tree, notes, in_pool=False)
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             message = "this d% succeeds at or above its target; to roll under, add --game coc"
@@ -40,19 +41,20 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
     return list(dict.fromkeys(notes))
 
 
-def _visit(node: Node, notes: list[Note], is_target: bool) -> Outlook | None:
-    """Note a node's doubts after its children's, and give its outlook if it is a target."""
+def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
+    """Note a node's doubts after its children's, and give its bounds if it is part of a pool."""
     if not node.children:
         return None
-    below = [_visit(child, notes, is_pooled) for child, is_pooled in pooled(node, is_target)]
+    pooled = pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
+    below = [_visit(child, notes, index < pooled) for index, child in enumerate(node.children)]
     if len(notes) >= _MOST_NOTES:
         return None
-    with suppress(outlook.Unknown, EvaluationError):
-        notes += _doubts(node, below[0], is_last=not is_target)
-    return outlook.outlook_of(node, below) if is_target else None
+    with suppress(bounds.Unknown, EvaluationError):
+        notes += _doubts(node, below[0], is_last=not in_pool)
+    return bounds.bounds_of(node, below) if in_pool else None
 
 
-def _doubts(node: Node, pool: Outlook | None, is_last: bool) -> Iterator[Note]:
+def _doubts(node: Node, pool: PoolBounds | None, is_last: bool) -> Iterator[Note]:
     match node:
         case nodes.Dice(sides=nodes.Number(66)):
             message = "d66 is one die with 66 sides; the two-digit table die is `d6*10+d6`"
@@ -77,7 +79,9 @@ def _doubts(node: Node, pool: Outlook | None, is_last: bool) -> Iterator[Note]:
                 message = f"a reroll in {_cite(node)} never happens; name a face, as in `2d6r1`"
                 yield Note("NO_EFFECT", message)
         case nodes.SuccessCount(target, success):
-            can_miss = any(partition(runs, [success])[1] for runs in pool.values.values())
+            can_miss = any(
+                partition(runs, [plain_test(success)])[1] for runs in pool.values.values()
+            )
             if not (can_miss and _can_meet(pool, success)):
                 yield _constant_count(
                     node, target, "none can pass" if can_miss else "every one passes"
@@ -88,12 +92,14 @@ def _doubts(node: Node, pool: Outlook | None, is_last: bool) -> Iterator[Note]:
             yield Note("OTHER_MEANING", message + _advice(count, "5d10>=8"))
 
 
-def _can_meet(pool: Outlook, condition: nodes.Condition) -> bool:
-    return any(partition(runs, [condition])[0] for runs in pool.values.values())
+def _can_meet(pool: PoolBounds, condition: nodes.Condition) -> bool:
+    return any(partition(runs, [plain_test(condition)])[0] for runs in pool.values.values())
 
 
-def _explode_doubts(node: nodes.Explode, pool: Outlook) -> Iterator[Note]:
-    if any(partition(runs, outlook.trigger(node, shape))[0] for shape, runs in pool.values.items()):
+def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
+    if any(
+        partition(runs, bounds.trigger(node, die_type))[0] for die_type, runs in pool.values.items()
+    ):
         return
     advice = "explode on a face that the dice can show, as in `1d6!>=5`"
     if node.threshold and node.threshold.comparator in (">", ">="):
@@ -103,9 +109,9 @@ def _explode_doubts(node: nodes.Explode, pool: Outlook) -> Iterator[Note]:
     yield Note("NO_EFFECT", f"no die of {_cite(node)} can explode; {advice}")
 
 
-def _keep_doubts(node: nodes.KeepDrop, pool: Outlook) -> Iterator[Note]:
-    steps = outlook.plain_steps(node)
-    sizes = sorted(outlook.sizes_to_try(pool, steps))
+def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
+    steps = bounds.plain_steps(node)
+    sizes = sorted(bounds.sizes_to_try(pool, steps))
     kept = [kept_ranks(steps, size) for size in sizes]
     braces = "if a shell expanded braces, quote them: `roll '{1d8!,1d6!}kh1'`"
     if not any(kept):

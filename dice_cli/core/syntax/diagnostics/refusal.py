@@ -1,4 +1,4 @@
-"""A parse error in the making, with the readings that its hint will offer."""
+"""A parse error in the making, with the suggestions that its hint will offer."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from dice_cli.core.text import quote
 _LONGEST_REWRITE = 60
 
 
-class Reading(Record):
+class Suggestion(Record):
     """One thing that the author may have meant: the line with `start` to `end` replaced.
 
     `example` stands in where the rewritten line is long, or would still not parse.
@@ -38,11 +38,11 @@ class Reading(Record):
         return f"`{self.example}` {self.meaning}"
 
 
-def repeated(times: str, start: int, end: int) -> Reading:
-    """The reading that cuts `start` to `end` out of the line, and rolls the rest `times` times."""
+def repeated(times: str, start: int, end: int) -> Suggestion:
+    """Suggest cutting `start` to `end` out of the line, and rolling the rest `times` times."""
     is_count = times.isascii() and times.isdigit() and len(times) < 10 and int(times) > 0
     command = f"roll -n {times} '{{}}'"
-    return Reading("to repeat", "roll -n 6 4d6", start, end, "" if is_count else None, command)
+    return Suggestion("to repeat", "roll -n 6 4d6", start, end, "" if is_count else None, command)
 
 
 class Refusal(Exception):
@@ -53,7 +53,7 @@ class Refusal(Exception):
         code: Code,
         message: str,
         where: Token | tuple[int, int],
-        hint: str | Sequence[Reading] | None = None,
+        hint: str | Sequence[Suggestion] | None = None,
     ) -> None:
         self.code = code
         self.message = message
@@ -67,7 +67,7 @@ class Refusal(Exception):
             message = f"in the variable {quote(self.variable)}: {message}"
         if hint is not None and not isinstance(hint, str):
             typed = line if self.variable is None else None
-            *others, last = [reading.offer(typed, parses) for reading in hint]
+            *others, last = [each.offer(typed, parses) for each in hint]
             hint = "write " + ", ".join([*others, f"or {last}" if others else last])
         return ParseError(self.code, message, hint, self.start, self.end)
 

@@ -1,0 +1,1 @@
+"""Notes on rolls that are valid, but probably not what was meant."""

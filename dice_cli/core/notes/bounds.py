@@ -1,0 +1,173 @@
+"""What a pool can hold, judged from the notation alone.
+
+The bounds may include values that cannot occur, but never miss one that can. So a note that rests
+on them may be left out, but is never wrong.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias, assert_never
+
+from dice_cli.core import dice
+from dice_cli.core.dice import DieType, Test
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Condition, Node
+from dice_cli.core.syntax.queries import die_type_of, literal, steps_of
+
+# Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
+Runs: TypeAlias = set[tuple[Any, Any]]
+_ANY_VALUE = (-math.inf, math.inf)
+_MOST_DIE_TYPES = 20  # a pool of more terms is not worth the time
+
+
+class PoolBounds:
+    """How many dice are kept, and the values that those of each type can have."""
+
+    __slots__ = ("fewest", "most", "values")
+
+    def __init__(self, fewest: int, most: float, values: dict[DieType, Runs]) -> None:
+        self.fewest = fewest
+        self.most = most
+        self.values = values
+
+
+class Unknown(Exception):
+    """The notation alone does not tell, as where an operand is not a plain number."""
+
+
+def plain_value(node: Node) -> Any:
+    value = literal(node)
+    if value is None:
+        raise Unknown
+    return value
+
+
+def partition(runs: Runs, tests: Sequence[Test]) -> tuple[Runs, Runs]:
+    """The values that pass any of the tests, and those that pass none."""
+    met: Runs = set()
+    for test in tests:
+        pivot = math.floor(dice.operand_of(test))
+        # A comparison can change its answer only at the operand, so one value speaks for a piece.
+        pieces = {
+            piece
+            for low, high in runs
+            for piece in (
+                (low, min(high, pivot - 1)),
+                (max(low, pivot), min(high, pivot)),
+                (max(low, pivot + 1), high),
+            )
+            if piece[0] <= piece[1]
+        }
+        runs = {piece for piece in pieces if not test(piece[0])}
+        met |= pieces - runs
+    return met, runs
+
+
+def plain_test(condition: Condition) -> Test:
+    return dice.condition_test(condition.comparator, plain_value(condition.operand))
+
+
+def trigger(node: nodes.Explode, die_type: DieType) -> list[Test]:
+    return [die_type.explosion_test(plain_test(node.threshold) if node.threshold else None)]
+
+
+def plain_steps(node: nodes.KeepDrop) -> list[tuple[str, int]]:
+    return steps_of(node, [plain_value(step.count) for step in node.steps])
+
+
+def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | None:
+    """The bounds of a pool or group, given those of its children, where it can be told."""
+    try:
+        match node, below:
+            case nodes.Dice() | nodes.FateDice() | nodes.ListedDice() as term, _:
+                return _of_dice(term)
+            case nodes.Group(members), _:
+                return PoolBounds(len(members), len(members), {})
+            case nodes.Binary("+"), [PoolBounds() as left, PoolBounds() as right]:
+                return _joined(left, right)
+            case _, [PoolBounds() as target, *_] if isinstance(node, nodes.Modifier):
+                return _modified(node, target)
+    except (Unknown, EvaluationError):
+        pass
+    return None
+
+
+def _of_dice(node: nodes.DiceTerm) -> PoolBounds:
+    die_type = die_type_of(node, *map(plain_value, node.children[1:]))
+    count = literal(node.count)
+    if count is None:
+        return PoolBounds(0, math.inf, {die_type: _faces(die_type)})
+    size = dice.dice_count(count)
+    return PoolBounds(size, size, {die_type: _faces(die_type)} if size else {})
+
+
+def _joined(left: PoolBounds, right: PoolBounds) -> PoolBounds:
+    die_types = left.values.keys() | right.values.keys()
+    if len(die_types) > _MOST_DIE_TYPES:
+        raise Unknown
+    values = {s: left.values.get(s, set()) | right.values.get(s, set()) for s in die_types}
+    return PoolBounds(left.fewest + right.fewest, left.most + right.most, values)
+
+
+def _faces(die_type: DieType, less: int = 0) -> Runs:
+    runs: Iterable[tuple[int, int]] = [(face, face) for face in die_type.listed]
+    return {
+        (low - less, high - less) for low, high in runs or [(die_type.lowest, die_type.highest)]
+    }
+
+
+def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
+    fewest, most, values = pool.fewest, pool.most, dict(pool.values)
+    match node:
+        case nodes.Explode():
+            for die_type, runs in pool.values.items():
+                exploding, stopping = partition(runs, trigger(node, die_type))
+                if exploding and node.compounds:
+                    grows = die_type.lowest >= node.penalty
+                    values[die_type] = stopping | {
+                        (min(exploding)[0], math.inf) if grows else _ANY_VALUE
+                    }
+                elif exploding:
+                    values[die_type] = runs | _faces(die_type, less=node.penalty)
+                    most = 2 * pool.most if node.once else math.inf
+        case nodes.KeepDrop():
+            steps = plain_steps(node)
+            counts = [dice.kept_ranks(steps, size) for size in sizes_to_try(pool, steps)]
+            kept = [ranks.stop - ranks.start for ranks in counts]
+            has_keep = any(kind in ("kh", "kl") for kind, _ in steps)
+            fewest, most = min(kept), max(kept) if has_keep or most < math.inf else math.inf
+        case nodes.Reroll(conditions=conditions, once=once):
+            tests = list(map(plain_test, conditions))
+            for die_type, runs in pool.values.items():
+                rerolled, values[die_type] = partition(runs, tests)
+                if rerolled:
+                    fresh = _faces(die_type)
+                    values[die_type] |= fresh if once else partition(fresh, tests)[1]
+        case nodes.Unique():
+            values = {die_type: runs | _faces(die_type) for die_type, runs in values.items()}
+        case nodes.Clamp(kind=kind, bound=bound):
+            clamp = dice.bound(kind, plain_value(bound))
+            values = {
+                die_type: {(clamp(low), clamp(high)) for low, high in runs}
+                for die_type, runs in values.items()
+            }
+        case nodes.Sort() | nodes.Critical():
+            pass
+        case _:
+            assert_never(node)
+    return PoolBounds(fewest, most, values)
+
+
+def sizes_to_try(pool: PoolBounds, steps: Sequence[tuple[str, int]]) -> set[int]:
+    """Pool sizes that show all that a chain can do: it changes course only at its counts' sums."""
+    if pool.fewest == pool.most:
+        return {pool.fewest}
+    counts = {0, *(count for _, count in steps)}
+    if len(counts) > 6:
+        raise Unknown
+    most = int(min(pool.most, pool.fewest + 2 * max(counts) + 2))
+    turns = {one + other + nudge for one in counts for other in counts for nudge in (-1, 0, 1)}
+    return {pool.fewest, most, *(size for size in turns if pool.fewest < size < most)}

@@ -1,0 +1,179 @@
+"""Sums of independent totals.
+
+A table of weights w is the polynomial W(x) = sum of w[t] * x**t. The sum of two totals has the
+table A(x) * B(x), and the sum of n copies has W(x)**n. Each function takes the cheapest of a few
+ways to multiply, and pays for it first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import accumulate, repeat
+from operator import sub
+
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import (
+    STEPS_FOR_A_FRACTION,
+    check_size,
+    count_entries,
+    spend,
+    steps_to_add,
+    steps_to_multiply,
+)
+from dice_cli.core.probability.weights import Tally, Weights, certain
+
+_STEPS_FOR_A_TABLE = 40  # to set one up, however short
+_STEPS_FOR_A_TOTAL = 3  # to move one into or out of a list
+_SUMS_IN_THE_RECURRENCE = 4  # of `_plain_dice`
+_FEW = 8  # Miller's recurrence beats squaring from so many dice, or up to so many faces
+
+
+def add_into(tally: Tally, one: Weights, other: Weights) -> None:
+    """Add the weights of the sum of two totals to a tally."""
+    if len(one.ways) < len(other.ways):
+        one, other = other, one
+    if len(other.ways) > 2 and (summed := _convolve_densely(one, other)):
+        one, other = summed, certain(0)
+    _pay(_STEPS_FOR_A_TABLE + _steps_pair_by_pair(one, other), len(one.ways), one.bits + other.bits)
+    get = tally.get
+    for shift, factor in other.items():
+        known = len(tally)
+        for total, ways in one.shifted(shift):
+            tally[total] = get(total, 0) + ways * factor
+        count_entries(len(tally) - known, one.bits + other.bits)
+
+
+def combine_into(
+    tally: Tally, one: Weights, other: Weights, apply: Callable[[Value, Value], object], steps: int
+) -> None:
+    """The same for any operator, which costs so many `steps`. It goes pair by pair."""
+    each = steps + _steps_for_a_pair(one, other)
+    _pay(one.possible * other.possible * each, one.possible, one.bits + other.bits)
+    for right, right_ways in other.items():
+        known = len(tally)
+        for left, left_ways in one.items():
+            total = apply(left, right)
+            tally[total] = tally.get(total, 0) + left_ways * right_ways
+        count_entries(len(tally) - known, one.bits + other.bits)
+        spend(steps * (len(tally) - known))  # totals that are slow to make are slow to sort
+
+
+def convolve(one: Weights, other: Weights) -> Weights:
+    """The weights of the sum of two totals."""
+    if summed := _convolve_densely(one, other):
+        return summed
+    tally: Tally = {}
+    add_into(tally, one, other)
+    return Weights.of(tally)
+
+
+def sum_of_copies(weights: Weights, count: int) -> Weights:
+    """The weights of the sum of `count` independent copies, for a count of 1 or more."""
+    if count == 1:
+        return weights
+    if weights.is_dense and (weights.is_flat or count >= _FEW or len(weights) <= _FEW):
+        length, bits = count * (len(weights) - 1) + 1, count * sum(weights.ways).bit_length()
+        if weights.is_flat:
+            method, each = (
+                _plain_dice,
+                _STEPS_FOR_A_TOTAL + _SUMS_IN_THE_RECURRENCE * steps_to_add(bits),
+            )
+        else:
+            method, each = (
+                _miller,
+                (_STEPS_FOR_A_TOTAL + weights.possible) * steps_to_multiply(bits, weights.bits),
+            )
+        _pay(length * each, length, bits)
+        return Weights.starting_at(count * weights.totals[0], method(weights.ways, count))
+    half = sum_of_copies(weights, count // 2)
+    doubled = convolve(half, half)
+    return convolve(doubled, weights) if count % 2 else doubled
+
+
+def _pay(steps: float, entries: int, bits: int) -> None:
+    check_size(entries, bits)
+    spend(steps)
+
+
+def _steps_for_a_pair(one: Weights, other: Weights) -> float:
+    are_whole = one.is_whole and other.is_whole
+    return steps_to_multiply(one.bits, other.bits) + (0 if are_whole else STEPS_FOR_A_FRACTION)
+
+
+def _steps_pair_by_pair(one: Weights, other: Weights) -> float:
+    return len(one.ways) * other.possible * (1 + _steps_for_a_pair(one, other))
+
+
+def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
+    """The weights of a sum, where some method beats going pair by pair."""
+    if not (one.is_dense and other.is_dense):
+        return None
+    lowest, length = one.totals[0] + other.totals[0], len(one.ways) + len(other.ways) - 1
+    bits = one.bits + other.bits + min(len(one.ways), len(other.ways)).bit_length()
+    for table, die in ((one, other), (other, one)):
+        if die.is_flat:
+            _pay(
+                _STEPS_FOR_A_TABLE + length * steps_to_multiply(table.bits, die.bits), length, bits
+            )
+            return Weights.starting_at(lowest, _slide(table.ways, die.ways))
+    steps = (
+        _STEPS_FOR_A_TABLE
+        + _STEPS_FOR_A_TOTAL * length
+        + steps_to_multiply(len(one) * bits, len(other) * bits)
+    )
+    if steps >= min(_steps_pair_by_pair(one, other), _steps_pair_by_pair(other, one)):
+        return None
+    _pay(steps, length, bits)
+    return Weights.starting_at(lowest, _multiply_packed(one.ways, other.ways, bits))
+
+
+def _slide(ways: list[int], die: list[int]) -> list[int]:
+    """Adding a plain die sums a sliding window, which is a difference of running sums."""
+    padding = [0] * (len(die) - 1)
+    running = list(accumulate(ways + padding))
+    windows = map(sub, running, [0, *padding, *running])
+    return list(windows) if die[0] == 1 else [window * die[0] for window in windows]
+
+
+def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
+    size = (bits + 7) // 8
+    first = _pack(one, size)
+    product = first * (first if other is one else _pack(other, size))
+    return _unpack(product, size, len(one) + len(other) - 1)
+
+
+def _pack(ways: list[int], size: int) -> int:
+    """Kronecker substitution: with `size` bytes for each weight, tables multiply as integers do."""
+    return int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size))))
+
+
+def _unpack(packed: int, size: int, length: int) -> list[int]:
+    data = packed.to_bytes(length * size)
+    return list(map(int.from_bytes, [data[at : at + size] for at in range(0, len(data), size)]))
+
+
+def _plain_dice(die: list[int], count: int) -> list[int]:
+    """The counts of NdS obey a three-term recurrence, and are symmetric."""
+    sides = len(die)
+    top = count * (sides - 1)
+    ways = [0] * sides + [die[0] ** count]  # padded, so that looking back never falls off
+    for k in range(top // 2):
+        scaled = (
+            (k + count) * ways[-1]
+            + (k + 1 - sides - count * sides) * ways[-sides]
+            + (top + sides - k) * ways[-sides - 1]
+        )
+        ways.append(scaled // (k + 1))
+    half = ways[sides:]
+    return half + half[: top + 1 - len(half)][::-1]
+
+
+def _miller(die: list[int], count: int) -> list[int]:
+    """J. C. P. Miller's recurrence for the coefficients of a power of a polynomial."""
+    terms = [(i, weight) for i, weight in enumerate(die) if i and weight]
+    padding = len(die) - 1
+    ways = [0] * padding + [die[0] ** count]
+    for k in range(1, count * padding + 1):
+        scaled = sum([((count + 1) * i - k) * weight * ways[-i] for i, weight in terms])
+        ways.append(scaled // (k * die[0]))
+    return ways[padding:]

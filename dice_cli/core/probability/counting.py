@@ -1,0 +1,35 @@
+"""Binomial coefficients and powers, paid for by the size of the answer."""
+
+import math
+
+from dice_cli.core.probability.budget import spend, steps_to_multiply
+
+_STEPS_FOR_A_CHOICE = 64  # each opens a case, with lists of its own
+_STEPS_FOR_A_POWER = 12
+
+
+def choose(size: int, count: int) -> int:
+    """In how many ways `count` of `size` dice can be picked."""
+    half_bits = min(size, count * size.bit_length()) // 2
+    spend(_STEPS_FOR_A_CHOICE + _steps_for(half_bits))
+    return math.comb(size, count)
+
+
+def power(base: int, exponent: int) -> int:
+    half_bits = (base - 1).bit_length() * exponent // 2
+    spend(_STEPS_FOR_A_POWER + _steps_for(half_bits))
+    result: int = base**exponent
+    return result
+
+
+def binomial_term(size: int, count: int, hits: int, misses: int) -> int:
+    """In how many ways exactly `count` of `size` dice show one of `hits` faces."""
+    half_bits = (hits + misses).bit_length() * size // 2
+    spend(_STEPS_FOR_A_POWER + min(count, size - count) / 2 + _steps_for(half_bits))
+    result: int = math.comb(size, count) * hits**count * misses ** (size - count)
+    return result
+
+
+def _steps_for(half_bits: int) -> float:
+    """One product to work a number out from its halves, and one to multiply a weight by it."""
+    return 2 * steps_to_multiply(half_bits, half_bits)

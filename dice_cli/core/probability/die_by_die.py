@@ -1,0 +1,133 @@
+"""The modifiers that go through a pool die by die: explosions, rerolls and bounds.
+
+Each changes a run of identical dice without regard to the others. A reroll leaves one die, with
+
+    P(v) = P(v and it stays) + P(it is rejected) * P(a new die ends on v)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import TypeAlias
+
+from dice_cli.core.dice import DieType, Test
+from dice_cli.core.limits import Limits
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import spend
+from dice_cli.core.probability.counting import power
+from dice_cli.core.probability.die import STEPS_FOR_A_STATE, DieDistribution, DieState
+from dice_cli.core.probability.distribution import JointArithmetic
+from dice_cli.core.probability.explosion import Explosion
+from dice_cli.core.probability.extra_draws import most_explosions, most_rerolls
+from dice_cli.core.probability.pools import Case, Mixture, Order, PoolDistribution, side_by_side
+from dice_cli.core.syntax import nodes
+
+# What becomes of a run of identical dice: its cases, and the most dice that this draws.
+_Change: TypeAlias = tuple[list[Case], int]
+
+
+class DieByDie:
+    def __init__(self, arithmetic: JointArithmetic, limits: Limits) -> None:
+        self._arithmetic = arithmetic
+        self._limits = limits
+        self.new_die = cache(self._new_die)
+
+    def _new_die(self, die_type: DieType, added: bool) -> DieDistribution:
+        """A die as it is thrown. Only a game that reads dice tells an `added` one apart."""
+        spend(die_type.size * STEPS_FOR_A_STATE)  # before a die of a billion sides is listed
+        summarize, added = self._arithmetic.summarize, added and self._arithmetic.reads_dice
+        states = [
+            DieState(face, summarize(die_type, face, added), added) for face in die_type.faces
+        ]
+        return DieDistribution(die_type, [(state, 1) for state in states])
+
+    def clamp(self, pool: PoolDistribution, bounded: Callable[[Value], Value]) -> PoolDistribution:
+        clamped = cache(lambda die: die.with_values(bounded))
+        return _change_runs(pool, lambda die, count: (_one_run(clamped(die), count), 0))
+
+    def reroll(self, pool: PoolDistribution, rejects: Test, once: bool) -> PoolDistribution:
+        @cache
+        def rerolled(die: DieDistribution) -> tuple[DieDistribution, int, float, float]:
+            """The die, the divisor of its weights, and the chances of a first and a next reroll."""
+            rejected, staying = die.partition(rejects)
+            if not rejected:
+                return die, 1, 0, 0
+            states: list[tuple[DieState, int]] = []
+            for added, replaced in rejected.by_origin():
+                new = self.new_die(die.real_type, added)
+                accepted = new if once else new.partition(rejects)[1]
+                states += [(state, replaced.total * ways) for state, ways in accepted.states]
+            states += [(state, weight * accepted.total) for state, weight in staying.states]
+            chances = rejected.total / die.total, 1 - accepted.total / new.total
+            return DieDistribution(die.type, states), accepted.total, *chances
+
+        def change(die: DieDistribution, count: int) -> _Change:
+            new, divisor, first_chance, next_chance = rerolled(die)
+            draws = most_rerolls(count, first_chance, next_chance, self._limits)
+            return _one_run(new, count, divisor), draws
+
+        return _change_runs(pool, change)
+
+    def explode(
+        self,
+        pool: PoolDistribution,
+        node: nodes.Explode,
+        threshold: Test | None,
+        tail: float,
+        only_summed: bool,
+    ) -> PoolDistribution:
+        """`only_summed`: nothing later looks at single dice, so compounding changes nothing."""
+        tail /= max(1, *map(len, pool.compositions))
+        most_dice = pool.most_dice
+
+        @cache
+        def explosion_of(die: DieDistribution) -> Explosion:
+            added, explodes = (
+                self.new_die(die.real_type, True),
+                die.real_type.explosion_test(threshold),
+            )
+            return Explosion(die, added, explodes, node, only_summed)
+
+        @cache
+        def compounded(die: DieDistribution) -> tuple[DieDistribution, int]:
+            return explosion_of(die).compound(tail / most_dice, self._arithmetic)
+
+        def change(die: DieDistribution, count: int) -> _Change:
+            explosion = explosion_of(die)
+            if not explosion.exploding:
+                return _one_run(die, count), 0
+            draws = most_explosions(
+                count, explosion.first_chance, explosion.next_chance, self._limits
+            )
+            if node.compounds and not only_summed:
+                new, divisor = compounded(die)
+                return _one_run(new, count, divisor), draws
+            return explosion.cases(count, tail), draws
+
+        result = _change_runs(pool, change)
+        return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
+
+
+def _change_runs(
+    pool: PoolDistribution, change: Callable[[DieDistribution, int], _Change]
+) -> PoolDistribution:
+    """Put in the place of each run of kept dice the cases that `change` gives for it."""
+    change = cache(change)
+    mixture = Mixture()
+    most_draws = 0
+    for runs, weight in pool.compositions.items():
+        so_far: list[Case] = [((), weight, 1)]
+        draws = 0
+        for die, count in runs:
+            cases, more = change(die, count) if die.kept else (_one_run(die, count), 0)
+            so_far = side_by_side(so_far, cases)
+            draws += more
+        mixture.extend(so_far)
+        most_draws = max(most_draws, draws)
+    return mixture.pool(pool.scale, pool.draws + most_draws, pool.order)
+
+
+def _one_run(die: DieDistribution, count: int, divisor: int = 1) -> list[Case]:
+    """The one case of dice that stay identical, with each die's weights over `divisor`."""
+    return [(((die, count),), 1, power(divisor, count))]

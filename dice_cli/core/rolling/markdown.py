@@ -1,0 +1,42 @@
+"""A result's pieces as Markdown, for pasting into a chat."""
+
+from collections.abc import Sequence
+from typing import assert_never
+
+from dice_cli.core.rolling.breakdown import LabelPiece, MemberPiece, Piece, PoolPiece, die_text
+from dice_cli.core.rolling.tree import PoolItem
+from dice_cli.core.text import visible
+
+_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|"})
+
+
+def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
+    texts = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            texts.append(piece)
+        elif isinstance(piece, PoolPiece):
+            dice = [_marked(die_text(die), die, marks_items) for die in piece.dice]
+            texts.append(f"[{', '.join(dice)}]")
+        elif isinstance(piece, LabelPiece):
+            texts.append(f"[{escape(piece.text)}]")
+        elif isinstance(piece, MemberPiece):
+            # Markdown's marks do not nest, so a marked member is marked once, as a whole.
+            member = piece.member
+            text = draw(piece.pieces, marks_items and member.kept and not member.score)
+            texts.append(_marked(text, member, marks_items))
+        else:
+            assert_never(piece)
+    return "".join(texts)
+
+
+def escape(text: str) -> str:
+    """Users' text, so written that Markdown shows it as it is."""
+    return visible(text).translate(_ESCAPES)
+
+
+def _marked(text: str, item: PoolItem, marks_items: bool) -> str:
+    if not marks_items or (item.kept and not item.score):
+        return text
+    mark = "~~" if not item.kept else "**" if item.score > 0 else "__"
+    return f"{mark}{text}{mark}"

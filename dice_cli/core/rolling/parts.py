@@ -1,0 +1,110 @@
+"""A result's dice and nodes as plain records, and as the JSON's `rolls` and `parts`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+from dice_cli.core.numbers import Value, to_json
+from dice_cli.core.record import Record
+from dice_cli.core.rolling.roles import Role
+from dice_cli.core.rolling.tree import RolledDie, RolledNode
+
+_Part = TypeVar("_Part")
+
+
+class Die(Record):
+    """One die of a result. `result` is the value that counts; `faces` is what was drawn."""
+
+    sides: int
+    result: int
+    faces: list[int]
+    modifiers: list[str]
+    critical: bool
+    fumble: bool
+
+
+class Part(Record):
+    """One node of a result: its subtotal, its span, and all its dice as indexes into `rolls`."""
+
+    type: str
+    total: Value
+    start: int
+    end: int
+    dice: list[int]
+    children: list[Part]
+
+
+def die_as_json(die: RolledDie, role: Role) -> dict[str, Any]:
+    kept = die.kept and role.kept
+    marks = _marks(role.meta, role.target, die.exploded, die.rerolled, die.clamped, kept, die.score)
+    return {
+        "sides": die.type.sides,
+        "result": die.value,
+        "faces": [die.face, *die.more_faces],
+        "modifiers": [*marks],
+        "critical": die.is_critical,
+        "fumble": die.is_fumble,
+    }
+
+
+@cache
+def _marks(
+    meta: bool, target: bool, exploded: bool, rerolled: bool, clamped: bool, kept: bool, score: int
+) -> list[str]:
+    applies = {
+        "meta": meta,
+        "target": target,
+        "exploded": exploded,
+        "rerolled": rerolled,
+        "clamped": clamped,
+        "kept": kept,
+        "dropped": not kept,
+        "success": score > 0,
+        "failure": score < 0,
+    }
+    return [name for name, holds in applies.items() if holds]
+
+
+def part_as_json(
+    kind: str, total: Value, start: int, end: int, dice: list[int], children: list[Any]
+) -> dict[str, Any]:
+    return {
+        "type": kind,
+        "total": to_json(total),
+        "start": start,
+        "end": end,
+        "dice": dice,
+        "children": children,
+    }
+
+
+def parts_of(root: RolledNode, dice: Iterable[RolledDie], make: Callable[..., _Part]) -> _Part:
+    """Mirror the tree with `make`, which takes the fields of a `Part`."""
+    return _part_and_dice(root, {die: index for index, die in enumerate(dice)}, make)[0]
+
+
+def _part_and_dice(
+    rolled: RolledNode, index_of: dict[RolledDie, int], make: Callable[..., _Part]
+) -> tuple[_Part, list[int]]:
+    children, dice = [], []
+    for child in rolled.children:
+        part, its_dice = _part_and_dice(child, index_of, make)
+        children.append(part)
+        dice += its_dice
+    if rolled.dice:
+        own = list(map(index_of.__getitem__, rolled.dice))
+        first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
+        dice = [index for index in dice if index < first] + own
+    if rolled.dice or rolled.members:
+        dice.sort()
+    start, end = rolled.node._span
+    return make(
+        _snake_case(type(rolled.node).__name__), rolled.total, start, end, dice, children
+    ), dice
+
+
+@cache
+def _snake_case(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]

@@ -1,0 +1,58 @@
+"""The dice of a result in order, each with its role in the roll."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import operands_of
+
+
+class Role(NamedTuple):
+    """What a node's dice are to the roll as a whole."""
+
+    meta: bool = False  # rolled for a count, sides or an operand
+    target: bool = False  # rolled right of `vs`
+    kept: bool = True  # not in a dropped member of a group
+
+
+MAIN = Role()
+
+
+def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
+    """A node's children, plain numbers aside, each with its role."""
+    node, children = rolled.node, []
+    first_operand = len(node.children) - len(operands_of(node))
+    for index, child in enumerate(rolled.children):
+        if isinstance(child.node, nodes.Number):
+            continue
+        if index >= first_operand:
+            children.append((child, role._replace(meta=True)))
+        elif index and isinstance(node, nodes.Versus):
+            children.append((child, role._replace(target=True)))
+        elif isinstance(node, nodes.Group) and not rolled.members[index].kept:
+            children.append((child, role._replace(kept=False)))
+        else:
+            children.append((child, role))
+    return children
+
+
+def list_dice(root: RolledNode) -> dict[RolledDie, Role]:
+    """The dice in the order of `rolls`: each pool as it was left, after its meta dice."""
+    listed: dict[RolledDie, Role] = {}
+    _list_into(listed, root, MAIN, in_pool=False)
+    return listed
+
+
+def _list_into(
+    listed: dict[RolledDie, Role], rolled: RolledNode, role: Role, in_pool: bool
+) -> None:
+    """`in_pool`: a node further out lists this one's dice."""
+    children = children_with_roles(rolled, role)
+    if rolled.members and isinstance(rolled.node, nodes.OnPool):
+        children.append(children.pop(0))  # a group comes after its meta dice too
+    for child, child_role in children:
+        _list_into(listed, child, child_role, bool(rolled.dice) and child_role is role)
+    if rolled.dice and not in_pool:
+        listed.update(dict.fromkeys(rolled.dice, role))

@@ -1,0 +1,110 @@
+"""The result tree: what each node of a roll came to, with its dice."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dice_cli.core.dice import DieType, Test
+from dice_cli.core.numbers import Value
+from dice_cli.core.syntax.nodes import Node
+
+
+class PoolItem:
+    """What a keep, a drop or a count acts on: a die, or the total of a group's member."""
+
+    # The defaults live on the class, so that a die that nothing touches is cheap to make.
+    kept = True
+    score = 0  # 1 as a success, -1 as a failure
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+class RolledDie(PoolItem):
+    """One die of a roll. Modifiers change it in place."""
+
+    added = False  # by an explosion, or in the place of a die that was
+    exploded = False
+    triggered = False  # it added another die
+    rerolled = False
+    clamped = False
+    more_faces: Sequence[int] = ()  # compounded into it
+    terms: Sequence[Value] = ()  # what it was before a bound, or what a compound adds up
+    critical_tests: tuple[Test, ...] = ()
+    fumble_tests: tuple[Test, ...] = ()
+
+    def __init__(self, die_type: DieType, face: int) -> None:
+        self.type = die_type
+        self.face = face  # the first that it showed
+        self.value = face
+
+    @property
+    def is_critical(self) -> bool:
+        return self._shows(self.critical_tests, self.type.highest)
+
+    @property
+    def is_fumble(self) -> bool:
+        return self._shows(self.fumble_tests, self.type.lowest)
+
+    def _shows(self, tests: tuple[Test, ...], default_face: int) -> bool:
+        if tests:
+            return any(test(self.face) for test in tests)
+        return self.face == default_face and self.type.is_numbered and self.type.sides > 1
+
+
+def dice_showing(die_type: DieType, faces: Sequence[int]) -> list[RolledDie]:
+    return [RolledDie(die_type, face) for face in faces]
+
+
+class RolledNode:
+    """A node and its total, with one child for each of the node's.
+
+    A pool has `dice`, which it shares with the modifiers above it. A group has `members`.
+    """
+
+    __slots__ = ("children", "dice", "members", "node", "total")
+
+    def __init__(
+        self,
+        node: Node,
+        total: Value,
+        children: Sequence[RolledNode] = (),
+        dice: Sequence[RolledDie] = (),
+        members: Sequence[PoolItem] = (),
+    ) -> None:
+        self.node = node
+        self.total = total
+        self.children = children
+        self.dice = dice
+        self.members = members
+
+
+class UntouchedDice(RolledNode):
+    """Dice that no modifier acts on. They stay bare faces until `dice` is first read."""
+
+    __slots__ = ("_dice", "_die_type", "_faces")
+
+    def __init__(
+        self,
+        node: Node,
+        total: Value,
+        children: Sequence[RolledNode],
+        die_type: DieType,
+        faces: list[int],
+    ) -> None:
+        self.node = node
+        self.total = total
+        self.children = children
+        self.members = ()
+        self._die_type = die_type
+        self._faces = faces
+        self._dice: list[RolledDie] | None = None
+
+    def __reduce__(self) -> tuple[type[RolledNode], tuple[object, ...]]:
+        return RolledNode, (self.node, self.total, self.children, self.dice)
+
+    @property
+    def dice(self) -> list[RolledDie]:  # type: ignore[override]
+        if self._dice is None:
+            self._dice = dice_showing(self._die_type, self._faces)
+        return self._dice

@@ -1,0 +1,77 @@
+"""A new modifier or node must reach every place that the architecture page lists."""
+
+import random
+import re
+from typing import get_args
+
+import pytest
+
+import dice_cli
+from dice_cli import Limits, Node, ParseError, RollError, parse
+from dice_cli.core.probability.budget import TooHard
+from dice_cli.core.probability.library import exact_odds
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax.lexer import tokenize
+from dice_cli.core.syntax.modifiers import MODIFIERS
+from dice_cli.core.syntax.nodes import Modifier
+from dice_cli.core.syntax.queries import walk
+from dice_cli.core.syntax.reader import parse_line
+from tests.support.cases import load_cases
+from tests.support.notation import Writer
+from tests.test_docs import NOTATION_COLUMNS, column, man_section
+
+LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep or a sort
+
+
+def generated(count, **sizes):
+    writer = Writer(random.Random(1), **sizes)
+    return [writer.roll() for _ in range(count)]
+
+
+def kinds_in(texts):
+    return {token.kind for text in texts for token in tokenize(text)[0]}
+
+
+def test_every_node_is_public():
+    assert [node for node in get_args(Node) if node.__name__ not in dice_cli.__all__] == []
+
+
+def test_every_modifier_is_generated_and_has_a_case():
+    cases = [case for name in ("core", "table", "rules") for case in load_cases(name)]
+    assert set(MODIFIERS) <= kinds_in(generated(1_000))
+    assert set(MODIFIERS) <= kinds_in(case["notation"] for case in cases if "total" in case)
+
+
+def test_every_modifier_is_in_the_docs_and_the_man_page():
+    in_docs = [text for text in column(*NOTATION_COLUMNS) if not text.startswith("roll ")]
+    in_man_page = re.findall(r"(?m)^\.TP\n\.B (.*)", man_section("NOTATION"))
+    assert set(MODIFIERS) <= kinds_in(in_docs)
+    assert set(MODIFIERS) <= kinds_in(in_man_page)
+
+
+@pytest.mark.parametrize("kind", MODIFIERS)
+def test_a_space_ends_a_roll_only_where_it_could_end(kind):
+    def count_rolls(line):
+        try:
+            return len(parse_line(line, {"n": "1d4"}))
+        except ParseError:
+            return 0
+
+    assert count_rolls(f"1d6{kind} @n") == (2 if count_rolls(f"1d6{kind}") else 1)
+
+
+@pytest.mark.parametrize("modifier", get_args(Modifier))
+def test_every_modifier_has_exact_odds(modifier):
+    trees = map(parse, generated(600, sides=(2, 3, 4), most_dice=3, depth=1))
+    trees = [tree for tree in trees if modifier in map(type, walk(tree))][:40]
+    exact = 0
+    for tree in trees:
+        try:
+            exact_odds(PreparedRoll(tree), Limits())
+        except RollError:
+            pass
+        except TooHard:
+            continue
+        exact += 1
+    assert len(trees) >= 10
+    assert exact >= LEAST_EXACT_SHARE * len(trees)
