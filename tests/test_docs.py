@@ -35,9 +35,9 @@ def pages_with(language):
     return [page for page in PAGES if blocks(page, language)]
 
 
-def column(*headings):
+def column(*headings, pages=PAGES):
     """All that stands in backticks under those headings, in the tables of every page."""
-    for page in PAGES:
+    for page in pages:
         for table in re.findall(r"(?m)(?:^\|.*\n)+", text_of(page)):
             head, _, *rows = [re.split(r" ?(?<!\\)\| ?", line) for line in table.splitlines()]
             for index in [index for index, heading in enumerate(head) if heading in headings]:

@@ -11,14 +11,14 @@ from dice_cli import Limits, Node, ParseError, RollError, parse
 from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.library import exact_odds
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax.lexer import tokenize
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Modifier
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.reader import parse_line
+from dice_cli.core.syntax.words import WordLexer
 from tests.support.cases import load_cases
 from tests.support.notation import Writer
-from tests.test_docs import NOTATION_COLUMNS, column, man_section
+from tests.test_docs import column, man_section
 
 LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep or a sort
 
@@ -29,7 +29,7 @@ def generated(count, **sizes):
 
 
 def kinds_in(texts):
-    return {token.kind for text in texts for token in tokenize(text)[0]}
+    return {token.kind for text in texts for token in WordLexer(text, set().__contains__).read()[0]}
 
 
 def test_every_node_is_public():
@@ -43,7 +43,7 @@ def test_every_modifier_is_generated_and_has_a_case():
 
 
 def test_every_modifier_is_in_the_docs_and_the_man_page():
-    in_docs = [text for text in column(*NOTATION_COLUMNS) if not text.startswith("roll ")]
+    in_docs = column("Written", pages=["notation.md"])
     in_man_page = re.findall(r"(?m)^\.TP\n\.B (.*)", man_section("NOTATION"))
     assert set(MODIFIERS) <= kinds_in(in_docs)
     assert set(MODIFIERS) <= kinds_in(in_man_page)

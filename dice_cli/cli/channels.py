@@ -7,10 +7,12 @@ import io
 import os
 import sys
 from contextlib import suppress
-from typing import Literal, TextIO
+from typing import Any, Literal, TextIO
 
 from dice_cli.formatter import messages
 from dice_cli.formatter.screen import Screen
+
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 class Failure(Exception):
@@ -25,11 +27,45 @@ class ReaderGone(Exception):
     """The pipe was closed. It is no OSError, because click would take that for its own."""
 
 
+class _Patient(io.RawIOBase):
+    """Waits for a slow reader, even where a parent has made the descriptor non-blocking."""
+
+    def __init__(self, raw: Any) -> None:
+        self._raw = raw
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return int(self._raw.fileno())
+
+    def isatty(self) -> bool:
+        return bool(self._raw.isatty())
+
+    def write(self, data: Any) -> int:
+        try:
+            while (written := self._raw.write(data)) is None:
+                import select
+
+                select.select([], [self._raw], [])
+        except OSError as error:
+            if error.errno in _CLOSED_PIPE:
+                raise ReaderGone from None
+            raise
+        return int(written)
+
+
 class Channel:
     def __init__(self, name: Literal["stdout", "stderr"]) -> None:
-        self.stream: TextIO | None = getattr(sys, name)  # None where the descriptor is closed
-        if isinstance(self.stream, io.TextIOWrapper):
-            self.stream.reconfigure(errors="backslashreplace")
+        stream = getattr(sys, name)  # None where the descriptor is closed
+        if isinstance(stream, io.TextIOWrapper):
+            stream = io.TextIOWrapper(
+                io.BufferedWriter(_Patient(getattr(stream.buffer, "raw", stream.buffer))),
+                stream.encoding,
+                errors="backslashreplace",
+                line_buffering=stream.line_buffering or stream.write_through,
+            )
+        self.stream: TextIO | None = stream
         self.is_terminal = self.stream is not None and self.stream.isatty()
         self.color = "auto"
 
@@ -37,6 +73,10 @@ class Channel:
     def screen(self) -> Screen:
         """Asked anew each time, since a terminal can be resized."""
         is_capable = self.is_terminal and os.environ.get("TERM") != "dumb"
+        if is_capable and sys.platform == "win32":
+            from dice_cli.formatter.painter import is_classic_console
+
+            is_capable = not is_classic_console()
         styled = self.color == "always" or (self.color == "auto" and is_capable)
         colored = self.color == "always" or (styled and not os.environ.get("NO_COLOR"))
         unicode = self.stream is not None and self.stream.encoding.lower().startswith("utf")
@@ -45,17 +85,11 @@ class Channel:
     def write(self, text: str) -> None:
         if self.stream is None:
             raise OSError(errno.EBADF, "it is closed")
-        try:
-            self.stream.write(text)
-        except BrokenPipeError:
-            raise ReaderGone from None
+        self.stream.write(text)
 
     def flush(self) -> None:
-        try:
-            if self.stream:
-                self.stream.flush()
-        except BrokenPipeError:
-            raise ReaderGone from None
+        if self.stream:
+            self.stream.flush()
 
     def tell(self, text: str) -> None:
         """Write a message. If that fails, there is nowhere left to say so."""

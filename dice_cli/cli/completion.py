@@ -7,7 +7,7 @@ import click
 
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.macros.file import load_macros
-from dice_cli.core.syntax.lexer import BARE_NAME
+from dice_cli.core.syntax.vocabulary import BARE_NAME
 
 
 def script(command: click.Command, shell: str) -> str:

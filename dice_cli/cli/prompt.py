@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import select
 import sys
 from contextlib import suppress
 
@@ -11,9 +12,8 @@ from dice_cli.cli import history
 from dice_cli.cli.arguments import as_text, bare_name
 from dice_cli.cli.macros.commands import is_sound, list_macros, objection_to
 from dice_cli.cli.session import Session
-from dice_cli.core.syntax.lexer import BARE_NAME
 from dice_cli.core.syntax.reader import is_blank, is_notation
-from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
+from dice_cli.core.syntax.vocabulary import BARE_NAME, DIE_WITH_SIDES
 from dice_cli.core.text import visible
 
 _PROMPT = "roll> "
@@ -117,7 +117,18 @@ class Prompt:
     def _complete(self, start: str, index: int) -> str | None:
         names = {*self._session.variables, *_COMMANDS}
         matches = sorted(name for name in names if name.startswith(start) and visible(name) == name)
+        # A tab that was pasted must keep two words apart, so one that completes nothing is a space.
+        is_whole = start in names or not start[:1].isalpha() or re.match(DIE_WITH_SIDES, start)
+        if not matches or (is_whole and _is_pasting()):
+            matches = [start + " "]
+        elif len(matches) == 1:
+            matches[0] += " "
         return matches[index] if index < len(matches) else None
+
+
+def _is_pasting() -> bool:
+    """Has more been typed already?"""
+    return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 def _is_name(text: str) -> bool:

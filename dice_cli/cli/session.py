@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
 
 from dice_cli.cli import shell_hints
+from dice_cli.cli.breaks import breaks_between
 from dice_cli.cli.channels import Channel
 from dice_cli.cli.macros.file import MacroFile
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
@@ -16,12 +16,14 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.definitions import Definitions, Variables
+from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.reader import parse_line
-from dice_cli.core.syntax.variables import Variables
 from dice_cli.core.text import plural
 from dice_cli.formatter import messages, plain
 
 _REMEMBERED_LINES = 32
+_MOST_REMEMBERED_NODES = 200  # of one line
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 
 
@@ -50,6 +52,7 @@ class Session:
         self.settings = settings
         self.macros = macros
         self.variables = {**macros.macros, **variables}
+        self.definitions = Definitions(self.variables)
         self.out = out
         self.err = err
         self.shows_dice = settings.verbose
@@ -57,16 +60,17 @@ class Session:
         self.place = ""  # "line 3: ", to open each message about a piped line
         self._seed = fresh_seed() if settings.seed is None else settings.seed
         self._rng = SeededRng(self._seed) if settings.faces is None else ScriptedRng(settings.faces)
-        self._rolls = lru_cache(_REMEMBERED_LINES)(self._read)
+        self._remembered: dict[str, list[PreparedRoll]] = {}
 
     def define(self, name: str, notation: str) -> None:
         self.variables[name] = notation
-        self._rolls.cache_clear()
+        self.definitions = Definitions(self.variables)
+        self._remembered.clear()
 
     def answer(self, line: str, as_odds: bool = False, words: Sequence[str] = ()) -> bool:
         """Roll a line or tell its odds, and say if it parsed. `words`: the arguments it came as."""
         try:
-            rolls = self._rolls(line)
+            rolls = self._remembered.get(line) or self._read(line, words)
         except ParseError as error:
             self.fail(error, line)
             if words and (hint := shell_hints.for_parse_error(words)):
@@ -103,10 +107,14 @@ class Session:
             hint = "give one face for each die, explosion and reroll, and no more"
             raise EvaluationError("FACES_LEFT_OVER", message, hint, 0, len(notation))
 
-    def _read(self, line: str) -> list[PreparedRoll]:
-        return [
-            PreparedRoll(tree, self._game_for(tree)) for tree in parse_line(line, self.variables)
-        ]
+    def _read(self, line: str, words: Sequence[str]) -> list[PreparedRoll]:
+        trees = parse_line(line, self.definitions, breaks_between(words, self.definitions))
+        rolls = [PreparedRoll(tree, self._game_for(tree)) for tree in trees]
+        if sum(1 for tree in trees for _ in walk(tree)) <= _MOST_REMEMBERED_NODES:
+            if len(self._remembered) >= _REMEMBERED_LINES:
+                self._remembered.clear()
+            self._remembered[line] = rolls
+        return rolls
 
     def _game_for(self, tree: nodes.Node) -> str | None:
         """The macro file's game judges only rolls with a target, and so leaves damage alone."""

@@ -5,7 +5,7 @@ import os
 from functools import cache
 from typing import IO
 
-from rich.console import Console, RenderableType
+from rich.console import Console, RenderableType, detect_legacy_windows
 from rich.theme import Theme
 
 from dice_cli.formatter.screen import Screen
@@ -34,15 +34,26 @@ _THEME = Theme(
 UNLIMITED = 100_000
 
 
+class _Console(Console):
+    def show_cursor(self, show: bool = True) -> bool:
+        """Never hide it: a process that is killed or stopped could not bring it back."""
+        return False
+
+
+def is_classic_console() -> bool:
+    """Is this the Windows console that shows escapes, and does not act on them?"""
+    return detect_legacy_windows()
+
+
 def console_for(screen: Screen, file: IO[str]) -> Console:
     """A console that reads no markup, emoji or highlights into anybody's text."""
     has_256 = "256" in os.environ.get("TERM", "") or "COLORTERM" in os.environ
-    return Console(
+    return _Console(
         file=file,
         theme=_THEME,
         color_system=None if not screen.styled else "256" if has_256 else "standard",
         force_terminal=True,
-        legacy_windows=False,
+        legacy_windows=None if file.isatty() else False,  # on a terminal, rich finds out
         no_color=not screen.colored,
         width=screen.width or UNLIMITED,
         height=25,

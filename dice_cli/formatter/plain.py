@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dice_cli.core.errors import RollError
 from dice_cli.core.numbers import to_decimal
 from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.syntax.variables import Variables, as_notation
+from dice_cli.core.syntax.definitions import Variables, as_notation
 from dice_cli.core.text import visible
 
 

@@ -45,6 +45,6 @@ def _start(
         redirect_stderr=False,
     )
     task = bar.add_task(title, total=1)
-    stack.callback(bar.stop)  # first, so that Ctrl-C cannot leave the cursor hidden
+    stack.callback(bar.stop)
     bar.start()
     return lambda share: bar.update(task, completed=share, refresh=True)

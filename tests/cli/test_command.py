@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -188,3 +189,34 @@ def test_an_ascii_locale(run, options):
     assert done.returncode == 0
     assert done.stdout.isascii()
     assert "U+00B2" in run("2d6²", env=env).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "comments"),
+    [
+        (["d6", "d8 # axe"], [None, "axe"]),
+        (["d6", "d8", "#", "both"], ["both", "both"]),
+        (["d6 # bow", "d8", "+", "1", "#", "axe", "1d4", "2d6"], ["bow", "axe 1d4 2d6"]),
+        (["8d6", "d4"], [None, None]),
+        (["1d20", "vs", "1d20", "d6"], [None, None]),
+    ],
+)
+def test_arguments_that_are_whole_rolls_are_rolls_of_their_own(run, words, comments):
+    assert [record["comment"] for record in records(run("--json", *words))] == comments
+
+
+def test_a_d1_after_dice_is_still_taken_for_a_drop(run):
+    assert "`4d6dl1`" in run("4d6", "d1").stderr
+
+
+@pytest.mark.parametrize("env", [{}, {"PYTHONUNBUFFERED": "1"}])
+def test_a_slow_reader_of_a_non_blocking_pipe_gets_every_line(home, env):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    command = [ROLL, "--json", "-n", "1000", "1d6"]
+    with subprocess.Popen(command, env=environment(home, **env), stdout=writer) as process:
+        os.close(writer)
+        time.sleep(1)  # long enough to fill the pipe
+        with open(reader) as output:
+            assert len([json.loads(line) for line in output]) == 1000
+    assert process.returncode == 0

@@ -1,10 +1,14 @@
+import fcntl
 import json
+import os
 import resource
 import subprocess
+import sys
 import tomllib
 
 import pytest
 
+from dice_cli.cli.macros.file import load_macros
 from tests.support.command import ROLL, environment
 from tests.support.files import AS_SAVED
 
@@ -130,7 +134,7 @@ def test_what_could_not_be_rolled_is_not_saved(with_config, config, name, notati
         (b'[macros]\na = 1\nb = "open', 3),
         (b"[macros]\na = 1\nb = true\n", 3),
         (b"[macros]\na = nan\n", 2),
-        (b"[macros]\n[macros.weapons]\na = 1\n", 2),
+        (b"[macros]\n[macros.weapons]\na = [1]\n", 3),
         (b'# hm\ngame = "chess"\n', 2),
         (b"macros = 3\n", 1),
         (b'[macros]\na = "1 # \xe9"\n', 2),
@@ -174,4 +178,73 @@ def test_a_save_that_fails_part_way_leaves_the_old_file_whole(with_config, confi
     assert done.returncode == 1
     assert "cannot write" in done.stderr
     assert config.read_text(encoding="utf-8") == FILE
+    assert list(config.parent.iterdir()) == [config]
+
+
+def test_nested_tables_give_dotted_names_that_can_be_saved_and_forgotten(with_config, config):
+    config.write_text("[macros]\nhp.max = 9\n[macros.abilities.str]\nmod = 3\nsave = 5\n")
+    assert with_config("@abilities.str.mod+@hp.max").stdout == "12\n"
+    with_config("--save", "abilities.str.mod", "4")
+    with_config("--forget", "abilities.str.save")
+    with_config("--save", "hp.now", "2")
+    listed = json.loads(with_config("--list", "--json").stdout)
+    assert listed == {"hp.max": 9, "hp.now": 2, "abilities.str.mod": 4}
+    assert "mod = 4" in config.read_text()
+
+
+@pytest.mark.parametrize("value", ["", "here"])
+def test_an_xdg_folder_that_is_no_full_path_is_ignored(run, home, folder, value):
+    env = {"XDG_CONFIG_HOME": value}
+    (folder / value / "roll").mkdir(parents=True)
+    (folder / value / "roll" / "config.toml").write_text("[macros]\nold = 1")
+    assert "move it to" in run("d6", env=env).stderr
+    run("--save", "one", "1d1", env=env)
+    assert "one" in (home / ".config" / "roll" / "config.toml").read_text()
+
+
+def test_a_default_folder_that_cannot_be_entered_gets_a_note(monkeypatch):
+    def refuse(path, **options):
+        raise PermissionError(13, "Permission denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", refuse)  # root, who runs some CI, can enter any real folder
+        loaded = load_macros(None, may_be_missing=False)
+    assert "cannot be entered" in loaded.warnings[0]
+
+
+def test_a_macro_whose_name_is_notation_gets_a_note(with_config, config):
+    config.write_text('[macros]\nd20 = "1d1"')
+    assert "rolls only as @d20" in with_config("d20").stderr
+    assert with_config("@d20").stdout == "1\n"
+
+
+@pytest.mark.parametrize("use", ["ｓｗ", "@ｓｗ", "sw", "@{ｓｗ}+0"])
+def test_a_macro_with_a_full_width_name_rolls(run, use):
+    run("--save", "ｓｗ", "1d1")
+    assert run(use).stdout == "1\n"
+
+
+@pytest.mark.parametrize("arguments", ["d1", "--list", "--list --json", "--save a 1", "@huge"])
+def test_an_enormous_integer_is_named(with_config, config, arguments):
+    config.write_text("[macros]\nhuge = 0x" + "f" * 5_000)
+    assert "'huge' has more than 100 digits" in with_config(*arguments.split()).stderr
+
+
+def test_a_save_says_that_it_waits(config, home):
+    lock = os.open(config.parent, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    command = [ROLL, "--config", config, "--save", "new", "d6"]
+    with subprocess.Popen(command, env=environment(home), stderr=subprocess.PIPE) as process:
+        assert b"waiting for another" in process.stderr.readline()
+        os.close(lock)
+    assert (process.returncode, "new = " in config.read_text(encoding="utf-8")) == (0, True)
+
+
+def test_the_next_save_clears_the_draft_of_a_killed_one(run, with_config, config):
+    program = (
+        "import os; os.replace = lambda *_: os._exit(9); from dice_cli.cli import main; main()"
+    )
+    run("--config", str(config), "--save", "a", "1", command=[sys.executable, "-c", program])
+    assert len(list(config.parent.iterdir())) == 2
+    with_config("--save", "a", "1")
     assert list(config.parent.iterdir()) == [config]

@@ -1,3 +1,5 @@
+import signal
+import subprocess
 import time
 
 import pytest
@@ -76,3 +78,16 @@ def test_a_long_repeat_into_a_file_shows_progress(terminal, folder):
     assert repeat.finish().status == 130
     assert not repeat.screen.cursor.hidden
     assert set((folder / "many.txt").read_text()) <= set("0123456789\n")
+
+
+@pytest.mark.parametrize("pasted", ["d20+5\t2d6", "(1d4)\td6", "axe\t2d6", "d4\taxe"])
+def test_a_pasted_tab_is_a_space(terminal, pasted):
+    prompt = terminal(ROLL, "--set", "axe=d12", "--set", "axes=2d12", "--set", "d4x=1")
+    assert enter(prompt, pasted + "\r").count(" = ") == 2
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGSTOP])
+def test_a_progress_bar_never_leaves_the_cursor_hidden(terminal, stop):
+    repeat = terminal(ROLL, "-n", "100000000", "100d6", stdout=subprocess.DEVNULL)
+    repeat.wait_for("Rolling").process.send_signal(stop)
+    assert not repeat.screen.cursor.hidden

@@ -1,3 +1,4 @@
+import resource
 import subprocess
 import time
 
@@ -59,3 +60,12 @@ def test_lines_do_not_depend_on_where_the_chunks_fall(home, encoding):
             process.stdin.write(bytes([byte]))
             time.sleep(0.002)
         assert process.communicate()[0] == b"1\n2\n3\n4\n5\n"
+
+
+def test_long_lines_are_not_remembered(run):
+    def small_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (150 * 2**20,) * 2)
+
+    lines = [",".join([f"d{sides}"] + ["d6"] * 3_300) for sides in range(2, 32)]
+    done = run(stdin="\n".join(lines), preexec_fn=small_memory)
+    assert (done.stdout.count("\n"), done.stderr) == (30 * 3_301, "")

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from dice_cli import Explode, Node, RollError, ScriptedRng, parse, roll
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.validation import check_tree
 from tests.support import notation
 from tests.support.advice import assert_advice_parses
 
@@ -139,3 +140,8 @@ def test_a_count_noted_as_constant_treats_all_dice_alike(pool, comparator, numbe
         assert result["total"] == 0
     if "every one passes" in messages:
         assert result["total"] == len(kept)
+
+
+@given(notation.rolls())
+def test_every_parsed_tree_passes_the_checks_on_hand_built_ones(text):
+    check_tree(parse(text))

@@ -6,9 +6,14 @@ import pytest
 CASES = Path(__file__).parents[1] / "cases"
 
 
-def load_cases(name):
+def _all_cases(name):
     lines = (CASES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
+
+
+def load_cases(name):
+    """The cases of a file that are calls of the library."""
+    return [case for case in _all_cases(name) if "notation" in case]
 
 
 def cases_in(*names):
@@ -16,4 +21,14 @@ def cases_in(*names):
         pytest.param(case, id=f"{name}:{number}:{case['notation'][:40]}")
         for name in names
         for number, case in enumerate(load_cases(name), 1)
+    ]
+
+
+def command_cases():
+    """The cases of every file that are runs of the command."""
+    return [
+        pytest.param(case, id=f"{path.stem}:{number}:{' '.join(case['args'])[-50:]}")
+        for path in sorted(CASES.glob("*.jsonl"))
+        for number, case in enumerate(_all_cases(path.stem), 1)
+        if "args" in case
     ]

@@ -6,22 +6,10 @@ from dice_cli.cli.arguments import bare_name
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import ParseError
+from dice_cli.core.syntax.definitions import StandIns, reference
 from dice_cli.core.syntax.reader import is_notation, parse_line
-from dice_cli.core.syntax.variables import Variables, VariableValue, reference
 from dice_cli.core.text import quote
 from dice_cli.formatter import plain
-
-
-class _Forgiving(dict[str, VariableValue]):
-    """Variables in which a die stands in for any that is not defined yet."""
-
-    def __init__(self, variables: Variables) -> None:
-        super().__init__(variables)
-        self.undefined: dict[str, None] = {}
-
-    def __missing__(self, name: str) -> str:
-        self.undefined[name] = None
-        return "1d6"
 
 
 def objection_to(name: str) -> tuple[str, str] | None:
@@ -36,7 +24,7 @@ def objection_to(name: str) -> tuple[str, str] | None:
 
 def is_sound(session: Session, name: str, notation: str) -> bool:
     """Does the notation parse once it bears that name? If not, say why."""
-    variables = _Forgiving({**session.variables, name: notation})
+    variables = StandIns({**session.variables, name: notation})
     try:
         parse_line(notation, variables)
     except ParseError as error:
@@ -54,7 +42,7 @@ def save(session: Session, name: str, notation: str) -> None:
     if objection := objection_to(name):
         raise Failure(*objection)
     if is_sound(session, name, notation):
-        set_macro(session.macros.path, name, notation)
+        set_macro(session.macros.path, name, notation, session.note)
         _confirm(session, f"saved {quote(name)} in {session.macros.path}")
 
 
@@ -65,7 +53,7 @@ def forget(session: Session, name: str) -> None:
     if name not in session.macros.macros:
         message = f"there is no macro {quote(name)} in {session.macros.path}"
         raise Failure(message, "`roll --list` shows the macros")
-    set_macro(session.macros.path, name, None)
+    set_macro(session.macros.path, name, None, session.note)
     _confirm(session, f"removed {quote(name)} from {session.macros.path}")
 
 

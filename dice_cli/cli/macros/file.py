@@ -11,15 +11,25 @@ import click
 
 from dice_cli.cli.channels import Failure
 from dice_cli.core.games import GAMES
+from dice_cli.core.limits import MAX_DIGITS
+from dice_cli.core.numbers import TOO_LARGE
+from dice_cli.core.syntax.definitions import reference
+from dice_cli.core.syntax.reader import is_notation
+from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote
 
 _BYTE_ORDER_MARK = "\ufeff"
 _LARGEST_FILE = 64_000_000
+_DEEPEST_TABLE = 20
+_MOST_WARNINGS = 3
+_LONGEST_DECIMAL_BITS = 14_000  # Python will not write more than 4,300 digits
 _UNTOUCHED = "mend it in an editor; roll has not changed it"
 
 
 def app_folder() -> str:
-    return click.get_app_dir("roll")
+    """An empty or relative XDG_CONFIG_HOME is to be ignored, which click does not do."""
+    folder = click.get_app_dir("roll")
+    return folder if os.path.isabs(folder) else os.path.expanduser("~/.config/roll")
 
 
 class MacroFile:
@@ -30,6 +40,7 @@ class MacroFile:
         self.text = ""  # with LF line ends and no byte-order mark
         self.game: str | None = None
         self.macros: dict[str, str | int | float] = {}
+        self.keys_of: dict[str, tuple[str, ...]] = {}  # ("a", "b") for the macro a.b, if nested
         self.table_name = "macros"  # in the letter case that the file has it
         self.warnings: list[str] = []
         self._encoding, self._mark, self._newline = "utf-8", "", "\n"
@@ -90,27 +101,47 @@ class MacroFile:
 
     def _read_game(self, key: str, name: object) -> None:
         if not isinstance(name, str) or name.strip().lower() not in GAMES:
-            raise self._broken(
-                key, f"the game is {quote(str(name))}, not one of {', '.join(GAMES)}"
-            )
+            given = quote(name) if isinstance(name, str) else "no name in quotes"
+            raise self._broken(key, f"the game is {given}, not one of {', '.join(GAMES)}")
         self.game = name.strip().lower()
 
     def _read_macros(self, key: str, macros: object) -> None:
         if not isinstance(macros, dict):
             raise self._broken(key, "the macros must stand in a table, under [macros]")
-        for name, value in macros.items():
-            if type(value) not in (str, int) and not (
-                type(value) is float and math.isfinite(value)
-            ):
-                raise self._broken(
-                    name, f"{quote(name)} is neither a number nor notation in quotes"
-                )
-        if str(macros.get("game", "")).lower() in GAMES:
+        self.table_name = key
+        self._read_table(macros, ())
+        if str(self.macros.get("game", "")).lower() in GAMES:
             self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
-        self.table_name, self.macros = key, macros
+
+    def _read_table(self, table: dict[str, Any], outer_keys: tuple[str, ...]) -> None:
+        """A nested table gives its macros dotted names, as in abilities.str.mod."""
+        for key, value in table.items():
+            keys = (*outer_keys, key)
+            name = ".".join(keys)
+            if isinstance(value, dict) and len(keys) < _DEEPEST_TABLE:
+                self._read_table(value, keys)
+            elif name in self.macros:
+                raise self._broken(key, f"{quote(name)} stands twice")
+            else:
+                self.macros[name], self.keys_of[name] = self._checked(name, key, value), keys
+
+    def _checked(self, name: str, key: str, value: Any) -> str | int | float:
+        if type(value) not in (str, int) and not (type(value) is float and math.isfinite(value)):
+            raise self._broken(key, f"{quote(name)} is neither a number nor notation in quotes")
+        if len(self.warnings) < _MOST_WARNINGS and _may_be_notation(name) and is_notation(name):
+            self._warn(
+                key, f"{quote(name)} is notation, so that macro rolls only as {reference(name)}"
+            )
+        if type(value) is int and abs(value) >= TOO_LARGE:
+            self._warn(
+                key, f"{quote(name)} has more than {MAX_DIGITS} digits, and cannot be rolled"
+            )
+            return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else value
+        checked: str | int | float = value
+        return checked
 
     def _warn(self, key: str, problem: str) -> None:
-        if len(self.warnings) < 3:
+        if len(self.warnings) < _MOST_WARNINGS:
             self.warnings.append(f"{self._place_of(key)}: {problem}")
 
     def _broken(self, key: str, problem: str) -> Failure:
@@ -124,11 +155,33 @@ class MacroFile:
         return f"{self.path}, line {line}" if line else self.path
 
 
+def _may_be_notation(name: str) -> bool:
+    """A quick look, so that a thousand plain words are not all parsed."""
+    return not (name.isascii() and name.isidentifier()) or re.match(DIE_START, name) is not None
+
+
+def _without_default_file(path: str) -> MacroFile:
+    """No macros, with a note where it looks as if there should have been some."""
+    empty = MacroFile(path)
+    misplaced = os.path.join(click.get_app_dir("roll"), "config.toml")
+    if misplaced != path and os.path.exists(misplaced):
+        empty.warnings.append(
+            f"{misplaced} is not read, since XDG_CONFIG_HOME is no full path; move it to {path}"
+        )
+    try:
+        os.stat(path)
+    except PermissionError:
+        empty.warnings.append(f"the folder of {path} cannot be entered, so no macros are read")
+    except OSError:
+        pass
+    return empty
+
+
 def load_macros(named: str | None, may_be_missing: bool) -> MacroFile:
     """Read the named file, or else the default one, which may always be missing."""
     path = os.path.expanduser(named) if named else os.path.join(app_folder(), "config.toml")
-    if not named and not os.path.exists(path):  # also where the home folder cannot be entered
-        return MacroFile(path)
+    if not named and not os.path.exists(path):
+        return _without_default_file(path)
     try:
         with open(path, "rb") as file:
             content = file.read(_LARGEST_FILE + 1)

@@ -4,8 +4,8 @@ import os
 import re
 import stat
 import sys
-import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 import tomlkit
@@ -14,13 +14,16 @@ from tomlkit.exceptions import TOMLKitError
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.macros.file import MacroFile, load_macros
 
+_SECONDS_BETWEEN_TRIES = 0.02
+_SILENT_TRIES, _MOST_TRIES = 50, 3_000  # a second, and a minute
 
-def set_macro(path: str, name: str, notation: str | None) -> None:
+
+def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], None]) -> None:
     """Add or replace a macro, or with None remove it. All else in the file stays as it is."""
     target = os.path.realpath(path)  # a symlink stays, and what it points to is replaced
     try:
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        with _locked(os.path.dirname(target)):
+        with _locked(os.path.dirname(target), note):
             if os.path.exists(target) and not (
                 os.path.isfile(target) and os.access(target, os.W_OK)
             ):
@@ -37,14 +40,17 @@ def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
     with suppress(TOMLKitError, Failure):
         document = tomlkit.parse(current.text)
         table = document.setdefault(current.table_name, tomlkit.table())
+        *outer_keys, key = current.keys_of.get(name, [name])
+        for outer in outer_keys:
+            table = table[outer]
         if notation is None:
-            table.pop(name, None)
+            table.pop(key, None)
         elif re.fullmatch(r"0|-?[1-9][0-9]{0,17}", notation):
-            table[name] = expected[name] = int(notation)
+            table[key] = expected[name] = int(notation)
         else:
             # Not tomlkit's own escapes, some of which are newer than tomllib.
             escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, notation)
-            table[name], expected[name] = tomlkit.value(f'"{escaped}"'), notation
+            table[key], expected[name] = tomlkit.value(f'"{escaped}"'), notation
         content = current.encode(tomlkit.dumps(document))
         written = MacroFile(current.path, content)
         if (written.macros, written.game) == (expected, current.game):
@@ -59,12 +65,15 @@ def _escape(found: re.Match[str]) -> str:
 
 def _replace(target: str, content: bytes) -> None:
     folder, name = os.path.split(target)
-    descriptor, draft = tempfile.mkstemp(dir=folder, prefix=f".{name}.")
+    # Under the lock one name serves every save, so each clears away what a killed one left.
+    draft = os.path.join(folder, f".{name}.draft")
+    with suppress(FileNotFoundError):
+        os.unlink(draft)
     try:
-        with open(descriptor, "wb") as file:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(content)
             file.flush()
-            os.fsync(descriptor)
+            os.fsync(file.fileno())
         _copy_permissions(target, draft)
         os.replace(draft, target)
     except BaseException:
@@ -87,20 +96,30 @@ def _copy_permissions(target: str, draft: str) -> None:
 
 
 @contextmanager
-def _locked(folder: str) -> Iterator[None]:
+def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
     """Lock the folder: a lock on the file itself would be replaced along with it."""
     if sys.platform == "win32":
         import msvcrt
 
         with open(os.path.join(folder, ".roll.lock"), "w") as lock:
-            msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)
+            _wait_for(lambda: msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1), folder, note)
             yield
     else:
         import fcntl
 
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            _wait_for(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), folder, note)
             yield
         finally:
             os.close(descriptor)
+
+
+def _wait_for(lock: Callable[[], None], folder: str, note: Callable[[str], None]) -> None:
+    for tries in range(_MOST_TRIES):
+        with suppress(BlockingIOError, PermissionError):  # the second is Windows' word for it
+            return lock()
+        if tries == _SILENT_TRIES:
+            note(f"waiting for another program, which has locked {folder}; Ctrl-C gives up")
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    raise Failure(f"{folder} has been locked for a minute", "end the other save, and try again")

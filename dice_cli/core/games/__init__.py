@@ -19,6 +19,8 @@ GAMES: dict[str, Game] = {
 
 
 def game_named(name: str) -> Game:
+    if not isinstance(name, str):
+        raise TypeError(f"a game is given by its name, and is no {type(name).__name__}")
     try:
         return GAMES[name.lower()]
     except KeyError:

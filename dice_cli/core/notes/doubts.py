@@ -10,8 +10,10 @@ from dice_cli.core.dice import kept_ranks
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition, plain_test
+from dice_cli.core.notes.habits import other_meanings
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.diagnostics.ambiguities import total_test
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import is_pool, pooled_children
 from dice_cli.core.syntax.spelling import spell
@@ -34,6 +36,8 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
     """The notes on a roll, given the game that was named for it, if any."""
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
+    if tree.source:
+        notes += [Note("OTHER_MEANING", message) for message in other_meanings(tree.source)]
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             message = "this d% succeeds at or above its target; to roll under, add --game coc"
@@ -50,11 +54,11 @@ def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
     if len(notes) >= _MOST_NOTES:
         return None
     with suppress(bounds.Unknown, EvaluationError):
-        notes += _doubts(node, below[0], is_last=not in_pool)
+        notes += _doubts(node, below[0])
     return bounds.bounds_of(node, below) if in_pool else None
 
 
-def _doubts(node: Node, pool: PoolBounds | None, is_last: bool) -> Iterator[Note]:
+def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
     match node:
         case nodes.Dice(sides=nodes.Number(66)):
             message = "d66 is one die with 66 sides; the two-digit table die is `d6*10+d6`"
@@ -86,10 +90,6 @@ def _doubts(node: Node, pool: PoolBounds | None, is_last: bool) -> Iterator[Note
                 yield _constant_count(
                     node, target, "none can pass" if can_miss else "every one passes"
                 )
-        case nodes.Critical(target, "cs", nodes.Condition() as test) if is_last and pool.fewest > 2:
-            count = nodes.SuccessCount(target, test)
-            message = "'cs' marks criticals, and the dice are summed; to count successes, write "
-            yield Note("OTHER_MEANING", message + _advice(count, "5d10>=8"))
 
 
 def _can_meet(pool: PoolBounds, condition: nodes.Condition) -> bool:
@@ -135,10 +135,8 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
 
 
 def _constant_count(node: nodes.SuccessCount, pool: Node, verdict: str) -> Note:
-    advice = "to compare the total, use 'vs', as in `2d6 vs 7`"
-    if node.success.comparator == ">=":
-        versus = nodes.Versus(pool, node.success.operand)
-        advice = "to compare the total, write " + _advice(versus, "2d6 vs 7")
+    meaning, example, test = total_test(pool, node.success)
+    advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
     return Note("CONSTANT_RESULT", f"{_cite(node)} counts dice, and {verdict}; {advice}")
 
 

@@ -16,11 +16,12 @@ from dice_cli.core.probability.engine import Engine
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.simulation import simulate
 from dice_cli.core.probability.weights import Tally, Weights, certain
+from dice_cli.core.rolling.library import check_arguments
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import fresh_seed
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.definitions import Variables
 from dice_cli.core.syntax.reader import parse
-from dice_cli.core.syntax.variables import Variables
 
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
 _SUMS_TO_LIST_A_TOTAL = 8
@@ -40,6 +41,7 @@ def odds(
     """The chances of one roll. `trials` forces a simulation. A roll that can fail raises."""
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise ValueError(f"trials is from 1 to {MAX_TRIALS:,}")
+    check_arguments(None, limits)
     prepared = PreparedRoll(parse(notation, variables=variables), game)
     return odds_of(prepared, limits or DEFAULT_LIMITS, trials, None if seed is None else str(seed))
 

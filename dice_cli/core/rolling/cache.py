@@ -11,16 +11,18 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax.definitions import Variables, VariableValue
 from dice_cli.core.syntax.reader import parse
-from dice_cli.core.syntax.variables import Variables, VariableValue
 
 # Bounded in count and in size, so that a long-lived caller's memory is too.
 _MOST_ENTRIES = 512
 _LONGEST_CACHED = 200  # characters, with those of the variables
+_NAMES_FOR_A_CHARACTER = 10  # a name in a key takes that much less memory than a character read
 
 _seen: dict[int, None] = {}
 _prepared: dict[Hashable, PreparedRoll] = {}
-_names_used: dict[str, tuple[str, ...]] = {}  # by each text, when it was last read
+# When each text was last read: the names that it used, and whether it looked through them all.
+_use_of: dict[str, tuple[tuple[str, ...], bool]] = {}
 
 
 def prepare(notation: str, variables: Variables | None, game: str | None) -> PreparedRoll:
@@ -28,10 +30,12 @@ def prepare(notation: str, variables: Variables | None, game: str | None) -> Pre
     try:
         if not variables:
             return _prepared[notation, game]
-        return _prepared[notation, game, _typed(_names_used[notation], variables)]
-    except (KeyError, TypeError):  # reading names the cause of a TypeError
+        return _prepared[notation, game, _typed(*_use_of[notation], variables)]
+    except (KeyError, TypeError, AttributeError):  # reading names the cause of a bad argument
         pass
-    if (fingerprint := hash(str(notation))) not in _seen:
+    if (fingerprint := hash(str(notation))) not in _seen or not isinstance(
+        variables or {}, Mapping
+    ):
         _forget_if_full(_seen)
         _seen[fingerprint] = None
         return PreparedRoll(parse(notation, variables=variables), game)
@@ -39,10 +43,13 @@ def prepare(notation: str, variables: Variables | None, game: str | None) -> Pre
     prepared = PreparedRoll(parse(notation, variables=watched), game)
     if len(notation) + watched.length <= _LONGEST_CACHED:
         _forget_if_full(_prepared)
-        _forget_if_full(_names_used)
+        _forget_if_full(_use_of)
         if variables:
-            names = _names_used[notation] = tuple(watched.used)
-            _prepared[notation, game, _typed(names, watched.used)] = prepared
+            use = _use_of[notation] = tuple(watched.used), watched.is_listed
+            if _typed(*use, variables)[1] == tuple(
+                watched.used.values()
+            ):  # unless it makes them up
+                _prepared[notation, game, _typed(*use, variables)] = prepared
         else:
             _prepared[notation, game] = prepared
     return prepared
@@ -53,10 +60,10 @@ def _forget_if_full(entries: dict[Any, Any]) -> None:
         entries.clear()
 
 
-def _typed(names: tuple[str, ...], variables: Variables) -> Hashable:
+def _typed(names: tuple[str, ...], is_listed: bool, variables: Variables) -> tuple[Hashable, ...]:
     """Those variables, with their types: `True` equals 1, but is no variable's value."""
     values = tuple(map(variables.get, names))
-    return names, values, tuple(map(type, values))
+    return names, values, tuple(map(type, values)), is_listed and tuple(variables)
 
 
 class _Watched(Mapping[str, VariableValue]):
@@ -65,6 +72,7 @@ class _Watched(Mapping[str, VariableValue]):
     def __init__(self, variables: Variables) -> None:
         self._variables = variables
         self.used: dict[str, VariableValue] = {}
+        self.is_listed = False
         self.length = 0  # of all the notation handed out
 
     def __getitem__(self, name: str) -> VariableValue:
@@ -73,6 +81,8 @@ class _Watched(Mapping[str, VariableValue]):
         return value
 
     def __iter__(self) -> Iterator[str]:
+        self.is_listed = True
+        self.length += len(self._variables) // _NAMES_FOR_A_CHARACTER
         return iter(self._variables)
 
     def __len__(self) -> int:

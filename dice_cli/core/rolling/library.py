@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dice_cli.core.limits import Limits
+from dice_cli.core.limits import MAX_DEPTH, Limits
 from dice_cli.core.rolling.cache import prepare
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng, SeededRng
+from dice_cli.core.syntax.definitions import Variables
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.variables import Variables
 
 
 def roll(
@@ -25,6 +25,8 @@ def roll(
         if rng is not None:
             raise ValueError("give a seed or an rng, not both")
         rng = SeededRng(seed)
+    if rng is not None or limits is not None:
+        check_arguments(rng, limits)
     return RollResult(prepare(notation, variables, game), rng, limits)
 
 
@@ -32,4 +34,21 @@ def evaluate(
     tree: Node, rng: Rng | None = None, *, limits: Limits | None = None, game: str | None = None
 ) -> RollResult:
     """Roll a tree from `parse`, or raise an `EvaluationError`."""
-    return RollResult(PreparedRoll(tree, game), rng, limits)
+    check_arguments(rng, limits)
+    if getattr(tree, "source", None) is None:  # it was built by hand
+        from dice_cli.core.syntax.validation import check_tree
+
+        check_tree(tree)
+    try:
+        return RollResult(PreparedRoll(tree, game), rng, limits)
+    except RecursionError:
+        raise ValueError(f"the tree is more than {MAX_DEPTH} levels deep") from None
+
+
+def check_arguments(rng: object, limits: object) -> None:
+    if rng is not None and not (hasattr(rng, "randint") or hasattr(rng, "choice")):
+        raise TypeError(
+            f"rng has randint and choice, as SeededRng(42) does, and is no {type(rng).__name__}"
+        )
+    if limits and not hasattr(limits, "max_dice"):
+        raise TypeError(f"limits is as in Limits(max_dice=100), and no {type(limits).__name__}")

@@ -1,5 +1,6 @@
 """A result's pieces as Markdown, for pasting into a chat."""
 
+import re
 from collections.abc import Sequence
 from typing import assert_never
 
@@ -7,14 +8,15 @@ from dice_cli.core.rolling.breakdown import LabelPiece, MemberPiece, Piece, Pool
 from dice_cli.core.rolling.tree import PoolItem
 from dice_cli.core.text import visible
 
-_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|"})
+_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|&"})
+_MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
 
 
 def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
     texts = []
     for piece in pieces:
         if isinstance(piece, str):
-            texts.append(piece)
+            texts.append(piece.replace("**", "^"))  # two of them would make bold
         elif isinstance(piece, PoolPiece):
             dice = [_marked(die_text(die), die, marks_items) for die in piece.dice]
             texts.append(f"[{', '.join(dice)}]")
@@ -32,7 +34,8 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
 
 def escape(text: str) -> str:
     """Users' text, so written that Markdown shows it as it is."""
-    return visible(text).translate(_ESCAPES)
+    escaped = visible(text).translate(_ESCAPES)
+    return re.sub(_MENTION, "@\u200b", escaped) if "@" in escaped else escaped
 
 
 def _marked(text: str, item: PoolItem, marks_items: bool) -> str:

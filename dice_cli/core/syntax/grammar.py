@@ -6,6 +6,7 @@ from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.syntax import nodes, pools
 from dice_cli.core.syntax.cursor import Term
 from dice_cli.core.syntax.diagnostics import mistakes
+from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.parser import Infix, Parser, Prefix
@@ -14,9 +15,9 @@ from dice_cli.core.syntax.tokens import DIE, NUMBER, Token
 from dice_cli.core.syntax.tokens import LABEL as LABEL_TOKEN
 
 
-def parse_roll(tokens: list[Token], origin: int) -> Node:
+def parse_roll(tokens: list[Token], origin: int, length: Length) -> Node:
     """The tree of one roll's tokens, with spans that count from `origin`."""
-    parser = Parser(tokens, origin, _PREFIX, _INFIX)
+    parser = Parser(tokens, origin, length, _PREFIX, _INFIX)
     tree = parser.expression(0)
     if not parser.at_end:
         raise mistakes.after_term(parser)

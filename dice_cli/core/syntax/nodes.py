@@ -26,6 +26,7 @@ class Source(Record):
 
     notation: str
     comment: str | None
+    variable_texts: tuple[str, ...] = ()
 
 
 class _Placed:

@@ -13,6 +13,7 @@ from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
 from dice_cli.core.syntax.diagnostics import mistakes
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
+from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.tokens import CLOSER_OF, NUMBER, Token
 
@@ -31,10 +32,12 @@ class Parser(Cursor):
         self,
         tokens: list[Token],
         origin: int,
+        length: Length,
         prefix: Mapping[str, Prefix],
         infix: Mapping[str, tuple[int, Infix]],
     ) -> None:
         super().__init__(tokens, origin)
+        self.length = length
         self._prefix = prefix
         self._infix = infix
         self._levels = 0

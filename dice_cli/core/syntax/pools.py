@@ -64,16 +64,30 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
     opener = parser.open()
     faces: list[int] = []
     while not faces or parser.accept(","):
-        sign = -1 if parser.accept("-") else 1
-        if sign == 1:
-            parser.accept("+")
-        token = parser.next
-        face = literal(parser.number()) if token.kind == NUMBER else None
-        if not isinstance(face, int):
-            raise mistakes.not_a_face(token)
-        faces.append(sign * face)
+        start, first = parser.next.start, _face(parser)
+        if not parser.accept(".."):
+            faces.append(first)
+            continue
+        last, end = _face(parser), parser.previous.end
+        if last < first:
+            raise mistakes.falling_run(start, end)
+        parser.length.add(-len(f"{first}..{last},"), start, end)
+        for face in range(first, last + 1):
+            parser.length.add(len(f"{face},"), start, end)
+            faces.append(face)
     parser.close(opener)
     return tuple(faces)
+
+
+def _face(parser: Parser) -> int:
+    sign = -1 if parser.accept("-") else 1
+    if sign == 1:
+        parser.accept("+")
+    token = parser.next
+    face = literal(parser.number()) if token.kind == NUMBER else None
+    if not isinstance(face, int):
+        raise mistakes.not_a_face(token)
+    return sign * face
 
 
 def require_pool(left: Term, modifier: Token) -> None:

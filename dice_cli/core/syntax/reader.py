@@ -1,33 +1,34 @@
-"""A line of text to its trees: lex, split into rolls, expand variables, parse."""
+"""A line of text to its trees: lex, split into rolls, expand variables, parse.
+
+A line that is plain dice notation is read as that, whatever macros there are. Only one that is not
+is read again with words: macros' bare names, phrases and shorthands.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Sequence
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.definitions import Definitions, Variables, reference
 from dice_cli.core.syntax.diagnostics import ambiguities
 from dice_cli.core.syntax.diagnostics.refusal import Refusal
 from dice_cli.core.syntax.grammar import parse_roll
-from dice_cli.core.syntax.lexer import tokenize
+from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.pools import is_drop
 from dice_cli.core.syntax.queries import has_dice, is_pool
 from dice_cli.core.syntax.tokens import END, GAP, MACRO, NUMBER, Token
-from dice_cli.core.syntax.variables import Expander, Variables, closest, needs_at_sign, reference
+from dice_cli.core.syntax.variables import Expander, needs_at_sign
 from dice_cli.core.text import visible
+
+_Roll = tuple[list[Token], Node]
 
 
 def parse(notation: str, *, variables: Variables | None = None) -> Node:
     """Read one roll into a tree, or raise a `ParseError`."""
-    if not isinstance(notation, str):
-        raise TypeError(f"notation is text, not {type(notation).__name__}")
-    variables = variables or {}
-    try:
-        rolls = _read(notation, variables)
-    except Refusal as refusal:
-        raise _explain(refusal, notation, variables) from None
+    rolls = _read_or_explain(notation, definitions_of(variables))
     if len(rolls) > 1:
         tokens, _ = rolls[1]
         message = "a second roll starts here, and one was expected"
@@ -36,31 +37,45 @@ def parse(notation: str, *, variables: Variables | None = None) -> Node:
     return rolls[0][1]
 
 
-def parse_line(line: str, variables: Variables) -> list[Node]:
-    """Read every roll of a line. One that is not notation may be a variable's bare name."""
+def parse_line(
+    line: str, variables: Variables | Definitions, breaks: Sequence[int] = ()
+) -> list[Node]:
+    """Read every roll of a line. At each of the `breaks`, a roll and its comment end."""
+    return [tree for _, tree in _read_or_explain(line, definitions_of(variables), breaks)]
 
-    @cache
-    def is_macro(name: str) -> bool:
-        return name in variables and not is_notation(name)
 
-    try:
-        try:
-            rolls = _read(line, variables)
-        except Refusal:
-            if not variables:
-                raise
-            rolls = _read(line, variables, is_macro)
-    except Refusal as refusal:
-        raise _explain(refusal, line, variables) from None
-    return [tree for _, tree in rolls]
+def definitions_of(variables: Variables | Definitions | None) -> Definitions:
+    if isinstance(variables, Definitions):
+        return variables
+    if variables and (isinstance(variables, Sequence) or not hasattr(variables, "__getitem__")):
+        raise TypeError(f"variables is a mapping of names, not {type(variables).__name__}")
+    return Definitions(variables or {})
 
 
 def is_notation(text: str, variables: Variables | None = None) -> bool:
+    """Is it plain dice notation? No macro of such a name can be rolled by that name."""
     try:
-        _read(text, variables or {})
+        _read(text, definitions_of(variables))
     except Refusal:
         return False
     return True
+
+
+def is_roll(text: str, definitions: Definitions) -> bool:
+    """Can it be read, with words or without?"""
+    try:
+        _read_either_way(text, definitions)
+    except Refusal:
+        return False
+    return True
+
+
+def rolls_dice(text: str, definitions: Definitions) -> bool:
+    """Is it one whole roll with dice, or several?"""
+    try:
+        return all(has_dice(tree) for _, tree in _read_either_way(text, definitions))
+    except Refusal:
+        return False
 
 
 def is_blank(line: str) -> bool:
@@ -68,36 +83,60 @@ def is_blank(line: str) -> bool:
     if line[:1].isalnum():
         return False
     try:
-        return tokenize(line)[0][0].kind == END
+        return Lexer(line).read()[0][0].kind == END
     except Refusal:
         return False
 
 
+def _read_or_explain(
+    line: str, definitions: Definitions, breaks: Sequence[int] = ()
+) -> list[_Roll]:
+    if not isinstance(line, str):
+        raise TypeError(f"notation is text, not {type(line).__name__}")
+    try:
+        return _read_either_way(line, definitions, breaks)
+    except Refusal as refusal:
+        from dice_cli.core.syntax.diagnostics.hints import explain
+
+        refusal = _as_a_variable(refusal, line, definitions)
+        raise explain(refusal, line, lambda text: is_roll(text, definitions)) from None
+
+
+def _read_either_way(
+    line: str, definitions: Definitions, breaks: Sequence[int] = ()
+) -> list[_Roll]:
+    try:
+        return _read(line, definitions, breaks)
+    except Refusal:
+        return _read(line, definitions, breaks, with_words=True)
+
+
 def _read(
-    line: str, variables: Variables, is_macro: Callable[[str], bool] | None = None
-) -> list[tuple[list[Token], Node]]:
-    expanded = Expander(variables, is_macro).rolls(line)
+    line: str, definitions: Definitions, breaks: Sequence[int] = (), with_words: bool = False
+) -> list[_Roll]:
+    length = Length(line)
+    expanded = Expander(definitions, length, is_notation if with_words else None).rolls(
+        line, breaks
+    )
     rolls = []
-    for tokens, comment in expanded:
+    for tokens, comment, texts in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree = parse_roll(tokens, origin=start)
-        rolls.append((tokens, nodes.with_source(tree, Source(line[start:end], comment))))
+        tree = parse_roll(tokens, start, length)
+        rolls.append((tokens, nodes.with_source(tree, Source(line[start:end], comment, texts))))
     if len(rolls) > 1:
         _check_neighbours(rolls)
     return rolls
 
 
-def _check_neighbours(rolls: list[tuple[list[Token], Node]]) -> None:
+def _check_neighbours(rolls: list[_Roll]) -> None:
     """Refuse a line whose rolls were probably meant as one."""
     for index, (tokens, tree) in enumerate(rolls):
         before, before_tree = rolls[max(index - 1, 0)]
         separator = before[-1]
         if not has_dice(tree):
-            first, last = tokens[0], tokens[-2]
-            roll = Token(first.kind, first.text, first.start, last.end)
-            raise ambiguities.roll_without_dice(roll, separator)
+            raise ambiguities.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and separator.kind == GAP and _may_be_drop(before, before_tree, tokens):
             raise ambiguities.drop_or_roll(separator, tokens[0])
 
@@ -112,12 +151,13 @@ def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
     return is_drop(tree, number) or (number.text == "1" and is_pool(tree))
 
 
-def _explain(refusal: Refusal, line: str, variables: Variables) -> ParseError:
+def _as_a_variable(refusal: Refusal, line: str, definitions: Definitions) -> Refusal:
     """A word that is not notation may be meant as a variable."""
     word = line[refusal.start : refusal.end]
     if refusal.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word.isalpha():
-        if word in variables:
+        if definitions.key_of(word) is not None:
             refusal = needs_at_sign(Token(MACRO, word, refusal.start, refusal.end))
-        elif len(word) > 2 and (known := closest(word, variables)):
-            refusal.hint = f"did you mean {visible(reference(known))}?"
-    return refusal.to_error(line, lambda text: is_notation(text, variables))
+            refusal.is_explained = True
+        elif len(word) > 2 and (known := definitions.closest(word)):
+            refusal.hint, refusal.is_explained = f"did you mean {visible(reference(known))}?", True
+    return refusal

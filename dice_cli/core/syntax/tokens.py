@@ -8,6 +8,7 @@ MACRO = "<macro>"  # a variable's name with no @
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
 END = "<end>"
+TRAILING = {"adv": "<advantage>", "dis": "<disadvantage>"}  # the long words, which end a roll
 
 DIE = frozenset({"d", "dF", "d%"})
 SEPARATOR = frozenset({",", ";", GAP})
@@ -16,9 +17,9 @@ NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
 
 
 class Token:
-    """`text` is what a message cites: the letters around a keyword, a name, a label's inside."""
+    """`text` is as typed, or a name, or a label's inside. A keyword's `word` is all of `dfkh`."""
 
-    __slots__ = ("end", "kind", "spaced", "start", "text", "variable")
+    __slots__ = ("end", "kind", "spaced", "start", "text", "variable", "word")
 
     def __init__(
         self,
@@ -30,7 +31,7 @@ class Token:
         variable: str | None = None,
     ) -> None:
         self.kind = kind
-        self.text = text
+        self.text = self.word = text
         self.start = start
         self.end = end
         self.spaced = spaced  # a space stands before it

@@ -5,14 +5,17 @@ from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.tokens import CLOSER_OF
 
 _DIE_LETTERS = "dw"
+BARE_NAME = r"[^\W\d]\w*(?:\.\w+)*"
 
 # Every spelling, in lower case, and the kind of token that it makes.
 KIND_OF = {
-    **{spelling: spelling for spelling in (*OPERATORS, *COMPARATORS, *FUNCTIONS, *"(){},;")},
+    **{spelling: spelling for spelling in (*OPERATORS, *COMPARATORS, *FUNCTIONS, *"(){},;", "..")},
     **{spelling: spelling for spelling in ("vs", "f", "p", "o")},
     **dict.fromkeys(_DIE_LETTERS, "d"),
     **{spelling: kind for kind, syntax in MODIFIERS.items() for spelling in syntax.spellings},
     "^": "**",
+    "≥": ">=",
+    "≤": "<=",
     # Words that no shell rewrites
     "gt": ">",
     "ge": ">=",

@@ -7,15 +7,21 @@ import pytest
 
 import dice_cli
 from dice_cli import (
+    Binary,
+    Call,
     Dice,
     EvaluationError,
+    Group,
+    KeepDrop,
     Limits,
     Number,
     ParseError,
     RollError,
     ScriptedRng,
     SeededRng,
+    Selection,
     evaluate,
+    odds,
     parse,
     roll,
 )
@@ -128,3 +134,47 @@ def test_a_text_that_comes_again_follows_its_variables():
         roll("@a+0", variables={"a": True})
     with pytest.raises(ParseError, match="no variable"):
         roll("@a+0", variables={"b": 1})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: evaluate("1d6"),
+        lambda: evaluate(parse("1d6"), 42),
+        lambda: roll("1d6", limits=100),
+        lambda: roll("1d6", game=3),
+        lambda: roll("@a", variables=["a"]),
+        lambda: roll(["1d6"]),
+        lambda: odds("1d6", limits=100),
+        lambda: evaluate(Dice(2, 6)),
+        lambda: evaluate(Group([Number(1), Number(2)])),
+        lambda: evaluate(Number(1.5)),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_a_type_error(call):
+    for _ in range(3):  # with and without the cache
+        with pytest.raises(TypeError):
+            call()
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        KeepDrop(parse("4d6"), (Selection("highest", Number(3)),)),
+        KeepDrop(parse("4d6+1"), (Selection("kh", Number(3)),)),
+        Binary("plus", Number(1), Number(2)),
+        Binary("+", parse("d6 vs 3"), Number(2)),
+        Call("max", (Number(1),)),
+        Group(()),
+    ],
+)
+def test_a_tree_that_no_text_could_give_is_a_value_error(tree):
+    with pytest.raises(ValueError, match=r"^[A-Z]\w+[.:]"):
+        evaluate(tree)
+
+
+def test_the_markdown_holds_no_mention_bold_or_entity():
+    rendered = roll("1d1^2+1d1**2[@here] # @everyone <@1> &amp;").rendered
+    assert rendered.replace("\u200b", "|") == (
+        "1d1[1] ^ 2 + 1d1[1] ^ 2[@|here] = 2 # @|everyone \\<@|1\\> \\&amp;"
+    )

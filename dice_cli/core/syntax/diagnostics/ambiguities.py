@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
-from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, repeated
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.queries import has_dice, is_pool, literal
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import DIE, NUMBER, Token
 from dice_cli.core.text import quote
+
+# Examples, for where the table of habits cannot mend the line itself.
+_TO_EXPLODE = Suggestion("to explode", "3d6!")
+_TO_MULTIPLY = Suggestion("to multiply", "3d6*10")
+_TO_REPEAT = Suggestion("to repeat", "roll -n 6 4d6")
 
 
 def _ambiguous(message: str, where: Token, *suggestions: Suggestion) -> Refusal:
@@ -22,31 +26,14 @@ def foreign_spelling(cursor: Cursor) -> Refusal | None:
     before, token, after = cursor.previous, cursor.next, cursor.peek(1)
     starts_roll = before is cursor.peek(-2) and before.kind == NUMBER
     if token.kind == NUMBER and after.kind in DIE and starts_roll:
-        gap = before.end, token.start
-        multiply = Suggestion("to multiply", "6*3d6", *gap, "*")
         message = "a number before dice repeats them in some rollers"
-        return _ambiguous(
-            message, before, repeated(before.text, before.start, token.start), multiply
-        )
-    if token.kind not in ("x", "e", "p") or token.text.lower() not in _foreign_words(token.kind):
+        return _ambiguous(message, before, _TO_REPEAT, _TO_MULTIPLY)
+    if token.kind not in ("x", "e", "p") or token.word.lower() not in _foreign_words(token.kind):
         return None
-    here = token.start, token.end
     message = f"other rollers read '{token.kind}' in conflicting ways"
-    explode = Suggestion("to explode", "3d6!=6", *here, "!")
-    if token.kind == "x":
-        multiply = Suggestion("to multiply", "3d6*10", *here, "*")
-        if starts_roll:
-            return _ambiguous(
-                message, token, repeated(before.text, before.start, token.end), multiply
-            )
-        repeat = repeated(after.text, token.start, after.end)
-        return _ambiguous(message, token, explode, multiply, repeat)
-    if token.kind == "e":
-        or_more = "" if after.kind in COMPARATORS else ">="
-        once = Suggestion("to explode once, on that or more", "4d6!o>=5", *here, f"!o{or_more}")
-        return _ambiguous(message, token, explode, once)
-    penetrate = Suggestion("to penetrate", "4d6!p", *here, "!p")
-    return _ambiguous(message, token, penetrate, Suggestion("to drop", "4d6dl1", *here, "dl"))
+    return _ambiguous(
+        message, token, _TO_EXPLODE, *[_TO_MULTIPLY, _TO_REPEAT] * (token.kind == "x")
+    )
 
 
 def _foreign_words(letter: str) -> set[str]:
@@ -90,16 +77,11 @@ def arithmetic_before_count(
     cursor: Cursor, left: Term, comparator: Token, success: Condition
 ) -> Refusal:
     span = left.first.start, cursor.previous.end
-    target = literal(success.operand)
-    versus = Suggestion("for a total of at least that", "1d20+5 vs 15")
-    if comparator.kind == ">" and isinstance(target, int):
-        replacement = f" vs {target + 1}"
+    meaning, example, test = total_test(left.node, success)
+    versus = Suggestion(meaning, example, *span, spell(test) if test else None)
+    if isinstance(test, nodes.Versus) and test.roll is left.node:  # the user's own text can stay
         versus = Suggestion(
-            "for a total above that", versus.example, comparator.start, span[1], replacement
-        )
-    elif comparator.kind in (">=", ">"):
-        versus = Suggestion(
-            versus.meaning, versus.example, comparator.start, comparator.end, " vs "
+            meaning, example, comparator.start, span[1], f" vs {spell(test.target)}"
         )
     counted = spell(_count_the_pool(left.node, success))
     return _ambiguous(
@@ -108,6 +90,21 @@ def arithmetic_before_count(
         versus,
         Suggestion("to count dice", "(10d10>=6)+2", *span, counted),
     )
+
+
+def total_test(roll: Node, condition: Condition) -> tuple[str, str, Node | None]:
+    """How to test a roll's total by a condition: in words, as an example, and as a tree."""
+    comparator, operand = condition.comparator, condition.operand
+    if comparator in (">", "<") and isinstance(number := literal(operand), int) and number > 0:
+        comparator, operand = (
+            comparator + "=",
+            nodes.Number(number + (1 if comparator == ">" else -1)),
+        )
+    if comparator[0] == "<" and comparator != "<>":
+        test = nodes.Versus(operand, roll) if comparator == "<=" else None
+        return "for a total of at most that", "12 vs 3d6", test
+    test = nodes.Versus(roll, operand) if comparator == ">=" else None
+    return "for a total of at least that", "1d20+5 vs 15", test
 
 
 def _count_the_pool(node: Node, success: Condition) -> Node:
@@ -140,9 +137,19 @@ def arithmetic_after_count(
     )
 
 
-def roll_without_dice(roll: Token, separator: Token) -> Refusal:
+def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]) -> Refusal:
+    """The `roll` is one of two neighbours, `before` and `after`."""
+    separator, left, right = before[-1], before[-2], after[0]
     between = separator.start, separator.end
     suggestions = [Suggestion("to add it", "1d20+3", *between, "+")]
-    if separator.kind == ",":
-        suggestions.append(Suggestion("for a decimal point", "2d6*1.5", *between, "."))
-    return _ambiguous("one of several rolls has no dice", roll, *suggestions)
+    is_in_number = left.kind == right.kind == NUMBER and left.end + 1 == right.start
+    is_sides = len(before) > 2 and before[-3].kind == "d"
+    if separator.kind == "," and is_in_number and not is_sides:
+        if len(right.text) == len("000"):
+            suggestions = [Suggestion("for thousands", "1000*2d6", *between, "")]
+        else:
+            suggestions = [Suggestion("for a decimal point", "2d6*1.5", *between, ".")]
+    where = Token(roll[0].kind, roll[0].text, roll[0].start, roll[-2].end)
+    refusal = _ambiguous("one of several rolls has no dice", where, *suggestions)
+    refusal.is_explained = roll[0].variable is not None  # a name is no stray word
+    return refusal

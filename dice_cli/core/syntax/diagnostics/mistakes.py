@@ -8,8 +8,8 @@ from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
 from dice_cli.core.syntax.diagnostics import ambiguities
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion
-from dice_cli.core.syntax.queries import is_group, is_pool, walk
-from dice_cli.core.syntax.tokens import CLOSER_OF, END, GAP, LABEL, NUMBER, UNKNOWN, Token
+from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
+from dice_cli.core.syntax.tokens import CLOSER_OF, END, GAP, LABEL, NUMBER, TRAILING, UNKNOWN, Token
 from dice_cli.core.text import plural, quote
 
 _A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
@@ -46,10 +46,10 @@ def _unknown_word(cursor: Cursor, hint: str) -> Refusal:
     """A word such as 'sword' lexes as keywords; it is all of it that is wrong."""
     first = last = cursor.next
     offset = 1
-    while (after := cursor.peek(offset)).text == first.text and after.start == last.end:
+    while (after := cursor.peek(offset)).word == first.word and after.start == last.end:
         last, offset = after, offset + 1
-    whole = Token(UNKNOWN, first.text, first.start, last.end, variable=first.variable)
-    return _unexpected(whole, f"{quote(first.text)} is not notation here", hint)
+    whole = Token(UNKNOWN, first.word, first.start, last.end, variable=first.variable)
+    return _unexpected(whole, f"{quote(first.word)} is not notation here", hint)
 
 
 def no_operand(cursor: Cursor) -> Refusal:
@@ -64,7 +64,7 @@ def no_operand(cursor: Cursor) -> Refusal:
 def no_sides(cursor: Cursor, left: Term) -> Refusal:
     message = f"expected the sides after {_cite(cursor.previous)}, but found {_cite(cursor.next)}"
     hint = "write the sides as in `2d6`, `4dF`, `d%` or `2d(2*3)`"
-    if cursor.next.text.isalpha() and cursor.next.text == cursor.previous.text:
+    if cursor.next.word.isalpha() and cursor.next.word == cursor.previous.word:
         return _unknown_word(cursor, hint)
     if left.bare is not None and is_pool(left.bare):
         hint = "to drop the lowest die, write it as in `4d6dl1`"
@@ -79,9 +79,15 @@ def after_term(cursor: Cursor) -> Refusal:
     if token.kind in CLOSER_OF.values():
         removed = Suggestion("without it", "(2d6+1)*2", token.start, token.end, "")
         return _unexpected(token, f"{_cite(token)} closes no bracket", [removed])
-    if token.kind == "f" and token.text.lower() == "f":
+    if token.kind == "f" and token.word.lower() == "f":
         hint = "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`"
         return _unexpected(token, "'f' counts failures only straight after a success count", hint)
+    if token.kind in TRAILING.values():
+        hint = "write it as in `d20+5 with advantage` or `d20adv+5`"
+        return _unexpected(token, f"{_cite(token)} ends a roll that has one plain d20", hint)
+    if token.kind == "..":
+        hint = "a run of numbers lists a die's faces, as in `d{1..5}`"
+        return Refusal("UNEXPECTED_CHARACTER", "'..' cannot stand here", token, hint)
     if token.kind in (NUMBER, GAP, *CLOSER_OF, *FUNCTIONS):
         between = before.end, token.end if token.kind == GAP else token.start
         suggestions = [
@@ -146,13 +152,18 @@ def not_a_face(token: Token) -> Refusal:
     return _unexpected(token, message, "list every face, as in `2d{1,1,2,-3}`")
 
 
+def falling_run(start: int, end: int) -> Refusal:
+    hint = "put the lower number first, as in `d{-2..2}`"
+    return Refusal("UNEXPECTED_TOKEN", "this run of faces goes down", (start, end), hint)
+
+
 def second_explode(mark: Token) -> Refusal:
     hint = "write one of `1d6!` (explode), `1d6!!` (compound) and `1d6!p` (penetrate)"
     return Refusal("INVALID_EXPLODE_TARGET", "these dice already explode", mark, hint)
 
 
 def not_a_single_die(word: Token) -> Refusal:
-    message = f"'{word.kind}' stands straight after a single die"
+    message = f"'{word.kind}' stands straight after a single die, or ends a roll with one plain d20"
     hint = "write it as in `d20adv+5`, or keep dice yourself, as in `3d20kh1`"
     return Refusal("INVALID_MODIFIER_TARGET", message, word, hint)
 
@@ -167,6 +178,8 @@ def not_a_pool(left: Term, modifier: Token) -> Refusal:
     elif modifier.kind in COMPARATORS:
         problem = "counts dice, and what it follows is not a pool of them"
         hint = "compare a total as in `3d20+5 vs 21`, or count dice as in `3d20>=16`"
+    elif not has_dice(left.node):
+        problem, hint = "needs dice to stand on", "put it on dice, as in `4d6kh3`"
     else:
         problem = "needs a pool of dice, and would lose the arithmetic here"
         hint = "put it on the dice, as in `2d6!+3` or `2d20kh1+3`"

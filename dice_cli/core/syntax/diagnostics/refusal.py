@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from dice_cli.core.errors import Code, ParseError
+from dice_cli.core.errors import Code
 from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.record import Record
 from dice_cli.core.syntax.tokens import Token
-from dice_cli.core.text import quote
 
 _LONGEST_REWRITE = 60
 
@@ -24,29 +23,23 @@ class Suggestion(Record):
     start: int = 0
     end: int = 0
     replacement: str | None = None
-    command: str = "{}"
 
-    def offer(self, line: str | None, parses: Callable[[str], bool]) -> str:
-        if line is not None and self.replacement is not None:
-            before, after = line[: self.start], line[self.end :]
-            if self.replacement != self.replacement.strip():
-                before, after = before.rstrip(), after.lstrip()
-            text = (before + self.replacement + after).strip()
-            is_plain = text.isprintable() and not set(text) & set("`'")
-            if len(text) <= _LONGEST_REWRITE and is_plain and parses(text):
-                return f"`{self.command.format(text)}` {self.meaning}"
-        return f"`{self.example}` {self.meaning}"
+    def applied_to(self, line: str) -> str | None:
+        if self.replacement is None:
+            return None
+        before, after = line[: self.start], line[self.end :]
+        if self.replacement != self.replacement.strip():
+            before, after = before.rstrip(), after.lstrip()
+        return (before + self.replacement + after).strip()
 
 
-def repeated(times: str, start: int, end: int) -> Suggestion:
-    """Suggest cutting `start` to `end` out of the line, and rolling the rest `times` times."""
-    is_count = times.isascii() and times.isdigit() and len(times) < 10 and int(times) > 0
-    command = f"roll -n {times} '{{}}'"
-    return Suggestion("to repeat", "roll -n 6 4d6", start, end, "" if is_count else None, command)
+def is_showable(text: str) -> bool:
+    """Is a user's line short and plain enough to stand in backticks?"""
+    return len(text) <= _LONGEST_REWRITE and text.isprintable() and "`" not in text
 
 
 class Refusal(Exception):
-    """Raised while reading. The reader turns it into a `ParseError`, once it has the whole line."""
+    """Raised while reading. `hints.py` turns it into a `ParseError`, given the whole line."""
 
     def __init__(
         self,
@@ -60,16 +53,7 @@ class Refusal(Exception):
         self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
         self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
-
-    def to_error(self, line: str, parses: Callable[[str], bool]) -> ParseError:
-        message, hint = self.message, self.hint
-        if self.variable is not None:
-            message = f"in the variable {quote(self.variable)}: {message}"
-        if hint is not None and not isinstance(hint, str):
-            typed = line if self.variable is None else None
-            *others, last = [each.offer(typed, parses) for each in hint]
-            hint = "write " + ", ".join([*others, f"or {last}" if others else last])
-        return ParseError(self.code, message, hint, self.start, self.end)
+        self.is_explained = False  # the hint is better than any that a habit would give
 
 
 def too_long(where: Token | tuple[int, int]) -> Refusal:

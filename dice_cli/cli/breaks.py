@@ -1,0 +1,37 @@
+"""Where one argument ends a roll, and the next starts another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+
+from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core.syntax.characters import fold
+from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.core.syntax.reader import is_roll, rolls_dice
+
+
+def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
+    """The places, in the words joined by spaces, between two arguments that are whole rolls.
+
+    There is one more before a last comment that is an argument of its own, and so for all rolls.
+    """
+    line = " ".join(words)
+    if len(words) < 2 or len(line) > MAX_LENGTH:
+        return []
+    is_whole = cache(lambda word: rolls_dice(word, definitions))
+    breaks: list[int] = []
+    place = 0
+    for before, word in pairwise(words):
+        place += len(before) + 1
+        so_far, start = line[breaks[-1] if breaks else 0 : place], fold(word)[0].strip()
+        if "#" in so_far[: -len(before) - 1]:
+            continue  # all this is the comment of an earlier word
+        if start.startswith("#") and "#" not in so_far and is_roll(so_far, definitions):
+            return [*breaks, place] if breaks else []
+        # `d1` is how other rollers drop a die, and nobody rolls one.
+        may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
+        if may_start_roll and is_whole(before) and is_whole(word) and is_roll(so_far, definitions):
+            breaks.append(place)
+    return breaks

@@ -1,0 +1,55 @@
+"""Notes on text that rolls here, but that another roller or a rulebook means otherwise."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from dice_cli.core.syntax.definitions import StandIns
+from dice_cli.core.syntax.diagnostics.habit import in_lower_case
+from dice_cli.core.syntax.diagnostics.habits import HABITS, searchable
+from dice_cli.core.syntax.diagnostics.refusal import is_showable
+from dice_cli.core.syntax.nodes import Source
+from dice_cli.core.syntax.reader import is_roll
+from dice_cli.core.syntax.vocabulary import DIE_START
+from dice_cli.core.text import quote
+
+_ROLLING_HABITS = [habit for habit in HABITS if habit.signs]
+_MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
+
+
+def other_meanings(source: Source) -> Iterator[str]:
+    """The message of each note."""
+    yield from _habits_in(source.notation, is_whole_roll=True)
+    for text in source.variable_texts[:_MOST_SEARCHED]:
+        yield from _habits_in(text, is_whole_roll=False)
+    if source.comment and (lost := _roll_in(source.comment)):
+        yield (
+            f"the comment runs to the end of the line, so {quote(lost)} is not rolled; to give "
+            "each roll a comment, quote them apart: `roll 'd20+5 # attack' 'd8+3 # damage'`"
+        )
+
+
+def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
+    text = searchable(typed)
+    lowered = text.lower()
+    for habit in _ROLLING_HABITS:
+        may_be_in = any(map(lowered.__contains__, habit.signs))
+        if may_be_in and (is_whole_roll or habit.pattern[0] != "^") and habit.is_in(text):
+            text = in_lower_case(text).strip()
+            mended = habit.rewritten(text)
+            is_sound = mended != text and is_showable(mended) and is_roll(mended, StandIns({}))
+            advice = f"`{mended}`" if is_sound else f"it as in `{habit.ours}`"
+            yield (
+                f"{quote(text)} means something else here than in {habit.roller}; "
+                f"write {advice} {habit.meaning}"
+            )
+            return
+
+
+def _roll_in(comment: str) -> str | None:
+    """A roll that stands by itself after a `,` or a `;`, or before another `#`."""
+    roll = rf"(?<!\w)[0-9]*{DIE_START}[^,;#]*"
+    parts = re.findall(rf"[,;]\s*({roll})|({roll})#", comment)[:_MOST_SEARCHED]
+    texts = [(after_comma or before_mark).strip() for after_comma, before_mark in parts]
+    return next((text for text in texts if is_roll(text, StandIns({}))), None)

@@ -1,0 +1,204 @@
+"""Other rollers' and rulebooks' spellings: one table for the hints, the notes and the docs.
+
+Where a habit's text is refused, its rewrite is the hint. Where it rolls here as something else,
+which is where a row has `signs`, its rewrite is a note.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from dice_cli.core.syntax.characters import fold
+from dice_cli.core.syntax.diagnostics.habit import Habit
+
+_LONGEST_SEARCHED = 200  # characters: habits are typed by hand, and no pattern may take long
+
+_DICE = r"(?<![a-z\d])(?P<count>\d*)[dw](?P<sides>\d++|%)"
+_POOL = rf"(?P<pool>{_DICE}(?: (?!c[sf]|df|vs)[a-z!<>=]|\d++)*?)"  # dice and their modifiers
+_TEST = r"(?P<compare>[<>]=?|=)? (?P<number>\d++)"
+_SEVERAL = r"(?=[2-9]|\d\d)"
+_ROLLED_OPERAND = r"(?P<operand>[^()]*[dw][\d%f][^()]*)"
+_END = r"(?= (?:$|[,;#]|vs\b))"
+_AFTER_DICE = r"(?:(?<=[]\d%)])|(?<=df)|(?<=k[hl]))"
+_WHOLE_WORDS = "explod|compound|penetrat|times|adv|dis(?:adv|\\b)|vs\\b|keep|drop|reroll|best|worst"
+_WORDS = (
+    rf"(?!.*\b(?:{_WHOLE_WORDS}|highest|lowest|plus|minus))(?P<words>[^\W\d][^\d#]+?)(?= (?:#|$))"
+)
+
+
+def searchable(text: str) -> str:
+    """The text as the patterns want it, or none of it if it is too long."""
+    return (
+        fold(text)[0].replace("≥", ">=").replace("≤", "<=")
+        if len(text) <= _LONGEST_SEARCHED
+        else ""
+    )
+
+
+def _count(found: re.Match[str], unwritten: str = "=") -> str:
+    """A pool and a test, as a success count that nothing around it can take apart."""
+    pool, parts = found["pool"], found.groupdict()
+    test = (parts.get("compare") or unwritten) + (parts["number"] or "")
+    if not parts["number"]:  # Foundry's bare cs and cf
+        test += "1" if parts["mark"].lower() == "cf" else found["sides"].replace("%", "100")
+    if parts.get("failure"):
+        test += "f" + parts["failure"].removeprefix("=")
+    count = f"({pool}){test}" if re.search(r"![!po]*$", pool) else pool + test
+    before, after = found.string[: found.start()].strip(), found.string[found.end() :].strip()
+    is_in_arithmetic = before[-1:] in tuple("+-*/") or after[:1] in tuple("+-*/")
+    return f"({count})" if is_in_arithmetic else count
+
+
+def _count_unless_a_critical(found: re.Match[str]) -> str | None:
+    """A high `cs` or a low `cf` on one kept d20 is what it is here."""
+    is_one_d20 = re.fullmatch(r"(?i)1?[dw]20\D*(?:r.*)?|\d+[dw]20\s*k[hl]?1?", found["pool"])
+    compare, is_success = found["compare"] or "=", found["mark"].lower() == "cs"
+    is_high = int(found["number"] or 20 * is_success) > 10 if compare == "=" else compare[0] == ">"
+    return None if is_one_d20 and is_high == is_success else _count(found)
+
+
+def _on_a_face(template: str) -> Callable[[re.Match[str]], str | None]:
+    """A rewrite that holds only if the die has the face that is named."""
+
+    def rewrite(found: re.Match[str]) -> str | None:
+        has_face = 1 <= int(found["face"]) <= int(found["sides"].replace("%", "100"))
+        return found.expand(template) if has_face else None
+
+    return rewrite
+
+
+def _after_its_mean(found: re.Match[str]) -> str | None:
+    count, sides = int(found["count"] or 1), int(found["sides"].replace("%", "100"))
+    mean = count * (sides + 1) // 2 + int("".join((found["bonus"] or "0").split()))
+    return found["roll"] if mean == int(found["mean"]) else None
+
+
+def _as_group(found: re.Match[str]) -> str | None:
+    members = re.split(r"\s*,\s*|(?<![-+*/\s])\s+(?=\d*[dw][\d%f])", found["members"].strip())
+    return "{" + ", ".join(members) + "}" if len(members) > 1 else None
+
+
+def _as_attacks(found: re.Match[str]) -> str:
+    return ", ".join(found["die"] + bonus.strip() for bonus in found["bonuses"].split("/"))
+
+
+def _as_contest(found: re.Match[str]) -> str:
+    sides = [found["pool"], found["operand"]]
+    return " vs ".join(sides if found["compare"][0] == ">" else sides[::-1])
+
+
+_TIMES, _REPEAT = r"(?P<times>[1-9]\d?)", r"roll -n \g<times> '\g<roll>'"
+
+# fmt: off
+HABITS = (
+    Habit("Roll20", "1d6!>5", "to explode on 5 and up, as '>' and '<' include the number",
+          "1d6!>=5"),
+    Habit("Roll20", "1d20cs>19", "for a critical on 19 and up", "1d20cs>=19"),
+    Habit("Roll20", "10d10>6", "to count 6 and up", "10d10>=6"),
+    Habit("Roll20", "2d6ro<2", "to reroll 1s and 2s", "2d6ro<=2",
+          rf"({_POOL} r[ro]? <)(?= 2(?![\d.]))", r"\1=", ("<",)),
+    Habit("Roll20", "4d6kh3r1", "to reroll before the keep, whatever the order written",
+          "4d6r1kh3",
+          rf"{_POOL} (?P<keep>(?:k[hl]?|d[hl]|d(?=\d))\d*) (?P<rerolls>(?:r[ro]? {_TEST})+)",
+          r"\g<pool>\g<rerolls>\g<keep>", ("r",)),
+    Habit("Roll20", "{1d20+5}>15", "to test the total", "1d20+5 vs 15",
+          r"^\{(1?[dw]\d+ [-+][-+\d\s]+)\} >=? (\d+)", r"\1 vs \2"),
+    Habit("Roll20", "{3d20+5}>21", "to add 5 to each die, then count", "3d20>=16"),
+    Habit("Roll20", "[[1d6]]+2", "for an inline roll inside another", "(1d6)+2",
+          r"\[\[((?:[^][]|\[[^][]*])+)]]", r"(\1)"),
+
+    Habit("rulebooks", "2d6 x 100", "to multiply", "2d6 * 100",
+          rf"{_AFTER_DICE}( )x(?= (?:[\d(@]|[dw][\d%f]))", r"\1*"),
+
+    Habit("Foundry", "3d6x", "to explode", "3d6!",
+          rf"{_AFTER_DICE} x(?=o?(?:$|[^a-z]|k|d[hl]|c[sf]))(?!o? (?:[\d(@]|[dw][\d%f]))", "!"),
+    Habit("Foundry", "3d6x5", "to explode on that face", "3d6!5",
+          rf"{_POOL} x(?P<once>o?) (?P<face>\d++)(?! [<>=.,d])",
+          _on_a_face(r"\g<pool>!\g<once>\g<face>")),
+    Habit("Foundry", "5d10x2=10", "to explode, with no cap on how often", "5d10!=10",
+          rf"{_AFTER_DICE} x\d+(?= [<>=])", "!"),
+    Habit("Foundry", "1d20r1", "to reroll once", "1d20ro1"),
+    Habit("Foundry", "1d20rr1", "to reroll until it is no 1", "1d20r1"),
+    Habit("Foundry", "1d20r2=1", "to reroll once, with no cap on how many dice", "1d20ro=1",
+          rf"{_POOL} r\d+ (?P<test>(?:<=?|=) \d)", r"\g<pool>ro\g<test>", ("r",)),
+    Habit("Foundry", "1d20 adv1", "for advantage", "1d20 adv",
+          r"(adv|dis)1(?!\d)", r"\1"),
+    Habit("Foundry", "5d10cs>=8df=1", "to count successes and deduct failures", "5d10>=8f1",
+          rf"{_POOL} cs {_TEST}df (?P<failure>(?:[<>]=?|=) \d+)", _count, ("df",)),
+    Habit("Foundry", "6d6df", "to deduct failures from a count", "6d6>=5f1",
+          rf"{_POOL}df", signs=("df",)),
+    Habit("Foundry", "1d100cs<26", "to count dice", "1d100<26",
+          rf"{_POOL} (?P<mark>c[sf]) (?:{_TEST})?{_END}", _count_unless_a_critical, ("cs", "cf")),
+    Habit("Foundry", "5d10cs>=8+2", "to count successes", "(5d10>=8)+2",
+          rf"(?=[3-9]|\d\d){_POOL} (?P<mark>cs) {_TEST}(?= [-+*/)}}[])", _count_unless_a_critical,
+          ("cs",)),
+    Habit("Foundry", "3d10cs>=7cs=10", "to count successes, with one test", "3d10>=7",
+          rf"(?=[3-9]|\d\d){_POOL}(?: cs {_TEST}){{2}}", signs=("cs",)),
+
+    Habit("Avrae", "4d6e6", "to explode", "4d6!6",
+          rf"{_POOL} e (?P<compare>[<>]?) (?P<face>\d++)",
+          _on_a_face(r"\g<pool>!\g<compare>\g<face>")),
+    Habit("Avrae", "4d6pl1", "to drop", "4d6dl1",
+          rf"{_AFTER_DICE}p([hl])(?=\d)", r"d\1"),
+    Habit("Avrae", "(1d4, 1d6)kh1", "to keep among totals", "{1d4, 1d6}kh1",
+          r"(?<![a-z])\((?P<members>[^()]+)\)(?= (?:k|d[hl]))", _as_group),
+    Habit("Avrae", "10d10k>5", "to count the dice above a number, as none are kept by value",
+          "10d10>5",
+          rf"{_POOL}k(?=[<>]){_TEST}", _count, ("k>", "k<")),
+    Habit("Avrae", "3d6>=12", "to compare the total", "3d6 vs 12"),
+
+    Habit("Dice Maiden", "+d20", "for advantage", "d20adv",
+          r"^ \+(1?d20)(?![\da-z!])", r"\1adv", ("+d", "+1d")),
+    Habit("Dice Maiden", "4d6 e5", "to explode once, on that or more", "4d6!o>=5",
+          rf"{_POOL} e (?P<face>\d++)", _on_a_face(r"\g<pool>!o>=\g<face>")),
+    Habit("Dice Maiden", "4d6 ie5", "to explode on that or more", "4d6!>=5",
+          rf"{_POOL} ie (?P<face>\d++)", _on_a_face(r"\g<pool>!>=\g<face>")),
+    Habit("Dice Maiden", "4d6 r2", "to reroll once, on that or less", "4d6ro<=2"),
+    Habit("Dice Maiden", "4d6 ir2", "to reroll on that or less", "4d6r<=2",
+          r"(?<=\d) ir(?=\d)", "r<="),
+    Habit("Dice Maiden", "6d10 t7", "to count that and more", "6d10>=7",
+          rf"{_POOL} t (?P<number>\d++)", lambda found: _count(found, ">=")),
+    Habit("Dice Maiden", "4d6 ! fire", "for a comment", "4d6 # fire",
+          rf"\s!\s+{_WORDS}", r" # \g<words>"),
+    Habit("Dice Maiden", "6 4d6", "to repeat", "roll -n 6 '4d6'",
+          rf"^ {_TIMES}(?: [x#] (?=\d*[dw][\d%f]|[@({{])|\s+(?=\d+[dw]))(?P<roll>[^']+)", _REPEAT),
+    Habit("Dice Maiden", "4d6 d1", "to drop the lowest", "4d6dl1"),
+
+    Habit("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'",
+          rf"^ (?P<roll>[^']*[dw][\d%f][^']*?) x {_TIMES} $", _REPEAT),
+    Habit("other rollers", "1d20#attack", "for a comment", "1d20 # attack",
+          r"(?<=\S)# ", " # "),
+    Habit("other rollers", "6 4d6", "to multiply", "6*4d6",
+          r"^( \d+)\s+(?=\d+[dw])", r"\1*"),
+    Habit("other rollers", "4d6p", "to penetrate", "4d6!p",
+          rf"{_AFTER_DICE} p(?![a-z\d])", "!p"),
+    Habit("other rollers", "4d6p1", "to drop the lowest", "4d6dl1",
+          rf"{_AFTER_DICE} p(?=\d)", "dl"),
+    Habit("other rollers", "d20+d4 adv", "for advantage on the d20", "d20adv+d4",
+          rf"(?<![a-z\d])(1?d20)( [-+][^,;]*?[dw](?!20)\d+)\s+(adv|dis){_END}", r"\1\3\2",
+          ("adv", "dis")),
+    Habit("other rollers", "3d6>(3d6)", "to compare two totals", "3d6 vs 3d6",
+          rf"^ {_SEVERAL}{_POOL}(?<![!a-z]) (?P<compare>[<>]=?) \({_ROLLED_OPERAND}\){_END}",
+          _as_contest, ("(",)),
+
+    Habit("rulebooks", "7 (2d6)", "for the roll that a stat block gives after its mean", "2d6",
+          rf"(?<![\w.])(?P<mean>\d+) \((?P<roll>{_DICE}(?P<bonus> [-+] \d+)?)\)", _after_its_mean),
+    Habit("rulebooks", "7k3", "to roll and keep", "7d10!!k3",
+          r"(?<![\w.])(\d+) (k \d)", r"\1d10!!\2"),
+    Habit("rulebooks", "1d20 dc 15", "for a target", "1d20 vs 15",
+          r" (?:vs\.? )?(?<![a-z])(?:dc|ac|tn) (?=\d)", " vs "),
+    Habit("rulebooks", "4d6 best 3", "to keep the highest", "4d6kh3",
+          r" (?:best|highest) (?=\d)", "kh"),
+    Habit("rulebooks", "d20+12/+7/+2", "for several attacks", "d20+12, d20+7, d20+2",
+          r"(?<![a-z\d])(?P<die>1?d20) (?P<bonuses>[-+]\d+(?: / [-+]\d+)+)", _as_attacks, ("/",)),
+    Habit("rulebooks", "1d8+3/19-20", "for the damage without its critical range", "1d8+3",
+          r"(?<=\d) / 1\d - 20(?!\d)", "", ("/",)),
+    Habit("rulebooks", "20", "to roll a die", "d20",
+          r"^ (?:1 - )?([2-9]|[1-9]\d+) $", r"d\1", tuple("0123456789")),
+    Habit("rulebooks", "8d6 fire", "for a comment", "8d6 # fire",
+          rf"(?<=[^-+*/\s])\s+{_WORDS}", r" # \g<words>"),
+    Habit("rulebooks", "8d6 fire + 2d6 cold", "for labels", "8d6[fire] + 2d6[cold]",
+          rf"(?<=\d)\s+(?!{_WHOLE_WORDS}|x\b)([a-z]{{2,}}(?:\s[a-z]+)?)(?= (?:[-+#]|$))", r"[\1]"),
+)
+# fmt: on

@@ -1,0 +1,84 @@
+"""Checks a tree that a program built itself, so that it rolls rightly or not at all."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
+
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
+from dice_cli.core.dice import FATE_DICE
+from dice_cli.core.record import Record
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
+
+_CHOICES: dict[tuple[type, str], Any] = {
+    (nodes.Unary, "operator"): SIGNS,
+    (nodes.Binary, "operator"): OPERATORS,
+    (nodes.Call, "function"): FUNCTIONS,
+    (nodes.FateDice, "signs"): FATE_DICE,
+    (nodes.Condition, "comparator"): COMPARATORS,
+    (nodes.Selection, "kind"): ("kh", "kl", "dh", "dl"),
+    (nodes.Explode, "variant"): get_args(nodes.Variant),
+    (nodes.Clamp, "kind"): ("min", "max"),
+    (nodes.Critical, "kind"): ("cs", "cf"),
+}
+
+
+def check_tree(tree: Node) -> None:
+    """Raise a `TypeError` or a `ValueError` that names the first thing wrong with a tree."""
+    if not isinstance(tree, Node):
+        raise TypeError(f"a tree comes from parse, and is no {type(tree).__name__}")
+    for node in walk(tree):
+        _check_fields(node)
+    for node in walk(tree):
+        if problem := _problem_with(node, is_root=node is tree):
+            raise ValueError(f"{type(node).__name__}: {problem}")
+
+
+def _check_fields(record: Record) -> None:
+    for field, annotation in _annotations(cast(Any, type(record))).items():
+        value, place = getattr(record, field), f"{type(record).__name__}.{field}"
+        if not _fits(value, annotation):
+            written = type(record).__annotations__.get(field, annotation)
+            raise TypeError(f"{place} is {written}, not {value!r:.60}")
+        if value == ():
+            raise ValueError(f"{place} is empty")
+        if (choices := _CHOICES.get((type(record), field))) and value not in choices:
+            raise ValueError(f"{place} is one of {', '.join(map(repr, choices))}, not {value!r}")
+        for part in value if isinstance(value, tuple) else [value]:
+            if isinstance(part, Record) and not isinstance(part, Node):
+                _check_fields(part)
+
+
+@cache
+def _annotations(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind, vars(nodes) | {"Fraction": Fraction})
+    return {field: hints[field] for field in kind._fields}
+
+
+def _fits(value: object, annotation: Any) -> bool:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return any(_fits(value, each) for each in arguments)
+    if origin is tuple:
+        # A list of numbers does as well; the nodes in a list would not be found as children.
+        is_sequence = type(value) is tuple or (type(value) is list and arguments[0] is int)
+        return is_sequence and all(_fits(each, arguments[0]) for each in value)  # type: ignore[attr-defined]
+    return isinstance(value, {bool: int}.get(annotation, str if origin is Literal else annotation))
+
+
+def _problem_with(node: Node, is_root: bool) -> str | None:
+    match node:
+        case nodes.Versus() if not is_root:
+            return "it is only ever the root"
+        case nodes.Call(function, arguments) if not FUNCTIONS[function].takes(len(arguments)):
+            return f"{function} cannot take {len(arguments)} arguments"
+        case nodes.Explode(target) if not has_dice(target):
+            return None
+        case nodes.KeepDrop(target) | nodes.SuccessCount(target) if is_group(target):
+            return None
+    is_off_a_pool = isinstance(node, nodes.OnPool) and not is_pool(node.target)
+    return "its target is not a pool of dice" if is_off_a_pool else None

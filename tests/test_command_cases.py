@@ -1,0 +1,79 @@
+"""The cases that are runs of the command. `cases/README.md` says what their keys mean."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from dice_cli.cli.run import run
+from tests.support.advice import assert_advice_parses
+from tests.support.cases import command_cases
+
+
+@pytest.fixture
+def run_here(capfd, monkeypatch, home, folder):
+    """Run the command in this process, in an empty folder with an empty home."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("XDG_CONFIG_HOME", "ROLL_CONFIG"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run_here(arguments, stdin):
+        (home / "stdin").write_bytes(stdin.encode())
+        with open(home / "stdin") as piped:
+            monkeypatch.setattr(sys, "stdin", piped)
+            return run(arguments), *capfd.readouterr()
+
+    return run_here
+
+
+def observed(record):
+    verdict = record.get("verdict") or {}
+    seen = record | {key: verdict.get(key) for key in ("outcome", "detail")}
+    seen["notes"] = [note["code"] for note in record.get("notes", [])]
+    seen["error"] = record.get("error", {}).get("code")
+    return seen
+
+
+def assert_matches(record, expected):
+    seen = observed(record)
+    if "outcomes" in record:
+        assert record["method"] == "exact"
+    for key, value in expected.items():
+        if key == "at_least":
+            seen[key] = {
+                least: sum(
+                    row["probability"] for row in record["outcomes"] if row["total"] >= int(least)
+                )
+                for least in value
+            }
+        is_chance = key in ("mean", "at_least", "verdicts")
+        assert seen[key] == (pytest.approx(value, abs=1e-8) if is_chance else value), key
+
+
+@pytest.mark.parametrize("case", command_cases())
+def test_command(run_here, folder, case):
+    for name, text in case.get("files", {}).items():
+        os.makedirs((folder / name).parent, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    options = ["--json"] if "json" in case else []
+    status, out, err = run_here([*options, *case["args"]], case.get("stdin", ""))
+
+    assert status == case.get("status", 0), err
+    assert out == case.get("out", out)
+    for stream, text in (("out", out), ("err", err)):
+        packed = text.replace(" ", "")
+        assert [
+            p for p in case.get(f"{stream}_has", []) if p.replace(" ", "") not in packed
+        ] == [], text
+        assert [p for p in case.get(f"{stream}_lacks", []) if p.replace(" ", "") in packed] == [], (
+            text
+        )
+    if "json" in case:
+        records = [json.loads(line) for line in out.splitlines()]
+        assert len(records) == len(case["json"])
+        for record, expected in zip(records, case["json"], strict=True):
+            assert_matches(record, expected)
+    if "files" not in case and "--set" not in case["args"]:
+        assert_advice_parses(err)
