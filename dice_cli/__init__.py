@@ -12,25 +12,33 @@ from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.games.game import Verdict
 from dice_cli.core.limits import Limits
 from dice_cli.core.notes.doubts import Note
-from dice_cli.core.rolling.library import evaluate, roll
+from dice_cli.core.rolling.library import evaluate, roll, roll_line
 from dice_cli.core.rolling.parts import Die, Part
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
 from dice_cli.core.syntax.nodes import (
     Binary,
+    Binding,
+    Block,
     Call,
     Clamp,
+    Comparison,
     Condition,
     Critical,
     Dice,
     Explode,
     FateDice,
     Group,
+    If,
     KeepDrop,
     Label,
     ListedDice,
+    Logic,
+    Name,
     Node,
+    Not,
     Number,
+    PoolCall,
     Reroll,
     Selection,
     Sort,
@@ -45,8 +53,11 @@ __version__ = "1.0.0"
 
 __all__ = [
     "Binary",
+    "Binding",
+    "Block",
     "Call",
     "Clamp",
+    "Comparison",
     "Condition",
     "Critical",
     "Dice",
@@ -55,16 +66,21 @@ __all__ = [
     "Explode",
     "FateDice",
     "Group",
+    "If",
     "KeepDrop",
     "Label",
     "Limits",
     "ListedDice",
+    "Logic",
+    "Name",
     "Node",
+    "Not",
     "Note",
     "Number",
     "Odds",
     "ParseError",
     "Part",
+    "PoolCall",
     "Reroll",
     "Rng",
     "RollError",
@@ -82,6 +98,7 @@ __all__ = [
     "odds",
     "parse",
     "roll",
+    "roll_line",
 ]
 
 if TYPE_CHECKING:

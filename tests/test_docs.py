@@ -42,7 +42,7 @@ def column(*headings, pages=PAGES):
             head, _, *rows = [re.split(r" ?(?<!\\)\| ?", line) for line in table.splitlines()]
             for index in [index for index, heading in enumerate(head) if heading in headings]:
                 for row in rows:
-                    yield from re.findall(r"`([^`]+)`", row[index].split(":")[0])
+                    yield from re.findall(r"`([^`]+)`", re.split("(?<=`):", row[index])[0])
 
 
 def man_section(name):

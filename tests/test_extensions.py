@@ -9,7 +9,7 @@ import pytest
 import dice_cli
 from dice_cli import Limits, Node, ParseError, RollError, parse
 from dice_cli.core.probability.budget import TooHard
-from dice_cli.core.probability.library import exact_odds
+from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Modifier
@@ -29,7 +29,11 @@ def generated(count, **sizes):
 
 
 def kinds_in(texts):
-    return {token.kind for text in texts for token in WordLexer(text, set().__contains__).read()[0]}
+    return {
+        token.kind
+        for text in texts
+        for token in WordLexer(text, set().__contains__, lambda name: ()).read()[0]
+    }
 
 
 def test_every_node_is_public():

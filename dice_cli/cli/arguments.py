@@ -9,6 +9,7 @@ import click
 
 from dice_cli.cli import shell_hints
 from dice_cli.core.syntax.characters import fold
+from dice_cli.core.syntax.macros import split_outside_brackets
 from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote
 
@@ -81,11 +82,19 @@ def read_settings(
 ) -> dict[str, str]:
     variables = {}
     for setting in settings:
-        name, equals, value = as_text(setting).partition("=")
+        name, equals, value = split_definition(as_text(setting))
         if not (equals and bare_name(name)):
             raise click.BadParameter(f"{quote(setting)} is not NAME=VALUE, as in --set str=3")
         variables[bare_name(name)] = value
     return variables
+
+
+def split_definition(text: str) -> tuple[str, str, str]:
+    """As `partition("=")`, but past the defaults of a signature: `smite(level=1)=level*d8`."""
+    name, *rest = split_outside_brackets(text, "=")
+    return (
+        (name, "=", "=".join(rest)) if rest and name.rstrip().endswith(")") else text.partition("=")
+    )
 
 
 def bare_name(name: str) -> str:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.characters import fold
 from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.core.syntax.names import is_result_name
 from dice_cli.core.syntax.reader import is_roll, rolls_dice
 
 
@@ -20,10 +21,10 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
     line = " ".join(words)
     if len(words) < 2 or len(line) > MAX_LENGTH:
         return []
-    is_whole = cache(lambda word: rolls_dice(word, definitions))
+    is_whole = cache(lambda word: _is_named(word) or rolls_dice(word, definitions))
     breaks: list[int] = []
-    place = 0
-    for before, word in pairwise(words):
+    place = first = 0  # `first` is the word that opens the present roll
+    for index, (before, word) in enumerate(pairwise(words), 1):
         place += len(before) + 1
         so_far, start = line[breaks[-1] if breaks else 0 : place], fold(word)[0].strip()
         if "#" in so_far[: -len(before) - 1]:
@@ -32,6 +33,17 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
             return [*breaks, place] if breaks else []
         # `d1` is how other rollers drop a die, and nobody rolls one.
         may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
-        if may_start_roll and is_whole(before) and is_whole(word) and is_roll(so_far, definitions):
-            breaks.append(place)
+        if may_start_roll and is_whole(before) and is_whole(word):
+            takes_words = any(map(definitions.parameters_of, words[first:index]))
+            if (_is_named(word) or not takes_words) and (
+                index == first + 1 or is_roll(so_far, definitions)
+            ):
+                breaks.append(place)
+                first = index
     return breaks
+
+
+def _is_named(word: str) -> bool:
+    """Is it a roll with a name? It may use earlier names, and so not parse by itself."""
+    name, _, roll = word.partition(":")
+    return is_result_name(name.strip()) and roll.strip()[-1:] not in ("", *"+-*/,(")

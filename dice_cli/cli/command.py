@@ -38,6 +38,14 @@ Verdicts, odds and macros:
   roll sword
 
 \b
+Rolls that depend on rolls:
+  roll 'full: 8d6, half: full//2'
+  roll '(die: d20, if die = 20 then crit(2d6) else if die >= 8 then 2d6)'
+  roll 'width(10d10)' '6 of 4d6kh3'
+  roll --save 'smite(level=1)' '(level+1)d8'
+  roll smite 3
+
+\b
 Put notation in single quotes: a shell rewrites ! > < * ( ) { } [ ] and #.
 The whole notation is in the manual: man roll
 """

@@ -7,7 +7,8 @@ import click
 
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.macros.file import load_macros
-from dice_cli.core.syntax.vocabulary import BARE_NAME
+from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.core.syntax.names import BARE_NAME
 
 
 def script(command: click.Command, shell: str) -> str:
@@ -35,5 +36,9 @@ def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> 
         return []
     before, at_sign, start = incomplete.rpartition("@")
     pattern = BARE_NAME if at_sign else r"\w[\w.-]*"
-    names = [name for name in macros if name.startswith(start) and re.fullmatch(pattern, name)]
+    names = [
+        name
+        for name in Definitions(macros).names
+        if name.startswith(start) and re.fullmatch(pattern, name)
+    ]
     return [before + at_sign + name for name in names]

@@ -9,11 +9,13 @@ import sys
 from contextlib import suppress
 
 from dice_cli.cli import history
-from dice_cli.cli.arguments import as_text, bare_name
+from dice_cli.cli.arguments import as_text, bare_name, split_definition
 from dice_cli.cli.macros.commands import is_sound, list_macros, objection_to
 from dice_cli.cli.session import Session
+from dice_cli.core.syntax.macros import signature_of
+from dice_cli.core.syntax.names import BARE_NAME
 from dice_cli.core.syntax.reader import is_blank, is_notation
-from dice_cli.core.syntax.vocabulary import BARE_NAME, DIE_WITH_SIDES
+from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
 from dice_cli.core.text import visible
 
 _PROMPT = "roll> "
@@ -26,6 +28,8 @@ _HELP = """\
 10d10>=6          count successes
 Enter             roll the last line again
 str = 3           set a variable for this run; use it as in d20+@str
+f: 8d6, f//2      name a result, and use it
+if d20>10 then d8 roll on a condition
 odds 2d6! 1d12!   chart the chances
 list              show the macros and variables
 Tab, Up           complete a macro's name, recall a line
@@ -80,7 +84,7 @@ class Prompt:
         if habit := re.fullmatch(r"roll +('?)([^=].*)\1", line):  # typed as it would be in a shell
             line = habit[2]
         word, _, rest = line.partition(" ")
-        name, equals, value = line.partition("=")
+        name, equals, value = split_definition(line)
         if not line and self._last_roll:
             session.answer(self._last_roll)
         elif is_blank(line):
@@ -115,7 +119,7 @@ class Prompt:
             readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")
 
     def _complete(self, start: str, index: int) -> str | None:
-        names = {*self._session.variables, *_COMMANDS}
+        names = {*self._session.definitions.names, *_COMMANDS}
         matches = sorted(name for name in names if name.startswith(start) and visible(name) == name)
         # A tab that was pasted must keep two words apart, so one that completes nothing is a space.
         is_whole = start in names or not start[:1].isalpha() or re.match(DIE_WITH_SIDES, start)
@@ -134,4 +138,4 @@ def _is_pasting() -> bool:
 def _is_name(text: str) -> bool:
     """Is it what stands left of the `=` in `str = 3`, and not of that in `d6r=x`?"""
     is_plain = re.fullmatch(rf"@?{BARE_NAME}|@\{{[^}}]+\}}", text) is not None
-    return is_plain and not re.match(DIE_WITH_SIDES, text)
+    return (is_plain or bool(signature_of(text).parameters)) and not re.match(DIE_WITH_SIDES, text)

@@ -12,11 +12,13 @@ from dice_cli.cli.macros.file import MacroFile
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
+from dice_cli.core.rolling.lines import Before, needed_by
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.definitions import Definitions, Variables
+from dice_cli.core.syntax.definitions import Definitions, Variables, VariableValue, with_macro
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.reader import parse_line
 from dice_cli.core.text import plural
@@ -51,7 +53,9 @@ class Session:
     ) -> None:
         self.settings = settings
         self.macros = macros
-        self.variables = {**macros.macros, **variables}
+        self.variables: dict[str, VariableValue] = dict(macros.macros)
+        for key, value in variables.items():
+            self.variables = with_macro(self.variables, key, value)
         self.definitions = Definitions(self.variables)
         self.out = out
         self.err = err
@@ -63,7 +67,7 @@ class Session:
         self._remembered: dict[str, list[PreparedRoll]] = {}
 
     def define(self, name: str, notation: str) -> None:
-        self.variables[name] = notation
+        self.variables = with_macro(self.variables, name, notation)
         self.definitions = Definitions(self.variables)
         self._remembered.clear()
 
@@ -127,9 +131,10 @@ class Session:
         last_success = 0
         with self._progress("Rolling", wanted=repeat > 1 and not self.out.is_terminal) as report:
             for turn in range(1, repeat + 1):
+                names: dict[str, RolledNode] = {}
                 for place, prepared in enumerate(rolls):
                     try:
-                        result = RollResult(prepared, rng, limits)
+                        result = RollResult(prepared, rng, limits, names)
                         if (
                             turn == repeat
                             and is_last_line
@@ -166,10 +171,11 @@ class Session:
 
         limits, trials = self.settings.limits, self.settings.trials
         charted = []
-        for prepared in rolls:
+        for place, prepared in enumerate(rolls):
+            before = Before(needed_by(prepared, rolls[:place]), {})
             try:
                 with self._progress("Simulating", wanted=True) as report:
-                    odds = odds_of(prepared, limits, trials, self._seed, report)
+                    odds = odds_of(prepared, limits, trials, self._seed, report, before)
             except EvaluationError as error:
                 self.fail(error, prepared.notation)
                 continue

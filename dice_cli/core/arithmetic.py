@@ -100,6 +100,12 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
 }
 
 
+def comparison(comparator: str) -> Callable[[Value, Value], Value]:
+    """Two totals compared, as 1 or 0."""
+    compare = COMPARATORS[comparator]
+    return lambda left, right: int(compare(right, left))
+
+
 class Function(Record):
     apply: Callable[..., Value]
     arity: int

@@ -63,6 +63,10 @@ def keep_count(value: Value) -> int:
     return _whole(value, 0, "INVALID_MODIFIER_VALUE", "the number to keep or drop", "4d6kh3")
 
 
+def set_size(value: Value) -> int:
+    return _whole(value, 1, "INVALID_MODIFIER_VALUE", "the size of a set", "sets(6d10, 3)")
+
+
 def _whole(value: Value, least: int | None, code: Code, what: str, example: str) -> int:
     if isinstance(value, int) and (least is None or value >= least):
         return value

@@ -31,7 +31,8 @@ class _Charted:
 
     def __init__(self, odds: Odds, place: int) -> None:
         self.data: dict[str, Any] = odds.to_dict()
-        self.name = visible(odds.expression)
+        name = roll_of(odds).source.name
+        self.name = visible(f"{name}: {odds.expression}" if name else odds.expression)
         self.series = Series(totals_of(odds), [row["probability"] for row in self.data["outcomes"]])
         self.color = SERIES[place % len(SERIES)]
         tree = roll_of(odds).tree

@@ -20,6 +20,8 @@ _THEME = Theme(
         "strong": "bold",
         "total": "bold reverse",
         "label": f"italic {_BLUE}",
+        "name": f"bold {_BLUE}",
+        "set": "bold reverse",
         "comment": "italic",
         "dropped": "strike dim",
         "exploded": f"bold underline {_MAGENTA}",

@@ -13,7 +13,8 @@ from dice_cli.core.text import visible
 
 def total_line(result: RollResult) -> str:
     total, verdict = to_decimal(result.total), result.verdict
-    return f"{total} {verdict.outcome}\n" if verdict else f"{total}\n"
+    line = f"{total} {verdict.outcome}\n" if verdict else f"{total}\n"
+    return f"{visible(result.name)}: {line}" if result.name else line
 
 
 def json_line(data: Mapping[str, object]) -> str:

@@ -10,9 +10,18 @@ from rich.text import Text
 from dice_cli.core.games.game import Game, Verdict
 from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling import breakdown
-from dice_cli.core.rolling.breakdown import LabelPiece, MemberPiece, Piece, PoolPiece
+from dice_cli.core.rolling.breakdown import (
+    BlockPiece,
+    ComparisonPiece,
+    LabelPiece,
+    MemberPiece,
+    NamePiece,
+    Piece,
+    PoolPiece,
+)
 from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.rolling.tree import PoolItem, RolledDie
+from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.syntax import nodes
 from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.screen import Screen
@@ -26,8 +35,15 @@ _BREAK = Text(" ")  # a space at which a line may wrap, known by its identity
 
 def draw_roll(result: RollResult, screen: Screen) -> str:
     prepared, root, _ = workings_of(result)
+    pieces, lines = prepared.template.fill(root), []
+    if isinstance(block := pieces[0], BlockPiece) and _is_whole_roll(root):
+        # The story of the roll: each named result on a line of its own.
+        lines = [_named_line(*named, screen) for named in block.named if named[1].children]
+        pieces = block.last + pieces[1:]
     total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
-    line = [*_texts(prepared.template.fill(root), screen, dropped=False), _BREAK, total]
+    line = [*_texts(pieces, screen, dropped=False), _BREAK, total]
+    if result.name:
+        line = [Text(f"{visible(result.name)}:", "name"), _BREAK, *line]
     for label, subtotal in result.labels.items():
         line += (
             _BREAK,
@@ -39,13 +55,33 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
         first, *rest = visible(result.comment).split(" ")
         for word in (f" # {first}", *rest):
             line += _BREAK, Text(word, "comment")
-    return paint(_wrapped(line, screen.width or UNLIMITED), screen)
+    width = screen.width or UNLIMITED
+    return paint(Text("\n").join(_wrapped(each, width) for each in [*lines, line]), screen)
+
+
+def _is_whole_roll(root: RolledNode) -> bool:
+    """Is the roll a block, with or without a target?"""
+    roll = root.node.roll if isinstance(root.node, nodes.Versus) else root.node
+    return isinstance(roll, nodes.Block)
+
+
+def _named_line(name: str, result: RolledNode, pieces: list[Piece], screen: Screen) -> list[Text]:
+    total = Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
+    return [
+        Text(f"{_INDENT}{visible(name)}:", "name"),
+        _BREAK,
+        *_texts(pieces, screen, False),
+        _BREAK,
+        total,
+    ]
 
 
 def _texts(pieces: Sequence[Piece], screen: Screen, dropped: bool) -> Iterator[Text]:
     plain = "dropped" if dropped else ""
     for piece in pieces:
         match piece:
+            case breakdown.SKIPPED:
+                yield Text(screen.glyph("…", "..."), plain or "aside")
             case str():
                 for index, word in enumerate(piece.split(" ")):
                     yield from (_BREAK, Text(word, plain)) if index else (Text(word, plain),)
@@ -55,7 +91,20 @@ def _texts(pieces: Sequence[Piece], screen: Screen, dropped: bool) -> Iterator[T
                 yield from (_BREAK, Text(visible(text), plain or "label"))
             case MemberPiece(member=member, pieces=inside):
                 yield from _texts(inside, screen, dropped or not member.kept)
-                yield _score_mark(member, screen) if not dropped else Text()
+                yield _mark(member.score, screen) if not dropped else Text()
+            case NamePiece(name=name, total=total):
+                yield Text(visible(name), plain or "name")
+                if total is not None:
+                    yield Text(f"[{to_decimal(total)}]", plain or "aside")
+            case ComparisonPiece(holds=holds, pieces=inside):
+                yield from _texts(inside, screen, dropped)
+                yield from (_BREAK, _mark(1 if holds else -1, screen)) if not dropped else ()
+            case BlockPiece(named=named, last=last):
+                yield Text("(", plain)
+                for name, _, inside in named:
+                    yield from (Text(f"{visible(name)}:", plain or "name"), _BREAK)
+                    yield from _texts([*inside, ", "], screen, dropped)
+                yield from _texts([*last, ")"], screen, dropped)
             case _:
                 assert_never(piece)
 
@@ -83,19 +132,21 @@ def _die(die: RolledDie, screen: Screen, dropped: bool) -> Text:
     luck = die.score or (die.is_critical - die.is_fumble)
     style = "exploded" if die.exploded else "good" if luck > 0 else "bad" if luck < 0 else ""
     drawn = Text.assemble((text, style))
+    if die.in_set:
+        drawn.stylize("set")
     if die.clamped:
         drawn.stylize("clamped")
     if die.is_critical:
         drawn.append(screen.glyph("▴", "^"), "good")
     if die.is_fumble:
         drawn.append(screen.glyph("▾", "v"), "bad")
-    return drawn + _score_mark(die, screen)
+    return drawn + _mark(die.score, screen)
 
 
-def _score_mark(item: PoolItem, screen: Screen) -> Text:
-    if item.score > 0:
+def _mark(score: int, screen: Screen) -> Text:
+    if score > 0:
         return Text(screen.glyph("✓", "+"), "good")
-    return Text(screen.glyph("✗", "x"), "bad") if item.score else Text()
+    return Text(screen.glyph("✗", "x"), "bad") if score else Text()
 
 
 def _verdict(verdict: Verdict | None, total: Value, game: Game) -> Iterator[Text]:

@@ -1,8 +1,11 @@
 """Run the benchmarks, or those named. The status is 1 if a figure misses its bound."""
 
+import compileall
 import platform
 import sys
+from pathlib import Path
 
+import dice_cli
 from tests.bench import odds, scaling, startup, throughput
 
 BENCHMARKS = {"startup": startup, "throughput": throughput, "odds": odds, "scaling": scaling}
@@ -10,6 +13,7 @@ BENCHMARKS = {"startup": startup, "throughput": throughput, "odds": odds, "scali
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark {', '.join(unknown)}: choose from {', '.join(BENCHMARKS)}")
 
+compileall.compile_dir(Path(dice_cli.__file__).parent, quiet=1)  # as an install does
 print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
 missed = False
 for name in sys.argv[1:] or BENCHMARKS:

@@ -20,6 +20,19 @@ ROLLS = {
     "(1d20)d20": "d(20) @ d(20)",
     "30d10!=10>=8": "30 @ d(10).map(lambda x: 1 + Again if x > 9 else int(x > 7), again_depth=13)",
 }
+_ATTACK = "(die: d20, if die = 20 then crit(2d6+4) else if die+7 >= 15 then 2d6+4)"
+DEPENDENT_ROLLS = {
+    "width(10d10)": "d(10).pool(10).largest_count()",
+    "straight(8d10)": "d(10).pool(8).largest_straight()",
+    "{6 of 4d6kh3}kh1": "d(6).highest(4, 3).highest(6, 1)",
+    "(p: 12d10, (p>=6) + 2*((p=10)//2))": (
+        "(12 @ d(10).map(lambda x: Vector((int(x > 5), int(x > 9)))))"
+        ".map(lambda hits, tens: hits + 2 * (tens // 2), star=True)"
+    ),
+    f"{{3 of {_ATTACK}}}": (
+        "3 @ d(20).map(lambda x: 4 @ d(6) + 4 if x == 20 else 2 @ d(6) + 4 if x > 7 else 0)"
+    ),
+}
 TIMER = """
 import time
 {imports}
@@ -36,19 +49,27 @@ def first_call(imports, call):
 
 
 def figures():
+    yield from compared(ROLLS, each_at_least=3, mean_at_least=20)
+    yield from compared(DEPENDENT_ROLLS, each_at_least=0.01, mean_at_least=2)
+
+
+def compared(rolls, each_at_least, mean_at_least):
     ratios = []
-    for ours, theirs in ROLLS.items():
+    for ours, theirs in rolls.items():
         runs = [
             (
                 first_call("from dice_cli import odds", f"odds({ours!r}).mean"),
-                first_call("from icepool import Again, d", f"({theirs}).mean()"),
+                first_call("from icepool import Again, Vector, d", f"({theirs}).mean()"),
             )
-            for _ in range(5)
+            for _ in range(9)
         ]
         (own, own_mean), (peer, peer_mean) = map(min, zip(*runs, strict=True))
         assert math.isclose(own_mean, peer_mean, abs_tol=1e-8), f"{ours} is not {theirs}"
         ratios.append(peer / own)
         yield Figure(
-            ours, peer / own, f"{own * 1e3:.1f} ms against {peer * 1e3:.1f} ms", at_least=3
+            ours[:42],
+            peer / own,
+            f"{own * 1e3:.1f} ms against {peer * 1e3:.1f} ms",
+            at_least=each_at_least,
         )
-    yield Figure("geometric mean", statistics.geometric_mean(ratios), at_least=20)
+    yield Figure("geometric mean", statistics.geometric_mean(ratios), at_least=mean_at_least)

@@ -1,13 +1,10 @@
 """Start-up of the installed command, as a multiple of `python -c 'import click'`"""
 
-import compileall
 import subprocess
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 
-import dice_cli
 from tests.bench.measuring import Figure, best_times
 from tests.support.command import ROLL, environment
 
@@ -19,7 +16,6 @@ COMMANDS = {
 
 
 def figures():
-    compileall.compile_dir(Path(dice_cli.__file__).parent, quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as home:
         run = partial(subprocess.run, env=environment(home), stdout=subprocess.DEVNULL, check=True)
         commands = [[sys.executable, "-c", "import click"], *([ROLL, *words] for words in COMMANDS)]

@@ -197,6 +197,7 @@ def test_an_ascii_locale(run, options):
         (["d6", "d8 # axe"], [None, "axe"]),
         (["d6", "d8", "#", "both"], ["both", "both"]),
         (["d6 # bow", "d8", "+", "1", "#", "axe", "1d4", "2d6"], ["bow", "axe 1d4 2d6"]),
+        (["a: d6 # all", "b: a//2 # half"], ["all", "half"]),
         (["8d6", "d4"], [None, None]),
         (["1d20", "vs", "1d20", "d6"], [None, None]),
     ],

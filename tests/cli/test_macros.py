@@ -248,3 +248,19 @@ def test_the_next_save_clears_the_draft_of_a_killed_one(run, with_config, config
     assert len(list(config.parent.iterdir())) == 2
     with_config("--save", "a", "1")
     assert list(config.parent.iterdir()) == [config]
+
+
+def test_a_macro_with_parameters_is_found_by_its_name(run):
+    run("--save", "smite(level=1)", "(level+1)d1")
+    run("--save", "fireball(big)", "8d1")
+    run("--save", "fireball(small)", "2d1")
+    assert run("smite", "3").stdout == "4\n"
+    run("--save", "smite(a, b)", "{a of b}kh1")
+    assert run("--set", "smite(n=5)=n", "smite").stdout == "5\n"
+    assert list(json.loads(run("--list", "--json").stdout))[1:] == [
+        "fireball(small)",
+        "smite(a, b)",
+    ]
+    run("--forget", "smite")
+    assert run("fireball(big)", "fireball(small)").stdout == "8\n2\n"
+    assert "smite" not in run("--list").stdout

@@ -17,7 +17,7 @@ from tests.support import notation
 from tests.support.advice import assert_advice_parses
 
 seeds = st.integers() | st.text(max_size=5)
-VARIABLES = {"a": "2d6", "b": 3}
+VARIABLES = {"a": "2d6", "b": 3, "f(x, y=1)": "(a: d4, p: x, a + p*y + x)"}
 
 
 class Recorder(random.Random):
@@ -76,6 +76,13 @@ def test_the_canonical_spelling_parses_back(text):
     assert parse(spell(tree)) == tree
 
 
+@given(notation.rolls(depth=1, language=0.8), notation.rolls(depth=1, language=0.8))
+def test_arguments_and_shadowed_names_parse_back(one, other):
+    one, other = (text.partition(" vs ")[0] for text in (one, other))
+    tree = parse(f"(a: {one}, p: d6, f(a + f(p), y={other}))", variables=VARIABLES)
+    assert parse(spell(tree)) == tree
+
+
 @given(notation.rolls(), seeds)
 def test_one_seed_gives_one_result(text, seed):
     assert outcome(text, seed=seed) == outcome(text, seed=str(seed))
@@ -83,7 +90,9 @@ def test_one_seed_gives_one_result(text, seed):
 
 @given(notation.rolls(), seeds)
 def test_letter_case_changes_nothing_outside_labels(text, seed):
-    shouted = re.sub(r"\[.*?]|[a-zF]", lambda m: m[0] if m[0][0] == "[" else m[0].swapcase(), text)
+    shouted = re.sub(
+        r"(\[.*?]|(?<![\w!])(?:a|p|hit)\b)|[a-zF]", lambda m: m[1] or m[0].swapcase(), text
+    )
     assert rolled(shouted, seed=seed) | {"notation": text} == rolled(text, seed=seed)
 
 

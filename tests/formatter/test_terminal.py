@@ -163,3 +163,16 @@ def test_the_classic_windows_console_gets_no_escapes(monkeypatch):
     for is_classic in (True, False):
         monkeypatch.setattr(painter, "detect_legacy_windows", lambda: is_classic)  # noqa: B023
         assert channel.screen.styled != is_classic
+
+
+def test_a_block_is_told_as_a_story(show):
+    seen = show("--faces", "4,2,4,3", "(p: 3d6, if width(p) > 2 then 9 else p kh1 + d4)")
+    assert [" ".join(line.split()) for line in seen.lines] == [
+        "p: 3d6 [4, 2, 4] = 10",
+        "if width(p) [4, 2, 4] > 2 ✗ then … else p kh1 [4, 2, 4] + 1d4 [3] = 7",
+    ]
+    assert [cell.reverse for cell in seen.cells("4, 2, 4", after="width")][::3] == [
+        True,
+        False,
+        True,
+    ]

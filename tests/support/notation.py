@@ -2,6 +2,7 @@
 
 from hypothesis import strategies as st
 
+from dice_cli.core.facts import POOL_FUNCTIONS
 from dice_cli.core.syntax.vocabulary import KIND_OF
 
 COMPARATORS = ["=", "<>", "<", "<=", ">", ">="]
@@ -11,11 +12,13 @@ EXPLODES = ["!", "!!", "!p", "!!p", "!o", "!!o", "!po", "!!po"]
 class Writer:
     """Writes rolls that parse. Small ones have few enough draws to try them all."""
 
-    def __init__(self, random, sides=(2, 4, 6, 10, 12, 20), most_dice=5, depth=3):
+    def __init__(self, random, sides=(2, 4, 6, 10, 12, 20), most_dice=5, depth=3, language=0.25):
         self.random = random
         self.sides = sides
         self.most_dice = most_dice
         self.depth = depth
+        self.language = language  # the share of terms that use names, conditions and their like
+        self.names = {}  # those in force, and whether each is a pool
 
     def pick(self, *options):
         option = self.random.choice(options)
@@ -85,7 +88,80 @@ class Writer:
         target = self.pick(self.pool, self.pool, lambda: self.group(depth))
         return f"(({target}){self.condition()}{self.pick('', lambda: 'f' + self.condition())})"
 
+    def named_pool(self):
+        """Pools that have names, perhaps joined or cut down, or else new dice."""
+        pools = [name for name, is_pool in self.names.items() if is_pool]
+        if not pools:
+            return self.pool(False)
+        first = self.pick(*pools)
+        joined = self.pick(first, first, lambda: f"({first}+{self.pick(*pools, self.dice)})")
+        return self.pick(joined, joined, lambda: f"({joined} {self.keep()})")
+
+    def reading(self):
+        pool = self.named_pool()
+        return self.pick(
+            lambda: f"{self.pick(*POOL_FUNCTIONS)}({pool})",
+            lambda: f"sets({pool}, {self.operand()})",
+            lambda: f"(({pool}){self.condition()})",
+            lambda: f"(({pool}){self.keep()})",
+        )
+
+    def block(self, depth):
+        outer, parts = self.names, []
+        for _ in range(self.pick(1, 1, 2)):
+            name, is_pool = self.pick("a", "a", "p", "hit"), self.pick(True, True, False)
+            roll = (
+                self.pick(self.named_pool, lambda: self.pool(False))
+                if is_pool
+                else self.expression(depth - 1)
+            )
+            parts.append(f"{name}: {roll}")
+            self.names = self.names | {name: is_pool}
+        uses = [self.use(depth - 1) for _ in range(self.pick(1, 2))]
+        self.names = outer
+        return f"({', '.join(parts)}, {self.pick('+', '-', '*').join(uses)})"
+
+    def use(self, depth):
+        name = self.pick(*self.names)
+        return self.pick(
+            name,
+            f"@{name}",
+            self.reading,
+            self.reading,
+            lambda: self.new_form(depth),
+            f"(abs({name})//4)d2",
+        )
+
+    def test(self, depth):
+        def comparison():
+            return f"({self.expression(depth - 1)}) {self.pick(*COMPARATORS)} {self.expression(0)}"
+
+        return self.pick(
+            *[comparison] * 3,
+            lambda: f"not {comparison()}",
+            lambda: f"{comparison()} {self.pick('and', 'or')} {comparison()}",
+            lambda: f"not ({comparison()} or {comparison()}) and {comparison()}",
+        )
+
+    def new_form(self, depth):
+        def inner():
+            return self.expression(depth - 1)
+
+        return self.pick(
+            *[lambda: self.block(depth)] * (4 if depth > 0 else 0),
+            lambda: f"(if {self.test(depth)} then {inner()})",
+            lambda: f"(if {self.test(depth)} then {inner()} else {inner()})",
+            self.reading,
+            lambda: f"crit({inner()})",
+            lambda: f"{{{self.number(1, 3)} of {inner()}}}{self.pick('', self.keep)}",
+            lambda: f"{self.pick('min', 'max')}(2 of {inner()})",
+        )
+
     def expression(self, depth):
+        if self.names and self.random.random() < 0.5:
+            return self.pick(*self.names)
+        if depth > 0 and self.random.random() < self.language:
+            return self.new_form(depth)
         if depth <= 0:
             return self.pick(self.dice, self.dice, lambda: self.pool(False), "1", "2", "1.5")
 
@@ -119,7 +195,28 @@ def pools(**sizes):
     return st.randoms(use_true_random=True).map(lambda random: Writer(random, **sizes).pool())
 
 
-_SCRAPS = [*KIND_OF, *"0126 @#[].%", "d6", "4d6", "dF", "20", "[a]", "@a", "@b", " ", " ", "−", "²"]
+_SCRAPS = [
+    *KIND_OF,
+    *"0126 @#[].%",
+    "d6",
+    "4d6",
+    "dF",
+    "20",
+    "[a]",
+    "@a",
+    "@b",
+    "a",
+    "a: ",
+    "if ",
+    " then ",
+    " of ",
+    "f(",
+    "size(",
+    " ",
+    " ",
+    "−",
+    "²",
+]
 # Text that is nearly notation, which is where the parser's refusals live.
 scraps = st.lists(st.sampled_from(_SCRAPS), max_size=8).map("".join)
 near_misses = st.one_of(

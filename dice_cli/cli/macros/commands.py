@@ -2,59 +2,78 @@
 
 from __future__ import annotations
 
+from itertools import islice, product
+
 from dice_cli.cli.arguments import bare_name
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax.definitions import StandIns, reference
+from dice_cli.core.syntax.definitions import Definitions, StandIns, with_macro
+from dice_cli.core.syntax.macros import signature_of
+from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.reader import is_notation, parse_line
 from dice_cli.core.text import quote
 from dice_cli.formatter import plain
 
+_MOST_CHOICES = 256
 
-def objection_to(name: str) -> tuple[str, str] | None:
-    """Why a name cannot be a macro's, and what to do about it."""
-    if is_notation(name):
-        return f"{quote(name)} is notation, so it cannot be a name", "choose a word, such as sword"
-    if not name or not name.isprintable() or name[0] == "-" or set(name) & set("{}@#,;"):
+
+def objection_to(key: str) -> tuple[str, str] | None:
+    """Why a name or a signature cannot be a macro's, and what to do about it."""
+    name, parameters = signature_of(key)
+    for word in (key, name, *parameters):
+        if is_notation(word):
+            return (
+                f"{quote(word)} is notation, so it cannot be a name",
+                "choose a word, such as sword",
+            )
+    if not name or not key.isprintable() or name[0] == "-" or set(name) & set("{}@#,;"):
         hint = "use letters, digits, spaces and the like, but none of { } @ # , ; or a leading -"
-        return f"{quote(name)} cannot be a name", hint
+        return f"{quote(key)} cannot be a name", hint
     return None
 
 
-def is_sound(session: Session, name: str, notation: str) -> bool:
+def is_sound(session: Session, key: str, notation: str) -> bool:
     """Does the notation parse once it bears that name? If not, say why."""
-    variables = StandIns({**session.variables, name: notation})
-    try:
-        parse_line(notation, variables)
-    except ParseError as error:
-        session.fail(error, notation)
-        return False
-    for missing in variables.undefined:
-        session.note(f"{reference(missing)} is not defined yet, and {quote(name)} will need it")
-    return True
+    name, parameters = signature_of(key)
+    variables = with_macro(session.variables, key, notation)
+    errors = []
+    # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.
+    for choice in islice(product(("1d6", "1"), repeat=len(parameters)), _MOST_CHOICES):
+        definitions = StandIns(variables | dict(zip(parameters, choice, strict=True)))
+        try:
+            for text in (notation, *filter(None, parameters.values())):
+                parse_line(text, definitions)
+        except ParseError as error:
+            errors.append((error, text))
+            continue
+        for missing in definitions.undefined:
+            session.note(f"{reference(missing)} is not defined yet, and {quote(name)} will need it")
+        return True
+    session.fail(*errors[0])
+    return False
 
 
-def save(session: Session, name: str, notation: str) -> None:
+def save(session: Session, key: str, notation: str) -> None:
     from dice_cli.cli.macros.writer import set_macro
 
-    name, notation = bare_name(name), notation.strip()
-    if objection := objection_to(name):
+    key, notation = bare_name(key), notation.strip()
+    if objection := objection_to(key):
         raise Failure(*objection)
-    if is_sound(session, name, notation):
-        set_macro(session.macros.path, name, notation, session.note)
-        _confirm(session, f"saved {quote(name)} in {session.macros.path}")
+    if is_sound(session, key, notation):
+        set_macro(session.macros.path, key, notation, session.note)
+        _confirm(session, f"saved {quote(key)} in {session.macros.path}")
 
 
 def forget(session: Session, name: str) -> None:
     from dice_cli.cli.macros.writer import set_macro
 
-    name = name if name in session.macros.macros else bare_name(name)
-    if name not in session.macros.macros:
-        message = f"there is no macro {quote(name)} in {session.macros.path}"
+    macros = Definitions(session.macros.macros)
+    if (key := macros.key_of(name) or macros.key_of(bare_name(name))) is None:
+        message = f"there is no macro {quote(bare_name(name))} in {session.macros.path}"
         raise Failure(message, "`roll --list` shows the macros")
-    set_macro(session.macros.path, name, None, session.note)
-    _confirm(session, f"removed {quote(name)} from {session.macros.path}")
+    set_macro(session.macros.path, key, None, session.note)
+    _confirm(session, f"removed {quote(key)} from {session.macros.path}")
 
 
 def list_macros(session: Session) -> None:

@@ -13,7 +13,7 @@ from dice_cli.cli.channels import Failure
 from dice_cli.core.games import GAMES
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
-from dice_cli.core.syntax.definitions import reference
+from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.reader import is_notation
 from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote

@@ -7,12 +7,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.macros.file import MacroFile, load_macros
+from dice_cli.core.syntax.definitions import replaced_keys
 
 _SECONDS_BETWEEN_TRIES = 0.02
 _SILENT_TRIES, _MOST_TRIES = 50, 3_000  # a second, and a minute
@@ -36,27 +38,37 @@ def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], 
 
 
 def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
-    expected = {key: value for key, value in current.macros.items() if key != name}
+    removed = [name] if notation is None else replaced_keys(current.macros, name, notation)
+    expected = {key: value for key, value in current.macros.items() if key not in removed}
     with suppress(TOMLKitError, Failure):
         document = tomlkit.parse(current.text)
-        table = document.setdefault(current.table_name, tomlkit.table())
-        *outer_keys, key = current.keys_of.get(name, [name])
-        for outer in outer_keys:
-            table = table[outer]
-        if notation is None:
+        document.setdefault(current.table_name, tomlkit.table())
+        for old in removed:
+            table, key = _place(document, current, old)
             table.pop(key, None)
-        elif re.fullmatch(r"0|-?[1-9][0-9]{0,17}", notation):
-            table[key] = expected[name] = int(notation)
-        else:
-            # Not tomlkit's own escapes, some of which are newer than tomllib.
-            escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, notation)
-            table[key], expected[name] = tomlkit.value(f'"{escaped}"'), notation
+        if notation is not None:
+            table, key = _place(document, current, name)
+            if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", notation):
+                table[key] = expected[name] = int(notation)
+            else:
+                # Not tomlkit's own escapes, some of which are newer than tomllib.
+                escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, notation)
+                table[key], expected[name] = tomlkit.value(f'"{escaped}"'), notation
         content = current.encode(tomlkit.dumps(document))
         written = MacroFile(current.path, content)
         if (written.macros, written.game) == (expected, current.game):
             return content
     hint = "put the macros under one [macros] heading, or make this change by hand"
     raise Failure(f"cannot change {current.path} without harming its layout", hint)
+
+
+def _place(document: tomlkit.TOMLDocument, current: MacroFile, name: str) -> tuple[Any, str]:
+    """The table that holds a macro, or will, and its key there."""
+    table: Any = document[current.table_name]
+    *outer_keys, key = current.keys_of.get(name, [name])
+    for outer in outer_keys:
+        table = table[outer]
+    return table, key
 
 
 def _escape(found: re.Match[str]) -> str:

@@ -15,7 +15,7 @@ from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.diagnostics.ambiguities import total_test
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import is_pool, pooled_children
+from dice_cli.core.syntax.queries import has_dice, is_pool, pooled_children
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.text import quote
 
@@ -63,7 +63,7 @@ def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
         case nodes.Dice(sides=nodes.Number(66)):
             message = "d66 is one die with 66 sides; the two-digit table die is `d6*10+d6`"
             yield Note("OTHER_MEANING", message)
-        case nodes.Dice(count, nodes.Number(1)) if is_pool(count):
+        case nodes.Dice(count, nodes.Number(1)) if is_pool(count) and has_dice(count):
             message = f"{_cite(node)} rolls one-sided dice and drops nothing; to drop, write "
             drop = nodes.KeepDrop(count, (nodes.Selection("dl", nodes.Number(1)),))
             yield Note("OTHER_MEANING", message + _advice(drop, "4d6dl1"))

@@ -9,6 +9,7 @@ from dice_cli.core.syntax.definitions import StandIns
 from dice_cli.core.syntax.diagnostics.habit import in_lower_case
 from dice_cli.core.syntax.diagnostics.habits import HABITS, searchable
 from dice_cli.core.syntax.diagnostics.refusal import is_showable
+from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.reader import is_roll
 from dice_cli.core.syntax.vocabulary import DIE_START
@@ -23,6 +24,8 @@ def other_meanings(source: Source) -> Iterator[str]:
     yield from _habits_in(source.notation, is_whole_roll=True)
     for text in source.variable_texts[:_MOST_SEARCHED]:
         yield from _habits_in(text, is_whole_roll=False)
+    if source.retested:
+        yield _on_retesting(source.retested, source.notation)
     if source.comment and (lost := _roll_in(source.comment)):
         yield (
             f"the comment runs to the end of the line, so {quote(lost)} is not rolled; to give "
@@ -45,6 +48,14 @@ def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
                 f"write {advice} {habit.meaning}"
             )
             return
+
+
+def _on_retesting(variable: str, notation: str) -> str:
+    named = f"({variable}: {reference(variable)}, {notation.strip()})"
+    is_sound = is_showable(named) and variable in notation and is_roll(named, StandIns({}))
+    advice = f"`{named}`" if is_sound else "it as in `(hit: d20+5, if hit >= 15 then hit)`"
+    problem = f"{quote(variable)} is rolled anew at each use"
+    return f"{problem}; to use the roll that was tested, write {advice}"
 
 
 def _roll_in(comment: str) -> str | None:

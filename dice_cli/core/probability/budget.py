@@ -26,6 +26,9 @@ _DIGIT_PRODUCTS_IN_A_STEP = 60
 _KARATSUBA_DIGITS = 70  # from here a product of n digits takes n**1.585, and not n**2
 _KARATSUBA_EXPONENT = 0.585
 
+_STEPS_FOR_A_STATE = 8  # of a fold: to make its key, and to look it up
+_ENTRIES_FOR_A_STATE = 4  # its key and its witness take that much memory
+
 # One operation of the notation, on small numbers.
 STEPS_FOR_AN_OPERATOR = 4
 STEPS_FOR_A_FRACTION = 40
@@ -77,6 +80,12 @@ def count_entries(entries: int, bits: int) -> None:
     if left.tally_bytes < 0:
         raise TooHard
     spend(2 * entries)  # to put them in order later
+
+
+def pay_for_cases(cases: int, held: int, bits: int) -> None:
+    """Pay to add so many cases to a table of states that holds some already."""
+    check_size(_ENTRIES_FOR_A_STATE * (held + cases), bits)
+    spend(cases * (_STEPS_FOR_A_STATE + steps_to_multiply(bits // 2, bits // 2)))
 
 
 def _bytes(entries: int, bits: int) -> int:

@@ -25,6 +25,7 @@ from dice_cli.core.probability.weights import Tally, Weights, certain
 _STEPS_FOR_A_TABLE = 40  # to set one up, however short
 _STEPS_FOR_A_TOTAL = 3  # to move one into or out of a list
 _SUMS_IN_THE_RECURRENCE = 4  # of `_plain_dice`
+_FEW_PAIRS = 60  # no other method is worth setting up for so few
 _FEW = 8  # Miller's recurrence beats squaring from so many dice, or up to so many faces
 
 
@@ -32,15 +33,22 @@ def add_into(tally: Tally, one: Weights, other: Weights) -> None:
     """Add the weights of the sum of two totals to a tally."""
     if len(one.ways) < len(other.ways):
         one, other = other, one
-    if len(other.ways) > 2 and (summed := _convolve_densely(one, other)):
+    if (
+        len(one.ways) * len(other.ways) > _FEW_PAIRS
+        and len(other.ways) > 2
+        and (summed := _convolve_densely(one, other))
+    ):
         one, other = summed, certain(0)
     _pay(_STEPS_FOR_A_TABLE + _steps_pair_by_pair(one, other), len(one.ways), one.bits + other.bits)
     get = tally.get
+    known = len(tally)
     for shift, factor in other.items():
-        known = len(tally)
         for total, ways in one.shifted(shift):
             tally[total] = get(total, 0) + ways * factor
-        count_entries(len(tally) - known, one.bits + other.bits)
+        if len(tally) - known > _FEW_PAIRS:
+            count_entries(len(tally) - known, one.bits + other.bits)
+            known = len(tally)
+    count_entries(len(tally) - known, one.bits + other.bits)
 
 
 def combine_into(

@@ -8,7 +8,8 @@ convolution. With no game that reads dice there is a single table, under the sum
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from dice_cli.core.dice import DieType
@@ -115,6 +116,24 @@ class JointArithmetic:
         steps: int = STEPS_FOR_AN_OPERATOR,
     ) -> JointWeights:
         return self.combine(joint, {None: certain(0)}, lambda total, _: function(total), steps)
+
+    def mixed(
+        self, cases: Sequence[tuple[int, SummaryPair, Distribution]], scale: int, draws: int
+    ) -> Distribution:
+        """One of several distributions, each with its weight over `scale` and some summaries."""
+        common = math.lcm(*{each.scale for _, _, each in cases})
+        shares: dict[tuple[int, SummaryPair], int] = {}  # many cases share one distribution
+        for weight, summaries, each in cases:
+            shares[id(each), summaries] = shares.get((id(each), summaries), 0) + weight
+        by_id = {id(each): each for _, _, each in cases}
+        tallies: JointTally = {}
+        for (identity, summaries), weight in shares.items():
+            each = by_id[identity]
+            self.add_into(
+                tallies, each.weights, {summaries: certain(0, weight * common // each.scale)}
+            )
+        most_draws = max(each.draws for each in by_id.values())
+        return Distribution(finished(tallies), scale * common, draws + most_draws)
 
     def checked(self, joint: JointWeights) -> JointWeights:
         """Hold sums to the limit on digits, as the evaluator does."""

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from itertools import product
 from math import prod
-from typing import NamedTuple, assert_never
+from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from dice_cli.core import dice
-from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
+from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, comparison
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import pool_function
 from dice_cli.core.games.game import Game
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.numbers import Value
+from dice_cli.core.probability.blocks import Answer, Answers, Witness, situations
 from dice_cli.core.probability.budget import spend, steps_for
 from dice_cli.core.probability.counting import power
-from dice_cli.core.probability.die import DieDistribution
+from dice_cli.core.probability.die import DieDistribution, DieState
 from dice_cli.core.probability.die_by_die import DieByDie
 from dice_cli.core.probability.distribution import (
     Distribution,
     JointArithmetic,
+    JointTally,
     JointWeights,
+    finished,
     totals_alone,
 )
 from dice_cli.core.probability.extra_draws import NEGLIGIBLE
+from dice_cli.core.probability.face_by_face import possibilities
 from dice_cli.core.probability.keeping import keep
 from dice_cli.core.probability.pools import (
     IdenticalDice,
@@ -33,17 +40,36 @@ from dice_cli.core.probability.pools import (
     compose,
     side_by_side,
 )
+from dice_cli.core.probability.questions import TOTAL, Questions
 from dice_cli.core.probability.summing import total_of
 from dice_cli.core.probability.unique import unique
 from dice_cli.core.probability.weights import certain
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.evaluator import Roller, roller_for
+from dice_cli.core.rolling.rng import ScriptedRng
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import die_type_of, is_pool, operands_of, steps_of, tests_of, walk
+from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.syntax.queries import (
+    die_type_of,
+    free_names,
+    has_dice,
+    is_pool,
+    operands_of,
+    steps_of,
+    tests_of,
+    walk,
+)
 
 # How many shares of the tail a node may cut off.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
 _ROUNDING_MARGIN = 0.999  # the shares are floats, and must not add up to more than the tail
 _STEPS_FOR_A_NODE = 200
+_STEPS_TO_EVALUATE = 10  # a node, or a die that it reads
+
+_Combining: TypeAlias = nodes.Arithmetic | nodes.Comparison | nodes.Not
+_ZERO, _ONE = nodes.Number(0), nodes.Number(1)
+_NO_DICE = ScriptedRng([])
 
 
 class _LaterUse(NamedTuple):
@@ -56,21 +82,85 @@ class _LaterUse(NamedTuple):
 class Engine:
     """Raises `TooHard` where the budget runs out, and the roll's own error where it can fail."""
 
-    def __init__(self, tree: Node, game: Game | None, limits: Limits) -> None:
-        self._arithmetic = JointArithmetic(game)
+    def __init__(
+        self, trees: Sequence[Node], questions: Questions, game: Game | None, limits: Limits
+    ) -> None:
+        self.arithmetic = JointArithmetic(game)
+        self._questions = questions
         self._limits = limits
-        self._die_by_die = DieByDie(self._arithmetic, limits)
+        self._die_by_die = DieByDie(self.arithmetic, limits)
         self._die_types: dict[object, dice.DieType] = {}
-        shares = sum(_TAIL_SHARES.get(type(node), 0) for node in walk(tree))
+        self._names: dict[str, Answer] = {}  # the situation that the work is in
+        self._known: dict[Hashable, Any] = {}  # by a node, and the facts that it reads
+        self._rollers: dict[int, tuple[Roller, int] | None] = {}
+        self._certain = cache(lambda total: Distribution({None: certain(total)}, 1, 0))
+        shares = sum(_TAIL_SHARES.get(type(node), 0) for tree in trees for node in walk(tree))
         self._tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(shares, 1)
 
+    def given(self, names: dict[str, Answer], node: Node) -> Distribution:
+        """The distribution of a node, in a situation of the named results."""
+        outer, self._names = self._names, names
+        result = self.distribution(node)
+        self._names = outer
+        return result
+
     def distribution(self, node: Node) -> Distribution:
+        if isinstance(node, nodes.Number):
+            return self._certain(node.value)
+        key = self._key(node, node) if self._names else None
+        if key and key in self._known:
+            known: Distribution = self._known[key]
+            return known
         try:
-            result = self._distribution(node)
+            result = self._evaluated(node) or self._distribution(node)
             self.check_draws(result.draws)
         except EvaluationError as error:
             raise error.at(node.span) from None
+        if key:  # it may be asked for again, in a situation that differs elsewhere
+            self._known[key] = result
         return result
+
+    def answers(self, binding: Binding, names: dict[str, Answer]) -> Answers:
+        """The ways that the facts asked of a named roll can come out, in a situation."""
+        outer, self._names = self._names, names
+        key, facts, node = (
+            self._key(binding, binding.roll),
+            self._questions.of(binding),
+            binding.roll,
+        )
+        if key not in self._known:
+            if facts in ((), TOTAL):
+                weights, scale, draws = self.distribution(node)
+                possible = [
+                    (Answer(total, Witness(total)), summaries, weight)
+                    for summaries, totals in weights.items()
+                    for total, weight in totals.items()
+                ]
+            else:
+                _, scale, draws, _ = pool = self._pool(node, _LaterUse(only_summed=False))
+                possible = [
+                    (Answer(each.answers, Witness.of(each.witness)), each.summaries, each.weight)
+                    for each in possibilities(pool, facts, self.arithmetic)
+                ]
+            self._known[key] = Answers(possible, scale, draws)
+        self._names = outer
+        answers: Answers = self._known[key]
+        return answers
+
+    def _key(self, subject: object, node: Node) -> Hashable:
+        return id(subject), *[self._names[name].facts for name in free_names(node)]
+
+    def _evaluated(self, node: Node) -> Distribution | None:
+        """What draws no dice has one total, and the evaluator finds it from the witnesses."""
+        if id(node) not in self._rollers:
+            self._rollers[id(node)] = None if has_dice(node) else (roller_for(node), _steps(node))
+        if (roller := self._rollers[id(node)]) is None:
+            return None
+        witnesses = {name: self._names[name].witness for name in free_names(node)}
+        context = RollContext(_NO_DICE, self._limits, witnesses)
+        total = roller[0](context).total
+        spend(roller[1] + _STEPS_TO_EVALUATE * context.borrowed)
+        return self._certain(total)
 
     def check_draws(self, draws: int) -> None:
         if draws > self._limits.max_dice:
@@ -78,32 +168,60 @@ class Engine:
 
     def _distribution(self, node: Node) -> Distribution:
         match node:
-            case nodes.Number(value):
-                return Distribution({None: certain(value)}, 1, 0)
+            case nodes.Number() | nodes.Name():
+                raise AssertionError("the evaluator has it")
             case nodes.Label(inner) | nodes.Versus(inner):
                 return self.distribution(inner)
-            case nodes.Unary() | nodes.Binary() | nodes.Call() | nodes.Group():
-                below = [self.distribution(child) for child in node.children]
+            case _ if isinstance(node, _Combining):
+                below = self._each(node.children)
                 scale, draws = prod(each.scale for each in below), sum(each.draws for each in below)
                 self.check_draws(draws)
                 return Distribution(self._combined(node, below), scale, draws)
-            case nodes.SuccessCount():
-                return self._success_count(node)
+            case nodes.SuccessCount() | nodes.PoolCall():
+                return self._read_pool(node)
+            case nodes.If(condition, then, otherwise):
+                return self._choice(condition, then, otherwise or _ZERO)
+            case nodes.Logic(operator, left, right):
+                return self._choice(left, *((right, _ZERO) if operator == "and" else (_ONE, right)))
+            case nodes.Block(bindings, roll):
+                cases, scale, draws = situations(
+                    bindings, self._names, free_names(roll), self.answers, self.arithmetic
+                )
+                rolls = [
+                    (each.weight, each.summaries, self.given(each.names, roll)) for each in cases
+                ]
+                return self.arithmetic.mixed(rolls, scale, draws)
             case nodes.Explode(target) if not is_pool(target):  # as in (1+2)!
                 inner_pool = _as_members([self.distribution(target)])
                 return total_of(
-                    self._mix(self._operands(node), lambda _: inner_pool), self._arithmetic
+                    self._mix(self._operands(node), lambda _: inner_pool), self.arithmetic
                 )
             case _ if isinstance(node, nodes.DiceTerm | nodes.Modifier):
-                return total_of(self._pool(node, _LaterUse()), self._arithmetic)
+                return total_of(self._pool(node, _LaterUse()), self.arithmetic)
             case _:
                 assert_never(node)
 
-    def _combined(
-        self, node: nodes.Unary | nodes.Binary | nodes.Call | nodes.Group, below: list[Distribution]
-    ) -> JointWeights:
+    def _each(self, siblings: Sequence[Node]) -> list[Distribution]:
+        """Their distributions. Copies side by side are worked out once."""
+        found: list[Distribution] = []
+        for index, node in enumerate(siblings):
+            is_copy = (
+                index and node.span == siblings[index - 1].span and node == siblings[index - 1]
+            )
+            found.append(found[-1] if is_copy else self.distribution(node))
+        return found
+
+    def _choice(self, condition: Node, if_so: Node, if_not: Node) -> Distribution:
+        """A branch that no roll of the condition reaches is not looked at, and so cannot fail."""
+        weights, scale, draws = self.distribution(condition)
+        cases = []
+        for holds, weight in totals_alone(weights).items():
+            cases.append((weight, None, self.distribution(if_so if holds else if_not)))
+        return self.arithmetic.mixed(cases, scale, draws) if draws else cases[0][2]
+
+    def _combined(self, node: _Combining, below: list[Distribution]) -> JointWeights:
         """The weights of a node that is a function of its children's totals."""
-        arithmetic, (first, *others) = self._arithmetic, [each.weights for each in below]
+        arithmetic, (first, *others) = self.arithmetic, [each.weights for each in below]
         match node:
             case nodes.Unary(operator):
                 return arithmetic.apply(first, SIGNS[operator])
@@ -126,20 +244,31 @@ class Engine:
                 return arithmetic.apply(first, FUNCTIONS[function].apply, steps_for(node))
             case nodes.Group():
                 return total_of(_as_members(below), arithmetic).weights
+            case nodes.Comparison(comparator):
+                return arithmetic.combine(first, others[0], comparison(comparator), steps_for(node))
+            case nodes.Not():
+                return arithmetic.apply(first, lambda holds: 1 - holds)
             case _:
                 assert_never(node)
 
-    def _success_count(self, node: nodes.SuccessCount) -> Distribution:
+    def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
         pool = self._pool(node.target, _LaterUse(only_summed=False))
 
         def counted(values: Sequence[Value]) -> Distribution:
-            return total_of(pool, self._arithmetic, dice.scoring(*tests_of(node, values)))
+            if isinstance(node, nodes.SuccessCount):
+                return total_of(pool, self.arithmetic, dice.scoring(*tests_of(node, values)))
+            tallies: JointTally = {}
+            for each in possibilities(
+                pool, (pool_function(node.function, *values),), self.arithmetic
+            ):
+                tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
+            return Distribution(finished(tallies), pool.scale, pool.draws)
 
         operands = self._operands(node)
         if _are_certain(operands):
             return counted(_certain_values(operands))
         mixed = self._mix(operands, lambda values: _as_members([counted(values)]))
-        return total_of(mixed, self._arithmetic)
+        return total_of(mixed, self.arithmetic)
 
     def _pool(self, node: Node, use: _LaterUse) -> PoolDistribution:
         try:
@@ -152,8 +281,10 @@ class Engine:
                 )
             elif isinstance(node, nodes.Binary):
                 pool = _joined(self._pool(node.left, use), self._pool(node.right, use))
+            elif isinstance(node, nodes.Name):
+                pool = _as_dice(self._names[node.name].witness)
             else:
-                pool = _as_members([self.distribution(member) for member in node.children])
+                pool = _as_members(self._each(node.children))
             self.check_draws(pool.draws)
         except EvaluationError as error:
             raise error.at(node.span) from None
@@ -227,6 +358,10 @@ class Engine:
         return mixture.pool(scale, draws + sum(each.draws for each in operands), order)
 
 
+def _steps(node: Node) -> int:
+    return sum(_STEPS_TO_EVALUATE + steps_for(below) for below in walk(node))
+
+
 def _are_certain(operands: list[Distribution]) -> bool:
     return not any(each.draws for each in operands)
 
@@ -251,6 +386,15 @@ def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
 def _joined(left: PoolDistribution, right: PoolDistribution) -> PoolDistribution:
     mixture = Mixture(side_by_side(left.cases(), right.cases()))
     return mixture.pool(1, left.draws + right.draws, min(left.order, right.order))
+
+
+def _as_dice(witness: RolledNode) -> PoolDistribution:
+    """The dice of a named result, as a pool that can lie in just one way."""
+    counts = Counter([die.value for die in witness.dice])
+    runs = [
+        (DieDistribution(None, [(DieState(value), 1)]), count) for value, count in counts.items()
+    ]
+    return PoolDistribution({compose(runs): 1}, 1, 0)
 
 
 def _as_members(totals: Sequence[Distribution]) -> PoolDistribution:

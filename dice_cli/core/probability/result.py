@@ -26,7 +26,7 @@ class Odds:
         prepared: PreparedRoll,
         totals: Weights,
         scale: int,
-        verdicts: Mapping[str, int],
+        verdicts: Mapping[str, int | Fraction],
         verdict_scale: int,
         seed: str | None = None,
     ) -> None:
@@ -101,6 +101,7 @@ class Odds:
         weights, scale, verdicts = self._weights, self._scale, self.verdicts
         estimate = {"standard_error": self.standard_error, "seed": self.seed}
         return {
+            **({"name": name} if (name := self._prepared.source.name) else {}),
             "expression": self.expression,
             "method": self.method,
             "trials": self.trials,

@@ -11,6 +11,7 @@ from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import steps_for
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.weights import Weights
+from dice_cli.core.rolling.lines import Before, roll_each
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.rng import SeededRng
@@ -30,13 +31,15 @@ _STEPS_TO_JUDGE_A_DIE = 15
 
 def simulate(
     prepared: PreparedRoll,
+    before: Before,
     limits: Limits,
     trials: int | None,
     seed: str,
     report: Callable[[float], None],
 ) -> Odds:
     """Roll `trials` times, or as often as the budget allows. `report` hears the share done."""
-    tree = list(walk(prepared.tree))
+    rolls = [*before.rolls, prepared]
+    tree = [node for each in rolls for node in walk(each.tree)]
     passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))
     per_roll = sum(_STEPS_FOR_A_NODE + steps_for(node) for node in tree)
     per_die = _STEPS_TO_DRAW_A_DIE + _STEPS_TO_MODIFY_A_DIE * passes
@@ -48,12 +51,12 @@ def simulate(
     outcomes: Counter[str] = Counter()
     done = steps = next_report = 0
     while done < (trials or _ENOUGH_TRIALS) and (trials or steps < STEPS or done < 2):
-        result = RollResult(prepared, rng, limits)
+        *_, result = results = roll_each(rolls, rng, limits, before.results)
         totals[result.total] += 1
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
         done += 1
-        steps += per_roll + per_die * workings_of(result).context.draws
+        steps += per_roll + per_die * sum(_dice_handled(each) for each in results)
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / STEPS))
@@ -61,3 +64,8 @@ def simulate(
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
     return Odds(prepared, Weights.of(totals), done, outcomes, done, seed=seed)
+
+
+def _dice_handled(result: RollResult) -> int:
+    context = workings_of(result).context
+    return context.draws + context.borrowed

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode
+from dice_cli.core.numbers import Value
+from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import holds_dice, pooled_children
 from dice_cli.core.syntax.spelling import layout, spell_number
+
+SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
 
 
 class PoolPiece:
@@ -22,6 +25,14 @@ class LabelPiece:
         self.text = text
 
 
+class NamePiece:
+    """A use of a named result. It has no total where its dice are shown instead."""
+
+    def __init__(self, name: str, total: Value | None) -> None:
+        self.name = name
+        self.total = total
+
+
 class MemberPiece:
     """A member of a group, which is dropped or counted as a whole."""
 
@@ -30,54 +41,89 @@ class MemberPiece:
         self.pieces = pieces
 
 
-Piece: TypeAlias = str | PoolPiece | LabelPiece | MemberPiece  # a str is notation
+class ComparisonPiece:
+    def __init__(self, holds: bool, pieces: list[Piece]) -> None:
+        self.holds = holds
+        self.pieces = pieces
+
+
+class BlockPiece:
+    """Each named roll as its name, its result and its pieces, and the pieces of the last roll."""
+
+    def __init__(self, named: list[tuple[str, RolledNode, list[Piece]]], last: list[Piece]) -> None:
+        self.named = named
+        self.last = last
+
+
+# A str is notation.
+Piece: TypeAlias = (
+    str | PoolPiece | LabelPiece | NamePiece | MemberPiece | ComparisonPiece | BlockPiece
+)
 
 
 class Template:
     """A node's canonical spelling, with a place for each pool's dice after its last modifier."""
 
-    __slots__ = ("_items", "_shows_dice")
+    __slots__ = ("_in_pool", "_items", "_shows_dice")
 
     def __init__(self, node: Node, in_pool: bool = False) -> None:
         """`in_pool`: a node further out shows this one's dice."""
+        self._in_pool = in_pool
         self._shows_dice = not in_pool and holds_dice(node)
-        self._items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
         pooled = pooled_children(node) if in_pool or self._shows_dice else 0
-        is_group = isinstance(node, nodes.Group)
+        writes_numbers = not isinstance(node, (nodes.Group, nodes.Block, nodes.If))
+        items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
         text, index = "", 0
         for item in layout(node):
             if isinstance(item, str):
                 text += item
                 continue
-            if isinstance(item, nodes.Number) and not is_group:
+            if writes_numbers and isinstance(item, nodes.Number):
                 text += spell_number(item)
             else:
-                self._items += text, (index, Template(item, index < pooled))
+                items += text, (index, Template(item, index < pooled))
                 text = ""
             index += 1
         if isinstance(node, nodes.Label):
-            self._items += text.removesuffix(f"[{node.text}]"), LabelPiece(node.text)
+            items += text.removesuffix(f"[{node.text}]"), LabelPiece(node.text)
         else:
-            self._items.append(text)
-        self._items = list(filter(None, self._items))
+            items.append(text)
+        self._items = list(filter(None, items))
 
     def fill(self, rolled: RolledNode) -> list[Piece]:
         """The pieces of one roll of this node."""
+        kind = type(rolled.node)
+        if type(rolled) is Skipped:
+            return [SKIPPED]
+        if isinstance(rolled.node, nodes.Name):
+            return [NamePiece(rolled.node.name, None if self._in_pool else rolled.total)]
+        if kind is nodes.Block:
+            return [self._block(rolled)]
         pieces: list[Piece] = []
         for item in self._items:
             if not isinstance(item, tuple):
                 pieces.append(item)
-            elif isinstance(rolled.node, nodes.Group):
-                index, member = item
+                continue
+            index, child = item
+            if kind is nodes.Group:
                 pieces.append(
-                    MemberPiece(rolled.members[index], member.fill(rolled.children[index]))
+                    MemberPiece(rolled.members[index], child.fill(rolled.children[index]))
                 )
             else:
-                index, child = item
                 pieces += child.fill(rolled.children[index])
         if self._shows_dice:
             pieces.append(PoolPiece(rolled.dice))
-        return pieces
+        return [ComparisonPiece(bool(rolled.total), pieces)] if kind is nodes.Comparison else pieces
+
+    def _block(self, rolled: RolledNode) -> BlockPiece:
+        assert isinstance(rolled.node, nodes.Block)
+        *named, last = [
+            item[1].fill(rolled.children[item[0]])
+            for item in self._items
+            if isinstance(item, tuple)
+        ]
+        names = [binding.name for binding in rolled.node.bindings]
+        return BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)
 
 
 def die_text(die: RolledDie) -> str:

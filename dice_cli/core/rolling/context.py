@@ -1,22 +1,28 @@
-"""What the evaluator carries through one roll: the generator, and the count of its draws."""
+"""What the evaluator carries through one roll: the generator, its draws and the names."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.rolling.tree import RolledDie
+from dice_cli.core.rolling.tree import BorrowedDie, NameUse, RolledDie, RolledNode
+from dice_cli.core.syntax import nodes
+
+_READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
 
 
 class RollContext:
     """Draws the faces of one roll, and counts them against the limit."""
 
-    __slots__ = ("draws", "limits", "rng")
+    __slots__ = ("borrowed", "draws", "limits", "names", "rng")
 
-    def __init__(self, rng: Rng, limits: Limits) -> None:
+    def __init__(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> None:
         self.rng = rng
         self.limits = limits
-        self.draws = 0
+        self.names = names  # the named results in force
+        self.draws = self.borrowed = 0
 
     def draw(self, die_type: DieType, count: int) -> list[int]:
         self.draws += count
@@ -33,6 +39,23 @@ class RollContext:
         if die.critical_tests or die.fumble_tests:
             another.critical_tests, another.fumble_tests = die.critical_tests, die.fumble_tests
         return another
+
+    def borrow_dice(self, result: RolledNode) -> list[RolledDie]:
+        """Copies of a named pool's kept dice. Names can double a pool, so these are limited too."""
+        copies: list[RolledDie] = []
+        pending = [result]
+        while pending:
+            part = pending.pop()
+            self.borrowed += 1 + len(part.dice)
+            if self.borrowed > _READINGS_OF_A_DIE * max(self.limits.max_dice, _READINGS_OF_A_DIE):
+                raise too_many_dice(self.limits)
+            if isinstance(part, NameUse):
+                pending.append(part.source)
+            elif isinstance(part.node, nodes.Binary):
+                pending += reversed(part.children)
+            else:
+                copies += [BorrowedDie(die.type, die.value) for die in part.dice if die.kept]
+        return copies
 
 
 def _draw_one_by_one(rng: Rng, die_type: DieType, count: int) -> list[int]:

@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import dice
-from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
+from dice_cli.core.arithmetic import OPERATORS, comparison
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import pool_function
 from dice_cli.core.numbers import TOO_LARGE, Value, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for
-from dice_cli.core.rolling.tree import PoolItem, RolledNode, UntouchedDice, dice_showing
+from dice_cli.core.rolling.tree import (
+    NameUse,
+    PoolItem,
+    RolledNode,
+    Skipped,
+    UntouchedDice,
+    dice_showing,
+)
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import die_type_of, is_pool, literal, operands_of, tests_of
+from dice_cli.core.syntax.queries import (
+    die_type_of,
+    function_of,
+    is_pool,
+    literal,
+    operands_of,
+    tests_of,
+)
+from dice_cli.core.text import quote
 
 Roller: TypeAlias = "Callable[[RollContext], RolledNode]"
 _Setup = TypeVar("_Setup")
@@ -34,16 +51,28 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
             return _function(node, _first)
         case _ if isinstance(node, nodes.Modifier):
             return _modifier(node)
-        case nodes.Unary(operator):
-            return _function(node, SIGNS[operator])
-        case nodes.Call(function):
-            return _function(node, FUNCTIONS[function].apply)
+        case nodes.Unary() | nodes.Call():
+            return _function(node, function_of(node))
         case nodes.Label() | nodes.Versus():
             return _function(node, _first)
         case nodes.Group():
             return _group(node)
         case nodes.SuccessCount():
             return _success_count(node)
+        case nodes.PoolCall():
+            return _pool_call(node)
+        case nodes.Name():
+            return _name(node, in_pool)
+        case nodes.Block():
+            return _block(node)
+        case nodes.If():
+            return _conditional(node)
+        case nodes.Comparison(comparator):
+            return _function(node, comparison(comparator))
+        case nodes.Not():
+            return _function(node, lambda holds: 1 - holds)
+        case nodes.Logic():
+            return _logic(node)
         case _:
             assert_never(node)
 
@@ -146,6 +175,84 @@ def _success_count(node: nodes.SuccessCount) -> Roller:
                 item.score = score(item.value)
                 total += item.score
         return RolledNode(node, total, (pool, *children), pool.dice, pool.members)
+
+    return roll
+
+
+def _pool_call(node: nodes.PoolCall) -> Roller:
+    roll_pool = roller_for(node.target, in_pool=True)
+    operands = _Operands(node, lambda values: pool_function(node.function, *values))
+
+    def roll(context: RollContext) -> RolledNode:
+        pool = roll_pool(context)
+        try:
+            children, fact = operands.known or operands.roll(context)
+        except EvaluationError as error:
+            raise error.at(node.span) from None
+        counts = Counter([die.value for die in pool.dice if die.kept])
+        pointed_out = set(fact.rests_on(counts))
+        for die in pool.dice:
+            die.in_set = die.kept and die.value in pointed_out
+        return RolledNode(node, fact.of(counts), (pool, *children), pool.dice)
+
+    return roll
+
+
+def _name(node: nodes.Name, in_pool: bool) -> Roller:
+    def roll(context: RollContext) -> RolledNode:
+        try:
+            if (result := context.names.get(node.name)) is None:
+                message = f"{quote(node.name)} has no result, since its roll failed"
+                raise EvaluationError("UNDEFINED_VARIABLE", message, "mend that roll first")
+            return NameUse(node, result, context.borrow_dice(result) if in_pool else ())
+        except EvaluationError as error:
+            raise error.at(node.span) from None
+
+    return roll
+
+
+def _block(node: nodes.Block) -> Roller:
+    *rollers, roll_last = map(roller_for, node.children)
+
+    def roll(context: RollContext) -> RolledNode:
+        outer, children = context.names, []
+        context.names = names = dict(outer)
+        for binding, roll_named in zip(node.bindings, rollers, strict=True):
+            names[binding.name] = result = roll_named(context)
+            children.append(result)
+        last = roll_last(context)
+        context.names = outer
+        return RolledNode(node, last.total, (*children, last))
+
+    return roll
+
+
+def _conditional(node: nodes.If) -> Roller:
+    roll_condition, *branches = map(roller_for, node.children)
+    skipped = [Skipped(child, 0) for child in node.children[1:]]
+
+    def roll(context: RollContext) -> RolledNode:
+        condition = roll_condition(context)
+        children: list[RolledNode] = [condition, *skipped]
+        chosen = 0 if condition.total else 1
+        if chosen == len(branches):  # there is no `else`
+            return RolledNode(node, 0, children)
+        branch = children[1 + chosen] = branches[chosen](context)
+        return RolledNode(node, branch.total, children)
+
+    return roll
+
+
+def _logic(node: nodes.Logic) -> Roller:
+    roll_left, roll_right = map(roller_for, node.children)
+    deciding, skipped = int(node.operator == "or"), Skipped(node.right, 0)
+
+    def roll(context: RollContext) -> RolledNode:
+        left = roll_left(context)
+        if left.total == deciding:
+            return RolledNode(node, deciding, (left, skipped))
+        right = roll_right(context)
+        return RolledNode(node, right.total, (left, right))
 
     return roll
 

@@ -4,7 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import assert_never
 
-from dice_cli.core.rolling.breakdown import LabelPiece, MemberPiece, Piece, PoolPiece, die_text
+from dice_cli.core.numbers import to_decimal
+from dice_cli.core.rolling.breakdown import (
+    BlockPiece,
+    ComparisonPiece,
+    LabelPiece,
+    MemberPiece,
+    NamePiece,
+    Piece,
+    PoolPiece,
+    die_text,
+)
 from dice_cli.core.rolling.tree import PoolItem
 from dice_cli.core.text import visible
 
@@ -27,6 +37,16 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
             member = piece.member
             text = draw(piece.pieces, marks_items and member.kept and not member.score)
             texts.append(_marked(text, member, marks_items))
+        elif isinstance(piece, NamePiece):
+            total = "" if piece.total is None else f"[{to_decimal(piece.total)}]"
+            texts.append(escape(piece.name) + total)
+        elif isinstance(piece, ComparisonPiece):
+            texts.append(draw(piece.pieces, marks_items))
+        elif isinstance(piece, BlockPiece):
+            named = [
+                f"{escape(name)}: {draw(each, marks_items)}, " for name, _, each in piece.named
+            ]
+            texts.append(f"({''.join(named)}{draw(piece.last, marks_items)})")
         else:
             assert_never(piece)
     return "".join(texts)
@@ -39,7 +59,7 @@ def escape(text: str) -> str:
 
 
 def _marked(text: str, item: PoolItem, marks_items: bool) -> str:
-    if not marks_items or (item.kept and not item.score):
+    if not marks_items or (item.kept and not item.score and not item.in_set):
         return text
-    mark = "~~" if not item.kept else "**" if item.score > 0 else "__"
+    mark = "~~" if not item.kept else "__" if item.score < 0 else "**"
     return f"{mark}{text}{mark}"

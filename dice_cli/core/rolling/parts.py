@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from dice_cli.core.numbers import Value, to_json
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.roles import Role
-from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.rolling.tree import RolledDie, RolledNode, Skipped
 
 _Part = TypeVar("_Part")
 
@@ -90,13 +90,14 @@ def _part_and_dice(
 ) -> tuple[_Part, list[int]]:
     children, dice = [], []
     for child in rolled.children:
+        if type(child) is Skipped:
+            continue
         part, its_dice = _part_and_dice(child, index_of, make)
         children.append(part)
         dice += its_dice
-    if rolled.dice:
-        own = list(map(index_of.__getitem__, rolled.dice))
+    if own := [index_of[die] for die in rolled.dice if not die.borrowed]:
         first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
-        dice = [index for index in dice if index < first] + own
+        dice = [*(index for index in dice if index < first), *own]
     if rolled.dice or rolled.members:
         dice.sort()
     start, end = rolled.node._span

@@ -10,7 +10,7 @@ from dice_cli.core.notes.doubts import Note, notes_on
 from dice_cli.core.rolling.breakdown import Template
 from dice_cli.core.rolling.evaluator import roller_for
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.spelling import spell
 
@@ -24,7 +24,7 @@ class PreparedRoll:
         self.tree = tree
         self.roller = roller_for(tree)
         self.has_target = isinstance(tree, nodes.Versus)
-        self.comment = tree.source.comment if tree.source else None
+        self.source = tree.source or Source("", None)
         self._game_name = game
         self.is_judged = (self.has_target or game is not None) and self.game.judges(self.has_target)
 

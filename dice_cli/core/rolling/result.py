@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,18 +18,28 @@ from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 
+_NO_NAMES: Mapping[str, RolledNode] = {}
+
 
 class RollResult:
     """One roll, with an attribute for each key of the JSON. Most are worked out on demand."""
 
     def __init__(
-        self, prepared: PreparedRoll, rng: Rng | None = None, limits: Limits | None = None
+        self,
+        prepared: PreparedRoll,
+        rng: Rng | None = None,
+        limits: Limits | None = None,
+        names: dict[str, RolledNode] | None = None,
     ) -> None:
-        """Roll the dice. Programs call `roll` or `evaluate` instead."""
+        """Roll the dice, and add the result to `names` if it has one. Programs call `roll`."""
         self._prepared = prepared
-        self._context = RollContext(unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS)
+        self._context = RollContext(
+            unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS, names or _NO_NAMES
+        )
         self._root = prepared.roller(self._context)
         self.total = self._root.total
+        if names is not None and prepared.source.key:
+            names[prepared.source.key] = self._root
 
     def __repr__(self) -> str:
         return f"<RollResult {self.rendered}>"
@@ -54,7 +65,11 @@ class RollResult:
 
     @property
     def comment(self) -> str | None:
-        return self._prepared.comment
+        return self._prepared.source.comment
+
+    @property
+    def name(self) -> str | None:
+        return self._prepared.source.name
 
     @property
     def notes(self) -> list[Note]:
@@ -63,12 +78,14 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        prepared = self._prepared
-        text = f"{markdown.draw(prepared.template.fill(self._root))} = {to_decimal(self.total)}"
+        source, pieces = self._prepared.source, self._prepared.template.fill(self._root)
+        text = f"{markdown.draw(pieces)} = {to_decimal(self.total)}"
+        if source.name:
+            text = f"{markdown.escape(source.name)}: {text}"
         if verdict := self.verdict:
             text += f" {verdict.outcome}"
-        if prepared.comment:
-            text += f" # {markdown.escape(prepared.comment)}"
+        if source.comment:
+            text += f" # {markdown.escape(source.comment)}"
         return text
 
     @cached_property
@@ -114,6 +131,7 @@ class RollResult:
             "labels": {label: to_json(total) for label, total in self.labels.items()},
             "comment": self.comment,
             "notes": [note.to_dict() for note in self._prepared.notes],
+            "name": self.name,
         }
 
     @cached_property

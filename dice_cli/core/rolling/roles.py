@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import operands_of
+from dice_cli.core.syntax.queries import meta_children
 
 
 class Role(NamedTuple):
     """What a node's dice are to the roll as a whole."""
 
-    meta: bool = False  # rolled for a count, sides or an operand
+    meta: bool = False  # rolled for a count, sides, an operand or a condition
     target: bool = False  # rolled right of `vs`
     kept: bool = True  # not in a dropped member of a group
 
@@ -23,11 +23,11 @@ MAIN = Role()
 def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
     """A node's children, plain numbers aside, each with its role."""
     node, children = rolled.node, []
-    first_operand = len(node.children) - len(operands_of(node))
+    meta = meta_children(node)
     for index, child in enumerate(rolled.children):
         if isinstance(child.node, nodes.Number):
             continue
-        if index >= first_operand:
+        if index in meta:
             children.append((child, role._replace(meta=True)))
         elif index and isinstance(node, nodes.Versus):
             children.append((child, role._replace(target=True)))
@@ -55,4 +55,4 @@ def _list_into(
     for child, child_role in children:
         _list_into(listed, child, child_role, bool(rolled.dice) and child_role is role)
     if rolled.dice and not in_pool:
-        listed.update(dict.fromkeys(rolled.dice, role))
+        listed.update({die: role for die in rolled.dice if not die.borrowed})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dice_cli.core.numbers import Value, whole_if_so
 from dice_cli.core.rolling.roles import MAIN, children_with_roles
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.tree import NameUse, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 
 
@@ -23,16 +23,24 @@ def scores(root: RolledNode) -> list[int] | None:
 
 def label_totals(root: RolledNode) -> dict[str, Value]:
     """What the terms of each label add to the total."""
-    totals: dict[str, Value] = {}
-    pending: list[tuple[RolledNode, int, tuple[str, ...]]] = [(root, 1, ())]
-    while pending:
-        rolled, sign, enclosing = pending.pop()
-        node = rolled.node
-        if isinstance(node, nodes.Label) and node.text not in enclosing:
-            totals[node.text] = whole_if_so(totals.get(node.text, 0) + sign * rolled.total)
-            enclosing += (node.text,)
-        terms = zip(rolled.children, _factors(rolled), strict=False)
-        pending += [(child, sign * factor, enclosing) for child, factor in terms if factor][::-1]
+    return _label_totals(root, {})
+
+
+def _label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
+    """`of_names` has those of each named result so far, by its id."""
+    if isinstance(rolled, NameUse):
+        return of_names.get(id(rolled.source), {})
+    if isinstance(rolled.node, nodes.Block):
+        for named in rolled.children[:-1]:
+            of_names[id(named)] = _label_totals(named, of_names)
+    own = {}
+    if isinstance(rolled.node, nodes.Label) and type(rolled) is not Skipped:
+        own[rolled.node.text] = rolled.total
+    totals = dict(own)
+    for child, factor in zip(rolled.children, _factors(rolled), strict=False):
+        for label, total in _label_totals(child, of_names).items() if factor else ():
+            if label not in own:
+                totals[label] = whole_if_so(totals.get(label, 0) + factor * total)
     return totals
 
 
@@ -47,4 +55,8 @@ def _factors(rolled: RolledNode) -> list[int]:
             return [int(member.kept) for member in rolled.members]
         case nodes.Label() | nodes.Versus() | nodes.KeepDrop() | nodes.Explode():
             return [1]
+        case nodes.Block(bindings):
+            return [0] * len(bindings) + [1]
+        case nodes.If():
+            return [0, 1, 1]
     return []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.numbers import Value
@@ -15,6 +16,7 @@ class PoolItem:
     # The defaults live on the class, so that a die that nothing touches is cheap to make.
     kept = True
     score = 0  # 1 as a success, -1 as a failure
+    in_set = False  # a function of its pool rests on it
 
     def __init__(self, value: Value) -> None:
         self.value = value
@@ -28,14 +30,15 @@ class RolledDie(PoolItem):
     triggered = False  # it added another die
     rerolled = False
     clamped = False
+    borrowed = False
     more_faces: Sequence[int] = ()  # compounded into it
     terms: Sequence[Value] = ()  # what it was before a bound, or what a compound adds up
     critical_tests: tuple[Test, ...] = ()
     fumble_tests: tuple[Test, ...] = ()
 
-    def __init__(self, die_type: DieType, face: int) -> None:
+    def __init__(self, die_type: DieType, face: Any) -> None:
         self.type = die_type
-        self.face = face  # the first that it showed
+        self.face: int = face  # the first that it showed
         self.value = face
 
     @property
@@ -50,6 +53,13 @@ class RolledDie(PoolItem):
         if tests:
             return any(test(self.face) for test in tests)
         return self.face == default_face and self.type.is_numbered and self.type.sides > 1
+
+
+class BorrowedDie(RolledDie):
+    """The value of a named result's die, for a count or a keep to mark. It is not listed."""
+
+    borrowed = True
+    is_critical = is_fumble = False
 
 
 def dice_showing(die_type: DieType, faces: Sequence[int]) -> list[RolledDie]:
@@ -77,6 +87,12 @@ class RolledNode:
         self.children = children
         self.dice = dice
         self.members = members
+
+
+class Skipped(RolledNode):
+    """A branch, or the rest of a condition, that was not rolled."""
+
+    __slots__ = ()
 
 
 class UntouchedDice(RolledNode):
@@ -108,3 +124,13 @@ class UntouchedDice(RolledNode):
         if self._dice is None:
             self._dice = dice_showing(self._die_type, self._faces)
         return self._dice
+
+
+class NameUse(RolledNode):
+    """A use of a named result, which is its `source`."""
+
+    __slots__ = ("source",)
+
+    def __init__(self, node: Node, source: RolledNode, dice: Sequence[RolledDie]) -> None:
+        super().__init__(node, source.total, (), dice)
+        self.source = source

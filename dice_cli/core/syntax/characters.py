@@ -20,6 +20,7 @@ _HINTS = {
     "≠": "write 'not equal' as in `1d6r<>6`",
     "—‐‑‒": "write a minus as in `1d6-1`",
     "'\"‘’“”`": "leave out the quotes: they are for the shell alone",
+    ":": "a name opens its roll, starts with a letter and holds no dice: `Ann: d20, Orc 1: d20`",
     "]": "a label opens with '[', as in `2d6[fire]`",
     "@": "a variable's name follows it, as in @str or @{sneak attack}",
     ".": "a point needs digits after it, as in `1.5`",

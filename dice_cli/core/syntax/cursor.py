@@ -39,6 +39,10 @@ class Cursor:
         return self._index == len(self._tokens) - 1
 
     @property
+    def tokens_left(self) -> int:
+        return len(self._tokens) - self._index
+
+    @property
     def previous(self) -> Token:
         return self.peek(-1)
 
@@ -64,18 +68,19 @@ class Cursor:
         known = node.__dict__
         known["_span"] = first.start - self._origin, end - self._origin
         if node.children:
-            known["depth"] = _depth(node)
+            known["depth"] = depth_of(node)
             if node.depth > MAX_DEPTH:
                 raise too_deep(self.previous)
         return node
 
 
-def _depth(node: Node) -> int:
+def depth_of(node: Node) -> int:
     """One level for each term and each modifier as written; their plain numbers are free."""
     if isinstance(node, nodes.DiceTerm):
         return 1 + _computed_depth(node.children)
     if not isinstance(node, nodes.OnPool):
-        return 1 + max([child.depth for child in node.children])
+        levels = 2 if isinstance(node, nodes.Block) else 1  # a block, and its names
+        return levels + max([child.depth for child in node.children])
     operands = operands_of(node)
     written = len(operands) if isinstance(node, (nodes.KeepDrop, nodes.Reroll)) else 1
     return max(node.target.depth + written, _computed_depth(operands) + 2)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.syntax.characters import fold
-from dice_cli.core.syntax.vocabulary import BARE_NAME
+from dice_cli.core.syntax.macros import Signature, signature_of
+from dice_cli.core.syntax.names import BARE_NAME
+from dice_cli.core.syntax.tokens import VARIABLE, Token
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -21,40 +23,66 @@ Variables: TypeAlias = Mapping[str, VariableValue]
 _LONGEST_GUESSED_NAME = 80
 
 
+class Macro(NamedTuple):
+    key: str
+    signature: Signature
+    text: str
+    definitions: Definitions  # that its text may use
+
+
 class Definitions:
-    """Variables by name. One whose key has full-width letters answers to the plain ones too."""
+    """Variables by name. A key may be a signature, or have full-width letters for plain ones."""
 
     def __init__(self, variables: Variables) -> None:
         self.variables = variables
+        self.results: dict[str, bool] = {}  # named before this line, and whether each is a pool
 
     def key_of(self, name: str) -> str | None:
         """The key of the variable that a name stands for."""
         return name if name in self.variables else self._other_keys.get(name)
 
-    def text_of(self, name: str) -> str | None:
-        try:
-            return as_notation(self.variables[name])
-        except KeyError:
-            key = self._other_keys.get(name)
-            return None if key is None else as_notation(self.variables[key])
+    def has(self, name: str) -> bool:
+        return self.key_of(name) is not None
 
-    def closest(self, name: str) -> str | None:
-        """The variable that a name is most likely a slip for."""
-        if not self.variables or len(name) > _LONGEST_GUESSED_NAME:
+    def find(self, name: str) -> Macro | None:
+        try:
+            key, value = name, self.variables[name]  # a mapping may make up what it lacks
+        except KeyError:
+            if name not in self._other_keys:
+                return None
+            key = self._other_keys[name]
+            value = self.variables[key]
+        return Macro(key, signature_of(fold(key)[0]), as_notation(value), self)
+
+    def parameters_of(self, name: str) -> Collection[str]:
+        """Those that a macro takes as words. By its whole key, it takes none."""
+        macro = self.find(name) if self.has(name) else None
+        return macro.signature.parameters if macro and macro.signature.name == name else ()
+
+    def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
+        """What to read in the place of a name that is not defined."""
+        return None
+
+    def closest(self, name: str, results: Iterable[str] = ()) -> str | None:
+        """The variable or result that a name is most likely a slip for."""
+        by_lower_case = {known.lower(): known for known in (*self.names, *results)}
+        if not by_lower_case or len(name) > _LONGEST_GUESSED_NAME:
             return None
         from difflib import get_close_matches
 
-        by_lower_case = {known.lower(): known for known in self._keys}
         matches = get_close_matches(name.lower(), by_lower_case, n=1)
         return by_lower_case[matches[0]] if matches else None
 
-    @cached_property
-    def _keys(self) -> list[str]:
-        return [key for key in self.variables if isinstance(key, str)]
+    @property
+    def names(self) -> list[str]:
+        return [signature_of(key).name for key in self.variables if isinstance(key, str)]
 
     @cached_property
     def _other_keys(self) -> dict[str, str]:
-        return {fold(key)[0]: key for key in self._keys if not key.isascii()}
+        keys = [key for key in self.variables if isinstance(key, str)]
+        unusual = [key for key in keys if key.endswith(")") or not key.isascii()]
+        folded = {fold(key)[0]: key for key in unusual}
+        return {signature_of(name).name: key for name, key in folded.items()} | folded
 
 
 class StandIns(Definitions):
@@ -64,15 +92,34 @@ class StandIns(Definitions):
         super().__init__(variables)
         self.undefined: dict[str, None] = {}
 
-    def text_of(self, name: str) -> str:
-        if (text := super().text_of(name)) is None:
-            self.undefined[name], text = None, "1d6"
-        return text
+    def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
+        """A bare word that is all of a roll is more likely a slip."""
+        if is_whole and use.kind != VARIABLE:
+            return None
+        self.undefined[use.text] = None
+        return Macro(use.text, Signature(use.text, {}), "1d6", self)
 
 
-def reference(name: str) -> str:
-    """How notation refers to a variable."""
-    return f"@{name}" if re.fullmatch(BARE_NAME, name) else f"@{{{name}}}"
+def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[str]:
+    """The keys that a macro under a new key takes the place of: those of the same name."""
+    name = _name_of(key, value)
+    return [
+        other
+        for other in variables
+        if other != key and other.startswith(name) and _name_of(other, variables[other]) == name
+    ]
+
+
+def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str, VariableValue]:
+    replaced = replaced_keys(variables, key, value)
+    return {old: text for old, text in variables.items() if old not in replaced} | {key: value}
+
+
+def _name_of(key: str, value: VariableValue) -> str:
+    """`fireball(big)` is all name, unless its text uses `big`."""
+    name, parameters = signature_of(key)
+    words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()
+    return name if words & parameters.keys() or any(parameters.values()) else key
 
 
 def as_notation(value: VariableValue) -> str:

@@ -7,6 +7,7 @@ from dice_cli.core.errors import Code
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.characters import fold, refuse_character
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, too_long
+from dice_cli.core.syntax.names import BARE_NAME
 from dice_cli.core.syntax.tokens import (
     END,
     LABEL,
@@ -15,7 +16,7 @@ from dice_cli.core.syntax.tokens import (
     VARIABLE,
     Token,
 )
-from dice_cli.core.syntax.vocabulary import BARE_NAME, KIND_OF
+from dice_cli.core.syntax.vocabulary import KIND_OF
 
 _TOKEN = re.compile(
     rf"""[ \t\r\n\f\v]*(?:

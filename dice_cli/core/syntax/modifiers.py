@@ -15,8 +15,8 @@ from dice_cli.core.syntax.cursor import Term
 from dice_cli.core.syntax.diagnostics import ambiguities, mistakes
 from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant, placed_like
 from dice_cli.core.syntax.parser import Parser
-from dice_cli.core.syntax.pools import require_pool, require_pool_or_group
-from dice_cli.core.syntax.queries import has_dice, is_single_die
+from dice_cli.core.syntax.pools import require_new_dice, require_pool_or_group
+from dice_cli.core.syntax.queries import is_numbers_alone, is_single_die
 from dice_cli.core.syntax.tokens import Token
 
 _VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and penetrates
@@ -32,7 +32,7 @@ class ModifierSyntax(Record):
     """How one modifier is written. Its first spelling is the kind of its token."""
 
     spellings: tuple[str, ...]
-    check_pool: Callable[[Term, Token], None]  # refuses what the modifier cannot stand on
+    check_pool: Callable[[Parser, Term, Token], None]  # refuses what the modifier cannot stand on
     read_operand: Callable[[Parser], Any]
     build: Callable[[Term, Token, Any], Node]  # from the pool, the word and the operand
 
@@ -41,19 +41,19 @@ class ModifierSyntax(Record):
         return self.read_operand in (Parser.operand, Parser.condition)
 
     def parse(self, parser: Parser, left: Term, word: Token) -> Node:
-        self.check_pool(left, word)
+        self.check_pool(parser, left, word)
         return self.build(left, word, self.read_operand(parser))
 
 
-def _require_explodable(left: Term, mark: Token) -> None:
+def _require_explodable(parser: Parser, left: Term, mark: Token) -> None:
     """A pool that does not explode yet, or something without dice, as in `(1+2)!`."""
     if isinstance(left.node, nodes.Explode):
         raise mistakes.second_explode(mark)
-    if isinstance(left.bare, nodes.Label) or has_dice(left.node):
-        require_pool(left, mark)
+    if isinstance(left.bare, nodes.Label) or not is_numbers_alone(left.node):
+        require_new_dice(parser, left, mark)
 
 
-def _require_single_die(left: Term, word: Token) -> None:
+def _require_single_die(parser: Parser, left: Term, word: Token) -> None:
     if left.bare is None or not is_single_die(left.bare):
         raise mistakes.not_a_single_die(word)
 
@@ -138,14 +138,14 @@ _TABLE = (
     ModifierSyntax(("dl",), require_pool_or_group, _count_or_one, _keep_drop),
     ModifierSyntax(("adv",), _require_single_die, _implied_one, _advantage),
     ModifierSyntax(("dis",), _require_single_die, _implied_one, _advantage),
-    ModifierSyntax(("r", "rr"), require_pool, Parser.condition, _reroll),
-    ModifierSyntax(("ro",), require_pool, Parser.condition, _reroll),
-    ModifierSyntax(("u",), require_pool, _no_operand, _unique),
-    ModifierSyntax(("min", "mi"), require_pool, Parser.operand, _clamp),
-    ModifierSyntax(("max", "ma"), require_pool, Parser.operand, _clamp),
-    ModifierSyntax(("s", "sa"), require_pool, _no_operand, _sort),
-    ModifierSyntax(("sd",), require_pool, _no_operand, _sort),
-    ModifierSyntax(("cs",), require_pool, _optional_condition, _critical),
-    ModifierSyntax(("cf",), require_pool, _optional_condition, _critical),
+    ModifierSyntax(("r", "rr"), require_new_dice, Parser.condition, _reroll),
+    ModifierSyntax(("ro",), require_new_dice, Parser.condition, _reroll),
+    ModifierSyntax(("u",), require_new_dice, _no_operand, _unique),
+    ModifierSyntax(("min", "mi"), require_new_dice, Parser.operand, _clamp),
+    ModifierSyntax(("max", "ma"), require_new_dice, Parser.operand, _clamp),
+    ModifierSyntax(("s", "sa"), require_new_dice, _no_operand, _sort),
+    ModifierSyntax(("sd",), require_new_dice, _no_operand, _sort),
+    ModifierSyntax(("cs",), require_new_dice, _optional_condition, _critical),
+    ModifierSyntax(("cf",), require_new_dice, _optional_condition, _critical),
 )
 MODIFIERS = {syntax.spellings[0]: syntax for syntax in _TABLE}

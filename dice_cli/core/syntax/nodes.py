@@ -26,7 +26,11 @@ class Source(Record):
 
     notation: str
     comment: str | None
+    name: str | None = None  # as it is shown
+    key: str | None = None  # as later rolls of the line refer to it
+    macro: str | None = None  # that was the whole roll
     variable_texts: tuple[str, ...] = ()
+    retested: str | None = None  # a variable with dice that a condition tests, and that comes again
 
 
 class _Placed:
@@ -91,7 +95,7 @@ class Call(_Node):
 
 
 class Group(_Node):
-    """`{1d8!, 1d6!}`: two or more members, summed."""
+    """`{1d8!, 1d6!}`: its members, summed. `{1 of 2d6}` has just one."""
 
     members: tuple[Node, ...]
 
@@ -215,15 +219,91 @@ class SuccessCount(_Node):
     failure: Condition | None = None
 
 
+class PoolCall(_Node):
+    """`width(6d10)`, `sets(6d10, 3)`: a function of a pool's kept dice."""
+
+    target: Node
+    function: str
+    least: Node | None = None
+
+
+class Name(_Node):
+    """`full`: the result that a block, or an earlier roll of the line, has given that name."""
+
+    name: str
+
+
+class Binding(Record):
+    """`hit: d20`."""
+
+    name: str
+    roll: Node
+
+
+class Block(_Node):
+    """`(a: d6, a - a)`: named rolls, and a last roll that may use them."""
+
+    bindings: tuple[Binding, ...]
+    roll: Node
+
+
+class If(_Node):
+    """`if d20 > 10 then 2d6 else 1`. The condition is a `Comparison`, a `Logic` or a `Not`."""
+
+    condition: Node
+    then: Node
+    otherwise: Node | None = None
+
+
+class Comparison(_Node):
+    """`2d6 >= 7` in a condition, where it compares totals. Its own total is 1 or 0."""
+
+    comparator: str
+    left: Node
+    right: Node
+
+
+class Logic(_Node):
+    """Two conditions. The operator is `and` or `or`."""
+
+    operator: str
+    left: Node
+    right: Node
+
+
+class Not(_Node):
+    """`not d6 = 1`."""
+
+    operand: Node
+
+
 DiceTerm: TypeAlias = Dice | FateDice | ListedDice
 Modifier: TypeAlias = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
-OnPool: TypeAlias = Modifier | SuccessCount  # the first child is the pool, the rest are operands
-Node: TypeAlias = Number | Unary | Binary | Call | Group | Label | Versus | DiceTerm | OnPool
+OnPool: TypeAlias = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
+Decision: TypeAlias = Comparison | Logic | Not
+Arithmetic: TypeAlias = Unary | Binary | Call | Group
+Node: TypeAlias = (
+    Number | Arithmetic | Label | Versus | DiceTerm | OnPool | Name | Block | If | Decision
+)
 
 
-def placed_like(node: Node, model: Node) -> Node:
-    """Give a new node the span and the depth of the one that it stands for."""
-    vars(node).update(_span=model._span, depth=model.depth)
+def with_children(node: Node, children: Sequence[Node]) -> Node:
+    """A node like this one, but for its children."""
+    remaining = iter(children)
+
+    def rebuilt(value: Any) -> Any:
+        if isinstance(value, _Node):
+            return next(remaining)
+        if isinstance(value, Record):
+            return type(value)(*map(rebuilt, value._values()))
+        return tuple(map(rebuilt, value)) if type(value) is tuple else value
+
+    return type(node)(*map(rebuilt, node._values()))
+
+
+def placed_like(node: Node, model: Node, depth: int | None = None) -> Node:
+    """Give a new node the span of the one that it stands for, and by default its depth."""
+    vars(node).update(_span=model._span, depth=depth or model.depth)
     return node
 
 

@@ -11,11 +11,12 @@ from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.numbers import from_decimal
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
-from dice_cli.core.syntax.diagnostics import mistakes
+from dice_cli.core.syntax.diagnostics import mistakes, misuses
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
 from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.tokens import CLOSER_OF, NUMBER, Token
+from dice_cli.core.syntax.queries import names_a_pool
+from dice_cli.core.syntax.tokens import CLOSER_OF, NAME, NUMBER, Token
 
 Prefix: TypeAlias = "Callable[[Parser], Node]"
 Infix: TypeAlias = "Callable[[Parser, Term, Token], Node]"
@@ -33,11 +34,13 @@ class Parser(Cursor):
         tokens: list[Token],
         origin: int,
         length: Length,
+        pools: dict[str, bool],
         prefix: Mapping[str, Prefix],
         infix: Mapping[str, tuple[int, Infix]],
     ) -> None:
         super().__init__(tokens, origin)
         self.length = length
+        self.pools = pools  # each name in force, and whether it names a pool
         self._prefix = prefix
         self._infix = infix
         self._levels = 0
@@ -46,9 +49,7 @@ class Parser(Cursor):
     def expression(self, looser: int, levels: int = 1) -> Node:
         """Read all that binds tighter than `looser`. It stands `levels` deeper in the tree."""
         first = self.next
-        self._levels += levels
-        if self._levels > MAX_DEPTH:
-            raise too_deep(first)
+        self.descend(levels)
         if first.kind not in self._prefix:
             raise mistakes.no_term(self)
         node = self._prefix[first.kind](self)
@@ -59,6 +60,11 @@ class Parser(Cursor):
         self._levels -= levels
         return node
 
+    def descend(self, levels: int) -> None:
+        self._levels += levels
+        if self._levels > MAX_DEPTH:
+            raise too_deep(self.next)
+
     def number(self) -> Node:
         token = self.advance()
         try:
@@ -67,13 +73,30 @@ class Parser(Cursor):
             raise Refusal(error.code, error.message, token, error.hint) from None
 
     def bracket(self, levels: int = 0) -> Node:
-        """`(x)`, `{x}`, which is the same, or a group."""
+        """`(x)`, `{x}`, which is the same, a group or a block."""
         opener = self.open()
+        if self.next.kind == NAME and opener.kind == "(":
+            return self._block(opener, max(levels, 1) + 1)
+        is_group = self.accept("of")  # left by `{1 of x}`
         members = [self.expression(0, levels)]
         while opener.kind == "{" and self.accept(","):
             members.append(self.expression(0, levels))
         self.close(opener)
-        return members[0] if len(members) == 1 else self.place(nodes.Group(tuple(members)), opener)
+        if len(members) == 1 and not is_group:
+            return members[0]
+        return self.place(nodes.Group(tuple(members)), opener)
+
+    def _block(self, opener: Token, levels: int) -> Node:
+        bindings = []
+        while self.next.kind == NAME:
+            name, roll = self.advance().text, self.expression(0, levels)
+            if not self.accept(","):
+                raise misuses.unfinished_block(self)
+            bindings.append(nodes.Binding(name, roll))
+            self.pools[name] = names_a_pool(roll, self.pools)
+        last = self.expression(0, levels)
+        self.close(opener)
+        return self.place(nodes.Block(tuple(bindings), last), opener)
 
     def open(self) -> Token:
         self.brackets += 1

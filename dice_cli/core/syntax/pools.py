@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.diagnostics import ambiguities, mistakes
+from dice_cli.core.syntax.diagnostics import ambiguities, mistakes, misuses
 from dice_cli.core.syntax.nodes import Condition, Node, Selection
 from dice_cli.core.syntax.parser import Parser
 from dice_cli.core.syntax.precedence import OF_OPERATOR
-from dice_cli.core.syntax.queries import is_group, is_pool, literal
+from dice_cli.core.syntax.queries import is_group, is_pool, literal, names_in_pool
 from dice_cli.core.syntax.tokens import LABEL, NUMBER, Token
 
 _POOL_NODES = nodes.DiceTerm | nodes.Modifier
@@ -90,21 +90,31 @@ def _face(parser: Parser) -> int:
     return sign * face
 
 
-def require_pool(left: Term, modifier: Token) -> None:
+def require_new_dice(parser: Parser, left: Term, modifier: Token) -> None:
+    """A pool that can still be changed, so one with no named result in it."""
     if not is_pool(left.node):
         raise mistakes.not_a_pool(left, modifier)
+    if parser.pools and (names := names_in_pool(left.node)):
+        raise misuses.modifier_on_a_name(names[0], modifier)
 
 
-def require_pool_or_group(left: Term, modifier: Token) -> None:
-    if not is_group(left.node):
-        require_pool(left, modifier)
+def require_pool_or_group(parser: Parser, left: Term, word: Token) -> None:
+    if not (is_pool(left.node) or is_group(left.node)):
+        raise mistakes.not_a_pool(left, word)
+    require_named_pools(parser, left.node, word)
+
+
+def require_named_pools(parser: Parser, pool: Node, word: Token) -> None:
+    for name in names_in_pool(pool) if parser.pools else ():
+        if not parser.pools[name]:
+            raise misuses.name_is_no_pool(name, word)
 
 
 def success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     if isinstance(left.bare, nodes.Binary | nodes.Unary):
         success = Condition(comparator.kind, parser.operand())
         raise ambiguities.arithmetic_before_count(parser, left, comparator, success)
-    require_pool_or_group(left, comparator)
+    require_pool_or_group(parser, left, comparator)
     success = Condition(comparator.kind, parser.operand())
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(left.node, success, failure)

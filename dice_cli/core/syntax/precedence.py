@@ -11,3 +11,7 @@ OF_OPERATOR = {
     "%": PRODUCT,
     "**": POWER,
 }
+
+# Within a condition.
+OR, AND, NOT = range(1, 4)
+OF_CONNECTIVE = {"or": OR, "and": AND}

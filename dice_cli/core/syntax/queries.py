@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeGuard, get_args
 
+from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.dice import (
     FATE_DICE,
     DieType,
@@ -14,16 +15,21 @@ from dice_cli.core.dice import (
     listed_die,
     numbered_die,
 )
+from dice_cli.core.errors import EvaluationError
 from dice_cli.core.numbers import Value
 from dice_cli.core.syntax.nodes import (
     Binary,
+    Block,
+    Call,
     Condition,
     DiceTerm,
     FateDice,
     Group,
+    If,
     KeepDrop,
     ListedDice,
     Modifier,
+    Name,
     Node,
     Number,
     OnPool,
@@ -33,6 +39,8 @@ from dice_cli.core.syntax.nodes import (
 
 # Where the operands start among the children of each node that has them.
 _FIRST_OPERAND = dict.fromkeys(get_args(DiceTerm), 0) | dict.fromkeys(get_args(OnPool), 1)
+
+_POOL_BASE = DiceTerm | Name
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -53,17 +61,48 @@ def literal(node: Node) -> Value | None:
     return None
 
 
+def constant(node: Node) -> Value | None:
+    """The value of arithmetic on plain numbers, unless it fails."""
+    if isinstance(node, Number):
+        return node.value
+    if not isinstance(node, Unary | Binary | Call):
+        return None
+    values = []
+    for child in node.children:
+        if (value := constant(child)) is None:
+            return None
+        values.append(value)
+    try:
+        return function_of(node)(*values)
+    except EvaluationError:
+        return None
+
+
+def function_of(node: Unary | Binary | Call) -> Callable[..., Value]:
+    if isinstance(node, Call):
+        return FUNCTIONS[node.function].apply
+    return SIGNS[node.operator] if isinstance(node, Unary) else OPERATORS[node.operator]
+
+
 def is_single_die(node: Node) -> TypeGuard[DiceTerm]:
     return isinstance(node, DiceTerm) and literal(node.count) == 1
 
 
 def has_dice(node: Node) -> bool:
-    return any(isinstance(below, DiceTerm) for below in walk(node))
+    return isinstance(node, DiceTerm) or any(map(has_dice, node.children))
+
+
+def is_numbers_alone(node: Node) -> bool:
+    """Has it neither dice nor names?"""
+    return not any(isinstance(below, _POOL_BASE) for below in walk(node))
 
 
 def is_pool(node: Node) -> bool:
-    """Is it a dice term, a pool with a modifier, or pools joined by `+`?"""
-    while not isinstance(node, DiceTerm):
+    """Is it a dice term, a pool with a modifier, or pools joined by `+`?
+
+    A name passes too. The parser knows which names are pools, and lets only those be read so.
+    """
+    while not isinstance(node, _POOL_BASE):
         if isinstance(node, Modifier):
             node = node.target
         elif isinstance(node, Binary) and node.operator == "+" and is_pool(node.right):
@@ -71,6 +110,21 @@ def is_pool(node: Node) -> bool:
         else:
             return False
     return True
+
+
+def names_in_pool(node: Node) -> list[str]:
+    """The names whose dice are among a pool's."""
+    names, pending = [], [node]
+    while pending:
+        if isinstance(part := pending.pop(), Name):
+            names.append(part.name)
+        pending += part.children[: pooled_children(part)]
+    return names
+
+
+def names_a_pool(node: Node, pools: Mapping[str, bool]) -> bool:
+    """Does a name for this roll keep dice, given which of the names in force do?"""
+    return is_pool(node) and all(pools.get(name) for name in names_in_pool(node))
 
 
 def holds_dice(node: Node) -> bool:
@@ -90,6 +144,13 @@ def operands_of(node: Node) -> Sequence[Node]:
     return () if first is None else node.children[first:]
 
 
+def meta_children(node: Node) -> range:
+    """The indexes of the children whose dice are meta dice: its operands, or its condition."""
+    if isinstance(node, If):
+        return range(1)
+    return range(len(node.children) - len(operands_of(node)), len(node.children))
+
+
 def is_group(node: Node) -> bool:
     """Is it a group, or what a keep/drop leaves of one?"""
     while isinstance(node, KeepDrop):
@@ -104,14 +165,31 @@ def die_type_of(node: DiceTerm, sides: Value = 0) -> DieType:
     return listed_die(node.faces) if isinstance(node, ListedDice) else numbered_die(sides)
 
 
+def conditions_of(node: OnPool) -> list[Condition]:
+    fields = node.conditions if isinstance(node, Reroll) else node._values()
+    return [field for field in fields if isinstance(field, Condition)]
+
+
 def tests_of(node: OnPool, operands: Sequence[Value]) -> list[Test]:
     """A node's conditions as tests, given what their operands came to."""
-    fields = node.conditions if isinstance(node, Reroll) else node._values()
-    conditions = [field for field in fields if isinstance(field, Condition)]
-    pairs = zip(conditions, operands, strict=False)
+    pairs = zip(conditions_of(node), operands, strict=False)
     return [condition_test(condition.comparator, operand) for condition, operand in pairs]
 
 
 def steps_of(node: KeepDrop, operands: Sequence[Value]) -> list[tuple[str, int]]:
     """A chain's steps as their kinds and counts, given what their operands came to."""
     return [(step.kind, keep_count(n)) for step, n in zip(node.steps, operands, strict=True)]
+
+
+def free_names(node: Node) -> frozenset[str]:
+    """The names that a tree uses, and that no block of its own defines."""
+    known = vars(node)
+    if "_free_names" not in known:
+        names: set[str] = {node.name} if isinstance(node, Name) else set()
+        bound = [binding.name for binding in node.bindings] if isinstance(node, Block) else []
+        for index in reversed(range(len(node.children))):
+            names.difference_update(bound[index : index + 1])
+            names |= free_names(node.children[index])
+        known["_free_names"] = frozenset(names)  # the odds ask for them again and again
+    free: frozenset[str] = known["_free_names"]
+    return free

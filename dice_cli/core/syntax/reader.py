@@ -10,17 +10,18 @@ from collections.abc import Sequence
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.definitions import Definitions, Variables, reference
+from dice_cli.core.syntax.definitions import Definitions, Variables
 from dice_cli.core.syntax.diagnostics import ambiguities
 from dice_cli.core.syntax.diagnostics.refusal import Refusal
+from dice_cli.core.syntax.expansion import Expander
 from dice_cli.core.syntax.grammar import parse_roll
 from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.lexer import Lexer
+from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.pools import is_drop
-from dice_cli.core.syntax.queries import has_dice, is_pool
-from dice_cli.core.syntax.tokens import END, GAP, MACRO, NUMBER, Token
-from dice_cli.core.syntax.variables import Expander, needs_at_sign
+from dice_cli.core.syntax.queries import has_dice, is_numbers_alone, is_pool, names_a_pool
+from dice_cli.core.syntax.tokens import END, GAP, NUMBER, Token
 from dice_cli.core.text import visible
 
 _Roll = tuple[list[Token], Node]
@@ -32,7 +33,7 @@ def parse(notation: str, *, variables: Variables | None = None) -> Node:
     if len(rolls) > 1:
         tokens, _ = rolls[1]
         message = "a second roll starts here, and one was expected"
-        hint = "roll each on its own, or join them, as in `1d20+1d4`"
+        hint = "roll them with roll_line, or join them, as in `1d20+1d4`"
         raise ParseError("UNEXPECTED_TOKEN", message, hint, tokens[0].start, tokens[-2].end)
     return rolls[0][1]
 
@@ -107,24 +108,33 @@ def _read_either_way(
 ) -> list[_Roll]:
     try:
         return _read(line, definitions, breaks)
-    except Refusal:
+    except Refusal as refusal:
+        plain = refusal
+    try:
         return _read(line, definitions, breaks, with_words=True)
+    except Refusal as refusal:
+        # Of a word that names nothing, such as `d` or `2²`, the first reading knows more.
+        is_same_word = refusal.is_unknown_word and refusal.start <= plain.start <= refusal.end
+        raise plain if is_same_word and plain.code != refusal.code else refusal from None
 
 
 def _read(
     line: str, definitions: Definitions, breaks: Sequence[int] = (), with_words: bool = False
 ) -> list[_Roll]:
     length = Length(line)
-    expanded = Expander(definitions, length, is_notation if with_words else None).rolls(
-        line, breaks
+    expanded = Expander(length, is_notation if with_words else None).rolls(
+        line, definitions, breaks
     )
-    rolls = []
-    for tokens, comment, texts in expanded:
+    rolls, pools = [], dict(definitions.results)
+    for roll in expanded:
+        tokens = roll.tokens
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree = parse_roll(tokens, start, length)
-        rolls.append((tokens, nodes.with_source(tree, Source(line[start:end], comment, texts))))
+        tree, source = parse_roll(tokens, start, length, pools), Source(line[start:end], *roll[1:])
+        if source.key:
+            pools[source.key] = names_a_pool(tree, pools)
+        rolls.append((tokens, nodes.with_source(tree, source)))
     if len(rolls) > 1:
         _check_neighbours(rolls)
     return rolls
@@ -135,7 +145,7 @@ def _check_neighbours(rolls: list[_Roll]) -> None:
     for index, (tokens, tree) in enumerate(rolls):
         before, before_tree = rolls[max(index - 1, 0)]
         separator = before[-1]
-        if not has_dice(tree):
+        if is_numbers_alone(tree) and not (tree.source and tree.source.name):
             raise ambiguities.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and separator.kind == GAP and _may_be_drop(before, before_tree, tokens):
             raise ambiguities.drop_or_roll(separator, tokens[0])
@@ -146,18 +156,15 @@ def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
     die, number = after[:2]
     if die.kind != "d" or number.kind != NUMBER or die.variable != before[-1].variable:
         return False
-    while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus):
+    while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
         tree = tree.children[-1]
     return is_drop(tree, number) or (number.text == "1" and is_pool(tree))
 
 
 def _as_a_variable(refusal: Refusal, line: str, definitions: Definitions) -> Refusal:
-    """A word that is not notation may be meant as a variable."""
+    """A word that follows a roll may be a slip for a macro's name."""
     word = line[refusal.start : refusal.end]
-    if refusal.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word.isalpha():
-        if definitions.key_of(word) is not None:
-            refusal = needs_at_sign(Token(MACRO, word, refusal.start, refusal.end))
-            refusal.is_explained = True
-        elif len(word) > 2 and (known := definitions.closest(word)):
-            refusal.hint, refusal.is_explained = f"did you mean {visible(reference(known))}?", True
+    is_word = refusal.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word.isalpha()
+    if is_word and len(word) > 2 and (known := definitions.closest(word)) and known != word:
+        refusal.hint, refusal.is_explained = f"did you mean {visible(reference(known))}?", True
     return refusal

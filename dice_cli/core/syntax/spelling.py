@@ -7,8 +7,9 @@ from typing import TypeAlias, assert_never
 
 from dice_cli.core.numbers import to_decimal
 from dice_cli.core.syntax import nodes, precedence
+from dice_cli.core.syntax.names import shortest_reference
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.precedence import ATOM, COUNT, LABEL, POOL, POWER, SIGN, VERSUS
+from dice_cli.core.syntax.precedence import ATOM, COUNT, LABEL, POOL, POWER, SIGN, SUM, VERSUS
 
 # A node's own text, with its children standing in it in the order of `Node.children`.
 Layout: TypeAlias = "list[str | Node]"
@@ -41,7 +42,9 @@ def layout(node: Node) -> Layout:
             left, right = _at_least(least_left, node.left), _at_least(least_right, node.right)
             return [*left, f" {node.operator} ", *right]
         case _ if isinstance(node, nodes.Modifier):
-            return [*_at_least(ATOM if _would_merge(node) else POOL, node.target), *_modifier(node)]
+            pool = _at_least(ATOM if _would_merge(node) else POOL, node.target)
+            gap: Layout = [" "] if isinstance(node.target, nodes.Name) else []
+            return [*pool, *gap, *_modifier(node)]
         case nodes.Number():
             return [spell_number(node)]
         case nodes.Unary(operator, operand):
@@ -49,7 +52,7 @@ def layout(node: Node) -> Layout:
         case nodes.Call(function, arguments):
             return [f"{function}(", *_listed(arguments), ")"]
         case nodes.Group(members):
-            return ["{", *_listed(members), "}"]
+            return ["{1 of " if len(members) == 1 else "{", *_listed(members), "}"]
         case nodes.Label(target, text):
             is_count = isinstance(target, nodes.SuccessCount)
             return [*_at_least(COUNT if is_count else POOL, target), f"[{text}]"]
@@ -62,6 +65,26 @@ def layout(node: Node) -> Layout:
         case nodes.SuccessCount(target, success, failure):
             pool = _at_least(ATOM if _would_take_condition(target) else POOL, target)
             return [*pool, *_condition("", success), *(_condition("f", failure) if failure else [])]
+        case nodes.PoolCall(function=function):
+            return [f"{function}(", *_listed(node.children), ")"]
+        case nodes.Name(name):
+            return [shortest_reference(name)]
+        case nodes.Block(bindings, roll):
+            named: Layout = []
+            for binding in bindings:
+                named += f"{binding.name}: ", binding.roll, ", "
+            return ["(", *named, roll, ")"]
+        case nodes.If(condition, then, otherwise):
+            rest: Layout = [" else ", otherwise] if otherwise else []
+            return ["if ", condition, " then ", *_at_least(COUNT, then), *rest]
+        case nodes.Comparison(comparator, left_side, right_side):
+            least = ATOM if _ends_open(left_side) else SUM
+            return [*_at_least(least, left_side), f" {comparator} ", *_at_least(SUM, right_side)]
+        case nodes.Logic(operator, one, other):
+            level = precedence.OF_CONNECTIVE[operator]
+            return [*_connected(level, one), f" {operator} ", *_connected(level + 1, other)]
+        case nodes.Not(operand):
+            return ["not ", *_connected(precedence.NOT, operand)]
         case _:
             assert_never(node)
 
@@ -91,6 +114,20 @@ def _would_take_condition(node: Node) -> bool:
     return isinstance(node, (nodes.Explode, nodes.Critical)) and len(node.children) == 1
 
 
+def _ends_open(node: Node) -> bool:
+    """Would the last thing in it take a comparator that follows for its own?"""
+    while isinstance(node, nodes.Binary | nodes.Unary):
+        node = node.children[-1]
+    return _would_take_condition(node)
+
+
+def _connected(level: int, condition: Node) -> Layout:
+    is_looser = (
+        isinstance(condition, nodes.Logic) and precedence.OF_CONNECTIVE[condition.operator] < level
+    )
+    return ["(", condition, ")"] if is_looser else [condition]
+
+
 def _would_merge(node: nodes.Modifier) -> bool:
     """Would this modifier join its target's, were they written side by side?"""
     if isinstance(node, nodes.Reroll):
@@ -99,10 +136,13 @@ def _would_merge(node: nodes.Modifier) -> bool:
 
 
 _LEVELS: dict[type, int] = {
-    **dict.fromkeys((nodes.Number, nodes.Call, nodes.Group), ATOM),
+    **dict.fromkeys(
+        (nodes.Number, nodes.Call, nodes.Group, nodes.PoolCall, nodes.Name, nodes.Block), ATOM
+    ),
     nodes.Unary: SIGN,
     nodes.SuccessCount: COUNT,
     nodes.Versus: VERSUS,
+    nodes.If: VERSUS,
 }
 
 

@@ -4,7 +4,10 @@
 NUMBER = "<number>"
 LABEL = "<label>"
 VARIABLE = "<variable>"
-MACRO = "<macro>"  # a variable's name with no @
+MACRO = "<macro>"  # a name with no @
+NAME = "<name>"  # the `full:` of `full: 8d6`
+RESULT = "<result>"  # a use of such a name, once it is told from a variable's
+ARGUMENT = "<argument>"  # the space before a word that is a macro's argument
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
 END = "<end>"
@@ -12,6 +15,7 @@ TRAILING = {"adv": "<advantage>", "dis": "<disadvantage>"}  # the long words, wh
 
 DIE = frozenset({"d", "dF", "d%"})
 SEPARATOR = frozenset({",", ";", GAP})
+ENDS_ARGUMENTS = frozenset({"vs", *TRAILING, *TRAILING.values(), *SEPARATOR})
 CLOSER_OF = {"(": ")", "{": "}"}
 NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
 

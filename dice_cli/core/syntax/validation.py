@@ -9,10 +9,14 @@ from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hin
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.dice import FATE_DICE
+from dice_cli.core.errors import ParseError
+from dice_cli.core.facts import POOL_FUNCTIONS
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
+from dice_cli.core.syntax.reader import parse
+from dice_cli.core.syntax.spelling import spell
 
 _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Unary, "operator"): SIGNS,
@@ -22,9 +26,13 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Condition, "comparator"): COMPARATORS,
     (nodes.Selection, "kind"): ("kh", "kl", "dh", "dl"),
     (nodes.Explode, "variant"): get_args(nodes.Variant),
+    (nodes.Comparison, "comparator"): COMPARATORS,
+    (nodes.Logic, "operator"): ("and", "or"),
+    (nodes.PoolCall, "function"): POOL_FUNCTIONS,
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
+_OF_THE_LANGUAGE = nodes.Name | nodes.Block | nodes.If | nodes.Decision | nodes.PoolCall
 
 
 def check_tree(tree: Node) -> None:
@@ -36,6 +44,16 @@ def check_tree(tree: Node) -> None:
     for node in walk(tree):
         if problem := _problem_with(node, is_root=node is tree):
             raise ValueError(f"{type(node).__name__}: {problem}")
+    if any(isinstance(node, _OF_THE_LANGUAGE) for node in walk(tree)):
+        _check_by_reading(tree)
+
+
+def _check_by_reading(tree: Node) -> None:
+    """Where names and conditions may stand is the parser's to say."""
+    try:
+        parse(spell(tree))
+    except ParseError as error:
+        raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 
 
 def _check_fields(record: Record) -> None:

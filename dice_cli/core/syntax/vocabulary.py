@@ -2,10 +2,9 @@
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS
 from dice_cli.core.syntax.modifiers import MODIFIERS
-from dice_cli.core.syntax.tokens import CLOSER_OF
+from dice_cli.core.syntax.tokens import ARGUMENT, CLOSER_OF, NAME
 
 _DIE_LETTERS = "dw"
-BARE_NAME = r"[^\W\d]\w*(?:\.\w+)*"
 
 # Every spelling, in lower case, and the kind of token that it makes.
 KIND_OF = {
@@ -32,7 +31,7 @@ NEEDS_OPERAND = {
     *OPERATORS,
     *COMPARATORS,
     *CLOSER_OF,
-    *(",", "vs", "d", "f"),
+    *(",", "vs", "d", "f", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
     *(kind for kind, syntax in MODIFIERS.items() if syntax.needs_operand),
 }
 

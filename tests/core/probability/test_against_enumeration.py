@@ -1,5 +1,7 @@
 """The engine and the evaluator are two readers of one tree, and must agree on all of it."""
 
+import random
+
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from dice_cli import Limits, RollError, parse
 from dice_cli.core.games import GAMES
 from dice_cli.core.probability.budget import TooHard
-from dice_cli.core.probability.library import exact_odds
+from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.rolling.result import PreparedRoll
 from tests.support import notation
 from tests.support.enumeration import Enumeration
@@ -47,6 +49,22 @@ games = st.sampled_from([None, None, *GAMES])
 @given(notation.rolls(depth=1, **SMALL), games)
 def test_generated_rolls(text, game):
     check(text, game)
+
+
+def test_generated_names_and_conditions_agree_and_are_nearly_all_exact():
+    writer = notation.Writer(random.Random(1), sides=(2, 3, 4), most_dice=2, depth=1, language=1)
+    compared = too_hard = 0
+    for _ in range(settings().max_examples):
+        text, game = writer.roll(), writer.pick(None, None, *GAMES)
+        truth = Enumeration(text, game, most=1_500)
+        if not truth.failures and truth.remainder <= LARGEST_REMAINDER:
+            try:
+                assert_agree(text, game, truth)
+                compared += 1
+            except TooHard:
+                too_hard += 1
+    assert compared >= 0.5 * settings().max_examples
+    assert too_hard <= 0.03 * compared
 
 
 @given(notation.pools(**SMALL), st.sampled_from([None, "savage", "shadowrun"]))

@@ -32,7 +32,7 @@ def test_a_result_has_an_attribute_for_each_key_of_the_json():
     data = result.to_dict()
     assert list(data) == [
         *("total", "notation", "expression", "rendered", "seed", "rolls", "parts"),
-        *("successes", "failures", "verdict", "labels", "comment", "notes"),
+        *("successes", "failures", "verdict", "labels", "comment", "notes", "name"),
     ]
     assert all(hasattr(result, key) for key in data)
     assert data["rolls"] == [

@@ -56,7 +56,7 @@ def test_the_docs_table_is_the_table_of_habits():
         ("d20,100", ["d20+100"]),
         ("1d20+5 to hit", ["1d20+5 # to hit", "1d20+5[to hit]"]),
         ("1d6 miles", ["1d6 # miles", "1d6[miles]"]),
-        ("8d6[fire] x 2", ["8d6[fire] * 2", "roll -n 2 '8d6[fire]'"]),
+        ("8d6[fire] x 2", ["8d6[fire] * 2", "2 of 8d6[fire]", "roll -n 2 '8d6[fire]'"]),
         ("7 (1d8 + 3) slashing", ["1d8 + 3 # slashing"]),
         ("8 (2d6)", ["8+(2d6)", "8*(2d6)"]),
         ("2d6 x 100", ["2d6 * 100"]),

@@ -14,7 +14,7 @@ from dice_cli.core.text import quote
 # Examples, for where the table of habits cannot mend the line itself.
 _TO_EXPLODE = Suggestion("to explode", "3d6!")
 _TO_MULTIPLY = Suggestion("to multiply", "3d6*10")
-_TO_REPEAT = Suggestion("to repeat", "roll -n 6 4d6")
+_TO_REPEAT = Suggestion("for several rolls", "6 of 4d6")
 
 
 def _ambiguous(message: str, where: Token, *suggestions: Suggestion) -> Refusal:

@@ -83,12 +83,21 @@ def _as_attacks(found: re.Match[str]) -> str:
     return ", ".join(found["die"] + bonus.strip() for bonus in found["bonuses"].split("/"))
 
 
+def _as_condition(found: re.Match[str]) -> str:
+    test = f"{found['roll']} {found['compare'] or '>='} {found['target']}"
+    return f"if {test} then {found['then'] or found['term']}"
+
+
 def _as_contest(found: re.Match[str]) -> str:
     sides = [found["pool"], found["operand"]]
     return " vs ".join(sides if found["compare"][0] == ">" else sides[::-1])
 
 
 _TIMES, _REPEAT = r"(?P<times>[1-9]\d?)", r"roll -n \g<times> '\g<roll>'"
+
+_TIMES_FIRST = rf"^ {_TIMES}(?: [x#] (?=\d*[dw][\d%f]|[@({{])|\s+(?=\d+[dw]))"
+_TIMES_LAST = rf"^ (?P<roll>[^']*[dw][\d%f][^']*?) x {_TIMES} $"
+_HITS = r"\((?P<roll>[^()]+?) (?:(?P<compare>[<>]=?|=)|vs) (?P<target>[^()]+)\)"
 
 # fmt: off
 HABITS = (
@@ -161,12 +170,23 @@ HABITS = (
           rf"{_POOL} t (?P<number>\d++)", lambda found: _count(found, ">=")),
     Habit("Dice Maiden", "4d6 ! fire", "for a comment", "4d6 # fire",
           rf"\s!\s+{_WORDS}", r" # \g<words>"),
-    Habit("Dice Maiden", "6 4d6", "to repeat", "roll -n 6 '4d6'",
-          rf"^ {_TIMES}(?: [x#] (?=\d*[dw][\d%f]|[@({{])|\s+(?=\d+[dw]))(?P<roll>[^']+)", _REPEAT),
+    Habit("Dice Maiden", "6 4d6", "for that many rolls", "6 of 4d6",
+          rf"{_TIMES_FIRST}(?P<roll>.+)", r"\g<times> of \g<roll>"),
+    Habit("other rollers", "6x4d6", "to repeat", "roll -n 6 '4d6'",
+          rf"{_TIMES_FIRST}(?P<roll>[^']+)", _REPEAT),
     Habit("Dice Maiden", "4d6 d1", "to drop the lowest", "4d6dl1"),
 
+    Habit("other rollers", "3d6x10", "for that many rolls", "10 of 3d6",
+          _TIMES_LAST, r"\g<times> of \g<roll>"),
+    Habit("other rollers", "(d20+5>=15)*(2d6+3)", "for a roll that depends on a roll",
+          "if d20+5 >= 15 then 2d6+3",
+          rf"^ {_HITS} \* (?:\((?P<then>[^()]+)\)|(?P<term>[\w!]+)) $", _as_condition),
+    Habit("other rollers", "if(d20>=15, 2d6, 0)", "for a condition", "if d20>=15 then 2d6 else 0",
+          r"^ if \(([^,]+), ([^,]+), ([^,]+)\) $", r"if \1 then \2 else \3"),
+    Habit("other rollers", "Ann: d20 Orc: d20", "for two named rolls", "Ann: d20, Orc: d20",
+          r"(?<=[\d!])\s+(?=[^\W\d][\w\s]*:)", ", "),
     Habit("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'",
-          rf"^ (?P<roll>[^']*[dw][\d%f][^']*?) x {_TIMES} $", _REPEAT),
+          _TIMES_LAST, _REPEAT),
     Habit("other rollers", "1d20#attack", "for a comment", "1d20 # attack",
           r"(?<=\S)# ", " # "),
     Habit("other rollers", "6 4d6", "to multiply", "6*4d6",

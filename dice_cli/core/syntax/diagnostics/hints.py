@@ -24,7 +24,8 @@ def explain(refusal: Refusal, line: str, parses: _Parses) -> ParseError:
     if offers and offers[0].endswith(("` for a comment", "` for labels")) and "#" not in line:
         message = "words cannot follow a roll"
     if not offers and hint is not None and not isinstance(hint, str):
-        offers = [_offer(suggestion, typed, parses) for suggestion in hint]
+        offers = [offer for each in hint if (offer := _offer(each, typed, parses))]
+        hint = "say which you mean, with brackets or with NAME=VALUE"
     if offers:
         *others, last = offers[:_MOST_SUGGESTIONS]
         hint = "write " + ", ".join([*others, f"or {last}" if others else last])
@@ -32,10 +33,11 @@ def explain(refusal: Refusal, line: str, parses: _Parses) -> ParseError:
     return ParseError(refusal.code, message, hint, refusal.start, refusal.end)
 
 
-def _offer(suggestion: Suggestion, line: str | None, parses: _Parses) -> str:
+def _offer(suggestion: Suggestion, line: str | None, parses: _Parses) -> str | None:
     text = None if line is None else suggestion.applied_to(line)
     is_sound = text is not None and is_showable(text) and parses(text)
-    return f"`{text if is_sound else suggestion.example}` {suggestion.meaning}"
+    shown = text if is_sound else suggestion.example
+    return f"`{shown}` {suggestion.meaning}" if shown else None
 
 
 def _offers_from_habits(line: str, parses: _Parses) -> list[str]:

@@ -9,20 +9,32 @@ from dice_cli.core.syntax.cursor import Cursor, Term
 from dice_cli.core.syntax.diagnostics import ambiguities
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion
 from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
-from dice_cli.core.syntax.tokens import CLOSER_OF, END, GAP, LABEL, NUMBER, TRAILING, UNKNOWN, Token
+from dice_cli.core.syntax.tokens import (
+    ARGUMENT,
+    CLOSER_OF,
+    END,
+    GAP,
+    LABEL,
+    NAME,
+    NUMBER,
+    TRAILING,
+    UNKNOWN,
+    Token,
+)
 from dice_cli.core.text import plural, quote
 
-_A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
+A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
+_CONNECTIVES = ("then", "else", "and", "or", "not")
 _EXPLODES = ("!", "!!", "penetrate")
 
 
-def _unexpected(token: Token, message: str, hint: str | list[Suggestion]) -> Refusal:
+def unexpected(token: Token, message: str, hint: str | list[Suggestion]) -> Refusal:
     code: Code = "UNEXPECTED_END" if token.kind == END else "UNEXPECTED_TOKEN"
     return Refusal(code, message, token, hint)
 
 
-def _cite(token: Token) -> str:
-    if token.kind in (END, GAP):
+def cite(token: Token) -> str:
+    if token.kind in (END, GAP, ARGUMENT):
         return "the end" if token.kind == END else "another roll"
     return "a label" if token.kind == LABEL else quote(token.text)
 
@@ -30,16 +42,19 @@ def _cite(token: Token) -> str:
 def no_term(cursor: Cursor) -> Refusal:
     token = cursor.next
     if cursor.at_start and cursor.at_end:
-        where = "here" if token.kind == END else f"before {_cite(token)}"
-        return _unexpected(token, f"expected a roll {where}, but found none", _A_ROLL)
+        where = "here" if token.kind == END else f"before {cite(token)}"
+        return unexpected(token, f"expected a roll {where}, but found none", A_ROLL)
     if token.kind == LABEL:
-        return _unexpected(token, "a label stands before its term", "write it as in `2d6[fire]`")
-    if token.text.isalpha():
-        return _unknown_word(cursor, f"{_A_ROLL}, and --list shows the macros")
+        return unexpected(token, "a label stands before its term", "write it as in `2d6[fire]`")
+    if token.kind == NAME:
+        hint = "name a roll of the line, as in `hit: d20`, or of a block, as in `(a: d6, a*a)`"
+        return unexpected(token, "a name cannot stand here", hint)
+    if token.text.isalpha() and token.kind not in _CONNECTIVES:
+        return _unknown_word(cursor, f"{A_ROLL}, and --list shows the macros")
     if cursor.at_start:
-        return _unexpected(token, f"a roll cannot start with {_cite(token)}", _A_ROLL)
-    message = f"expected a number or dice after {_cite(cursor.previous)}, but found {_cite(token)}"
-    return _unexpected(token, message, "put a term there, as in `2d6+3`")
+        return unexpected(token, f"a roll cannot start with {cite(token)}", A_ROLL)
+    message = f"expected a number or dice after {cite(cursor.previous)}, but found {cite(token)}"
+    return unexpected(token, message, "put a term there, as in `2d6+3`")
 
 
 def _unknown_word(cursor: Cursor, hint: str) -> Refusal:
@@ -49,26 +64,26 @@ def _unknown_word(cursor: Cursor, hint: str) -> Refusal:
     while (after := cursor.peek(offset)).word == first.word and after.start == last.end:
         last, offset = after, offset + 1
     whole = Token(UNKNOWN, first.word, first.start, last.end, variable=first.variable)
-    return _unexpected(whole, f"{quote(first.word)} is not notation here", hint)
+    return unexpected(whole, f"{quote(first.word)} is not notation here", hint)
 
 
 def no_operand(cursor: Cursor) -> Refusal:
     token, before = cursor.next, cursor.previous
-    message = f"expected a number after {_cite(before)}, but found {_cite(token)}"
+    message = f"expected a number after {cite(before)}, but found {cite(token)}"
     if token.kind in (*COMPARATORS, "!"):
-        return _unexpected(token, message, "compare with = <> < <= > or >=, as in `1d6r<=2`")
+        return unexpected(token, message, "compare with = <> < <= > or >=, as in `1d6r<=2`")
     hint = "put a number or a bracket there, as in `2d6r1`, `4d6min2` or `10d10>=(1d4+4)`"
-    return _unexpected(token, message, hint)
+    return unexpected(token, message, hint)
 
 
 def no_sides(cursor: Cursor, left: Term) -> Refusal:
-    message = f"expected the sides after {_cite(cursor.previous)}, but found {_cite(cursor.next)}"
+    message = f"expected the sides after {cite(cursor.previous)}, but found {cite(cursor.next)}"
     hint = "write the sides as in `2d6`, `4dF`, `d%` or `2d(2*3)`"
     if cursor.next.word.isalpha() and cursor.next.word == cursor.previous.word:
         return _unknown_word(cursor, hint)
     if left.bare is not None and is_pool(left.bare):
         hint = "to drop the lowest die, write it as in `4d6dl1`"
-    return _unexpected(cursor.next, message, hint)
+    return unexpected(cursor.next, message, hint)
 
 
 def after_term(cursor: Cursor) -> Refusal:
@@ -78,27 +93,32 @@ def after_term(cursor: Cursor) -> Refusal:
         return refusal
     if token.kind in CLOSER_OF.values():
         removed = Suggestion("without it", "(2d6+1)*2", token.start, token.end, "")
-        return _unexpected(token, f"{_cite(token)} closes no bracket", [removed])
+        return unexpected(token, f"{cite(token)} closes no bracket", [removed])
     if token.kind == "f" and token.word.lower() == "f":
         hint = "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`"
-        return _unexpected(token, "'f' counts failures only straight after a success count", hint)
+        return unexpected(token, "'f' counts failures only straight after a success count", hint)
     if token.kind in TRAILING.values():
         hint = "write it as in `d20+5 with advantage` or `d20adv+5`"
-        return _unexpected(token, f"{_cite(token)} ends a roll that has one plain d20", hint)
+        return unexpected(token, f"{cite(token)} ends a roll that has one plain d20", hint)
     if token.kind == "..":
         hint = "a run of numbers lists a die's faces, as in `d{1..5}`"
         return Refusal("UNEXPECTED_CHARACTER", "'..' cannot stand here", token, hint)
-    if token.kind in (NUMBER, GAP, *CLOSER_OF, *FUNCTIONS):
-        between = before.end, token.end if token.kind == GAP else token.start
+    if token.kind in _CONNECTIVES:
+        hint = "write it as in `if d6 > 1 and d8 > 1 then 2d6 else 1`"
+        return unexpected(token, f"{cite(token)} has no 'if' to belong to here", hint)
+    if token.kind in (NUMBER, GAP, ARGUMENT, *CLOSER_OF, *FUNCTIONS):
+        between = before.end, token.end if token.kind in (GAP, ARGUMENT) else token.start
         suggestions = [
             Suggestion("to add", "2d6+3", *between, "+"),
             Suggestion("to multiply", "2d6*3", *between, "*"),
         ]
-        return _unexpected(token, f"an operator is missing before {_cite(token)}", suggestions)
+        return unexpected(token, f"an operator is missing before {cite(token)}", suggestions)
     if token.text.isalpha():
         return _unknown_word(cursor, "words go in a label or comment, as in `2d6[fire] # blade`")
-    hint = "only a group or a function lists terms, as in `{1d8, 1d6}kh1` or `max(1d8, 1d6)`"
-    return _unexpected(token, f"{_cite(token)} cannot stand here", hint)
+    hint = (
+        "list terms in a group or a function, as in `{1d8, 1d6}kh1`, or name them: `(a: d6, a*a)`"
+    )
+    return unexpected(token, f"{cite(token)} cannot stand here", hint)
 
 
 def unclosed(cursor: Cursor, opener: Token) -> Refusal:
@@ -106,50 +126,51 @@ def unclosed(cursor: Cursor, opener: Token) -> Refusal:
     if token.kind != END and token.kind not in CLOSER_OF.values():
         return after_term(cursor)
     closed = Suggestion("to close it", "(2d6+1)*2", token.start, token.end, closer)
-    return _unexpected(token, f"expected '{closer}', but found {_cite(token)}", [closed])
+    return unexpected(token, f"expected '{closer}', but found {cite(token)}", [closed])
 
 
-def call_without_brackets(name: Token) -> Refusal:
+def call_without_brackets(name: Token, least: int) -> Refusal:
     message = f"{quote(name.text)} needs its arguments in brackets"
-    return _unexpected(name, message, f"write it as in `{_sample_call(name.kind)}`")
+    return unexpected(name, message, _sample_call(name.kind, least))
 
 
-def wrong_argument_count(name: Token, closer: Token, given: int) -> Refusal:
-    function = FUNCTIONS[name.kind]
-    wanted = plural(function.arity, "argument") + " or more" * function.variadic
-    message = f"{name.kind} takes {wanted}, not {given}"
+def wrong_argument_count(
+    name: Token, closer: Token, given: int, least: int, most: int | None
+) -> Refusal:
+    wanted = plural(least, "argument") + (f" or {most or 'more'}" if most != least else "")
     call = Token(name.kind, name.text, name.start, closer.end, variable=name.variable)
-    hint = f"write it as in `{_sample_call(name.kind)}`"
-    return Refusal("INVALID_ARGUMENT_COUNT", message, call, hint)
+    message = f"{name.kind} takes {wanted}, not {given}"
+    return Refusal("INVALID_ARGUMENT_COUNT", message, call, _sample_call(name.kind, least))
 
 
-def _sample_call(function: str) -> str:
-    return f"{function}({'1d6/2' if FUNCTIONS[function].arity == 1 else '1d6, 2'})"
+def _sample_call(function: str, least: int) -> str:
+    arguments = "1d6, 2" if least > 1 else "1d6/2" if function in FUNCTIONS else "5d6"
+    return f"write it as in `{function}({arguments})`"
 
 
 def second_label(label: Token) -> Refusal:
     hint = "join them as in `2d6[magic fire]`, or bracket the first, as in `(2d6[fire])[magic]`"
-    return _unexpected(label, "a term takes one label", hint)
+    return unexpected(label, "a term takes one label", hint)
 
 
 def labelled_count(die: Token) -> Refusal:
     hint = "put the label last, as in `4d6dl1[stats]`, or add the dice, as in `1d8[cut]+d6`"
-    return _unexpected(die, "a 'd' cannot follow a label", hint)
+    return unexpected(die, "a 'd' cannot follow a label", hint)
 
 
 def misplaced_versus(word: Token) -> Refusal:
     hint = "compare the whole roll, as in `1d20+5 vs 15`"
-    return _unexpected(word, "'vs' stands once in a roll, outside all brackets", hint)
+    return unexpected(word, "'vs' stands once in a roll, outside all brackets", hint)
 
 
 def unknown_fate_die(suffix: Token) -> Refusal:
     message = f"there is no Fate die {quote(suffix.text)}"
-    return _unexpected(suffix, message, "write `dF`, or `dF.1` for the die with four blanks")
+    return unexpected(suffix, message, "write `dF`, or `dF.1` for the die with four blanks")
 
 
 def not_a_face(token: Token) -> Refusal:
-    message = f"expected a whole number as a face, but found {_cite(token)}"
-    return _unexpected(token, message, "list every face, as in `2d{1,1,2,-3}`")
+    message = f"expected a whole number as a face, but found {cite(token)}"
+    return unexpected(token, message, "list every face, as in `2d{1,1,2,-3}`")
 
 
 def falling_run(start: int, end: int) -> Refusal:

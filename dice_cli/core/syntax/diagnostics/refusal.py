@@ -53,6 +53,7 @@ class Refusal(Exception):
         self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
         self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
+        self.is_unknown_word = False
         self.is_explained = False  # the hint is better than any that a habit would give
 
 

@@ -1,0 +1,178 @@
+"""Facts about a pool, each a fold over its kept dice, for the evaluator and the odds alike.
+
+A fact takes the values from the highest down, each with the number of dice that show it, which may
+be 0. Its state is small and hashable, so that the odds can carry it from face to face.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dice_cli.core import dice
+from dice_cli.core.numbers import Value
+from dice_cli.core.record import Record
+
+
+class Fact(Record):
+    def start(self, size: int) -> Any:
+        """The state before any of a pool's `size` dice."""
+        return 0
+
+    def step(self, state: Any, value: Any, count: int) -> Any:
+        raise NotImplementedError
+
+    def result(self, state: Any) -> Any:
+        return state
+
+    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+        """The values of the dice that make the result, for a view to point out."""
+        return ()
+
+    def of(self, counts: Counter[Value]) -> Any:
+        """The fact about dice that show each value so many times."""
+        state = self.start(counts.total())
+        for value in sorted(counts, reverse=True):
+            state = self.step(state, value, counts[value])
+        return self.result(state)
+
+
+class Sum(Fact):
+    """A fact to which each die adds by itself."""
+
+    def worth(self, value: Value) -> Value:
+        raise NotImplementedError
+
+    def step(self, state: Value, value: Value, count: int) -> Value:
+        return state + count * self.worth(value)
+
+
+class Total(Sum):
+    def worth(self, value: Value) -> Value:
+        return value
+
+
+class Size(Sum):
+    def worth(self, value: Value) -> Value:
+        return 1
+
+
+class Count(Sum):
+    """A success count, by the comparator and operand of its success and of any failure."""
+
+    conditions: tuple[tuple[str, Value], ...]
+
+    def _finish(self, values: Sequence[Any]) -> None:
+        vars(self)["_score"] = dice.scoring(
+            *[dice.condition_test(*each) for each in self.conditions]
+        )
+
+    def worth(self, value: Value) -> Value:
+        score: int = vars(self)["_score"](value)
+        return score
+
+
+class Sets(Fact):
+    """How many values show at least so often."""
+
+    least: int = 2
+
+    def step(self, state: int, value: Value, count: int) -> int:
+        return state + (count >= self.least)
+
+    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+        return [value for value, count in counts.items() if count >= self.least]
+
+
+class Width(Fact):
+    """How often the commonest value shows."""
+
+    def step(self, state: int, value: Value, count: int) -> int:
+        return max(state, count)
+
+    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+        return Height().rests_on(counts)
+
+
+class Height(Fact):
+    """The commonest value, and of equally common ones the highest."""
+
+    def start(self, size: int) -> tuple[int, Value]:
+        return 0, 0
+
+    def step(self, state: tuple[int, Value], value: Value, count: int) -> tuple[int, Value]:
+        return (count, value) if count > state[0] else state
+
+    def result(self, state: tuple[int, Value]) -> Value:
+        return state[1]
+
+    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+        return [self.of(counts)]
+
+
+class Straight(Fact):
+    """The longest run of whole numbers. The state is that, the present run, and its last value."""
+
+    def start(self, size: int) -> tuple[int, int, int]:
+        return 0, 0, 0
+
+    def step(self, state: tuple[int, int, int], value: int, count: int) -> tuple[int, int, int]:
+        longest, run, last = state
+        if not count:
+            return longest, 0, 0
+        run = run + 1 if value == last - 1 else 1
+        return max(longest, run), run, value
+
+    def result(self, state: tuple[int, int, int]) -> int:
+        return state[0]
+
+    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+        longest, state = self.of(counts), self.start(0)
+        for value in sorted(map(int, counts), reverse=True):
+            if (state := self.step(state, value, 1))[1] == longest:
+                return range(value, value + longest)
+        return ()
+
+
+class Values(Fact):
+    """All that there is to know: each value with its count."""
+
+    def start(self, size: int) -> tuple[Any, ...]:
+        return ()
+
+    def step(self, state: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
+        return (*state, (value, count)) if count else state
+
+
+class OfKept(Fact):
+    """A fact about what a keep/drop chain leaves. Its state has the dice to skip and to take."""
+
+    steps: tuple[tuple[str, int], ...]
+    fact: Fact
+
+    def start(self, size: int) -> tuple[int, int, Any]:
+        ranks = dice.kept_ranks(self.steps, size)
+        return ranks.start, len(ranks), self.fact.start(len(ranks))
+
+    def step(self, state: tuple[int, int, Any], value: Value, count: int) -> tuple[int, int, Any]:
+        to_skip, to_take, inner = state
+        skipped = min(count, to_skip)
+        taken = min(count - skipped, to_take)
+        return to_skip - skipped, to_take - taken, self.fact.step(inner, value, taken)
+
+    def result(self, state: tuple[int, int, Any]) -> Any:
+        return self.fact.result(state[2])
+
+
+POOL_FUNCTIONS: dict[str, type[Fact]] = {
+    "size": Size,
+    "sets": Sets,
+    "width": Width,
+    "height": Height,
+    "straight": Straight,
+}
+
+
+def pool_function(name: str, *operands: Value) -> Fact:
+    return POOL_FUNCTIONS[name](*map(dice.set_size, operands))

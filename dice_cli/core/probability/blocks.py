@@ -1,0 +1,94 @@
+"""The odds of named rolls: condition on the facts that are asked of each, one after another.
+
+    P(total = t) = sum over the answers a of P(answers = a) * P(total = t | a)
+
+Answers that no later text reads are summed out as soon as that is so.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any, NamedTuple
+
+from dice_cli.core.dice import numbered_die
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import pay_for_cases
+from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
+from dice_cli.core.rolling.tree import RolledDie, RolledNode, dice_showing
+from dice_cli.core.syntax.nodes import Binding, Number
+from dice_cli.core.syntax.queries import free_names
+
+_CASES_FOR_A_SITUATION = 10  # it has a dict of names, where a case of a fold has a number
+_NO_NODE, _ANY_DIE = Number(0), numbered_die(1)
+
+
+class Witness(RolledNode):
+    """A made-up result, with a total and perhaps dice."""
+
+    __slots__ = ()
+
+    def __init__(self, total: Value, dice: Sequence[RolledDie] = ()) -> None:
+        super().__init__(_NO_NODE, total, (), dice)
+
+    @classmethod
+    def of(cls, values: Sequence[Any]) -> Witness:
+        pay_for_cases(len(values), 0, 0)
+        return cls(sum(values), dice_showing(_ANY_DIE, values))
+
+
+class Answer(NamedTuple):
+    """The facts about a named roll, and a result that has them."""
+
+    facts: Hashable
+    witness: RolledNode
+
+
+class Answers(NamedTuple):
+    """Every way that a named roll can come out, each with its summaries and its weight."""
+
+    possible: list[tuple[Answer, SummaryPair, int]]
+    scale: int
+    draws: int
+
+
+class Situation(NamedTuple):
+    """One way for the named rolls so far to come out."""
+
+    names: dict[str, Answer]
+    summaries: SummaryPair
+    weight: int
+
+
+def situations(
+    bindings: Sequence[Binding],
+    outer_names: dict[str, Answer],
+    read_afterwards: Collection[str],
+    answers_of: Callable[[Binding, dict[str, Answer]], Answers],
+    arithmetic: JointArithmetic,
+) -> tuple[list[Situation], int, int]:
+    """All situations after the bindings, the scale of their weights, and the most draws."""
+    last_use = {
+        name: index for index, each in enumerate(bindings) for name in free_names(each.roll)
+    }
+    last_use |= dict.fromkeys(read_afterwards, len(bindings))
+    current, scale, draws = [Situation(outer_names, None, 1)], 1, 0
+    for index, binding in enumerate(bindings):
+        all_answers = [answers_of(binding, situation.names) for situation in current]
+        common = math.lcm(*{answers.scale for answers in all_answers})
+        grown: dict[Hashable, Situation] = {}
+        for (names, summaries, weight), answers in zip(current, all_answers, strict=True):
+            still_read = {name: names[name] for name in names if last_use.get(name, -1) > index}
+            facts = tuple(answer.facts for answer in still_read.values())
+            is_read = last_use.get(binding.name, -1) > index
+            weight *= common // answers.scale
+            cases = _CASES_FOR_A_SITUATION + len(names)
+            pay_for_cases(cases * len(answers.possible), cases * len(grown), weight.bit_length())
+            for answer, more, ways in answers.possible:
+                merged = arithmetic.merge(summaries, more)
+                key = facts, is_read and answer.facts, merged
+                known = grown.get(key) or Situation(still_read | {binding.name: answer}, merged, 0)
+                grown[key] = Situation(known.names, merged, known.weight + weight * ways)
+        current, scale = list(grown.values()), scale * common
+        draws += max(answers.draws for answers in all_answers)
+    return current, scale, draws

@@ -1,0 +1,156 @@
+"""The joint distribution of some facts about a pool, without listing the ways that it can fall.
+
+Go through the values from the highest down. If n dice of a run are still to be placed, k of them
+show this value in C(n, k) * weight**k ways. The facts' states after each value are few, so the
+work is the number of values, times the states, times the dice.
+
+Each result comes with a *witness*: one way for the dice to lie that has those facts. Whatever asks
+only those facts cannot tell it from any other, so the evaluator can stand in for the odds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeAlias
+
+from dice_cli.core.facts import Sum
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import pay_for_cases
+from dice_cli.core.probability.counting import binomial_term
+from dice_cli.core.probability.die import DieDistribution
+from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
+from dice_cli.core.probability.pools import Composition, PoolDistribution, compose, kept_size
+from dice_cli.core.probability.questions import Facts
+
+# The dice placed so far, as a linked list: a value, how many show it, and those before.
+_Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
+_Left: TypeAlias = tuple[int, ...]  # how many dice of each run are still to be placed
+_Shown: TypeAlias = tuple[int, SummaryPair]  # how many kept dice show a value, and the summaries
+
+
+class Possibility(NamedTuple):
+    """One way for the facts to come out."""
+
+    answers: tuple[Any, ...]  # one for each fact
+    summaries: SummaryPair
+    weight: int
+    witness: list[Value]
+
+
+def possibilities(
+    pool: PoolDistribution, facts: Facts, arithmetic: JointArithmetic
+) -> list[Possibility]:
+    """Their weights are over the pool's scale."""
+    simplified = cache(lambda die: _with_like_values_joined(die, facts))
+    found: dict[tuple[Any, SummaryPair], Possibility] = {}
+    for runs, weight in pool.compositions.items():
+        runs = compose([(simplified(die), count) for die, count in runs])
+        for states, summaries, ways, placed in _fold(runs, facts, arithmetic):
+            answers = tuple(fact.result(state) for fact, state in zip(facts, states, strict=True))
+            known = found.get((answers, summaries)) or Possibility(
+                answers, summaries, 0, _listed(placed)
+            )
+            found[answers, summaries] = known._replace(weight=known.weight + weight * ways)
+    return list(found.values())
+
+
+def _fold(
+    runs: Composition, facts: Facts, arithmetic: JointArithmetic
+) -> Iterator[tuple[tuple[Any, ...], SummaryPair, int, _Placed]]:
+    """The facts' last states, each with its summaries, its ways, and a witness."""
+    showing: dict[Value, list[tuple[int, SummaryPair, int]]] = {}
+    for index, (die, _) in enumerate(runs):
+        for state, weight in die.states:
+            showing.setdefault(state.value, []).append((index, state.summaries, weight))
+    lowest = [die.states[0][0].value for die, _ in runs]
+    # Most values are placed alike.
+    placings_of = cache(lambda *value: cache(partial(_placings, runs, arithmetic, *value)))
+    bits = sum(die.total.bit_length() * count for die, count in runs)
+    # By the facts' states and the summaries, and then by the dice left: the ways, and a witness.
+    start = tuple(fact.start(kept_size(runs)) for fact in facts), None
+    table: dict[Any, dict[_Left, list[Any]]] = {start: {tuple(n for _, n in runs): [1, None]}}
+    for value in sorted(showing, reverse=True):
+        faces = tuple(showing[value])
+        ending = tuple([index for index, least in enumerate(lowest) if least == value])
+        placings_here = placings_of(faces, ending)
+        grown: dict[Any, dict[_Left, list[Any]]] = {}
+        held = 0
+        for (states, summaries), entries in table.items():
+            places: dict[_Shown, dict[_Left, list[Any]]] = {}  # where each leads from these states
+            cases = 0
+            for left, (weight, placed) in entries.items():
+                placings = placings_here(left)
+                cases += len(placings)
+                for shown, still_left, ways in placings:
+                    if (into := places.get(shown)) is None:
+                        count, more = shown
+                        key = (
+                            _stepped(facts, states, value, count),
+                            arithmetic.merge(summaries, more),
+                        )
+                        into = places[shown] = grown.setdefault(key, {})
+                    if entry := into.get(still_left):
+                        entry[0] += weight * ways
+                    else:
+                        into[still_left] = [weight * ways, (value, shown[0], placed)]
+                        held += 1
+            pay_for_cases(cases + len(places) * len(facts), held, bits)
+        table = grown
+    for (states, summaries), entries in table.items():
+        for weight, placed in entries.values():
+            yield states, summaries, weight, placed
+
+
+def _stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
+    if len(facts) == 1:
+        return (facts[0].step(states[0], value, count),)
+    return tuple([fact.step(states[index], value, count) for index, fact in enumerate(facts)])
+
+
+def _placings(
+    runs: Composition,
+    arithmetic: JointArithmetic,
+    faces: tuple[tuple[int, SummaryPair, int], ...],
+    ending: tuple[int, ...],
+    left: _Left,
+) -> list[tuple[_Shown, _Left, int]]:
+    """The ways for some of the dice left to show one value, the lowest of the `ending` runs.
+
+    Each of its `faces` is a run's index, the summaries of a die that shows it, and its weight.
+    """
+    placings: dict[tuple[_Shown, _Left], int] = {((0, None), left): 1}
+    last_face = {face[0]: face for face in faces}
+    for face in faces:
+        index, more, weight = face
+        takes_all = index in ending and face is last_face[index]
+        grown: dict[tuple[_Shown, _Left], int] = {}
+        for ((shown, summaries), counts), ways in placings.items():
+            size = counts[index]
+            for count in range(size + 1):
+                if count == size or not takes_all:
+                    rest = (*counts[:index], size - count, *counts[index + 1 :])
+                    key = (shown + count * runs[index][0].kept, summaries), rest
+                    grown[key] = grown.get(key, 0) + ways * binomial_term(size, count, weight, 1)
+                summaries = arithmetic.merge(summaries, more)
+        placings = grown
+    return [(*key, ways) for key, ways in placings.items()]
+
+
+def _with_like_values_joined(die: DieDistribution, facts: Facts) -> DieDistribution:
+    """To a count of 6 and up, a d10 has two values. The first of each kind stands for the rest."""
+    sums = [fact for fact in facts if isinstance(fact, Sum)]
+    if len(sums) < len(facts):
+        return die
+    first: dict[tuple[Value, ...], Value] = {}
+    return die.with_values(
+        lambda value: first.setdefault(tuple([each.worth(value) for each in sums]), value)
+    )
+
+
+def _listed(placed: _Placed) -> list[Value]:
+    values: list[Value] = []
+    while placed:
+        value, count, placed = placed
+        values += [value] * count
+    return values

@@ -1,0 +1,82 @@
+"""What later text asks of each named roll, so that the odds carry those facts and no others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import Count, Fact, OfKept, Sum, Total, Values, pool_function
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.syntax.queries import (
+    conditions_of,
+    constant,
+    names_in_pool,
+    operands_of,
+    steps_of,
+)
+
+Facts: TypeAlias = tuple[Fact, ...]
+TOTAL: Facts = (Total(),)
+_EVERYTHING: Facts = (Values(),)
+
+
+class Questions:
+    """Hears a tree from its end to its start, so that each name's uses come before its roll."""
+
+    def __init__(self) -> None:
+        self.of_free_names: dict[str, dict[Fact, None]] = {}
+        self._of_bindings: dict[int, Facts] = {}  # by the id of each
+
+    def of(self, binding: Binding) -> Facts:
+        return self._of_bindings[id(binding)]
+
+    def hear(self, node: Node, facts: Facts = TOTAL) -> None:
+        """Note that these facts are wanted of a node."""
+        if isinstance(node, nodes.Name):
+            self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(facts))
+        elif isinstance(node, nodes.Block):
+            self.hear(node.roll)
+            self.hear_bindings(node.bindings)
+        elif isinstance(node, nodes.OnPool) and names_in_pool(node):
+            self.hear(node.target, _of_its_pool(node, facts))
+            for operand in operands_of(node):
+                self.hear(operand)
+        else:
+            # Pools that are joined give their sums apart, but any other fact only together.
+            is_sum = all(isinstance(fact, Sum) for fact in facts)
+            of_children = (
+                TOTAL if not isinstance(node, nodes.Binary) else facts if is_sum else _EVERYTHING
+            )
+            for child in node.children:
+                self.hear(child, of_children)
+
+    def hear_bindings(self, bindings: Sequence[Binding]) -> None:
+        for binding in reversed(bindings):
+            asked = self.of_free_names.pop(binding.name, {})
+            facts = _fewest([*self._of_bindings.get(id(binding), ()), *asked])
+            self._of_bindings[id(binding)] = facts
+            self.hear(binding.roll, facts or TOTAL)
+
+
+def _fewest(facts: Iterable[Fact]) -> Facts:
+    facts = tuple(dict.fromkeys(facts))
+    return _EVERYTHING if Values() in facts else facts
+
+
+def _of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
+    """What must be known of a pool, to tell those facts of a count, keep or function on it."""
+    operands = [value for value in map(constant, operands_of(node)) if value is not None]
+    if len(operands) < len(operands_of(node)):
+        return _EVERYTHING
+    try:
+        if isinstance(node, nodes.PoolCall):
+            return (pool_function(node.function, *operands),)
+        if isinstance(node, nodes.KeepDrop):
+            steps = tuple(steps_of(node, operands))
+            return tuple(OfKept(steps, fact) for fact in facts)
+    except EvaluationError:  # the engine raises it, if the roll can come this way
+        return _EVERYTHING
+    comparators = [condition.comparator for condition in conditions_of(node)]
+    return (Count(tuple(zip(comparators, operands, strict=True))),)

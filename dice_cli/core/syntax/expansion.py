@@ -1,0 +1,401 @@
+"""Macros, arguments and copies, written out in the tokens of a line before the parser sees them.
+
+What is left is plain notation and named results. A result's name is changed where another that is
+in force has it, so that no macro can capture a name of its caller's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count, pairwise
+from typing import NamedTuple, TypeAlias
+
+from dice_cli.core.facts import POOL_FUNCTIONS
+from dice_cli.core.limits import MAX_DEPTH
+from dice_cli.core.syntax.definitions import Definitions, Macro
+from dice_cli.core.syntax.diagnostics import misuses
+from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
+from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.lexer import Lexer
+from dice_cli.core.syntax.macros import Use, items_from, read_use
+from dice_cli.core.syntax.splitting import split
+from dice_cli.core.syntax.tokens import (
+    ARGUMENT,
+    DIE,
+    END,
+    MACRO,
+    NAME,
+    NESTING,
+    NUMBER,
+    RESULT,
+    VARIABLE,
+    Token,
+)
+
+_USES = (VARIABLE, MACRO)
+_FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
+_EXPANDED = frozenset({*_USES, NAME, "of", ARGUMENT})
+_Lexed: TypeAlias = tuple[
+    list[Token], str | None
+]  # a roll, with its closing token, and its comment
+
+
+class Expanded(NamedTuple):
+    """One roll of a line, with nothing left to write out."""
+
+    tokens: list[Token]
+    comment: str | None
+    name: str | None = None  # as it is shown
+    key: str | None = None  # as later rolls refer to it
+    macro: str | None = None  # that was the whole roll
+    variable_texts: tuple[str, ...] = ()
+    retested: str | None = None  # a variable with dice that a condition tests, and that comes again
+
+
+class _Result(NamedTuple):
+    key: str
+    tokens: Sequence[Token] = ()  # what it names, in case that is a number of copies
+
+
+class _Argument(NamedTuple):
+    """Tokens that mean what they meant where they were written."""
+
+    tokens: list[Token]
+    scope: _Scope
+
+
+class _Scope(NamedTuple):
+    names: dict[str, _Result | _Argument]
+    definitions: Definitions
+    macros: tuple[str, ...] = ()  # being expanded, outermost first
+
+
+class Expander:
+    """Expands one line, within the limits on its depth and its length."""
+
+    def __init__(self, length: Length, is_notation: Callable[[str], bool] | None) -> None:
+        """With `is_notation`, words are read too, and a name that is not notation may be bare."""
+        self._length = length
+        self._is_notation = is_notation and cache(is_notation)
+        self._depth = 0
+        self._keys: set[str] = set()  # of the results in force
+        self._lexed: dict[tuple[str, Definitions], list[_Lexed]] = {}
+        # Of the present roll:
+        self._texts: dict[str, None] = {}
+        self._conditions = 0
+        self._tested: dict[str, bool] = {}  # each variable that was, and whether it came again
+
+    def rolls(self, line: str, definitions: Definitions, breaks: Sequence[int]) -> list[Expanded]:
+        self._keys.update(definitions.results)
+        scope = _Scope({name: _Result(name) for name in definitions.results}, definitions)
+        return self._each_roll(self._split(line, definitions, breaks), scope)
+
+    def _split(
+        self, text: str, definitions: Definitions, breaks: Sequence[int] = ()
+    ) -> list[_Lexed]:
+        """The rolls of a text, each with its comment. A comment by itself is for all before it."""
+        if is_notation := self._is_notation:
+            from dice_cli.core.syntax.words import WordLexer
+
+            def is_macro(name: str) -> bool:
+                return definitions.has(name) and not is_notation(name)
+
+            lexer: Lexer = WordLexer(text, is_macro, definitions.parameters_of)
+        else:
+            lexer = Lexer(text)
+        rolls: list[_Lexed] = []
+        for start, stop in pairwise([0, *breaks, len(text)]):
+            tokens, comment = lexer.read(start, stop)
+            if rolls and len(tokens) == 1:
+                rolls = [(roll, own or comment) for roll, own in rolls]
+            else:
+                rolls += [(roll, comment) for roll in split(tokens)]
+        return rolls
+
+    def _each_roll(self, lexed: list[_Lexed], scope: _Scope) -> list[Expanded]:
+        """Expand rolls one after another. Each may use the names of those before it."""
+        expanded: list[Expanded] = []
+        for tokens, comment in lexed:
+            name = tokens[0].text if tokens[0].kind == NAME else None
+            rolls = self._whole_roll(tokens[bool(name) :], comment, scope)
+            for number, roll in enumerate(rolls, 1):
+                if name:
+                    is_alone = len(rolls) == 1 and "of" not in [token.kind for token in tokens[2:3]]
+                    shown = name if is_alone else f"{name} {roll.name or number}"
+                    roll = roll._replace(name=shown, key=roll.key or self._new_key(shown))
+                if roll.name and roll.key:
+                    scope.names[roll.name] = _Result(roll.key, roll.tokens[:-1])
+                expanded.append(roll)
+        return expanded
+
+    def _whole_roll(
+        self, tokens: list[Token], comment: str | None, scope: _Scope
+    ) -> list[Expanded]:
+        """Copies, or a macro that is all of it, may give several rolls, a `vs` or a comment."""
+        first = tokens[0]
+        if len(tokens) > 2 and tokens[1].kind == "of":
+            self._descend(first)
+            rolls = []
+            for _ in range(self._copies(first, tokens[2:-1], scope)):
+                rolls += self._whole_roll(tokens[2:], comment, scope)
+            self._depth -= 1
+            return rolls
+        macro = (
+            first.kind in _USES
+            and first.text not in scope.names
+            and scope.definitions.find(first.text)
+        )
+        if macro and (use := self._use(tokens, 0, macro, scope)).stop == len(tokens) - 1:
+            inner_rolls, inner_scope = self._enter(macro, use, scope)
+            rolls = self._each_roll(
+                [(roll, comment or own) for roll, own in inner_rolls], inner_scope
+            )
+            self._depth -= 1
+            return [
+                roll._replace(
+                    macro=macro.signature.name, variable_texts=(macro.text, *roll.variable_texts)
+                )
+                for roll in rolls
+            ]
+        self._texts, self._tested = {}, {}
+        tokens = self._inline(tokens, scope)
+        retested = (
+            next((name for name, again in self._tested.items() if again), None)
+            if self._tested
+            else None
+        )
+        return [Expanded(tokens, comment, None, None, None, tuple(self._texts), retested)]
+
+    def _inline(self, tokens: list[Token], scope: _Scope) -> list[Token]:
+        """Write out one roll, or the inside of a bracket, whose last token closes it."""
+        if self._is_notation is None and _EXPANDED.isdisjoint([token.kind for token in tokens]):
+            return tokens
+        written: list[Token] = []
+        brackets: list[_Bracket] = []
+        tokens, index = list(tokens), 0
+        while index < len(tokens):
+            token = tokens[index]
+            index += 1
+            if index < len(tokens) and tokens[index].kind == "of":
+                index -= 1
+                self._copy_in_place(tokens, index, written, brackets, scope)
+            elif token.kind in _USES:
+                term, index = self._term(tokens, index - 1, scope)
+                written += term
+            elif token.kind == NAME and brackets:
+                key = self._new_key(token.text)
+                brackets[-1].keys.append(key)
+                written.append(Token(NAME, key, token.start, token.end, False, token.variable))
+                brackets[-1].binding = token.text, len(written)
+            elif not (token.kind == ARGUMENT and tokens[index].kind in "+-"):  # `name +2` is a sum
+                scope = self._scope_after(token, written, brackets, scope)
+                written.append(token)
+        if self._is_notation is None:
+            return written
+        from dice_cli.core.syntax.shorthands import with_advantage
+
+        return with_advantage(written)
+
+    def _scope_after(
+        self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
+    ) -> _Scope:
+        """A block's name is in force from the comma after its roll, to the block's end."""
+        self._conditions += (token.kind == "if") - (token.kind == "then")
+        if NESTING.get(token.kind) == 1:
+            brackets.append(_Bracket(len(written), scope))
+        elif brackets and token.kind in NESTING:
+            closed = brackets.pop()
+            self._keys.difference_update(closed.keys)
+            return closed.outer_scope
+        elif brackets and token.kind == "," and (binding := brackets[-1].binding):
+            (name, start), brackets[-1].binding = binding, None
+            result = _Result(brackets[-1].keys[-1], written[start:])
+            return scope._replace(names=scope.names | {name: result})
+        return scope
+
+    def _term(self, tokens: list[Token], index: int, scope: _Scope) -> tuple[list[Token], int]:
+        """What the name at `index` stands for, in brackets, and the index after its use."""
+        token, is_called = tokens[index], tokens[index + 1].kind == "("
+        meaning = scope.names.get(token.text)
+        macro = None if meaning and not is_called else scope.definitions.find(token.text)
+        takes_arguments = macro and macro.signature.parameters
+        is_function = is_called and token.kind == MACRO and token.text.lower() in _FUNCTION_WORDS
+        if is_function and not takes_arguments:
+            return [_moved(token, token, token.text.lower(), token.variable)], index + 1
+        if isinstance(meaning, _Result) and not takes_arguments:
+            result = Token(RESULT, meaning.key, token.start, token.end, False, token.variable)
+            return [
+                _moved(token, token, "(", token.text),
+                result,
+                _moved(token, token, ")", token.text),
+            ], index + 1
+        if isinstance(meaning, _Argument) and not takes_arguments:
+            self._descend(token)
+            self._length.add(
+                _size(meaning.tokens) + len("()") - len(token.text), token.start, token.end
+            )
+            use, (inside, inner_scope) = Use(token, {}, index + 1), meaning
+        else:
+            macro = macro or scope.definitions.stand_in_for(
+                token, is_whole=len(tokens) == 2 or is_called
+            )
+            if macro is None:
+                raise misuses.undefined(token, scope.definitions, scope.names)
+            use = self._use(tokens, index, macro, scope)
+            inner_rolls, inner_scope = self._enter(macro, use, scope)
+            inside = _as_a_term(inner_rolls, use.token)
+        _check_brackets(inside, use.token)
+        opener, closer = (_moved(token, use.token, kind, token.text) for kind in "()")
+        term = [opener, *self._inline([*inside, closer], inner_scope)]
+        self._depth -= 1
+        if token.text in self._tested:
+            self._tested[token.text] = True
+        elif self._conditions and any(each.kind in DIE for each in term):
+            self._tested[token.text] = False
+        return term, use.stop
+
+    def _use(self, tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> Use:
+        def is_known(name: str) -> bool:
+            return name in scope.names or scope.definitions.has(name)
+
+        return read_use(tokens, index, macro.signature, is_known)
+
+    def _enter(self, macro: Macro, use: Use, scope: _Scope) -> tuple[list[_Lexed], _Scope]:
+        """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
+        token, name = use.token, macro.signature.name
+        if macro.key in scope.macros:
+            raise misuses.recursive(token, scope.macros[scope.macros.index(macro.key) :])
+        self._descend(token)
+        # Inner variables pay for their brackets, so that no chain of them is free.
+        added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
+        self._length.add(added, token.start, token.end)
+        self._texts[macro.text] = None
+        inner = _Scope({}, macro.definitions, (*scope.macros, macro.key))
+        for parameter, default in macro.signature.parameters.items():
+            if parameter in use.arguments:
+                inner.names[parameter] = _Argument(use.arguments[parameter], scope)
+            elif default:
+                self._length.add(len(default), token.start, token.end)
+                tokens = _as_a_term(self._moved_rolls(default, macro, token), token)
+                inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
+            elif token.text == name:
+                raise misuses.wrong_arguments(
+                    token, str(macro.signature), "needs a value for", parameter
+                )
+            elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
+                inner.names[parameter] = scope.names[parameter]
+        return self._moved_rolls(macro.text, macro, token), inner
+
+    def _moved_rolls(self, text: str, macro: Macro, use: Token) -> list[_Lexed]:
+        if (text, macro.definitions) not in self._lexed:
+            try:
+                self._lexed[text, macro.definitions] = self._split(text, macro.definitions)
+            except Refusal as refusal:
+                where = _moved(use, use, use.kind, use.text)
+                raise Refusal(refusal.code, refusal.message, where, refusal.hint) from None
+        return [
+            ([_moved(token, use, token.kind, use.text) for token in roll], comment)
+            for roll, comment in self._lexed[text, macro.definitions]
+        ]
+
+    def _copy_in_place(
+        self,
+        tokens: list[Token],
+        index: int,
+        written: list[Token],
+        brackets: list[_Bracket],
+        scope: _Scope,
+    ) -> None:
+        """Turn `3 of x`, at `index` in a group or in a `min` or `max`, into `x, x, x`."""
+        opener = brackets[-1].start if brackets else 0
+        is_group = bool(brackets) and written[opener].kind == "{"
+        is_call = bool(opener) and written[opener - 1].kind in ("min", "max")
+        if not ((is_group or is_call) and written[-1].kind in "({,"):
+            raise misuses.misplaced_copies(tokens[index + 1])
+        (item, *others), _ = items_from(tokens, index + 2, ",")
+        copies, word = self._copies(tokens[index], item, scope), tokens[index + 1]
+        if (
+            copies == 1
+            and not others
+            and opener == len(written) - 1
+            and tokens[index + 3].kind != "of"
+        ):
+            if is_group:
+                written.append(word)  # which tells the parser that this one member makes a group
+            else:
+                written[opener - 1 : opener + 1] = [written[opener]]  # the least of one is itself
+        comma = _moved(word, word, ",", word.variable)
+        tokens[index : index + 2 + len(item)] = ([*item, comma] * copies)[:-1]
+
+    def _copies(self, number: Token, item: Sequence[Token], scope: _Scope) -> int:
+        """How many copies a token asks for. They are paid for before they are made."""
+        meaning, end = scope.names.get(number.text), _moved(number, number, END, None)
+        is_result = number.kind in _USES and isinstance(meaning, _Result)
+        tokens = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
+        bare = [token for token in tokens if token.kind not in ("(", ")", END)]
+        digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
+        if not digits.isdigit():
+            raise misuses.not_a_number_of_copies(number)
+        if not item:
+            raise misuses.nothing_to_copy(number)
+        copies = int(digits[: len("1000000")])  # more are too long as well
+        self._length.add((copies - 1) * (_size(item) + len(",")), number.start, item[-1].end)
+        return copies
+
+    def _new_key(self, name: str) -> str:
+        keys = (f"{name}_{number}" if number > 1 else name for number in count(1))
+        key = next(key for key in keys if key not in self._keys)
+        self._keys.add(key)
+        return key
+
+    def _descend(self, token: Token) -> None:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise too_deep(token)
+
+
+class _Bracket:
+    """An open bracket: where it stands, the scope outside it, and the names of its block."""
+
+    def __init__(self, start: int, outer_scope: _Scope) -> None:
+        self.start = start
+        self.outer_scope = outer_scope
+        self.keys: list[str] = []
+        self.binding: tuple[str, int] | None = (
+            None  # the name being defined, and where its roll starts
+        )
+
+
+def _size(tokens: Sequence[Token]) -> int:
+    return sum(len(token.text) for token in tokens)
+
+
+def _moved(token: Token, place: Token, kind: str, variable: str | None) -> Token:
+    """A token, or one of another kind, at the place of a use."""
+    is_same = kind == token.kind or kind.isalpha()
+    moved = Token(
+        kind, token.text if is_same else kind, place.start, place.end, token.spaced, variable
+    )
+    moved.word = token.word if is_same else kind
+    return moved
+
+
+def _as_a_term(rolls: list[_Lexed], use: Token) -> list[Token]:
+    """The tokens of a macro that is used inside a roll."""
+    (*tokens, _), comment = rolls[0]
+    is_whole_roll = any(token.kind == "vs" for token in tokens) or rolls[0][0][0].kind == NAME
+    if len(rolls) > 1 or comment or is_whole_roll:
+        raise misuses.must_stand_alone(use)
+    return tokens
+
+
+def _check_brackets(tokens: list[Token], use: Token) -> None:
+    """A variable's brackets must not pair up with those around it."""
+    depth = 0
+    for token in tokens:
+        depth += NESTING.get(token.kind, 0)
+        if depth < 0:
+            raise misuses.unpaired(_moved(use, use, use.kind, use.text), token.kind)
+    if depth:
+        raise misuses.unpaired(_moved(use, use, use.kind, use.text), None)
