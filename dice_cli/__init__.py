@@ -12,7 +12,6 @@ from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.games.game import Verdict
 from dice_cli.core.limits import Limits
 from dice_cli.core.notes.doubts import Note
-from dice_cli.core.rolling.library import evaluate, roll, roll_line
 from dice_cli.core.rolling.parts import Die, Part
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
@@ -104,12 +103,19 @@ __all__ = [
 if TYPE_CHECKING:
     from dice_cli.core.probability.library import odds
     from dice_cli.core.probability.result import Odds
+    from dice_cli.core.rolling.library import evaluate, roll, roll_line
 else:
 
     def __getattr__(name: str) -> object:
-        """Load the odds when they are first asked for, so that a plain roll never does."""
-        if name not in ("odds", "Odds"):
+        """Load the functions when they are first asked for, since the command needs none."""
+        if name in ("odds", "Odds"):
+            import dice_cli.core.probability.library as module
+        elif name in ("evaluate", "roll", "roll_line"):
+            import dice_cli.core.rolling.library as module
+        else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from dice_cli.core.probability import library
+        globals()[name] = getattr(module, name)
+        return globals()[name]
 
-        return getattr(library, name)
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

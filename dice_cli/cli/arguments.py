@@ -9,7 +9,7 @@ import click
 
 from dice_cli.cli import shell_hints
 from dice_cli.core.syntax.characters import fold
-from dice_cli.core.syntax.macros import split_outside_brackets
+from dice_cli.core.syntax.signatures import split_outside_brackets
 from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote
 

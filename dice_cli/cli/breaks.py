@@ -19,7 +19,7 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
     There is one more before a last comment that is an argument of its own, and so for all rolls.
     """
     line = " ".join(words)
-    if len(words) < 2 or len(line) > MAX_LENGTH:
+    if len(line) > MAX_LENGTH:
         return []
     is_whole = cache(lambda word: _is_named(word) or rolls_dice(word, definitions))
     breaks: list[int] = []

@@ -12,9 +12,9 @@ from dice_cli.cli import history
 from dice_cli.cli.arguments import as_text, bare_name, split_definition
 from dice_cli.cli.macros.commands import is_sound, list_macros, objection_to
 from dice_cli.cli.session import Session
-from dice_cli.core.syntax.macros import signature_of
 from dice_cli.core.syntax.names import BARE_NAME
 from dice_cli.core.syntax.reader import is_blank, is_notation
+from dice_cli.core.syntax.signatures import signature_of
 from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
 from dice_cli.core.text import visible
 

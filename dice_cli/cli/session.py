@@ -6,13 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from dice_cli.cli import shell_hints
-from dice_cli.cli.breaks import breaks_between
 from dice_cli.cli.channels import Channel
 from dice_cli.cli.macros.file import MacroFile
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.lines import Before, needed_by
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
@@ -112,7 +110,12 @@ class Session:
             raise EvaluationError("FACES_LEFT_OVER", message, hint, 0, len(notation))
 
     def _read(self, line: str, words: Sequence[str]) -> list[PreparedRoll]:
-        trees = parse_line(line, self.definitions, breaks_between(words, self.definitions))
+        breaks: list[int] = []
+        if len(words) > 1:
+            from dice_cli.cli.breaks import breaks_between
+
+            breaks = breaks_between(words, self.definitions)
+        trees = parse_line(line, self.definitions, breaks)
         rolls = [PreparedRoll(tree, self._game_for(tree)) for tree in trees]
         if sum(1 for tree in trees for _ in walk(tree)) <= _MOST_REMEMBERED_NODES:
             if len(self._remembered) >= _REMEMBERED_LINES:
@@ -168,6 +171,7 @@ class Session:
 
     def _tell_odds(self, rolls: list[PreparedRoll]) -> None:
         from dice_cli.core.probability.library import odds_of
+        from dice_cli.core.rolling.lines import Before, needed_by
 
         limits, trials = self.settings.limits, self.settings.trials
         charted = []

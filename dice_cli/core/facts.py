@@ -165,14 +165,8 @@ class OfKept(Fact):
         return self.fact.result(state[2])
 
 
-POOL_FUNCTIONS: dict[str, type[Fact]] = {
-    "size": Size,
-    "sets": Sets,
-    "width": Width,
-    "height": Height,
-    "straight": Straight,
-}
+_BY_NAME = {fact.__name__.lower(): fact for fact in (Size, Sets, Width, Height, Straight)}
 
 
 def pool_function(name: str, *operands: Value) -> Fact:
-    return POOL_FUNCTIONS[name](*map(dice.set_size, operands))
+    return _BY_NAME[name](*map(dice.set_size, operands))

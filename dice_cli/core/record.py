@@ -30,6 +30,8 @@ class Record:
     def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
         """The positional values, followed by the named ones and the defaults."""
         rest = cls._fields[len(values) :]
+        if not named and rest and hasattr(cls, rest[0]):  # as defaults come last, all have one
+            return *values, *[getattr(cls, name) for name in rest]
         missing = [name for name in rest if name not in named and not hasattr(cls, name)]
         if missing or len(values) > len(cls._fields) or named.keys() - rest:
             raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")

@@ -34,7 +34,8 @@ _BREAK = Text(" ")  # a space at which a line may wrap, known by its identity
 
 
 def draw_roll(result: RollResult, screen: Screen) -> str:
-    prepared, root, _ = workings_of(result)
+    workings = workings_of(result)
+    prepared, root = workings.prepared, workings.root
     pieces, lines = prepared.template.fill(root), []
     if isinstance(block := pieces[0], BlockPiece) and _is_whole_roll(root):
         # The story of the roll: each named result on a line of its own.

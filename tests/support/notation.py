@@ -2,8 +2,7 @@
 
 from hypothesis import strategies as st
 
-from dice_cli.core.facts import POOL_FUNCTIONS
-from dice_cli.core.syntax.vocabulary import KIND_OF
+from dice_cli.core.syntax.vocabulary import KIND_OF, POOL_FUNCTIONS
 
 COMPARATORS = ["=", "<>", "<", "<=", ">", ">="]
 EXPLODES = ["!", "!!", "!p", "!!p", "!o", "!!o", "!po", "!!po"]

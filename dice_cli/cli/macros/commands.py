@@ -9,9 +9,9 @@ from dice_cli.cli.channels import Failure
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.definitions import Definitions, StandIns, with_macro
-from dice_cli.core.syntax.macros import signature_of
 from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.reader import is_notation, parse_line
+from dice_cli.core.syntax.signatures import signature_of
 from dice_cli.core.text import quote
 from dice_cli.formatter import plain
 
@@ -20,7 +20,8 @@ _MOST_CHOICES = 256
 
 def objection_to(key: str) -> tuple[str, str] | None:
     """Why a name or a signature cannot be a macro's, and what to do about it."""
-    name, parameters = signature_of(key)
+    signature = signature_of(key)
+    name, parameters = signature.name, signature.parameters
     for word in (key, name, *parameters):
         if is_notation(word):
             return (
@@ -35,7 +36,8 @@ def objection_to(key: str) -> tuple[str, str] | None:
 
 def is_sound(session: Session, key: str, notation: str) -> bool:
     """Does the notation parse once it bears that name? If not, say why."""
-    name, parameters = signature_of(key)
+    signature = signature_of(key)
+    name, parameters = signature.name, signature.parameters
     variables = with_macro(session.variables, key, notation)
     errors = []
     # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.

@@ -12,8 +12,7 @@ from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition, plain_test
 from dice_cli.core.notes.habits import other_meanings
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.diagnostics.ambiguities import total_test
+from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, is_pool, pooled_children
 from dice_cli.core.syntax.spelling import spell
@@ -135,7 +134,7 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
 
 
 def _constant_count(node: nodes.SuccessCount, pool: Node, verdict: str) -> Note:
-    meaning, example, test = total_test(pool, node.success)
+    meaning, example, test = diagnostics.ambiguities.total_test(pool, node.success)
     advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
     return Note("CONSTANT_RESULT", f"{_cite(node)} counts dice, and {verdict}; {advice}")
 

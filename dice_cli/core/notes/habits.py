@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from dice_cli.core.syntax.definitions import StandIns
-from dice_cli.core.syntax.diagnostics.habit import in_lower_case
+from dice_cli.core.syntax.diagnostics.habit import in_lower_case, outline
 from dice_cli.core.syntax.diagnostics.habits import HABITS, searchable
 from dice_cli.core.syntax.diagnostics.refusal import is_showable
 from dice_cli.core.syntax.names import reference
@@ -35,9 +35,9 @@ def other_meanings(source: Source) -> Iterator[str]:
 
 def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
     text = searchable(typed)
-    lowered = text.lower()
+    outlined = outline(text)
     for habit in _ROLLING_HABITS:
-        may_be_in = any(map(lowered.__contains__, habit.signs))
+        may_be_in = any(map(outlined.__contains__, habit.signs))
         if may_be_in and (is_whole_roll or habit.pattern[0] != "^") and habit.is_in(text):
             text = in_lower_case(text).strip()
             mended = habit.rewritten(text)

@@ -9,18 +9,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dice_cli.core.dice import numbered_die
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import pay_for_cases
 from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
-from dice_cli.core.rolling.tree import RolledDie, RolledNode, dice_showing
+from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax.nodes import Binding, Number
 from dice_cli.core.syntax.queries import free_names
 
 _CASES_FOR_A_SITUATION = 10  # it has a dict of names, where a case of a fold has a number
 _NO_NODE, _ANY_DIE = Number(0), numbered_die(1)
+
+
+@lru_cache(1_000)
+def _die_showing(value: Value) -> RolledDie:
+    """Whoever reads a witness copies its dice, so all witnesses can share them."""
+    return RolledDie(_ANY_DIE, value)
 
 
 class Witness(RolledNode):
@@ -34,7 +41,7 @@ class Witness(RolledNode):
     @classmethod
     def of(cls, values: Sequence[Any]) -> Witness:
         pay_for_cases(len(values), 0, 0)
-        return cls(sum(values), dice_showing(_ANY_DIE, values))
+        return cls(sum(values), list(map(_die_showing, values)))
 
 
 class Answer(NamedTuple):

@@ -16,6 +16,8 @@ def choose(size: int, count: int) -> int:
 
 
 def power(base: int, exponent: int) -> int:
+    if exponent < 2:
+        return base if exponent else 1
     half_bits = (base - 1).bit_length() * exponent // 2
     spend(_STEPS_FOR_A_POWER + _steps_for(half_bits))
     result: int = base**exponent

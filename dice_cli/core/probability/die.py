@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dice_cli.core.dice import DieType
 from dice_cli.core.probability.budget import spend
 from dice_cli.core.probability.distribution import JointTally, JointWeights, SummaryPair, finished
+from dice_cli.core.probability.weights import certain
 
 STEPS_FOR_A_STATE = 20  # to make it, and to sort it into a distribution
 _STEPS_FOR_A_DIE = 80
@@ -81,7 +82,7 @@ class DieDistribution:
 
     @property
     def states(self) -> list[tuple[DieState, int]]:
-        spend(len(self))
+        spend(self._high - self._low)
         return self._all[self._low : self._high]
 
     @property
@@ -90,6 +91,9 @@ class DieDistribution:
         return self._values[self._low : self._high]
 
     def joint_weights(self) -> JointWeights:
+        if len(self) == 1:
+            ((state, weight),) = self.states
+            return {state.summaries: certain(state.value, weight)}
         tallies: JointTally = {}
         for (value, summaries, _), weight in self.states:
             tally = tallies.setdefault(summaries, {})

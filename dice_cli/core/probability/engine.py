@@ -205,9 +205,7 @@ class Engine:
         """Their distributions. Copies side by side are worked out once."""
         found: list[Distribution] = []
         for index, node in enumerate(siblings):
-            is_copy = (
-                index and node.span == siblings[index - 1].span and node == siblings[index - 1]
-            )
+            is_copy = index and node == siblings[index - 1]
             found.append(found[-1] if is_copy else self.distribution(node))
         return found
 
@@ -226,9 +224,8 @@ class Engine:
             case nodes.Unary(operator):
                 return arithmetic.apply(first, SIGNS[operator])
             case nodes.Binary("+" | "-" as sign):
-                return arithmetic.checked(
-                    arithmetic.add(first, arithmetic.apply(others[0], SIGNS[sign]))
-                )
+                term = others[0] if sign == "+" else arithmetic.apply(others[0], SIGNS[sign])
+                return arithmetic.checked(arithmetic.add(first, term))
             case nodes.Binary(operator):
                 return arithmetic.combine(first, others[0], OPERATORS[operator], steps_for(node))
             case nodes.Call("min" | "max" as function):

@@ -9,7 +9,6 @@ from typing import Generic, TypeAlias, TypeVar, assert_never
 from dice_cli.core import dice
 from dice_cli.core.arithmetic import OPERATORS, comparison
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.facts import pool_function
 from dice_cli.core.numbers import TOO_LARGE, Value, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for
@@ -180,6 +179,8 @@ def _success_count(node: nodes.SuccessCount) -> Roller:
 
 
 def _pool_call(node: nodes.PoolCall) -> Roller:
+    from dice_cli.core.facts import pool_function
+
     roll_pool = roller_for(node.target, in_pool=True)
     operands = _Operands(node, lambda values: pool_function(node.function, *values))
 

@@ -8,6 +8,7 @@ from dice_cli.core.rolling.lines import roll_each
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng, SeededRng
+from dice_cli.core.syntax import crit, expansion  # noqa: F401 - only the command gains by waiting
 from dice_cli.core.syntax.definitions import Variables
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.reader import parse_line

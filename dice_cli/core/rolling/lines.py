@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from dice_cli.core.limits import Limits
+from dice_cli.core.record import Record
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng
@@ -13,7 +13,7 @@ from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax.queries import free_names
 
 
-class Before(NamedTuple):
+class Before(Record):
     """What a roll may use: earlier rolls of its line, and results that are known already."""
 
     rolls: Sequence[PreparedRoll]

@@ -8,7 +8,7 @@ from dice_cli.core.games import game_for, game_named
 from dice_cli.core.games.game import Game
 from dice_cli.core.notes.doubts import Note, notes_on
 from dice_cli.core.rolling.breakdown import Template
-from dice_cli.core.rolling.evaluator import roller_for
+from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import walk
@@ -22,7 +22,6 @@ class PreparedRoll:
         if game is not None:
             game_named(game)  # an unknown name fails now, not at the first verdict
         self.tree = tree
-        self.roller = roller_for(tree)
         self.has_target = isinstance(tree, nodes.Versus)
         self.source = tree.source or Source("", None)
         self._game_name = game
@@ -34,6 +33,10 @@ class PreparedRoll:
     @property
     def notation(self) -> str:
         return self.tree.source.notation if self.tree.source else self.expression
+
+    @cached_property
+    def roller(self) -> Roller:
+        return roller_for(self.tree)
 
     @cached_property
     def expression(self) -> str:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from dice_cli.core.games.game import DiceSummary, Verdict
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.doubts import Note
 from dice_cli.core.numbers import Value, to_decimal, to_json
+from dice_cli.core.record import Record
 from dice_cli.core.rolling import markdown, parts, roles, subtotals
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.parts import Die, Part
@@ -161,7 +162,7 @@ class RollResult:
         return None if self._scores is None else self._scores.count(score)
 
 
-class Workings(NamedTuple):
+class Workings(Record):
     """What stands behind a result. It is for this package, and no promise to other programs."""
 
     prepared: PreparedRoll

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import meta_children
 
 
-class Role(NamedTuple):
+class Role(Record):
     """What a node's dice are to the roll as a whole."""
 
     meta: bool = False  # rolled for a count, sides, an operand or a condition
@@ -28,11 +27,11 @@ def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode
         if isinstance(child.node, nodes.Number):
             continue
         if index in meta:
-            children.append((child, role._replace(meta=True)))
+            children.append((child, Role(True, role.target, role.kept)))
         elif index and isinstance(node, nodes.Versus):
-            children.append((child, role._replace(target=True)))
+            children.append((child, Role(role.meta, True, role.kept)))
         elif isinstance(node, nodes.Group) and not rolled.members[index].kept:
-            children.append((child, role._replace(kept=False)))
+            children.append((child, Role(role.meta, role.target, False)))
         else:
             children.append((child, role))
     return children

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.diagnostics import misuses
+from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.parser import Parser
 from dice_cli.core.syntax.precedence import COUNT, NOT, OF_CONNECTIVE, VERSUS
@@ -17,7 +16,7 @@ def conditional(parser: Parser) -> Node:
     word = parser.advance()
     test = condition(parser)
     if not parser.accept("then"):
-        raise misuses.no_then(parser)
+        raise diagnostics.misuses.no_then(parser)
     then = parser.expression(VERSUS)
     otherwise = parser.expression(VERSUS) if parser.accept("else") else None
     return parser.place(nodes.If(test, then, otherwise), word)
@@ -47,7 +46,7 @@ def _comparison(parser: Parser) -> Node:
     first = parser.next
     left = parser.expression(COUNT, levels=2)
     if parser.next.kind not in COMPARATORS:
-        raise misuses.no_comparison(parser, first, left)
+        raise diagnostics.misuses.no_comparison(parser, first, left)
     comparator = parser.advance().kind
     return parser.place(
         nodes.Comparison(comparator, left, parser.expression(COUNT, levels=2)), first

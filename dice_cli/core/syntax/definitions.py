@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
+from dice_cli.core.record import Record
 from dice_cli.core.syntax.characters import fold
-from dice_cli.core.syntax.macros import Signature, signature_of
 from dice_cli.core.syntax.names import BARE_NAME
+from dice_cli.core.syntax.signatures import Signature, signature_of
 from dice_cli.core.syntax.tokens import VARIABLE, Token
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ Variables: TypeAlias = Mapping[str, VariableValue]
 _LONGEST_GUESSED_NAME = 80
 
 
-class Macro(NamedTuple):
+class Macro(Record):
     key: str
     signature: Signature
     text: str
@@ -117,7 +118,8 @@ def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str
 
 def _name_of(key: str, value: VariableValue) -> str:
     """`fireball(big)` is all name, unless its text uses `big`."""
-    name, parameters = signature_of(key)
+    signature = signature_of(key)
+    name, parameters = signature.name, signature.parameters
     words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()
     return name if words & parameters.keys() or any(parameters.values()) else key
 

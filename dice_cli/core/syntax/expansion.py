@@ -9,16 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import count, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from dice_cli.core.facts import POOL_FUNCTIONS
 from dice_cli.core.limits import MAX_DEPTH
+from dice_cli.core.record import Record
+from dice_cli.core.syntax import diagnostics
+from dice_cli.core.syntax.arguments import Use, items_from, read_use
 from dice_cli.core.syntax.definitions import Definitions, Macro
-from dice_cli.core.syntax.diagnostics import misuses
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
 from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.lexer import Lexer
-from dice_cli.core.syntax.macros import Use, items_from, read_use
+from dice_cli.core.syntax.shorthands import with_advantage
 from dice_cli.core.syntax.splitting import split
 from dice_cli.core.syntax.tokens import (
     ARGUMENT,
@@ -32,6 +33,8 @@ from dice_cli.core.syntax.tokens import (
     VARIABLE,
     Token,
 )
+from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
+from dice_cli.core.syntax.words import WordLexer
 
 _USES = (VARIABLE, MACRO)
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
@@ -41,7 +44,7 @@ _Lexed: TypeAlias = tuple[
 ]  # a roll, with its closing token, and its comment
 
 
-class Expanded(NamedTuple):
+class Expanded(Record):
     """One roll of a line, with nothing left to write out."""
 
     tokens: list[Token]
@@ -53,19 +56,19 @@ class Expanded(NamedTuple):
     retested: str | None = None  # a variable with dice that a condition tests, and that comes again
 
 
-class _Result(NamedTuple):
+class _Result(Record):
     key: str
     tokens: Sequence[Token] = ()  # what it names, in case that is a number of copies
 
 
-class _Argument(NamedTuple):
+class _Argument(Record):
     """Tokens that mean what they meant where they were written."""
 
     tokens: list[Token]
     scope: _Scope
 
 
-class _Scope(NamedTuple):
+class _Scope(Record):
     names: dict[str, _Result | _Argument]
     definitions: Definitions
     macros: tuple[str, ...] = ()  # being expanded, outermost first
@@ -96,7 +99,6 @@ class Expander:
     ) -> list[_Lexed]:
         """The rolls of a text, each with its comment. A comment by itself is for all before it."""
         if is_notation := self._is_notation:
-            from dice_cli.core.syntax.words import WordLexer
 
             def is_macro(name: str) -> bool:
                 return definitions.has(name) and not is_notation(name)
@@ -191,11 +193,7 @@ class Expander:
             elif not (token.kind == ARGUMENT and tokens[index].kind in "+-"):  # `name +2` is a sum
                 scope = self._scope_after(token, written, brackets, scope)
                 written.append(token)
-        if self._is_notation is None:
-            return written
-        from dice_cli.core.syntax.shorthands import with_advantage
-
-        return with_advantage(written)
+        return with_advantage(written) if self._is_notation else written
 
     def _scope_after(
         self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
@@ -235,13 +233,13 @@ class Expander:
             self._length.add(
                 _size(meaning.tokens) + len("()") - len(token.text), token.start, token.end
             )
-            use, (inside, inner_scope) = Use(token, {}, index + 1), meaning
+            use, inside, inner_scope = Use(token, {}, index + 1), meaning.tokens, meaning.scope
         else:
             macro = macro or scope.definitions.stand_in_for(
                 token, is_whole=len(tokens) == 2 or is_called
             )
             if macro is None:
-                raise misuses.undefined(token, scope.definitions, scope.names)
+                raise diagnostics.misuses.undefined(token, scope.definitions, scope.names)
             use = self._use(tokens, index, macro, scope)
             inner_rolls, inner_scope = self._enter(macro, use, scope)
             inside = _as_a_term(inner_rolls, use.token)
@@ -265,7 +263,9 @@ class Expander:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
         token, name = use.token, macro.signature.name
         if macro.key in scope.macros:
-            raise misuses.recursive(token, scope.macros[scope.macros.index(macro.key) :])
+            raise diagnostics.misuses.recursive(
+                token, scope.macros[scope.macros.index(macro.key) :]
+            )
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
         added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
@@ -280,7 +280,7 @@ class Expander:
                 tokens = _as_a_term(self._moved_rolls(default, macro, token), token)
                 inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
             elif token.text == name:
-                raise misuses.wrong_arguments(
+                raise diagnostics.misuses.wrong_arguments(
                     token, str(macro.signature), "needs a value for", parameter
                 )
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
@@ -312,7 +312,7 @@ class Expander:
         is_group = bool(brackets) and written[opener].kind == "{"
         is_call = bool(opener) and written[opener - 1].kind in ("min", "max")
         if not ((is_group or is_call) and written[-1].kind in "({,"):
-            raise misuses.misplaced_copies(tokens[index + 1])
+            raise diagnostics.misuses.misplaced_copies(tokens[index + 1])
         (item, *others), _ = items_from(tokens, index + 2, ",")
         copies, word = self._copies(tokens[index], item, scope), tokens[index + 1]
         if (
@@ -336,9 +336,9 @@ class Expander:
         bare = [token for token in tokens if token.kind not in ("(", ")", END)]
         digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
         if not digits.isdigit():
-            raise misuses.not_a_number_of_copies(number)
+            raise diagnostics.misuses.not_a_number_of_copies(number)
         if not item:
-            raise misuses.nothing_to_copy(number)
+            raise diagnostics.misuses.nothing_to_copy(number)
         copies = int(digits[: len("1000000")])  # more are too long as well
         self._length.add((copies - 1) * (_size(item) + len(",")), number.start, item[-1].end)
         return copies
@@ -386,7 +386,7 @@ def _as_a_term(rolls: list[_Lexed], use: Token) -> list[Token]:
     (*tokens, _), comment = rolls[0]
     is_whole_roll = any(token.kind == "vs" for token in tokens) or rolls[0][0][0].kind == NAME
     if len(rolls) > 1 or comment or is_whole_roll:
-        raise misuses.must_stand_alone(use)
+        raise diagnostics.misuses.must_stand_alone(use)
     return tokens
 
 
@@ -396,6 +396,6 @@ def _check_brackets(tokens: list[Token], use: Token) -> None:
     for token in tokens:
         depth += NESTING.get(token.kind, 0)
         if depth < 0:
-            raise misuses.unpaired(_moved(use, use, use.kind, use.text), token.kind)
+            raise diagnostics.misuses.unpaired(_moved(use, use, use.kind, use.text), token.kind)
     if depth:
-        raise misuses.unpaired(_moved(use, use, use.kind, use.text), None)
+        raise diagnostics.misuses.unpaired(_moved(use, use, use.kind, use.text), None)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.facts import POOL_FUNCTIONS
-from dice_cli.core.syntax import conditions, nodes
+from dice_cli.core.syntax import conditions, diagnostics, nodes
 from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.diagnostics import mistakes, misuses
 from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Node
@@ -16,6 +14,7 @@ from dice_cli.core.syntax.precedence import COUNT, LABEL, OF_OPERATOR, POOL, POW
 from dice_cli.core.syntax.queries import is_pool
 from dice_cli.core.syntax.tokens import DIE, NUMBER, RESULT, Token
 from dice_cli.core.syntax.tokens import LABEL as LABEL_TOKEN
+from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
 
 
 def parse_roll(tokens: list[Token], origin: int, length: Length, pools: dict[str, bool]) -> Node:
@@ -23,7 +22,7 @@ def parse_roll(tokens: list[Token], origin: int, length: Length, pools: dict[str
     parser = Parser(tokens, origin, length, pools, _PREFIX, _INFIX)
     tree = parser.expression(0)
     if not parser.at_end:
-        raise mistakes.after_term(parser)
+        raise diagnostics.mistakes.after_term(parser)
     return tree
 
 
@@ -53,9 +52,9 @@ def _call(parser: Parser) -> Node:
 
 def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
-    pool, *operands = _arguments(parser, name, 1, 1 + len(POOL_FUNCTIONS[name.kind]._fields))
+    pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
     if not is_pool(pool):
-        raise misuses.not_a_pool_to_read(name)
+        raise diagnostics.misuses.not_a_pool_to_read(name)
     require_named_pools(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
 
@@ -70,14 +69,16 @@ def _crit(parser: Parser) -> Node:
 
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
     if parser.next.kind != "(" or parser.next.variable != name.variable:
-        raise mistakes.call_without_brackets(name, least)
+        raise diagnostics.mistakes.call_without_brackets(name, least)
     opener = parser.open()
     arguments = [] if parser.next.kind == ")" else [parser.expression(0)]
     while parser.accept(","):
         arguments.append(parser.expression(0))
     parser.close(opener)
     if not least <= len(arguments) <= (most or len(arguments)):
-        raise mistakes.wrong_argument_count(name, parser.previous, len(arguments), least, most)
+        raise diagnostics.mistakes.wrong_argument_count(
+            name, parser.previous, len(arguments), least, most
+        )
     return arguments
 
 
@@ -89,13 +90,13 @@ def _binary(parser: Parser, left: Term, operator: Token) -> Node:
 
 def _label(parser: Parser, left: Term, label: Token) -> Node:
     if isinstance(left.bare, nodes.Label):
-        raise mistakes.second_label(label)
+        raise diagnostics.mistakes.second_label(label)
     return nodes.Label(left.node, label.text)
 
 
 def _versus(parser: Parser, left: Term, word: Token) -> Node:
     if parser.brackets or isinstance(left.node, nodes.Versus):
-        raise mistakes.misplaced_versus(word)
+        raise diagnostics.mistakes.misplaced_versus(word)
     return nodes.Versus(left.node, parser.expression(VERSUS))
 
 

@@ -22,7 +22,7 @@ _TOKEN = re.compile(
     rf"""[ \t\r\n\f\v]*(?:
       (?P<number>[0-9]+(?:\.[0-9]+)?|\.[0-9]+)
     | (?P<letters>[A-Za-z]+)
-    | (?P<symbol>\*\*|//|!!|<>|<=|>=|\.\.|[-+*/%^(){{}},;!<>=≥≤])
+    | (?P<symbol>\*\*|//|!!|<>|<=|>=|\.\.|[-+*/%^(){{}},;!<>=])
     | (?P<label>\[[^][]*]?)
     | (?P<variable>@(?:{BARE_NAME}|\{{[^}}]*}}?))
     | (?P<comment>\#[^\r\n]*)
@@ -30,10 +30,7 @@ _TOKEN = re.compile(
     | \Z)""",
     re.VERBOSE,
 )
-# Longest first, except that `sdl` and `sdh` are a sort and then a drop.
-_KEYWORD = re.compile(
-    "|".join(["s(?=d[lh])", *sorted(filter(str.isalpha, KIND_OF), key=len)[::-1]])
-)
+_LONGEST_KEYWORD = max(map(len, KIND_OF))
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 
 
@@ -137,10 +134,14 @@ def keywords(letters: str) -> list[tuple[str, int, int]]:
     found: list[tuple[str, int, int]] = []
     start = 0
     while start < len(letters):
-        keyword = _KEYWORD.match(letters, start)
-        if keyword is None:
+        # Longest first, except that `sdl` and `sdh` are a sort and then a drop.
+        end = start + (1 if letters.startswith(("sdl", "sdh"), start) else _LONGEST_KEYWORD)
+        end = min(end, len(letters))
+        while end > start and letters[start:end] not in KIND_OF:
+            end -= 1
+        if end == start:
             known = found[:2] if letters.startswith("df") else []
             return [*known, (UNKNOWN, len(known), len(letters))]
-        found.append((KIND_OF[keyword[0]], start, keyword.end()))
-        start = keyword.end()
+        found.append((KIND_OF[letters[start:end]], start, end))
+        start = end
     return found

@@ -10,9 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.diagnostics import ambiguities, mistakes
 from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant, placed_like
 from dice_cli.core.syntax.parser import Parser
 from dice_cli.core.syntax.pools import require_new_dice, require_pool_or_group
@@ -48,14 +47,14 @@ class ModifierSyntax(Record):
 def _require_explodable(parser: Parser, left: Term, mark: Token) -> None:
     """A pool that does not explode yet, or something without dice, as in `(1+2)!`."""
     if isinstance(left.node, nodes.Explode):
-        raise mistakes.second_explode(mark)
+        raise diagnostics.mistakes.second_explode(mark)
     if isinstance(left.bare, nodes.Label) or not is_numbers_alone(left.node):
         require_new_dice(parser, left, mark)
 
 
 def _require_single_die(parser: Parser, left: Term, word: Token) -> None:
     if left.bare is None or not is_single_die(left.bare):
-        raise mistakes.not_a_single_die(word)
+        raise diagnostics.mistakes.not_a_single_die(word)
 
 
 def _no_operand(parser: Parser) -> None:
@@ -93,7 +92,7 @@ def _keep_drop(left: Term, word: Token, count: Node) -> Node:
     if not isinstance(left.bare, nodes.KeepDrop):
         return nodes.KeepDrop(left.node, (step,))
     if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
-        raise ambiguities.two_keeps(left, word)
+        raise diagnostics.ambiguities.two_keeps(left, word)
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 

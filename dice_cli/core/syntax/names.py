@@ -4,6 +4,7 @@ import re
 
 BARE_NAME = r"[^\W\d]\w*(?:\.\w+)*"
 
+_NOT_IN_A_NAME = frozenset("()[]{},;:#@")
 _A_DIE = r"(?i)\b\d*[dw](?:\d|%|f\b)"
 # A bare word that could be read as a die, or as a word of a condition.
 _NEEDS_AT_SIGN = r"(?i)[dw](?:$|[\df])|(?:if|then|else|not|and|or)$"
@@ -22,5 +23,6 @@ def shortest_reference(name: str) -> str:
 
 def is_result_name(name: str) -> bool:
     """May it stand before the `:` of a named roll?"""
-    is_clean = name.isprintable() and not set(name) & set("()[]{},;:#@") and name == name.strip()
-    return name[:1].isalpha() and is_clean and not re.search(_A_DIE, name)
+    is_clean = _NOT_IN_A_NAME.isdisjoint(name) and name.isprintable()
+    may_hold_dice = not name.isalpha() or name.lower() in ("df", "wf")
+    return name[:1].isalpha() and is_clean and not (may_hold_dice and re.search(_A_DIE, name))

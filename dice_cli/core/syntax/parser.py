@@ -9,9 +9,8 @@ from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.numbers import from_decimal
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
-from dice_cli.core.syntax.diagnostics import mistakes, misuses
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
 from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.nodes import Condition, Node
@@ -51,7 +50,7 @@ class Parser(Cursor):
         first = self.next
         self.descend(levels)
         if first.kind not in self._prefix:
-            raise mistakes.no_term(self)
+            raise diagnostics.mistakes.no_term(self)
         node = self._prefix[first.kind](self)
         is_bracketed = first.kind in CLOSER_OF
         while (rule := self._infix.get(self.next.kind)) and rule[0] > looser:
@@ -91,7 +90,7 @@ class Parser(Cursor):
         while self.next.kind == NAME:
             name, roll = self.advance().text, self.expression(0, levels)
             if not self.accept(","):
-                raise misuses.unfinished_block(self)
+                raise diagnostics.misuses.unfinished_block(self)
             bindings.append(nodes.Binding(name, roll))
             self.pools[name] = names_a_pool(roll, self.pools)
         last = self.expression(0, levels)
@@ -106,7 +105,7 @@ class Parser(Cursor):
 
     def close(self, opener: Token) -> None:
         if not self.accept(CLOSER_OF[opener.kind]):
-            raise mistakes.unclosed(self, opener)
+            raise diagnostics.mistakes.unclosed(self, opener)
         self.brackets -= 1
 
     @property
@@ -118,7 +117,7 @@ class Parser(Cursor):
         first = self.next
         is_negative = self.accept("-")
         if not self.at_operand:
-            raise mistakes.no_operand(self)
+            raise diagnostics.mistakes.no_operand(self)
         node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
         return self.place(nodes.Unary("-", node), first) if is_negative else node
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.diagnostics import ambiguities, mistakes, misuses
 from dice_cli.core.syntax.nodes import Condition, Node, Selection
 from dice_cli.core.syntax.parser import Parser
 from dice_cli.core.syntax.precedence import OF_OPERATOR
@@ -17,9 +16,9 @@ _POOL_NODES = nodes.DiceTerm | nodes.Modifier
 def dice(parser: Parser, left: Term, die: Token) -> Node:
     """What stands left of a `d` is the count, unless the `d` is short for `dl`."""
     if isinstance(left.bare, nodes.Label):
-        raise mistakes.labelled_count(die)
+        raise diagnostics.mistakes.labelled_count(die)
     if isinstance(left.bare, nodes.SuccessCount):
-        raise ambiguities.drop_or_dice(parser, left, die)
+        raise diagnostics.ambiguities.drop_or_dice(parser, left, die)
     if die.kind == "dF":
         return nodes.FateDice(left.node, _fate_signs(parser))
     if die.kind == "d%":
@@ -27,14 +26,14 @@ def dice(parser: Parser, left: Term, die: Token) -> Node:
     if parser.next.kind == "{":
         return nodes.ListedDice(left.node, _listed_faces(parser))
     if not parser.at_operand:
-        raise mistakes.no_sides(parser, left)
+        raise diagnostics.mistakes.no_sides(parser, left)
     follows_pool = isinstance(left.bare, _POOL_NODES) or (
         isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
     )
     if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
         return nodes.Dice(left.node, parser.operand(levels=1))
     if not is_drop(left.node, parser.next):
-        raise ambiguities.drop_or_dice(parser, left, die)
+        raise diagnostics.ambiguities.drop_or_dice(parser, left, die)
     return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
 
 
@@ -56,7 +55,7 @@ def _fate_signs(parser: Parser) -> int:
     if suffix.kind != NUMBER or not suffix.text.startswith("."):
         return 2
     if suffix.text not in (".1", ".2"):
-        raise mistakes.unknown_fate_die(suffix)
+        raise diagnostics.mistakes.unknown_fate_die(suffix)
     return int(parser.advance().text[1])
 
 
@@ -70,7 +69,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
             continue
         last, end = _face(parser), parser.previous.end
         if last < first:
-            raise mistakes.falling_run(start, end)
+            raise diagnostics.mistakes.falling_run(start, end)
         parser.length.add(-len(f"{first}..{last},"), start, end)
         for face in range(first, last + 1):
             parser.length.add(len(f"{face},"), start, end)
@@ -86,39 +85,41 @@ def _face(parser: Parser) -> int:
     token = parser.next
     face = literal(parser.number()) if token.kind == NUMBER else None
     if not isinstance(face, int):
-        raise mistakes.not_a_face(token)
+        raise diagnostics.mistakes.not_a_face(token)
     return sign * face
 
 
 def require_new_dice(parser: Parser, left: Term, modifier: Token) -> None:
     """A pool that can still be changed, so one with no named result in it."""
     if not is_pool(left.node):
-        raise mistakes.not_a_pool(left, modifier)
+        raise diagnostics.mistakes.not_a_pool(left, modifier)
     if parser.pools and (names := names_in_pool(left.node)):
-        raise misuses.modifier_on_a_name(names[0], modifier)
+        raise diagnostics.misuses.modifier_on_a_name(names[0], modifier)
 
 
 def require_pool_or_group(parser: Parser, left: Term, word: Token) -> None:
     if not (is_pool(left.node) or is_group(left.node)):
-        raise mistakes.not_a_pool(left, word)
+        raise diagnostics.mistakes.not_a_pool(left, word)
     require_named_pools(parser, left.node, word)
 
 
 def require_named_pools(parser: Parser, pool: Node, word: Token) -> None:
     for name in names_in_pool(pool) if parser.pools else ():
         if not parser.pools[name]:
-            raise misuses.name_is_no_pool(name, word)
+            raise diagnostics.misuses.name_is_no_pool(name, word)
 
 
 def success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     if isinstance(left.bare, nodes.Binary | nodes.Unary):
         success = Condition(comparator.kind, parser.operand())
-        raise ambiguities.arithmetic_before_count(parser, left, comparator, success)
+        raise diagnostics.ambiguities.arithmetic_before_count(parser, left, comparator, success)
     require_pool_or_group(parser, left, comparator)
     success = Condition(comparator.kind, parser.operand())
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(left.node, success, failure)
     labels = int(parser.next.kind == LABEL)
     if parser.peek(labels).kind in OF_OPERATOR:
-        raise ambiguities.arithmetic_after_count(parser, left, count, parser.peek(labels))
+        raise diagnostics.ambiguities.arithmetic_after_count(
+            parser, left, count, parser.peek(labels)
+        )
     return count

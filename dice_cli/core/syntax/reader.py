@@ -9,20 +9,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.definitions import Definitions, Variables
-from dice_cli.core.syntax.diagnostics import ambiguities
 from dice_cli.core.syntax.diagnostics.refusal import Refusal
-from dice_cli.core.syntax.expansion import Expander
 from dice_cli.core.syntax.grammar import parse_roll
 from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.lexer import Lexer
-from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.pools import is_drop
 from dice_cli.core.syntax.queries import has_dice, is_numbers_alone, is_pool, names_a_pool
-from dice_cli.core.syntax.tokens import END, GAP, NUMBER, Token
-from dice_cli.core.text import visible
+from dice_cli.core.syntax.splitting import split
+from dice_cli.core.syntax.tokens import END, GAP, NUMBER, VARIABLE, Token
 
 _Roll = tuple[list[Token], Node]
 
@@ -97,10 +94,10 @@ def _read_or_explain(
     try:
         return _read_either_way(line, definitions, breaks)
     except Refusal as refusal:
-        from dice_cli.core.syntax.diagnostics.hints import explain
-
-        refusal = _as_a_variable(refusal, line, definitions)
-        raise explain(refusal, line, lambda text: is_roll(text, definitions)) from None
+        diagnostics.misuses.suggest_a_name(refusal, line, definitions)
+        raise diagnostics.hints.explain(
+            refusal, line, lambda text: is_roll(text, definitions)
+        ) from None
 
 
 def _read_either_way(
@@ -122,6 +119,15 @@ def _read(
     line: str, definitions: Definitions, breaks: Sequence[int] = (), with_words: bool = False
 ) -> list[_Roll]:
     length = Length(line)
+    if not (with_words or breaks):
+        tokens, comment = Lexer(line).read()
+        (first, *others) = split(tokens)
+        if not others and VARIABLE not in [token.kind for token in first]:  # as most lines are
+            return [
+                (first, nodes.with_source(parse_roll(first, 0, length, {}), Source(line, comment)))
+            ]
+    from dice_cli.core.syntax.expansion import Expander
+
     expanded = Expander(length, is_notation if with_words else None).rolls(
         line, definitions, breaks
     )
@@ -131,7 +137,10 @@ def _read(
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree, source = parse_roll(tokens, start, length, pools), Source(line[start:end], *roll[1:])
+        tree, source = (
+            parse_roll(tokens, start, length, pools),
+            Source(line[start:end], *roll._values()[1:]),
+        )
         if source.key:
             pools[source.key] = names_a_pool(tree, pools)
         rolls.append((tokens, nodes.with_source(tree, source)))
@@ -146,9 +155,9 @@ def _check_neighbours(rolls: list[_Roll]) -> None:
         before, before_tree = rolls[max(index - 1, 0)]
         separator = before[-1]
         if is_numbers_alone(tree) and not (tree.source and tree.source.name):
-            raise ambiguities.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
+            raise diagnostics.ambiguities.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and separator.kind == GAP and _may_be_drop(before, before_tree, tokens):
-            raise ambiguities.drop_or_roll(separator, tokens[0])
+            raise diagnostics.ambiguities.drop_or_roll(separator, tokens[0])
 
 
 def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
@@ -159,12 +168,3 @@ def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
     while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
         tree = tree.children[-1]
     return is_drop(tree, number) or (number.text == "1" and is_pool(tree))
-
-
-def _as_a_variable(refusal: Refusal, line: str, definitions: Definitions) -> Refusal:
-    """A word that follows a roll may be a slip for a macro's name."""
-    word = line[refusal.start : refusal.end]
-    is_word = refusal.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word.isalpha()
-    if is_word and len(word) > 2 and (known := definitions.closest(word)) and known != word:
-        refusal.hint, refusal.is_explained = f"did you mean {visible(reference(known))}?", True
-    return refusal

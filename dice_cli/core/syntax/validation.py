@@ -10,13 +10,13 @@ from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hin
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.dice import FATE_DICE
 from dice_cli.core.errors import ParseError
-from dice_cli.core.facts import POOL_FUNCTIONS
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
 from dice_cli.core.syntax.reader import parse
 from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
 
 _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Unary, "operator"): SIGNS,

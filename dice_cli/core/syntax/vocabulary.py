@@ -26,6 +26,9 @@ KIND_OF = {
     "e": "e",
 }
 
+# The functions of a pool, each with the most arguments that it takes.
+POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
+
 # The kinds of token after which a roll cannot end.
 NEEDS_OPERAND = {
     *OPERATORS,

@@ -26,13 +26,13 @@ from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES, KIND_OF, NEEDS_OPERA
 
 _WORD = re.compile(BARE_NAME)
 # The rarer patterns are compiled by `re` when they are first needed.
-_NAME = r"([^][(){},;:#@]+):"
 _CHAT_COMMAND = r"(?i)[/!]r(?:oll)?(?=\s|[0-9])\s*"
 _END_OF_INLINE_ROLL = r"]](?=\s*(?:[,;#]|$))"
-_END_OF_PHRASE = r"[,;]|\s#|$"
 _KEEP_OR_DROP = r"(?i)(keep|drop)\s+(?:the\s+)?(highest|lowest)\b"
 _ADVANTAGE = r"(?i)(?:with\s+)?(?:(adv)antage|(dis)advantage)\b|with\s+(adv|dis)\b"
 _DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
+_PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
+_BEFORE_A_NAME = {*SEPARATOR, "("}
 _PHRASE_WORDS = ("keep", "drop", "with", "advantage", "disadvantage")
 
 
@@ -120,11 +120,11 @@ class WordLexer(Lexer):
         macro = (
             self._macro_at(start, opens_roll or previous == MACRO) if opens_roll or spaced else None
         )
-        if word and previous in (*SEPARATOR, "(") and (found := self._name_at(start)):
-            name = self._token(NAME, start, found.end(), spaced)
-            name.text = found[1].strip()
+        if word and previous in _BEFORE_A_NAME and (colon := self._end_of_name(start)):
+            name = self._token(NAME, start, colon + 1, spaced)
+            name.text = name.text[:-1].strip()
             self._tokens.append(name)
-            return found.end()
+            return colon + 1
         if (macro is None or macro == word) and (keyword := self._keyword(word, start)):
             return self._add_word(keyword, start, start + len(word), spaced)
         at_term = opens_roll or previous in NEEDS_OPERAND
@@ -132,18 +132,14 @@ class WordLexer(Lexer):
             macro = word
         return self._add_word(MACRO, start, start + len(macro), spaced) if macro else None
 
-    def _name_at(self, start: int) -> re.Match[str] | None:
-        """The `full:` of `full: 8d6`, unless its colon is in a macro's name, as in `dmg:fire`."""
-        found = ":" in self._text and self._match(_NAME, start)
-        if not (found and is_result_name(found[1].strip())):
+    def _end_of_name(self, start: int) -> int | None:
+        """The colon of `full: 8d6`, unless it is in a macro's name, as in `dmg:fire`."""
+        colon = self._text.find(":", start, self._stop)
+        if colon < 0 or not is_result_name(self._text[start:colon].strip()):
             return None
-        starts = [
-            place
-            for place in range(start, found.end())
-            if place == start or self._text[place - 1] == " "
-        ]
+        starts = [start, *(place for place in range(start, colon) if self._text[place - 1] == " ")]
         return (
-            None if any(":" in (self._macro_at(place, True) or "") for place in starts) else found
+            None if any(":" in (self._macro_at(place, True) or "") for place in starts) else colon
         )
 
     def _keyword(self, word: str, start: int) -> str | None:
@@ -218,8 +214,10 @@ class WordLexer(Lexer):
 
     def _macro_at(self, start: int, opens_roll: bool) -> str | None:
         """A name that fills the line up to the next separator, or one word of it."""
-        end = re.compile(_END_OF_PHRASE).search(self._text, start, self._stop)
-        phrase = self._text[start : end.start() if end else self._stop].rstrip()
+        phrase = self._text[start : self._stop]
+        for ender in _PHRASE_ENDERS:
+            phrase = phrase.partition(ender)[0]
+        phrase = phrase.rstrip()
         for name in (phrase, *phrase.split(maxsplit=1)[:1]):
             if self._is_macro(name) and (opens_roll or name.lower() not in KIND_OF):
                 return name

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from dice_cli.core.record import Record
 
 # Labels, comments and variables' names, in which nothing is a habit.
 _USERS_TEXT = r"(?<=(?<!\[)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
+_OUTLINE = str.maketrans("123456789w", "000000000d", " \t")
 HIDDEN = "\ue000"  # stands for each of their characters
 
 
@@ -26,7 +28,7 @@ class Habit(Record):
     ours: str
     pattern: str = ""
     rewrite: str | Callable[[re.Match[str]], str | None] = r"\g<0>"  # by default, no such roll
-    signs: tuple[str, ...] = ()  # if the text rolls here: one of these must be in it, for speed
+    signs: tuple[str, ...] = ()  # if the text rolls here: one of these is in its `outline`
 
     def is_in(self, text: str) -> bool:
         return bool(self.pattern) and next(self._edits(text), None) is not None
@@ -46,6 +48,12 @@ class Habit(Record):
             )
             if new is not None:
                 yield *found.span(), new
+
+
+def outline(text: str) -> str:
+    """`2d6 r<2` is `^0d0r<0$`. A look at this spares compiling the patterns that cannot match."""
+    characters = groupby(text.lower().translate(_OUTLINE))
+    return f"^{''.join([character for character, _ in characters])}$"
 
 
 def in_lower_case(text: str) -> str:

@@ -166,3 +166,11 @@ def not_a_pool_to_read(function: Token) -> Refusal:
     message = f"{function.kind} reads a pool of dice, and would lose the arithmetic or group here"
     hint = "give it dice alone, as in `width(5d6)+3` or `width(2d6+1d8)`"
     return Refusal("INVALID_MODIFIER_TARGET", message, function, hint)
+
+
+def suggest_a_name(refusal: Refusal, line: str, definitions: Definitions) -> None:
+    """A word that follows a roll may be a slip for a macro's name."""
+    word = line[refusal.start : refusal.end]
+    is_word = refusal.code == "UNEXPECTED_TOKEN" and refusal.variable is None and word.isalpha()
+    if is_word and len(word) > 2 and (known := definitions.closest(word)) and known != word:
+        refusal.hint, refusal.is_explained = f"did you mean {visible(reference(known))}?", True

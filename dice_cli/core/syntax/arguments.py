@@ -1,53 +1,16 @@
-"""A macro with its parameters, and the arguments of a use of it."""
+"""The arguments of a use of a macro, in brackets or as words."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from typing import NamedTuple
 
-from dice_cli.core.syntax.diagnostics import misuses
-from dice_cli.core.syntax.names import BARE_NAME
+from dice_cli.core.record import Record
+from dice_cli.core.syntax import diagnostics
+from dice_cli.core.syntax.signatures import Signature
 from dice_cli.core.syntax.tokens import ARGUMENT, ENDS_ARGUMENTS, MACRO, NESTING, NUMBER, Token
 
 
-class Signature(NamedTuple):
-    """`smite(level=1)`: a name, and each parameter with its default or None."""
-
-    name: str
-    parameters: dict[str, str | None]
-
-    def __str__(self) -> str:
-        written = [
-            f"{name}={default}" if default else name for name, default in self.parameters.items()
-        ]
-        return f"{self.name}({', '.join(written)})" if written else self.name
-
-
-def signature_of(key: str) -> Signature:
-    """A key that is no signature is a name with no parameters."""
-    if not (key.endswith(")") and (found := re.fullmatch(rf"({BARE_NAME})\((.*)\)", key))):
-        return Signature(key, {})
-    parameters: dict[str, str | None] = {}
-    for part in split_outside_brackets(found[2], ","):
-        name, equals, default = map(str.strip, part.partition("="))
-        if not re.fullmatch(BARE_NAME, name) or name in parameters or (equals and not default):
-            return Signature(key, {})
-        parameters[name] = default or None
-    return Signature(found[1], parameters)
-
-
-def split_outside_brackets(text: str, separator: str) -> list[str]:
-    parts, depth, start = [], 0, 0
-    for place, character in enumerate(text):
-        depth += NESTING.get(character, 0)
-        if character == separator and not depth:
-            parts.append(text[start:place])
-            start = place + 1
-    return [*parts, text[start:]]
-
-
-class Use(NamedTuple):
+class Use(Record):
     """A use of a macro: one token that spans it all, its arguments, and the index after it."""
 
     token: Token
@@ -76,18 +39,22 @@ def read_use(
         if parameter in signature.parameters:
             argument = argument[2:]
         elif parameter is not None and not is_known(parameter):
-            raise misuses.wrong_arguments(whole, str(signature), "has no parameter", parameter)
+            raise diagnostics.misuses.wrong_arguments(
+                whole, str(signature), "has no parameter", parameter
+            )
         else:
             parameter = next((each for each in signature.parameters if each not in arguments), None)
             if parameter is None:
-                raise misuses.wrong_arguments(whole, str(signature), "is given too many arguments")
+                raise diagnostics.misuses.wrong_arguments(
+                    whole, str(signature), "is given too many arguments"
+                )
             is_number = [token.kind for token in argument] == [NUMBER]
             if are_words and signature.parameters[parameter] and not is_number:
-                raise misuses.ambiguous_argument(whole, argument, parameter)
+                raise diagnostics.misuses.ambiguous_argument(whole, argument, parameter)
         assert parameter is not None
         if parameter in arguments or not argument:
             problem = "is given twice:" if argument else "needs a value for"
-            raise misuses.wrong_arguments(whole, str(signature), problem, parameter)
+            raise diagnostics.misuses.wrong_arguments(whole, str(signature), problem, parameter)
         arguments[parameter] = argument
     return Use(whole, arguments, stop)
 
@@ -102,7 +69,7 @@ def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int, boo
         return [], start, False
     given, stop = items_from(tokens, start + 1, ",")
     if tokens[stop].kind != ")":
-        raise misuses.unclosed_call(opener)
+        raise diagnostics.misuses.unclosed_call(opener)
     return [] if given == [[]] else given, stop + 1, False
 
 
