@@ -9,12 +9,12 @@ The names in `__all__` are the whole public library. The modules below this one 
 from typing import TYPE_CHECKING
 
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
-from dice_cli.core.games.game import Verdict
 from dice_cli.core.limits import Limits
 from dice_cli.core.notes.doubts import Note
 from dice_cli.core.rolling.parts import Die, Part
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
+from dice_cli.core.rolling.verdict import Verdict
 from dice_cli.core.syntax.nodes import (
     Binary,
     Binding,

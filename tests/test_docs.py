@@ -96,6 +96,12 @@ def test_the_macro_file_example_loads():
     assert len(parse_line("sword, big axe", file.macros)) == 3
 
 
+def test_the_example_of_a_game_plays(run, folder):
+    (folder / "duel.toml").write_text(blocks("games.md", "toml")[0])
+    done = run("--config", "duel.toml", "-v", "--faces", "3,7", "duel", "2")
+    assert done.stdout == "(light: 1d8[3], dark: 1d8[7]) = 12 Success (Dark by 4)\n"
+
+
 @pytest.mark.parametrize(
     "notation", [text for text in column(*NOTATION_COLUMNS) if text[:5] != "roll "]
 )
@@ -143,7 +149,7 @@ def test_the_man_page_has_exactly_the_options_and_games():
     names = {name for option in options for name in option.opts if name.startswith("-")}
     tags = " ".join(re.findall(r"(?m)^\.TP\n(.*)", man_section("OPTIONS")))
     assert set(re.findall(r"(?<= )-[-a-z]+", tags)) == names
-    assert all(f" {game} " in man_section("OPTIONS") for game in GAMES)
+    assert set(GAMES) <= set(re.findall(r"\w+", man_section("OPTIONS")))
 
 
 def test_the_man_page_is_clean(run):

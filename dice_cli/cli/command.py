@@ -16,6 +16,7 @@ from dice_cli.cli.macros.file import load_macros
 from dice_cli.cli.session import Session, Settings
 from dice_cli.core.games import GAMES
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
+from dice_cli.core.text import quote
 
 _Callback = Callable[..., int]
 
@@ -32,7 +33,9 @@ Dice:
 \b
 Verdicts, odds and macros:
   roll 4dF+2 vs 3
-  roll --game savage '{1d8!,1d6!}kh1'
+  roll --game pf2e d20+7 vs 15
+  roll attack 7 15 2d6+4
+  roll blades 3
   roll --odds '2d6!' '1d12!'
   roll --save sword 'd20+5, d8+3'
   roll sword
@@ -57,6 +60,7 @@ _EXCLUDES = {
     "save": ("forget", "list", "odds", "trials"),
     "forget": ("list", "notation"),
     "list": ("notation",),
+    "games": ("notation", "list", "save", "forget"),
 }
 
 
@@ -93,10 +97,11 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 )
 @click.option(
     "--game",
-    type=click.Choice(list(GAMES), case_sensitive=False),
+    shell_complete=completion.game_names,
     metavar="NAME",
     help=f"Judge by a game's rules: {', '.join(GAMES)}.",
 )
+@click.option("--games", is_flag=True, help="List the games, each with an example.")
 @click.option("--odds", is_flag=True, help="Tell the chances instead of rolling.")
 @click.option(
     "--trials",
@@ -152,10 +157,15 @@ def command(ctx: click.Context, /, **options: Any) -> int:
     _check_together(options)
     line = " ".join(map(as_text, options["notation"]))
     macros = load_macros(options["config"], may_be_missing=options["save"] is not None)
+    if options["game"] is not None and options["game"] not in macros.games:
+        known = ", ".join(macros.games.names)
+        raise click.UsageError(f"there is no game {quote(options['game'])}; choose from {known}")
     session = Session(_settings(options, out), macros, options["variables"], out, err)
     for warning in macros.warnings:
         session.note(warning)
-    if options["list"] or options["save"] is not None or options["forget"] is not None:
+    if options["games"]:
+        _list_games(session)
+    elif options["list"] or options["save"] is not None or options["forget"] is not None:
         _manage_macros(options, line, session)
     elif options["notation"]:
         session.answer(line, words=options["notation"])
@@ -201,6 +211,12 @@ def _settings(options: dict[str, Any], out: Channel) -> Settings:
         trials=options["trials"],
         limits=Limits(options["max_dice"], options["max_explosions"], options["max_rerolls"]),
     )
+
+
+def _list_games(session: Session) -> None:
+    from dice_cli.cli.macros.commands import list_games
+
+    list_games(session)
 
 
 def _manage_macros(options: dict[str, Any], line: str, session: Session) -> None:

@@ -1,14 +1,18 @@
 """Tab completion in the shells."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from dice_cli.cli.channels import Failure
-from dice_cli.cli.macros.file import load_macros
+from dice_cli.cli.macros.file import MacroFile, load_macros
+from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.definitions import Definitions
 from dice_cli.core.syntax.names import BARE_NAME
+
+_PLAIN_WORD = r"\w[\w.-]*"
 
 
 def script(command: click.Command, shell: str) -> str:
@@ -30,15 +34,33 @@ def files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[A
 
 def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     """Whole words, and names after an `@`. Only names that a shell takes without quotes."""
-    try:
-        macros = load_macros(ctx.params.get("config"), may_be_missing=True).macros
-    except Failure:
-        return []
     before, at_sign, start = incomplete.rpartition("@")
-    pattern = BARE_NAME if at_sign else r"\w[\w.-]*"
-    names = [
-        name
-        for name in Definitions(macros).names
-        if name.startswith(start) and re.fullmatch(pattern, name)
+    file = _macro_file(ctx)
+    names = Definitions(file.macros).names
+    if param.name == "notation":
+        names += _games_with_a_roll(file, start)
+    pattern = BARE_NAME if at_sign else _PLAIN_WORD
+    matches = [name for name in names if name.startswith(start) and re.fullmatch(pattern, name)]
+    return [before + at_sign + name for name in matches]
+
+
+def game_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    names = _macro_file(ctx).games.names
+    return [
+        name for name in names if name.startswith(incomplete) and re.fullmatch(_PLAIN_WORD, name)
     ]
-    return [before + at_sign + name for name in names]
+
+
+def _games_with_a_roll(file: MacroFile, start: str) -> list[str]:
+    names = []
+    for name in file.games.names:
+        with suppress(ParseError):
+            names += [name] if name.startswith(start) and file.games[name].roll else []
+    return names
+
+
+def _macro_file(ctx: click.Context) -> MacroFile:
+    try:
+        return load_macros(ctx.params.get("config"), may_be_missing=True)
+    except Failure:
+        return MacroFile("")

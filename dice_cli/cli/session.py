@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from dice_cli.cli import shell_hints
 from dice_cli.cli.channels import Channel
@@ -54,7 +55,7 @@ class Session:
         self.variables: dict[str, VariableValue] = dict(macros.macros)
         for key, value in variables.items():
             self.variables = with_macro(self.variables, key, value)
-        self.definitions = Definitions(self.variables)
+        self.definitions = Definitions(self.variables, self.macros.games)
         self.out = out
         self.err = err
         self.shows_dice = settings.verbose
@@ -66,7 +67,7 @@ class Session:
 
     def define(self, name: str, notation: str) -> None:
         self.variables = with_macro(self.variables, name, notation)
-        self.definitions = Definitions(self.variables)
+        self.definitions = Definitions(self.variables, self.macros.games)
         self._remembered.clear()
 
     def answer(self, line: str, as_odds: bool = False, words: Sequence[str] = ()) -> bool:
@@ -116,7 +117,7 @@ class Session:
 
             breaks = breaks_between(words, self.definitions)
         trees = parse_line(line, self.definitions, breaks)
-        rolls = [PreparedRoll(tree, self._game_for(tree)) for tree in trees]
+        rolls = [PreparedRoll(tree, self._game_for(tree), self.macros.games) for tree in trees]
         if sum(1 for tree in trees for _ in walk(tree)) <= _MOST_REMEMBERED_NODES:
             if len(self._remembered) >= _REMEMBERED_LINES:
                 self._remembered.clear()
@@ -125,7 +126,10 @@ class Session:
 
     def _game_for(self, tree: nodes.Node) -> str | None:
         """The macro file's game judges only rolls with a target, and so leaves damage alone."""
-        return self.settings.game or (self.macros.game if isinstance(tree, nodes.Versus) else None)
+        has_target = isinstance(tree, nodes.Versus)
+        return self.settings.game or (
+            self.macros.game if has_target and not tree.children[0].game else None
+        )
 
     def _roll(self, rolls: list[PreparedRoll], is_last_line: bool) -> None:
         rng, limits, repeat = self._rng, self.settings.limits, self.settings.repeat
@@ -145,12 +149,13 @@ class Session:
                             and not reported
                         ):
                             self.check_faces_used(prepared.notation)
+                        shown = show(result)  # a user's game may fail only now
                     except EvaluationError as error:
                         kind = error.code, place, error.start
                         self.fail(error, prepared.notation, is_news=kind not in reported)
                         reported.add(kind)
                     else:
-                        write(show(result))
+                        write(shown)
                         last_success = turn
                 if turn - last_success >= _HOPELESS and turn < repeat:
                     message = f"stopped after {_HOPELESS:,} failures in a row"
@@ -162,7 +167,7 @@ class Session:
         if self.settings.json:
             return lambda result: plain.json_line(result.to_dict())
         if not self.shows_dice:
-            return plain.total_line
+            return partial(plain.total_line, with_detail=self.out.is_terminal)
         if not (screen := self.out.screen).styled:
             return lambda result: result.rendered + "\n"
         from dice_cli.formatter.roll_view import draw_roll

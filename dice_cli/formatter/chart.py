@@ -31,8 +31,12 @@ class _Charted:
 
     def __init__(self, odds: Odds, place: int) -> None:
         self.data: dict[str, Any] = odds.to_dict()
-        name = roll_of(odds).source.name
-        self.name = visible(f"{name}: {odds.expression}" if name else odds.expression)
+        prepared = roll_of(odds)
+        name, shown = (
+            prepared.source.name,
+            prepared.notation.strip() if prepared.roll.game else odds.expression,
+        )
+        self.name = visible(f"{name}: {shown}" if name else shown)
         self.series = Series(totals_of(odds), [row["probability"] for row in self.data["outcomes"]])
         self.color = SERIES[place % len(SERIES)]
         tree = roll_of(odds).tree
@@ -64,7 +68,7 @@ def _summary(roll: _Charted, width: int | None, screen: Screen) -> Iterator[Rend
         for outcome, chance in verdicts.items():
             bar = [Text(_bar(chance, room, screen), roll.color)] if room > 0 else []
             table.add_row(
-                Text(outcome, "strong"), _percent(chance, is_sure=len(verdicts) == 1), *bar
+                Text(visible(outcome), "strong"), _percent(chance, is_sure=len(verdicts) == 1), *bar
             )
         yield table
     figures = {

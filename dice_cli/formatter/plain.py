@@ -1,4 +1,4 @@
-"""The output for scripts: totals, JSON and the list of macros."""
+"""The output for scripts: totals and JSON."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from dice_cli.core.errors import RollError
 from dice_cli.core.numbers import to_decimal
 from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.syntax.definitions import Variables, as_notation
 from dice_cli.core.text import visible
 
 
-def total_line(result: RollResult) -> str:
+def total_line(result: RollResult, with_detail: bool = False) -> str:
     total, verdict = to_decimal(result.total), result.verdict
-    line = f"{total} {verdict.outcome}\n" if verdict else f"{total}\n"
+    detail = f" ({verdict.detail})" if with_detail and verdict and verdict.detail else ""
+    line = visible(f"{total} {verdict.outcome}{detail}") + "\n" if verdict else f"{total}\n"
     return f"{visible(result.name)}: {line}" if result.name else line
 
 
@@ -26,10 +26,3 @@ def json_line(data: Mapping[str, object]) -> str:
 
 def json_error_line(error: RollError, notation: str) -> str:
     return json_line({"error": error.to_dict(), "notation": notation})
-
-
-def macro_lines(macros: Variables) -> str:
-    names = [visible(name) for name in macros]
-    width = min(max(map(len, names), default=0), 24)
-    values = [visible(as_notation(value)) for value in macros.values()]
-    return "".join(f"{name:{width}} = {value}\n" for name, value in zip(names, values, strict=True))

@@ -7,7 +7,6 @@ from typing import assert_never
 
 from rich.text import Text
 
-from dice_cli.core.games.game import Game, Verdict
 from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling import breakdown
 from dice_cli.core.rolling.breakdown import (
@@ -19,8 +18,10 @@ from dice_cli.core.rolling.breakdown import (
     Piece,
     PoolPiece,
 )
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.rolling.verdict import Judgement
 from dice_cli.core.syntax import nodes
 from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
@@ -36,11 +37,15 @@ _BREAK = Text(" ")  # a space at which a line may wrap, known by its identity
 def draw_roll(result: RollResult, screen: Screen) -> str:
     workings = workings_of(result)
     prepared, root = workings.prepared, workings.root
-    pieces, lines = prepared.template.fill(root), []
-    if isinstance(block := pieces[0], BlockPiece) and _is_whole_roll(root):
+    pieces, lines = prepared.pieces(root), []
+    if isinstance(block := pieces[0], BlockPiece) and isinstance(prepared.roll, nodes.Block):
         # The story of the roll: each named result on a line of its own.
-        lines = [_named_line(*named, screen) for named in block.named if named[1].children]
-        pieces = block.last + pieces[1:]
+        lines = [
+            _named_line(*named, screen, bool(block.last))
+            for named in block.named
+            if named[1].children
+        ]
+        pieces = [*(block.last or [visible(prepared.roll.game or "")]), *pieces[1:]]
     total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
     line = [*_texts(pieces, screen, dropped=False), _BREAK, total]
     if result.name:
@@ -50,7 +55,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
             _BREAK,
             Text.assemble(" ", (visible(label), "label"), " ", (to_decimal(subtotal), "strong")),
         )
-    for text in _verdict(result.verdict, result.total, prepared.game):
+    for text in _verdict(workings.judgement, result.total, prepared):
         line += _BREAK, text
     if result.comment:
         first, *rest = visible(result.comment).split(" ")
@@ -60,21 +65,14 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
     return paint(Text("\n").join(_wrapped(each, width) for each in [*lines, line]), screen)
 
 
-def _is_whole_roll(root: RolledNode) -> bool:
-    """Is the roll a block, with or without a target?"""
-    roll = root.node.roll if isinstance(root.node, nodes.Versus) else root.node
-    return isinstance(roll, nodes.Block)
-
-
-def _named_line(name: str, result: RolledNode, pieces: list[Piece], screen: Screen) -> list[Text]:
-    total = Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
-    return [
-        Text(f"{_INDENT}{visible(name)}:", "name"),
-        _BREAK,
-        *_texts(pieces, screen, False),
-        _BREAK,
-        total,
-    ]
+def _named_line(
+    name: str, result: RolledNode, pieces: list[Piece], screen: Screen, is_summed: bool
+) -> list[Text]:
+    """A game that shows no reckoning does not read its plain pools as sums."""
+    line = [Text(f"{_INDENT}{visible(name)}:", "name"), _BREAK, *_texts(pieces, screen, False)]
+    if is_summed or not isinstance(result.node, nodes.DiceTerm):
+        line += _BREAK, Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
+    return line
 
 
 def _texts(pieces: Sequence[Piece], screen: Screen, dropped: bool) -> Iterator[Text]:
@@ -150,16 +148,19 @@ def _mark(score: int, screen: Screen) -> Text:
     return Text(screen.glyph("✗", "x"), "bad") if score else Text()
 
 
-def _verdict(verdict: Verdict | None, total: Value, game: Game) -> Iterator[Text]:
-    if verdict:
-        has_failed = verdict.outcome in game.outcomes[: game.failures]
-        yield Text.assemble(" ", (verdict.outcome, "bad" if has_failed else "good"))
+def _verdict(judgement: Judgement | None, total: Value, prepared: PreparedRoll) -> Iterator[Text]:
+    verdict = judgement and judgement.verdict
+    if judgement and verdict:
+        yield Text.assemble(" ", (visible(verdict.outcome), "good" if judgement.is_good else "bad"))
     if verdict and verdict.margin is not None:
-        margin = "+" * (verdict.margin > 0) + to_decimal(verdict.margin)
-        unit = game.margin_unit and game.margin_unit + "s" * (abs(verdict.margin) != 1)
+        margin, unit = (
+            "+" * (verdict.margin > 0) + to_decimal(verdict.margin),
+            prepared.game.margin_unit,
+        )
+        unit = unit and visible(unit) + "s" * (abs(verdict.margin) != 1)
         yield Text(f"({margin} {unit})" if unit else f"(margin {margin})", "aside")
-    if detail := verdict.detail if verdict else game.describe(total):
-        yield Text(f" {detail}", "strong")
+    if detail := verdict.detail if verdict else prepared.ladder().get(str(total)):
+        yield Text(f" {visible(detail)}", "strong")
 
 
 def _wrapped(texts: Sequence[Text], width: int) -> Text:

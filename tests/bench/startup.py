@@ -11,6 +11,8 @@ from tests.support.command import ROLL, environment
 COMMANDS = {
     ("4dF+2",): 1.35,
     ("--seed", "42", "--json", "2d6!!"): 1.35,
+    ("4dF+2", "vs", "3"): 1.5,
+    ("blades", "3"): 1.5,
     ("--color", "always", "-v", "4d6!kh3"): 2.0,
 }
 

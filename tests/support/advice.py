@@ -5,7 +5,7 @@ import shlex
 
 from dice_cli.core.syntax.reader import parse_line
 
-_TAKE_A_VALUE = ("-n", "--save")
+_TAKE_A_VALUE = ("-n", "--save", "--game")
 
 
 def assert_advice_parses(message, variables=None):

@@ -5,6 +5,7 @@ from collections import Counter
 from fractions import Fraction
 
 from dice_cli import RollError, RollResult, parse
+from dice_cli.core.games import BUILT_IN
 from dice_cli.core.rolling.result import PreparedRoll
 
 RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder
@@ -40,8 +41,8 @@ class Path:
 class Enumeration:
     """The likeliest `most` sequences. `remainder` is the chance of all the others."""
 
-    def __init__(self, notation, game, most):
-        prepared = PreparedRoll(parse(notation), game)
+    def __init__(self, notation, game, most, games=BUILT_IN):
+        prepared = PreparedRoll(parse(notation), game, games)
         self.totals, self.verdicts, self.failures = Counter(), Counter(), set()
         self.remainder = Fraction(1)
         pending = [(1, [])]

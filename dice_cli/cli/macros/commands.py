@@ -1,4 +1,4 @@
-"""`--save`, `--forget` and `--list`, and the checks that the prompt's variables share."""
+"""`--save`, `--forget`, `--list` and `--games`, and the checks that the prompt shares."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.reader import is_notation, parse_line
 from dice_cli.core.syntax.signatures import signature_of
 from dice_cli.core.text import quote
-from dice_cli.formatter import plain
+from dice_cli.formatter import listings, plain
 
 _MOST_CHOICES = 256
 
@@ -42,7 +42,9 @@ def is_sound(session: Session, key: str, notation: str) -> bool:
     errors = []
     # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.
     for choice in islice(product(("1d6", "1"), repeat=len(parameters)), _MOST_CHOICES):
-        definitions = StandIns(variables | dict(zip(parameters, choice, strict=True)))
+        definitions = StandIns(
+            variables | dict(zip(parameters, choice, strict=True)), session.macros.games
+        )
         try:
             for text in (notation, *filter(None, parameters.values())):
                 parse_line(text, definitions)
@@ -81,10 +83,23 @@ def forget(session: Session, name: str) -> None:
 def list_macros(session: Session) -> None:
     variables = session.variables
     session.out.write(
-        plain.json_line(variables) if session.settings.json else plain.macro_lines(variables)
+        plain.json_line(variables) if session.settings.json else listings.macro_lines(variables)
     )
     if not variables:
         _confirm(session, "there are no macros yet; keep one with `roll --save sword d20+5`")
+
+
+def list_games(session: Session) -> None:
+    games = []
+    for name in session.macros.games.names:
+        try:
+            games.append(session.macros.games[name])
+        except ParseError as fault:
+            session.note(fault.message)
+    if session.settings.json:
+        session.out.write("".join(plain.json_line(listings.game_as_json(game)) for game in games))
+    else:
+        session.out.write(listings.game_lines(games, session.out.screen))
 
 
 def _confirm(session: Session, message: str) -> None:

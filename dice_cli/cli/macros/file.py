@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from dice_cli.cli.channels import Failure
-from dice_cli.core.games import GAMES
+from dice_cli.core.games import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.syntax.names import reference
@@ -39,6 +39,7 @@ class MacroFile:
         self.path = path
         self.text = ""  # with LF line ends and no byte-order mark
         self.game: str | None = None
+        self.games = BUILT_IN
         self.macros: dict[str, str | int | float] = {}
         self.keys_of: dict[str, tuple[str, ...]] = {}  # ("a", "b") for the macro a.b, if nested
         self.table_name = "macros"  # in the letter case that the file has it
@@ -86,23 +87,31 @@ class MacroFile:
             raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
 
     def _interpret(self, document: dict[str, Any]) -> None:
+        readers = {"games": self._read_games, "game": self._read_game, "macros": self._read_macros}
         seen: set[str] = set()
-        for key, value in document.items():
-            if key.lower() in seen:
-                raise self._broken(key, f"{quote(key)} stands twice, in different letter case")
-            if key.lower() == "game":
-                self._read_game(key, value)
-            elif key.lower() == "macros":
-                self._read_macros(key, value)
-            else:
+        # The games come first, since `game` may name one of them.
+        for key, value in sorted(document.items(), key=lambda item: item[0].lower() != "games"):
+            if key.lower() not in readers:
                 self._warn(key, f"{quote(key)} is not used; macros go under [macros]")
-                continue
-            seen.add(key.lower())
+            elif key.lower() in seen:
+                raise self._broken(key, f"{quote(key)} stands twice, in different letter case")
+            else:
+                readers[key.lower()](key, value)
+                seen.add(key.lower())
+
+    def _read_games(self, key: str, games: object) -> None:
+        """Each is checked when it is used, so that a faulty one stops no other roll."""
+        if isinstance(games, dict):
+            self.games = Catalog(games, self.path)
+        else:
+            self._warn(key, f"{quote(key)} is not used; a game goes under [games.NAME]")
 
     def _read_game(self, key: str, name: object) -> None:
-        if not isinstance(name, str) or name.strip().lower() not in GAMES:
+        if not isinstance(name, str) or name.strip() not in self.games:
             given = quote(name) if isinstance(name, str) else "no name in quotes"
-            raise self._broken(key, f"the game is {given}, not one of {', '.join(GAMES)}")
+            raise self._broken(
+                key, f"the game is {given}, not one of {', '.join(self.games.names)}"
+            )
         self.game = name.strip().lower()
 
     def _read_macros(self, key: str, macros: object) -> None:
@@ -110,7 +119,7 @@ class MacroFile:
             raise self._broken(key, "the macros must stand in a table, under [macros]")
         self.table_name = key
         self._read_table(macros, ())
-        if str(self.macros.get("game", "")).lower() in GAMES:
+        if str(self.macros.get("game", "")) in self.games:
             self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
 
     def _read_table(self, table: dict[str, Any], outer_keys: tuple[str, ...]) -> None:

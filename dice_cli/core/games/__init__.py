@@ -1,36 +1,49 @@
-"""A total to a verdict: one small rule for each game."""
+"""Games as data. Ours are the files in `rules/`, and a user's are tables in the macro file."""
 
 from __future__ import annotations
 
-from dice_cli.core.games import rules
-from dice_cli.core.games.game import Game
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import walk
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-GAMES: dict[str, Game] = {
-    "none": rules.NoGame(),
-    "fate": rules.Fate(),
-    "pf2e": rules.Pathfinder(),
-    "savage": rules.SavageWorlds(),
-    "pbta": rules.PoweredByTheApocalypse(),
-    "coc": rules.CallOfCthulhu(),
-    "shadowrun": rules.Shadowrun(),
-}
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "rules")
+GAMES = tuple(sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(".toml")))
 
 
-def game_named(name: str) -> Game:
-    if not isinstance(name, str):
-        raise TypeError(f"a game is given by its name, and is no {type(name).__name__}")
-    try:
-        return GAMES[name.lower()]
-    except KeyError:
-        raise ValueError(f"unknown game {name!r}: choose from {', '.join(GAMES)}") from None
+class Catalog:
+    """Games by name, in any letter case. Each is read when it is first used."""
+
+    def __init__(self, tables: Mapping[str, object] | None = None, path: str = "") -> None:
+        """`tables` are a user's games, from the file at `path`. They win over ours."""
+        self._tables = {name.lower(): table for name, table in (tables or {}).items()}
+        self._path = path
+        self._games: dict[str, Game] = {}
+        self.names = tuple(dict.fromkeys([*GAMES, *self._tables]))
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self.names
+
+    def __getitem__(self, name: str) -> Game:
+        if not isinstance(name, str):
+            raise TypeError(f"a game is given by its name, and is no {type(name).__name__}")
+        if name not in self:
+            raise ValueError(f"unknown game {name!r}: choose from {', '.join(self.names)}")
+        if (name := name.lower()) not in self._games:
+            self._games[name] = self._load(name)
+        return self._games[name]
+
+    def _load(self, name: str) -> Game:
+        import tomllib
+
+        from dice_cli.core.games.game import read_game
+
+        if name in self._tables:
+            return read_game(name, self._tables[name], self._path)
+        with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
+            return read_game(name, tomllib.load(file), None)
 
 
-def game_for(tree: nodes.Node, name: str | None) -> Game:
-    """The game that judges a roll. Fate dice speak for themselves where none is named."""
-    if name is None:
-        roll = tree.roll if isinstance(tree, nodes.Versus) else tree
-        is_fate = any(isinstance(node, nodes.FateDice) for node in walk(roll))
-        name = "fate" if is_fate else "none"
-    return game_named(name)
+BUILT_IN = Catalog()

@@ -1,77 +1,110 @@
-"""What a game's rule must say, so that both the evaluator and the odds can use it."""
+"""One game, read from its TOML table. Its conditions are still text here."""
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import Any
 
-from dice_cli.core.dice import DieType
-from dice_cli.core.numbers import Value, to_json, whole_if_so
+from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
+from dice_cli.core.text import quote
 
-# All that a rule needs to know about the dice, beyond the total. None: they said nothing.
-DiceSummary: TypeAlias = int | None
+_TEXT, _FLAG, _LIST, _TABLE = (str,), (bool,), (list,), (dict,)
+_NOTATION = (str, int, float)
+_KEYS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), _TEXT),
+    **dict.fromkeys(("needs_target", "rolls_under", "counts_hits"), _FLAG),
+    "target": _NOTATION,
+    "outcomes": _LIST,
+    "details": _LIST,
+    "names": _TABLE,
+    "ladder": _TABLE,
+}
+_OUTCOME_KEYS: dict[str, tuple[type, ...]] = {"name": _TEXT, "when": _TEXT, "good": _FLAG}
+_DETAIL_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
+_IN_WORDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
 
 
-class Verdict(Record):
-    """How a roll fared. `margin` is the total less the target."""
+class Outcome(Record):
+    name: str
+    when: str | None = None
+    good: bool = False
 
-    game: str | None
-    outcome: str
-    target: Value | None
-    margin: Value | None
-    detail: str | None
 
-    def to_dict(self) -> dict[str, str | float | None]:
-        return {
-            "game": self.game,
-            "outcome": self.outcome,
-            "target": None if self.target is None else to_json(self.target),
-            "margin": None if self.margin is None else to_json(self.margin),
-            "detail": self.detail,
-        }
+class Detail(Record):
+    text: str
+    when: str | None = None
+    rendered: bool = True
 
 
 class Game:
-    """A rule sees the dice only through a summary, which the odds can carry beside each total."""
+    """`docs/games.md` says what each key means. `path` is that of a user's file."""
 
-    name: str | None = None
-    outcomes: tuple[str, ...] = ()  # worst first
-    failures = 1  # how many of the outcomes are bad news
-    default_target: int | None = None
-    needs_target = True
-    margin_unit: str | None = None
+    def __init__(self, name: str, path: str | None) -> None:
+        self.name = name
+        self.path = path
+        self.title = name
+        self.example = ""
+        self.parameters = ""
+        self.roll: str | None = None
+        self.target: str | None = None
+        self.needs_target = True
+        self.rolls_under = False
+        self.counts_hits = False
+        self.margin_unit: str | None = None
+        self.outcomes: list[Outcome] = []
+        self.details: list[Detail] = []
+        self.names: dict[str, str] = {}
+        self.ladder: dict[str, str] = {}
 
-    def outcome(self, total: Value, target: Value, summary: DiceSummary) -> str:
-        raise NotImplementedError
+    def place_of(self, key: str) -> str:
+        return f"{self.path + ', ' if self.path else ''}game {quote(self.name)}, {key}"
 
-    def detail(self, total: Value, target: Value, summary: DiceSummary) -> str | None:
-        return self.describe(total)
+    def fault(self, key: str, problem: str, hint: str | None = None) -> ParseError:
+        hint = hint or "mend it in an editor; the manual shows how a game is written"
+        return ParseError("INVALID_GAME", f"{self.place_of(key)}: {problem}", hint)
 
-    def describe(self, total: Value) -> str | None:
-        """The game's word for a total, target or no target."""
-        return None
 
-    def summarize(self, die_type: DieType, face: int, added: bool, kept: bool) -> DiceSummary:
-        """What one face tells. Replaced, meta and target dice are never asked."""
-        return None
+def read_game(name: str, table: object, path: str | None) -> Game:
+    """Check the shape of a table, or raise a `ParseError` that names the key."""
+    game = Game(name, path)
+    values = _checked(game, "", table, _KEYS, required="outcomes")
+    for key, kind, keys in (
+        ("outcomes", Outcome, _OUTCOME_KEYS),
+        ("details", Detail, _DETAIL_KEYS),
+    ):
+        values[key] = [
+            kind(**_checked(game, f"{key}[{number}].", row, keys, required=next(iter(keys))))
+            for number, row in enumerate(values.get(key, ()), 1)
+        ]
+    for key in ("names", "ladder"):
+        for inner, value in values.get(key, {}).items():
+            if type(value) is not str:
+                raise game.fault(f"{key}.{inner}", "it must be text in quotes")
+    if not isinstance(values.get("target", ""), str):
+        values["target"] = _as_text(game, values["target"])
+    if "parameters" in values and "roll" not in values:
+        raise game.fault("roll", "it is missing, and the parameters are for it")
+    vars(game).update(values)
+    return game
 
-    def combine(self, one: int, other: int) -> int:
-        """Two summaries as one. Their order and grouping must not matter."""
-        return one + other
 
-    @property
-    def reads_dice(self) -> bool:
-        return type(self).summarize is not Game.summarize
+def _checked(
+    game: Game, place: str, table: object, keys: dict[str, tuple[type, ...]], required: str
+) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise game.fault(place.rstrip(".") or "as a whole", "it must be a table")
+    values = {key.lower(): value for key, value in table.items()}
+    for key, value in values.items():
+        if key not in keys:
+            raise game.fault(place + key[:40], f"there is no such key, only {', '.join(keys)}")
+        if type(value) not in keys[key]:
+            raise game.fault(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
+    if not values.get(required):
+        raise game.fault(place + required, "it is missing or empty")
+    return values
 
-    def merge(self, one: DiceSummary, other: DiceSummary) -> DiceSummary:
-        return other if one is None else one if other is None else self.combine(one, other)
 
-    def judges(self, has_target: bool) -> bool:
-        return has_target or self.default_target is not None or not self.needs_target
-
-    def judge(self, total: Value, target: Value | None, summary: DiceSummary) -> Verdict:
-        if target is None:
-            target = self.default_target
-        facts = total, target or 0, summary
-        margin = None if target is None else whole_if_so(total - target)
-        return Verdict(self.name, self.outcome(*facts), target, margin, self.detail(*facts))
+def _as_text(game: Game, number: float) -> str:
+    if not abs(number) < 1e15:
+        raise game.fault("target", "it is too large")
+    return f"{number:f}" if isinstance(number, float) else str(number)

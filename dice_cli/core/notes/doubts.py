@@ -39,14 +39,14 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
         notes += [Note("OTHER_MEANING", message) for message in other_meanings(tree.source)]
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
-            message = "this d% succeeds at or above its target; to roll under, add --game coc"
+            message = "this d% succeeds from its target up; to roll under, add --game under or coc"
             notes.append(Note("OTHER_MEANING", message))
     return list(dict.fromkeys(notes))
 
 
 def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
     """Note a node's doubts after its children's, and give its bounds if it is part of a pool."""
-    if not node.children:
+    if not node.children or node.game:  # a game knows its own roll
         return None
     pooled = pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
     below = [_visit(child, notes, index < pooled) for index, child in enumerate(node.children)]
@@ -136,6 +136,9 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
 def _constant_count(node: nodes.SuccessCount, pool: Node, verdict: str) -> Note:
     meaning, example, test = diagnostics.ambiguities.total_test(pool, node.success)
     advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
+    if isinstance(test, nodes.Versus) and test.target is pool:  # the total is to stay the dice's
+        under = _advice(nodes.Versus(pool, test.roll), "3d6 vs 12").strip("`")
+        advice = f"{meaning}, write `roll --game under '{under}'`"
     return Note("CONSTANT_RESULT", f"{_cite(node)} counts dice, and {verdict}; {advice}")
 
 

@@ -10,18 +10,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dice_cli.core.dice import numbered_die
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import pay_for_cases
 from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
-from dice_cli.core.rolling.tree import RolledDie, RolledNode
-from dice_cli.core.syntax.nodes import Binding, Number
+from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
+from dice_cli.core.syntax.nodes import Binding
 from dice_cli.core.syntax.queries import free_names
 
 _CASES_FOR_A_SITUATION = 10  # it has a dict of names, where a case of a fold has a number
-_NO_NODE, _ANY_DIE = Number(0), numbered_die(1)
+_ANY_DIE = numbered_die(1)
 
 
 @lru_cache(1_000)
@@ -30,18 +30,9 @@ def _die_showing(value: Value) -> RolledDie:
     return RolledDie(_ANY_DIE, value)
 
 
-class Witness(RolledNode):
-    """A made-up result, with a total and perhaps dice."""
-
-    __slots__ = ()
-
-    def __init__(self, total: Value, dice: Sequence[RolledDie] = ()) -> None:
-        super().__init__(_NO_NODE, total, (), dice)
-
-    @classmethod
-    def of(cls, values: Sequence[Any]) -> Witness:
-        pay_for_cases(len(values), 0, 0)
-        return cls(sum(values), list(map(_die_showing, values)))
+def witness_of(values: Sequence[Value]) -> GivenResult:
+    pay_for_cases(len(values), 0, 0)
+    return GivenResult(sum(values), list(map(_die_showing, values)))
 
 
 class Answer(NamedTuple):

@@ -13,14 +13,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from dice_cli.core.dice import DieType
-from dice_cli.core.games.game import DiceSummary, Game
 from dice_cli.core.numbers import Value, checked
 from dice_cli.core.probability import convolution
 from dice_cli.core.probability.budget import STEPS_FOR_AN_OPERATOR, spend
+from dice_cli.core.probability.summaries import Summarizer, Summary
 from dice_cli.core.probability.weights import Tally, Weights, certain
 
 # The summary of some dice if they end up kept, and if they end up dropped. None: both are None.
-SummaryPair: TypeAlias = tuple[DiceSummary, DiceSummary] | None
+SummaryPair: TypeAlias = tuple[Summary, Summary] | None
 JointWeights: TypeAlias = dict[SummaryPair, Weights]
 JointTally: TypeAlias = dict[SummaryPair, Tally]  # joint weights in the making
 
@@ -57,22 +57,20 @@ def totals_alone(joint: JointWeights) -> Weights:
 class JointArithmetic:
     """Arithmetic on joint weights, by one game's way of summarizing dice."""
 
-    def __init__(self, game: Game | None) -> None:
-        self._game = game if game and game.reads_dice else None
-        self.reads_dice = self._game is not None
+    def __init__(self, summarizer: Summarizer | None) -> None:
+        self._summarizer = summarizer
+        self.reads_dice = summarizer is not None
 
     def summarize(self, die_type: DieType, face: int, added: bool) -> SummaryPair:
-        if self._game is None:
+        if self._summarizer is None:
             return None
-        kept, dropped = (
-            self._game.summarize(die_type, face, added, kept) for kept in (True, False)
-        )
-        return None if kept is None and dropped is None else (kept, dropped)
+        pair = [self._summarizer.summarize((die_type, face, added, kept)) for kept in (True, False)]
+        return (pair[0], pair[1]) if any(pair) else None
 
     def merge(self, one: SummaryPair, other: SummaryPair) -> SummaryPair:
-        if one is None or other is None or self._game is None:
+        if one is None or other is None or self._summarizer is None:
             return one or other
-        return self._game.merge(one[0], other[0]), self._game.merge(one[1], other[1])
+        return self._summarizer.merge(one[0], other[0]), self._summarizer.merge(one[1], other[1])
 
     def add(self, one: JointWeights, other: JointWeights) -> JointWeights:
         if len(one) == len(other) == 1:

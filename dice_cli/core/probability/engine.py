@@ -13,10 +13,9 @@ from dice_cli.core import dice
 from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, comparison
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import pool_function
-from dice_cli.core.games.game import Game
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.blocks import Answer, Answers, Witness, situations
+from dice_cli.core.probability.blocks import Answer, Answers, situations, witness_of
 from dice_cli.core.probability.budget import spend, steps_for
 from dice_cli.core.probability.counting import power
 from dice_cli.core.probability.die import DieDistribution, DieState
@@ -47,7 +46,7 @@ from dice_cli.core.probability.weights import certain
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.rng import ScriptedRng
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.tree import GivenResult, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node
 from dice_cli.core.syntax.queries import (
@@ -83,12 +82,16 @@ class Engine:
     """Raises `TooHard` where the budget runs out, and the roll's own error where it can fail."""
 
     def __init__(
-        self, trees: Sequence[Node], questions: Questions, game: Game | None, limits: Limits
+        self,
+        trees: Sequence[Node],
+        questions: Questions,
+        arithmetic: JointArithmetic,
+        limits: Limits,
     ) -> None:
-        self.arithmetic = JointArithmetic(game)
+        self._arithmetic = arithmetic
         self._questions = questions
         self._limits = limits
-        self._die_by_die = DieByDie(self.arithmetic, limits)
+        self._die_by_die = DieByDie(self._arithmetic, limits)
         self._die_types: dict[object, dice.DieType] = {}
         self._names: dict[str, Answer] = {}  # the situation that the work is in
         self._known: dict[Hashable, Any] = {}  # by a node, and the facts that it reads
@@ -132,15 +135,15 @@ class Engine:
             if facts in ((), TOTAL):
                 weights, scale, draws = self.distribution(node)
                 possible = [
-                    (Answer(total, Witness(total)), summaries, weight)
+                    (Answer(total, GivenResult(total)), summaries, weight)
                     for summaries, totals in weights.items()
                     for total, weight in totals.items()
                 ]
             else:
                 _, scale, draws, _ = pool = self._pool(node, _LaterUse(only_summed=False))
                 possible = [
-                    (Answer(each.answers, Witness.of(each.witness)), each.summaries, each.weight)
-                    for each in possibilities(pool, facts, self.arithmetic)
+                    (Answer(each.answers, witness_of(each.witness)), each.summaries, each.weight)
+                    for each in possibilities(pool, facts, self._arithmetic)
                 ]
             self._known[key] = Answers(possible, scale, draws)
         self._names = outer
@@ -185,19 +188,19 @@ class Engine:
                 return self._choice(left, *((right, _ZERO) if operator == "and" else (_ONE, right)))
             case nodes.Block(bindings, roll):
                 cases, scale, draws = situations(
-                    bindings, self._names, free_names(roll), self.answers, self.arithmetic
+                    bindings, self._names, free_names(roll), self.answers, self._arithmetic
                 )
                 rolls = [
                     (each.weight, each.summaries, self.given(each.names, roll)) for each in cases
                 ]
-                return self.arithmetic.mixed(rolls, scale, draws)
+                return self._arithmetic.mixed(rolls, scale, draws)
             case nodes.Explode(target) if not is_pool(target):  # as in (1+2)!
                 inner_pool = _as_members([self.distribution(target)])
                 return total_of(
-                    self._mix(self._operands(node), lambda _: inner_pool), self.arithmetic
+                    self._mix(self._operands(node), lambda _: inner_pool), self._arithmetic
                 )
             case _ if isinstance(node, nodes.DiceTerm | nodes.Modifier):
-                return total_of(self._pool(node, _LaterUse()), self.arithmetic)
+                return total_of(self._pool(node, _LaterUse()), self._arithmetic)
             case _:
                 assert_never(node)
 
@@ -215,11 +218,11 @@ class Engine:
         cases = []
         for holds, weight in totals_alone(weights).items():
             cases.append((weight, None, self.distribution(if_so if holds else if_not)))
-        return self.arithmetic.mixed(cases, scale, draws) if draws else cases[0][2]
+        return self._arithmetic.mixed(cases, scale, draws) if draws else cases[0][2]
 
     def _combined(self, node: _Combining, below: list[Distribution]) -> JointWeights:
         """The weights of a node that is a function of its children's totals."""
-        arithmetic, (first, *others) = self.arithmetic, [each.weights for each in below]
+        arithmetic, (first, *others) = self._arithmetic, [each.weights for each in below]
         match node:
             case nodes.Unary(operator):
                 return arithmetic.apply(first, SIGNS[operator])
@@ -231,7 +234,9 @@ class Engine:
             case nodes.Call("min" | "max" as function):
                 step = [("kh" if function == "max" else "kl", 1)]
                 # As a group's keep, except that the other arguments' dice are not dropped.
-                best = keep(_as_members(below), step, on_drop=lambda summaries: summaries)
+                best = keep(
+                    _as_members(below), step, arithmetic, on_drop=lambda summaries: summaries
+                )
                 return total_of(best, arithmetic).weights
             case nodes.Call(function) if others:
                 return arithmetic.combine(
@@ -253,10 +258,10 @@ class Engine:
 
         def counted(values: Sequence[Value]) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
-                return total_of(pool, self.arithmetic, dice.scoring(*tests_of(node, values)))
+                return total_of(pool, self._arithmetic, dice.scoring(*tests_of(node, values)))
             tallies: JointTally = {}
             for each in possibilities(
-                pool, (pool_function(node.function, *values),), self.arithmetic
+                pool, (pool_function(node.function, *values),), self._arithmetic
             ):
                 tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
             return Distribution(finished(tallies), pool.scale, pool.draws)
@@ -265,7 +270,7 @@ class Engine:
         if _are_certain(operands):
             return counted(_certain_values(operands))
         mixed = self._mix(operands, lambda values: _as_members([counted(values)]))
-        return total_of(mixed, self.arithmetic)
+        return total_of(mixed, self._arithmetic)
 
     def _pool(self, node: Node, use: _LaterUse) -> PoolDistribution:
         try:
@@ -310,7 +315,9 @@ class Engine:
                 threshold = tests[0] if tests else None
                 return self._die_by_die.explode(pool, node, threshold, self._tail, use.only_summed)
             case nodes.KeepDrop():
-                return keep(pool, steps_of(node, operands), self._tail, use.rolls_again)
+                return keep(
+                    pool, steps_of(node, operands), self._arithmetic, self._tail, use.rolls_again
+                )
             case nodes.Reroll(once=once):
                 return self._die_by_die.reroll(pool, dice.any_of(tests), once)
             case nodes.Unique():

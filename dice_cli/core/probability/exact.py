@@ -1,85 +1,100 @@
-"""The exact odds of a whole roll: its totals, and its verdicts against its target."""
+"""The exact odds of a whole roll: its totals, and its game's outcomes."""
 
 from __future__ import annotations
 
+from collections import Counter
 from fractions import Fraction
-from functools import partial
 
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.games.game import Game
 from dice_cli.core.limits import Limits
-from dice_cli.core.probability.blocks import Answer, Answers, Witness, situations
+from dice_cli.core.probability.blocks import Answer, Answers, Situation, situations
 from dice_cli.core.probability.budget import budget, spend, steps_to_add
-from dice_cli.core.probability.convolution import combine_into
-from dice_cli.core.probability.distribution import Distribution, totals_alone
+from dice_cli.core.probability.distribution import Distribution, JointArithmetic, totals_alone
 from dice_cli.core.probability.engine import Engine
 from dice_cli.core.probability.questions import Questions
 from dice_cli.core.probability.result import Odds
-from dice_cli.core.probability.weights import Tally, Weights, certain
+from dice_cli.core.probability.verdicts import Verdicts
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.lines import NOTHING_BEFORE, Before
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import ScriptedRng
-from dice_cli.core.syntax import nodes
+from dice_cli.core.rolling.tree import GivenResult
 from dice_cli.core.syntax.nodes import Binding
-from dice_cli.core.syntax.queries import free_names
+from dice_cli.core.syntax.queries import sides_of
 
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
 _SUMS_TO_LIST_A_TOTAL = 8
 _FRACTIONS_ARE_SLOWER = 4  # times
-_STEPS_TO_JUDGE = 3
 
 
 def exact_odds(prepared: PreparedRoll, limits: Limits, before: Before = NOTHING_BEFORE) -> Odds:
-    tree, game = prepared.tree, prepared.game if prepared.is_judged else None
-    earlier = [Binding(each.source.key or "", each.tree) for each in before.rolls]
-    questions = Questions()
-    questions.hear(tree)
-    questions.hear_bindings(earlier)
-    engine = Engine([tree, *(each.roll for each in earlier)], questions, game, limits)
-
-    def answers_of(binding: Binding, names: dict[str, Answer]) -> Answers:
-        """An earlier roll's dice are not this one's, for the game or for the limit."""
-        possible, scale, _ = engine.answers(binding, names)
-        return Answers([(answer, None, weight) for answer, _, weight in possible], scale, 0)
-
     with budget():
+        return _WholeRoll(prepared, limits, before).odds()
+
+
+class _WholeRoll:
+    """Conditions on the earlier rolls of the line, and on the names that the game's rules read."""
+
+    def __init__(self, prepared: PreparedRoll, limits: Limits, before: Before) -> None:
+        self._prepared = prepared
+        tree, judge = prepared.tree, prepared.judge
+        self._roll, self._target = sides_of(tree)
+        self._earlier = [Binding(each.source.key or "", each.tree) for each in before.rolls]
+        self._bindings = self._earlier
+        questions = Questions()
+        self._verdicts = Verdicts(judge, questions) if judge else None
+        if judge:
+            self._bindings, self._roll = self._earlier + judge.bindings, judge.last_roll
+        for node in filter(None, (self._roll, self._target)):
+            questions.hear(node)
+        self._read_afterwards = set(questions.of_free_names)
+        questions.hear_bindings(self._bindings)
+        self._arithmetic = JointArithmetic(self._verdicts.summarizer if self._verdicts else None)
+        trees = [tree, *(each.roll for each in self._earlier)]
+        self._engine = Engine(trees, questions, self._arithmetic, limits)
         context = RollContext(ScriptedRng([]), limits, {})
-        known = {
-            name: Answer(None, Witness(result.total, context.borrow_dice(result)))
+        self._known = {
+            name: Answer(None, GivenResult(result.total, context.borrow_dice(result)))
             for name, result in before.results.items()
             if name in questions.of_free_names
         }
-        cases, scale, _ = situations(
-            earlier, known, free_names(tree), answers_of, engine.arithmetic
+
+    def odds(self) -> Odds:
+        cases, scale, draws = situations(
+            self._bindings, self._known, self._read_afterwards, self._answers, self._arithmetic
         )
-        rolls = [(each.weight, None, engine.given(each.names, tree)) for each in cases]
-        roll = engine.arithmetic.mixed(rolls, scale, 0) if earlier else rolls[0][2]
-        totals = totals_alone(roll.weights)
+        rolls = [self._engine.given(case.names, self._roll) for case in cases]
+        mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
+        whole = self._arithmetic.mixed(mixture, scale, draws) if self._bindings else rolls[0]
+        totals = totals_alone(whole.weights)
         each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
-        spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(roll.scale.bit_length())))
-        if game is None:
-            return Odds(prepared, totals, roll.scale, {}, 1)
-        verdicts: dict[str, Fraction] = {}
-        for case, (_, _, roll_there) in zip(cases, rolls, strict=True):
-            if isinstance(tree, nodes.Versus):
-                target = engine.given(case.names, tree.target)
-                try:
-                    engine.check_draws(roll_there.draws + target.draws)
-                except EvaluationError as error:
-                    raise error.at(tree.span) from None
-            else:
-                target = Distribution({None: certain(game.default_target or 0)}, 1, 0)
-            share = Fraction(case.weight, scale * roll_there.scale * target.scale)
-            for outcome, ways in _verdicts(game, roll_there, totals_alone(target.weights)).items():
-                verdicts[outcome] = verdicts.get(outcome, 0) + share * ways
-        return Odds(prepared, totals, roll.scale, verdicts, 1)
+        spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.scale.bit_length())))
+        ways: dict[int, Counter[str]] = {}  # to each outcome, by their scale
+        for case, roll in zip(cases, rolls, strict=True):
+            target = self._target_in(case, draws + roll.draws)
+            if self._verdicts:
+                counts = ways.setdefault(
+                    scale * roll.scale * (target.scale if target else 1), Counter()
+                )
+                self._verdicts.count_into(counts, case, roll, target)
+        chances: Counter[str] = Counter()
+        for divisor, counts in ways.items():
+            chances.update({name: Fraction(weight, divisor) for name, weight in counts.items()})
+        return Odds(self._prepared, totals, whole.scale, chances, 1)
 
+    def _answers(self, binding: Binding, names: dict[str, Answer]) -> Answers:
+        """An earlier roll's dice are not this one's, for the game or for the limit."""
+        answers = self._engine.answers(binding, names)
+        if not any(binding is each for each in self._earlier):
+            return answers
+        return Answers(
+            [(answer, None, ways) for answer, _, ways in answers.possible], answers.scale, 0
+        )
 
-def _verdicts(game: Game, roll: Distribution, targets: Weights) -> Tally:
-    """Ask the game about every total, with every summary, against every target."""
-    verdicts: Tally = {}
-    for summaries, totals in roll.weights.items():
-        outcome = partial(game.outcome, summary=summaries[0] if summaries else None)
-        combine_into(verdicts, totals, targets, outcome, _STEPS_TO_JUDGE)
-    return verdicts
+    def _target_in(self, case: Situation, draws: int) -> Distribution | None:
+        target = self._engine.given(case.names, self._target) if self._target else None
+        try:
+            self._engine.check_draws(draws + (target.draws if target else 0))
+        except EvaluationError as error:
+            raise error.at(self._prepared.tree.span) from None
+        return target

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from dice_cli.core.dice import kept_ranks
 from dice_cli.core.probability.counting import power
-from dice_cli.core.probability.distribution import SummaryPair, when_dropped
+from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair, when_dropped
 from dice_cli.core.probability.pools import (
     Composition,
     Mixture,
@@ -21,6 +21,7 @@ from dice_cli.core.probability.ranking import Ranking
 def keep(
     pool: PoolDistribution,
     steps: Sequence[tuple[str, int]],
+    arithmetic: JointArithmetic,
     tail: float = 0,
     rolls_again: bool = False,
     on_drop: Callable[[SummaryPair], SummaryPair] = when_dropped,
@@ -45,15 +46,15 @@ def keep(
             weight *= ways
         to_rank[runs, ranks] = to_rank.get((runs, ranks), 0) + weight
 
-    best = Ranking(tail, rolls_again, on_drop if has_summaries else None).best
-    shuffled = min(pool.order, Order.BY_TERM)
+    best = Ranking(arithmetic, tail, rolls_again, on_drop if has_summaries else None).best
     mixture = Mixture()
     for (runs, ranks), weight in to_rank.items():
         for top, ways in best(runs, ranks.stop, True, pool.order):
-            order = pool.order if top is runs else shuffled
-            for kept, more in best(top, len(ranks), False, order) if ranks.start else [(top, 1)]:
+            # Dice that tie here come from one part of their run, so their order is no less known.
+            lowest = best(top, len(ranks), False, pool.order) if ranks.start else [(top, 1)]
+            for kept, more in lowest:
                 mixture.add(kept, weight * ways * more)
-    return mixture.pool(pool.scale, pool.draws, shuffled)
+    return mixture.pool(pool.scale, pool.draws, min(pool.order, Order.BY_TERM))
 
 
 def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:

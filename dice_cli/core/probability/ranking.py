@@ -12,12 +12,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import combinations
 from typing import Any, NamedTuple
 
 from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.counting import binomial_term, choose, power
 from dice_cli.core.probability.die import DieDistribution, DieState
-from dice_cli.core.probability.distribution import SummaryPair
+from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.probability.pools import (
     Composition,
     IdenticalDice,
@@ -44,8 +45,13 @@ class Ranking:
     """See `keeping.keep` for the options. With no `on_drop`, the dice have no summaries."""
 
     def __init__(
-        self, tail: float, rolls_again: bool, on_drop: Callable[[SummaryPair], SummaryPair] | None
+        self,
+        arithmetic: JointArithmetic,
+        tail: float,
+        rolls_again: bool,
+        on_drop: Callable[[SummaryPair], SummaryPair] | None,
     ) -> None:
+        self._merge = arithmetic.merge
         self._tail = tail
         self._rolls_again = rolls_again
         self._on_drop = on_drop
@@ -163,12 +169,17 @@ class Ranking:
             return
         tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}
         told_apart = len({die_type for die_type, _ in tied}) if order is Order.BY_TERM else 1
-        on_drop = self._on_drop
-        matters = self._rolls_again or (
-            on_drop and any(on_drop(state.summaries) != state.summaries for _, state in tied)
-        )
-        if matters and len(tied) > told_apart:
+        if len(tied) > told_apart and (self._rolls_again or self._drops_differ(tied)):
             raise TooHard
+
+    def _drops_differ(self, tied: set[tuple[Any, DieState]]) -> bool:
+        """Does the game see which of two tied dice was dropped?"""
+        drop, summaries = self._on_drop, {state.summaries for _, state in tied}
+        assert drop
+        return any(
+            self._merge(one, drop(other)) != self._merge(drop(one), other)
+            for one, other in combinations(summaries, 2)
+        )
 
 
 def _split(run: IdenticalDice, value: Any, highest: bool) -> _SplitRun:

@@ -39,7 +39,7 @@ class Odds:
         self.trials = None if seed is None else scale
         self.verdicts: dict[str, Fraction] | None = None
         if verdicts:
-            outcomes = [outcome for outcome in prepared.game.outcomes if outcome in verdicts]
+            outcomes = [each.name for each in prepared.game.outcomes if each.name in verdicts]
             self.verdicts = {name: Fraction(verdicts[name], verdict_scale) for name in outcomes}
 
     def __repr__(self) -> str:

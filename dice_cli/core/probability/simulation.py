@@ -13,7 +13,7 @@ from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.weights import Weights
 from dice_cli.core.rolling.lines import Before, roll_each
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli.core.rolling.result import dice_handled
 from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
@@ -43,7 +43,7 @@ def simulate(
     passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))
     per_roll = sum(_STEPS_FOR_A_NODE + steps_for(node) for node in tree)
     per_die = _STEPS_TO_DRAW_A_DIE + _STEPS_TO_MODIFY_A_DIE * passes
-    if prepared.is_judged:
+    if prepared.judge:
         per_roll += _STEPS_FOR_A_VERDICT
         per_die += _STEPS_TO_JUDGE_A_DIE
     rng = SeededRng(seed)
@@ -56,7 +56,7 @@ def simulate(
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
         done += 1
-        steps += per_roll + per_die * sum(_dice_handled(each) for each in results)
+        steps += per_roll + per_die * sum(map(dice_handled, results))
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / STEPS))
@@ -64,8 +64,3 @@ def simulate(
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
     return Odds(prepared, Weights.of(totals), done, outcomes, done, seed=seed)
-
-
-def _dice_handled(result: RollResult) -> int:
-    context = workings_of(result).context
-    return context.draws + context.borrowed

@@ -126,6 +126,28 @@ class Template:
         return BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)
 
 
+def only_its_dice(pieces: list[Piece]) -> list[Piece]:
+    """A game's own roll without its reckoning: the named rolls that drew dice, and the rest."""
+    if not isinstance(block := pieces[0], BlockPiece):
+        return pieces
+    named, last = block.named, block.last
+    if len(last) == 1 and isinstance(last[0], BlockPiece):
+        named, last = named + last[0].named, last[0].last
+    named = [each for each in named if _has_dice(each[2])]
+    return [BlockPiece(named, last if _has_dice(last) or not named else []), *pieces[1:]]
+
+
+def _has_dice(pieces: Sequence[Piece]) -> bool:
+    for piece in pieces:
+        if isinstance(piece, PoolPiece) and not all(die.borrowed for die in piece.dice):
+            return True
+        if isinstance(piece, MemberPiece | ComparisonPiece) and _has_dice(piece.pieces):
+            return True
+        if isinstance(piece, BlockPiece):
+            return True
+    return False
+
+
 def die_text(die: RolledDie) -> str:
     """`6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to a bound."""
     text = f"{die.value}!" if die.triggered else str(die.value)

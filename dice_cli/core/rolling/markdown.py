@@ -43,10 +43,9 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
         elif isinstance(piece, ComparisonPiece):
             texts.append(draw(piece.pieces, marks_items))
         elif isinstance(piece, BlockPiece):
-            named = [
-                f"{escape(name)}: {draw(each, marks_items)}, " for name, _, each in piece.named
-            ]
-            texts.append(f"({''.join(named)}{draw(piece.last, marks_items)})")
+            rolls = [f"{escape(name)}: {draw(each, marks_items)}" for name, _, each in piece.named]
+            rolls += [draw(piece.last, marks_items)] if piece.last else []
+            texts.append(f"({', '.join(rolls)})")
         else:
             assert_never(piece)
     return "".join(texts)

@@ -2,30 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from dice_cli.core.games import game_for, game_named
-from dice_cli.core.games.game import Game
+from dice_cli.core.games import BUILT_IN, Catalog
 from dice_cli.core.notes.doubts import Note, notes_on
-from dice_cli.core.rolling.breakdown import Template
+from dice_cli.core.rolling.breakdown import Piece, Template, only_its_dice
 from dice_cli.core.rolling.evaluator import Roller, roller_for
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node, Source
-from dice_cli.core.syntax.queries import walk
+from dice_cli.core.syntax.queries import sides_of, walk
 from dice_cli.core.syntax.spelling import spell
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
+    from dice_cli.core.rolling.judge import Judge
 
 
 class PreparedRoll:
     """A tree and the game named for it. `RollResult(prepared, rng, limits)` rolls it."""
 
-    def __init__(self, tree: Node, game: str | None = None) -> None:
-        if game is not None:
-            game_named(game)  # an unknown name fails now, not at the first verdict
+    def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
-        self.has_target = isinstance(tree, nodes.Versus)
         self.source = tree.source or Source("", None)
-        self._game_name = game
-        self.is_judged = (self.has_target or game is not None) and self.game.judges(self.has_target)
+        self.roll, target = sides_of(tree)
+        self._game_name = self.roll.game if game is None else game
+        self._games = games
+        self._judge: Judge | None = None
+        if self._game_name is not None or target:
+            from dice_cli.core.rolling import judge
+
+            self._judge = judge.Judge(self.game, tree)
+        self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
 
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None]]:
         return PreparedRoll, (self.tree, self._game_name)  # the roller cannot be pickled
@@ -52,8 +62,29 @@ class PreparedRoll:
 
     @cached_property
     def game(self) -> Game:
-        return game_for(self.tree, self._game_name)
+        """The one named, or that of its own roll. Else Fate dice speak for themselves."""
+        if self._game_name is not None:
+            return self._games[self._game_name]
+        return self._games["fate" if self.has_fate_dice else "none"]
+
+    @property
+    def has_fate_dice(self) -> bool:
+        return nodes.FateDice in map(type, walk(self.roll))
+
+    def pieces(self, root: RolledNode) -> list[Piece]:
+        pieces = self.template.fill(root)
+        return only_its_dice(pieces) if self.roll.game else pieces
+
+    def ladder(self) -> Mapping[str, str]:
+        """Its game's words for totals. A roll that no game speaks of loads none."""
+        return self.game.ladder if self._judge or self.has_fate_dice else {}
 
     @cached_property
     def notes(self) -> list[Note]:
-        return notes_on(self.tree, self._game_name)
+        notes = notes_on(self.tree, self._game_name)
+        if self._judge:
+            from dice_cli.core.notes.games import misreadings
+
+            messages = misreadings(self.tree, self.game, self._judge.can_read)
+            notes += [Note("OTHER_MEANING", message) for message in messages]
+        return notes

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from dice_cli.core.games.game import DiceSummary, Verdict
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.doubts import Note
 from dice_cli.core.numbers import Value, to_decimal, to_json
@@ -17,6 +16,7 @@ from dice_cli.core.rolling.parts import Die, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.rolling.verdict import Judgement, Verdict
 from dice_cli.core.syntax import nodes
 
 _NO_NAMES: Mapping[str, RolledNode] = {}
@@ -79,12 +79,13 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        source, pieces = self._prepared.source, self._prepared.template.fill(self._root)
+        source, pieces = self._prepared.source, self._prepared.pieces(self._root)
         text = f"{markdown.draw(pieces)} = {to_decimal(self.total)}"
         if source.name:
             text = f"{markdown.escape(source.name)}: {text}"
-        if verdict := self.verdict:
-            text += f" {verdict.outcome}"
+        if self._prepared.judge and (judgement := self._judgement):
+            detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
+            text += markdown.escape(f" {judgement.verdict.outcome}{detail}")
         if source.comment:
             text += f" # {markdown.escape(source.comment)}"
         return text
@@ -113,7 +114,7 @@ class RollResult:
 
     @property
     def verdict(self) -> Verdict | None:
-        return self._verdict if self._prepared.is_judged else None
+        return self._judgement.verdict if self._prepared.judge and self._judgement else None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as it stands in the command's JSON."""
@@ -140,18 +141,8 @@ class RollResult:
         return roles.list_dice(self._root)
 
     @cached_property
-    def _verdict(self) -> Verdict:
-        game = self._prepared.game
-        target = self._root.children[1].total if self._prepared.has_target else None
-        summary: DiceSummary = None
-        for die, role in self._dice.items() if game.reads_dice else ():
-            if role.meta or role.target or die.rerolled:
-                continue
-            kept = die.kept and role.kept
-            summary = game.merge(summary, game.summarize(die.type, die.face, die.added, kept))
-            for face in die.more_faces:
-                summary = game.merge(summary, game.summarize(die.type, face, True, kept))
-        return game.judge(self.total, target, summary)
+    def _judgement(self) -> Judgement | None:
+        return self._prepared.judge.judge(self._root) if self._prepared.judge else None
 
     @cached_property
     def _scores(self) -> list[int] | None:
@@ -167,8 +158,13 @@ class Workings(Record):
 
     prepared: PreparedRoll
     root: RolledNode
-    context: RollContext
+    judgement: Judgement | None
 
 
 def workings_of(result: RollResult) -> Workings:
-    return Workings(result._prepared, result._root, result._context)
+    return Workings(result._prepared, result._root, result._judgement)
+
+
+def dice_handled(result: RollResult) -> int:
+    """How many dice it drew or read again, which is what rolling it cost."""
+    return result._context.draws + result._context.borrowed

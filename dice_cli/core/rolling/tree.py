@@ -7,7 +7,9 @@ from typing import Any
 
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.numbers import Value
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Node, Number
+
+_NO_NODE = Number(0)
 
 
 class PoolItem:
@@ -134,3 +136,12 @@ class NameUse(RolledNode):
     def __init__(self, node: Node, source: RolledNode, dice: Sequence[RolledDie]) -> None:
         super().__init__(node, source.total, (), dice)
         self.source = source
+
+
+class GivenResult(RolledNode):
+    """A result that no node rolled: a total for a game's rules, or a witness for the odds."""
+
+    __slots__ = ()
+
+    def __init__(self, total: Value, dice: Sequence[RolledDie] = ()) -> None:
+        super().__init__(_NO_NODE, total, (), dice)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
+from dice_cli.core.games import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.record import Record
@@ -14,9 +15,12 @@ from dice_cli.core.syntax.characters import fold
 from dice_cli.core.syntax.names import BARE_NAME
 from dice_cli.core.syntax.signatures import Signature, signature_of
 from dice_cli.core.syntax.tokens import VARIABLE, Token
+from dice_cli.core.text import quote
 
 if TYPE_CHECKING:
     from fractions import Fraction
+
+    from dice_cli.core.games.game import Game
 
 VariableValue: TypeAlias = "str | int | float | Fraction"
 Variables: TypeAlias = Mapping[str, VariableValue]
@@ -29,13 +33,15 @@ class Macro(Record):
     signature: Signature
     text: str
     definitions: Definitions  # that its text may use
+    game: Game | None = None  # whose own roll it is
 
 
 class Definitions:
     """Variables by name. A key may be a signature, or have full-width letters for plain ones."""
 
-    def __init__(self, variables: Variables) -> None:
+    def __init__(self, variables: Variables, games: Catalog | None = BUILT_IN) -> None:
         self.variables = variables
+        self.games = games  # a game's own roll is a macro, unless a variable has its name
         self.results: dict[str, bool] = {}  # named before this line, and whether each is a pool
 
     def key_of(self, name: str) -> str | None:
@@ -50,15 +56,30 @@ class Definitions:
             key, value = name, self.variables[name]  # a mapping may make up what it lacks
         except KeyError:
             if name not in self._other_keys:
-                return None
+                return self._roll_of_game(name)
             key = self._other_keys[name]
             value = self.variables[key]
         return Macro(key, signature_of(fold(key)[0]), as_notation(value), self)
 
     def parameters_of(self, name: str) -> Collection[str]:
         """Those that a macro takes as words. By its whole key, it takes none."""
-        macro = self.find(name) if self.has(name) else None
-        return macro.signature.parameters if macro and macro.signature.name == name else ()
+        macro = self.find(name) if self.has(name) else self._roll_of_game(name)
+        return macro.signature.parameters if macro and "(" not in name else ()
+
+    def place_of(self, name: str) -> str:
+        """How a message says that its cause is in that macro's text."""
+        macro = None if self.has(name) else self._roll_of_game(name)
+        if macro and macro.game and macro.game.path:
+            return macro.game.place_of("roll")
+        return f"in the {'game' if macro else 'variable'} {quote(name)}"
+
+    def _roll_of_game(self, name: str) -> Macro | None:
+        if not (self.games and name in self.games and (game := self.games[name]).roll):
+            return None
+        from dice_cli.core.syntax.game_rolls import roll_of
+
+        roll, definitions = roll_of(game), self if game.path else _NO_DEFINITIONS
+        return Macro(game.name, roll.signature, roll.text, definitions, game)
 
     def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
         """What to read in the place of a name that is not defined."""
@@ -86,11 +107,14 @@ class Definitions:
         return {signature_of(name).name: key for name, key in folded.items()} | folded
 
 
+_NO_DEFINITIONS = Definitions({}, games=None)  # so that no macro changes one of our games
+
+
 class StandIns(Definitions):
     """Definitions in which a die stands in for any variable that is not defined yet."""
 
-    def __init__(self, variables: Variables) -> None:
-        super().__init__(variables)
+    def __init__(self, variables: Variables, games: Catalog = BUILT_IN) -> None:
+        super().__init__(variables, games)
         self.undefined: dict[str, None] = {}
 
     def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:

@@ -148,7 +148,11 @@ class Expander:
             and first.text not in scope.names
             and scope.definitions.find(first.text)
         )
-        if macro and (use := self._use(tokens, 0, macro, scope)).stop == len(tokens) - 1:
+        if (
+            macro
+            and not macro.game
+            and (use := self._use(tokens, 0, macro, scope)).stop == len(tokens) - 1
+        ):
             inner_rolls, inner_scope = self._enter(macro, use, scope)
             rolls = self._each_roll(
                 [(roll, comment or own) for roll, own in inner_rolls], inner_scope
@@ -234,6 +238,7 @@ class Expander:
                 _size(meaning.tokens) + len("()") - len(token.text), token.start, token.end
             )
             use, inside, inner_scope = Use(token, {}, index + 1), meaning.tokens, meaning.scope
+            macro = None
         else:
             macro = macro or scope.definitions.stand_in_for(
                 token, is_whole=len(tokens) == 2 or is_called
@@ -245,6 +250,7 @@ class Expander:
             inside = _as_a_term(inner_rolls, use.token)
         _check_brackets(inside, use.token)
         opener, closer = (_moved(token, use.token, kind, token.text) for kind in "()")
+        opener.game = macro.game.name if macro and macro.game else None
         term = [opener, *self._inline([*inside, closer], inner_scope)]
         self._depth -= 1
         if token.text in self._tested:
@@ -261,7 +267,7 @@ class Expander:
 
     def _enter(self, macro: Macro, use: Use, scope: _Scope) -> tuple[list[_Lexed], _Scope]:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
-        token, name = use.token, macro.signature.name
+        token = use.token
         if macro.key in scope.macros:
             raise diagnostics.misuses.recursive(
                 token, scope.macros[scope.macros.index(macro.key) :]
@@ -270,7 +276,8 @@ class Expander:
         # Inner variables pay for their brackets, so that no chain of them is free.
         added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
         self._length.add(added, token.start, token.end)
-        self._texts[macro.text] = None
+        if not macro.game:
+            self._texts[macro.text] = None
         inner = _Scope({}, macro.definitions, (*scope.macros, macro.key))
         for parameter, default in macro.signature.parameters.items():
             if parameter in use.arguments:
@@ -279,10 +286,8 @@ class Expander:
                 self._length.add(len(default), token.start, token.end)
                 tokens = _as_a_term(self._moved_rolls(default, macro, token), token)
                 inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
-            elif token.text == name:
-                raise diagnostics.misuses.wrong_arguments(
-                    token, str(macro.signature), "needs a value for", parameter
-                )
+            elif "(" not in token.text:
+                raise diagnostics.misuses.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
                 inner.names[parameter] = scope.names[parameter]
         return self._moved_rolls(macro.text, macro, token), inner

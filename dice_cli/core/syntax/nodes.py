@@ -38,6 +38,7 @@ class _Placed:
 
     _span: tuple[int, int] = 0, 0
     source: Source | None = None  # set on the root
+    game: str | None = None  # whose own roll this is
     depth: int = 1  # in levels, as the limit counts them
     children: tuple[Node, ...] = ()  # in the order in which they are written and rolled
 
@@ -304,6 +305,11 @@ def with_children(node: Node, children: Sequence[Node]) -> Node:
 def placed_like(node: Node, model: Node, depth: int | None = None) -> Node:
     """Give a new node the span of the one that it stands for, and by default its depth."""
     vars(node).update(_span=model._span, depth=depth or model.depth)
+    return node
+
+
+def with_game(node: Node, game: str) -> Node:
+    vars(node)["game"] = game
     return node
 
 

@@ -81,6 +81,10 @@ class Parser(Cursor):
         while opener.kind == "{" and self.accept(","):
             members.append(self.expression(0, levels))
         self.close(opener)
+        if opener.game:
+            from dice_cli.core.syntax.game_rolls import settled
+
+            return nodes.with_game(settled(members[0], {}), opener.game)
         if len(members) == 1 and not is_group:
             return members[0]
         return self.place(nodes.Group(tuple(members)), opener)

@@ -35,6 +35,7 @@ from dice_cli.core.syntax.nodes import (
     OnPool,
     Reroll,
     Unary,
+    Versus,
 )
 
 # Where the operands start among the children of each node that has them.
@@ -50,6 +51,11 @@ def walk(tree: Node) -> Iterator[Node]:
         node = pending.pop()
         yield node
         pending += reversed(node.children)
+
+
+def sides_of(tree: Node) -> tuple[Node, Node | None]:
+    """What stands left of `vs`, and its target if it has one."""
+    return (tree.roll, tree.target) if isinstance(tree, Versus) else (tree, None)
 
 
 def literal(node: Node) -> Value | None:

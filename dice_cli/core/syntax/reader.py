@@ -42,6 +42,18 @@ def parse_line(
     return [tree for _, tree in _read_or_explain(line, definitions_of(variables), breaks)]
 
 
+def parse_rule(text: str, definitions: Definitions, is_condition: bool) -> Node:
+    """Read a condition or a formula of a game."""
+    line = f"if {text} then 1" if is_condition else text
+    try:
+        (_, tree), *others = _read(line, definitions, with_words=True)
+    except Refusal as refusal:
+        raise diagnostics.hints.explain(refusal, "", definitions, lambda text: False) from None
+    if others or isinstance(tree, nodes.Versus) or (is_condition and len(tree.children) != 2):
+        raise ParseError("UNEXPECTED_TOKEN", "it must be one condition or term, with no 'vs'")
+    return tree.children[0] if is_condition else tree
+
+
 def definitions_of(variables: Variables | Definitions | None) -> Definitions:
     if isinstance(variables, Definitions):
         return variables
@@ -96,7 +108,7 @@ def _read_or_explain(
     except Refusal as refusal:
         diagnostics.misuses.suggest_a_name(refusal, line, definitions)
         raise diagnostics.hints.explain(
-            refusal, line, lambda text: is_roll(text, definitions)
+            refusal, line, definitions, lambda text: is_roll(text, definitions)
         ) from None
 
 

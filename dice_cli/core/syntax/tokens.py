@@ -23,7 +23,7 @@ NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
 class Token:
     """`text` is as typed, or a name, or a label's inside. A keyword's `word` is all of `dfkh`."""
 
-    __slots__ = ("end", "kind", "spaced", "start", "text", "variable", "word")
+    __slots__ = ("end", "game", "kind", "spaced", "start", "text", "variable", "word")
 
     def __init__(
         self,
@@ -36,6 +36,7 @@ class Token:
     ) -> None:
         self.kind = kind
         self.text = self.word = text
+        self.game: str | None = None  # on the bracket that opens a game's own roll
         self.start = start
         self.end = end
         self.spaced = spaced  # a space stands before it

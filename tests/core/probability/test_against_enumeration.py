@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dice_cli import Limits, RollError, parse
-from dice_cli.core.games import GAMES
+from dice_cli.core.games import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.rolling.result import PreparedRoll
@@ -79,6 +79,46 @@ def test_every_game_with_the_usual_dice(game, text):
     check(text if " vs " in text else f"{text} vs 6", game)
 
 
+def small_uses_of(game):
+    """Its own roll, if it has one, with small numbers for each of its parameters."""
+    if game.roll is None:
+        return [game.example.removeprefix(f"--game {game.name} ")]
+    names = [each.partition("=")[0].strip() for each in game.parameters.split(",")]
+    choices = random.Random(game.name)
+    numbers = [[choices.choice([0, 1, 2][: 2 + (len(names) < 4)]) for _ in names] for _ in range(8)]
+    calls = [
+        f"{game.name}({', '.join(map(str, each))})"
+        for each in [*numbers, [3] + [0] * (len(names) - 1)]
+    ]
+    return [call + choices.choice(["", " vs 2", " vs 1d3"]) for call in dict.fromkeys(calls)]
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_every_games_verdicts_agree(name):
+    compared = 0
+    for text in small_uses_of(BUILT_IN[name]):
+        truth = Enumeration(text, name, most=4_000)
+        if not truth.failures and truth.remainder <= LARGEST_REMAINDER:
+            assert_agree(text, name, truth)
+            compared += bool(truth.verdicts)
+    assert compared
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        *("sets(thrown) > 0", "natural > total", "(dropped>=2) = 1", "drawn - dropped > 5"),
+        *("(thrown>=3f1) >= 1", "thrown kl1 = 2", "size(drawn) <= 3 and (drawn=1) < 1.5"),
+    ],
+)
+@pytest.mark.parametrize("text", ["3d3!okh2", "{2d3, 1d20}kl1", "(p: 3d3dl1, width(p) + p kl1)"])
+def test_a_users_game_may_ask_anything_of_the_dice(text, when):
+    table = {"needs_target": False, "outcomes": [{"name": "Yes", "when": when}, {"name": "No"}]}
+    games = Catalog({"mine": table}, "mine.toml")
+    truth = Enumeration(text, "mine", most=5_000, games=games)
+    assert exact_odds(PreparedRoll(parse(text), "mine", games), Limits()).verdicts == truth.verdicts
+
+
 @given(notation.rolls(depth=1, sides=(20, 20, 2), most_dice=2))
 def test_generated_d20_rolls_in_pathfinder(text):
     check(text if " vs " in text else f"{text} vs 11", "pf2e")
@@ -112,6 +152,9 @@ def test_every_explosion_is_exact_before_and_after_other_modifiers(form, explode
         ("4d4dh1dl1", "shadowrun"),
         ("{1d3, 1d3, 1d3, 1.5}dh1dl1", None),
         ("4d3dh(1d2)", None),
+        ("{1d6, 1.5, 2}dh1kh2", "savage"),
+        ("{1d3, 2d2, 2d2, 2}dh1dl1", "savage"),
+        ("(2d2+2d3)dh1dl1!o", None),
     ],
 )
 def test_ties_and_clues_are_exact(text, game):

@@ -6,19 +6,19 @@ import re
 from collections.abc import Callable
 
 from dice_cli.core.errors import ParseError
+from dice_cli.core.syntax.definitions import Definitions
 from dice_cli.core.syntax.diagnostics.habit import Habit
 from dice_cli.core.syntax.diagnostics.habits import HABITS, searchable
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, is_showable
-from dice_cli.core.text import quote
 
 _MOST_SUGGESTIONS = 4
 _Parses = Callable[[str], bool]
 
 
-def explain(refusal: Refusal, line: str, parses: _Parses) -> ParseError:
+def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Parses) -> ParseError:
     message, hint = refusal.message, refusal.hint
     if refusal.variable is not None:
-        message = f"in the variable {quote(refusal.variable)}: {message}"
+        message = f"{definitions.place_of(refusal.variable)}: {message}"
     typed = line if refusal.variable is None else None
     offers = _offers_from_habits(typed, parses) if typed and not refusal.is_explained else []
     if offers and offers[0].endswith(("` for a comment", "` for labels")) and "#" not in line:

@@ -16,7 +16,7 @@ from dice_cli.core.text import quote, visible
 
 if TYPE_CHECKING:
     from dice_cli.core.syntax.cursor import Cursor
-    from dice_cli.core.syntax.definitions import Definitions
+    from dice_cli.core.syntax.definitions import Definitions, Macro
 
 _A_BLOCK = "write a block as in `(hit: d20, if hit >= 11 then hit)`"
 _A_CONDITION = "if d20+5 >= 15 then 2d6"
@@ -24,14 +24,17 @@ _A_CONDITION = "if d20+5 >= 15 then 2d6"
 
 def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> Refusal:
     name, is_bare = use.text, use.kind == MACRO
+    games = [game for game in definitions.games.names if game != name] if definitions.games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
-    known = definitions.closest(name, results) if len(name) > 2 or not is_bare else None
+    known = definitions.closest(name, [*games, *results]) if len(name) > 2 or not is_bare else None
     if counted and (definitions.has(counted[1]) or counted[1] in results):
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
-    elif known:
-        hint = f"did you mean {reference(known)}?"
+    elif known and not (definitions.games and name in definitions.games):
+        hint = f"did you mean {known if known in games else reference(known)}?"
     elif is_bare:
-        hint = f"{A_ROLL}, and --list shows the macros"
+        hint = f"{A_ROLL}, --list shows the macros, and --games the games"
+        if definitions.games and name in definitions.games:
+            hint = f"this game has no roll of its own; name it with --game {name}, beside a roll"
     else:
         hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
     if not is_bare:
@@ -76,6 +79,13 @@ def wrong_arguments(use: Token, signature: str, problem: str, parameter: str = "
     hint = "give them in that order or as NAME=VALUE; one with a default may be left out"
     refusal = Refusal("INVALID_ARGUMENT_COUNT", message, use, hint)
     refusal.is_explained = True
+    return refusal
+
+
+def missing_argument(use: Token, macro: Macro, parameter: str) -> Refusal:
+    refusal = wrong_arguments(use, str(macro.signature), "needs a value for", parameter)
+    if macro.game and macro.game.path is None:
+        refusal.hint = f"give its arguments as in `roll {macro.game.example}`"
     return refusal
 
 

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from dice_cli.core.games import GAMES
+from tests.support.command import ROLL
+
+OUTCOMES = 'outcomes = [{ name = "Done" }]\n'
+FAULTS = {
+    "outcomes": 'title = "none"',
+    "titel": 'titel = "x"\n' + OUTCOMES,
+    "outcomes[1].good": 'outcomes = [{ name = "A", good = "yes" }]',
+    "outcomes[2].when": 'outcomes = [{ name = "A" }, { name = "B", when = "d6 > 1" }]',
+    "outcomes[1].when": 'outcomes = [{ name = "A", when = "1/(total-total) > 0" }]',
+    "details[1].text": OUTCOMES + 'details = [{ text = "[[total+]]" }]',
+    "target": OUTCOMES + 'target = "skil"',
+    "parameters": OUTCOMES + 'parameters = "a b"\nroll = "d6"',
+    "roll": OUTCOMES + 'roll = "d6+"',
+}
+
+
+@pytest.fixture
+def with_games(run, tmp_path):
+    def with_games(text, *arguments):
+        (tmp_path / "games.toml").write_text(text, encoding="utf-8")
+        return run("--config", str(tmp_path / "games.toml"), *arguments)
+
+    return with_games
+
+
+@pytest.mark.parametrize("key", FAULTS)
+def test_a_faulty_game_is_named_when_used_and_stops_nothing_else(with_games, key):
+    text = "[games.odd]\n" + FAULTS[key]
+    done = with_games(text, *(["odd"] if key == "roll" else ["--game", "odd", "d6 vs 3"]))
+    assert (done.stdout, done.returncode) == ("", 1)
+    assert f"games.toml, game 'odd', {key}: " in done.stderr
+    for arguments in (["d6 vs 3"], ["--save", "a", "d6"], ["--games"]):
+        assert with_games(text, *arguments).returncode == 0
+
+
+def test_a_users_game_wins_over_ours_and_may_be_the_files_game(with_games):
+    text = (
+        'game = "Mine"\n[games.mine]\n'
+        + OUTCOMES
+        + '[games.blades]\nroll = "9"\ntarget = 1\n'
+        + OUTCOMES
+    )
+    assert with_games(text, "1 vs 2").stdout == "1 Done\n"
+    assert with_games(text, "blades").stdout == "9 Done\n"
+    assert with_games(text, "--faces", "1", "exalted", "1", "vs", "1").stdout == "0 Botch\n"
+
+
+def test_no_macro_changes_one_of_our_games(run):
+    done = run("--set", "crit(x)=0", "--set", "if=1", "--faces", "20,3,4", "attack", "0", "9", "d6")
+    assert done.stdout == "7 Critical Hit\n"
+
+
+@pytest.mark.parametrize("options", ["", "-v", "-v --color always", "--odds", "--games"])
+def test_a_games_text_stays_text(with_games, options):
+    nasty = "[b]@everyone\\u001b[2J"
+    text = f'[games.odd]\ntitle = "{nasty}"\noutcomes = [{{ name = "{nasty}" }}]\n'
+    text += f'details = [{{ text = "{nasty}" }}]'
+    roll = [] if options == "--games" else ["--game", "odd", "d6 vs 3"]
+    output = with_games(text, *options.split(), *roll).stdout
+    assert "everyone" in output
+    assert "\x1b[2J" not in output
+    assert options != "-v" or "@everyone" not in output
+
+
+def test_every_listed_example_gives_a_verdict_by_its_game(run):
+    listed = [json.loads(line) for line in run("--games", "--json").stdout.splitlines()]
+    assert [game["name"] for game in listed] == list(GAMES)
+    for game in listed:
+        done = run("--json", *game["example"].split()[1:])
+        assert (json.loads(done.stdout)["verdict"]["game"] or "none", done.stderr) == (
+            game["name"],
+            "",
+        )
+
+
+@pytest.mark.parametrize("line", ["savage d8", "blades 3d6"])
+def test_dice_in_the_place_of_a_number_get_a_note(run, line):
+    assert "takes a number" in run(*line.split()).stderr
+
+
+def test_a_roll_reads_only_the_game_that_it_needs(run):
+    program = (
+        "import sys; from dice_cli import roll; opened = []; "
+        "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0]))); "
+        "roll('4dF').rendered; roll('blades 3').rendered; "
+        "print(*[path.rpartition('/')[2] for path in opened if path.endswith('.toml')])"
+    )
+    assert run("-c", program, command=["python"]).stdout == "blades.toml\n"
+
+
+def test_a_terminal_shows_which_dice_were_which_and_the_details(terminal):
+    seen = terminal(ROLL, "--faces", "4,3,3", "ironsworn", "2").finish()
+    assert [" ".join(line.split()) for line in seen.lines] == [
+        "action: 1d6 [4] + 2 = 6",
+        "challenge: 2d10 [3, 3]",
+        "ironsworn = 6 Strong Hit Match",
+    ]
+    assert terminal(ROLL, "--game", "fate", "3 vs 3").finish().text == "3 Tie (Good)"
