@@ -21,7 +21,9 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
     line = " ".join(words)
     if len(line) > MAX_LENGTH:
         return []
-    is_whole = cache(lambda word: _is_named(word) or rolls_dice(word, definitions))
+    is_whole = cache(
+        lambda word: _is_named(word) or (not word.isdigit() and rolls_dice(word, definitions))
+    )
     breaks: list[int] = []
     place = first = 0  # `first` is the word that opens the present roll
     for index, (before, word) in enumerate(pairwise(words), 1):
@@ -33,13 +35,15 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
             return [*breaks, place] if breaks else []
         # `d1` is how other rollers drop a die, and nobody rolls one.
         may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
-        if may_start_roll and is_whole(before) and is_whole(word):
-            takes_words = any(map(definitions.parameters_of, words[first:index]))
-            if (_is_named(word) or not takes_words) and (
-                index == first + 1 or is_roll(so_far, definitions)
-            ):
-                breaks.append(place)
-                first = index
+        is_argument = not _is_named(word) and any(
+            map(definitions.parameters_of, words[first:index])
+        )
+        is_between_rolls = (
+            may_start_roll and not is_argument and is_whole(word) and is_whole(before)
+        )
+        if is_between_rolls and (index == first + 1 or is_roll(so_far, definitions)):
+            breaks.append(place)
+            first = index
     return breaks
 
 

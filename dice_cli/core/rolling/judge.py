@@ -140,7 +140,7 @@ class Judge:
     def _details(self, context: RollContext) -> Iterator[tuple[bool, str]]:
         for is_rendered, when, pieces in self._detail_rows:
             if when.value(context):
-                texts = [p if isinstance(p, str) else to_decimal(p.value(context)) for p in pieces]
+                texts = [p if isinstance(p, str) else _written(p.value(context)) for p in pieces]
                 yield is_rendered, "".join(texts)
 
     @cached_property
@@ -157,6 +157,10 @@ class Judge:
     @cached_property
     def _is_opposed(self) -> int:
         return int(self.target is not None and not is_numbers_alone(self.target))
+
+
+def _written(value: Value) -> str:
+    return f"{value:,}" if isinstance(value, int) else to_decimal(value)
 
 
 def _names_in(row: tuple[bool, Formula, list[str | Formula]]) -> set[str]:

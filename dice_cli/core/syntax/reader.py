@@ -19,7 +19,7 @@ from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.pools import is_drop
 from dice_cli.core.syntax.queries import has_dice, is_numbers_alone, is_pool, names_a_pool
 from dice_cli.core.syntax.splitting import split
-from dice_cli.core.syntax.tokens import END, GAP, NUMBER, VARIABLE, Token
+from dice_cli.core.syntax.tokens import END, GAP, NUMBER, UNKNOWN, VARIABLE, Token
 
 _Roll = tuple[list[Token], Node]
 
@@ -133,11 +133,15 @@ def _read(
     length = Length(line)
     if not (with_words or breaks):
         tokens, comment = Lexer(line).read()
-        (first, *others) = split(tokens)
-        if not others and VARIABLE not in [token.kind for token in first]:  # as most lines are
-            return [
-                (first, nodes.with_source(parse_roll(first, 0, length, {}), Source(line, comment)))
-            ]
+        kinds = [token.kind for token in tokens]
+        if UNKNOWN in kinds:  # the reading with words will say more
+            raise Refusal(
+                "UNEXPECTED_TOKEN", "a word is not notation", tokens[kinds.index(UNKNOWN)]
+            )
+        first, *others = split(tokens)
+        if VARIABLE not in kinds and not others:  # as for most lines, nothing is to be expanded
+            tree = parse_roll(first, 0, length, {})
+            return [(first, nodes.with_source(tree, Source(line, comment)))]
     from dice_cli.core.syntax.expansion import Expander
 
     expanded = Expander(length, is_notation if with_words else None).rolls(
