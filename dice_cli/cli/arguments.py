@@ -32,7 +32,7 @@ class RollCommand(click.Command):
         for word in rest:
             if word == "--":
                 words += rest
-            elif not word.startswith("-") or (word not in known and re.match(_NEGATED, word)):
+            elif not is_option(word):
                 words.append(word)
             elif not _awaits_value(word, takes_value):
                 options.append(word)
@@ -46,6 +46,10 @@ class RollCommand(click.Command):
             if hint := shell_hints.for_history_expansion(words):
                 raise click.UsageError(f"no such option: {error.option_name}; {hint}") from None
             raise
+
+
+def is_option(word: str) -> bool:
+    return word.startswith("-") and not re.match(_NEGATED, word)
 
 
 def _awaits_value(word: str, takes_value: set[str]) -> bool:
@@ -63,6 +67,16 @@ def as_text(word: str) -> str:
     except UnicodeEncodeError:
         return os.fsencode(word).decode(errors="replace")
     return word
+
+
+def read_words(
+    ctx: click.Context, param: click.Parameter, words: tuple[str, ...]
+) -> tuple[str, ...]:
+    return tuple(map(as_text, words))
+
+
+def read_text(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
+    return text and as_text(text)
 
 
 def read_faces(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:

@@ -1,4 +1,4 @@
-"""The options and the help, and what each way of calling `roll` does."""
+"""The options and the help."""
 
 from __future__ import annotations
 
@@ -8,15 +8,11 @@ from typing import Any
 
 import click
 
-from dice_cli import __version__
-from dice_cli.cli import completion, shell_hints
-from dice_cli.cli.arguments import RollCommand, as_text, read_faces, read_settings
-from dice_cli.cli.channels import Channel
-from dice_cli.cli.macros.file import load_macros
-from dice_cli.cli.session import Session, Settings
+from dice_cli.cli import actions, completion
+from dice_cli.cli.arguments import RollCommand, read_faces, read_settings, read_text, read_words
+from dice_cli.cli.session import Session
 from dice_cli.core.games import GAMES
-from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
-from dice_cli.core.text import quote
+from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS
 
 _Callback = Callable[..., int]
 
@@ -41,6 +37,12 @@ Verdicts, odds and macros:
   roll sword
 
 \b
+Running a game:
+  roll --sort 'Ann: d20+3, Goblin: 4 of d20+2'
+  roll --text 'Hit: 7 (1d8 + 3) slashing damage.'
+  roll --pick Ann Bo Cy
+
+\b
 Rolls that depend on rolls:
   roll 'full: 8d6, half: full//2'
   roll '(die: d20, if die = 20 then crit(2d6) else if die >= 8 then 2d6)'
@@ -52,16 +54,6 @@ Rolls that depend on rolls:
 Put notation in single quotes: a shell rewrites ! > < * ( ) { } [ ] and #.
 The whole notation is in the manual: man roll
 """
-
-# Options that do not go together. A key excludes all that it lists.
-_EXCLUDES = {
-    "faces": ("seed", "odds", "trials"),
-    "repeat": ("odds", "trials"),
-    "save": ("forget", "list", "odds", "trials"),
-    "forget": ("list", "notation"),
-    "list": ("notation",),
-    "games": ("notation", "list", "save", "forget"),
-}
 
 
 def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
@@ -79,10 +71,12 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     add_help_option=False,
     context_settings={"max_content_width": 100},
 )
-@click.argument("notation", nargs=-1, shell_complete=completion.macro_names)
+@click.argument("notation", nargs=-1, callback=read_words, shell_complete=completion.macro_names)
 @click.option("-v", "--verbose", is_flag=True, help="Show the dice.")
 @click.option("--json", is_flag=True, help="Print one JSON object for each roll.")
-@click.option("--seed", metavar="TEXT", help="Roll the same dice for the same seed.")
+@click.option(
+    "--seed", metavar="TEXT", callback=read_text, help="Roll the same dice for the same seed."
+)
 @click.option(
     "--faces", metavar="LIST", callback=read_faces, help="Use faces thrown by hand: 6,6,3."
 )
@@ -101,6 +95,18 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     metavar="NAME",
     help=f"Judge by a game's rules: {', '.join(GAMES)}.",
 )
+@click.option("--sort", is_flag=True, help="Print a line's rolls from the highest down.")
+@click.option(
+    "--table",
+    metavar="FILE[#NAME]",
+    shell_complete=completion.files,
+    help="Roll on a Markdown, CSV or text table.",
+)
+@click.option("--pick", is_flag=True, help="Pick one of the words, or of the piped lines.")
+@click.option("--text", is_flag=True, help="Roll the dice in the words, or in piped prose.")
+@click.option(
+    "--log", metavar="FILE", shell_complete=completion.files, help="Append each result to a file."
+)
 @click.option("--games", is_flag=True, help="List the games, each with an example.")
 @click.option("--odds", is_flag=True, help="Tell the chances instead of rolling.")
 @click.option(
@@ -118,7 +124,7 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 @click.option(
     "--forget", metavar="NAME", shell_complete=completion.macro_names, help="Remove a macro."
 )
-@click.option("--list", is_flag=True, help="List the macros.")
+@click.option("--list", is_flag=True, help="List the macros, or the tables of --table.")
 @click.option(
     "--config",
     metavar="FILE",
@@ -151,91 +157,18 @@ def command(ctx: click.Context, /, **options: Any) -> int:
     """Roll dice. With no NOTATION, read rolls at a prompt, or line by line from a pipe."""
     out, err = ctx.obj
     out.color = err.color = options["color"]
-    if about := _about(ctx, options):
+    if about := actions.about(ctx, options):
         out.write(about)
         return 0
-    _check_together(options)
-    line = " ".join(map(as_text, options["notation"]))
-    macros = load_macros(options["config"], may_be_missing=options["save"] is not None)
-    if options["game"] is not None and options["game"] not in macros.games:
-        known = ", ".join(macros.games.names)
-        raise click.UsageError(f"there is no game {quote(options['game'])}; choose from {known}")
-    session = Session(_settings(options, out), macros, options["variables"], out, err)
-    for warning in macros.warnings:
-        session.note(warning)
-    if options["games"]:
-        _list_games(session)
-    elif options["list"] or options["save"] is not None or options["forget"] is not None:
-        _manage_macros(options, line, session)
-    elif options["notation"]:
-        session.answer(line, words=options["notation"])
-        if hint := shell_hints.for_redirection(line, out):
-            session.note(hint)
-    else:
-        _read_lines(session)
-    return int(session.has_failed)
-
-
-def _about(ctx: click.Context, options: dict[str, Any]) -> str | None:
-    """What the command was asked to say about itself, if anything."""
-    if options["help"]:
-        return ctx.get_help() + "\n"
-    if options["version"]:
-        return f"roll {__version__}\n"
-    if options["completions"]:
-        return completion.script(ctx.command, options["completions"])
-    return None
-
-
-def _check_together(options: dict[str, Any]) -> None:
-    given = {name for name, value in options.items() if value not in (None, False, ())}
-    for name, excluded in _EXCLUDES.items():
-        for other in excluded:
-            if {name, other} <= given:
-                what = "notation" if other == "notation" else f"--{other}"
-                raise click.UsageError(f"--{name} does not go with {what}")
-    if "save" in given and "notation" not in given:
-        raise click.UsageError("--save needs notation, as in `roll --save sword d20+5`")
-
-
-def _settings(options: dict[str, Any], out: Channel) -> Settings:
-    return Settings(
-        json=options["json"],
-        verbose=options["verbose"] or (options["faces"] is not None and out.is_terminal),
-        quiet=options["quiet"],
-        repeat=options["repeat"] or 1,
-        seed=None if options["seed"] is None else as_text(options["seed"]),
-        faces=options["faces"],
-        game=options["game"],
-        odds=options["odds"] or options["trials"] is not None,
-        trials=options["trials"],
-        limits=Limits(options["max_dice"], options["max_explosions"], options["max_rerolls"]),
-    )
-
-
-def _list_games(session: Session) -> None:
-    from dice_cli.cli.macros.commands import list_games
-
-    list_games(session)
-
-
-def _manage_macros(options: dict[str, Any], line: str, session: Session) -> None:
-    from dice_cli.cli.macros import commands
-
-    if options["list"]:
-        commands.list_macros(session)
-    elif options["save"] is not None:
-        commands.save(session, options["save"], line)
-    else:
-        commands.forget(session, options["forget"])
-
-
-def _read_lines(session: Session) -> None:
-    if sys.stdin is not None and sys.stdin.isatty():
+    session = Session(actions.checked(options), out, err)
+    if any(actions.is_given(options[name]) for name in actions.ACTIONS):
+        actions.perform(session)
+    elif sys.stdin is not None and sys.stdin.isatty():
         from dice_cli.cli.prompt import Prompt
 
-        Prompt(session).run()
+        Prompt(session, ctx.command).run()
     else:
         from dice_cli.cli.stream import roll_stream
 
         roll_stream(session)
+    return int(session.has_failed)

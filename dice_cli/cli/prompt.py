@@ -2,64 +2,88 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import re
-import select
 import sys
-from contextlib import suppress
+from collections.abc import Sequence
 
-from dice_cli.cli import history
-from dice_cli.cli.arguments import as_text, bare_name, split_definition
-from dice_cli.cli.macros.commands import is_sound, list_macros, objection_to
-from dice_cli.cli.session import Session
+import click
+from click.core import ParameterSource
+
+from dice_cli.cli import actions, history, rolls
+from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition
+from dice_cli.cli.channels import Failure
+from dice_cli.cli.line_editing import start_line_editing
+from dice_cli.cli.macros.commands import is_sound, objection_to
+from dice_cli.cli.session import Memory, Session
+from dice_cli.core.errors import ParseError
+from dice_cli.core.rolling.additions import with_addition
 from dice_cli.core.syntax.names import BARE_NAME
-from dice_cli.core.syntax.reader import is_blank, is_notation
+from dice_cli.core.syntax.reader import is_blank, is_notation, parse_line
 from dice_cli.core.syntax.signatures import signature_of
 from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
-from dice_cli.core.text import visible
 
 _PROMPT = "roll> "
 _COMMANDS = ("help", "list", "odds", "quit")
 _GREETING = "Type a roll, such as 4dF+2. Enter rolls again, help explains, Ctrl-D leaves.\n"
 _HELP = """\
-4dF+2 vs 3        roll; no quotes are needed here
-2d6!  2d6!!       explode, compound
-4d6kh3  d20adv    keep the highest, advantage
-10d10>=6          count successes
-Enter             roll the last line again
-str = 3           set a variable for this run; use it as in d20+@str
-f: 8d6, f//2      name a result, and use it
-if d20>10 then d8 roll on a condition
-odds 2d6! 1d12!   chart the chances
-list              show the macros and variables
-Tab, Up           complete a macro's name, recall a line
-quit, Ctrl-D      leave
+4dF+2 vs 3         roll; no quotes are needed here
+2d6!  2d6!!        explode, compound
+4d6kh3  d20adv     keep the highest, advantage
+10d10>=6           count successes
++2  -1d4           add to the last roll, keeping its dice and its target
+Enter              roll the last line again
+hp: 3d8            name a result until you leave; the latest is named last
+str = 3            set a variable until you leave; use it as in d20+str
+odds 2d6! 1d12!    chart the chances
+-n 6 4d6kh3        use any option of the command, such as --table loot.md; --help lists them
+--game savage      options by themselves hold from then on
+list               show the macros and variables
+Tab, Up            complete a macro's name, recall a line
+quit, Ctrl-D       leave
 """
+# A word in quotes, perhaps after its `name=`, or else whatever stands between spaces.
+_WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
 
 
 class Prompt:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, command: click.Command) -> None:
         self._session = session
-        self._last_roll: str | None = None
-        session.shows_dice = True
+        self._command = command
+        self._last_line: list[str] = []  # the words of the last line that rolled
+        session.memory = self._memory = Memory()
+        session.take({})
 
     def run(self) -> None:
-        session = self._session
+        out, err = self._session.out, self._session.err
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="surrogateescape")
-        if session.out.is_terminal:
-            self._start_line_editing()
-        if not session.settings.quiet:
-            session.err.tell(_GREETING)
+        if out.is_terminal:
+            start_line_editing(self._names)
+        if not self._session.options["quiet"]:
+            err.tell(_GREETING)
         while True:
             try:
                 line = self._read()
                 if line is None or line.lower() in ("quit", "exit"):
-                    break
+                    return
                 self._obey(line)
             except KeyboardInterrupt:
-                session.err.tell("\n")
-        session.has_failed = False  # each error was seen and dealt with as it came
+                err.tell("\n")
+            except click.UsageError as error:
+                err.say("error", error.format_message()[:300], "--help lists the options")
+            except Failure as failure:
+                err.say("error", failure.message, failure.hint)
+
+    def _names(self) -> set[str]:
+        session = self._session
+        return {
+            *session.definitions.names,
+            *self._memory.results,
+            *session.macros.games.names,
+            *_COMMANDS,
+        }
 
     def _read(self) -> str | None:
         session = self._session
@@ -80,59 +104,86 @@ class Prompt:
         return line
 
     def _obey(self, line: str) -> None:
-        session = self._session
-        if habit := re.fullmatch(r"roll +('?)([^=].*)\1", line):  # typed as it would be in a shell
-            line = habit[2]
-        word, _, rest = line.partition(" ")
         name, equals, value = split_definition(line)
-        if not line and self._last_roll:
-            session.answer(self._last_roll)
+        words = _words_of(line)
+        if not line:
+            self._perform(self._last_line)
         elif is_blank(line):
             pass
-        elif line.lower() in ("help", "--help", "?"):
-            session.out.write(_HELP)
-        elif line.lower() in ("list", "--list"):
-            list_macros(session)
-        elif equals and _is_name(name.strip()) and not is_notation(line, session.variables):
+        elif line.lower() in ("help", "?"):
+            self._session.out.write(_HELP)
+        elif line.lower() == "list":
+            self._perform(["--list"])
+        elif equals and _is_name(name.strip()) and not is_notation(line, self._session.variables):
             self._define(bare_name(name), value.strip())
-        elif word.lower() == "odds":
-            session.answer(rest.strip() or self._last_roll or "", as_odds=True)
-        elif session.answer(line):
-            self._last_roll = line
+        elif line.split()[0].lower() == "odds":
+            self._perform(["--odds", *(_words_of(line[len("odds") :].strip()) or self._last_line)])
+        elif words == ["--", line] and line[0] in "+-−" and self._memory.last:
+            self._add_to_last_roll(line)
+        else:
+            self._perform(words)
+
+    def _perform(self, words: Sequence[str]) -> None:
+        """Read words as the command does. Options by themselves hold from then on."""
+        ctx = self._command.make_context("roll", list(words))
+        typed = [
+            name
+            for name in ctx.params
+            if ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        ]
+        given = actions.checked({name: ctx.params[name] for name in typed})
+        if about := actions.about(ctx, given):
+            self._session.out.write(about)
+            return
+        session = copy.copy(self._session)
+        session.take(given)
+        if not any(actions.is_given(given.get(name)) for name in actions.ACTIONS):
+            if words == ["--odds"]:
+                raise click.UsageError("odds needs a roll, as in odds 2d6")
+            self._session = session
+            return
+        actions.perform(session)
+        if "save" in given or "forget" in given:
+            self._session.take({"config": self._session.options["config"]})
+        elif not (session.has_failed or given.keys() & {"odds", "list", "games"}):
+            self._last_line = list(words)
+
+    def _add_to_last_roll(self, line: str) -> None:
+        session = copy.copy(self._session)
+        session.take({"repeat": None})
+        assert self._memory.last
+        try:
+            addition, *others = parse_line(line, session.definitions)
+            if others:
+                raise ParseError(
+                    "UNEXPECTED_TOKEN",
+                    "one term is added at a time",
+                    "join them with +",
+                    0,
+                    len(line),
+                )
+            rolls.roll(session, [with_addition(self._memory.last, addition)])
+        except ParseError as error:
+            session.fail(error, line)
 
     def _define(self, name: str, notation: str) -> None:
         if objection := objection_to(name):
-            self._session.err.say("error", *objection)
-        elif is_sound(self._session, name, notation):
-            self._session.define(name, notation)
-
-    def _start_line_editing(self) -> None:
-        with suppress(ImportError):
-            import readline
-
-            for line in history.load():
-                with suppress(ValueError):  # a line that this locale cannot encode
-                    readline.add_history(line)
-            readline.set_completer(self._complete)
-            readline.set_completer_delims(" \t,;+-*/%^(){}@<>=!")
-            is_libedit = "libedit" in (readline.__doc__ or "")
-            readline.parse_and_bind("bind ^I rl_complete" if is_libedit else "tab: complete")
-
-    def _complete(self, start: str, index: int) -> str | None:
-        names = {*self._session.definitions.names, *_COMMANDS}
-        matches = sorted(name for name in names if name.startswith(start) and visible(name) == name)
-        # A tab that was pasted must keep two words apart, so one that completes nothing is a space.
-        is_whole = start in names or not start[:1].isalpha() or re.match(DIE_WITH_SIDES, start)
-        if not matches or (is_whole and _is_pasting()):
-            matches = [start + " "]
-        elif len(matches) == 1:
-            matches[0] += " "
-        return matches[index] if index < len(matches) else None
+            raise Failure(*objection)
+        if is_sound(copy.copy(self._session), name, notation):
+            self._memory.results.pop(name, None)
+            self._memory.pools.pop(name, None)
+            self._session.take({"variables": {name: notation}})
 
 
-def _is_pasting() -> bool:
-    """Has more been typed already?"""
-    return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], 0)[0])
+def _words_of(line: str) -> list[str]:
+    """A line with options, or typed as it would be in a shell, is split as a shell would."""
+    found = list(re.finditer(_WORD, line))
+    words = [(each[1] or "") + each[3] if each[2] else each[0] for each in found]
+    comment = next((index for index, each in enumerate(found) if each[0][0] == "#"), len(words))
+    words[comment:] = [line[each.start() :] for each in found[comment : comment + 1]]
+    if len(words) > 1 and words[0] == "roll":
+        return words[1:]
+    return words if any(map(is_option, words[:comment])) else ["--", line] if line else []
 
 
 def _is_name(text: str) -> bool:

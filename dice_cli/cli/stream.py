@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dice_cli.cli.channels import Failure
+from dice_cli.cli.rolls import answer
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import EvaluationError, ParseError
 from dice_cli.core.limits import MAX_LENGTH
@@ -24,7 +25,7 @@ def roll_stream(session: Session) -> None:
         if is_blank(line):
             continue
         session.place, has_rolled = f"line {number}: ", True
-        session.answer(line)
+        answer(session, line)
         if "\ufffd" in line:
             session.note("the input is not UTF-8, so letters are lost; save it as UTF-8")
     session.place = ""
@@ -38,15 +39,16 @@ def roll_stream(session: Session) -> None:
             session.fail(error, "")
 
 
-def piped_lines() -> Iterator[str]:
+def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator[str]:
     """The lines of stdin. One past the limit comes at once, cut just over it."""
     stdin = _Stdin()
-    text = io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, errors="replace")
-    while line := text.readline(MAX_LENGTH + 1):
-        yield line.removesuffix("\n")
+    newline = "" if keeps_ends else None
+    text = io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, "replace", newline)
+    while line := text.readline(longest + 1):
+        yield line if keeps_ends else line.removesuffix("\n")
         skipped = 0
-        while len(line) > MAX_LENGTH and not line.endswith("\n"):
-            line = text.readline(MAX_LENGTH + 1)
+        while len(line) > longest and not line.endswith("\n"):
+            line = text.readline(longest + 1)
             if (skipped := skipped + len(line)) > _LONGEST_SKIPPED_LINE:
                 raise Failure("that line seems to have no end, so the rest is not read")
 

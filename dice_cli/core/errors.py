@@ -28,6 +28,8 @@ Code = Literal[
     "NOTATION_TOO_DEEP",
     "NUMBER_TOO_LARGE",
     "TOO_MANY_TOTALS",
+    # Tables and prose
+    "INVALID_TABLE",
     # Given faces
     "FACES_EXHAUSTED",
     "INVALID_FACE",

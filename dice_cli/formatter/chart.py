@@ -9,11 +9,11 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dice_cli.core.numbers import Value, to_decimal
-from dice_cli.core.probability.result import Odds, roll_of, totals_of
+from dice_cli.core.probability.result import Odds, chances_of, roll_of
 from dice_cli.core.syntax import nodes
 from dice_cli.core.text import visible
 from dice_cli.formatter.chart_rows import Row, Series, rows_for
+from dice_cli.formatter.figures import FLOAT_DIGITS, draw_bar, figure, percent
 from dice_cli.formatter.painter import SERIES, paint
 from dice_cli.formatter.screen import Screen
 
@@ -22,8 +22,6 @@ _SHORTEST_BAR, _LONGEST_BAR = 3, 60
 # The most rows, and the chances below which a tail is folded, or may be to avoid bins.
 _TERMINAL_ROWS = 28, 1e-3, 1e-2
 _PIPED_ROWS = 200, 1e-5, 1e-4
-_FLOAT_DIGITS = 15
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 class _Charted:
@@ -37,7 +35,7 @@ class _Charted:
             prepared.notation.strip() if prepared.roll.game else odds.expression,
         )
         self.name = visible(f"{name}: {shown}" if name else shown)
-        self.series = Series(totals_of(odds), [row["probability"] for row in self.data["outcomes"]])
+        self.series = Series(*chances_of(odds))
         self.color = SERIES[place % len(SERIES)]
         tree = roll_of(odds).tree
         while isinstance(tree, nodes.Versus | nodes.Label):
@@ -66,20 +64,20 @@ def _summary(roll: _Charted, width: int | None, screen: Screen) -> Iterator[Rend
         table.add_column(justify="right", no_wrap=True)
         room = min(width - max(map(len, verdicts)) - len(_CHANCE) - 2, _LONGEST_BAR) if width else 0
         for outcome, chance in verdicts.items():
-            bar = [Text(_bar(chance, room, screen), roll.color)] if room > 0 else []
+            bar = [Text(draw_bar(chance, room, screen), roll.color)] if room > 0 else []
             table.add_row(
-                Text(visible(outcome), "strong"), _percent(chance, is_sure=len(verdicts) == 1), *bar
+                Text(visible(outcome), "strong"), percent(chance, is_sure=len(verdicts) == 1), *bar
             )
         yield table
     figures = {
-        "mean": _figure(data["mean"]),
-        "std dev": _figure(data["stdev"]),
-        "median": _figure(data["median"]),
-        "range": f"{_figure(data['min'])} to {_figure(data['max'])}",
+        "mean": figure(data["mean"]),
+        "std dev": figure(data["stdev"]),
+        "median": figure(data["median"]),
+        "range": f"{figure(data['min'])} to {figure(data['max'])}",
     }
     line = Text()
-    for name, figure in figures.items():
-        entry = Text.assemble((f"{name} ", "aside"), (figure, "strong"))
+    for name, text in figures.items():
+        entry = Text.assemble((f"{name} ", "aside"), (text, "strong"))
         if line and width and len(line) + 3 + len(entry) > width:
             yield line
             line = Text()
@@ -141,9 +139,9 @@ def _column(
     totals = roll.series.totals
     cells = [cell(_CHANCE, _AT_LEAST, style="aside")]
     for row, chance in zip(rows, chances, strict=True):
-        at_least = _percent(roll.series.at_least(row.low), is_sure=row.low <= totals[0])
-        drawn = _bar((chance or 0) / peak, bar, screen)
-        cells.append(cell(_percent(chance, is_sure=len(totals) == 1), at_least, drawn))
+        at_least = percent(roll.series.at_least(row.low), is_sure=row.low <= totals[0])
+        drawn = draw_bar((chance or 0) / peak, bar, screen)
+        cells.append(cell(percent(chance, is_sure=len(totals) == 1), at_least, drawn))
     name = Text(margin + roll.name, f"bold {roll.color}")
     name.truncate(len(cells[0]), overflow="ellipsis" if screen.unicode else "crop")
     return [name, *cells]
@@ -155,40 +153,15 @@ def _table() -> Table:
 
 def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
     """Large and long numbers get as few digits as still tell the rows apart."""
-    for digits in range(3, _FLOAT_DIGITS + 2):
-        if len({_figure(row.low, digits) for row in rows}) == len(rows):
+    for digits in range(3, FLOAT_DIGITS + 2):
+        if len({figure(row.low, digits) for row in rows}) == len(rows):
             break
     labels = []
     for row in rows:
-        low, high = _figure(row.low, digits), _figure(row.high, digits)
+        low, high = figure(row.low, digits), figure(row.high, digits)
         if row.fold:
             at_most, at_least = screen.glyph("≤", "<="), screen.glyph("≥", ">=")
             labels.append(at_most + high if row.fold < 0 else at_least + low)
         else:
             labels.append(low if low == high else f"{low}..{high}")
     return labels
-
-
-def _figure(value: Value | float, digits: int = 4) -> str:
-    number = float(value)
-    if digits > _FLOAT_DIGITS and not isinstance(value, float):
-        return to_decimal(value) if abs(number) >= 1e9 else str(value)
-    if abs(number) >= 1e9 or 0 < abs(number) < 1:
-        return f"{number:.{digits}g}"
-    return f"{number:.{digits - 1}f}".rstrip("0").rstrip(".")
-
-
-def _percent(chance: float | None, is_sure: bool) -> str:
-    """Rounding never makes the unlikely look impossible, or the likely sure."""
-    if chance is None:
-        return "-"
-    if is_sure:
-        return "100%"
-    return "<0.01%" if chance < 0.00005 else "~100%" if chance >= 0.99995 else f"{chance:.2%}"
-
-
-def _bar(share: float, room: int, screen: Screen) -> str:
-    if not screen.unicode:
-        return "#" * round(share * room)
-    whole, eighths = divmod(round(share * room * 8), 8)
-    return ("█" * whole + _EIGHTHS[eighths]).rstrip()

@@ -48,6 +48,8 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
         pieces = [*(block.last or [visible(prepared.roll.game or "")]), *pieces[1:]]
     total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
     line = [*_texts(pieces, screen, dropped=False), _BREAK, total]
+    if (macro := prepared.source.macro) and macro != result.name and macro not in pieces:
+        line = [Text(visible(macro), "label"), _BREAK, *line]
     if result.name:
         line = [Text(f"{visible(result.name)}:", "name"), _BREAK, *line]
     for label, subtotal in result.labels.items():

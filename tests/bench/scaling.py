@@ -45,6 +45,17 @@ def figures():
         for action in (["m1"], ["--list"], ["--save", "new", "1d6"]):
             runs = [(["--config", str(file), *action], "") for file in files]
             yield from in_command(f"1,000 macros, {action[0]}", home, runs)
+        for suffix, row in ((".md", "| {0} | Find {0} |\n"), (".csv", "{0},Find {0}\n")):
+            tables = [Path(home, f"{count}{suffix}") for count in (10_000, 100_000)]
+            for table in tables:
+                header = "| Roll | Find |\n|-|-|\n" if suffix == ".md" else ""
+                table.write_text(header + "".join(map(row.format, range(1, int(table.stem) + 1))))
+            runs = [(["--table", str(table)], "") for table in tables]
+            yield from in_command(f"10,000 rows of {suffix}", home, runs)
+        prose = [
+            (["--text"], "".join(f"Take 1d6+{n}.\n" for n in range(size // 10))) for size in sizes
+        ]
+        yield from in_command("10,000 lines of prose", home, prose, memory_bound=1.1)
         lines = [([], "".join(f"1d20+{n}\n" for n in range(count))) for count in sizes]
         yield from in_command("100,000 different piped lines", home, lines, memory_bound=1.1)
 

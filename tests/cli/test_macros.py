@@ -264,3 +264,9 @@ def test_a_macro_with_parameters_is_found_by_its_name(run):
     run("--forget", "smite")
     assert run("fireball(big)", "fireball(small)").stdout == "8\n2\n"
     assert "smite" not in run("--list").stdout
+
+
+def test_a_save_says_what_it_replaced_and_what_it_left_out(with_config):
+    said = with_config("--save", "str", "4", "--game", "fate").stderr
+    assert "replaces str = 3" in said
+    assert "--game is not saved" in said

@@ -30,7 +30,7 @@ def test_an_evening_at_the_prompt(terminal, run):
     time.sleep(0.5)  # as a person would: readline misses a signal that comes while it echoes
     assert enter(prompt, CTRL_C) == ""
     assert enter(prompt, "str = 3\r") == ""
-    assert enter(prompt, "lon\t\r") == "1d8 [7] + 3 = 10"
+    assert enter(prompt, "lon\t\r") == "longsword 1d8 [7] + 3 = 10"
     assert enter(prompt, "list\r") == "longsword = 1d8+@str\nstr = 3"
     assert "cannot be a name" in enter(prompt, "dF = oops\r")
     assert "uses itself" in enter(prompt, "str = @str+1\r")
@@ -91,3 +91,39 @@ def test_a_progress_bar_never_leaves_the_cursor_hidden(terminal, stop):
     repeat = terminal(ROLL, "-n", "100000000", "100d6", stdout=subprocess.DEVNULL)
     repeat.wait_for("Rolling").process.send_signal(stop)
     assert not repeat.screen.cursor.hidden
+
+
+def test_a_fate_conflict_with_an_invoke(terminal):
+    prompt = terminal(ROLL, "--faces", "-1,-1,0,0,3,1,1,1,1")
+    roll = "4dF [-1, -1, 0, 0] + 3"
+    assert enter(prompt, "4dF+3 vs 2\r") == f"{roll} vs 2 = 1 Fail (-1 shift) Average"
+    assert enter(prompt, "+2 # aspect\r") == f"{roll} + 2 vs 2 = 3 Succeed (+1 shift) Good # aspect"
+    assert enter(prompt, "-1d4\r").startswith(f"{roll} + 2 - 1d4 [3] vs 2 = 0 Fail")
+    assert enter(prompt, "last+10\r") == "last[0] + 10 = 10"
+    assert enter(prompt, "\r") == "last[10] + 10 = 20"
+
+
+def test_enter_rolls_again_without_what_was_added(terminal):
+    prompt = terminal(ROLL, "--faces", "5,4,2,3,7")
+    assert enter(prompt, "daggerheart 2 vs 12\r").endswith("= 11 Failure with Hope (margin -1)")
+    assert enter(prompt, "+1d6\r").endswith("= 13 Success with Hope (margin +1)")
+    assert enter(prompt, "\r").endswith("= 12 Success with Fear (margin 0)")
+
+
+def test_a_fight_from_initiative_to_loot(terminal, folder):
+    (folder / "old loot.md").write_text("| d2 | Loot |\n|-|-|\n| 1 | Rags |\n| 2 | 2d6 gp |")
+    prompt = terminal(ROLL, "--faces", "5,9,3,4,12,6,19,2,3,4", columns=120)
+    assert enter(prompt, "--sort Ann: d20+3, Orc: d20+2\r").startswith(
+        "Orc: 1d20 [9] + 2 = 11\nAnn:"
+    )
+    assert enter(prompt, "hp: 2d8+2\r") == "hp: 2d8 [3, 4] + 2 = 9"
+    assert "saved 'sword'" in enter(prompt, "--save sword 'attack 5 13 d8+3'\r")
+    assert enter(prompt, "sword\r").endswith("= 9 Hit")
+    assert enter(prompt, "hp: hp-last\r") == "hp: hp[9] - last[9] = 0"
+    assert enter(prompt, "--game dnd5e\r") == ""
+    assert enter(prompt, "d20 vs 19\r") == "1d20 [19] vs 19 = 19 Hit (margin 0)"
+    assert enter(prompt, "--table 'old loot.md'\r") == "1d2 [2▴] = 2\n7 (2d6) gp"
+    assert "mean 3.5" in enter(prompt, "odds hp+d6\r")
+    assert "No such option" in enter(prompt, "--tabel x\r")
+    assert "cannot read" in enter(prompt, "--config nowhere.toml\r")
+    assert enter(prompt, "-n 2 1+1\r") == "1 + 1 = 2\n1 + 1 = 2"

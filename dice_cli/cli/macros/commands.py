@@ -8,7 +8,8 @@ from dice_cli.cli.arguments import bare_name
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax.definitions import Definitions, StandIns, with_macro
+from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core.syntax.definitions import Definitions, StandIns, replaced_keys, with_macro
 from dice_cli.core.syntax.names import reference
 from dice_cli.core.syntax.reader import is_notation, parse_line
 from dice_cli.core.syntax.signatures import signature_of
@@ -67,6 +68,12 @@ def save(session: Session, key: str, notation: str) -> None:
     if is_sound(session, key, notation):
         set_macro(session.macros.path, key, notation, session.note)
         _confirm(session, f"saved {quote(key)} in {session.macros.path}")
+        macros = session.macros.macros
+        for old in (key, *replaced_keys(macros, key, notation)):
+            if old in macros and (old, str(macros[old])) != (key, notation):
+                session.note(f"it replaces {old} = {str(macros[old])[:MAX_LENGTH]}")
+        if session.options["game"]:
+            session.note("--game is not saved with a macro; the macro file can name a game")
 
 
 def forget(session: Session, name: str) -> None:
@@ -83,7 +90,7 @@ def forget(session: Session, name: str) -> None:
 def list_macros(session: Session) -> None:
     variables = session.variables
     session.out.write(
-        plain.json_line(variables) if session.settings.json else listings.macro_lines(variables)
+        plain.json_line(variables) if session.options["json"] else listings.macro_lines(variables)
     )
     if not variables:
         _confirm(session, "there are no macros yet; keep one with `roll --save sword d20+5`")
@@ -96,7 +103,7 @@ def list_games(session: Session) -> None:
             games.append(session.macros.games[name])
         except ParseError as fault:
             session.note(fault.message)
-    if session.settings.json:
+    if session.options["json"]:
         session.out.write("".join(plain.json_line(listings.game_as_json(game)) for game in games))
     else:
         session.out.write(listings.game_lines(games, session.out.screen))

@@ -40,6 +40,8 @@ class MacroFile:
         self.text = ""  # with LF line ends and no byte-order mark
         self.game: str | None = None
         self.games = BUILT_IN
+        self.is_verbose = False
+        self.log: str | None = None
         self.macros: dict[str, str | int | float] = {}
         self.keys_of: dict[str, tuple[str, ...]] = {}  # ("a", "b") for the macro a.b, if nested
         self.table_name = "macros"  # in the letter case that the file has it
@@ -87,7 +89,13 @@ class MacroFile:
             raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
 
     def _interpret(self, document: dict[str, Any]) -> None:
-        readers = {"games": self._read_games, "game": self._read_game, "macros": self._read_macros}
+        readers = {
+            "games": self._read_games,
+            "game": self._read_game,
+            "macros": self._read_macros,
+            "verbose": self._read_verbose,
+            "log": self._read_log,
+        }
         seen: set[str] = set()
         # The games come first, since `game` may name one of them.
         for key, value in sorted(document.items(), key=lambda item: item[0].lower() != "games"):
@@ -98,6 +106,17 @@ class MacroFile:
             else:
                 readers[key.lower()](key, value)
                 seen.add(key.lower())
+
+    def _read_verbose(self, key: str, value: object) -> None:
+        self.is_verbose = value is True
+        if not isinstance(value, bool):
+            self._warn(key, f"{quote(key)} is not used; it is true or false")
+
+    def _read_log(self, key: str, path: object) -> None:
+        if isinstance(path, str) and path and "\0" not in path:
+            self.log = os.path.join(os.path.dirname(self.path), os.path.expanduser(path))
+        else:
+            self._warn(key, f"{quote(key)} is not used; it is a file's name in quotes")
 
     def _read_games(self, key: str, games: object) -> None:
         """Each is checked when it is used, so that a faulty one stops no other roll."""

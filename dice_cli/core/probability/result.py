@@ -149,9 +149,9 @@ class Odds:
         return Fraction(sum(map(mul, powers, ways)), sum(ways) * unit**degree)
 
 
-def totals_of(odds: Odds) -> list[Value]:
-    """The totals that can occur, least first. It is for this package, as `roll_of` is."""
-    return odds._totals
+def chances_of(odds: Odds) -> tuple[list[Value], list[float]]:
+    """The totals that can occur, least first, and their chances. It is for this package alone."""
+    return odds._totals, [weight / odds._scale for weight in odds._weights.values()]
 
 
 def roll_of(odds: Odds) -> PreparedRoll:

@@ -40,6 +40,10 @@ class PreparedRoll:
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None]]:
         return PreparedRoll, (self.tree, self._game_name)  # the roller cannot be pickled
 
+    def for_tree(self, tree: Node) -> PreparedRoll:
+        """Another tree, under the same game."""
+        return PreparedRoll(tree, self._game_name, self._games)
+
     @property
     def notation(self) -> str:
         return self.tree.source.notation if self.tree.source else self.expression

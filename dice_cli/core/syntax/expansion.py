@@ -25,6 +25,7 @@ from dice_cli.core.syntax.tokens import (
     ARGUMENT,
     DIE,
     END,
+    ENDS_ARGUMENTS,
     MACRO,
     NAME,
     NESTING,
@@ -148,11 +149,8 @@ class Expander:
             and first.text not in scope.names
             and scope.definitions.find(first.text)
         )
-        if (
-            macro
-            and not macro.game
-            and (use := self._use(tokens, 0, macro, scope)).stop == len(tokens) - 1
-        ):
+        use = self._use(tokens, 0, macro, scope) if macro else None
+        if macro and use and not macro.game and use.stop == len(tokens) - 1:
             inner_rolls, inner_scope = self._enter(macro, use, scope)
             rolls = self._each_roll(
                 [(roll, comment or own) for roll, own in inner_rolls], inner_scope
@@ -164,6 +162,8 @@ class Expander:
                 )
                 for roll in rolls
             ]
+        stands_alone = macro and use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
+        title = macro.signature.name if macro and stands_alone else None
         self._texts, self._tested = {}, {}
         tokens = self._inline(tokens, scope)
         retested = (
@@ -171,7 +171,7 @@ class Expander:
             if self._tested
             else None
         )
-        return [Expanded(tokens, comment, None, None, None, tuple(self._texts), retested)]
+        return [Expanded(tokens, comment, None, None, title, tuple(self._texts), retested)]
 
     def _inline(self, tokens: list[Token], scope: _Scope) -> list[Token]:
         """Write out one roll, or the inside of a bracket, whose last token closes it."""

@@ -1,0 +1,131 @@
+"""The answer to one line of notation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from dice_cli.cli import shell_hints
+from dice_cli.cli.session import Session
+from dice_cli.core.errors import EvaluationError, ParseError
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import names_a_pool, sides_of, walk
+from dice_cli.core.syntax.reader import parse_line
+from dice_cli.formatter import plain
+
+_REMEMBERED_LINES = 32
+_MOST_REMEMBERED_NODES = 200  # of one line
+
+
+def answer(session: Session, line: str, words: Sequence[str] = ()) -> bool:
+    """Roll a line or tell its odds, and say if it parsed. `words`: the arguments it came as."""
+    try:
+        if session.options["odds"]:
+            from dice_cli.cli.odds import tell_odds
+
+            rolls = tell_odds(session, line, words)
+        else:
+            rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
+            roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
+    except ParseError as error:
+        session.fail(error, line)
+        if words and not session.memory and (hint := shell_hints.for_parse_error(words)):
+            session.err.say("hint", hint)
+        return False
+    if not session.options["quiet"]:
+        for message in dict.fromkeys(note.message for each in rolls for note in each.notes):
+            session.note(message)
+    session.out.flush()
+    return True
+
+
+def read(
+    session: Session, line: str, words: Sequence[str], definitions: Definitions
+) -> list[PreparedRoll]:
+    breaks: list[int] = []
+    if len(words) > 1:
+        from dice_cli.cli.breaks import breaks_between
+
+        breaks = breaks_between(words, definitions)
+    trees = parse_line(line, definitions, breaks)
+    return [PreparedRoll(tree, _game_for(session, tree), session.macros.games) for tree in trees]
+
+
+def _read_and_remember(session: Session, line: str, words: Sequence[str]) -> list[PreparedRoll]:
+    rolls = read(session, line, words, session.definitions)
+    nodes = sum(1 for each in rolls for _ in walk(each.tree))
+    if nodes <= _MOST_REMEMBERED_NODES and not session.memory:  # there, a name may change its kind
+        if len(session.remembered) >= _REMEMBERED_LINES:
+            session.remembered.clear()
+        session.remembered[line] = rolls
+    return rolls
+
+
+def _game_for(session: Session, tree: Node) -> str | None:
+    """The macro file's game judges only rolls with a target, and so leaves damage alone."""
+    roll, target = sides_of(tree)
+    return session.options["game"] or (session.macros.game if target and not roll.game else None)
+
+
+def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = False) -> None:
+    show, log = formatter(session), session.logger()
+    reported: set[tuple[str, int, int]] = set()
+
+    def turn(is_last: bool) -> bool:
+        names = dict(session.memory.results) if session.memory else {}
+        shown: list[tuple[RollResult, str]] = []
+        for place, prepared in enumerate(rolls):
+            try:
+                result = RollResult(prepared, session.rng, session.limits, names)
+                if is_last and uses_all_faces and prepared is rolls[-1] and not reported:
+                    session.check_faces_used(prepared.notation)
+                shown.append((result, show(result)))  # a user's game may fail only now
+            except EvaluationError as error:
+                kind = error.code, place, error.start
+                session.fail(error, prepared.notation, is_news=kind not in reported)
+                reported.add(kind)
+            else:
+                if not session.options["sort"]:
+                    session.out.write(shown[-1][1])
+                if log:
+                    log(result.rendered)
+        if session.options["sort"]:
+            session.out.write(
+                "".join(text for _, text in sorted(shown, key=lambda each: -each[0].total))
+            )
+        if session.memory and is_last:
+            _remember(session, [result for result, _ in shown])
+        return bool(shown)
+
+    session.repeat(turn)
+
+
+def _remember(session: Session, results: list[RollResult]) -> None:
+    """Named results last, and the latest is `last`, unless the user has a macro of that name."""
+    memory = session.memory
+    assert memory
+    pools = dict(memory.pools)
+    for result in results:
+        workings = workings_of(result)
+        source, is_pool = workings.prepared.source, names_a_pool(workings.prepared.tree, pools)
+        pools[source.key or ""] = is_pool
+        for name in filter(
+            None, (source.name, None if session.definitions.has("last") else "last")
+        ):
+            memory.results[name], memory.pools[name] = workings.root, is_pool
+        memory.last = result
+
+
+def formatter(session: Session) -> Callable[[RollResult], str]:
+    if session.options["json"]:
+        return lambda result: plain.json_line(result.to_dict())
+    if not session.shows_dice:
+        return partial(plain.total_line, with_detail=session.out.is_terminal)
+    if not (screen := session.out.screen).styled:
+        return lambda result: result.rendered + "\n"
+    from dice_cli.formatter.roll_view import draw_roll
+
+    return lambda result: draw_roll(result, screen)

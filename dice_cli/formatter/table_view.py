@@ -1,0 +1,94 @@
+"""Tables and prose as text: a result, a file's tables, and each row's chance."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from dice_cli.core.rolling import markdown
+from dice_cli.core.text import plural, visible
+from dice_cli.formatter.figures import percent
+from dice_cli.formatter.plain import json_line
+from dice_cli.tables.table import Row, Table, TableError
+from dice_cli.tables.telling import Told
+
+if TYPE_CHECKING:
+    from dice_cli.core.probability.result import Odds
+
+_CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
+
+
+def passed(text: str, is_terminal: bool) -> str:
+    """Users' text with its tabs and line ends. A pipe also gets what a terminal could not show."""
+    unsafe = r"[^\t\n]+" if is_terminal else _CONTROLS
+    return re.sub(unsafe, lambda found: visible(found[0]), text)
+
+
+def as_markdown(told: Told) -> str:
+    text = markdown.escape(told.text)
+    if told.table is None or told.roll is None:
+        return text
+    name = f"{markdown.escape(told.table.name)}: " if told.table.name else ""
+    return f"{name}{told.roll.rendered}: {text}"
+
+
+def listing(tables: Sequence[Table]) -> str:
+    names = [visible(table.name) for table in tables]
+    width = min(max(map(len, names)), 40)
+    dice = [table.die or "no die" for table in tables]
+    return "".join(
+        f"{name:{width}}  {die:{max(map(len, dice[:100]))}}  "
+        f"{visible(table.fault.message) if table.fault else plural(len(table.rows), 'row')}\n"
+        for name, die, table in zip(names, dice, tables, strict=True)
+    )
+
+
+def listing_as_json(tables: Sequence[Table]) -> str:
+    return "".join(
+        json_line({"table": each.name, "die": each.die or None, "line": each.line})
+        for each in tables
+    )
+
+
+def row_chances(table: Table, odds: Odds) -> dict[str, Any]:
+    """`no_row` is the chance of a total that falls into a gap or an overlap."""
+    from dice_cli.core.probability.result import chances_of
+
+    chances: Counter[Row | None] = Counter()
+    for total, chance in zip(*chances_of(odds), strict=True):
+        try:
+            chances.update({table.row_for(total): chance})
+        except TableError:
+            chances.update({None: chance})
+    rows = [
+        {
+            "low": row.totals.low,
+            "high": row.totals.high,
+            "text": row.text,
+            "probability": float(chances[row]),
+        }
+        for row in table.rows
+    ]
+    about = {"table": table.name or None, "expression": odds.expression, "method": odds.method}
+    return {**about, "rows": rows, "no_row": float(chances[None])}
+
+
+def chance_lines(chances: Mapping[str, Any]) -> str:
+    rows = [
+        (
+            str(row["low"]) + f"-{row['high']}" * (row["high"] != row["low"]),
+            row["probability"],
+            row["text"],
+        )
+        for row in chances["rows"]
+    ]
+    rows += [("", chances["no_row"], "(no row)")] if chances["no_row"] else []
+    width = max(len(totals) for totals, _, _ in rows)
+    title = ": ".join(filter(None, (chances["table"], chances["expression"])))
+    lines = [title + ", an estimate" * (chances["method"] != "exact")]
+    lines += [
+        f"{totals:>{width}} {percent(p or None, p == 1):>7}  {text}" for totals, p, text in rows
+    ]
+    return "".join(visible(line) + "\n" for line in lines)

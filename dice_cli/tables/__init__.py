@@ -1,0 +1,1 @@
+"""Files to random tables, and dice inside prose."""

@@ -1,0 +1,81 @@
+"""Dice inside prose."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from dice_cli import RollResult, SeededRng
+from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.tables.telling import Teller
+
+
+class Highest:
+    def randint(self, low, high):
+        return high
+
+
+def told(text, rng=None):
+    def roll(rolls):
+        return [RollResult(each, rng or Highest()) for each in rolls]
+
+    return Teller(Definitions({"str": 3}), roll, lambda note: None).text(text).text
+
+
+_SCRAPS = [
+    "3D",
+    "id20",
+    "d20srd",
+    "example.org/d20",
+    "[[",
+    "]]",
+    "7 (",
+    ")",
+    " ",
+    "+",
+    "x",
+    "!",
+    "12",
+]
+
+
+@given(st.lists(st.text(st.characters(exclude_characters="dDwWｄＤｗＷ"))).map("".join))
+def test_text_without_dice_passes_unchanged(text):
+    assert told(text) == text
+
+
+@given(st.lists(st.sampled_from(_SCRAPS)).map(" ".join))
+def test_what_only_looks_like_dice_passes_unchanged(text):
+    assert told(text, SeededRng(1)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "rolled"),
+    [
+        ("1d10 × 1,000 gp", "10000 (1d10 × 1,000) gp"),
+        ("10 + 2d6 feet, or 1d4x10.", "22 (10 + 2d6) feet, or 40 (1d4x10)."),
+        ("Level 3 - 2d6 fire", "Level 3 - 12 (2d6) fire"),
+        ("hp 45 (6d10 + 12), level 9 (1d4)", "hp 72 (6d10 + 12), level 9 (4 (1d4))"),
+        ("1d6/day, 1d4/1d8, 4dF", "6 (1d6)/day, 4 (1d4)/8 (1d8), 4 (4dF)"),
+        ("[[d20+str]] [[str]] [[1d6[fire]]] [[1984]]", "23 3 6 [[1984]]"),
+        ("4d6kh3, 2d6! damage, 1d6!!, the df command, d0", None),
+        ("https://a.b/?x=2d6 /srv/d20 d20.com me@d6", None),
+    ],
+)
+def test_what_is_rolled(text, rolled):
+    assert told(text) == (rolled or text)
+
+
+def test_piped_prose_keeps_its_line_ends_and_a_line_that_fails(run):
+    text = "a\tb\r\n\r\n99999d6 bats\n" + "word " * 5_000 + "\n1d1"
+    done = run("--text", stdin=text)
+    assert (done.stdout, done.returncode) == (text.replace("1d1", "1 (1d1)"), 1)
+    assert "line 3: the roll needs more" in done.stderr
+
+
+def test_the_json_and_control_characters(run):
+    record = json.loads(run("--json", "--faces", "2", "--text", "d4 rats").stdout)
+    assert (record["text"], [each["total"] for each in record["rolls"]]) == ("2 (d4) rats", [2])
+    for option in ("--text", "--pick"):
+        assert run(option, "a\x1b[2J").stdout == "a\\x1b[2J\n"
