@@ -48,6 +48,8 @@ def assert_matches(record, expected):
                 )
                 for least in value
             }
+        if key == "verdicts":
+            seen[key] = {name: record[key].get(name) for name in value}
         is_chance = key in ("mean", "at_least", "verdicts")
         assert seen[key] == (pytest.approx(value, abs=1e-8) if is_chance else value), key
 

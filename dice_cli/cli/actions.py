@@ -13,7 +13,7 @@ from dice_cli.cli.session import Session
 
 # Options that ask for something to be done, and do not only say how.
 ACTIONS = ("notation", "table", "pick", "text", "save", "forget", "list", "games")
-_ODDS = ("odds", "trials")
+_ODDS = ("odds", "trials", "summary", "at_most", "csv")
 # Options that do not go together. A key excludes all that it lists.
 _EXCLUDES = {
     "faces": ("seed", *_ODDS),
@@ -24,7 +24,9 @@ _EXCLUDES = {
     "list": ("notation", "pick", "text"),
     "games": ("notation", "list", "save", "forget", "table", "pick", "text"),
     "text": (*_ODDS, "table", "pick"),
-    "pick": ("table",),
+    "pick": ("table", "summary", "csv"),
+    "table": ("summary", "csv"),
+    "csv": ("json",),
 }
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import click
 
@@ -22,6 +24,17 @@ class RollCommand(click.Command):
 
     click's `ignore_unknown_options` would not do: it finds `-h` in `-2d20kh1`.
     """
+
+    def __init__(self, *args: Any, option_groups: Mapping[str, str], **kwargs: Any) -> None:
+        """`option_groups` has the names of the options under each heading of the help."""
+        super().__init__(*args, **kwargs)
+        self._option_groups = option_groups
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {each.name: each.get_help_record(ctx) for each in self.params}
+        for heading, names in self._option_groups.items():
+            with formatter.section(heading):
+                formatter.write_dl([record for name in names.split() if (record := records[name])])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         known = {name: each for each in self.params for name in each.opts}

@@ -80,7 +80,11 @@ class Channel:
         styled = self.color == "always" or (self.color == "auto" and is_capable)
         colored = self.color == "always" or (styled and not os.environ.get("NO_COLOR"))
         unicode = self.stream is not None and self.stream.encoding.lower().startswith("utf")
-        return Screen(styled, colored, self._width() if self.is_terminal else None, unicode)
+        if not self.is_terminal:
+            return Screen(styled, colored, None, unicode)
+        return Screen(
+            styled, colored, self._size(0, "COLUMNS") or 80, unicode, self._size(1, "LINES")
+        )
 
     def write(self, text: str) -> None:
         if self.stream is None:
@@ -108,10 +112,11 @@ class Channel:
             with suppress(OSError), open(os.devnull, "w") as nowhere:
                 os.dup2(nowhere.fileno(), self.stream.fileno())
 
-    def _width(self) -> int:
-        columns = 0
+    def _size(self, axis: int, variable: str) -> int:
+        """The terminal's columns or lines, unless the environment says otherwise."""
+        size = 0
         with suppress(OSError):
-            columns = os.get_terminal_size(self.stream.fileno() if self.stream else 1).columns
-        wanted = os.environ.get("COLUMNS", "")
+            size = os.get_terminal_size(self.stream.fileno() if self.stream else 1)[axis]
+        wanted = os.environ.get(variable, "")
         is_set = wanted.isascii() and wanted.isdigit() and len(wanted) < 5
-        return (int(wanted) if is_set else 0) or columns or 80
+        return (int(wanted) if is_set else 0) or size

@@ -33,6 +33,7 @@ Verdicts, odds and macros:
   roll attack 7 15 2d6+4
   roll blades 3
   roll --odds '2d6!' '1d12!'
+  roll --odds --set n=1..6 blades n
   roll --save sword 'd20+5, d8+3'
   roll sword
 
@@ -56,6 +57,17 @@ The whole notation is in the manual: man roll
 """
 
 
+_OPTION_GROUPS = {
+    "Rolling": "verbose repeat sort seed faces game games",
+    "Odds": "odds summary at_most csv trials",
+    "Tables and prose": "table pick text",
+    "Macros": "variables save forget list config",
+    "Output": "json log color quiet",
+    "Limits": "max_dice max_explosions max_rerolls",
+    "About": "completions version help",
+}
+
+
 def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     default = getattr(DEFAULT_LIMITS, f"max_{name}")
     text = f"Most {what} (default {default})."
@@ -67,6 +79,7 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 @click.command(
     "roll",
     cls=RollCommand,
+    option_groups=_OPTION_GROUPS,
     epilog=_EXAMPLES,
     add_help_option=False,
     context_settings={"max_content_width": 100},
@@ -87,7 +100,7 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     multiple=True,
     metavar="NAME=VALUE",
     callback=read_settings,
-    help="Define the variable @NAME. Repeatable.",
+    help="Define a variable. With --odds, N=1..8 sweeps it.",
 )
 @click.option(
     "--game",
@@ -109,6 +122,9 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 )
 @click.option("--games", is_flag=True, help="List the games, each with an example.")
 @click.option("--odds", is_flag=True, help="Tell the chances instead of rolling.")
+@click.option("--summary", is_flag=True, help="One row of figures for each roll, and no chart.")
+@click.option("--at-most", is_flag=True, help="Chart 'at most' in place of 'at least'.")
+@click.option("--csv", is_flag=True, help="Print the odds as CSV.")
 @click.option(
     "--trials",
     type=click.IntRange(1, MAX_TRIALS),

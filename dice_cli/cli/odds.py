@@ -1,42 +1,169 @@
-"""Telling the odds of a line."""
+"""Telling the odds of a line: as a chart, a summary, a grid, CSV or JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
+from math import prod
 
+from dice_cli.cli.channels import Failure
 from dice_cli.cli.rolls import read
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.notes.doubts import Note
+from dice_cli.core.numbers import to_json
 from dice_cli.core.probability.library import odds_of
-from dice_cli.core.probability.result import Odds
+from dice_cli.core.probability.result import Odds, for_another, roll_of
 from dice_cli.core.rolling.lines import Before, needed_by
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax.queries import free_names
 from dice_cli.formatter import plain
+from dice_cli.formatter.digest import PERCENTILES, Digest
+
+MOST_IN_A_SWEEP = 1_000  # sets of values
+_MOST_TOTALS_IN_A_CHART = 100_000  # past these, the later rolls of a line get another chart
 
 
-def odds_in(session: Session, prepared: PreparedRoll, earlier: Sequence[PreparedRoll] = ()) -> Odds:
+def odds_in(
+    session: Session,
+    prepared: PreparedRoll,
+    report: Callable[[float], None],
+    earlier: Sequence[PreparedRoll] = (),
+) -> Odds:
     before = Before(needed_by(prepared, earlier), session.memory.results if session.memory else {})
-    with session.progress("Simulating") as report:
-        return odds_of(
-            prepared, session.limits, session.options["trials"], session.seed, report, before
+    return odds_of(
+        prepared, session.limits, session.options["trials"], session.seed, report, before
+    )
+
+
+def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
+    """Give the notes. Each answer is written or cut down as it comes, to keep memory constant."""
+    options, sweep = session.options, _sweep(session)
+    question = _Question(session, line, words, sweep)
+    if options["json"]:
+        for _, variables, odds in question.answers():
+            extra: dict[str, object] = {"variables": variables} if variables else {}
+            if options["summary"]:
+                extra["percentiles"] = {
+                    rank: to_json(odds.percentile(rank)) for rank in PERCENTILES
+                }
+            session.out.write(plain.json_line(odds.to_dict() | extra))
+    elif options["summary"] or sweep[0]:
+        _summarize(
+            session, [(place, Digest(odds, values)) for place, values, odds in question.answers()]
         )
+    elif options["csv"]:
+        from dice_cli.formatter import sheets
+
+        for _, _, odds in question.answers():
+            session.out.write(
+                sheets.HEADER * (not session.has_csv_header) + sheets.totals_as_csv(odds)
+            )
+            session.has_csv_header = True
+    else:
+        _chart(session, question)
+    notes = [note for each in question.rolls for note in each.notes]
+    return [note for note in notes if not sweep[0] or note.code == "OTHER_MEANING"]  # any value's
 
 
-def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[PreparedRoll]:
-    rolls = read(session, line, words, session.definitions)
-    charted = []
-    for place, prepared in enumerate(rolls):
-        try:
-            odds = odds_in(session, prepared, rolls[:place])
-        except EvaluationError as error:
-            session.fail(error, prepared.notation)
-            continue
-        if session.options["json"]:
-            session.out.write(plain.json_line(odds.to_dict()))
-        else:
-            charted.append(odds)
-    if charted:
-        from dice_cli.formatter.chart import draw_odds
+class _Question:
+    """A line, under each set of values of a sweep."""
 
-        session.out.write(draw_odds(charted, session.out.screen))
-    return rolls
+    def __init__(
+        self, session: Session, line: str, words: Sequence[str], sweep: list[dict[str, int]]
+    ) -> None:
+        self._session = session
+        self._line = line
+        self._words = words
+        self._sweep = sweep
+        self.rolls = self._read(sweep[0])
+
+    def _read(self, values: dict[str, int]) -> list[PreparedRoll]:
+        session = self._session
+        definitions = session.definitions_with(values) if values else session.definitions
+        return read(session, self._line, self._words, definitions)
+
+    def answers(self) -> Iterator[tuple[int, dict[str, int], Odds]]:
+        """Each roll's place in its line, the values of the sweep, and its odds."""
+        session, reported, last = self._session, set(), None
+        with session.progress(
+            "Simulating" if session.options["trials"] else "Working out the odds"
+        ) as report:
+            for turn, values in enumerate(self._sweep):
+                rolls = self._read(values) if turn else self.rolls
+                for place, prepared in enumerate(rolls):
+                    step = turn * len(rolls) + place
+                    advance = partial(_report_part, report, step, len(self._sweep) * len(rolls))
+                    try:
+                        if last and _are_alike(roll_of(last), prepared):
+                            last = for_another(last, prepared)
+                        else:
+                            last = None  # so that two large tables are not held at once
+                            last = odds_in(session, prepared, advance, rolls[:place])
+                    except EvaluationError as error:
+                        session.fail(
+                            error, prepared.notation, is_news=(place, error.code) not in reported
+                        )
+                        reported.add((place, error.code))
+                    else:
+                        advance(1)
+                        yield place, values, last
+
+
+def _report_part(report: Callable[[float], None], step: int, steps: int, share: float) -> None:
+    report((step + share) / steps)
+
+
+def _are_alike(one: PreparedRoll, other: PreparedRoll) -> bool:
+    games = [each.judge and each.game for each in (one, other)]
+    return one.tree == other.tree and games[0] is games[1] and not free_names(one.tree)
+
+
+def _sweep(session: Session) -> list[dict[str, int]]:
+    """Each set of values of the variables given as `1..8`, the last running fastest."""
+    runs = {}
+    for name, text in session.given.items():
+        if found := re.fullmatch(r"\s*([-+]?[0-9]{1,99})\s*\.\.\s*([-+]?[0-9]{1,99})\s*", text):
+            first, last = int(found[1]), int(found[2])
+            runs[name] = range(first, last + 1) if first <= last else range(first, last - 1, -1)
+    if prod(abs(run.stop - run.start) for run in runs.values()) > MOST_IN_A_SWEEP:
+        raise Failure(
+            f"the sweep has more than {MOST_IN_A_SWEEP:,} sets of values", "shorten its runs"
+        )
+    return [dict(zip(runs, values, strict=True)) for values in product(*runs.values())]
+
+
+def _summarize(session: Session, digests: list[tuple[int, Digest]]) -> None:
+    rows = [digest for _, digest in sorted(digests, key=lambda each: each[0])]
+    if not rows:
+        return
+    if session.options["csv"]:
+        from dice_cli.formatter.sheets import summary_as_csv
+
+        session.out.write(summary_as_csv([digest for _, digest in digests]))
+        return
+    from dice_cli.formatter.summary import draw_grid, draw_summary
+
+    if len(rows[0].variables) != 2 or session.options["summary"]:
+        session.out.write(draw_summary(rows, session.out.screen))
+        return
+    places = dict.fromkeys(place for place, _ in digests)
+    grids = [[digest for place, digest in digests if place == wanted] for wanted in places]
+    session.out.write("\n".join(draw_grid(grid, session.out.screen) for grid in grids))
+
+
+def _chart(session: Session, question: _Question) -> None:
+    from dice_cli.formatter.chart import Charted, draw_chart
+
+    charts, waiting = [], []
+    for _, _, odds in question.answers():
+        waiting.append(Charted(odds))
+        del odds
+        if sum(len(each.series.totals) for each in waiting) > _MOST_TOTALS_IN_A_CHART:
+            charts.append(draw_chart(waiting, session.out.screen, session.options["at_most"]))
+            waiting = []
+    if waiting:
+        charts.append(draw_chart(waiting, session.out.screen, session.options["at_most"]))
+    session.out.write("\n".join(charts))

@@ -94,7 +94,8 @@ def _use(session: Session, teller: Teller, table: Table, die: PreparedRoll) -> N
 
     teller.check(table)
     try:
-        odds = odds_in(session, die)
+        with session.progress("Working out the odds") as report:
+            odds = odds_in(session, die, report)
     except RollError as error:
         session.fail(error, die.notation)
         return

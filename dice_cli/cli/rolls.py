@@ -26,18 +26,18 @@ def answer(session: Session, line: str, words: Sequence[str] = ()) -> bool:
         if session.options["odds"]:
             from dice_cli.cli.odds import tell_odds
 
-            rolls = tell_odds(session, line, words)
+            notes = tell_odds(session, line, words)
         else:
             rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
             roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
+            notes = [] if session.options["quiet"] else [n for each in rolls for n in each.notes]
     except ParseError as error:
         session.fail(error, line)
         if words and not session.memory and (hint := shell_hints.for_parse_error(words)):
             session.err.say("hint", hint)
         return False
-    if not session.options["quiet"]:
-        for message in dict.fromkeys(note.message for each in rolls for note in each.notes):
-            session.note(message)
+    for message in dict.fromkeys(note.message for note in notes):
+        session.note(message)
     session.out.flush()
     return True
 

@@ -41,9 +41,10 @@ class Session:
         self.options: dict[str, Any] = {}
         self.memory: Memory | None = None
         self.has_failed = False
+        self.has_csv_header = False
         self.place = ""  # "line 3: ", to open each message about a piped line
         self.remembered: dict[str, list[PreparedRoll]] = {}  # short lines that were read
-        self._given: dict[str, str] = {}  # variables that are not from the macro file
+        self.given: dict[str, str] = {}  # variables that are not from the macro file
         self.take(options)
 
     def take(self, given: Mapping[str, Any]) -> None:
@@ -54,7 +55,7 @@ class Session:
             self.seed = fresh_seed() if given.get("seed") is None else given["seed"]
             faces = given.get("faces")
             self.rng = SeededRng(self.seed) if faces is None else ScriptedRng(faces)
-        self._given = self._given | given.get("variables", {})
+        self.given = self.given | given.get("variables", {})
         if "config" in given:
             self.macros = load_macros(options["config"], may_be_missing=options["save"] is not None)
             for warning in self.macros.warnings:
@@ -65,11 +66,15 @@ class Session:
                 f"there is no game {quote(options['game'])}; choose from {known}"
             )
         self.variables: dict[str, VariableValue] = dict(self.macros.macros)
-        for key, value in self._given.items():
+        for key, value in self.given.items():
             self.variables = with_macro(self.variables, key, value)
-        self.definitions = Definitions(self.variables, self.macros.games)
-        self.definitions.results = self.memory.pools if self.memory else {}
+        self.definitions = self.definitions_with({})
         self.remembered = {}
+
+    def definitions_with(self, values: Mapping[str, int]) -> Definitions:
+        definitions = Definitions({**self.variables, **values}, self.macros.games)
+        definitions.results = self.memory.pools if self.memory else {}
+        return definitions
 
     @property
     def shows_dice(self) -> bool:

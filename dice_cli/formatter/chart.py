@@ -2,149 +2,183 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dice_cli.core.probability.result import Odds, chances_of, roll_of
+from dice_cli.core.probability.result import Odds, roll_of, series_of
 from dice_cli.core.syntax import nodes
-from dice_cli.core.text import visible
-from dice_cli.formatter.chart_rows import Row, Series, rows_for
+from dice_cli.formatter.chart_rows import Room, Row, chance_in, rows_for, with_gaps
+from dice_cli.formatter.digest import Digest
 from dice_cli.formatter.figures import FLOAT_DIGITS, draw_bar, figure, percent
-from dice_cli.formatter.painter import SERIES, paint
+from dice_cli.formatter.painter import SERIES, paint_lines
 from dice_cli.formatter.screen import Screen
 
-_CHANCE, _AT_LEAST = "chance", "at least"
+_CHANCE, _AT_LEAST, _AT_MOST = "chance", "at least", "at most"
+_FIGURES = len(f" {_CHANCE} {_AT_LEAST} ")
 _SHORTEST_BAR, _LONGEST_BAR = 3, 60
-# The most rows, and the chances below which a tail is folded, or may be to avoid bins.
-_TERMINAL_ROWS = 28, 1e-3, 1e-2
-_PIPED_ROWS = 200, 1e-5, 1e-4
+_IN_A_TERMINAL = Room(few=28, most=28, thin=1e-3, thick=1e-2)
+_IN_A_PIPE = Room(few=200, most=200, thin=1e-5, thick=1e-4)
+_LINES_AROUND = 10  # of a table's rows: its head and headings, its tails, and the next prompt
 
 
-class _Charted:
-    """One roll of a chart."""
+class Charted:
+    """One roll of a chart. It holds floats, and so much less than its odds do."""
 
-    def __init__(self, odds: Odds, place: int) -> None:
-        self.data: dict[str, Any] = odds.to_dict()
-        prepared = roll_of(odds)
-        name, shown = (
-            prepared.source.name,
-            prepared.notation.strip() if prepared.roll.game else odds.expression,
-        )
-        self.name = visible(f"{name}: {shown}" if name else shown)
-        self.series = Series(*chances_of(odds))
-        self.color = SERIES[place % len(SERIES)]
-        tree = roll_of(odds).tree
-        while isinstance(tree, nodes.Versus | nodes.Label):
-            tree = tree.children[0]
+    def __init__(self, odds: Odds) -> None:
+        self.digest = Digest(odds)
+        self.series = series_of(odds)
+        tree = roll_of(odds).roll
+        while isinstance(tree, nodes.Label):
+            tree = tree.target
         self.counts_successes = isinstance(tree, nodes.SuccessCount)
 
 
 def draw_odds(all_odds: Sequence[Odds], screen: Screen) -> str:
-    rolls = [_Charted(odds, place) for place, odds in enumerate(all_odds)]
-    width = screen.width or (80 if screen.styled else None)
+    return draw_chart(list(map(Charted, all_odds)), screen, at_most=False)
+
+
+def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool) -> str:
+    """In a terminal, a game that rolls under is charted `at_most` unasked."""
+    chart = _Chart(rolls, screen, at_most)
     parts: list[RenderableType] = []
     for roll in rolls:
-        parts += [*_summary(roll, width, screen), Text()]
-    for table in _tables(rolls, width, screen):
+        parts += [*chart.head(roll), Text()]
+    for table in chart.tables():
         parts += [table, Text()]
-    drawn = paint(Group(*parts[:-1]), screen, wrap=True)
-    return "".join(line.rstrip() + "\n" for line in drawn.splitlines())
+    return paint_lines(Group(*parts[:-1]), screen)
 
 
-def _summary(roll: _Charted, width: int | None, screen: Screen) -> Iterator[RenderableType]:
-    data = roll.data
-    yield Text(roll.name, f"bold {roll.color}")
-    if verdicts := data["verdicts"]:
-        table = _table()
-        table.add_column(no_wrap=True)
-        table.add_column(justify="right", no_wrap=True)
-        room = min(width - max(map(len, verdicts)) - len(_CHANCE) - 2, _LONGEST_BAR) if width else 0
-        for outcome, chance in verdicts.items():
-            bar = [Text(draw_bar(chance, room, screen), roll.color)] if room > 0 else []
-            table.add_row(
-                Text(visible(outcome), "strong"), percent(chance, is_sure=len(verdicts) == 1), *bar
+class _Chart:
+    def __init__(self, rolls: Sequence[Charted], screen: Screen, at_most: bool) -> None:
+        self._rolls = rolls
+        self._screen = screen
+        self._at_most = at_most
+        self._width = screen.width or (80 if screen.styled else None)
+        self._colors = {roll: SERIES[place % len(SERIES)] for place, roll in enumerate(rolls)}
+        room = _IN_A_TERMINAL if self._width else _IN_A_PIPE
+        spare = (screen.height or 0) - _LINES_AROUND
+        self._rows = rows_for(
+            [roll.series for roll in rolls], room._replace(most=max(room.most, spare))
+        )
+        self._rows = with_gaps(self._rows) if self._width else self._rows
+        self._chances = {
+            roll: [chance_in(roll.series, row) for row in self._rows] for roll in rolls
+        }
+        self._peak = max(chance or 0 for column in self._chances.values() for chance in column)
+
+    def head(self, roll: Charted) -> Iterator[RenderableType]:
+        digest, color, width = roll.digest, self._colors[roll], self._width
+        is_titled = not digest.notation.startswith(digest.title)
+        yield Text(f"{digest.title}: " * is_titled + digest.notation, f"bold {color}")
+        if verdicts := digest.verdicts:
+            table = _table()
+            table.add_column(no_wrap=True)
+            table.add_column(justify="right", no_wrap=True)
+            room = (
+                min(width - max(map(len, verdicts)) - len(_CHANCE) - 2, _LONGEST_BAR)
+                if width
+                else 0
             )
-        yield table
-    figures = {
-        "mean": figure(data["mean"]),
-        "std dev": figure(data["stdev"]),
-        "median": figure(data["median"]),
-        "range": f"{figure(data['min'])} to {figure(data['max'])}",
-    }
-    line = Text()
-    for name, text in figures.items():
-        entry = Text.assemble((f"{name} ", "aside"), (text, "strong"))
-        if line and width and len(line) + 3 + len(entry) > width:
-            yield line
-            line = Text()
-        line = line + Text("   " if line else "") + entry
-    yield line
-    if data["trials"]:
-        error = f"standard error of the mean {data['standard_error']:.3g}"
-        yield Text(f"an estimate, simulated from {data['trials']:,} trials; {error}", "note")
-    elif data["tail"]:
-        yield Text(f"exact, but for a tail of {data['tail']:.0e}", "aside")
+            for outcome, chance in verdicts.items():
+                bar = [Text(draw_bar(chance, room, self._screen), color)] if room > 0 else []
+                table.add_row(Text(outcome, "strong"), percent(chance, is_sure=chance == 1), *bar)
+            yield table
+        figures = {"mean": digest.mean, "std dev": digest.stdev, "median": digest.median}
+        line = Text()
+        for name, text in [
+            *zip(figures, map(figure, figures.values()), strict=True),
+            ("range", _range(digest)),
+        ]:
+            entry = Text.assemble((f"{name} ", "aside"), (text, "strong"))
+            if line and width and len(line) + 3 + len(entry) > width:
+                yield line
+                line = Text()
+            line = line + Text("   " if line else "") + entry
+        yield line
+        if digest.trials:
+            error = f"standard error of the mean {digest.standard_error:.3g}"
+            yield Text(f"an estimate, simulated from {digest.trials:,} trials; {error}", "note")
+        elif digest.tail:
+            yield Text(f"exact, but for a tail of {digest.tail:.0e}", "aside")
 
+    def tables(self) -> Iterator[Table]:
+        """One table where the rolls fit side by side, and else as few as they need."""
+        rolls, width = self._rolls, self._width
+        labels = _labels(self._rows, self._screen if width else Screen(unicode=False))
+        axis = "successes" if all(roll.counts_successes for roll in rolls) else "total"
+        room = width - max(map(len, [axis, *labels])) if width else None
+        per_table = len(rolls) if room is None else max(room // _FIGURES, 1)
+        for first in range(0, len(rolls), per_table):
+            shown = rolls[first : first + per_table]
+            columns = [
+                [Text(""), Text(axis, "aside"), *(Text(label, "strong") for label in labels)]
+            ]
+            columns += [
+                self._column(roll, None if room is None else room // len(shown) - 1)
+                for roll in shown
+            ]
+            table = _table()
+            for column in columns:
+                table.add_column(
+                    justify="right" if column is columns[0] else "left",
+                    no_wrap=True,
+                    overflow="crop",
+                )
+            for cells in list(zip(*columns, strict=True))[len(rolls) == 1 :]:
+                table.add_row(*cells)
+            yield table
 
-def _tables(rolls: Sequence[_Charted], width: int | None, screen: Screen) -> Iterator[Table]:
-    """One table where the rolls fit side by side, and else as few as they need."""
-    series = [roll.series for roll in rolls]
-    rows = rows_for(series, *(_TERMINAL_ROWS if width else _PIPED_ROWS))
-    labels = _labels(rows, screen if width else Screen(unicode=False))
-    axis = "successes" if all(roll.counts_successes for roll in rolls) else "total"
-    room = width - max(map(len, [axis, *labels])) if width else None
-    per_table = max(room // (len(_CHANCE) + _SHORTEST_BAR + 2), 1) if room else len(rolls)
-    chances = {roll: [roll.series.chance(row.low, row.below) for row in rows] for roll in rolls}
-    peak = max(chance or 0 for column in chances.values() for chance in column)
-    for first in range(0, len(rolls), per_table):
-        shown = rolls[first : first + per_table]
-        columns = [[Text(""), Text(axis, "aside"), *(Text(label, "strong") for label in labels)]]
-        each = None if room is None else room // len(shown) - 1
-        columns += [_column(roll, rows, chances[roll], peak, each, screen) for roll in shown]
-        table = _table()
-        for column in columns:
-            table.add_column(
-                justify="right" if column is columns[0] else "left", no_wrap=True, overflow="crop"
+    def _column(self, roll: Charted, room: int | None) -> list[Text]:
+        """A roll's title, headings and figures. A narrow column loses its bar first."""
+        screen, color, series = self._screen, self._colors[roll], roll.series
+        bar = (
+            0
+            if room is None or room - _FIGURES < _SHORTEST_BAR
+            else min(room - _FIGURES, _LONGEST_BAR)
+        )
+        is_cumulative = room is None or room >= _FIGURES - len("  ")
+        margin = " " * (room is None or room >= _FIGURES - len(" "))
+        at_most = self._at_most or (roll.digest.rolls_under and screen.width is not None)
+
+        def cell(chance: str, so_far: str, drawn: str = "", style: str = "") -> Text:
+            text = (
+                f"{margin}{chance:>{len(_CHANCE)}}" + f" {so_far:>{len(_AT_LEAST)}}" * is_cumulative
             )
-        for cells in list(zip(*columns, strict=True))[len(rolls) == 1 :]:
-            table.add_row(*cells)
-        yield table
+            return Text.assemble(
+                (text + " " * (room is None or bar > 0), style), (f"{drawn:{bar}}", color)
+            )
+
+        cells = [cell(_CHANCE, _AT_MOST if at_most else _AT_LEAST, style="aside")]
+        for row, chance in zip(self._rows, self._chances[roll], strict=True):
+            first, last = (
+                bisect_left(series.totals, row.low),
+                bisect_left(series.totals, row.below) - 1,
+            )
+            if at_most:
+                is_sure = last == len(series.totals) - 1
+                so_far = percent(series.at_most[last] if last >= 0 else None, is_sure)
+            else:
+                so_far = percent(
+                    series.at_least[first] if first < len(series.totals) else None, not first
+                )
+            drawn = draw_bar((chance or 0) / self._peak, bar, screen)
+            cells.append(cell(percent(chance, is_sure=len(series.totals) == 1), so_far, drawn))
+        title = Text(margin + roll.digest.title, f"bold {color}")
+        title.truncate(len(cells[0]), overflow="ellipsis" if screen.unicode else "crop")
+        return [title, *cells]
 
 
-def _column(
-    roll: _Charted,
-    rows: Sequence[Row],
-    chances: Sequence[float | None],
-    peak: float,
-    room: int | None,
-    screen: Screen,
-) -> list[Text]:
-    """A roll's name, its headings, and for each row its chance, bar and chance of at least that."""
-    margin = " "
-    bar = 0 if room is None else min(room - len(f" {_CHANCE} {_AT_LEAST} "), _LONGEST_BAR)
-    has_at_least = room is None or bar >= _SHORTEST_BAR
-    if room is not None and not has_at_least:
-        margin, bar = "", max(room - len(_CHANCE) - 1, 0)
-
-    def cell(chance: str, at_least: str, drawn: str = "", style: str = "") -> Text:
-        figures = f"{margin}{chance:>{len(_CHANCE)}} "
-        if has_at_least:
-            figures += f"{at_least:>{len(_AT_LEAST)}} "
-        return Text.assemble((figures, style), (f"{drawn:{bar}}", roll.color))
-
-    totals = roll.series.totals
-    cells = [cell(_CHANCE, _AT_LEAST, style="aside")]
-    for row, chance in zip(rows, chances, strict=True):
-        at_least = percent(roll.series.at_least(row.low), is_sure=row.low <= totals[0])
-        drawn = draw_bar((chance or 0) / peak, bar, screen)
-        cells.append(cell(percent(chance, is_sure=len(totals) == 1), at_least, drawn))
-    name = Text(margin + roll.name, f"bold {roll.color}")
-    name.truncate(len(cells[0]), overflow="ellipsis" if screen.unicode else "crop")
-    return [name, *cells]
+def _range(digest: Digest) -> str:
+    """An endless roll's last total is only where its tail was cut."""
+    if digest.is_open_below:
+        return "without end" if digest.is_open_above else f"{figure(digest.max)} and down"
+    return (
+        f"{figure(digest.min)} {'and up' if digest.is_open_above else 'to ' + figure(digest.max)}"
+    )
 
 
 def _table() -> Table:

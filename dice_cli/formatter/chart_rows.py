@@ -1,4 +1,4 @@
-"""The rows of a chart: wide ranges binned, thin tails folded, and the same rows for every roll."""
+"""The rows of a chart: wide ranges binned, thin tails and gaps folded, the same for every roll."""
 
 from __future__ import annotations
 
@@ -6,34 +6,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from dice_cli.core.numbers import Value, whole_if_so
+from dice_cli.core.probability.result import Series
 
 _FULLEST_BIN = 0.6  # beyond this, bins of equal width hide the shape
-
-
-class Series:
-    """One roll's totals, in order, and their chances. Floats could not tell all totals apart."""
-
-    def __init__(self, totals: Sequence[Value], chances: Sequence[float]) -> None:
-        self.totals = totals
-        self._chances = chances
-        self._running = [0.0, *accumulate(chances)]
-
-    def chance(self, low: Value, below: Value | float) -> float | None:
-        """Of a total from `low` up to but not `below`. None: there is no such total."""
-        chances = self._chances[bisect_left(self.totals, low) : bisect_left(self.totals, below)]
-        return math.fsum(chances) if chances else None
-
-    def at_least(self, low: Value) -> float | None:
-        index = bisect_left(self.totals, low)
-        return max(1 - self._running[index], 0) if index < len(self.totals) else None
-
-    def quantile(self, share: float) -> Value:
-        index = bisect_left(self._running, share) - 1
-        return self.totals[min(max(index, 0), len(self.totals) - 1)]
+_WIDE_GAP = 5  # among totals that mostly follow one another
 
 
 class Row(NamedTuple):
@@ -43,25 +23,35 @@ class Row(NamedTuple):
     fold: int = 0  # -1 and 1 for the folded tails
 
 
-def rows_for(series: Sequence[Series], most: int, thin: float, thick: float) -> list[Row]:
-    """Up to about `most` rows. `thin` tails are folded, and `thick` ones if that saves bins."""
+class Room(NamedTuple):
+    """Past `few` totals, `thin` tails are folded, and `thick` ones if that saves bins."""
+
+    few: int
+    most: int  # rows, before totals are binned
+    thin: float
+    thick: float
+
+
+def chance_in(series: Series, row: Row) -> float | None:
+    """None: the roll has no total there."""
+    totals = series.totals
+    chances = series.chances[bisect_left(totals, row.low) : bisect_left(totals, row.below)]
+    return math.fsum(chances) if chances else None
+
+
+def rows_for(series: Sequence[Series], room: Room) -> list[Row]:
     totals = list(dict.fromkeys(sorted(total for each in series for total in each.totals)))
     first, stop = 0, len(totals)
-    if stop > most:
-        first, stop = _between_tails(totals, series, thin)
-        tighter = _between_tails(totals, series, thick)
-        if stop - first > most >= tighter[1] - tighter[0]:
+    if stop > room.few:
+        first, stop = _between_tails(totals, series, room.thin)
+        tighter = _between_tails(totals, series, room.thick)
+        if stop - first > room.most >= tighter[1] - tighter[0]:
             first, stop = tighter
-    core = totals[first:stop]
-    starts = core if len(core) <= most else _bin_starts(core, series, most)
-    ends: list[Value | float] = [*starts[1:], totals[stop] if stop < len(totals) else math.inf]
-    is_binned_whole = starts is not core and all(isinstance(total, int) for total in core)
-    rows = []
-    for low, below in zip(starts, ends, strict=True):
-        high = totals[bisect_left(totals, below) - 1]
-        if is_binned_whole and below is not ends[-1]:
-            high = int(below) - 1
-        rows.append(Row(low, max(low, high), below))
+    core, end = totals[first:stop], totals[stop] if stop < len(totals) else math.inf
+    if len(core) <= room.most:
+        rows = [Row(low, low, below) for low, below in zip(core, [*core[1:], end], strict=True)]
+    else:
+        rows = _bins(core, _bin_starts(core, series, room.most), end)
     if first:
         rows.insert(0, Row(totals[0], totals[first - 1], core[0], fold=-1))
     if stop < len(totals):
@@ -69,11 +59,51 @@ def rows_for(series: Sequence[Series], most: int, thin: float, thick: float) -> 
     return rows
 
 
+def with_gaps(rows: list[Row]) -> list[Row]:
+    """Add one empty row for each long run of impossible totals, where no rows are binned."""
+    totals = [row.low for row in rows if not row.fold]
+    steps = [high - low for low, high in pairwise(totals)]
+    is_dense = 2 * steps.count(1) > len(steps)
+    if not is_dense or any(row.low != row.high for row in rows if not row.fold):
+        return rows
+    spaced = []
+    for row in rows:
+        spaced.append(row)
+        if not row.fold and row.low < totals[-1] and row.below - row.low > _WIDE_GAP:
+            spaced.append(Row(row.low + 1, math.ceil(row.below) - 1, row.below))
+    return spaced
+
+
+def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> list[Row]:
+    """A run of empty bins is one row, and the bins beside it end at their own totals."""
+    is_whole = all(isinstance(total, int) for total in core)
+    edges = list(zip(starts, [*starts[1:], end], strict=True))
+    rows: list[Row] = []
+    for is_empty, run in groupby(
+        edges, lambda edge: bisect_left(core, edge[0]) == bisect_left(core, edge[1])
+    ):
+        bins = list(run)
+        if is_empty:  # never the first, which starts at a total
+            following = core[bisect_left(core, bins[0][0])]
+            low = rows[-1].high + 1 if is_whole else bins[0][0]
+            rows.append(Row(low, following - 1 if is_whole else bins[-1][0], following))
+            continue
+        for index, (low, below) in enumerate(bins):
+            is_inner = is_whole and index < len(bins) - 1
+            high = int(below) - 1 if is_inner else core[bisect_left(core, below) - 1]
+            rows.append(Row(low if index else core[bisect_left(core, low)], high, below))
+    return rows
+
+
 def _between_tails(totals: list[Value], series: Sequence[Series], tail: float) -> tuple[int, int]:
     """The slice of the totals that is left unfolded. A tail of one total is not worth folding."""
-    first = bisect_left(totals, min(each.quantile(tail) for each in series))
-    stop = bisect_left(totals, max(each.quantile(1 - tail) for each in series)) + 1
+    first = bisect_left(totals, min(_quantile(each, tail) for each in series))
+    stop = bisect_left(totals, max(_quantile(each, 1 - tail) for each in series)) + 1
     return first if first > 1 else 0, stop if stop < len(totals) - 1 else len(totals)
+
+
+def _quantile(series: Series, share: float) -> Value:
+    return series.totals[min(bisect_left(series.at_most, share), len(series.totals) - 1)]
 
 
 def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> list[Value]:
@@ -83,7 +113,7 @@ def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> l
     unit = Fraction(10) ** math.floor(math.log10(least_width))
     width = next(step * unit for step in (1, 2, 3, 4, 5, 10, 20) if step * unit >= least_width)
     edges = [low + index * width for index in range(most)]
-    first_bins = [each.chance(low, low + width) or 0 for each in series]
+    first_bins = [chance_in(each, Row(low, low, low + width)) or 0 for each in series]
     if low > 0 and high > 100 * low and min(first_bins) > _FULLEST_BIN:
         decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
         steps = (1, 2, 5) if 3 * len(decades) <= most else (1,)

@@ -13,6 +13,7 @@ from dice_cli.formatter.screen import Screen
 # Mid tones, which read on light and dark backgrounds alike.
 _GREEN, _RED, _MAGENTA, _BLUE, _ORANGE = (f"color({code})" for code in (28, 160, 164, 32, 166))
 SERIES = (_BLUE, _ORANGE, _MAGENTA, _GREEN)  # for rolls that are charted side by side
+HEAT = (_RED, _ORANGE, "", _GREEN, f"bold {_GREEN}")  # from the lowest figures to the highest
 
 _THEME = Theme(
     {
@@ -68,6 +69,11 @@ def console_for(screen: Screen, file: IO[str]) -> Console:
 @cache
 def _offline_console(screen: Screen) -> Console:
     return console_for(screen, io.StringIO())
+
+
+def paint_lines(renderable: RenderableType, screen: Screen) -> str:
+    """Tables, wrapped to the screen and with no space at the ends of their lines."""
+    return "".join(line.rstrip() + "\n" for line in paint(renderable, screen, True).splitlines())
 
 
 def paint(renderable: RenderableType, screen: Screen, wrap: bool = False) -> str:

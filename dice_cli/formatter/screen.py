@@ -8,6 +8,7 @@ class Screen(Record):
     colored: bool = False
     width: int | None = None  # None: not a terminal, so lines may be of any length
     unicode: bool = True
+    height: int | None = None
 
     def glyph(self, fancy: str, plain: str) -> str:
         return fancy if self.unicode else plain

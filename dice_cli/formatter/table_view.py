@@ -54,10 +54,10 @@ def listing_as_json(tables: Sequence[Table]) -> str:
 
 def row_chances(table: Table, odds: Odds) -> dict[str, Any]:
     """`no_row` is the chance of a total that falls into a gap or an overlap."""
-    from dice_cli.core.probability.result import chances_of
+    from dice_cli.core.probability.result import series_of
 
     chances: Counter[Row | None] = Counter()
-    for total, chance in zip(*chances_of(odds), strict=True):
+    for total, chance in zip(*series_of(odds)[:2], strict=True):
         try:
             chances.update({table.row_for(total): chance})
         except TableError:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dice_cli.core.text import quote
-from dice_cli.tables.ranges import Range, die_named_in, read_range
+from dice_cli.tables.ranges import Range, die_named_in, read_range, read_ranges
 from dice_cli.tables.table import Row, Table, TableError
 
 _MOST_LINES_ABOVE = 10  # the first row
@@ -53,7 +53,7 @@ def _key_column(lines: Sequence[Line]) -> int | None:
                 and die_named_in(above[column]) is not None
             ):
                 return column
-    ranges = sum(read_range(cells[0]) is not None for _, cells in lines)
+    ranges = sum(bool(read_ranges(cells[0])) for _, cells in lines)
     return 0 if len(lines[0].cells) > 1 and ranges and 2 * ranges >= len(lines) - 2 else None
 
 
@@ -72,7 +72,7 @@ def _unnumbered(path: str, lines: Sequence[Line], names: Sequence[str]) -> Table
 
 def _stacked(lines: Sequence[Line]) -> Iterator[_Part]:
     """A header opens a new table where the numbers below it start again."""
-    ranges = [read_range(cells[0]) for _, cells in lines]
+    ranges = [min(read_ranges(cells[0]), default=None) for _, cells in lines]
     first = next(index for index, totals in enumerate(ranges) if totals)
     with_die = [index for index in range(first) if die_named_in(lines[index].cells[0]) is not None]
     start = with_die[-1] + 1 if with_die else first
@@ -149,10 +149,10 @@ def _table(path: str, part: _Part, spans: list[tuple[int, int]], names: Sequence
     for start, stop in spans:
         for number, cells in part.lines:
             text = _joined(cells[start + 1 : stop])
-            each = [read_range(piece) for piece in cells[start].split(", ")]
-            rows += [Row(totals, text, number) for totals in each if totals]
+            each = read_ranges(cells[start])
+            rows += [Row(totals, text, number) for totals in each]
             is_unused = cells[start] in _NOTHING and text in _NOTHING
-            if not (all(each) or is_unused or fault):
+            if not (each or is_unused or fault):
                 hint = "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
                 problem = (
                     f"{quote(cells[start])} is no range"

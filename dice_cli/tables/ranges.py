@@ -55,6 +55,12 @@ def read_range(cell: str) -> Range | None:
     return Range(low, high, *is_open) if low <= high else None
 
 
+def read_ranges(cell: str) -> list[Range]:
+    """Those of a cell such as `1, 3-5`, or none unless all of it is ranges."""
+    ranges = [read_range(piece) for piece in cell.split(", ")]
+    return [each for each in ranges if each] if all(ranges) else []
+
+
 def die_named_in(header: str) -> str | None:
     """The die of `d%`, `Roll 2d6` or `dice: 1d100`. It is "" for one such as `d20 + level`."""
     if not (found := re.search(rf"(?<!\w)(?:{PLAIN_ROLL})(?!\w)", plain(header))):

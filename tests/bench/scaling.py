@@ -38,6 +38,10 @@ def figures():
         yield from in_command(
             "100,000 repeats", home, [(["-n", str(n), "4d6kh3"], "") for n in sizes]
         )
+        large = [(["--odds", *(f"d{200_000 + n}" for n in range(count))], "") for count in (2, 20)]
+        yield from in_command(
+            "the odds of 2 dice of 200,000 sides", home, large, memory_bound=1.5, rounds=1
+        )
         files = [Path(home, f"{count}.toml") for count in (1_000, 10_000)]
         for file in files:
             macros = (f'm{n} = "1d20+{n}"  # a comment\n' for n in range(int(file.stem)))
@@ -84,7 +88,7 @@ def in_library(name, small, large, bound=12):
     yield Figure(f"{name}: memory", size / peak(small), f"{size / 1e6:.1f} MB", at_most=bound)
 
 
-def in_command(name, home, runs, memory_bound=12):
+def in_command(name, home, runs, memory_bound=12, rounds=3):
     peaks = {}
 
     def run(index):
@@ -94,7 +98,9 @@ def in_command(name, home, runs, memory_bound=12):
             subprocess.check_output(command, input=text, text=True, env=environment(home))
         )
 
-    small, large = best_times([partial(run, 0), partial(run, 1)], rounds=1 if runs[0][1] else 3)
+    small, large = best_times(
+        [partial(run, 0), partial(run, 1)], rounds=1 if runs[0][1] else rounds
+    )
     yield Figure(f"{name}: time", large / small, f"{large:.2f} s", at_most=12)
     yield Figure(
         f"{name}: memory", peaks[1] / peaks[0], f"{peaks[1] / 1e3:.1f} MB", at_most=memory_bound

@@ -15,13 +15,21 @@ COMMANDS = {
     ("blades", "3"): 1.5,
     ("--color", "always", "-v", "4d6!kh3"): 2.0,
 }
+ONE = ["d20+5 vs 15"]
+GRID = ["--set", "bonus=0..8", "--set", "ac=10..20", "d20+bonus vs ac"]
 
 
 def figures():
     with tempfile.TemporaryDirectory() as home:
         run = partial(subprocess.run, env=environment(home), stdout=subprocess.DEVNULL, check=True)
+        one, grid = best_times(
+            [partial(run, [ROLL, "--odds", *words]) for words in (ONE, GRID)], rounds=20
+        )
         commands = [[sys.executable, "-c", "import click"], *([ROLL, *words] for words in COMMANDS)]
         floor, *times = best_times([partial(run, command) for command in commands], rounds=100)
     for (words, bound), seconds in zip(COMMANDS.items(), times, strict=True):
         detail = f"{seconds * 1e3:.1f} ms against {floor * 1e3:.1f} ms"
         yield Figure(" ".join(["roll", *words]), seconds / floor, detail, at_most=bound)
+    yield Figure(
+        "a grid of 99, against one roll's odds", grid / one, f"{grid * 1e3:.0f} ms", at_most=3
+    )

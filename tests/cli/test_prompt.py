@@ -104,7 +104,7 @@ def test_a_fate_conflict_with_an_invoke(terminal):
 
 
 def test_enter_rolls_again_without_what_was_added(terminal):
-    prompt = terminal(ROLL, "--faces", "5,4,2,3,7")
+    prompt = terminal(ROLL, "--faces", "5,4,2,3,7", columns=120)
     assert enter(prompt, "daggerheart 2 vs 12\r").endswith("= 11 Failure with Hope (margin -1)")
     assert enter(prompt, "+1d6\r").endswith("= 13 Success with Hope (margin +1)")
     assert enter(prompt, "\r").endswith("= 12 Success with Fear (margin 0)")

@@ -118,15 +118,15 @@ def test_a_very_narrow_terminal(show, arguments, columns):
     "notation", ["4dF+2 vs 3", "2d6!", "100d6", "2d6! 1d12! 3d4", "1d100**1d20", "1d20/3"]
 )
 def test_a_chart_fits_the_terminal_and_its_chances_add_up(show, notation, columns):
-    seen = show("--odds", notation, columns=columns)
+    seen = show("--odds", notation, columns=columns, env={"LINES": "30"})
     written = re.sub(r"\x1b\[[0-9;]*m", "", seen.raw.decode()).splitlines()
     assert max(map(len, written)) <= columns
     heading = next(row for row, line in enumerate(seen.lines) if "chance" in line)
-    rows = seen.lines[heading + 1 :]
+    rows = "\n".join(seen.lines[heading + 1 :]).split("\n\n")[0].splitlines()
     assert 9 <= len(rows) <= 31
     chances = [row.split()[1].strip("<%").replace("-", "0") for row in rows]
     assert sum(map(float, chances)) == pytest.approx(100, abs=0.2)
-    assert seen.lines[heading].count("chance") == (3 if "3d4" in notation else 1)
+    assert seen.text.count("at least") == (3 if "3d4" in notation else 1)
     assert "█" in seen.text
 
 

@@ -1,7 +1,7 @@
-"""Fuzz the lexer, parser, evaluator, renderers and odds: `python -m tests.fuzz CORPUS`.
+"""Fuzz the notation, the game loader, the table reader and the prose scanner.
 
-Further arguments go to libFuzzer, as -max_total_time=600 does. Anything but a result or a
-RollError is a fault: mend its kind, and keep the input in tests/cases/faults.jsonl.
+Run it as `python -m tests.fuzz CORPUS`. Further arguments go to libFuzzer, as -max_total_time=600
+does. Anything but a result or a RollError is a fault: mend its kind, and keep the input as a case.
 """
 
 import random
@@ -11,39 +11,39 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["dice_cli"]):
+    import dice_cli.core.rolling.judge
+    import dice_cli.core.syntax.diagnostics.hints
+    import dice_cli.core.syntax.game_rolls
+    import dice_cli.tables.markdown  # noqa: F401
     from tests.fuzz.target import exercise
 
+from dice_cli.core.games import GAMES
 from dice_cli.core.probability import budget, simulation
 from dice_cli.core.syntax.vocabulary import KIND_OF
-from tests.support.cases import load_cases
+from tests.fuzz.corpus import starts
 from tests.support.notation import Writer
 
 # A small budget reaches the same code, many times as often.
 budget.STEPS = 150_000
 simulation.STEPS = 5_000
+WORDS = [*KIND_OF, *GAMES, " of ", "if ", " then ", " else ", " and ", "a: ", "f(", "g ", "crit("]
+WORDS += ["thrown", "natural", "margin", "|", "\n", "[[#", "]]", "1-00", " or less", "d66", "**"]
 
 corpus = Path(sys.argv[1])
 corpus.mkdir(exist_ok=True)
-starts = [
-    case["notation"]
-    for name in ("core", "table", "games", "rules", "odds")
-    for case in load_cases(name)
-]
-for number, text in enumerate([*starts, *KIND_OF]):
-    (corpus / f"start-{number}").write_bytes(b"0" + text.encode())
+for number, data in enumerate(starts()):
+    (corpus / f"start-{number}").write_bytes(data)
 
 
 def mutate(data, max_size, seed):
     """Half of the time, splice in a piece of notation: bytes alone seldom get past the parser."""
     writer = Writer(random.Random(seed), sides=(1, 2, 6, 20, 1000, 10**40), depth=1)
-    if seed % 2 or not data:
-        return atheris.Mutate(data, max_size)
-    piece = writer.pick(
-        writer.modifier, writer.condition, writer.roll, lambda: writer.pick(*KIND_OF)
-    )
-    start = writer.pick(len(data), writer.random.randint(1, len(data)))
-    return (data[:start] + piece.encode() + data[start + writer.pick(0, 0, 1, 99) :])[:max_size]
+    if seed % 2 or len(data) < 3:
+        return atheris.Mutate(data, min(max_size, len(data) + 20))
+    piece = writer.pick(writer.modifier, writer.condition, writer.roll, *[writer.pick(*WORDS)] * 3)
+    start = writer.pick(len(data), writer.random.randint(2, len(data)))
+    return (data[:start] + piece.encode() + data[start + writer.pick(0, 0, 1, 9) :])[:max_size]
 
 
-atheris.Setup([*sys.argv, "-max_len=96", "-timeout=30"], exercise, custom_mutator=mutate)
+atheris.Setup([*sys.argv, "-max_len=600", "-timeout=30"], exercise, custom_mutator=mutate)
 atheris.Fuzz()

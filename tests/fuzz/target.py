@@ -1,51 +1,106 @@
-"""What the fuzzer does with one input. Its first byte picks the game."""
+"""What the fuzzer does with one input. Its first byte picks the reader, and its second a game."""
 
-from dice_cli import Limits, RollError, RollResult, SeededRng, parse
-from dice_cli.core.games import GAMES
+import tempfile
+import tomllib
+from pathlib import Path
+
+from dice_cli import Limits, RollError, SeededRng, parse
+from dice_cli.core.games import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.library import odds_of
-from dice_cli.core.rolling.result import PreparedRoll
+from dice_cli.core.rolling.lines import Before, needed_by, roll_each
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.core.syntax.queries import free_names
 from dice_cli.core.syntax.reader import parse_line
+from dice_cli.formatter import table_view
 from dice_cli.formatter.chart import draw_odds
+from dice_cli.formatter.digest import Digest
 from dice_cli.formatter.messages import roll_error
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
+from dice_cli.formatter.summary import draw_summary
+from dice_cli.tables.shelf import Shelf
+from dice_cli.tables.telling import Teller
 from tests.support.advice import assert_advice_parses
 
 VARIABLES = {"a": "2d6", "b": -1.5, "c": "@a vs 3, a # both", "loop": "@loop", "bad": "(1"}
+VARIABLES |= {"f(x, y=1)": "(a: x, a + y)", "g(n)": "p: n of d6, p*2"}
 GAMES_OR_NONE = [None, *GAMES]
 LIMITS = Limits(max_dice=300)
 
 
 def exercise(data):
-    choice, line = sum(data[:1]), data[1:].decode(errors="surrogateescape")
-    game, screen = GAMES_OR_NONE[choice % len(GAMES_OR_NONE)], Screen(width=5 + choice // 2)
+    reader, choice, content = sum(data[:1]), sum(data[1:2]), data[2:]
+    text, screen = content.decode(errors="surrogateescape"), Screen(width=5 + choice // 2)
     try:
-        for tree in parse_line(line, VARIABLES)[:3]:
-            exercise_roll(PreparedRoll(tree, game), screen)
+        READERS[reader % len(READERS)](text, choice, screen)
     except RollError as error:
-        exercise_error(error, line, screen)
+        assert_harmless(roll_error(error, "", "", screen))
 
 
-def exercise_error(error, line, screen):
-    assert 0 <= error.start <= error.end <= len(line)
-    assert_harmless(roll_error(error, line, "", screen))
-    if "`" not in line:
-        assert_advice_parses(error.hint, VARIABLES)
+def notation(line, choice, screen, games=BUILT_IN):
+    game = "mine" if games is not BUILT_IN else GAMES_OR_NONE[choice % len(GAMES_OR_NONE)]
+    try:
+        trees = parse_line(line, Definitions(VARIABLES, games))[:3]
+    except RollError as error:
+        assert 0 <= error.start <= error.end <= len(line)
+        assert_harmless(roll_error(error, line, "", screen))
+        if "`" not in line and games is BUILT_IN:
+            assert_advice_parses(error.hint, VARIABLES)
+        return
+    rolls = [PreparedRoll(tree, game, games) for tree in trees]
+    for place, result in enumerate(roll_each(rolls, SeededRng(1), LIMITS)):
+        prepared = rolls[place]
+        if not free_names(prepared.tree):
+            assert parse(prepared.expression) == prepared.tree
+        for note in (
+            prepared.notes if "`" not in line and len(rolls) == 1 and games is BUILT_IN else ()
+        ):
+            assert_advice_parses(note.message, VARIABLES)
+        assert_harmless(json_line(result.to_dict()) + result.rendered + draw_roll(result, screen))
+        odds = odds_of(
+            prepared, LIMITS, None, "1", before=Before(needed_by(prepared, rolls[:place]), {})
+        )
+        drawn = draw_odds([odds], screen) if choice % 4 else draw_summary([Digest(odds)], screen)
+        assert_harmless(json_line(odds.to_dict()) + drawn)
+        if odds.method == "exact":
+            assert 0 <= odds.tail <= 1e-12
+            assert odds.tail or odds.probability(result.total)
+            assert odds.tail or not result.verdict or odds.verdicts[result.verdict.outcome]
 
 
-def exercise_roll(prepared, screen):
-    assert parse(prepared.expression) == prepared.tree
-    for note in prepared.notes:
-        if "`" not in prepared.notation:
-            assert_advice_parses(note.message)
-    result = RollResult(prepared, SeededRng(1), LIMITS)
-    assert_harmless(json_line(result.to_dict()) + result.rendered + draw_roll(result, screen))
-    odds = odds_of(prepared, LIMITS, None, "1")
-    assert_harmless(json_line(odds.to_dict()) + draw_odds([odds], screen))
-    if odds.method == "exact":
-        assert 0 <= odds.tail <= 1e-12
-        assert odds.tail or odds.probability(result.total)
+def game(text, choice, screen):
+    try:
+        games = Catalog({"mine": tomllib.loads(text)}, "mine.toml")
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return
+    lines = ["mine", "mine 2", "mine 2 vs 3", "mine 1 9 d4", "3d6kh2 vs 7", "d20!"]
+    notation(lines[choice % len(lines)], choice, screen, games)
+
+
+def teller(shelf=None):
+    rng = SeededRng(1)
+    return Teller(Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS), len, shelf)
+
+
+def table(text, choice, screen):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "t" + [".md", ".csv", ".txt"][choice % 3])
+        path.write_bytes(text.encode(errors="surrogateescape"))
+        shelf = Shelf(str(path))
+        assert_harmless(table_view.listing(tables := shelf.tables_of(shelf.path)))
+        for each in [each for each in tables if not each.fault][:3]:
+            assert_harmless(table_view.as_markdown(teller(shelf).table(each)))
+
+
+def prose(text, choice, screen):
+    told = teller().text(text)
+    assert told.rolls or told.text == text
+    assert_harmless(table_view.passed(told.text, is_terminal=True).replace("\t", ""))
+
+
+READERS = [notation, game, table, prose]
 
 
 def assert_harmless(text):

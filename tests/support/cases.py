@@ -6,14 +6,14 @@ import pytest
 CASES = Path(__file__).parents[1] / "cases"
 
 
-def _all_cases(name):
+def all_cases(name):
     lines = (CASES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 
 def load_cases(name):
     """The cases of a file that are calls of the library."""
-    return [case for case in _all_cases(name) if "notation" in case]
+    return [case for case in all_cases(name) if "notation" in case]
 
 
 def cases_in(*names):
@@ -29,6 +29,6 @@ def command_cases():
     return [
         pytest.param(case, id=f"{path.stem}:{number}:{' '.join(case['args'])[-50:]}")
         for path in sorted(CASES.glob("*.jsonl"))
-        for number, case in enumerate(_all_cases(path.stem), 1)
+        for number, case in enumerate(all_cases(path.stem), 1)
         if "args" in case
     ]

@@ -18,6 +18,7 @@ from dice_cli.core.numbers import Value
 from dice_cli.core.probability.blocks import Answer, Answers, situations, witness_of
 from dice_cli.core.probability.budget import spend, steps_for
 from dice_cli.core.probability.counting import power
+from dice_cli.core.probability.dealing import deal
 from dice_cli.core.probability.die import DieDistribution, DieState
 from dice_cli.core.probability.die_by_die import DieByDie
 from dice_cli.core.probability.distribution import (
@@ -29,7 +30,7 @@ from dice_cli.core.probability.distribution import (
     totals_alone,
 )
 from dice_cli.core.probability.extra_draws import NEGLIGIBLE
-from dice_cli.core.probability.face_by_face import possibilities
+from dice_cli.core.probability.face_by_face import Possibility, possibilities
 from dice_cli.core.probability.keeping import keep
 from dice_cli.core.probability.pools import (
     IdenticalDice,
@@ -39,7 +40,7 @@ from dice_cli.core.probability.pools import (
     compose,
     side_by_side,
 )
-from dice_cli.core.probability.questions import TOTAL, Questions
+from dice_cli.core.probability.questions import TOTAL, Facts, Questions
 from dice_cli.core.probability.summing import total_of
 from dice_cli.core.probability.unique import unique
 from dice_cli.core.probability.weights import certain
@@ -140,15 +141,23 @@ class Engine:
                     for total, weight in totals.items()
                 ]
             else:
-                _, scale, draws, _ = pool = self._pool(node, _LaterUse(only_summed=False))
+                found, scale, draws = self._possibilities(node, facts)
                 possible = [
                     (Answer(each.answers, witness_of(each.witness)), each.summaries, each.weight)
-                    for each in possibilities(pool, facts, self._arithmetic)
+                    for each in found
                 ]
             self._known[key] = Answers(possible, scale, draws)
         self._names = outer
         answers: Answers = self._known[key]
         return answers
+
+    def _possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
+        if isinstance(node, nodes.Unique) and (
+            dealt := deal(node, facts, self._arithmetic, self._limits)
+        ):
+            return dealt
+        pool = self._pool(node, _LaterUse(only_summed=False))
+        return possibilities(pool, facts, self._arithmetic), pool.scale, pool.draws
 
     def _key(self, subject: object, node: Node) -> Hashable:
         return id(subject), *[self._names[name].facts for name in free_names(node)]
@@ -170,6 +179,8 @@ class Engine:
             raise too_many_dice(self._limits)
 
     def _distribution(self, node: Node) -> Distribution:
+        if dealt := deal(node, TOTAL, self._arithmetic, self._limits):
+            return _of_one_fact(*dealt)
         match node:
             case nodes.Number() | nodes.Name():
                 raise AssertionError("the evaluator has it")
@@ -259,12 +270,10 @@ class Engine:
         def counted(values: Sequence[Value]) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
                 return total_of(pool, self._arithmetic, dice.scoring(*tests_of(node, values)))
-            tallies: JointTally = {}
-            for each in possibilities(
-                pool, (pool_function(node.function, *values),), self._arithmetic
-            ):
-                tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
-            return Distribution(finished(tallies), pool.scale, pool.draws)
+            facts = (pool_function(node.function, *values),)
+            return _of_one_fact(
+                possibilities(pool, facts, self._arithmetic), pool.scale, pool.draws
+            )
 
         operands = self._operands(node)
         if _are_certain(operands):
@@ -390,6 +399,13 @@ def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
 def _joined(left: PoolDistribution, right: PoolDistribution) -> PoolDistribution:
     mixture = Mixture(side_by_side(left.cases(), right.cases()))
     return mixture.pool(1, left.draws + right.draws, min(left.order, right.order))
+
+
+def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distribution:
+    tallies: JointTally = {}
+    for each in found:
+        tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
+    return Distribution(finished(tallies), scale, draws)
 
 
 def _as_dice(witness: RolledNode) -> PoolDistribution:

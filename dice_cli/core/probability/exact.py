@@ -77,10 +77,11 @@ class _WholeRoll:
                     scale * roll.scale * (target.scale if target else 1), Counter()
                 )
                 self._verdicts.count_into(counts, case, roll, target)
-        chances: Counter[str] = Counter()
+        chances: dict[str, Fraction] = {}
         for divisor, counts in ways.items():
-            chances.update({name: Fraction(weight, divisor) for name, weight in counts.items()})
-        return Odds(self._prepared, totals, whole.scale, chances, 1)
+            for name, weight in counts.items():
+                chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
+        return Odds(self._prepared, totals, whole.scale, chances)
 
     def _answers(self, binding: Binding, names: dict[str, Answer]) -> Answers:
         """An earlier roll's dice are not this one's, for the game or for the limit."""

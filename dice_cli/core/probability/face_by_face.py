@@ -10,7 +10,7 @@ only those facts cannot tell it from any other, so the evaluator can stand in fo
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -43,15 +43,25 @@ def possibilities(
 ) -> list[Possibility]:
     """Their weights are over the pool's scale."""
     simplified = cache(lambda die: _with_like_values_joined(die, facts))
+    ends = (
+        (states, summaries, weight * ways, placed)
+        for runs, weight in pool.compositions.items()
+        for states, summaries, ways, placed in _fold(
+            compose([(simplified(die), count) for die, count in runs]), facts, arithmetic
+        )
+    )
+    return collected(facts, ends)
+
+
+def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility]:
+    """From the facts' last states, each with its summaries, its weight and its placed dice."""
     found: dict[tuple[Any, SummaryPair], Possibility] = {}
-    for runs, weight in pool.compositions.items():
-        runs = compose([(simplified(die), count) for die, count in runs])
-        for states, summaries, ways, placed in _fold(runs, facts, arithmetic):
-            answers = tuple(fact.result(state) for fact, state in zip(facts, states, strict=True))
-            known = found.get((answers, summaries)) or Possibility(
-                answers, summaries, 0, _listed(placed)
-            )
-            found[answers, summaries] = known._replace(weight=known.weight + weight * ways)
+    for states, summaries, weight, placed in ends:
+        answers = tuple(fact.result(state) for fact, state in zip(facts, states, strict=True))
+        known = found.get((answers, summaries)) or Possibility(
+            answers, summaries, 0, _listed(placed)
+        )
+        found[answers, summaries] = known._replace(weight=known.weight + weight)
     return list(found.values())
 
 
@@ -86,7 +96,7 @@ def _fold(
                     if (into := places.get(shown)) is None:
                         count, more = shown
                         key = (
-                            _stepped(facts, states, value, count),
+                            stepped(facts, states, value, count),
                             arithmetic.merge(summaries, more),
                         )
                         into = places[shown] = grown.setdefault(key, {})
@@ -102,7 +112,7 @@ def _fold(
             yield states, summaries, weight, placed
 
 
-def _stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
+def stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
     if len(facts) == 1:
         return (facts[0].step(states[0], value, count),)
     return tuple([fact.step(states[index], value, count) for index, fact in enumerate(facts)])

@@ -40,7 +40,7 @@ class Questions:
             self.hear(node.roll)
             self.hear_bindings(node.bindings)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
-            self.hear(node.target, _of_its_pool(node, facts))
+            self.hear(node.target, of_its_pool(node, facts))
             for operand in operands_of(node):
                 self.hear(operand)
         else:
@@ -65,7 +65,7 @@ def _fewest(facts: Iterable[Fact]) -> Facts:
     return _EVERYTHING if Values() in facts else facts
 
 
-def _of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
+def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
     """What must be known of a pool, to tell those facts of a count, keep or function on it."""
     operands = [value for value in map(constant, operands_of(node)) if value is not None]
     if len(operands) < len(operands_of(node)):

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from bisect import bisect_left
-from collections.abc import Mapping
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
+from numbers import Number
 from operator import mul
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from dice_cli.core.numbers import TOO_LARGE, Value, to_json
+from dice_cli.core.probability.open_ends import directions
+from dice_cli.core.probability.reducing import fractions_over
 from dice_cli.core.probability.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
 
 _FINEST_UNIT: int = TOO_LARGE**3
+_RARE_ENOUGH_TO_BE_CUT = 1e-9
 
 
 class Odds:
@@ -26,11 +32,10 @@ class Odds:
         prepared: PreparedRoll,
         totals: Weights,
         scale: int,
-        verdicts: Mapping[str, int | Fraction],
-        verdict_scale: int,
+        verdicts: Mapping[str, Fraction],
         seed: str | None = None,
     ) -> None:
-        """Weights over their scales. With a seed they are the counts of a simulation."""
+        """The weights are over the scale. With a seed they are the counts of a simulation."""
         self._prepared = prepared
         self._table = totals
         self._scale = scale
@@ -40,7 +45,7 @@ class Odds:
         self.verdicts: dict[str, Fraction] | None = None
         if verdicts:
             outcomes = [each.name for each in prepared.game.outcomes if each.name in verdicts]
-            self.verdicts = {name: Fraction(verdicts[name], verdict_scale) for name in outcomes}
+            self.verdicts = {name: verdicts[name] for name in outcomes}
 
     def __repr__(self) -> str:
         return f"<Odds {self.expression!r}: {self.method}, mean {float(self.mean):g}>"
@@ -49,20 +54,37 @@ class Odds:
     def expression(self) -> str:
         return self._prepared.expression
 
-    @property
+    @cached_property
     def outcomes(self) -> dict[Value, Fraction]:
         """Each total, least first, and its chance."""
-        return {total: self.probability(total) for total in self._totals}
+        return dict(
+            zip(self._totals, fractions_over(self._scale, self._weights.values()), strict=True)
+        )
 
-    def probability(self, total: Value) -> Fraction:
-        return Fraction(self._weights.get(total, 0), self._scale)
+    def probability(self, total: Value | float) -> Fraction:
+        return Fraction(self._weights.get(_exactly(total), 0), self._scale)
 
-    def at_least(self, total: Value) -> Fraction:
+    def at_least(self, total: Value | float) -> Fraction:
         """The tail counts as high, where it nearly always lies, up to the greatest total listed."""
-        below = bisect_left(self._totals, total)
-        if below == len(self._totals):
-            return Fraction(0)
-        return 1 - Fraction(self._running[below], self._scale)
+        return 1 - self._chance_of_first(bisect_left(self._totals, _exactly(total)))
+
+    def at_most(self, total: Value | float) -> Fraction:
+        return self._chance_of_first(bisect_right(self._totals, _exactly(total)))
+
+    def percentile(self, percent: Value | float) -> Value:
+        """The least total that so many of a hundred rolls do not exceed."""
+        if not 0 <= _exactly(percent) <= 100:
+            raise ValueError(f"a percentile is from 0 to 100, not {percent}")
+        tail = self._scale - self._running[-1]  # it may lie at the low end, as for -1d2!
+        wanted = math.ceil(Fraction(_exactly(percent)) * self._scale / 100) - tail
+        return self._totals[max(bisect_left(self._running, wanted) - 1, 0)]
+
+    def _chance_of_first(self, count: int) -> Fraction:
+        return (
+            Fraction(1)
+            if count == len(self._totals)
+            else Fraction(self._running[count], self._scale)
+        )
 
     @property
     def tail(self) -> Fraction:
@@ -80,8 +102,7 @@ class Odds:
     @property
     def median(self) -> Value:
         """The least total that half of all rolls do not exceed."""
-        tail = self._scale - self._running[-1]  # it may lie at the low end, as for -1d2!
-        return self._totals[bisect_left(self._running, (self._scale + 1) // 2 - tail) - 1]
+        return self.percentile(50)
 
     @cached_property
     def mean(self) -> Fraction:
@@ -149,9 +170,48 @@ class Odds:
         return Fraction(sum(map(mul, powers, ways)), sum(ways) * unit**degree)
 
 
-def chances_of(odds: Odds) -> tuple[list[Value], list[float]]:
-    """The totals that can occur, least first, and their chances. It is for this package alone."""
-    return odds._totals, [weight / odds._scale for weight in odds._weights.values()]
+def _exactly(number: Value | float) -> Any:
+    """A float means its decimal, so 0.1 is a tenth."""
+    if isinstance(number, float):
+        return Fraction(repr(float(number))) if math.isfinite(number) else number
+    if not isinstance(number, Number):
+        raise TypeError(f"a total is a number, not {type(number).__name__}")
+    return number
+
+
+# What follows is for this package, and no promise to other programs.
+
+
+class Series(NamedTuple):
+    """The totals that can occur, least first, and their chances. Floats could not be the totals."""
+
+    totals: list[Value]
+    chances: Sequence[float]
+    at_least: Sequence[float]
+    at_most: Sequence[float]
+
+
+def series_of(odds: Odds) -> Series:
+    scale, below = odds._scale, odds._running[:-1]
+    chances = array("d", (weight / scale for weight in odds._weights.values()))
+    at_least = array("d", ((scale - weight) / scale for weight in below))
+    return Series(
+        odds._totals, chances, at_least, array("d", [*(each / scale for each in below[1:]), 1])
+    )
+
+
+def open_ends_of(odds: Odds) -> tuple[bool, bool]:
+    """Are the least and the greatest total only where a tail was cut off?"""
+    towards = directions(odds._prepared.tree) if odds.tail else set()
+    low, high = (odds.probability(end) < _RARE_ENOUGH_TO_BE_CUT for end in (odds.min, odds.max))
+    return low and -1 in towards, high and 1 in towards
+
+
+def for_another(odds: Odds, prepared: PreparedRoll) -> Odds:
+    """The same odds, for a roll with the same tree and game."""
+    twin = copy.copy(odds)
+    twin._prepared = prepared
+    return twin
 
 
 def roll_of(odds: Odds) -> PreparedRoll:

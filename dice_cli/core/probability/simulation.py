@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from fractions import Fraction
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
@@ -63,4 +64,5 @@ def simulate(
             if len(totals) > _MOST_TOTALS:
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
-    return Odds(prepared, Weights.of(totals), done, outcomes, done, seed=seed)
+    verdicts = {name: Fraction(count, done) for name, count in outcomes.items()}
+    return Odds(prepared, Weights.of(totals), done, verdicts, seed)

@@ -148,3 +148,43 @@ def test_what_does_not_fit_the_budget_is_simulated():
 
 def test_ties_whose_order_is_lost_are_simulated_rather_than_guessed():
     assert odds("(1d4+1d6)smin3kh1!o").method == "simulated"
+
+
+def test_a_float_means_its_decimal_and_text_is_no_total():
+    tenths = odds("1d10/10")
+    assert (tenths.at_least(0.1), tenths.probability(0.3), tenths.at_most(0.3)) == (
+        1,
+        Fraction(1, 10),
+        Fraction(3, 10),
+    )
+    assert (tenths.at_most(0), tenths.at_most(float("inf"))) == (0, 1)
+    for ask in (tenths.at_least, tenths.at_most, tenths.probability, tenths.percentile):
+        with pytest.raises(TypeError):
+            ask("3")
+
+
+def test_percentiles():
+    assert [odds("d100").percentile(percent) for percent in (0, 10, 10.5, 90, 100)] == [
+        1,
+        10,
+        11,
+        90,
+        100,
+    ]
+    with pytest.raises(ValueError, match="0 to 100"):
+        odds("d6").percentile(101)
+
+
+@pytest.mark.parametrize("notation", ["1200d6>=5", "1200d6>=4", "900d12>=10", "300d211>=100"])
+def test_large_outcomes_are_in_lowest_terms_and_worked_out_once(notation):
+    chances = odds(notation)
+    assert chances.outcomes is chances.outcomes
+    for total, chance in list(chances.outcomes.items())[::37]:
+        assert chance.as_integer_ratio() == chances.probability(total).as_integer_ratio()
+
+
+def test_cards_and_lotteries_are_exact():
+    assert odds("6d49u<=6").probability(6) == Fraction(1, 13_983_816)
+    assert odds("6d49u").probability(21) == Fraction(1, 13_983_816)
+    assert odds("(hand: 13d52u, hand<=4)").mean == 1
+    assert odds("5d52ukh1").at_least(52) == Fraction(5, 52)

@@ -101,7 +101,7 @@ def after_term(cursor: Cursor) -> Refusal:
         hint = "write it as in `d20+5 with advantage` or `d20adv+5`"
         return unexpected(token, f"{cite(token)} ends a roll that has one plain d20", hint)
     if token.kind == "..":
-        hint = "a run of numbers lists a die's faces, as in `d{1..5}`"
+        hint = "a run of numbers lists faces, as in `d{1..5}`, or is a sweep, which needs --odds"
         return Refusal("UNEXPECTED_CHARACTER", "'..' cannot stand here", token, hint)
     if token.kind in _CONNECTIVES:
         hint = "write it as in `if d6 > 1 and d8 > 1 then 2d6 else 1`"

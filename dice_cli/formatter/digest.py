@@ -1,0 +1,54 @@
+"""The few figures of a roll's odds that a summary or a chart's head needs, without its table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from dice_cli.core.probability.result import Odds, open_ends_of, roll_of
+from dice_cli.core.text import visible
+
+PERCENTILES = (10, 50, 90)
+
+
+class Digest:
+    def __init__(self, odds: Odds, variables: Mapping[str, int] | None = None) -> None:
+        """`variables` are those of a sweep."""
+        prepared = roll_of(odds)
+        source = prepared.source
+        # A swept roll is one text for many trees, and a game's own is known by its use.
+        is_as_typed = variables or prepared.roll.game
+        self.notation = visible(source.notation.strip() if is_as_typed else odds.expression)
+        use = (
+            source.notation.strip() if source.macro in source.notation.split()[:1] else source.macro
+        )
+        self.title = visible(source.name or source.comment or use or self.notation)
+        self.variables = dict(variables or {})
+        self.mean, self.stdev = float(odds.mean), odds.stdev
+        self.percentiles = [odds.percentile(percent) for percent in PERCENTILES]
+        self.median, self.min, self.max = odds.median, odds.min, odds.max
+        self.is_open_below, self.is_open_above = open_ends_of(odds)
+        self.tail, self.trials, self.standard_error = (
+            float(odds.tail),
+            odds.trials,
+            odds.standard_error,
+        )
+        verdicts = odds.verdicts or {}
+        outcomes = prepared.game.outcomes if verdicts else []
+        self.outcomes = [visible(each.name) for each in outcomes]  # all of its game's, worst first
+        self.verdicts = {visible(name): float(chance) for name, chance in verdicts.items()}
+        good = {each.name for each in outcomes if each.good}
+        self.good = float(sum(verdicts.get(name, 0) for name in good)) if verdicts else None
+        self.rolls_under = bool(verdicts) and prepared.game.rolls_under
+
+    @property
+    def headline(self) -> float:
+        """The chance of a good outcome, or without a verdict the mean."""
+        return self.mean if self.good is None else self.good
+
+
+def outcomes_among(digests: list[Digest]) -> list[str]:
+    """Those that can occur in any of them, in their games' order."""
+    possible = {name for each in digests for name in each.verdicts}
+    return list(
+        dict.fromkeys(name for each in digests for name in each.outcomes if name in possible)
+    )

@@ -1,0 +1,48 @@
+"""Odds as CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from dice_cli.core.numbers import to_json
+from dice_cli.core.probability.result import Odds, series_of
+from dice_cli.core.text import visible
+from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among
+
+HEADER = "roll,total,probability,at_least,at_most\n"
+
+
+def totals_as_csv(odds: Odds) -> str:
+    title = Digest(odds).title
+    return _csv(
+        [title, to_json(total), *chances] for total, *chances in zip(*series_of(odds), strict=True)
+    )
+
+
+def summary_as_csv(digests: list[Digest]) -> str:
+    outcomes = outcomes_among(digests)
+    header = ["roll", *map(visible, digests[0].variables), "mean", "stdev"]
+    header += [*(f"p{rank}" for rank in PERCENTILES), *outcomes, "method"]
+    rows = [
+        [
+            *(each.title, *each.variables.values(), each.mean, each.stdev),
+            *map(to_json, each.percentiles),
+            *(each.verdicts.get(name, 0.0) for name in outcomes),
+            "exact" if each.trials is None else "simulated",
+        ]
+        for each in digests
+    ]
+    return _csv([header, *rows])
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([map(_inert, row) for row in rows])
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell

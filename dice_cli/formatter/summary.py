@@ -1,0 +1,178 @@
+"""Many rolls at a glance: a summary with one row for each, and the grid of two sweeps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from dice_cli.core.text import visible
+from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among
+from dice_cli.formatter.figures import draw_bar, figure, percent
+from dice_cli.formatter.painter import HEAT, SERIES, paint_lines
+from dice_cli.formatter.screen import Screen
+
+_SHORTEST_BAR, _LONGEST_BAR = 5, 30
+_LEVELS = "▁▂▃▄▅▆▇█"
+
+
+class _Column(NamedTuple):
+    heading: str
+    cells: list[Text]
+    is_left: bool = False
+
+    @property
+    def width(self) -> int:
+        return max(Text(self.heading).cell_len, *(cell.cell_len for cell in self.cells))
+
+
+def draw_summary(digests: list[Digest], screen: Screen) -> str:
+    titles = {each.title for each in digests}
+    has_title_row = len(titles) == 1 and bool(digests[0].variables)
+    keys = [] if has_title_row else [_titles(digests, screen)]
+    keys += [
+        _Column(visible(name), [Text(str(each.variables[name]), "strong") for each in digests])
+        for name in digests[0].variables
+    ]
+    figures = [
+        _Column(
+            "mean",
+            [
+                Text(f"{each.mean:.2f}" if abs(each.mean) < 1e9 else figure(each.mean), "strong")
+                for each in digests
+            ],
+        ),
+        _Column(
+            "std dev",
+            [
+                Text(f"{each.stdev:.2f}" if each.stdev < 1e9 else figure(each.stdev))
+                for each in digests
+            ],
+        ),
+    ]
+    for index, rank in enumerate(PERCENTILES):
+        figures.append(
+            _Column(f"{rank}th", [Text(figure(each.percentiles[index])) for each in digests])
+        )
+    for name in outcomes_among(digests):
+        chances = [
+            percent(each.verdicts.get(name), each.verdicts.get(name) == 1) for each in digests
+        ]
+        figures.append(_Column(name, list(map(Text, chances))))
+    blocks = list(_blocks(keys, figures, screen, gap=2))
+    if screen.width:
+        _add_bars(blocks, keys, digests, screen)
+    head = [Text(digests[0].title, "name")] if has_title_row else []
+    return _drawn(head, blocks, digests, screen, gap=2)
+
+
+def draw_grid(digests: list[Digest], screen: Screen) -> str:
+    """One roll under two sweeps: the first goes down, and the second across."""
+    down, across = digests[0].variables
+    at = {tuple(each.variables.values()): each for each in digests}
+    rows, columns = (sorted({place[axis] for place in at}) for axis in (0, 1))
+    shares = dict(zip(at, _shares(list(at.values())), strict=True))
+    is_wide = not screen.width or screen.width >= len(f"{down}\\{across}") + len(columns) * len(
+        " ▁100%"
+    )
+
+    def cell(place: tuple[int, int]) -> Text:
+        if (each := at.get(place)) is None:
+            return Text("-")
+        if not screen.width:
+            return Text(
+                f"{each.mean:.2f}"
+                if each.good is None
+                else percent(each.good or None, each.good == 1)
+            )
+        text = figure(each.mean, 2) if each.good is None else _whole_percent(each.good)
+        level = (
+            _LEVELS[round(shares[place] * (len(_LEVELS) - 1))] if is_wide and screen.unicode else ""
+        )
+        return Text(
+            f"{level}{text:>3}" if level else text, HEAT[round(shares[place] * (len(HEAT) - 1))]
+        )
+
+    keys = [_Column(visible(f"{down}\\{across}"), [Text(str(row), "strong") for row in rows])]
+    cells = [_Column(str(column), [cell((row, column)) for row in rows]) for column in columns]
+    what = "the mean" if digests[0].good is None else "the chance of a good outcome"
+    head = [Text.assemble((digests[0].title, "name"), (f": {what}", "aside"))]
+    return _drawn(head, list(_blocks(keys, cells, screen, gap=1)), digests, screen, gap=1)
+
+
+def _whole_percent(chance: float) -> str:
+    """Rounding never makes the unlikely look impossible, or the likely sure."""
+    return "<1%" if 0 < chance < 0.005 else ">99%" if 0.995 <= chance < 1 else f"{chance:.0%}"
+
+
+def _titles(digests: list[Digest], screen: Screen) -> _Column:
+    titles = [Text(each.title, "name") for each in digests]
+    for title in titles if screen.width else ():
+        title.truncate(
+            max((screen.width or 0) * 2 // 5, 4), overflow="ellipsis" if screen.unicode else "crop"
+        )
+    return _Column("roll", titles, is_left=True)
+
+
+def _shares(digests: list[Digest]) -> list[float]:
+    """Each headline from 0 to 1: a chance as it is, and a mean among the others."""
+    values = [each.headline for each in digests]
+    if all(each.good is not None for each in digests):
+        return values
+    values = [each.mean for each in digests]
+    low, high = min(0, *values), max(values)
+    return [(value - low) / (high - low) if high > low else 0 for value in values]
+
+
+def _add_bars(
+    blocks: list[list[_Column]], keys: list[_Column], digests: list[Digest], screen: Screen
+) -> None:
+    """Beside the last block if there is room, and else in a block of their own."""
+    heading = "good" if all(each.good is not None for each in digests) else "mean"
+
+    def room_beside(columns: list[_Column]) -> int:
+        return min((screen.width or 0) - sum(each.width + 2 for each in columns), _LONGEST_BAR)
+
+    if room_beside(blocks[-1]) < max(len(heading), _SHORTEST_BAR):
+        if room_beside(keys) < max(len(heading), _SHORTEST_BAR):
+            return
+        blocks.append(list(keys))
+    room = room_beside(blocks[-1])
+    bars = [Text(draw_bar(share, room, screen), SERIES[0]) for share in _shares(digests)]
+    blocks[-1].append(_Column(heading, bars, is_left=True))
+
+
+def _blocks(
+    keys: list[_Column], columns: Sequence[_Column], screen: Screen, gap: int
+) -> Iterator[list[_Column]]:
+    """As many columns as fit the width, each lot led by the keys."""
+    block = list(keys)
+    for column in columns:
+        needed = sum(each.width + gap for each in block) + column.width
+        if screen.width and needed > screen.width and len(block) > len(keys):
+            yield block
+            block = list(keys)
+        block.append(column)
+    yield block
+
+
+def _drawn(
+    head: list[Text], blocks: list[list[_Column]], digests: list[Digest], screen: Screen, gap: int
+) -> str:
+    parts: list[RenderableType] = list(head)
+    for block in blocks:
+        table = Table.grid(padding=(0, gap, 0, 0))
+        for column in block:
+            table.add_column(
+                justify="left" if column.is_left else "right", no_wrap=True, overflow="crop"
+            )
+        table.add_row(*(Text(column.heading, "aside") for column in block))
+        for cells in zip(*(column.cells for column in block), strict=True):
+            table.add_row(*cells)
+        parts += [table] if block is blocks[0] else [Text(), table]
+    if estimates := sum(each.trials is not None for each in digests):
+        parts.append(Text(f"estimates, by simulation: {estimates} of {len(digests)}", "note"))
+    return paint_lines(Group(*parts), screen)

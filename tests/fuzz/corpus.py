@@ -1,0 +1,21 @@
+"""The inputs that the fuzzer starts from: the cases, our games, and tables of every form."""
+
+from tests.fuzz.target import READERS, game, notation, prose, table
+from tests.support.cases import CASES, all_cases
+from tests.support.command import PROJECT
+
+
+def starts():
+    for reader, choice, text in _texts():
+        yield bytes([READERS.index(reader), choice]) + text.encode(errors="surrogateescape")
+
+
+def _texts():
+    for case in [case for path in sorted(CASES.glob("*.jsonl")) for case in all_cases(path.stem)]:
+        words = case.get("args") or [case["notation"]]
+        yield prose if "--text" in words else notation, 0, words[-1]
+        for name, text in case.get("files", {}).items():
+            if name[-3:] in (".md", "csv", "txt"):
+                yield table, [".md", "csv", "txt"].index(name[-3:]), text
+    for number, path in enumerate(sorted(PROJECT.glob("dice_cli/core/games/rules/*.toml"))):
+        yield game, number, path.read_text()
