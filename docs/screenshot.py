@@ -14,8 +14,11 @@ from rich.text import Text
 COMMANDS = [
     "roll -v --seed 141 4dFkh3+2 vs 3",
     "roll -v --seed 19 '4d6!kh3 + 1d8!![fire]'",
+    "roll -v --seed 3 daggerheart 2 vs 13",
+    "roll --seed 1 --text 'You meet 2d4 goblins.'",
     "roll '1d20+5>=15'",
     "roll --odds 4dF",
+    "roll --odds --set bonus=0..3 --set ac=10..20 'd20+bonus vs ac'",
 ]
 
 roll = os.path.join(sysconfig.get_path("scripts"), "roll")

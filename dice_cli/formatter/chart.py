@@ -37,11 +37,7 @@ class Charted:
         self.counts_successes = isinstance(tree, nodes.SuccessCount)
 
 
-def draw_odds(all_odds: Sequence[Odds], screen: Screen) -> str:
-    return draw_chart(list(map(Charted, all_odds)), screen, at_most=False)
-
-
-def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool) -> str:
+def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool = False) -> str:
     """In a terminal, a game that rolls under is charted `at_most` unasked."""
     chart = _Chart(rolls, screen, at_most)
     parts: list[RenderableType] = []
@@ -57,7 +53,7 @@ class _Chart:
         self._rolls = rolls
         self._screen = screen
         self._at_most = at_most
-        self._width = screen.width or (80 if screen.styled else None)
+        self._width = screen.for_charts().width
         self._colors = {roll: SERIES[place % len(SERIES)] for place, roll in enumerate(rolls)}
         room = _IN_A_TERMINAL if self._width else _IN_A_PIPE
         spare = (screen.height or 0) - _LINES_AROUND

@@ -12,3 +12,7 @@ class Screen(Record):
 
     def glyph(self, fancy: str, plain: str) -> str:
         return fancy if self.unicode else plain
+
+    def for_charts(self) -> "Screen":
+        """Styled output is drawn as for a terminal, even in a pipe."""
+        return self._replace(width=80) if self.styled and not self.width else self

@@ -30,6 +30,7 @@ class _Column(NamedTuple):
 
 
 def draw_summary(digests: list[Digest], screen: Screen) -> str:
+    screen = screen.for_charts()
     titles = {each.title for each in digests}
     has_title_row = len(titles) == 1 and bool(digests[0].variables)
     keys = [] if has_title_row else [_titles(digests, screen)]
@@ -71,6 +72,7 @@ def draw_summary(digests: list[Digest], screen: Screen) -> str:
 
 def draw_grid(digests: list[Digest], screen: Screen) -> str:
     """One roll under two sweeps: the first goes down, and the second across."""
+    screen = screen.for_charts()
     down, across = digests[0].variables
     at = {tuple(each.variables.values()): each for each in digests}
     rows, columns = (sorted({place[axis] for place in at}) for axis in (0, 1))

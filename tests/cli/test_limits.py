@@ -7,7 +7,7 @@ import pytest
 
 from dice_cli import RollError, odds, parse, roll
 from dice_cli.core.syntax.spelling import spell
-from dice_cli.formatter.chart import draw_odds
+from dice_cli.formatter.chart import Charted, draw_chart
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
@@ -50,7 +50,7 @@ def test_every_output_works_at_the_greatest_depth(shape):
     assert repr(parse(text)).count("(") > 2
     chances = odds(text, seed=1)
     assert chances.min <= result.total <= chances.max
-    assert "mean" in draw_odds([chances], screen)
+    assert "mean" in draw_chart([Charted(chances)], screen)
 
 
 @pytest.mark.parametrize("depth", [201, 202, 1_000])

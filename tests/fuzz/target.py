@@ -13,7 +13,7 @@ from dice_cli.core.syntax.definitions import Definitions
 from dice_cli.core.syntax.queries import free_names
 from dice_cli.core.syntax.reader import parse_line
 from dice_cli.formatter import table_view
-from dice_cli.formatter.chart import draw_odds
+from dice_cli.formatter.chart import Charted, draw_chart
 from dice_cli.formatter.digest import Digest
 from dice_cli.formatter.messages import roll_error
 from dice_cli.formatter.plain import json_line
@@ -44,10 +44,7 @@ def notation(line, choice, screen, games=BUILT_IN):
     try:
         trees = parse_line(line, Definitions(VARIABLES, games))[:3]
     except RollError as error:
-        assert 0 <= error.start <= error.end <= len(line)
-        assert_harmless(roll_error(error, line, "", screen))
-        if "`" not in line and games is BUILT_IN:
-            assert_advice_parses(error.hint, VARIABLES)
+        exercise_error(error, line, screen, checks_hint="`" not in line and games is BUILT_IN)
         return
     rolls = [PreparedRoll(tree, game, games) for tree in trees]
     for place, result in enumerate(roll_each(rolls, SeededRng(1), LIMITS)):
@@ -62,12 +59,23 @@ def notation(line, choice, screen, games=BUILT_IN):
         odds = odds_of(
             prepared, LIMITS, None, "1", before=Before(needed_by(prepared, rolls[:place]), {})
         )
-        drawn = draw_odds([odds], screen) if choice % 4 else draw_summary([Digest(odds)], screen)
+        drawn = (
+            draw_chart([Charted(odds)], screen)
+            if choice % 4
+            else draw_summary([Digest(odds)], screen)
+        )
         assert_harmless(json_line(odds.to_dict()) + drawn)
         if odds.method == "exact":
             assert 0 <= odds.tail <= 1e-12
             assert odds.tail or odds.probability(result.total)
             assert odds.tail or not result.verdict or odds.verdicts[result.verdict.outcome]
+
+
+def exercise_error(error, line, screen, checks_hint):
+    assert 0 <= error.start <= error.end <= len(line)
+    assert_harmless(roll_error(error, line, "", screen))
+    if checks_hint:
+        assert_advice_parses(error.hint, VARIABLES)
 
 
 def game(text, choice, screen):

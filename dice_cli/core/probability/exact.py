@@ -11,6 +11,7 @@ from dice_cli.core.probability.blocks import Answer, Answers, Situation, situati
 from dice_cli.core.probability.budget import budget, spend, steps_to_add
 from dice_cli.core.probability.distribution import Distribution, JointArithmetic, totals_alone
 from dice_cli.core.probability.engine import Engine
+from dice_cli.core.probability.pool_engine import check_draws
 from dice_cli.core.probability.questions import Questions
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.verdicts import Verdicts
@@ -37,6 +38,7 @@ class _WholeRoll:
 
     def __init__(self, prepared: PreparedRoll, limits: Limits, before: Before) -> None:
         self._prepared = prepared
+        self._limits = limits
         tree, judge = prepared.tree, prepared.judge
         self._roll, self._target = sides_of(tree)
         self._earlier = [Binding(each.source.key or "", each.tree) for each in before.rolls]
@@ -95,7 +97,7 @@ class _WholeRoll:
     def _target_in(self, case: Situation, draws: int) -> Distribution | None:
         target = self._engine.given(case.names, self._target) if self._target else None
         try:
-            self._engine.check_draws(draws + (target.draws if target else 0))
+            check_draws(draws + (target.draws if target else 0), self._limits)
         except EvaluationError as error:
             raise error.at(self._prepared.tree.span) from None
         return target

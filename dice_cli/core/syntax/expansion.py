@@ -7,20 +7,17 @@ in force has it, so that no macro can capture a name of its caller's.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import count, pairwise
-from typing import TypeAlias
+from itertools import count
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import diagnostics
 from dice_cli.core.syntax.arguments import Use, items_from, read_use
 from dice_cli.core.syntax.definitions import Definitions, Macro
-from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
+from dice_cli.core.syntax.diagnostics.refusal import too_deep
 from dice_cli.core.syntax.length import Length
-from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.shorthands import with_advantage
-from dice_cli.core.syntax.splitting import split
+from dice_cli.core.syntax.texts import Lexed, TextLexer, as_a_term, check_brackets
 from dice_cli.core.syntax.tokens import (
     ARGUMENT,
     DIE,
@@ -35,14 +32,10 @@ from dice_cli.core.syntax.tokens import (
     Token,
 )
 from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
-from dice_cli.core.syntax.words import WordLexer
 
 _USES = (VARIABLE, MACRO)
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
 _EXPANDED = frozenset({*_USES, NAME, "of", ARGUMENT})
-_Lexed: TypeAlias = tuple[
-    list[Token], str | None
-]  # a roll, with its closing token, and its comment
 
 
 class Expanded(Record):
@@ -81,10 +74,10 @@ class Expander:
     def __init__(self, length: Length, is_notation: Callable[[str], bool] | None) -> None:
         """With `is_notation`, words are read too, and a name that is not notation may be bare."""
         self._length = length
-        self._is_notation = is_notation and cache(is_notation)
+        self._reads_words = is_notation is not None
+        self._lexer = TextLexer(is_notation)
         self._depth = 0
         self._keys: set[str] = set()  # of the results in force
-        self._lexed: dict[tuple[str, Definitions], list[_Lexed]] = {}
         # Of the present roll:
         self._texts: dict[str, None] = {}
         self._conditions = 0
@@ -93,30 +86,9 @@ class Expander:
     def rolls(self, line: str, definitions: Definitions, breaks: Sequence[int]) -> list[Expanded]:
         self._keys.update(definitions.results)
         scope = _Scope({name: _Result(name) for name in definitions.results}, definitions)
-        return self._each_roll(self._split(line, definitions, breaks), scope)
+        return self._each_roll(self._lexer.rolls(line, definitions, breaks), scope)
 
-    def _split(
-        self, text: str, definitions: Definitions, breaks: Sequence[int] = ()
-    ) -> list[_Lexed]:
-        """The rolls of a text, each with its comment. A comment by itself is for all before it."""
-        if is_notation := self._is_notation:
-
-            def is_macro(name: str) -> bool:
-                return definitions.has(name) and not is_notation(name)
-
-            lexer: Lexer = WordLexer(text, is_macro, definitions.parameters_of)
-        else:
-            lexer = Lexer(text)
-        rolls: list[_Lexed] = []
-        for start, stop in pairwise([0, *breaks, len(text)]):
-            tokens, comment = lexer.read(start, stop)
-            if rolls and len(tokens) == 1:
-                rolls = [(roll, own or comment) for roll, own in rolls]
-            else:
-                rolls += [(roll, comment) for roll in split(tokens)]
-        return rolls
-
-    def _each_roll(self, lexed: list[_Lexed], scope: _Scope) -> list[Expanded]:
+    def _each_roll(self, lexed: list[Lexed], scope: _Scope) -> list[Expanded]:
         """Expand rolls one after another. Each may use the names of those before it."""
         expanded: list[Expanded] = []
         for tokens, comment in lexed:
@@ -166,16 +138,12 @@ class Expander:
         title = macro.signature.name if macro and stands_alone else None
         self._texts, self._tested = {}, {}
         tokens = self._inline(tokens, scope)
-        retested = (
-            next((name for name, again in self._tested.items() if again), None)
-            if self._tested
-            else None
-        )
+        retested = next(filter(self._tested.get, self._tested), None)
         return [Expanded(tokens, comment, None, None, title, tuple(self._texts), retested)]
 
     def _inline(self, tokens: list[Token], scope: _Scope) -> list[Token]:
         """Write out one roll, or the inside of a bracket, whose last token closes it."""
-        if self._is_notation is None and _EXPANDED.isdisjoint([token.kind for token in tokens]):
+        if not self._reads_words and _EXPANDED.isdisjoint([token.kind for token in tokens]):
             return tokens
         written: list[Token] = []
         brackets: list[_Bracket] = []
@@ -197,7 +165,7 @@ class Expander:
             elif not (token.kind == ARGUMENT and tokens[index].kind in "+-"):  # `name +2` is a sum
                 scope = self._scope_after(token, written, brackets, scope)
                 written.append(token)
-        return with_advantage(written) if self._is_notation else written
+        return with_advantage(written) if self._reads_words else written
 
     def _scope_after(
         self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
@@ -224,14 +192,10 @@ class Expander:
         takes_arguments = macro and macro.signature.parameters
         is_function = is_called and token.kind == MACRO and token.text.lower() in _FUNCTION_WORDS
         if is_function and not takes_arguments:
-            return [_moved(token, token, token.text.lower(), token.variable)], index + 1
+            return [token.like(token.text.lower(), token.variable)], index + 1
         if isinstance(meaning, _Result) and not takes_arguments:
             result = Token(RESULT, meaning.key, token.start, token.end, False, token.variable)
-            return [
-                _moved(token, token, "(", token.text),
-                result,
-                _moved(token, token, ")", token.text),
-            ], index + 1
+            return [token.like("(", token.text), result, token.like(")", token.text)], index + 1
         if isinstance(meaning, _Argument) and not takes_arguments:
             self._descend(token)
             self._length.add(
@@ -247,9 +211,9 @@ class Expander:
                 raise diagnostics.misuses.undefined(token, scope.definitions, scope.names)
             use = self._use(tokens, index, macro, scope)
             inner_rolls, inner_scope = self._enter(macro, use, scope)
-            inside = _as_a_term(inner_rolls, use.token)
-        _check_brackets(inside, use.token)
-        opener, closer = (_moved(token, use.token, kind, token.text) for kind in "()")
+            inside = as_a_term(inner_rolls, use.token)
+        check_brackets(inside, use.token)
+        opener, closer = (use.token.like(kind, token.text) for kind in "()")
         opener.game = macro.game.name if macro and macro.game else None
         term = [opener, *self._inline([*inside, closer], inner_scope)]
         self._depth -= 1
@@ -265,7 +229,7 @@ class Expander:
 
         return read_use(tokens, index, macro.signature, is_known)
 
-    def _enter(self, macro: Macro, use: Use, scope: _Scope) -> tuple[list[_Lexed], _Scope]:
+    def _enter(self, macro: Macro, use: Use, scope: _Scope) -> tuple[list[Lexed], _Scope]:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
         token = use.token
         if macro.key in scope.macros:
@@ -284,25 +248,13 @@ class Expander:
                 inner.names[parameter] = _Argument(use.arguments[parameter], scope)
             elif default:
                 self._length.add(len(default), token.start, token.end)
-                tokens = _as_a_term(self._moved_rolls(default, macro, token), token)
+                tokens = as_a_term(self._lexer.rolls_at(default, macro, token), token)
                 inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
             elif "(" not in token.text:
                 raise diagnostics.misuses.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
                 inner.names[parameter] = scope.names[parameter]
-        return self._moved_rolls(macro.text, macro, token), inner
-
-    def _moved_rolls(self, text: str, macro: Macro, use: Token) -> list[_Lexed]:
-        if (text, macro.definitions) not in self._lexed:
-            try:
-                self._lexed[text, macro.definitions] = self._split(text, macro.definitions)
-            except Refusal as refusal:
-                where = _moved(use, use, use.kind, use.text)
-                raise Refusal(refusal.code, refusal.message, where, refusal.hint) from None
-        return [
-            ([_moved(token, use, token.kind, use.text) for token in roll], comment)
-            for roll, comment in self._lexed[text, macro.definitions]
-        ]
+        return self._lexer.rolls_at(macro.text, macro, token), inner
 
     def _copy_in_place(
         self,
@@ -320,22 +272,18 @@ class Expander:
             raise diagnostics.misuses.misplaced_copies(tokens[index + 1])
         (item, *others), _ = items_from(tokens, index + 2, ",")
         copies, word = self._copies(tokens[index], item, scope), tokens[index + 1]
-        if (
-            copies == 1
-            and not others
-            and opener == len(written) - 1
-            and tokens[index + 3].kind != "of"
-        ):
+        is_only_item = not others and opener == len(written) - 1
+        if copies == 1 and is_only_item and tokens[index + 3].kind != "of":
             if is_group:
                 written.append(word)  # which tells the parser that this one member makes a group
             else:
                 written[opener - 1 : opener + 1] = [written[opener]]  # the least of one is itself
-        comma = _moved(word, word, ",", word.variable)
+        comma = word.like(",", word.variable)
         tokens[index : index + 2 + len(item)] = ([*item, comma] * copies)[:-1]
 
     def _copies(self, number: Token, item: Sequence[Token], scope: _Scope) -> int:
         """How many copies a token asks for. They are paid for before they are made."""
-        meaning, end = scope.names.get(number.text), _moved(number, number, END, None)
+        meaning, end = scope.names.get(number.text), number.like(END, None)
         is_result = number.kind in _USES and isinstance(meaning, _Result)
         tokens = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
         bare = [token for token in tokens if token.kind not in ("(", ")", END)]
@@ -367,40 +315,8 @@ class _Bracket:
         self.start = start
         self.outer_scope = outer_scope
         self.keys: list[str] = []
-        self.binding: tuple[str, int] | None = (
-            None  # the name being defined, and where its roll starts
-        )
+        self.binding: tuple[str, int] | None = None  # the name being defined, and its start
 
 
 def _size(tokens: Sequence[Token]) -> int:
     return sum(len(token.text) for token in tokens)
-
-
-def _moved(token: Token, place: Token, kind: str, variable: str | None) -> Token:
-    """A token, or one of another kind, at the place of a use."""
-    is_same = kind == token.kind or kind.isalpha()
-    moved = Token(
-        kind, token.text if is_same else kind, place.start, place.end, token.spaced, variable
-    )
-    moved.word = token.word if is_same else kind
-    return moved
-
-
-def _as_a_term(rolls: list[_Lexed], use: Token) -> list[Token]:
-    """The tokens of a macro that is used inside a roll."""
-    (*tokens, _), comment = rolls[0]
-    is_whole_roll = any(token.kind == "vs" for token in tokens) or rolls[0][0][0].kind == NAME
-    if len(rolls) > 1 or comment or is_whole_roll:
-        raise diagnostics.misuses.must_stand_alone(use)
-    return tokens
-
-
-def _check_brackets(tokens: list[Token], use: Token) -> None:
-    """A variable's brackets must not pair up with those around it."""
-    depth = 0
-    for token in tokens:
-        depth += NESTING.get(token.kind, 0)
-        if depth < 0:
-            raise diagnostics.misuses.unpaired(_moved(use, use, use.kind, use.text), token.kind)
-    if depth:
-        raise diagnostics.misuses.unpaired(_moved(use, use, use.kind, use.text), None)

@@ -41,3 +41,13 @@ class Token:
         self.end = end
         self.spaced = spaced  # a space stands before it
         self.variable = variable  # the variable it came out of, whose @name it then spans
+
+    def like(self, kind: str, variable: str | None) -> "Token":
+        """A token of another kind in this one's place."""
+        return Token(kind, kind, self.start, self.end, self.spaced, variable)
+
+    def moved_to(self, use: "Token") -> "Token":
+        """This token of a variable's text, at a use of that variable."""
+        moved = Token(self.kind, self.text, use.start, use.end, self.spaced, use.text)
+        moved.word = self.word
+        return moved

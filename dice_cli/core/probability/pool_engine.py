@@ -1,0 +1,269 @@
+"""The exact odds of the nodes that are pools, or that count or read one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import product
+from math import prod
+from typing import NamedTuple, Protocol, assert_never
+
+from dice_cli.core import dice
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import pool_function
+from dice_cli.core.limits import Limits, too_many_dice
+from dice_cli.core.numbers import Value
+from dice_cli.core.probability.budget import spend
+from dice_cli.core.probability.counting import power
+from dice_cli.core.probability.dealing import deal
+from dice_cli.core.probability.die import DieDistribution, DieState
+from dice_cli.core.probability.die_by_die import DieByDie
+from dice_cli.core.probability.distribution import (
+    Distribution,
+    JointArithmetic,
+    JointTally,
+    finished,
+    totals_alone,
+)
+from dice_cli.core.probability.extra_draws import NEGLIGIBLE
+from dice_cli.core.probability.face_by_face import Possibility, possibilities
+from dice_cli.core.probability.keeping import keep
+from dice_cli.core.probability.pools import (
+    IdenticalDice,
+    Mixture,
+    Order,
+    PoolDistribution,
+    compose,
+    side_by_side,
+)
+from dice_cli.core.probability.questions import TOTAL, Facts
+from dice_cli.core.probability.summing import total_of
+from dice_cli.core.probability.unique import unique
+from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import (
+    die_type_of,
+    is_pool,
+    operands_of,
+    steps_of,
+    tests_of,
+    walk,
+)
+
+# How many shares of the tail a node may cut off.
+_TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
+_ROUNDING_MARGIN = 0.999  # the shares are floats, and must not add up to more than the tail
+_STEPS_FOR_A_NODE = 200
+
+
+class _LaterUse(NamedTuple):
+    """What the modifiers still to come will do with a pool."""
+
+    only_summed: bool = True  # none looks at single dice
+    rolls_again: bool = False  # one may explode or reroll a die
+
+
+class _Totals(Protocol):
+    """What a pool needs of the rest of its tree: operands, members and named results."""
+
+    def distribution(self, node: Node) -> Distribution: ...
+
+    def each(self, siblings: Sequence[Node]) -> list[Distribution]: ...
+
+    def witness(self, name: str) -> RolledNode: ...
+
+
+def check_draws(draws: int, limits: Limits) -> None:
+    if draws > limits.max_dice:
+        raise too_many_dice(limits)
+
+
+class PoolEngine:
+    def __init__(
+        self, totals: _Totals, trees: Sequence[Node], arithmetic: JointArithmetic, limits: Limits
+    ) -> None:
+        """The `trees` are all that share the tail."""
+        self._totals = totals
+        self._arithmetic = arithmetic
+        self._limits = limits
+        self._die_by_die = DieByDie(arithmetic, limits)
+        self._die_types: dict[object, dice.DieType] = {}
+        shares = sum(_TAIL_SHARES.get(type(node), 0) for tree in trees for node in walk(tree))
+        self._tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(shares, 1)
+
+    def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
+        if dealt := deal(node, TOTAL, self._arithmetic, self._limits):
+            return _of_one_fact(*dealt)
+        if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
+            return self._read_pool(node)
+        if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
+            inner = as_members([self._totals.distribution(node.target)])
+            return total_of(self._mix(self._operands(node), lambda _: inner), self._arithmetic)
+        return total_of(self._pool(node, _LaterUse()), self._arithmetic)
+
+    def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
+        if isinstance(node, nodes.Unique) and (
+            dealt := deal(node, facts, self._arithmetic, self._limits)
+        ):
+            return dealt
+        pool = self._pool(node, _LaterUse(only_summed=False))
+        return possibilities(pool, facts, self._arithmetic), pool.scale, pool.draws
+
+    def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
+        pool = self._pool(node.target, _LaterUse(only_summed=False))
+
+        def counted(values: Sequence[Value]) -> Distribution:
+            if isinstance(node, nodes.SuccessCount):
+                return total_of(pool, self._arithmetic, dice.scoring(*tests_of(node, values)))
+            facts = (pool_function(node.function, *values),)
+            return _of_one_fact(
+                possibilities(pool, facts, self._arithmetic), pool.scale, pool.draws
+            )
+
+        operands = self._operands(node)
+        if _are_certain(operands):
+            return counted(_certain_values(operands))
+        mixed = self._mix(operands, lambda values: as_members([counted(values)]))
+        return total_of(mixed, self._arithmetic)
+
+    def _pool(self, node: Node, use: _LaterUse) -> PoolDistribution:
+        try:
+            if isinstance(node, nodes.DiceTerm):
+                pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
+            elif isinstance(node, nodes.Modifier):
+                inner = self._pool(node.target, _use_before(node, use))
+                pool = self._mix(
+                    self._operands(node), lambda v: self._modified(node, inner, v, use)
+                )
+            elif isinstance(node, nodes.Binary):
+                pool = _joined(self._pool(node.left, use), self._pool(node.right, use))
+            elif isinstance(node, nodes.Name):
+                pool = _as_dice(self._totals.witness(node.name))
+            else:
+                pool = as_members(self._totals.each(node.children))
+            check_draws(pool.draws, self._limits)
+        except EvaluationError as error:
+            raise error.at(node.span) from None
+        return pool
+
+    def _dice(self, node: nodes.DiceTerm, count: Value, *sides: Value) -> PoolDistribution:
+        size, die_type = dice.dice_count(count), die_type_of(node, *sides)
+        check_draws(size, self._limits)
+        if not size:
+            return PoolDistribution({(): 1}, 1, 0)
+        # Like dice share one type, and so one distribution, so that their runs can join.
+        die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
+        die = self._die_by_die.new_die(die_type, False)
+        return PoolDistribution({((die, size),): 1}, power(die.total, size), size)
+
+    def _modified(
+        self,
+        node: nodes.Modifier,
+        pool: PoolDistribution,
+        operands: Sequence[Value],
+        use: _LaterUse,
+    ) -> PoolDistribution:
+        tests = tests_of(node, operands)
+        match node:
+            case nodes.Explode():
+                threshold = tests[0] if tests else None
+                return self._die_by_die.explode(pool, node, threshold, self._tail, use.only_summed)
+            case nodes.KeepDrop():
+                return keep(
+                    pool, steps_of(node, operands), self._arithmetic, self._tail, use.rolls_again
+                )
+            case nodes.Reroll(once=once):
+                return self._die_by_die.reroll(pool, dice.any_of(tests), once)
+            case nodes.Unique():
+                return unique(pool, self._die_by_die.new_die, self._limits)
+            case nodes.Clamp(kind=kind):
+                return self._die_by_die.clamp(pool, dice.bound(kind, *operands))
+            case nodes.Sort():
+                return pool._replace(order=Order.UNKNOWN)
+            case nodes.Critical():
+                return pool
+            case _:
+                assert_never(node)
+
+    def _operands(self, node: Node) -> list[Distribution]:
+        """Their dice are meta dice, so they have no summaries."""
+        below = []
+        for operand in operands_of(
+            node
+        ):  # not a comprehension: its frame would overflow a deep tree
+            weights, scale, draws = self._totals.distribution(operand)
+            below.append(Distribution({None: totals_alone(weights)}, scale, draws))
+        return below
+
+    def _mix(
+        self, operands: list[Distribution], make: Callable[[Sequence[Value]], PoolDistribution]
+    ) -> PoolDistribution:
+        """The mixture of a pool for each way that the operands can come out."""
+        if _are_certain(operands):
+            return make(_certain_values(operands))
+        tables = [dict(each.weights[None].items()) for each in operands]
+        for extreme in (min, max):  # a roll that can fail says so, even if it is too hard
+            make([extreme(table) for table in tables])
+        spend(_STEPS_FOR_A_NODE * prod(map(len, tables)))
+        mixture = Mixture()
+        draws, order = 0, Order.EXACT
+        for values in product(*tables):
+            pool = make(values)
+            weight = prod(table[value] for table, value in zip(tables, values, strict=True))
+            mixture.extend(pool.cases(weight))
+            draws, order = max(draws, pool.draws), min(order, pool.order)
+        scale = prod(each.scale for each in operands)
+        return mixture.pool(scale, draws + sum(each.draws for each in operands), order)
+
+
+def _are_certain(operands: list[Distribution]) -> bool:
+    return not any(each.draws for each in operands)
+
+
+def _certain_values(operands: list[Distribution]) -> list[Value]:
+    return [each.weights[None].totals[0] for each in operands]
+
+
+def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
+    """What a modifier, and those after it, do with the pool that it stands on."""
+    match node:
+        case nodes.Sort() | nodes.Critical():
+            return use
+        case nodes.KeepDrop() | nodes.Clamp():
+            return _LaterUse(only_summed=False, rolls_again=use.rolls_again)
+        case nodes.Explode() | nodes.Reroll() | nodes.Unique():
+            return _LaterUse(only_summed=False, rolls_again=True)
+        case _:
+            assert_never(node)
+
+
+def _joined(left: PoolDistribution, right: PoolDistribution) -> PoolDistribution:
+    mixture = Mixture(side_by_side(left.cases(), right.cases()))
+    return mixture.pool(1, left.draws + right.draws, min(left.order, right.order))
+
+
+def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distribution:
+    tallies: JointTally = {}
+    for each in found:
+        tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
+    return Distribution(finished(tallies), scale, draws)
+
+
+def _as_dice(witness: RolledNode) -> PoolDistribution:
+    """The dice of a named result, as a pool that can lie in just one way."""
+    counts = Counter([die.value for die in witness.dice])
+    runs = [
+        (DieDistribution(None, [(DieState(value), 1)]), count) for value, count in counts.items()
+    ]
+    return PoolDistribution({compose(runs): 1}, 1, 0)
+
+
+def as_members(totals: Sequence[Distribution]) -> PoolDistribution:
+    """Totals as a pool, each a die of its own. Like neighbours are identical dice."""
+    runs: list[IdenticalDice] = []
+    for index, total in enumerate(totals):
+        is_like = index and total.weights == totals[index - 1].weights
+        runs.append(runs[-1] if is_like else (DieDistribution.of(total.weights), 1))
+    scale, draws = prod(each.scale for each in totals), sum(each.draws for each in totals)
+    return PoolDistribution({compose(runs): 1}, scale, draws)
