@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
@@ -9,7 +10,7 @@ from itertools import pairwise
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.characters import fold
 from dice_cli.core.syntax.definitions import Definitions
-from dice_cli.core.syntax.names import is_result_name
+from dice_cli.core.syntax.names import BARE_NAME, is_result_name
 from dice_cli.core.syntax.reader import is_roll, rolls_dice
 
 
@@ -21,9 +22,8 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
     line = " ".join(words)
     if len(line) > MAX_LENGTH:
         return []
-    is_whole = cache(
-        lambda word: _is_named(word) or (not word.isdigit() and rolls_dice(word, definitions))
-    )
+    names = {word.partition(":")[0].strip().lower() for word in words if _is_named(word)}
+    is_whole = cache(lambda word: _is_whole(word, names, definitions))
     breaks: list[int] = []
     place = first = 0  # `first` is the word that opens the present roll
     for index, (before, word) in enumerate(pairwise(words), 1):
@@ -45,6 +45,14 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
             breaks.append(place)
             first = index
     return breaks
+
+
+def _is_whole(word: str, names: set[str], definitions: Definitions) -> bool:
+    """Is it a roll by itself, given the names of the line's results?"""
+    if _is_named(word) or (not word.isdigit() and rolls_dice(word, definitions)):
+        return True
+    used = names.intersection(re.findall(BARE_NAME, word.lower()))
+    return bool(used) and is_roll("".join(f"{name}: 2d6, " for name in used) + word, definitions)
 
 
 def _is_named(word: str) -> bool:

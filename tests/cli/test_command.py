@@ -200,11 +200,18 @@ def test_an_ascii_locale(run, options):
         (["d6 # bow", "d8", "+", "1", "#", "axe", "1d4", "2d6"], ["bow", "axe 1d4 2d6"]),
         (["a: d6 # all", "b: a//2 # half"], ["all", "half"]),
         (["8d6", "d4"], [None, None]),
+        (["full: 8d6", "full//2"], [None, None]),
+        (["hit: d20+5 vs 15", "if hit >= 15 then 2d6 # axe", "d4"], [None, "axe", None]),
         (["1d20", "vs", "1d20", "d6"], [None, None]),
     ],
 )
 def test_arguments_that_are_whole_rolls_are_rolls_of_their_own(run, words, comments):
     assert [record["comment"] for record in records(run("--json", *words))] == comments
+
+
+def test_a_named_number_is_not_taken_for_a_forgotten_die(run):
+    done = run("a: 1, b: 2")
+    assert (done.stdout, done.stderr) == ("a: 1\nb: 2\n", "")
 
 
 def test_a_d1_after_dice_is_still_taken_for_a_drop(run):

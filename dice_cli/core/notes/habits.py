@@ -21,7 +21,7 @@ _MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
 
 def other_meanings(source: Source) -> Iterator[str]:
     """The message of each note."""
-    yield from _habits_in(source.notation, is_whole_roll=True)
+    yield from _habits_in(source.notation, is_whole_roll=source.name is None)
     for text in source.variable_texts[:_MOST_SEARCHED]:
         yield from _habits_in(text, is_whole_roll=False)
     if source.retested:

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import accumulate, pairwise
+from typing import Any
 
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.blocks import Situation
-from dice_cli.core.probability.budget import spend
-from dice_cli.core.probability.convolution import combine_into
+from dice_cli.core.probability.budget import STEPS_FOR_A_FRACTION, spend
+from dice_cli.core.probability.convolution import convolve
 from dice_cli.core.probability.distribution import Distribution, totals_alone
 from dice_cli.core.probability.questions import Questions
 from dice_cli.core.probability.summaries import Summarizer
-from dice_cli.core.probability.weights import Tally, certain
+from dice_cli.core.probability.thresholds import thresholds_of
+from dice_cli.core.probability.weights import Weights, certain
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.rules import DICE_VIEWS
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import walk
 
-_STEPS_FOR_A_PAIR = 2  # of a total and a target
+_FEW_TOTALS = 20  # to judge each of so few is quicker than to find thresholds
+_VERDICTS_FOR_A_THRESHOLD = 2
 _STEPS_FOR_A_CONTEXT = 100
 _STEPS_FOR_A_VERDICT = 40
 _STEPS_FOR_A_DIE = 3  # that a rule reads
@@ -35,6 +46,9 @@ class Verdicts:
         views = {view: asked[view] for view in (*DICE_VIEWS, "natural") if view in asked}
         self.summarizer = Summarizer(views, rules) if views else None
         self._reads = asked.keys() & {"total", "target", "margin"}
+        self._thresholds = cache(self._find_thresholds)
+        divisions = sum(_is_division(node) for rule in rules for node in walk(rule))
+        self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + STEPS_FOR_A_FRACTION * divisions
 
     def count_into(
         self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
@@ -42,35 +56,74 @@ class Verdicts:
         """Add the ways to each outcome in one situation, over the scales of all three."""
         judge, summarizer = self._judge, self.summarizer
         results = {name: answer.witness for name, answer in case.names.items()}
-        targets = totals_alone(target.weights) if target else certain(0)
+        targets = totals_alone(target.weights) if target else None
         for summaries, totals in roll.weights.items():
             kept = [each[0] for each in (case.summaries, summaries) if each]
             seen = (
                 [face for each in kept for face in summarizer.witness(each)] if summarizer else []
             )
             context = judge.context(results, seen)
-            pairs: Tally = {}
-            combine_into(
-                pairs, totals, targets, self._as_read if target else _as_given, _STEPS_FOR_A_PAIR
-            )
-            spend(
-                _STEPS_FOR_A_CONTEXT
-                + _STEPS_FOR_A_DIE * len(seen)
-                + _STEPS_FOR_A_VERDICT * len(pairs)
-            )
-            for (total, against), ways in pairs.items():
-                judge.set_totals(context, total, against if target else None)
+            spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(seen))
+            for total, against, ways in self._cases(context, totals, targets):
+                judge.set_totals(context, total, against)
                 if outcome := judge.outcome(context):
                     counts[outcome.name] += case.weight * ways
                 spend(_STEPS_FOR_A_DIE * context.borrowed)
                 context.borrowed = 0
 
-    def _as_read(self, total: Value, target: Value) -> Hashable:
-        """The simplest pair that the rules cannot tell from this one."""
+    def _cases(
+        self, context: RollContext, totals: Weights, targets: Weights | None
+    ) -> Iterator[tuple[Value, Value | None, int]]:
+        """Pairs of a total and a target, each with the ways of all that it stands for."""
+        if targets:
+            totals, targets = self._as_read(totals, targets)
+        along_totals = not targets or len(totals) >= len(targets)
+        long, short = (totals, targets) if along_totals or not targets else (targets, totals)
+        sums = [0, *accumulate(long.ways)]
+        for fixed, fixed_ways in short.items() if short else [(None, 1)]:
+            starts = self._starts(context, long, fixed, along_totals)
+            for start, stop in pairwise([*starts, len(long)]):
+                if ways := sums[stop] - sums[start]:
+                    yield *_pair(long.totals[start], fixed, along_totals), ways * fixed_ways
+
+    def _as_read(self, totals: Weights, targets: Weights) -> tuple[Weights, Weights]:
+        """The simplest totals and targets that the rules cannot tell from these."""
         if self._reads <= {"margin"}:
-            return total - target, 0
-        return total, 0 if self._reads == {"total"} else target
+            return convolve(totals, Weights.of({-n: w for n, w in targets.items()})), certain(0)
+        return totals, certain(0, sum(targets.ways)) if self._reads == {"total"} else targets
+
+    def _starts(
+        self, context: RollContext, long: Weights, fixed: Value | None, along_totals: bool
+    ) -> list[int]:
+        """The places in the longer table at which the outcome may change."""
+        thresholds = self._thresholds(along_totals) if len(long) > _FEW_TOTALS else None
+        if thresholds is None:
+            spend(len(long) * self._steps_for_a_verdict)
+            return [place for place, ways in enumerate(long.ways) if ways]
+        spend((1 + _VERDICTS_FOR_A_THRESHOLD * len(thresholds)) * self._steps_for_a_verdict)
+        lines = []
+        for number in (0, 1):
+            self._judge.set_totals(context, *_pair(number, fixed, along_totals))
+            lines.append([roller(context).total for roller in thresholds])
+        starts = {0}
+        for at_zero, at_one in zip(*lines, strict=True):
+            if at_zero != at_one:
+                turn = Fraction(at_zero) / (at_zero - at_one)
+                starts |= {bisect_left(long.totals, turn), bisect_right(long.totals, turn)}
+        return sorted(starts - {len(long)})
+
+    def _find_thresholds(self, along_totals: bool) -> list[Roller] | None:
+        rising = {"margin", "total" if along_totals else "target"}
+        default = self._judge.default_target
+        if default and default.names & rising:
+            return None
+        found = thresholds_of([each.tree for each in self._judge.formulas], rising)
+        return None if found is None else list(map(roller_for, found))
 
 
-def _as_given(total: Value, target: Value) -> Hashable:
-    return total, target
+def _pair(along: Any, fixed: Any, along_totals: bool) -> tuple[Value, Value | None]:
+    return (along, fixed) if along_totals else (fixed, along)
+
+
+def _is_division(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Binary) and node.operator == "/"

@@ -61,15 +61,17 @@ class Judge:
         self._rules = rules = rules_of(game, tuple(own_names.items()))
 
         missing = set() if is_own else set(written)
-        self._default = rules.target if rules.target and not rules.target.names & missing else None
-        has_target = self.target is not None or self._default is not None
+        self.default_target = (
+            rules.target if rules.target and not rules.target.names & missing else None
+        )
+        has_target = self.target is not None or self.default_target is not None
         self.can_read = not any(when.names & missing for _, when in rules.outcomes)
         self.gives_verdicts = self.can_read and (has_target or not game.needs_target)
         self._missing = missing if has_target else missing | {"target", "margin"}
         self.outcomes = [row for row in rules.outcomes if not row[1].names & self._missing]
         self.formulas = [when for _, when in self.outcomes]  # all that an outcome rests on
-        if self.target is None and self._default:
-            self.formulas.append(self._default)
+        if self.target is None and self.default_target:
+            self.formulas.append(self.default_target)
 
     def _names_of_own_roll(self) -> tuple[tuple[str, ...], ...]:
         if self.game.roll is None:
@@ -123,8 +125,8 @@ class Judge:
         assert isinstance(names, dict)
         if "total" not in self.keys:
             names["total"] = GivenResult(total)
-        if target is None and self._default:
-            target = self._default.value(context)
+        if target is None and self.default_target:
+            target = self.default_target.value(context)
         margin = None if target is None else whole_if_so(total - target)
         for name, value in (("target", target), ("margin", margin)):
             if value is not None and name not in self.keys:

@@ -147,7 +147,7 @@ def no_comparison(cursor: Cursor, first: Token, side: nodes.Node) -> Refusal:
         mended = Suggestion("to compare the total", "if (2d6!) >= 7 then 1", *span, test)
         message = "the explosion took this comparison, so the condition has none"
         return Refusal("AMBIGUOUS_NOTATION", message, where, [mended])
-    compared = Suggestion("or the like", _A_CONDITION, span[1], span[1], " > 0 ")
+    compared = Suggestion("to test for more than nothing", _A_CONDITION, span[1], span[1], " > 0 ")
     return unexpected(where, "a condition needs a comparison", [compared])
 
 

@@ -1,0 +1,33 @@
+"""One verdict serves for a stretch of totals, and gives what each total would have given."""
+
+from collections import Counter
+from itertools import product
+
+import pytest
+
+from dice_cli import ScriptedRng, odds, roll
+
+GAMES = ["coc", "fate", "pbta", "pf2e", "savage", "shadowrun", None]
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize(
+    ("notation", "sides"),
+    [
+        ("d110 vs d30*3", (110, 30)),
+        ("d8*14 vs d130-10", (8, 130)),
+        ("d70/3 vs d25/2", (70, 25)),
+        ("d40*d3-9 vs 50", (40, 3)),
+    ],
+)
+def test_long_tables_agree_with_every_roll(game, notation, sides):
+    falls = list(product(*(range(1, each + 1) for each in sides)))
+    counts = Counter(roll(notation, rng=ScriptedRng(f), game=game).verdict.outcome for f in falls)
+    found = odds(notation, game=game).to_dict()["verdicts"]
+    assert found == pytest.approx({name: count / len(falls) for name, count in counts.items()})
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("notation", ["d1000 vs d1000", "d10 vs d100000"])
+def test_a_million_pairs_are_exact(game, notation):
+    assert odds(notation, game=game).method == "exact"
