@@ -45,7 +45,7 @@ class Sum(Fact):
         raise NotImplementedError
 
     def step(self, state: Value, value: Value, count: int) -> Value:
-        return state + count * self.worth(value)
+        return state + count * self.worth(value) if count else state
 
 
 class Total(Sum):
@@ -89,7 +89,7 @@ class Width(Fact):
     """How often the commonest value shows."""
 
     def step(self, state: int, value: Value, count: int) -> int:
-        return max(state, count)
+        return count if count > state else state
 
     def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
         return Height().rests_on(counts)

@@ -61,7 +61,7 @@ def compared(rolls, each_at_least, mean_at_least):
                 first_call("from dice_cli import odds", f"odds({ours!r}).mean"),
                 first_call("from icepool import Again, Vector, d", f"({theirs}).mean()"),
             )
-            for _ in range(9)
+            for _ in range(25)
         ]
         (own, own_mean), (peer, peer_mean) = map(min, zip(*runs, strict=True))
         assert math.isclose(own_mean, peer_mean, abs_tol=1e-8), f"{ours} is not {theirs}"

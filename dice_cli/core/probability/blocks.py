@@ -85,8 +85,8 @@ def situations(
             for answer, more, ways in answers.possible:
                 merged = arithmetic.merge(summaries, more)
                 key = facts, is_read and answer.facts, merged
-                known = grown.get(key) or Situation(still_read | {binding.name: answer}, merged, 0)
-                grown[key] = Situation(known.names, merged, known.weight + weight * ways)
+                known, _, so_far = grown.get(key) or (still_read | {binding.name: answer}, None, 0)
+                grown[key] = Situation(known, merged, so_far + weight * ways)
         current, scale = list(grown.values()), scale * common
         draws += max(answers.draws for answers in all_answers)
     return current, scale, draws

@@ -37,6 +37,7 @@ from dice_cli.core.syntax.queries import (
 
 _STEPS_TO_EVALUATE = 10  # a node, or a die that it reads
 
+_OfDice: TypeAlias = nodes.DiceTerm | nodes.OnPool
 _Combining: TypeAlias = nodes.Arithmetic | nodes.Comparison | nodes.Not
 _OfTotals: TypeAlias = (
     _Combining | nodes.Label | nodes.Versus | nodes.Name | nodes.Block | nodes.If | nodes.Logic
@@ -79,7 +80,7 @@ class Engine:
             known: Distribution = self._known[key]
             return known
         try:
-            if isinstance(node, nodes.DiceTerm | nodes.OnPool):
+            if isinstance(node, _OfDice):
                 result = self._evaluated(node) or self._pools.total(node)
             else:
                 result = self._evaluated(node) or self._distribution(node)

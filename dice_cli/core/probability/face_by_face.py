@@ -12,6 +12,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import accumulate
+from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 from dice_cli.core.facts import Sum
@@ -25,7 +27,8 @@ from dice_cli.core.probability.questions import Facts
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
-_Left: TypeAlias = tuple[int, ...]  # how many dice of each run are still to be placed
+# How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
+_Left: TypeAlias = int
 _Shown: TypeAlias = tuple[int, SummaryPair]  # how many kept dice show a value, and the summaries
 
 
@@ -55,14 +58,13 @@ def possibilities(
 
 def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility]:
     """From the facts' last states, each with its summaries, its weight and its placed dice."""
-    found: dict[tuple[Any, SummaryPair], Possibility] = {}
+    weights: dict[tuple[Any, SummaryPair], int] = {}
+    witnesses: dict[tuple[Any, SummaryPair], _Placed] = {}
     for states, summaries, weight, placed in ends:
-        answers = tuple(fact.result(state) for fact, state in zip(facts, states, strict=True))
-        known = found.get((answers, summaries)) or Possibility(
-            answers, summaries, 0, _listed(placed)
-        )
-        found[answers, summaries] = known._replace(weight=known.weight + weight)
-    return list(found.values())
+        key = tuple([fact.result(states[index]) for index, fact in enumerate(facts)]), summaries
+        weights[key] = weights.get(key, 0) + weight
+        witnesses.setdefault(key, placed)
+    return [Possibility(*key, ways, _listed(witnesses[key])) for key, ways in weights.items()]
 
 
 def _fold(
@@ -74,12 +76,13 @@ def _fold(
         for state, weight in die.states:
             showing.setdefault(state.value, []).append((index, state.summaries, weight))
     lowest = [die.states[0][0].value for die, _ in runs]
+    units = [1, *accumulate([count + 1 for _, count in runs], mul)]  # what each digit is worth
     # Most values are placed alike.
-    placings_of = cache(lambda *value: cache(partial(_placings, runs, arithmetic, *value)))
+    placings_of = cache(lambda *value: cache(partial(_placings, runs, units, arithmetic, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
     # By the facts' states and the summaries, and then by the dice left: the ways, and a witness.
     start = tuple(fact.start(kept_size(runs)) for fact in facts), None
-    table: dict[Any, dict[_Left, list[Any]]] = {start: {tuple(n for _, n in runs): [1, None]}}
+    table: dict[Any, dict[_Left, list[Any]]] = {start: {units[-1] - 1: [1, None]}}
     for value in sorted(showing, reverse=True):
         faces = tuple(showing[value])
         ending = tuple([index for index, least in enumerate(lowest) if least == value])
@@ -95,10 +98,8 @@ def _fold(
                 for shown, still_left, ways in placings:
                     if (into := places.get(shown)) is None:
                         count, more = shown
-                        key = (
-                            stepped(facts, states, value, count),
-                            arithmetic.merge(summaries, more),
-                        )
+                        merged = arithmetic.merge(summaries, more) if more else summaries
+                        key = stepped(facts, states, value, count), merged
                         into = places[shown] = grown.setdefault(key, {})
                     if entry := into.get(still_left):
                         entry[0] += weight * ways
@@ -120,6 +121,7 @@ def stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> 
 
 def _placings(
     runs: Composition,
+    units: list[int],
     arithmetic: JointArithmetic,
     faces: tuple[tuple[int, SummaryPair, int], ...],
     ending: tuple[int, ...],
@@ -135,14 +137,15 @@ def _placings(
         index, more, weight = face
         takes_all = index in ending and face is last_face[index]
         grown: dict[tuple[_Shown, _Left], int] = {}
-        for ((shown, summaries), counts), ways in placings.items():
-            size = counts[index]
+        for ((shown, summaries), before), ways in placings.items():
+            size = before % units[index + 1] // units[index]
             for count in range(size + 1):
                 if count == size or not takes_all:
-                    rest = (*counts[:index], size - count, *counts[index + 1 :])
+                    rest = before - count * units[index]
                     key = (shown + count * runs[index][0].kept, summaries), rest
                     grown[key] = grown.get(key, 0) + ways * binomial_term(size, count, weight, 1)
-                summaries = arithmetic.merge(summaries, more)
+                if more:
+                    summaries = arithmetic.merge(summaries, more)
         placings = grown
     return [(*key, ways) for key, ways in placings.items()]
 

@@ -7,6 +7,7 @@ is read again with words: macros' bare names, phrases and shorthands.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import diagnostics, nodes
@@ -115,6 +116,9 @@ def _read_or_explain(
 def _read_either_way(
     line: str, definitions: Definitions, breaks: Sequence[int] = ()
 ) -> list[_Roll]:
+    if _needs_words(line):
+        with suppress(Refusal):  # an error is best told from both readings
+            return _read(line, definitions, breaks, with_words=True)
     try:
         return _read(line, definitions, breaks)
     except Refusal as refusal:
@@ -125,6 +129,12 @@ def _read_either_way(
         # Of a word that names nothing, such as `d` or `2²`, the first reading knows more.
         is_same_word = refusal.is_unknown_word and refusal.start <= plain.start <= refusal.end
         raise plain if is_same_word and plain.code != refusal.code else refusal from None
+
+
+def _needs_words(line: str) -> bool:
+    """Has it a name or copies before any free text? Then the plain reading is sure to fail."""
+    before = line.partition("[")[0].partition("#")[0].partition("@")[0]
+    return before.isascii() and (":" in before or " of " in before)
 
 
 def _read(
