@@ -12,9 +12,11 @@ class Record:
     """Turns a subclass's annotations into fields, as `dataclass(frozen=True)` does."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    _defaults: ClassVar[tuple[object, ...]] = ()  # of the last fields
 
     def __init_subclass__(cls) -> None:
         cls._fields += tuple(cls.__annotations__)
+        cls._defaults = tuple([getattr(cls, name) for name in cls._fields if hasattr(cls, name)])
         cls.__match_args__ = cls._fields  # type: ignore[attr-defined, misc]
 
     def __init__(self, *values: object, **named: object) -> None:
@@ -30,8 +32,8 @@ class Record:
     def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
         """The positional values, followed by the named ones and the defaults."""
         rest = cls._fields[len(values) :]
-        if not named and rest and hasattr(cls, rest[0]):  # as defaults come last, all have one
-            return *values, *[getattr(cls, name) for name in rest]
+        if not named and 0 < len(rest) <= len(cls._defaults):
+            return values + cls._defaults[-len(rest) :]
         missing = [name for name in rest if name not in named and not hasattr(cls, name)]
         if missing or len(values) > len(cls._fields) or named.keys() - rest:
             raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")

@@ -49,7 +49,9 @@ def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
     if not node.children or node.game:  # a game knows its own roll
         return None
     pooled = pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
-    below = [_visit(child, notes, index < pooled) for index, child in enumerate(node.children)]
+    below = []
+    for index, child in enumerate(node.children):  # a comprehension would double the stack's depth
+        below.append(_visit(child, notes, index < pooled))
     if len(notes) >= _MOST_NOTES:
         return None
     with suppress(bounds.Unknown, EvaluationError):

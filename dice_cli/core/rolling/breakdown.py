@@ -13,6 +13,7 @@ from dice_cli.core.syntax.queries import holds_dice, pooled_children
 from dice_cli.core.syntax.spelling import layout, spell_number
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
+_KEEP_NUMBERS_APART = {nodes.Group, nodes.Block, nodes.If}  # they mark, name or skip each child
 
 
 class PoolPiece:
@@ -71,20 +72,20 @@ class Template:
         self._in_pool = in_pool
         self._shows_dice = not in_pool and holds_dice(node)
         pooled = pooled_children(node) if in_pool or self._shows_dice else 0
-        writes_numbers = not isinstance(node, (nodes.Group, nodes.Block, nodes.If))
+        writes_numbers = type(node) not in _KEEP_NUMBERS_APART
         items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
         text, index = "", 0
         for item in layout(node):
             if isinstance(item, str):
                 text += item
                 continue
-            if writes_numbers and isinstance(item, nodes.Number):
+            if writes_numbers and type(item) is nodes.Number:
                 text += spell_number(item)
             else:
                 items += text, (index, Template(item, index < pooled))
                 text = ""
             index += 1
-        if isinstance(node, nodes.Label):
+        if type(node) is nodes.Label:
             items += text.removesuffix(f"[{node.text}]"), LabelPiece(node.text)
         else:
             items.append(text)
@@ -92,28 +93,34 @@ class Template:
 
     def fill(self, rolled: RolledNode) -> list[Piece]:
         """The pieces of one roll of this node."""
-        kind = type(rolled.node)
-        if type(rolled) is Skipped:
-            return [SKIPPED]
-        if isinstance(rolled.node, nodes.Name):
-            return [NamePiece(rolled.node.name, None if self._in_pool else rolled.total)]
-        if kind is nodes.Block:
-            return [self._block(rolled)]
         pieces: list[Piece] = []
-        for item in self._items:
-            if not isinstance(item, tuple):
-                pieces.append(item)
-                continue
-            index, child = item
-            if kind is nodes.Group:
-                pieces.append(
-                    MemberPiece(rolled.members[index], child.fill(rolled.children[index]))
-                )
-            else:
-                pieces += child.fill(rolled.children[index])
-        if self._shows_dice:
-            pieces.append(PoolPiece(rolled.dice))
-        return [ComparisonPiece(bool(rolled.total), pieces)] if kind is nodes.Comparison else pieces
+        self._fill_into(pieces, rolled)
+        return pieces
+
+    def _fill_into(self, pieces: list[Piece], rolled: RolledNode) -> None:
+        node = rolled.node
+        if type(rolled) is Skipped:
+            pieces.append(SKIPPED)
+        elif type(node) is nodes.Name:
+            pieces.append(NamePiece(node.name, None if self._in_pool else rolled.total))
+        elif type(node) is nodes.Block:
+            pieces.append(self._block(rolled))
+        else:
+            if type(node) is nodes.Comparison:
+                pieces.append(comparison := ComparisonPiece(bool(rolled.total), []))
+                pieces = comparison.pieces
+            for item in self._items:
+                if not isinstance(item, tuple):
+                    pieces.append(item)
+                    continue
+                index, child = item
+                if type(node) is nodes.Group:
+                    member = child.fill(rolled.children[index])
+                    pieces.append(MemberPiece(rolled.members[index], member))
+                else:
+                    child._fill_into(pieces, rolled.children[index])
+            if self._shows_dice:
+                pieces.append(PoolPiece(rolled.dice))
 
     def _block(self, rolled: RolledNode) -> BlockPiece:
         assert isinstance(rolled.node, nodes.Block)

@@ -45,7 +45,8 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
         case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
             return _dice(node, in_pool)
         case nodes.Binary():
-            return _binary(node, in_pool)
+            left, right = roller_for(node.left, in_pool), roller_for(node.right, in_pool)
+            return _binary(node, left, right, in_pool)
         case nodes.Explode(target) if not is_pool(target):  # (1+2)! is 3
             return _function(node, _first)
         case _ if isinstance(node, nodes.Modifier):
@@ -101,9 +102,8 @@ def _dice(node: nodes.DiceTerm, in_pool: bool) -> Roller:
     return roll
 
 
-def _binary(node: nodes.Binary, in_pool: bool) -> Roller:
+def _binary(node: nodes.Binary, roll_left: Roller, roll_right: Roller, in_pool: bool) -> Roller:
     apply = OPERATORS[node.operator]
-    roll_left, roll_right = roller_for(node.left, in_pool), roller_for(node.right, in_pool)
 
     def roll(context: RollContext) -> RolledNode:
         children = left, right = roll_left(context), roll_right(context)

@@ -95,15 +95,21 @@ def _part_and_dice(
         part, its_dice = _part_and_dice(child, index_of, make)
         children.append(part)
         dice += its_dice
-    if own := [index_of[die] for die in rolled.dice if not die.borrowed]:
-        first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
-        dice = [*(index for index in dice if index < first), *own]
     if rolled.dice or rolled.members:
-        dice.sort()
+        dice = _with_own_dice(rolled, dice, index_of)
     start, end = rolled.node._span
     return make(
         _snake_case(type(rolled.node).__name__), rolled.total, start, end, dice, children
     ), dice
+
+
+def _with_own_dice(
+    rolled: RolledNode, dice: list[int], index_of: dict[RolledDie, int]
+) -> list[int]:
+    if own := [index_of[die] for die in rolled.dice if not die.borrowed]:
+        first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
+        dice = [*(index for index in dice if index < first), *own]
+    return sorted(dice)
 
 
 @cache

@@ -68,14 +68,16 @@ class Cursor:
         known = node.__dict__
         known["_span"] = first.start - self._origin, end - self._origin
         if node.children:
-            known["depth"] = depth_of(node)
-            if node.depth > MAX_DEPTH:
+            depth = known["depth"] = depth_of(node)
+            if depth > MAX_DEPTH:
                 raise too_deep(self.previous)
         return node
 
 
 def depth_of(node: Node) -> int:
     """One level for each term and each modifier as written; their plain numbers are free."""
+    if isinstance(node, nodes.Binary):
+        return 1 + max(node.left.depth, node.right.depth)
     if isinstance(node, nodes.DiceTerm):
         return 1 + _computed_depth(node.children)
     if not isinstance(node, nodes.OnPool):

@@ -48,6 +48,8 @@ class _Placed:
 
 
 class _Node(Record, _Placed):
+    """`Number`, `Binary` and `Dice` are most of all nodes, and have quicker constructors."""
+
     def _finish(self, values: Sequence[Any]) -> None:
         self.__dict__["children"] = _nodes_in(values)
 
@@ -70,7 +72,7 @@ class Number(_Node):
     value: Value
 
     def __init__(self, value: Value) -> None:
-        self.__dict__["value"] = value  # half of all nodes are numbers, which have no children
+        self.__dict__["value"] = value
 
 
 class Unary(_Node):
@@ -86,6 +88,9 @@ class Binary(_Node):
     operator: str
     left: Node
     right: Node
+
+    def __init__(self, operator: str, left: Node, right: Node) -> None:
+        vars(self).update(operator=operator, left=left, right=right, children=(left, right))
 
 
 class Call(_Node):
@@ -120,6 +125,9 @@ class Dice(_Node):
 
     count: Node
     sides: Node
+
+    def __init__(self, count: Node, sides: Node) -> None:
+        vars(self).update(count=count, sides=sides, children=(count, sides))
 
 
 class FateDice(_Node):
