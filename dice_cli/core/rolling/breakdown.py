@@ -82,14 +82,16 @@ class Template:
             if writes_numbers and type(item) is nodes.Number:
                 text += spell_number(item)
             else:
-                items += text, (index, Template(item, index < pooled))
+                if text:
+                    items.append(text)
+                items.append((index, Template(item, index < pooled)))
                 text = ""
             index += 1
         if type(node) is nodes.Label:
             items += text.removesuffix(f"[{node.text}]"), LabelPiece(node.text)
-        else:
+        elif text:
             items.append(text)
-        self._items = list(filter(None, items))
+        self._items = items
 
     def fill(self, rolled: RolledNode) -> list[Piece]:
         """The pieces of one roll of this node."""

@@ -261,18 +261,28 @@ def _logic(node: nodes.Logic) -> Roller:
 class _Operands(Generic[_Setup]):
     """Rolls a node's operands and sets the node up with their totals: once, for plain numbers."""
 
-    __slots__ = ("_is_constant", "_rollers", "_set_up", "known")
+    __slots__ = ("_operands", "_rollers", "_set_up", "known")
 
     def __init__(self, node: Node, set_up: Callable[[Sequence[Value]], _Setup]) -> None:
-        operands = operands_of(node)
         self.known: tuple[list[RolledNode], _Setup] | None = None
-        self._is_constant = None not in map(literal, operands)
-        self._rollers = list(map(roller_for, operands))
+        self._operands = operands_of(node)
+        self._rollers: list[Roller] = []  # none, where all are plain numbers
+        for operand in self._operands:
+            if type(operand) is not nodes.Number and literal(operand) is None:
+                self._rollers = list(map(roller_for, self._operands))
+                break
         self._set_up = set_up
 
     def roll(self, context: RollContext) -> tuple[list[RolledNode], _Setup]:
-        children = [roll(context) for roll in self._rollers]
-        result = children, self._set_up([child.total for child in children])
-        if self._is_constant:
-            self.known = result
-        return result
+        if self._rollers:
+            children = [roll(context) for roll in self._rollers]
+            return children, self._set_up([child.total for child in children])
+        children, totals = [], []
+        for operand in self._operands:
+            if type(operand) is nodes.Number:
+                children.append(RolledNode(operand, operand.value))
+            else:
+                children.append(roller_for(operand)(context))
+            totals.append(children[-1].total)
+        self.known = children, self._set_up(totals)
+        return self.known

@@ -24,14 +24,13 @@ _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
 def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
     """A modifier made ready, given what its operands came to."""
-    tests = tests_of(node, operands)
     match node:
         case nodes.Explode():
-            return _explode(node, *tests)
+            return _explode(node, *tests_of(node, operands))
         case nodes.KeepDrop():
             return _keep_drop(steps_of(node, operands))
         case nodes.Reroll(once=once):
-            return _reroll(rules.any_of(tests), once)
+            return _reroll(rules.any_of(tests_of(node, operands)), once)
         case nodes.Unique():
             return _unique
         case nodes.Clamp(kind=kind):
@@ -39,7 +38,7 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
         case nodes.Sort(descending=descending):
             return lambda context, pool: sorted(pool.dice, key=_by_value, reverse=descending)
         case nodes.Critical(kind=kind):
-            return _critical(kind, *tests)
+            return _critical(kind, *tests_of(node, operands))
         case _:
             assert_never(node)
 

@@ -47,7 +47,7 @@ class Lexer:
 
     def read(self, start: int = 0, stop: int | None = None) -> tuple[list[Token], str | None]:
         """The tokens of the text or of a slice of it, which close with an END, and the comment."""
-        position = bisect_left(self._places, start)
+        position = start and bisect_left(self._places, start)
         self._stop = len(self._text) if stop is None else bisect_left(self._places, stop)
         tokens = self._tokens = []
         comment = None

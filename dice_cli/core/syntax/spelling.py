@@ -148,9 +148,9 @@ _LEVELS: dict[type, int] = {
 
 def _level(node: Node) -> int:
     """How tightly a node holds together."""
-    if isinstance(node, nodes.Binary):
+    if type(node) is nodes.Binary:
         return precedence.OF_OPERATOR[node.operator]
-    if isinstance(node, nodes.Label):
+    if type(node) is nodes.Label:
         return COUNT if isinstance(node.target, nodes.SuccessCount) else LABEL
     return _LEVELS.get(type(node), POOL)
 
