@@ -1,6 +1,7 @@
 """Binomial coefficients and powers, paid for by the size of the answer."""
 
 import math
+from functools import lru_cache
 
 from dice_cli.core.probability.budget import spend, steps_to_multiply
 
@@ -24,14 +25,19 @@ def power(base: int, exponent: int) -> int:
     return result
 
 
-def binomial_term(size: int, count: int, hits: int, misses: int) -> int:
-    """In how many ways exactly `count` of `size` dice show one of `hits` faces."""
+def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
+    """In how many ways the number of `size` dice that show one of `hits` faces is in `counts`."""
     half_bits = (hits + misses).bit_length() * size // 2
-    spend(_STEPS_FOR_A_POWER + min(count, size - count) / 2 + _steps_for(half_bits))
-    result: int = math.comb(size, count) * hits**count * misses ** (size - count)
-    return result
+    middle = (counts.start + counts.stop - 1) / 2
+    spend(
+        len(counts) * (_STEPS_FOR_A_POWER + min(middle, size - middle) / 2 + _steps_for(half_bits))
+    )
+    return sum(
+        [math.comb(size, count) * hits**count * misses ** (size - count) for count in counts]
+    )
 
 
+@lru_cache(1_000)
 def _steps_for(half_bits: int) -> float:
     """One product to work a number out from its halves, and one to multiply a weight by it."""
     return 2 * steps_to_multiply(half_bits, half_bits)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple, TypeAlias
 from dice_cli.core.facts import Sum
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.budget import pay_for_cases
-from dice_cli.core.probability.counting import binomial_term
+from dice_cli.core.probability.counting import ways_to_hit
 from dice_cli.core.probability.die import DieDistribution
 from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.probability.pools import Composition, PoolDistribution, compose, kept_size
@@ -143,7 +143,8 @@ def _placings(
                 if count == size or not takes_all:
                     rest = before - count * units[index]
                     key = (shown + count * runs[index][0].kept, summaries), rest
-                    grown[key] = grown.get(key, 0) + ways * binomial_term(size, count, weight, 1)
+                    to_show = ways_to_hit(size, range(count, count + 1), weight, 1)
+                    grown[key] = grown.get(key, 0) + ways * to_show
                 if more:
                     summaries = arithmetic.merge(summaries, more)
         placings = grown

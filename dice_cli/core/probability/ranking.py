@@ -16,7 +16,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from dice_cli.core.probability.budget import TooHard
-from dice_cli.core.probability.counting import binomial_term, choose, power
+from dice_cli.core.probability.counting import choose, power, ways_to_hit
 from dice_cli.core.probability.die import DieDistribution, DieState
 from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.probability.pools import (
@@ -112,9 +112,7 @@ class Ranking:
         if len(splits) == 1:
             return choices
 
-        later = [(split, split.size - beat) for split, beat in zip(splits, beating, strict=True)][
-            1:
-        ]
+        _, *later = [(each, each.size - beat) for each, beat in zip(splits, beating, strict=True)]
         if choices:  # the first run fills every place, so the later ones drop whole
             rest_ways, rest = self._drop([(each.tied.joined(each.worse), n) for each, n in later])
             choices = [(c + [0] * len(later), d + rest, w * rest_ways) for c, d, w in choices]
@@ -139,12 +137,12 @@ class Ranking:
             drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
             return [(choose(size, n) * w, d) for n, (w, d) in zip(counts, drops, strict=True)]
 
-        is_complement = len(counts) > wanted  # then there are fewer ways to fall short
-        ways = 0
-        for count in range(wanted) if is_complement else counts:
-            ways += binomial_term(size, count, tied.total, worse.total)
-        all_ways = power(tied.total + worse.total, size)
-        return [((all_ways - ways if is_complement else ways) // tied.total**wanted, [])]
+        if len(counts) > wanted:  # there are fewer cases that fall short
+            short = ways_to_hit(size, range(wanted), tied.total, worse.total)
+            ways = power(tied.total + worse.total, size) - short
+        else:
+            ways = ways_to_hit(size, counts, tied.total, worse.total)
+        return [(ways // tied.total**wanted, [])]
 
     def _drop(self, runs: list[IdenticalDice]) -> tuple[int, list[IdenticalDice]]:
         """Dropped dice leave only a weight behind, unless they have summaries."""

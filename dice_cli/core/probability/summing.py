@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import reduce
 
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.counting import power
@@ -23,6 +24,7 @@ from dice_cli.core.probability.distribution import (
     finished,
 )
 from dice_cli.core.probability.pools import Composition, PoolDistribution
+from dice_cli.core.probability.weights import certain
 
 
 def total_of(
@@ -34,6 +36,19 @@ def total_of(
     worths: dict[DieDistribution, JointWeights] = {}
     for die in dict.fromkeys([die for runs in pool.compositions for die, _ in runs]):
         worths[die] = (die.with_values(worth) if worth and die.kept else die).joint_weights()
+    if len(pool.compositions) == 1:
+        ((runs, weight),) = pool.compositions.items()
+        sums = [arithmetic.sum_of_copies(worths[die], count) for die, count in runs]
+        start: JointWeights = {None: certain(0, weight)}
+        joint = reduce(arithmetic.add, sums, start)
+    else:
+        joint = _sum_of_mixture(pool, worths, arithmetic)
+    return Distribution(arithmetic.checked(joint), pool.scale, pool.draws)
+
+
+def _sum_of_mixture(
+    pool: PoolDistribution, worths: dict[DieDistribution, JointWeights], arithmetic: JointArithmetic
+) -> JointWeights:
     by_length = _without_certain_dice(pool, worths)
     # Each round multiplies in the last run of the longest compositions, and so joins those that
     # differed only there.
@@ -52,7 +67,7 @@ def total_of(
                     run_sum = arithmetic.sum_of_copies(worths[die], count)
                 for runs, rest in by_count[count]:
                     arithmetic.add_into(shorter.setdefault(runs, {}), run_sum, finished(rest))
-    return Distribution(arithmetic.checked(finished(by_length[0][()])), pool.scale, pool.draws)
+    return finished(by_length[0][()])
 
 
 def _without_certain_dice(
