@@ -15,6 +15,7 @@ from dice_cli.core.syntax.signatures import split_outside_brackets
 from dice_cli.core.syntax.vocabulary import DIE_START
 from dice_cli.core.text import quote
 
+_LONGEST_USAGE_ERROR = 300
 # After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
 _NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+]|{DIE_START}|[a-z]+\(|[^\x00-\x7f])"
 
@@ -59,6 +60,12 @@ class RollCommand(click.Command):
             if hint := shell_hints.for_history_expansion(words):
                 raise click.UsageError(f"no such option: {error.option_name}; {hint}") from None
             raise
+
+
+def usage_message(error: click.UsageError) -> str:
+    """click cites a wrong value whole, however long it is."""
+    message = error.format_message()
+    return message[:_LONGEST_USAGE_ERROR] + "..." * (len(message) > _LONGEST_USAGE_ERROR)
 
 
 def is_option(word: str) -> bool:

@@ -12,7 +12,7 @@ import click
 from dice_cli.cli import rolls
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.session import Session
-from dice_cli.cli.stream import piped_lines
+from dice_cli.cli.stream import note_lost_letters, piped_lines, report_unused_faces
 from dice_cli.core.errors import ParseError, RollError
 from dice_cli.core.rolling.lines import roll_each
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -38,10 +38,7 @@ def roll_text(session: Session, words: Sequence[str]) -> None:
         _tell(session, partial(teller.text, text), end=line[len(text) :], unrolled=text)
         session.out.flush()
     session.place = ""
-    try:
-        session.check_faces_used("")
-    except RollError as error:
-        session.fail(error, "")
+    report_unused_faces(session)
 
 
 def roll_table(session: Session, reference: str, words: Sequence[str]) -> None:
@@ -160,6 +157,5 @@ def _piped(session: Session, option: str, keeps_ends: bool) -> Iterator[str]:
     for line in piped_lines(_LONGEST_LINE, keeps_ends):
         if len(line) > _LONGEST_LINE:
             raise Failure(f"a line is longer than {_LONGEST_LINE:,} characters", "break it up")
-        if "\ufffd" in line:
-            session.note("the input is not UTF-8, so letters are lost; save it as UTF-8")
+        note_lost_letters(session, line)
         yield line

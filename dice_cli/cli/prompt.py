@@ -12,7 +12,7 @@ import click
 from click.core import ParameterSource
 
 from dice_cli.cli import actions, history, rolls
-from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition
+from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition, usage_message
 from dice_cli.cli.channels import Failure
 from dice_cli.cli.line_editing import start_line_editing
 from dice_cli.cli.macros.commands import is_sound, objection_to
@@ -72,7 +72,7 @@ class Prompt:
             except KeyboardInterrupt:
                 err.tell("\n")
             except click.UsageError as error:
-                err.say("error", error.format_message()[:300], "--help lists the options")
+                err.say("error", usage_message(error), "--help lists the options")
             except Failure as failure:
                 err.say("error", failure.message, failure.hint)
 
@@ -155,13 +155,8 @@ class Prompt:
         try:
             addition, *others = parse_line(line, session.definitions)
             if others:
-                raise ParseError(
-                    "UNEXPECTED_TOKEN",
-                    "one term is added at a time",
-                    "join them with +",
-                    0,
-                    len(line),
-                )
+                message, hint = "one term is added at a time", "join them with +"
+                raise ParseError("UNEXPECTED_TOKEN", message, hint, 0, len(line))
             rolls.roll(session, [with_addition(self._memory.last, addition)])
         except ParseError as error:
             session.fail(error, line)

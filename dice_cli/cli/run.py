@@ -2,10 +2,9 @@
 
 import click
 
+from dice_cli.cli.arguments import usage_message
 from dice_cli.cli.channels import Channel, Failure, ReaderGone
 from dice_cli.cli.command import command
-
-_LONGEST_USAGE_ERROR = 300
 
 
 def run(arguments: list[str]) -> int:
@@ -17,10 +16,7 @@ def run(arguments: list[str]) -> int:
         finally:
             out.flush()
     except click.UsageError as error:
-        message = error.format_message()
-        if len(message) > _LONGEST_USAGE_ERROR:
-            message = message[:_LONGEST_USAGE_ERROR] + "..."
-        err.say("error", message, "`roll --help` lists the options, with examples")
+        err.say("error", usage_message(error), "`roll --help` lists the options, with examples")
         return 2
     except (click.Abort, KeyboardInterrupt):
         return 130

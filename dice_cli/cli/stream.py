@@ -26,17 +26,26 @@ def roll_stream(session: Session) -> None:
             continue
         session.place, has_rolled = f"line {number}: ", True
         answer(session, line)
-        if "\ufffd" in line:
-            session.note("the input is not UTF-8, so letters are lost; save it as UTF-8")
+        note_lost_letters(session, line)
     session.place = ""
     if not has_rolled:
         hint = "give one as in `roll 4dF+2`, or pipe in one on each line"
         session.fail(ParseError("UNEXPECTED_END", "the input holds no roll", hint), "")
     elif not session.has_failed:
-        try:
-            session.check_faces_used("")
-        except EvaluationError as error:
-            session.fail(error, "")
+        report_unused_faces(session)
+
+
+def note_lost_letters(session: Session, line: str) -> None:
+    if "\ufffd" in line:
+        session.note("the input is not UTF-8, so letters are lost; save it as UTF-8")
+
+
+def report_unused_faces(session: Session) -> None:
+    """At the end of the input, where no one line is to blame."""
+    try:
+        session.check_faces_used("")
+    except EvaluationError as error:
+        session.fail(error, "")
 
 
 def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator[str]:

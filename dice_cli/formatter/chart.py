@@ -150,10 +150,8 @@ class _Chart:
 
         cells = [cell(_CHANCE, _AT_MOST if at_most else _AT_LEAST, style="aside")]
         for row, chance in zip(self._rows, self._chances[roll], strict=True):
-            first, last = (
-                bisect_left(series.totals, row.low),
-                bisect_left(series.totals, row.below) - 1,
-            )
+            first = bisect_left(series.totals, row.low)
+            last = bisect_left(series.totals, row.below) - 1
             if at_most:
                 is_sure = last == len(series.totals) - 1
                 so_far = percent(series.at_most[last] if last >= 0 else None, is_sure)

@@ -27,11 +27,8 @@ class Digest:
         self.percentiles = [odds.percentile(percent) for percent in PERCENTILES]
         self.median, self.min, self.max = odds.median, odds.min, odds.max
         self.is_open_below, self.is_open_above = open_ends_of(odds)
-        self.tail, self.trials, self.standard_error = (
-            float(odds.tail),
-            odds.trials,
-            odds.standard_error,
-        )
+        self.tail = float(odds.tail)
+        self.trials, self.standard_error = odds.trials, odds.standard_error
         verdicts = odds.verdicts or {}
         outcomes = prepared.game.outcomes if verdicts else []
         self.outcomes = [visible(each.name) for each in outcomes]  # all of its game's, worst first
@@ -39,11 +36,6 @@ class Digest:
         good = {each.name for each in outcomes if each.good}
         self.good = float(sum(verdicts.get(name, 0) for name in good)) if verdicts else None
         self.rolls_under = bool(verdicts) and prepared.game.rolls_under
-
-    @property
-    def headline(self) -> float:
-        """The chance of a good outcome, or without a verdict the mean."""
-        return self.mean if self.good is None else self.good
 
 
 def outcomes_among(digests: list[Digest]) -> list[str]:

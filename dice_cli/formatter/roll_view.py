@@ -155,10 +155,8 @@ def _verdict(judgement: Judgement | None, total: Value, prepared: PreparedRoll) 
     if judgement and verdict:
         yield Text.assemble(" ", (visible(verdict.outcome), "good" if judgement.is_good else "bad"))
     if verdict and verdict.margin is not None:
-        margin, unit = (
-            "+" * (verdict.margin > 0) + to_decimal(verdict.margin),
-            prepared.game.margin_unit,
-        )
+        margin = "+" * (verdict.margin > 0) + to_decimal(verdict.margin)
+        unit = prepared.game.margin_unit
         unit = unit and visible(unit) + "s" * (abs(verdict.margin) != 1)
         yield Text(f"({margin} {unit})" if unit else f"(margin {margin})", "aside")
     if detail := verdict.detail if verdict else prepared.ladder().get(str(total)):

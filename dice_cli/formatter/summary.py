@@ -39,20 +39,8 @@ def draw_summary(digests: list[Digest], screen: Screen) -> str:
         for name in digests[0].variables
     ]
     figures = [
-        _Column(
-            "mean",
-            [
-                Text(f"{each.mean:.2f}" if abs(each.mean) < 1e9 else figure(each.mean), "strong")
-                for each in digests
-            ],
-        ),
-        _Column(
-            "std dev",
-            [
-                Text(f"{each.stdev:.2f}" if each.stdev < 1e9 else figure(each.stdev))
-                for each in digests
-            ],
-        ),
+        _Column("mean", [Text(_aligned(each.mean), "strong") for each in digests]),
+        _Column("std dev", [Text(_aligned(each.stdev)) for each in digests]),
     ]
     for index, rank in enumerate(PERCENTILES):
         figures.append(
@@ -77,19 +65,15 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
     at = {tuple(each.variables.values()): each for each in digests}
     rows, columns = (sorted({place[axis] for place in at}) for axis in (0, 1))
     shares = dict(zip(at, _shares(list(at.values())), strict=True))
-    is_wide = not screen.width or screen.width >= len(f"{down}\\{across}") + len(columns) * len(
-        " ▁100%"
-    )
+    corner = visible(f"{down}\\{across}")
+    is_wide = (screen.width or 0) >= len(corner) + len(columns) * len(" ▁100%")
 
     def cell(place: tuple[int, int]) -> Text:
         if (each := at.get(place)) is None:
             return Text("-")
         if not screen.width:
-            return Text(
-                f"{each.mean:.2f}"
-                if each.good is None
-                else percent(each.good or None, each.good == 1)
-            )
+            good = each.good
+            return Text(_aligned(each.mean) if good is None else percent(good or None, good == 1))
         text = figure(each.mean, 2) if each.good is None else _whole_percent(each.good)
         level = (
             _LEVELS[round(shares[place] * (len(_LEVELS) - 1))] if is_wide and screen.unicode else ""
@@ -98,11 +82,16 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
             f"{level}{text:>3}" if level else text, HEAT[round(shares[place] * (len(HEAT) - 1))]
         )
 
-    keys = [_Column(visible(f"{down}\\{across}"), [Text(str(row), "strong") for row in rows])]
+    keys = [_Column(corner, [Text(str(row), "strong") for row in rows])]
     cells = [_Column(str(column), [cell((row, column)) for row in rows]) for column in columns]
     what = "the mean" if digests[0].good is None else "the chance of a good outcome"
     head = [Text.assemble((digests[0].title, "name"), (f": {what}", "aside"))]
     return _drawn(head, list(_blocks(keys, cells, screen, gap=1)), digests, screen, gap=1)
+
+
+def _aligned(number: float) -> str:
+    """With two decimals, so that the points of a column line up."""
+    return f"{number:.2f}" if abs(number) < 1e9 else figure(number)
 
 
 def _whole_percent(chance: float) -> str:
@@ -120,10 +109,10 @@ def _titles(digests: list[Digest], screen: Screen) -> _Column:
 
 
 def _shares(digests: list[Digest]) -> list[float]:
-    """Each headline from 0 to 1: a chance as it is, and a mean among the others."""
-    values = [each.headline for each in digests]
-    if all(each.good is not None for each in digests):
-        return values
+    """Each from 0 to 1: the chance of a good outcome, or else its mean among the others."""
+    chances = [each.good for each in digests if each.good is not None]
+    if len(chances) == len(digests):
+        return chances
     values = [each.mean for each in digests]
     low, high = min(0, *values), max(values)
     return [(value - low) / (high - low) if high > low else 0 for value in values]

@@ -82,15 +82,11 @@ def sum_of_copies(weights: Weights, count: int) -> Weights:
     if weights.is_dense and (weights.is_flat or count >= _FEW or len(weights) <= _FEW):
         length, bits = count * (len(weights) - 1) + 1, count * sum(weights.ways).bit_length()
         if weights.is_flat:
-            method, each = (
-                _plain_dice,
-                _STEPS_FOR_A_TOTAL + _SUMS_IN_THE_RECURRENCE * steps_to_add(bits),
-            )
+            method = _plain_dice
+            each = _STEPS_FOR_A_TOTAL + _SUMS_IN_THE_RECURRENCE * steps_to_add(bits)
         else:
-            method, each = (
-                _miller,
-                (_STEPS_FOR_A_TOTAL + weights.possible) * steps_to_multiply(bits, weights.bits),
-            )
+            method = _miller
+            each = (_STEPS_FOR_A_TOTAL + weights.possible) * steps_to_multiply(bits, weights.bits)
         _pay(length * each, length, bits)
         return Weights.starting_at(count * weights.totals[0], method(weights.ways, count))
     half = sum_of_copies(weights, count // 2)

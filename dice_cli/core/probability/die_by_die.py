@@ -83,10 +83,8 @@ class DieByDie:
 
         @cache
         def explosion_of(die: DieDistribution) -> Explosion:
-            added, explodes = (
-                self.new_die(die.real_type, True),
-                die.real_type.explosion_test(threshold),
-            )
+            added = self.new_die(die.real_type, True)
+            explodes = die.real_type.explosion_test(threshold)
             return Explosion(die, added, explodes, node, only_summed)
 
         @cache

@@ -25,15 +25,11 @@ from dice_cli.core.probability.summing import total_of
 from dice_cli.core.probability.weights import certain
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.rng import ScriptedRng
+from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import (
-    free_names,
-    has_dice,
-    walk,
-)
+from dice_cli.core.syntax.queries import free_names, has_dice, walk
 
 _STEPS_TO_EVALUATE = 10  # a node, or a die that it reads
 
@@ -43,7 +39,6 @@ _OfTotals: TypeAlias = (
     _Combining | nodes.Label | nodes.Versus | nodes.Name | nodes.Block | nodes.If | nodes.Logic
 )
 _ZERO, _ONE = nodes.Number(0), nodes.Number(1)
-_NO_DICE = ScriptedRng([])
 
 
 class Engine:
@@ -128,7 +123,7 @@ class Engine:
         if (roller := self._rollers[id(node)]) is None:
             return None
         witnesses = {name: self.witness(name) for name in free_names(node)}
-        context = RollContext(_NO_DICE, self._limits, witnesses)
+        context = RollContext(NO_DICE, self._limits, witnesses)
         total = roller[0](context).total
         spend(roller[1] + _STEPS_TO_EVALUATE * context.borrowed)
         return self._certain(total)

@@ -18,7 +18,7 @@ from dice_cli.core.probability.verdicts import Verdicts
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.lines import NOTHING_BEFORE, Before
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.rng import ScriptedRng
+from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult
 from dice_cli.core.syntax.nodes import Binding
 from dice_cli.core.syntax.queries import sides_of
@@ -54,7 +54,7 @@ class _WholeRoll:
         self._arithmetic = JointArithmetic(self._verdicts.summarizer if self._verdicts else None)
         trees = [tree, *(each.roll for each in self._earlier)]
         self._engine = Engine(trees, questions, self._arithmetic, limits)
-        context = RollContext(ScriptedRng([]), limits, {})
+        context = RollContext(NO_DICE, limits, {})
         self._known = {
             name: Answer(None, GivenResult(result.total, context.borrow_dice(result)))
             for name, result in before.results.items()

@@ -61,10 +61,8 @@ class Explosion:
         tail /= count + 1
         all_ways = power(exploding.total + stopping.total, count)
         for chains in range(0 if stopping else count, count + 1):
-            choices, thrown = (
-                choose(count, chains),
-                [(stopping, count - chains), (exploding, chains)],
-            )
+            choices = choose(count, chains)
+            thrown = [(stopping, count - chains), (exploding, chains)]
             chance = choices * ways_to_fall(thrown) / all_ways
             if self.going and chance <= tail and chains > count * self.first_chance:
                 break

@@ -189,9 +189,7 @@ class PoolEngine:
     def _operands(self, node: Node) -> list[Distribution]:
         """Their dice are meta dice, so they have no summaries."""
         below = []
-        for operand in operands_of(
-            node
-        ):  # not a comprehension: its frame would overflow a deep tree
+        for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
             weights, scale, draws = self._totals.distribution(operand)
             below.append(Distribution({None: totals_alone(weights)}, scale, draws))
         return below

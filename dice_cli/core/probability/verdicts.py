@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.blocks import Situation
-from dice_cli.core.probability.budget import STEPS_FOR_A_FRACTION, spend
+from dice_cli.core.probability.budget import STEPS_FOR_AN_OPERATOR, spend, steps_for
 from dice_cli.core.probability.convolution import convolve
 from dice_cli.core.probability.distribution import Distribution, totals_alone
 from dice_cli.core.probability.questions import Questions
@@ -23,8 +22,9 @@ from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.rules import DICE_VIEWS
-from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
+
+_Point: TypeAlias = dict[str, Any]  # a "total" and a "target", which may be None
 
 _FEW_TOTALS = 20  # to judge each of so few is quicker than to find thresholds
 _VERDICTS_FOR_A_THRESHOLD = 2
@@ -47,8 +47,10 @@ class Verdicts:
         self.summarizer = Summarizer(views, rules) if views else None
         self._reads = asked.keys() & {"total", "target", "margin"}
         self._thresholds = cache(self._find_thresholds)
-        divisions = sum(_is_division(node) for rule in rules for node in walk(rule))
-        self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + STEPS_FOR_A_FRACTION * divisions
+        extra = sum(
+            steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)
+        )
+        self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + extra  # for divisions and roots
 
     def count_into(
         self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
@@ -64,8 +66,8 @@ class Verdicts:
             )
             context = judge.context(results, seen)
             spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(seen))
-            for total, against, ways in self._cases(context, totals, targets):
-                judge.set_totals(context, total, against)
+            for point, ways in self._cases(context, totals, targets):
+                judge.set_totals(context, **point)
                 if outcome := judge.outcome(context):
                     counts[outcome.name] += case.weight * ways
                 spend(_STEPS_FOR_A_DIE * context.borrowed)
@@ -73,18 +75,21 @@ class Verdicts:
 
     def _cases(
         self, context: RollContext, totals: Weights, targets: Weights | None
-    ) -> Iterator[tuple[Value, Value | None, int]]:
-        """Pairs of a total and a target, each with the ways of all that it stands for."""
+    ) -> Iterator[tuple[_Point, int]]:
+        """Points, each with the ways of all that it stands for. They go along the longer table."""
         if targets:
             totals, targets = self._as_read(totals, targets)
-        along_totals = not targets or len(totals) >= len(targets)
-        long, short = (totals, targets) if along_totals or not targets else (targets, totals)
+        tables = [("total", totals), ("target", targets)]
+        if targets and len(targets) > len(totals):
+            tables.reverse()
+        (rising, long), (fixed, short) = tables
+        assert long
         sums = [0, *accumulate(long.ways)]
-        for fixed, fixed_ways in short.items() if short else [(None, 1)]:
-            starts = self._starts(context, long, fixed, along_totals)
+        for value, fixed_ways in short.items() if short else [(None, 1)]:
+            starts = self._starts(context, {fixed: value}, rising, long)
             for start, stop in pairwise([*starts, len(long)]):
                 if ways := sums[stop] - sums[start]:
-                    yield *_pair(long.totals[start], fixed, along_totals), ways * fixed_ways
+                    yield {fixed: value, rising: long.totals[start]}, ways * fixed_ways
 
     def _as_read(self, totals: Weights, targets: Weights) -> tuple[Weights, Weights]:
         """The simplest totals and targets that the rules cannot tell from these."""
@@ -92,18 +97,16 @@ class Verdicts:
             return convolve(totals, Weights.of({-n: w for n, w in targets.items()})), certain(0)
         return totals, certain(0, sum(targets.ways)) if self._reads == {"total"} else targets
 
-    def _starts(
-        self, context: RollContext, long: Weights, fixed: Value | None, along_totals: bool
-    ) -> list[int]:
+    def _starts(self, context: RollContext, fixed: _Point, rising: str, long: Weights) -> list[int]:
         """The places in the longer table at which the outcome may change."""
-        thresholds = self._thresholds(along_totals) if len(long) > _FEW_TOTALS else None
+        thresholds = self._thresholds(rising) if len(long) > _FEW_TOTALS else None
         if thresholds is None:
             spend(len(long) * self._steps_for_a_verdict)
             return [place for place, ways in enumerate(long.ways) if ways]
         spend((1 + _VERDICTS_FOR_A_THRESHOLD * len(thresholds)) * self._steps_for_a_verdict)
         lines = []
         for number in (0, 1):
-            self._judge.set_totals(context, *_pair(number, fixed, along_totals))
+            self._judge.set_totals(context, **fixed | {rising: number})
             lines.append([roller(context).total for roller in thresholds])
         starts = {0}
         for at_zero, at_one in zip(*lines, strict=True):
@@ -112,18 +115,10 @@ class Verdicts:
                 starts |= {bisect_left(long.totals, turn), bisect_right(long.totals, turn)}
         return sorted(starts - {len(long)})
 
-    def _find_thresholds(self, along_totals: bool) -> list[Roller] | None:
-        rising = {"margin", "total" if along_totals else "target"}
+    def _find_thresholds(self, name: str) -> list[Roller] | None:
+        rising = {name, "margin"}
         default = self._judge.default_target
         if default and default.names & rising:
             return None
         found = thresholds_of([each.tree for each in self._judge.formulas], rising)
         return None if found is None else list(map(roller_for, found))
-
-
-def _pair(along: Any, fixed: Any, along_totals: bool) -> tuple[Value, Value | None]:
-    return (along, fixed) if along_totals else (fixed, along)
-
-
-def _is_division(node: nodes.Node) -> bool:
-    return isinstance(node, nodes.Binary) and node.operator == "/"

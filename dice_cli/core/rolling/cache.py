@@ -33,25 +33,26 @@ def prepare(notation: str, variables: Variables | None, game: str | None) -> Pre
         return _prepared[notation, game, _typed(*_use_of[notation], variables)]
     except (KeyError, TypeError, AttributeError):  # reading names the cause of a bad argument
         pass
-    if (fingerprint := hash(str(notation))) not in _seen or not isinstance(
-        variables or {}, Mapping
-    ):
-        _forget_if_full(_seen)
-        _seen[fingerprint] = None
-        return PreparedRoll(parse(notation, variables=variables), game)
-    watched = _Watched(variables or {})
+    fingerprint = hash(str(notation))
+    if fingerprint in _seen and isinstance(variables or {}, Mapping):
+        return _prepare_and_keep(notation, variables or {}, game)
+    _forget_if_full(_seen)
+    _seen[fingerprint] = None
+    return PreparedRoll(parse(notation, variables=variables), game)
+
+
+def _prepare_and_keep(notation: str, variables: Variables, game: str | None) -> PreparedRoll:
+    watched = _Watched(variables)
     prepared = PreparedRoll(parse(notation, variables=watched), game)
-    if len(notation) + watched.length <= _LONGEST_CACHED:
-        _forget_if_full(_prepared)
-        _forget_if_full(_use_of)
-        if variables:
-            use = _use_of[notation] = tuple(watched.used), watched.is_listed
-            if _typed(*use, variables)[1] == tuple(
-                watched.used.values()
-            ):  # unless it makes them up
-                _prepared[notation, game, _typed(*use, variables)] = prepared
-        else:
-            _prepared[notation, game] = prepared
+    if len(notation) + watched.length > _LONGEST_CACHED:
+        return prepared
+    _forget_if_full(_prepared)
+    _forget_if_full(_use_of)
+    if not variables:
+        _prepared[notation, game] = prepared
+    elif all(variables.get(name) == value for name, value in watched.used.items()):  # none made up
+        use = _use_of[notation] = tuple(watched.used), watched.is_listed
+        _prepared[notation, game, _typed(*use, variables)] = prepared
     return prepared
 
 

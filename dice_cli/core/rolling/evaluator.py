@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeAlias, TypeVar, assert_never
+from typing import TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import dice
 from dice_cli.core.arithmetic import OPERATORS, comparison
@@ -26,7 +26,6 @@ from dice_cli.core.syntax.queries import (
     die_type_of,
     function_of,
     is_pool,
-    literal,
     operands_of,
     tests_of,
 )
@@ -45,8 +44,7 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
         case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
             return _dice(node, in_pool)
         case nodes.Binary():
-            left, right = roller_for(node.left, in_pool), roller_for(node.right, in_pool)
-            return _binary(node, left, right, in_pool)
+            return _operators(node, in_pool)
         case nodes.Explode(target) if not is_pool(target):  # (1+2)! is 3
             return _function(node, _first)
         case _ if isinstance(node, nodes.Modifier):
@@ -86,11 +84,11 @@ def _dice(node: nodes.DiceTerm, in_pool: bool) -> Roller:
         count, die_type = dice.dice_count(values[0]), die_type_of(node, *values[1:])
         return count, die_type, count * max(die_type.highest, -die_type.lowest) >= TOO_LARGE
 
-    operands = _Operands(node, set_up)
+    roll_operands = _operands(node, set_up)
 
     def roll(context: RollContext) -> RolledNode:
         try:
-            children, (count, die_type, may_overflow) = operands.known or operands.roll(context)
+            children, (count, die_type, may_overflow) = roll_operands(context)
             faces = context.draw(die_type, count)
             total = checked(sum(faces)) if may_overflow else sum(faces)
         except EvaluationError as error:
@@ -102,16 +100,26 @@ def _dice(node: nodes.DiceTerm, in_pool: bool) -> Roller:
     return roll
 
 
-def _binary(node: nodes.Binary, roll_left: Roller, roll_right: Roller, in_pool: bool) -> Roller:
-    apply = OPERATORS[node.operator]
+def _operators(node: Node, in_pool: bool) -> Roller:
+    """A long sum leans left, and is rolled in a loop from its first term on."""
+    steps = []
+    while isinstance(node, nodes.Binary):
+        steps.append((node, OPERATORS[node.operator], roller_for(node.right, in_pool)))
+        node = node.left
+    steps.reverse()
+    roll_first = roller_for(node, in_pool)
 
     def roll(context: RollContext) -> RolledNode:
-        children = left, right = roll_left(context), roll_right(context)
-        try:
-            total = apply(left.total, right.total)
-        except EvaluationError as error:
-            raise error.at(node.span) from None
-        return RolledNode(node, total, children, [*left.dice, *right.dice] if in_pool else ())
+        left = roll_first(context)
+        for step, apply, roll_right in steps:
+            right = roll_right(context)
+            try:
+                total = apply(left.total, right.total)
+            except EvaluationError as error:
+                raise error.at(step.span) from None
+            pool = [*left.dice, *right.dice] if in_pool else ()
+            left = RolledNode(step, total, (left, right), pool)
+        return left
 
     return roll
 
@@ -143,12 +151,12 @@ def _group(node: nodes.Group) -> Roller:
 
 def _modifier(node: nodes.Modifier) -> Roller:
     roll_pool = roller_for(node.target, in_pool=True)
-    operands = _Operands(node, lambda values: action_for(node, values))
+    roll_operands = _operands(node, lambda values: action_for(node, values))
 
     def roll(context: RollContext) -> RolledNode:
         pool = roll_pool(context)
         try:
-            children, act = operands.known or operands.roll(context)
+            children, act = roll_operands(context)
             pool_dice = act(context, pool)
             total: Value = 0
             for item in pool.members or pool_dice:
@@ -163,11 +171,11 @@ def _modifier(node: nodes.Modifier) -> Roller:
 
 def _success_count(node: nodes.SuccessCount) -> Roller:
     roll_pool = roller_for(node.target, in_pool=True)
-    operands = _Operands(node, lambda values: dice.scoring(*tests_of(node, values)))
+    roll_operands = _operands(node, lambda values: dice.scoring(*tests_of(node, values)))
 
     def roll(context: RollContext) -> RolledNode:
         pool = roll_pool(context)
-        children, score = operands.known or operands.roll(context)
+        children, score = roll_operands(context)
         total = 0
         for item in pool.members or pool.dice:
             if item.kept:
@@ -182,12 +190,12 @@ def _pool_call(node: nodes.PoolCall) -> Roller:
     from dice_cli.core.facts import pool_function
 
     roll_pool = roller_for(node.target, in_pool=True)
-    operands = _Operands(node, lambda values: pool_function(node.function, *values))
+    roll_operands = _operands(node, lambda values: pool_function(node.function, *values))
 
     def roll(context: RollContext) -> RolledNode:
         pool = roll_pool(context)
         try:
-            children, fact = operands.known or operands.roll(context)
+            children, fact = roll_operands(context)
         except EvaluationError as error:
             raise error.at(node.span) from None
         counts = Counter([die.value for die in pool.dice if die.kept])
@@ -258,31 +266,23 @@ def _logic(node: nodes.Logic) -> Roller:
     return roll
 
 
-class _Operands(Generic[_Setup]):
+def _operands(
+    node: Node, set_up: Callable[[Sequence[Value]], _Setup]
+) -> Callable[[RollContext], tuple[list[RolledNode], _Setup]]:
     """Rolls a node's operands and sets the node up with their totals: once, for plain numbers."""
+    operands = operands_of(node)
+    numbers = [operand.value for operand in operands if type(operand) is nodes.Number]
+    if len(numbers) == len(operands):
+        try:
+            known = list(map(RolledNode, operands, numbers)), set_up(numbers)
+        except EvaluationError:
+            pass  # it may stand in a branch that is never rolled
+        else:
+            return lambda context: known
+    rollers = list(map(roller_for, operands))
 
-    __slots__ = ("_operands", "_rollers", "_set_up", "known")
+    def roll(context: RollContext) -> tuple[list[RolledNode], _Setup]:
+        children = [roll_operand(context) for roll_operand in rollers]
+        return children, set_up([child.total for child in children])
 
-    def __init__(self, node: Node, set_up: Callable[[Sequence[Value]], _Setup]) -> None:
-        self.known: tuple[list[RolledNode], _Setup] | None = None
-        self._operands = operands_of(node)
-        self._rollers: list[Roller] = []  # none, where all are plain numbers
-        for operand in self._operands:
-            if type(operand) is not nodes.Number and literal(operand) is None:
-                self._rollers = list(map(roller_for, self._operands))
-                break
-        self._set_up = set_up
-
-    def roll(self, context: RollContext) -> tuple[list[RolledNode], _Setup]:
-        if self._rollers:
-            children = [roll(context) for roll in self._rollers]
-            return children, self._set_up([child.total for child in children])
-        children, totals = [], []
-        for operand in self._operands:
-            if type(operand) is nodes.Number:
-                children.append(RolledNode(operand, operand.value))
-            else:
-                children.append(roller_for(operand)(context))
-            totals.append(children[-1].total)
-        self.known = children, self._set_up(totals)
-        return self.known
+    return roll

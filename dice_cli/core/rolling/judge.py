@@ -11,8 +11,8 @@ from dice_cli.core.games.game import Game, Outcome
 from dice_cli.core.limits import Limits
 from dice_cli.core.numbers import Value, to_decimal, whole_if_so
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.rng import ScriptedRng
-from dice_cli.core.rolling.roles import list_dice
+from dice_cli.core.rolling.rng import NO_DICE
+from dice_cli.core.rolling.roles import list_pools
 from dice_cli.core.rolling.rules import DICE_VIEWS, Formula, rules_of
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.rolling.verdict import Judgement, Verdict
@@ -23,7 +23,6 @@ from dice_cli.core.syntax.queries import is_numbers_alone, names_a_pool, sides_o
 # One face that a game sees: its die's type, the face, whether an explosion added it, and whether
 # its die is kept. Replaced, meta and target dice are not seen.
 SeenFace: TypeAlias = tuple[DieType, int, bool, bool]
-_NO_DICE = ScriptedRng([])
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
 
 
@@ -115,7 +114,7 @@ class Judge:
         for view, dice in views.items():
             names[view] = GivenResult(sum([die.value for die in dice]), dice)
         names |= {name: results[key] for name, key in self.keys.items() if key in results}
-        return RollContext(_NO_DICE, _NO_LIMITS, names)
+        return RollContext(NO_DICE, _NO_LIMITS, names)
 
     def set_totals(
         self, context: RollContext, total: Value, target: Value | None
@@ -170,9 +169,10 @@ def _names_in(row: tuple[bool, Formula, list[str | Formula]]) -> set[str]:
 
 
 def _seen_faces(root: RolledNode) -> Iterator[SeenFace]:
-    for die, role in list_dice(root).items():
-        if not (role.meta or role.target or die.rerolled):
-            kept = die.kept and role.kept
-            yield die.type, die.face, die.added, kept
-            for face in die.more_faces:
-                yield die.type, face, True, kept
+    for dice, role in list_pools(root):
+        for die in () if role.meta or role.target else dice:
+            if not die.rerolled:
+                kept = die.kept and role.kept
+                yield die.type, die.face, die.added, kept
+                for face in die.more_faces:
+                    yield die.type, face, True, kept

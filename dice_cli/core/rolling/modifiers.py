@@ -1,4 +1,4 @@
-"""What each modifier does to the dice on the context. Each acts on the dice still kept."""
+"""What each modifier does to the dice of a pool. Each acts on the dice still kept."""
 
 from __future__ import annotations
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 from dice_cli.core.numbers import Value, to_json
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.roles import Role
+from dice_cli.core.rolling.roles import ListedPool, Role
 from dice_cli.core.rolling.tree import RolledDie, RolledNode, Skipped
 
 _Part = TypeVar("_Part")
@@ -36,7 +37,11 @@ class Part(Record):
     children: list[Part]
 
 
-def die_as_json(die: RolledDie, role: Role) -> dict[str, Any]:
+def dice_as_json(pools: Iterable[ListedPool]) -> list[dict[str, Any]]:
+    return [_die_as_json(die, role) for dice, role in pools for die in dice]
+
+
+def _die_as_json(die: RolledDie, role: Role) -> dict[str, Any]:
     kept = die.kept and role.kept
     marks = _marks(role.meta, role.target, die.exploded, die.rerolled, die.clamped, kept, die.score)
     return {
@@ -80,8 +85,9 @@ def part_as_json(
     }
 
 
-def parts_of(root: RolledNode, dice: Iterable[RolledDie], make: Callable[..., _Part]) -> _Part:
+def parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., _Part]) -> _Part:
     """Mirror the tree with `make`, which takes the fields of a `Part`."""
+    dice = chain.from_iterable(dice for dice, _ in pools)
     return _part_and_dice(root, {die: index for index, die in enumerate(dice)}, make)[0]
 
 
@@ -97,10 +103,8 @@ def _part_and_dice(
         dice += its_dice
     if rolled.dice or rolled.members:
         dice = _with_own_dice(rolled, dice, index_of)
-    start, end = rolled.node._span
-    return make(
-        _snake_case(type(rolled.node).__name__), rolled.total, start, end, dice, children
-    ), dice
+    kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node._span
+    return make(kind, rolled.total, start, end, dice, children), dice
 
 
 def _with_own_dice(

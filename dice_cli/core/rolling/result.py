@@ -15,7 +15,7 @@ from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.parts import Die, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
-from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.rolling.verdict import Judgement, Verdict
 from dice_cli.core.syntax import nodes
 
@@ -92,11 +92,11 @@ class RollResult:
 
     @cached_property
     def rolls(self) -> list[Die]:
-        return [Die(*parts.die_as_json(die, role).values()) for die, role in self._dice.items()]
+        return [Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
 
     @cached_property
     def parts(self) -> Part:
-        return parts.parts_of(self._root, self._dice, Part)
+        return parts.parts_of(self._root, self._pools, Part)
 
     @property
     def successes(self) -> int | None:
@@ -125,8 +125,8 @@ class RollResult:
             "expression": self.expression,
             "rendered": self.rendered,
             "seed": self.seed,
-            "rolls": [parts.die_as_json(die, role) for die, role in self._dice.items()],
-            "parts": parts.parts_of(self._root, self._dice, parts.part_as_json),
+            "rolls": parts.dice_as_json(self._pools),
+            "parts": parts.parts_of(self._root, self._pools, parts.part_as_json),
             "successes": self.successes,
             "failures": self.failures,
             "verdict": verdict.to_dict() if verdict else None,
@@ -137,8 +137,8 @@ class RollResult:
         }
 
     @cached_property
-    def _dice(self) -> dict[RolledDie, roles.Role]:
-        return roles.list_dice(self._root)
+    def _pools(self) -> list[roles.ListedPool]:
+        return roles.list_pools(self._root)
 
     @cached_property
     def _judgement(self) -> Judgement | None:

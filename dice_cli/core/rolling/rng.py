@@ -82,6 +82,9 @@ class ScriptedRng:
         return face
 
 
+NO_DICE = ScriptedRng([])  # for what is worked out, and draws none
+
+
 def fresh_seed() -> str:
     return os.urandom(12).hex()
 

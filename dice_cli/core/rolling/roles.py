@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
@@ -17,6 +19,7 @@ class Role(Record):
 
 
 MAIN = Role()
+ListedPool: TypeAlias = tuple[list[RolledDie], Role]
 
 
 def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
@@ -37,21 +40,18 @@ def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode
     return children
 
 
-def list_dice(root: RolledNode) -> dict[RolledDie, Role]:
+def list_pools(root: RolledNode) -> list[ListedPool]:
     """The dice in the order of `rolls`: each pool as it was left, after its meta dice."""
-    listed: dict[RolledDie, Role] = {}
-    _list_into(listed, root, MAIN, in_pool=False)
-    return listed
-
-
-def _list_into(
-    listed: dict[RolledDie, Role], rolled: RolledNode, role: Role, in_pool: bool
-) -> None:
-    """`in_pool`: a node further out lists this one's dice."""
-    children = children_with_roles(rolled, role)
-    if rolled.members and isinstance(rolled.node, nodes.OnPool):
-        children.append(children.pop(0))  # a group comes after its meta dice too
-    for child, child_role in children:
-        _list_into(listed, child, child_role, bool(rolled.dice) and child_role is role)
-    if rolled.dice and not in_pool:
-        listed.update({die: role for die in rolled.dice if not die.borrowed})
+    last_first: list[ListedPool] = []
+    pending = [(root, MAIN, False)]  # the flag: a node further out lists this one's dice
+    while pending:
+        rolled, role, in_pool = pending.pop()
+        has_dice = bool(rolled.dice)
+        if has_dice and not in_pool:
+            last_first.append(([die for die in rolled.dice if not die.borrowed], role))
+        children = children_with_roles(rolled, role)
+        if rolled.members and isinstance(rolled.node, nodes.OnPool):
+            children.append(children.pop(0))  # a group comes after its meta dice too
+        for child, child_role in children:
+            pending.append((child, child_role, has_dice and child_role is role))
+    return last_first[::-1]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import count
+from typing import TypeAlias
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
@@ -16,6 +17,7 @@ from dice_cli.core.syntax.arguments import Use, items_from, read_use
 from dice_cli.core.syntax.definitions import Definitions, Macro
 from dice_cli.core.syntax.diagnostics.refusal import too_deep
 from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.shorthands import with_advantage
 from dice_cli.core.syntax.texts import Lexed, TextLexer, as_a_term, check_brackets
 from dice_cli.core.syntax.tokens import (
@@ -37,17 +39,8 @@ _USES = (VARIABLE, MACRO)
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
 _EXPANDED = frozenset({*_USES, NAME, "of", ARGUMENT})
 
-
-class Expanded(Record):
-    """One roll of a line, with nothing left to write out."""
-
-    tokens: list[Token]
-    comment: str | None
-    name: str | None = None  # as it is shown
-    key: str | None = None  # as later rolls refer to it
-    macro: str | None = None  # that was the whole roll
-    variable_texts: tuple[str, ...] = ()
-    retested: str | None = None  # a variable with dice that a condition tests, and that comes again
+# One roll of a line, with nothing left to write out. The reader adds the source's notation.
+Expanded: TypeAlias = tuple[list[Token], Source]
 
 
 class _Result(Record):
@@ -94,14 +87,14 @@ class Expander:
         for tokens, comment in lexed:
             name = tokens[0].text if tokens[0].kind == NAME else None
             rolls = self._whole_roll(tokens[bool(name) :], comment, scope)
-            for number, roll in enumerate(rolls, 1):
+            is_alone = len(rolls) == 1 and "of" not in [token.kind for token in tokens[2:3]]
+            for number, (roll, source) in enumerate(rolls, 1):
                 if name:
-                    is_alone = len(rolls) == 1 and "of" not in [token.kind for token in tokens[2:3]]
-                    shown = name if is_alone else f"{name} {roll.name or number}"
-                    roll = roll._replace(name=shown, key=roll.key or self._new_key(shown))
-                if roll.name and roll.key:
-                    scope.names[roll.name] = _Result(roll.key, roll.tokens[:-1])
-                expanded.append(roll)
+                    shown = name if is_alone else f"{name} {source.name or number}"
+                    source = source._replace(name=shown, key=source.key or self._new_key(shown))
+                if source.name and source.key:
+                    scope.names[source.name] = _Result(source.key, roll[:-1])
+                expanded.append((roll, source))
         return expanded
 
     def _whole_roll(
@@ -116,30 +109,31 @@ class Expander:
                 rolls += self._whole_roll(tokens[2:], comment, scope)
             self._depth -= 1
             return rolls
-        macro = (
-            first.kind in _USES
-            and first.text not in scope.names
-            and scope.definitions.find(first.text)
-        )
+        may_be_macro = first.kind in _USES and first.text not in scope.names
+        macro = scope.definitions.find(first.text) if may_be_macro else None
         use = self._use(tokens, 0, macro, scope) if macro else None
         if macro and use and not macro.game and use.stop == len(tokens) - 1:
-            inner_rolls, inner_scope = self._enter(macro, use, scope)
-            rolls = self._each_roll(
-                [(roll, comment or own) for roll, own in inner_rolls], inner_scope
-            )
-            self._depth -= 1
-            return [
-                roll._replace(
-                    macro=macro.signature.name, variable_texts=(macro.text, *roll.variable_texts)
-                )
-                for roll in rolls
-            ]
+            return self._rolls_of_macro(macro, use, comment, scope)
         stands_alone = macro and use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
         title = macro.signature.name if macro and stands_alone else None
         self._texts, self._tested = {}, {}
         tokens = self._inline(tokens, scope)
         retested = next(filter(self._tested.get, self._tested), None)
-        return [Expanded(tokens, comment, None, None, title, tuple(self._texts), retested)]
+        return [(tokens, Source("", comment, None, None, title, tuple(self._texts), retested))]
+
+    def _rolls_of_macro(
+        self, macro: Macro, use: Use, comment: str | None, scope: _Scope
+    ) -> list[Expanded]:
+        lexed, inner_scope = self._enter(macro, use, scope)
+        rolls = []
+        commented = [(tokens, comment or own) for tokens, own in lexed]
+        for tokens, source in self._each_roll(commented, inner_scope):
+            texts = (macro.text, *source.variable_texts)
+            rolls.append(
+                (tokens, source._replace(macro=macro.signature.name, variable_texts=texts))
+            )
+        self._depth -= 1
+        return rolls
 
     def _inline(self, tokens: list[Token], scope: _Scope) -> list[Token]:
         """Write out one roll, or the inside of a bracket, whose last token closes it."""

@@ -8,14 +8,7 @@ from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.characters import fold, refuse_character
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, too_long
 from dice_cli.core.syntax.names import BARE_NAME
-from dice_cli.core.syntax.tokens import (
-    END,
-    LABEL,
-    NUMBER,
-    UNKNOWN,
-    VARIABLE,
-    Token,
-)
+from dice_cli.core.syntax.tokens import END, LABEL, NUMBER, UNKNOWN, VARIABLE, Token
 from dice_cli.core.syntax.vocabulary import KIND_OF
 
 _TOKEN = re.compile(
@@ -47,7 +40,7 @@ class Lexer:
 
     def read(self, start: int = 0, stop: int | None = None) -> tuple[list[Token], str | None]:
         """The tokens of the text or of a slice of it, which close with an END, and the comment."""
-        position = start and bisect_left(self._places, start)
+        position = bisect_left(self._places, start)
         self._stop = len(self._text) if stop is None else bisect_left(self._places, stop)
         tokens = self._tokens = []
         comment = None
@@ -58,10 +51,8 @@ class Lexer:
                 where = self._token(group, start, end, True)
                 raise Refusal("UNEXPECTED_TOKEN", "text follows the comment's line", where, hint)
             if group == "comment":
-                comment, position = (
-                    self._comment(self._token(group, start, end, start > position)),
-                    end,
-                )
+                comment = self._comment(self._token(group, start, end, start > position))
+                position = end
             else:
                 position = self._add(group, start, end, start > position)
         last = tokens[-1].end if tokens else 0

@@ -21,7 +21,7 @@ class Span(NamedTuple):
     end: int
 
 
-class Source(Record):
+class Source(NamedTuple):
     """What a whole roll was read from."""
 
     notation: str

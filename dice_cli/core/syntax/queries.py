@@ -58,6 +58,13 @@ def sides_of(tree: Node) -> tuple[Node, Node | None]:
     return (tree.roll, tree.target) if isinstance(tree, Versus) else (tree, None)
 
 
+def last_term(node: Node) -> Node:
+    """What some arithmetic ends with."""
+    while isinstance(node, Binary | Unary):
+        node = node.children[-1]
+    return node
+
+
 def literal(node: Node) -> Value | None:
     """The value of a plain number, signed or not."""
     if isinstance(node, Number):

@@ -7,7 +7,6 @@ is read again with words: macros' bare names, phrases and shorthands.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import diagnostics, nodes
@@ -116,23 +115,21 @@ def _read_or_explain(
 def _read_either_way(
     line: str, definitions: Definitions, breaks: Sequence[int] = ()
 ) -> list[_Roll]:
-    if _needs_words(line):
-        with suppress(Refusal):  # an error is best told from both readings
-            return _read(line, definitions, breaks, with_words=True)
-    try:
-        return _read(line, definitions, breaks)
-    except Refusal as refusal:
-        plain = refusal
-    try:
-        return _read(line, definitions, breaks, with_words=True)
-    except Refusal as refusal:
-        # Of a word that names nothing, such as `d` or `2²`, the first reading knows more.
-        is_same_word = refusal.is_unknown_word and refusal.start <= plain.start <= refusal.end
-        raise plain if is_same_word and plain.code != refusal.code else refusal from None
+    """Where a line is sure to need words, that reading comes first. The result is the same."""
+    refusals = {}
+    for with_words in (True, False) if _needs_words(line) else (False, True):
+        try:
+            return _read(line, definitions, breaks, with_words)
+        except Refusal as refusal:
+            refusals[with_words] = refusal
+    plain, worded = refusals[False], refusals[True]
+    # Of a word that names nothing, such as `d` or `2²`, the plain reading knows more.
+    is_same_word = worded.is_unknown_word and worded.start <= plain.start <= worded.end
+    raise plain if is_same_word and plain.code != worded.code else worded
 
 
 def _needs_words(line: str) -> bool:
-    """Has it a name or copies before any free text? Then the plain reading is sure to fail."""
+    """Has it a name or copies before any free text?"""
     before = line.partition("[")[0].partition("#")[0].partition("@")[0]
     return before.isascii() and (":" in before or " of " in before)
 
@@ -145,31 +142,25 @@ def _read(
         tokens, comment = Lexer(line).read()
         kinds = [token.kind for token in tokens]
         if UNKNOWN in kinds:  # the reading with words will say more
-            raise Refusal(
-                "UNEXPECTED_TOKEN", "a word is not notation", tokens[kinds.index(UNKNOWN)]
-            )
+            word = tokens[kinds.index(UNKNOWN)]
+            raise Refusal("UNEXPECTED_TOKEN", "a word is not notation", word)
         first, *others = split(tokens)
         if VARIABLE not in kinds and not others:  # as for most lines, nothing is to be expanded
             tree = parse_roll(first, 0, length, {})
             return [(first, nodes.with_source(tree, Source(line, comment)))]
     from dice_cli.core.syntax.expansion import Expander
 
-    expanded = Expander(length, is_notation if with_words else None).rolls(
-        line, definitions, breaks
-    )
+    expander = Expander(length, is_notation if with_words else None)
+    expanded = expander.rolls(line, definitions, breaks)
     rolls, pools = [], dict(definitions.results)
-    for roll in expanded:
-        tokens = roll.tokens
+    for tokens, source in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree, source = (
-            parse_roll(tokens, start, length, pools),
-            Source(line[start:end], *roll._values()[1:]),
-        )
+        tree = parse_roll(tokens, start, length, pools)
         if source.key:
             pools[source.key] = names_a_pool(tree, pools)
-        rolls.append((tokens, nodes.with_source(tree, source)))
+        rolls.append((tokens, nodes.with_source(tree, source._replace(notation=line[start:end]))))
     if len(rolls) > 1:
         _check_neighbours(rolls)
     return rolls

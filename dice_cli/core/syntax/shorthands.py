@@ -16,21 +16,15 @@ def with_thousands(tokens: list[Token]) -> list[Token]:
         token = tokens[index]
         depth += NESTING.get(token.kind, 0)
         index += 1
-        if (
-            not depth
-            and joined
-            and joined[-1].kind == "*"
-            and _is_digits(token, range(1, _GROUP + 1))
-        ):
+        is_factor = not depth and bool(joined) and joined[-1].kind == "*"
+        if is_factor and _is_digits(token, range(1, _GROUP + 1)):
             stop = index
             while _is_group_at(tokens, stop):
                 stop += 2
             if stop > index and not _has_dice_from(tokens, stop):
                 digits = "".join(each.text for each in tokens[index - 1 : stop : 2])
-                token, index = (
-                    Token(NUMBER, digits, token.start, tokens[stop - 1].end, token.spaced),
-                    stop,
-                )
+                token = Token(NUMBER, digits, token.start, tokens[stop - 1].end, token.spaced)
+                index = stop
         joined.append(token)
     return joined
 

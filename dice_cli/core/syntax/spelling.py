@@ -10,6 +10,7 @@ from dice_cli.core.syntax import nodes, precedence
 from dice_cli.core.syntax.names import shortest_reference
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.precedence import ATOM, COUNT, LABEL, POOL, POWER, SIGN, SUM, VERSUS
+from dice_cli.core.syntax.queries import last_term
 
 # A node's own text, with its children standing in it in the order of `Node.children`.
 Layout: TypeAlias = "list[str | Node]"
@@ -78,7 +79,7 @@ def layout(node: Node) -> Layout:
             rest: Layout = [" else ", otherwise] if otherwise else []
             return ["if ", condition, " then ", *_at_least(COUNT, then), *rest]
         case nodes.Comparison(comparator, left_side, right_side):
-            least = ATOM if _ends_open(left_side) else SUM
+            least = ATOM if _would_take_condition(last_term(left_side)) else SUM
             return [*_at_least(least, left_side), f" {comparator} ", *_at_least(SUM, right_side)]
         case nodes.Logic(operator, one, other):
             level = precedence.OF_CONNECTIVE[operator]
@@ -112,13 +113,6 @@ def _modifier(node: nodes.Modifier) -> Layout:
 
 def _would_take_condition(node: Node) -> bool:
     return isinstance(node, (nodes.Explode, nodes.Critical)) and len(node.children) == 1
-
-
-def _ends_open(node: Node) -> bool:
-    """Would the last thing in it take a comparator that follows for its own?"""
-    while isinstance(node, nodes.Binary | nodes.Unary):
-        node = node.children[-1]
-    return _would_take_condition(node)
 
 
 def _connected(level: int, condition: Node) -> Layout:

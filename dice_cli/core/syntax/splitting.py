@@ -26,9 +26,6 @@ def split(tokens: list[Token]) -> Iterator[list[Token]]:
 
     A space that would let two rolls fuse becomes a GAP. Inside brackets, the parser refuses it.
     """
-    if not [token for token in tokens if token.spaced or token.kind in SEPARATOR]:
-        yield tokens
-        return
     roll: list[Token] = []
     depth = 0
     has_dice = False

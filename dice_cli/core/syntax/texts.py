@@ -12,11 +12,7 @@ from dice_cli.core.syntax.definitions import Definitions, Macro
 from dice_cli.core.syntax.diagnostics.refusal import Refusal
 from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.splitting import split
-from dice_cli.core.syntax.tokens import (
-    NAME,
-    NESTING,
-    Token,
-)
+from dice_cli.core.syntax.tokens import NAME, NESTING, Token
 from dice_cli.core.syntax.words import WordLexer
 
 Lexed: TypeAlias = tuple[list[Token], str | None]  # a roll, with its closing token, and its comment

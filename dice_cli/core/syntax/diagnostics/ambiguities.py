@@ -96,10 +96,8 @@ def total_test(roll: Node, condition: Condition) -> tuple[str, str, Node | None]
     """How to test a roll's total by a condition: in words, as an example, and as a tree."""
     comparator, operand = condition.comparator, condition.operand
     if comparator in (">", "<") and isinstance(number := literal(operand), int) and number > 0:
-        comparator, operand = (
-            comparator + "=",
-            nodes.Number(number + (1 if comparator == ">" else -1)),
-        )
+        operand = nodes.Number(number + (1 if comparator == ">" else -1))
+        comparator += "="
     if comparator[0] == "<" and comparator != "<>":
         test = nodes.Versus(operand, roll) if comparator == "<=" else None
         return "for a total of at most that", "12 vs 3d6", test

@@ -10,6 +10,7 @@ from dice_cli.core.syntax.definitions import Definitions
 from dice_cli.core.syntax.diagnostics.habit import Habit
 from dice_cli.core.syntax.diagnostics.habits import HABITS, searchable
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, is_showable
+from dice_cli.core.syntax.names import BARE_NAME
 
 _MOST_SUGGESTIONS = 4
 _Parses = Callable[[str], bool]
@@ -23,6 +24,8 @@ def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Pars
     offers = _offers_from_habits(typed, parses) if typed and not refusal.is_explained else []
     if offers and offers[0].endswith(("` for a comment", "` for labels")) and "#" not in line:
         message = "words cannot follow a roll"
+    if typed:
+        offers += _offers_of_a_comma(typed, definitions, parses)
     if not offers and hint is not None and not isinstance(hint, str):
         offers = [offer for each in hint if (offer := _offer(each, typed, parses))]
         hint = "say which you mean, with brackets or with NAME=VALUE"
@@ -53,6 +56,15 @@ def _offers_from_habits(line: str, parses: _Parses) -> list[str]:
             if is_sound(text):
                 meanings.setdefault(text, habit.meaning)
     return [f"`{text}` {meaning}" for text, meaning in meanings.items()]
+
+
+def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
+    """A game takes arguments only where it opens a roll, so `d20 blades 3` lacks a comma."""
+    for gap in re.finditer(rf"\s+(?=({BARE_NAME})\s)", line) if is_showable(line) else ():
+        text = f"{line[: gap.start()]}, {line[gap.end() :]}"
+        if definitions.parameters_of(gap[1]) and parses(text):
+            return [f"`{text}` for two rolls"]
+    return []
 
 
 def _with_its_fellows(first: Habit, text: str, is_sound: _Parses) -> str:

@@ -33,6 +33,11 @@ def unexpected(token: Token, message: str, hint: str | list[Suggestion]) -> Refu
     return Refusal(code, message, token, hint)
 
 
+def wrong_target(word: Token, message: str, hint: str) -> Refusal:
+    code: Code = "INVALID_EXPLODE_TARGET" if word.kind in _EXPLODES else "INVALID_MODIFIER_TARGET"
+    return Refusal(code, message, word, hint)
+
+
 def cite(token: Token) -> str:
     if token.kind in (END, GAP, ARGUMENT):
         return "the end" if token.kind == END else "another roll"
@@ -180,13 +185,13 @@ def falling_run(start: int, end: int) -> Refusal:
 
 def second_explode(mark: Token) -> Refusal:
     hint = "write one of `1d6!` (explode), `1d6!!` (compound) and `1d6!p` (penetrate)"
-    return Refusal("INVALID_EXPLODE_TARGET", "these dice already explode", mark, hint)
+    return wrong_target(mark, "these dice already explode", hint)
 
 
 def not_a_single_die(word: Token) -> Refusal:
     message = f"'{word.kind}' stands straight after a single die, or ends a roll with one plain d20"
     hint = "write it as in `d20adv+5`, or keep dice yourself, as in `3d20kh1`"
-    return Refusal("INVALID_MODIFIER_TARGET", message, word, hint)
+    return wrong_target(word, message, hint)
 
 
 def not_a_pool(left: Term, modifier: Token) -> Refusal:
@@ -204,7 +209,4 @@ def not_a_pool(left: Term, modifier: Token) -> Refusal:
     else:
         problem = "needs a pool of dice, and would lose the arithmetic here"
         hint = "put it on the dice, as in `2d6!+3` or `2d20kh1+3`"
-    code: Code = (
-        "INVALID_EXPLODE_TARGET" if modifier.kind in _EXPLODES else "INVALID_MODIFIER_TARGET"
-    )
-    return Refusal(code, f"'{modifier.kind}' {problem}", modifier, hint)
+    return wrong_target(modifier, f"'{modifier.kind}' {problem}", hint)

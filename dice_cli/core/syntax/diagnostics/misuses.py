@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.diagnostics.mistakes import A_ROLL, cite, unexpected
+from dice_cli.core.syntax.diagnostics.mistakes import A_ROLL, cite, unexpected, wrong_target
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion
 from dice_cli.core.syntax.names import reference
+from dice_cli.core.syntax.queries import last_term
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import MACRO, Token
 from dice_cli.core.text import quote, visible
@@ -137,9 +138,7 @@ def no_then(cursor: Cursor) -> Refusal:
 
 
 def no_comparison(cursor: Cursor, first: Token, side: nodes.Node) -> Refusal:
-    last, span = side, (first.start, cursor.previous.end)
-    while isinstance(last, nodes.Binary | nodes.Unary):
-        last = last.children[-1]
+    last, span = last_term(side), (first.start, cursor.previous.end)
     where = Token(first.kind, first.text, *span, variable=first.variable)
     if isinstance(last, nodes.Explode) and last.threshold:
         bare = _without_threshold(side)
@@ -160,22 +159,19 @@ def _without_threshold(node: nodes.Node) -> nodes.Node:
 def name_is_no_pool(name: str, word: Token) -> Refusal:
     message = f"{quote(name)} names a total, and has no dice for {quote(word.text)} to read"
     hint = "name a pool, as in `(p: 4d6, p kh1)`, or test it: `(t: d20+5, if t > 9 then 1)`"
-    return Refusal("INVALID_MODIFIER_TARGET", message, word, hint)
+    return wrong_target(word, message, hint)
 
 
 def modifier_on_a_name(name: str, word: Token) -> Refusal:
     message = f"{quote(name)} is rolled already, so {quote(word.text)} cannot change its dice"
     hint = "put it on the dice that are named, as in `(p: 2d6!, p kh1)`"
-    is_explode = word.kind in ("!", "!!", "penetrate")
-    return Refusal(
-        "INVALID_EXPLODE_TARGET" if is_explode else "INVALID_MODIFIER_TARGET", message, word, hint
-    )
+    return wrong_target(word, message, hint)
 
 
 def not_a_pool_to_read(function: Token) -> Refusal:
     message = f"{function.kind} reads a pool of dice, and would lose the arithmetic or group here"
     hint = "give it dice alone, as in `width(5d6)+3` or `width(2d6+1d8)`"
-    return Refusal("INVALID_MODIFIER_TARGET", message, function, hint)
+    return wrong_target(function, message, hint)
 
 
 def suggest_a_name(refusal: Refusal, line: str, definitions: Definitions) -> None:
