@@ -46,7 +46,7 @@ class RollCommand(click.Command):
         for word in rest:
             if word == "--":
                 words += rest
-            elif not is_option(word):
+            elif word not in known and not is_option(word):  # which compiles a slow pattern
                 words.append(word)
             elif not _awaits_value(word, takes_value):
                 options.append(word)

@@ -49,7 +49,8 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
 
 def _is_whole(word: str, names: set[str], definitions: Definitions) -> bool:
     """Is it a roll by itself, given the names of the line's results?"""
-    if _is_named(word) or (not word.isdigit() and rolls_dice(word, definitions)):
+    has_no_dice = word.isdigit() or (word == "vs" and not definitions.has(word))  # quick to tell
+    if _is_named(word) or (not has_no_dice and rolls_dice(word, definitions)):
         return True
     used = names.intersection(re.findall(BARE_NAME, word.lower()))
     return bool(used) and is_roll("".join(f"{name}: 2d6, " for name in used) + word, definitions)

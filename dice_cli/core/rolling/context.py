@@ -35,7 +35,7 @@ class RollContext:
 
     def roll_another(self, die: RolledDie) -> RolledDie:
         """One more die of the same type, for the same pool."""
-        another = RolledDie(die.type, *self.draw(die.type, 1))
+        another = RolledDie(die.type, self.draw(die.type, 1)[0])
         if die.critical_tests or die.fumble_tests:
             another.critical_tests, another.fumble_tests = die.critical_tests, die.fumble_tests
         return another

@@ -65,7 +65,10 @@ class BorrowedDie(RolledDie):
 
 
 def dice_showing(die_type: DieType, faces: Sequence[int]) -> list[RolledDie]:
-    return [RolledDie(die_type, face) for face in faces]
+    dice = []
+    for face in faces:  # for a few dice, a comprehension's frame is a twentieth of the roll
+        dice.append(RolledDie(die_type, face))
+    return dice
 
 
 class RolledNode:
