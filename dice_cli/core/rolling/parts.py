@@ -87,24 +87,29 @@ def part_as_json(
 
 def parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., _Part]) -> _Part:
     """Mirror the tree with `make`, which takes the fields of a `Part`."""
-    dice = chain.from_iterable(dice for dice, _ in pools)
-    return _part_and_dice(root, {die: index for index, die in enumerate(dice)}, make)[0]
+    index_of = {die: index for index, die in enumerate(chain(*[dice for dice, _ in pools]))}
+    made: list[tuple[_Part, list[int]]] = []  # parts that await their parent, each with its dice
+    for rolled in reversed(_parents_first(root)):
+        children, dice = [], []
+        for child in rolled.children:
+            if type(child) is not Skipped:
+                part, its_dice = made.pop()
+                children.append(part)
+                dice += its_dice
+        if rolled.dice or rolled.members:
+            dice = _with_own_dice(rolled, dice, index_of)
+        kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node._span
+        made.append((make(kind, rolled.total, start, end, dice, children), dice))
+    return made[0][0]
 
 
-def _part_and_dice(
-    rolled: RolledNode, index_of: dict[RolledDie, int], make: Callable[..., _Part]
-) -> tuple[_Part, list[int]]:
-    children, dice = [], []
-    for child in rolled.children:
-        if type(child) is Skipped:
-            continue
-        part, its_dice = _part_and_dice(child, index_of, make)
-        children.append(part)
-        dice += its_dice
-    if rolled.dice or rolled.members:
-        dice = _with_own_dice(rolled, dice, index_of)
-    kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node._span
-    return make(kind, rolled.total, start, end, dice, children), dice
+def _parents_first(root: RolledNode) -> list[RolledNode]:
+    listed, pending = [], [root]
+    while pending:
+        if type(rolled := pending.pop()) is not Skipped:
+            listed.append(rolled)
+            pending += reversed(rolled.children)
+    return listed
 
 
 def _with_own_dice(
