@@ -1,4 +1,4 @@
-"""Macros, arguments and copies, written out in the tokens of a line before the parser sees them.
+"""Macros, arguments and copied rolls, written out in a line's tokens before the parser sees them.
 
 What is left is plain notation and named results. A result's name is changed where another that is
 in force has it, so that no macro can capture a name of its caller's.
@@ -16,7 +16,7 @@ from dice_cli.core.syntax import diagnostics
 from dice_cli.core.syntax.arguments import Use, items_from, read_use
 from dice_cli.core.syntax.definitions import Definitions, Macro
 from dice_cli.core.syntax.diagnostics.refusal import too_deep
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.length import Length, size_of
 from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.shorthands import with_advantage
 from dice_cli.core.syntax.texts import Lexed, TextLexer, as_a_term, check_brackets
@@ -104,8 +104,11 @@ class Expander:
         first = tokens[0]
         if len(tokens) > 2 and tokens[1].kind == "of":
             self._descend(first)
-            rolls = []
-            for _ in range(self._copies(first, tokens[2:-1], scope)):
+            copies, rolls = self._copies(first, tokens[2:-1], scope), []
+            self._length.add(
+                (copies - 1) * (size_of(tokens[2:-1]) + len(",")), first.start, tokens[-2].end
+            )
+            for _ in range(copies):
                 rolls += self._whole_roll(tokens[2:], comment, scope)
             self._depth -= 1
             return rolls
@@ -141,13 +144,13 @@ class Expander:
             return tokens
         written: list[Token] = []
         brackets: list[_Bracket] = []
-        tokens, index = list(tokens), 0
+        index = 0
         while index < len(tokens):
             token = tokens[index]
             index += 1
             if index < len(tokens) and tokens[index].kind == "of":
-                index -= 1
-                self._copy_in_place(tokens, index, written, brackets, scope)
+                self._write_copies(tokens, index - 1, written, brackets, scope)
+                index += 1
             elif token.kind in _USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
@@ -193,7 +196,7 @@ class Expander:
         if isinstance(meaning, _Argument) and not takes_arguments:
             self._descend(token)
             self._length.add(
-                _size(meaning.tokens) + len("()") - len(token.text), token.start, token.end
+                size_of(meaning.tokens) + len("()") - len(token.text), token.start, token.end
             )
             use, inside, inner_scope = Use(token, {}, index + 1), meaning.tokens, meaning.scope
             macro = None
@@ -250,7 +253,7 @@ class Expander:
                 inner.names[parameter] = scope.names[parameter]
         return self._lexer.rolls_at(macro.text, macro, token), inner
 
-    def _copy_in_place(
+    def _write_copies(
         self,
         tokens: list[Token],
         index: int,
@@ -258,25 +261,22 @@ class Expander:
         brackets: list[_Bracket],
         scope: _Scope,
     ) -> None:
-        """Turn `3 of x`, at `index` in a group or in a `min` or `max`, into `x, x, x`."""
+        """Write the `n of` at `index` as `3 of`. In a group, `min` or `max`, the parser copies."""
         opener = brackets[-1].start if brackets else 0
         is_group = bool(brackets) and written[opener].kind == "{"
         is_call = bool(opener) and written[opener - 1].kind in ("min", "max")
-        if not ((is_group or is_call) and written[-1].kind in "({,"):
+        if not ((is_group or is_call) and written[-1].kind in ("(", "{", ",", "of")):
             raise diagnostics.misuses.misplaced_copies(tokens[index + 1])
         (item, *others), _ = items_from(tokens, index + 2, ",")
-        copies, word = self._copies(tokens[index], item, scope), tokens[index + 1]
-        is_only_item = not others and opener == len(written) - 1
-        if copies == 1 and is_only_item and tokens[index + 3].kind != "of":
-            if is_group:
-                written.append(word)  # which tells the parser that this one member makes a group
-            else:
-                written[opener - 1 : opener + 1] = [written[opener]]  # the least of one is itself
-        comma = word.like(",", word.variable)
-        tokens[index : index + 2 + len(item)] = ([*item, comma] * copies)[:-1]
+        number, word = tokens[index : index + 2]
+        copies = self._copies(number, item, scope)
+        if is_group or copies > 1:
+            written += Token(NUMBER, str(copies), number.start, number.end), word
+        elif not others and opener == len(written) - 1 and tokens[index + 3].kind != "of":
+            del written[opener - 1]  # the least of one is itself
 
     def _copies(self, number: Token, item: Sequence[Token], scope: _Scope) -> int:
-        """How many copies a token asks for. They are paid for before they are made."""
+        """How many copies of an item a token asks for."""
         meaning, end = scope.names.get(number.text), number.like(END, None)
         is_result = number.kind in _USES and isinstance(meaning, _Result)
         tokens = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
@@ -286,9 +286,7 @@ class Expander:
             raise diagnostics.misuses.not_a_number_of_copies(number)
         if not item:
             raise diagnostics.misuses.nothing_to_copy(number)
-        copies = int(digits[: len("1000000")])  # more are too long as well
-        self._length.add((copies - 1) * (_size(item) + len(",")), number.start, item[-1].end)
-        return copies
+        return int(digits[: len("1000000")])  # more are too long as well
 
     def _new_key(self, name: str) -> str:
         keys = (f"{name}_{number}" if number > 1 else name for number in count(1))
@@ -310,7 +308,3 @@ class _Bracket:
         self.outer_scope = outer_scope
         self.keys: list[str] = []
         self.binding: tuple[str, int] | None = None  # the name being defined, and its start
-
-
-def _size(tokens: Sequence[Token]) -> int:
-    return sum(len(token.text) for token in tokens)

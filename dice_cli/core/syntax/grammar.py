@@ -71,9 +71,10 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
     if parser.next.kind != "(" or parser.next.variable != name.variable:
         raise diagnostics.mistakes.call_without_brackets(name, least)
     opener = parser.open()
-    arguments = [] if parser.next.kind == ")" else [parser.expression(0)]
-    while parser.accept(","):
-        arguments.append(parser.expression(0))
+    arguments: list[Node] = []
+    while parser.accept(",") if arguments else parser.next.kind != ")":
+        copied = parser.copies()
+        arguments += copied(parser.expression(0))
     parser.close(opener)
     if not least <= len(arguments) <= (most or len(arguments)):
         raise diagnostics.mistakes.wrong_argument_count(

@@ -1,7 +1,10 @@
 """The limit on characters, which counts a line as if all that it stands for were written out."""
 
+from collections.abc import Iterable
+
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax.diagnostics.refusal import too_long
+from dice_cli.core.syntax.tokens import Token
 
 
 class Length:
@@ -13,3 +16,7 @@ class Length:
         self.characters += characters
         if self.characters > MAX_LENGTH:
             raise too_long((start, end))
+
+
+def size_of(tokens: Iterable[Token]) -> int:
+    return sum(len(token.text) for token in tokens)

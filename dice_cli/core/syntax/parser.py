@@ -12,7 +12,7 @@ from dice_cli.core.numbers import from_decimal
 from dice_cli.core.syntax import diagnostics, nodes
 from dice_cli.core.syntax.cursor import Cursor, Term
 from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.length import Length, size_of
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.queries import names_a_pool
 from dice_cli.core.syntax.tokens import CLOSER_OF, NAME, NUMBER, Token
@@ -76,10 +76,11 @@ class Parser(Cursor):
         opener = self.open()
         if self.next.kind == NAME and opener.kind == "(":
             return self._block(opener, max(levels, 1) + 1)
-        is_group = self.accept("of")  # left by `{1 of x}`
-        members = [self.expression(0, levels)]
-        while opener.kind == "{" and self.accept(","):
-            members.append(self.expression(0, levels))
+        is_group = self._at_copies  # even `{1 of x}` is
+        members: list[Node] = []
+        while not members or (opener.kind == "{" and self.accept(",")):
+            copied = self.copies()
+            members += copied(self.expression(0, levels))
         self.close(opener)
         if opener.game:
             from dice_cli.core.syntax.game_rolls import settled
@@ -88,6 +89,25 @@ class Parser(Cursor):
         if len(members) == 1 and not is_group:
             return members[0]
         return self.place(nodes.Group(tuple(members)), opener)
+
+    @property
+    def _at_copies(self) -> bool:
+        return self.next.kind == NUMBER and self.peek(1).kind == "of"
+
+    def copies(self) -> Callable[[Node], list[Node]]:
+        """Read any `3 of`. The function that this gives copies the item that is read next."""
+        first, count = self.next, 1
+        while self._at_copies:
+            count *= int(self.advance().text)
+            self.advance()
+        start, length = self._index, self.length.characters
+
+        def copied(item: Node) -> list[Node]:
+            size = size_of(self._tokens[start : self._index]) + self.length.characters - length
+            self.length.add((count - 1) * (size + len(",")), first.start, self.previous.end)
+            return [item] * count
+
+        return copied if count > 1 else lambda item: [item]
 
     def _block(self, opener: Token, levels: int) -> Node:
         bindings = []
