@@ -46,12 +46,13 @@ def draw_summary(digests: list[Digest], screen: Screen) -> str:
         figures.append(
             _Column(f"{rank}th", [Text(figure(each.percentiles[index])) for each in digests])
         )
+    outcomes = []
     for name in outcomes_among(digests):
-        chances = [
-            percent(each.verdicts.get(name), each.verdicts.get(name) == 1) for each in digests
-        ]
-        figures.append(_Column(name, list(map(Text, chances))))
-    blocks = list(_blocks(keys, figures, screen, gap=2))
+        chances = [each.verdicts.get(name) for each in digests]
+        outcomes.append(_Column(name, [Text(percent(each, each == 1)) for each in chances]))
+    blocks = list(_blocks(keys, figures + outcomes, screen, gap=2))
+    if outcomes and len(blocks) > 1:  # the outcomes are read side by side, so they move together
+        blocks = [*_blocks(keys, figures, screen, gap=2), *_blocks(keys, outcomes, screen, gap=2)]
     if screen.width:
         _add_bars(blocks, keys, digests, screen)
     head = [Text(digests[0].title, "name")] if has_title_row else []

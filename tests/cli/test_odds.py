@@ -46,6 +46,11 @@ def test_a_summary_or_a_grid_fits_the_terminal_and_loses_no_figure(
     assert seen.text.count("%") == figures
 
 
+def test_a_summary_that_must_be_split_keeps_its_outcomes_together(terminal):
+    seen = terminal(ROLL, "--odds", "--set", "n=1..6", "blades", "n", columns=80).finish()
+    assert re.search("Bad Outcome +Partial Success +Full Success +Critical", seen.text)
+
+
 def test_a_value_that_fails_is_explained_once_and_the_rest_are_told(run):
     done = run("--json", "--odds", "--set", "n=-1..1", "d(n)")
     assert ["error" in json.loads(line) for line in done.stdout.splitlines()] == [True, True, False]

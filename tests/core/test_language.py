@@ -28,6 +28,7 @@ MACROS = {
     "plus(x)": "(a: d4, a+x)",
     "hit(bonus, ac, damage, die=d20)": "if die+bonus >= ac then damage",
     "pair(x, y=x)": "a: x, a+y",
+    "nothing(x=1)": "",
 }
 
 
@@ -49,6 +50,10 @@ MACROS = {
         ("2 of 2 of d6", ["1d6"] * 4),
         ("{2 of d6, str of d4}", ["{1d6, 1d6, 1d4, 1d4, 1d4}"]),
         ("max(1 of d6)", ["1d6"]),
+        ("max(1 of 1 of d6)", ["1d6"]),
+        ("min(2 of 1 of d6, 1 of d4)", ["min(1d6, 1d6, 1d4)"]),
+        ("{2 of 2 of d6}", ["{1d6, 1d6, 1d6, 1d6}"]),
+        ("{2 of d20} adv", ["{2d20kh1, 2d20kh1}"]),
         ("crit(2d6[fire] + 4d6kh3 + str)", ["(2d6 + 2d6)[fire] + (4d6kh3 + 4d6kh3) + 3"]),
         ("(p: 2d6, crit(p + d4))", ["(p: 2d6, p + (1d4 + 1d4))"]),
         ("IF d6 > 2d6! OR d4 = 1 THEN 1", ["if 1d6 > 2d6! or 1d4 = 1 then 1"]),
@@ -83,6 +88,14 @@ def test_what_a_line_is_read_as(line, expressions):
         ("twice(" * 40 + "d6" + ")" * 40, "NOTATION_TOO_LONG", "10,000"),
         ("crit(" * 40 + "d6" + ")" * 40, "NOTATION_TOO_LONG", "10,000"),
         ("99 of 99 of 99 of d6", "NOTATION_TOO_LONG", "10,000"),
+        ("{99 of 99 of d6}", "NOTATION_TOO_LONG", "10,000"),
+        ("{99 of max(99 of d6)}", "NOTATION_TOO_LONG", "10,000"),
+        ("{2000 of atk}", "NOTATION_TOO_LONG", "10,000"),
+        ("{99 of d{1..99}}", "NOTATION_TOO_LONG", "10,000"),
+        ("{99 of crit(crit(crit(crit(d6))))}", "NOTATION_TOO_LONG", "10,000"),
+        ("{nothing() of d6}", "UNEXPECTED_TOKEN", "expected a number or dice"),
+        ("d20 blades 3", "UNEXPECTED_TOKEN", "`d20, blades 3` for two rolls"),
+        ("2d6 attack 7 15 2d6", "AMBIGUOUS_NOTATION", "`2d6, attack 7 15 2d6` for two rolls"),
     ],
 )
 def test_a_mistake_is_explained(line, code, advice):
@@ -129,6 +142,14 @@ def test_a_variable_that_is_tested_and_used_again_gets_a_note():
     (note,) = roll("if atk >= 15 then atk", variables=MACROS).notes
     assert "`(atk: @atk, if atk >= 15 then atk)`" in note.message
     assert roll("if str > 1 then str+atk+atk", variables=MACROS).notes == []
+    assert roll("{3 of if atk >= 15 then 2d6}", variables=MACROS).notes == []
+
+
+def test_a_die_that_cannot_be_rolled_fails_only_in_a_branch_that_is_taken():
+    text = "if d2 = 1 then 7 else 1d0"
+    assert roll(text, rng=ScriptedRng([1])).total == 7
+    with pytest.raises(EvaluationError, match="sides is 0"):
+        roll(text, rng=ScriptedRng([2]))
 
 
 def test_a_pool_that_names_double_again_and_again_is_refused():
