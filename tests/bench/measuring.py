@@ -21,18 +21,21 @@ class Figure(NamedTuple):
         return f"  {self.name:42} {self.ratio:7.2f}x  {bound:8} {verdict:6} {self.detail}"
 
 
-def paired_ratio(function, peer, rounds):
-    """The median ratio of two times taken back to back, which a busy machine slows alike."""
-    pairs = [best_times([function, peer], rounds=1) for _ in range(rounds)]
-    return statistics.median(own / other for own, other in pairs), min(own for own, _ in pairs)
+def in_turns(functions, rounds):
+    """The times of each. They take turns, so that a busy moment costs them alike."""
+    times = [[] for _ in functions]
+    for _ in range(rounds):
+        for own, function in zip(times, functions, strict=True):
+            start = time.perf_counter()
+            function()
+            own.append(time.perf_counter() - start)
+    return times
 
 
 def best_times(functions, rounds):
-    """The least time of each. They take turns, so that a busy moment costs them alike."""
-    best = [math.inf] * len(functions)
-    for _ in range(rounds):
-        for index, function in enumerate(functions):
-            start = time.perf_counter()
-            function()
-            best[index] = min(best[index], time.perf_counter() - start)
-    return best
+    return list(map(min, in_turns(functions, rounds)))
+
+
+def median_ratio(times, peer_times):
+    """Of times from the same turn. It is steadier than a ratio of two best times."""
+    return statistics.median(own / peer for own, peer in zip(times, peer_times, strict=True))

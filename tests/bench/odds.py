@@ -54,16 +54,15 @@ def figures():
 
 
 def compared(rolls, each_at_least, mean_at_least):
+    runs = {ours: [] for ours in rolls}
+    for _ in range(40):  # all take turns, so that no busy spell covers all the runs of one
+        for ours, theirs in rolls.items():
+            own = first_call("from dice_cli import odds", f"odds({ours!r}).mean")
+            peer = first_call("from icepool import Again, Vector, d", f"({theirs}).mean()")
+            runs[ours].append((own, peer))
     ratios = []
     for ours, theirs in rolls.items():
-        runs = [
-            (
-                first_call("from dice_cli import odds", f"odds({ours!r}).mean"),
-                first_call("from icepool import Again, Vector, d", f"({theirs}).mean()"),
-            )
-            for _ in range(25)
-        ]
-        (own, own_mean), (peer, peer_mean) = map(min, zip(*runs, strict=True))
+        (own, own_mean), (peer, peer_mean) = map(min, zip(*runs[ours], strict=True))
         assert math.isclose(own_mean, peer_mean, abs_tol=1e-8), f"{ours} is not {theirs}"
         ratios.append(peer / own)
         yield Figure(

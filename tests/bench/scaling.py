@@ -1,16 +1,13 @@
 """Time and peak memory at ten times the size, as a multiple of that at the smaller size"""
 
-import gc
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
-from dice_cli import evaluate, parse
-from tests.bench.measuring import Figure, best_times, paired_ratio
-from tests.support.command import ROLL, environment
+from tests.bench.measuring import Figure, best_times
+from tests.support.command import PROJECT, ROLL, environment
 
 MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1")
 SORTING = ("kh3", "dl1dh1", "s")
@@ -65,27 +62,11 @@ def figures():
 
 
 def in_library(name, small, large, bound=12):
-    """From the text to the JSON's data, with no cache."""
-
-    def work(text):
-        evaluate(parse(text)).to_dict()
-
-    def ten_small():
-        for _ in range(10):
-            work(small)
-
-    def peak(text):
-        gc.collect()  # empties the free lists, whose objects tracemalloc would not see
-        tracemalloc.start()
-        work(text)
-        size = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return size
-
-    ratio, seconds = paired_ratio(partial(work, large), ten_small, rounds=61)
-    yield Figure(f"{name}: time", 10 * ratio, f"{seconds * 1e3:.1f} ms", at_most=bound)
-    size = peak(large)
-    yield Figure(f"{name}: memory", size / peak(small), f"{size / 1e6:.1f} MB", at_most=bound)
+    """In a fresh process: a heap that other rows have used slows the large size most."""
+    command = [sys.executable, "-m", "tests.bench.growth", small, large]
+    time, seconds, memory, size = map(float, subprocess.check_output(command, cwd=PROJECT).split())
+    yield Figure(f"{name}: time", time, f"{seconds * 1e3:.1f} ms", at_most=bound)
+    yield Figure(f"{name}: memory", memory, f"{size / 1e6:.1f} MB", at_most=bound)
 
 
 def in_command(name, home, runs, memory_bound=12, rounds=3):

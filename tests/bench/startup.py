@@ -5,7 +5,7 @@ import sys
 import tempfile
 from functools import partial
 
-from tests.bench.measuring import Figure, best_times
+from tests.bench.measuring import Figure, best_times, in_turns, median_ratio
 from tests.support.command import ROLL, environment
 
 COMMANDS = {
@@ -26,10 +26,10 @@ def figures():
             [partial(run, [ROLL, "--odds", *words]) for words in (ONE, GRID)], rounds=20
         )
         commands = [[sys.executable, "-c", "import click"], *([ROLL, *words] for words in COMMANDS)]
-        floor, *times = best_times([partial(run, command) for command in commands], rounds=100)
-    for (words, bound), seconds in zip(COMMANDS.items(), times, strict=True):
-        detail = f"{seconds * 1e3:.1f} ms against {floor * 1e3:.1f} ms"
-        yield Figure(" ".join(["roll", *words]), seconds / floor, detail, at_most=bound)
+        floor, *others = in_turns([partial(run, command) for command in commands], rounds=100)
+    for (words, bound), times in zip(COMMANDS.items(), others, strict=True):
+        detail = f"at best {min(times) * 1e3:.1f} ms against {min(floor) * 1e3:.1f} ms"
+        yield Figure(" ".join(["roll", *words]), median_ratio(times, floor), detail, at_most=bound)
     yield Figure(
         "a grid of 99, against one roll's odds", grid / one, f"{grid * 1e3:.0f} ms", at_most=3
     )
