@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.bench.measuring import Figure, best_times
+from tests.bench.measuring import Figure, in_turns, median_ratio
 from tests.support.command import PROJECT, ROLL, environment
 
 MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1")
@@ -58,7 +58,9 @@ def figures():
         ]
         yield from in_command("10,000 lines of prose", home, prose, memory_bound=1.1)
         lines = [([], "".join(f"1d20+{n}\n" for n in range(count))) for count in sizes]
-        yield from in_command("100,000 different piped lines", home, lines, memory_bound=1.1)
+        yield from in_command(
+            "100,000 different piped lines", home, lines, memory_bound=1.1, rounds=1
+        )
 
 
 def in_library(name, small, large, bound=12):
@@ -69,7 +71,7 @@ def in_library(name, small, large, bound=12):
     yield Figure(f"{name}: memory", memory, f"{size / 1e6:.1f} MB", at_most=bound)
 
 
-def in_command(name, home, runs, memory_bound=12, rounds=3):
+def in_command(name, home, runs, memory_bound=12, rounds=5):
     peaks = {}
 
     def run(index):
@@ -79,10 +81,8 @@ def in_command(name, home, runs, memory_bound=12, rounds=3):
             subprocess.check_output(command, input=text, text=True, env=environment(home))
         )
 
-    small, large = best_times(
-        [partial(run, 0), partial(run, 1)], rounds=1 if runs[0][1] else rounds
-    )
-    yield Figure(f"{name}: time", large / small, f"{large:.2f} s", at_most=12)
+    small, large = in_turns([partial(run, 0), partial(run, 1)], rounds)
+    yield Figure(f"{name}: time", median_ratio(large, small), f"{min(large):.2f} s", at_most=12)
     yield Figure(
         f"{name}: memory", peaks[1] / peaks[0], f"{peaks[1] / 1e3:.1f} MB", at_most=memory_bound
     )
