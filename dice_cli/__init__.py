@@ -6,47 +6,8 @@
 The names in `__all__` are the whole public library. The modules below this one are not.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
-
-from dice_cli.core.errors import EvaluationError, ParseError, RollError
-from dice_cli.core.limits import Limits
-from dice_cli.core.notes.doubts import Note
-from dice_cli.core.rolling.parts import Die, Part
-from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
-from dice_cli.core.rolling.verdict import Verdict
-from dice_cli.core.syntax.nodes import (
-    Binary,
-    Binding,
-    Block,
-    Call,
-    Clamp,
-    Comparison,
-    Condition,
-    Critical,
-    Dice,
-    Explode,
-    FateDice,
-    Group,
-    If,
-    KeepDrop,
-    Label,
-    ListedDice,
-    Logic,
-    Name,
-    Node,
-    Not,
-    Number,
-    PoolCall,
-    Reroll,
-    Selection,
-    Sort,
-    SuccessCount,
-    Unary,
-    Unique,
-    Versus,
-)
-from dice_cli.core.syntax.reader import parse
 
 __version__ = "1.0.0"
 
@@ -101,21 +62,71 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from dice_cli.core.errors import EvaluationError, ParseError, RollError
+    from dice_cli.core.limits import Limits
+    from dice_cli.core.notes.doubts import Note
     from dice_cli.core.probability.library import odds
     from dice_cli.core.probability.result import Odds
     from dice_cli.core.rolling.library import evaluate, roll, roll_line
+    from dice_cli.core.rolling.parts import Die, Part
+    from dice_cli.core.rolling.result import RollResult
+    from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
+    from dice_cli.core.rolling.verdict import Verdict
+    from dice_cli.core.syntax.nodes import (
+        Binary,
+        Binding,
+        Block,
+        Call,
+        Clamp,
+        Comparison,
+        Condition,
+        Critical,
+        Dice,
+        Explode,
+        FateDice,
+        Group,
+        If,
+        KeepDrop,
+        Label,
+        ListedDice,
+        Logic,
+        Name,
+        Node,
+        Not,
+        Number,
+        PoolCall,
+        Reroll,
+        Selection,
+        Sort,
+        SuccessCount,
+        Unary,
+        Unique,
+        Versus,
+    )
+    from dice_cli.core.syntax.reader import parse
 else:
+    # Each name is in the first of these modules that has it. The odds come last, as they are large.
+    _MODULES = (
+        "syntax.nodes",
+        "errors",
+        "limits",
+        "syntax.reader",
+        "notes.doubts",
+        "rolling.rng",
+        "rolling.parts",
+        "rolling.verdict",
+        "rolling.result",
+        "rolling.library",
+        "probability.library",
+    )
 
     def __getattr__(name: str) -> object:
-        """Load the functions when they are first asked for, since the command needs none."""
-        if name in ("odds", "Odds"):
-            import dice_cli.core.probability.library as module
-        elif name in ("evaluate", "roll", "roll_line"):
-            import dice_cli.core.rolling.library as module
-        else:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(module, name)
-        return globals()[name]
+        """Load a name at its first use, so that the command can load only what it needs."""
+        for path in _MODULES if name in __all__ else ():
+            if hasattr(module := import_module(f"dice_cli.core.{path}"), name):
+                globals()[name] = getattr(module, name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

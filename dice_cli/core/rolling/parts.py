@@ -87,7 +87,8 @@ def part_as_json(
 
 def parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., _Part]) -> _Part:
     """Mirror the tree with `make`, which takes the fields of a `Part`."""
-    index_of = {die: index for index, die in enumerate(chain(*[dice for dice, _ in pools]))}
+    for index, die in enumerate(chain(*[dice for dice, _ in pools])):
+        die.index = index
     made: list[tuple[_Part, list[int]]] = []  # parts that await their parent, each with its dice
     for rolled in reversed(_parents_first(root)):
         children, dice = [], []
@@ -97,7 +98,7 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., 
                 children.append(part)
                 dice += its_dice
         if rolled.dice or rolled.members:
-            dice = _with_own_dice(rolled, dice, index_of)
+            dice = _with_own_dice(rolled, dice)
         kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node._span
         made.append((make(kind, rolled.total, start, end, dice, children), dice))
     return made[0][0]
@@ -112,10 +113,8 @@ def _parents_first(root: RolledNode) -> list[RolledNode]:
     return listed
 
 
-def _with_own_dice(
-    rolled: RolledNode, dice: list[int], index_of: dict[RolledDie, int]
-) -> list[int]:
-    if own := [index_of[die] for die in rolled.dice if not die.borrowed]:
+def _with_own_dice(rolled: RolledNode, dice: list[int]) -> list[int]:
+    if own := [die.index for die in rolled.dice if not die.borrowed]:
         first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
         dice = [*(index for index in dice if index < first), *own]
     return sorted(dice)

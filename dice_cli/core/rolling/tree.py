@@ -33,6 +33,7 @@ class RolledDie(PoolItem):
     rerolled = False
     clamped = False
     borrowed = False
+    index = 0  # in the `rolls` of the result whose parts are being made
     more_faces: Sequence[int] = ()  # compounded into it
     terms: Sequence[Value] = ()  # what it was before a bound, or what a compound adds up
     critical_tests: tuple[Test, ...] = ()

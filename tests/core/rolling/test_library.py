@@ -1,3 +1,5 @@
+import ast
+import inspect
 import pickle
 import subprocess
 import sys
@@ -120,8 +122,16 @@ def test_a_callers_own_mistakes_are_not_roll_errors():
         roll("@a", variables={"a": None})
 
 
-def test_every_public_name_exists_and_the_library_loads_neither_click_nor_rich():
-    assert all(hasattr(dice_cli, name) for name in dice_cli.__all__)
+def test_every_public_name_is_what_a_type_checker_takes_it_for():
+    tree = ast.parse(inspect.getsource(dice_cli))
+    (for_checkers,) = [node.body for node in tree.body if isinstance(node, ast.If)]
+    imported = {}
+    exec(ast.unparse(for_checkers), {}, imported)
+    assert {name: getattr(dice_cli, name) for name in dice_cli.__all__} == imported
+    assert not hasattr(dice_cli, "PreparedRoll")
+
+
+def test_the_library_loads_neither_click_nor_rich():
     program = "import sys; from dice_cli import *; odds('2d6'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"click", "rich"} & set(loaded)
