@@ -141,13 +141,15 @@ def _blocks(
     keys: list[_Column], columns: Sequence[_Column], screen: Screen, gap: int
 ) -> Iterator[list[_Column]]:
     """As many columns as fit the width, each lot led by the keys."""
-    block = list(keys)
+    room_for_keys = sum(each.width + gap for each in keys)
+    block, used = list(keys), room_for_keys
     for column in columns:
-        needed = sum(each.width + gap for each in block) + column.width
-        if screen.width and needed > screen.width and len(block) > len(keys):
+        width = column.width
+        if screen.width and used + width > screen.width and len(block) > len(keys):
             yield block
-            block = list(keys)
+            block, used = list(keys), room_for_keys
         block.append(column)
+        used += width + gap
     yield block
 
 

@@ -104,10 +104,8 @@ class Expander:
         first = tokens[0]
         if len(tokens) > 2 and tokens[1].kind == "of":
             self._descend(first)
-            copies, rolls = self._copies(first, tokens[2:-1], scope), []
-            self._length.add(
-                (copies - 1) * (size_of(tokens[2:-1]) + len(",")), first.start, tokens[-2].end
-            )
+            copies, rolls = self._copies(first, len(tokens) > 3, scope), []
+            self._length.add_copies(copies, size_of(tokens[2:-1]), first.start, tokens[-2].end)
             for _ in range(copies):
                 rolls += self._whole_roll(tokens[2:], comment, scope)
             self._depth -= 1
@@ -267,15 +265,17 @@ class Expander:
         is_call = bool(opener) and written[opener - 1].kind in ("min", "max")
         if not ((is_group or is_call) and written[-1].kind in ("(", "{", ",", "of")):
             raise diagnostics.misuses.misplaced_copies(tokens[index + 1])
-        (item, *others), _ = items_from(tokens, index + 2, ",")
-        number, word = tokens[index : index + 2]
-        copies = self._copies(number, item, scope)
+        number, word, *after = tokens[index : index + 4]
+        has_item = len(after) > 1 and after[0].kind not in (",", ")", "}")
+        copies = self._copies(number, has_item, scope)
         if is_group or copies > 1:
             written += Token(NUMBER, str(copies), number.start, number.end), word
-        elif not others and opener == len(written) - 1 and tokens[index + 3].kind != "of":
-            del written[opener - 1]  # the least of one is itself
+        elif opener == len(written) - 1 and after[1].kind != "of":
+            arguments, _ = items_from(tokens, index + 2, ",")
+            if len(arguments) == 1:
+                del written[opener - 1]  # the least of one is itself
 
-    def _copies(self, number: Token, item: Sequence[Token], scope: _Scope) -> int:
+    def _copies(self, number: Token, has_item: bool, scope: _Scope) -> int:
         """How many copies of an item a token asks for."""
         meaning, end = scope.names.get(number.text), number.like(END, None)
         is_result = number.kind in _USES and isinstance(meaning, _Result)
@@ -284,7 +284,7 @@ class Expander:
         digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
         if not digits.isdigit():
             raise diagnostics.misuses.not_a_number_of_copies(number)
-        if not item:
+        if not has_item:
             raise diagnostics.misuses.nothing_to_copy(number)
         return int(digits[: len("1000000")])  # more are too long as well
 

@@ -17,6 +17,10 @@ class Length:
         if self.characters > MAX_LENGTH:
             raise too_long((start, end))
 
+    def add_copies(self, count: int, size: int, start: int, end: int) -> None:
+        """Count all but the first of so many copies of `size` characters, with their commas."""
+        self.add((count - 1) * (size + len(",")), start, end)
+
 
 def size_of(tokens: Iterable[Token]) -> int:
     return sum(len(token.text) for token in tokens)

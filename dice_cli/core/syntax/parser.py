@@ -104,7 +104,7 @@ class Parser(Cursor):
 
         def copied(item: Node) -> list[Node]:
             size = size_of(self._tokens[start : self._index]) + self.length.characters - length
-            self.length.add((count - 1) * (size + len(",")), first.start, self.previous.end)
+            self.length.add_copies(count, size, first.start, self.previous.end)
             return [item] * count
 
         return copied if count > 1 else lambda item: [item]
