@@ -41,8 +41,7 @@ def test_a_summary_or_a_grid_fits_the_terminal_and_loses_no_figure(
     terminal, arguments, figures, columns
 ):
     seen = terminal(ROLL, *arguments, columns=columns).finish()
-    written = re.sub(r"\x1b\[[0-9;]*m", "", seen.raw.decode()).splitlines()
-    assert max(map(len, written)) <= columns
+    assert seen.widest_line <= columns
     assert seen.text.count("%") == figures
 
 

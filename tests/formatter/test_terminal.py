@@ -119,8 +119,7 @@ def test_a_very_narrow_terminal(show, arguments, columns):
 )
 def test_a_chart_fits_the_terminal_and_its_chances_add_up(show, notation, columns):
     seen = show("--odds", notation, columns=columns, env={"LINES": "30"})
-    written = re.sub(r"\x1b\[[0-9;]*m", "", seen.raw.decode()).splitlines()
-    assert max(map(len, written)) <= columns
+    assert seen.widest_line <= columns
     heading = next(row for row, line in enumerate(seen.lines) if "chance" in line)
     rows = "\n".join(seen.lines[heading + 1 :]).split("\n\n")[0].splitlines()
     assert 9 <= len(rows) <= 31

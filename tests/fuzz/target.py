@@ -41,19 +41,21 @@ def exercise(data):
 
 def notation(line, choice, screen, games=BUILT_IN):
     game = "mine" if games is not BUILT_IN else GAMES_OR_NONE[choice % len(GAMES_OR_NONE)]
+    checks_advice = "`" not in line and games is BUILT_IN
     try:
         trees = parse_line(line, Definitions(VARIABLES, games))[:3]
+        rolls = [PreparedRoll(tree, game, games) for tree in trees]
+        exercise_rolls(rolls, choice, screen, checks_advice and len(rolls) == 1)
     except RollError as error:
-        exercise_error(error, line, screen, checks_hint="`" not in line and games is BUILT_IN)
-        return
-    rolls = [PreparedRoll(tree, game, games) for tree in trees]
+        exercise_error(error, line, screen, checks_advice)
+
+
+def exercise_rolls(rolls, choice, screen, checks_notes):
     for place, result in enumerate(roll_each(rolls, SeededRng(1), LIMITS)):
         prepared = rolls[place]
         if not free_names(prepared.tree):
             assert parse(prepared.expression) == prepared.tree
-        for note in (
-            prepared.notes if "`" not in line and len(rolls) == 1 and games is BUILT_IN else ()
-        ):
+        for note in prepared.notes if checks_notes else ():
             assert_advice_parses(note.message, VARIABLES)
         assert_harmless(json_line(result.to_dict()) + result.rendered + draw_roll(result, screen))
         odds = odds_of(

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import select
 import signal
 import struct
@@ -49,6 +50,11 @@ class Terminal:
     @property
     def text(self):
         return "\n".join(self.lines)
+
+    @property
+    def widest_line(self):
+        """As it was written, before the terminal could wrap it."""
+        return max(map(len, re.sub(r"\x1b\[[0-9;]*m", "", self.raw.decode()).splitlines()))
 
     def type(self, keys):
         os.write(self._master, keys.encode())
