@@ -8,8 +8,8 @@ import pytest
 
 import dice_cli
 from dice_cli import Limits, Node, ParseError, RollError, parse
-from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.exact import exact_odds
+from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Modifier

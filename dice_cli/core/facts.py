@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from dice_cli.core import dice
 from dice_cli.core.numbers import Value
@@ -170,3 +170,8 @@ _BY_NAME = {fact.__name__.lower(): fact for fact in (Size, Sets, Width, Height, 
 
 def pool_function(name: str, *operands: Value) -> Fact:
     return _BY_NAME[name](*map(dice.set_size, operands))
+
+
+Facts: TypeAlias = tuple[Fact, ...]
+TOTAL: Facts = (Total(),)
+EVERYTHING: Facts = (Values(),)

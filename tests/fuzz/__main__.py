@@ -18,7 +18,8 @@ with atheris.instrument_imports(include=["dice_cli"]):
     from tests.fuzz.target import exercise
 
 from dice_cli.core.games import GAMES
-from dice_cli.core.probability import budget, simulation
+from dice_cli.core.probability import simulation
+from dice_cli.core.probability.maths import budget
 from dice_cli.core.syntax.vocabulary import KIND_OF
 from tests.fuzz.corpus import starts
 from tests.support.notation import Writer

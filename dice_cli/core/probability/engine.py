@@ -9,20 +9,21 @@ from typing import Any, TypeAlias, assert_never
 
 from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, comparison
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import TOTAL
 from dice_cli.core.limits import Limits
-from dice_cli.core.probability.blocks import Answer, Answers, situations, witness_of
-from dice_cli.core.probability.budget import spend, steps_for
-from dice_cli.core.probability.distribution import (
+from dice_cli.core.probability.maths.budget import spend, steps_for
+from dice_cli.core.probability.maths.distribution import (
     Distribution,
     JointArithmetic,
     JointWeights,
     totals_alone,
 )
-from dice_cli.core.probability.keeping import keep
-from dice_cli.core.probability.pool_engine import PoolEngine, as_members, check_draws
-from dice_cli.core.probability.questions import TOTAL, Questions
-from dice_cli.core.probability.summing import total_of
-from dice_cli.core.probability.weights import certain
+from dice_cli.core.probability.maths.weights import certain
+from dice_cli.core.probability.named.questions import Questions
+from dice_cli.core.probability.named.situations import Answer, Answers, situations, witness_of
+from dice_cli.core.probability.pools.engine import PoolEngine, as_members, check_draws
+from dice_cli.core.probability.pools.keeping import keep
+from dice_cli.core.probability.pools.summing import total_of
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.rng import NO_DICE

@@ -7,14 +7,14 @@ from fractions import Fraction
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
-from dice_cli.core.probability.blocks import Answer, Answers, Situation, situations
-from dice_cli.core.probability.budget import budget, spend, steps_to_add
-from dice_cli.core.probability.distribution import Distribution, JointArithmetic, totals_alone
 from dice_cli.core.probability.engine import Engine
-from dice_cli.core.probability.pool_engine import check_draws
-from dice_cli.core.probability.questions import Questions
+from dice_cli.core.probability.maths.budget import budget, spend, steps_to_add
+from dice_cli.core.probability.maths.distribution import Distribution, JointArithmetic, totals_alone
+from dice_cli.core.probability.named.questions import Questions
+from dice_cli.core.probability.named.situations import Answer, Answers, Situation, situations
+from dice_cli.core.probability.named.verdicts import Verdicts
+from dice_cli.core.probability.pools.engine import check_draws
 from dice_cli.core.probability.result import Odds
-from dice_cli.core.probability.verdicts import Verdicts
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.lines import NOTHING_BEFORE, Before
 from dice_cli.core.rolling.prepared import PreparedRoll

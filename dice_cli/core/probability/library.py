@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
-from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.exact import exact_odds
+from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.simulation import simulate
 from dice_cli.core.rolling.library import check_arguments

@@ -15,13 +15,16 @@ from operator import mul
 from typing import Any, Literal, NamedTuple
 
 from dice_cli.core.numbers import TOO_LARGE, Value, to_json
-from dice_cli.core.probability.open_ends import directions
-from dice_cli.core.probability.reducing import fractions_over
-from dice_cli.core.probability.weights import Weights
+from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import walk
 
 _FINEST_UNIT: int = TOO_LARGE**3
 _RARE_ENOUGH_TO_BE_CUT = 1e-9
+
+_UP, _DOWN = 1, -1
 
 
 class Odds:
@@ -57,9 +60,7 @@ class Odds:
     @cached_property
     def outcomes(self) -> dict[Value, Fraction]:
         """Each total, least first, and its chance."""
-        return dict(
-            zip(self._totals, fractions_over(self._scale, self._weights.values()), strict=True)
-        )
+        return {total: Fraction(ways, self._scale) for total, ways in self._weights.items()}
 
     def probability(self, total: Value | float) -> Fraction:
         return Fraction(self._weights.get(_exactly(total), 0), self._scale)
@@ -202,7 +203,7 @@ def series_of(odds: Odds) -> Series:
 
 def open_ends_of(odds: Odds) -> tuple[bool, bool]:
     """Are the least and the greatest total only where a tail was cut off?"""
-    towards = directions(odds._prepared.tree) if odds.tail else set()
+    towards = _open_directions(odds._prepared.tree) if odds.tail else set()
     low, high = (odds.probability(end) < _RARE_ENOUGH_TO_BE_CUT for end in (odds.min, odds.max))
     return low and -1 in towards, high and 1 in towards
 
@@ -216,3 +217,34 @@ def for_another(odds: Odds, prepared: PreparedRoll) -> Odds:
 
 def roll_of(odds: Odds) -> PreparedRoll:
     return odds._prepared
+
+
+def _open_directions(node: Node) -> set[int]:
+    """1 for upwards and -1 for downwards. It may name one that the roll closes off after all."""
+    below = list(map(_open_directions, node.children))
+    either = set().union(*below)
+    match node:
+        case nodes.Explode(once=False):
+            return either | (
+                {_UP, _DOWN} if node.threshold and _may_be_negative(node.target) else {_UP}
+            )
+        case nodes.Unary("-"):
+            return {-each for each in either}
+        case nodes.Binary("-"):
+            return below[0] | {-each for each in below[1]}
+        case nodes.Binary("*" | "/" | "//") if either and _may_be_negative(node):
+            return {_UP, _DOWN}
+        case nodes.SuccessCount(failure=nodes.Condition()) if either:
+            return {_UP, _DOWN}
+        case nodes.Versus():
+            return below[0]
+    return either
+
+
+def _may_be_negative(node: Node) -> bool:
+    return any(
+        isinstance(each, nodes.FateDice)
+        or getattr(each, "operator", None) == "-"
+        or min(getattr(each, "faces", [0])) < 0
+        for each in walk(node)
+    )

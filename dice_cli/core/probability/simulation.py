@@ -9,9 +9,9 @@ from fractions import Fraction
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import steps_for
+from dice_cli.core.probability.maths.budget import steps_for
+from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.probability.result import Odds
-from dice_cli.core.probability.weights import Weights
 from dice_cli.core.rolling.lines import Before, roll_each
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import dice_handled

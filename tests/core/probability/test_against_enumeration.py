@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dice_cli import Limits, RollError, parse
 from dice_cli.core.games import BUILT_IN, GAMES, Catalog
-from dice_cli.core.probability.budget import TooHard
 from dice_cli.core.probability.exact import exact_odds
-from dice_cli.core.rolling.result import PreparedRoll
+from dice_cli.core.probability.maths.budget import TooHard
+from dice_cli.core.rolling.prepared import PreparedRoll
 from tests.support import notation
 from tests.support.enumeration import Enumeration
 

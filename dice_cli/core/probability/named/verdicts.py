@@ -1,28 +1,33 @@
-"""The odds of a game's outcomes: its own rules, asked about each case that they can tell apart."""
+"""The odds of a game's outcomes: its own rules, asked about each case that they can tell apart.
+
+Most rules use the total and the target only in linear comparisons, such as `total <= target/2`.
+Each of those turns at one point at most, so one verdict serves for all between two such points.
+"""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
-from dice_cli.core.probability.blocks import Situation
-from dice_cli.core.probability.budget import STEPS_FOR_AN_OPERATOR, spend, steps_for
-from dice_cli.core.probability.convolution import convolve
-from dice_cli.core.probability.distribution import Distribution, totals_alone
-from dice_cli.core.probability.questions import Questions
-from dice_cli.core.probability.summaries import Summarizer
-from dice_cli.core.probability.thresholds import thresholds_of
-from dice_cli.core.probability.weights import Weights, certain
+from dice_cli.core.probability.maths.budget import STEPS_FOR_AN_OPERATOR, spend, steps_for
+from dice_cli.core.probability.maths.convolution import convolve
+from dice_cli.core.probability.maths.distribution import Distribution, totals_alone
+from dice_cli.core.probability.maths.weights import Weights, certain
+from dice_cli.core.probability.named.questions import Questions
+from dice_cli.core.probability.named.situations import Situation
+from dice_cli.core.probability.named.summaries import Summarizer
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.rules import DICE_VIEWS
-from dice_cli.core.syntax.queries import walk
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import free_names, literal, walk
 
 _Point: TypeAlias = dict[str, Any]  # a "total" and a "target", which may be None
 
@@ -31,6 +36,8 @@ _VERDICTS_FOR_A_THRESHOLD = 2
 _STEPS_FOR_A_CONTEXT = 100
 _STEPS_FOR_A_VERDICT = 40
 _STEPS_FOR_A_DIE = 3  # that a rule reads
+
+_LINEAR_NAMES = ("total", "target", "margin")
 
 
 class Verdicts:
@@ -122,3 +129,34 @@ class Verdicts:
             return None
         found = thresholds_of([each.tree for each in self._judge.formulas], rising)
         return None if found is None else list(map(roller_for, found))
+
+
+def thresholds_of(rules: Iterable[Node], rising: set[str]) -> list[Node] | None:
+    """Terms that are 0 where a comparison turns, or None if a `rising` name has another use."""
+    differences: dict[Node, None] = {}
+    pending = list(rules)
+    while pending:
+        match node := pending.pop():
+            case nodes.Comparison(_, left, right) if _is_linear(left) and _is_linear(right):
+                if free_names(node) & rising:
+                    differences[nodes.Binary("-", left, right)] = None
+            case nodes.Name(name) if name in rising:
+                return None
+            case nodes.Block(bindings) if any(each.name in _LINEAR_NAMES for each in bindings):
+                return None
+            case _:
+                pending += node.children
+    return list(differences)
+
+
+def _is_linear(node: Node) -> bool:
+    match node:
+        case nodes.Name(name):
+            return name in _LINEAR_NAMES
+        case nodes.Unary() | nodes.Binary("+" | "-"):
+            return all(map(_is_linear, node.children))
+        case nodes.Binary("*" | "/", term, factor) if literal(factor):
+            return _is_linear(term)
+        case nodes.Binary("*", factor, term) if literal(factor):
+            return _is_linear(term)
+    return isinstance(node, nodes.Number)

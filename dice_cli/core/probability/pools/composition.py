@@ -14,9 +14,8 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
-from dice_cli.core.probability.budget import check_size, spend, steps_to_multiply
-from dice_cli.core.probability.counting import power
-from dice_cli.core.probability.die import DieDistribution
+from dice_cli.core.probability.maths.budget import check_size, power, spend, steps_to_multiply
+from dice_cli.core.probability.pools.die import DieDistribution
 
 IdenticalDice: TypeAlias = tuple[DieDistribution, int]  # a die, and how many there are of it
 Composition: TypeAlias = tuple[IdenticalDice, ...]

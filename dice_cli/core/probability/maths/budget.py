@@ -2,12 +2,16 @@
 
 A step is about one operation on small integers in a Python loop, or a tenth of a microsecond.
 The mathematics does not count its own steps. It is built from primitives that do: the sums in
-`convolution.py`, the counts in `counting.py`, `DieDistribution`, and `compose` and `Mixture`.
+`convolution.py`, the binomials and powers here, `DieDistribution`, `compose` and `Mixture`.
 """
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import literal
@@ -34,6 +38,9 @@ STEPS_FOR_AN_OPERATOR = 4
 STEPS_FOR_A_FRACTION = 40
 _STEPS_FOR_A_POWER = 15
 _STEPS_FOR_A_ROOT = 1_200
+
+_STEPS_FOR_A_CHOICE = 64  # each opens a case, with lists of its own
+_STEPS_FOR_A_WHOLE_POWER = 12
 
 
 class TooHard(Exception):
@@ -116,3 +123,42 @@ def steps_for(node: nodes.Node) -> int:
         case nodes.Binary("/"):
             return STEPS_FOR_A_FRACTION
     return STEPS_FOR_AN_OPERATOR
+
+
+def choose(size: int, count: int) -> int:
+    """In how many ways `count` of `size` dice can be picked."""
+    half_bits = min(size, count * size.bit_length()) // 2
+    spend(_STEPS_FOR_A_CHOICE + _steps_from_halves(half_bits))
+    return math.comb(size, count)
+
+
+def power(base: int, exponent: int) -> int:
+    if exponent < 2:
+        return base if exponent else 1
+    half_bits = (base - 1).bit_length() * exponent // 2
+    spend(_STEPS_FOR_A_WHOLE_POWER + _steps_from_halves(half_bits))
+    result: int = base**exponent
+    return result
+
+
+def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
+    """In how many ways the number of `size` dice that show one of `hits` faces is in `counts`."""
+    half_bits = (hits + misses).bit_length() * size // 2
+    middle = (counts.start + counts.stop - 1) / 2
+    spend(
+        len(counts)
+        * (
+            _STEPS_FOR_A_WHOLE_POWER
+            + min(middle, size - middle) / 2
+            + _steps_from_halves(half_bits)
+        )
+    )
+    return sum(
+        [math.comb(size, count) * hits**count * misses ** (size - count) for count in counts]
+    )
+
+
+@lru_cache(1_000)
+def _steps_from_halves(half_bits: int) -> float:
+    """One product to work a number out from its halves, and one to multiply a weight by it."""
+    return 2 * steps_to_multiply(half_bits, half_bits)

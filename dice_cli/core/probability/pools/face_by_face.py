@@ -16,14 +16,20 @@ from itertools import accumulate
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
-from dice_cli.core.facts import Sum
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import EVERYTHING, Count, Facts, OfKept, Sum, pool_function
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import pay_for_cases
-from dice_cli.core.probability.counting import ways_to_hit
-from dice_cli.core.probability.die import DieDistribution
-from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
-from dice_cli.core.probability.pools import Composition, PoolDistribution, compose, kept_size
-from dice_cli.core.probability.questions import Facts
+from dice_cli.core.probability.maths.budget import pay_for_cases, ways_to_hit
+from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
+from dice_cli.core.probability.pools.composition import (
+    Composition,
+    PoolDistribution,
+    compose,
+    kept_size,
+)
+from dice_cli.core.probability.pools.die import DieDistribution
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import conditions_of, constant, operands_of, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
@@ -168,3 +174,20 @@ def _listed(placed: _Placed) -> list[Value]:
         value, count, placed = placed
         values += [value] * count
     return values
+
+
+def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
+    """What must be known of a pool, to tell those facts of a count, keep or function on it."""
+    operands = [value for value in map(constant, operands_of(node)) if value is not None]
+    if len(operands) < len(operands_of(node)):
+        return EVERYTHING
+    try:
+        if isinstance(node, nodes.PoolCall):
+            return (pool_function(node.function, *operands),)
+        if isinstance(node, nodes.KeepDrop):
+            steps = tuple(steps_of(node, operands))
+            return tuple(OfKept(steps, fact) for fact in facts)
+    except EvaluationError:  # the engine raises it, if the roll can come this way
+        return EVERYTHING
+    comparators = [condition.comparator for condition in conditions_of(node)]
+    return (Count(tuple(zip(comparators, operands, strict=True))),)

@@ -8,9 +8,14 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from dice_cli.core.dice import DieType
-from dice_cli.core.probability.budget import spend
-from dice_cli.core.probability.distribution import JointTally, JointWeights, SummaryPair, finished
-from dice_cli.core.probability.weights import certain
+from dice_cli.core.probability.maths.budget import spend
+from dice_cli.core.probability.maths.distribution import (
+    JointTally,
+    JointWeights,
+    SummaryPair,
+    finished,
+)
+from dice_cli.core.probability.maths.weights import certain
 
 STEPS_FOR_A_STATE = 20  # to make it, and to sort it into a distribution
 _STEPS_FOR_A_DIE = 80

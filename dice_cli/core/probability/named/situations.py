@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from dice_cli.core.dice import numbered_die
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import pay_for_cases
-from dice_cli.core.probability.distribution import JointArithmetic, SummaryPair
+from dice_cli.core.probability.maths.budget import pay_for_cases
+from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax.nodes import Binding
 from dice_cli.core.syntax.queries import free_names

@@ -14,17 +14,17 @@ from collections.abc import Callable
 from functools import reduce
 
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.counting import power
-from dice_cli.core.probability.die import DieDistribution
-from dice_cli.core.probability.distribution import (
+from dice_cli.core.probability.maths.budget import power
+from dice_cli.core.probability.maths.distribution import (
     Distribution,
     JointArithmetic,
     JointTally,
     JointWeights,
     finished,
 )
-from dice_cli.core.probability.pools import Composition, PoolDistribution
-from dice_cli.core.probability.weights import certain
+from dice_cli.core.probability.maths.weights import certain
+from dice_cli.core.probability.pools.composition import Composition, PoolDistribution
+from dice_cli.core.probability.pools.die import DieDistribution
 
 
 def total_of(

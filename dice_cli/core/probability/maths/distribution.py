@@ -9,16 +9,17 @@ convolution. With no game that reads dice there is a single table, under the sum
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.numbers import Value, checked
-from dice_cli.core.probability import convolution
-from dice_cli.core.probability.budget import STEPS_FOR_AN_OPERATOR, spend
-from dice_cli.core.probability.summaries import Summarizer, Summary
-from dice_cli.core.probability.weights import Tally, Weights, certain
+from dice_cli.core.probability.maths import convolution
+from dice_cli.core.probability.maths.budget import STEPS_FOR_AN_OPERATOR, spend
+from dice_cli.core.probability.maths.weights import Tally, Weights, certain
 
+# What a game's rules ask of some dice. It is None for no dice, or for dice that tell nothing.
+Summary: TypeAlias = Hashable
 # The summary of some dice if they end up kept, and if they end up dropped. None: both are None.
 SummaryPair: TypeAlias = tuple[Summary, Summary] | None
 JointWeights: TypeAlias = dict[SummaryPair, Weights]
@@ -54,10 +55,18 @@ def totals_alone(joint: JointWeights) -> Weights:
     return Weights.of(tally)
 
 
+class _Summarizer(Protocol):
+    """Gives the summary of one face, and the summary of two lots of dice together."""
+
+    def summarize(self, seen: tuple[DieType, int, bool, bool]) -> Summary: ...
+
+    def merge(self, one: Summary, other: Summary, /) -> Summary: ...
+
+
 class JointArithmetic:
     """Arithmetic on joint weights, by one game's way of summarizing dice."""
 
-    def __init__(self, summarizer: Summarizer | None) -> None:
+    def __init__(self, summarizer: _Summarizer | None) -> None:
         self._summarizer = summarizer
         self.reads_dice = summarizer is not None
 

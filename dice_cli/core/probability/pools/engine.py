@@ -10,25 +10,18 @@ from typing import NamedTuple, Protocol, assert_never
 
 from dice_cli.core import dice
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.facts import pool_function
+from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import spend
-from dice_cli.core.probability.counting import power
-from dice_cli.core.probability.dealing import deal
-from dice_cli.core.probability.die import DieDistribution, DieState
-from dice_cli.core.probability.die_by_die import DieByDie
-from dice_cli.core.probability.distribution import (
+from dice_cli.core.probability.maths.budget import power, spend
+from dice_cli.core.probability.maths.distribution import (
     Distribution,
     JointArithmetic,
     JointTally,
     finished,
     totals_alone,
 )
-from dice_cli.core.probability.extra_draws import NEGLIGIBLE
-from dice_cli.core.probability.face_by_face import Possibility, possibilities
-from dice_cli.core.probability.keeping import keep
-from dice_cli.core.probability.pools import (
+from dice_cli.core.probability.pools.composition import (
     IdenticalDice,
     Mixture,
     Order,
@@ -36,9 +29,13 @@ from dice_cli.core.probability.pools import (
     compose,
     side_by_side,
 )
-from dice_cli.core.probability.questions import TOTAL, Facts
-from dice_cli.core.probability.summing import total_of
-from dice_cli.core.probability.unique import unique
+from dice_cli.core.probability.pools.die import DieDistribution, DieState
+from dice_cli.core.probability.pools.die_by_die import DieByDie
+from dice_cli.core.probability.pools.extra_draws import NEGLIGIBLE
+from dice_cli.core.probability.pools.face_by_face import Possibility, possibilities
+from dice_cli.core.probability.pools.keeping import keep
+from dice_cli.core.probability.pools.summing import total_of
+from dice_cli.core.probability.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node

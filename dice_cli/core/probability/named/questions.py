@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
-from dice_cli.core.errors import EvaluationError
-from dice_cli.core.facts import Count, Fact, OfKept, Sum, Total, Values, pool_function
+from dice_cli.core.facts import (
+    EVERYTHING,
+    TOTAL,
+    Fact,
+    Facts,
+    Sum,
+    Values,
+)
+from dice_cli.core.probability.pools.face_by_face import of_its_pool
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node
 from dice_cli.core.syntax.queries import (
-    conditions_of,
-    constant,
     names_in_pool,
     operands_of,
-    steps_of,
 )
-
-Facts: TypeAlias = tuple[Fact, ...]
-TOTAL: Facts = (Total(),)
-_EVERYTHING: Facts = (Values(),)
 
 
 class Questions:
@@ -47,7 +46,7 @@ class Questions:
             # Pools that are joined give their sums apart, but any other fact only together.
             is_sum = all(isinstance(fact, Sum) for fact in facts)
             of_children = (
-                TOTAL if not isinstance(node, nodes.Binary) else facts if is_sum else _EVERYTHING
+                TOTAL if not isinstance(node, nodes.Binary) else facts if is_sum else EVERYTHING
             )
             for child in node.children:
                 self.hear(child, of_children)
@@ -62,21 +61,4 @@ class Questions:
 
 def _fewest(facts: Iterable[Fact]) -> Facts:
     facts = tuple(dict.fromkeys(facts))
-    return _EVERYTHING if Values() in facts else facts
-
-
-def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
-    """What must be known of a pool, to tell those facts of a count, keep or function on it."""
-    operands = [value for value in map(constant, operands_of(node)) if value is not None]
-    if len(operands) < len(operands_of(node)):
-        return _EVERYTHING
-    try:
-        if isinstance(node, nodes.PoolCall):
-            return (pool_function(node.function, *operands),)
-        if isinstance(node, nodes.KeepDrop):
-            steps = tuple(steps_of(node, operands))
-            return tuple(OfKept(steps, fact) for fact in facts)
-    except EvaluationError:  # the engine raises it, if the roll can come this way
-        return _EVERYTHING
-    comparators = [condition.comparator for condition in conditions_of(node)]
-    return (Count(tuple(zip(comparators, operands, strict=True))),)
+    return EVERYTHING if Values() in facts else facts

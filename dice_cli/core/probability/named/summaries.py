@@ -15,14 +15,14 @@ from typing import Any, NamedTuple, TypeAlias
 from dice_cli.core.arithmetic import comparison
 from dice_cli.core.facts import Count, Fact, Size, Sum
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import pay_for_cases
-from dice_cli.core.probability.questions import Questions
+from dice_cli.core.probability.maths.budget import pay_for_cases
+from dice_cli.core.probability.maths.distribution import Summary
+from dice_cli.core.probability.named.questions import Questions
 from dice_cli.core.rolling.judge import SeenFace, views_of
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import constant, walk
 
-Summary: TypeAlias = Hashable  # None is that of no dice, or of dice that tell nothing
 _SEVERAL = "several"  # d20s, of which none is "the" d20
 
 

@@ -12,7 +12,7 @@ from itertools import accumulate, repeat
 from operator import sub
 
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.budget import (
+from dice_cli.core.probability.maths.budget import (
     STEPS_FOR_A_FRACTION,
     check_size,
     count_entries,
@@ -20,7 +20,7 @@ from dice_cli.core.probability.budget import (
     steps_to_add,
     steps_to_multiply,
 )
-from dice_cli.core.probability.weights import Tally, Weights, certain
+from dice_cli.core.probability.maths.weights import Tally, Weights, certain
 
 _STEPS_FOR_A_TABLE = 40  # to set one up, however short
 _STEPS_FOR_A_TOTAL = 3  # to move one into or out of a list

@@ -1,0 +1,1 @@
+"""Tables of weights, their sums and products, and the budget that pays for them."""
