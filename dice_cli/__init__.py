@@ -64,14 +64,14 @@ __all__ = [
 if TYPE_CHECKING:
     from dice_cli.core.errors import EvaluationError, ParseError, RollError
     from dice_cli.core.limits import Limits
-    from dice_cli.core.notes.doubts import Note
+    from dice_cli.core.notes.notes import Note
     from dice_cli.core.probability.library import odds
     from dice_cli.core.probability.result import Odds
-    from dice_cli.core.rolling.library import evaluate, roll, roll_line
+    from dice_cli.core.rolling.judge import Verdict
+    from dice_cli.core.rolling.library import evaluate, parse, roll, roll_line
     from dice_cli.core.rolling.parts import Die, Part
     from dice_cli.core.rolling.result import RollResult
     from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
-    from dice_cli.core.rolling.verdict import Verdict
     from dice_cli.core.syntax.nodes import (
         Binary,
         Binding,
@@ -103,20 +103,18 @@ if TYPE_CHECKING:
         Unique,
         Versus,
     )
-    from dice_cli.core.syntax.reader import parse
 else:
     # Each name is in the first of these modules that has it. The odds come last, as they are large.
     _MODULES = (
         "syntax.nodes",
         "errors",
         "limits",
-        "syntax.reader",
-        "notes.doubts",
+        "notes.notes",
         "rolling.rng",
         "rolling.parts",
-        "rolling.verdict",
         "rolling.result",
         "rolling.library",
+        "rolling.judge",
         "probability.library",
     )
 

@@ -18,7 +18,7 @@ def observed(result):
     }
 
 
-@pytest.mark.parametrize("case", cases_in("core", "table", "games", "rules", "faults"))
+@pytest.mark.parametrize("case", cases_in("dice", "modifiers", "games", "notation", "faults"))
 def test_roll(case):
     expected = dict(case)
     notation, variables = expected.pop("notation"), expected.pop("variables", None)

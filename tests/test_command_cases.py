@@ -6,16 +6,16 @@ import sys
 
 import pytest
 
-from dice_cli.cli.run import run
+from dice_cli.cli.command import run
 from tests.support.advice import assert_advice_parses
 from tests.support.cases import command_cases
 
 
 @pytest.fixture
 def run_here(capfd, monkeypatch, home, folder):
-    """Run the command in this process, in an empty folder with an empty home."""
+    """Run the command in this process, in an empty folder that is also its home."""
     monkeypatch.chdir(folder)
-    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("HOME", str(folder))
     for name in ("XDG_CONFIG_HOME", "ROLL_CONFIG"):
         monkeypatch.delenv(name, raising=False)
 

@@ -12,11 +12,11 @@ import pytest
 import dice_cli
 from dice_cli import ParseError, parse
 from dice_cli.cli.command import command
-from dice_cli.cli.macros.file import MacroFile
+from dice_cli.cli.config import MacroFile
 from dice_cli.core.errors import Code
-from dice_cli.core.games import GAMES
-from dice_cli.core.syntax.reader import parse_line
+from dice_cli.core.games.catalog import GAMES
 from tests.support.command import PROJECT, program
+from tests.support.lines import parse_line
 
 PAGES = {path.name: path for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
 MAN_PAGE = PROJECT / "man" / "roll.1"

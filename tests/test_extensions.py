@@ -1,4 +1,4 @@
-"""A new modifier or node must reach every place that the architecture page lists."""
+"""A new construct must reach every place that the architecture page lists."""
 
 import random
 import re
@@ -8,19 +8,33 @@ import pytest
 
 import dice_cli
 from dice_cli import Limits, Node, ParseError, RollError, parse
+from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.grammar import INFIX
+from dice_cli.core.syntax.kinds import KINDS
+from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Modifier
 from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.reader import parse_line
-from dice_cli.core.syntax.words import WordLexer
 from tests.support.cases import load_cases
+from tests.support.lines import parse_line
 from tests.support.notation import Writer
 from tests.test_docs import column, man_section
 
 LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep or a sort
+
+
+class NoMacros:
+    has_any = False
+
+    def has(self, name):
+        return False
+
+    def parameters_of(self, name):
+        return {}
 
 
 def generated(count, **sizes):
@@ -29,28 +43,29 @@ def generated(count, **sizes):
 
 
 def kinds_in(texts):
-    return {
-        token.kind
-        for text in texts
-        for token in WordLexer(text, set().__contains__, lambda name: ()).read()[0]
-    }
+    lexers = [Lexer(text, NoMacros()) for text in texts]
+    return {token.kind for lexer in lexers for token in lexer.read()[0]}
 
 
-def test_every_node_is_public():
-    assert [node for node in get_args(Node) if node.__name__ not in dice_cli.__all__] == []
+def test_every_node_is_in_the_union_has_a_row_and_is_public():
+    defined = set(nodes.Number.__base__.__subclasses__())
+    assert set(get_args(Node)) == defined
+    assert set(KINDS) == defined
+    assert [node for node in defined if node.__name__ not in dice_cli.__all__] == []
 
 
-def test_every_modifier_is_generated_and_has_a_case():
-    cases = [case for name in ("core", "table", "rules") for case in load_cases(name)]
-    assert set(MODIFIERS) <= kinds_in(generated(1_000))
-    assert set(MODIFIERS) <= kinds_in(case["notation"] for case in cases if "total" in case)
+def test_every_construct_is_generated_and_has_a_case():
+    cases = [case for name in ("dice", "modifiers", "notation") for case in load_cases(name)]
+    assert set(INFIX) - kinds_in(generated(1_000)) == {"d%"}  # which only spells d100
+    assert set(INFIX) <= kinds_in(case["notation"] for case in cases if "total" in case)
 
 
-def test_every_modifier_is_in_the_docs_and_the_man_page():
+def test_every_construct_is_in_the_docs_and_the_man_page():
     in_docs = column("Written", pages=["notation.md"])
     in_man_page = re.findall(r"(?m)^\.TP\n\.B (.*)", man_section("NOTATION"))
-    assert set(MODIFIERS) <= kinds_in(in_docs)
-    assert set(MODIFIERS) <= kinds_in(in_man_page)
+    constructs = INFIX.keys() - COMPARATORS.keys()  # those are listed in the text
+    assert constructs <= kinds_in(in_docs)
+    assert constructs <= kinds_in(in_man_page)
 
 
 @pytest.mark.parametrize("kind", MODIFIERS)

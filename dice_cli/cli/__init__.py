@@ -9,7 +9,7 @@ def main() -> None:
     # Start-up makes many objects and no garbage. Not tracing them saves a tenth of a roll's time.
     gc.disable()
     try:
-        from dice_cli.cli.run import run
+        from dice_cli.cli.command import run
 
         gc.freeze()
         gc.enable()

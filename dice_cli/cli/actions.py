@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 from dice_cli import __version__
-from dice_cli.cli import completion, rolls, shell_hints
+from dice_cli.cli import rolls, shells
 from dice_cli.cli.session import Session
+from dice_cli.core.errors import ParseError
+from dice_cli.core.syntax.reader import is_blank
 
 # Options that ask for something to be done, and do not only say how.
 ACTIONS = ("notation", "table", "pick", "text", "save", "forget", "list", "games")
@@ -41,7 +43,7 @@ def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
     if options.get("version"):
         return f"roll {__version__}\n"
     if options.get("completions"):
-        return completion.script(ctx.command, options["completions"])
+        return shells.completion_script(ctx.command, options["completions"])
     return None
 
 
@@ -61,24 +63,62 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
 def perform(session: Session) -> None:
     """Do what the session's options ask for, which is one of the ACTIONS."""
     options = session.options
-    words, line = options["notation"], " ".join(options["notation"])
-    if options["table"] is not None or options["pick"] or options["text"]:
-        from dice_cli.cli import play
+    words, line = options.notation, " ".join(options.notation)
+    if options.table is not None or options.pick or options.text:
+        from dice_cli.cli import tables
 
-        if options["table"] is not None:
-            play.roll_table(session, options["table"], words)
+        if options.table is not None:
+            tables.roll_table(session, options.table, words)
         else:
-            (play.pick if options["pick"] else play.roll_text)(session, words)
-    elif words and options["save"] is None:
-        rolls.answer(session, line, words)
-        if hint := shell_hints.for_redirection(line, session.out):
+            (tables.pick if options.pick else tables.roll_text)(session, words)
+    elif words and options.save is None:
+        answer(session, line, words)
+        if hint := shells.redirection_hint(line, session.out):
             session.note(hint)
     else:
-        from dice_cli.cli.macros import commands
+        from dice_cli.cli import macros
 
-        if options["save"] is not None:
-            commands.save(session, options["save"], line)
-        elif options["forget"] is not None:
-            commands.forget(session, options["forget"])
+        if options.save is not None:
+            macros.save(session, options.save, line)
+        elif options.forget is not None:
+            macros.forget(session, options.forget)
         else:
-            (commands.list_games if options["games"] else commands.list_macros)(session)
+            (macros.list_games if options.games else macros.list_macros)(session)
+
+
+def answer(session: Session, line: str, words: Sequence[str] = ()) -> None:
+    """Roll a line or tell its odds. `words` are the arguments that it came as, if it did."""
+    try:
+        if session.options.odds:
+            from dice_cli.cli.odds import tell_odds
+
+            notes = tell_odds(session, line, words)
+        else:
+            notes = rolls.roll_line(session, line, words)
+    except ParseError as error:
+        session.fail(error, line)
+        if words and not session.memory and (hint := shells.parse_error_hint(words)):
+            session.err.say("hint", hint)
+        return
+    for message in dict.fromkeys(note.message for note in notes):
+        session.note(message)
+    session.out.flush()
+
+
+def answer_piped_lines(session: Session) -> None:
+    """Answer each line before the next is awaited."""
+    from dice_cli.cli.stdin import piped_lines
+
+    has_rolled = False
+    for number, line in enumerate(piped_lines(), 1):
+        if is_blank(line):
+            continue
+        session.place, has_rolled = f"line {number}: ", True
+        answer(session, line)
+        session.note_lost_letters(line)
+    session.place = ""
+    if not has_rolled:
+        hint = "give one as in `roll 4dF+2`, or pipe in one on each line"
+        session.fail(ParseError("UNEXPECTED_END", "the input holds no roll", hint), "")
+    elif not session.has_failed:
+        session.report_unused_faces()

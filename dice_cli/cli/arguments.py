@@ -1,18 +1,23 @@
-"""Telling notation from options, and reading the options' values."""
+"""The command's arguments: telling notation from options, one roll from the next, and values."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import click
 
-from dice_cli.cli import shell_hints
-from dice_cli.core.syntax.characters import fold
-from dice_cli.core.syntax.signatures import split_outside_brackets
-from dice_cli.core.syntax.vocabulary import DIE_START
+from dice_cli.cli import shells
+from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core.syntax.lexer import PHRASE
+from dice_cli.core.syntax.macros import Definitions, split_outside_brackets
+from dice_cli.core.syntax.queries import has_dice
+from dice_cli.core.syntax.reader import read_line
+from dice_cli.core.syntax.tokens import BARE_NAME, DIE_START, fold, is_result_name
 from dice_cli.core.text import quote
 
 _LONGEST_USAGE_ERROR = 300
@@ -57,7 +62,7 @@ class RollCommand(click.Command):
         try:
             return super().parse_args(ctx, [*options, "--", *words])
         except click.NoSuchOption as error:
-            if hint := shell_hints.for_history_expansion(words):
+            if hint := shells.history_hint(words):
                 raise click.UsageError(f"no such option: {error.option_name}; {hint}") from None
             raise
 
@@ -135,3 +140,62 @@ def bare_name(name: str) -> str:
     """A variable's name, with or without its `@` or `@{}`."""
     name = as_text(name).strip()
     return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
+
+
+def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
+    """The places, in the words joined by spaces, between two arguments that are whole rolls.
+
+    There is one more before a last comment that is an argument of its own, and so for all rolls.
+    """
+    line = " ".join(words)
+    if len(words) < 2 or len(line) > MAX_LENGTH:
+        return []
+    names = {word.partition(":")[0].strip().lower() for word in words if _is_named(word)}
+    is_whole = cache(lambda word: _is_whole(word, names, definitions))
+    breaks: list[int] = []
+    place = first = 0  # `first` is the word that opens the present roll
+    for index, (before, word) in enumerate(pairwise(words), 1):
+        place += len(before) + 1
+        so_far, start = line[breaks[-1] if breaks else 0 : place], fold(word)[0].strip()
+        if "#" in so_far[: -len(before) - 1]:
+            continue  # all this is the comment of an earlier word
+        if start.startswith("#") and "#" not in so_far and read_line(so_far, definitions):
+            return [*breaks, place] if breaks else []
+        # `d1` is how other rollers drop a die, and nobody rolls one.
+        may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
+        is_argument = not _is_named(word) and any(
+            map(definitions.parameters_of, words[first:index])
+        )
+        is_between_rolls = (
+            may_start_roll and not is_argument and is_whole(word) and is_whole(before)
+        )
+        if (
+            is_between_rolls
+            and not _is_in_a_phrase(line, place)
+            and (index == first + 1 or read_line(so_far, definitions))
+        ):
+            breaks.append(place)
+            first = index
+    return breaks
+
+
+def _is_whole(word: str, names: set[str], definitions: Definitions) -> bool:
+    """Whether an argument is a roll with dice by itself, given the names of the line's results."""
+    if _is_named(word):
+        return True
+    if used := names.intersection(re.findall(BARE_NAME, word.lower())):
+        word = "".join(f"{name}: 2d6, " for name in used) + word
+    trees = read_line(word, definitions)
+    return bool(trees) and (bool(used) or all(map(has_dice, trees)))
+
+
+def _is_named(word: str) -> bool:
+    """Is it a roll with a name? It may use earlier names, and so not parse by itself."""
+    name, _, roll = word.partition(":")
+    return is_result_name(name.strip()) and roll.strip()[-1:] not in ("", *"+-*/,(")
+
+
+def _is_in_a_phrase(line: str, place: int) -> bool:
+    """Whether a place is in a phrase of several words, such as `drop lowest`, or at its start."""
+    near = re.compile(PHRASE).finditer(line, max(place - len("keep the highest"), 0), place + 40)
+    return any(" " in found[0] and found.start() <= place < found.end() for found in near)

@@ -1,4 +1,4 @@
-"""The options and the help."""
+"""The command: its options, its help, and the exit status for every way that it can end."""
 
 from __future__ import annotations
 
@@ -8,10 +8,18 @@ from typing import Any
 
 import click
 
-from dice_cli.cli import actions, completion
-from dice_cli.cli.arguments import RollCommand, read_faces, read_settings, read_text, read_words
+from dice_cli.cli import actions, shells
+from dice_cli.cli.arguments import (
+    RollCommand,
+    read_faces,
+    read_settings,
+    read_text,
+    read_words,
+    usage_message,
+)
+from dice_cli.cli.output import Channel, Failure, ReaderGone
 from dice_cli.cli.session import Session
-from dice_cli.core.games import GAMES
+from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS
 
 _Callback = Callable[..., int]
@@ -84,7 +92,7 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     add_help_option=False,
     context_settings={"max_content_width": 100},
 )
-@click.argument("notation", nargs=-1, callback=read_words, shell_complete=completion.macro_names)
+@click.argument("notation", nargs=-1, callback=read_words, shell_complete=shells.macro_names)
 @click.option("-v", "--verbose", is_flag=True, help="Show the dice.")
 @click.option("--json", is_flag=True, help="Print one JSON object for each roll.")
 @click.option(
@@ -104,7 +112,7 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 )
 @click.option(
     "--game",
-    shell_complete=completion.game_names,
+    shell_complete=shells.game_names,
     metavar="NAME",
     help=f"Judge by a game's rules: {', '.join(GAMES)}.",
 )
@@ -112,13 +120,13 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 @click.option(
     "--table",
     metavar="FILE[#NAME]",
-    shell_complete=completion.files,
+    shell_complete=shells.files,
     help="Roll on a Markdown, CSV or text table.",
 )
 @click.option("--pick", is_flag=True, help="Pick one of the words, or of the piped lines.")
 @click.option("--text", is_flag=True, help="Roll the dice in the words, or in piped prose.")
 @click.option(
-    "--log", metavar="FILE", shell_complete=completion.files, help="Append each result to a file."
+    "--log", metavar="FILE", shell_complete=shells.files, help="Append each result to a file."
 )
 @click.option("--games", is_flag=True, help="List the games, each with an example.")
 @click.option("--odds", is_flag=True, help="Tell the chances instead of rolling.")
@@ -134,18 +142,16 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
 @click.option(
     "--save",
     metavar="NAME",
-    shell_complete=completion.macro_names,
+    shell_complete=shells.macro_names,
     help="Keep the notation as a macro.",
 )
-@click.option(
-    "--forget", metavar="NAME", shell_complete=completion.macro_names, help="Remove a macro."
-)
+@click.option("--forget", metavar="NAME", shell_complete=shells.macro_names, help="Remove a macro.")
 @click.option("--list", is_flag=True, help="List the macros, or the tables of --table.")
 @click.option(
     "--config",
     metavar="FILE",
     envvar="ROLL_CONFIG",
-    shell_complete=completion.files,
+    shell_complete=shells.files,
     help="Use this macro file (or set ROLL_CONFIG).",
 )
 @_limit("dice", "dice in one roll")
@@ -184,7 +190,31 @@ def command(ctx: click.Context, /, **options: Any) -> int:
 
         Prompt(session, ctx.command).run()
     else:
-        from dice_cli.cli.stream import roll_stream
-
-        roll_stream(session)
+        actions.answer_piped_lines(session)
     return int(session.has_failed)
+
+
+def run(arguments: list[str]) -> int:
+    out, err = Channel("stdout"), Channel("stderr")
+    try:
+        try:
+            status = command.main(arguments, "roll", standalone_mode=False, obj=(out, err))
+            return int(status or 0)
+        finally:
+            out.flush()
+    except click.UsageError as error:
+        err.say("error", usage_message(error), "`roll --help` lists the options, with examples")
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except Failure as failure:
+        err.say("error", failure.message, failure.hint)
+    except MemoryError:
+        err.say("error", "the roll needs more memory than there is", "roll fewer dice")
+    except ReaderGone:
+        out.abandon()
+        return 0
+    except OSError as error:
+        out.abandon()
+        err.say("error", f"cannot write the output: {error.strerror}")
+    return 1

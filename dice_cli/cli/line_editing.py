@@ -1,14 +1,41 @@
-"""History and Tab at the prompt, where Python has readline."""
+"""History and Tab at the prompt, where Python has readline.
 
+The history is a UTF-8 file with one line for each line typed, oldest first. It is ours and not
+readline's, whose format differs between builds. It is only ever appended to, so prompts that are
+open at once lose nothing. Without a writable home there is no history.
+"""
+
+from __future__ import annotations
+
+import os
 import re
 import select
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import groupby
 
-from dice_cli.cli import history
-from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
+from dice_cli.cli.config import app_folder
+from dice_cli.core.syntax.tokens import DIE_WITH_SIDES
 from dice_cli.core.text import visible
+
+
+def _history_path() -> str:
+    return os.path.join(app_folder(), "history")
+
+
+def _history() -> list[str]:
+    with suppress(OSError), open(_history_path(), encoding="utf-8-sig", errors="replace") as file:
+        return [line for line, _ in groupby(map(str.strip, file)) if line]
+    return []
+
+
+def add_to_history(line: str) -> None:
+    if line:
+        with suppress(OSError):
+            os.makedirs(app_folder(), exist_ok=True)
+            with open(_history_path(), "a", encoding="utf-8") as file:
+                file.write(line + "\n")
 
 
 def start_line_editing(names: Callable[[], Iterable[str]]) -> None:
@@ -19,7 +46,7 @@ def start_line_editing(names: Callable[[], Iterable[str]]) -> None:
     with suppress(ImportError):
         import readline
 
-        for line in history.load():
+        for line in _history():
             with suppress(ValueError):  # a line that this locale cannot encode
                 readline.add_history(line)
         readline.set_completer(complete)

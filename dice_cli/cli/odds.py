@@ -8,17 +8,14 @@ from functools import partial
 from itertools import product
 from math import prod
 
-from dice_cli.cli.channels import Failure
-from dice_cli.cli.rolls import read
+from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.notes.doubts import Note
+from dice_cli.core.notes.notes import Note
 from dice_cli.core.numbers import to_json
 from dice_cli.core.probability.library import odds_of
 from dice_cli.core.probability.result import Odds, for_another, roll_of
-from dice_cli.core.rolling.lines import Before, needed_by
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax.queries import free_names
+from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by
 from dice_cli.formatter import plain
 from dice_cli.formatter.digest import PERCENTILES, Digest
 
@@ -33,28 +30,26 @@ def odds_in(
     earlier: Sequence[PreparedRoll] = (),
 ) -> Odds:
     before = Before(needed_by(prepared, earlier), session.memory.results if session.memory else {})
-    return odds_of(
-        prepared, session.limits, session.options["trials"], session.seed, report, before
-    )
+    return odds_of(prepared, session.limits, session.options.trials, session.seed, report, before)
 
 
 def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     """Give the notes. Each answer is written or cut down as it comes, to keep memory constant."""
     options, sweep = session.options, _sweep(session)
     question = _Question(session, line, words, sweep)
-    if options["json"]:
+    if options.json:
         for _, variables, odds in question.answers():
             extra: dict[str, object] = {"variables": variables} if variables else {}
-            if options["summary"]:
+            if options.summary:
                 extra["percentiles"] = {
                     rank: to_json(odds.percentile(rank)) for rank in PERCENTILES
                 }
             session.out.write(plain.json_line(odds.to_dict() | extra))
-    elif options["summary"] or sweep[0]:
+    elif options.summary or sweep[0]:
         _summarize(
             session, [(place, Digest(odds, values)) for place, values, odds in question.answers()]
         )
-    elif options["csv"]:
+    elif options.csv:
         from dice_cli.formatter import sheets
 
         for _, _, odds in question.answers():
@@ -78,21 +73,16 @@ class _Question:
         self._line = line
         self._words = words
         self._sweep = sweep
-        self.rolls = self._read(sweep[0])
-
-    def _read(self, values: dict[str, int]) -> list[PreparedRoll]:
-        session = self._session
-        definitions = session.definitions_with(values) if values else session.definitions
-        return read(session, self._line, self._words, definitions)
+        self.rolls = session.read(line, words, sweep[0])
 
     def answers(self) -> Iterator[tuple[int, dict[str, int], Odds]]:
         """Each roll's place in its line, the values of the sweep, and its odds."""
         session, reported, last = self._session, set(), None
         with session.progress(
-            "Simulating" if session.options["trials"] else "Working out the odds"
+            "Simulating" if session.options.trials else "Working out the odds"
         ) as report:
             for turn, values in enumerate(self._sweep):
-                rolls = self._read(values) if turn else self.rolls
+                rolls = session.read(self._line, self._words, values) if turn else self.rolls
                 for place, prepared in enumerate(rolls):
                     step = turn * len(rolls) + place
                     advance = partial(_report_part, report, step, len(self._sweep) * len(rolls))
@@ -118,7 +108,7 @@ def _report_part(report: Callable[[float], None], step: int, steps: int, share: 
 
 def _are_alike(one: PreparedRoll, other: PreparedRoll) -> bool:
     games = [each.judge and each.game for each in (one, other)]
-    return one.tree == other.tree and games[0] is games[1] and not free_names(one.tree)
+    return one.tree == other.tree and games[0] is games[1] and not one.tree.free_names
 
 
 def _sweep(session: Session) -> list[dict[str, int]]:
@@ -139,14 +129,14 @@ def _summarize(session: Session, digests: list[tuple[int, Digest]]) -> None:
     rows = [digest for _, digest in sorted(digests, key=lambda each: each[0])]
     if not rows:
         return
-    if session.options["csv"]:
+    if session.options.csv:
         from dice_cli.formatter.sheets import summary_as_csv
 
         session.out.write(summary_as_csv([digest for _, digest in digests]))
         return
     from dice_cli.formatter.summary import draw_grid, draw_summary
 
-    if len(rows[0].variables) != 2 or session.options["summary"]:
+    if len(rows[0].variables) != 2 or session.options.summary:
         session.out.write(draw_summary(rows, session.out.screen))
         return
     places = dict.fromkeys(place for place, _ in digests)
@@ -162,8 +152,8 @@ def _chart(session: Session, question: _Question) -> None:
         waiting.append(Charted(odds))
         del odds
         if sum(len(each.series.totals) for each in waiting) > _MOST_TOTALS_IN_A_CHART:
-            charts.append(draw_chart(waiting, session.out.screen, session.options["at_most"]))
+            charts.append(draw_chart(waiting, session.out.screen, session.options.at_most))
             waiting = []
     if waiting:
-        charts.append(draw_chart(waiting, session.out.screen, session.options["at_most"]))
+        charts.append(draw_chart(waiting, session.out.screen, session.options.at_most))
     session.out.write("\n".join(charts))

@@ -11,18 +11,17 @@ from collections.abc import Sequence
 import click
 from click.core import ParameterSource
 
-from dice_cli.cli import actions, history, rolls
+from dice_cli.cli import actions, rolls
 from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition, usage_message
-from dice_cli.cli.channels import Failure
-from dice_cli.cli.line_editing import start_line_editing
-from dice_cli.cli.macros.commands import is_sound, objection_to
+from dice_cli.cli.line_editing import add_to_history, start_line_editing
+from dice_cli.cli.macros import is_sound, objection_to
+from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Memory, Session
 from dice_cli.core.errors import ParseError
 from dice_cli.core.rolling.additions import with_addition
-from dice_cli.core.syntax.names import BARE_NAME
-from dice_cli.core.syntax.reader import is_blank, is_notation, parse_line
-from dice_cli.core.syntax.signatures import signature_of
-from dice_cli.core.syntax.vocabulary import DIE_WITH_SIDES
+from dice_cli.core.syntax.macros import signature_of
+from dice_cli.core.syntax.reader import is_blank, is_notation, parse_line, read_line
+from dice_cli.core.syntax.tokens import BARE_NAME, DIE_WITH_SIDES
 
 _PROMPT = "roll> "
 _COMMANDS = ("help", "list", "odds", "quit")
@@ -61,7 +60,7 @@ class Prompt:
             sys.stdin.reconfigure(errors="surrogateescape")
         if out.is_terminal:
             start_line_editing(self._names)
-        if not self._session.options["quiet"]:
+        if not self._session.options.quiet:
             err.tell(_GREETING)
         while True:
             try:
@@ -100,7 +99,7 @@ class Prompt:
             session.err.tell("\n")
             return None
         line = as_text(typed).strip()
-        history.append(line)
+        add_to_history(line)
         return line
 
     def _obey(self, line: str) -> None:
@@ -114,7 +113,7 @@ class Prompt:
             self._session.out.write(_HELP)
         elif line.lower() == "list":
             self._perform(["--list"])
-        elif equals and _is_name(name.strip()) and not is_notation(line, self._session.variables):
+        elif equals and _is_name(name.strip()) and not self._is_count(line):
             self._define(bare_name(name), value.strip())
         elif line.split()[0].lower() == "odds":
             self._perform(["--odds", *(_words_of(line[len("odds") :].strip()) or self._last_line)])
@@ -122,6 +121,12 @@ class Prompt:
             self._add_to_last_roll(line)
         else:
             self._perform(words)
+
+    def _is_count(self, line: str) -> bool:
+        """Whether a line such as `dF=1` or `@pool=6` counts dice, and so defines nothing."""
+        return is_notation(line) or (
+            line[0] == "@" and bool(read_line(line, self._session.definitions))
+        )
 
     def _perform(self, words: Sequence[str]) -> None:
         """Read words as the command does. Options by themselves hold from then on."""
@@ -144,7 +149,7 @@ class Prompt:
             return
         actions.perform(session)
         if "save" in given or "forget" in given:
-            self._session.take({"config": self._session.options["config"]})
+            self._session.take({"config": self._session.options.config})
         elif not (session.has_failed or given.keys() & {"odds", "list", "games"}):
             self._last_line = list(words)
 

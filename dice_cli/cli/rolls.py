@@ -1,73 +1,37 @@
-"""The answer to one line of notation."""
+"""Rolling a line of notation, and printing its results."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from dice_cli.cli import shell_hints
 from dice_cli.cli.session import Session
-from dice_cli.core.errors import EvaluationError, ParseError
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.syntax.definitions import Definitions
-from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import names_a_pool, sides_of, walk
-from dice_cli.core.syntax.reader import parse_line
+from dice_cli.core.syntax.queries import names_a_pool, walk
 from dice_cli.formatter import plain
 
 _REMEMBERED_LINES = 32
 _MOST_REMEMBERED_NODES = 200  # of one line
 
 
-def answer(session: Session, line: str, words: Sequence[str] = ()) -> bool:
-    """Roll a line or tell its odds, and say if it parsed. `words`: the arguments it came as."""
-    try:
-        if session.options["odds"]:
-            from dice_cli.cli.odds import tell_odds
-
-            notes = tell_odds(session, line, words)
-        else:
-            rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
-            roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
-            notes = [] if session.options["quiet"] else [n for each in rolls for n in each.notes]
-    except ParseError as error:
-        session.fail(error, line)
-        if words and not session.memory and (hint := shell_hints.for_parse_error(words)):
-            session.err.say("hint", hint)
-        return False
-    for message in dict.fromkeys(note.message for note in notes):
-        session.note(message)
-    session.out.flush()
-    return True
-
-
-def read(
-    session: Session, line: str, words: Sequence[str], definitions: Definitions
-) -> list[PreparedRoll]:
-    breaks: list[int] = []
-    if len(words) > 1:
-        from dice_cli.cli.breaks import breaks_between
-
-        breaks = breaks_between(words, definitions)
-    trees = parse_line(line, definitions, breaks)
-    return [PreparedRoll(tree, _game_for(session, tree), session.macros.games) for tree in trees]
+def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
+    """Roll a line, print its results, and return the notes on it."""
+    rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
+    roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
+    return [] if session.options.quiet else [note for each in rolls for note in each.notes]
 
 
 def _read_and_remember(session: Session, line: str, words: Sequence[str]) -> list[PreparedRoll]:
-    rolls = read(session, line, words, session.definitions)
+    rolls = session.read(line, words)
     nodes = sum(1 for each in rolls for _ in walk(each.tree))
     if nodes <= _MOST_REMEMBERED_NODES and not session.memory:  # there, a name may change its kind
         if len(session.remembered) >= _REMEMBERED_LINES:
             session.remembered.clear()
         session.remembered[line] = rolls
     return rolls
-
-
-def _game_for(session: Session, tree: Node) -> str | None:
-    """The macro file's game judges only rolls with a target, and so leaves damage alone."""
-    roll, target = sides_of(tree)
-    return session.options["game"] or (session.macros.game if target and not roll.game else None)
 
 
 def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = False) -> None:
@@ -88,11 +52,11 @@ def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = Fal
                 session.fail(error, prepared.notation, is_news=kind not in reported)
                 reported.add(kind)
             else:
-                if not session.options["sort"]:
+                if not session.options.sort:
                     session.out.write(shown[-1][1])
                 if log:
                     log(result.rendered)
-        if session.options["sort"]:
+        if session.options.sort:
             session.out.write(
                 "".join(text for _, text in sorted(shown, key=lambda each: -each[0].total))
             )
@@ -120,7 +84,7 @@ def _remember(session: Session, results: list[RollResult]) -> None:
 
 
 def formatter(session: Session) -> Callable[[RollResult], str]:
-    if session.options["json"]:
+    if session.options.json:
         return lambda result: plain.json_line(result.to_dict())
     if not session.shows_dice:
         return partial(plain.total_line, with_detail=session.out.is_terminal)

@@ -2,27 +2,70 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from dice_cli.cli.channels import Channel
-from dice_cli.cli.macros.file import load_macros
+from dice_cli.cli.arguments import breaks_between
+from dice_cli.cli.config import load_macros
+from dice_cli.cli.output import Channel, Failure
 from dice_cli.core.errors import EvaluationError, RollError
-from dice_cli.core.limits import Limits
+from dice_cli.core.limits import DEFAULT_LIMITS, Limits
+from dice_cli.core.record import Record
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
-from dice_cli.core.syntax.definitions import Definitions, VariableValue, with_macro
+from dice_cli.core.syntax.macros import Definitions, VariableValue, with_macro
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import sides_of
+from dice_cli.core.syntax.reader import parse_line
 from dice_cli.core.text import plural, quote
 from dice_cli.formatter import messages, plain
 
 if TYPE_CHECKING:
-    from dice_cli.core.rolling.prepared import PreparedRoll
     from dice_cli.core.rolling.result import RollResult
     from dice_cli.core.rolling.tree import RolledNode
 
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
+
+
+class Options(Record):
+    """The command's options, by the names that click gives them."""
+
+    notation: tuple[str, ...] = ()
+    verbose: bool = False
+    json: bool = False
+    seed: str | None = None
+    faces: Sequence[int] | None = None
+    repeat: int | None = None
+    variables: Mapping[str, str] = {}
+    game: str | None = None
+    sort: bool = False
+    table: str | None = None
+    pick: bool = False
+    text: bool = False
+    log: str | None = None
+    games: bool = False
+    odds: bool = False
+    summary: bool = False
+    at_most: bool = False
+    csv: bool = False
+    trials: int | None = None
+    save: str | None = None
+    forget: str | None = None
+    list: bool = False
+    config: str | None = None
+    max_dice: int = DEFAULT_LIMITS.max_dice
+    max_explosions: int = DEFAULT_LIMITS.max_explosions
+    max_rerolls: int = DEFAULT_LIMITS.max_rerolls
+    color: str = "auto"
+    quiet: bool = False
+    completions: str | None = None
+    version: bool = False
+    help: bool = False
 
 
 class Memory:
@@ -38,7 +81,7 @@ class Session:
     def __init__(self, options: Mapping[str, Any], out: Channel, err: Channel) -> None:
         self.out = out
         self.err = err
-        self.options: dict[str, Any] = {}
+        self.options = Options()
         self.memory: Memory | None = None
         self.has_failed = False
         self.has_csv_header = False
@@ -49,57 +92,63 @@ class Session:
 
     def take(self, given: Mapping[str, Any]) -> None:
         """Take on some options, or at the start all of them."""
-        options = self.options = self.options | dict(given)
-        self.limits = Limits(options["max_dice"], options["max_explosions"], options["max_rerolls"])
+        options = self.options = self.options._replace(**given)
+        self.limits = Limits(options.max_dice, options.max_explosions, options.max_rerolls)
         if "seed" in given or "faces" in given:
             self.seed = fresh_seed() if given.get("seed") is None else given["seed"]
             faces = given.get("faces")
             self.rng = SeededRng(self.seed) if faces is None else ScriptedRng(faces)
         self.given = self.given | given.get("variables", {})
         if "config" in given:
-            self.macros = load_macros(options["config"], may_be_missing=options["save"] is not None)
+            self.macros = load_macros(options.config, may_be_missing=options.save is not None)
             for warning in self.macros.warnings:
                 self.note(warning)
-        if options["game"] is not None and options["game"] not in self.macros.games:
+        if options.game is not None and options.game not in self.macros.games:
             known = ", ".join(self.macros.games.names)
-            raise click.UsageError(
-                f"there is no game {quote(options['game'])}; choose from {known}"
-            )
+            raise click.UsageError(f"there is no game {quote(options.game)}; choose from {known}")
         self.variables: dict[str, VariableValue] = dict(self.macros.macros)
         for key, value in self.given.items():
             self.variables = with_macro(self.variables, key, value)
-        self.definitions = self.definitions_with({})
+        self.definitions = self._definitions_with({})
         self.remembered = {}
 
-    def definitions_with(self, values: Mapping[str, int]) -> Definitions:
-        definitions = Definitions({**self.variables, **values}, self.macros.games)
-        definitions.results = self.memory.pools if self.memory else {}
-        return definitions
+    def _definitions_with(self, values: Mapping[str, int]) -> Definitions:
+        results = self.memory.pools if self.memory else {}
+        return Definitions({**self.variables, **values}, self.macros.games, results)
+
+    def read(
+        self, line: str, words: Sequence[str] = (), values: Mapping[str, int] = {}
+    ) -> list[PreparedRoll]:
+        """The rolls of a line that came as these `words`, with any `values` of a sweep."""
+        definitions = self._definitions_with(values) if values else self.definitions
+        trees = parse_line(line, definitions, breaks_between(words, definitions))
+        return [PreparedRoll(tree, self._game_for(tree), self.macros.games) for tree in trees]
+
+    def _game_for(self, tree: Node) -> str | None:
+        """The game that is named for a roll. The macro file's judges only rolls with a target."""
+        roll, target = sides_of(tree)
+        return self.options.game or (self.macros.game if target and not roll.origin.game else None)
 
     @property
     def shows_dice(self) -> bool:
-        on_a_terminal = self.options["faces"] is not None or self.macros.is_verbose
-        return bool(
-            self.options["verbose"] or self.memory or (on_a_terminal and self.out.is_terminal)
-        )
+        on_a_terminal = self.options.faces is not None or self.macros.is_verbose
+        return bool(self.options.verbose or self.memory or (on_a_terminal and self.out.is_terminal))
 
     def logger(self) -> Callable[[str], None] | None:
         """What takes a result's Markdown, if a log is kept. One that cannot be kept fails now."""
-        if not (path := self.options["log"] or self.macros.log):
+        if not (path := self.options.log or self.macros.log):
             return None
-        from dice_cli.cli import log
-
-        log.append(path, None)
-        return lambda markdown: log.append(path, markdown)
+        _append_to_log(path, "")
+        return lambda text: _append_to_log(path, f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
 
     def note(self, message: str) -> None:
-        if not self.options["quiet"]:
+        if not self.options.quiet:
             self.out.flush()
             self.err.say("note", self.place + message)
 
     def fail(self, error: RollError, notation: str, is_news: bool = True) -> None:
         self.has_failed = True
-        if self.options["json"]:
+        if self.options.json:
             self.out.write(plain.json_error_line(error, notation))
         if is_news:
             self.out.flush()
@@ -111,9 +160,20 @@ class Session:
             hint = "give one face for each die, explosion and reroll, and no more"
             raise EvaluationError("FACES_LEFT_OVER", message, hint, 0, len(notation))
 
+    def note_lost_letters(self, line: str) -> None:
+        if "\ufffd" in line:
+            self.note("the input is not UTF-8, so letters are lost; save it as UTF-8")
+
+    def report_unused_faces(self) -> None:
+        """At the end of the input, where no one line is to blame."""
+        try:
+            self.check_faces_used("")
+        except EvaluationError as error:
+            self.fail(error, "")
+
     def repeat(self, turn: Callable[[bool], bool]) -> None:
         """Call `turn` for each repeat. It hears if it is the last, and says if anything rolled."""
-        repeats, last_success = self.options["repeat"] or 1, 0
+        repeats, last_success = self.options.repeat or 1, 0
         with self.progress("Rolling", wanted=repeats > 1 and not self.out.is_terminal) as report:
             for number in range(1, repeats + 1):
                 if turn(number == repeats):
@@ -133,3 +193,13 @@ class Session:
         from dice_cli.formatter.progress import progress
 
         return progress(title, self.err.screen, self.err.stream)
+
+
+def _append_to_log(path: str, line: str) -> None:
+    """Add a line in one write, which is never mixed with that of another process."""
+    try:
+        with open(os.path.expanduser(path), "ab", buffering=0) as file:
+            file.write(line.encode(errors="replace"))
+    except OSError as error:
+        hint = "check the path given by --log, or by log = in the macro file"
+        raise Failure(f"cannot write the log {path}: {error.strerror}", hint) from None

@@ -7,7 +7,8 @@ be 0. Its state is small and hashable, so that the odds can carry it from face t
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from dice_cli.core import dice
@@ -59,18 +60,16 @@ class Size(Sum):
 
 
 class Count(Sum):
-    """A success count, by the comparator and operand of its success and of any failure."""
+    """A success count. Each condition is a comparator and its operand: the success, any failure."""
 
     conditions: tuple[tuple[str, Value], ...]
 
-    def _finish(self, values: Sequence[Any]) -> None:
-        vars(self)["_score"] = dice.scoring(
-            *[dice.condition_test(*each) for each in self.conditions]
-        )
+    @cached_property
+    def _score(self) -> Callable[[Value], int]:
+        return dice.scoring(*[dice.condition_test(*each) for each in self.conditions])
 
     def worth(self, value: Value) -> Value:
-        score: int = vars(self)["_score"](value)
-        return score
+        return self._score(value)
 
 
 class Sets(Fact):

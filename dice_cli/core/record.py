@@ -3,7 +3,6 @@
 A frozen dataclass takes about a millisecond to define, and every `roll` would pay for thirty.
 """
 
-from collections.abc import Sequence
 from typing import Any, ClassVar, NoReturn, Self, dataclass_transform
 
 
@@ -26,7 +25,6 @@ class Record:
         known = self.__dict__
         for index, value in enumerate(values):
             known[fields[index]] = value
-        self._finish(values)
 
     @classmethod
     def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
@@ -38,9 +36,6 @@ class Record:
         if missing or len(values) > len(cls._fields) or named.keys() - rest:
             raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")
         return *values, *[named[name] if name in named else getattr(cls, name) for name in rest]
-
-    def _finish(self, values: Sequence[Any]) -> None:
-        """For a subclass to check its fields, or to work out more from them."""
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")

@@ -16,7 +16,7 @@ class Digest:
         prepared = roll_of(odds)
         source = prepared.source
         # A swept roll is one text for many trees, and a game's own is known by its use.
-        is_as_typed = variables or prepared.roll.game
+        is_as_typed = variables or prepared.roll.origin.game
         self.notation = visible(source.notation.strip() if is_as_typed else odds.expression)
         use = (
             source.notation.strip() if source.macro in source.notation.split()[:1] else source.macro

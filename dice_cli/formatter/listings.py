@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from dice_cli.core.games.game import Game
-from dice_cli.core.syntax.definitions import Variables, as_notation
+from dice_cli.core.syntax.macros import Variables, as_notation
 from dice_cli.core.text import visible
 from dice_cli.formatter.screen import Screen
 
@@ -26,7 +26,7 @@ def game_as_json(game: Game) -> dict[str, str | None]:
         required = [each for each in game.parameters.split(",") if each.strip() and "=" not in each]
         example = game.name + " 2" * len(required)
     else:
-        example = f"--game {game.name} 2d6" + " vs 7" * (game.needs_target and not game.target)
+        example = f"--game {game.name} 2d6" + " vs 7" * (game.needs_target and not game.has_target)
     return {
         "name": game.name,
         "title": game.title,

@@ -18,10 +18,10 @@ from dice_cli.core.rolling.breakdown import (
     Piece,
     PoolPiece,
 )
+from dice_cli.core.rolling.judge import Judgement
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
-from dice_cli.core.rolling.verdict import Judgement
 from dice_cli.core.syntax import nodes
 from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
@@ -45,7 +45,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
             for named in block.named
             if named[1].children
         ]
-        pieces = [*(block.last or [visible(prepared.roll.game or "")]), *pieces[1:]]
+        pieces = [*(block.last or [visible(prepared.roll.origin.game or "")]), *pieces[1:]]
     total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
     line = [*_texts(pieces, screen, dropped=False), _BREAK, total]
     if (macro := prepared.source.macro) and macro != result.name and macro not in pieces:

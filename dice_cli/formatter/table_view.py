@@ -11,8 +11,8 @@ from dice_cli.core.rolling import markdown
 from dice_cli.core.text import plural, visible
 from dice_cli.formatter.figures import percent
 from dice_cli.formatter.plain import json_line
+from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Row, Table, TableError
-from dice_cli.tables.telling import Told
 
 if TYPE_CHECKING:
     from dice_cli.core.probability.result import Odds
@@ -26,12 +26,12 @@ def passed(text: str, is_terminal: bool) -> str:
     return re.sub(unsafe, lambda found: visible(found[0]), text)
 
 
-def as_markdown(told: Told) -> str:
-    text = markdown.escape(told.text)
-    if told.table is None or told.roll is None:
+def as_markdown(rolled: RolledText) -> str:
+    text = markdown.escape(rolled.text)
+    if rolled.table is None or rolled.roll is None:
         return text
-    name = f"{markdown.escape(told.table.name)}: " if told.table.name else ""
-    return f"{name}{told.roll.rendered}: {text}"
+    name = f"{markdown.escape(rolled.table.name)}: " if rolled.table.name else ""
+    return f"{name}{rolled.roll.rendered}: {text}"
 
 
 def listing(tables: Sequence[Table]) -> str:

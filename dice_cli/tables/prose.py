@@ -8,13 +8,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from dice_cli.core.errors import ParseError
-from dice_cli.core.games import BUILT_IN
+from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.numbers import Value
+from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.definitions import Definitions
+from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.queries import constant, function_of, has_dice
-from dice_cli.core.syntax.reader import parse, parse_line
+from dice_cli.core.syntax.reader import parse_line, read_line
 
 _DICE = r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}|%)|[0-9]{1,9}[dD][fF])"
 _NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})"
@@ -78,14 +79,18 @@ def as_notation(plain_roll: str) -> str:
 
 
 def _inline(inside: str, definitions: Definitions) -> Dice | Bracketed:
+    has_a_die = re.search(rf"(?<!\w){_DICE}", inside) and "#" not in inside
     try:
-        trees = parse_line(inside, definitions)
+        trees = (parse_line if has_a_die else read_line)(inside, definitions)
     except ParseError as error:
-        has_a_die = re.search(rf"(?<!\w){_DICE}", inside) and "#" not in inside
         return Bracketed(inside, error if has_a_die else None)
-    if not any(has_dice(tree) or (tree.source and tree.source.variable_texts) for tree in trees):
+    games = definitions.games if isinstance(definitions.games, Catalog) else BUILT_IN
+    if not any(
+        has_dice(tree) or (tree.origin.source and tree.origin.source.variable_texts)
+        for tree in trees
+    ):
         return Bracketed(inside, None)  # `[[1984]]` is a link
-    return Dice([PreparedRoll(tree, None, definitions.games or BUILT_IN) for tree in trees], "")
+    return Dice([PreparedRoll(tree, None, games) for tree in trees], "")
 
 
 def _is_mean(number: str, prepared: PreparedRoll) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dice_cli.core.syntax.characters import fold
+from dice_cli.core.syntax.tokens import fold
 from dice_cli.tables.prose import PLAIN_ROLL, as_notation
 
 D66 = "d6*10+d6"

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from dice_cli.core.errors import RollError
 from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import constant, function_of
-from dice_cli.core.syntax.reader import parse
 from dice_cli.tables.ranges import D66, Range, die_implied_by
 
 _MOST_FLAWS = 5  # that one note names

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dice_cli.core.games import GAMES
+from dice_cli.core.games.catalog import GAMES
 from tests.support.command import ROLL
 
 OUTCOMES = 'outcomes = [{ name = "Done" }]\n'
@@ -15,6 +15,7 @@ FAULTS = {
     "details[1].text": OUTCOMES + 'details = [{ text = "[[total+]]" }]',
     "target": OUTCOMES + 'target = "skil"',
     "parameters": OUTCOMES + 'parameters = "a b"\nroll = "d6"',
+    "outcomes[3].when": 'outcomes = [{ name = "A" }, { name = "B" }, { name = "C", when = "1 >" }]',
     "roll": OUTCOMES + 'roll = "d6+"',
 }
 
@@ -101,3 +102,16 @@ def test_a_terminal_shows_which_dice_were_which_and_the_details(terminal):
         "ironsworn = 6 Strong Hit Match",
     ]
     assert terminal(ROLL, "--game", "fate", "3 vs 3").finish().text == "3 Tie (Good)"
+
+
+def test_a_rule_cannot_read_the_dice_of_a_total(with_games):
+    text = '[games.g]\nroll = "(a: d6+1, a)"\ntarget = "(b: a, size(b))"\n' + OUTCOMES
+    assert "game 'g', target: 'a' names a total" in with_games(text, "g").stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--odds"]])
+def test_a_long_chain_of_names_plays(with_games, options):
+    names = "".join(f'n{n + 1} = "n{n}+1"\n' for n in range(450))
+    text = '[games.g]\nroll = "d1"\ntarget = "n450"\n'
+    text += 'outcomes = [{ name = "Done", when = "margin = -450" }]'
+    assert "Done" in with_games(f'{text}\n[games.g.names]\nn0 = "1"\n{names}', *options, "g").stdout

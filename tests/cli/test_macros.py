@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from dice_cli.cli.macros.file import load_macros
+from dice_cli.cli.config import load_macros
 from tests.support.command import ROLL, environment
 from tests.support.files import AS_SAVED
 

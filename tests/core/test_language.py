@@ -16,8 +16,8 @@ from dice_cli import (
     roll,
     roll_line,
 )
-from dice_cli.core.syntax.reader import parse_line
 from tests.support.advice import assert_advice_parses
+from tests.support.lines import parse_line
 
 MACROS = {
     "str": 3,

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dice_cli.cli.channels import Channel
+from dice_cli.cli.output import Channel
 from dice_cli.formatter import painter
 from tests.support.command import ROLL
 

@@ -12,15 +12,14 @@ import atheris
 
 with atheris.instrument_imports(include=["dice_cli"]):
     import dice_cli.core.rolling.judge
-    import dice_cli.core.syntax.diagnostics.hints
-    import dice_cli.core.syntax.game_rolls
+    import dice_cli.core.syntax.errors.hints
     import dice_cli.tables.markdown  # noqa: F401
     from tests.fuzz.target import exercise
 
-from dice_cli.core.games import GAMES
+from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.probability import simulation
 from dice_cli.core.probability.maths import budget
-from dice_cli.core.syntax.vocabulary import KIND_OF
+from dice_cli.core.syntax.lexer import KIND_OF
 from tests.fuzz.corpus import starts
 from tests.support.notation import Writer
 

@@ -5,12 +5,11 @@ import tomllib
 from pathlib import Path
 
 from dice_cli import Limits, RollError, SeededRng, parse
-from dice_cli.core.games import BUILT_IN, GAMES, Catalog
+from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.library import odds_of
-from dice_cli.core.rolling.lines import Before, needed_by, roll_each
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax.definitions import Definitions
-from dice_cli.core.syntax.queries import free_names
+from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by
+from dice_cli.core.rolling.result import roll_each
+from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import parse_line
 from dice_cli.formatter import table_view
 from dice_cli.formatter.chart import Charted, draw_chart
@@ -20,8 +19,8 @@ from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
 from dice_cli.formatter.summary import draw_summary
-from dice_cli.tables.shelf import Shelf
-from dice_cli.tables.telling import Teller
+from dice_cli.tables.finder import TableFinder
+from dice_cli.tables.roller import TextRoller
 from tests.support.advice import assert_advice_parses
 
 VARIABLES = {"a": "2d6", "b": -1.5, "c": "@a vs 3, a # both", "loop": "@loop", "bad": "(1"}
@@ -53,7 +52,7 @@ def notation(line, choice, screen, games=BUILT_IN):
 def exercise_rolls(rolls, choice, screen, checks_notes):
     for place, result in enumerate(roll_each(rolls, SeededRng(1), LIMITS)):
         prepared = rolls[place]
-        if not free_names(prepared.tree):
+        if not prepared.tree.free_names:
             assert parse(prepared.expression) == prepared.tree
         for note in prepared.notes if checks_notes else ():
             assert_advice_parses(note.message, VARIABLES)
@@ -89,23 +88,25 @@ def game(text, choice, screen):
     notation(lines[choice % len(lines)], choice, screen, games)
 
 
-def teller(shelf=None):
+def roller(finder=None):
     rng = SeededRng(1)
-    return Teller(Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS), len, shelf)
+    return TextRoller(
+        Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS), len, finder
+    )
 
 
 def table(text, choice, screen):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "t" + [".md", ".csv", ".txt"][choice % 3])
         path.write_bytes(text.encode(errors="surrogateescape"))
-        shelf = Shelf(str(path))
-        assert_harmless(table_view.listing(tables := shelf.tables_of(shelf.path)))
+        finder = TableFinder(str(path))
+        assert_harmless(table_view.listing(tables := finder.tables_of(finder.path)))
         for each in [each for each in tables if not each.fault][:3]:
-            assert_harmless(table_view.as_markdown(teller(shelf).table(each)))
+            assert_harmless(table_view.as_markdown(roller(finder).table(each)))
 
 
 def prose(text, choice, screen):
-    told = teller().text(text)
+    told = roller().text(text)
     assert told.rolls or told.text == text
     assert_harmless(table_view.passed(told.text, is_terminal=True).replace("\t", ""))
 

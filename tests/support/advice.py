@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from dice_cli.core.syntax.reader import parse_line
+from tests.support.lines import parse_line
 
 _TAKE_A_VALUE = ("-n", "--save", "--game")
 

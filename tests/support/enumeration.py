@@ -5,7 +5,7 @@ from collections import Counter
 from fractions import Fraction
 
 from dice_cli import RollError, RollResult, parse
-from dice_cli.core.games import BUILT_IN
+from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.rolling.prepared import PreparedRoll
 
 RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder

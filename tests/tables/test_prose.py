@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dice_cli import RollResult, SeededRng
-from dice_cli.core.syntax.definitions import Definitions
-from dice_cli.tables.telling import Teller
+from dice_cli.core.syntax.macros import Definitions
+from dice_cli.tables.roller import TextRoller
 
 
 class Highest:
@@ -20,7 +20,7 @@ def told(text, rng=None):
     def roll(rolls):
         return [RollResult(each, rng or Highest()) for each in rolls]
 
-    return Teller(Definitions({"str": 3}), roll, lambda note: None).text(text).text
+    return TextRoller(Definitions({"str": 3}), roll, lambda note: None).text(text).text
 
 
 _SCRAPS = [

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dice_cli.tables.files import read_tables
-from dice_cli.tables.shelf import Shelf
+from dice_cli.tables.finder import TableFinder
 from dice_cli.tables.table import TableError
 from tests.support.files import AS_SAVED
 
@@ -148,7 +148,7 @@ def test_no_row_is_guessed_for_a_gap_or_an_overlap(ranges, flaw, refused):
 def test_a_table_that_cannot_be_read_gives_its_cause(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(TableError, match=cause) as caught:
-        Shelf(str(tmp_path / name)).first().own_roll  # noqa: B018
+        TableFinder(str(tmp_path / name)).first().own_roll  # noqa: B018
     assert name in caught.value.message
 
 

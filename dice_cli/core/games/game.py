@@ -1,12 +1,28 @@
-"""One game, read from its TOML table. Its conditions are still text here."""
+"""One game: its TOML table, checked, with its rules read as trees."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.macros import Definitions, Macro, Signature, signature_of
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import has_dice
+from dice_cli.core.syntax.reader import names_of_block, parse_rule
 from dice_cli.core.text import quote
+
+DICE_VIEWS = ("thrown", "drawn", "dropped")
+# What the rules of every game may read, and whether each is a pool.
+_GENERAL_NAMES = {
+    **dict.fromkeys(("total", "target", "margin", "natural", "opposed"), False),
+    **dict.fromkeys(DICE_VIEWS, True),
+}
+_MOST_NAMES = 500  # that one rule may rest on
 
 _TEXT, _FLAG, _LIST, _TABLE = (str,), (bool,), (list,), (dict,)
 _NOTATION = (str, int, float)
@@ -22,39 +38,62 @@ _KEYS: dict[str, tuple[type, ...]] = {
 _OUTCOME_KEYS: dict[str, tuple[type, ...]] = {"name": _TEXT, "when": _TEXT, "good": _FLAG}
 _DETAIL_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
 _IN_WORDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
+_NO_MACROS = Definitions({})  # so that no macro changes one of our games
+
+
+class Formula:
+    """A condition or a term among a game's rules, and the key that it stands under."""
+
+    def __init__(self, tree: Node, key: str) -> None:
+        self.tree = tree
+        self.key = key
 
 
 class Outcome(Record):
     name: str
-    when: str | None = None
-    good: bool = False
+    when: Formula
+    good: bool
 
 
 class Detail(Record):
-    text: str
-    when: str | None = None
-    rendered: bool = True
+    pieces: list[str | Formula]  # its text, with a formula for each `[[ ]]`
+    when: Formula
+    rendered: bool
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [self.when, *(piece for piece in self.pieces if isinstance(piece, Formula))]
 
 
 class Game:
-    """`docs/games.md` says what each key means. `path` is that of a user's file."""
+    """A game as its table describes it. `docs/games.md` says what each key means.
 
-    def __init__(self, name: str, path: str | None) -> None:
+    A fault in the table raises a `ParseError` that names the key: at once if a value has the wrong
+    type, and when the rules are first needed if its notation is wrong.
+    """
+
+    def __init__(self, name: str, table: object, path: str | None) -> None:
+        """`path` is that of a user's file, or None for a game of ours."""
         self.name = name
         self.path = path
-        self.title = name
-        self.example = ""
-        self.parameters = ""
-        self.roll: str | None = None
-        self.target: str | None = None
-        self.needs_target = True
-        self.rolls_under = False
-        self.counts_hits = False
-        self.margin_unit: str | None = None
-        self.outcomes: list[Outcome] = []
-        self.details: list[Detail] = []
-        self.names: dict[str, str] = {}
-        self.ladder: dict[str, str] = {}
+        self._table = values = self._checked("", table, _KEYS, required="outcomes")
+        self.title: str = values.get("title", name)
+        self.example: str = values.get("example", "")
+        self.parameters: str = values.get("parameters", "")
+        self.roll: str | None = values.get("roll")
+        self.has_target = "target" in values
+        self.needs_target: bool = values.get("needs_target", True)
+        self.rolls_under: bool = values.get("rolls_under", False)
+        self.counts_hits: bool = values.get("counts_hits", False)
+        self.margin_unit: str | None = values.get("margin_unit")
+        self._outcomes = self._rows("outcomes", _OUTCOME_KEYS)
+        self._details = self._rows("details", _DETAIL_KEYS)
+        self._texts = self._words("names")
+        self.ladder = self._words("ladder")
+        if not isinstance(target := values.get("target", ""), str) and not abs(target) < 1e15:
+            raise self.fault("target", "it is too large")
+        if "parameters" in values and "roll" not in values:
+            raise self.fault("roll", "it is missing, and the parameters are for it")
 
     def place_of(self, key: str) -> str:
         return f"{self.path + ', ' if self.path else ''}game {quote(self.name)}, {key}"
@@ -63,48 +102,152 @@ class Game:
         hint = hint or "mend it in an editor; the manual shows how a game is written"
         return ParseError("INVALID_GAME", f"{self.place_of(key)}: {problem}", hint)
 
+    def macro(self, definitions: Definitions) -> Macro | None:
+        """The game's own roll as a macro. A user's game may use the user's `definitions`."""
+        if not self.roll:
+            return None
+        return Macro(
+            self.name,
+            self.signature,
+            self.roll.strip(),
+            definitions if self.path else _NO_MACROS,
+            game=self.name,
+            place=self.place_of("roll") if self.path else f"in the game {quote(self.name)}",
+            rolled_once=self.rolled_once,
+            example="" if self.path else self.example,
+        )
 
-def read_game(name: str, table: object, path: str | None) -> Game:
-    """Check the shape of a table, or raise a `ParseError` that names the key."""
-    game = Game(name, path)
-    values = _checked(game, "", table, _KEYS, required="outcomes")
-    for key, kind, keys in (
-        ("outcomes", Outcome, _OUTCOME_KEYS),
-        ("details", Detail, _DETAIL_KEYS),
-    ):
-        values[key] = [
-            kind(**_checked(game, f"{key}[{number}].", row, keys, required=next(iter(keys))))
-            for number, row in enumerate(values.get(key, ()), 1)
+    @cached_property
+    def signature(self) -> Signature:
+        parameters = signature_of(f"game({self.parameters})").parameters
+        if self.parameters.strip() and not parameters:
+            raise self.fault("parameters", "they cannot be read", 'list them as in "skill, edge=0"')
+        return Signature(self.name, parameters)
+
+    @cached_property
+    def rolled_once(self) -> tuple[str, ...]:
+        """The parameters that the rules read. They are rolled first, in a block around the roll."""
+        read = {name for each in self.formulas for name in each.tree.free_names}
+        return tuple(name for name in self.signature.parameters if name in read)
+
+    @cached_property
+    def named_rolls(self) -> tuple[str, ...]:
+        """The names that the game's own roll defines, if it is a block. The rules may read them."""
+        return names_of_block(self.roll or "")
+
+    @cached_property
+    def target(self) -> Formula | None:
+        """The target of a roll with no `vs`."""
+        text = self._table.get("target")
+        if text is None:
+            return None
+        return self._formula("target", f"{text:f}" if isinstance(text, float) else str(text))
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return [
+            Outcome(row["name"], self._condition(key, row), row.get("good", False))
+            for key, row in self._outcomes.items()
         ]
-    for key in ("names", "ladder"):
-        for inner, value in values.get(key, {}).items():
+
+    @cached_property
+    def details(self) -> list[Detail]:
+        return [
+            Detail(
+                self._template(f"{key}.text", row["text"]),
+                self._condition(key, row),
+                row.get("rendered", True),
+            )
+            for key, row in self._details.items()
+        ]
+
+    @cached_property
+    def formulas(self) -> list[Formula]:
+        """All the notation in the rules."""
+        return [
+            *self._derived.values(),
+            *([self.target] if self.target else []),
+            *(outcome.when for outcome in self.outcomes),
+            *(formula for detail in self.details for formula in detail.formulas),
+        ]
+
+    def _checked(
+        self, place: str, table: object, keys: dict[str, tuple[type, ...]], required: str
+    ) -> dict[str, Any]:
+        """A table's values by their keys in lower case, if each is known and of the right type."""
+        if not isinstance(table, dict):
+            raise self.fault(place.rstrip(".") or "as a whole", "it must be a table")
+        values = {key.lower(): value for key, value in table.items()}
+        for key, value in values.items():
+            if key not in keys:
+                raise self.fault(place + key[:40], f"there is no such key, only {', '.join(keys)}")
+            if type(value) not in keys[key]:
+                raise self.fault(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
+        if not values.get(required):
+            raise self.fault(place + required, "it is missing or empty")
+        return values
+
+    def _rows(self, key: str, keys: dict[str, tuple[type, ...]]) -> dict[str, dict[str, Any]]:
+        """The rows of a list by their places, such as `outcomes[2]`. The first key is required."""
+        rows = {f"{key}[{n}]": row for n, row in enumerate(self._table.get(key, ()), 1)}
+        return {
+            at: self._checked(f"{at}.", row, keys, next(iter(keys))) for at, row in rows.items()
+        }
+
+    def _words(self, key: str) -> dict[str, str]:
+        words: dict[str, str] = self._table.get(key, {})
+        for inner, value in words.items():
             if type(value) is not str:
-                raise game.fault(f"{key}.{inner}", "it must be text in quotes")
-    if not isinstance(values.get("target", ""), str):
-        values["target"] = _as_text(game, values["target"])
-    if "parameters" in values and "roll" not in values:
-        raise game.fault("roll", "it is missing, and the parameters are for it")
-    vars(game).update(values)
-    return game
+                raise self.fault(f"{key}.{inner}", "it must be text in quotes")
+        return words
 
+    @cached_property
+    def _readable(self) -> dict[str, bool]:
+        """The names that any rule may read. The judge checks which of them really are pools."""
+        return _GENERAL_NAMES | dict.fromkeys([*self.signature.parameters, *self.named_rolls], True)
 
-def _checked(
-    game: Game, place: str, table: object, keys: dict[str, tuple[type, ...]], required: str
-) -> dict[str, Any]:
-    if not isinstance(table, dict):
-        raise game.fault(place.rstrip(".") or "as a whole", "it must be a table")
-    values = {key.lower(): value for key, value in table.items()}
-    for key, value in values.items():
-        if key not in keys:
-            raise game.fault(place + key[:40], f"there is no such key, only {', '.join(keys)}")
-        if type(value) not in keys[key]:
-            raise game.fault(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
-    if not values.get(required):
-        raise game.fault(place + required, "it is missing or empty")
-    return values
+    @cached_property
+    def _derived(self) -> dict[str, Formula]:
+        """The game's `names`. Each may read those before it."""
+        derived, readable = {}, dict(self._readable)
+        for name, text in self._texts.items():
+            key = f"names.{name}"
+            derived[name] = Formula(self._parse(key, text, readable), key)
+            readable[name] = False
+        return derived
 
+    def _template(self, key: str, text: str) -> list[str | Formula]:
+        pieces = re.split(r"\[\[(.*?)]]", text) if "[[" in text else [text]
+        return [self._formula(key, each) if n % 2 else each for n, each in enumerate(pieces)]
 
-def _as_text(game: Game, number: float) -> str:
-    if not abs(number) < 1e15:
-        raise game.fault("target", "it is too large")
-    return f"{number:f}" if isinstance(number, float) else str(number)
+    def _condition(self, place: str, row: dict[str, Any]) -> Formula:
+        if "when" not in row:
+            return Formula(nodes.Number(1), place)
+        return self._formula(f"{place}.when", row["when"], is_condition=True)
+
+    def _formula(self, key: str, text: str, is_condition: bool = False) -> Formula:
+        readable = self._readable | dict.fromkeys(self._derived, False)
+        return Formula(self._with_names(key, self._parse(key, text, readable, is_condition)), key)
+
+    def _with_names(self, key: str, tree: Node) -> Node:
+        """A rule in a block that first works out those of the `names` that it rests on."""
+        wanted, bindings = set(tree.free_names), []
+        for name, derived in reversed(self._derived.items()):
+            if name in wanted:
+                wanted |= derived.tree.free_names
+                bindings.append(nodes.Binding(name, derived.tree))
+        if len(bindings) > _MOST_NAMES:
+            raise self.fault(key, f"it rests on more than {_MOST_NAMES} names", "join some of them")
+        return nodes.Block(tuple(reversed(bindings)), tree) if bindings else tree
+
+    def _parse(
+        self, key: str, text: str, readable: Mapping[str, bool], is_condition: bool = False
+    ) -> Node:
+        try:
+            tree = parse_rule(text, readable, is_condition)
+        except ParseError as error:
+            raise self.fault(key, error.message, error.hint) from None
+        if has_dice(tree):
+            hint = "roll them in the game's roll, and name them"
+            raise self.fault(key, "it may draw no dice", hint)
+        return tree

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from dice_cli.core.games.game import Game
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import free_names, has_dice, operands_of, sides_of, walk
+from dice_cli.core.syntax.queries import has_dice, sides_of, walk
 from dice_cli.core.text import quote
 
 
@@ -17,7 +18,7 @@ def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:
     name, below = quote(game.name), list(walk(roll))
     is_ours = game.path is None and game.roll
     its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
-    if roll.game == game.name:
+    if roll.origin.game == game.name:
         if game.path is None and _has_rolled_count(below):
             yield f"dice were given where {name} takes a number, as in {its_own}"
     elif not can_read:
@@ -44,4 +45,4 @@ def _has_rolled_count(below: list[Node]) -> bool:
     operands = [
         each for node in below if isinstance(node, nodes.DiceTerm) for each in operands_of(node)
     ]
-    return any(has_dice(each) or free_names(each) & rolled for each in operands)
+    return any(has_dice(each) or each.free_names & rolled for each in operands)

@@ -30,7 +30,7 @@ from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import free_names, has_dice, walk
+from dice_cli.core.syntax.queries import has_dice, walk
 
 _STEPS_TO_EVALUATE = 10  # a node, or a die that it reads
 
@@ -115,7 +115,7 @@ class Engine:
         return self._names[name].witness
 
     def _key(self, subject: object, node: Node) -> Hashable:
-        return id(subject), *[self._names[name].facts for name in free_names(node)]
+        return id(subject), *[self._names[name].facts for name in node.free_names]
 
     def _evaluated(self, node: Node) -> Distribution | None:
         """What draws no dice has one total, and the evaluator finds it from the witnesses."""
@@ -123,7 +123,7 @@ class Engine:
             self._rollers[id(node)] = None if has_dice(node) else (roller_for(node), _steps(node))
         if (roller := self._rollers[id(node)]) is None:
             return None
-        witnesses = {name: self.witness(name) for name in free_names(node)}
+        witnesses = {name: self.witness(name) for name in node.free_names}
         context = RollContext(NO_DICE, self._limits, witnesses)
         total = roller[0](context).total
         spend(roller[1] + _STEPS_TO_EVALUATE * context.borrowed)
@@ -146,7 +146,7 @@ class Engine:
                 return self._choice(left, *((right, _ZERO) if operator == "and" else (_ONE, right)))
             case nodes.Block(bindings, roll):
                 cases, scale, draws = situations(
-                    bindings, self._names, free_names(roll), self.answers, self._arithmetic
+                    bindings, self._names, roll.free_names, self.answers, self._arithmetic
                 )
                 rolls = [
                     (each.weight, each.summaries, self.given(each.names, roll)) for each in cases

@@ -16,8 +16,7 @@ from dice_cli.core.probability.named.verdicts import Verdicts
 from dice_cli.core.probability.pools.engine import check_draws
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.lines import NOTHING_BEFORE, Before
-from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult
 from dice_cli.core.syntax.nodes import Binding

@@ -10,12 +10,10 @@ from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.simulation import simulate
-from dice_cli.core.rolling.library import check_arguments
-from dice_cli.core.rolling.lines import NOTHING_BEFORE, Before
-from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.library import check_arguments, parse
+from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
 from dice_cli.core.rolling.rng import fresh_seed
-from dice_cli.core.syntax.definitions import Variables
-from dice_cli.core.syntax.reader import parse
+from dice_cli.core.syntax.macros import Variables
 
 
 def odds(

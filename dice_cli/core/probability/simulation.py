@@ -12,9 +12,8 @@ from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import steps_for
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.probability.result import Odds
-from dice_cli.core.rolling.lines import Before, roll_each
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import dice_handled
+from dice_cli.core.rolling.prepared import Before, PreparedRoll
+from dice_cli.core.rolling.result import dice_handled, roll_each
 from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk

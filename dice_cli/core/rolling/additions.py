@@ -11,9 +11,9 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.cursor import depth_of
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import sides_of
+from dice_cli.core.syntax.rewrites import placed_like
 from dice_cli.core.syntax.spelling import spell
 
 
@@ -27,14 +27,16 @@ def with_addition(result: RollResult, addition: Node) -> PreparedRoll:
     old, old_target = root.children if sides_of(root.node)[1] else (root, None)
     term, new_target = sides_of(addition)
     sign, term = (term.operator, term.operand) if isinstance(term, nodes.Unary) else ("+", term)
-    roll = _plus(old.node, sign, term, is_game=bool(old.node.game))
+    roll = _plus(old.node, sign, term, is_game=bool(old.node.origin.game))
     target = new_target or (old_target.node if old_target else None)
-    tree = _placed(nodes.Versus(roll, target), root.node) if target else roll
-    if tree.depth > MAX_DEPTH:
+    tree = placed_like(nodes.Versus(roll, target), root.node) if target else roll
+    if tree.origin.depth > MAX_DEPTH:
         raise ParseError("NOTATION_TOO_DEEP", "too much has been added to this roll", "roll anew")
-    comment = (addition.source and addition.source.comment) or prepared.source.comment
-    source = prepared.source._replace(notation=spell(tree), comment=comment, variable_texts=())
-    grown = prepared.for_tree(nodes.with_source(tree, source))
+    comment = (addition.origin.source and addition.origin.source.comment) or prepared.source.comment
+    tree.origin.source = prepared.source._replace(
+        notation=spell(tree), comment=comment, variable_texts=()
+    )
+    grown = prepared.for_tree(tree)
 
     def roller(context: RollContext) -> RolledNode:
         rolled = _rolled(roll, old, roller_for(term)(context))
@@ -48,14 +50,11 @@ def with_addition(result: RollResult, addition: Node) -> PreparedRoll:
 def _plus(roll: Node, sign: str, term: Node, is_game: bool) -> Node:
     """A game's own roll takes the term inside its blocks, where its rules look for its names."""
     if is_game and isinstance(roll, nodes.Block):
-        grown = _placed(nodes.Block(roll.bindings, _plus(roll.roll, sign, term, True)), roll)
+        grown = placed_like(nodes.Block(roll.bindings, _plus(roll.roll, sign, term, True)), roll)
     else:
-        grown = _placed(nodes.Binary(sign, roll, term), roll)
-    return nodes.with_game(grown, roll.game) if roll.game else grown
-
-
-def _placed(node: Node, model: Node) -> Node:
-    return nodes.placed_like(node, model, depth_of(node))
+        grown = placed_like(nodes.Binary(sign, roll, term), roll)
+    grown.origin.game = roll.origin.game
+    return grown
 
 
 def _rolled(roll: Node, old: RolledNode, added: RolledNode) -> RolledNode:

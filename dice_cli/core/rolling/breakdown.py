@@ -8,8 +8,9 @@ from typing import TypeAlias
 from dice_cli.core.numbers import Value
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import pooled_children
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import holds_dice, pooled_children
+from dice_cli.core.syntax.queries import holds_dice
 from dice_cli.core.syntax.spelling import layout, spell_number
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled

@@ -21,14 +21,9 @@ from dice_cli.core.rolling.tree import (
     dice_showing,
 )
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import (
-    die_type_of,
-    function_of,
-    is_pool,
-    operands_of,
-    tests_of,
-)
+from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool, tests_of
 from dice_cli.core.text import quote
 
 Roller: TypeAlias = "Callable[[RollContext], RolledNode]"

@@ -1,29 +1,63 @@
-"""A game's rules, applied to one tree: what they see of a result, and their verdict on it."""
+"""A game's rules applied to one roll: what they see of its result, and their verdict on it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from dice_cli.core.dice import DieType
-from dice_cli.core.games.game import Game, Outcome
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome
 from dice_cli.core.limits import Limits
-from dice_cli.core.numbers import Value, to_decimal, whole_if_so
+from dice_cli.core.numbers import Value, to_decimal, to_json, whole_if_so
+from dice_cli.core.record import Record
 from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.evaluator import Roller, roller_for
+from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.rng import NO_DICE
-from dice_cli.core.rolling.roles import list_pools
-from dice_cli.core.rolling.rules import DICE_VIEWS, Formula, rules_of
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
-from dice_cli.core.rolling.verdict import Judgement, Verdict
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import is_numbers_alone, names_a_pool, sides_of
+from dice_cli.core.syntax.queries import (
+    is_numbers_alone,
+    names_a_pool,
+    names_read_as_pools,
+    sides_of,
+)
+from dice_cli.core.text import quote
 
 # One face that a game sees: its die's type, the face, whether an explosion added it, and whether
 # its die is kept. Replaced, meta and target dice are not seen.
 SeenFace: TypeAlias = tuple[DieType, int, bool, bool]
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
+
+
+class Verdict(Record):
+    """How a roll fared. `margin` is the total less the target."""
+
+    game: str | None
+    outcome: str
+    target: Value | None
+    margin: Value | None
+    detail: str | None
+
+    def to_dict(self) -> dict[str, str | float | None]:
+        return {
+            "game": self.game,
+            "outcome": self.outcome,
+            "target": None if self.target is None else to_json(self.target),
+            "margin": None if self.margin is None else to_json(self.margin),
+            "detail": self.detail,
+        }
+
+
+class Judgement(Record):
+    """A verdict, and what the views need beside it."""
+
+    verdict: Verdict
+    is_good: bool
+    rendered_detail: str  # the details that stand in the Markdown too
 
 
 def views_of(seen: SeenFace) -> Iterator[str]:
@@ -39,47 +73,52 @@ def views_of(seen: SeenFace) -> Iterator[str]:
 
 
 class Judge:
+    """Gives one game's verdicts on the results of one tree."""
+
     def __init__(self, game: Game, tree: Node) -> None:
         self.game = game
         roll, self.target = sides_of(tree)
-        self._own = self._names_of_own_roll()
+        is_own = roll.origin.game == game.name
         # The game's own roll, taken apart: its named rolls, and its last roll.
         self.bindings: list[Binding] = []
         self.last_roll = roll
-        is_own = roll.game == game.name
-        for _ in self._own if is_own else ():
-            assert isinstance(self.last_roll, nodes.Block)
-            self.bindings += self.last_roll.bindings
-            self.last_roll = self.last_roll.roll
-        written = [name for block in self._own for name in block]
+        for names in (game.rolled_once, game.named_rolls):
+            if names and is_own:
+                assert isinstance(self.last_roll, nodes.Block)
+                self.bindings += self.last_roll.bindings
+                self.last_roll = self.last_roll.roll
+        written = [*game.rolled_once, *game.named_rolls]
+        # For each name that the rules know a named roll by, its name in the tree.
         self.keys = dict(zip(written, [each.name for each in self.bindings], strict=False))
-        pools: dict[str, bool] = {}
-        for binding in self.bindings:
-            pools[binding.name] = names_a_pool(binding.roll, pools)
-        own_names = {name: pools.get(self.keys.get(name, ""), True) for name in written}
-        self._rules = rules = rules_of(game, tuple(own_names.items()))
+        self._check_pools()
 
         missing = set() if is_own else set(written)
-        self.default_target = (
-            rules.target if rules.target and not rules.target.names & missing else None
-        )
+        self.default_target = game.target if game.target and _lacks(game.target, missing) else None
         has_target = self.target is not None or self.default_target is not None
-        self.can_read = not any(when.names & missing for _, when in rules.outcomes)
+        self.can_read = all(_lacks(outcome.when, missing) for outcome in game.outcomes)
         self.gives_verdicts = self.can_read and (has_target or not game.needs_target)
-        self._missing = missing if has_target else missing | {"target", "margin"}
-        self.outcomes = [row for row in rules.outcomes if not row[1].names & self._missing]
-        self.formulas = [when for _, when in self.outcomes]  # all that an outcome rests on
+        missing |= set() if has_target else {"target", "margin"}
+        self.outcomes = [outcome for outcome in game.outcomes if _lacks(outcome.when, missing)]
+        self._details = [d for d in game.details if all(_lacks(f, missing) for f in d.formulas)]
+        self.formulas = [outcome.when for outcome in self.outcomes]  # all that an outcome rests on
         if self.target is None and self.default_target:
             self.formulas.append(self.default_target)
 
-    def _names_of_own_roll(self) -> tuple[tuple[str, ...], ...]:
-        if self.game.roll is None:
-            return ()
-        from dice_cli.core.syntax.game_rolls import roll_of
-
-        return roll_of(self.game).blocks
+    def _check_pools(self) -> None:
+        """Refuse a rule that reads the dice of a named roll which has none, such as `d6+1`."""
+        pools: dict[str, bool] = {}
+        for binding in self.bindings:
+            pools[binding.name] = names_a_pool(binding.roll, pools)
+        totals = {name for name, key in self.keys.items() if not pools[key]}
+        for formula in self.game.formulas:
+            if totals & formula.tree.free_names and (
+                names := totals & names_read_as_pools(formula.tree)
+            ):
+                problem = f"{quote(min(names))} names a total, and has no dice to read"
+                raise self.game.fault(formula.key, problem, "name a pool in the game's roll")
 
     def judge(self, root: RolledNode) -> Judgement | None:
+        """The verdict on a result, or None if none of the game's outcomes holds."""
         rolled = root if self.target is None else root.children[0]
         named: list[RolledNode] = []
         while len(named) < len(self.bindings):
@@ -92,13 +131,14 @@ class Judge:
         if (outcome := self.outcome(context)) is None:
             return None
         details = [(False, rung)] if (rung := self.game.ladder.get(str(root.total))) else []
-        details += self._details(context)
+        for each in self._details:
+            if self._value(each.when, context):
+                details.append((each.rendered, self._text(each.pieces, context)))
         name = None if self.game.name == "none" else self.game.name
         detail = ", ".join(text for _, text in details) or None
         rendered = ", ".join(text for is_rendered, text in details if is_rendered)
-        return Judgement(
-            Verdict(name, outcome.name, target, margin, detail), outcome.good, rendered
-        )
+        verdict = Verdict(name, outcome.name, target, margin, detail)
+        return Judgement(verdict, outcome.good, rendered)
 
     def context(self, results: Mapping[str, RolledNode], seen: Iterable[SeenFace]) -> RollContext:
         """What the rules see, but for the totals. `results` are by their names in the tree."""
@@ -125,7 +165,7 @@ class Judge:
         if "total" not in self.keys:
             names["total"] = GivenResult(total)
         if target is None and self.default_target:
-            target = self.default_target.value(context)
+            target = self._value(self.default_target, context)
         margin = None if target is None else whole_if_so(total - target)
         for name, value in (("target", target), ("margin", margin)):
             if value is not None and name not in self.keys:
@@ -133,39 +173,47 @@ class Judge:
         return target, margin
 
     def outcome(self, context: RollContext) -> Outcome | None:
-        for outcome, when in self.outcomes:
-            if when.value(context):
+        for outcome in self.outcomes:
+            if self._value(outcome.when, context):
                 return outcome
         return None
 
-    def _details(self, context: RollContext) -> Iterator[tuple[bool, str]]:
-        for is_rendered, when, pieces in self._detail_rows:
-            if when.value(context):
-                texts = [p if isinstance(p, str) else _written(p.value(context)) for p in pieces]
-                yield is_rendered, "".join(texts)
+    def _value(self, formula: Formula, context: RollContext) -> Value:
+        try:
+            return _roller_of(formula)(context).total
+        except EvaluationError as error:
+            message = f"{self.game.place_of(formula.key)}: {error.message}"
+            raise EvaluationError(error.code, message, error.hint) from None
 
-    @cached_property
-    def _detail_rows(self) -> Sequence[tuple[bool, Formula, list[str | Formula]]]:
-        return [row for row in self._rules.details if not _names_in(row) & self._missing]
+    def _text(self, pieces: Sequence[str | Formula], context: RollContext) -> str:
+        values = [each if isinstance(each, str) else self._value(each, context) for each in pieces]
+        return "".join(map(_written, values))
 
     @cached_property
     def _reads_dice(self) -> bool:
-        read = set().union(
-            *(each.names for each in self.formulas), *map(_names_in, self._detail_rows)
-        )
-        return not (read - self.keys.keys()).isdisjoint((*DICE_VIEWS, "natural"))
+        formulas = [*self.formulas, *(each for detail in self._details for each in detail.formulas)]
+        views = {*DICE_VIEWS, "natural"} - self.keys.keys()
+        return not all(_lacks(formula, views) for formula in formulas)
 
     @cached_property
     def _is_opposed(self) -> int:
         return int(self.target is not None and not is_numbers_alone(self.target))
 
 
-def _written(value: Value) -> str:
+@lru_cache(1_000)
+def _roller_of(formula: Formula) -> Roller:
+    return roller_for(formula.tree)
+
+
+def _lacks(formula: Formula, names: set[str]) -> bool:
+    """Whether a formula reads none of these names."""
+    return formula.tree.free_names.isdisjoint(names)
+
+
+def _written(value: Value | str) -> str:
+    if isinstance(value, str):
+        return value
     return f"{value:,}" if isinstance(value, int) else to_decimal(value)
-
-
-def _names_in(row: tuple[bool, Formula, list[str | Formula]]) -> set[str]:
-    return {name for each in (row[1], *row[2]) if isinstance(each, Formula) for name in each.names}
 
 
 def _seen_faces(root: RolledNode) -> Iterator[SeenFace]:

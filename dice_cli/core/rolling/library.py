@@ -1,17 +1,22 @@
-"""`roll`, `roll_line` and `evaluate`, as programs call them."""
+"""`roll`, `roll_line`, `parse` and `evaluate`, as programs call them."""
 
 from __future__ import annotations
 
+from functools import lru_cache
+
+from dice_cli.core.games.catalog import definitions_of
 from dice_cli.core.limits import MAX_DEPTH, Limits
-from dice_cli.core.rolling.cache import prepare
-from dice_cli.core.rolling.lines import roll_each
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.rolling.result import RollResult, roll_each
 from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.syntax import crit, expansion  # noqa: F401 - only the command gains by waiting
-from dice_cli.core.syntax.definitions import Variables
+from dice_cli.core.syntax.macros import Variables
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.reader import parse_line
+from dice_cli.core.syntax.reader import parse_line, parse_one
+
+# The cache is bounded in count and in size, so that a long-lived caller's memory is too.
+_MOST_CACHED = 512
+_LONGEST_CACHED = 200  # characters, with those of the macros that are used
+_MOST_CACHED_VARIABLES = 1_000
 
 
 def roll(
@@ -26,7 +31,7 @@ def roll(
     """Read one roll and roll it, or raise a `RollError`."""
     if seed is not None or rng is not None or limits is not None:
         rng = _checked_rng(seed, rng, limits)
-    return RollResult(prepare(notation, variables, game), rng, limits)
+    return RollResult(_prepared(notation, variables, game), rng, limits)
 
 
 def roll_line(
@@ -40,8 +45,13 @@ def roll_line(
 ) -> list[RollResult]:
     """Read a line as the command does, and roll each of its rolls, or raise a `RollError`."""
     rng = _checked_rng(seed, rng, limits)
-    rolls = [PreparedRoll(tree, game) for tree in parse_line(notation, variables or {})]
+    rolls = [PreparedRoll(tree, game) for tree in parse_line(notation, definitions_of(variables))]
     return roll_each(rolls, rng, limits)
+
+
+def parse(notation: str, *, variables: Variables | None = None) -> Node:
+    """Read one roll into a tree, or raise a `ParseError`."""
+    return parse_one(notation, definitions_of(variables))
 
 
 def evaluate(
@@ -49,7 +59,7 @@ def evaluate(
 ) -> RollResult:
     """Roll a tree from `parse`, or raise an `EvaluationError`."""
     check_arguments(rng, limits)
-    if getattr(tree, "source", None) is None:  # it was built by hand
+    if not (isinstance(tree, Node) and tree.origin.source):  # it was built by hand
         from dice_cli.core.syntax.validation import check_tree
 
         check_tree(tree)
@@ -57,6 +67,38 @@ def evaluate(
         return RollResult(PreparedRoll(tree, game), rng, limits)
     except RecursionError:
         raise ValueError(f"the tree is more than {MAX_DEPTH} levels deep") from None
+
+
+def _prepared(notation: str, variables: Variables | None, game: str | None) -> PreparedRoll:
+    """One roll made ready. It is kept from its second use, since most new texts never return."""
+    entry = None
+    try:
+        if len(notation) > _LONGEST_CACHED:
+            pass
+        elif not variables:
+            entry = _entry_for(notation, game)
+        elif type(variables) is dict and len(variables) <= _MOST_CACHED_VARIABLES:
+            entry = _entry_for(notation, game, tuple(variables), *variables.values())
+    except TypeError:  # a value cannot be a key. If it is needed, reading it names the cause
+        pass
+    if entry and entry.prepared:
+        return entry.prepared
+    prepared = PreparedRoll(parse(notation, variables=variables), game)
+    if entry:
+        length = len(notation) + sum(map(len, prepared.source.variable_texts))
+        entry.prepared = prepared if entry.is_seen and length <= _LONGEST_CACHED else None
+        entry.is_seen = True
+    return prepared
+
+
+class _Entry:
+    is_seen = False
+    prepared: PreparedRoll | None = None
+
+
+@lru_cache(_MOST_CACHED, typed=True)  # `True` equals 1, but is no variable's value
+def _entry_for(*key: object) -> _Entry:
+    return _Entry()
 
 
 def _checked_rng(seed: str | int | None, rng: Rng | None, limits: Limits | None) -> Rng | None:

@@ -1,18 +1,66 @@
-"""A result's dice and nodes as plain records, and as the JSON's `rolls` and `parts`."""
+"""What is read off a result: its dice with their roles, its parts, its successes and its labels."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from dice_cli.core.numbers import Value, to_json
+from dice_cli.core.numbers import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.roles import ListedPool, Role
-from dice_cli.core.rolling.tree import RolledDie, RolledNode, Skipped
+from dice_cli.core.rolling.tree import NameUse, RolledDie, RolledNode, Skipped
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import meta_children, signs_of
 
 _Part = TypeVar("_Part")
+
+
+class Role(Record):
+    """What a node's dice are to the roll as a whole."""
+
+    meta: bool = False  # rolled for a count, sides, an operand or a condition
+    target: bool = False  # rolled right of `vs`
+    kept: bool = True  # not in a dropped member of a group
+
+
+MAIN = Role()
+ListedPool: TypeAlias = tuple[list[RolledDie], Role]
+
+
+def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
+    """A node's children, plain numbers aside, each with its role."""
+    node, children = rolled.node, []
+    meta = meta_children(node)
+    for index, child in enumerate(rolled.children):
+        if isinstance(child.node, nodes.Number):
+            continue
+        if index in meta:
+            children.append((child, Role(True, role.target, role.kept)))
+        elif index and isinstance(node, nodes.Versus):
+            children.append((child, Role(role.meta, True, role.kept)))
+        elif isinstance(node, nodes.Group) and not rolled.members[index].kept:
+            children.append((child, Role(role.meta, role.target, False)))
+        else:
+            children.append((child, role))
+    return children
+
+
+def list_pools(root: RolledNode) -> list[ListedPool]:
+    """The dice in the order of `rolls`: each pool as it was left, after its meta dice."""
+    last_first: list[ListedPool] = []
+    pending = [(root, MAIN, False)]  # the flag: a node further out lists this one's dice
+    while pending:
+        rolled, role, in_pool = pending.pop()
+        has_dice = bool(rolled.dice)
+        if has_dice and not in_pool:
+            last_first.append(([die for die in rolled.dice if not die.borrowed], role))
+        children = children_with_roles(rolled, role)
+        if rolled.members and isinstance(rolled.node, nodes.OnPool):
+            children.append(children.pop(0))  # a group comes after its meta dice too
+        for child, child_role in children:
+            pending.append((child, child_role, has_dice and child_role is role))
+    return last_first[::-1]
 
 
 class Die(Record):
@@ -99,7 +147,7 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., 
                 dice += its_dice
         if rolled.dice or rolled.members:
             dice = _with_own_dice(rolled, dice)
-        kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node._span
+        kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node.origin.span
         made.append((make(kind, rolled.total, start, end, dice, children), dice))
     return made[0][0]
 
@@ -123,3 +171,46 @@ def _with_own_dice(rolled: RolledNode, dice: list[int]) -> list[int]:
 @cache
 def _snake_case(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
+
+
+def scores(root: RolledNode) -> list[int] | None:
+    """The score of each item of the outermost counts left of any `vs`. None: there is no count."""
+    counts = []
+    pending = [(root, MAIN)]
+    while pending:
+        rolled, role = pending.pop()
+        if isinstance(rolled.node, nodes.SuccessCount):
+            counts.append((rolled.members or rolled.dice) if role.kept else ())
+        else:
+            pending += [pair for pair in children_with_roles(rolled, role) if not pair[1].target]
+    return [item.score for items in counts for item in items] if counts else None
+
+
+def label_totals(root: RolledNode) -> dict[str, Value]:
+    """What the terms of each label add to the total."""
+    return _label_totals(root, {})
+
+
+def _label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
+    """`of_names` has those of each named result so far, by its id."""
+    if type(rolled) is Skipped:
+        return {}
+    if isinstance(rolled, NameUse):
+        return of_names.get(id(rolled.source), {})
+    if isinstance(rolled.node, nodes.Block):
+        for named in rolled.children[:-1]:
+            of_names[id(named)] = _label_totals(named, of_names)
+    own = {}
+    if isinstance(rolled.node, nodes.Label):
+        own[rolled.node.text] = rolled.total
+    totals = dict(own)
+    for index, (child, sign) in enumerate(
+        zip(rolled.children, signs_of(rolled.node), strict=False)
+    ):
+        is_dropped = isinstance(rolled.node, nodes.Group) and not rolled.members[index].kept
+        for label, total in (
+            _label_totals(child, of_names).items() if sign and not is_dropped else ()
+        ):
+            if label not in own:
+                totals[label] = whole_if_so(totals.get(label, 0) + sign * total)
+    return totals

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dice_cli.core.games import BUILT_IN, Catalog
-from dice_cli.core.notes.doubts import Note, notes_on
+from dice_cli.core.games.catalog import BUILT_IN, Catalog
+from dice_cli.core.notes.notes import Note, notes_on
+from dice_cli.core.record import Record
 from dice_cli.core.rolling.breakdown import Piece, Template, only_its_dice
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.tree import RolledNode
@@ -26,9 +27,9 @@ class PreparedRoll:
 
     def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
-        self.source = tree.source or Source("", None)
+        self.source = tree.origin.source or Source("", None)
         self.roll, target = sides_of(tree)
-        self._game_name = self.roll.game if game is None else game
+        self._game_name = self.roll.origin.game if game is None else game
         self._games = games
         self._judge: Judge | None = None
         if self._game_name is not None or target:
@@ -46,7 +47,7 @@ class PreparedRoll:
 
     @property
     def notation(self) -> str:
-        return self.tree.source.notation if self.tree.source else self.expression
+        return self.tree.origin.source.notation if self.tree.origin.source else self.expression
 
     @cached_property
     def roller(self) -> Roller:
@@ -77,7 +78,7 @@ class PreparedRoll:
 
     def pieces(self, root: RolledNode) -> list[Piece]:
         pieces = self.template.fill(root)
-        return only_its_dice(pieces) if self.roll.game else pieces
+        return only_its_dice(pieces) if self.roll.origin.game else pieces
 
     def ladder(self) -> Mapping[str, str]:
         """Its game's words for totals. A roll that no game speaks of loads none."""
@@ -92,3 +93,23 @@ class PreparedRoll:
             messages = misreadings(self.tree, self.game, self._judge.can_read)
             notes += [Note("OTHER_MEANING", message) for message in messages]
         return notes
+
+
+class Before(Record):
+    """What a roll may use: earlier rolls of its line, and results that are known already."""
+
+    rolls: Sequence[PreparedRoll]
+    results: Mapping[str, RolledNode]
+
+
+NOTHING_BEFORE = Before((), {})
+
+
+def needed_by(last: PreparedRoll, earlier: Sequence[PreparedRoll]) -> list[PreparedRoll]:
+    """Those of the earlier rolls whose results it uses, at first hand or not, in order."""
+    wanted, needed = set(last.tree.free_names), []
+    for prepared in reversed(earlier) if wanted else ():
+        if prepared.source.key in wanted:
+            wanted = (wanted - {prepared.source.key}) | prepared.tree.free_names
+            needed.append(prepared)
+    return needed[::-1]

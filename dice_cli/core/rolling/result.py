@@ -1,23 +1,26 @@
-"""The result of one roll, as it is handed out."""
+"""The result of one roll as it is handed out, and the rolls of a line rolled in turn."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
-from dice_cli.core.notes.doubts import Note
+from dice_cli.core.notes.notes import Note
 from dice_cli.core.numbers import Value, to_decimal, to_json
 from dice_cli.core.record import Record
-from dice_cli.core.rolling import markdown, parts, roles, subtotals
+from dice_cli.core.rolling import markdown, parts
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.parts import Die, Part
-from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.parts import Die, ListedPool, Part
+from dice_cli.core.rolling.prepared import NOTHING_BEFORE, PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import RolledNode
-from dice_cli.core.rolling.verdict import Judgement, Verdict
 from dice_cli.core.syntax import nodes
+
+if TYPE_CHECKING:
+    from dice_cli.core.rolling.judge import Judgement, Verdict
 
 _NO_NAMES: Mapping[str, RolledNode] = {}
 
@@ -37,7 +40,12 @@ class RollResult:
         self._context = RollContext(
             unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS, names or _NO_NAMES
         )
-        self._root = prepared.roller(self._context)
+        try:
+            self._root = prepared.roller(self._context)
+        except EvaluationError:
+            if names:  # so that no later roll reads an older result of this name
+                names.pop(prepared.source.key or "", None)
+            raise
         self.total = self._root.total
         if names is not None and prepared.source.key:
             names[prepared.source.key] = self._root
@@ -110,7 +118,7 @@ class RollResult:
     def labels(self) -> dict[str, Value]:
         """What the terms of each label add to the total."""
         has_labels = nodes.Label in self._prepared.node_types
-        return subtotals.label_totals(self._root) if has_labels else {}
+        return parts.label_totals(self._root) if has_labels else {}
 
     @property
     def verdict(self) -> Verdict | None:
@@ -137,8 +145,8 @@ class RollResult:
         }
 
     @cached_property
-    def _pools(self) -> list[roles.ListedPool]:
-        return roles.list_pools(self._root)
+    def _pools(self) -> list[ListedPool]:
+        return parts.list_pools(self._root)
 
     @cached_property
     def _judgement(self) -> Judgement | None:
@@ -147,7 +155,7 @@ class RollResult:
     @cached_property
     def _scores(self) -> list[int] | None:
         has_counts = nodes.SuccessCount in self._prepared.node_types
-        return subtotals.scores(self._root) if has_counts else None
+        return parts.scores(self._root) if has_counts else None
 
     def _count(self, score: int) -> int | None:
         return None if self._scores is None else self._scores.count(score)
@@ -168,3 +176,14 @@ def workings_of(result: RollResult) -> Workings:
 def dice_handled(result: RollResult) -> int:
     """How many dice it drew or read again, which is what rolling it cost."""
     return result._context.draws + result._context.borrowed
+
+
+def roll_each(
+    rolls: Iterable[PreparedRoll],
+    rng: Rng | None,
+    limits: Limits | None,
+    results: Mapping[str, RolledNode] = NOTHING_BEFORE.results,
+) -> list[RollResult]:
+    """Roll them in turn. `results` are from before the line."""
+    names = dict(results)
+    return [RollResult(prepared, rng, limits, names) for prepared in rolls]

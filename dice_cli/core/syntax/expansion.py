@@ -1,97 +1,137 @@
-"""Macros, arguments and copied rolls, written out in a line's tokens before the parser sees them.
+"""Macros, their arguments and copied rolls, written out in a line's tokens for the parser.
 
-What is left is plain notation and named results. A result's name is changed where another that is
-in force has it, so that no macro can capture a name of its caller's.
+What is left is plain notation and named results. A result gets a key with a suffix, such as `a_2`,
+where another of its name can still be read, so that no macro captures a name of its caller's.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import count
 from typing import TypeAlias
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import diagnostics
-from dice_cli.core.syntax.arguments import Use, items_from, read_use
-from dice_cli.core.syntax.definitions import Definitions, Macro
-from dice_cli.core.syntax.diagnostics.refusal import too_deep
-from dice_cli.core.syntax.length import Length, size_of
+from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
+from dice_cli.core.syntax.lines import LexedRoll
+from dice_cli.core.syntax.macros import Definitions, Macro, Signature
 from dice_cli.core.syntax.nodes import Source
-from dice_cli.core.syntax.shorthands import with_advantage
-from dice_cli.core.syntax.texts import Lexed, TextLexer, as_a_term, check_brackets
+from dice_cli.core.syntax.parser import Length, size_of
 from dice_cli.core.syntax.tokens import (
+    ADVANTAGE,
     ARGUMENT,
     DIE,
+    DISADVANTAGE,
     END,
     ENDS_ARGUMENTS,
-    MACRO,
+    KEEP_OF,
     NAME,
     NESTING,
     NUMBER,
     RESULT,
+    USES,
     VARIABLE,
+    WORD,
     Token,
+    depths_from,
+    kinds_of,
 )
-from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
 
-_USES = (VARIABLE, MACRO)
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
-_EXPANDED = frozenset({*_USES, NAME, "of", ARGUMENT})
+_BEFORE_AN_ITEM = ("(", "{", ",", "of")
+_TO_WRITE_OUT = frozenset({*USES, *KEEP_OF, NAME, "of"})
 
 # One roll of a line, with nothing left to write out. The reader adds the source's notation.
 Expanded: TypeAlias = tuple[list[Token], Source]
 
 
+def is_plain(tokens: Iterable[Token]) -> bool:
+    """Whether some tokens hold nothing to write out, as those of most lines do."""
+    return _TO_WRITE_OUT.isdisjoint(kinds_of(tokens))
+
+
 class _Result(Record):
+    """A named roll, as later text sees it."""
+
     key: str
-    tokens: Sequence[Token] = ()  # what it names, in case that is a number of copies
+    tokens: Sequence[Token] = ()  # of the roll, in case it is used as a number of copies
 
 
 class _Argument(Record):
-    """Tokens that mean what they meant where they were written."""
+    """The tokens that were given for a parameter, and the scope in which they were written."""
 
     tokens: list[Token]
     scope: _Scope
 
 
 class _Scope(Record):
+    """What the names mean in one text: the line itself, or a macro."""
+
     names: dict[str, _Result | _Argument]
     definitions: Definitions
-    macros: tuple[str, ...] = ()  # being expanded, outermost first
+    macros: tuple[str, ...] = ()  # those that are being written out, outermost first
+    kept: frozenset[str] | None = frozenset()  # callers' names that it may not replace; None is all
+
+    def may_replace(self, name: str) -> bool:
+        """Whether an older result of that name can no longer be read, once this text names one."""
+        return self.kept is not None and name not in self.kept
+
+
+class _Use(Record):
+    """A use of a macro: one token that spans it all, its arguments, and the index after it."""
+
+    token: Token
+    arguments: dict[str, list[Token]]
+    stop: int
+
+
+class _Bracket:
+    """An open bracket: the scope outside it, and the names that its block has defined."""
+
+    def __init__(self, outer_scope: _Scope, is_list: bool) -> None:
+        self.is_list = is_list  # of a group, `min` or `max`, whose items may be copies
+        self.outer_scope = outer_scope
+        self.keys: list[str] = []
+        self.binding: tuple[str, int] | None = None  # the name being defined, and where it starts
 
 
 class Expander:
-    """Expands one line, within the limits on its depth and its length."""
+    """Writes out one line, within the limits on its depth and its length."""
 
-    def __init__(self, length: Length, is_notation: Callable[[str], bool] | None) -> None:
-        """With `is_notation`, words are read too, and a name that is not notation may be bare."""
+    def __init__(self, length: Length, lex: Callable[[str, Definitions], list[LexedRoll]]) -> None:
+        """`lex` gives the rolls of a macro's text."""
         self._length = length
-        self._reads_words = is_notation is not None
-        self._lexer = TextLexer(is_notation)
+        self._lex = cache(lex)
         self._depth = 0
-        self._keys: set[str] = set()  # of the results in force
+        self._name_of_key: dict[str, str] = {}  # for each result in force
         # Of the present roll:
         self._texts: dict[str, None] = {}
         self._conditions = 0
-        self._tested: dict[str, bool] = {}  # each variable that was, and whether it came again
+        self._tested: dict[str, bool] = {}  # each macro in a condition, and whether it came again
 
-    def rolls(self, line: str, definitions: Definitions, breaks: Sequence[int]) -> list[Expanded]:
-        self._keys.update(definitions.results)
+    def rolls(self, lexed: list[LexedRoll], definitions: Definitions) -> list[Expanded]:
+        self._name_of_key = {name: name for name in definitions.results}
         scope = _Scope({name: _Result(name) for name in definitions.results}, definitions)
-        return self._each_roll(self._lexer.rolls(line, definitions, breaks), scope)
+        return self._each_roll(lexed, scope)
 
-    def _each_roll(self, lexed: list[Lexed], scope: _Scope) -> list[Expanded]:
-        """Expand rolls one after another. Each may use the names of those before it."""
+    def _each_roll(self, lexed: list[LexedRoll], scope: _Scope) -> list[Expanded]:
+        """Write out rolls one after another. Each may use the names of those before it."""
         expanded: list[Expanded] = []
         for tokens, comment in lexed:
             name = tokens[0].text if tokens[0].kind == NAME else None
-            rolls = self._whole_roll(tokens[bool(name) :], comment, scope)
-            is_alone = len(rolls) == 1 and "of" not in [token.kind for token in tokens[2:3]]
+            # Under a name, a macro's own names become longer ones, and so may replace nothing.
+            inner = scope._replace(kept=None) if name else scope
+            rolls = self._whole_roll(tokens[bool(name) :], comment, inner)
+            is_alone = len(rolls) == 1 and "of" not in kinds_of(tokens[2:3])
             for number, (roll, source) in enumerate(rolls, 1):
                 if name:
                     shown = name if is_alone else f"{name} {source.name or number}"
-                    source = source._replace(name=shown, key=source.key or self._new_key(shown))
+                    key = source.key or self._new_key(shown, scope.may_replace(shown))
+                    self._name_of_key[key] = shown
+                    source = source._replace(name=shown, key=key)
                 if source.name and source.key:
                     scope.names[source.name] = _Result(source.key, roll[:-1])
                 expanded.append((roll, source))
@@ -100,19 +140,19 @@ class Expander:
     def _whole_roll(
         self, tokens: list[Token], comment: str | None, scope: _Scope
     ) -> list[Expanded]:
-        """Copies, or a macro that is all of it, may give several rolls, a `vs` or a comment."""
+        """Write out one roll of a line. Copies, or a macro that is all of it, may give several."""
         first = tokens[0]
         if len(tokens) > 2 and tokens[1].kind == "of":
             self._descend(first)
-            copies, rolls = self._copies(first, len(tokens) > 3, scope), []
+            copies, rolls = self._copies(tokens[:4], scope), []
             self._length.add_copies(copies, size_of(tokens[2:-1]), first.start, tokens[-2].end)
             for _ in range(copies):
                 rolls += self._whole_roll(tokens[2:], comment, scope)
             self._depth -= 1
             return rolls
-        may_be_macro = first.kind in _USES and first.text not in scope.names
+        may_be_macro = first.kind in USES and first.text not in scope.names
         macro = scope.definitions.find(first.text) if may_be_macro else None
-        use = self._use(tokens, 0, macro, scope) if macro else None
+        use = _read_use(tokens, 0, macro.signature, scope) if macro else None
         if macro and use and not macro.game and use.stop == len(tokens) - 1:
             return self._rolls_of_macro(macro, use, comment, scope)
         stands_alone = macro and use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
@@ -123,7 +163,7 @@ class Expander:
         return [(tokens, Source("", comment, None, None, title, tuple(self._texts), retested))]
 
     def _rolls_of_macro(
-        self, macro: Macro, use: Use, comment: str | None, scope: _Scope
+        self, macro: Macro, use: _Use, comment: str | None, scope: _Scope
     ) -> list[Expanded]:
         lexed, inner_scope = self._enter(macro, use, scope)
         rolls = []
@@ -137,30 +177,34 @@ class Expander:
         return rolls
 
     def _inline(self, tokens: list[Token], scope: _Scope) -> list[Token]:
-        """Write out one roll, or the inside of a bracket, whose last token closes it."""
-        if not self._reads_words and _EXPANDED.isdisjoint([token.kind for token in tokens]):
+        """Write out one roll, or one macro or argument inside a roll. The last token closes it."""
+        if is_plain(tokens):
             return tokens
         written: list[Token] = []
         brackets: list[_Bracket] = []
         index = 0
-        while index < len(tokens):
-            token = tokens[index]
-            index += 1
-            if index < len(tokens) and tokens[index].kind == "of":
-                self._write_copies(tokens, index - 1, written, brackets, scope)
-                index += 1
-            elif token.kind in _USES:
+        while index < len(tokens) - 1:
+            token, following = tokens[index], tokens[index := index + 1]
+            if following.kind == "of":  # the parser makes these copies, so they are one node
+                if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
+                    raise messages.misplaced_copies(following)
+                copies = str(self._copies(tokens[index - 1 : index + 3], scope))
+                written.append(Token(NUMBER, copies, token.start, token.end))
+            elif token.kind in USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
             elif token.kind == NAME and brackets:
-                key = self._new_key(token.text)
-                brackets[-1].keys.append(key)
+                brackets[-1].keys.append(key := self._new_key(token.text, replaces=False))
                 written.append(Token(NAME, key, token.start, token.end, False, token.variable))
                 brackets[-1].binding = token.text, len(written)
-            elif not (token.kind == ARGUMENT and tokens[index].kind in "+-"):  # `name +2` is a sum
+            elif not (token.kind == ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
+                if token.kind in (ADVANTAGE, DISADVANTAGE) or (
+                    token.kind in KEEP_OF and token.spaced
+                ):
+                    token.ends_roll = following is tokens[-1] or following.kind == "vs"
                 scope = self._scope_after(token, written, brackets, scope)
                 written.append(token)
-        return with_advantage(written) if self._reads_words else written
+        return [*written, tokens[-1]]
 
     def _scope_after(
         self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
@@ -168,10 +212,12 @@ class Expander:
         """A block's name is in force from the comma after its roll, to the block's end."""
         self._conditions += (token.kind == "if") - (token.kind == "then")
         if NESTING.get(token.kind) == 1:
-            brackets.append(_Bracket(len(written), scope))
+            is_list = token.kind == "{" or (bool(written) and written[-1].kind in ("min", "max"))
+            brackets.append(_Bracket(scope, is_list))
         elif brackets and token.kind in NESTING:
             closed = brackets.pop()
-            self._keys.difference_update(closed.keys)
+            for key in closed.keys:
+                del self._name_of_key[key]
             return closed.outer_scope
         elif brackets and token.kind == "," and (binding := brackets[-1].binding):
             (name, start), brackets[-1].binding = binding, None
@@ -184,33 +230,34 @@ class Expander:
         token, is_called = tokens[index], tokens[index + 1].kind == "("
         meaning = scope.names.get(token.text)
         macro = None if meaning and not is_called else scope.definitions.find(token.text)
-        takes_arguments = macro and macro.signature.parameters
-        is_function = is_called and token.kind == MACRO and token.text.lower() in _FUNCTION_WORDS
-        if is_function and not takes_arguments:
+        if macro and macro.signature.parameters:
+            meaning = None
+        elif is_called and token.kind == WORD and token.text.lower() in _FUNCTION_WORDS:
             return [token.like(token.text.lower(), token.variable)], index + 1
-        if isinstance(meaning, _Result) and not takes_arguments:
+        if isinstance(meaning, _Result):
             result = Token(RESULT, meaning.key, token.start, token.end, False, token.variable)
             return [token.like("(", token.text), result, token.like(")", token.text)], index + 1
-        if isinstance(meaning, _Argument) and not takes_arguments:
+        if meaning:
             self._descend(token)
-            self._length.add(
-                size_of(meaning.tokens) + len("()") - len(token.text), token.start, token.end
+            added = size_of(meaning.tokens) + len("()") - len(token.text)
+            self._length.add(added, token.start, token.end)
+            use, inside, scope, game = (
+                _Use(token, {}, index + 1),
+                meaning.tokens,
+                meaning.scope,
+                None,
             )
-            use, inside, inner_scope = Use(token, {}, index + 1), meaning.tokens, meaning.scope
-            macro = None
         else:
-            macro = macro or scope.definitions.stand_in_for(
-                token, is_whole=len(tokens) == 2 or is_called
-            )
+            macro = macro or scope.definitions.stand_in_for(token, len(tokens) == 2 or is_called)
             if macro is None:
-                raise diagnostics.misuses.undefined(token, scope.definitions, scope.names)
-            use = self._use(tokens, index, macro, scope)
-            inner_rolls, inner_scope = self._enter(macro, use, scope)
-            inside = as_a_term(inner_rolls, use.token)
-        check_brackets(inside, use.token)
+                raise messages.undefined(token, scope.definitions, scope.names)
+            use = _read_use(tokens, index, macro.signature, scope)
+            rolls, scope = self._enter(macro, use, scope)
+            inside, game = _as_a_term(rolls, use.token), macro.game
+        _check_brackets(inside, use.token)
         opener, closer = (use.token.like(kind, token.text) for kind in "()")
-        opener.game = macro.game.name if macro and macro.game else None
-        term = [opener, *self._inline([*inside, closer], inner_scope)]
+        opener.game = game
+        term = [opener, *self._inline([*inside, closer], scope)]
         self._depth -= 1
         if token.text in self._tested:
             self._tested[token.text] = True
@@ -218,93 +265,142 @@ class Expander:
             self._tested[token.text] = False
         return term, use.stop
 
-    def _use(self, tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> Use:
-        def is_known(name: str) -> bool:
-            return name in scope.names or scope.definitions.has(name)
-
-        return read_use(tokens, index, macro.signature, is_known)
-
-    def _enter(self, macro: Macro, use: Use, scope: _Scope) -> tuple[list[Lexed], _Scope]:
+    def _enter(self, macro: Macro, use: _Use, scope: _Scope) -> tuple[list[LexedRoll], _Scope]:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
         token = use.token
         if macro.key in scope.macros:
-            raise diagnostics.misuses.recursive(
-                token, scope.macros[scope.macros.index(macro.key) :]
-            )
+            raise messages.recursive(token, scope.macros[scope.macros.index(macro.key) :])
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
         added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
         self._length.add(added, token.start, token.end)
         if not macro.game:
             self._texts[macro.text] = None
-        inner = _Scope({}, macro.definitions, (*scope.macros, macro.key))
+        passed_on = [each.text for tokens in use.arguments.values() for each in tokens]
+        kept = (
+            None if scope.kept is None else scope.kept.union(passed_on, macro.signature.parameters)
+        )
+        inner = _Scope({}, macro.definitions, (*scope.macros, macro.key), kept)
         for parameter, default in macro.signature.parameters.items():
             if parameter in use.arguments:
                 inner.names[parameter] = _Argument(use.arguments[parameter], scope)
             elif default:
                 self._length.add(len(default), token.start, token.end)
-                tokens = as_a_term(self._lexer.rolls_at(default, macro, token), token)
+                tokens = _as_a_term(self._rolls_at(default, macro, token), token)
                 inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
             elif "(" not in token.text:
-                raise diagnostics.misuses.missing_argument(token, macro, parameter)
+                raise messages.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
                 inner.names[parameter] = scope.names[parameter]
-        return self._lexer.rolls_at(macro.text, macro, token), inner
+        rolls = self._rolls_at(macro.text, macro, token)
+        return _in_a_block(macro.rolled_once, rolls, token) if macro.rolled_once else rolls, inner
 
-    def _write_copies(
-        self,
-        tokens: list[Token],
-        index: int,
-        written: list[Token],
-        brackets: list[_Bracket],
-        scope: _Scope,
-    ) -> None:
-        """Write the `n of` at `index` as `3 of`. In a group, `min` or `max`, the parser copies."""
-        opener = brackets[-1].start if brackets else 0
-        is_group = bool(brackets) and written[opener].kind == "{"
-        is_call = bool(opener) and written[opener - 1].kind in ("min", "max")
-        if not ((is_group or is_call) and written[-1].kind in ("(", "{", ",", "of")):
-            raise diagnostics.misuses.misplaced_copies(tokens[index + 1])
-        number, word, *after = tokens[index : index + 4]
-        has_item = len(after) > 1 and after[0].kind not in (",", ")", "}")
-        copies = self._copies(number, has_item, scope)
-        if is_group or copies > 1:
-            written += Token(NUMBER, str(copies), number.start, number.end), word
-        elif opener == len(written) - 1 and after[1].kind != "of":
-            arguments, _ = items_from(tokens, index + 2, ",")
-            if len(arguments) == 1:
-                del written[opener - 1]  # the least of one is itself
+    def _rolls_at(self, text: str, macro: Macro, use: Token) -> list[LexedRoll]:
+        """The rolls of a macro's text or default, moved to where the macro is used."""
+        try:
+            rolls = self._lex(text, macro.definitions)
+        except Refusal as refusal:
+            raise messages.inside_macro(refusal, use) from None
+        return [([token.moved_to(use) for token in roll], comment) for roll, comment in rolls]
 
-    def _copies(self, number: Token, has_item: bool, scope: _Scope) -> int:
-        """How many copies of an item a token asks for."""
+    def _copies(self, tokens: list[Token], scope: _Scope) -> int:
+        """How many copies are asked for by tokens that start as `3 of d6` or `n of d6` do."""
+        number, _, *item = tokens
         meaning, end = scope.names.get(number.text), number.like(END, None)
-        is_result = number.kind in _USES and isinstance(meaning, _Result)
-        tokens = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
-        bare = [token for token in tokens if token.kind not in ("(", ")", END)]
+        is_result = number.kind in USES and isinstance(meaning, _Result)
+        value = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
+        bare = [token for token in value if token.kind not in ("(", ")", END)]
         digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
         if not digits.isdigit():
-            raise diagnostics.misuses.not_a_number_of_copies(number)
-        if not has_item:
-            raise diagnostics.misuses.nothing_to_copy(number)
+            raise messages.not_a_number_of_copies(number)
+        if len(item) < 2 or item[0].kind in (",", ")", "}"):
+            raise messages.nothing_to_copy(number)
         return int(digits[: len("1000000")])  # more are too long as well
 
-    def _new_key(self, name: str) -> str:
+    def _new_key(self, name: str, replaces: bool) -> str:
+        """A key for a result that is free, or with `replaces` that of an older one of its name."""
         keys = (f"{name}_{number}" if number > 1 else name for number in count(1))
-        key = next(key for key in keys if key not in self._keys)
-        self._keys.add(key)
+        holders = (None, name) if replaces else (None,)
+        key = next(key for key in keys if self._name_of_key.get(key) in holders)
+        self._name_of_key[key] = name
         return key
 
     def _descend(self, token: Token) -> None:
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise too_deep(token)
+            raise messages.too_deep(token)
 
 
-class _Bracket:
-    """An open bracket: where it stands, the scope outside it, and the names of its block."""
+def _read_use(tokens: list[Token], index: int, signature: Signature, scope: _Scope) -> _Use:
+    """Read the arguments, in brackets or as words, that follow the macro's name at `index`."""
+    parameters, are_words = signature.parameters, tokens[index + 1].kind == ARGUMENT
+    given, stop = _given(tokens, index + 1) if parameters else ([], index + 1)
+    use = _Use(tokens[index].through(tokens[stop - 1]), {}, stop)
+    for argument in given:
+        is_named = len(argument) > 1 and (argument[0].kind, argument[1].kind) == (WORD, "=")
+        parameter = argument[0].text if is_named else ""
+        is_count = parameter in scope.names or scope.definitions.has(parameter)  # `best(p=10)`
+        if parameter in parameters:
+            argument = argument[2:]
+        elif is_named and not is_count:
+            raise messages.wrong_arguments(use.token, signature, "has no parameter", parameter)
+        elif not (parameter := next((p for p in parameters if p not in use.arguments), "")):
+            raise messages.wrong_arguments(use.token, signature, "is given too many arguments")
+        elif are_words and parameters[parameter] and kinds_of(argument) != [NUMBER]:
+            raise messages.ambiguous_argument(use.token, argument, parameter)
+        if parameter in use.arguments or not argument:
+            problem = "is given twice:" if argument else "needs a value for"
+            raise messages.wrong_arguments(use.token, signature, problem, parameter)
+        use.arguments[parameter] = argument
+    return use
 
-    def __init__(self, start: int, outer_scope: _Scope) -> None:
-        self.start = start
-        self.outer_scope = outer_scope
-        self.keys: list[str] = []
-        self.binding: tuple[str, int] | None = None  # the name being defined, and its start
+
+def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
+    """The tokens of each argument from `start` on, and the index after them all."""
+    opener = tokens[start]
+    are_words = opener.kind == ARGUMENT
+    if not are_words and (opener.kind != "(" or opener.spaced):
+        return [], start
+    given: list[list[Token]] = [[]]
+    for stop, depth in depths_from(tokens, start + 1):
+        token = tokens[stop]
+        ends_words = are_words and not depth and token.spaced and token.kind in ENDS_ARGUMENTS
+        if depth < 0 or ends_words or stop == len(tokens) - 1:
+            break
+        if not depth and token.kind == (ARGUMENT if are_words else ","):
+            given.append([])
+        else:
+            given[-1].append(token)
+    if are_words:
+        return given, stop
+    if token.kind != ")":
+        raise messages.unclosed_call(opener)
+    return [] if given == [[]] else given, stop + 1
+
+
+def _in_a_block(names: Sequence[str], rolls: list[LexedRoll], use: Token) -> list[LexedRoll]:
+    """A macro's rolls as one block, which first rolls and names some of its parameters."""
+    tokens = [("(", "(")]
+    for name in names:
+        tokens += (NAME, name), (VARIABLE, name), (",", ",")
+    *opening, closer = [
+        Token(*each, use.start, use.end, False, use.text) for each in [*tokens, (")", ")")]
+    ]
+    *inside, end = [token for roll, _ in rolls for token in roll]
+    return [([*opening, *inside, closer, end], rolls[-1][1])]
+
+
+def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:
+    """The tokens of a macro that is used inside a roll, where it must be a single term."""
+    (*tokens, _), comment = rolls[0]
+    is_whole_roll = "vs" in kinds_of(tokens) or rolls[0][0][0].kind == NAME
+    if len(rolls) > 1 or comment or is_whole_roll:
+        raise messages.must_stand_alone(use)
+    return tokens
+
+
+def _check_brackets(tokens: list[Token], use: Token) -> None:
+    """Refuse a macro or an argument whose brackets would pair up with those around it."""
+    for index, depth in depths_from(tokens):
+        if depth < 0 or (depth and index == len(tokens) - 1):
+            raise messages.unpaired(use.moved_to(use), tokens[index].kind if depth < 0 else None)

@@ -3,37 +3,74 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import conditions, diagnostics, nodes
-from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.length import Length
-from dice_cli.core.syntax.modifiers import MODIFIERS
-from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.parser import Infix, Parser, Prefix
-from dice_cli.core.syntax.pools import dice, require_named_pools, success_count
-from dice_cli.core.syntax.precedence import COUNT, LABEL, OF_OPERATOR, POOL, POWER, SIGN, VERSUS
-from dice_cli.core.syntax.queries import is_pool
-from dice_cli.core.syntax.tokens import DIE, NUMBER, RESULT, Token
-from dice_cli.core.syntax.tokens import LABEL as LABEL_TOKEN
-from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
+from dice_cli.core.syntax import kinds, nodes, rewrites
+from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax.kinds import (
+    BRANCH,
+    COUNT,
+    LEVEL_OF_CONNECTIVE,
+    LEVEL_OF_OPERATOR,
+    NOT,
+    POOL,
+    POWER,
+    SIGN,
+)
+from dice_cli.core.syntax.modifiers import MODIFIERS, require_named_pools, require_pool_or_group
+from dice_cli.core.syntax.nodes import Condition, Node, Selection
+from dice_cli.core.syntax.parser import Infix, Length, Parser, Prefix, Term
+from dice_cli.core.syntax.queries import is_pool, literal
+from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.tokens import DIE, END, LABEL, NUMBER, RESULT, Token, depths_from
+
+# The functions of a pool, each with the most arguments that it takes.
+POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
+
+_POOL_NODES = nodes.DiceTerm | nodes.Modifier
+_AFTER_A_CONDITION = ("then", "and", "or", ")", END)
 
 
-def parse_roll(tokens: list[Token], origin: int, length: Length, pools: dict[str, bool]) -> Node:
-    """The tree of one roll's tokens, with spans that count from `origin`."""
-    parser = Parser(tokens, origin, length, pools, _PREFIX, _INFIX)
-    tree = parser.expression(0)
+def parse_roll(tokens: list[Token], offset: int, length: Length, pools: dict[str, bool]) -> Node:
+    """The tree of one roll, with any `vs`. Its spans count from `offset`."""
+    parser = _Grammar(tokens, offset, length, pools)
+    tree = parser.with_last_word(parser.expression())
+    if parser.accept("vs"):
+        versus = nodes.Versus(tree, parser.expression(levels=2))
+        tree = parser.with_last_word(parser.place(versus, tokens[0]))
+    return _finished(parser, tree)
+
+
+def parse_condition(
+    tokens: list[Token], offset: int, length: Length, pools: dict[str, bool]
+) -> Node:
+    """The tree of a condition that stands by itself, as a game's rules do."""
+    parser = _Grammar(tokens, offset, length, pools)
+    return _finished(parser, _condition(parser))
+
+
+def _finished(parser: Parser, tree: Node) -> Node:
     if not parser.at_end:
-        raise diagnostics.mistakes.after_term(parser)
+        raise messages.after_term(parser)
     return tree
 
 
-def _unwritten_count(parser: Parser) -> Node:
-    """`d20` is `1d20`. The `d` stays unread, to be found after this 1."""
-    return parser.place(nodes.Number(1), parser.next)
+# Arithmetic, names and functions
 
 
 def _sign(parser: Parser) -> Node:
     sign = parser.advance()
     return parser.place(nodes.Unary(sign.kind, parser.expression(SIGN)), sign)
+
+
+def _binary(parser: Parser, left: Term, operator: Token) -> Node:
+    level = LEVEL_OF_OPERATOR[operator.kind]
+    right = parser.expression(level - 1 if level == POWER else level)  # powers bind from the right
+    return nodes.Binary(operator.kind, left.node, right)
+
+
+def _label(parser: Parser, left: Term, label: Token) -> Node:
+    if isinstance(left.bare, nodes.Label):
+        raise messages.second_label(label)
+    return nodes.Label(left.node, label.text)
 
 
 def _name(parser: Parser) -> Node:
@@ -44,9 +81,10 @@ def _name(parser: Parser) -> Node:
 def _call(parser: Parser) -> Node:
     name = parser.advance()
     function = FUNCTIONS[name.kind]
-    arguments = _arguments(
-        parser, name, function.arity, None if function.variadic else function.arity
-    )
+    most = None if function.variadic else function.arity
+    arguments = _arguments(parser, name, function.arity, most)
+    if len(arguments) < function.arity:  # the greatest of one copy is that copy
+        return arguments[0]
     return parser.place(nodes.Call(name.kind, tuple(arguments)), name)
 
 
@@ -54,55 +92,187 @@ def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
     if not is_pool(pool):
-        raise diagnostics.misuses.not_a_pool_to_read(name)
+        raise messages.not_a_pool_to_read(name)
     require_named_pools(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
 
 
 def _crit(parser: Parser) -> Node:
-    from dice_cli.core.syntax.crit import doubled
+    def pay_for(pool: Node) -> None:
+        parser.length.add(len(spell(pool)) + len("()+"), name.start, parser.previous.end)
 
     name = parser.advance()
     (roll,) = _arguments(parser, name, 1, 1)
-    return parser.place(doubled(roll, parser.length, name.start, parser.previous.end), name)
+    return parser.place(rewrites.doubled(roll, pay_for), name)
 
 
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
+    """Read a function's arguments. Where there may be any number, they may be copies."""
     if parser.next.kind != "(" or parser.next.variable != name.variable:
-        raise diagnostics.mistakes.call_without_brackets(name, least)
+        raise messages.call_without_brackets(name, least)
     opener = parser.open()
+    has_copies = parser.peek(1).kind == "of"
     arguments: list[Node] = []
     while parser.accept(",") if arguments else parser.next.kind != ")":
-        copied = parser.copies()
-        arguments += copied(parser.expression(0))
+        arguments += [parser.expression()] if most else parser.copies()(parser.expression())
     parser.close(opener)
-    if not least <= len(arguments) <= (most or len(arguments)):
-        raise diagnostics.mistakes.wrong_argument_count(
-            name, parser.previous, len(arguments), least, most
-        )
+    if not (has_copies or least <= len(arguments) <= (most or len(arguments))):
+        raise messages.wrong_argument_count(name, parser.previous, len(arguments), least, most)
     return arguments
 
 
-def _binary(parser: Parser, left: Term, operator: Token) -> Node:
-    level = OF_OPERATOR[operator.kind]
-    right = parser.expression(level - 1 if level == POWER else level)  # powers bind from the right
-    return nodes.Binary(operator.kind, left.node, right)
+# Dice and counts
 
 
-def _label(parser: Parser, left: Term, label: Token) -> Node:
+def _unwritten_count(parser: Parser) -> Node:
+    """`d20` is `1d20`. The `d` stays unread, to be found after this 1."""
+    return parser.place(nodes.Number(1), parser.next)
+
+
+def _dice(parser: Parser, left: Term, die: Token) -> Node:
+    """What stands left of a `d` is the count, unless the `d` is short for `dl`."""
     if isinstance(left.bare, nodes.Label):
-        raise diagnostics.mistakes.second_label(label)
-    return nodes.Label(left.node, label.text)
+        raise messages.labelled_count(die)
+    if isinstance(left.bare, nodes.SuccessCount):
+        raise messages.drop_or_dice(left.node, left.first, die)
+    if die.kind == "dF":
+        return nodes.FateDice(left.node, _fate_signs(parser))
+    if die.kind == "d%":
+        return nodes.Dice(left.node, parser.place(nodes.Number(100), die))
+    if parser.next.kind == "{":
+        return nodes.ListedDice(left.node, _listed_faces(parser))
+    if not parser.at_operand:
+        raise messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
+    follows_pool = isinstance(left.bare, _POOL_NODES) or (
+        isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
+    )
+    if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
+        return nodes.Dice(left.node, parser.operand(levels=1))
+    if not is_drop(left.node, parser.next):
+        raise messages.drop_or_dice(left.node, left.first, die)
+    return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
 
 
-def _versus(parser: Parser, left: Term, word: Token) -> Node:
-    if parser.brackets or isinstance(left.node, nodes.Versus):
-        raise diagnostics.mistakes.misplaced_versus(word)
-    return nodes.Versus(left.node, parser.expression(VERSUS))
+def is_drop(pool: Node, number: Token) -> bool:
+    """Is a `d` between these two the `dl` of `4d6d1`?"""
+    while isinstance(pool, nodes.Reroll) or (
+        isinstance(pool, nodes.Explode) and pool.threshold is None
+    ):
+        pool = pool.target
+    if number.kind != NUMBER or not isinstance(pool, nodes.DiceTerm):
+        return False
+    count = literal(pool.count)
+    # With no written count to go by, only a d1 is surely not a die.
+    return float(number.text) == 1 if count is None else count > float(number.text)
+
+
+def _fate_signs(parser: Parser) -> int:
+    suffix = parser.next
+    if suffix.kind != NUMBER or not suffix.text.startswith("."):
+        return 2
+    if suffix.text not in (".1", ".2"):
+        raise messages.unknown_fate_die(suffix)
+    return int(parser.advance().text[1])
+
+
+def _listed_faces(parser: Parser) -> tuple[int, ...]:
+    opener = parser.open()
+    faces: list[int] = []
+    while not faces or parser.accept(","):
+        start, first = parser.next.start, _face(parser)
+        if not parser.accept(".."):
+            faces.append(first)
+            continue
+        last, end = _face(parser), parser.previous.end
+        if last < first:
+            raise messages.falling_run(start, end)
+        parser.length.add(-len(f"{first}..{last},"), start, end)
+        for face in range(first, last + 1):
+            parser.length.add(len(f"{face},"), start, end)
+            faces.append(face)
+    parser.close(opener)
+    return tuple(faces)
+
+
+def _face(parser: Parser) -> int:
+    sign = -1 if parser.accept("-") else 1
+    if sign == 1:
+        parser.accept("+")
+    token = parser.next
+    face = literal(parser.number()) if token.kind == NUMBER else None
+    if not isinstance(face, int):
+        raise messages.not_a_face(token)
+    return sign * face
+
+
+def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
+    if isinstance(left.bare, nodes.Binary | nodes.Unary):
+        success = Condition(comparator.kind, parser.operand())
+        raise messages.arithmetic_before_count(parser, left.node, left.first, comparator, success)
+    require_pool_or_group(parser, left, comparator)
+    success = Condition(comparator.kind, parser.operand())
+    failure = parser.condition() if parser.accept("f") else None
+    count = nodes.SuccessCount(left.node, success, failure)
+    labels = int(parser.next.kind == LABEL)
+    if parser.peek(labels).kind in LEVEL_OF_OPERATOR:
+        raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
+    return count
+
+
+# Conditions, in which a comparison is about totals and counts no dice
+
+
+def _conditional(parser: Parser) -> Node:
+    word = parser.advance()
+    test = _condition(parser)
+    if not parser.accept("then"):
+        raise messages.no_then(parser)
+    then = parser.expression(BRANCH)
+    otherwise = parser.expression(BRANCH) if parser.accept("else") else None
+    return parser.place(nodes.If(test, then, otherwise), word)
+
+
+def _condition(parser: Parser, looser: int = 0) -> Node:
+    """Read comparisons, and the `not`, `and` and `or` that bind tighter than `looser`."""
+    first = parser.next
+    if parser.accept("not"):
+        parser.descend(1)
+        node = parser.place(nodes.Not(_condition(parser, NOT)), first)
+        parser.descend(-1)
+    elif _is_bracketed_condition(parser):
+        opener = parser.open()
+        node = _condition(parser)
+        parser.close(opener)
+    else:
+        node = _comparison(parser)
+    while (level := LEVEL_OF_CONNECTIVE.get(parser.next.kind, 0)) > looser:
+        node = parser.place(
+            nodes.Logic(parser.advance().kind, node, _condition(parser, level)), first
+        )
+    return node
+
+
+def _comparison(parser: Parser) -> Node:
+    first = parser.next
+    left = parser.expression(COUNT, levels=2)
+    if parser.next.kind not in COMPARATORS:
+        raise messages.no_comparison(parser, first, left)
+    comparator = parser.advance().kind
+    return parser.place(
+        nodes.Comparison(comparator, left, parser.expression(COUNT, levels=2)), first
+    )
+
+
+def _is_bracketed_condition(parser: Parser) -> bool:
+    """Whether the next bracket holds a whole condition, and not one side of a comparison."""
+    for index, depth in depths_from(parser.tokens, parser.index) if parser.next.kind == "(" else ():
+        if not depth:
+            return parser.peek(index - parser.index + 1).kind in _AFTER_A_CONDITION
+    return False
 
 
 # What a term may start with.
-_PREFIX: dict[str, Prefix] = {
+PREFIX: dict[str, Prefix] = {
     NUMBER: Parser.number,
     "(": Parser.bracket,
     "{": Parser.bracket,
@@ -112,16 +282,19 @@ _PREFIX: dict[str, Prefix] = {
     **dict.fromkeys(FUNCTIONS, _call),
     **dict.fromkeys(POOL_FUNCTIONS, _pool_call),
     "crit": _crit,
-    "if": conditions.conditional,
+    "if": _conditional,
     RESULT: _name,
 }
 
-# What may follow a term, and how tightly it binds to it.
-_INFIX: dict[str, tuple[int, Infix]] = {
-    "vs": (VERSUS, _versus),
-    **dict.fromkeys(COMPARATORS, (COUNT, success_count)),
-    **{operator: (level, _binary) for operator, level in OF_OPERATOR.items()},
-    LABEL_TOKEN: (LABEL, _label),
-    **{kind: (POOL, syntax.parse) for kind, syntax in MODIFIERS.items()},
-    **dict.fromkeys(DIE, (POOL, dice)),
+# What may follow a term. The lexer takes its keywords from here.
+INFIX: dict[str, Infix] = {
+    **dict.fromkeys(COMPARATORS, Infix(COUNT, _success_count)),
+    **{operator: Infix(level, _binary) for operator, level in LEVEL_OF_OPERATOR.items()},
+    LABEL: Infix(kinds.LABEL, _label, False),
+    **{kind: Infix(POOL, each.parse, each.needs_operand) for kind, each in MODIFIERS.items()},
+    **{kind: Infix(POOL, _dice, kind == "d") for kind in DIE},
 }
+
+
+class _Grammar(Parser):
+    prefix, infix = PREFIX, INFIX

@@ -1,15 +1,69 @@
-"""Text to tokens. Spans point into the text as it was typed."""
+"""Text to tokens, in one pass. Spans point into the text as it was typed."""
+
+from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Protocol
 
-from dice_cli.core.errors import Code
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.limits import MAX_LENGTH
-from dice_cli.core.syntax.characters import fold, refuse_character
-from dice_cli.core.syntax.diagnostics.refusal import Refusal, Suggestion, too_long
-from dice_cli.core.syntax.names import BARE_NAME
-from dice_cli.core.syntax.tokens import END, LABEL, NUMBER, UNKNOWN, VARIABLE, Token
-from dice_cli.core.syntax.vocabulary import KIND_OF
+from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.grammar import INFIX, parse_roll
+from dice_cli.core.syntax.modifiers import MODIFIERS
+from dice_cli.core.syntax.parser import Length
+from dice_cli.core.syntax.tokens import (
+    ADVANTAGE,
+    ARGUMENT,
+    BARE_NAME,
+    CLOSER_OF,
+    DIE,
+    DIE_LETTERS,
+    DIE_WITH_SIDES,
+    DISADVANTAGE,
+    END,
+    ENDS_ARGUMENTS,
+    LABEL,
+    NAME,
+    NESTING,
+    NUMBER,
+    SEPARATOR,
+    UNKNOWN,
+    USES,
+    VARIABLE,
+    WORD,
+    Token,
+    fold,
+    is_result_name,
+)
+
+# Every spelling, in lower case, and the kind of token that it makes.
+KIND_OF = {
+    **{kind: kind for kind in INFIX if kind not in (LABEL, *DIE)},
+    **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", "f", "p", "o")},
+    **dict.fromkeys(DIE_LETTERS, "d"),
+    **{spelling: kind for kind, syntax in MODIFIERS.items() for spelling in syntax.spellings},
+    "^": "**",
+    "≥": ">=",
+    "≤": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "lt": "<",
+    "le": "<=",
+    "times": "*",  # no shell rewrites these
+    "x": "x",
+    "e": "e",  # other rollers' spellings, known so that they can be explained
+}
+
+# The kinds of token after which a roll cannot end.
+NEEDS_OPERAND = {
+    *(kind for kind, rule in INFIX.items() if rule.needs_operand),
+    *CLOSER_OF,
+    *(",", "vs", "f", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
+}
 
 _TOKEN = re.compile(
     rf"""[ \t\r\n\f\v]*(?:
@@ -23,104 +77,304 @@ _TOKEN = re.compile(
     | \Z)""",
     re.VERBOSE,
 )
+_WORD = re.compile(BARE_NAME)
+# `re` compiles the rarer patterns when they are first needed.
+_CHAT_COMMAND = r"(?i)[/!]r(?:oll)?(?=\s|[0-9])\s*"
+_END_OF_INLINE_ROLL = r"]](?=\s*(?:[,;#]|$))"
+_KEEP_OR_DROP = r"(keep|drop)\s+(?:the\s+)?(highest|lowest)\b"
+_LONG_ADVANTAGE = r"(?:with\s+)?(?:(adv)antage|(dis)advantage)\b|with\s+(adv|dis)\b"
+PHRASE = rf"(?i)\b(?:{_KEEP_OR_DROP}|{_LONG_ADVANTAGE})"
+_PHRASE_WORDS = ("keep", "drop", "with", "advantage", "disadvantage")
+_PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
+
 _LONGEST_KEYWORD = max(map(len, KIND_OF))
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
+_DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
+_BEFORE_A_ROLL = {*SEPARATOR, NAME, "of"}
+_BEFORE_A_TERM = NEEDS_OPERAND | _BEFORE_A_ROLL
+
+
+class Macros(Protocol):
+    """What the lexer asks about the names that are defined."""
+
+    has_any: bool
+
+    def has(self, name: str) -> bool:
+        """Whether a macro may be used by this name, with no `@`."""
+
+    def parameters_of(self, name: str) -> Mapping[str, str | None]:
+        """The parameters that may follow the name as words, each with its default."""
+
+    def is_pool(self, name: str) -> bool:
+        """Whether a modifier could stand on what the name stands for."""
 
 
 class Lexer:
-    """Reads the symbols and keywords of the notation. `WordLexer` adds whole words."""
+    """Reads a text. Without `macros` it knows no words, only the notation's symbols and keywords.
 
-    def __init__(self, text: str) -> None:
+    What a word is depends on its place. Where a term must come, it is a name unless it is a die or
+    a function. After a term, it is modifiers if it parses as such, and else perhaps a macro.
+    """
+
+    def __init__(self, text: str, macros: Macros | None = None, is_condition: bool = False) -> None:
         if len(text) > MAX_LENGTH:
-            raise too_long((MAX_LENGTH, len(text)))
+            raise messages.too_long((MAX_LENGTH, len(text)))
         self._typed = text
         self._text, self._places = fold(text)
-        self._tokens: list[Token] = []
-        self._stop = len(self._text)
+        self.has_comma = "," in self._text
+        self._macros = macros
+        self._has_if = is_condition
+        self._conditions = int(is_condition)  # that an `if` has opened and no `then` has closed
 
     def read(self, start: int = 0, stop: int | None = None) -> tuple[list[Token], str | None]:
-        """The tokens of the text or of a slice of it, which close with an END, and the comment."""
-        position = bisect_left(self._places, start)
+        """The tokens of the text or of a slice of it, which close with an END, and its comment."""
         self._stop = len(self._text) if stop is None else bisect_left(self._places, stop)
-        tokens = self._tokens = []
-        comment = None
+        self._tokens: list[Token] = []
+        self._previous = ";"  # the kind of the last token. A text starts as after a separator
+        self._depth = 0
+        self._inline_opener: Token | None = None  # a `[[` that is not closed yet
+        self._taker: Token | None = None  # the macro that is taking words as its arguments
+        self._arguments = 0  # that it has been given
+        position, comment = bisect_left(self._places, start), None
         while (found := _TOKEN.match(self._text, position, self._stop)) and found.lastgroup:
             start, end = found.span(group := found.lastgroup)
+            spaced = start > position
             if comment is not None:
-                hint = "put the comment last, as in `1d20+5 # attack`"
-                where = self._token(group, start, end, True)
-                raise Refusal("UNEXPECTED_TOKEN", "text follows the comment's line", where, hint)
+                raise messages.text_after_comment(self._token(group, start, end, spaced))
+            is_word = group in ("letters", "other") and not self._text[start - 1 : start].isalnum()
+            is_set_apart = spaced or self._previous in _BEFORE_A_ROLL
             if group == "comment":
-                comment = self._comment(self._token(group, start, end, start > position))
-                position = end
+                position, comment = end, self._comment(self._token(group, start, end, spaced))
+            elif (
+                self._macros
+                and (is_word or is_set_apart or self._inline_opener)
+                and (stop := self._add_words(self._macros, start, spaced, is_word))
+            ):
+                position = stop
             else:
-                position = self._add(group, start, end, start > position)
-        last = tokens[-1].end if tokens else 0
-        return [*tokens, Token(END, "", last, last)], comment or None
-
-    def _add(self, group: str, start: int, end: int, spaced: bool) -> int:
-        """Add the tokens of what the pattern of that `group` found, and say where they end."""
-        token = self._token(NUMBER, start, end, spaced)
-        if group == "number":
-            self._tokens.append(token)
-        elif kind := KIND_OF.get(token.text):
-            token.kind = kind
-            self._append(token)
-        elif group == "letters":
-            for kind, first, stop in keywords(token.text.lower()):
-                keyword = self._token(kind, start + first, start + stop, spaced and not first)
-                keyword.word = token.text
-                self._append(keyword)
-        else:
-            token.kind, token.text = self._kind_and_text(group, token)
-            self._tokens.append(token)
-        return end
+                self._add_symbols(group, start, end, spaced)
+                position = end
+        if self._inline_opener:
+            raise messages.unclosed_inline_roll(self._inline_opener)
+        last = self._tokens[-1].end if self._tokens else 0
+        return [*self._tokens, Token(END, "", last, last)], comment or None
 
     def _token(self, kind: str, start: int, end: int, spaced: bool) -> Token:
         places = self._places
         return Token(kind, self._text[start:end], places[start], places[end - 1] + 1, spaced)
 
-    def _append(self, token: Token) -> None:
-        """After a `d`, `f` is no failure and `%` no remainder: they finish the die."""
-        tokens = self._tokens
-        if token.kind in _DIE_OF_SIDES and tokens and tokens[-1].kind == "d":
-            die = tokens[-1]
-            die.kind, die.end = _DIE_OF_SIDES[token.kind], token.end
+    def _add(self, token: Token) -> None:
+        kind = token.kind
+        if kind in _DIE_OF_SIDES and self._previous == "d":  # no failure, and no remainder
+            die = self._tokens[-1]
+            die.kind, die.end = _DIE_OF_SIDES[kind], token.end
             die.text = die.word = die.kind[0] + " " * token.spaced + die.kind[1]
+            self._previous = die.kind
+            return
+        if kind in NESTING:
+            self._depth += NESTING[kind]
+        if (self._taker or kind in USES) and not self._depth:
+            self._follow_arguments(token)
+        self._tokens.append(token)
+        self._previous = kind
+
+    def _add_text(self, kind: str, start: int, end: int, spaced: bool) -> int:
+        self._add(self._token(kind, start, end, spaced))
+        return end
+
+    def _match(self, pattern: str, start: int) -> re.Match[str] | None:
+        return re.compile(pattern).match(self._text, start, self._stop)
+
+    # Symbols and keywords
+
+    def _add_symbols(self, group: str, start: int, end: int, spaced: bool) -> None:
+        """Add the tokens for what one group of the pattern found."""
+        token = self._token(NUMBER, start, end, spaced)
+        if group == "number":
+            self._add(token)
+        elif kind := KIND_OF.get(token.text):
+            token.kind = kind
+            self._add(token)
+        elif group == "letters":
+            for kind, first, stop in _keywords(token.text.lower()):
+                keyword = self._token(kind, start + first, start + stop, spaced and not first)
+                keyword.word = token.text
+                self._add(keyword)
+        elif group == "label":
+            token.kind, token.text = LABEL, self._enclosed(token, "[", "]")
+            self._add(token)
+        elif group == "variable":
+            name = self._enclosed(token, "@{", "}") if token.text[1] == "{" else token.text[1:]
+            token.kind, token.text = VARIABLE, name
+            self._add(token)
         else:
-            tokens.append(token)
+            raise messages.stray_character(self._typed[token.start], token.start)
 
-    def _kind_and_text(self, group: str, token: Token) -> tuple[str, str]:
-        if group == "label":
-            return LABEL, self._enclosed(token, "label", "]", "`2d6[fire]`")
-        if group != "variable":
-            raise refuse_character(self._typed[token.start], token.start)
-        if token.text[1] == "{":
-            return VARIABLE, self._enclosed(token, "name", "}", "@{my name}")
-        return VARIABLE, token.text[1:]
-
-    def _enclosed(self, token: Token, what: str, closer: str, example: str) -> str:
-        """The inside of a label or a braced name, as typed."""
-        hint = f"write it as in {example}"
-        if not token.text.endswith(closer):
-            is_last = not self._typed[token.end :].strip()
-            code: Code = "UNEXPECTED_END" if is_last else "UNEXPECTED_TOKEN"
-            raise Refusal(code, f"this {what} is not closed with '{closer}'", token, hint)
-        opener = 2 if token.text[0] == "@" else 1
-        if inside := self._typed[token.start + opener : token.end - 1].strip():
-            return inside
-        raise Refusal("UNEXPECTED_TOKEN", f"this {what} is empty", token, hint)
+    def _enclosed(self, token: Token, opener: str, closer: str) -> str:
+        """The inside of a label or of a name in braces, as typed."""
+        inside = self._typed[token.start + len(opener) : token.end - 1].strip()
+        if not (inside and token.text.endswith(closer)):
+            raise messages.badly_enclosed(token, is_last=not self._typed[token.end :].strip())
+        return inside
 
     def _comment(self, token: Token) -> str:
         if self._tokens and not token.spaced:
-            mark = token.start, token.start + 1
-            message = "a '#' with no space before it repeats a roll in some rollers"
-            comment = Suggestion("for a comment", "1d20 # attack", *mark, " # ")
-            raise Refusal("AMBIGUOUS_NOTATION", message, mark, [comment])
+            raise messages.comment_without_space(token.start)
         return self._typed[token.start + 1 : token.end].strip()
 
+    # Words
 
-def keywords(letters: str) -> list[tuple[str, int, int]]:
+    def _add_words(self, macros: Macros, start: int, spaced: bool, is_word: bool) -> int | None:
+        """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
+        word = found[0] if is_word and (found := _WORD.match(self._text, start, self._stop)) else ""
+        if spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
+            self._add_text(ARGUMENT, start - 1, start, True)
+        if word and (colon := self._end_of_name(macros, start)):
+            name = self._token(NAME, start, colon + 1, spaced)
+            name.text = name.text[:-1].strip()
+            self._add(name)
+            return colon + 1
+        is_set_apart = spaced or self._previous in _BEFORE_A_ROLL
+        macro = self._macro_at(macros, start, word) if is_set_apart and macros.has_any else None
+        if not (macro or word):
+            return self._skip_wrapper(start, spaced)
+        if macro in (None, word) and (keyword := self._keyword(macros, word, start)):
+            return self._add_text(keyword, start, start + len(word), spaced)
+        if (phrase := self._phrase(word, start)) and phrase[1] > start + len(macro or ""):
+            return self._add_text(phrase[0], start, phrase[1], spaced)
+        if macro is None and word and self._previous in _BEFORE_A_TERM:
+            macro = None if self._is_die_or_function(macros, word, start) else word
+        return self._add_text(WORD, start, start + len(macro), spaced) if macro else None
+
+    def _end_of_name(self, macros: Macros, start: int) -> int | None:
+        """The place of the colon of `full: 8d6`, unless it is in a macro's name, as `dmg:fire`."""
+        colon = self._text.find(":", start, self._stop) if self._previous in ",;(" else -1
+        if colon < 0 or not is_result_name(self._text[start:colon].strip()):
+            return None
+        starts = [start, *(place for place in range(start, colon) if self._text[place - 1] == " ")]
+        names = [name for place in starts for name in self._names_at(place) if ":" in name]
+        return None if any(map(macros.has, names)) else colon
+
+    def _names_at(self, start: int) -> list[str]:
+        """What may name a macro here: all the text up to a separator, or that up to a space."""
+        phrase = self._text[start : self._stop]
+        for ender in _PHRASE_ENDERS:
+            phrase = phrase.partition(ender)[0]
+        return [phrase.rstrip(), *phrase.split(maxsplit=1)[:1]]
+
+    def _macro_at(self, macros: Macros, start: int, word: str) -> str | None:
+        """The longest name of a macro that starts here, unless the text is notation here."""
+        name = next(filter(macros.has, [*self._names_at(start), word]), None)
+        may_be_keyword = name == word and (word.lower() in KIND_OF or self._previous == "d")
+        if not name or (may_be_keyword and self._is_die_or_function(macros, word, start)):
+            return None
+        if self._previous in _BEFORE_A_TERM:
+            return name
+        return None if self._continues_term(macros, name, start) else name
+
+    def _continues_term(self, macros: Macros, name: str, start: int) -> bool:
+        """Whether a macro's name, such as `r1`, parses as modifiers of the term before it."""
+        *_, before, last = None, *self._tokens[-2:]
+        assert last
+        if name.lower() in (ENDS_ARGUMENTS if last.kind in USES else KIND_OF):
+            return True
+        if last.kind in USES:
+            term = "d6" if macros.is_pool(last.text) else "1"
+        elif last.kind != NUMBER:
+            term = "d6!" if last.kind in ("!", "!!", "p") else "1" if last.kind == LABEL else "d6"
+        elif before and before.kind in COMPARATORS:
+            term = "d6>1"
+        else:
+            term = "d6" if before and before.kind in (*MODIFIERS, *DIE, "f", "p", "o") else "1"
+        has_operand = self._match(r"\s*[-<>=({@0-9]", start + len(name))
+        return any(_parses(f"{term} {name}{end}") for end in ("", " 1")[: 1 + bool(has_operand)])
+
+    def _is_die_or_function(self, macros: Macros, word: str, start: int) -> bool:
+        if self._previous == "d":  # the word is its sides, or the F of `d F`
+            return word[0] in "fF" and _are_keywords(word)
+        if KIND_OF.get(word.lower()) in FUNCTIONS:
+            return bool(self._match(r"\s*[(@]", start + len(word)))
+        if word.lower() in DIE_LETTERS and len(word) == 1:
+            return bool(self._match(rf"{DIE_WITH_SIDES}|.\s+[fF]", start))
+        is_die = word[0].lower() in DIE_LETTERS and word[1].lower() in "0123456789f"
+        return is_die and (_are_keywords(word) or (word[1].isdigit() and not macros.has(word)))
+
+    def _keyword(self, macros: Macros, word: str, start: int) -> str | None:
+        """The kind of `if`, `of` and their fellows, which are keywords only where they can be."""
+        keyword, at_term = word.lower(), self._previous in _BEFORE_A_TERM
+        if keyword == "if":
+            has_then = re.search(r"(?i)\bthen\b", self._text[start:]) and not macros.has("then")
+            is_keyword = at_term and (bool(has_then) or not macros.has(word))
+            self._has_if |= is_keyword
+            self._conditions += is_keyword
+        elif keyword in ("then", "and", "or"):
+            is_keyword = self._conditions > 0
+            self._conditions -= is_keyword and keyword == "then"
+        elif keyword == "not":
+            is_keyword = self._conditions > 0 and at_term and not macros.has(word)
+        elif keyword == "of":
+            is_keyword = self._previous in (NUMBER, *USES, ")") and not macros.has(word)
+        else:
+            is_keyword = keyword == "else" and self._has_if
+        return keyword if is_keyword else None
+
+    def _phrase(self, word: str, start: int) -> tuple[str, int] | None:
+        """The kind and the end of `drop lowest`, `with advantage` and their like, after a term."""
+        may_be = word.lower() in _PHRASE_WORDS and self._previous not in _BEFORE_A_TERM
+        if not (may_be and (found := self._match(PHRASE, start))):
+            return None
+        initials = "".join(group[0] for group in found.groups() if group).lower()
+        return {"a": ADVANTAGE, "d": DISADVANTAGE}.get(initials, initials), found.end()
+
+    def _skip_wrapper(self, start: int, spaced: bool) -> int | None:
+        """The end of a `/r ` before a roll, or of the `[[` or `]]` around one."""
+        character, opens_roll = self._text[start], self._previous in SEPARATOR
+        if opens_roll and character in "/!" and (found := self._match(_CHAT_COMMAND, start)):
+            return found.end()
+        if opens_roll and self._text.startswith("[[", start) and not self._inline_opener:
+            self._inline_opener = self._token("[[", start, start + 2, spaced)
+            return start + 2
+        if self._inline_opener and (found := self._match(_END_OF_INLINE_ROLL, start)):
+            self._inline_opener = None
+            return found.end()
+        return None
+
+    # A macro's arguments as words, as in `attack 7 15 2d6+4`
+
+    def _follow_arguments(self, token: Token) -> None:
+        """A macro that opens a roll takes words, unless an operator or a bracket comes first."""
+        if self._taker:
+            self._arguments += token.kind == ARGUMENT
+            if token.kind in ENDS_ARGUMENTS or not self._arguments:
+                self._taker = None
+        elif self._previous in (*_BEFORE_A_ROLL, "vs") or self._previous not in NEEDS_OPERAND:
+            is_called = self._typed[token.end : token.end + 1] in ("(", "（")
+            if self._macros and not is_called and self._macros.parameters_of(token.text):
+                self._taker, self._arguments = token, 0
+
+    def _starts_argument(self, macros: Macros, taker: Token, start: int, word: str) -> bool:
+        """Whether an argument starts here. A modifier, or an operator between spaces, joins on."""
+        if self._depth or self._previous in NEEDS_OPERAND:
+            return False
+        parameters = macros.parameters_of(taker.text)
+        if not word:
+            return bool(self._match(r"[0-9@({]|\.[0-9]|[-+]\S", start))
+        if word.lower() in (*ENDS_ARGUMENTS, "then", "else", "and", "or"):
+            return False
+        if word.lower() in _PHRASE_WORDS and (self._phrase(word, start) or not macros.has(word)):
+            return False
+        if (
+            not self._arguments
+            or word in parameters
+            or self._is_die_or_function(macros, word, start)
+        ):
+            return True
+        # A word such as `dex` is all keywords, but it may be the macro that is still needed.
+        is_needed = self._arguments < [*parameters.values()].count(None)
+        return not _are_keywords(word) or (is_needed and bool(self._macro_at(macros, start, word)))
+
+
+def _keywords(letters: str) -> list[tuple[str, int, int]]:
     """Split a run of letters (`dfkh`) into keywords, each as its kind, start and end."""
     found: list[tuple[str, int, int]] = []
     start = 0
@@ -136,3 +390,18 @@ def keywords(letters: str) -> list[tuple[str, int, int]]:
         found.append((KIND_OF[letters[start:end]], start, end))
         start = end
     return found
+
+
+def _are_keywords(word: str) -> bool:
+    """Whether a word is all keywords and numbers, as `kh3r1` is."""
+    runs = word.lower().translate(_DIGITS_TO_SPACES).split()
+    return all(kind != UNKNOWN for letters in runs for kind, _, _ in _keywords(letters))
+
+
+@lru_cache(256)
+def _parses(text: str) -> bool:
+    try:
+        parse_roll(Lexer(text).read()[0], 0, Length(text), {})
+    except Refusal:
+        return False
+    return True

@@ -1,8 +1,4 @@
-"""The grammar of the modifiers: the table at the end of this file, and its rules.
-
-The lexer takes its words from that table, the parser its rules, and the splitter the modifiers
-that need an operand.
-"""
+"""The grammar of the modifiers: the table at the end of this file, and its rules."""
 
 from __future__ import annotations
 
@@ -10,13 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import diagnostics, nodes
-from dice_cli.core.syntax.cursor import Term
-from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant, placed_like
-from dice_cli.core.syntax.parser import Parser
-from dice_cli.core.syntax.pools import require_new_dice, require_pool_or_group
-from dice_cli.core.syntax.queries import is_numbers_alone, is_single_die
-from dice_cli.core.syntax.tokens import Token
+from dice_cli.core.syntax import nodes, rewrites
+from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant
+from dice_cli.core.syntax.parser import Parser, Term
+from dice_cli.core.syntax.queries import (
+    is_group,
+    is_numbers_alone,
+    is_pool,
+    is_single_die,
+    names_in_pool,
+)
+from dice_cli.core.syntax.tokens import KEEP_OF, Token
 
 _VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and penetrates
     (False, False): "standard",
@@ -44,17 +45,37 @@ class ModifierSyntax(Record):
         return self.build(left, word, self.read_operand(parser))
 
 
+def _require_new_dice(parser: Parser, left: Term, modifier: Token) -> None:
+    """A pool that can still be changed, so one with no named result in it."""
+    if not is_pool(left.node):
+        raise messages.not_a_pool(left.node, modifier)
+    if parser.pools and (names := names_in_pool(left.node)):
+        raise messages.modifier_on_a_name(names[0], modifier)
+
+
+def require_pool_or_group(parser: Parser, left: Term, word: Token) -> None:
+    if not (is_pool(left.node) or is_group(left.node)):
+        raise messages.not_a_pool(left.node, word)
+    require_named_pools(parser, left.node, word)
+
+
+def require_named_pools(parser: Parser, pool: Node, word: Token) -> None:
+    for name in names_in_pool(pool) if parser.pools else ():
+        if not parser.pools[name]:
+            raise messages.name_is_no_pool(name, word)
+
+
 def _require_explodable(parser: Parser, left: Term, mark: Token) -> None:
     """A pool that does not explode yet, or something without dice, as in `(1+2)!`."""
     if isinstance(left.node, nodes.Explode):
-        raise diagnostics.mistakes.second_explode(mark)
+        raise messages.second_explode(mark)
     if isinstance(left.bare, nodes.Label) or not is_numbers_alone(left.node):
-        require_new_dice(parser, left, mark)
+        _require_new_dice(parser, left, mark)
 
 
 def _require_single_die(parser: Parser, left: Term, word: Token) -> None:
-    if left.bare is None or not is_single_die(left.bare):
-        raise diagnostics.mistakes.not_a_single_die(word)
+    if not is_single_die(left.bare):
+        raise messages.no_die_for_advantage(word)
 
 
 def _no_operand(parser: Parser) -> None:
@@ -92,16 +113,12 @@ def _keep_drop(left: Term, word: Token, count: Node) -> Node:
     if not isinstance(left.bare, nodes.KeepDrop):
         return nodes.KeepDrop(left.node, (step,))
     if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
-        raise diagnostics.ambiguities.two_keeps(left, word)
+        raise messages.two_keeps(left.node, left.first, word)
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 
 def _advantage(left: Term, word: Token, one: Node) -> Node:
-    """`d20adv` is `2d20kh1`."""
-    die = left.node
-    two = placed_like(nodes.Number(2), die.children[0])
-    pair = placed_like(die._replace(count=two), die)
-    return nodes.KeepDrop(pair, (Selection("kh" if word.kind == "adv" else "kl", one),))
+    return rewrites.best_of_two(left.node, KEEP_OF[word.kind], one)
 
 
 def _reroll(left: Term, word: Token, condition: Condition) -> Node:
@@ -137,14 +154,14 @@ _TABLE = (
     ModifierSyntax(("dl",), require_pool_or_group, _count_or_one, _keep_drop),
     ModifierSyntax(("adv",), _require_single_die, _implied_one, _advantage),
     ModifierSyntax(("dis",), _require_single_die, _implied_one, _advantage),
-    ModifierSyntax(("r", "rr"), require_new_dice, Parser.condition, _reroll),
-    ModifierSyntax(("ro",), require_new_dice, Parser.condition, _reroll),
-    ModifierSyntax(("u",), require_new_dice, _no_operand, _unique),
-    ModifierSyntax(("min", "mi"), require_new_dice, Parser.operand, _clamp),
-    ModifierSyntax(("max", "ma"), require_new_dice, Parser.operand, _clamp),
-    ModifierSyntax(("s", "sa"), require_new_dice, _no_operand, _sort),
-    ModifierSyntax(("sd",), require_new_dice, _no_operand, _sort),
-    ModifierSyntax(("cs",), require_new_dice, _optional_condition, _critical),
-    ModifierSyntax(("cf",), require_new_dice, _optional_condition, _critical),
+    ModifierSyntax(("r", "rr"), _require_new_dice, Parser.condition, _reroll),
+    ModifierSyntax(("ro",), _require_new_dice, Parser.condition, _reroll),
+    ModifierSyntax(("u",), _require_new_dice, _no_operand, _unique),
+    ModifierSyntax(("min", "mi"), _require_new_dice, Parser.operand, _clamp),
+    ModifierSyntax(("max", "ma"), _require_new_dice, Parser.operand, _clamp),
+    ModifierSyntax(("s", "sa"), _require_new_dice, _no_operand, _sort),
+    ModifierSyntax(("sd",), _require_new_dice, _no_operand, _sort),
+    ModifierSyntax(("cs",), _require_new_dice, _optional_condition, _critical),
+    ModifierSyntax(("cf",), _require_new_dice, _optional_condition, _critical),
 )
 MODIFIERS = {syntax.spellings[0]: syntax for syntax in _TABLE}

@@ -5,7 +5,8 @@ Brackets and variables are not nodes: brackets shape the tree, and variables are
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from dice_cli.core.numbers import Value
@@ -22,39 +23,57 @@ class Span(NamedTuple):
 
 
 class Source(NamedTuple):
-    """What a whole roll was read from."""
+    """The text that a whole roll was read from, and what the line says about it."""
 
     notation: str
     comment: str | None
     name: str | None = None  # as it is shown
-    key: str | None = None  # as later rolls of the line refer to it
-    macro: str | None = None  # that was the whole roll
-    variable_texts: tuple[str, ...] = ()
-    retested: str | None = None  # a variable with dice that a condition tests, and that comes again
+    key: str | None = None  # as the trees of later rolls of the line refer to it
+    macro: str | None = None  # the name of the macro that was the whole roll
+    variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
+    retested: str | None = None  # a macro with dice that a condition tests, and that comes again
 
 
-class _Placed:
-    """What a node knows beside its fields. It takes no part in equality."""
+class Origin:
+    """How a node was written. The reader fills it in, and it takes no part in equality."""
 
-    _span: tuple[int, int] = 0, 0
-    source: Source | None = None  # set on the root
-    game: str | None = None  # whose own roll this is
-    depth: int = 1  # in levels, as the limit counts them
+    span = 0, 0
+    depth = 1  # in levels, as the limit counts them
+    is_bracketed = False
+    game: str | None = None  # the game whose own roll the node is
+    source: Source | None = None  # on the root
+
+
+class _Tree:
+    """What every node has beside its fields."""
+
+    origin: Origin
     children: tuple[Node, ...] = ()  # in the order in which they are written and rolled
 
     @property
     def span(self) -> Span:
-        return Span(*self._span)
+        return Span(*self.origin.span)
+
+    @cached_property
+    def free_names(self) -> frozenset[str]:
+        """The names of results that this tree uses, but for those that its own blocks define."""
+        names: set[str] = {self.name} if isinstance(self, Name) else set()
+        bound = [binding.name for binding in self.bindings] if isinstance(self, Block) else []
+        for index in reversed(range(len(self.children))):
+            names.difference_update(bound[index : index + 1])
+            names |= self.children[index].free_names
+        return frozenset(names)
 
 
-class _Node(Record, _Placed):
-    """`Number`, `Binary` and `Dice` are most of all nodes, and have quicker constructors."""
+class _Node(Record, _Tree):
+    """The base of all nodes. `Number`, `Binary` and `Dice` are common, and build themselves."""
 
-    def _finish(self, values: Sequence[Any]) -> None:
-        self.__dict__["children"] = _nodes_in(values)
+    def __init__(self, *values: object, **named: object) -> None:
+        super().__init__(*values, **named)
+        self.__dict__.update(children=_nodes_in(self.__dict__.values()), origin=Origin())
 
 
-def _nodes_in(values: Sequence[Any]) -> tuple[Node, ...]:
+def _nodes_in(values: Iterable[Any]) -> tuple[Node, ...]:
     nodes: list[Any] = []
     for value in values:
         if isinstance(value, _Node):
@@ -62,7 +81,7 @@ def _nodes_in(values: Sequence[Any]) -> tuple[Node, ...]:
         elif type(value) is tuple:
             nodes += _nodes_in(value)
         elif isinstance(value, Record):
-            nodes += _nodes_in(value._values())
+            nodes += _nodes_in(value.__dict__.values())
     return tuple(nodes)
 
 
@@ -72,7 +91,8 @@ class Number(_Node):
     value: Value
 
     def __init__(self, value: Value) -> None:
-        self.__dict__["value"] = value
+        fields = self.__dict__
+        fields["value"], fields["origin"] = value, Origin()
 
 
 class Unary(_Node):
@@ -90,7 +110,9 @@ class Binary(_Node):
     right: Node
 
     def __init__(self, operator: str, left: Node, right: Node) -> None:
-        vars(self).update(operator=operator, left=left, right=right, children=(left, right))
+        self.__dict__.update(
+            operator=operator, left=left, right=right, children=(left, right), origin=Origin()
+        )
 
 
 class Call(_Node):
@@ -127,7 +149,7 @@ class Dice(_Node):
     sides: Node
 
     def __init__(self, count: Node, sides: Node) -> None:
-        vars(self).update(count=count, sides=sides, children=(count, sides))
+        self.__dict__.update(count=count, sides=sides, children=(count, sides), origin=Origin())
 
 
 class FateDice(_Node):
@@ -308,19 +330,3 @@ def with_children(node: Node, children: Sequence[Node]) -> Node:
         return tuple(map(rebuilt, value)) if type(value) is tuple else value
 
     return type(node)(*map(rebuilt, node._values()))
-
-
-def placed_like(node: Node, model: Node, depth: int | None = None) -> Node:
-    """Give a new node the span of the one that it stands for, and by default its depth."""
-    vars(node).update(_span=model._span, depth=depth or model.depth)
-    return node
-
-
-def with_game(node: Node, game: str) -> Node:
-    vars(node)["game"] = game
-    return node
-
-
-def with_source(node: Node, source: Source) -> Node:
-    vars(node)["source"] = source
-    return node

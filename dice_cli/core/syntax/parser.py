@@ -1,109 +1,168 @@
-"""The machinery of the parser: the Pratt loop, brackets, operands, spans and depth."""
+"""The machinery of the parser: the Pratt loop, brackets, operands, spans and limits."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import ClassVar, TypeAlias
 
-from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import MAX_DEPTH
+from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.numbers import from_decimal
-from dice_cli.core.syntax import diagnostics, nodes
-from dice_cli.core.syntax.cursor import Cursor, Term
-from dice_cli.core.syntax.diagnostics.refusal import Refusal, too_deep
-from dice_cli.core.syntax.length import Length, size_of
+from dice_cli.core.record import Record
+from dice_cli.core.syntax import nodes, rewrites
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.queries import names_a_pool
-from dice_cli.core.syntax.tokens import CLOSER_OF, NAME, NUMBER, Token
+from dice_cli.core.syntax.queries import depth_of, is_single_die, names_a_pool
+from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Token
+
+_ENCLOSING = {*CLOSER_OF, *FUNCTIONS}  # they open a term that a bracket closes
 
 Prefix: TypeAlias = "Callable[[Parser], Node]"
-Infix: TypeAlias = "Callable[[Parser, Term, Token], Node]"
+
+
+class Infix(Record):
+    """The rule for a token that may follow a term."""
+
+    level: int  # how tightly it binds to that term
+    parse: Callable[[Parser, Term, Token], Node]  # reads the rest, and builds the node
+    needs_operand: bool = True  # so a roll cannot end after it
+
+
+class Term:
+    """The node that stands left of an operator or a modifier, and its first token."""
+
+    __slots__ = ("bare", "first", "node")
+
+    def __init__(self, node: Node, first: Token, is_bracketed: bool) -> None:
+        self.node = node
+        self.first = first
+        self.bare = None if is_bracketed else node  # for rules that hold "straight after" it
+
+
+class Length:
+    """Counts a line's characters against the limit, as if all that it stands for were written."""
+
+    def __init__(self, line: str) -> None:
+        self.characters = len(line)
+
+    def add(self, characters: int, start: int, end: int) -> None:
+        """Count what the text from `start` to `end` adds, before it is written out."""
+        self.characters += characters
+        if self.characters > MAX_LENGTH:
+            raise messages.too_long((start, end))
+
+    def add_copies(self, count: int, size: int, start: int, end: int) -> None:
+        """Count all but the first of so many copies of `size` characters, with their commas."""
+        self.add((count - 1) * (size + len(",")), start, end)
+
+
+def size_of(tokens: Iterable[Token]) -> int:
+    return sum(len(token.text) for token in tokens)
 
 
 class Parser(Cursor):
-    """Reads tokens by a table of prefix rules and a table of infix rules.
+    """Reads the tokens of one roll by a table of prefix rules and a table of infix rules.
 
     It counts levels and brackets on the way down, at no more than two Python frames for each,
     so that the deepest notation allowed fits the default recursion limit.
     """
 
+    prefix: ClassVar[Mapping[str, Prefix]]
+    infix: ClassVar[Mapping[str, Infix]]
+
     def __init__(
-        self,
-        tokens: list[Token],
-        origin: int,
-        length: Length,
-        pools: dict[str, bool],
-        prefix: Mapping[str, Prefix],
-        infix: Mapping[str, tuple[int, Infix]],
+        self, tokens: list[Token], offset: int, length: Length, pools: dict[str, bool]
     ) -> None:
-        super().__init__(tokens, origin)
+        super().__init__(tokens)
+        self._offset = offset  # where this roll starts in its line: spans count from there
         self.length = length
         self.pools = pools  # each name in force, and whether it names a pool
-        self._prefix = prefix
-        self._infix = infix
         self._levels = 0
-        self.brackets = 0  # how many are open
+        self._brackets = 0
 
-    def expression(self, looser: int, levels: int = 1) -> Node:
+    def expression(self, looser: int = 0, levels: int = 1) -> Node:
         """Read all that binds tighter than `looser`. It stands `levels` deeper in the tree."""
         first = self.next
         self.descend(levels)
-        if first.kind not in self._prefix:
-            raise diagnostics.mistakes.no_term(self)
-        node = self._prefix[first.kind](self)
-        is_bracketed = first.kind in CLOSER_OF
-        while (rule := self._infix.get(self.next.kind)) and rule[0] > looser:
+        if first.kind not in self.prefix:
+            raise messages.no_term(self)
+        node = self.prefix[first.kind](self)
+        is_bracketed = first.kind in _ENCLOSING
+        while (rule := self.infix.get(self.next.kind)) and rule.level > looser:
             left = Term(node, first, is_bracketed)
-            node, is_bracketed = self.place(rule[1](self, left, self.advance()), first), False
+            if self.next.ends_roll and not is_single_die(left.bare):
+                break
+            node, is_bracketed = self.place(rule.parse(self, left, self.advance()), first), False
         self._levels -= levels
+        return node
+
+    def with_last_word(self, roll: Node) -> Node:
+        """The roll that was just read, with the advantage of an `adv` or `dis` that ends it."""
+        if not self.next.ends_roll:
+            return roll
+        word = self.advance()
+        if (changed := rewrites.with_advantage(roll, KEEP_OF[word.kind])) is None:
+            raise messages.no_die_for_advantage(word)
+        if changed.origin.depth > MAX_DEPTH:
+            raise messages.too_deep(word)
+        return changed
+
+    def place(self, node: Node, first: Token) -> Node:
+        """Give a new node its span, from `first` to the last token read, and check its depth."""
+        end = first.start if first is self.next else self.tokens[self.index - 1].end
+        node.origin.span = first.start - self._offset, end - self._offset
+        if node.children:
+            depth = node.origin.depth = depth_of(node)
+            if depth > MAX_DEPTH:
+                raise messages.too_deep(self.previous)
         return node
 
     def descend(self, levels: int) -> None:
         self._levels += levels
         if self._levels > MAX_DEPTH:
-            raise too_deep(self.next)
+            raise messages.too_deep(self.next)
 
     def number(self) -> Node:
         token = self.advance()
         try:
             return self.place(nodes.Number(from_decimal(token.text)), token)
-        except EvaluationError as error:
-            raise Refusal(error.code, error.message, token, error.hint) from None
+        except EvaluationError:
+            raise messages.number_too_large(token) from None
 
     def bracket(self, levels: int = 0) -> Node:
-        """`(x)`, `{x}`, which is the same, a group or a block."""
+        """Read a term in brackets, a group or a block. `{x}` is no group, but `{1 of x}` is."""
         opener = self.open()
-        if self.next.kind == NAME and opener.kind == "(":
+        is_braced, has_copies = opener.kind == "{", self._at_copies
+        if self.next.kind == NAME and not is_braced:
             return self._block(opener, max(levels, 1) + 1)
-        is_group = self._at_copies  # even `{1 of x}` is
         members: list[Node] = []
-        while not members or (opener.kind == "{" and self.accept(",")):
+        while not members or (is_braced and self.accept(",")):
             copied = self.copies()
-            members += copied(self.expression(0, levels))
+            members += copied(self.with_last_word(self.expression(0, levels)))
         self.close(opener)
-        if opener.game:
-            from dice_cli.core.syntax.game_rolls import settled
-
-            return nodes.with_game(settled(members[0], {}), opener.game)
-        if len(members) == 1 and not is_group:
-            return members[0]
-        return self.place(nodes.Group(tuple(members)), opener)
+        if len(members) > 1 and not is_braced:  # the bound of `4d6max(2 of 3)` is one number
+            raise messages.misplaced_copies(opener.through(self.previous))
+        if len(members) > 1 or (is_braced and has_copies):
+            return self.place(nodes.Group(tuple(members)), opener)
+        node = rewrites.folded(members[0], {}) if opener.game else members[0]
+        node.origin.game, node.origin.is_bracketed = opener.game or node.origin.game, True
+        return node
 
     @property
     def _at_copies(self) -> bool:
         return self.next.kind == NUMBER and self.peek(1).kind == "of"
 
     def copies(self) -> Callable[[Node], list[Node]]:
-        """Read any `3 of`. The function that this gives copies the item that is read next."""
+        """Read any `3 of`, and return a function that so copies the item that is read next."""
         first, count = self.next, 1
         while self._at_copies:
             count *= int(self.advance().text)
             self.advance()
-        start, length = self._index, self.length.characters
+        start, length = self.index, self.length.characters
 
         def copied(item: Node) -> list[Node]:
-            size = size_of(self._tokens[start : self._index]) + self.length.characters - length
+            size = size_of(self.tokens[start : self.index]) + self.length.characters - length
             self.length.add_copies(count, size, first.start, self.previous.end)
             return [item] * count
 
@@ -114,7 +173,7 @@ class Parser(Cursor):
         while self.next.kind == NAME:
             name, roll = self.advance().text, self.expression(0, levels)
             if not self.accept(","):
-                raise diagnostics.misuses.unfinished_block(self)
+                raise messages.unfinished_block(self)
             bindings.append(nodes.Binding(name, roll))
             self.pools[name] = names_a_pool(roll, self.pools)
         last = self.expression(0, levels)
@@ -122,15 +181,15 @@ class Parser(Cursor):
         return self.place(nodes.Block(tuple(bindings), last), opener)
 
     def open(self) -> Token:
-        self.brackets += 1
-        if self.brackets > MAX_DEPTH:
-            raise too_deep(self.next)
+        self._brackets += 1
+        if self._brackets > MAX_DEPTH:
+            raise messages.too_deep(self.next)
         return self.advance()
 
     def close(self, opener: Token) -> None:
         if not self.accept(CLOSER_OF[opener.kind]):
-            raise diagnostics.mistakes.unclosed(self, opener)
-        self.brackets -= 1
+            raise messages.unclosed(self, opener)
+        self._brackets -= 1
 
     @property
     def at_operand(self) -> bool:
@@ -141,7 +200,7 @@ class Parser(Cursor):
         first = self.next
         is_negative = self.accept("-")
         if not self.at_operand:
-            raise diagnostics.mistakes.no_operand(self)
+            raise messages.no_operand(self)
         node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
         return self.place(nodes.Unary("-", node), first) if is_negative else node
 

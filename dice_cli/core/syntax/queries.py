@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TypeGuard, get_args
+from typing import TypeGuard
 
 from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.dice import (
@@ -17,6 +17,7 @@ from dice_cli.core.dice import (
 )
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.numbers import Value
+from dice_cli.core.syntax.kinds import operands_of, pooled_children
 from dice_cli.core.syntax.nodes import (
     Binary,
     Block,
@@ -25,7 +26,6 @@ from dice_cli.core.syntax.nodes import (
     DiceTerm,
     FateDice,
     Group,
-    If,
     KeepDrop,
     ListedDice,
     Modifier,
@@ -37,9 +37,6 @@ from dice_cli.core.syntax.nodes import (
     Unary,
     Versus,
 )
-
-# Where the operands start among the children of each node that has them.
-_FIRST_OPERAND = dict.fromkeys(get_args(DiceTerm), 0) | dict.fromkeys(get_args(OnPool), 1)
 
 _POOL_BASE = DiceTerm | Name
 
@@ -97,7 +94,7 @@ def function_of(node: Unary | Binary | Call) -> Callable[..., Value]:
     return SIGNS[node.operator] if isinstance(node, Unary) else OPERATORS[node.operator]
 
 
-def is_single_die(node: Node) -> TypeGuard[DiceTerm]:
+def is_single_die(node: Node | None) -> TypeGuard[DiceTerm]:
     return isinstance(node, DiceTerm) and literal(node.count) == 1
 
 
@@ -140,28 +137,19 @@ def names_a_pool(node: Node, pools: Mapping[str, bool]) -> bool:
     return is_pool(node) and all(pools.get(name) for name in names_in_pool(node))
 
 
+def names_read_as_pools(tree: Node) -> set[str]:
+    """The names whose dice a tree reads, at first hand or through a name of its own."""
+    below = list(walk(tree))
+    names = {name for node in below if isinstance(node, OnPool) for name in names_in_pool(node)}
+    for block in [node for node in reversed(below) if isinstance(node, Block)]:
+        for binding in reversed(block.bindings):
+            names.update(names_in_pool(binding.roll) if binding.name in names else ())
+    return names
+
+
 def holds_dice(node: Node) -> bool:
-    """Is it a dice term, or a modifier or a count on a pool, rather than arithmetic?"""
-    first = _FIRST_OPERAND.get(type(node))
-    return is_pool(node.children[0]) if first else first == 0
-
-
-def pooled_children(node: Node) -> int:
-    """How many of a pool's first children are pools that it is made of."""
-    return 2 if isinstance(node, Binary) else _FIRST_OPERAND.get(type(node), 0)
-
-
-def operands_of(node: Node) -> Sequence[Node]:
-    """A node's last children: its count, sides and the like. Their dice are meta dice."""
-    first = _FIRST_OPERAND.get(type(node))
-    return () if first is None else node.children[first:]
-
-
-def meta_children(node: Node) -> range:
-    """The indexes of the children whose dice are meta dice: its operands, or its condition."""
-    if isinstance(node, If):
-        return range(1)
-    return range(len(node.children) - len(operands_of(node)), len(node.children))
+    """Whether a node has dice of its own to show: a dice term, or a modifier or count on a pool."""
+    return is_pool(node.children[0]) if pooled_children(node) == 1 else isinstance(node, DiceTerm)
 
 
 def is_group(node: Node) -> bool:
@@ -194,15 +182,23 @@ def steps_of(node: KeepDrop, operands: Sequence[Value]) -> list[tuple[str, int]]
     return [(step.kind, keep_count(n)) for step, n in zip(node.steps, operands, strict=True)]
 
 
-def free_names(node: Node) -> frozenset[str]:
-    """The names that a tree uses, and that no block of its own defines."""
-    known = vars(node)
-    if "_free_names" not in known:
-        names: set[str] = {node.name} if isinstance(node, Name) else set()
-        bound = [binding.name for binding in node.bindings] if isinstance(node, Block) else []
-        for index in reversed(range(len(node.children))):
-            names.difference_update(bound[index : index + 1])
-            names |= free_names(node.children[index])
-        known["_free_names"] = frozenset(names)  # the odds ask for them again and again
-    free: frozenset[str] = known["_free_names"]
-    return free
+def depth_of(node: Node) -> int:
+    """One level for each term and each modifier as written; their plain numbers are free."""
+    if isinstance(node, Binary):
+        return 1 + max(node.left.origin.depth, node.right.origin.depth)
+    if isinstance(node, DiceTerm):
+        return 1 + _computed_depth(node.children)
+    if not isinstance(node, OnPool):
+        levels = 2 if isinstance(node, Block) else 1  # a block, and its names
+        return levels + max([child.origin.depth for child in node.children])
+    operands = operands_of(node)
+    written = len(operands) if isinstance(node, (KeepDrop, Reroll)) else 1
+    return max(node.target.origin.depth + written, _computed_depth(operands) + 2)
+
+
+def _computed_depth(operands: Sequence[Node]) -> int:
+    depth = 0
+    for operand in operands:
+        if operand.children and literal(operand) is None:
+            depth = max(depth, operand.origin.depth)
+    return depth

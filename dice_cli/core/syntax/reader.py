@@ -1,101 +1,105 @@
-"""A line of text to its trees: lex, split into rolls, expand variables, parse.
+"""A line of text to its trees: lex, split into rolls, write out macros, and parse.
 
-A line that is plain dice notation is read as that, whatever macros there are. Only one that is not
-is read again with words: macros' bare names, phrases and shorthands.
+The functions named `parse` raise a `ParseError` with its hint. The others build no hint.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import pairwise
+from typing import TypeAlias
 
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax import diagnostics, nodes
-from dice_cli.core.syntax.definitions import Definitions, Variables
-from dice_cli.core.syntax.diagnostics.refusal import Refusal
-from dice_cli.core.syntax.grammar import parse_roll
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax import grammar, nodes
+from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.expansion import Expander, is_plain
 from dice_cli.core.syntax.lexer import Lexer
+from dice_cli.core.syntax.lines import LexedRoll, check_neighbours, split, with_thousands
+from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Node, Source
-from dice_cli.core.syntax.pools import is_drop
-from dice_cli.core.syntax.queries import has_dice, is_numbers_alone, is_pool, names_a_pool
-from dice_cli.core.syntax.splitting import split
-from dice_cli.core.syntax.tokens import END, GAP, NUMBER, UNKNOWN, VARIABLE, Token
+from dice_cli.core.syntax.parser import Length
+from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, names_a_pool
+from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
 
-_Roll = tuple[list[Token], Node]
+_Roll: TypeAlias = tuple[list[Token], Node]
 
 
-def parse(notation: str, *, variables: Variables | None = None) -> Node:
-    """Read one roll into a tree, or raise a `ParseError`."""
-    rolls = _read_or_explain(notation, definitions_of(variables))
-    if len(rolls) > 1:
-        tokens, _ = rolls[1]
+def parse_line(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[Node]:
+    """The tree of each roll of a line. At each of the `breaks`, a roll and its comment end."""
+    return [tree for _, tree in _read_or_explain(line, definitions, breaks)]
+
+
+def parse_one(notation: str, definitions: Definitions) -> Node:
+    """The tree of a text that must be a single roll."""
+    (_, tree), *others = _read_or_explain(notation, definitions)
+    if others:
+        tokens, _ = others[0]
         message = "a second roll starts here, and one was expected"
         hint = "roll them with roll_line, or join them, as in `1d20+1d4`"
         raise ParseError("UNEXPECTED_TOKEN", message, hint, tokens[0].start, tokens[-2].end)
-    return rolls[0][1]
+    return tree
 
 
-def parse_line(
-    line: str, variables: Variables | Definitions, breaks: Sequence[int] = ()
-) -> list[Node]:
-    """Read every roll of a line. At each of the `breaks`, a roll and its comment end."""
-    return [tree for _, tree in _read_or_explain(line, definitions_of(variables), breaks)]
-
-
-def parse_rule(text: str, definitions: Definitions, is_condition: bool) -> Node:
-    """Read a condition or a formula of a game."""
-    line = f"if {text} then 1" if is_condition else text
+def parse_rule(text: str, results: Mapping[str, bool], is_condition: bool) -> Node:
+    """The tree of a game's condition or term. It may read the `results`; some are pools."""
+    definitions = Definitions({}, results=results)
     try:
-        (_, tree), *others = _read(line, definitions, with_words=True)
+        (_, tree), *others = _read(text, definitions, is_condition=is_condition)
     except Refusal as refusal:
-        raise diagnostics.hints.explain(refusal, "", definitions, lambda text: False) from None
-    if others or isinstance(tree, nodes.Versus) or (is_condition and len(tree.children) != 2):
+        raise explained(refusal, "", definitions) from None
+    if others or isinstance(tree, nodes.Versus):
         raise ParseError("UNEXPECTED_TOKEN", "it must be one condition or term, with no 'vs'")
-    return tree.children[0] if is_condition else tree
+    return tree
 
 
-def definitions_of(variables: Variables | Definitions | None) -> Definitions:
-    if isinstance(variables, Definitions):
-        return variables
-    if variables and (isinstance(variables, Sequence) or not hasattr(variables, "__getitem__")):
-        raise TypeError(f"variables is a mapping of names, not {type(variables).__name__}")
-    return Definitions(variables or {})
-
-
-def is_notation(text: str, variables: Variables | None = None) -> bool:
-    """Is it plain dice notation? No macro of such a name can be rolled by that name."""
+def read_line(line: str, definitions: Definitions) -> list[Node]:
+    """The tree of each roll of a line, or none at all if it is refused."""
     try:
-        _read(text, definitions_of(variables))
+        return [tree for _, tree in _read(line, definitions)]
     except Refusal:
-        return False
-    return True
+        return []
 
 
-def is_roll(text: str, definitions: Definitions) -> bool:
-    """Can it be read, with words or without?"""
-    try:
-        _read_either_way(text, definitions)
-    except Refusal:
-        return False
-    return True
-
-
-def rolls_dice(text: str, definitions: Definitions) -> bool:
-    """Is it one whole roll with dice, or several?"""
-    try:
-        return all(has_dice(tree) for _, tree in _read_either_way(text, definitions))
-    except Refusal:
-        return False
+@lru_cache(256)
+def is_notation(text: str) -> bool:
+    """Whether a text is dice notation with no words, as `d20` is. No macro can take its place."""
+    return _refusal_without_words(text) is None
 
 
 def is_blank(line: str) -> bool:
-    """Is there nothing but space and a comment?"""
-    if line[:1].isalnum():
-        return False
+    """Whether a line holds nothing but space and a comment."""
     try:
-        return Lexer(line).read()[0][0].kind == END
+        return not line[:1].isalnum() and Lexer(line).read()[0][0].kind == END
     except Refusal:
         return False
+
+
+def names_of_block(text: str) -> tuple[str, ...]:
+    """The names that a text defines, if it is one block. It need not parse, as a macro may not."""
+    try:
+        tokens, _ = Lexer(text, _Macros(Definitions({}), False)).read()
+    except Refusal:  # reading the roll will say why
+        return ()
+    inside = list(depths_from(tokens[:-2]))
+    names = [
+        tokens[index].text for index, depth in inside if (tokens[index].kind, depth) == (NAME, 1)
+    ]
+    return tuple(names) if all(depth for _, depth in inside) else ()
+
+
+def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseError:
+    """The error to show for a refused line. Finding its hint may take many more readings."""
+    from dice_cli.core.syntax.errors.hints import explain
+
+    reason = refusal.reason()
+    if reason.is_unknown_word and (as_notation := _refusal_without_words(line)):
+        # A word such as `d` or `d²` is notation gone wrong, and has a more exact cause.
+        other = as_notation.reason()
+        if reason.start <= other.start <= reason.end and other.code != reason.code:
+            reason = other
+    return explain(reason, line, definitions, lambda text: bool(read_line(text, definitions)))
 
 
 def _read_or_explain(
@@ -104,84 +108,100 @@ def _read_or_explain(
     if not isinstance(line, str):
         raise TypeError(f"notation is text, not {type(line).__name__}")
     try:
-        return _read_either_way(line, definitions, breaks)
+        return _read(line, definitions, breaks)
     except Refusal as refusal:
-        diagnostics.misuses.suggest_a_name(refusal, line, definitions)
-        raise diagnostics.hints.explain(
-            refusal, line, definitions, lambda text: is_roll(text, definitions)
-        ) from None
-
-
-def _read_either_way(
-    line: str, definitions: Definitions, breaks: Sequence[int] = ()
-) -> list[_Roll]:
-    """Where a line is sure to need words, that reading comes first. The result is the same."""
-    refusals = {}
-    for with_words in (True, False) if _needs_words(line) else (False, True):
-        try:
-            return _read(line, definitions, breaks, with_words)
-        except Refusal as refusal:
-            refusals[with_words] = refusal
-    plain, worded = refusals[False], refusals[True]
-    # Of a word that names nothing, such as `d` or `2²`, the plain reading knows more.
-    is_same_word = worded.is_unknown_word and worded.start <= plain.start <= worded.end
-    raise plain if is_same_word and plain.code != worded.code else worded
-
-
-def _needs_words(line: str) -> bool:
-    """Has it a name or copies before any free text?"""
-    before = line.partition("[")[0].partition("#")[0].partition("@")[0]
-    return before.isascii() and (":" in before or " of " in before)
+        raise explained(refusal, line, definitions) from None
 
 
 def _read(
-    line: str, definitions: Definitions, breaks: Sequence[int] = (), with_words: bool = False
+    line: str,
+    definitions: Definitions,
+    breaks: Sequence[int] = (),
+    is_condition: bool = False,
+    looks_inside: bool = True,
 ) -> list[_Roll]:
-    length = Length(line)
-    if not (with_words or breaks):
-        tokens, comment = Lexer(line).read()
-        kinds = [token.kind for token in tokens]
-        if UNKNOWN in kinds:  # the reading with words will say more
-            word = tokens[kinds.index(UNKNOWN)]
-            raise Refusal("UNEXPECTED_TOKEN", "a word is not notation", word)
-        first, *others = split(tokens)
-        if VARIABLE not in kinds and not others:  # as for most lines, nothing is to be expanded
-            tree = parse_roll(first, 0, length, {})
-            return [(first, nodes.with_source(tree, Source(line, comment)))]
-    from dice_cli.core.syntax.expansion import Expander
+    """Each roll's tokens and tree. This is the one reading that every line gets."""
 
-    expander = Expander(length, is_notation if with_words else None)
-    expanded = expander.rolls(line, definitions, breaks)
+    def lex(text: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[LexedRoll]:
+        return _lexed(text, _Macros(definitions, looks_inside), breaks, is_condition)
+
+    parse = grammar.parse_condition if is_condition else grammar.parse_roll
+    length, lexed = Length(line), lex(line, definitions, breaks)
+    if len(lexed) == 1 and is_plain(lexed[0][0]):
+        (tokens, comment), *_ = lexed
+        tree = parse(tokens, 0, length, {})
+        tree.origin.source = Source(line, comment)
+        return [(tokens, tree)]
+    expanded = Expander(length, lex).rolls(lexed, definitions)
     rolls, pools = [], dict(definitions.results)
     for tokens, source in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree = parse_roll(tokens, start, length, pools)
+        tree = parse(tokens, start, length, pools)
+        tree.origin.source = source._replace(notation=line[start:end])
         if source.key:
             pools[source.key] = names_a_pool(tree, pools)
-        rolls.append((tokens, nodes.with_source(tree, source._replace(notation=line[start:end]))))
-    if len(rolls) > 1:
-        _check_neighbours(rolls)
+        rolls.append((tokens, tree))
+    check_neighbours(rolls)
     return rolls
 
 
-def _check_neighbours(rolls: list[_Roll]) -> None:
-    """Refuse a line whose rolls were probably meant as one."""
-    for index, (tokens, tree) in enumerate(rolls):
-        before, before_tree = rolls[max(index - 1, 0)]
-        separator = before[-1]
-        if is_numbers_alone(tree) and not (tree.source and tree.source.name):
-            raise diagnostics.ambiguities.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
-        if index and separator.kind == GAP and _may_be_drop(before, before_tree, tokens):
-            raise diagnostics.ambiguities.drop_or_roll(separator, tokens[0])
+def _lexed(
+    text: str, macros: _Macros, breaks: Sequence[int], is_condition: bool
+) -> list[LexedRoll]:
+    """The rolls of a text, each with its comment. A comment by itself is for all before it."""
+    lexer = Lexer(text, macros, is_condition)
+    rolls: list[LexedRoll] = []
+    for start, stop in pairwise((0, *breaks, len(text))):
+        tokens, comment = lexer.read(start, stop)
+        if rolls and len(tokens) == 1:
+            rolls = [(roll, own or comment) for roll, own in rolls]
+        else:
+            tokens = with_thousands(tokens, macros.has_dice) if lexer.has_comma else tokens
+            rolls += [(roll, comment) for roll in split(tokens)]
+    return rolls
 
 
-def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
-    """Is this `4d6 d1`, which without its space would drop a die?"""
-    die, number = after[:2]
-    if die.kind != "d" or number.kind != NUMBER or die.variable != before[-1].variable:
-        return False
-    while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
-        tree = tree.children[-1]
-    return is_drop(tree, number) or (number.text == "1" and is_pool(tree))
+def _refusal_without_words(text: str) -> Refusal | None:
+    """Why a text is not dice notation, where no word or name counts as such."""
+    try:
+        rolls = split(Lexer(text).read()[0])
+        check_neighbours([(each, grammar.parse_roll(each, 0, Length(text), {})) for each in rolls])
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+class _Macros:
+    """Answers what the lexer and the splitter ask about the macros.
+
+    To tell what a macro holds, it is read by itself. That reading looks inside no further macro,
+    so that it cannot go round in a circle.
+    """
+
+    def __init__(self, definitions: Definitions, looks_inside: bool) -> None:
+        self._definitions = definitions
+        self._looks_inside = looks_inside
+        self._trees: dict[str, list[Node]] = {}
+        self.has_any = bool(definitions.variables)
+        self.parameters_of = definitions.parameters_of
+
+    def has(self, name: str) -> bool:
+        return self._definitions.has(name) and not is_notation(name)
+
+    def has_dice(self, name: str) -> bool:
+        return any(map(has_dice, self._trees_of(name)))
+
+    def is_pool(self, name: str) -> bool:
+        """Whether a macro is one pool or group. Any other name is taken for one."""
+        trees = self._trees_of(name)
+        return len(trees) < 2 and all(is_pool(tree) or is_group(tree) for tree in trees)
+
+    def _trees_of(self, name: str) -> list[Node]:
+        if name not in self._trees and self._looks_inside:
+            self._trees[name] = []
+            with suppress(Refusal):
+                rolls = _read(reference(name), self._definitions, looks_inside=False)
+                self._trees[name] = [tree for _, tree in rolls]
+        return self._trees.get(name, [])

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import TypeAlias, assert_never
 
 from dice_cli.core.numbers import to_decimal
-from dice_cli.core.syntax import nodes, precedence
-from dice_cli.core.syntax.names import shortest_reference
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.precedence import ATOM, COUNT, LABEL, POOL, POWER, SIGN, SUM, VERSUS
 from dice_cli.core.syntax.queries import last_term
+from dice_cli.core.syntax.tokens import shortest_reference
 
 # A node's own text, with its children standing in it in the order of `Node.children`.
 Layout: TypeAlias = "list[str | Node]"
@@ -38,7 +38,7 @@ def layout(node: Node) -> Layout:
         case nodes.Dice():
             return [*_operand(node.count), "d", *_operand(node.sides)]
         case nodes.Binary():
-            level = precedence.OF_OPERATOR[node.operator]
+            level = level_of(node)
             least_left, least_right = (POWER + 1, SIGN) if level == POWER else (level, level + 1)
             left, right = _at_least(least_left, node.left), _at_least(least_right, node.right)
             return [*left, f" {node.operator} ", *right]
@@ -82,10 +82,10 @@ def layout(node: Node) -> Layout:
             least = ATOM if _would_take_condition(last_term(left_side)) else SUM
             return [*_at_least(least, left_side), f" {comparator} ", *_at_least(SUM, right_side)]
         case nodes.Logic(operator, one, other):
-            level = precedence.OF_CONNECTIVE[operator]
-            return [*_connected(level, one), f" {operator} ", *_connected(level + 1, other)]
+            level = level_of(node)
+            return [*_at_least(level, one), f" {operator} ", *_at_least(level + 1, other)]
         case nodes.Not(operand):
-            return ["not ", *_connected(precedence.NOT, operand)]
+            return ["not ", *_at_least(NOT, operand)]
         case _:
             assert_never(node)
 
@@ -115,13 +115,6 @@ def _would_take_condition(node: Node) -> bool:
     return isinstance(node, (nodes.Explode, nodes.Critical)) and len(node.children) == 1
 
 
-def _connected(level: int, condition: Node) -> Layout:
-    is_looser = (
-        isinstance(condition, nodes.Logic) and precedence.OF_CONNECTIVE[condition.operator] < level
-    )
-    return ["(", condition, ")"] if is_looser else [condition]
-
-
 def _would_merge(node: nodes.Modifier) -> bool:
     """Would this modifier join its target's, were they written side by side?"""
     if isinstance(node, nodes.Reroll):
@@ -129,28 +122,8 @@ def _would_merge(node: nodes.Modifier) -> bool:
     return isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.KeepDrop)
 
 
-_LEVELS: dict[type, int] = {
-    **dict.fromkeys(
-        (nodes.Number, nodes.Call, nodes.Group, nodes.PoolCall, nodes.Name, nodes.Block), ATOM
-    ),
-    nodes.Unary: SIGN,
-    nodes.SuccessCount: COUNT,
-    nodes.Versus: VERSUS,
-    nodes.If: VERSUS,
-}
-
-
-def _level(node: Node) -> int:
-    """How tightly a node holds together."""
-    if type(node) is nodes.Binary:
-        return precedence.OF_OPERATOR[node.operator]
-    if type(node) is nodes.Label:
-        return COUNT if isinstance(node.target, nodes.SuccessCount) else LABEL
-    return _LEVELS.get(type(node), POOL)
-
-
 def _at_least(level: int, node: Node) -> Layout:
-    return [node] if _level(node) >= level else ["(", node, ")"]
+    return [node] if level_of(node) >= level else ["(", node, ")"]
 
 
 def _operand(node: Node) -> Layout:

@@ -1,29 +1,57 @@
-"""What the lexer hands on."""
+"""The pieces that text is made of: tokens, names, dice, and pasted characters."""
 
-# The kinds that are not named by their own spelling.
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+
+# Most kinds of token are their own spelling, such as "+" or "kh". These are not.
 NUMBER = "<number>"
 LABEL = "<label>"
-VARIABLE = "<variable>"
-MACRO = "<macro>"  # a name with no @
+VARIABLE = "<variable>"  # a name with its @
+WORD = "<word>"  # a name with no @
 NAME = "<name>"  # the `full:` of `full: 8d6`
-RESULT = "<result>"  # a use of such a name, once it is told from a variable's
-ARGUMENT = "<argument>"  # the space before a word that is a macro's argument
+RESULT = "<result>"  # a later use of `full`, once it is known not to be a macro
+ARGUMENT = "<argument>"  # the space before a macro's argument, as in `smite 3`
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
 END = "<end>"
-TRAILING = {"adv": "<advantage>", "dis": "<disadvantage>"}  # the long words, which end a roll
+ADVANTAGE, DISADVANTAGE = "<advantage>", "<disadvantage>"  # the long words, which only end a roll
 
 DIE = frozenset({"d", "dF", "d%"})
+USES = frozenset({VARIABLE, WORD})  # of a macro, a parameter or a named result
 SEPARATOR = frozenset({",", ";", GAP})
-ENDS_ARGUMENTS = frozenset({"vs", *TRAILING, *TRAILING.values(), *SEPARATOR})
+KEEP_OF = {"adv": "kh", ADVANTAGE: "kh", "dis": "kl", DISADVANTAGE: "kl"}
+ENDS_ARGUMENTS = frozenset({"vs", *KEEP_OF, *SEPARATOR})
 CLOSER_OF = {"(": ")", "{": "}"}
 NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
 
+# Patterns, for text that is not lexed.
+BARE_NAME = r"[^\W\d]\w*(?:\.\w+)*"
+DIE_LETTERS = "dw"
+DIE_LETTER = f"[{DIE_LETTERS}{DIE_LETTERS.upper()}]"
+PLAIN_DIE = rf"{DIE_LETTER}[\d%fF]"  # how `d6`, `d%` and `dF` start
+DIE_WITH_SIDES = rf"{DIE_LETTER}\s*[0-9%({{@]"  # how `d6`, `d%`, `d(2*3)` and `d @size` start
+DIE_START = rf"(?:{DIE_WITH_SIDES}|{PLAIN_DIE})"
+
+_NOT_IN_A_NAME = frozenset("()[]{},;:#@")
+_NEEDS_AT_SIGN = rf"(?i){PLAIN_DIE}|(?:{DIE_LETTER}|if|then|else|not|and|or)$"
+
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff"
+_SPACES = "\u00a0\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+# One character for one, so that spans hold. NFKC would not do: it reads 2d6² as 2d62.
+_PLAIN = {
+    **{code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)},  # full-width forms
+    **{ord(space): " " for space in _SPACES},
+    **dict(zip(map(ord, "−–×÷"), "--*/", strict=True)),
+}
+
 
 class Token:
-    """`text` is as typed, or a name, or a label's inside. A keyword's `word` is all of `dfkh`."""
+    """One number, keyword, symbol, name or label, and where it stands in the text as typed."""
 
-    __slots__ = ("end", "game", "kind", "spaced", "start", "text", "variable", "word")
+    __slots__ = ("end", "ends_roll", "game", "kind", "spaced", "start", "text", "variable", "word")
 
     def __init__(
         self,
@@ -35,19 +63,105 @@ class Token:
         variable: str | None = None,
     ) -> None:
         self.kind = kind
-        self.text = self.word = text
-        self.game: str | None = None  # on the bracket that opens a game's own roll
+        self.text = text  # of a name or a label, without its marks
+        self.word = text  # the run of letters that a keyword is part of, such as `dFkh`
         self.start = start
         self.end = end
         self.spaced = spaced  # a space stands before it
-        self.variable = variable  # the variable it came out of, whose @name it then spans
+        self.variable = variable  # the macro that it came out of, whose name it then spans
+        self.game: str | None = None  # on the bracket that opens a game's own roll
+        self.ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
-    def like(self, kind: str, variable: str | None) -> "Token":
+    def like(self, kind: str, variable: str | None) -> Token:
         """A token of another kind in this one's place."""
         return Token(kind, kind, self.start, self.end, self.spaced, variable)
 
-    def moved_to(self, use: "Token") -> "Token":
-        """This token of a variable's text, at a use of that variable."""
+    def through(self, last: Token) -> Token:
+        """This token, stretched so that it spans everything up to the end of a later one."""
+        return Token(self.kind, self.text, self.start, last.end, self.spaced, self.variable)
+
+    def moved_to(self, use: Token) -> Token:
+        """A copy of a token from a macro's text, which spans the place where the macro is used."""
         moved = Token(self.kind, self.text, use.start, use.end, self.spaced, use.text)
         moved.word = self.word
         return moved
+
+
+class Cursor:
+    """A place in the tokens of one roll. The last token closes the roll, and is never passed."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens = tokens
+        self.index = 0
+        self.next = tokens[0]
+
+    @property
+    def at_start(self) -> bool:
+        return self.index == 0
+
+    @property
+    def at_end(self) -> bool:
+        return self.index == len(self.tokens) - 1
+
+    @property
+    def previous(self) -> Token:
+        return self.peek(-1)
+
+    def peek(self, offset: int) -> Token:
+        """The token so many places from the next one, or the first or last if that is too far."""
+        return self.tokens[min(max(self.index + offset, 0), len(self.tokens) - 1)]
+
+    def advance(self) -> Token:
+        token = self.next
+        self.index += 1
+        self.next = self.tokens[self.index]
+        return token
+
+    def accept(self, kind: str) -> bool:
+        """Pass the next token if it is of that kind, and say whether it was."""
+        found = self.next.kind == kind and not self.at_end
+        if found:
+            self.advance()
+        return found
+
+
+def kinds_of(tokens: Iterable[Token]) -> list[str]:
+    return [token.kind for token in tokens]
+
+
+def depths(kinds: Iterable[str]) -> Iterator[int]:
+    """How many brackets are open after each of some tokens' kinds, or of a text's characters."""
+    return accumulate(NESTING.get(kind, 0) for kind in kinds)
+
+
+def depths_from(tokens: Sequence[Token], start: int = 0) -> Iterator[tuple[int, int]]:
+    """The index of each token from `start` on, and how many more brackets are open after it."""
+    return enumerate(depths(tokens[index].kind for index in range(start, len(tokens))), start)
+
+
+def fold(text: str) -> tuple[str, Sequence[int]]:
+    """The text with pasted characters made plain, as `×` becomes `*`.
+
+    The second value gives the place as typed of each of its characters, and of its end.
+    """
+    if text.isascii():
+        return text, range(len(text) + 1)
+    places = [place for place, character in enumerate(text) if character not in _INVISIBLE]
+    return "".join([text[place] for place in places]).translate(_PLAIN), [*places, len(text)]
+
+
+def reference(name: str) -> str:
+    """How notation refers to a variable: `@str`, or `@{big axe}`."""
+    return f"@{name}" if re.fullmatch(BARE_NAME, name) else f"@{{{name}}}"
+
+
+def shortest_reference(name: str) -> str:
+    """The bare name, unless it could be read as something else and so needs its `@`."""
+    is_plain = re.fullmatch(BARE_NAME, name) and not re.match(_NEEDS_AT_SIGN, name)
+    return name if is_plain else reference(name)
+
+
+def is_result_name(name: str) -> bool:
+    """Whether a text may stand before the `:` of a named roll, as `Orc 1` may and `2d6` may not."""
+    is_clean = name[:1].isalpha() and _NOT_IN_A_NAME.isdisjoint(name) and name.isprintable()
+    return is_clean and not re.search(rf"\b\d*{PLAIN_DIE}(?<![fF](?=\w))", name)

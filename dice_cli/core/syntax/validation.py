@@ -12,11 +12,12 @@ from dice_cli.core.dice import FATE_DICE
 from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
+from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
-from dice_cli.core.syntax.reader import parse
+from dice_cli.core.syntax.reader import parse_one
 from dice_cli.core.syntax.spelling import spell
-from dice_cli.core.syntax.vocabulary import POOL_FUNCTIONS
 
 _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Unary, "operator"): SIGNS,
@@ -51,7 +52,7 @@ def check_tree(tree: Node) -> None:
 def _check_by_reading(tree: Node) -> None:
     """Where names and conditions may stand is the parser's to say."""
     try:
-        parse(spell(tree))
+        parse_one(spell(tree), Definitions({}))
     except ParseError as error:
         raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 

@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from dice_cli import Limits, RollError, parse
-from dice_cli.core.games import BUILT_IN, GAMES, Catalog
+from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.rolling.prepared import PreparedRoll

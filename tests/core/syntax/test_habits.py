@@ -5,10 +5,10 @@ import re
 import pytest
 
 from dice_cli import ParseError, evaluate, roll
-from dice_cli.core.syntax.diagnostics.habits import HABITS
-from dice_cli.core.syntax.reader import parse_line
+from dice_cli.core.syntax.errors.habits import HABITS
 from tests.support.advice import assert_advice_parses
 from tests.support.command import PROJECT
+from tests.support.lines import parse_line
 
 EACH_HABIT = pytest.mark.parametrize("habit", HABITS, ids=[habit.example for habit in HABITS])
 

@@ -19,8 +19,8 @@ from dice_cli import (
     parse,
 )
 from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.reader import parse_line
 from dice_cli.core.syntax.spelling import spell
+from tests.support.lines import parse_line
 
 ONE, TWO, THREE, FOUR, FIVE, SIX = map(Number, range(1, 7))
 D6, FOUR_D6 = Dice(ONE, SIX), Dice(FOUR, SIX)

@@ -14,11 +14,9 @@ from dice_cli.core.facts import (
 )
 from dice_cli.core.probability.pools.face_by_face import of_its_pool
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import (
-    names_in_pool,
-    operands_of,
-)
+from dice_cli.core.syntax.queries import names_in_pool
 
 
 class Questions:

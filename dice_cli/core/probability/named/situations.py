@@ -18,7 +18,6 @@ from dice_cli.core.probability.maths.budget import pay_for_cases
 from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax.nodes import Binding
-from dice_cli.core.syntax.queries import free_names
 
 _CASES_FOR_A_SITUATION = 10  # it has a dict of names, where a case of a fold has a number
 _ANY_DIE = numbered_die(1)
@@ -66,9 +65,7 @@ def situations(
     arithmetic: JointArithmetic,
 ) -> tuple[list[Situation], int, int]:
     """All situations after the bindings, the scale of their weights, and the most draws."""
-    last_use = {
-        name: index for index, each in enumerate(bindings) for name in free_names(each.roll)
-    }
+    last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
     last_use |= dict.fromkeys(read_afterwards, len(bindings))
     current, scale, draws = [Situation(outer_names, None, 1)], 1, 0
     for index, binding in enumerate(bindings):
@@ -77,6 +74,7 @@ def situations(
         grown: dict[Hashable, Situation] = {}
         for (names, summaries, weight), answers in zip(current, all_answers, strict=True):
             still_read = {name: names[name] for name in names if last_use.get(name, -1) > index}
+            still_read.pop(binding.name, None)  # an older result of that name
             facts = tuple(answer.facts for answer in still_read.values())
             is_read = last_use.get(binding.name, -1) > index
             weight *= common // answers.scale

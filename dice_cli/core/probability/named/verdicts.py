@@ -14,6 +14,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
+from dice_cli.core.games.game import DICE_VIEWS
 from dice_cli.core.probability.maths.budget import STEPS_FOR_AN_OPERATOR, spend, steps_for
 from dice_cli.core.probability.maths.convolution import convolve
 from dice_cli.core.probability.maths.distribution import Distribution, totals_alone
@@ -24,10 +25,9 @@ from dice_cli.core.probability.named.summaries import Summarizer
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.rules import DICE_VIEWS
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import free_names, literal, walk
+from dice_cli.core.syntax.queries import literal, walk
 
 _Point: TypeAlias = dict[str, Any]  # a "total" and a "target", which may be None
 
@@ -125,7 +125,7 @@ class Verdicts:
     def _find_thresholds(self, name: str) -> list[Roller] | None:
         rising = {name, "margin"}
         default = self._judge.default_target
-        if default and default.names & rising:
+        if default and default.tree.free_names & rising:
             return None
         found = thresholds_of([each.tree for each in self._judge.formulas], rising)
         return None if found is None else list(map(roller_for, found))
@@ -138,7 +138,7 @@ def thresholds_of(rules: Iterable[Node], rising: set[str]) -> list[Node] | None:
     while pending:
         match node := pending.pop():
             case nodes.Comparison(_, left, right) if _is_linear(left) and _is_linear(right):
-                if free_names(node) & rising:
+                if node.free_names & rising:
                     differences[nodes.Binary("-", left, right)] = None
             case nodes.Name(name) if name in rising:
                 return None

@@ -38,15 +38,9 @@ from dice_cli.core.probability.pools.summing import total_of
 from dice_cli.core.probability.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import (
-    die_type_of,
-    is_pool,
-    operands_of,
-    steps_of,
-    tests_of,
-    walk,
-)
+from dice_cli.core.syntax.queries import die_type_of, is_pool, steps_of, tests_of, walk
 
 # How many shares of the tail a node may cut off.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}

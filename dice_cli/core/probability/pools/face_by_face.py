@@ -29,7 +29,8 @@ from dice_cli.core.probability.pools.composition import (
 )
 from dice_cli.core.probability.pools.die import DieDistribution
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import conditions_of, constant, operands_of, steps_of
+from dice_cli.core.syntax.kinds import operands_of
+from dice_cli.core.syntax.queries import conditions_of, constant, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"

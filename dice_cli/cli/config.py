@@ -1,0 +1,222 @@
+"""Reading the macro file, which people also edit by hand."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from typing import Any
+
+import click
+
+from dice_cli.cli.output import Failure
+from dice_cli.core.games.catalog import BUILT_IN, Catalog
+from dice_cli.core.limits import MAX_DIGITS
+from dice_cli.core.numbers import TOO_LARGE
+from dice_cli.core.syntax.reader import is_notation
+from dice_cli.core.syntax.tokens import DIE_START, reference
+from dice_cli.core.text import quote
+
+_BYTE_ORDER_MARK = "\ufeff"
+_LARGEST_FILE = 64_000_000
+_DEEPEST_TABLE = 20
+_MOST_WARNINGS = 3
+_LONGEST_DECIMAL_BITS = 14_000  # Python will not write more than 4,300 digits
+_UNTOUCHED = "mend it in an editor; roll has not changed it"
+
+
+def app_folder() -> str:
+    """An empty or relative XDG_CONFIG_HOME is to be ignored, which click does not do."""
+    folder = click.get_app_dir("roll")
+    return folder if os.path.isabs(folder) else os.path.expanduser("~/.config/roll")
+
+
+class MacroFile:
+    """What a file holds, and how it was saved, so that it can be written back the same way."""
+
+    def __init__(self, path: str, content: bytes = b"") -> None:
+        self.path = path
+        self.text = ""  # with LF line ends and no byte-order mark
+        self.game: str | None = None
+        self.games = BUILT_IN
+        self.is_verbose = False
+        self.log: str | None = None
+        self.macros: dict[str, str | int | float] = {}
+        self.keys_of: dict[str, tuple[str, ...]] = {}  # ("a", "b") for the macro a.b, if nested
+        self.table_name = "macros"  # in the letter case that the file has it
+        self.warnings: list[str] = []
+        self._encoding, self._mark, self._newline = "utf-8", "", "\n"
+        if content:
+            self._decode(content)
+            self._interpret(self._parse())
+
+    def encode(self, text: str) -> bytes:
+        return (self._mark + text.replace("\n", self._newline)).encode(self._encoding)
+
+    def _decode(self, content: bytes) -> None:
+        from json import detect_encoding
+
+        # With its byte order named, an encoding leaves the mark in the text, for a save to keep.
+        self._encoding = detect_encoding(content).removesuffix("-sig")
+        if self._encoding in ("utf-16", "utf-32"):
+            self._encoding += "-le" if content.startswith(b"\xff") else "-be"
+        try:
+            text = content.decode(self._encoding)
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            problem = f"this is not {self._encoding.upper()} text"
+            raise Failure(
+                f"{self.path}, line {line}: {problem}", "save the file as UTF-8"
+            ) from None
+        self._mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self.text = text.removeprefix(self._mark).replace("\r\n", "\n").replace("\r", "\n")
+
+    def _parse(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            problem, _, where = str(error).partition(" (at ")
+            lines = self.text.rstrip("\n").split("\n")
+            found = re.search(r"line (\d+)", where)
+            number = min(int(found[1]), len(lines)) if found else len(lines)
+            if pasted := re.search("[\u00a0\u2000-\u200d\u2018-\u201f\ufeff]", lines[number - 1]):
+                problem += f"; the line holds a pasted quote or space, U+{ord(pasted[0]):04X}"
+            hint = f'a macro is written as in sword = "1d20+5"; {_UNTOUCHED}'
+            raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
+
+    def _interpret(self, document: dict[str, Any]) -> None:
+        readers = {
+            "games": self._read_games,
+            "game": self._read_game,
+            "macros": self._read_macros,
+            "verbose": self._read_verbose,
+            "log": self._read_log,
+        }
+        seen: set[str] = set()
+        # The games come first, since `game` may name one of them.
+        for key, value in sorted(document.items(), key=lambda item: item[0].lower() != "games"):
+            if key.lower() not in readers:
+                self._warn(key, f"{quote(key)} is not used; macros go under [macros]")
+            elif key.lower() in seen:
+                raise self._broken(key, f"{quote(key)} stands twice, in different letter case")
+            else:
+                readers[key.lower()](key, value)
+                seen.add(key.lower())
+
+    def _read_verbose(self, key: str, value: object) -> None:
+        self.is_verbose = value is True
+        if not isinstance(value, bool):
+            self._warn(key, f"{quote(key)} is not used; it is true or false")
+
+    def _read_log(self, key: str, path: object) -> None:
+        if isinstance(path, str) and path and "\0" not in path:
+            self.log = os.path.join(os.path.dirname(self.path), os.path.expanduser(path))
+        else:
+            self._warn(key, f"{quote(key)} is not used; it is a file's name in quotes")
+
+    def _read_games(self, key: str, games: object) -> None:
+        """Each is checked when it is used, so that a faulty one stops no other roll."""
+        if isinstance(games, dict):
+            self.games = Catalog(games, self.path)
+        else:
+            self._warn(key, f"{quote(key)} is not used; a game goes under [games.NAME]")
+
+    def _read_game(self, key: str, name: object) -> None:
+        if not isinstance(name, str) or name.strip() not in self.games:
+            given = quote(name) if isinstance(name, str) else "no name in quotes"
+            raise self._broken(
+                key, f"the game is {given}, not one of {', '.join(self.games.names)}"
+            )
+        self.game = name.strip().lower()
+
+    def _read_macros(self, key: str, macros: object) -> None:
+        if not isinstance(macros, dict):
+            raise self._broken(key, "the macros must stand in a table, under [macros]")
+        self.table_name = key
+        self._read_table(macros, ())
+        if str(self.macros.get("game", "")) in self.games:
+            self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
+
+    def _read_table(self, table: dict[str, Any], outer_keys: tuple[str, ...]) -> None:
+        """A nested table gives its macros dotted names, as in abilities.str.mod."""
+        for key, value in table.items():
+            keys = (*outer_keys, key)
+            name = ".".join(keys)
+            if isinstance(value, dict) and len(keys) < _DEEPEST_TABLE:
+                self._read_table(value, keys)
+            elif name in self.macros:
+                raise self._broken(key, f"{quote(name)} stands twice")
+            else:
+                self.macros[name], self.keys_of[name] = self._checked(name, key, value), keys
+
+    def _checked(self, name: str, key: str, value: Any) -> str | int | float:
+        if type(value) not in (str, int) and not (type(value) is float and math.isfinite(value)):
+            raise self._broken(key, f"{quote(name)} is neither a number nor notation in quotes")
+        if len(self.warnings) < _MOST_WARNINGS and _may_be_notation(name) and is_notation(name):
+            self._warn(
+                key, f"{quote(name)} is notation, so that macro rolls only as {reference(name)}"
+            )
+        if type(value) is int and abs(value) >= TOO_LARGE:
+            self._warn(
+                key, f"{quote(name)} has more than {MAX_DIGITS} digits, and cannot be rolled"
+            )
+            return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else value
+        checked: str | int | float = value
+        return checked
+
+    def _warn(self, key: str, problem: str) -> None:
+        if len(self.warnings) < _MOST_WARNINGS:
+            self.warnings.append(f"{self._place_of(key)}: {problem}")
+
+    def _broken(self, key: str, problem: str) -> Failure:
+        return Failure(f"{self._place_of(key)}: {problem}", _UNTOUCHED)
+
+    def _place_of(self, key: str) -> str:
+        """tomllib keeps no positions, so look for the key as it would open a line or a table."""
+        name = rf"""["']?{re.escape(key)}["']?"""
+        found = re.search(rf"(?m)^[ \t\[]*(?:\w+\.)?{name}[ \t]*[]=.]|[{{,] *{name} *=", self.text)
+        line = self.text.count("\n", 0, found.start()) + 1 if found else None
+        return f"{self.path}, line {line}" if line else self.path
+
+
+def _may_be_notation(name: str) -> bool:
+    """A quick look, so that a thousand plain words are not all parsed."""
+    return not (name.isascii() and name.isidentifier()) or re.match(DIE_START, name) is not None
+
+
+def _without_default_file(path: str) -> MacroFile:
+    """No macros, with a note where it looks as if there should have been some."""
+    empty = MacroFile(path)
+    misplaced = os.path.join(click.get_app_dir("roll"), "config.toml")
+    if misplaced != path and os.path.exists(misplaced):
+        empty.warnings.append(
+            f"{misplaced} is not read, since XDG_CONFIG_HOME is no full path; move it to {path}"
+        )
+    try:
+        os.stat(path)
+    except PermissionError:
+        empty.warnings.append(f"the folder of {path} cannot be entered, so no macros are read")
+    except OSError:
+        pass
+    return empty
+
+
+def load_macros(named: str | None, may_be_missing: bool) -> MacroFile:
+    """Read the named file, or else the default one, which may always be missing."""
+    path = os.path.expanduser(named) if named else os.path.join(app_folder(), "config.toml")
+    if not named and not os.path.exists(path):
+        return _without_default_file(path)
+    try:
+        with open(path, "rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        if may_be_missing and isinstance(error, FileNotFoundError):
+            return MacroFile(path)
+        hint = "check the path given by --config or ROLL_CONFIG; --save makes a new file"
+        raise Failure(f"cannot read {path}: {error.strerror}", hint if named else None) from None
+    if len(content) > _LARGEST_FILE:
+        raise Failure(f"{path} is too large to be a macro file")
+    return MacroFile(path, content)

@@ -1,0 +1,137 @@
+"""Changing the macro file, so that neither a crash nor ten saves at once lose anything."""
+
+import os
+import re
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from dice_cli.cli.config import MacroFile, load_macros
+from dice_cli.cli.output import Failure
+from dice_cli.core.syntax.macros import replaced_keys
+
+_SECONDS_BETWEEN_TRIES = 0.02
+_SILENT_TRIES, _MOST_TRIES = 50, 3_000  # a second, and a minute
+
+
+def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], None]) -> None:
+    """Add or replace a macro, or with None remove it. All else in the file stays as it is."""
+    target = os.path.realpath(path)  # a symlink stays, and what it points to is replaced
+    try:
+        os.makedirs(os.path.dirname(target), exist_ok=True)
+        with _locked(os.path.dirname(target), note):
+            if os.path.exists(target) and not (
+                os.path.isfile(target) and os.access(target, os.W_OK)
+            ):
+                raise Failure(f"cannot write {path}: it is read-only, or not a plain file")
+            current = load_macros(path, may_be_missing=True)
+            _replace(target, _edited(current, name, notation))
+    except OSError as error:
+        hint = "the file is as it was; --config FILE keeps macros somewhere else"
+        raise Failure(f"cannot write {path}: {error.strerror}", hint) from None
+
+
+def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
+    removed = [name] if notation is None else replaced_keys(current.macros, name, notation)
+    expected = {key: value for key, value in current.macros.items() if key not in removed}
+    with suppress(TOMLKitError, Failure):
+        document = tomlkit.parse(current.text)
+        document.setdefault(current.table_name, tomlkit.table())
+        for old in removed:
+            table, key = _place(document, current, old)
+            table.pop(key, None)
+        if notation is not None:
+            table, key = _place(document, current, name)
+            if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", notation):
+                table[key] = expected[name] = int(notation)
+            else:
+                # Not tomlkit's own escapes, some of which are newer than tomllib.
+                escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, notation)
+                table[key], expected[name] = tomlkit.value(f'"{escaped}"'), notation
+        content = current.encode(tomlkit.dumps(document))
+        written = MacroFile(current.path, content)
+        if (written.macros, written.game) == (expected, current.game):
+            return content
+    hint = "put the macros under one [macros] heading, or make this change by hand"
+    raise Failure(f"cannot change {current.path} without harming its layout", hint)
+
+
+def _place(document: tomlkit.TOMLDocument, current: MacroFile, name: str) -> tuple[Any, str]:
+    """The table that holds a macro, or will, and its key there."""
+    table: Any = document[current.table_name]
+    *outer_keys, key = current.keys_of.get(name, [name])
+    for outer in outer_keys:
+        table = table[outer]
+    return table, key
+
+
+def _escape(found: re.Match[str]) -> str:
+    return f"\\{found[0]}" if found[0] in '"\\' else f"\\u{ord(found[0]):04x}"
+
+
+def _replace(target: str, content: bytes) -> None:
+    folder, name = os.path.split(target)
+    # Under the lock one name serves every save, so each clears away what a killed one left.
+    draft = os.path.join(folder, f".{name}.draft")
+    with suppress(FileNotFoundError):
+        os.unlink(draft)
+    try:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        _copy_permissions(target, draft)
+        os.replace(draft, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(draft)
+        raise
+
+
+def _copy_permissions(target: str, draft: str) -> None:
+    try:
+        old = os.stat(target)
+    except FileNotFoundError:
+        os.umask(mask := os.umask(0o077))
+        os.chmod(draft, 0o666 & ~mask)
+        return
+    if sys.platform != "win32":
+        with suppress(PermissionError):
+            os.chown(draft, old.st_uid, old.st_gid)
+    os.chmod(draft, stat.S_IMODE(old.st_mode))
+
+
+@contextmanager
+def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
+    """Lock the folder: a lock on the file itself would be replaced along with it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        with open(os.path.join(folder, ".roll.lock"), "w") as lock:
+            _wait_for(lambda: msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1), folder, note)
+            yield
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            _wait_for(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), folder, note)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def _wait_for(lock: Callable[[], None], folder: str, note: Callable[[str], None]) -> None:
+    for tries in range(_MOST_TRIES):
+        with suppress(BlockingIOError, PermissionError):  # the second is Windows' word for it
+            return lock()
+        if tries == _SILENT_TRIES:
+            note(f"waiting for another program, which has locked {folder}; Ctrl-C gives up")
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    raise Failure(f"{folder} has been locked for a minute", "end the other save, and try again")

@@ -1,0 +1,120 @@
+"""`--save`, `--forget`, `--list` and `--games`, and the checks that the prompt shares."""
+
+from __future__ import annotations
+
+from itertools import islice, product
+
+from dice_cli.cli.arguments import bare_name
+from dice_cli.cli.output import Failure
+from dice_cli.cli.session import Session
+from dice_cli.core.errors import ParseError
+from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core.syntax.macros import (
+    Definitions,
+    StandIns,
+    replaced_keys,
+    signature_of,
+    with_macro,
+)
+from dice_cli.core.syntax.reader import is_notation, parse_line
+from dice_cli.core.syntax.tokens import reference
+from dice_cli.core.text import quote
+from dice_cli.formatter import listings, plain
+
+_MOST_CHOICES = 256
+
+
+def objection_to(key: str) -> tuple[str, str] | None:
+    """Why a name or a signature cannot be a macro's, and what to do about it."""
+    signature = signature_of(key)
+    name, parameters = signature.name, signature.parameters
+    for word in (key, name, *parameters):
+        if is_notation(word):
+            return (
+                f"{quote(word)} is notation, so it cannot be a name",
+                "choose a word, such as sword",
+            )
+    if not name or not key.isprintable() or name[0] == "-" or set(name) & set("{}@#,;"):
+        hint = "use letters, digits, spaces and the like, but none of { } @ # , ; or a leading -"
+        return f"{quote(key)} cannot be a name", hint
+    return None
+
+
+def is_sound(session: Session, key: str, notation: str) -> bool:
+    """Does the notation parse once it bears that name? If not, say why."""
+    signature = signature_of(key)
+    name, parameters = signature.name, signature.parameters
+    variables = with_macro(session.variables, key, notation)
+    errors = []
+    # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.
+    for choice in islice(product(("1d6", "1"), repeat=len(parameters)), _MOST_CHOICES):
+        definitions = StandIns(
+            variables | dict(zip(parameters, choice, strict=True)), session.macros.games
+        )
+        try:
+            for text in (notation, *filter(None, parameters.values())):
+                parse_line(text, definitions)
+        except ParseError as error:
+            errors.append((error, text))
+            continue
+        for missing in definitions.undefined:
+            session.note(f"{reference(missing)} is not defined yet, and {quote(name)} will need it")
+        return True
+    session.fail(*errors[0])
+    return False
+
+
+def save(session: Session, key: str, notation: str) -> None:
+    from dice_cli.cli.config_writer import set_macro
+
+    key, notation = bare_name(key), notation.strip()
+    if objection := objection_to(key):
+        raise Failure(*objection)
+    if is_sound(session, key, notation):
+        set_macro(session.macros.path, key, notation, session.note)
+        _confirm(session, f"saved {quote(key)} in {session.macros.path}")
+        macros = session.macros.macros
+        for old in (key, *replaced_keys(macros, key, notation)):
+            if old in macros and (old, str(macros[old])) != (key, notation):
+                session.note(f"it replaces {old} = {str(macros[old])[:MAX_LENGTH]}")
+        if session.options.game:
+            session.note("--game is not saved with a macro; the macro file can name a game")
+
+
+def forget(session: Session, name: str) -> None:
+    from dice_cli.cli.config_writer import set_macro
+
+    macros = Definitions(session.macros.macros)
+    if (key := macros.key_of(name) or macros.key_of(bare_name(name))) is None:
+        message = f"there is no macro {quote(bare_name(name))} in {session.macros.path}"
+        raise Failure(message, "`roll --list` shows the macros")
+    set_macro(session.macros.path, key, None, session.note)
+    _confirm(session, f"removed {quote(key)} from {session.macros.path}")
+
+
+def list_macros(session: Session) -> None:
+    variables = session.variables
+    session.out.write(
+        plain.json_line(variables) if session.options.json else listings.macro_lines(variables)
+    )
+    if not variables:
+        _confirm(session, "there are no macros yet; keep one with `roll --save sword d20+5`")
+
+
+def list_games(session: Session) -> None:
+    games = []
+    for name in session.macros.games.names:
+        try:
+            games.append(session.macros.games[name])
+        except ParseError as fault:
+            session.note(fault.message)
+    if session.options.json:
+        session.out.write("".join(plain.json_line(listings.game_as_json(game)) for game in games))
+    else:
+        session.out.write(listings.game_lines(games, session.out.screen))
+
+
+def _confirm(session: Session, message: str) -> None:
+    """For a person at a terminal. A script has the exit status."""
+    if session.err.is_terminal:
+        session.note(message)

@@ -1,0 +1,125 @@
+"""The shells: telling what one has done to the notation, and completing words for it."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from dice_cli.cli.config import MacroFile, load_macros
+from dice_cli.cli.output import Channel, Failure
+from dice_cli.core.errors import ParseError
+from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.syntax.reader import is_notation
+from dice_cli.core.syntax.tokens import BARE_NAME, DIE_START
+from dice_cli.core.text import quote
+
+_PLAIN_WORD = r"\w[\w.-]*"
+
+
+def redirection_hint(line: str, out: Channel) -> str | None:
+    """`roll 10d10>=6` rolls 10d10 into a file named `=6`."""
+    name = _output_file(out)
+    if name is None:
+        return None
+    readings = (f"{line}>{name}", f"{line} vs {name[1:]}" if name[0] == "=" else "")
+    meant = next(
+        (text for text in readings if is_notation(text) and not set(text) & set("'#")), None
+    )
+    if meant is None and not re.fullmatch(r"=?-?[0-9]+|=[0-9].*", name):
+        return None
+    return (
+        f"the shell took '>' for a redirection, so {quote(line)} was rolled into the file "
+        f"{quote(name)}, which is still there; use quotes, as in `roll '{meant or '10d10>=6'}'`"
+    )
+
+
+def parse_error_hint(words: Sequence[str]) -> str | None:
+    with suppress(OSError):
+        files = {name for name in os.listdir() if not name.startswith(".")}
+        if files and len(words) > 1 and files <= set(words[1:]):
+            return (
+                "the shell put this folder's file names in the place of '*': "
+                "use single quotes, as in `roll '4dF * 2'`, or a word, as in `roll 4dF times 2`"
+            )
+    return history_hint(words)
+
+
+def history_hint(words: Sequence[str]) -> str | None:
+    """After `ls -l`, `roll 2d6!!` arrives as `roll 2d6ls -l`: unknown letters stuck to a die."""
+    after_die = rf"(?i)(?<![a-z]){DIE_START}[0-9]*(?<![({{@])([a-z]{{2,}})"
+    for letters in re.findall(after_die, " ".join(words))[:9]:
+        if not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
+            return (
+                "if you typed '!!' or '!p', the shell put an earlier command in its place: "
+                "use single quotes, as in `roll '2d6!!'`, or words, as in `roll 2d6 compound`"
+            )
+    return None
+
+
+def _output_file(out: Channel) -> str | None:
+    """The name of the file here that stdout writes to, if it starts as an operand would."""
+    if out.stream is None:
+        return None
+    with suppress(OSError):
+        output = os.fstat(out.stream.fileno())
+        for name in os.listdir() if stat.S_ISREG(output.st_mode) else ():
+            if name[0] in "=-0123456789" and os.path.samestat(os.lstat(name), output):
+                return name
+    return None
+
+
+def completion_script(command: click.Command, shell: str) -> str:
+    from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+    kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
+    completer = kind(command, {}, "roll", "_ROLL_COMPLETE")
+    # Not source(), which would look for a bash on this machine, and complain of an old one.
+    source = completer.source_template % completer.source_vars()
+    # Autoloaded, click's zsh script would spend the second Tab on registering itself.
+    call = '    _roll_completion "$@"\n'
+    return source.replace(call, f"    compdef _roll_completion roll\n{call}")
+
+
+def files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+    """`click.Path` as the option's type would look for translations at every start."""
+    return click.Path().shell_complete(ctx, param, incomplete)
+
+
+def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    """Whole words, and names after an `@`. Only names that a shell takes without quotes."""
+    before, at_sign, start = incomplete.rpartition("@")
+    file = _macro_file(ctx)
+    names = Definitions(file.macros).names
+    if param.name == "notation":
+        names += _games_with_a_roll(file, start)
+    pattern = BARE_NAME if at_sign else _PLAIN_WORD
+    matches = [name for name in names if name.startswith(start) and re.fullmatch(pattern, name)]
+    return [before + at_sign + name for name in matches]
+
+
+def game_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    names = _macro_file(ctx).games.names
+    return [
+        name for name in names if name.startswith(incomplete) and re.fullmatch(_PLAIN_WORD, name)
+    ]
+
+
+def _games_with_a_roll(file: MacroFile, start: str) -> list[str]:
+    names = []
+    for name in file.games.names:
+        with suppress(ParseError):
+            names += [name] if name.startswith(start) and file.games[name].roll else []
+    return names
+
+
+def _macro_file(ctx: click.Context) -> MacroFile:
+    try:
+        return load_macros(ctx.params.get("config"), may_be_missing=True)
+    except Failure:
+        return MacroFile("")

@@ -1,0 +1,62 @@
+"""The games by name, each read from its file when it is first used."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from dice_cli.core.syntax.macros import Definitions, Macro, Variables
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "rules")
+GAMES = tuple(sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(".toml")))
+
+
+class Catalog:
+    """Games by name, in any letter case. Each is read when it is first used."""
+
+    def __init__(self, tables: Mapping[str, object] | None = None, path: str = "") -> None:
+        """`tables` are a user's games, from the file at `path`. They win over ours."""
+        self._tables = {name.lower(): table for name, table in (tables or {}).items()}
+        self._path = path
+        self._games: dict[str, Game] = {}
+        self.names = tuple(dict.fromkeys([*GAMES, *self._tables]))
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self.names
+
+    def __getitem__(self, name: str) -> Game:
+        if not isinstance(name, str):
+            raise TypeError(f"a game is given by its name, and is no {type(name).__name__}")
+        if name not in self:
+            raise ValueError(f"unknown game {name!r}: choose from {', '.join(self.names)}")
+        if (name := name.lower()) not in self._games:
+            self._games[name] = self._load(name)
+        return self._games[name]
+
+    def macro(self, name: str, definitions: Definitions) -> Macro | None:
+        """The own roll of the game that has this name, if there is such a game and roll."""
+        return self[name].macro(definitions) if name in self else None
+
+    def _load(self, name: str) -> Game:
+        import tomllib
+
+        from dice_cli.core.games.game import Game
+
+        if name in self._tables:
+            return Game(name, self._tables[name], self._path)
+        with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
+            return Game(name, tomllib.load(file), None)
+
+
+BUILT_IN = Catalog()
+
+
+def definitions_of(variables: Variables | None) -> Definitions:
+    """A caller's variables, beside our games."""
+    if variables and (isinstance(variables, Sequence) or not hasattr(variables, "__getitem__")):
+        raise TypeError(f"variables is a mapping of names, not {type(variables).__name__}")
+    return Definitions(variables or {}, BUILT_IN)

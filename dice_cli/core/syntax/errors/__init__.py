@@ -1,0 +1,1 @@
+"""Why text is refused, and what to write instead."""

@@ -1,0 +1,286 @@
+"""Other rollers' and rulebooks' spellings: one table for the hints, the notes and the docs.
+
+Where a habit's text is refused, its rewrite is the hint. Where it rolls here as something else,
+which is where a row has `signs`, its rewrite is a note.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from dice_cli.core.record import Record
+from dice_cli.core.syntax.tokens import PLAIN_DIE, fold
+
+# Labels, comments and variables' names, in which nothing is a habit.
+_USERS_TEXT = r"(?<=(?<!\[)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
+_OUTLINE = str.maketrans("123456789w", "000000000d", " \t")
+_HIDDEN = "\ue000"  # stands for each of their characters
+
+_LONGEST_SEARCHED = 200  # characters: habits are typed by hand, and no pattern may take long
+
+_DICE = r"(?<![a-z\d])(?P<count>\d*)[dw](?P<sides>\d++|%)"
+_POOL = rf"(?P<pool>{_DICE}(?: (?!c[sf]|df|vs)[a-z!<>=]|\d++)*?)"  # dice and their modifiers
+_TEST = r"(?P<compare>[<>]=?|=)? (?P<number>\d++)"
+_SEVERAL = r"(?=[2-9]|\d\d)"
+_ROLLED_OPERAND = rf"(?P<operand>[^()]*{PLAIN_DIE}[^()]*)"
+_END = r"(?= (?:$|[,;#]|vs\b))"
+_AFTER_DICE = r"(?:(?<=[]\d%)])|(?<=df)|(?<=k[hl]))"
+_WHOLE_WORDS = "explod|compound|penetrat|times|adv|dis(?:adv|\\b)|vs\\b|keep|drop|reroll|best|worst"
+_WORDS = (
+    rf"(?!.*\b(?:{_WHOLE_WORDS}|highest|lowest|plus|minus))(?P<words>[^\W\d][^\d#]+?)(?= (?:#|$))"
+)
+
+
+class Habit(Record):
+    """`example`, written by someone who knows `roller`, is meant as `ours`.
+
+    In the `pattern`, a space is any space or none. A habit with no pattern is for the docs alone,
+    since its text is as likely to be meant as it is read here. The `rewrite` is a template, or a
+    function that may say with None that this is not the habit after all.
+    """
+
+    roller: str
+    example: str
+    meaning: str  # reads on from `ours`: "to explode"
+    ours: str
+    pattern: str = ""
+    rewrite: str | Callable[[re.Match[str]], str | None] = r"\g<0>"  # by default, no such roll
+    signs: tuple[str, ...] = ()  # if the text rolls here: one of these is in its `outline`
+    message: str = ""  # for the error, where the habit names the cause better than the reader can
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.pattern) and next(self._edits(text), None) is not None
+
+    def rewritten(self, text: str) -> str:
+        """The text with this habit put right, wherever it stands."""
+        hidden = iter(re.findall(_USERS_TEXT, text))
+        masked = _masked(text)
+        for start, end, new in reversed(list(self._edits(text))):
+            masked = masked[:start] + new + masked[end:]
+        return re.sub(f"{_HIDDEN}+", lambda _: next(hidden, ""), masked).strip()
+
+    def _edits(self, text: str) -> Iterator[tuple[int, int, str]]:
+        for found in re.finditer(self.pattern.replace(" ", r"\s*"), _masked(text), re.IGNORECASE):
+            new = (
+                found.expand(self.rewrite) if isinstance(self.rewrite, str) else self.rewrite(found)
+            )
+            if new is not None:
+                yield *found.span(), new
+
+
+def outline(text: str) -> str:
+    """`2d6 r<2` is `^0d0r<0$`. A look at this spares compiling the patterns that cannot match."""
+    characters = groupby(text.lower().translate(_OUTLINE))
+    return f"^{''.join([character for character, _ in characters])}$"
+
+
+def in_lower_case(text: str) -> str:
+    """All but the user's labels, comment and names."""
+    pairs = zip(text, _masked(text), strict=True)
+    return "".join(letter if mask == _HIDDEN else letter.lower() for letter, mask in pairs)
+
+
+def _masked(text: str) -> str:
+    return re.sub(_USERS_TEXT, lambda found: _HIDDEN * len(found[0]), text)
+
+
+def searchable(text: str) -> str:
+    """The text as the patterns want it, or none of it if it is too long."""
+    return (
+        fold(text)[0].replace("≥", ">=").replace("≤", "<=")
+        if len(text) <= _LONGEST_SEARCHED
+        else ""
+    )
+
+
+def _count(found: re.Match[str], unwritten: str = "=") -> str:
+    """A pool and a test, as a success count that nothing around it can take apart."""
+    pool, parts = found["pool"], found.groupdict()
+    test = (parts.get("compare") or unwritten) + (parts["number"] or "")
+    if not parts["number"]:  # Foundry's bare cs and cf
+        test += "1" if parts["mark"].lower() == "cf" else found["sides"].replace("%", "100")
+    if parts.get("failure"):
+        test += "f" + parts["failure"].removeprefix("=")
+    count = f"({pool}){test}" if re.search(r"![!po]*$", pool) else pool + test
+    before, after = found.string[: found.start()].strip(), found.string[found.end() :].strip()
+    is_in_arithmetic = before[-1:] in tuple("+-*/") or after[:1] in tuple("+-*/")
+    return f"({count})" if is_in_arithmetic else count
+
+
+def _count_unless_a_critical(found: re.Match[str]) -> str | None:
+    """A high `cs` or a low `cf` on one kept d20 is what it is here."""
+    is_one_d20 = re.fullmatch(r"(?i)1?[dw]20\D*(?:r.*)?|\d+[dw]20\s*k[hl]?1?", found["pool"])
+    compare, is_success = found["compare"] or "=", found["mark"].lower() == "cs"
+    is_high = int(found["number"] or 20 * is_success) > 10 if compare == "=" else compare[0] == ">"
+    return None if is_one_d20 and is_high == is_success else _count(found)
+
+
+def _on_a_face(template: str) -> Callable[[re.Match[str]], str | None]:
+    """A rewrite that holds only if the die has the face that is named."""
+
+    def rewrite(found: re.Match[str]) -> str | None:
+        has_face = 1 <= int(found["face"]) <= int(found["sides"].replace("%", "100"))
+        return found.expand(template) if has_face else None
+
+    return rewrite
+
+
+def _after_its_mean(found: re.Match[str]) -> str | None:
+    count, sides = int(found["count"] or 1), int(found["sides"].replace("%", "100"))
+    mean = count * (sides + 1) // 2 + int("".join((found["bonus"] or "0").split()))
+    return found["roll"] if mean == int(found["mean"]) else None
+
+
+def _as_group(found: re.Match[str]) -> str | None:
+    members = re.split(rf"\s*,\s*|(?<![-+*/\s])\s+(?=\d*{PLAIN_DIE})", found["members"].strip())
+    return "{" + ", ".join(members) + "}" if len(members) > 1 else None
+
+
+def _as_attacks(found: re.Match[str]) -> str:
+    return ", ".join(found["die"] + bonus.strip() for bonus in found["bonuses"].split("/"))
+
+
+def _as_condition(found: re.Match[str]) -> str:
+    test = f"{found['roll']} {found['compare'] or '>='} {found['target']}"
+    return f"if {test} then {found['then'] or found['term']}"
+
+
+def _as_contest(found: re.Match[str]) -> str:
+    sides = [found["pool"], found["operand"]]
+    return " vs ".join(sides if found["compare"][0] == ">" else sides[::-1])
+
+
+_TIMES, _REPEAT = r"(?P<times>[1-9]\d?)", r"roll -n \g<times> '\g<roll>'"
+
+_TIMES_FIRST = rf"^ {_TIMES}(?: [x#] (?=\d*{PLAIN_DIE}|[@({{])|\s+(?=\d+[dw]))"
+_TIMES_LAST = rf"^ (?P<roll>[^']*{PLAIN_DIE}[^']*?) x {_TIMES} $"
+_STRAY_WORDS = "words cannot follow a roll"
+_HITS = r"\((?P<roll>[^()]+?) (?:(?P<compare>[<>]=?|=)|vs) (?P<target>[^()]+)\)"
+
+# fmt: off
+HABITS = (
+    Habit("Roll20", "1d6!>5", "to explode on 5 and up, as '>' and '<' include the number",
+          "1d6!>=5"),
+    Habit("Roll20", "1d20cs>19", "for a critical on 19 and up", "1d20cs>=19"),
+    Habit("Roll20", "10d10>6", "to count 6 and up", "10d10>=6"),
+    Habit("Roll20", "2d6ro<2", "to reroll 1s and 2s", "2d6ro<=2",
+          rf"({_POOL} r[ro]? <)(?= 2(?![\d.]))", r"\1=", ("r<", "o<")),
+    Habit("Roll20", "4d6kh3r1", "to reroll before the keep, whatever the order written",
+          "4d6r1kh3",
+          rf"{_POOL} (?P<keep>(?:k[hl]?|d[hl]|d(?=\d))\d*) (?P<rerolls>(?:r[ro]? {_TEST})+)",
+          r"\g<pool>\g<rerolls>\g<keep>", ("r",)),
+    Habit("Roll20", "{1d20+5}>15", "to test the total", "1d20+5 vs 15",
+          r"^\{(1?[dw]\d+ [-+][-+\d\s]+)\} >=? (\d+)", r"\1 vs \2"),
+    Habit("Roll20", "{3d20+5}>21", "to add 5 to each die, then count", "3d20>=16"),
+    Habit("Roll20", "[[1d6]]+2", "for an inline roll inside another", "(1d6)+2",
+          r"\[\[((?:[^][]|\[[^][]*])+)]]", r"(\1)"),
+
+    Habit("rulebooks", "2d6 x 100", "to multiply", "2d6 * 100",
+          rf"{_AFTER_DICE}( )x(?= (?:[\d(@]|{PLAIN_DIE}))", r"\1*"),
+
+    Habit("Foundry", "3d6x", "to explode", "3d6!",
+          rf"{_AFTER_DICE} x(?=o?(?:$|[^a-z]|k|d[hl]|c[sf]))(?!o? (?:[\d(@]|{PLAIN_DIE}))", "!"),
+    Habit("Foundry", "3d6x5", "to explode on that face", "3d6!5",
+          rf"{_POOL} x(?P<once>o?) (?P<face>\d++)(?! [<>=.,d])",
+          _on_a_face(r"\g<pool>!\g<once>\g<face>")),
+    Habit("Foundry", "5d10x2=10", "to explode, with no cap on how often", "5d10!=10",
+          rf"{_AFTER_DICE} x\d+(?= [<>=])", "!"),
+    Habit("Foundry", "1d20r1", "to reroll once", "1d20ro1"),
+    Habit("Foundry", "1d20rr1", "to reroll until it is no 1", "1d20r1"),
+    Habit("Foundry", "1d20r2=1", "to reroll once, with no cap on how many dice", "1d20ro=1",
+          rf"{_POOL} r\d+ (?P<test>(?:<=?|=) \d)", r"\g<pool>ro\g<test>", ("r",)),
+    Habit("Foundry", "1d20 adv1", "for advantage", "1d20 adv",
+          r"(adv|dis)1(?!\d)", r"\1"),
+    Habit("Foundry", "5d10cs>=8df=1", "to count successes and deduct failures", "5d10>=8f1",
+          rf"{_POOL} cs {_TEST}df (?P<failure>(?:[<>]=?|=) \d+)", _count, ("0df=", "0df<", "0df>")),
+    Habit("Foundry", "6d6df", "to deduct failures from a count", "6d6>=5f1",
+          rf"{_POOL}df", signs=("d0df", "%df", "!df", "=0df", "cs")),
+    Habit("Foundry", "1d100cs<26", "to count dice", "1d100<26",
+          rf"{_POOL} (?P<mark>c[sf]) (?:{_TEST})?{_END}", _count_unless_a_critical, ("cs", "cf")),
+    Habit("Foundry", "5d10cs>=8+2", "to count successes", "(5d10>=8)+2",
+          rf"(?=[3-9]|\d\d){_POOL} (?P<mark>cs) {_TEST}(?= [-+*/)}}[])", _count_unless_a_critical,
+          ("cs",)),
+    Habit("Foundry", "3d10cs>=7cs=10", "to count successes, with one test", "3d10>=7",
+          rf"(?=[3-9]|\d\d){_POOL}(?: cs {_TEST}){{2}}", signs=("cs",)),
+
+    Habit("Avrae", "4d6e6", "to explode", "4d6!6",
+          rf"{_POOL} e (?P<compare>[<>]?) (?P<face>\d++)",
+          _on_a_face(r"\g<pool>!\g<compare>\g<face>")),
+    Habit("Avrae", "4d6pl1", "to drop", "4d6dl1",
+          rf"{_AFTER_DICE}p([hl])(?=\d)", r"d\1"),
+    Habit("Avrae", "(1d4, 1d6)kh1", "to keep among totals", "{1d4, 1d6}kh1",
+          r"(?<![a-z])\((?P<members>[^()]+)\)(?= (?:k|d[hl]))", _as_group),
+    Habit("Avrae", "10d10k>5", "to count the dice above a number, as none are kept by value",
+          "10d10>5",
+          rf"{_POOL}k(?=[<>]){_TEST}", _count, ("k>", "k<")),
+    Habit("Avrae", "3d6>=12", "to compare the total", "3d6 vs 12"),
+
+    Habit("Dice Maiden", "+d20", "for advantage", "d20adv",
+          r"^ \+(1?d20)(?![\da-z!])", r"\1adv", ("^+",)),
+    Habit("Dice Maiden", "4d6 e5", "to explode once, on that or more", "4d6!o>=5",
+          rf"{_POOL} e (?P<face>\d++)", _on_a_face(r"\g<pool>!o>=\g<face>")),
+    Habit("Dice Maiden", "4d6 ie5", "to explode on that or more", "4d6!>=5",
+          rf"{_POOL} ie (?P<face>\d++)", _on_a_face(r"\g<pool>!>=\g<face>")),
+    Habit("Dice Maiden", "4d6 r2", "to reroll once, on that or less", "4d6ro<=2"),
+    Habit("Dice Maiden", "4d6 ir2", "to reroll on that or less", "4d6r<=2",
+          r"(?<=\d) ir(?=\d)", "r<="),
+    Habit("Dice Maiden", "6d10 t7", "to count that and more", "6d10>=7",
+          rf"{_POOL} t (?P<number>\d++)", lambda found: _count(found, ">=")),
+    Habit("Dice Maiden", "4d6 ! fire", "for a comment", "4d6 # fire",
+          rf"\s!\s+{_WORDS}", r" # \g<words>", message=_STRAY_WORDS),
+    Habit("Dice Maiden", "6 4d6", "for that many rolls", "6 of 4d6",
+          rf"{_TIMES_FIRST}(?P<roll>.+)", r"\g<times> of \g<roll>"),
+    Habit("other rollers", "6x4d6", "to repeat", "roll -n 6 '4d6'",
+          rf"{_TIMES_FIRST}(?P<roll>[^']+)", _REPEAT),
+    Habit("Dice Maiden", "4d6 d1", "to drop the lowest", "4d6dl1"),
+
+    Habit("other rollers", "3d6x10", "for that many rolls", "10 of 3d6",
+          _TIMES_LAST, r"\g<times> of \g<roll>"),
+    Habit("other rollers", "(d20+5>=15)*(2d6+3)", "for a roll that depends on a roll",
+          "if d20+5 >= 15 then 2d6+3",
+          rf"^ {_HITS} \* (?:\((?P<then>[^()]+)\)|(?P<term>[\w!]+)) $", _as_condition),
+    Habit("other rollers", "if(d20>=15, 2d6, 0)", "for a condition", "if d20>=15 then 2d6 else 0",
+          r"^ if \(([^,]+), ([^,]+), ([^,]+)\) $", r"if \1 then \2 else \3"),
+    Habit("other rollers", "Ann: d20 Orc: d20", "for two named rolls", "Ann: d20, Orc: d20",
+          r"(?<=[\d!])\s+(?=[^\W\d][\w\s]*:)", ", "),
+    Habit("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'",
+          _TIMES_LAST, _REPEAT),
+    Habit("other rollers", "1d20#attack", "for a comment", "1d20 # attack",
+          r"(?<=\S)# ", " # "),
+    Habit("other rollers", "6 4d6", "to multiply", "6*4d6",
+          r"^( \d+)\s+(?=\d+[dw])", r"\1*"),
+    Habit("other rollers", "4d6p", "to penetrate", "4d6!p",
+          rf"{_AFTER_DICE} p(?![a-z\d])", "!p"),
+    Habit("other rollers", "4d6p1", "to drop the lowest", "4d6dl1",
+          rf"{_AFTER_DICE} p(?=\d)", "dl"),
+    Habit("other rollers", "d20+d4 adv", "for advantage on the d20", "d20adv+d4",
+          rf"(?<![a-z\d])(1?d20)( [-+][^,;]*?[dw](?!20)\d+)\s+(adv|dis){_END}", r"\1\3\2",
+          ("adv", "dis")),
+    Habit("other rollers", "3d6>(3d6)", "to compare two totals", "3d6 vs 3d6",
+          rf"^ {_SEVERAL}{_POOL}(?<![!a-z]) (?P<compare>[<>]=?) \({_ROLLED_OPERAND}\){_END}",
+          _as_contest, (">(", "<(", "=(")),
+
+    Habit("rulebooks", "7 (2d6)", "for the roll that a stat block gives after its mean", "2d6",
+          rf"(?<![\w.])(?P<mean>\d+) \((?P<roll>{_DICE}(?P<bonus> [-+] \d+)?)\)", _after_its_mean),
+    Habit("rulebooks", "7k3", "to roll and keep", "7d10!!k3",
+          r"(?<![\w.])(\d+) (k \d)", r"\1d10!!\2"),
+    Habit("rulebooks", "1d20 dc 15", "for a target", "1d20 vs 15",
+          r" (?:vs\.? )?(?<![a-z])(?:dc|ac|tn) (?=\d)", " vs "),
+    Habit("rulebooks", "4d6 best 3", "to keep the highest", "4d6kh3",
+          r" (?:best|highest) (?=\d)", "kh"),
+    Habit("rulebooks", "d20+12/+7/+2", "for several attacks", "d20+12, d20+7, d20+2",
+          r"(?<![a-z\d])(?P<die>1?d20) (?P<bonuses>[-+]\d+(?: / [-+]\d+)+)", _as_attacks,
+          ("/+", "/-")),
+    Habit("rulebooks", "1d8+3/19-20", "for the damage without its critical range", "1d8+3",
+          r"(?<=\d) / 1\d - 20(?!\d)", "", ("/0-0",)),
+    Habit("rulebooks", "20", "to roll a die", "d20",
+          r"^ (?:1 - )?([2-9]|[1-9]\d+) $", r"d\1", ("^0$", "^0-0$")),
+    Habit("rulebooks", "8d6 fire", "for a comment", "8d6 # fire",
+          rf"(?<=[^-+*/\s])\s+{_WORDS}", r" # \g<words>", message=_STRAY_WORDS),
+    Habit("rulebooks", "8d6 fire + 2d6 cold", "for labels", "8d6[fire] + 2d6[cold]",
+          rf"(?<=\d)\s+(?!{_WHOLE_WORDS}|x\b)([a-z]{{2,}}(?:\s[a-z]+)?)(?= (?:[-+#]|$))", r"[\1]",
+          message=_STRAY_WORDS),
+)
+# fmt: on

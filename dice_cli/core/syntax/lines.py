@@ -1,0 +1,144 @@
+"""Where one roll of a line ends and the next begins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax.grammar import is_drop
+from dice_cli.core.syntax.lexer import NEEDS_OPERAND
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import is_numbers_alone, is_pool
+from dice_cli.core.syntax.tokens import (
+    CLOSER_OF,
+    DIE,
+    GAP,
+    NESTING,
+    NUMBER,
+    SEPARATOR,
+    USES,
+    VARIABLE,
+    Token,
+    depths_from,
+)
+
+# The tokens of one roll, of which the last closes it, and the roll's comment.
+LexedRoll: TypeAlias = tuple[list[Token], str | None]
+
+_MAY_HOLD_DICE = DIE | USES
+_SIDES = {NUMBER, VARIABLE, *CLOSER_OF}
+_GROUP = 3  # digits between the commas of a large number
+
+
+def split(tokens: list[Token]) -> list[list[Token]]:
+    """The tokens of each roll, closed by its separator or by the END.
+
+    A space that would let two rolls fuse becomes a GAP. Inside brackets, the parser refuses it.
+    """
+    roll: list[Token] = []
+    rolls = [roll]
+    depth, has_dice = 0, False
+    for index, token in enumerate(tokens):
+        if token.spaced and has_dice and (_opens_term(tokens, index) or _opens_die(tokens, index)):
+            if roll[-1].kind == NUMBER and roll[-1].spaced:
+                raise messages.space_or_gap(roll[-1], token)
+            roll.append(Token(GAP, token.text, roll[-1].end, token.start))
+            if depth <= 0:
+                rolls.append(roll := [])
+                has_dice = False
+        roll.append(token)
+        if token.kind in _MAY_HOLD_DICE:
+            has_dice = True
+        elif token.kind in NESTING:
+            depth += NESTING[token.kind]
+        elif token.kind in SEPARATOR and depth <= 0:
+            rolls.append(roll := [])
+            has_dice = False
+    return rolls
+
+
+def _opens_term(tokens: list[Token], index: int) -> bool:
+    """Whether a name or a group starts here, after a whole term."""
+    return tokens[index].kind in ("{", *USES) and tokens[index - 1].kind not in NEEDS_OPERAND
+
+
+def _opens_die(tokens: list[Token], index: int) -> bool:
+    """Whether a die with no space in it, such as `d8` or `2dF`, starts here, after a whole term."""
+    if tokens[index - 1].kind in NEEDS_OPERAND:
+        return False
+    if tokens[index].kind == NUMBER:
+        index += 1
+        if tokens[index].spaced:
+            return False
+    die = tokens[index]
+    if die.kind == "d":
+        return tokens[index + 1].kind in _SIDES and not tokens[index + 1].spaced
+    return die.kind in DIE and " " not in die.text
+
+
+def with_thousands(tokens: list[Token], has_dice: Callable[[str], bool]) -> list[Token]:
+    """Join the digits of `*10,000` outside brackets, where the comma would leave a roll diceless.
+
+    `has_dice` tells whether a macro of that name holds any.
+    """
+    joined: list[Token] = []
+    stop = 0
+    for index, depth in depths_from(tokens):
+        if index < stop:
+            continue
+        token, stop = tokens[index], index + 1
+        if not depth and joined and joined[-1].kind == "*" and 0 < _digits(token) <= _GROUP:
+            while _is_group_at(tokens, stop):
+                stop += 2
+            if stop == index + 1 or _dice_follow(tokens, stop, has_dice):
+                stop = index + 1
+            else:
+                token = token.through(tokens[stop - 1])
+                token.text = "".join(each.text for each in tokens[index:stop:2])
+        joined.append(token)
+    return joined
+
+
+def _digits(token: Token) -> int:
+    return len(token.text) if token.kind == NUMBER and token.text.isdigit() else 0
+
+
+def _is_group_at(tokens: list[Token], index: int) -> bool:
+    if tokens[index].kind != ",":
+        return False
+    comma, digits = tokens[index : index + 2]
+    return _digits(digits) == _GROUP and not (comma.spaced or digits.spaced)
+
+
+def _dice_follow(tokens: list[Token], start: int, has_dice: Callable[[str], bool]) -> bool:
+    """Whether there are dice between a place and the end of its roll."""
+    for index, depth in depths_from(tokens, start):
+        token = tokens[index]
+        starts_another = token.spaced and token.kind in USES and _opens_term(tokens, index)
+        if not depth and (token.kind in SEPARATOR or starts_another):
+            break
+        if token.kind in DIE or (token.kind in USES and has_dice(token.text)):
+            return True
+    return False
+
+
+def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
+    """Refuse a line of several rolls that were probably meant as one, such as `2d6*1,5`."""
+    for index, (tokens, tree) in enumerate(rolls if len(rolls) > 1 else ()):
+        before, before_tree = rolls[max(index - 1, 0)]
+        if is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
+            raise messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
+        if index and before[-1].kind == GAP and _may_be_drop(before, before_tree, tokens):
+            raise messages.drop_or_roll(before[-1], tokens[0])
+
+
+def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
+    """Is this `4d6 d1`, which without its space would drop a die?"""
+    die, number = after[:2]
+    if die.kind != "d" or number.kind != NUMBER or die.variable != before[-1].variable:
+        return False
+    while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
+        tree = tree.children[-1]
+    return is_drop(tree, number) or (number.text == "1" and is_pool(tree))

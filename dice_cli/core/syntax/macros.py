@@ -1,0 +1,199 @@
+"""Macros: their signatures, and how a name finds one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from dice_cli.core.limits import MAX_DIGITS
+from dice_cli.core.numbers import TOO_LARGE
+from dice_cli.core.record import Record
+from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Token, depths, fold
+from dice_cli.core.text import quote
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+VariableValue: TypeAlias = "str | int | float | Fraction"
+Variables: TypeAlias = Mapping[str, VariableValue]
+
+_LONGEST_GUESSED_NAME = 80
+
+
+class Signature(Record):
+    """`smite(level=1)`: a name, and each parameter with its default or None."""
+
+    name: str
+    parameters: dict[str, str | None]
+
+    def __str__(self) -> str:
+        written = [
+            f"{name}={default}" if default else name for name, default in self.parameters.items()
+        ]
+        return f"{self.name}({', '.join(written)})" if written else self.name
+
+
+def signature_of(key: str) -> Signature:
+    """A key that is no signature is a name with no parameters."""
+    if not (key.endswith(")") and (found := re.fullmatch(rf"({BARE_NAME})\((.*)\)", key))):
+        return Signature(key, {})
+    parameters: dict[str, str | None] = {}
+    for part in split_outside_brackets(found[2], ","):
+        name, equals, default = map(str.strip, part.partition("="))
+        if not re.fullmatch(BARE_NAME, name) or name in parameters or (equals and not default):
+            return Signature(key, {})
+        parameters[name] = default or None
+    return Signature(found[1], parameters)
+
+
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    cuts = [at for at, depth in enumerate(depths(text)) if text[at] == separator and not depth]
+    return [text[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(text)])]
+
+
+class Macro(Record):
+    """Notation that has a name: a variable, or a game's own roll."""
+
+    key: str  # as it was defined, with any signature
+    signature: Signature
+    text: str
+    definitions: Definitions  # those that its text may use
+    # The rest is for a game's own roll.
+    game: str | None = None
+    place: str = ""  # how a message says that its cause is in this text
+    rolled_once: tuple[str, ...] = ()  # parameters that are rolled first, and not at each use
+    example: str = ""  # of its use, for a hint
+
+
+class Games(Protocol):
+    """The games, as the reader sees them."""
+
+    names: tuple[str, ...]
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def macro(self, name: str, definitions: Definitions) -> Macro | None:
+        """The own roll of the game that has this name, if there is such a game and roll."""
+
+
+class Definitions:
+    """All that a name may stand for. A variable's key may be a signature, or be full-width."""
+
+    def __init__(
+        self, variables: Variables, games: Games | None = None, results: Mapping[str, bool] = {}
+    ) -> None:
+        self.variables = variables
+        self.games = games  # a game's own roll is a macro, unless a variable has its name
+        self.results = results  # named before this line, and whether each is a pool
+
+    def key_of(self, name: str) -> str | None:
+        """The key of the variable that a name stands for."""
+        return name if name in self.variables else self._other_keys.get(name)
+
+    def has(self, name: str) -> bool:
+        return self.key_of(name) is not None
+
+    def find(self, name: str) -> Macro | None:
+        """The variable of that name, or else the game's own roll."""
+        try:
+            key, value = name, self.variables[name]  # a mapping may make up what it lacks
+        except KeyError:
+            if name not in self._other_keys:
+                return self.games.macro(name, self) if self.games else None
+            key = self._other_keys[name]
+            value = self.variables[key]
+        return Macro(key, signature_of(fold(key)[0]), as_notation(value), self)
+
+    def parameters_of(self, name: str) -> Mapping[str, str | None]:
+        """The parameters that may follow a macro's name as words, as in `smite 3`."""
+        macro = self._defined(name)
+        return macro.signature.parameters if macro and "(" not in name else {}
+
+    def place_of(self, name: str) -> str:
+        """How a message says that its cause is in the text of that macro."""
+        macro = self._defined(name)
+        return (macro and macro.place) or f"in the variable {quote(name)}"
+
+    def _defined(self, name: str) -> Macro | None:
+        """Like `find`, but it does not let the mapping make a value up."""
+        return self.find(name) if self.has(name) or name in (self.games or ()) else None
+
+    def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
+        """What to read in the place of a name that is not defined. By default it is an error."""
+        return None
+
+    def closest(self, name: str, results: Iterable[str] = ()) -> str | None:
+        """The variable or result that a name is most likely a slip for."""
+        by_lower_case = {known.lower(): known for known in (*self.names, *results)}
+        if not by_lower_case or len(name) > _LONGEST_GUESSED_NAME:
+            return None
+        from difflib import get_close_matches
+
+        matches = get_close_matches(name.lower(), by_lower_case, n=1)
+        return by_lower_case[matches[0]] if matches else None
+
+    @property
+    def names(self) -> list[str]:
+        return [signature_of(key).name for key in self.variables if isinstance(key, str)]
+
+    @cached_property
+    def _other_keys(self) -> dict[str, str]:
+        keys = [key for key in self.variables if isinstance(key, str)]
+        unusual = [key for key in keys if key.endswith(")") or not key.isascii()]
+        folded = {fold(key)[0]: key for key in unusual}
+        return {signature_of(name).name: key for name, key in folded.items()} | folded
+
+
+class StandIns(Definitions):
+    """Definitions in which a die stands in for any variable that is not defined yet."""
+
+    def __init__(self, variables: Variables, games: Games) -> None:
+        super().__init__(variables, games)
+        self.undefined: dict[str, None] = {}
+
+    def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
+        """A die, or None where a bare word is the whole roll, and so probably a typing error."""
+        if is_whole and use.kind != VARIABLE:
+            return None
+        self.undefined[use.text] = None
+        return Macro(use.text, Signature(use.text, {}), "1d6", self)
+
+
+def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[str]:
+    """The keys that a macro under a new key takes the place of: those of the same name."""
+    name = _name_of(key, value)
+    return [
+        other
+        for other in variables
+        if other != key and other.startswith(name) and _name_of(other, variables[other]) == name
+    ]
+
+
+def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str, VariableValue]:
+    replaced = replaced_keys(variables, key, value)
+    return {old: text for old, text in variables.items() if old not in replaced} | {key: value}
+
+
+def _name_of(key: str, value: VariableValue) -> str:
+    """`fireball(big)` is all name, unless its text uses `big`."""
+    signature = signature_of(key)
+    name, parameters = signature.name, signature.parameters
+    words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()
+    return name if words & parameters.keys() or any(parameters.values()) else key
+
+
+def as_notation(value: VariableValue) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        from decimal import Decimal
+
+        return format(Decimal(repr(value)), "f")
+    if isinstance(value, bool) or not hasattr(value, "denominator"):
+        raise TypeError(f"a variable is a number or notation, not {value!r}")
+    if max(abs(value.numerator), value.denominator) >= TOO_LARGE:
+        return "9" * (MAX_DIGITS + 1)  # refused like the value, which str() may not even write
+    return str(value)

@@ -1,0 +1,153 @@
+"""Notation that stands for other notation, as functions from tree to tree."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from dice_cli.core.arithmetic import comparison
+from dice_cli.core.numbers import Value
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.kinds import meta_children
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.queries import (
+    constant,
+    depth_of,
+    holds_dice,
+    is_single_die,
+    literal,
+    names_in_pool,
+    sides_of,
+    walk,
+)
+
+_ON_DICE = nodes.Modifier | nodes.DiceTerm
+
+
+def placed_like(node: Node, model: Node) -> Node:
+    """Give a new node the span of the one that it stands for, and work out its depth."""
+    node.origin.span, node.origin.is_bracketed = model.origin.span, model.origin.is_bracketed
+    node.origin.depth = depth_of(node) if node.children else 1
+    return node
+
+
+def best_of_two(die: Node, keep: str, one: Node) -> Node:
+    """A single die with advantage, as `2d20kh1`. `one` is the node for the keep's count."""
+    pair = die._replace(count=placed_like(nodes.Number(2), die.children[0]))
+    return nodes.KeepDrop(placed_like(pair, die), (nodes.Selection(keep, one),))
+
+
+def with_advantage(tree: Node, keep: str) -> Node | None:
+    """The roll with advantage on its one plain d20 left of any `vs`, or None if it has no such."""
+    below = list(walk(sides_of(tree)[0]))
+    d20s = {id(node): node for node in below if _is_d20(node)}  # copies are one node
+    if len(d20s) != 1:
+        return None
+    (d20,) = d20s.values()
+    stand_on = [node.children[0] for node in below if isinstance(node, _ON_DICE)]
+    is_modified = any(node is d20 for node in stand_on) and not d20.origin.is_bracketed
+    if is_modified or not is_single_die(d20):
+        return None
+    one = placed_like(nodes.Number(1), d20.children[1])
+    return _replaced(tree, d20, placed_like(best_of_two(d20, keep, one), d20))
+
+
+def _is_d20(node: Node) -> bool:
+    match node:
+        case nodes.Dice(_, nodes.Number(20) as sides):
+            return not sides.origin.is_bracketed
+    return False
+
+
+def _replaced(tree: Node, old: Node, new: Node) -> Node:
+    children = []
+    for child in tree.children:  # a comprehension's frame would overflow a deep tree
+        children.append(_replaced(child, old, new))
+    changed = new if tree is old else _with_children(tree, children)
+    changed.origin.game = tree.origin.game
+    return changed
+
+
+def _with_children(node: Node, children: Sequence[Node]) -> Node:
+    """The node itself if these are its children already, and else a new one in its place."""
+    if all(map(operator.is_, children, node.children)):
+        return node
+    return placed_like(nodes.with_children(node, children), node)
+
+
+def doubled(node: Node, pay_for: Callable[[Node], None]) -> Node:
+    """What `crit` makes of a roll: each pool twice, but for those that only steer it.
+
+    `pay_for` is called with each pool before it is copied, and may refuse the copy.
+    """
+    if holds_dice(node) and not names_in_pool(node):
+        pay_for(node)
+        return placed_like(nodes.Binary("+", node, node), node)
+    if not node.children:
+        return node
+    children, steering = [], _steering_children(node)
+    for index, child in enumerate(node.children):
+        children.append(child if index in steering else doubled(child, pay_for))
+    return placed_like(nodes.with_children(node, children), node)
+
+
+def _steering_children(node: Node) -> Collection[int]:
+    """The indexes of a node's operands, or of a block's named rolls that only operands read."""
+    if not isinstance(node, nodes.Block):
+        return meta_children(node)
+    steering = set().union(*[child.free_names for child in node.children]) - _counted_names(node)
+    return [index for index, binding in enumerate(node.bindings) if binding.name in steering]
+
+
+def _counted_names(node: Node) -> set[str]:
+    """The names that a tree reads outside its operands and conditions, at first hand or not."""
+    if isinstance(node, nodes.Name):
+        return {node.name}
+    bindings = node.bindings if isinstance(node, nodes.Block) else ()
+    counted: set[str] = set()
+    read: set[str] = set()
+    for index, child in reversed(list(enumerate(node.children))):
+        only_steers = index < len(bindings) and bindings[index].name in read - counted
+        if not only_steers and index not in meta_children(node):
+            counted |= _counted_names(child)
+        read |= child.free_names
+    return counted
+
+
+def folded(node: Node, numbers: Mapping[str, Node]) -> Node:
+    """A game's own roll with all that no die decides worked out, so that `blades 3` reads `3d6`.
+
+    `numbers` has the names that are known to stand for plain numbers.
+    """
+    if isinstance(node, nodes.Name):
+        return numbers.get(node.name, node)
+    if not node.children:
+        return node
+    children, numbers = [], dict(numbers)
+    names = [binding.name for binding in node.bindings] if isinstance(node, nodes.Block) else []
+    for index, child in enumerate(node.children):
+        children.append(child := folded(child, numbers))
+        if index < len(names) and literal(child) is not None:
+            numbers[names[index]] = child
+    return placed_like(_simplified(_with_children(node, children)), node)
+
+
+def _simplified(node: Node) -> Node:
+    match node:
+        case nodes.If(condition, then, otherwise) if (holds := _truth(condition)) is not None:
+            return then if holds else otherwise or nodes.Number(0)
+        case _ if isinstance(value := constant(node), int):
+            number = placed_like(nodes.Number(abs(value)), node)
+            return number if value >= 0 else nodes.Unary("-", number)
+        case nodes.Binary("+", left, nodes.Number(0)):
+            return left
+        case nodes.Binary("+", left, nodes.Unary("-", nodes.Number() as number)):
+            return nodes.Binary("-", left, number)
+    return node
+
+
+def _truth(condition: Node) -> Value | None:
+    if not isinstance(condition, nodes.Comparison):
+        return None
+    left, right = literal(condition.left), literal(condition.right)
+    return None if left is None or right is None else comparison(condition.comparator)(left, right)
