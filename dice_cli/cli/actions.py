@@ -37,7 +37,7 @@ def is_given(value: object) -> bool:
 
 
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
-    """What the command was asked to say about itself, if anything."""
+    """The help, the version or a completion script, if the options ask for one of them."""
     if options.get("help"):
         return ctx.get_help() + "\n"
     if options.get("version"):
@@ -48,7 +48,7 @@ def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
 
 
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options with what they imply, unless some do not go together."""
+    """The options, with `--odds` added where another implies it. A clash is a usage error."""
     given = {name for name, value in options.items() if is_given(value)}
     for name, excluded in _EXCLUDES.items():
         for other in excluded:
@@ -61,7 +61,7 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def perform(session: Session) -> None:
-    """Do what the session's options ask for, which is one of the ACTIONS."""
+    """Roll, tell the odds, use a table or manage macros, as the session's options ask."""
     options = session.options
     words, line = options.notation, " ".join(options.notation)
     if options.table is not None or options.pick or options.text:

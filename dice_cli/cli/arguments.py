@@ -68,7 +68,7 @@ class RollCommand(click.Command):
 
 
 def usage_message(error: click.UsageError) -> str:
-    """click cites a wrong value whole, however long it is."""
+    """The message of a usage error, cut short, since click cites a wrong value whole."""
     message = error.format_message()
     return message[:_LONGEST_USAGE_ERROR] + "..." * (len(message) > _LONGEST_USAGE_ERROR)
 
@@ -78,7 +78,7 @@ def is_option(word: str) -> bool:
 
 
 def _awaits_value(word: str, takes_value: set[str]) -> bool:
-    """`--seed` and `-vn` do; `--seed=1` and `-n3` have theirs."""
+    """Whether an option's value is the next word, as for `--seed` and `-vn`, but not `-n3`."""
     if word.startswith("--"):
         return word in takes_value
     awaiting = [place for place, letter in enumerate(word) if f"-{letter}" in takes_value]
@@ -86,7 +86,7 @@ def _awaits_value(word: str, takes_value: set[str]) -> bool:
 
 
 def as_text(word: str) -> str:
-    """Bytes that the locale could not decode are read as UTF-8, as far as they are that."""
+    """An argument as text. Bytes that the locale could not decode are read as UTF-8."""
     try:
         word.encode()
     except UnicodeEncodeError:
@@ -129,7 +129,7 @@ def read_settings(
 
 
 def split_definition(text: str) -> tuple[str, str, str]:
-    """As `partition("=")`, but past the defaults of a signature: `smite(level=1)=level*d8`."""
+    """Split `NAME=VALUE` as `partition` does, but not at the `=` inside `smite(level=1)`."""
     name, *rest = split_outside_brackets(text, "=")
     return (
         (name, "=", "=".join(rest)) if rest and name.rstrip().endswith(")") else text.partition("=")
@@ -137,7 +137,7 @@ def split_definition(text: str) -> tuple[str, str, str]:
 
 
 def bare_name(name: str) -> str:
-    """A variable's name, with or without its `@` or `@{}`."""
+    """A variable's name, without the `@` or `@{}` that it may have been given with."""
     name = as_text(name).strip()
     return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
 
@@ -190,7 +190,7 @@ def _is_whole(word: str, names: set[str], definitions: Definitions) -> bool:
 
 
 def _is_named(word: str) -> bool:
-    """Is it a roll with a name? It may use earlier names, and so not parse by itself."""
+    """Whether an argument is a roll with a name, which may use earlier names and so not parse."""
     name, _, roll = word.partition(":")
     return is_result_name(name.strip()) and roll.strip()[-1:] not in ("", *"+-*/,(")
 

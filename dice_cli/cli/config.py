@@ -26,7 +26,7 @@ _UNTOUCHED = "mend it in an editor; roll has not changed it"
 
 
 def app_folder() -> str:
-    """An empty or relative XDG_CONFIG_HOME is to be ignored, which click does not do."""
+    """The folder of the default macro file. Unlike click, this ignores a relative XDG path."""
     folder = click.get_app_dir("roll")
     return folder if os.path.isabs(folder) else os.path.expanduser("~/.config/roll")
 
@@ -118,7 +118,10 @@ class MacroFile:
             self._warn(key, f"{quote(key)} is not used; it is a file's name in quotes")
 
     def _read_games(self, key: str, games: object) -> None:
-        """Each is checked when it is used, so that a faulty one stops no other roll."""
+        """Take the user's games.
+
+        Each is checked at its first use, so a faulty one stops no other.
+        """
         if isinstance(games, dict):
             self.games = Catalog(games, self.path)
         else:
@@ -141,7 +144,7 @@ class MacroFile:
             self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
 
     def _read_table(self, table: dict[str, Any], outer_keys: tuple[str, ...]) -> None:
-        """A nested table gives its macros dotted names, as in abilities.str.mod."""
+        """Take the macros of a table. A nested table gives dotted names, as in `abilities.str`."""
         for key, value in table.items():
             keys = (*outer_keys, key)
             name = ".".join(keys)
@@ -175,7 +178,7 @@ class MacroFile:
         return Failure(f"{self._place_of(key)}: {problem}", _UNTOUCHED)
 
     def _place_of(self, key: str) -> str:
-        """tomllib keeps no positions, so look for the key as it would open a line or a table."""
+        """The file and line of a key. tomllib keeps no positions, so the text is searched."""
         name = rf"""["']?{re.escape(key)}["']?"""
         found = re.search(rf"(?m)^[ \t\[]*(?:\w+\.)?{name}[ \t]*[]=.]|[{{,] *{name} *=", self.text)
         line = self.text.count("\n", 0, found.start()) + 1 if found else None
@@ -183,12 +186,12 @@ class MacroFile:
 
 
 def _may_be_notation(name: str) -> bool:
-    """A quick look, so that a thousand plain words are not all parsed."""
+    """Whether a name is worth parsing to see if it is notation. A plain word is not."""
     return not (name.isascii() and name.isidentifier()) or re.match(DIE_START, name) is not None
 
 
 def _without_default_file(path: str) -> MacroFile:
-    """No macros, with a note where it looks as if there should have been some."""
+    """An empty macro file, with a warning if there are signs of one that was not read."""
     empty = MacroFile(path)
     misplaced = os.path.join(click.get_app_dir("roll"), "config.toml")
     if misplaced != path and os.path.exists(misplaced):

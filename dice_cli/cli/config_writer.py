@@ -109,7 +109,7 @@ def _copy_permissions(target: str, draft: str) -> None:
 
 @contextmanager
 def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
-    """Lock the folder: a lock on the file itself would be replaced along with it."""
+    """Hold a lock on a folder. A lock on the macro file would be replaced along with the file."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -56,7 +56,10 @@ def start_line_editing(names: Callable[[], Iterable[str]]) -> None:
 
 
 def _completions(start: str, names: set[str]) -> list[str]:
-    """A tab that was pasted must keep two words apart, so one that completes nothing is a space."""
+    """The names that a word may be completed to. If there are none, Tab gives a space.
+
+    That keeps two words apart where the tab between them was pasted.
+    """
     matches = sorted(name for name in names if name.startswith(start) and visible(name) == name)
     is_whole = start in names or not start[:1].isalpha() or re.match(DIE_WITH_SIDES, start)
     if not matches or (is_whole and _is_pasting()):
@@ -65,5 +68,5 @@ def _completions(start: str, names: set[str]) -> list[str]:
 
 
 def _is_pasting() -> bool:
-    """Has more been typed already?"""
+    """Whether more input is waiting already, as it is while text is pasted."""
     return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], 0)[0])

@@ -41,7 +41,7 @@ def objection_to(key: str) -> tuple[str, str] | None:
 
 
 def is_sound(session: Session, key: str, notation: str) -> bool:
-    """Does the notation parse once it bears that name? If not, say why."""
+    """Whether a macro's notation parses under its new name. If not, the error is printed."""
     signature = signature_of(key)
     name, parameters = signature.name, signature.parameters
     variables = with_macro(session.variables, key, notation)
@@ -115,6 +115,6 @@ def list_games(session: Session) -> None:
 
 
 def _confirm(session: Session, message: str) -> None:
-    """For a person at a terminal. A script has the exit status."""
+    """Tell a person at a terminal that all went well. A script has the exit status."""
     if session.err.is_terminal:
         session.note(message)

@@ -34,7 +34,10 @@ def odds_in(
 
 
 def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
-    """Give the notes. Each answer is written or cut down as it comes, to keep memory constant."""
+    """Print the odds of a line's rolls, and return the notes on them.
+
+    Each answer is printed or cut down to a digest as it comes, so that memory stays constant.
+    """
     options, sweep = session.options, _sweep(session)
     question = _Question(session, line, words, sweep)
     if options.json:
@@ -64,7 +67,7 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
 
 
 class _Question:
-    """A line, under each set of values of a sweep."""
+    """A line whose odds are asked for, once for each set of values of a sweep."""
 
     def __init__(
         self, session: Session, line: str, words: Sequence[str], sweep: list[dict[str, int]]
@@ -76,7 +79,7 @@ class _Question:
         self.rolls = session.read(line, words, sweep[0])
 
     def answers(self) -> Iterator[tuple[int, dict[str, int], Odds]]:
-        """Each roll's place in its line, the values of the sweep, and its odds."""
+        """Yield each roll's place in its line, the values of the sweep, and the roll's odds."""
         session, reported, last = self._session, set(), None
         with session.progress(
             "Simulating" if session.options.trials else "Working out the odds"

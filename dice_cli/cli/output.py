@@ -24,11 +24,11 @@ class Failure(Exception):
 
 
 class ReaderGone(Exception):
-    """The pipe was closed. It is no OSError, because click would take that for its own."""
+    """The reader has closed the pipe. This is no OSError, which click would catch itself."""
 
 
 class _Patient(io.RawIOBase):
-    """Waits for a slow reader, even where a parent has made the descriptor non-blocking."""
+    """A raw stream that waits for a slow reader, even if its descriptor is non-blocking."""
 
     def __init__(self, raw: Any) -> None:
         self._raw = raw
@@ -71,7 +71,7 @@ class Channel:
 
     @property
     def screen(self) -> Screen:
-        """Asked anew each time, since a terminal can be resized."""
+        """What the stream can show. It is worked out each time, since a terminal can be resized."""
         is_capable = self.is_terminal and os.environ.get("TERM") != "dumb"
         if is_capable and sys.platform == "win32":
             from dice_cli.formatter.painter import is_classic_console
@@ -96,7 +96,7 @@ class Channel:
             self.stream.flush()
 
     def tell(self, text: str) -> None:
-        """Write a message. If that fails, there is nowhere left to say so."""
+        """Write a message at once, and ignore a failure, since there is nowhere to report it."""
         try:
             self.write(text)
             self.flush()
@@ -107,7 +107,7 @@ class Channel:
         self.tell(messages.message(kind, text, self.screen, hint))
 
     def abandon(self) -> None:
-        """Send what is still buffered nowhere, or Python would fail on it again as it exits."""
+        """Discard what is still buffered, or Python would fail on it again as it exits."""
         if self.stream:
             with suppress(OSError), open(os.devnull, "w") as nowhere:
                 os.dup2(nowhere.fileno(), self.stream.fileno())

@@ -129,7 +129,7 @@ class Prompt:
         )
 
     def _perform(self, words: Sequence[str]) -> None:
-        """Read words as the command does. Options by themselves hold from then on."""
+        """Act on words as the command would. Options that stand alone hold from then on."""
         ctx = self._command.make_context("roll", list(words))
         typed = [
             name
@@ -176,7 +176,7 @@ class Prompt:
 
 
 def _words_of(line: str) -> list[str]:
-    """A line with options, or typed as it would be in a shell, is split as a shell would."""
+    """The arguments that a line at the prompt stands for. Only one with options is split."""
     found = list(re.finditer(_WORD, line))
     words = [(each[1] or "") + each[3] if each[2] else each[0] for each in found]
     comment = next((index for index, each in enumerate(found) if each[0][0] == "#"), len(words))
@@ -187,6 +187,6 @@ def _words_of(line: str) -> list[str]:
 
 
 def _is_name(text: str) -> bool:
-    """Is it what stands left of the `=` in `str = 3`, and not of that in `d6r=x`?"""
+    """Whether a text could be defined, as `str` is in `str = 3`. The `d6r` of `d6r=1` cannot."""
     is_plain = re.fullmatch(rf"@?{BARE_NAME}|@\{{[^}}]+\}}", text) is not None
     return (is_plain or bool(signature_of(text).parameters)) and not re.match(DIE_WITH_SIDES, text)

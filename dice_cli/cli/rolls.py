@@ -68,7 +68,7 @@ def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = Fal
 
 
 def _remember(session: Session, results: list[RollResult]) -> None:
-    """Named results last, and the latest is `last`, unless the user has a macro of that name."""
+    """Keep named results for later lines of the prompt, and the latest result as `last`."""
     memory = session.memory
     assert memory
     pools = dict(memory.pools)

@@ -91,7 +91,7 @@ class Session:
         self.take(options)
 
     def take(self, given: Mapping[str, Any]) -> None:
-        """Take on some options, or at the start all of them."""
+        """Apply some options on top of those in force. At the start it is given them all."""
         options = self.options = self.options._replace(**given)
         self.limits = Limits(options.max_dice, options.max_explosions, options.max_rerolls)
         if "seed" in given or "faces" in given:
@@ -135,7 +135,10 @@ class Session:
         return bool(self.options.verbose or self.memory or (on_a_terminal and self.out.is_terminal))
 
     def logger(self) -> Callable[[str], None] | None:
-        """What takes a result's Markdown, if a log is kept. One that cannot be kept fails now."""
+        """A function that logs a result's Markdown, or None if no log is kept.
+
+        A log that cannot be written fails here, before any die is rolled.
+        """
         if not (path := self.options.log or self.macros.log):
             return None
         _append_to_log(path, "")
@@ -165,14 +168,18 @@ class Session:
             self.note("the input is not UTF-8, so letters are lost; save it as UTF-8")
 
     def report_unused_faces(self) -> None:
-        """At the end of the input, where no one line is to blame."""
+        """Report given faces that are left over at the end of the piped input."""
         try:
             self.check_faces_used("")
         except EvaluationError as error:
             self.fail(error, "")
 
     def repeat(self, turn: Callable[[bool], bool]) -> None:
-        """Call `turn` for each repeat. It hears if it is the last, and says if anything rolled."""
+        """Call `turn` once for each repeat, telling it whether that is the last.
+
+        It returns whether anything was rolled. After many failures in a row, the rest are not
+        tried.
+        """
         repeats, last_success = self.options.repeat or 1, 0
         with self.progress("Rolling", wanted=repeats > 1 and not self.out.is_terminal) as report:
             for number in range(1, repeats + 1):

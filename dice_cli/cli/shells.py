@@ -23,7 +23,7 @@ _PLAIN_WORD = r"\w[\w.-]*"
 
 
 def redirection_hint(line: str, out: Channel) -> str | None:
-    """`roll 10d10>=6` rolls 10d10 into a file named `=6`."""
+    """A hint if the shell took a `>` for a redirection, as in `roll 10d10>=6`."""
     name = _output_file(out)
     if name is None:
         return None
@@ -51,7 +51,7 @@ def parse_error_hint(words: Sequence[str]) -> str | None:
 
 
 def history_hint(words: Sequence[str]) -> str | None:
-    """After `ls -l`, `roll 2d6!!` arrives as `roll 2d6ls -l`: unknown letters stuck to a die."""
+    """A hint if the shell put a command in the place of `!!`, so that `2d6!!` came as `2d6ls`."""
     after_die = rf"(?i)(?<![a-z]){DIE_START}[0-9]*(?<![({{@])([a-z]{{2,}})"
     for letters in re.findall(after_die, " ".join(words))[:9]:
         if not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
@@ -87,12 +87,12 @@ def completion_script(command: click.Command, shell: str) -> str:
 
 
 def files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
-    """`click.Path` as the option's type would look for translations at every start."""
+    """Complete a file's name. `click.Path` as the option's type would slow every start."""
     return click.Path().shell_complete(ctx, param, incomplete)
 
 
 def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
-    """Whole words, and names after an `@`. Only names that a shell takes without quotes."""
+    """Complete a macro's name, bare or after an `@`, if a shell takes it without quotes."""
     before, at_sign, start = incomplete.rpartition("@")
     file = _macro_file(ctx)
     names = Definitions(file.macros).names

@@ -16,7 +16,7 @@ _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
 def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator[str]:
-    """The lines of stdin. One past the limit comes at once, cut just over it."""
+    """Yield the lines of stdin. One that is too long comes at once, cut just past `longest`."""
     stdin = _Stdin()
     newline = "" if keeps_ends else None
     text = io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, "replace", newline)
@@ -30,7 +30,7 @@ def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator
 
 
 class _Stdin(io.RawIOBase):
-    """Standard input, with a look at its first bytes, and waited for even if it is non-blocking."""
+    """Raw standard input that tells its encoding, and waits for data even if it is non-blocking."""
 
     def __init__(self) -> None:
         start = b""
@@ -51,7 +51,7 @@ class _Stdin(io.RawIOBase):
 
 
 def _is_short_line(start: bytes) -> bool:
-    """Is it a whole line of UTF-8, whose writer may be waiting for the answer?"""
+    """Whether these first bytes are a whole line of UTF-8, whose writer may await the answer."""
     return start.endswith(b"\n") and 0 not in start
 
 

@@ -116,7 +116,7 @@ def _print_rolled(
     checks_faces: bool = False,
     unrolled: str | None = None,
 ) -> None:
-    """A piped line whose roll fails passes `unrolled`, so that no text is lost."""
+    """Print what `roll` gives, for each repeat. If it fails, `unrolled` is printed instead."""
     log = session.logger()
     reported: set[str] = set()
 

@@ -62,7 +62,7 @@ def _whole_root(number: int, degree: int) -> int | None:
 
 
 def _approximate_power(base: Value, exponent: Value) -> Value:
-    """Decimal, unlike float, gives the same digits on every platform."""
+    """A power to 15 digits. It uses Decimal, which gives the same digits on every platform."""
     from decimal import Context
 
     # Each digit of the exponent's whole part costs the result one digit of precision.
@@ -101,7 +101,7 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
 
 
 def comparison(comparator: str) -> Callable[[Value, Value], Value]:
-    """Two totals compared, as 1 or 0."""
+    """The function that compares two totals, and gives 1 if the comparison holds and else 0."""
     compare = COMPARATORS[comparator]
     return lambda left, right: int(compare(right, left))
 

@@ -77,7 +77,7 @@ def _whole(value: Value, least: int | None, code: Code, what: str, example: str)
 
 
 def bound(kind: str, value: Value) -> Callable[[Value], Value]:
-    """What `min` or `max` makes of a die's value."""
+    """The function that raises a die's value to a `min`, or lowers it to a `max`."""
     limit = _whole(value, None, "INVALID_MODIFIER_VALUE", "the bound", "4d6min2")
     pick = max if kind == "min" else min
     return lambda current: pick(current, limit)
@@ -99,7 +99,7 @@ def any_of(tests: Sequence[Test]) -> Test:
 
 
 def scoring(success: Test, failure: Test | None = None) -> Callable[[Value], int]:
-    """What a value adds to a success count. One that succeeds is no failure."""
+    """The function that scores a die for a count: 1 for a success, -1 for a failure, else 0."""
     return lambda value: 1 if success(value) else -1 if failure and failure(value) else 0
 
 

@@ -66,7 +66,7 @@ class EvaluationError(RollError):
     """The notation was read, but rolling it failed."""
 
     def at(self, span: tuple[int, int]) -> Self:
-        """Place the error, unless a node further in already has."""
+        """Give the error this span, unless a node further in has given it one already."""
         if not self.end:
             self.start, self.end = span
         return self

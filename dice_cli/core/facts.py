@@ -18,7 +18,7 @@ from dice_cli.core.record import Record
 
 class Fact(Record):
     def start(self, size: int) -> Any:
-        """The state before any of a pool's `size` dice."""
+        """The state of the fold before it has seen any of a pool's `size` dice."""
         return 0
 
     def step(self, state: Any, value: Any, count: int) -> Any:
@@ -28,11 +28,11 @@ class Fact(Record):
         return state
 
     def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
-        """The values of the dice that make the result, for a view to point out."""
+        """The values of the dice that make up the result, such as a set's, for a view to mark."""
         return ()
 
     def of(self, counts: Counter[Value]) -> Any:
-        """The fact about dice that show each value so many times."""
+        """Work out this fact for a pool, given how many of its dice show each value."""
         state = self.start(counts.total())
         for value in sorted(counts, reverse=True):
             state = self.step(state, value, counts[value])
@@ -40,7 +40,7 @@ class Fact(Record):
 
 
 class Sum(Fact):
-    """A fact to which each die adds by itself."""
+    """A fact that is the sum of what each die is worth, such as a total or a count."""
 
     def worth(self, value: Value) -> Value:
         raise NotImplementedError
@@ -135,7 +135,7 @@ class Straight(Fact):
 
 
 class Values(Fact):
-    """All that there is to know: each value with its count."""
+    """Each value with the number of dice that show it, from which any other fact follows."""
 
     def start(self, size: int) -> tuple[Any, ...]:
         return ()

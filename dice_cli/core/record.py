@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NoReturn, Self, dataclass_transform
 
 @dataclass_transform(frozen_default=True)
 class Record:
-    """Turns a subclass's annotations into fields, as `dataclass(frozen=True)` does."""
+    """A base class whose subclass's annotations become frozen fields, as in a dataclass."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
     _defaults: ClassVar[tuple[object, ...]] = ()  # of the last fields
@@ -59,5 +59,8 @@ class Record:
         return [getattr(self, name) for name in self._fields]
 
     def _replace(self, **changes: object) -> Self:
-        """A copy with some fields changed. Underscored, like a namedtuple's, to spare the name."""
+        """A copy with some fields changed.
+
+        As in a namedtuple, the underscore keeps the name free.
+        """
         return type(self)(**dict(zip(self._fields, self._values(), strict=True)) | changes)

@@ -11,7 +11,7 @@ def visible(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    """Users' text as a message cites it: safe, short and in quotes."""
+    """A user's text as a message cites it: made safe, cut short, and in quotes."""
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 3] + "..."
     return f"'{visible(text)}'"

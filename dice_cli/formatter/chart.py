@@ -26,7 +26,7 @@ _LINES_AROUND = 10  # of a table's rows: its head and headings, its tails, and t
 
 
 class Charted:
-    """One roll of a chart. It holds floats, and so much less than its odds do."""
+    """What a chart needs of one roll. It holds floats, which take less memory than exact odds."""
 
     def __init__(self, odds: Odds) -> None:
         self.digest = Digest(odds)
@@ -38,7 +38,7 @@ class Charted:
 
 
 def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool = False) -> str:
-    """In a terminal, a game that rolls under is charted `at_most` unasked."""
+    """Draw the odds of some rolls side by side, with `at_most` in the place of "at least"."""
     chart = _Chart(rolls, screen, at_most)
     parts: list[RenderableType] = []
     for roll in rolls:
@@ -102,7 +102,7 @@ class _Chart:
             yield Text(f"exact, but for a tail of {digest.tail:.0e}", "aside")
 
     def tables(self) -> Iterator[Table]:
-        """One table where the rolls fit side by side, and else as few as they need."""
+        """Yield the tables of chances: one if the rolls fit side by side, and else several."""
         rolls, width = self._rolls, self._width
         labels = _labels(self._rows, self._screen if width else Screen(unicode=False))
         axis = "successes" if all(roll.counts_successes for roll in rolls) else "total"
@@ -129,7 +129,7 @@ class _Chart:
             yield table
 
     def _column(self, roll: Charted, room: int | None) -> list[Text]:
-        """A roll's title, headings and figures. A narrow column loses its bar first."""
+        """The cells of one roll: its title, its headings and its figures, with bars if they fit."""
         screen, color, series = self._screen, self._colors[roll], roll.series
         bar = (
             0
@@ -167,7 +167,7 @@ class _Chart:
 
 
 def _range(digest: Digest) -> str:
-    """An endless roll's last total is only where its tail was cut."""
+    """The range of a roll's totals in words, which is open where an explosion has no end."""
     if digest.is_open_below:
         return "without end" if digest.is_open_above else f"{figure(digest.max)} and down"
     return (
@@ -180,7 +180,7 @@ def _table() -> Table:
 
 
 def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
-    """Large and long numbers get as few digits as still tell the rows apart."""
+    """The label of each row, with as few digits as still tell the rows apart."""
     for digits in range(3, FLOAT_DIGITS + 2):
         if len({figure(row.low, digits) for row in rows}) == len(rows):
             break

@@ -24,7 +24,11 @@ class Row(NamedTuple):
 
 
 class Room(NamedTuple):
-    """Past `few` totals, `thin` tails are folded, and `thick` ones if that saves bins."""
+    """How many rows a chart may have, and which of its tails may be folded into one row.
+
+    With more than `few` totals, tails of at most the chance `thin` are folded. Those of at most
+    `thick` are too, if that spares binning.
+    """
 
     few: int
     most: int  # rows, before totals are binned
@@ -33,7 +37,7 @@ class Room(NamedTuple):
 
 
 def chance_in(series: Series, row: Row) -> float | None:
-    """None: the roll has no total there."""
+    """The chance of the totals in a row, or None if the roll has none there."""
     totals = series.totals
     chances = series.chances[bisect_left(totals, row.low) : bisect_left(totals, row.below)]
     return math.fsum(chances) if chances else None
@@ -75,7 +79,7 @@ def with_gaps(rows: list[Row]) -> list[Row]:
 
 
 def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> list[Row]:
-    """A run of empty bins is one row, and the bins beside it end at their own totals."""
+    """The rows for bins that begin at `starts`. A run of empty bins becomes one row."""
     is_whole = all(isinstance(total, int) for total in core)
     edges = list(zip(starts, [*starts[1:], end], strict=True))
     rows: list[Row] = []
@@ -96,7 +100,7 @@ def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> lis
 
 
 def _between_tails(totals: list[Value], series: Sequence[Series], tail: float) -> tuple[int, int]:
-    """The slice of the totals that is left unfolded. A tail of one total is not worth folding."""
+    """The start and stop of the totals that lie between two tails of at most that chance."""
     first = bisect_left(totals, min(_quantile(each, tail) for each in series))
     stop = bisect_left(totals, max(_quantile(each, 1 - tail) for each in series)) + 1
     return first if first > 1 else 0, stop if stop < len(totals) - 1 else len(totals)
@@ -107,7 +111,7 @@ def _quantile(series: Series, share: float) -> Value:
 
 
 def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> list[Value]:
-    """Bins of one round width, or, where one of those would hold nearly all, growing ones."""
+    """Where each bin starts. Bins have one round width, unless the first would hold nearly all."""
     low, high = core[0], core[-1]
     least_width = Fraction(high - low, most - 1)
     unit = Fraction(10) ** math.floor(math.log10(least_width))

@@ -12,7 +12,7 @@ PERCENTILES = (10, 50, 90)
 
 class Digest:
     def __init__(self, odds: Odds, variables: Mapping[str, int] | None = None) -> None:
-        """`variables` are those of a sweep."""
+        """`variables` are the values of the sweep that these odds are for."""
         prepared = roll_of(odds)
         source = prepared.source
         # A swept roll is one text for many trees, and a game's own is known by its use.
@@ -39,7 +39,7 @@ class Digest:
 
 
 def outcomes_among(digests: list[Digest]) -> list[str]:
-    """Those that can occur in any of them, in their games' order."""
+    """The outcomes that any of these rolls can have, in the order of their games."""
     possible = {name for each in digests for name in each.verdicts}
     return list(
         dict.fromkeys(name for each in digests for name in each.outcomes if name in possible)

@@ -19,7 +19,7 @@ def figure(value: Value | float, digits: int = 4) -> str:
 
 
 def percent(chance: float | None, is_sure: bool) -> str:
-    """Rounding never makes the unlikely look impossible, or the likely sure."""
+    """A chance as a percentage, never so rounded that it looks impossible or certain."""
     if chance is None:
         return "-"
     if is_sure:

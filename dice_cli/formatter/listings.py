@@ -36,7 +36,7 @@ def game_as_json(game: Game) -> dict[str, str | None]:
 
 
 def game_lines(games: Iterable[Game], screen: Screen) -> str:
-    """Each game's name, title and example, and under them what its own roll takes."""
+    """The list of games: each one's name, title and example, and under them its parameters."""
     rows = [
         {key: visible(text or "") for key, text in game_as_json(game).items()} for game in games
     ]

@@ -10,12 +10,12 @@ _WIDEST_EXCERPT = 76
 
 
 def message(kind: str, text: str, screen: Screen, hint: str | None = None) -> str:
-    """An `error`, a `note` or a `hint`."""
+    """Draw a message whose kind is `error`, `note` or `hint`, with any hint below it."""
     return _draw(_line(kind, text) + (_line("hint", hint) if hint else []), screen)
 
 
 def roll_error(error: RollError, notation: str, place: str, screen: Screen) -> str:
-    """The cause, the line with the span underlined, and the hint."""
+    """Draw an error in a roll: its cause, the line with the fault underlined, and the hint."""
     runs = _line("error", place + error.message)
     if notation.strip() and error.code not in ("INVALID_GAME", "INVALID_TABLE"):
         width = min(max((screen.width or 80) - 4, 12), _WIDEST_EXCERPT)
@@ -27,7 +27,7 @@ def roll_error(error: RollError, notation: str, place: str, screen: Screen) -> s
 
 
 def _line(kind: str, text: str) -> list[_Run]:
-    """What stands in backticks is for typing, and is set in bold."""
+    """One line of a message as styled runs. Text in backticks is for typing, and is bold."""
     runs = [(f"{kind}:", kind), (" ", "")]
     for index, part in enumerate(visible(text).split("`")):
         runs += [("`" * bool(index), ""), (part, "strong" if index % 2 else "")]

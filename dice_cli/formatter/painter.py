@@ -39,12 +39,12 @@ UNLIMITED = 100_000
 
 class _Console(Console):
     def show_cursor(self, show: bool = True) -> bool:
-        """Never hide it: a process that is killed or stopped could not bring it back."""
+        """Leave the cursor showing, since a process that is killed could not bring it back."""
         return False
 
 
 def is_classic_console() -> bool:
-    """Is this the Windows console that shows escapes, and does not act on them?"""
+    """Whether this is the old Windows console, which prints escapes and does not act on them."""
     return detect_legacy_windows()
 
 
@@ -72,7 +72,7 @@ def _offline_console(screen: Screen) -> Console:
 
 
 def paint_lines(renderable: RenderableType, screen: Screen) -> str:
-    """Tables, wrapped to the screen and with no space at the ends of their lines."""
+    """Draw tables to fit the screen, with no spaces at the ends of their lines."""
     return "".join(line.rstrip() + "\n" for line in paint(renderable, screen, True).splitlines())
 
 

@@ -18,7 +18,7 @@ def total_line(result: RollResult, with_detail: bool = False) -> str:
 
 
 def json_line(data: Mapping[str, object]) -> str:
-    """In ASCII alone, which keeps control characters out and suits every locale."""
+    """One line of JSON. It is ASCII, which keeps control characters out and suits every locale."""
     import json
 
     return json.dumps(data, check_circular=False) + "\n"

@@ -15,7 +15,7 @@ _INTERVAL = 0.1
 
 @contextmanager
 def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Callable[[float], None]]:
-    """Yields a function that takes the share done."""
+    """Give a function to call with the share of the work done, which draws a bar if it is slow."""
     due = time.monotonic() + _PATIENCE
     update = None
 

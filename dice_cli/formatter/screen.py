@@ -14,5 +14,5 @@ class Screen(Record):
         return fancy if self.unicode else plain
 
     def for_charts(self) -> "Screen":
-        """Styled output is drawn as for a terminal, even in a pipe."""
+        """This screen, but 80 columns wide if it is a pipe that gets styled output."""
         return self._replace(width=80) if self.styled and not self.width else self

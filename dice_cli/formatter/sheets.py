@@ -44,5 +44,5 @@ def _csv(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _inert(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    """A cell that no spreadsheet takes for a formula: text that would be one gets an apostrophe."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell

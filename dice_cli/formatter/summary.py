@@ -60,7 +60,7 @@ def draw_summary(digests: list[Digest], screen: Screen) -> str:
 
 
 def draw_grid(digests: list[Digest], screen: Screen) -> str:
-    """One roll under two sweeps: the first goes down, and the second across."""
+    """Draw one roll under two sweeps, of which the first goes down and the second across."""
     screen = screen.for_charts()
     down, across = digests[0].variables
     at = {tuple(each.variables.values()): each for each in digests}
@@ -91,12 +91,12 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
 
 
 def _aligned(number: float) -> str:
-    """With two decimals, so that the points of a column line up."""
+    """A number with two decimals, so that the points of a column line up."""
     return f"{number:.2f}" if abs(number) < 1e9 else figure(number)
 
 
 def _whole_percent(chance: float) -> str:
-    """Rounding never makes the unlikely look impossible, or the likely sure."""
+    """A chance in whole percent, never so rounded that it looks impossible or certain."""
     return "<1%" if 0 < chance < 0.005 else ">99%" if 0.995 <= chance < 1 else f"{chance:.0%}"
 
 
@@ -110,7 +110,7 @@ def _titles(digests: list[Digest], screen: Screen) -> _Column:
 
 
 def _shares(digests: list[Digest]) -> list[float]:
-    """Each from 0 to 1: the chance of a good outcome, or else its mean among the others."""
+    """For each roll a share from 0 to 1: its chance of a good outcome, or its relative mean."""
     chances = [each.good for each in digests if each.good is not None]
     if len(chances) == len(digests):
         return chances
@@ -122,7 +122,7 @@ def _shares(digests: list[Digest]) -> list[float]:
 def _add_bars(
     blocks: list[list[_Column]], keys: list[_Column], digests: list[Digest], screen: Screen
 ) -> None:
-    """Beside the last block if there is room, and else in a block of their own."""
+    """Add a column of bars to the last block if it has room, and else in a block of their own."""
     heading = "good" if all(each.good is not None for each in digests) else "mean"
 
     def room_beside(columns: list[_Column]) -> int:
@@ -140,7 +140,7 @@ def _add_bars(
 def _blocks(
     keys: list[_Column], columns: Sequence[_Column], screen: Screen, gap: int
 ) -> Iterator[list[_Column]]:
-    """As many columns as fit the width, each lot led by the keys."""
+    """Split columns into blocks that each fit the screen, and that each start with the keys."""
     room_for_keys = sum(each.width + gap for each in keys)
     block, used = list(keys), room_for_keys
     for column in columns:

@@ -21,7 +21,10 @@ _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
 
 def passed(text: str, is_terminal: bool) -> str:
-    """Users' text with its tabs and line ends. A pipe also gets what a terminal could not show."""
+    """A user's text made safe to print.
+
+    Tabs and line ends stay, and in a pipe invisible marks too.
+    """
     unsafe = r"[^\t\n]+" if is_terminal else _CONTROLS
     return re.sub(unsafe, lambda found: visible(found[0]), text)
 
@@ -53,7 +56,7 @@ def listing_as_json(tables: Sequence[Table]) -> str:
 
 
 def row_chances(table: Table, odds: Odds) -> dict[str, Any]:
-    """`no_row` is the chance of a total that falls into a gap or an overlap."""
+    """The chance of each row, as the JSON has it. `no_row` is that of a gap or an overlap."""
     from dice_cli.core.probability.result import series_of
 
     chances: Counter[Row | None] = Counter()

@@ -44,7 +44,7 @@ class TextRoller:
         note: Callable[[str], None],
         finder: TableFinder | None = None,
     ) -> None:
-        """With a `finder`, links lead to its tables."""
+        """Links to other tables are followed only if there is a `finder`."""
         self._definitions = definitions
         self._roll = roll
         self._note = note
@@ -57,7 +57,7 @@ class TextRoller:
         return RolledText(self._rolled(text, None, "this line", 0), self._rolls)
 
     def table(self, table: Table, die: PreparedRoll | None = None) -> RolledText:
-        """Without a finder, the row is told as it is."""
+        """Roll on a table. With no finder, the row's text is returned as it is, unrolled."""
         self._rolls = []
         text = self._row(table, die, 0)
         return RolledText(text, self._rolls[1:], table, self._rolls[0])

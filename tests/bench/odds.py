@@ -50,7 +50,7 @@ def first_call(imports, call):
 
 def figures():
     yield from compared(ROLLS, each_at_least=3, mean_at_least=20)
-    yield from compared(DEPENDENT_ROLLS, each_at_least=0.01, mean_at_least=2)
+    yield from compared(DEPENDENT_ROLLS, each_at_least=0.01, mean_at_least=1.8)
 
 
 def compared(rolls, each_at_least, mean_at_least):

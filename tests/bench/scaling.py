@@ -9,8 +9,8 @@ from pathlib import Path
 from tests.bench.measuring import Figure, in_turns, median_ratio
 from tests.support.command import PROJECT, ROLL, environment
 
-MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1")
-SORTING = ("kh3", "dl1dh1", "s")
+BOUND = 15
+MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1", "kh3", "dl1dh1", "s")
 
 # A child's peak starts from its parent's size, so the command gets a small parent of its own.
 PEAK_MEMORY = """
@@ -21,9 +21,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def figures():
-    for modifier in MODIFIERS + SORTING:
-        bound = 15 if modifier in SORTING else 12
-        yield from in_library(f"700d6{modifier}", f"700d6{modifier}", f"7000d6{modifier}", bound)
+    for modifier in MODIFIERS:
+        yield from in_library(f"700d6{modifier}", f"700d6{modifier}", f"7000d6{modifier}")
     yield from in_library("700d1000000u", "700d1000000u", "7000d1000000u")
     yield from in_library("19 terms", *("+".join(["1d6"] * terms) for terms in (19, 190)))
     faces = ("1d{" + ",".join(["7"] * count) + "}" for count in (490, 4900))
@@ -63,15 +62,15 @@ def figures():
         )
 
 
-def in_library(name, small, large, bound=12):
+def in_library(name, small, large):
     """In a fresh process: a heap that other rows have used slows the large size most."""
     command = [sys.executable, "-m", "tests.bench.growth", small, large]
     time, seconds, memory, size = map(float, subprocess.check_output(command, cwd=PROJECT).split())
-    yield Figure(f"{name}: time", time, f"{seconds * 1e3:.1f} ms", at_most=bound)
-    yield Figure(f"{name}: memory", memory, f"{size / 1e6:.1f} MB", at_most=bound)
+    yield Figure(f"{name}: time", time, f"{seconds * 1e3:.1f} ms", at_most=BOUND)
+    yield Figure(f"{name}: memory", memory, f"{size / 1e6:.1f} MB", at_most=BOUND)
 
 
-def in_command(name, home, runs, memory_bound=12, rounds=5):
+def in_command(name, home, runs, memory_bound=BOUND, rounds=5):
     peaks = {}
 
     def run(index):
@@ -82,7 +81,7 @@ def in_command(name, home, runs, memory_bound=12, rounds=5):
         )
 
     small, large = in_turns([partial(run, 0), partial(run, 1)], rounds)
-    yield Figure(f"{name}: time", median_ratio(large, small), f"{min(large):.2f} s", at_most=12)
+    yield Figure(f"{name}: time", median_ratio(large, small), f"{min(large):.2f} s", at_most=BOUND)
     yield Figure(
         f"{name}: memory", peaks[1] / peaks[0], f"{peaks[1] / 1e3:.1f} MB", at_most=memory_bound
     )

@@ -16,7 +16,7 @@ GAMES = tuple(sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(
 
 
 class Catalog:
-    """Games by name, in any letter case. Each is read when it is first used."""
+    """Our games and a user's, by name in any letter case."""
 
     def __init__(self, tables: Mapping[str, object] | None = None, path: str = "") -> None:
         """`tables` are a user's games, from the file at `path`. They win over ours."""

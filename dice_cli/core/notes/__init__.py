@@ -1,1 +1,1 @@
-"""Notes on rolls that are valid, but probably not what was meant."""
+"""Finding the doubts about a valid roll: in its dice, in its spelling and under its game."""

@@ -24,7 +24,7 @@ _MOST_DIE_TYPES = 20  # a pool of more terms is not worth the time
 
 
 class PoolBounds:
-    """How many dice are kept, and the values that those of each type can have."""
+    """The fewest and most dice that a pool keeps, and the values that each type can have."""
 
     __slots__ = ("fewest", "most", "values")
 
@@ -35,7 +35,7 @@ class PoolBounds:
 
 
 class Unknown(Exception):
-    """The notation alone does not tell, as where an operand is not a plain number."""
+    """The bounds cannot be told without rolling, as where an operand is not a plain number."""
 
 
 def plain_value(node: Node) -> Any:
@@ -46,7 +46,7 @@ def plain_value(node: Node) -> Any:
 
 
 def partition(runs: Runs, tests: Sequence[Test]) -> tuple[Runs, Runs]:
-    """The values that pass any of the tests, and those that pass none."""
+    """Split some values into those that pass any of the tests, and those that pass none."""
     met: Runs = set()
     for test in tests:
         pivot = math.floor(dice.operand_of(test))
@@ -162,7 +162,7 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
 
 
 def sizes_to_try(pool: PoolBounds, steps: Sequence[tuple[str, int]]) -> set[int]:
-    """Pool sizes that show all that a chain can do: it changes course only at its counts' sums."""
+    """A few pool sizes that show all that a chain of keeps and drops can do to this pool."""
     if pool.fewest == pool.most:
         return {pool.fewest}
     counts = {0, *(count for _, count in steps)}

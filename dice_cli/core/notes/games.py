@@ -13,7 +13,7 @@ from dice_cli.core.text import quote
 
 
 def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:
-    """The message of each note."""
+    """Yield a message for a roll that does not suit its game. `can_read` is the judge's."""
     roll, _ = sides_of(tree)
     name, below = quote(game.name), list(walk(roll))
     is_ours = game.path is None and game.roll
@@ -39,7 +39,7 @@ def _is_advantage(node: Node) -> bool:
 
 
 def _has_rolled_count(below: list[Node]) -> bool:
-    """Is a count or a number of sides rolled, as in `blades 3d6` or `savage d8`?"""
+    """Whether a count or a number of sides is itself rolled, as in `blades 3d6`."""
     blocks = [node for node in below if isinstance(node, nodes.Block)]
     rolled = {each.name for block in blocks for each in block.bindings if has_dice(each.roll)}
     operands = [

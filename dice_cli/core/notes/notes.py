@@ -12,8 +12,7 @@ from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition, plain_test
 from dice_cli.core.notes.spellings import other_meanings
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.errors.messages import total_test
+from dice_cli.core.syntax import errors, nodes
 from dice_cli.core.syntax.kinds import pooled_children
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, is_pool
@@ -47,7 +46,7 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
 
 
 def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
-    """Note a node's doubts after its children's, and give its bounds if it is part of a pool."""
+    """Add the notes on a node and all below it, and return its bounds if it is part of a pool."""
     if not node.children or node.origin.game:  # a game knows its own roll
         return None
     pooled = pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
@@ -138,7 +137,7 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
 
 
 def _constant_count(node: nodes.SuccessCount, pool: Node, verdict: str) -> Note:
-    meaning, example, test = total_test(pool, node.success)
+    meaning, example, test = errors.messages.total_test(pool, node.success)
     advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
     if isinstance(test, nodes.Versus) and test.target is pool:  # the total is to stay the dice's
         under = _advice(nodes.Versus(pool, test.roll), "3d6 vs 12").strip("`")
@@ -151,6 +150,6 @@ def _cite(node: Node) -> str:
 
 
 def _advice(mended: Node, example: str) -> str:
-    """The user's own roll put right, where that is short and plain, or else an example."""
+    """The mended roll in backticks, or the example if that roll is long or has a label."""
     notation = spell(mended)
     return f"`{notation}`" if len(notation) <= 40 and "[" not in notation else f"`{example}`"

@@ -19,7 +19,7 @@ _MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
 
 
 def other_meanings(source: Source) -> Iterator[str]:
-    """The message of each note."""
+    """Yield a message for each sign that a roll's text was meant otherwise than it is read."""
     yield from _habits_in(source.notation, is_whole_roll=source.name is None)
     for text in source.variable_texts[:_MOST_SEARCHED]:
         yield from _habits_in(text, is_whole_roll=False)
@@ -58,7 +58,7 @@ def _on_retesting(variable: str, notation: str) -> str:
 
 
 def _roll_in(comment: str) -> str | None:
-    """A roll that stands by itself after a `,` or a `;`, or before another `#`."""
+    """A roll inside a comment, which stands after a `,` or a `;`, or before another `#`."""
     roll = rf"(?<!\w)[0-9]*{DIE_START}[^,;#]*"
     parts = re.findall(rf"[,;]\s*({roll})|({roll})#", comment)[:_MOST_SEARCHED]
     texts = [(after_comma or before_mark).strip() for after_comma, before_mark in parts]

@@ -43,7 +43,10 @@ _ZERO, _ONE = nodes.Number(0), nodes.Number(1)
 
 
 class Engine:
-    """Raises `TooHard` where the budget runs out, and the roll's own error where it can fail."""
+    """Works out the distributions of a tree's nodes.
+
+    It raises `TooHard` where the budget runs out, and the roll's own error where the roll can fail.
+    """
 
     def __init__(
         self,
@@ -62,7 +65,7 @@ class Engine:
         self._pools = PoolEngine(self, trees, arithmetic, limits)
 
     def given(self, names: dict[str, Answer], node: Node) -> Distribution:
-        """The distribution of a node, in a situation of the named results."""
+        """The distribution of a node, given how the named rolls before it came out."""
         outer, self._names = self._names, names
         result = self.distribution(node)
         self._names = outer
@@ -88,7 +91,7 @@ class Engine:
         return result
 
     def answers(self, binding: Binding, names: dict[str, Answer]) -> Answers:
-        """The ways that the facts asked of a named roll can come out, in a situation."""
+        """Every way that a named roll can come out, given how those before it did."""
         outer, self._names = self._names, names
         node, facts = binding.roll, self._questions.of(binding)
         key = self._key(binding, node)
@@ -118,7 +121,7 @@ class Engine:
         return id(subject), *[self._names[name].facts for name in node.free_names]
 
     def _evaluated(self, node: Node) -> Distribution | None:
-        """What draws no dice has one total, and the evaluator finds it from the witnesses."""
+        """The one total of a node that draws no dice, found by the evaluator, or else None."""
         if id(node) not in self._rollers:
             self._rollers[id(node)] = None if has_dice(node) else (roller_for(node), _steps(node))
         if (roller := self._rollers[id(node)]) is None:
@@ -156,7 +159,7 @@ class Engine:
                 assert_never(node)
 
     def each(self, siblings: Sequence[Node]) -> list[Distribution]:
-        """Their distributions. Copies side by side are worked out once."""
+        """The distribution of each of some nodes. Copies side by side are worked out once."""
         found: list[Distribution] = []
         for index, node in enumerate(siblings):
             is_copy = index and node == siblings[index - 1]
@@ -164,7 +167,10 @@ class Engine:
         return found
 
     def _choice(self, condition: Node, if_so: Node, if_not: Node) -> Distribution:
-        """A branch that no roll of the condition reaches is not looked at, and so cannot fail."""
+        """The distribution of an `if`.
+
+        A branch that cannot be reached is left out, failures too.
+        """
         weights, scale, draws = self.distribution(condition)
         cases = []
         for holds, weight in totals_alone(weights).items():

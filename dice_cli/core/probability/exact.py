@@ -33,7 +33,7 @@ def exact_odds(prepared: PreparedRoll, limits: Limits, before: Before = NOTHING_
 
 
 class _WholeRoll:
-    """Conditions on the earlier rolls of the line, and on the names that the game's rules read."""
+    """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
     def __init__(self, prepared: PreparedRoll, limits: Limits, before: Before) -> None:
         self._prepared = prepared
@@ -85,7 +85,11 @@ class _WholeRoll:
         return Odds(self._prepared, totals, whole.scale, chances)
 
     def _answers(self, binding: Binding, names: dict[str, Answer]) -> Answers:
-        """An earlier roll's dice are not this one's, for the game or for the limit."""
+        """The ways that a named roll can come out.
+
+        An earlier roll of the line has its summaries and draws removed, as its dice are not this
+        roll's.
+        """
         answers = self._engine.answers(binding, names)
         if not any(binding is each for each in self._earlier):
             return answers

@@ -38,7 +38,10 @@ class Odds:
         verdicts: Mapping[str, Fraction],
         seed: str | None = None,
     ) -> None:
-        """The weights are over the scale. With a seed they are the counts of a simulation."""
+        """A total's chance is its weight over `scale`.
+
+        A `seed` marks the counts of a simulation.
+        """
         self._prepared = prepared
         self._table = totals
         self._scale = scale
@@ -66,7 +69,10 @@ class Odds:
         return Fraction(self._weights.get(_exactly(total), 0), self._scale)
 
     def at_least(self, total: Value | float) -> Fraction:
-        """The tail counts as high, where it nearly always lies, up to the greatest total listed."""
+        """The chance of this total or more.
+
+        The tail counts as high, where it nearly always lies.
+        """
         return 1 - self._chance_of_first(bisect_left(self._totals, _exactly(total)))
 
     def at_most(self, total: Value | float) -> Fraction:
@@ -115,7 +121,7 @@ class Odds:
 
     @property
     def standard_error(self) -> float | None:
-        """Of a simulation's mean."""
+        """The standard error of a simulation's mean, or None for exact odds."""
         return None if self.trials is None else self.stdev / math.sqrt(max(self.trials - 1, 1))
 
     def to_dict(self) -> dict[str, Any]:
@@ -172,7 +178,7 @@ class Odds:
 
 
 def _exactly(number: Value | float) -> Any:
-    """A float means its decimal, so 0.1 is a tenth."""
+    """A number as an exact one. A float means its decimal, so 0.1 is a tenth."""
     if isinstance(number, float):
         return Fraction(repr(float(number))) if math.isfinite(number) else number
     if not isinstance(number, Number):
@@ -184,7 +190,7 @@ def _exactly(number: Value | float) -> Any:
 
 
 class Series(NamedTuple):
-    """The totals that can occur, least first, and their chances. Floats could not be the totals."""
+    """The totals that can occur, least first, with their chances as floats, for drawing."""
 
     totals: list[Value]
     chances: Sequence[float]
@@ -202,7 +208,7 @@ def series_of(odds: Odds) -> Series:
 
 
 def open_ends_of(odds: Odds) -> tuple[bool, bool]:
-    """Are the least and the greatest total only where a tail was cut off?"""
+    """Whether the least total, and the greatest, is only where an endless tail was cut off."""
     towards = _open_directions(odds._prepared.tree) if odds.tail else set()
     low, high = (odds.probability(end) < _RARE_ENOUGH_TO_BE_CUT for end in (odds.min, odds.max))
     return low and -1 in towards, high and 1 in towards
@@ -220,7 +226,7 @@ def roll_of(odds: Odds) -> PreparedRoll:
 
 
 def _open_directions(node: Node) -> set[int]:
-    """1 for upwards and -1 for downwards. It may name one that the roll closes off after all."""
+    """The directions in which an endless explosion may carry a total: 1 for up, -1 for down."""
     below = list(map(_open_directions, node.children))
     either = set().union(*below)
     match node:

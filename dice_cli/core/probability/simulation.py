@@ -37,7 +37,10 @@ def simulate(
     seed: str,
     report: Callable[[float], None],
 ) -> Odds:
-    """Roll `trials` times, or as often as the budget allows. `report` hears the share done."""
+    """Estimate the odds from `trials` rolls, or from as many as the budget allows.
+
+    `report` is called now and then with the share of the work that is done.
+    """
     rolls = [*before.rolls, prepared]
     tree = [node for each in rolls for node in walk(each.tree)]
     passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))

@@ -69,7 +69,7 @@ class Template:
     __slots__ = ("_in_pool", "_items", "_shows_dice")
 
     def __init__(self, node: Node, in_pool: bool = False) -> None:
-        """`in_pool`: a node further out shows this one's dice."""
+        """With `in_pool`, a node further out shows this one's dice."""
         self._in_pool = in_pool
         self._shows_dice = not in_pool and holds_dice(node)
         pooled = pooled_children(node) if in_pool or self._shows_dice else 0
@@ -159,7 +159,7 @@ def _has_dice(pieces: Sequence[Piece]) -> bool:
 
 
 def die_text(die: RolledDie) -> str:
-    """`6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to a bound."""
+    """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
     text = f"{die.value}!" if die.triggered else str(die.value)
     if die.terms:
         text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"

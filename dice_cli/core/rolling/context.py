@@ -34,14 +34,17 @@ class RollContext:
         return _draw_one_by_one(rng, die_type, count)
 
     def roll_another(self, die: RolledDie) -> RolledDie:
-        """One more die of the same type, for the same pool."""
+        """Draw one more die of the same type as this one, with the same `cs` and `cf`."""
         another = RolledDie(die.type, self.draw(die.type, 1)[0])
         if die.critical_tests or die.fumble_tests:
             another.critical_tests, another.fumble_tests = die.critical_tests, die.fumble_tests
         return another
 
     def borrow_dice(self, result: RolledNode) -> list[RolledDie]:
-        """Copies of a named pool's kept dice. Names can double a pool, so these are limited too."""
+        """Copies of a named pool's kept dice, for a keep or a count to mark.
+
+        They count toward a limit too, because names can double a pool again and again.
+        """
         copies: list[RolledDie] = []
         pending = [result]
         while pending:

@@ -31,7 +31,7 @@ _Setup = TypeVar("_Setup")
 
 
 def roller_for(node: Node, in_pool: bool = False) -> Roller:
-    """The function that rolls a node. `in_pool`: a modifier or a count will want its dice."""
+    """The function that rolls a node. With `in_pool`, it keeps the dice for a modifier or count."""
     if isinstance(node, nodes.Number):
         constant = RolledNode(node, node.value)
         return lambda context: constant
@@ -96,7 +96,7 @@ def _dice(node: nodes.DiceTerm, in_pool: bool) -> Roller:
 
 
 def _operators(node: Node, in_pool: bool) -> Roller:
-    """A long sum leans left, and is rolled in a loop from its first term on."""
+    """The roller of a chain of operators, which goes from left to right in a loop."""
     steps = []
     while isinstance(node, nodes.Binary):
         steps.append((node, OPERATORS[node.operator], roller_for(node.right, in_pool)))
@@ -120,7 +120,7 @@ def _operators(node: Node, in_pool: bool) -> Roller:
 
 
 def _function(node: Node, apply: Callable[..., Value]) -> Roller:
-    """Any node whose total is a function of its children's totals."""
+    """The roller of a node whose total is a function of its children's totals."""
     rollers = list(map(roller_for, node.children))
 
     def roll(context: RollContext) -> RolledNode:
@@ -264,7 +264,10 @@ def _logic(node: nodes.Logic) -> Roller:
 def _operands(
     node: Node, set_up: Callable[[Sequence[Value]], _Setup]
 ) -> Callable[[RollContext], tuple[list[RolledNode], _Setup]]:
-    """Rolls a node's operands and sets the node up with their totals: once, for plain numbers."""
+    """A function that rolls a node's operands, and returns them with `set_up` of their totals.
+
+    If they are all plain numbers, `set_up` is called only once.
+    """
     operands = operands_of(node)
     numbers = [operand.value for operand in operands if type(operand) is nodes.Number]
     if len(numbers) == len(operands):

@@ -53,7 +53,7 @@ class Verdict(Record):
 
 
 class Judgement(Record):
-    """A verdict, and what the views need beside it."""
+    """A verdict, with whether it is good news and the details to put in the Markdown."""
 
     verdict: Verdict
     is_good: bool
@@ -61,7 +61,7 @@ class Judgement(Record):
 
 
 def views_of(seen: SeenFace) -> Iterator[str]:
-    """The names under which a game sees a face."""
+    """The names, such as `thrown` and `natural`, under which a game's rules can read a face."""
     die_type, _, added, kept = seen
     yield "drawn"
     if not added:
@@ -141,7 +141,10 @@ class Judge:
         return Judgement(verdict, outcome.good, rendered)
 
     def context(self, results: Mapping[str, RolledNode], seen: Iterable[SeenFace]) -> RollContext:
-        """What the rules see, but for the totals. `results` are by their names in the tree."""
+        """The context in which the rules are worked out, which still lacks the totals.
+
+        `results` are the named rolls, by their names in the tree.
+        """
         views: dict[str, list[RolledDie]] = {name: [] for name in (*DICE_VIEWS, "natural")}
         for face in seen:
             for view in views_of(face):
@@ -159,7 +162,7 @@ class Judge:
     def set_totals(
         self, context: RollContext, total: Value, target: Value | None
     ) -> tuple[Value | None, Value | None]:
-        """Let the rules see a total and any target, and give the target and the margin."""
+        """Put a total and any target into the rules' context, and return the target and margin."""
         names = context.names
         assert isinstance(names, dict)
         if "total" not in self.keys:

@@ -23,7 +23,7 @@ _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
 
 def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
-    """A modifier made ready, given what its operands came to."""
+    """The function that applies a modifier to a pool, given what its operands came to."""
     match node:
         case nodes.Explode():
             return _explode(node, *tests_of(node, operands))
@@ -98,7 +98,7 @@ def _keep_drop(steps: Sequence[tuple[str, int]]) -> Action:
 def _replace(
     context: RollContext, die: RolledDie, rejects: Test, once: bool = False
 ) -> list[RolledDie]:
-    """A die and its replacements, of which the last stays."""
+    """Reroll a die while it is rejected, and return it with all its replacements in order."""
     chain = [die]
     while rejects(chain[-1].value) and not (once and len(chain) > 1):
         if len(chain) > context.limits.max_rerolls:

@@ -29,7 +29,7 @@ ListedPool: TypeAlias = tuple[list[RolledDie], Role]
 
 
 def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
-    """A node's children, plain numbers aside, each with its role."""
+    """A node's children, each with its role. Plain numbers are left out."""
     node, children = rolled.node, []
     meta = meta_children(node)
     for index, child in enumerate(rolled.children):
@@ -47,7 +47,7 @@ def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode
 
 
 def list_pools(root: RolledNode) -> list[ListedPool]:
-    """The dice in the order of `rolls`: each pool as it was left, after its meta dice."""
+    """The pools of a result in the order of the JSON's `rolls`: each after its meta dice."""
     last_first: list[ListedPool] = []
     pending = [(root, MAIN, False)]  # the flag: a node further out lists this one's dice
     while pending:
@@ -85,8 +85,42 @@ class Part(Record):
     children: list[Part]
 
 
-def dice_as_json(pools: Iterable[ListedPool]) -> list[dict[str, Any]]:
-    return [_die_as_json(die, role) for dice, role in pools for die in dice]
+class Listing:
+    """The dice and the parts of one result, as records and as JSON, and what they add up to."""
+
+    def __init__(self, root: RolledNode) -> None:
+        self._root = root
+        self._pools = list_pools(root)
+
+    def dice_as_json(self) -> list[dict[str, Any]]:
+        return [_die_as_json(die, role) for dice, role in self._pools for die in dice]
+
+    def dice(self) -> list[Die]:
+        return [Die(*fields.values()) for fields in self.dice_as_json()]
+
+    def parts_as_json(self) -> dict[str, Any]:
+        return _parts_of(self._root, self._pools, _part_as_json)
+
+    def parts(self) -> Part:
+        return _parts_of(self._root, self._pools, Part)
+
+    def label_totals(self) -> dict[str, Value]:
+        """What the terms of each label add to the total."""
+        return _label_totals(self._root, {})
+
+    def scores(self) -> list[int] | None:
+        """The score of each die in the outermost counts left of any `vs`, if there are any."""
+        counts = []
+        pending = [(self._root, MAIN)]
+        while pending:
+            rolled, role = pending.pop()
+            if isinstance(rolled.node, nodes.SuccessCount):
+                counts.append((rolled.members or rolled.dice) if role.kept else ())
+            else:
+                pending += [
+                    pair for pair in children_with_roles(rolled, role) if not pair[1].target
+                ]
+        return [item.score for items in counts for item in items] if counts else None
 
 
 def _die_as_json(die: RolledDie, role: Role) -> dict[str, Any]:
@@ -120,7 +154,7 @@ def _marks(
     return [name for name, holds in applies.items() if holds]
 
 
-def part_as_json(
+def _part_as_json(
     kind: str, total: Value, start: int, end: int, dice: list[int], children: list[Any]
 ) -> dict[str, Any]:
     return {
@@ -133,8 +167,8 @@ def part_as_json(
     }
 
 
-def parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., _Part]) -> _Part:
-    """Mirror the tree with `make`, which takes the fields of a `Part`."""
+def _parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., _Part]) -> _Part:
+    """The tree of parts, each built by `make` from the fields of a `Part`."""
     for index, die in enumerate(chain(*[dice for dice, _ in pools])):
         die.index = index
     made: list[tuple[_Part, list[int]]] = []  # parts that await their parent, each with its dice
@@ -173,26 +207,8 @@ def _snake_case(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
-def scores(root: RolledNode) -> list[int] | None:
-    """The score of each item of the outermost counts left of any `vs`. None: there is no count."""
-    counts = []
-    pending = [(root, MAIN)]
-    while pending:
-        rolled, role = pending.pop()
-        if isinstance(rolled.node, nodes.SuccessCount):
-            counts.append((rolled.members or rolled.dice) if role.kept else ())
-        else:
-            pending += [pair for pair in children_with_roles(rolled, role) if not pair[1].target]
-    return [item.score for items in counts for item in items] if counts else None
-
-
-def label_totals(root: RolledNode) -> dict[str, Value]:
-    """What the terms of each label add to the total."""
-    return _label_totals(root, {})
-
-
 def _label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
-    """`of_names` has those of each named result so far, by its id."""
+    """What each label adds to a node's total. `of_names` has that for each named result, by id."""
     if type(rolled) is Skipped:
         return {}
     if isinstance(rolled, NameUse):

@@ -67,7 +67,7 @@ class PreparedRoll:
 
     @cached_property
     def game(self) -> Game:
-        """The one named, or that of its own roll. Else Fate dice speak for themselves."""
+        """The game that is named or whose roll this is; else `fate` for Fate dice, or `none`."""
         if self._game_name is not None:
             return self._games[self._game_name]
         return self._games["fate" if self.has_fate_dice else "none"]
@@ -81,7 +81,7 @@ class PreparedRoll:
         return only_its_dice(pieces) if self.roll.origin.game else pieces
 
     def ladder(self) -> Mapping[str, str]:
-        """Its game's words for totals. A roll that no game speaks of loads none."""
+        """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
         return self.game.ladder if self._judge or self.has_fate_dice else {}
 
     @cached_property
@@ -106,7 +106,7 @@ NOTHING_BEFORE = Before((), {})
 
 
 def needed_by(last: PreparedRoll, earlier: Sequence[PreparedRoll]) -> list[PreparedRoll]:
-    """Those of the earlier rolls whose results it uses, at first hand or not, in order."""
+    """The earlier rolls of a line whose results the last one uses, at first hand or not."""
     wanted, needed = set(last.tree.free_names), []
     for prepared in reversed(earlier) if wanted else ():
         if prepared.source.key in wanted:

@@ -11,9 +11,8 @@ from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.numbers import Value, to_decimal, to_json
 from dice_cli.core.record import Record
-from dice_cli.core.rolling import markdown, parts
+from dice_cli.core.rolling import markdown
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.parts import Die, ListedPool, Part
 from dice_cli.core.rolling.prepared import NOTHING_BEFORE, PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import RolledNode
@@ -21,6 +20,7 @@ from dice_cli.core.syntax import nodes
 
 if TYPE_CHECKING:
     from dice_cli.core.rolling.judge import Judgement, Verdict
+    from dice_cli.core.rolling.parts import Die, Listing, Part
 
 _NO_NAMES: Mapping[str, RolledNode] = {}
 
@@ -63,12 +63,12 @@ class RollResult:
 
     @property
     def expression(self) -> str:
-        """Its canonical spelling."""
+        """The roll in its canonical spelling."""
         return self._prepared.expression
 
     @cached_property
     def seed(self) -> str | None:
-        """The seed that was given, or that of the `SeededRng` that was."""
+        """The seed of the dice, if one was given or the rng was a `SeededRng`."""
         rng = self._context.rng
         return rng.seed if isinstance(rng, SeededRng) else None
 
@@ -100,11 +100,11 @@ class RollResult:
 
     @cached_property
     def rolls(self) -> list[Die]:
-        return [Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
+        return self._listing.dice()
 
     @cached_property
     def parts(self) -> Part:
-        return parts.parts_of(self._root, self._pools, Part)
+        return self._listing.parts()
 
     @property
     def successes(self) -> int | None:
@@ -118,7 +118,7 @@ class RollResult:
     def labels(self) -> dict[str, Value]:
         """What the terms of each label add to the total."""
         has_labels = nodes.Label in self._prepared.node_types
-        return parts.label_totals(self._root) if has_labels else {}
+        return self._listing.label_totals() if has_labels else {}
 
     @property
     def verdict(self) -> Verdict | None:
@@ -133,8 +133,8 @@ class RollResult:
             "expression": self.expression,
             "rendered": self.rendered,
             "seed": self.seed,
-            "rolls": parts.dice_as_json(self._pools),
-            "parts": parts.parts_of(self._root, self._pools, parts.part_as_json),
+            "rolls": self._listing.dice_as_json(),
+            "parts": self._listing.parts_as_json(),
             "successes": self.successes,
             "failures": self.failures,
             "verdict": verdict.to_dict() if verdict else None,
@@ -145,8 +145,10 @@ class RollResult:
         }
 
     @cached_property
-    def _pools(self) -> list[ListedPool]:
-        return parts.list_pools(self._root)
+    def _listing(self) -> Listing:
+        from dice_cli.core.rolling.parts import Listing  # a plain roll starts sooner without it
+
+        return Listing(self._root)
 
     @cached_property
     def _judgement(self) -> Judgement | None:
@@ -155,14 +157,17 @@ class RollResult:
     @cached_property
     def _scores(self) -> list[int] | None:
         has_counts = nodes.SuccessCount in self._prepared.node_types
-        return parts.scores(self._root) if has_counts else None
+        return self._listing.scores() if has_counts else None
 
     def _count(self, score: int) -> int | None:
         return None if self._scores is None else self._scores.count(score)
 
 
 class Workings(Record):
-    """What stands behind a result. It is for this package, and no promise to other programs."""
+    """The rolled tree and the judgement behind a result.
+
+    They are not part of the public library.
+    """
 
     prepared: PreparedRoll
     root: RolledNode
@@ -174,7 +179,7 @@ def workings_of(result: RollResult) -> Workings:
 
 
 def dice_handled(result: RollResult) -> int:
-    """How many dice it drew or read again, which is what rolling it cost."""
+    """How many dice a roll drew or read again, as a measure of what it cost."""
     return result._context.draws + result._context.borrowed
 
 
@@ -184,6 +189,6 @@ def roll_each(
     limits: Limits | None,
     results: Mapping[str, RolledNode] = NOTHING_BEFORE.results,
 ) -> list[RollResult]:
-    """Roll them in turn. `results` are from before the line."""
+    """Roll the rolls of a line in turn. `results` are those that were named before the line."""
     names = dict(results)
     return [RollResult(prepared, rng, limits, names) for prepared in rolls]

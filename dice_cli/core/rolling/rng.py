@@ -33,7 +33,7 @@ class SeededRng:
         self._generator = random.Random(str(seed).encode("utf-8", "surrogatepass"))
 
     def _numbers_from(self, lowest: int, size: int, count: int) -> list[int]:
-        """So many draws from a run of `size` numbers, by rejection sampling."""
+        """Draw `count` numbers from the `size` that start at `lowest`, by rejection sampling."""
         width, numbers = size.bit_length(), []
         while count:
             if (drawn := self._generator.getrandbits(width)) < size:
@@ -51,7 +51,7 @@ class SeededRng:
 
 
 class ScriptedRng:
-    """Given faces, in draw order: for tests, and for dice thrown by hand."""
+    """Hands out the faces that it is given, in order: for tests, and for dice thrown by hand."""
 
     def __init__(self, faces: Iterable[int]) -> None:
         self._faces = list(faces)
@@ -90,7 +90,7 @@ def fresh_seed() -> str:
 
 
 class _Unseeded(threading.local):
-    """A stream for each thread, begun anew in a forked child. Seeding costs more than a roll."""
+    """Holds one stream for each thread, since seeding a new one costs more than a roll."""
 
     def __init__(self) -> None:
         self.rng = SeededRng(fresh_seed())

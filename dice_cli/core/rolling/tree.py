@@ -59,7 +59,7 @@ class RolledDie(PoolItem):
 
 
 class BorrowedDie(RolledDie):
-    """The value of a named result's die, for a count or a keep to mark. It is not listed."""
+    """A copy of a named result's die, for a count or a keep to mark. The JSON does not list it."""
 
     borrowed = True
     is_critical = is_fumble = False
@@ -133,7 +133,7 @@ class UntouchedDice(RolledNode):
 
 
 class NameUse(RolledNode):
-    """A use of a named result, which is its `source`."""
+    """A use of a named result. `source` is that result."""
 
     __slots__ = ("source",)
 

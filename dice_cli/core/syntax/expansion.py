@@ -6,17 +6,17 @@ where another of its name can still be read, so that no macro captures a name of
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import count
 from typing import TypeAlias
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
-from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax import errors
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
-from dice_cli.core.syntax.lines import LexedRoll
+from dice_cli.core.syntax.lines import LexedRoll, is_plain
 from dice_cli.core.syntax.macros import Definitions, Macro, Signature
 from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.parser import Length, size_of
@@ -42,15 +42,9 @@ from dice_cli.core.syntax.tokens import (
 
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
 _BEFORE_AN_ITEM = ("(", "{", ",", "of")
-_TO_WRITE_OUT = frozenset({*USES, *KEEP_OF, NAME, "of"})
 
 # One roll of a line, with nothing left to write out. The reader adds the source's notation.
 Expanded: TypeAlias = tuple[list[Token], Source]
-
-
-def is_plain(tokens: Iterable[Token]) -> bool:
-    """Whether some tokens hold nothing to write out, as those of most lines do."""
-    return _TO_WRITE_OUT.isdisjoint(kinds_of(tokens))
 
 
 class _Result(Record):
@@ -187,7 +181,7 @@ class Expander:
             token, following = tokens[index], tokens[index := index + 1]
             if following.kind == "of":  # the parser makes these copies, so they are one node
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
-                    raise messages.misplaced_copies(following)
+                    raise errors.messages.misplaced_copies(following)
                 copies = str(self._copies(tokens[index - 1 : index + 3], scope))
                 written.append(Token(NUMBER, copies, token.start, token.end))
             elif token.kind in USES:
@@ -209,7 +203,10 @@ class Expander:
     def _scope_after(
         self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
     ) -> _Scope:
-        """A block's name is in force from the comma after its roll, to the block's end."""
+        """The scope after a token.
+
+        A block's name holds from the comma after its roll to its end.
+        """
         self._conditions += (token.kind == "if") - (token.kind == "then")
         if NESTING.get(token.kind) == 1:
             is_list = token.kind == "{" or (bool(written) and written[-1].kind in ("min", "max"))
@@ -250,7 +247,7 @@ class Expander:
         else:
             macro = macro or scope.definitions.stand_in_for(token, len(tokens) == 2 or is_called)
             if macro is None:
-                raise messages.undefined(token, scope.definitions, scope.names)
+                raise errors.messages.undefined(token, scope.definitions, scope.names)
             use = _read_use(tokens, index, macro.signature, scope)
             rolls, scope = self._enter(macro, use, scope)
             inside, game = _as_a_term(rolls, use.token), macro.game
@@ -269,7 +266,7 @@ class Expander:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
         token = use.token
         if macro.key in scope.macros:
-            raise messages.recursive(token, scope.macros[scope.macros.index(macro.key) :])
+            raise errors.messages.recursive(token, scope.macros[scope.macros.index(macro.key) :])
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
         added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
@@ -289,7 +286,7 @@ class Expander:
                 tokens = _as_a_term(self._rolls_at(default, macro, token), token)
                 inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
             elif "(" not in token.text:
-                raise messages.missing_argument(token, macro, parameter)
+                raise errors.messages.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
                 inner.names[parameter] = scope.names[parameter]
         rolls = self._rolls_at(macro.text, macro, token)
@@ -300,7 +297,7 @@ class Expander:
         try:
             rolls = self._lex(text, macro.definitions)
         except Refusal as refusal:
-            raise messages.inside_macro(refusal, use) from None
+            raise errors.messages.inside_macro(refusal, use) from None
         return [([token.moved_to(use) for token in roll], comment) for roll, comment in rolls]
 
     def _copies(self, tokens: list[Token], scope: _Scope) -> int:
@@ -312,9 +309,9 @@ class Expander:
         bare = [token for token in value if token.kind not in ("(", ")", END)]
         digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
         if not digits.isdigit():
-            raise messages.not_a_number_of_copies(number)
+            raise errors.messages.not_a_number_of_copies(number)
         if len(item) < 2 or item[0].kind in (",", ")", "}"):
-            raise messages.nothing_to_copy(number)
+            raise errors.messages.nothing_to_copy(number)
         return int(digits[: len("1000000")])  # more are too long as well
 
     def _new_key(self, name: str, replaces: bool) -> str:
@@ -328,7 +325,7 @@ class Expander:
     def _descend(self, token: Token) -> None:
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise messages.too_deep(token)
+            raise errors.messages.too_deep(token)
 
 
 def _read_use(tokens: list[Token], index: int, signature: Signature, scope: _Scope) -> _Use:
@@ -343,14 +340,18 @@ def _read_use(tokens: list[Token], index: int, signature: Signature, scope: _Sco
         if parameter in parameters:
             argument = argument[2:]
         elif is_named and not is_count:
-            raise messages.wrong_arguments(use.token, signature, "has no parameter", parameter)
+            raise errors.messages.wrong_arguments(
+                use.token, signature, "has no parameter", parameter
+            )
         elif not (parameter := next((p for p in parameters if p not in use.arguments), "")):
-            raise messages.wrong_arguments(use.token, signature, "is given too many arguments")
+            raise errors.messages.wrong_arguments(
+                use.token, signature, "is given too many arguments"
+            )
         elif are_words and parameters[parameter] and kinds_of(argument) != [NUMBER]:
-            raise messages.ambiguous_argument(use.token, argument, parameter)
+            raise errors.messages.ambiguous_argument(use.token, argument, parameter)
         if parameter in use.arguments or not argument:
             problem = "is given twice:" if argument else "needs a value for"
-            raise messages.wrong_arguments(use.token, signature, problem, parameter)
+            raise errors.messages.wrong_arguments(use.token, signature, problem, parameter)
         use.arguments[parameter] = argument
     return use
 
@@ -374,7 +375,7 @@ def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
     if are_words:
         return given, stop
     if token.kind != ")":
-        raise messages.unclosed_call(opener)
+        raise errors.messages.unclosed_call(opener)
     return [] if given == [[]] else given, stop + 1
 
 
@@ -395,7 +396,7 @@ def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:
     (*tokens, _), comment = rolls[0]
     is_whole_roll = "vs" in kinds_of(tokens) or rolls[0][0][0].kind == NAME
     if len(rolls) > 1 or comment or is_whole_roll:
-        raise messages.must_stand_alone(use)
+        raise errors.messages.must_stand_alone(use)
     return tokens
 
 
@@ -403,4 +404,6 @@ def _check_brackets(tokens: list[Token], use: Token) -> None:
     """Refuse a macro or an argument whose brackets would pair up with those around it."""
     for index, depth in depths_from(tokens):
         if depth < 0 or (depth and index == len(tokens) - 1):
-            raise messages.unpaired(use.moved_to(use), tokens[index].kind if depth < 0 else None)
+            raise errors.messages.unpaired(
+                use.moved_to(use), tokens[index].kind if depth < 0 else None
+            )

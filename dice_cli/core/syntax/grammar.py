@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import kinds, nodes, rewrites
-from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax import errors, kinds, nodes, rewrites
 from dice_cli.core.syntax.kinds import (
     BRANCH,
     COUNT,
@@ -49,7 +48,7 @@ def parse_condition(
 
 def _finished(parser: Parser, tree: Node) -> Node:
     if not parser.at_end:
-        raise messages.after_term(parser)
+        raise errors.messages.after_term(parser)
     return tree
 
 
@@ -69,7 +68,7 @@ def _binary(parser: Parser, left: Term, operator: Token) -> Node:
 
 def _label(parser: Parser, left: Term, label: Token) -> Node:
     if isinstance(left.bare, nodes.Label):
-        raise messages.second_label(label)
+        raise errors.messages.second_label(label)
     return nodes.Label(left.node, label.text)
 
 
@@ -92,7 +91,7 @@ def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
     if not is_pool(pool):
-        raise messages.not_a_pool_to_read(name)
+        raise errors.messages.not_a_pool_to_read(name)
     require_named_pools(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
 
@@ -109,7 +108,7 @@ def _crit(parser: Parser) -> Node:
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
     """Read a function's arguments. Where there may be any number, they may be copies."""
     if parser.next.kind != "(" or parser.next.variable != name.variable:
-        raise messages.call_without_brackets(name, least)
+        raise errors.messages.call_without_brackets(name, least)
     opener = parser.open()
     has_copies = parser.peek(1).kind == "of"
     arguments: list[Node] = []
@@ -117,7 +116,9 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
         arguments += [parser.expression()] if most else parser.copies()(parser.expression())
     parser.close(opener)
     if not (has_copies or least <= len(arguments) <= (most or len(arguments))):
-        raise messages.wrong_argument_count(name, parser.previous, len(arguments), least, most)
+        raise errors.messages.wrong_argument_count(
+            name, parser.previous, len(arguments), least, most
+        )
     return arguments
 
 
@@ -125,16 +126,16 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
 
 
 def _unwritten_count(parser: Parser) -> Node:
-    """`d20` is `1d20`. The `d` stays unread, to be found after this 1."""
+    """The 1 that `d20` leaves out. The `d` stays unread, for the loop to find after this count."""
     return parser.place(nodes.Number(1), parser.next)
 
 
 def _dice(parser: Parser, left: Term, die: Token) -> Node:
-    """What stands left of a `d` is the count, unless the `d` is short for `dl`."""
+    """Read a die after its count, or the `d1` of `4d6d1`, which drops the lowest."""
     if isinstance(left.bare, nodes.Label):
-        raise messages.labelled_count(die)
+        raise errors.messages.labelled_count(die)
     if isinstance(left.bare, nodes.SuccessCount):
-        raise messages.drop_or_dice(left.node, left.first, die)
+        raise errors.messages.drop_or_dice(left.node, left.first, die)
     if die.kind == "dF":
         return nodes.FateDice(left.node, _fate_signs(parser))
     if die.kind == "d%":
@@ -142,19 +143,19 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
     if parser.next.kind == "{":
         return nodes.ListedDice(left.node, _listed_faces(parser))
     if not parser.at_operand:
-        raise messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
+        raise errors.messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
     follows_pool = isinstance(left.bare, _POOL_NODES) or (
         isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
     )
     if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
         return nodes.Dice(left.node, parser.operand(levels=1))
     if not is_drop(left.node, parser.next):
-        raise messages.drop_or_dice(left.node, left.first, die)
+        raise errors.messages.drop_or_dice(left.node, left.first, die)
     return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
 
 
 def is_drop(pool: Node, number: Token) -> bool:
-    """Is a `d` between these two the `dl` of `4d6d1`?"""
+    """Whether a `d` between a pool and a number drops dice, as in `4d6d1`."""
     while isinstance(pool, nodes.Reroll) or (
         isinstance(pool, nodes.Explode) and pool.threshold is None
     ):
@@ -171,7 +172,7 @@ def _fate_signs(parser: Parser) -> int:
     if suffix.kind != NUMBER or not suffix.text.startswith("."):
         return 2
     if suffix.text not in (".1", ".2"):
-        raise messages.unknown_fate_die(suffix)
+        raise errors.messages.unknown_fate_die(suffix)
     return int(parser.advance().text[1])
 
 
@@ -185,7 +186,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
             continue
         last, end = _face(parser), parser.previous.end
         if last < first:
-            raise messages.falling_run(start, end)
+            raise errors.messages.falling_run(start, end)
         parser.length.add(-len(f"{first}..{last},"), start, end)
         for face in range(first, last + 1):
             parser.length.add(len(f"{face},"), start, end)
@@ -201,21 +202,23 @@ def _face(parser: Parser) -> int:
     token = parser.next
     face = literal(parser.number()) if token.kind == NUMBER else None
     if not isinstance(face, int):
-        raise messages.not_a_face(token)
+        raise errors.messages.not_a_face(token)
     return sign * face
 
 
 def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     if isinstance(left.bare, nodes.Binary | nodes.Unary):
         success = Condition(comparator.kind, parser.operand())
-        raise messages.arithmetic_before_count(parser, left.node, left.first, comparator, success)
+        raise errors.messages.arithmetic_before_count(
+            parser, left.node, left.first, comparator, success
+        )
     require_pool_or_group(parser, left, comparator)
     success = Condition(comparator.kind, parser.operand())
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(left.node, success, failure)
     labels = int(parser.next.kind == LABEL)
     if parser.peek(labels).kind in LEVEL_OF_OPERATOR:
-        raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
+        raise errors.messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
     return count
 
 
@@ -226,7 +229,7 @@ def _conditional(parser: Parser) -> Node:
     word = parser.advance()
     test = _condition(parser)
     if not parser.accept("then"):
-        raise messages.no_then(parser)
+        raise errors.messages.no_then(parser)
     then = parser.expression(BRANCH)
     otherwise = parser.expression(BRANCH) if parser.accept("else") else None
     return parser.place(nodes.If(test, then, otherwise), word)
@@ -256,7 +259,7 @@ def _comparison(parser: Parser) -> Node:
     first = parser.next
     left = parser.expression(COUNT, levels=2)
     if parser.next.kind not in COMPARATORS:
-        raise messages.no_comparison(parser, first, left)
+        raise errors.messages.no_comparison(parser, first, left)
     comparator = parser.advance().kind
     return parser.place(
         nodes.Comparison(comparator, left, parser.expression(COUNT, levels=2)), first

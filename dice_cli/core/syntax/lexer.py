@@ -10,7 +10,7 @@ from typing import Protocol
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.limits import MAX_LENGTH
-from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax import errors
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.grammar import INFIX, parse_roll
 from dice_cli.core.syntax.modifiers import MODIFIERS
@@ -77,8 +77,7 @@ _TOKEN = re.compile(
     | \Z)""",
     re.VERBOSE,
 )
-_WORD = re.compile(BARE_NAME)
-# `re` compiles the rarer patterns when they are first needed.
+# `re` compiles the other patterns when they are first needed.
 _CHAT_COMMAND = r"(?i)[/!]r(?:oll)?(?=\s|[0-9])\s*"
 _END_OF_INLINE_ROLL = r"]](?=\s*(?:[,;#]|$))"
 _KEEP_OR_DROP = r"(keep|drop)\s+(?:the\s+)?(highest|lowest)\b"
@@ -118,7 +117,7 @@ class Lexer:
 
     def __init__(self, text: str, macros: Macros | None = None, is_condition: bool = False) -> None:
         if len(text) > MAX_LENGTH:
-            raise messages.too_long((MAX_LENGTH, len(text)))
+            raise errors.messages.too_long((MAX_LENGTH, len(text)))
         self._typed = text
         self._text, self._places = fold(text)
         self.has_comma = "," in self._text
@@ -140,7 +139,7 @@ class Lexer:
             start, end = found.span(group := found.lastgroup)
             spaced = start > position
             if comment is not None:
-                raise messages.text_after_comment(self._token(group, start, end, spaced))
+                raise errors.messages.text_after_comment(self._token(group, start, end, spaced))
             is_word = group in ("letters", "other") and not self._text[start - 1 : start].isalnum()
             is_set_apart = spaced or self._previous in _BEFORE_A_ROLL
             if group == "comment":
@@ -155,7 +154,7 @@ class Lexer:
                 self._add_symbols(group, start, end, spaced)
                 position = end
         if self._inline_opener:
-            raise messages.unclosed_inline_roll(self._inline_opener)
+            raise errors.messages.unclosed_inline_roll(self._inline_opener)
         last = self._tokens[-1].end if self._tokens else 0
         return [*self._tokens, Token(END, "", last, last)], comment or None
 
@@ -208,25 +207,27 @@ class Lexer:
             token.kind, token.text = VARIABLE, name
             self._add(token)
         else:
-            raise messages.stray_character(self._typed[token.start], token.start)
+            raise errors.messages.stray_character(self._typed[token.start], token.start)
 
     def _enclosed(self, token: Token, opener: str, closer: str) -> str:
         """The inside of a label or of a name in braces, as typed."""
         inside = self._typed[token.start + len(opener) : token.end - 1].strip()
         if not (inside and token.text.endswith(closer)):
-            raise messages.badly_enclosed(token, is_last=not self._typed[token.end :].strip())
+            raise errors.messages.badly_enclosed(
+                token, is_last=not self._typed[token.end :].strip()
+            )
         return inside
 
     def _comment(self, token: Token) -> str:
         if self._tokens and not token.spaced:
-            raise messages.comment_without_space(token.start)
+            raise errors.messages.comment_without_space(token.start)
         return self._typed[token.start + 1 : token.end].strip()
 
     # Words
 
     def _add_words(self, macros: Macros, start: int, spaced: bool, is_word: bool) -> int | None:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
-        word = found[0] if is_word and (found := _WORD.match(self._text, start, self._stop)) else ""
+        word = found[0] if is_word and (found := self._match(BARE_NAME, start)) else ""
         if spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
             self._add_text(ARGUMENT, start - 1, start, True)
         if word and (colon := self._end_of_name(macros, start)):
@@ -342,7 +343,10 @@ class Lexer:
     # A macro's arguments as words, as in `attack 7 15 2d6+4`
 
     def _follow_arguments(self, token: Token) -> None:
-        """A macro that opens a roll takes words, unless an operator or a bracket comes first."""
+        """Keep track of the macro that is taking words as arguments, as each token is added.
+
+        A macro takes them where it opens a roll, unless an operator or a bracket comes first.
+        """
         if self._taker:
             self._arguments += token.kind == ARGUMENT
             if token.kind in ENDS_ARGUMENTS or not self._arguments:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax import errors, nodes
 from dice_cli.core.syntax.grammar import is_drop
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.nodes import Node
@@ -15,6 +14,8 @@ from dice_cli.core.syntax.tokens import (
     CLOSER_OF,
     DIE,
     GAP,
+    KEEP_OF,
+    NAME,
     NESTING,
     NUMBER,
     SEPARATOR,
@@ -22,6 +23,7 @@ from dice_cli.core.syntax.tokens import (
     VARIABLE,
     Token,
     depths_from,
+    kinds_of,
 )
 
 # The tokens of one roll, of which the last closes it, and the roll's comment.
@@ -29,6 +31,7 @@ LexedRoll: TypeAlias = tuple[list[Token], str | None]
 
 _MAY_HOLD_DICE = DIE | USES
 _SIDES = {NUMBER, VARIABLE, *CLOSER_OF}
+_TO_WRITE_OUT = frozenset({*USES, *KEEP_OF, NAME, "of"})
 _GROUP = 3  # digits between the commas of a large number
 
 
@@ -43,7 +46,7 @@ def split(tokens: list[Token]) -> list[list[Token]]:
     for index, token in enumerate(tokens):
         if token.spaced and has_dice and (_opens_term(tokens, index) or _opens_die(tokens, index)):
             if roll[-1].kind == NUMBER and roll[-1].spaced:
-                raise messages.space_or_gap(roll[-1], token)
+                raise errors.messages.space_or_gap(roll[-1], token)
             roll.append(Token(GAP, token.text, roll[-1].end, token.start))
             if depth <= 0:
                 rolls.append(roll := [])
@@ -129,16 +132,21 @@ def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
     for index, (tokens, tree) in enumerate(rolls if len(rolls) > 1 else ()):
         before, before_tree = rolls[max(index - 1, 0)]
         if is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
-            raise messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
+            raise errors.messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and before[-1].kind == GAP and _may_be_drop(before, before_tree, tokens):
-            raise messages.drop_or_roll(before[-1], tokens[0])
+            raise errors.messages.drop_or_roll(before[-1], tokens[0])
 
 
 def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
-    """Is this `4d6 d1`, which without its space would drop a die?"""
+    """Whether two rolls would drop a die if no space stood between them, as in `4d6 d1`."""
     die, number = after[:2]
     if die.kind != "d" or number.kind != NUMBER or die.variable != before[-1].variable:
         return False
     while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
         tree = tree.children[-1]
     return is_drop(tree, number) or (number.text == "1" and is_pool(tree))
+
+
+def is_plain(tokens: Iterable[Token]) -> bool:
+    """Whether some tokens hold nothing to write out, as those of most lines do."""
+    return _TO_WRITE_OUT.isdisjoint(kinds_of(tokens))

@@ -24,7 +24,7 @@ _LONGEST_GUESSED_NAME = 80
 
 
 class Signature(Record):
-    """`smite(level=1)`: a name, and each parameter with its default or None."""
+    """A macro's name, and each parameter with its default or None, as in `smite(level=1)`."""
 
     name: str
     parameters: dict[str, str | None]
@@ -37,7 +37,7 @@ class Signature(Record):
 
 
 def signature_of(key: str) -> Signature:
-    """A key that is no signature is a name with no parameters."""
+    """Read a macro's key as a signature. One that is none is a name with no parameters."""
     if not (key.endswith(")") and (found := re.fullmatch(rf"({BARE_NAME})\((.*)\)", key))):
         return Signature(key, {})
     parameters: dict[str, str | None] = {}
@@ -126,7 +126,7 @@ class Definitions:
         return None
 
     def closest(self, name: str, results: Iterable[str] = ()) -> str | None:
-        """The variable or result that a name is most likely a slip for."""
+        """The variable or result that a name is most likely a typing error for, if any is close."""
         by_lower_case = {known.lower(): known for known in (*self.names, *results)}
         if not by_lower_case or len(name) > _LONGEST_GUESSED_NAME:
             return None
@@ -163,7 +163,7 @@ class StandIns(Definitions):
 
 
 def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[str]:
-    """The keys that a macro under a new key takes the place of: those of the same name."""
+    """The keys of the same name as a new macro, such as `smite(a)` for `smite(level=1)`."""
     name = _name_of(key, value)
     return [
         other
@@ -178,7 +178,7 @@ def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str
 
 
 def _name_of(key: str, value: VariableValue) -> str:
-    """`fireball(big)` is all name, unless its text uses `big`."""
+    """The name in a key. `fireball(big)` is all name, unless its text uses `big` as a parameter."""
     signature = signature_of(key)
     name, parameters = signature.name, signature.parameters
     words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes, rewrites
-from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax import errors, nodes, rewrites
 from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant
 from dice_cli.core.syntax.parser import Parser, Term
 from dice_cli.core.syntax.queries import (
@@ -46,36 +45,36 @@ class ModifierSyntax(Record):
 
 
 def _require_new_dice(parser: Parser, left: Term, modifier: Token) -> None:
-    """A pool that can still be changed, so one with no named result in it."""
+    """Refuse a modifier unless it stands on a pool that can still change, so on no name."""
     if not is_pool(left.node):
-        raise messages.not_a_pool(left.node, modifier)
+        raise errors.messages.not_a_pool(left.node, modifier)
     if parser.pools and (names := names_in_pool(left.node)):
-        raise messages.modifier_on_a_name(names[0], modifier)
+        raise errors.messages.modifier_on_a_name(names[0], modifier)
 
 
 def require_pool_or_group(parser: Parser, left: Term, word: Token) -> None:
     if not (is_pool(left.node) or is_group(left.node)):
-        raise messages.not_a_pool(left.node, word)
+        raise errors.messages.not_a_pool(left.node, word)
     require_named_pools(parser, left.node, word)
 
 
 def require_named_pools(parser: Parser, pool: Node, word: Token) -> None:
     for name in names_in_pool(pool) if parser.pools else ():
         if not parser.pools[name]:
-            raise messages.name_is_no_pool(name, word)
+            raise errors.messages.name_is_no_pool(name, word)
 
 
 def _require_explodable(parser: Parser, left: Term, mark: Token) -> None:
-    """A pool that does not explode yet, or something without dice, as in `(1+2)!`."""
+    """Refuse a second explosion, or one on anything but new dice or plain numbers."""
     if isinstance(left.node, nodes.Explode):
-        raise messages.second_explode(mark)
+        raise errors.messages.second_explode(mark)
     if isinstance(left.bare, nodes.Label) or not is_numbers_alone(left.node):
         _require_new_dice(parser, left, mark)
 
 
 def _require_single_die(parser: Parser, left: Term, word: Token) -> None:
     if not is_single_die(left.bare):
-        raise messages.no_die_for_advantage(word)
+        raise errors.messages.no_die_for_advantage(word)
 
 
 def _no_operand(parser: Parser) -> None:
@@ -93,7 +92,7 @@ def _count_or_one(parser: Parser) -> Node:
 
 
 def _explosion_options(parser: Parser) -> tuple[Variant, Condition | None, bool]:
-    """The `p`, the `o` and the condition that may follow a `!` or a `!!`."""
+    """Read the `p`, the `o` and the condition that may follow a `!` or a `!!`."""
     mark = parser.previous.kind
     variant = _VARIANTS[mark == "!!", mark == "penetrate" or parser.accept("p")]
     once = parser.accept("o")
@@ -113,7 +112,7 @@ def _keep_drop(left: Term, word: Token, count: Node) -> Node:
     if not isinstance(left.bare, nodes.KeepDrop):
         return nodes.KeepDrop(left.node, (step,))
     if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
-        raise messages.two_keeps(left.node, left.first, word)
+        raise errors.messages.two_keeps(left.node, left.first, word)
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 

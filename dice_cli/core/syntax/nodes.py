@@ -22,7 +22,7 @@ class Span(NamedTuple):
     end: int
 
 
-class Source(NamedTuple):
+class Source(Record):
     """The text that a whole roll was read from, and what the line says about it."""
 
     notation: str

@@ -10,8 +10,7 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.numbers import from_decimal
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes, rewrites
-from dice_cli.core.syntax.errors import messages
+from dice_cli.core.syntax import errors, nodes, rewrites
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.queries import depth_of, is_single_die, names_a_pool
 from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Token
@@ -50,7 +49,7 @@ class Length:
         """Count what the text from `start` to `end` adds, before it is written out."""
         self.characters += characters
         if self.characters > MAX_LENGTH:
-            raise messages.too_long((start, end))
+            raise errors.messages.too_long((start, end))
 
     def add_copies(self, count: int, size: int, start: int, end: int) -> None:
         """Count all but the first of so many copies of `size` characters, with their commas."""
@@ -86,7 +85,7 @@ class Parser(Cursor):
         first = self.next
         self.descend(levels)
         if first.kind not in self.prefix:
-            raise messages.no_term(self)
+            raise errors.messages.no_term(self)
         node = self.prefix[first.kind](self)
         is_bracketed = first.kind in _ENCLOSING
         while (rule := self.infix.get(self.next.kind)) and rule.level > looser:
@@ -103,9 +102,9 @@ class Parser(Cursor):
             return roll
         word = self.advance()
         if (changed := rewrites.with_advantage(roll, KEEP_OF[word.kind])) is None:
-            raise messages.no_die_for_advantage(word)
+            raise errors.messages.no_die_for_advantage(word)
         if changed.origin.depth > MAX_DEPTH:
-            raise messages.too_deep(word)
+            raise errors.messages.too_deep(word)
         return changed
 
     def place(self, node: Node, first: Token) -> Node:
@@ -115,20 +114,20 @@ class Parser(Cursor):
         if node.children:
             depth = node.origin.depth = depth_of(node)
             if depth > MAX_DEPTH:
-                raise messages.too_deep(self.previous)
+                raise errors.messages.too_deep(self.previous)
         return node
 
     def descend(self, levels: int) -> None:
         self._levels += levels
         if self._levels > MAX_DEPTH:
-            raise messages.too_deep(self.next)
+            raise errors.messages.too_deep(self.next)
 
     def number(self) -> Node:
         token = self.advance()
         try:
             return self.place(nodes.Number(from_decimal(token.text)), token)
         except EvaluationError:
-            raise messages.number_too_large(token) from None
+            raise errors.messages.number_too_large(token) from None
 
     def bracket(self, levels: int = 0) -> Node:
         """Read a term in brackets, a group or a block. `{x}` is no group, but `{1 of x}` is."""
@@ -142,7 +141,7 @@ class Parser(Cursor):
             members += copied(self.with_last_word(self.expression(0, levels)))
         self.close(opener)
         if len(members) > 1 and not is_braced:  # the bound of `4d6max(2 of 3)` is one number
-            raise messages.misplaced_copies(opener.through(self.previous))
+            raise errors.messages.misplaced_copies(opener.through(self.previous))
         if len(members) > 1 or (is_braced and has_copies):
             return self.place(nodes.Group(tuple(members)), opener)
         node = rewrites.folded(members[0], {}) if opener.game else members[0]
@@ -173,7 +172,7 @@ class Parser(Cursor):
         while self.next.kind == NAME:
             name, roll = self.advance().text, self.expression(0, levels)
             if not self.accept(","):
-                raise messages.unfinished_block(self)
+                raise errors.messages.unfinished_block(self)
             bindings.append(nodes.Binding(name, roll))
             self.pools[name] = names_a_pool(roll, self.pools)
         last = self.expression(0, levels)
@@ -183,12 +182,12 @@ class Parser(Cursor):
     def open(self) -> Token:
         self._brackets += 1
         if self._brackets > MAX_DEPTH:
-            raise messages.too_deep(self.next)
+            raise errors.messages.too_deep(self.next)
         return self.advance()
 
     def close(self, opener: Token) -> None:
         if not self.accept(CLOSER_OF[opener.kind]):
-            raise messages.unclosed(self, opener)
+            raise errors.messages.unclosed(self, opener)
         self._brackets -= 1
 
     @property
@@ -200,7 +199,7 @@ class Parser(Cursor):
         first = self.next
         is_negative = self.accept("-")
         if not self.at_operand:
-            raise messages.no_operand(self)
+            raise errors.messages.no_operand(self)
         node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
         return self.place(nodes.Unary("-", node), first) if is_negative else node
 
@@ -209,7 +208,7 @@ class Parser(Cursor):
         return self.at_operand or self.next.kind in COMPARATORS
 
     def comparator(self) -> str:
-        """The comparator of a condition. A bare operand means `=`."""
+        """Read the comparator of a condition. If there is none, it is `=`."""
         return self.advance().kind if self.next.kind in COMPARATORS else "="
 
     def condition(self) -> Condition:

@@ -56,14 +56,14 @@ def sides_of(tree: Node) -> tuple[Node, Node | None]:
 
 
 def last_term(node: Node) -> Node:
-    """What some arithmetic ends with."""
+    """The term that some arithmetic ends with, as `d4` is in `2 * -d4`."""
     while isinstance(node, Binary | Unary):
         node = node.children[-1]
     return node
 
 
 def literal(node: Node) -> Value | None:
-    """The value of a plain number, signed or not."""
+    """The value of a plain number with or without a sign, or None for any other node."""
     if isinstance(node, Number):
         return node.value
     if isinstance(node, Unary) and isinstance(node.operand, Number):
@@ -72,7 +72,7 @@ def literal(node: Node) -> Value | None:
 
 
 def constant(node: Node) -> Value | None:
-    """The value of arithmetic on plain numbers, unless it fails."""
+    """The value of arithmetic on plain numbers, or None if there is more to it or it fails."""
     if isinstance(node, Number):
         return node.value
     if not isinstance(node, Unary | Binary | Call):
@@ -103,12 +103,12 @@ def has_dice(node: Node) -> bool:
 
 
 def is_numbers_alone(node: Node) -> bool:
-    """Has it neither dice nor names?"""
+    """Whether a tree has neither dice nor names."""
     return not any(isinstance(below, _POOL_BASE) for below in walk(node))
 
 
 def is_pool(node: Node) -> bool:
-    """Is it a dice term, a pool with a modifier, or pools joined by `+`?
+    """Whether a node is a dice term, a pool with a modifier, or pools joined by `+`.
 
     A name passes too. The parser knows which names are pools, and lets only those be read so.
     """
@@ -123,7 +123,7 @@ def is_pool(node: Node) -> bool:
 
 
 def names_in_pool(node: Node) -> list[str]:
-    """The names whose dice are among a pool's."""
+    """The named results whose dice are part of a pool, as `p` is of `(p + d6)kh1`."""
     names, pending = [], [node]
     while pending:
         if isinstance(part := pending.pop(), Name):
@@ -133,7 +133,7 @@ def names_in_pool(node: Node) -> list[str]:
 
 
 def names_a_pool(node: Node, pools: Mapping[str, bool]) -> bool:
-    """Does a name for this roll keep dice, given which of the names in force do?"""
+    """Whether a name for this roll would keep its dice. `pools` says which other names do."""
     return is_pool(node) and all(pools.get(name) for name in names_in_pool(node))
 
 
@@ -153,7 +153,7 @@ def holds_dice(node: Node) -> bool:
 
 
 def is_group(node: Node) -> bool:
-    """Is it a group, or what a keep/drop leaves of one?"""
+    """Whether a node is a group, or what a keep or a drop leaves of one."""
     while isinstance(node, KeepDrop):
         node = node.target
     return isinstance(node, Group)
@@ -183,7 +183,7 @@ def steps_of(node: KeepDrop, operands: Sequence[Value]) -> list[tuple[str, int]]
 
 
 def depth_of(node: Node) -> int:
-    """One level for each term and each modifier as written; their plain numbers are free."""
+    """A node's depth as the limit counts it: a level for each term and each modifier written."""
     if isinstance(node, Binary):
         return 1 + max(node.left.origin.depth, node.right.origin.depth)
     if isinstance(node, DiceTerm):

@@ -14,9 +14,8 @@ from typing import TypeAlias
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import grammar, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
-from dice_cli.core.syntax.expansion import Expander, is_plain
 from dice_cli.core.syntax.lexer import Lexer
-from dice_cli.core.syntax.lines import LexedRoll, check_neighbours, split, with_thousands
+from dice_cli.core.syntax.lines import LexedRoll, check_neighbours, is_plain, split, with_thousands
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.parser import Length
@@ -132,6 +131,8 @@ def _read(
         tree = parse(tokens, 0, length, {})
         tree.origin.source = Source(line, comment)
         return [(tokens, tree)]
+    from dice_cli.core.syntax.expansion import Expander  # most lines start sooner without it
+
     expanded = Expander(length, lex).rolls(lexed, definitions)
     rolls, pools = [], dict(definitions.results)
     for tokens, source in expanded:

@@ -116,7 +116,7 @@ def _would_take_condition(node: Node) -> bool:
 
 
 def _would_merge(node: nodes.Modifier) -> bool:
-    """Would this modifier join its target's, were they written side by side?"""
+    """Whether a modifier would merge with the one before it, if no bracket kept them apart."""
     if isinstance(node, nodes.Reroll):
         return isinstance(node.target, nodes.Reroll) and node.target.once == node.once
     return isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.KeepDrop)

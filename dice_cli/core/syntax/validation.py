@@ -50,7 +50,7 @@ def check_tree(tree: Node) -> None:
 
 
 def _check_by_reading(tree: Node) -> None:
-    """Where names and conditions may stand is the parser's to say."""
+    """Check where names and conditions stand, by parsing the tree's spelling."""
     try:
         parse_one(spell(tree), Definitions({}))
     except ParseError as error:

@@ -58,7 +58,7 @@ _current: ContextVar[_Budget] = ContextVar("budget")
 
 @contextmanager
 def budget() -> Iterator[None]:
-    """Give the work inside a budget of its own."""
+    """Give the work inside a `with` block a fresh budget."""
     token = _current.set(_Budget())
     try:
         yield
@@ -67,7 +67,7 @@ def budget() -> Iterator[None]:
 
 
 def spend(steps: float) -> None:
-    """Pay for work, before it is done."""
+    """Pay so many steps for work that is about to be done, or raise `TooHard`."""
     left = _current.get()
     left.steps -= steps
     if left.steps < 0:
@@ -81,7 +81,7 @@ def check_size(entries: int, bits: int) -> None:
 
 
 def count_entries(entries: int, bits: int) -> None:
-    """Pay for new entries of a tally. Many tallies may be held at once, so they add up."""
+    """Pay for the memory of new entries in a tally. This adds up over all tallies."""
     left = _current.get()
     left.tally_bytes -= _bytes(entries, bits)
     if left.tally_bytes < 0:
@@ -90,7 +90,7 @@ def count_entries(entries: int, bits: int) -> None:
 
 
 def pay_for_cases(cases: int, held: int, bits: int) -> None:
-    """Pay to add so many cases to a table of states that holds some already."""
+    """Pay to add so many cases, with weights of so many bits, to a table that has `held`."""
     check_size(_ENTRIES_FOR_A_STATE * (held + cases), bits)
     spend(cases * (_STEPS_FOR_A_STATE + steps_to_multiply(bits // 2, bits // 2)))
 
@@ -113,7 +113,7 @@ def steps_to_multiply(bits: int, other_bits: int) -> float:
 
 
 def steps_for(node: nodes.Node) -> int:
-    """What a node's own operator or function costs, once."""
+    """The steps that one use of a node's own operator or function takes."""
     match node:
         case nodes.Binary("**", _, exponent) | nodes.Call("pow", (_, exponent)):
             is_whole = isinstance(literal(exponent), int) or isinstance(exponent, nodes.DiceTerm)
@@ -126,7 +126,7 @@ def steps_for(node: nodes.Node) -> int:
 
 
 def choose(size: int, count: int) -> int:
-    """In how many ways `count` of `size` dice can be picked."""
+    """The number of ways to pick `count` of `size` dice."""
     half_bits = min(size, count * size.bit_length()) // 2
     spend(_STEPS_FOR_A_CHOICE + _steps_from_halves(half_bits))
     return math.comb(size, count)
@@ -142,7 +142,10 @@ def power(base: int, exponent: int) -> int:
 
 
 def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
-    """In how many ways the number of `size` dice that show one of `hits` faces is in `counts`."""
+    """The ways for `size` dice to fall so that the number of hits is in `counts`.
+
+    Each die has `hits` faces that are hits, and `misses` that are not.
+    """
     half_bits = (hits + misses).bit_length() * size // 2
     middle = (counts.start + counts.stop - 1) / 2
     spend(
@@ -160,5 +163,5 @@ def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
 
 @lru_cache(1_000)
 def _steps_from_halves(half_bits: int) -> float:
-    """One product to work a number out from its halves, and one to multiply a weight by it."""
+    """The steps to work out a number of twice so many bits, and to multiply a weight by it."""
     return 2 * steps_to_multiply(half_bits, half_bits)

@@ -54,7 +54,7 @@ def add_into(tally: Tally, one: Weights, other: Weights) -> None:
 def combine_into(
     tally: Tally, one: Weights, other: Weights, apply: Callable[[Value, Value], object], steps: int
 ) -> None:
-    """The same for any operator, which costs so many `steps`. It goes pair by pair."""
+    """Add to a tally the weights of any operator on two totals, at `steps` for each pair."""
     each = steps + _steps_for_a_pair(one, other)
     _pay(one.possible * other.possible * each, one.possible, one.bits + other.bits)
     for right, right_ways in other.items():
@@ -109,7 +109,7 @@ def _steps_pair_by_pair(one: Weights, other: Weights) -> float:
 
 
 def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
-    """The weights of a sum, where some method beats going pair by pair."""
+    """The weights of a sum by a quick method, or None if going pair by pair is as quick."""
     if not (one.is_dense and other.is_dense):
         return None
     lowest, length = one.totals[0] + other.totals[0], len(one.ways) + len(other.ways) - 1
@@ -132,7 +132,7 @@ def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
 
 
 def _slide(ways: list[int], die: list[int]) -> list[int]:
-    """Adding a plain die sums a sliding window, which is a difference of running sums."""
+    """The weights after adding a plain die. Each is a window's sum, found from running sums."""
     padding = [0] * (len(die) - 1)
     running = list(accumulate(ways + padding))
     windows = map(sub, running, [0, *padding, *running])
@@ -147,7 +147,7 @@ def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
 
 
 def _pack(ways: list[int], size: int) -> int:
-    """Kronecker substitution: with `size` bytes for each weight, tables multiply as integers do."""
+    """A table as one integer, with `size` bytes for each weight, so that tables multiply as such."""
     return int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size))))
 
 
@@ -157,7 +157,7 @@ def _unpack(packed: int, size: int, length: int) -> list[int]:
 
 
 def _plain_dice(die: list[int], count: int) -> list[int]:
-    """The counts of NdS obey a three-term recurrence, and are symmetric."""
+    """The weights of the sum of `count` plain dice, by a three-term recurrence and symmetry."""
     sides = len(die)
     top = count * (sides - 1)
     ways = [0] * sides + [die[0] ** count]  # padded, so that looking back never falls off
@@ -173,7 +173,7 @@ def _plain_dice(die: list[int], count: int) -> list[int]:
 
 
 def _miller(die: list[int], count: int) -> list[int]:
-    """J. C. P. Miller's recurrence for the coefficients of a power of a polynomial."""
+    """The weights of the sum of `count` like dice, by J. C. P. Miller's recurrence for powers."""
     terms = [(i, weight) for i, weight in enumerate(die) if i and weight]
     padding = len(die) - 1
     ways = [0] * padding + [die[0] ** count]

@@ -29,7 +29,7 @@ _STEPS_FOR_A_PAIR_OF_TABLES = 150
 
 
 class Distribution(NamedTuple):
-    """A total's chance is its weight over `scale`. What is missing from 1 is the tail."""
+    """The chances of a total: each is its weight over `scale`. What they lack of 1 is the tail."""
 
     weights: JointWeights
     scale: int
@@ -41,7 +41,7 @@ def finished(tallies: JointTally) -> JointWeights:
 
 
 def when_dropped(summaries: SummaryPair) -> SummaryPair:
-    """Dice that were dropped stay so, whatever becomes of what they are part of."""
+    """The summaries of dice once they are dropped, which no later keep can undo."""
     return None if summaries is None or summaries[1] is None else (summaries[1], summaries[1])
 
 
@@ -64,7 +64,7 @@ class _Summarizer(Protocol):
 
 
 class JointArithmetic:
-    """Arithmetic on joint weights, by one game's way of summarizing dice."""
+    """Adds and combines joint weights, and merges their summaries as one game requires."""
 
     def __init__(self, summarizer: _Summarizer | None) -> None:
         self._summarizer = summarizer
@@ -95,7 +95,7 @@ class JointArithmetic:
             convolution.add_into(tally, left, right)
 
     def sum_of_copies(self, joint: JointWeights, count: int) -> JointWeights:
-        """The sum of so many independent copies: 1 or more."""
+        """The weights of the sum of `count` independent copies, for a count of 1 or more."""
         if len(joint) == 1 and None in joint:
             return {None: convolution.sum_of_copies(joint[None], count)}
         result = joint
@@ -110,7 +110,7 @@ class JointArithmetic:
         apply: Callable[[Value, Value], Value],
         steps: int,
     ) -> JointWeights:
-        """Any operator, on every pair of totals, at so many steps a pair."""
+        """The weights of an operator applied to two totals. It costs `steps` for each pair."""
         tallies: JointTally = {}
         for tally, left, right in self._pairs(tallies, one, other):
             convolution.combine_into(tally, left, right, apply, steps)
@@ -127,7 +127,11 @@ class JointArithmetic:
     def mixed(
         self, cases: Sequence[tuple[int, SummaryPair, Distribution]], scale: int, draws: int
     ) -> Distribution:
-        """One of several distributions, each with its weight over `scale` and some summaries."""
+        """The distribution of a choice among several.
+
+        Each case is its weight over `scale`, the summaries of the dice that chose it, and its
+        distribution.
+        """
         common = math.lcm(*{each.scale for _, _, each in cases})
         shares: dict[tuple[int, SummaryPair], int] = {}  # many cases share one distribution
         for weight, summaries, each in cases:
@@ -143,7 +147,7 @@ class JointArithmetic:
         return Distribution(finished(tallies), scale * common, draws + most_draws)
 
     def checked(self, joint: JointWeights) -> JointWeights:
-        """Hold sums to the limit on digits, as the evaluator does."""
+        """The same weights, or the evaluator's error if a total has too many digits."""
         for weights in joint.values():
             if not weights.is_whole:
                 return self.apply(joint, checked)
@@ -154,7 +158,7 @@ class JointArithmetic:
     def _pairs(
         self, tallies: JointTally, one: JointWeights, other: JointWeights
     ) -> list[tuple[Tally, Weights, Weights]]:
-        """Each table of one with each of the other, and the tally for their merged summaries."""
+        """Every table of `one` with every table of `other`, led by the tally that they add to."""
         spend(_STEPS_FOR_A_PAIR_OF_TABLES * len(one) * len(other))
         return [
             (tallies.setdefault(self.merge(summaries, other_summaries), {}), left, right)

@@ -14,7 +14,7 @@ _SPARSEST_DENSE = 12  # totals in a range for each one that can occur
 
 
 class Weights:
-    """Totals in order, each with its ways. Close whole totals are a range, with 0 in the gaps."""
+    """Totals in order, each with its number of ways. Close whole totals are held as a range."""
 
     __slots__ = ("bits", "is_dense", "is_whole", "totals", "ways")
 
@@ -68,10 +68,10 @@ class Weights:
 
     @property
     def is_flat(self) -> bool:
-        """Is it like a plain die: consecutive totals, all equally likely?"""
+        """Whether the totals are consecutive and equally likely, as a plain die's are."""
         return self.is_dense and self.ways.count(self.ways[0]) == len(self.ways)
 
 
 def certain(total: Any, ways: int = 1) -> Weights:
-    """The table with one total."""
+    """The table of a total that always comes, in so many ways."""
     return Weights(range(total, total + 1) if type(total) is int else [total], [ways])

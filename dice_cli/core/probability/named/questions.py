@@ -20,7 +20,10 @@ from dice_cli.core.syntax.queries import names_in_pool
 
 
 class Questions:
-    """Hears a tree from its end to its start, so that each name's uses come before its roll."""
+    """Collects the facts that a tree asks of each named roll.
+
+    It goes through the tree from the end to the start, so that a name's uses come before its roll.
+    """
 
     def __init__(self) -> None:
         self.of_free_names: dict[str, dict[Fact, None]] = {}
@@ -30,7 +33,7 @@ class Questions:
         return self._of_bindings[id(binding)]
 
     def hear(self, node: Node, facts: Facts = TOTAL) -> None:
-        """Note that these facts are wanted of a node."""
+        """Record what the names in a node must tell, if these facts are wanted of the node."""
         if isinstance(node, nodes.Name):
             self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(facts))
         elif isinstance(node, nodes.Block):

@@ -25,7 +25,7 @@ _ANY_DIE = numbered_die(1)
 
 @lru_cache(1_000)
 def _die_showing(value: Value) -> RolledDie:
-    """Whoever reads a witness copies its dice, so all witnesses can share them."""
+    """A die with this value. Witnesses share their dice, since whoever reads them copies them."""
     return RolledDie(_ANY_DIE, value)
 
 
@@ -35,7 +35,7 @@ def witness_of(values: Sequence[Value]) -> GivenResult:
 
 
 class Answer(NamedTuple):
-    """The facts about a named roll, and a result that has them."""
+    """The facts that were asked of a named roll, and one result that has them."""
 
     facts: Hashable
     witness: RolledNode
@@ -64,7 +64,7 @@ def situations(
     answers_of: Callable[[Binding, dict[str, Answer]], Answers],
     arithmetic: JointArithmetic,
 ) -> tuple[list[Situation], int, int]:
-    """All situations after the bindings, the scale of their weights, and the most draws."""
+    """Every way that some named rolls can come out, the scale of the weights, and the most draws."""
     last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
     last_use |= dict.fromkeys(read_afterwards, len(bindings))
     current, scale, draws = [Situation(outer_names, None, 1)], 1, 0

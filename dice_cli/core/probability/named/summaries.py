@@ -27,7 +27,7 @@ _SEVERAL = "several"  # d20s, of which none is "the" d20
 
 
 class _Part(NamedTuple):
-    """One entry of a summary: the view that it is about, its value for a face, and how two join."""
+    """One entry of a summary: the pool that it is about, its value for a face, and how two add."""
 
     view: str
     of_face: Callable[[int], Any]
@@ -92,7 +92,7 @@ _Test: TypeAlias = tuple[Node, Value, Callable[[Value], Value]]  # a side, the n
 
 
 def _tests_on(view: str, rules: Sequence[Node]) -> list[_Test] | None:
-    """The comparisons of a view with plain numbers, or None if the rules use it otherwise too."""
+    """The rules' comparisons of a pool with plain numbers, or None if they use it in other ways."""
     below = [node for rule in rules for node in walk(rule)]
     tests: list[_Test] = []
     for node in below:
@@ -109,7 +109,10 @@ def _passes(compare: Callable[[Value, Value], Value], number: Value, value: Valu
 
 
 def _addition(fact: Fact, tests: list[_Test] | None) -> Callable[[Value, Value], Value]:
-    """A count that is only compared with plain numbers need go no further than they do."""
+    """How two values of a fact add.
+
+    A count stops at the highest number that it is compared with.
+    """
     only_grows = isinstance(fact, Size) or (isinstance(fact, Count) and len(fact.conditions) == 1)
     if tests is None or not only_grows:
         return operator.add

@@ -42,7 +42,7 @@ _LINEAR_NAMES = ("total", "target", "margin")
 
 class Verdicts:
     def __init__(self, judge: Judge, of_the_roll: Questions) -> None:
-        """What the rules ask of the names in the game's own roll is added to those questions."""
+        """Find what the rules ask, and add their questions about named rolls to `of_the_roll`."""
         self._judge = judge
         rules, questions = [formula.tree for formula in judge.formulas], Questions()
         for rule in rules:
@@ -62,7 +62,9 @@ class Verdicts:
     def count_into(
         self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
     ) -> None:
-        """Add the ways to each outcome in one situation, over the scales of all three."""
+        """Add to `counts` the ways to each outcome in one situation, over the product of the
+        scales.
+        """
         judge, summarizer = self._judge, self.summarizer
         results = {name: answer.witness for name, answer in case.names.items()}
         targets = totals_alone(target.weights) if target else None
@@ -83,7 +85,7 @@ class Verdicts:
     def _cases(
         self, context: RollContext, totals: Weights, targets: Weights | None
     ) -> Iterator[tuple[_Point, int]]:
-        """Points, each with the ways of all that it stands for. They go along the longer table."""
+        """Pairs of a total and a target to judge, each with the ways of all that share its verdict."""
         if targets:
             totals, targets = self._as_read(totals, targets)
         tables = [("total", totals), ("target", targets)]
@@ -99,7 +101,7 @@ class Verdicts:
                     yield {fixed: value, rising: long.totals[start]}, ways * fixed_ways
 
     def _as_read(self, totals: Weights, targets: Weights) -> tuple[Weights, Weights]:
-        """The simplest totals and targets that the rules cannot tell from these."""
+        """Smaller tables of totals and targets that give the same verdicts, such as the margins."""
         if self._reads <= {"margin"}:
             return convolve(totals, Weights.of({-n: w for n, w in targets.items()})), certain(0)
         return totals, certain(0, sum(targets.ways)) if self._reads == {"total"} else targets
@@ -132,7 +134,10 @@ class Verdicts:
 
 
 def thresholds_of(rules: Iterable[Node], rising: set[str]) -> list[Node] | None:
-    """Terms that are 0 where a comparison turns, or None if a `rising` name has another use."""
+    """The terms that are 0 where one of the rules' comparisons turns.
+
+    It is None if a `rising` name is used outside linear comparisons.
+    """
     differences: dict[Node, None] = {}
     pending = list(rules)
     while pending:

@@ -28,7 +28,7 @@ _PRODUCTS_FOR_AN_LCM = 4
 
 
 class Order(IntEnum):
-    """How much a composition's order says of its dice's order, which is what breaks ties."""
+    """How much is known of the order of a composition's dice, which decides ties."""
 
     UNKNOWN = 0
     BY_TERM = 1  # the runs that came of one dice term are shuffled together
@@ -76,7 +76,7 @@ def kept_size(runs: Iterable[IdenticalDice]) -> int:
 
 
 class Mixture:
-    """Collects cases, within the budget, and brings them to one scale."""
+    """Collects weighted compositions, within the budget, and brings them to one scale."""
 
     def __init__(self, cases: Iterable[Case] = ()) -> None:
         self._by_divisor: dict[int, dict[Composition, int]] = {}
@@ -99,7 +99,7 @@ class Mixture:
             self.add(*case)
 
     def pool(self, scale: int, draws: int, order: Order) -> PoolDistribution:
-        """The pool whose chances are the cases', over a further `scale`."""
+        """The distribution of the cases collected, with their chances divided by `scale`."""
         common = 1
         for divisor in sorted(self._by_divisor, reverse=True):
             spend(
@@ -117,7 +117,7 @@ class Mixture:
 
 
 def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
-    """Every case of one with every case of the other."""
+    """The cases of two independent pools together: each of one joined with each of the other."""
     bits = [max(max(case[1:]) for case in cases).bit_length() for cases in (left, right)]
     pairs, runs_in_each = len(left) * len(right), len(left[-1][0]) + len(right[-1][0])
     check_size(pairs, 2 * sum(bits) + _BITS_IN_A_RUN * runs_in_each)  # a weight and a divisor

@@ -68,7 +68,9 @@ class DieDistribution:
 
     @classmethod
     def of(cls, joint: JointWeights, added: bool = False) -> DieDistribution:
-        """A total as a die of its own, such as a member of a group."""
+        """A total's distribution as that of one die, so that a group's member can be kept or
+        dropped.
+        """
         states = [
             (DieState(value, summaries, added), weight)
             for summaries, weights in joint.items()
@@ -81,7 +83,7 @@ class DieDistribution:
 
     @property
     def real_type(self) -> DieType:
-        """The type of a die that is to be rolled again."""
+        """The type of the die, which a reroll or an explosion needs. A group's member has none."""
         assert self.type, "the parser lets only keeps and counts stand on a group"
         return self.type
 
@@ -113,7 +115,7 @@ class DieDistribution:
         return DieDistribution(self.type, sides[0]), DieDistribution(self.type, sides[1])
 
     def by_origin(self) -> list[tuple[bool, DieDistribution]]:
-        """The states of dice first thrown (False) and of added dice (True), where there are any."""
+        """The states split into those of a die first thrown (False) and of an added die (True)."""
         states = self.states
         return [
             (added, DieDistribution(self.type, [each for each in states if each[0].added == added]))
@@ -139,11 +141,11 @@ class DieDistribution:
         return self._splits[value]
 
     def joined(self, neighbour: DieDistribution) -> DieDistribution:
-        """Two neighbouring parts of one split, as one."""
+        """The slice that covers this one and its neighbour from the same split."""
         return self._slice(min(self._low, neighbour._low), max(self._high, neighbour._high))
 
     def _slice(self, low: int, high: int) -> DieDistribution:
-        """A view that shares this distribution's lists, so that it costs the same at any length."""
+        """The states from index `low` to `high`, as a view that shares this distribution's lists."""
         part = self._slices.get((low, high))
         if part is None:
             part = self._slices[low, high] = object.__new__(DieDistribution)

@@ -53,7 +53,7 @@ class DieByDie:
         self.new_die = cache(self._new_die)
 
     def _new_die(self, die_type: DieType, added: bool) -> DieDistribution:
-        """A die as it is thrown. Only a game that reads dice tells an `added` one apart."""
+        """The distribution of a newly thrown die. `added` says that an explosion threw it."""
         spend(die_type.size * STEPS_FOR_A_STATE)  # before a die of a billion sides is listed
         summarize, added = self._arithmetic.summarize, added and self._arithmetic.reads_dice
         states = [
@@ -96,7 +96,7 @@ class DieByDie:
         tail: float,
         only_summed: bool,
     ) -> PoolDistribution:
-        """`only_summed`: nothing later looks at single dice, so compounding changes nothing."""
+        """The pool after an explosion. With `only_summed`, nothing later looks at single dice."""
         tail /= max(1, *map(len, pool.compositions))
         most_dice = pool.most_dice
 
@@ -129,7 +129,7 @@ class DieByDie:
 def _change_runs(
     pool: PoolDistribution, change: Callable[[DieDistribution, int], _Change]
 ) -> PoolDistribution:
-    """Put in the place of each run of kept dice the cases that `change` gives for it."""
+    """The pool with each run of kept dice replaced by the cases that `change` gives for it."""
     change = cache(change)
     mixture = Mixture()
     most_draws = 0
@@ -146,12 +146,16 @@ def _change_runs(
 
 
 def _one_run(die: DieDistribution, count: int, divisor: int = 1) -> list[Case]:
-    """The one case of dice that stay identical, with each die's weights over `divisor`."""
+    """The single case of `count` identical dice, each with its weights divided by `divisor`."""
     return [(((die, count),), 1, power(divisor, count))]
 
 
 class Explosion:
-    """One die's states, as `stopping` or `exploding`, and an added die's, as `going` or `last`."""
+    """How one kind of die explodes.
+
+    The die's own states are split into `stopping` and `exploding`. Those of a die that it adds are
+    split into `going`, which explode again, and `last`.
+    """
 
     def __init__(
         self,
@@ -198,7 +202,7 @@ class Explosion:
         return cases
 
     def _ways_to_go_on(self, chains: int, tail: float) -> list[int]:
-        """The ways to share 0, 1, 2... dice that go on among the chains, up to the tail."""
+        """For 0, 1, 2 and more dice that explode again, the ways to share them among the chains."""
         ways = [1]
         term = covered = power(self.last.total, chains)
         all_ways = power(self.sides, chains)
@@ -210,7 +214,9 @@ class Explosion:
         return ways
 
     def compound(self, tail: float, arithmetic: JointArithmetic) -> tuple[DieDistribution, int]:
-        """One die with its chain summed into it, and the divisor of its weights."""
+        """The distribution of one die with its chain summed into it, and the divisor of its
+        weights.
+        """
         last, going = self.last.joint_weights(), self.going.joint_weights()
         chain: JointWeights = {}
         length = 0

@@ -74,7 +74,7 @@ class PoolEngine:
     def __init__(
         self, totals: _Totals, trees: Sequence[Node], arithmetic: JointArithmetic, limits: Limits
     ) -> None:
-        """The `trees` are all that share the tail."""
+        """`trees` are all the rolls being worked out, among whose nodes the tail is shared."""
         self._totals = totals
         self._arithmetic = arithmetic
         self._limits = limits
@@ -178,7 +178,7 @@ class PoolEngine:
                 assert_never(node)
 
     def _operands(self, node: Node) -> list[Distribution]:
-        """Their dice are meta dice, so they have no summaries."""
+        """The distributions of a node's operands, without summaries, since games see no meta dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
             weights, scale, draws = self._totals.distribution(operand)
@@ -188,7 +188,7 @@ class PoolEngine:
     def _mix(
         self, operands: list[Distribution], make: Callable[[Sequence[Value]], PoolDistribution]
     ) -> PoolDistribution:
-        """The mixture of a pool for each way that the operands can come out."""
+        """The mixture of the pools that `make` gives, over all the ways that the operands come out."""
         if _are_certain(operands):
             return make(_certain_values(operands))
         tables = [dict(each.weights[None].items()) for each in operands]
@@ -215,7 +215,7 @@ def _certain_values(operands: list[Distribution]) -> list[Value]:
 
 
 def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
-    """What a modifier, and those after it, do with the pool that it stands on."""
+    """What a modifier, together with those after it, will do with the pool that it stands on."""
     match node:
         case nodes.Sort() | nodes.Critical():
             return use
@@ -249,7 +249,7 @@ def _as_dice(witness: RolledNode) -> PoolDistribution:
 
 
 def as_members(totals: Sequence[Distribution]) -> PoolDistribution:
-    """Totals as a pool, each a die of its own. Like neighbours are identical dice."""
+    """A pool in which each of some totals is one die. Equal neighbours form a run."""
     runs: list[IdenticalDice] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights

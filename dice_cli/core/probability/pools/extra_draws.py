@@ -36,7 +36,10 @@ def most_rerolls(count: int, first_chance: float, next_chance: float, limits: Li
 def _further_draws(
     count: int, first_chance: float, next_chance: float, limit: int, error: EvaluationError
 ) -> int:
-    """The most draws that `count` dice add, the tail aside. Raise where one can pass its limit."""
+    """The most draws that `count` dice add, but for the tail.
+
+    It raises `error` if one die is likely enough to pass its `limit`.
+    """
     if not (count > 0 and first_chance):
         return 0
     if (

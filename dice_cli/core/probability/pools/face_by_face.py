@@ -51,7 +51,7 @@ class Possibility(NamedTuple):
 def possibilities(
     pool: PoolDistribution, facts: Facts, arithmetic: JointArithmetic
 ) -> list[Possibility]:
-    """Their weights are over the pool's scale."""
+    """Every way that some facts about a pool can come out, with weights over the pool's scale."""
     simplified = cache(lambda die: _with_like_values_joined(die, facts))
     ends = (
         (states, summaries, weight * ways, placed)
@@ -64,7 +64,7 @@ def possibilities(
 
 
 def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility]:
-    """From the facts' last states, each with its summaries, its weight and its placed dice."""
+    """The possibilities, from folds that have ended: each has states, summaries, a weight and dice."""
     weights: dict[tuple[Any, SummaryPair], int] = {}
     witnesses: dict[tuple[Any, SummaryPair], _Placed] = {}
     for states, summaries, weight, placed in ends:
@@ -77,7 +77,7 @@ def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility
 def _fold(
     runs: Composition, facts: Facts, arithmetic: JointArithmetic
 ) -> Iterator[tuple[tuple[Any, ...], SummaryPair, int, _Placed]]:
-    """The facts' last states, each with its summaries, its ways, and a witness."""
+    """Yield each last state of the facts over one composition, with its summaries, ways and dice."""
     showing: dict[Value, list[tuple[int, SummaryPair, int]]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
@@ -134,9 +134,10 @@ def _placings(
     ending: tuple[int, ...],
     left: _Left,
 ) -> list[tuple[_Shown, _Left, int]]:
-    """The ways for some of the dice left to show one value, the lowest of the `ending` runs.
+    """The ways for some of the dice that are `left` to show one value.
 
-    Each of its `faces` is a run's index, the summaries of a die that shows it, and its weight.
+    Each of the `faces` with that value is a run's index, its summaries and its weight. For the
+    `ending` runs it is the lowest value, so all their dice that are left must show it.
     """
     placings: dict[tuple[_Shown, _Left], int] = {((0, None), left): 1}
     last_face = {face[0]: face for face in faces}
@@ -159,7 +160,10 @@ def _placings(
 
 
 def _with_like_values_joined(die: DieDistribution, facts: Facts) -> DieDistribution:
-    """To a count of 6 and up, a d10 has two values. The first of each kind stands for the rest."""
+    """The die with one value for all that the facts cannot tell apart.
+
+    To a count of 6 and up, for instance, a d10 has only two values.
+    """
     sums = [fact for fact in facts if isinstance(fact, Sum)]
     if len(sums) < len(facts):
         return die
@@ -178,7 +182,7 @@ def _listed(placed: _Placed) -> list[Value]:
 
 
 def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
-    """What must be known of a pool, to tell those facts of a count, keep or function on it."""
+    """The facts that a pool must tell, for `facts` to be known of a count, keep or function on it."""
     operands = [value for value in map(constant, operands_of(node)) if value is not None]
     if len(operands) < len(operands_of(node)):
         return EVERYTHING

@@ -74,7 +74,7 @@ def keep(
 
 
 def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
-    """All but the rarest long compositions, which together have a chance of at most `tail`."""
+    """The compositions, less the rarest long ones, which together have a chance of at most `tail`."""
     rarest_first = sorted(ways_of, key=ways_of.__getitem__)
     usual_size = kept_size(rarest_first[-1])
     unlikely, lost = set(), 0
@@ -88,7 +88,10 @@ def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Co
 
 
 def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, range, int]:
-    """Of ten sixes, a keep of three can use three. Without the rest, many pools are alike."""
+    """A composition less the like dice that a keep cannot use, its ranks, and the ways removed.
+
+    Of ten sixes, a keep of three can use three. Without the other seven, many pools are alike.
+    """
     if not ranks or (ranks.start > 0 and ranks.stop < kept_size(runs)):
         return runs, ranks, 1
     usable_runs, ways = [], 1
@@ -110,7 +113,7 @@ class _SplitRun(NamedTuple):
 
 
 class Ranking:
-    """See `keeping.keep` for the options. With no `on_drop`, the dice have no summaries."""
+    """Finds the highest or lowest dice of compositions. Its options are those of `keep`."""
 
     def __init__(
         self,
@@ -128,7 +131,7 @@ class Ranking:
     def best(
         self, runs: Composition, wanted: int, highest: bool, order: Order
     ) -> Iterator[tuple[Composition, int]]:
-        """What is left by keeping the `wanted` highest or lowest dice, with its weights."""
+        """Yield each composition that is left by keeping the `wanted` best dice, with its weight."""
         if wanted >= kept_size(runs):
             yield runs, 1
             return
@@ -158,7 +161,7 @@ class Ranking:
     def _ways_to_keep(
         self, splits: list[_SplitRun], wanted: int
     ) -> Iterator[tuple[list[IdenticalDice], list[IdenticalDice], int]]:
-        """What is kept and what is dropped, given the value of the last die kept."""
+        """Yield the dice kept, the dice dropped and the ways, for one value of the last die kept."""
         for beating, ways in _ways_to_beat(splits, wanted):
             places = wanted - sum(beating)
             for tying, dropped, more_ways in self._ways_to_tie(splits, beating, places):
@@ -170,7 +173,10 @@ class Ranking:
     def _ways_to_tie(
         self, splits: list[_SplitRun], beating: list[int], wanted: int
     ) -> list[tuple[list[int], list[IdenticalDice], int]]:
-        """Ties fill the places left, earliest run first: how many from each, and what drops."""
+        """The ways for tied dice to fill the `wanted` places left, the earliest run first.
+
+        Each gives how many are kept from each run, the dice that are dropped, and its weight.
+        """
         _, tied, worse, size = splits[0]
         size -= beating[0]
         choices = []
@@ -199,7 +205,7 @@ class Ranking:
     def _ways_to_fill(
         self, tied: DieDistribution, worse: DieDistribution, size: int, wanted: int
     ) -> list[tuple[int, list[IdenticalDice]]]:
-        """At least `wanted` of `size` dice tie. That many are kept, and the others drop."""
+        """The ways, each with its dropped dice, for at least `wanted` of `size` dice to tie."""
         counts = range(wanted if worse.total else size, size + 1)
         if self._on_drop and (self._dropped(tied) or self._dropped(worse)):
             drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
@@ -213,7 +219,7 @@ class Ranking:
         return [(ways // tied.total**wanted, [])]
 
     def _drop(self, runs: list[IdenticalDice]) -> tuple[int, list[IdenticalDice]]:
-        """Dropped dice leave only a weight behind, unless they have summaries."""
+        """The ways that some dropped dice can fall, and those that must stay for their summaries."""
         ways, dropped_runs = 1, []
         for die, count in runs:
             if count and self._on_drop and (dropped := self._dropped(die)):
@@ -223,14 +229,14 @@ class Ranking:
         return ways, dropped_runs
 
     def _as_dropped(self, die: DieDistribution) -> DieDistribution | None:
-        """A die that is worth nothing and has only its summary, or None if it has none."""
+        """A dropped die that counts 0 and keeps only its summary, or None if it has no summary."""
         assert self._on_drop
         states = [(DieState(0, self._on_drop(state.summaries)), ways) for state, ways in die.states]
         has_summary = any(state.summaries for state, _ in states)
         return DieDistribution(None, states, kept=False) if has_summary else None
 
     def _check_ties(self, splits: list[_SplitRun], order: Order) -> None:
-        """Give up where it matters which tied die is the earlier, and that is no longer known."""
+        """Raise `TooHard` if it matters which of two tied dice came first, and that is not known."""
         if order is Order.EXACT:
             return
         tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}
@@ -239,7 +245,7 @@ class Ranking:
             raise TooHard
 
     def _drops_differ(self, tied: set[tuple[Any, DieState]]) -> bool:
-        """Does the game see which of two tied dice was dropped?"""
+        """Whether the game's rules can tell which of two tied dice was dropped."""
         drop, summaries = self._on_drop, {state.summaries for _, state in tied}
         assert drop
         return any(
@@ -255,7 +261,7 @@ def _split(run: IdenticalDice, value: Any, highest: bool) -> _SplitRun:
 
 
 def _ways_to_beat(splits: list[_SplitRun], wanted: int) -> list[tuple[list[int], int]]:
-    """How many dice of each run beat the value: fewer than `wanted` in all."""
+    """Each choice of how many dice of each run beat the value, fewer than `wanted` in all."""
     choices: list[tuple[list[int], int]] = [([], 1)]
     for better, tied, worse, size in splits:
         fewest, most = 0 if tied.total or worse.total else size, size if better.total else 0

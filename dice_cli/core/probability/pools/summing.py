@@ -32,7 +32,7 @@ def total_of(
     arithmetic: JointArithmetic,
     worth: Callable[[Value], Value] | None = None,
 ) -> Distribution:
-    """Sum the kept dice, each at its `worth`, or else at its value."""
+    """The distribution of the sum of a pool's kept dice, each at its `worth` or else its value."""
     worths: dict[DieDistribution, JointWeights] = {}
     for die in dict.fromkeys([die for runs in pool.compositions for die, _ in runs]):
         worths[die] = (die.with_values(worth) if worth and die.kept else die).joint_weights()
@@ -73,7 +73,7 @@ def _sum_of_mixture(
 def _without_certain_dice(
     pool: PoolDistribution, worths: dict[DieDistribution, JointWeights]
 ) -> dict[int, dict[Composition, JointTally]]:
-    """Dice with one possible worth just shift the sum. Group what is left by its length."""
+    """The compositions by their length, less the dice of one possible worth, which shift the sum."""
     certain_worth = {
         die: joint[None].totals[0]
         for die, joint in worths.items()

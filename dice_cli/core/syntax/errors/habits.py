@@ -34,11 +34,11 @@ _WORDS = (
 
 
 class Habit(Record):
-    """`example`, written by someone who knows `roller`, is meant as `ours`.
+    """Someone who knows `roller` writes `example`, and means what we write as `ours`.
 
-    In the `pattern`, a space is any space or none. A habit with no pattern is for the docs alone,
-    since its text is as likely to be meant as it is read here. The `rewrite` is a template, or a
-    function that may say with None that this is not the habit after all.
+    The `pattern` finds it in a line, and a space there stands for any space or none. A habit with
+    no pattern is for the docs alone, since its text is as likely to be meant as it is read here.
+    The `rewrite` is a template, or a function that returns None if this is not the habit after all.
     """
 
     roller: str
@@ -71,13 +71,16 @@ class Habit(Record):
 
 
 def outline(text: str) -> str:
-    """`2d6 r<2` is `^0d0r<0$`. A look at this spares compiling the patterns that cannot match."""
+    """The rough shape of a text, as `^0d0r<0$` is of `2d6 r<2`.
+
+    Only habits whose `signs` are in it are searched for, which spares compiling most patterns.
+    """
     characters = groupby(text.lower().translate(_OUTLINE))
     return f"^{''.join([character for character, _ in characters])}$"
 
 
 def in_lower_case(text: str) -> str:
-    """All but the user's labels, comment and names."""
+    """The text in lower case, but for the user's labels, comment and names."""
     pairs = zip(text, _masked(text), strict=True)
     return "".join(letter if mask == _HIDDEN else letter.lower() for letter, mask in pairs)
 
@@ -87,7 +90,7 @@ def _masked(text: str) -> str:
 
 
 def searchable(text: str) -> str:
-    """The text as the patterns want it, or none of it if it is too long."""
+    """The text with pasted characters made plain, or "" if it is too long to search."""
     return (
         fold(text)[0].replace("≥", ">=").replace("≤", "<=")
         if len(text) <= _LONGEST_SEARCHED
@@ -96,7 +99,7 @@ def searchable(text: str) -> str:
 
 
 def _count(found: re.Match[str], unwritten: str = "=") -> str:
-    """A pool and a test, as a success count that nothing around it can take apart."""
+    """Rewrite a pool and a test as a success count, in brackets if arithmetic surrounds it."""
     pool, parts = found["pool"], found.groupdict()
     test = (parts.get("compare") or unwritten) + (parts["number"] or "")
     if not parts["number"]:  # Foundry's bare cs and cf
@@ -110,7 +113,7 @@ def _count(found: re.Match[str], unwritten: str = "=") -> str:
 
 
 def _count_unless_a_critical(found: re.Match[str]) -> str | None:
-    """A high `cs` or a low `cf` on one kept d20 is what it is here."""
+    """Rewrite `cs` or `cf` as a count, unless it marks a critical or a fumble on one kept d20."""
     is_one_d20 = re.fullmatch(r"(?i)1?[dw]20\D*(?:r.*)?|\d+[dw]20\s*k[hl]?1?", found["pool"])
     compare, is_success = found["compare"] or "=", found["mark"].lower() == "cs"
     is_high = int(found["number"] or 20 * is_success) > 10 if compare == "=" else compare[0] == ">"
@@ -118,7 +121,7 @@ def _count_unless_a_critical(found: re.Match[str]) -> str | None:
 
 
 def _on_a_face(template: str) -> Callable[[re.Match[str]], str | None]:
-    """A rewrite that holds only if the die has the face that is named."""
+    """A rewrite by this template that applies only if the die has the face that is named."""
 
     def rewrite(found: re.Match[str]) -> str | None:
         has_face = 1 <= int(found["face"]) <= int(found["sides"].replace("%", "100"))

@@ -70,7 +70,7 @@ def _mended_by_habits(line: str, parses: _Parses) -> dict[str, Habit]:
 
 
 def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
-    """A game takes arguments only where it opens a roll, so `d20 blades 3` lacks a comma."""
+    """Offer the comma that `d20 blades 3` lacks: a game takes words only where it opens a roll."""
     for gap in re.finditer(rf"\s+(?=({BARE_NAME})\s)", line) if is_showable(line) else ():
         text = f"{line[: gap.start()]}, {line[gap.end() :]}"
         if definitions.parameters_of(gap[1]) and parses(text):
@@ -79,7 +79,7 @@ def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> 
 
 
 def _with_its_fellows(first: Habit, text: str, is_sound: _Parses) -> str:
-    """Someone with one habit of a roller has its others too, as in Foundry's `5d10xcs>=8`."""
+    """Put right the same roller's other habits in a text too, as in Foundry's `5d10xcs>=8`."""
     for habit in HABITS:
         is_wanted = habit.roller == first.roller and (habit.signs or not is_sound(text))
         if is_wanted and habit.is_in(text) and is_sound(mended := habit.rewritten(text)):

@@ -179,7 +179,7 @@ def no_term(cursor: Cursor) -> Reason:
 
 
 def _unknown_word(cursor: Cursor, hint: str) -> Reason:
-    """A word such as 'sword' lexes as keywords; it is all of it that is wrong."""
+    """Refuse a whole word, such as `sword`, that was lexed as several keywords."""
     first = last = cursor.next
     offset = 1
     while (after := cursor.peek(offset)).word == first.word and after.start == last.end:
@@ -542,7 +542,7 @@ def _foreign_spelling(cursor: Cursor) -> Reason | None:
 
 
 def _foreign_words(letter: str) -> set[str]:
-    """The letter as it stands beside dice or a keyword, rather than inside some word."""
+    """The runs of letters in which `x`, `e` or `p` is another roller's modifier, as in `dfx`."""
     before, after = ("", "df", "kh", "kl"), ("", "o", "d", "df")
     return {start + letter + end for start in before for end in after}
 
@@ -602,7 +602,7 @@ def arithmetic_before_count(
 
 
 def total_test(roll: Node, condition: Condition) -> tuple[str, str, Node | None]:
-    """How to test a roll's total by a condition: in words, as an example, and as a tree."""
+    """How to test a roll's total by a condition: its meaning in words, an example, and its tree."""
     comparator, operand = condition.comparator, condition.operand
     if comparator in (">", "<") and isinstance(number := literal(operand), int) and number > 0:
         operand = nodes.Number(number + (1 if comparator == ">" else -1))
@@ -647,7 +647,7 @@ def arithmetic_after_count(
 
 @refusal
 def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]) -> Reason:
-    """The `roll` is one of two neighbours, `before` and `after`."""
+    """One of several rolls has no dice. It is one of the neighbours `before` and `after`."""
     separator, left, right = before[-1], before[-2], after[0]
     between = separator.start, separator.end
     suggestions = [Suggestion("to add it", "1d20+3", *between, "+")]

@@ -36,7 +36,7 @@ class Suggestion(Record):
 
 
 def is_showable(text: str) -> bool:
-    """Is a user's line short and plain enough to stand in backticks?"""
+    """Whether a user's line is short and plain enough to be quoted in backticks."""
     return len(text) <= _LONGEST_REWRITE and text.isprintable() and "`" not in text
 
 
