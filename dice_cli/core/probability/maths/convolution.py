@@ -147,7 +147,7 @@ def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
 
 
 def _pack(ways: list[int], size: int) -> int:
-    """A table as one integer, with `size` bytes for each weight, so that tables multiply as such."""
+    """A table as one integer, with `size` bytes a weight, so that tables multiply as integers."""
     return int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size))))
 
 

@@ -64,7 +64,7 @@ def situations(
     answers_of: Callable[[Binding, dict[str, Answer]], Answers],
     arithmetic: JointArithmetic,
 ) -> tuple[list[Situation], int, int]:
-    """Every way that some named rolls can come out, the scale of the weights, and the most draws."""
+    """Every way that some named rolls can come out, with their scale and their most draws."""
     last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
     last_use |= dict.fromkeys(read_afterwards, len(bindings))
     current, scale, draws = [Situation(outer_names, None, 1)], 1, 0

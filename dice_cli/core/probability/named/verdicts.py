@@ -62,9 +62,7 @@ class Verdicts:
     def count_into(
         self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
     ) -> None:
-        """Add to `counts` the ways to each outcome in one situation, over the product of the
-        scales.
-        """
+        """Add to `counts` the ways to each outcome in one situation, over all three scales."""
         judge, summarizer = self._judge, self.summarizer
         results = {name: answer.witness for name, answer in case.names.items()}
         targets = totals_alone(target.weights) if target else None

@@ -145,7 +145,7 @@ class DieDistribution:
         return self._slice(min(self._low, neighbour._low), max(self._high, neighbour._high))
 
     def _slice(self, low: int, high: int) -> DieDistribution:
-        """The states from index `low` to `high`, as a view that shares this distribution's lists."""
+        """The states from index `low` to `high`, as a view that shares this one's lists."""
         part = self._slices.get((low, high))
         if part is None:
             part = self._slices[low, high] = object.__new__(DieDistribution)

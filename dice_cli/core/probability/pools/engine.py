@@ -178,7 +178,7 @@ class PoolEngine:
                 assert_never(node)
 
     def _operands(self, node: Node) -> list[Distribution]:
-        """The distributions of a node's operands, without summaries, since games see no meta dice."""
+        """The distributions of a node's operands, with no summaries: games see no meta dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
             weights, scale, draws = self._totals.distribution(operand)
@@ -188,7 +188,7 @@ class PoolEngine:
     def _mix(
         self, operands: list[Distribution], make: Callable[[Sequence[Value]], PoolDistribution]
     ) -> PoolDistribution:
-        """The mixture of the pools that `make` gives, over all the ways that the operands come out."""
+        """The mixture of the pools that `make` gives, over all the values of the operands."""
         if _are_certain(operands):
             return make(_certain_values(operands))
         tables = [dict(each.weights[None].items()) for each in operands]

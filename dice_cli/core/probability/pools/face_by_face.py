@@ -64,7 +64,7 @@ def possibilities(
 
 
 def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility]:
-    """The possibilities, from folds that have ended: each has states, summaries, a weight and dice."""
+    """The possibilities that some ended folds give, each as states, summaries, ways and dice."""
     weights: dict[tuple[Any, SummaryPair], int] = {}
     witnesses: dict[tuple[Any, SummaryPair], _Placed] = {}
     for states, summaries, weight, placed in ends:
@@ -77,7 +77,7 @@ def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility
 def _fold(
     runs: Composition, facts: Facts, arithmetic: JointArithmetic
 ) -> Iterator[tuple[tuple[Any, ...], SummaryPair, int, _Placed]]:
-    """Yield each last state of the facts over one composition, with its summaries, ways and dice."""
+    """Yield each last state of the facts over a composition, with its summaries, ways and dice."""
     showing: dict[Value, list[tuple[int, SummaryPair, int]]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
@@ -182,7 +182,7 @@ def _listed(placed: _Placed) -> list[Value]:
 
 
 def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
-    """The facts that a pool must tell, for `facts` to be known of a count, keep or function on it."""
+    """The facts that a pool must tell, for `facts` to be known of a count or a keep on it."""
     operands = [value for value in map(constant, operands_of(node)) if value is not None]
     if len(operands) < len(operands_of(node)):
         return EVERYTHING

@@ -74,7 +74,7 @@ def keep(
 
 
 def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
-    """The compositions, less the rarest long ones, which together have a chance of at most `tail`."""
+    """The compositions, less the rarest long ones, whose chances add up to at most `tail`."""
     rarest_first = sorted(ways_of, key=ways_of.__getitem__)
     usual_size = kept_size(rarest_first[-1])
     unlikely, lost = set(), 0
@@ -131,7 +131,7 @@ class Ranking:
     def best(
         self, runs: Composition, wanted: int, highest: bool, order: Order
     ) -> Iterator[tuple[Composition, int]]:
-        """Yield each composition that is left by keeping the `wanted` best dice, with its weight."""
+        """Yield each composition that keeping the `wanted` best dice leaves, with its weight."""
         if wanted >= kept_size(runs):
             yield runs, 1
             return
@@ -161,7 +161,7 @@ class Ranking:
     def _ways_to_keep(
         self, splits: list[_SplitRun], wanted: int
     ) -> Iterator[tuple[list[IdenticalDice], list[IdenticalDice], int]]:
-        """Yield the dice kept, the dice dropped and the ways, for one value of the last die kept."""
+        """Yield the dice kept, those dropped and the ways, for a value of the last die kept."""
         for beating, ways in _ways_to_beat(splits, wanted):
             places = wanted - sum(beating)
             for tying, dropped, more_ways in self._ways_to_tie(splits, beating, places):
@@ -219,7 +219,7 @@ class Ranking:
         return [(ways // tied.total**wanted, [])]
 
     def _drop(self, runs: list[IdenticalDice]) -> tuple[int, list[IdenticalDice]]:
-        """The ways that some dropped dice can fall, and those that must stay for their summaries."""
+        """The ways that some dropped dice can fall, and those that stay for their summaries."""
         ways, dropped_runs = 1, []
         for die, count in runs:
             if count and self._on_drop and (dropped := self._dropped(die)):
@@ -236,7 +236,7 @@ class Ranking:
         return DieDistribution(None, states, kept=False) if has_summary else None
 
     def _check_ties(self, splits: list[_SplitRun], order: Order) -> None:
-        """Raise `TooHard` if it matters which of two tied dice came first, and that is not known."""
+        """Raise `TooHard` if it matters which of two tied dice came first, and none can tell."""
         if order is Order.EXACT:
             return
         tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}

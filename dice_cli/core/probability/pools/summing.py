@@ -73,7 +73,7 @@ def _sum_of_mixture(
 def _without_certain_dice(
     pool: PoolDistribution, worths: dict[DieDistribution, JointWeights]
 ) -> dict[int, dict[Composition, JointTally]]:
-    """The compositions by their length, less the dice of one possible worth, which shift the sum."""
+    """The compositions by length, less the dice of one possible worth, which shift the sum."""
     certain_worth = {
         die: joint[None].totals[0]
         for die, joint in worths.items()
