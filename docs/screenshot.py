@@ -12,10 +12,10 @@ from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
 COMMANDS = [
-    "roll -v --seed 141 4dFkh3+2 vs 3",
-    "roll -v --seed 19 '4d6!kh3 + 1d8!![fire]'",
-    "roll -v --seed 3 daggerheart 2 vs 13",
-    "roll --seed 1 --text 'You meet 2d4 goblins.'",
+    "roll -v --seed 8 4dF+Good vs 4dF+2",
+    "roll -v --seed 141 4dFkh3+2 vs Good",
+    "roll -v --seed 1743 '3d6!' '2d6!!' '4d6!kh3'",
+    "roll -v --seed 42 attack 7 15 2d6+4",
     "roll '1d20+5>=15'",
     "roll --odds 4dF",
     "roll --odds --set bonus=0..3 --set ac=10..20 'd20+bonus vs ac'",

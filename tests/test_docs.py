@@ -99,7 +99,7 @@ def test_the_macro_file_example_loads():
 def test_the_example_of_a_game_plays(run, folder):
     (folder / "duel.toml").write_text(blocks("games.md", "toml")[0])
     done = run("--config", "duel.toml", "-v", "--faces", "3,7", "duel", "2")
-    assert done.stdout == "(light: 1d8[3], dark: 1d8[7]) = 12 Success (Dark by 4)\n"
+    assert done.stdout == "duel vs 10: (light: 1d8[3], dark: 1d8[7]) = 12 Success (Dark by 4)\n"
 
 
 @pytest.mark.parametrize(

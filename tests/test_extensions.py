@@ -81,7 +81,7 @@ def test_a_space_ends_a_roll_only_where_it_could_end(kind):
 
 @pytest.mark.parametrize("modifier", get_args(Modifier))
 def test_every_modifier_has_exact_odds(modifier):
-    trees = map(parse, generated(600, sides=(2, 3, 4), most_dice=3, depth=1))
+    trees = map(parse, generated(1_500, sides=(2, 3, 4), most_dice=3, depth=1))
     trees = [tree for tree in trees if modifier in map(type, walk(tree))][:40]
     exact = 0
     for tree in trees:

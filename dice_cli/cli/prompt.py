@@ -171,7 +171,7 @@ class Prompt:
             raise Failure(*objection)
         if is_sound(copy.copy(self._session), name, notation):
             self._memory.results.pop(name, None)
-            self._memory.pools.pop(name, None)
+            self._memory.kinds.pop(name, None)
             self._session.take({"variables": {name: notation}})
 
 

@@ -10,7 +10,7 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.syntax.queries import names_a_pool, walk
+from dice_cli.core.syntax.queries import result_kind, walk
 from dice_cli.formatter import plain
 
 _REMEMBERED_LINES = 32
@@ -71,15 +71,15 @@ def _remember(session: Session, results: list[RollResult]) -> None:
     """Keep named results for later lines of the prompt, and the latest result as `last`."""
     memory = session.memory
     assert memory
-    pools = dict(memory.pools)
+    kinds = dict(memory.kinds)
     for result in results:
         workings = workings_of(result)
-        source, is_pool = workings.prepared.source, names_a_pool(workings.prepared.tree, pools)
-        pools[source.key or ""] = is_pool
+        source, kind = workings.prepared.source, result_kind(workings.prepared.tree, kinds)
+        kinds[source.key or ""] = kind
         for name in filter(
             None, (source.name, None if session.definitions.has("last") else "last")
         ):
-            memory.results[name], memory.pools[name] = workings.root, is_pool
+            memory.results[name], memory.kinds[name] = workings.root, kind
         memory.last = result
 
 

@@ -19,7 +19,7 @@ from dice_cli.core.record import Record
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.syntax.macros import Definitions, VariableValue, with_macro
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.syntax.queries import sides_of
 from dice_cli.core.syntax.reader import parse_line
 from dice_cli.core.text import plural, quote
@@ -73,7 +73,7 @@ class Memory:
 
     def __init__(self) -> None:
         self.results: dict[str, RolledNode] = {}
-        self.pools: dict[str, bool] = {}  # whether each of those names a pool
+        self.kinds: dict[str, ResultKind] = {}  # what each of those holds
         self.last: RollResult | None = None
 
 
@@ -113,8 +113,10 @@ class Session:
         self.remembered = {}
 
     def _definitions_with(self, values: Mapping[str, int]) -> Definitions:
-        results = self.memory.pools if self.memory else {}
-        return Definitions({**self.variables, **values}, self.macros.games, results)
+        results = self.memory.kinds if self.memory else {}
+        definitions = Definitions({**self.variables, **values}, self.macros.games, results)
+        definitions.game, definitions.versus_game = self.options.game, self.macros.game
+        return definitions
 
     def read(
         self, line: str, words: Sequence[str] = (), values: Mapping[str, int] = {}

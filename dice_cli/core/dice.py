@@ -17,13 +17,23 @@ Test: TypeAlias = "Callable[[Value], bool]"
 class DieType:
     """The faces of a die: those `listed`, or else all from `lowest` to `highest`."""
 
-    __slots__ = ("highest", "is_highest", "is_lowest", "listed", "lowest", "sides", "size")
+    __slots__ = (
+        "highest",
+        "is_highest",
+        "is_lowest",
+        "listed",
+        "lowest",
+        "sides",
+        "size",
+        "symbols",
+    )
 
     def __init__(self, sides: int, lowest: int, highest: int, listed: Sequence[int] = ()) -> None:
         self.sides = sides  # as reported: 0 for Fate dice
         self.lowest = lowest
         self.highest = highest
         self.listed = listed
+        self.symbols: Sequence[Sequence[str]] = ()  # the words on each face of a symbol die
         self.size = len(listed) or highest - lowest + 1
         self.is_highest: Test = partial(operator.eq, highest)
         self.is_lowest: Test = partial(operator.eq, lowest)
@@ -36,6 +46,14 @@ class DieType:
     def is_numbered(self) -> bool:
         return self.sides > 0 and not self.listed
 
+    @property
+    def is_fate(self) -> bool:
+        return self.sides == 0
+
+    @property
+    def is_d20(self) -> bool:
+        return self.is_numbered and self.sides == 20
+
     def explosion_test(self, threshold: Test | None) -> Test:
         """What sets off an explosion: its threshold, or with none the highest face."""
         return threshold or self.is_highest
@@ -46,9 +64,11 @@ FATE_DICE = {1: DieType(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: DieType(0, -1, 1)}
 
 
 @lru_cache(64)  # the same few come again and again
-def numbered_die(sides: Value) -> DieType:
+def numbered_die(sides: Value, symbols: Sequence[Sequence[str]] = ()) -> DieType:
     whole = _whole(sides, 1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))")
-    return DieType(whole, 1, whole)
+    die_type = DieType(whole, 1, whole)
+    die_type.symbols = symbols
+    return die_type
 
 
 def listed_die(faces: Sequence[int]) -> DieType:
@@ -61,6 +81,10 @@ def dice_count(value: Value) -> int:
 
 def keep_count(value: Value) -> int:
     return _whole(value, 0, "INVALID_MODIFIER_VALUE", "the number to keep or drop", "4d6kh3")
+
+
+def explosion_cap(value: Value) -> int:
+    return _whole(value, 0, "INVALID_MODIFIER_VALUE", "the cap", "d8!cap3")
 
 
 def set_size(value: Value) -> int:

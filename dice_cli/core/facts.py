@@ -72,6 +72,15 @@ class Count(Sum):
         return self._score(value)
 
 
+class Weighted(Sum):
+    """Several counts added up, each times a factor, as the symbols on a pool's faces are."""
+
+    counts: tuple[tuple[Value, Count], ...]
+
+    def worth(self, value: Value) -> Value:
+        return sum([factor * count.worth(value) for factor, count in self.counts])
+
+
 class Sets(Fact):
     """How many values show at least so often."""
 

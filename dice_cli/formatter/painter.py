@@ -13,7 +13,10 @@ from dice_cli.formatter.screen import Screen
 # Mid tones, which read on light and dark backgrounds alike.
 _GREEN, _RED, _MAGENTA, _BLUE, _ORANGE = (f"color({code})" for code in (28, 160, 164, 32, 166))
 SERIES = (_BLUE, _ORANGE, _MAGENTA, _GREEN)  # for rolls that are charted side by side
-HEAT = (_RED, _ORANGE, "", _GREEN, f"bold {_GREEN}")  # from the lowest figures to the highest
+# From the lowest figures to the highest. With both colours set, they read on any background.
+HEAT = tuple(f"color(16) on color({code})" for code in (174, 216, 223, 230, 194, 151, 114))
+
+_TILE = "bold reverse on color(231)"  # white on its colour, and still a tile without colour
 
 _THEME = Theme(
     {
@@ -26,6 +29,9 @@ _THEME = Theme(
         "comment": "italic",
         "dropped": "strike dim",
         "exploded": f"bold underline {_MAGENTA}",
+        "plus": f"{_TILE} {_GREEN}",
+        "minus": f"{_TILE} {_RED}",
+        "blank": f"{_TILE} color(242)",
         "clamped": "italic",
         "good": f"bold {_GREEN}",
         "bad": f"bold {_RED}",

@@ -1,8 +1,8 @@
-"""A roll in a terminal: each pool beside its notation, the total, and what it comes to."""
+"""A roll in a terminal: each side with its dice and its total, and then the verdict."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import assert_never
 
 from rich.text import Text
@@ -17,165 +17,264 @@ from dice_cli.core.rolling.breakdown import (
     NamePiece,
     Piece,
     PoolPiece,
+    TextPiece,
+    face_text,
 )
 from dice_cli.core.rolling.judge import Judgement
+from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import literal
 from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.screen import Screen
 
 _LARGEST_WHOLE_POOL = 120
 _SHOWN_OF_A_LARGE_POOL = 60
-_LONGEST_DIE = 36
+_LONGEST_WHOLE_CHAIN = 6  # links, which stay on one line
+_A_FATE_HAND = 4  # dice
 _INDENT = "  "
-_BREAK = Text(" ")  # a space at which a line may wrap, known by its identity
+# Places at which a line may wrap, known by their identity. Where it does not, they are their text.
+# It wraps at the first two, which start a new section, rather than at the others.
+_WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text("")
 
 
 def draw_roll(result: RollResult, screen: Screen) -> str:
     workings = workings_of(result)
-    prepared, root = workings.prepared, workings.root
-    pieces, lines = prepared.pieces(root), []
-    if isinstance(block := pieces[0], BlockPiece) and isinstance(prepared.roll, nodes.Block):
-        # The story of the roll: each named result on a line of its own.
-        lines = [
-            _named_line(*named, screen, bool(block.last))
-            for named in block.named
-            if named[1].children
-        ]
-        pieces = [*(block.last or [visible(prepared.roll.origin.game or "")]), *pieces[1:]]
-    total = Text.assemble(("= ", "aside"), (f" {to_decimal(result.total)} ", "total"))
-    line = [*_texts(pieces, screen, dropped=False), _BREAK, total]
-    if (macro := prepared.source.macro) and macro != result.name and macro not in pieces:
-        line = [Text(visible(macro), "label"), _BREAK, *line]
-    if result.name:
-        line = [Text(f"{visible(result.name)}:", "name"), _BREAK, *line]
+    prepared, judgement = workings.prepared, workings.judgement
+    left, target = rolled_sides(workings.root)
+    ladder, drawing = prepared.ladder(), _Side(left, screen)
+    pieces, lines = prepared.pieces(workings.root, left), []
+    if len(pieces) == 1 and isinstance(block := pieces[0], BlockPiece):
+        # Each named result gets a line of its own.
+        rolled = [named for named in block.named if named[1].children]
+        lines = [drawing.named_line(*named, is_summed=bool(block.last)) for named in rolled]
+        pieces = block.last
+    line = [*_titles(result, prepared), *drawing.texts(pieces), _BREAK]
+    line += _total(result.total, ladder)
     for label, subtotal in result.labels.items():
-        line += (
-            _BREAK,
-            Text.assemble(" ", (visible(label), "label"), " ", (to_decimal(subtotal), "strong")),
-        )
-    for text in _verdict(workings.judgement, result.total, prepared):
-        line += _BREAK, text
+        text = Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong"))
+        line += _WIDE_BREAK, text
+    number = target.total if target else judgement.verdict.target if judgement else None
+    if target and literal(target.node) is None:
+        line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
+        line += [Text(visible(target.node.origin.game or ""), "name"), _BREAK]
+        line += [*_Side(target, screen).texts(prepared.pieces(workings.root, target)), _BREAK]
+        line += _total(target.total, ladder)
+    elif number is not None:
+        line += _WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong"))
+        line += _rung(number, ladder)
+    if judgement:
+        line += _verdict(judgement, prepared)
     if result.comment:
-        first, *rest = visible(result.comment).split(" ")
-        for word in (f" # {first}", *rest):
-            line += _BREAK, Text(word, "comment")
+        line += _WIDE_BREAK, *_words(f"# {visible(result.comment)}", "comment")
     width = screen.width or UNLIMITED
     return paint(Text("\n").join(_wrapped(each, width) for each in [*lines, line]), screen)
 
 
-def _named_line(
-    name: str, result: RolledNode, pieces: list[Piece], screen: Screen, is_summed: bool
-) -> list[Text]:
-    """A game that shows no reckoning does not read its plain pools as sums."""
-    line = [Text(f"{_INDENT}{visible(name)}:", "name"), _BREAK, *_texts(pieces, screen, False)]
-    if is_summed or not isinstance(result.node, nodes.DiceTerm):
-        line += _BREAK, Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
-    return line
+def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:
+    """Yield what a roll is called: its name, its macro and its game, as far as they differ."""
+    game, macro = prepared.roll.origin.game, prepared.source.macro
+    if result.name:
+        yield from (Text(f"{visible(result.name)}:", "name"), _BREAK)
+    if macro and macro not in (result.name, game):
+        yield from (Text(visible(macro), "label"), _BREAK)
+    if game:
+        yield from (Text(f"{visible(game)}:", "name"), _BREAK)
 
 
-def _texts(pieces: Sequence[Piece], screen: Screen, dropped: bool) -> Iterator[Text]:
-    plain = "dropped" if dropped else ""
-    for piece in pieces:
-        match piece:
-            case breakdown.SKIPPED:
-                yield Text(screen.glyph("…", "..."), plain or "aside")
-            case str():
-                for index, word in enumerate(piece.split(" ")):
-                    yield from (_BREAK, Text(word, plain)) if index else (Text(word, plain),)
-            case PoolPiece(dice=dice):
-                yield from _pool(dice, screen, dropped)
-            case LabelPiece(text=text):
-                yield from (_BREAK, Text(visible(text), plain or "label"))
-            case MemberPiece(member=member, pieces=inside):
-                yield from _texts(inside, screen, dropped or not member.kept)
-                yield _mark(member.score, screen) if not dropped else Text()
-            case NamePiece(name=name, total=total):
-                yield Text(visible(name), plain or "name")
-                if total is not None:
-                    yield Text(f"[{to_decimal(total)}]", plain or "aside")
-            case ComparisonPiece(holds=holds, pieces=inside):
-                yield from _texts(inside, screen, dropped)
-                yield from (_BREAK, _mark(1 if holds else -1, screen)) if not dropped else ()
-            case BlockPiece(named=named, last=last):
-                yield Text("(", plain)
-                for name, _, inside in named:
-                    yield from (Text(f"{visible(name)}:", plain or "name"), _BREAK)
-                    yield from _texts([*inside, ", "], screen, dropped)
-                yield from _texts([*last, ")"], screen, dropped)
-            case _:
-                assert_never(piece)
+def _total(total: Value, ladder: Mapping[str, str]) -> list[Text]:
+    return [
+        Text.assemble(("= ", "aside"), (f" {to_decimal(total)} ", "total")),
+        *_rung(total, ladder),
+    ]
 
 
-def _pool(dice: Sequence[RolledDie], screen: Screen, dropped: bool) -> Iterator[Text]:
-    punctuation = "dropped" if dropped else "aside"
-    shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
-    yield from (_BREAK, Text("[", punctuation))
-    for index, die in enumerate(shown):
-        if index:
-            yield from (Text(",", punctuation), _BREAK)
-        yield _die(die, screen, dropped or not die.kept)
-    if rest := len(dice) - len(shown):
-        yield from (_BREAK, Text(f"{screen.glyph('…', '...')} {rest:,} more", punctuation))
-    yield Text("]", punctuation)
+def _rung(total: Value, ladder: Mapping[str, str]) -> list[Text]:
+    word = ladder.get(str(total))
+    return [Text(f" {visible(word)}", "strong")] if word else []
 
 
-def _die(die: RolledDie, screen: Screen, dropped: bool) -> Text:
-    """Every state has a mark or an attribute of its own, so that none rests on colour."""
-    text = breakdown.die_text(die)
-    if len(text) > _LONGEST_DIE and die.terms:
-        text = f"{die.value} ({len(die.terms):,} rolls)"
-    if dropped:
-        return Text(text, "dropped")
-    luck = die.score or (die.is_critical - die.is_fumble)
-    style = "exploded" if die.exploded else "good" if luck > 0 else "bad" if luck < 0 else ""
-    drawn = Text.assemble((text, style))
-    if die.in_set:
-        drawn.stylize("set")
-    if die.clamped:
-        drawn.stylize("clamped")
-    if die.is_critical:
-        drawn.append(screen.glyph("▴", "^"), "good")
-    if die.is_fumble:
-        drawn.append(screen.glyph("▾", "v"), "bad")
-    return drawn + _mark(die.score, screen)
-
-
-def _mark(score: int, screen: Screen) -> Text:
-    if score > 0:
-        return Text(screen.glyph("✓", "+"), "good")
-    return Text(screen.glyph("✗", "x"), "bad") if score else Text()
-
-
-def _verdict(judgement: Judgement | None, total: Value, prepared: PreparedRoll) -> Iterator[Text]:
-    verdict = judgement and judgement.verdict
-    if judgement and verdict:
-        yield Text.assemble(" ", (visible(verdict.outcome), "good" if judgement.is_good else "bad"))
-    if verdict and verdict.margin is not None:
+def _verdict(judgement: Judgement, prepared: PreparedRoll) -> Iterator[Text]:
+    verdict = judgement.verdict
+    yield from (_WIDE_BREAK, Text(visible(verdict.outcome), "good" if judgement.is_good else "bad"))
+    if verdict.margin is not None:
         margin = "+" * (verdict.margin > 0) + to_decimal(verdict.margin)
         unit = prepared.game.margin_unit
         unit = unit and visible(unit) + "s" * (abs(verdict.margin) != 1)
-        yield Text(f"({margin} {unit})" if unit else f"(margin {margin})", "aside")
-    if detail := verdict.detail if verdict else prepared.ladder().get(str(total)):
-        yield Text(f" {visible(detail)}", "strong")
+        yield from (_BREAK, Text(f"({margin} {unit})" if unit else f"(margin {margin})", "aside"))
+    if judgement.detail:
+        yield from (_WIDE_BREAK, *_words(visible(judgement.detail), "strong"))
+
+
+def _words(text: str, style: str) -> Iterator[Text]:
+    for index, word in enumerate(text.split(" ")):
+        yield from (_BREAK, Text(word, style)) if index else (Text(word, style),)
+
+
+class _Side:
+    """Draws the pieces of one side of a roll.
+
+    Every state of a die has a mark or an attribute of its own, so that none rests on colour.
+    """
+
+    def __init__(self, rolled: RolledNode, screen: Screen) -> None:
+        self._screen = screen
+        self._arrow = screen.glyph("→", "->")
+        kept = [die for dice, role in list_pools(rolled) if role.kept for die in dice if die.kept]
+        d20s = [die for die in kept if die.type.is_d20 and not (die.added or die.type.symbols)]
+        self._the_d20 = d20s[0] if len(d20s) == 1 else None
+
+    def named_line(
+        self, name: str, result: RolledNode, pieces: list[Piece], is_summed: bool
+    ) -> list[Text]:
+        """The line of one named roll. Unless `is_summed`, a plain pool shows no total."""
+        line = [Text(f"{_INDENT}{visible(name)}:", "name"), _BREAK, *self.texts(pieces)]
+        if is_summed or not isinstance(result.node, nodes.DiceTerm):
+            line += _BREAK, Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
+        return line
+
+    def texts(self, pieces: Sequence[Piece], dropped: bool = False) -> Iterator[Text]:
+        plain = "dropped" if dropped else ""
+        for piece in pieces:
+            match piece:
+                case breakdown.SKIPPED:
+                    yield Text(self._screen.glyph("…", "..."), plain or "aside")
+                case str():
+                    yield from _words(piece, plain)
+                case TextPiece() if piece is breakdown.BETWEEN_ROWS:
+                    yield from (Text(","), _ROW_BREAK)
+                case TextPiece(text=text):
+                    yield from _words(visible(text), plain)
+                case PoolPiece(dice=dice):
+                    yield from self._pool(dice, dropped)
+                case LabelPiece(text=text):
+                    yield from (_BREAK, Text(visible(text), plain or "label"))
+                case MemberPiece(member=member, pieces=inside):
+                    yield from self.texts(inside, dropped or not member.kept)
+                    yield self._mark(0 if dropped else member.score)
+                case NamePiece(name=name, total=total):
+                    yield Text(visible(name), plain or "name")
+                    if total is not None:
+                        yield Text(f"[{to_decimal(total)}]", plain or "aside")
+                case ComparisonPiece(holds=holds, pieces=inside):
+                    yield from self.texts(inside, dropped)
+                    yield from (_BREAK, self._mark(1 if holds else -1)) if not dropped else ()
+                case BlockPiece(named=named, last=last):
+                    yield Text("(", plain)
+                    for index, (name, _, inside) in enumerate(named, 1):
+                        yield from (Text(f"{visible(name)}:", plain or "name"), _BREAK)
+                        comma = ", " if last or index < len(named) else ""
+                        yield from self.texts([*inside, comma], dropped)
+                    yield from self.texts([*last, ")"], dropped)
+                case _:
+                    assert_never(piece)
+
+    def _pool(self, dice: Sequence[RolledDie], dropped: bool) -> Iterator[Text]:
+        """Yield a pool: Fate dice as a row of tiles, and others as a list in brackets."""
+        punctuation = "dropped" if dropped else "aside"
+        shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
+        are_tiles = bool(dice) and all(die.type.is_fate for die in shown)
+        opener, comma, closer = ("", "", "") if are_tiles else "[,]"
+        yield from (_BREAK, Text(opener, punctuation))
+        for index, links in enumerate(_chains(shown)):
+            if index:
+                yield from (Text(comma, punctuation), _BREAK)
+            yield from self._chain(links, dropped)
+        if rest := len(dice) - len(shown):
+            yield from (
+                _BREAK,
+                Text(f"{self._screen.glyph('…', '...')} {rest:,} more", punctuation),
+            )
+        yield Text(closer, punctuation)
+        values = [die.value for die in dice if die.kept and not dropped]
+        if are_tiles and values in ([1] * _A_FATE_HAND, [-1] * _A_FATE_HAND):
+            word, style = ("(best)", "good") if values[0] > 0 else ("(worst)", "bad")
+            yield from (_BREAK, Text(self._screen.glyph("★★", word), style))
+
+    def _chain(self, links: Sequence[RolledDie], dropped: bool) -> Iterator[Text]:
+        """Yield a die and those that its explosion added, in one highlight."""
+        is_chain = len(links) > 1 or bool(links[0].first)
+        for index, die in enumerate(links):
+            if index and links[index - 1].rerolled and links[index - 1].link == die.link:
+                yield Text(" ")
+            elif index:
+                yield Text(self._arrow, "dropped" if dropped else "exploded")
+                yield from [_JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
+            yield self._die(die, dropped or not die.kept, is_chain or die.exploded)
+
+    def _die(self, die: RolledDie, dropped: bool, exploded: bool) -> Text:
+        text = f"{die.value:+}".replace("+0", " 0") if die.type.is_fate else visible(face_text(die))
+        if len(die.terms) > _LONGEST_WHOLE_CHAIN * 2:
+            text += f" ({len(die.terms):,} rolls)"
+        elif die.terms:
+            text += f" ({self._arrow.join(map(str, die.terms))})"
+        margin = " " * die.type.is_fate
+        if dropped:
+            return Text.assemble(
+                margin, " " * text.startswith(" "), (text.lstrip(), "dropped"), margin
+            )
+        is_critical = die.is_critical and (bool(die.critical_tests) or die is self._the_d20)
+        is_fumble = die.is_fumble and (bool(die.fumble_tests) or die is self._the_d20)
+        luck = die.score or is_critical - is_fumble
+        drawn = Text.assemble((margin + text + margin, _style_of(die, exploded, luck)))
+        for style, applies in (
+            ("set", die.in_set),
+            ("clamped", die.clamped),
+            ("underline", exploded),
+        ):
+            if applies:
+                drawn.stylize(style)
+        if is_critical:
+            drawn.append(self._screen.glyph("▴", "^"), "good")
+        if is_fumble:
+            drawn.append(self._screen.glyph("▾", "v"), "bad")
+        return drawn + self._mark(die.score)
+
+    def _mark(self, score: int) -> Text:
+        if score > 0:
+            return Text(self._screen.glyph("✓", "+"), "good")
+        return Text(self._screen.glyph("✗", "x"), "bad") if score else Text()
+
+
+def _style_of(die: RolledDie, exploded: bool, luck: int) -> str:
+    if die.type.is_fate:
+        return "plus" if die.value > 0 else "minus" if die.value < 0 else "blank"
+    return "exploded" if exploded else "good" if luck > 0 else "bad" if luck < 0 else ""
+
+
+def _chains(dice: Sequence[RolledDie]) -> list[list[RolledDie]]:
+    """Each die that was thrown first, followed by those that its explosions added."""
+    chains: dict[int, list[tuple[int, RolledDie]]] = {}
+    for die in dice:
+        original = die.original or die
+        key = id((original.first or original) if original.first or original.triggered else die)
+        chains.setdefault(key, []).append((original.link, die))
+    return [
+        [die for _, die in sorted(links, key=lambda each: each[0])] for links in chains.values()
+    ]
 
 
 def _wrapped(texts: Sequence[Text], width: int) -> Text:
-    """Join texts, and wrap at the breaks alone: never inside a die and its chain."""
-    words = [Text()]
+    """Join texts into lines of at most that width, which end only at the breaks."""
+    word = Text()
+    sections = [[(_JOINT, word)]]  # of words, each with the break before it
     for text in texts:
-        if text is _BREAK:
-            words.append(Text())
-        else:
-            words[-1].append_text(text)
-    first, *rest = words
-    wrapped, used = first, first.cell_len
-    for word in rest:
-        fits = used + 1 + word.cell_len <= width
-        wrapped.append(" " if fits else f"\n{_INDENT}")
-        wrapped.append_text(word)
-        used = word.cell_len + (used + 1 if fits else len(_INDENT))
+        if text is _WIDE_BREAK or text is _ROW_BREAK:
+            sections.append([(text, word := Text())])
+        elif text is not _BREAK and text is not _JOINT:
+            word.append_text(text)
+        elif word and not word.plain.endswith("("):
+            sections[-1].append((text, word := Text()))
+    wrapped, used = Text(), 0
+    for section in sections:
+        whole = sum(len(space) + word.cell_len for space, word in section)
+        for index, (space, word) in enumerate(section):
+            stays_together = not index and whole <= width - len(_INDENT)
+            if used and used + (whole if stays_together else len(space) + word.cell_len) > width:
+                space, used = Text(f"\n{_INDENT}"), -len("\n")
+            wrapped.append_text(space + word)
+            used += len(space) + word.cell_len
     return wrapped

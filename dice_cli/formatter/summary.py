@@ -16,7 +16,6 @@ from dice_cli.formatter.painter import HEAT, SERIES, paint_lines
 from dice_cli.formatter.screen import Screen
 
 _SHORTEST_BAR, _LONGEST_BAR = 5, 30
-_LEVELS = "▁▂▃▄▅▆▇█"
 
 
 class _Column(NamedTuple):
@@ -65,29 +64,37 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
     down, across = digests[0].variables
     at = {tuple(each.variables.values()): each for each in digests}
     rows, columns = (sorted({place[axis] for place in at}) for axis in (0, 1))
+    texts = {place: _grid_figure(each, is_short=bool(screen.width)) for place, each in at.items()}
     shares = dict(zip(at, _shares(list(at.values())), strict=True))
     corner = visible(f"{down}\\{across}")
-    is_wide = (screen.width or 0) >= len(corner) + len(columns) * len(" ▁100%")
+    # In a terminal the cells touch, so that their shades make one map, and each has its margins.
+    gap, digits = 0 if screen.width else 1, max(map(len, [*texts.values(), *map(str, columns)]))
+    is_wide = (screen.width or 0) > len(corner) + len(columns) * (digits + 2)
+
+    def padded(text: object) -> str:
+        return str(text) if gap else f" {text:>{digits}}" + " " * is_wide
 
     def cell(place: tuple[int, int]) -> Text:
-        if (each := at.get(place)) is None:
-            return Text("-")
-        if not screen.width:
-            good = each.good
-            return Text(_aligned(each.mean) if good is None else percent(good or None, good == 1))
-        text = figure(each.mean, 2) if each.good is None else _whole_percent(each.good)
-        level = (
-            _LEVELS[round(shares[place] * (len(_LEVELS) - 1))] if is_wide and screen.unicode else ""
-        )
-        return Text(
-            f"{level}{text:>3}" if level else text, HEAT[round(shares[place] * (len(HEAT) - 1))]
-        )
+        shade = HEAT[round(shares[place] * (len(HEAT) - 1))] if place in at else ""
+        return Text.assemble((padded(texts.get(place, "-")), shade))
 
-    keys = [_Column(corner, [Text(str(row), "strong") for row in rows])]
-    cells = [_Column(str(column), [cell((row, column)) for row in rows]) for column in columns]
+    side = max(len(corner), *(len(str(row)) for row in rows))
+    labels = [Text(f"{row:>{side}}" + " " * (not gap), "strong") for row in rows]
+    keys = [_Column(corner.rjust(side), labels, is_left=True)]
+    cells = [
+        _Column(padded(column), [cell((row, column)) for row in rows], is_left=not gap)
+        for column in columns
+    ]
     what = "the mean" if digests[0].good is None else "the chance of a good outcome"
     head = [Text.assemble((digests[0].title, "name"), (f": {what}", "aside"))]
-    return _drawn(head, list(_blocks(keys, cells, screen, gap=1)), digests, screen, gap=1)
+    return _drawn(head, list(_blocks(keys, cells, screen, gap)), digests, screen, gap)
+
+
+def _grid_figure(digest: Digest, is_short: bool) -> str:
+    """The chance of a good outcome, or without a verdict the mean."""
+    if (good := digest.good) is None:
+        return figure(digest.mean, 2) if is_short else _aligned(digest.mean)
+    return _whole_percent(good) if is_short else percent(good or None, good == 1)
 
 
 def _aligned(number: float) -> str:

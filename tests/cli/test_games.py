@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from dice_cli import ScriptedRng, roll
 from dice_cli.core.games.catalog import GAMES
 from tests.support.command import ROLL
 
@@ -16,6 +17,13 @@ FAULTS = {
     "target": OUTCOMES + 'target = "skil"',
     "parameters": OUTCOMES + 'parameters = "a b"\nroll = "d6"',
     "outcomes[3].when": 'outcomes = [{ name = "A" }, { name = "B" }, { name = "C", when = "1 >" }]',
+    "view[1]": OUTCOMES + 'view = "{{total+}}"',
+    "view[2].text": OUTCOMES + 'view = ["a", { text = 3 }]',
+    "faces.A": OUTCOMES + 'roll = "(A: d2, A)"\nfaces = { A = ["sun", 2] }',
+    "faces.B": OUTCOMES + 'roll = "(A: d2, A)"\nfaces = { B = ["sun", ""] }',
+    "faces.C": OUTCOMES + 'roll = "(C: d6, C)"\nfaces = { C = ["sun", ""] }',
+    "faces.D": OUTCOMES + 'roll = "(D: d2, D)"\nfaces = { D = ["max", ""] }',
+    "faces.E": OUTCOMES + 'roll = "(E: d2+1, E)"\nfaces = { E = ["sun", ""] }',
     "roll": OUTCOMES + 'roll = "d6+"',
 }
 
@@ -32,7 +40,9 @@ def with_games(run, tmp_path):
 @pytest.mark.parametrize("key", FAULTS)
 def test_a_faulty_game_is_named_when_used_and_stops_nothing_else(with_games, key):
     text = "[games.odd]\n" + FAULTS[key]
-    done = with_games(text, *(["odd"] if key == "roll" else ["--game", "odd", "d6 vs 3"]))
+    done = with_games(
+        text, *(["odd"] if key[:4] in ("roll", "face") else ["--game", "odd", "d6 vs 3"])
+    )
     assert (done.stdout, done.returncode) == ("", 1)
     assert f"games.toml, game 'odd', {key}: " in done.stderr
     for arguments in (["d6 vs 3"], ["--save", "a", "d6"], ["--games"]):
@@ -61,8 +71,8 @@ def test_a_games_text_stays_text(with_games, options):
     nasty = "[b]@everyone\\u001b[2J"
     text = f'[games.odd]\ntitle = "{nasty}"\noutcomes = [{{ name = "{nasty}" }}]\n'
     text += f'details = [{{ text = "{nasty}" }}]'
-    roll = [] if options == "--games" else ["--game", "odd", "d6 vs 3"]
-    output = with_games(text, *options.split(), *roll).stdout
+    words = [] if options == "--games" else ["--game", "odd", "d6 vs 3"]
+    output = with_games(text, *options.split(), *words).stdout
     assert "everyone" in output
     assert "\x1b[2J" not in output
     assert options != "-v" or "@everyone" not in output
@@ -97,9 +107,7 @@ def test_a_roll_reads_only_the_game_that_it_needs(run):
 def test_a_terminal_shows_which_dice_were_which_and_the_details(terminal):
     seen = terminal(ROLL, "--faces", "4,3,3", "ironsworn", "2").finish()
     assert [" ".join(line.split()) for line in seen.lines] == [
-        "action: 1d6 [4] + 2 = 6",
-        "challenge: 2d10 [3, 3]",
-        "ironsworn = 6 Strong Hit Match",
+        "ironsworn: challenge [3, 3], action 1d6 [4] + 2 = 6 Strong Hit Match"
     ]
     assert terminal(ROLL, "--game", "fate", "3 vs 3").finish().text == "3 Tie (Good)"
 
@@ -115,3 +123,45 @@ def test_a_long_chain_of_names_plays(with_games, options):
     text = '[games.g]\nroll = "d1"\ntarget = "n450"\n'
     text += 'outcomes = [{ name = "Done", when = "margin = -450" }]'
     assert "Done" in with_games(f'{text}\n[games.g.names]\nn0 = "1"\n{names}', *options, "g").stdout
+
+
+@pytest.mark.parametrize("options", ["-v", "-v --color always"])
+def test_a_games_view_and_symbols_stay_text(with_games, options):
+    nasty = "[b]*@everyone\\u001b[2J"
+    text = f'[games.odd]\nroll = "(A: d1, A)"\nview = "{nasty} {{{{A}}}}"\n{OUTCOMES}'
+    output = with_games(f'{text}faces.A = ["{nasty}"]', *options.split(), "odd").stdout
+    assert (output.count("everyone"), "\x1b[2J" in output) == (2, False)
+    assert options != "-v" or output.count(r"\[b\]\*@" + "\u200b") == 2
+
+
+@pytest.mark.parametrize(
+    ("faces", "line", "rendered"),
+    [
+        (
+            "14,6,5",
+            "attack 7 15 2d6+4",
+            "attack: 1d20[14] + 7 = 21 vs 15, damage 2d6[6, 5] + 4 = 15 Hit",
+        ),
+        ("4", "attack 7 15 2d6+4", "attack: 1d20[4] + 7 = 11 vs 15 = 0 Miss"),
+        ("0,0,30", "coc 60 bonus=1", "coc vs 60: tens [~~0~~, 30], units [0] = 30 Hard Success"),
+        ("2,5,1", "blades d4", "blades: [5, ~~1~~], also [2] = 5 Partial Success"),
+        ("5,2,3", "shadowrun 2 vs d4", "shadowrun vs (1d4[3] = 3): [**5**, 2] = 1 Failure"),
+        ("4,1", "blades(2)+1", "blades([4, ~~1~~])[4] + 1 = 5"),
+        ("9,1,2", "crit(attack(9,5,d4))", "(natural: 1d20[9], dealt: 1d4[1] + 1d4[2])[3] = 3"),
+    ],
+)
+def test_the_markdown_of_a_game(faces, line, rendered):
+    assert roll(line, rng=ScriptedRng(map(int, faces.split(",")))).rendered == rendered
+
+
+def test_a_game_with_no_view_shows_its_named_dice_and_no_if(with_games):
+    text = '[games.g]\nroll = "(a: if d2 = 1 then d4 else d6, if a > 2 then a)"\n' + OUTCOMES
+    assert with_games(text, "-v", "--faces", "2,5", "g").stdout == "g: (a: (on [2]: 1d6[5])) = 5\n"
+
+
+def test_the_words_of_any_ladder_are_its_numbers(with_games):
+    text = '[games.g]\nladder = { -1 = "Low", 7 = "Very High" }\n' + OUTCOMES
+    assert with_games(text, "--game", "g", "low vs @{very high}").stdout == "-1 Done\n"
+    assert with_games(text, "--game", "fate", "poor+1 vs MEDIOCRE").stdout == "0 Tie\n"
+    assert with_games('game = "fate"', "3 vs Good").stdout == "3 Tie\n"
+    assert with_games(text, "d6+Low").returncode == 1

@@ -22,7 +22,7 @@ def enter(prompt, keys):
 def test_an_evening_at_the_prompt(terminal, run):
     run("--save", "longsword", "1d8+@str")
     prompt = terminal(ROLL, "--faces", "6,2,5,7,1,3")
-    assert enter(prompt, "1d6!\r") == "1d6! [6!▴, 2] = 8"
+    assert enter(prompt, "1d6!\r") == "1d6! [6→2] = 8"
     assert enter(prompt, "\r") == "1d6! [5] = 5"
     assert enter(prompt, "2d6+\r").startswith("error: expected a number")
     prompt.type("half a thou")
@@ -34,7 +34,7 @@ def test_an_evening_at_the_prompt(terminal, run):
     assert enter(prompt, "list\r") == "longsword = 1d8+@str\nstr = 3"
     assert "cannot be a name" in enter(prompt, "dF = oops\r")
     assert "uses itself" in enter(prompt, "str = @str+1\r")
-    assert enter(prompt, "d6=1\r") == "1d6=1 [1▾✓] = 1"
+    assert enter(prompt, "d6=1\r") == "1d6=1 [1✓] = 1"
     assert "16.67%" in enter(prompt, "odds d6\r")
     assert "Ctrl-D" in enter(prompt, "help\r")
     assert enter(prompt, "roll '1d4+@str'\r") == "1d4 [3] + 3 = 6"
@@ -94,20 +94,25 @@ def test_a_progress_bar_never_leaves_the_cursor_hidden(terminal, stop):
 
 
 def test_a_fate_conflict_with_an_invoke(terminal):
-    prompt = terminal(ROLL, "--faces", "-1,-1,0,0,3,1,1,1,1")
-    roll = "4dF [-1, -1, 0, 0] + 3"
-    assert enter(prompt, "4dF+3 vs 2\r") == f"{roll} vs 2 = 1 Fail (-1 shift) Average"
-    assert enter(prompt, "+2 # aspect\r") == f"{roll} + 2 vs 2 = 3 Succeed (+1 shift) Good # aspect"
-    assert enter(prompt, "-1d4\r").startswith(f"{roll} + 2 - 1d4 [3] vs 2 = 0 Fail")
+    prompt = terminal(ROLL, "--faces", "-1,-1,0,0,3,1,1,1,1", columns=120)
+    roll = "4dF -1 -1 0 0 + 3"
+    assert enter(prompt, "4dF+3 vs 2\r") == f"{roll} = 1 Average vs 2 Fair Fail (-1 shift)"
+    assert (
+        enter(prompt, "+2 # aspect\r")
+        == f"{roll} + 2 = 3 Good vs 2 Fair Succeed (+1 shift) # aspect"
+    )
+    assert enter(prompt, "-1d4\r").startswith(f"{roll} + 2 - 1d4 [3] = 0 Mediocre vs 2 Fair Fail")
     assert enter(prompt, "last+10\r") == "last[0] + 10 = 10"
     assert enter(prompt, "\r") == "last[10] + 10 = 20"
 
 
 def test_enter_rolls_again_without_what_was_added(terminal):
     prompt = terminal(ROLL, "--faces", "5,4,2,3,7", columns=120)
-    assert enter(prompt, "daggerheart 2 vs 12\r").endswith("= 11 Failure with Hope (margin -1)")
-    assert enter(prompt, "+1d6\r").endswith("= 13 Success with Hope (margin +1)")
-    assert enter(prompt, "\r").endswith("= 12 Success with Fear (margin 0)")
+    assert enter(prompt, "daggerheart 2 vs 12\r").endswith(
+        "= 11 vs 12 Failure with Hope (margin -1)"
+    )
+    assert enter(prompt, "+1d6\r").endswith("= 13 vs 12 Success with Hope (margin +1)")
+    assert enter(prompt, "\r").endswith("= 12 vs 12 Success with Fear (margin 0)")
 
 
 def test_a_fight_from_initiative_to_loot(terminal, folder):
@@ -121,8 +126,8 @@ def test_a_fight_from_initiative_to_loot(terminal, folder):
     assert enter(prompt, "sword\r").endswith("= 9 Hit")
     assert enter(prompt, "hp: hp-last\r") == "hp: hp[9] - last[9] = 0"
     assert enter(prompt, "--game dnd5e\r") == ""
-    assert enter(prompt, "d20 vs 19\r") == "1d20 [19] vs 19 = 19 Hit (margin 0)"
-    assert enter(prompt, "--table 'old loot.md'\r") == "1d2 [2▴] = 2\n7 (2d6) gp"
+    assert enter(prompt, "d20 vs 19\r") == "1d20 [19] = 19 vs 19 Hit (margin 0)"
+    assert enter(prompt, "--table 'old loot.md'\r") == "1d2 [2] = 2\n7 (2d6) gp"
     assert "mean 3.5" in enter(prompt, "odds hp+d6\r")
     assert "No such option" in enter(prompt, "--tabel x\r")
     assert "cannot read" in enter(prompt, "--config nowhere.toml\r")

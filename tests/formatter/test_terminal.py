@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from dice_cli.cli.output import Channel
+from dice_cli.core.games.catalog import BUILT_IN, GAMES
 from dice_cli.formatter import painter
 from tests.support.command import ROLL
 
@@ -21,32 +22,40 @@ def show(terminal):
 @BOTH
 def test_a_dropped_die_is_struck_with_its_sign(show, env):
     seen = show("-v", "--faces", "-1,0,1,1", "4dFkh2", env=env)
-    struck = [cell.strikethrough for cell in seen.cells("-1, 0, 1, 1")]
-    assert "".join(".x"[each] for each in struck) == "xx..x......"
+    cells = seen.cells("-1    0   +1   +1")
+    assert "".join(".x"[cell.strikethrough] for cell in cells) == "xx....x.........."
+    assert "".join(".x"[cell.reverse] for cell in cells) == ".........xxxx.xxx"
     (total,) = seen.cells("2", after="=")
     assert (total.bold, total.reverse) == (True, True)
     assert seen.lines[0].endswith("Fair")
 
 
 @BOTH
-def test_an_added_die_stands_out(show, env):
-    seen = show("-v", "--faces", "6,3", "1d6!", env=env)
-    (first,), (added,) = seen.cells("6", after="["), seen.cells("3")
-    assert (first.underscore, added.underscore, added.bold) == (False, True, True)
-    assert (added.fg == "default") == bool(env)
+def test_a_chain_has_one_highlight_and_a_dropped_link_its_own_mark(show, env):
+    seen = show("-v", "--faces", "6,4,6,3", "2d6!kh3", env=env)
+    *chain, dropped = seen.cells("6→6→3")
+    (plain,) = seen.cells("4", after=",")
+    assert {(cell.underscore, cell.bold, cell.fg) for cell in chain} == {(True, True, chain[0].fg)}
+    assert (chain[0].fg == "default") == bool(env)
+    assert (dropped.strikethrough, plain.underscore, plain.bold) == (True, False, False)
 
 
 @pytest.mark.parametrize(
     ("faces", "notation", "line"),
     [
-        ("6,6,3", "1d6!!", "1d6!! [15 (6+6+3)▴] = 15"),
-        ("7,3,1,10", "4d10>=6f1", "4d10>=6f=1 [7✓, 3, 1▾✗, 10▴✓] = 1"),
+        ("6,6,3", "1d6!!", "1d6!! [15 (6→6→3)] = 15"),
+        ("6,2,6,1", "2d6!psa", "2d6!ps [6→5→0, 2] = 13"),
+        ("20,1", "d20 vs d20", "1d20 [20▴] = 20 vs 1d20 [1▾] = 1 Success (margin +19)"),
+        ("20,1", "2d20", "2d20 [20, 1] = 21"),
+        ("1,-1", "2dFcs", "2dFcs +1 ▴ -1 = 0 Mediocre"),
+        ("-1,-1,-1,-1", "4dF", "4dF -1 -1 -1 -1 ★★ = -4 Horrifying"),
+        ("7,3,1,10", "4d10>=6f1", "4d10>=6f=1 [7✓, 3, 1✗, 10✓] = 1"),
         (
             "2,3",
             "2d6min3[fire]-1[ice] # hot",
             "2d6min3 [3 (2), 3] fire - 1 ice = 5 fire 6 ice -1 # hot",
         ),
-        ("1,1,0,1", "4dF+2 vs 3", "4dF [1, 1, 0, 1] + 2 vs 3 = 5 Succeed (+2 shifts) Superb"),
+        ("1,1,0,1", "4dF+2 vs 3", "4dF +1 +1 0 +1 + 2 = 5 Superb vs 3 Good Succeed (+2 shifts)"),
         ("5,2", "{1d6,1d6}>=4", "{1d6 [5]✓, 1d6 [2]}>=4 = 1"),
     ],
 )
@@ -175,3 +184,21 @@ def test_a_block_is_told_as_a_story(show):
         False,
         True,
     ]
+
+
+def test_a_terminal_without_utf_8_gets_plain_marks(show):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    seen = show("--faces", "6,3,1,1,1,1", "d6!+4dF", env=env)
+    assert " ".join(seen.text.split()) == "1d6! [6->3] + 4dF +1 +1 +1 +1 (best) = 13"
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_every_game_fits_40_columns_and_shows_no_if(show, game):
+    seen = show("-v", "--seed", "1", *BUILT_IN[game].example.split(), columns=40)
+    assert seen.widest_line <= 40
+    assert not re.search(r"\b(if|then|also)\b", seen.text)
+
+
+def test_the_cells_of_a_grid_are_shaded(show):
+    seen = show("--odds", "--set", "a=1..2", "--set", "b=19..20", "d20*a vs b")
+    assert len({seen.cells(text)[0].bg for text in ("10%", "55%")} - {"default"}) == 2

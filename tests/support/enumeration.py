@@ -4,9 +4,11 @@ import heapq
 from collections import Counter
 from fractions import Fraction
 
-from dice_cli import RollError, RollResult, parse
+from dice_cli import RollError, RollResult
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.syntax.reader import parse_one
 
 RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder
 
@@ -42,7 +44,7 @@ class Enumeration:
     """The likeliest `most` sequences. `remainder` is the chance of all the others."""
 
     def __init__(self, notation, game, most, games=BUILT_IN):
-        prepared = PreparedRoll(parse(notation), game, games)
+        prepared = PreparedRoll(parse_one(notation, Definitions({}, games)), game, games)
         self.totals, self.verdicts, self.failures = Counter(), Counter(), set()
         self.remainder = Fraction(1)
         pending = [(1, [])]

@@ -50,7 +50,8 @@ class Writer:
 
     def modifier(self):
         def explode():
-            return self.pick(*EXPLODES, " penetrate ") + self.pick("", "", self.condition)
+            cap = self.pick("", "", "", lambda: "cap" + self.operand(0, 3))
+            return self.pick(*EXPLODES, " penetrate ") + self.pick("", "", self.condition) + cap
 
         def reroll():
             return self.pick("r1", "r1r2", "ro1", lambda: self.pick("r", "ro") + self.condition())

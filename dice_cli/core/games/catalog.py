@@ -41,6 +41,10 @@ class Catalog:
         """The own roll of the game that has this name, if there is such a game and roll."""
         return self[name].macro(definitions) if name in self else None
 
+    def rung(self, game: str, word: str) -> int | None:
+        """The number that a word stands for on a game's ladder, if it is there."""
+        return self[game].rungs.get(word.lower())
+
     def _load(self, name: str) -> Game:
         import tomllib
 
@@ -55,8 +59,10 @@ class Catalog:
 BUILT_IN = Catalog()
 
 
-def definitions_of(variables: Variables | None) -> Definitions:
-    """A caller's variables, beside our games."""
+def definitions_of(variables: Variables | None, game: str | None = None) -> Definitions:
+    """A caller's variables, beside our games and the one that is named, if any is."""
     if variables and (isinstance(variables, Sequence) or not hasattr(variables, "__getitem__")):
         raise TypeError(f"variables is a mapping of names, not {type(variables).__name__}")
-    return Definitions(variables or {}, BUILT_IN)
+    definitions = Definitions(variables or {}, BUILT_IN)
+    definitions.game = game
+    return definitions

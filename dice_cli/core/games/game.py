@@ -7,21 +7,23 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.macros import Definitions, Macro, Signature, signature_of
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Faces, Node, ResultKind
 from dice_cli.core.syntax.queries import has_dice
-from dice_cli.core.syntax.reader import names_of_block, parse_rule
+from dice_cli.core.syntax.reader import is_notation, names_of_block, parse_rule
 from dice_cli.core.text import quote
 
 DICE_VIEWS = ("thrown", "drawn", "dropped")
-# What the rules of every game may read, and whether each is a pool.
+# What the rules of every game may read.
 _GENERAL_NAMES = {
-    **dict.fromkeys(("total", "target", "margin", "natural", "opposed"), False),
-    **dict.fromkeys(DICE_VIEWS, True),
+    **dict.fromkeys(("total", "target", "margin", "natural", "opposed"), ResultKind()),
+    **dict.fromkeys(DICE_VIEWS, ResultKind(is_pool=True)),
 }
+_RUNG = "-?[0-9]{1,15}"
 _MOST_NAMES = 500  # that one rule may rest on
 
 _TEXT, _FLAG, _LIST, _TABLE = (str,), (bool,), (list,), (dict,)
@@ -34,9 +36,12 @@ _KEYS: dict[str, tuple[type, ...]] = {
     "details": _LIST,
     "names": _TABLE,
     "ladder": _TABLE,
+    "faces": _TABLE,
+    "view": (list, str),
 }
 _OUTCOME_KEYS: dict[str, tuple[type, ...]] = {"name": _TEXT, "when": _TEXT, "good": _FLAG}
 _DETAIL_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
+_VIEW_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT}
 _IN_WORDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _NO_MACROS = Definitions({})  # so that no macro changes one of our games
 
@@ -47,6 +52,7 @@ class Formula:
     def __init__(self, tree: Node, key: str) -> None:
         self.tree = tree
         self.key = key
+        self.shows_dice = False  # it stands in `{{ }}` in a view
 
 
 class Outcome(Record):
@@ -55,8 +61,10 @@ class Outcome(Record):
     good: bool
 
 
-class Detail(Record):
-    pieces: list[str | Formula]  # its text, with a formula for each `[[ ]]`
+class Phrase(Record):
+    """One of a game's details, or one row of its view: text that is shown on a condition."""
+
+    pieces: list[str | Formula]  # its text, with a formula for each `[[ ]]` and `{{ }}`
     when: Formula
     rendered: bool
 
@@ -115,6 +123,7 @@ class Game:
             place=self.place_of("roll") if self.path else f"in the game {quote(self.name)}",
             rolled_once=self.rolled_once,
             example="" if self.path else self.example,
+            faces=self.faces,
         )
 
     @cached_property
@@ -151,10 +160,10 @@ class Game:
         ]
 
     @cached_property
-    def details(self) -> list[Detail]:
+    def details(self) -> list[Phrase]:
         return [
-            Detail(
-                self._template(f"{key}.text", row["text"]),
+            Phrase(
+                self._template(f"{key}.text", row["text"], r"(\[\[.*?]])"),
                 self._condition(key, row),
                 row.get("rendered", True),
             )
@@ -162,8 +171,51 @@ class Game:
         ]
 
     @cached_property
+    def view(self) -> list[Phrase]:
+        """How the game's own roll is shown. No parameter is rolled once for its sake."""
+        given = self._table.get("view", [])
+        rows = [given] if isinstance(given, str) else given
+        view = []
+        for number, row in enumerate(rows, 1):
+            key, row = f"view[{number}]", {"text": row} if isinstance(row, str) else row
+            row = self._checked(f"{key}.", row, _VIEW_KEYS, "text")
+            pieces = self._template(key, row["text"], r"(\[\[.*?]]|\{\{.*?}})")
+            view.append(Phrase(pieces, self._condition(key, row), True))
+        unrolled = self.signature.parameters.keys() - {*self.rolled_once, *self.named_rolls}
+        for formula in [formula for row in view for formula in row.formulas]:
+            if names := unrolled & formula.tree.free_names:
+                problem = f"it reads the parameter {quote(min(names))}, and no rule does"
+                raise self.fault(formula.key, problem, "name it in the game's roll, and read that")
+        return view
+
+    @cached_property
+    def faces(self) -> dict[str, Faces]:
+        """The symbols on the dice of each named pool that has them."""
+        faces = {}
+        for name, listed in self._table.get("faces", {}).items():
+            key = f"faces.{name[:40]}"
+            if not (isinstance(listed, list) and all(type(face) is str for face in listed)):
+                raise self.fault(key, "it must be a list of texts in quotes, one for each face")
+            if name not in self.named_rolls:
+                hint = "name the pool in the game's roll, as in `(Attack: 3d6, Attack)`"
+                raise self.fault(key, "the game's roll has no pool of this name", hint)
+            faces[name] = Faces(tuple(tuple(face.split()) for face in listed), self.place_of(key))
+            for word in faces[name].symbols:
+                if word.lower() in (*FUNCTIONS, "if", "not") or (
+                    is_notation(word) and not word.isdigit()
+                ):
+                    raise self.fault(key, f"{quote(word)} is notation", "choose another word")
+        return faces
+
+    @cached_property
+    def rungs(self) -> dict[str, int]:
+        """The number of each word on the ladder, by that word in lower case."""
+        numbered = [(key, word) for key, word in self.ladder.items() if re.fullmatch(_RUNG, key)]
+        return {word.lower(): int(key) for key, word in numbered}
+
+    @cached_property
     def formulas(self) -> list[Formula]:
-        """All the notation in the rules."""
+        """All the notation in the rules, but for the view."""
         return [
             *self._derived.values(),
             *([self.target] if self.target else []),
@@ -202,9 +254,12 @@ class Game:
         return words
 
     @cached_property
-    def _readable(self) -> dict[str, bool]:
+    def _readable(self) -> dict[str, ResultKind]:
         """The names that any rule may read. The judge checks which of them really are pools."""
-        return _GENERAL_NAMES | dict.fromkeys([*self.signature.parameters, *self.named_rolls], True)
+        own = [*self.signature.parameters, *self.named_rolls]
+        return _GENERAL_NAMES | {
+            name: ResultKind(True, False, self.faces.get(name)) for name in own
+        }
 
     @cached_property
     def _derived(self) -> dict[str, Formula]:
@@ -213,12 +268,19 @@ class Game:
         for name, text in self._texts.items():
             key = f"names.{name}"
             derived[name] = Formula(self._parse(key, text, readable), key)
-            readable[name] = False
+            readable[name] = ResultKind()
         return derived
 
-    def _template(self, key: str, text: str) -> list[str | Formula]:
-        pieces = re.split(r"\[\[(.*?)]]", text) if "[[" in text else [text]
-        return [self._formula(key, each) if n % 2 else each for n, each in enumerate(pieces)]
+    def _template(self, key: str, text: str, pattern: str) -> list[str | Formula]:
+        """A text split into its words and the formulas in the doubled brackets of the pattern."""
+        pieces: list[str | Formula] = []
+        for index, piece in enumerate(re.split(pattern, text)):
+            if index % 2:
+                pieces.append(formula := self._formula(key, piece[2:-2]))
+                formula.shows_dice = piece[0] == "{"
+            elif piece:
+                pieces.append(piece)
+        return pieces
 
     def _condition(self, place: str, row: dict[str, Any]) -> Formula:
         if "when" not in row:
@@ -226,7 +288,7 @@ class Game:
         return self._formula(f"{place}.when", row["when"], is_condition=True)
 
     def _formula(self, key: str, text: str, is_condition: bool = False) -> Formula:
-        readable = self._readable | dict.fromkeys(self._derived, False)
+        readable = self._readable | dict.fromkeys(self._derived, ResultKind())
         return Formula(self._with_names(key, self._parse(key, text, readable, is_condition)), key)
 
     def _with_names(self, key: str, tree: Node) -> Node:
@@ -241,7 +303,7 @@ class Game:
         return nodes.Block(tuple(reversed(bindings)), tree) if bindings else tree
 
     def _parse(
-        self, key: str, text: str, readable: Mapping[str, bool], is_condition: bool = False
+        self, key: str, text: str, readable: Mapping[str, ResultKind], is_condition: bool = False
     ) -> Node:
         try:
             tree = parse_rule(text, readable, is_condition)

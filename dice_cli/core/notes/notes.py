@@ -105,7 +105,7 @@ def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
         return
     advice = "explode on a face that the dice can show, as in `1d6!>=5`"
     if node.threshold and node.threshold.comparator in (">", ">="):
-        bare = nodes.Explode(node.target, node.variant, None, node.once)
+        bare = node._replace(threshold=None)
         count = nodes.SuccessCount(bare, node.threshold)
         advice = "to count the dice that reach it, write " + _advice(count, "(4d6!!)>=7")
     yield Note("NO_EFFECT", f"no die of {_cite(node)} can explode; {advice}")

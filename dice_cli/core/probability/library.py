@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
+from dice_cli.core.games.catalog import definitions_of
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.simulation import simulate
-from dice_cli.core.rolling.library import check_arguments, parse
+from dice_cli.core.rolling.library import check_arguments
 from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
 from dice_cli.core.rolling.rng import fresh_seed
 from dice_cli.core.syntax.macros import Variables
+from dice_cli.core.syntax.reader import parse_one
 
 
 def odds(
@@ -29,7 +31,7 @@ def odds(
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise ValueError(f"trials is from 1 to {MAX_TRIALS:,}")
     check_arguments(None, limits)
-    prepared = PreparedRoll(parse(notation, variables=variables), game)
+    prepared = PreparedRoll(parse_one(notation, definitions_of(variables, game)), game)
     return odds_of(prepared, limits or DEFAULT_LIMITS, trials, None if seed is None else str(seed))
 
 

@@ -27,6 +27,16 @@ class LabelPiece:
         self.text = text
 
 
+class TextPiece:
+    """Words from a game's view. Like a label, they are a user's text and no notation."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+BETWEEN_ROWS = TextPiece(", ")  # of a view
+
+
 class NamePiece:
     """A use of a named result. It has no total where its dice are shown instead."""
 
@@ -59,8 +69,23 @@ class BlockPiece:
 
 # A str is notation.
 Piece: TypeAlias = (
-    str | PoolPiece | LabelPiece | NamePiece | MemberPiece | ComparisonPiece | BlockPiece
+    str
+    | PoolPiece
+    | LabelPiece
+    | TextPiece
+    | NamePiece
+    | MemberPiece
+    | ComparisonPiece
+    | BlockPiece
 )
+
+
+class Drawn(RolledNode):
+    """Stands in a result for a part whose pieces are made already."""
+
+    def __init__(self, total: Value, pieces: list[Piece], dice: Sequence[RolledDie] = ()) -> None:
+        super().__init__(nodes.Name(""), total, (), dice)
+        self.pieces = pieces
 
 
 class Template:
@@ -104,6 +129,8 @@ class Template:
         node = rolled.node
         if type(rolled) is Skipped:
             pieces.append(SKIPPED)
+        elif type(rolled) is Drawn:
+            pieces += rolled.pieces
         elif type(node) is nodes.Name:
             pieces.append(NamePiece(node.name, None if self._in_pool else rolled.total))
         elif type(node) is nodes.Block:
@@ -136,31 +163,9 @@ class Template:
         return BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)
 
 
-def only_its_dice(pieces: list[Piece]) -> list[Piece]:
-    """A game's own roll without its reckoning: the named rolls that drew dice, and the rest."""
-    if not isinstance(block := pieces[0], BlockPiece):
-        return pieces
-    named, last = block.named, block.last
-    if len(last) == 1 and isinstance(last[0], BlockPiece):
-        named, last = named + last[0].named, last[0].last
-    named = [each for each in named if _has_dice(each[2])]
-    return [BlockPiece(named, last if _has_dice(last) or not named else []), *pieces[1:]]
-
-
-def _has_dice(pieces: Sequence[Piece]) -> bool:
-    for piece in pieces:
-        if isinstance(piece, PoolPiece) and not all(die.borrowed for die in piece.dice):
-            return True
-        if isinstance(piece, MemberPiece | ComparisonPiece) and _has_dice(piece.pieces):
-            return True
-        if isinstance(piece, BlockPiece):
-            return True
-    return False
-
-
-def die_text(die: RolledDie) -> str:
-    """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
-    text = f"{die.value}!" if die.triggered else str(die.value)
-    if die.terms:
-        text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
-    return text
+def face_text(die: RolledDie) -> str:
+    """The value of a die, or the symbols that stand for it."""
+    symbols = die.type.symbols
+    if symbols and 1 <= die.value <= len(symbols):
+        return " ".join(symbols[int(die.value) - 1]) or "blank"
+    return str(die.value)

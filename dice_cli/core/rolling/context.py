@@ -57,7 +57,7 @@ class RollContext:
             elif isinstance(part.node, nodes.Binary):
                 pending += reversed(part.children)
             else:
-                copies += [BorrowedDie(die.type, die.value) for die in part.dice if die.kept]
+                copies += [BorrowedDie(die) for die in part.dice if die.kept]
         return copies
 
 

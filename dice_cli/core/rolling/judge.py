@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome
+from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome, Phrase
 from dice_cli.core.limits import Limits
 from dice_cli.core.numbers import Value, to_decimal, to_json, whole_if_so
 from dice_cli.core.record import Record
@@ -18,11 +19,11 @@ from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.syntax.nodes import Binding, Node, ResultKind
 from dice_cli.core.syntax.queries import (
     is_numbers_alone,
-    names_a_pool,
     names_read_as_pools,
+    result_kind,
     sides_of,
 )
 from dice_cli.core.text import quote
@@ -57,6 +58,7 @@ class Judgement(Record):
 
     verdict: Verdict
     is_good: bool
+    detail: str  # without the ladder's word, which a terminal puts beside the total
     rendered_detail: str  # the details that stand in the Markdown too
 
 
@@ -68,7 +70,7 @@ def views_of(seen: SeenFace) -> Iterator[str]:
         yield "thrown"
     if not kept:
         yield "dropped"
-    if kept and not added and die_type.is_numbered and die_type.sides == 20:
+    if kept and not added and die_type.is_d20:
         yield "natural"
 
 
@@ -99,46 +101,69 @@ class Judge:
         self.gives_verdicts = self.can_read and (has_target or not game.needs_target)
         missing |= set() if has_target else {"target", "margin"}
         self.outcomes = [outcome for outcome in game.outcomes if _lacks(outcome.when, missing)]
-        self._details = [d for d in game.details if all(_lacks(f, missing) for f in d.formulas)]
+        self._missing = missing
         self.formulas = [outcome.when for outcome in self.outcomes]  # all that an outcome rests on
         if self.target is None and self.default_target:
             self.formulas.append(self.default_target)
 
     def _check_pools(self) -> None:
         """Refuse a rule that reads the dice of a named roll which has none, such as `d6+1`."""
-        pools: dict[str, bool] = {}
+        kinds: dict[str, ResultKind] = defaultdict(ResultKind)
         for binding in self.bindings:
-            pools[binding.name] = names_a_pool(binding.roll, pools)
-        totals = {name for name, key in self.keys.items() if not pools[key]}
-        for formula in self.game.formulas:
+            kinds[binding.name] = result_kind(binding.roll, kinds)
+        totals = {name for name, key in self.keys.items() if not kinds[key].is_pool}
+        # A user's view is checked at once. One of ours is read only when it is shown.
+        shown = [each for row in self.game.view for each in row.formulas] if self.game.path else []
+        for formula in (*self.game.formulas, *shown):
             if totals & formula.tree.free_names and (
                 names := totals & names_read_as_pools(formula.tree)
             ):
                 problem = f"{quote(min(names))} names a total, and has no dice to read"
                 raise self.game.fault(formula.key, problem, "name a pool in the game's roll")
 
-    def judge(self, root: RolledNode) -> Judgement | None:
-        """The verdict on a result, or None if none of the game's outcomes holds."""
-        rolled = root if self.target is None else root.children[0]
+    def parts_of(self, root: RolledNode) -> tuple[dict[str, RolledNode], RolledNode]:
+        """The results of the game's named rolls, by their names in the tree, and of its last."""
+        last = root if self.target is None else root.children[0]
         named: list[RolledNode] = []
         while len(named) < len(self.bindings):
-            *more, rolled = rolled.children
+            *more, last = last.children
             named += more
-        results = {each.name: result for each, result in zip(self.bindings, named, strict=True)}
-        context = self.context(results, _seen_faces(root) if self._reads_dice else ())
-        given = None if self.target is None else root.children[1].total
-        target, margin = self.set_totals(context, root.total, given)
+        return {each.name: result for each, result in zip(self.bindings, named, strict=True)}, last
+
+    def context_of(self, root: RolledNode) -> RollContext:
+        """The context in which the rules read a real result."""
+        context = self.context(self.parts_of(root)[0], _seen_faces(root))
+        self.set_totals(context, root.total, self._given_target(root))
+        return context
+
+    def _given_target(self, root: RolledNode) -> Value | None:
+        return None if self.target is None else root.children[1].total
+
+    def judge(self, root: RolledNode) -> Judgement | None:
+        """The verdict on a result, or None if none of the game's outcomes holds."""
+        context = self.context(
+            self.parts_of(root)[0], _seen_faces(root) if self._reads_dice else ()
+        )
+        target, margin = self.set_totals(context, root.total, self._given_target(root))
         if (outcome := self.outcome(context)) is None:
             return None
-        details = [(False, rung)] if (rung := self.game.ladder.get(str(root.total))) else []
-        for each in self._details:
-            if self._value(each.when, context):
-                details.append((each.rendered, self._text(each.pieces, context)))
+        details = [
+            (row.rendered, "".join([self.text_of(piece, context) for piece in row.pieces]))
+            for row in self.rows_that_hold(self.game.details, context)
+        ]
+        texts = [text for _, text in details]
+        detail = ", ".join([*filter(None, [self.game.ladder.get(str(root.total))]), *texts])
         name = None if self.game.name == "none" else self.game.name
-        detail = ", ".join(text for _, text in details) or None
-        rendered = ", ".join(text for is_rendered, text in details if is_rendered)
-        verdict = Verdict(name, outcome.name, target, margin, detail)
-        return Judgement(verdict, outcome.good, rendered)
+        rendered = [text for is_rendered, text in details if is_rendered]
+        verdict = Verdict(name, outcome.name, target, margin, detail or None)
+        return Judgement(verdict, outcome.good, ", ".join(texts), ", ".join(rendered))
+
+    def rows_that_hold(self, rows: Iterable[Phrase], context: RollContext) -> Iterator[Phrase]:
+        """The rows of the details or the view that apply, less those that read a missing name."""
+        for row in rows:
+            can_read = all(_lacks(formula, self._missing) for formula in row.formulas)
+            if can_read and self.rolled(row.when, context).total:
+                yield row
 
     def context(self, results: Mapping[str, RolledNode], seen: Iterable[SeenFace]) -> RollContext:
         """The context in which the rules are worked out, which still lacks the totals.
@@ -168,7 +193,7 @@ class Judge:
         if "total" not in self.keys:
             names["total"] = GivenResult(total)
         if target is None and self.default_target:
-            target = self._value(self.default_target, context)
+            target = self.rolled(self.default_target, context).total
         margin = None if target is None else whole_if_so(total - target)
         for name, value in (("target", target), ("margin", margin)):
             if value is not None and name not in self.keys:
@@ -177,24 +202,31 @@ class Judge:
 
     def outcome(self, context: RollContext) -> Outcome | None:
         for outcome in self.outcomes:
-            if self._value(outcome.when, context):
+            if self.rolled(outcome.when, context).total:
                 return outcome
         return None
 
-    def _value(self, formula: Formula, context: RollContext) -> Value:
+    def rolled(self, formula: Formula, context: RollContext) -> RolledNode:
+        """The result of one of the game's formulas."""
         try:
-            return _roller_of(formula)(context).total
+            return _roller_of(formula)(context)
         except EvaluationError as error:
             message = f"{self.game.place_of(formula.key)}: {error.message}"
             raise EvaluationError(error.code, message, error.hint) from None
 
-    def _text(self, pieces: Sequence[str | Formula], context: RollContext) -> str:
-        values = [each if isinstance(each, str) else self._value(each, context) for each in pieces]
-        return "".join(map(_written, values))
+    def text_of(self, piece: str | Formula, context: RollContext) -> str:
+        """A piece of a phrase as text. A formula gives its number."""
+        if isinstance(piece, str):
+            return piece
+        value = self.rolled(piece, context).total
+        return f"{value:,}" if isinstance(value, int) else to_decimal(value)
 
     @cached_property
     def _reads_dice(self) -> bool:
-        formulas = [*self.formulas, *(each for detail in self._details for each in detail.formulas)]
+        formulas = [
+            *self.formulas,
+            *(each for detail in self.game.details for each in detail.formulas),
+        ]
         views = {*DICE_VIEWS, "natural"} - self.keys.keys()
         return not all(_lacks(formula, views) for formula in formulas)
 
@@ -211,12 +243,6 @@ def _roller_of(formula: Formula) -> Roller:
 def _lacks(formula: Formula, names: set[str]) -> bool:
     """Whether a formula reads none of these names."""
     return formula.tree.free_names.isdisjoint(names)
-
-
-def _written(value: Value | str) -> str:
-    if isinstance(value, str):
-        return value
-    return f"{value:,}" if isinstance(value, int) else to_decimal(value)
 
 
 def _seen_faces(root: RolledNode) -> Iterator[SeenFace]:

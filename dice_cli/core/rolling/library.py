@@ -46,7 +46,9 @@ def roll_line(
 ) -> list[RollResult]:
     """Read a line as the command does, and roll each of its rolls, or raise a `RollError`."""
     rng = _checked_rng(seed, rng, limits)
-    rolls = [PreparedRoll(tree, game) for tree in parse_line(notation, definitions_of(variables))]
+    rolls = [
+        PreparedRoll(tree, game) for tree in parse_line(notation, definitions_of(variables, game))
+    ]
     return roll_each(rolls, rng, limits)
 
 
@@ -84,7 +86,7 @@ def _prepared(notation: str, variables: Variables | None, game: str | None) -> P
         pass
     if entry and entry.prepared:
         return entry.prepared
-    prepared = PreparedRoll(parse(notation, variables=variables), game)
+    prepared = PreparedRoll(parse_one(notation, definitions_of(variables, game)), game)
     if entry:
         length = len(notation) + sum(map(len, prepared.source.variable_texts))
         entry.prepared = prepared if entry.is_seen and length <= _LONGEST_CACHED else None

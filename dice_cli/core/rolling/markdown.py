@@ -13,9 +13,10 @@ from dice_cli.core.rolling.breakdown import (
     NamePiece,
     Piece,
     PoolPiece,
-    die_text,
+    TextPiece,
+    face_text,
 )
-from dice_cli.core.rolling.tree import PoolItem
+from dice_cli.core.rolling.tree import PoolItem, RolledDie
 from dice_cli.core.text import visible
 
 _ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|&"})
@@ -28,10 +29,12 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
         if isinstance(piece, str):
             texts.append(piece.replace("**", "^"))  # two of them would make bold
         elif isinstance(piece, PoolPiece):
-            dice = [_marked(die_text(die), die, marks_items) for die in piece.dice]
+            dice = [_marked(_die_text(die), die, marks_items) for die in piece.dice]
             texts.append(f"[{', '.join(dice)}]")
         elif isinstance(piece, LabelPiece):
             texts.append(f"[{escape(piece.text)}]")
+        elif isinstance(piece, TextPiece):
+            texts.append(escape(piece.text))
         elif isinstance(piece, MemberPiece):
             # Markdown's marks do not nest, so a marked member is marked once, as a whole.
             member = piece.member
@@ -55,6 +58,16 @@ def escape(text: str) -> str:
     """Users' text, so written that Markdown shows it as it is."""
     escaped = visible(text).translate(_ESCAPES)
     return re.sub(_MENTION, "@\u200b", escaped) if "@" in escaped else escaped
+
+
+def _die_text(die: RolledDie) -> str:
+    """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
+    text = escape(face_text(die)) if die.type.symbols else str(die.value)
+    if die.triggered:
+        text += "!"
+    if die.terms:
+        text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
+    return text
 
 
 def _marked(text: str, item: PoolItem, marks_items: bool) -> str:

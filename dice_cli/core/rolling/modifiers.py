@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter
@@ -14,7 +15,7 @@ from dice_cli.core.numbers import Value
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import steps_of, tests_of
+from dice_cli.core.syntax.queries import cap_of, steps_of, tests_of
 
 # Changes a pool, or a group's members, and returns the pool's dice.
 Action: TypeAlias = Callable[[RollContext, RolledNode], Sequence[RolledDie]]
@@ -26,7 +27,7 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
     """The function that applies a modifier to a pool, given what its operands came to."""
     match node:
         case nodes.Explode():
-            return _explode(node, *tests_of(node, operands))
+            return _explode(node, cap_of(node, operands), *tests_of(node, operands))
         case nodes.KeepDrop():
             return _keep_drop(steps_of(node, operands))
         case nodes.Reroll(once=once):
@@ -43,33 +44,36 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
             assert_never(node)
 
 
-def _explode(node: nodes.Explode, threshold: Test | None = None) -> Action:
+def _explode(node: nodes.Explode, cap: int | None, threshold: Test | None = None) -> Action:
     compounds, penalty, once = node.compounds, node.penalty, node.once
 
-    def chain(context: RollContext, die: RolledDie, explodes: Test) -> Sequence[RolledDie]:
-        """The dice that one die adds. Each but the last set off the next."""
+    def chain(context: RollContext, die: RolledDie, explodes: Test, most: float) -> list[RolledDie]:
+        """The dice that one die adds, at most so many. Each but the last set off the next."""
         added: list[RolledDie] = []
+        first = die.first or die
         while len(added) < context.limits.max_explosions:
-            if not compounds:
-                die.triggered = True
-            die = context.roll_another(die)
+            die.triggered |= not compounds
+            die, link = context.roll_another(die), die.link + 1
             die.value -= penalty
             die.added = die.exploded = True
+            die.first, die.link = first, link
             added.append(die)
-            if once or not explodes(die.face):
+            if once or not explodes(die.face) or len(added) == most:
                 return added
         raise too_many_explosions(context.limits)
 
     def explode(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
-        grown = []
+        grown, left = [], math.inf if cap is None else cap
         for die in pool.dice:
             grown.append(die)
             explodes = die.type.explosion_test(threshold)
-            if die.kept and explodes(die.value):
+            if die.kept and explodes(die.value) and left:
+                added = chain(context, die, explodes, left)
+                left -= len(added)
                 if compounds:
-                    _compound(die, chain(context, die, explodes))
+                    _compound(die, added)
                 else:
-                    grown += chain(context, die, explodes)
+                    grown += added
         return grown
 
     return explode
@@ -105,7 +109,7 @@ def _replace(
             raise too_many_rerolls(context.limits)
         chain[-1].rerolled, chain[-1].kept = True, False
         chain.append(context.roll_another(die))
-        chain[-1].added = die.added
+        chain[-1].added, chain[-1].first, chain[-1].link = die.added, die.first, die.link
     return chain
 
 

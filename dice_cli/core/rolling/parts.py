@@ -54,7 +54,7 @@ def list_pools(root: RolledNode) -> list[ListedPool]:
         rolled, role, in_pool = pending.pop()
         has_dice = bool(rolled.dice)
         if has_dice and not in_pool:
-            last_first.append(([die for die in rolled.dice if not die.borrowed], role))
+            last_first.append(([die for die in rolled.dice if not die.original], role))
         children = children_with_roles(rolled, role)
         if rolled.members and isinstance(rolled.node, nodes.OnPool):
             children.append(children.pop(0))  # a group comes after its meta dice too
@@ -196,7 +196,7 @@ def _parents_first(root: RolledNode) -> list[RolledNode]:
 
 
 def _with_own_dice(rolled: RolledNode, dice: list[int]) -> list[int]:
-    if own := [die.index for die in rolled.dice if not die.borrowed]:
+    if own := [die.index for die in rolled.dice if not die.original]:
         first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
         dice = [*(index for index in dice if index < first), *own]
     return sorted(dice)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.notes.notes import Note, notes_on
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.breakdown import Piece, Template, only_its_dice
+from dice_cli.core.rolling.breakdown import Piece, Template
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
@@ -74,11 +74,15 @@ class PreparedRoll:
 
     @property
     def has_fate_dice(self) -> bool:
-        return nodes.FateDice in map(type, walk(self.roll))
+        return self.source.reads_fate_dice or nodes.FateDice in map(type, walk(self.roll))
 
-    def pieces(self, root: RolledNode) -> list[Piece]:
-        pieces = self.template.fill(root)
-        return only_its_dice(pieces) if self.roll.origin.game else pieces
+    def pieces(self, root: RolledNode, side: RolledNode) -> list[Piece]:
+        """The pieces of one side of a result: all of it, or what stands left or right of `vs`."""
+        if not self.source.has_games:
+            return Template(side.node).fill(side)
+        from dice_cli.core.rolling.views import pieces_of_side  # only games need it
+
+        return pieces_of_side(root, side, self._games)
 
     def ladder(self) -> Mapping[str, str]:
         """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""

@@ -12,11 +12,13 @@ from dice_cli.core.notes.notes import Note
 from dice_cli.core.numbers import Value, to_decimal, to_json
 from dice_cli.core.record import Record
 from dice_cli.core.rolling import markdown
+from dice_cli.core.rolling.breakdown import Piece, TextPiece
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.prepared import NOTHING_BEFORE, PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.tree import RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import literal
 
 if TYPE_CHECKING:
     from dice_cli.core.rolling.judge import Judgement, Verdict
@@ -87,7 +89,10 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        source, pieces = self._prepared.source, self._prepared.pieces(self._root)
+        source = self._prepared.source
+        pieces = (
+            self._with_games() if source.has_games else self._prepared.template.fill(self._root)
+        )
         text = f"{markdown.draw(pieces)} = {to_decimal(self.total)}"
         if source.name:
             text = f"{markdown.escape(source.name)}: {text}"
@@ -97,6 +102,19 @@ class RollResult:
         if source.comment:
             text += f" # {markdown.escape(source.comment)}"
         return text
+
+    def _with_games(self) -> list[Piece]:
+        """The pieces of a roll with games. An own roll is led by its game's name and its target."""
+        left, target = rolled_sides(self._root)
+        pieces, game = self._prepared.pieces(self._root, left), left.node.origin.game
+        against = self._prepared.pieces(self._root, target) if target else []
+        if target and (target.node.origin.game or (game and literal(target.node) is None)):
+            name = TextPiece(target.node.origin.game or "")
+            against = [name, "(", *against, f" = {to_decimal(target.total)})"]
+        elif game and not target and self.verdict and self.verdict.target is not None:
+            against = [to_decimal(self.verdict.target)]
+        against = [" vs ", *against] if against else []
+        return [TextPiece(game), *against, ": ", *pieces] if game else pieces + against
 
     @cached_property
     def rolls(self) -> list[Die]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.numbers import Value
-from dice_cli.core.syntax.nodes import Node, Number
+from dice_cli.core.syntax.nodes import Node, Number, Versus
 
 _NO_NODE = Number(0)
 
@@ -30,9 +30,11 @@ class RolledDie(PoolItem):
     added = False  # by an explosion, or in the place of a die that was
     exploded = False
     triggered = False  # it added another die
+    first: RolledDie | None = None  # the die whose chain of explosions it is part of
+    link = 0  # its place in that chain
     rerolled = False
     clamped = False
-    borrowed = False
+    original: RolledDie | None = None  # the named result's die of which it is a copy
     index = 0  # in the `rolls` of the result whose parts are being made
     more_faces: Sequence[int] = ()  # compounded into it
     terms: Sequence[Value] = ()  # what it was before a bound, or what a compound adds up
@@ -61,8 +63,12 @@ class RolledDie(PoolItem):
 class BorrowedDie(RolledDie):
     """A copy of a named result's die, for a count or a keep to mark. The JSON does not list it."""
 
-    borrowed = True
     is_critical = is_fumble = False
+
+    def __init__(self, original: RolledDie) -> None:
+        self.type = original.type
+        self.face = self.value = original.value  # type: ignore[assignment]
+        self.original = original.original or original
 
 
 def dice_showing(die_type: DieType, faces: Sequence[int]) -> list[RolledDie]:
@@ -149,3 +155,8 @@ class GivenResult(RolledNode):
 
     def __init__(self, total: Value, dice: Sequence[RolledDie] = ()) -> None:
         super().__init__(_NO_NODE, total, (), dice)
+
+
+def rolled_sides(root: RolledNode) -> tuple[RolledNode, RolledNode | None]:
+    """The result of what stands left of `vs`, and that of the target if there is one."""
+    return (root.children[0], root.children[1]) if isinstance(root.node, Versus) else (root, None)

@@ -6,10 +6,10 @@ where another of its name can still be read, so that no macro captures a name of
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import count
-from typing import TypeAlias
+from typing import NamedTuple
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
@@ -18,7 +18,7 @@ from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
 from dice_cli.core.syntax.macros import Definitions, Macro, Signature
-from dice_cli.core.syntax.nodes import Source
+from dice_cli.core.syntax.nodes import Faces, Source
 from dice_cli.core.syntax.parser import Length, size_of
 from dice_cli.core.syntax.tokens import (
     ADVANTAGE,
@@ -32,6 +32,7 @@ from dice_cli.core.syntax.tokens import (
     NESTING,
     NUMBER,
     RESULT,
+    SYMBOL,
     USES,
     VARIABLE,
     WORD,
@@ -43,8 +44,13 @@ from dice_cli.core.syntax.tokens import (
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
 _BEFORE_AN_ITEM = ("(", "{", ",", "of")
 
-# One roll of a line, with nothing left to write out. The reader adds the source's notation.
-Expanded: TypeAlias = tuple[list[Token], Source]
+
+class Expanded(NamedTuple):
+    """One roll of a line, with nothing left to write out. The reader adds the source's notation."""
+
+    tokens: list[Token]
+    source: Source
+    unless_fate: Refusal | None  # of a word of Fate's ladder, which needs Fate dice
 
 
 class _Result(Record):
@@ -68,6 +74,7 @@ class _Scope(Record):
     definitions: Definitions
     macros: tuple[str, ...] = ()  # those that are being written out, outermost first
     kept: frozenset[str] | None = frozenset()  # callers' names that it may not replace; None is all
+    faces: Mapping[str, Faces] = {}  # of a game's symbol dice, by the name of their pool
 
     def may_replace(self, name: str) -> bool:
         """Whether an older result of that name can no longer be read, once this text names one."""
@@ -105,11 +112,15 @@ class Expander:
         self._texts: dict[str, None] = {}
         self._conditions = 0
         self._tested: dict[str, bool] = {}  # each macro in a condition, and whether it came again
+        self._game: str | None = None  # that will judge it, if one is named or it is its own
+        self._unless_fate: Refusal | None = None
 
     def rolls(self, lexed: list[LexedRoll], definitions: Definitions) -> list[Expanded]:
         self._name_of_key = {name: name for name in definitions.results}
         scope = _Scope({name: _Result(name) for name in definitions.results}, definitions)
-        return self._each_roll(lexed, scope)
+        faces = {name: kind.faces for name, kind in definitions.results.items() if kind.faces}
+        self._definitions = definitions
+        return self._each_roll(lexed, scope._replace(faces=faces) if faces else scope)
 
     def _each_roll(self, lexed: list[LexedRoll], scope: _Scope) -> list[Expanded]:
         """Write out rolls one after another. Each may use the names of those before it."""
@@ -120,7 +131,7 @@ class Expander:
             inner = scope._replace(kept=None) if name else scope
             rolls = self._whole_roll(tokens[bool(name) :], comment, inner)
             is_alone = len(rolls) == 1 and "of" not in kinds_of(tokens[2:3])
-            for number, (roll, source) in enumerate(rolls, 1):
+            for number, (roll, source, unless_fate) in enumerate(rolls, 1):
                 if name:
                     shown = name if is_alone else f"{name} {source.name or number}"
                     key = source.key or self._new_key(shown, scope.may_replace(shown))
@@ -128,7 +139,7 @@ class Expander:
                     source = source._replace(name=shown, key=key)
                 if source.name and source.key:
                     scope.names[source.name] = _Result(source.key, roll[:-1])
-                expanded.append((roll, source))
+                expanded.append(Expanded(roll, source, unless_fate))
         return expanded
 
     def _whole_roll(
@@ -151,10 +162,15 @@ class Expander:
             return self._rolls_of_macro(macro, use, comment, scope)
         stands_alone = macro and use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
         title = macro.signature.name if macro and stands_alone else None
-        self._texts, self._tested = {}, {}
+        self._texts, self._tested, self._unless_fate = {}, {}, None
+        own_game = macro.game if macro and stands_alone else None
+        versus_game = self._definitions.versus_game if "vs" in kinds_of(tokens) else None
+        self._game = self._definitions.game or own_game or versus_game
         tokens = self._inline(tokens, scope)
         retested = next(filter(self._tested.get, self._tested), None)
-        return [(tokens, Source("", comment, None, None, title, tuple(self._texts), retested))]
+        has_games = any(token.game for token in tokens)
+        source = Source("", comment, None, None, title, tuple(self._texts), retested, has_games)
+        return [Expanded(tokens, source, self._unless_fate)]
 
     def _rolls_of_macro(
         self, macro: Macro, use: _Use, comment: str | None, scope: _Scope
@@ -162,11 +178,10 @@ class Expander:
         lexed, inner_scope = self._enter(macro, use, scope)
         rolls = []
         commented = [(tokens, comment or own) for tokens, own in lexed]
-        for tokens, source in self._each_roll(commented, inner_scope):
-            texts = (macro.text, *source.variable_texts)
-            rolls.append(
-                (tokens, source._replace(macro=macro.signature.name, variable_texts=texts))
-            )
+        for roll in self._each_roll(commented, inner_scope):
+            texts = (macro.text, *roll.source.variable_texts)
+            source = roll.source._replace(macro=macro.signature.name, variable_texts=texts)
+            rolls.append(roll._replace(source=source))
         self._depth -= 1
         return rolls
 
@@ -190,6 +205,7 @@ class Expander:
             elif token.kind == NAME and brackets:
                 brackets[-1].keys.append(key := self._new_key(token.text, replaces=False))
                 written.append(Token(NAME, key, token.start, token.end, False, token.variable))
+                written[-1].faces = scope.faces.get(token.text)
                 brackets[-1].binding = token.text, len(written)
             elif not (token.kind == ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
                 if token.kind in (ADVANTAGE, DISADVANTAGE) or (
@@ -225,6 +241,10 @@ class Expander:
     def _term(self, tokens: list[Token], index: int, scope: _Scope) -> tuple[list[Token], int]:
         """What the name at `index` stands for, in brackets, and the index after its use."""
         token, is_called = tokens[index], tokens[index + 1].kind == "("
+        if is_called and any(token.text in each.symbols for each in scope.faces.values()):
+            return [
+                Token(SYMBOL, token.text, token.start, token.end, False, token.variable)
+            ], index + 1
         meaning = scope.names.get(token.text)
         macro = None if meaning and not is_called else scope.definitions.find(token.text)
         if macro and macro.signature.parameters:
@@ -234,6 +254,8 @@ class Expander:
         if isinstance(meaning, _Result):
             result = Token(RESULT, meaning.key, token.start, token.end, False, token.variable)
             return [token.like("(", token.text), result, token.like(")", token.text)], index + 1
+        if not (meaning or macro) and (rung := self._rung(token, scope)):
+            return rung, index + 1
         if meaning:
             self._descend(token)
             added = size_of(meaning.tokens) + len("()") - len(token.text)
@@ -262,6 +284,21 @@ class Expander:
             self._tested[token.text] = False
         return term, use.stop
 
+    def _rung(self, word: Token, scope: _Scope) -> list[Token] | None:
+        """The number, in brackets, for a word on the ladder of the roll's game or of Fate."""
+        games = self._definitions.games
+        number = games.rung(self._game, word.text) if games and self._game else None
+        if games and number is None and (number := games.rung("fate", word.text)) is not None:
+            undefined = errors.messages.undefined(word, scope.definitions, scope.names)
+            self._unless_fate = self._unless_fate or undefined
+        if number is None:
+            return None
+        opener, minus, digits, closer = (
+            word.like(kind, word.text) for kind in ("(", "-", NUMBER, ")")
+        )
+        digits.text = str(abs(number))
+        return [opener, *[minus] * (number < 0), digits, closer]
+
     def _enter(self, macro: Macro, use: _Use, scope: _Scope) -> tuple[list[LexedRoll], _Scope]:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
         token = use.token
@@ -277,7 +314,7 @@ class Expander:
         kept = (
             None if scope.kept is None else scope.kept.union(passed_on, macro.signature.parameters)
         )
-        inner = _Scope({}, macro.definitions, (*scope.macros, macro.key), kept)
+        inner = _Scope({}, macro.definitions, (*scope.macros, macro.key), kept, macro.faces)
         for parameter, default in macro.signature.parameters.items():
             if parameter in use.arguments:
                 inner.names[parameter] = _Argument(use.arguments[parameter], scope)

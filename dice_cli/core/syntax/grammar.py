@@ -15,11 +15,11 @@ from dice_cli.core.syntax.kinds import (
     SIGN,
 )
 from dice_cli.core.syntax.modifiers import MODIFIERS, require_named_pools, require_pool_or_group
-from dice_cli.core.syntax.nodes import Condition, Node, Selection
+from dice_cli.core.syntax.nodes import Condition, Node, ResultKind, Selection
 from dice_cli.core.syntax.parser import Infix, Length, Parser, Prefix, Term
 from dice_cli.core.syntax.queries import is_pool, literal
 from dice_cli.core.syntax.spelling import spell
-from dice_cli.core.syntax.tokens import DIE, END, LABEL, NUMBER, RESULT, Token, depths_from
+from dice_cli.core.syntax.tokens import DIE, END, LABEL, NUMBER, RESULT, SYMBOL, Token, depths_from
 
 # The functions of a pool, each with the most arguments that it takes.
 POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
@@ -28,9 +28,11 @@ _POOL_NODES = nodes.DiceTerm | nodes.Modifier
 _AFTER_A_CONDITION = ("then", "and", "or", ")", END)
 
 
-def parse_roll(tokens: list[Token], offset: int, length: Length, pools: dict[str, bool]) -> Node:
+def parse_roll(
+    tokens: list[Token], offset: int, length: Length, results: dict[str, ResultKind]
+) -> Node:
     """The tree of one roll, with any `vs`. Its spans count from `offset`."""
-    parser = _Grammar(tokens, offset, length, pools)
+    parser = _Grammar(tokens, offset, length, results)
     tree = parser.with_last_word(parser.expression())
     if parser.accept("vs"):
         versus = nodes.Versus(tree, parser.expression(levels=2))
@@ -39,10 +41,10 @@ def parse_roll(tokens: list[Token], offset: int, length: Length, pools: dict[str
 
 
 def parse_condition(
-    tokens: list[Token], offset: int, length: Length, pools: dict[str, bool]
+    tokens: list[Token], offset: int, length: Length, results: dict[str, ResultKind]
 ) -> Node:
     """The tree of a condition that stands by itself, as a game's rules do."""
-    parser = _Grammar(tokens, offset, length, pools)
+    parser = _Grammar(tokens, offset, length, results)
     return _finished(parser, _condition(parser))
 
 
@@ -94,6 +96,16 @@ def _pool_call(parser: Parser) -> Node:
         raise errors.messages.not_a_pool_to_read(name)
     require_named_pools(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
+
+
+def _symbol(parser: Parser) -> Node:
+    name = parser.advance()
+    (pool,) = _arguments(parser, name, 1, 1)
+    counted = is_pool(pool) and rewrites.symbols_counted(name.text, pool, parser.results)
+    if not counted:
+        raise errors.messages.no_symbol_dice(name)
+    parser.length.add(len(spell(counted)), name.start, parser.previous.end)
+    return parser.place(counted, name)
 
 
 def _crit(parser: Parser) -> Node:
@@ -284,6 +296,7 @@ PREFIX: dict[str, Prefix] = {
     **dict.fromkeys(DIE, _unwritten_count),
     **dict.fromkeys(FUNCTIONS, _call),
     **dict.fromkeys(POOL_FUNCTIONS, _pool_call),
+    SYMBOL: _symbol,
     "crit": _crit,
     "if": _conditional,
     RESULT: _name,

@@ -43,7 +43,7 @@ from dice_cli.core.syntax.tokens import (
 # Every spelling, in lower case, and the kind of token that it makes.
 KIND_OF = {
     **{kind: kind for kind in INFIX if kind not in (LABEL, *DIE)},
-    **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", "f", "p", "o")},
+    **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", "f", "p", "o", "cap")},
     **dict.fromkeys(DIE_LETTERS, "d"),
     **{spelling: kind for kind, syntax in MODIFIERS.items() for spelling in syntax.spellings},
     "^": "**",
@@ -62,7 +62,7 @@ KIND_OF = {
 NEEDS_OPERAND = {
     *(kind for kind, rule in INFIX.items() if rule.needs_operand),
     *CLOSER_OF,
-    *(",", "vs", "f", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
+    *(",", "vs", "f", "cap", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
 }
 
 _TOKEN = re.compile(
@@ -277,6 +277,8 @@ class Lexer:
         """Whether a macro's name, such as `r1`, parses as modifiers of the term before it."""
         *_, before, last = None, *self._tokens[-2:]
         assert last
+        if is_newer_than_macros(name):
+            return False
         if name.lower() in (ENDS_ARGUMENTS if last.kind in USES else KIND_OF):
             return True
         if last.kind in USES:
@@ -286,8 +288,10 @@ class Lexer:
         elif before and before.kind in COMPARATORS:
             term = "d6>1"
         else:
-            term = "d6" if before and before.kind in (*MODIFIERS, *DIE, "f", "p", "o") else "1"
-        has_operand = self._match(r"\s*[-<>=({@0-9]", start + len(name))
+            term = (
+                "d6" if before and before.kind in (*MODIFIERS, *DIE, "f", "p", "o", "cap") else "1"
+            )
+        has_operand = self._match(r"\s*[^\s,;#]", start + len(name))
         return any(_parses(f"{term} {name}{end}") for end in ("", " 1")[: 1 + bool(has_operand)])
 
     def _is_die_or_function(self, macros: Macros, word: str, start: int) -> bool:
@@ -376,6 +380,11 @@ class Lexer:
         # A word such as `dex` is all keywords, but it may be the macro that is still needed.
         is_needed = self._arguments < [*parameters.values()].count(None)
         return not _are_keywords(word) or (is_needed and bool(self._macro_at(macros, start, word)))
+
+
+def is_newer_than_macros(text: str) -> bool:
+    """Whether a text has a keyword that came after macros did, so that a macro of its name wins."""
+    return "cap" in text.lower()
 
 
 def _keywords(letters: str) -> list[tuple[str, int, int]]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.record import Record
+from dice_cli.core.syntax.nodes import Faces, ResultKind
 from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Token, depths, fold
 from dice_cli.core.text import quote
 
@@ -66,6 +67,7 @@ class Macro(Record):
     place: str = ""  # how a message says that its cause is in this text
     rolled_once: tuple[str, ...] = ()  # parameters that are rolled first, and not at each use
     example: str = ""  # of its use, for a hint
+    faces: Mapping[str, Faces] = {}  # of its named pools
 
 
 class Games(Protocol):
@@ -78,16 +80,24 @@ class Games(Protocol):
     def macro(self, name: str, definitions: Definitions) -> Macro | None:
         """The own roll of the game that has this name, if there is such a game and roll."""
 
+    def rung(self, game: str, word: str) -> int | None:
+        """The number that a word stands for on a game's ladder, if it is there."""
+
 
 class Definitions:
     """All that a name may stand for. A variable's key may be a signature, or be full-width."""
 
     def __init__(
-        self, variables: Variables, games: Games | None = None, results: Mapping[str, bool] = {}
+        self,
+        variables: Variables,
+        games: Games | None = None,
+        results: Mapping[str, ResultKind] = {},
     ) -> None:
         self.variables = variables
         self.games = games  # a game's own roll is a macro, unless a variable has its name
-        self.results = results  # named before this line, and whether each is a pool
+        self.results = results  # named before this line
+        self.game: str | None = None  # named for every roll
+        self.versus_game: str | None = None  # named for rolls with a target
 
     def key_of(self, name: str) -> str | None:
         """The key of the variable that a name stands for."""

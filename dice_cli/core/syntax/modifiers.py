@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors, nodes, rewrites
@@ -24,6 +24,7 @@ _VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and 
     (False, True): "penetrating",
     (True, True): "compound_penetrating",
 }
+_Explosion: TypeAlias = tuple[Variant, Condition | None, bool, Node | None]
 _KEEPS = ("kh", "kl")
 
 
@@ -48,7 +49,7 @@ def _require_new_dice(parser: Parser, left: Term, modifier: Token) -> None:
     """Refuse a modifier unless it stands on a pool that can still change, so on no name."""
     if not is_pool(left.node):
         raise errors.messages.not_a_pool(left.node, modifier)
-    if parser.pools and (names := names_in_pool(left.node)):
+    if parser.results and (names := names_in_pool(left.node)):
         raise errors.messages.modifier_on_a_name(names[0], modifier)
 
 
@@ -59,8 +60,8 @@ def require_pool_or_group(parser: Parser, left: Term, word: Token) -> None:
 
 
 def require_named_pools(parser: Parser, pool: Node, word: Token) -> None:
-    for name in names_in_pool(pool) if parser.pools else ():
-        if not parser.pools[name]:
+    for name in names_in_pool(pool) if parser.results else ():
+        if not parser.results[name].is_pool:
             raise errors.messages.name_is_no_pool(name, word)
 
 
@@ -91,19 +92,20 @@ def _count_or_one(parser: Parser) -> Node:
     return parser.place(nodes.Number(1), parser.previous)
 
 
-def _explosion_options(parser: Parser) -> tuple[Variant, Condition | None, bool]:
-    """Read the `p`, the `o` and the condition that may follow a `!` or a `!!`."""
+def _explosion_options(parser: Parser) -> _Explosion:
+    """Read the `p`, the `o`, the condition and the cap that may follow a `!` or a `!!`."""
     mark = parser.previous.kind
     variant = _VARIANTS[mark == "!!", mark == "penetrate" or parser.accept("p")]
     once = parser.accept("o")
-    return variant, _optional_condition(parser), once
+    threshold = _optional_condition(parser)
+    return variant, threshold, once, parser.operand() if parser.accept("cap") else None
 
 
 def _implied_one(parser: Parser) -> Node:
     return parser.place(nodes.Number(1), parser.previous)
 
 
-def _explode(left: Term, mark: Token, options: tuple[Variant, Condition | None, bool]) -> Node:
+def _explode(left: Term, mark: Token, options: _Explosion) -> Node:
     return nodes.Explode(left.node, *options)
 
 

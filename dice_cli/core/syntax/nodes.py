@@ -32,6 +32,27 @@ class Source(Record):
     macro: str | None = None  # the name of the macro that was the whole roll
     variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
     retested: str | None = None  # a macro with dice that a condition tests, and that comes again
+    has_games: bool = False  # a game's own roll is in it
+    reads_fate_dice: bool = False  # through a name, left of any `vs`
+
+
+class Faces(Record):
+    """What each face of a game's symbol die shows, from 1 up, and where its file says so."""
+
+    words: tuple[tuple[str, ...], ...]
+    place: str
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        return {word for face in self.words for word in face}
+
+
+class ResultKind(Record):
+    """What a named result holds, as far as the reader needs to know."""
+
+    is_pool: bool = False  # it keeps its dice
+    is_fate: bool = False
+    faces: Faces | None = None
 
 
 class Origin:
@@ -41,6 +62,8 @@ class Origin:
     depth = 1  # in levels, as the limit counts them
     is_bracketed = False
     game: str | None = None  # the game whose own roll the node is
+    is_from_game = False  # it is such a roll, or what `crit` has made of one
+    faces: Faces | None = None  # of symbol dice
     source: Source | None = None  # on the root
 
 
@@ -181,12 +204,16 @@ class Selection(Record):
 
 
 class Explode(_Node):
-    """`!`, `!!`, `!p`, `!!p`. With no threshold a die explodes on its highest face."""
+    """`!`, `!!`, `!p`, `!!p`. With no threshold a die explodes on its highest face.
+
+    The `cap` is the most rolls that it may add to its whole pool.
+    """
 
     target: Node
     variant: Variant = "standard"
     threshold: Condition | None = None
     once: bool = False
+    cap: Node | None = None
 
     @property
     def compounds(self) -> bool:

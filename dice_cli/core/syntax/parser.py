@@ -11,8 +11,9 @@ from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.numbers import from_decimal
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors, nodes, rewrites
-from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.queries import depth_of, is_single_die, names_a_pool
+from dice_cli.core.syntax.kinds import pooled_children
+from dice_cli.core.syntax.nodes import Condition, Faces, Node, ResultKind
+from dice_cli.core.syntax.queries import constant, depth_of, is_pool, is_single_die, result_kind
 from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Token
 
 _ENCLOSING = {*CLOSER_OF, *FUNCTIONS}  # they open a term that a bracket closes
@@ -71,12 +72,12 @@ class Parser(Cursor):
     infix: ClassVar[Mapping[str, Infix]]
 
     def __init__(
-        self, tokens: list[Token], offset: int, length: Length, pools: dict[str, bool]
+        self, tokens: list[Token], offset: int, length: Length, results: dict[str, ResultKind]
     ) -> None:
         super().__init__(tokens)
         self._offset = offset  # where this roll starts in its line: spans count from there
         self.length = length
-        self.pools = pools  # each name in force, and whether it names a pool
+        self.results = results  # each name in force, and what it holds
         self._levels = 0
         self._brackets = 0
 
@@ -144,8 +145,11 @@ class Parser(Cursor):
             raise errors.messages.misplaced_copies(opener.through(self.previous))
         if len(members) > 1 or (is_braced and has_copies):
             return self.place(nodes.Group(tuple(members)), opener)
-        node = rewrites.folded(members[0], {}) if opener.game else members[0]
-        node.origin.game, node.origin.is_bracketed = opener.game or node.origin.game, True
+        node = members[0]
+        if opener.game:
+            node = rewrites.folded(node, {})
+            node.origin.game, node.origin.is_from_game = opener.game, True
+        node.origin.is_bracketed = True
         return node
 
     @property
@@ -170,11 +174,13 @@ class Parser(Cursor):
     def _block(self, opener: Token, levels: int) -> Node:
         bindings = []
         while self.next.kind == NAME:
-            name, roll = self.advance().text, self.expression(0, levels)
+            name, roll = self.advance(), self.expression(0, levels)
             if not self.accept(","):
                 raise errors.messages.unfinished_block(self)
-            bindings.append(nodes.Binding(name, roll))
-            self.pools[name] = names_a_pool(roll, self.pools)
+            if name.faces:
+                _give_faces(roll, name.faces, name)
+            bindings.append(nodes.Binding(name.text, roll))
+            self.results[name.text] = result_kind(roll, self.results)
         last = self.expression(0, levels)
         self.close(opener)
         return self.place(nodes.Block(tuple(bindings), last), opener)
@@ -213,3 +219,14 @@ class Parser(Cursor):
 
     def condition(self) -> Condition:
         return Condition(self.comparator(), self.operand())
+
+
+def _give_faces(pool: Node, faces: Faces, name: Token) -> None:
+    """Make a named pool's dice symbol dice, or refuse the game if the faces do not fit them."""
+    pool.origin.faces = faces
+    if isinstance(pool, nodes.Dice) and constant(pool.sides) == len(faces.words):
+        return
+    if not (is_pool(pool) and pooled_children(pool)):
+        raise errors.messages.wrong_faces(name, faces, pool)
+    for part in pool.children[: pooled_children(pool)]:
+        _give_faces(part, faces, name)

@@ -11,6 +11,7 @@ from dice_cli.core.dice import (
     DieType,
     Test,
     condition_test,
+    explosion_cap,
     keep_count,
     listed_die,
     numbered_die,
@@ -24,6 +25,7 @@ from dice_cli.core.syntax.nodes import (
     Call,
     Condition,
     DiceTerm,
+    Explode,
     FateDice,
     Group,
     KeepDrop,
@@ -34,6 +36,7 @@ from dice_cli.core.syntax.nodes import (
     Number,
     OnPool,
     Reroll,
+    ResultKind,
     Unary,
     Versus,
 )
@@ -132,9 +135,16 @@ def names_in_pool(node: Node) -> list[str]:
     return names
 
 
-def names_a_pool(node: Node, pools: Mapping[str, bool]) -> bool:
-    """Whether a name for this roll would keep its dice. `pools` says which other names do."""
-    return is_pool(node) and all(pools.get(name) for name in names_in_pool(node))
+def result_kind(node: Node, known: Mapping[str, ResultKind]) -> ResultKind:
+    """What a name for this roll would hold, given what the names in force do."""
+    keeps_dice = is_pool(node) and all(known[name].is_pool for name in names_in_pool(node))
+    return ResultKind(keeps_dice, has_fate_dice(sides_of(node)[0], known), node.origin.faces)
+
+
+def has_fate_dice(node: Node, known: Mapping[str, ResultKind]) -> bool:
+    """Whether a tree rolls Fate dice, or reads a name for a roll that did."""
+    reads_them = any(known[name].is_fate for name in node.free_names & known.keys())
+    return reads_them or FateDice in map(type, walk(node))
 
 
 def names_read_as_pools(tree: Node) -> set[str]:
@@ -163,7 +173,9 @@ def die_type_of(node: DiceTerm, sides: Value = 0) -> DieType:
     """The type of a term's dice, given what its `sides` came to if it has that operand."""
     if isinstance(node, FateDice):
         return FATE_DICE[node.signs]
-    return listed_die(node.faces) if isinstance(node, ListedDice) else numbered_die(sides)
+    if isinstance(node, ListedDice):
+        return listed_die(node.faces)
+    return numbered_die(sides, faces.words) if (faces := node.origin.faces) else numbered_die(sides)
 
 
 def conditions_of(node: OnPool) -> list[Condition]:
@@ -180,6 +192,11 @@ def tests_of(node: OnPool, operands: Sequence[Value]) -> list[Test]:
 def steps_of(node: KeepDrop, operands: Sequence[Value]) -> list[tuple[str, int]]:
     """A chain's steps as their kinds and counts, given what their operands came to."""
     return [(step.kind, keep_count(n)) for step, n in zip(node.steps, operands, strict=True)]
+
+
+def cap_of(node: Explode, operands: Sequence[Value]) -> int | None:
+    """The most rolls that an explosion may add, given what its operands came to."""
+    return explosion_cap(operands[-1]) if node.cap else None
 
 
 def depth_of(node: Node) -> int:

@@ -14,12 +14,19 @@ from typing import TypeAlias
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import grammar, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
-from dice_cli.core.syntax.lexer import Lexer
+from dice_cli.core.syntax.lexer import Lexer, is_newer_than_macros
 from dice_cli.core.syntax.lines import LexedRoll, check_neighbours, is_plain, split, with_thousands
-from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.nodes import Node, Source
+from dice_cli.core.syntax.macros import Definitions, StandIns
+from dice_cli.core.syntax.nodes import Node, ResultKind, Source
 from dice_cli.core.syntax.parser import Length
-from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, names_a_pool
+from dice_cli.core.syntax.queries import (
+    has_dice,
+    has_fate_dice,
+    is_group,
+    is_pool,
+    result_kind,
+    sides_of,
+)
 from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
 
 _Roll: TypeAlias = tuple[list[Token], Node]
@@ -41,8 +48,8 @@ def parse_one(notation: str, definitions: Definitions) -> Node:
     return tree
 
 
-def parse_rule(text: str, results: Mapping[str, bool], is_condition: bool) -> Node:
-    """The tree of a game's condition or term. It may read the `results`; some are pools."""
+def parse_rule(text: str, results: Mapping[str, ResultKind], is_condition: bool) -> Node:
+    """The tree of a game's condition or term. It may read the named `results`."""
     definitions = Definitions({}, results=results)
     try:
         (_, tree), *others = _read(text, definitions, is_condition=is_condition)
@@ -64,7 +71,7 @@ def read_line(line: str, definitions: Definitions) -> list[Node]:
 @lru_cache(256)
 def is_notation(text: str) -> bool:
     """Whether a text is dice notation with no words, as `d20` is. No macro can take its place."""
-    return _refusal_without_words(text) is None
+    return not is_newer_than_macros(text) and _refusal_without_words(text) is None
 
 
 def is_blank(line: str) -> bool:
@@ -134,15 +141,18 @@ def _read(
     from dice_cli.core.syntax.expansion import Expander  # most lines start sooner without it
 
     expanded = Expander(length, lex).rolls(lexed, definitions)
-    rolls, pools = [], dict(definitions.results)
-    for tokens, source in expanded:
+    rolls, results = [], dict(definitions.results)
+    for tokens, source, unless_fate in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree = parse(tokens, start, length, pools)
-        tree.origin.source = source._replace(notation=line[start:end])
+        tree = parse(tokens, start, length, results)
+        if unless_fate and not (has_fate_dice(tree, results) or isinstance(definitions, StandIns)):
+            raise unless_fate
+        reads_fate = bool(results) and has_fate_dice(sides_of(tree)[0], results)
+        tree.origin.source = source._replace(notation=line[start:end], reads_fate_dice=reads_fate)
         if source.key:
-            pools[source.key] = names_a_pool(tree, pools)
+            results[source.key] = result_kind(tree, results)
         rolls.append((tokens, tree))
     check_neighbours(rolls)
     return rolls

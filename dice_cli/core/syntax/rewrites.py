@@ -9,7 +9,7 @@ from dice_cli.core.arithmetic import comparison
 from dice_cli.core.numbers import Value
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import meta_children
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.syntax.queries import (
     constant,
     depth_of,
@@ -26,8 +26,10 @@ _ON_DICE = nodes.Modifier | nodes.DiceTerm
 
 def placed_like(node: Node, model: Node) -> Node:
     """Give a new node the span of the one that it stands for, and work out its depth."""
-    node.origin.span, node.origin.is_bracketed = model.origin.span, model.origin.is_bracketed
-    node.origin.depth = depth_of(node) if node.children else 1
+    new, old = node.origin, model.origin
+    new.span, new.is_bracketed = old.span, old.is_bracketed
+    new.is_from_game, new.faces = old.is_from_game, new.faces or old.faces
+    new.depth = depth_of(node) if node.children else 1
     return node
 
 
@@ -112,6 +114,28 @@ def _counted_names(node: Node) -> set[str]:
             counted |= _counted_names(child)
         read |= child.free_names
     return counted
+
+
+def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultKind]) -> Node | None:
+    """`skull(Attack)` as `{Attack=1, 2*(Attack=3)}`, or None if it is given no symbol dice."""
+    if isinstance(pool, nodes.Binary):
+        left, right = (symbols_counted(symbol, each, known) for each in pool.children)
+        return left and right and placed_like(nodes.Binary("+", left, right), pool)
+    kinds = {known[name].faces for name in names_in_pool(pool)}
+    rolls_more = any(isinstance(node, nodes.DiceTerm) for node in walk(pool))
+    if len(kinds) != 1 or (faces := kinds.pop()) is None or rolls_more:
+        return None
+
+    def placed(node: Node) -> Node:
+        return placed_like(node, pool)
+
+    counts = []
+    for face, words in enumerate(faces.words, 1):
+        count = placed(nodes.SuccessCount(pool, nodes.Condition("=", placed(nodes.Number(face)))))
+        if (times := words.count(symbol)) > 1:
+            count = placed(nodes.Binary("*", placed(nodes.Number(times)), count))
+        counts += [count] if times else []
+    return placed(nodes.Group(tuple(counts)) if counts else nodes.Number(0))
 
 
 def folded(node: Node, numbers: Mapping[str, Node]) -> Node:

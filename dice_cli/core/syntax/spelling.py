@@ -92,9 +92,9 @@ def layout(node: Node) -> Layout:
 
 def _modifier(node: nodes.Modifier) -> Layout:
     match node:
-        case nodes.Explode(threshold=threshold, once=once):
+        case nodes.Explode(threshold=threshold, once=once, cap=cap):
             name = ("!!" if node.compounds else "!") + "p" * node.penalty + "o" * once
-            return _condition(name, threshold)
+            return _condition(name, threshold) + (["cap", *_signed_operand(cap)] if cap else [])
         case nodes.KeepDrop(steps=steps):
             return [item for step in steps for item in (step.kind, *_operand(step.count))]
         case nodes.Reroll(conditions=conditions, once=once):

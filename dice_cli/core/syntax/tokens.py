@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
+from dice_cli.core.syntax.nodes import Faces
+
 # Most kinds of token are their own spelling, such as "+" or "kh". These are not.
 NUMBER = "<number>"
 LABEL = "<label>"
@@ -14,6 +16,7 @@ WORD = "<word>"  # a name with no @
 NAME = "<name>"  # the `full:` of `full: 8d6`
 RESULT = "<result>"  # a later use of `full`, once it is known not to be a macro
 ARGUMENT = "<argument>"  # the space before a macro's argument, as in `smite 3`
+SYMBOL = "<symbol>"  # a word on the faces of a game's dice, used as a function
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
 END = "<end>"
@@ -51,7 +54,18 @@ _PLAIN = {
 class Token:
     """One number, keyword, symbol, name or label, and where it stands in the text as typed."""
 
-    __slots__ = ("end", "ends_roll", "game", "kind", "spaced", "start", "text", "variable", "word")
+    __slots__ = (
+        "end",
+        "ends_roll",
+        "faces",
+        "game",
+        "kind",
+        "spaced",
+        "start",
+        "text",
+        "variable",
+        "word",
+    )
 
     def __init__(
         self,
@@ -70,6 +84,7 @@ class Token:
         self.spaced = spaced  # a space stands before it
         self.variable = variable  # the macro that it came out of, whose name it then spans
         self.game: str | None = None  # on the bracket that opens a game's own roll
+        self.faces: Faces | None = None  # on the name of a pool of symbol dice
         self.ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
     def like(self, kind: str, variable: str | None) -> Token:

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dice_cli import Limits, RollError, parse
+from dice_cli import Limits, RollError, RollResult, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.syntax.reader import parse_one
 from tests.support import notation
 from tests.support.enumeration import Enumeration
 
@@ -161,3 +163,50 @@ def test_ties_and_clues_are_exact(text, game):
     truth = Enumeration(text, game, most=10_000)
     assert truth.remainder == 0
     assert_agree(text, game, truth)
+
+
+@pytest.mark.parametrize("cap", [0, 1, 3])
+@pytest.mark.parametrize("explode", notation.EXPLODES)
+@pytest.mark.parametrize("form", ["3d3{}", "(2d2+1d3){}", "3d3{}>=3", "d4{}", "3d2kh2{}", "2d1{}"])
+def test_sums_counts_and_single_dice_are_exact_under_a_cap(form, explode, cap):
+    text = form.format(f"{explode}cap{cap}")
+    truth = Enumeration(text, "shadowrun", most=5_000)
+    assert truth.remainder == 0
+    assert_agree(text, "shadowrun", truth)
+
+
+_FACES = st.lists(
+    st.sampled_from(["", "sun", "moon", "sun sun", "sun moon"]), min_size=3, max_size=3
+)
+
+
+@settings(max_examples=settings().max_examples // 3)
+@given(
+    _FACES,
+    _FACES,
+    st.sampled_from(["2d3", "3d3kh2", "2d3!o", "d3+d3ro1"]),
+    st.sampled_from(
+        ["sun(A) - moon(B)", "sun(A+B)", "sun(A kl1) * moon(A)", "{sun(A), moon(B)}kh1"]
+    ),
+)
+def test_symbol_dice_count_their_faces_and_have_exact_odds(first, second, pool, total):
+    table = {
+        "roll": f"(A: {pool}, B: 2d3, {total})",
+        "faces": {"A": first, "B": [*second[:2], "sun moon"]},
+        "needs_target": False,
+        "outcomes": [{"name": "Dark", "when": "moon(A+B) > sun(B)"}, {"name": "Light"}],
+    }
+    games = Catalog({"sky": table}, "sky.toml")
+    truth = Enumeration("sky", "sky", most=5_000, games=games)
+    prepared = PreparedRoll(parse_one("sky", Definitions({}, games)), "sky", games)
+    found = exact_odds(prepared, Limits())
+    assert (truth.remainder, found.outcomes, found.verdicts) == (0, truth.totals, truth.verdicts)
+
+    result = RollResult(prepared, SeededRng(1))
+    shown = result.rendered.partition(", B: ")[2].partition("]")[0]
+    faces = [table["faces"]["B"][die.result - 1] or "blank" for die in result.rolls[-2:]]
+    assert shown == f"2d3[{', '.join(faces)}"
+    if total == "sun(A+B)":
+        kept = [die.result for die in result.rolls[:-2] if "kept" in die.modifiers]
+        words = " ".join([*(first[face - 1] for face in kept), *faces])
+        assert result.total == words.split().count("sun")

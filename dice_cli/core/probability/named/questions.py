@@ -7,16 +7,19 @@ from collections.abc import Iterable, Sequence
 from dice_cli.core.facts import (
     EVERYTHING,
     TOTAL,
+    Count,
     Fact,
     Facts,
     Sum,
     Values,
+    Weighted,
 )
+from dice_cli.core.numbers import Value
 from dice_cli.core.probability.pools.face_by_face import of_its_pool
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import names_in_pool
+from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool
 
 
 class Questions:
@@ -32,13 +35,15 @@ class Questions:
     def of(self, binding: Binding) -> Facts:
         return self._of_bindings[id(binding)]
 
-    def hear(self, node: Node, facts: Facts = TOTAL) -> None:
+    def hear(self, node: Node, facts: Facts = TOTAL, is_summed: bool = True) -> None:
         """Record what the names in a node must tell, if these facts are wanted of the node."""
         if isinstance(node, nodes.Name):
             self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(facts))
         elif isinstance(node, nodes.Block):
             self.hear(node.roll)
             self.hear_bindings(node.bindings)
+        elif isinstance(node, nodes.Group) and is_summed and (one := _as_one_fact(node)):
+            self.hear(*one)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
             self.hear(node.target, of_its_pool(node, facts))
             for operand in operands_of(node):
@@ -50,7 +55,7 @@ class Questions:
                 TOTAL if not isinstance(node, nodes.Binary) else facts if is_sum else EVERYTHING
             )
             for child in node.children:
-                self.hear(child, of_children)
+                self.hear(child, of_children, is_summed=not isinstance(node, nodes.OnPool))
 
     def hear_bindings(self, bindings: Sequence[Binding]) -> None:
         for binding in reversed(bindings):
@@ -63,3 +68,20 @@ class Questions:
 def _fewest(facts: Iterable[Fact]) -> Facts:
     facts = tuple(dict.fromkeys(facts))
     return EVERYTHING if Values() in facts else facts
+
+
+def _as_one_fact(group: nodes.Group) -> tuple[Node, Facts] | None:
+    """The pool and the one fact behind a sum of counts on it, such as `{p=1, 2*(p=3)}`."""
+    pools, counts = set(), []
+    for member in group.members:
+        factor: Value = 1
+        if isinstance(member, nodes.Binary) and member.operator == "*" and literal(member.left):
+            factor, member = literal(member.left) or 1, member.right
+        if not (isinstance(member, nodes.SuccessCount) and names_in_pool(member)):
+            return None
+        (count,) = of_its_pool(member, TOTAL)
+        if not isinstance(count, Count) or has_dice(member):
+            return None
+        pools.add(member.target)
+        counts.append((factor, count))
+    return (pools.pop(), (Weighted(tuple(counts)),)) if len(pools) == 1 else None

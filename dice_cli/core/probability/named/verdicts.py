@@ -83,7 +83,7 @@ class Verdicts:
     def _cases(
         self, context: RollContext, totals: Weights, targets: Weights | None
     ) -> Iterator[tuple[_Point, int]]:
-        """Pairs of a total and a target to judge, each with the ways of all that share its verdict."""
+        """Pairs of a total and a target to judge, each with the ways of all that it stands for."""
         if targets:
             totals, targets = self._as_read(totals, targets)
         tables = [("total", totals), ("target", targets)]

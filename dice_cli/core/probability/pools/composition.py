@@ -127,3 +127,8 @@ def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
         for runs, weight, divisor in left
         for other, other_weight, other_divisor in right
     ]
+
+
+def one_run(die: DieDistribution, count: int, divisor: int = 1) -> list[Case]:
+    """The single case of `count` identical dice, each with its weights divided by `divisor`."""
+    return [(((die, count),), 1, power(divisor, count))]

@@ -40,7 +40,7 @@ from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import die_type_of, is_pool, steps_of, tests_of, walk
+from dice_cli.core.syntax.queries import cap_of, die_type_of, is_pool, steps_of, tests_of, walk
 
 # How many shares of the tail a node may cut off.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
@@ -159,7 +159,10 @@ class PoolEngine:
         match node:
             case nodes.Explode():
                 threshold = tests[0] if tests else None
-                return self._die_by_die.explode(pool, node, threshold, self._tail, use.only_summed)
+                cap = cap_of(node, operands)
+                return self._die_by_die.explode(
+                    pool, node, threshold, cap, self._tail, use.only_summed
+                )
             case nodes.KeepDrop():
                 return keep(
                     pool, steps_of(node, operands), self._arithmetic, self._tail, use.rolls_again

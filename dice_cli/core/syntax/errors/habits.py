@@ -150,6 +150,10 @@ def _as_condition(found: re.Match[str]) -> str:
     return f"if {test} then {found['then'] or found['term']}"
 
 
+def _with_a_wild_die(found: re.Match[str]) -> str:
+    return f"opend6 {found[1]}" + (f" bonus={found[2]}" if found[2] else "")
+
+
 def _as_contest(found: re.Match[str]) -> str:
     sides = [found["pool"], found["operand"]]
     return " vs ".join(sides if found["compare"][0] == ">" else sides[::-1])
@@ -188,8 +192,8 @@ HABITS = (
     Habit("Foundry", "3d6x5", "to explode on that face", "3d6!5",
           rf"{_POOL} x(?P<once>o?) (?P<face>\d++)(?! [<>=.,d])",
           _on_a_face(r"\g<pool>!\g<once>\g<face>")),
-    Habit("Foundry", "5d10x2=10", "to explode, with no cap on how often", "5d10!=10",
-          rf"{_AFTER_DICE} x\d+(?= [<>=])", "!"),
+    Habit("Foundry", "10d10x3<5", "to explode, at most so often", "10d10!<5cap3",
+          rf"{_AFTER_DICE} x(?P<cap>\d+) (?P<test>(?:[<>]=?|=) \d+)", r"!\g<test>cap\g<cap>"),
     Habit("Foundry", "1d20r1", "to reroll once", "1d20ro1"),
     Habit("Foundry", "1d20rr1", "to reroll until it is no 1", "1d20r1"),
     Habit("Foundry", "1d20r2=1", "to reroll once, with no cap on how many dice", "1d20ro=1",
@@ -254,6 +258,12 @@ HABITS = (
           r"(?<=\S)# ", " # "),
     Habit("other rollers", "6 4d6", "to multiply", "6*4d6",
           r"^( \d+)\s+(?=\d+[dw])", r"\1*"),
+    Habit("other rollers", "4f", "for Fate dice", "4dF",
+          r"(?<![\w.<>=)])(\d+)f(?![a-z\d<>=])", r"\1dF"),
+    Habit("other rollers", "1d100oe", "for an open-ended roll", "rolemaster",
+          r"^ 1?d(?:100|%) oe(?: \+ (\d+)| (-\d+))?", r"rolemaster \1\2"),
+    Habit("other rollers", "4d6w", "for a pool with a Wild Die", "opend6 4",
+          r"^ (\d+)d6 w(?![\da-z])(?: \+ (\d+))?", _with_a_wild_die),
     Habit("other rollers", "4d6p", "to penetrate", "4d6!p",
           rf"{_AFTER_DICE} p(?![a-z\d])", "!p"),
     Habit("other rollers", "4d6p1", "to drop the lowest", "4d6dl1",

@@ -12,8 +12,16 @@ from dice_cli.core.numbers import too_large
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.errors.refusal import Reason, Refusal, Suggestion, refusal
 from dice_cli.core.syntax.macros import Definitions, Macro, Signature
-from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, last_term, literal, walk
+from dice_cli.core.syntax.nodes import Condition, Faces, Node
+from dice_cli.core.syntax.queries import (
+    constant,
+    has_dice,
+    is_group,
+    is_pool,
+    last_term,
+    literal,
+    walk,
+)
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import (
     ADVANTAGE,
@@ -26,6 +34,7 @@ from dice_cli.core.syntax.tokens import (
     LABEL,
     NAME,
     NUMBER,
+    SYMBOL,
     UNKNOWN,
     WORD,
     Cursor,
@@ -226,6 +235,9 @@ def after_term(cursor: Cursor) -> Reason:
         return _unexpected(token, "'f' counts failures only straight after a success count", hint)
     if token.kind in (ADVANTAGE, DISADVANTAGE):
         return no_die_for_advantage(token).reason()
+    if token.kind == "cap" and token.word.lower().endswith("cap"):
+        hint = "write it after the explosion and its condition, as in `d8!cap3` or `d10!>=9cap2`"
+        return _unexpected(token, "'cap' limits an explosion, and follows none here", hint)
     if token.kind == "..":
         hint = "a run of numbers lists faces, as in `d{1..5}`, or is a sweep, which needs --odds"
         return Reason("UNEXPECTED_CHARACTER", "'..' cannot stand here", token, hint)
@@ -259,7 +271,7 @@ def unclosed(cursor: Cursor, opener: Token) -> Reason:
 @refusal
 def call_without_brackets(name: Token, least: int) -> Reason:
     message = f"{quote(name.text)} needs its arguments in brackets"
-    return _unexpected(name, message, _sample_call(name.kind, least))
+    return _unexpected(name, message, _sample_call(name, least))
 
 
 @refusal
@@ -268,13 +280,19 @@ def wrong_argument_count(
 ) -> Reason:
     wanted = plural(least, "argument") + (f" or {most or 'more'}" if most != least else "")
     call = name.through(closer)
-    message = f"{name.kind} takes {wanted}, not {given}"
-    return Reason("INVALID_ARGUMENT_COUNT", message, call, _sample_call(name.kind, least))
+    message = f"{_function(name)} takes {wanted}, not {given}"
+    return Reason("INVALID_ARGUMENT_COUNT", message, call, _sample_call(name, least))
 
 
-def _sample_call(function: str, least: int) -> str:
-    arguments = "1d6, 2" if least > 1 else "1d6/2" if function in FUNCTIONS else "5d6"
-    return f"write it as in `{function}({arguments})`"
+def _function(name: Token) -> str:
+    return visible(name.text) if name.kind == SYMBOL else name.kind
+
+
+def _sample_call(name: Token, least: int) -> str:
+    if name.kind == SYMBOL:
+        return "give it one pool, in brackets"
+    arguments = "1d6, 2" if least > 1 else "1d6/2" if name.kind in FUNCTIONS else "5d6"
+    return f"write it as in `{name.kind}({arguments})`"
 
 
 @refusal
@@ -482,7 +500,7 @@ def no_then(cursor: Cursor) -> Reason:
 def no_comparison(cursor: Cursor, first: Token, side: nodes.Node) -> Reason:
     last, span = last_term(side), (first.start, cursor.previous.end)
     where = first.through(cursor.previous)
-    if isinstance(last, nodes.Explode) and last.threshold:
+    if isinstance(last, nodes.Explode) and last.threshold and not last.cap:
         bare = _without_threshold(side)
         test = f"({spell(bare)}) {last.threshold.comparator} {spell(last.threshold.operand)}"
         mended = Suggestion("to compare the total", "if (2d6!) >= 7 then 1", *span, test)
@@ -517,6 +535,21 @@ def not_a_pool_to_read(function: Token) -> Reason:
     message = f"{function.kind} reads a pool of dice, and would lose the arithmetic or group here"
     hint = "give it dice alone, as in `width(5d6)+3` or `width(2d6+1d8)`"
     return _wrong_target(function, message, hint)
+
+
+@refusal
+def no_symbol_dice(symbol: Token) -> Reason:
+    message = f"{quote(symbol.text)} counts a symbol, and is given no named pool that has faces"
+    return _wrong_target(symbol, message, "give it one of the pools that the game's faces list")
+
+
+@refusal
+def wrong_faces(name: Token, faces: Faces, roll: Node) -> Reason:
+    sides = constant(roll.sides) if isinstance(roll, nodes.Dice) else None
+    found = "is no pool of numbered dice" if sides is None else f"has dice of {sides} sides"
+    message = f"{faces.place}: it lists {plural(len(faces.words), 'face')}, and that roll {found}"
+    hint = 'list one face for each side of the die, with "" for a blank one'
+    return Reason("INVALID_GAME", message, (name.start, name.end), hint, is_sure=True)
 
 
 # Text with more than one reading

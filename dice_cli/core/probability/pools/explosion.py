@@ -1,0 +1,234 @@
+"""What an explosion makes of identical dice.
+
+A die either stops, or explodes and adds a chain: some dice that go on,
+and then a last one. If k dice explode, the ways for m dice in all to go on are negative binomial:
+
+    C(k + m - 1, m) * going ** m * last ** k, over sides ** (k + m)
+
+where `going` and `last` are the numbers of faces that do and do not explode.
+
+A cap of c rolls cuts this short: if only j < k chains end, the c rolls fall in C(c, j) ways.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import TypeAlias
+
+from dice_cli.core.dice import Test
+from dice_cli.core.probability.maths.budget import TooHard, choose, power, spend
+from dice_cli.core.probability.maths.distribution import (
+    JointArithmetic,
+    JointTally,
+    JointWeights,
+    finished,
+)
+from dice_cli.core.probability.maths.weights import certain
+from dice_cli.core.probability.pools.composition import (
+    Case,
+    IdenticalDice,
+    Mixture,
+    Order,
+    PoolDistribution,
+    compose,
+    one_run,
+    side_by_side,
+    ways_to_fall,
+)
+from dice_cli.core.probability.pools.die import STEPS_FOR_A_STATE, DieDistribution, DieState
+from dice_cli.core.syntax import nodes
+
+# What some dice that explode become: the rolls that they add, their runs, and the ways.
+_Growth: TypeAlias = tuple[int, list[IdenticalDice], int]
+
+
+class Explosion:
+    """How one kind of die explodes.
+
+    The die's own states are split into `stopping` and `exploding`. Those of a die that it adds are
+    split into `going`, which explode again, and `last`.
+    """
+
+    def __init__(
+        self,
+        die: DieDistribution,
+        added: DieDistribution,
+        explodes: Test,
+        node: nodes.Explode,
+        only_summed: bool,
+        arithmetic: JointArithmetic,
+    ) -> None:
+        self._arithmetic = arithmetic
+        self._with_chain = cache(self._die_with_chain)
+        self.exploding, self.stopping = die.partition(explodes)
+        self.going, self.last = added.partition(lambda face: not node.once and explodes(face))
+        self.sides = added.total
+        self.first_chance = self.exploding.total / die.total  # of a first added die
+        self.next_chance = self.going.total / added.total  # of each one after it
+        if node.penalty:
+            self.going = self.going.with_values(lambda value: value - node.penalty)
+            # Taken from the die that explodes and not the last, it leaves the pool of a plain `!`.
+            if only_summed and not node.cap:
+                self.exploding = self.exploding.with_values(lambda value: value - node.penalty)
+            else:
+                self.last = self.last.with_values(lambda value: value - node.penalty)
+
+    def cases(self, count: int, tail: float) -> list[Case]:
+        """The compositions that `count` dice grow into, leaving out a chance of at most `tail`."""
+        stopping, exploding = self.stopping, self.exploding
+        if stopping.states == self.last.states and exploding.states == self.going.states:
+            # Added dice are like the first, so each of those is a chain that ends by stopping.
+            return [
+                (compose([(stopping, count), (exploding, going)]), ways, power(self.sides, going))
+                for going, ways in enumerate(self._ways_to_go_on(count, tail))
+            ]
+        cases: list[Case] = []
+        tail /= count + 1
+        all_ways = power(exploding.total + stopping.total, count)
+        for chains in range(0 if stopping else count, count + 1):
+            choices = choose(count, chains)
+            thrown = [(stopping, count - chains), (exploding, chains)]
+            chance = choices * ways_to_fall(thrown) / all_ways
+            if self.going and chance <= tail and chains > count * self.first_chance:
+                break
+            for going, ways in enumerate(self._ways_to_go_on(chains, tail / max(chance, tail))):
+                runs = compose([*thrown, (self.last, chains), (self.going, going)])
+                cases.append((runs, choices * ways, power(self.sides, chains + going)))
+        return cases
+
+    def _ways_to_go_on(self, chains: int, tail: float) -> list[int]:
+        """For 0, 1, 2 and more dice that explode again, the ways to share them among the chains."""
+        ways = [1]
+        term = covered = power(self.last.total, chains)
+        all_ways = power(self.sides, chains)
+        while (all_ways - covered) / all_ways > tail:
+            going = len(ways)
+            ways.append(ways[-1] * (chains + going - 1) // going)
+            term = term * self.going.total * (chains + going - 1) // going
+            covered, all_ways = covered * self.sides + term, power(self.sides, chains + going)
+        return ways
+
+    def compound(self, tail: float) -> tuple[DieDistribution, int]:
+        """The distribution of one die with its chain summed into it, and the divisor of its
+        weights.
+        """
+        last, going = self.last.joint_weights(), self.going.joint_weights()
+        chain: JointWeights = {}
+        length = 0
+        # Horner's scheme: a chain is one die that goes on and a shorter chain, or the last die.
+        while not length or self.first_chance * self.next_chance**length > tail:
+            longer: JointTally = {}
+            self._arithmetic.add_into(longer, chain, going)
+            self._arithmetic.add_into(longer, last, {None: certain(0, self.sides**length)})
+            chain, length = finished(longer), length + 1
+        divisor = self.sides**length
+        states = [(state, weight * divisor) for state, weight in self.stopping.states]
+        return DieDistribution(self.exploding.type, states + self._summed_with(chain)), divisor
+
+    def _summed_with(self, chain: JointWeights) -> list[tuple[DieState, int]]:
+        """The states of a die that explodes, with such a chain summed into it."""
+        states = []
+        for added, exploding in self.exploding.by_origin():
+            compounded = self._arithmetic.add(exploding.joint_weights(), chain)
+            states += DieDistribution.of(compounded, added).states
+        return states
+
+    def capped(self, count: int, cap: int, compounds: bool) -> Iterator[tuple[int, Case]]:
+        """Yield the cases that `count` dice grow into under a cap, each led by the rolls added."""
+        chains = self._compound_chains(cap) if compounds else self._loose_chains(cap)
+        for number, ways_to_grow in zip(range(count + 1), chains, strict=False):
+            for used, runs, ways in ways_to_grow:
+                runs = [(self.stopping, count - number), *runs]
+                if all(die.total for die, size in runs if size):
+                    yield (
+                        used,
+                        (compose(runs), choose(count, number) * ways, power(self.sides, used)),
+                    )
+
+    def _loose_chains(self, cap: int) -> Iterator[list[_Growth]]:
+        """For 0, 1, 2 and more dice that explode, what they become with the dice that they add."""
+        for chains in itertools.count():
+            # Either every chain ends, or the cap is used up while some have not.
+            spare = range(cap - chains + 1 if chains else 1)
+            ended = [(chains, n, choose(chains + n - 1, n) if n else 1) for n in spare]
+            cut = [(last, cap - last, choose(cap, last)) for last in range(min(chains, cap + 1))]
+            yield [
+                (
+                    last + going,
+                    [(self.exploding, chains), (self.last, last), (self.going, going)],
+                    ways,
+                )
+                for last, going, ways in ended + cut
+            ]
+
+    def _compound_chains(self, cap: int) -> Iterator[list[_Growth]]:
+        """The same where each chain is summed into its die, so that their lengths matter."""
+        ended: Counter[tuple[int, ...]] = Counter([()])  # the ways to chains of these lengths
+        cut: list[tuple[list[IdenticalDice], int, int]] = []  # runs, their dice, and the ways
+        for chains in itertools.count():
+            runs_of = {each: [(self._with_chain(n - 1, True), 1) for n in each] for each in ended}
+            yield [
+                *((sum(lengths), runs_of[lengths], ways) for lengths, ways in ended.items()),
+                *(
+                    (cap, [*runs, (self.exploding, chains - size)], ways)
+                    for runs, size, ways in cut
+                ),
+            ]
+            longer: Counter[tuple[int, ...]] = Counter()
+            for lengths, ways in ended.items():
+                left = cap - sum(lengths)
+                spend(STEPS_FOR_A_STATE * left)
+                cut.append(
+                    ([*runs_of[lengths], (self._with_chain(left, False), 1)], chains + 1, ways)
+                )
+                for length in range(1, left + 1):
+                    longer[tuple(sorted((*lengths, length)))] += ways
+            ended = longer
+
+    def _die_with_chain(self, going: int, ends: bool) -> DieDistribution:
+        """A die that explodes, summed with so many rolls that go on, and perhaps a last one."""
+        chain: JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
+        if going and chain:
+            more = self.going.joint_weights()
+            chain = more and self._arithmetic.add(
+                chain, self._arithmetic.sum_of_copies(more, going)
+            )
+        return DieDistribution(self.exploding.type, self._summed_with(chain) if chain else [])
+
+
+def with_cap(
+    pool: PoolDistribution,
+    cap: int,
+    explosion_of: Callable[[DieDistribution], Explosion],
+    compounds: bool,
+) -> PoolDistribution:
+    """The pool after an explosion whose runs, in their order, share a cap on the rolls added."""
+
+    @cache
+    def cases_of(die: DieDistribution, count: int, left: int) -> dict[int, list[Case]]:
+        if not (die.kept and left and explosion_of(die).exploding):
+            return {0: one_run(die, count)}
+        by_rolls = defaultdict(list)
+        for used, case in explosion_of(die).capped(count, left, compounds):
+            by_rolls[used].append(case)
+        return by_rolls
+
+    mixture, most = Mixture(), 0
+    for runs, weight in pool.compositions.items():
+        rivals = [die for die, _ in runs if die.kept and explosion_of(die).exploding]
+        unlike = set(rivals) if compounds else {die.type for die in rivals}
+        if len(unlike) > 1 and pool.order < (Order.EXACT if compounds else Order.BY_TERM):
+            raise TooHard  # it matters which dice come first, and that is no longer known
+        so_far: dict[int, list[Case]] = {0: [((), weight, 1)]}  # by the rolls added
+        for die, count in runs:
+            grown: dict[int, list[Case]] = defaultdict(list)
+            for before, cases in so_far.items():
+                for used, more in cases_of(die, count, cap - before).items():
+                    grown[before + used] += side_by_side(cases, more)
+            so_far = grown
+        mixture.extend(itertools.chain(*so_far.values()))
+        most = max(most, *so_far)
+    return mixture.pool(pool.scale, pool.draws + most, min(pool.order, Order.BY_TERM))

@@ -1,0 +1,193 @@
+"""A game's own roll as its file says to show it, and never as the `if`s that work it out."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
+
+from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.games.game import Formula
+from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.rolling.breakdown import (
+    BETWEEN_ROWS,
+    BlockPiece,
+    ComparisonPiece,
+    Drawn,
+    MemberPiece,
+    NamePiece,
+    Piece,
+    PoolPiece,
+    Template,
+    TextPiece,
+)
+from dice_cli.core.rolling.judge import Judge
+from dice_cli.core.rolling.parts import list_pools
+from dice_cli.core.rolling.tree import (
+    GivenResult,
+    NameUse,
+    RolledDie,
+    RolledNode,
+    Skipped,
+    rolled_sides,
+)
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import holds_dice, is_pool, names_in_pool
+
+_DEEPEST = 40  # levels, past which a name is shown as its total, so that the stack holds
+
+
+def pieces_of_side(root: RolledNode, side: RolledNode, games: Catalog) -> list[Piece]:
+    """The pieces of what stands left or right of `vs`, where that holds a game's roll."""
+    if game := side.node.origin.game:
+        is_left = side is rolled_sides(root)[0]
+        return _GameView(games, game, root if is_left else side).pieces()
+    return _pieces(_with_views(side, games))
+
+
+def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
+    """A result in which each game's roll is drawn by its view, as in `blades([6, 2])[6]`."""
+    origin = rolled.node.origin
+    if not origin.is_from_game or type(rolled) is Skipped or is_pool(rolled.node):
+        return _with_children(rolled, partial(_with_views, games=games))
+    inside = _GameView(games, origin.game, rolled).pieces()
+    if [type(piece) for piece in inside] != [BlockPiece]:  # which has its own brackets
+        inside = ["(", *inside, ")"]
+    return Drawn(rolled.total, [TextPiece(origin.game or ""), *inside, NamePiece("", rolled.total)])
+
+
+def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode]) -> RolledNode:
+    children = list(map(change, rolled.children))
+    if all(map(operator.is_, children, rolled.children)):
+        return rolled
+    node = nodes.with_children(rolled.node, [child.node for child in children])
+    return RolledNode(node, rolled.total, children, rolled.dice, rolled.members)
+
+
+def _pieces(rolled: RolledNode) -> list[Piece]:
+    return Template(rolled.node).fill(rolled)
+
+
+def _own_dice(rolled: RolledNode) -> list[RolledDie]:
+    return [die for dice, _ in list_pools(rolled) for die in dice]
+
+
+class _GameView:
+    """Draws one result of a game's own roll. With no game, it is what `crit` has made of one."""
+
+    def __init__(self, games: Catalog, game: str | None, root: RolledNode) -> None:
+        self._games = games
+        self._root = root
+        self._roll = rolled_sides(root)[0]
+        self._judge = Judge(games[game], root.node) if game else None
+        self._names = {key: name for name, key in self._judge.keys.items()} if self._judge else {}
+        self._has_view = bool(self._judge and self._judge.game.view)
+        self._shown: set[int] = set()  # the ids of the named results and the dice that are drawn
+        self._depth = 0  # of all the named rolls that have been written out
+
+    def pieces(self) -> list[Piece]:
+        return (
+            self._by_the_view(self._judge) if self._judge and self._has_view else self._named_dice()
+        )
+
+    def _named_dice(self) -> list[Piece]:
+        """The view of a game that has none: those of its named rolls that drew dice."""
+        named, last = [], self._roll
+        while isinstance(last.node, nodes.Block):
+            for binding, result in zip(last.node.bindings, last.children, strict=False):
+                if _own_dice(result):
+                    name = self._names.get(binding.name, binding.name)
+                    named.append((name, result, _pieces(self._played(result))))
+            last = last.children[-1]
+        rest = _pieces(self._played(last)) if _own_dice(last) or not named else []
+        return [BlockPiece(named, rest)] if named else rest
+
+    def _by_the_view(self, judge: Judge) -> list[Piece]:
+        context, (_, last) = judge.context_of(self._root), judge.parts_of(self._root)
+        if "total" not in judge.keys:
+            context.names = {**context.names, "total": last}
+        pieces: list[Piece] = []
+        for row in judge.rows_that_hold(judge.game.view, context):
+            drawn: list[Piece] = []
+            for each in row.pieces:
+                if isinstance(each, Formula) and each.shows_dice:
+                    drawn += self._dice_of(judge.rolled(each, context))
+                else:
+                    drawn.append(TextPiece(judge.text_of(each, context)))
+            pools = [each.dice for each in drawn if isinstance(each, PoolPiece)]
+            if any(pools) or not pools:  # a row about dice, of which there are none, is left out
+                pieces += [BETWEEN_ROWS, *drawn] if pieces else drawn
+        self._note_shown(pieces)
+        others = [die for die in _own_dice(self._roll) if id(die) not in self._shown]
+        return (
+            [*pieces, *[BETWEEN_ROWS] * bool(pieces), TextPiece("also "), PoolPiece(others)]
+            if others
+            else pieces
+        )
+
+    def _note_shown(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            if isinstance(piece, PoolPiece):
+                self._shown.update(id(die.original or die) for die in piece.dice)
+            elif isinstance(piece, MemberPiece | ComparisonPiece):
+                self._note_shown(piece.pieces)
+            elif isinstance(piece, BlockPiece):
+                self._note_shown(chain(*[each for _, _, each in piece.named], piece.last))
+
+    def _dice_of(self, rolled: RolledNode) -> list[Piece]:
+        """What a term in `{{ }}` shows: a pool as its dice alone, and else the roll as played."""
+        while isinstance(rolled.node, nodes.Block) or isinstance(rolled, NameUse):
+            rolled = rolled.source if isinstance(rolled, NameUse) else rolled.children[-1]
+            self._shown.add(id(rolled))
+        if rolled.dice or holds_dice(rolled.node):
+            return [PoolPiece(rolled.dice)]
+        return _pieces(self._played(rolled))
+
+    def _played(self, rolled: RolledNode) -> RolledNode:
+        """A result with each `if` replaced by the branch taken, and in a view each name too."""
+        node = rolled.node
+        if node.origin.is_from_game and node.origin.game and rolled is not self._roll:
+            return _with_views(rolled, self._games)
+        if isinstance(node, nodes.If):
+            return self._branch(rolled)
+        if not self._has_view or type(rolled) is Skipped:
+            return _with_children(rolled, self._played)
+        if isinstance(rolled, GivenResult):
+            return _number(rolled.total)
+        if isinstance(rolled, NameUse):
+            return self._named(rolled)
+        if holds_dice(node) and (names := names_in_pool(node)):  # a keep or a count, on a name
+            labels = [label for name in names for label in self._label(name)]
+            return Drawn(rolled.total, [*labels[:2], PoolPiece(rolled.dice)])
+        return _with_children(rolled, self._played)
+
+    def _branch(self, rolled: RolledNode) -> RolledNode:
+        """The branch of an `if` that was taken, after any dice that were rolled to choose it."""
+        condition, *branches = rolled.children
+        taken = [self._played(branch) for branch in branches if type(branch) is not Skipped]
+        branch = taken[0] if taken else _number(0)
+        if not (dice := _own_dice(condition)):
+            return branch
+        return Drawn(rolled.total, ["(on ", PoolPiece(dice), ": ", *_pieces(branch), ")"])
+
+    def _named(self, use: NameUse) -> RolledNode:
+        """The roll behind a name where it is first used, and its total after that."""
+        source = use.source
+        assert isinstance(use.node, nodes.Name)
+        if id(source) in self._shown or self._depth + source.node.origin.depth > _DEEPEST:
+            return _number(source.total)
+        self._shown.add(id(source))
+        if (label := self._label(use.node.name)) and holds_dice(source.node):
+            return Drawn(source.total, [*label, PoolPiece(source.dice)])
+        self._depth += source.node.origin.depth
+        return self._played(source)
+
+    def _label(self, key: str) -> list[Piece]:
+        """A name that starts with a capital is for players, and is shown before its dice."""
+        name = self._names.get(key, key)
+        return [NamePiece(name, None), " "] if name[0].isupper() else []
+
+
+def _number(value: Value) -> RolledNode:
+    return Drawn(value, [to_decimal(value)])
