@@ -9,6 +9,7 @@ import pytest
 from dice_cli.cli.command import run
 from tests.support.advice import assert_advice_parses
 from tests.support.cases import command_cases
+from tests.support.command import ROLL
 
 
 @pytest.fixture
@@ -54,11 +55,26 @@ def assert_matches(record, expected):
         assert seen[key] == (pytest.approx(value, abs=1e-8) if is_chance else value), key
 
 
-@pytest.mark.parametrize("case", command_cases())
-def test_command(run_here, folder, case):
+def write_files(case, folder):
     for name, text in case.get("files", {}).items():
         os.makedirs((folder / name).parent, exist_ok=True)
         (folder / name).write_bytes(text.encode())
+
+
+@pytest.mark.parametrize("case", command_cases(at_the_prompt=True))
+def test_prompt(terminal, home, folder, case):
+    write_files(case, home)
+    with open(folder / "answers", "w") as answers:
+        prompt = terminal(ROLL, "--json", *case["args"], stdout=answers).wait_for("roll>")
+    prompt.type("".join(f"{line}\r" for line in [*case["prompt"], "quit"]))
+    assert prompt.finish().status == 0
+    last = (folder / "answers").read_text().splitlines()[-1]
+    assert_matches(json.loads(last), case["last"])
+
+
+@pytest.mark.parametrize("case", command_cases())
+def test_command(run_here, folder, case):
+    write_files(case, folder)
     options = ["--json"] if "json" in case else []
     status, out, err = run_here([*options, *case["args"]], case.get("stdin", ""))
 

@@ -9,6 +9,7 @@ from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import ParseError
 from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core.numbers import to_json
 from dice_cli.core.syntax.macros import (
     Definitions,
     StandIns,
@@ -93,11 +94,15 @@ def forget(session: Session, name: str) -> None:
 
 
 def list_macros(session: Session) -> None:
-    variables = session.variables
-    session.out.write(
-        plain.json_line(variables) if session.options.json else listings.macro_lines(variables)
-    )
-    if not variables:
+    """List the macros and variables, and at the prompt the named results too."""
+    variables, results = session.variables, session.memory.results if session.memory else {}
+    totals = {name: result.total for name, result in results.items() if name != "last"}
+    if session.options.json:
+        as_json = {name: to_json(total) for name, total in totals.items()}
+        session.out.write(plain.json_line({**variables, **as_json}))
+    else:
+        session.out.write(listings.macro_lines(variables) + listings.result_lines(totals))
+    if not (variables or totals):
         _confirm(session, "there are no macros yet; keep one with `roll --save sword d20+5`")
 
 

@@ -18,13 +18,15 @@ from dice_cli.cli.macros import is_sound, objection_to
 from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Memory, Session
 from dice_cli.core.errors import ParseError
-from dice_cli.core.rolling.additions import with_addition
+from dice_cli.core.rolling.changes import Change, starts_a_change
+from dice_cli.core.rolling.result import workings_of
 from dice_cli.core.syntax.macros import signature_of
-from dice_cli.core.syntax.reader import is_blank, is_notation, parse_line, read_line
-from dice_cli.core.syntax.tokens import BARE_NAME, DIE_WITH_SIDES
+from dice_cli.core.syntax.reader import is_blank, is_notation, read_line
+from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS, DIE_WITH_SIDES
+from dice_cli.core.text import quote, visible
 
 _PROMPT = "roll> "
-_COMMANDS = ("help", "list", "odds", "quit")
+_COMMANDS = ("help", "list", "odds", "quit", *CHANGE_WORDS)
 _GREETING = "Type a roll, such as 4dF+2. Enter rolls again, help explains, Ctrl-D leaves.\n"
 _HELP = """\
 4dF+2 vs 3         roll; no quotes are needed here
@@ -32,13 +34,16 @@ _HELP = """\
 4d6kh3  d20adv     keep the highest, advantage
 10d10>=6           count successes
 +2  -1d4           add to the last roll, keeping its dice and its target
+vs 3  vs 4dF+1     give the last roll a target
+reroll             throw its dice again: all, or some as in reroll 1 3, reroll - - or reroll <5
+target +2          change its target: target reroll works too
 Enter              roll the last line again
 hp: 3d8            name a result until you leave; the latest is named last
 str = 3            set a variable until you leave; use it as in d20+str
 odds 2d6! 1d12!    chart the chances
 -n 6 4d6kh3        use any option of the command, such as --table loot.md; --help lists them
 --game savage      options by themselves hold from then on
-list               show the macros and variables
+list               show the macros, variables and named results
 Tab, Up            complete a macro's name, recall a line
 quit, Ctrl-D       leave
 """
@@ -105,6 +110,8 @@ class Prompt:
     def _obey(self, line: str) -> None:
         name, equals, value = split_definition(line)
         words = _words_of(line)
+        is_reroll = self._memory.last and re.fullmatch(r"(?i)reroll\s*=[-+]?\d+(\s.*)?", line)
+        defines = equals and _is_name(name.strip()) and not (is_reroll or self._is_count(line))
         if not line:
             self._perform(self._last_line)
         elif is_blank(line):
@@ -113,12 +120,14 @@ class Prompt:
             self._session.out.write(_HELP)
         elif line.lower() == "list":
             self._perform(["--list"])
-        elif equals and _is_name(name.strip()) and not self._is_count(line):
+        elif starts_a_change(line, self._session.definitions) and not defines:
+            self._change_last_roll(line)
+        elif defines:
             self._define(bare_name(name), value.strip())
         elif line.split()[0].lower() == "odds":
             self._perform(["--odds", *(_words_of(line[len("odds") :].strip()) or self._last_line)])
         elif words == ["--", line] and line[0] in "+-−" and self._memory.last:
-            self._add_to_last_roll(line)
+            self._change_last_roll(line)
         else:
             self._perform(words)
 
@@ -153,22 +162,31 @@ class Prompt:
         elif not (session.has_failed or given.keys() & {"odds", "list", "games"}):
             self._last_line = list(words)
 
-    def _add_to_last_roll(self, line: str) -> None:
+    def _change_last_roll(self, line: str) -> None:
+        if not (last := self._memory.last):
+            raise Failure("there is no roll to change yet", "roll first, as in 4dF+2")
         session = copy.copy(self._session)
         session.take({"repeat": None})
-        assert self._memory.last
+        session.definitions.game = workings_of(last).prepared.game.name  # for its ladder's words
         try:
-            addition, *others = parse_line(line, session.definitions)
-            if others:
-                message, hint = "one term is added at a time", "join them with +"
-                raise ParseError("UNEXPECTED_TOKEN", message, hint, 0, len(line))
-            rolls.roll(session, [with_addition(self._memory.last, addition)])
+            change = Change(last, session.definitions, self._memory.results)
+            changed = change.read(line, session.game_for)
         except ParseError as error:
             session.fail(error, line)
+            return
+        rolls.roll(session, [changed])
+        if changed.is_unchanged:
+            session.note("no die meets that, so none was thrown again")
+        for note in changed.notes:
+            if note not in last.notes:
+                session.note(note.message)
 
     def _define(self, name: str, notation: str) -> None:
         if objection := objection_to(name):
             raise Failure(*objection)
+        if name in self._memory.results and name in re.findall(BARE_NAME, notation):
+            hint = f"a result is named with a colon: {visible(name)}: {visible(notation)}"
+            raise Failure(f"{quote(name)} is a result, and = would define it by itself", hint)
         if is_sound(copy.copy(self._session), name, notation):
             self._memory.results.pop(name, None)
             self._memory.kinds.pop(name, None)

@@ -20,6 +20,10 @@ _MOST_REMEMBERED_NODES = 200  # of one line
 def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     """Roll a line, print its results, and return the notes on it."""
     rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
+    if session.memory:
+        from dice_cli.core.rolling.changes import ChangeableRoll  # only the prompt needs it
+
+        rolls = [ChangeableRoll(each.tree, each.game_name, each.games) for each in rolls]
     roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
     return [] if session.options.quiet else [note for each in rolls for note in each.notes]
 
@@ -71,11 +75,10 @@ def _remember(session: Session, results: list[RollResult]) -> None:
     """Keep named results for later lines of the prompt, and the latest result as `last`."""
     memory = session.memory
     assert memory
-    kinds = dict(memory.kinds)
     for result in results:
         workings = workings_of(result)
-        source, kind = workings.prepared.source, result_kind(workings.prepared.tree, kinds)
-        kinds[source.key or ""] = kind
+        source = workings.prepared.source
+        kind = result_kind(workings.prepared.tree, source.reads)
         for name in filter(
             None, (source.name, None if session.definitions.has("last") else "last")
         ):

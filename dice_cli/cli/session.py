@@ -124,9 +124,9 @@ class Session:
         """The rolls of a line that came as these `words`, with any `values` of a sweep."""
         definitions = self._definitions_with(values) if values else self.definitions
         trees = parse_line(line, definitions, breaks_between(words, definitions))
-        return [PreparedRoll(tree, self._game_for(tree), self.macros.games) for tree in trees]
+        return [PreparedRoll(tree, self.game_for(tree), self.macros.games) for tree in trees]
 
-    def _game_for(self, tree: Node) -> str | None:
+    def game_for(self, tree: Node) -> str | None:
         """The game that is named for a roll. The macro file's judges only rolls with a target."""
         roll, target = sides_of(tree)
         return self.options.game or (self.macros.game if target and not roll.origin.game else None)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from dice_cli.core.games.game import Game
+from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.syntax.macros import Variables, as_notation
 from dice_cli.core.text import visible
 from dice_cli.formatter.screen import Screen
@@ -17,6 +18,10 @@ def macro_lines(macros: Variables) -> str:
     width = min(max(map(len, names), default=0), 24)
     values = [visible(as_notation(value)) for value in macros.values()]
     return "".join(f"{name:{width}} = {value}\n" for name, value in zip(names, values, strict=True))
+
+
+def result_lines(totals: Mapping[str, Value]) -> str:
+    return "".join(f"{visible(name)}: {to_decimal(total)}\n" for name, total in totals.items())
 
 
 def game_as_json(game: Game) -> dict[str, str | None]:

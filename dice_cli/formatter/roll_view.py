@@ -203,6 +203,8 @@ class _Side:
             elif index:
                 yield Text(self._arrow, "dropped" if dropped else "exploded")
                 yield from [_JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
+            if die.replaced:
+                yield self._die(die.replaced, True, False) + " " * (not die.type.is_fate)
             yield self._die(die, dropped or not die.kept, is_chain or die.exploded)
 
     def _die(self, die: RolledDie, dropped: bool, exploded: bool) -> Text:

@@ -89,7 +89,7 @@ def test_every_listed_example_gives_a_verdict_by_its_game(run):
         )
 
 
-@pytest.mark.parametrize("line", ["savage d8", "blades 3d6"])
+@pytest.mark.parametrize("line", ["savage(d8)", "blades 3d6"])
 def test_dice_in_the_place_of_a_number_get_a_note(run, line):
     assert "takes a number" in run(*line.split()).stderr
 

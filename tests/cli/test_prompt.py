@@ -132,3 +132,30 @@ def test_a_fight_from_initiative_to_loot(terminal, folder):
     assert "No such option" in enter(prompt, "--tabel x\r")
     assert "cannot read" in enter(prompt, "--config nowhere.toml\r")
     assert enter(prompt, "-n 2 1+1\r") == "1 + 1 = 2\n1 + 1 = 2"
+
+
+def test_changes_are_shown_and_logged_step_by_step(terminal, folder):
+    faces = "-1,-1,0,1,1,0,0,0,1,0"
+    prompt = terminal(ROLL, "--faces", faces, "--log", "log.md", columns=120)
+    enter(prompt, "4dF+3\r")
+    assert enter(prompt, "vs 4dF+2\r").endswith("Fail (-1 shift)")
+    assert "no other die shows '-'" in enter(prompt, "reroll - - -\r")
+    assert enter(prompt, "reroll - -\r").startswith("4dF -1 +1 -1 0 0 +1 + 3 = 5 Superb")
+    old, new = prompt.cells("-1  +1   -1")[0:5:4]
+    assert (old.strikethrough, new.strikethrough) == (True, False)
+    assert enter(prompt, "target +2\r").endswith("Tie (0 shifts)")
+    assert [line[20:] for line in (folder / "log.md").read_text().splitlines()] == [
+        "4dF[-1, -1, 0, 1] + 3 = 2",
+        "4dF[-1, -1, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 2 Fail",
+        "4dF[~~-1~~ 1, ~~-1~~ 0, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 5 Succeed",
+        "4dF[1, 0, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 + 2 = 5 Tie",
+    ]
+
+
+def test_named_results_are_listed_and_not_defined_by_themselves(terminal):
+    prompt = terminal(ROLL, "--faces", "3,4")
+    assert "no roll to change yet" in enter(prompt, "reroll\r")
+    enter(prompt, "hp: 2d8\r")
+    assert "hp: hp - 3" in enter(prompt, "hp = hp - 3\r")
+    enter(prompt, "-2\r")
+    assert enter(prompt, "list\r") == "hp: 5"

@@ -24,11 +24,11 @@ def cases_in(*names):
     ]
 
 
-def command_cases():
-    """The cases of every file that are runs of the command."""
+def command_cases(at_the_prompt=False):
+    """The cases of every file that are runs of the command, or else those of its prompt."""
     return [
         pytest.param(case, id=f"{path.stem}:{number}:{' '.join(case['args'])[-50:]}")
         for path in sorted(CASES.glob("*.jsonl"))
         for number, case in enumerate(all_cases(path.stem), 1)
-        if "args" in case
+        if "args" in case and ("prompt" in case) == at_the_prompt
     ]

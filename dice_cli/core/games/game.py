@@ -11,10 +11,11 @@ from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.macros import Definitions, Macro, Signature, signature_of
-from dice_cli.core.syntax.nodes import Faces, Node, ResultKind
+from dice_cli.core.syntax.macros import Bonus, Definitions, Macro, Signature, signature_of
+from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.syntax.queries import has_dice
-from dice_cli.core.syntax.reader import is_notation, names_of_block, parse_rule
+from dice_cli.core.syntax.reader import is_notation, names_of_block, parse_rule, read_line
+from dice_cli.core.syntax.tokens import Faces
 from dice_cli.core.text import quote
 
 DICE_VIEWS = ("thrown", "drawn", "dropped")
@@ -30,6 +31,7 @@ _TEXT, _FLAG, _LIST, _TABLE = (str,), (bool,), (list,), (dict,)
 _NOTATION = (str, int, float)
 _KEYS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), _TEXT),
+    **dict.fromkeys(("sides", "versus"), _TEXT),
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits"), _FLAG),
     "target": _NOTATION,
     "outcomes": _LIST,
@@ -38,10 +40,12 @@ _KEYS: dict[str, tuple[type, ...]] = {
     "ladder": _TABLE,
     "faces": _TABLE,
     "view": (list, str),
+    "bonus": (str, dict, list),
 }
 _OUTCOME_KEYS: dict[str, tuple[type, ...]] = {"name": _TEXT, "when": _TEXT, "good": _FLAG}
 _DETAIL_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
 _VIEW_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT}
+_BONUS_KEYS: dict[str, tuple[type, ...]] = {"to": _TEXT, "when": _TEXT, "dice": _FLAG}
 _IN_WORDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _NO_MACROS = Definitions({})  # so that no macro changes one of our games
 
@@ -94,8 +98,8 @@ class Game:
         self.rolls_under: bool = values.get("rolls_under", False)
         self.counts_hits: bool = values.get("counts_hits", False)
         self.margin_unit: str | None = values.get("margin_unit")
-        self._outcomes = self._rows("outcomes", _OUTCOME_KEYS)
-        self._details = self._rows("details", _DETAIL_KEYS)
+        self._outcomes = self._rows("outcomes", _OUTCOME_KEYS, values["outcomes"])
+        self._details = self._rows("details", _DETAIL_KEYS, values.get("details", []))
         self._texts = self._words("names")
         self.ladder = self._words("ladder")
         if not isinstance(target := values.get("target", ""), str) and not abs(target) < 1e15:
@@ -114,6 +118,7 @@ class Game:
         """The game's own roll as a macro. A user's game may use the user's `definitions`."""
         if not self.roll:
             return None
+        always = [bonus for when, bonus in self.bonuses.items() if not when.tree.children]
         return Macro(
             self.name,
             self.signature,
@@ -124,6 +129,8 @@ class Game:
             rolled_once=self.rolled_once,
             example="" if self.path else self.example,
             faces=self.faces,
+            bonus=next(iter(always), None) if len(always) == len(self.bonuses) else None,
+            sides=self._parameter("sides", self._table.get("sides")),
         )
 
     @cached_property
@@ -173,12 +180,8 @@ class Game:
     @cached_property
     def view(self) -> list[Phrase]:
         """How the game's own roll is shown. No parameter is rolled once for its sake."""
-        given = self._table.get("view", [])
-        rows = [given] if isinstance(given, str) else given
         view = []
-        for number, row in enumerate(rows, 1):
-            key, row = f"view[{number}]", {"text": row} if isinstance(row, str) else row
-            row = self._checked(f"{key}.", row, _VIEW_KEYS, "text")
+        for key, row in self._short_rows("view", _VIEW_KEYS).items():
             pieces = self._template(key, row["text"], r"(\[\[.*?]]|\{\{.*?}})")
             view.append(Phrase(pieces, self._condition(key, row), True))
         unrolled = self.signature.parameters.keys() - {*self.rolled_once, *self.named_rolls}
@@ -187,6 +190,20 @@ class Game:
                 problem = f"it reads the parameter {quote(min(names))}, and no rule does"
                 raise self.fault(formula.key, problem, "name it in the game's roll, and read that")
         return view
+
+    @cached_property
+    def bonuses(self) -> dict[Formula, Bonus]:
+        """Where a `+2` goes, by the condition on which it does. With none, it goes to the total."""
+        bonuses = {}
+        for key, row in self._short_rows("bonus", _BONUS_KEYS).items():
+            self._parameter(key, row["to"])
+            bonuses[self._condition(key, row)] = Bonus(row["to"], row.get("dice", True))
+        return bonuses
+
+    @cached_property
+    def versus(self) -> str | None:
+        """The parameter that stands for the roll's target, so that a later `vs` replaces it."""
+        return self._parameter("versus", self._table.get("versus"))
 
     @cached_property
     def faces(self) -> dict[str, Faces]:
@@ -217,9 +234,13 @@ class Game:
     def formulas(self) -> list[Formula]:
         """All the notation in the rules, but for the view."""
         return [
-            *self._derived.values(),
+            *(
+                Formula(kind.condition or each.tree, each.key)
+                for each, kind in self._derived.values()
+            ),
             *([self.target] if self.target else []),
             *(outcome.when for outcome in self.outcomes),
+            *self.bonuses,
             *(formula for detail in self.details for formula in detail.formulas),
         ]
 
@@ -239,12 +260,26 @@ class Game:
             raise self.fault(place + required, "it is missing or empty")
         return values
 
-    def _rows(self, key: str, keys: dict[str, tuple[type, ...]]) -> dict[str, dict[str, Any]]:
+    def _rows(
+        self, key: str, keys: dict[str, tuple[type, ...]], listed: list[object]
+    ) -> dict[str, dict[str, Any]]:
         """The rows of a list by their places, such as `outcomes[2]`. The first key is required."""
-        rows = {f"{key}[{n}]": row for n, row in enumerate(self._table.get(key, ()), 1)}
+        rows = {f"{key}[{n}]": row for n, row in enumerate(listed, 1)}
         return {
             at: self._checked(f"{at}.", row, keys, next(iter(keys))) for at, row in rows.items()
         }
+
+    def _short_rows(self, key: str, keys: dict[str, tuple[type, ...]]) -> dict[str, dict[str, Any]]:
+        """Like `_rows`, but one row needs no list, and a text stands for a row's first key."""
+        given = self._table.get(key, [])
+        rows = given if isinstance(given, list) else [given]
+        first = next(iter(keys))
+        return self._rows(key, keys, [{first: row} if type(row) is str else row for row in rows])
+
+    def _parameter(self, key: str, name: str | None) -> str | None:
+        if name is not None and name not in self.signature.parameters:
+            raise self.fault(key, f"{quote(name)} is not one of the game's parameters")
+        return name
 
     def _words(self, key: str) -> dict[str, str]:
         words: dict[str, str] = self._table.get(key, {})
@@ -262,13 +297,20 @@ class Game:
         }
 
     @cached_property
-    def _derived(self) -> dict[str, Formula]:
-        """The game's `names`. Each may read those before it."""
+    def _derived(self) -> dict[str, tuple[Formula, ResultKind]]:
+        """The game's `names`, each of which may read those before it.
+
+        One such as `dice>5` may be both: a count where a term is expected, and else a condition.
+        """
         derived, readable = {}, dict(self._readable)
         for name, text in self._texts.items():
-            key = f"names.{name}"
-            derived[name] = Formula(self._parse(key, text, readable), key)
-            readable[name] = ResultKind()
+            key, definitions = f"names.{name}", Definitions({}, results=readable)
+            terms = read_line(text, definitions)
+            may_be_condition = not terms or isinstance(terms[0], nodes.SuccessCount)
+            conditions = read_line(text, definitions, True) if may_be_condition else []
+            tree = self._parse(key, text, readable, is_condition=bool(conditions) and not terms)
+            readable[name] = ResultKind(condition=conditions[0] if len(conditions) == 1 else None)
+            derived[name] = Formula(tree, key), readable[name]
         return derived
 
     def _template(self, key: str, text: str, pattern: str) -> list[str | Formula]:
@@ -288,13 +330,13 @@ class Game:
         return self._formula(f"{place}.when", row["when"], is_condition=True)
 
     def _formula(self, key: str, text: str, is_condition: bool = False) -> Formula:
-        readable = self._readable | dict.fromkeys(self._derived, ResultKind())
+        readable = self._readable | {name: kind for name, (_, kind) in self._derived.items()}
         return Formula(self._with_names(key, self._parse(key, text, readable, is_condition)), key)
 
     def _with_names(self, key: str, tree: Node) -> Node:
         """A rule in a block that first works out those of the `names` that it rests on."""
         wanted, bindings = set(tree.free_names), []
-        for name, derived in reversed(self._derived.items()):
+        for name, (derived, _) in reversed(self._derived.items()):
             if name in wanted:
                 wanted |= derived.tree.free_names
                 bindings.append(nodes.Binding(name, derived.tree))

@@ -9,18 +9,23 @@ from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, sides_of, walk
-from dice_cli.core.text import quote
+from dice_cli.core.text import quote, visible
 
 
 def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:
     """Yield a message for a roll that does not suit its game. `can_read` is the judge's."""
-    roll, _ = sides_of(tree)
+    roll, target = sides_of(tree)
     name, below = quote(game.name), list(walk(roll))
     is_ours = game.path is None and game.roll
     its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
     if roll.origin.game == game.name:
         if game.path is None and _has_rolled_count(below):
             yield f"dice were given where {name} takes a number, as in {its_own}"
+        default = game.target.tree if game.target else None
+        is_parameter = isinstance(default, nodes.Name) and default.name in game.signature.parameters
+        if isinstance(default, nodes.Name) and is_parameter and target and has_dice(target):
+            what = f"in {name} the target stands for the {visible(default.name)}"
+            yield f"{what}, so this is no opposed roll; roll each side by itself"
     elif not can_read:
         yield f"{name} judges only its own roll, so this has no verdict; roll it as in {its_own}"
     elif game.counts_hits and has_dice(roll) and nodes.SuccessCount not in map(type, below):

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.rolling.tree import BorrowedDie, NameUse, RolledDie, RolledNode
+from dice_cli.core.rolling.tree import (
+    BorrowedDie,
+    NameUse,
+    RolledDie,
+    RolledNode,
+    UntouchedDice,
+    dice_showing,
+)
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Node
 
 _READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
 
@@ -33,9 +41,23 @@ class RollContext:
             return rng._numbers_from(die_type.lowest, die_type.size, count)
         return _draw_one_by_one(rng, die_type, count)
 
-    def roll_another(self, die: RolledDie) -> RolledDie:
-        """Draw one more die of the same type as this one, with the same `cs` and `cf`."""
-        another = RolledDie(die.type, self.draw(die.type, 1)[0])
+    def throw(
+        self,
+        term: Node,
+        operands: Sequence[RolledNode],
+        die_type: DieType,
+        count: int,
+        in_pool: bool,
+    ) -> RolledNode:
+        """The result of a dice term. With `in_pool`, a modifier or a count will read its dice."""
+        faces = self.draw(die_type, count)
+        if in_pool:
+            return RolledNode(term, sum(faces), operands, dice_showing(die_type, faces))
+        return UntouchedDice(term, sum(faces), operands, die_type, faces)
+
+    def roll_another(self, die: RolledDie, face: int | None = None) -> RolledDie:
+        """One more die like this one, with the same `cs` and `cf`. Its face is drawn, or given."""
+        another = RolledDie(die.type, self.draw(die.type, 1)[0] if face is None else face)
         if die.critical_tests or die.fumble_tests:
             another.critical_tests, another.fumble_tests = die.critical_tests, die.fumble_tests
         return another

@@ -17,8 +17,6 @@ from dice_cli.core.rolling.tree import (
     PoolItem,
     RolledNode,
     Skipped,
-    UntouchedDice,
-    dice_showing,
 )
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
@@ -84,13 +82,12 @@ def _dice(node: nodes.DiceTerm, in_pool: bool) -> Roller:
     def roll(context: RollContext) -> RolledNode:
         try:
             children, (count, die_type, may_overflow) = roll_operands(context)
-            faces = context.draw(die_type, count)
-            total = checked(sum(faces)) if may_overflow else sum(faces)
+            rolled = context.throw(node, children, die_type, count, in_pool)
+            if may_overflow:
+                checked(rolled.total)
         except EvaluationError as error:
             raise error.at(node.span) from None
-        if in_pool:
-            return RolledNode(node, total, children, dice_showing(die_type, faces))
-        return UntouchedDice(node, total, children, die_type, faces)
+        return rolled
 
     return roll
 

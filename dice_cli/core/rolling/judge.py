@@ -19,6 +19,7 @@ from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.macros import Bonus
 from dice_cli.core.syntax.nodes import Binding, Node, ResultKind
 from dice_cli.core.syntax.queries import (
     is_numbers_alone,
@@ -84,6 +85,8 @@ class Judge:
         # The game's own roll, taken apart: its named rolls, and its last roll.
         self.bindings: list[Binding] = []
         self.last_roll = roll
+        while self.last_roll.origin.is_addition:
+            self.last_roll = self.last_roll.children[0]
         for names in (game.rolled_once, game.named_rolls):
             if names and is_own:
                 assert isinstance(self.last_roll, nodes.Block)
@@ -124,6 +127,8 @@ class Judge:
     def parts_of(self, root: RolledNode) -> tuple[dict[str, RolledNode], RolledNode]:
         """The results of the game's named rolls, by their names in the tree, and of its last."""
         last = root if self.target is None else root.children[0]
+        while last.node.origin.is_addition:
+            last = last.children[0]
         named: list[RolledNode] = []
         while len(named) < len(self.bindings):
             *more, last = last.children
@@ -157,6 +162,14 @@ class Judge:
         rendered = [text for is_rendered, text in details if is_rendered]
         verdict = Verdict(name, outcome.name, target, margin, detail or None)
         return Judgement(verdict, outcome.good, ", ".join(texts), ", ".join(rendered))
+
+    def bonus_for(self, root: RolledNode) -> Bonus | None:
+        """Where a bonus goes that is added after this result, if the game takes one then."""
+        context = self.context_of(root)
+        for when, bonus in self.game.bonuses.items():
+            if _lacks(when, self._missing) and self.rolled(when, context).total:
+                return bonus
+        return None
 
     def rows_that_hold(self, rows: Iterable[Phrase], context: RollContext) -> Iterator[Phrase]:
         """The rows of the details or the view that apply, less those that read a missing name."""

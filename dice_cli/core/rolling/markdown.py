@@ -29,7 +29,7 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
         if isinstance(piece, str):
             texts.append(piece.replace("**", "^"))  # two of them would make bold
         elif isinstance(piece, PoolPiece):
-            dice = [_marked(_die_text(die), die, marks_items) for die in piece.dice]
+            dice = [_die(die, marks_items) for die in piece.dice]
             texts.append(f"[{', '.join(dice)}]")
         elif isinstance(piece, LabelPiece):
             texts.append(f"[{escape(piece.text)}]")
@@ -60,14 +60,15 @@ def escape(text: str) -> str:
     return re.sub(_MENTION, "@\u200b", escaped) if "@" in escaped else escaped
 
 
-def _die_text(die: RolledDie) -> str:
+def _die(die: RolledDie, marks_items: bool) -> str:
     """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
     text = escape(face_text(die)) if die.type.symbols else str(die.value)
     if die.triggered:
         text += "!"
     if die.terms:
         text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
-    return text
+    text = _marked(text, die, marks_items)
+    return f"{_die(die.replaced, True)} {text}" if die.replaced and marks_items else text
 
 
 def _marked(text: str, item: PoolItem, marks_items: bool) -> str:

@@ -7,14 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
+from dice_cli.core.limits import Limits
 from dice_cli.core.notes.notes import Note, notes_on
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.breakdown import Piece, Template
+from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
+from dice_cli.core.rolling.rng import Rng
 from dice_cli.core.rolling.tree import RolledNode
-from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node, Source
-from dice_cli.core.syntax.queries import sides_of, walk
+from dice_cli.core.syntax.queries import has_fate_dice, sides_of, walk
 from dice_cli.core.syntax.spelling import spell
 
 if TYPE_CHECKING:
@@ -29,21 +31,20 @@ class PreparedRoll:
         self.tree = tree
         self.source = tree.origin.source or Source("", None)
         self.roll, target = sides_of(tree)
-        self._game_name = self.roll.origin.game if game is None else game
-        self._games = games
+        self.game_name = self.roll.origin.game if game is None else game
+        self.games = games
         self._judge: Judge | None = None
-        if self._game_name is not None or target:
+        if self.game_name is not None or target:
             from dice_cli.core.rolling import judge
 
             self._judge = judge.Judge(self.game, tree)
         self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
 
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None]]:
-        return PreparedRoll, (self.tree, self._game_name)  # the roller cannot be pickled
+        return PreparedRoll, (self.tree, self.game_name)  # the roller cannot be pickled
 
-    def for_tree(self, tree: Node) -> PreparedRoll:
-        """Another tree, under the same game."""
-        return PreparedRoll(tree, self._game_name, self._games)
+    def context_for(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
+        return RollContext(rng, limits, names)
 
     @property
     def notation(self) -> str:
@@ -68,13 +69,13 @@ class PreparedRoll:
     @cached_property
     def game(self) -> Game:
         """The game that is named or whose roll this is; else `fate` for Fate dice, or `none`."""
-        if self._game_name is not None:
-            return self._games[self._game_name]
-        return self._games["fate" if self.has_fate_dice else "none"]
+        if self.game_name is not None:
+            return self.games[self.game_name]
+        return self.games["fate" if self.has_fate_dice else "none"]
 
     @property
     def has_fate_dice(self) -> bool:
-        return self.source.reads_fate_dice or nodes.FateDice in map(type, walk(self.roll))
+        return has_fate_dice(self.roll, self.source.reads)
 
     def pieces(self, root: RolledNode, side: RolledNode) -> list[Piece]:
         """The pieces of one side of a result: all of it, or what stands left or right of `vs`."""
@@ -82,7 +83,7 @@ class PreparedRoll:
             return Template(side.node).fill(side)
         from dice_cli.core.rolling.views import pieces_of_side  # only games need it
 
-        return pieces_of_side(root, side, self._games)
+        return pieces_of_side(root, side, self.games)
 
     def ladder(self) -> Mapping[str, str]:
         """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
@@ -90,7 +91,7 @@ class PreparedRoll:
 
     @cached_property
     def notes(self) -> list[Note]:
-        notes = notes_on(self.tree, self._game_name)
+        notes = notes_on(self.tree, self.game_name)
         if self._judge:
             from dice_cli.core.notes.games import misreadings
 

@@ -39,7 +39,7 @@ class RollResult:
     ) -> None:
         """Roll the dice, and add the result to `names` if it has one. Programs call `roll`."""
         self._prepared = prepared
-        self._context = RollContext(
+        self._context = prepared.context_for(
             unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS, names or _NO_NAMES
         )
         try:
@@ -190,10 +190,11 @@ class Workings(Record):
     prepared: PreparedRoll
     root: RolledNode
     judgement: Judgement | None
+    context: RollContext
 
 
 def workings_of(result: RollResult) -> Workings:
-    return Workings(result._prepared, result._root, result._judgement)
+    return Workings(result._prepared, result._root, result._judgement, result._context)
 
 
 def dice_handled(result: RollResult) -> int:

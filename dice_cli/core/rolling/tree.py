@@ -33,6 +33,7 @@ class RolledDie(PoolItem):
     first: RolledDie | None = None  # the die whose chain of explosions it is part of
     link = 0  # its place in that chain
     rerolled = False
+    replaced: RolledDie | None = None  # what it showed before a player threw it again
     clamped = False
     original: RolledDie | None = None  # the named result's die of which it is a copy
     index = 0  # in the `rolls` of the result whose parts are being made
@@ -68,7 +69,7 @@ class BorrowedDie(RolledDie):
     def __init__(self, original: RolledDie) -> None:
         self.type = original.type
         self.face = self.value = original.value  # type: ignore[assignment]
-        self.original = original.original or original
+        self.original, self.replaced = original.original or original, original.replaced
 
 
 def dice_showing(die_type: DieType, faces: Sequence[int]) -> list[RolledDie]:

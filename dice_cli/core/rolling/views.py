@@ -40,6 +40,8 @@ _DEEPEST = 40  # levels, past which a name is shown as its total, so that the st
 
 def pieces_of_side(root: RolledNode, side: RolledNode, games: Catalog) -> list[Piece]:
     """The pieces of what stands left or right of `vs`, where that holds a game's roll."""
+    if side.node.origin.is_addition:
+        return _pieces(_with_views(side, games))[1:]  # the game's name stands before it already
     if game := side.node.origin.game:
         is_left = side is rolled_sides(root)[0]
         return _GameView(games, game, root if is_left else side).pieces()

@@ -16,9 +16,10 @@ from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
+from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
-from dice_cli.core.syntax.macros import Definitions, Macro, Signature
-from dice_cli.core.syntax.nodes import Faces, Source
+from dice_cli.core.syntax.macros import Bonus, Definitions, Macro
+from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.parser import Length, size_of
 from dice_cli.core.syntax.tokens import (
     ADVANTAGE,
@@ -36,6 +37,8 @@ from dice_cli.core.syntax.tokens import (
     USES,
     VARIABLE,
     WORD,
+    Faces,
+    GameRoll,
     Token,
     depths_from,
     kinds_of,
@@ -65,6 +68,7 @@ class _Argument(Record):
 
     tokens: list[Token]
     scope: _Scope
+    brackets: list[Token]  # around each of its uses so far
 
 
 class _Scope(Record):
@@ -87,6 +91,7 @@ class _Use(Record):
     token: Token
     arguments: dict[str, list[Token]]
     stop: int
+    bonuses: list[list[Token]]  # the signed words after a game's arguments
 
 
 class _Bracket:
@@ -157,7 +162,7 @@ class Expander:
             return rolls
         may_be_macro = first.kind in USES and first.text not in scope.names
         macro = scope.definitions.find(first.text) if may_be_macro else None
-        use = _read_use(tokens, 0, macro.signature, scope) if macro else None
+        use = _read_use(tokens, 0, macro, scope) if macro else None
         if macro and use and not macro.game and use.stop == len(tokens) - 1:
             return self._rolls_of_macro(macro, use, comment, scope)
         stands_alone = macro and use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
@@ -260,29 +265,39 @@ class Expander:
             self._descend(token)
             added = size_of(meaning.tokens) + len("()") - len(token.text)
             self._length.add(added, token.start, token.end)
-            use, inside, scope, game = (
-                _Use(token, {}, index + 1),
-                meaning.tokens,
-                meaning.scope,
-                None,
-            )
+            term, stop = self._bracketed(meaning.tokens, token, meaning.scope), index + 1
+            meaning.brackets.extend([term[0], term[-1]])
         else:
             macro = macro or scope.definitions.stand_in_for(token, len(tokens) == 2 or is_called)
             if macro is None:
                 raise errors.messages.undefined(token, scope.definitions, scope.names)
-            use = _read_use(tokens, index, macro.signature, scope)
-            rolls, scope = self._enter(macro, use, scope)
-            inside, game = _as_a_term(rolls, use.token), macro.game
-        _check_brackets(inside, use.token)
-        opener, closer = (use.token.like(kind, token.text) for kind in "()")
-        opener.game = game
-        term = [opener, *self._inline([*inside, closer], scope)]
+            use = _read_use(tokens, index, macro, scope)
+            rolls, inner = self._enter(macro, use, scope)
+            term, stop = self._bracketed(_as_a_term(rolls, use.token), use.token, inner), use.stop
+            if macro.game:
+                term[0].game = self._with_bonuses(
+                    _game_roll(macro.game, term, inner), macro, use, scope
+                )
+                term[1:-1] = term[0].game.tokens
         self._depth -= 1
         if token.text in self._tested:
             self._tested[token.text] = True
         elif self._conditions and any(each.kind in DIE for each in term):
             self._tested[token.text] = False
-        return term, use.stop
+        return term, stop
+
+    def _bracketed(self, tokens: list[Token], use: Token, scope: _Scope) -> list[Token]:
+        """Write out the tokens of a macro or an argument, in brackets that stand for its use."""
+        _check_brackets(tokens, use)
+        opener, closer = (use.like(kind, use.text) for kind in "()")
+        return [opener, *self._inline([*tokens, closer], scope)]
+
+    def _with_bonuses(self, roll: GameRoll, macro: Macro, use: _Use, scope: _Scope) -> GameRoll:
+        for word in use.bonuses:
+            term = self._bracketed(word, use.token, scope)[1:-1]
+            assert macro.bonus
+            roll = with_bonus(roll, macro.bonus, term, self._length)
+        return roll
 
     def _rung(self, word: Token, scope: _Scope) -> list[Token] | None:
         """The number, in brackets, for a word on the ladder of the roll's game or of Fate."""
@@ -306,7 +321,7 @@ class Expander:
             raise errors.messages.recursive(token, scope.macros[scope.macros.index(macro.key) :])
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
-        added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
+        added = macro.size - len(token.text) + (1 if scope.macros else -1)
         self._length.add(added, token.start, token.end)
         if not macro.game:
             self._texts[macro.text] = None
@@ -317,11 +332,13 @@ class Expander:
         inner = _Scope({}, macro.definitions, (*scope.macros, macro.key), kept, macro.faces)
         for parameter, default in macro.signature.parameters.items():
             if parameter in use.arguments:
-                inner.names[parameter] = _Argument(use.arguments[parameter], scope)
+                inner.names[parameter] = _Argument(use.arguments[parameter], scope, [])
             elif default:
                 self._length.add(len(default), token.start, token.end)
                 tokens = _as_a_term(self._rolls_at(default, macro, token), token)
-                inner.names[parameter] = _Argument(tokens, inner._replace(names=dict(inner.names)))
+                inner.names[parameter] = _Argument(
+                    tokens, inner._replace(names=dict(inner.names)), []
+                )
             elif "(" not in token.text:
                 raise errors.messages.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
@@ -365,32 +382,78 @@ class Expander:
             raise errors.messages.too_deep(token)
 
 
-def _read_use(tokens: list[Token], index: int, signature: Signature, scope: _Scope) -> _Use:
+def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) -> GameRoll:
+    """A game's own roll with a signed term added to the argument that takes its bonus."""
+    where = term[0].through(term[-1])
+    if not (bonus.takes_dice or DIE.isdisjoint(kinds_of(term))):
+        raise errors.messages.dice_as_bonus(where, roll.game, bonus.parameter)
+    length.add(roll.uses_of(bonus.parameter) * (size_of(term) + len("()")), where.start, where.end)
+    return roll.plus(bonus.parameter, term)
+
+
+def _game_roll(game: str, term: list[Token], scope: _Scope) -> GameRoll:
+    """The record of a game's own roll, from its bracketed tokens and the scope of its text."""
+    arguments = {name: each for name, each in scope.names.items() if isinstance(each, _Argument)}
+    brackets = {token: name for name, each in arguments.items() for token in each.brackets}
+    return GameRoll(game, term[1:-1], brackets)
+
+
+def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _Use:
     """Read the arguments, in brackets or as words, that follow the macro's name at `index`."""
-    parameters, are_words = signature.parameters, tokens[index + 1].kind == ARGUMENT
+    signature, are_words = macro.signature, tokens[index + 1].kind == ARGUMENT
+    parameters = signature.parameters
     given, stop = _given(tokens, index + 1) if parameters else ([], index + 1)
-    use = _Use(tokens[index].through(tokens[stop - 1]), {}, stop)
+    use = _Use(tokens[index].through(tokens[stop - 1]), {}, stop, [])
     for argument in given:
         is_named = len(argument) > 1 and (argument[0].kind, argument[1].kind) == (WORD, "=")
         parameter = argument[0].text if is_named else ""
         is_count = parameter in scope.names or scope.definitions.has(parameter)  # `best(p=10)`
+        unfilled = next((name for name in parameters if name not in use.arguments), "")
+        is_signed = are_words and bool(argument) and argument[0].kind in "+-"
         if parameter in parameters:
             argument = argument[2:]
         elif is_named and not is_count:
             raise errors.messages.wrong_arguments(
                 use.token, signature, "has no parameter", parameter
             )
-        elif not (parameter := next((p for p in parameters if p not in use.arguments), "")):
+        elif is_signed and macro.bonus and (not unfilled or parameters[unfilled]):
+            use.bonuses.append(argument)
+            continue
+        elif not (parameter := unfilled):
             raise errors.messages.wrong_arguments(
                 use.token, signature, "is given too many arguments"
             )
-        elif are_words and parameters[parameter] and kinds_of(argument) != [NUMBER]:
-            raise errors.messages.ambiguous_argument(use.token, argument, parameter)
+        elif are_words and (default := parameters[parameter]) and kinds_of(argument) != [NUMBER]:
+            raise errors.messages.ambiguous_argument(use.token, argument, parameter, default)
         if parameter in use.arguments or not argument:
             problem = "is given twice:" if argument else "needs a value for"
             raise errors.messages.wrong_arguments(use.token, signature, problem, parameter)
+        if are_words and parameter == macro.sides:
+            argument, bonus = _sides_and_bonus(argument) if macro.bonus else (argument, [])
+            argument = _without_die_letter(argument)
+            use.bonuses.extend([bonus] if bonus else [])
         use.arguments[parameter] = argument
     return use
+
+
+def _sides_and_bonus(word: list[Token]) -> tuple[list[Token], list[Token]]:
+    """Split a word such as `d8+1` before its first plus or minus."""
+    for index, depth in depths_from(word):
+        if (
+            index
+            and not depth
+            and word[index].kind in "+-"
+            and word[index - 1].kind not in NEEDS_OPERAND
+        ):
+            return word[:index], word[index:]
+    return word, []
+
+
+def _without_die_letter(word: list[Token]) -> list[Token]:
+    """The `8` of `d8` or `1d8`. Any other word stays as it is."""
+    *count, die, sides = [word[0], *word] if len(word) == 1 else word
+    is_one_die = die.kind == "d" and [each.text for each in count] in ([], ["1"])
+    return [sides] if is_one_die else word
 
 
 def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:

@@ -148,22 +148,26 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
         raise errors.messages.labelled_count(die)
     if isinstance(left.bare, nodes.SuccessCount):
         raise errors.messages.drop_or_dice(left.node, left.first, die)
-    if die.kind == "dF":
-        return nodes.FateDice(left.node, _fate_signs(parser))
-    if die.kind == "d%":
-        return nodes.Dice(left.node, parser.place(nodes.Number(100), die))
-    if parser.next.kind == "{":
-        return nodes.ListedDice(left.node, _listed_faces(parser))
-    if not parser.at_operand:
-        raise errors.messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
     follows_pool = isinstance(left.bare, _POOL_NODES) or (
         isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
     )
-    if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
-        return nodes.Dice(left.node, parser.operand(levels=1))
-    if not is_drop(left.node, parser.next):
+    term: Node
+    if die.kind == "dF":
+        term = nodes.FateDice(left.node, _fate_signs(parser))
+    elif die.kind == "d%":
+        term = nodes.Dice(left.node, parser.place(nodes.Number(100), die))
+    elif parser.next.kind == "{":
+        term = nodes.ListedDice(left.node, _listed_faces(parser))
+    elif not parser.at_operand:
+        raise errors.messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
+    elif not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
+        term = nodes.Dice(left.node, parser.operand(levels=1))
+    elif is_drop(left.node, parser.next):
+        return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
+    else:
         raise errors.messages.drop_or_dice(left.node, left.first, die)
-    return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
+    term.origin.die = die
+    return term
 
 
 def is_drop(pool: Node, number: Token) -> bool:
@@ -271,7 +275,11 @@ def _comparison(parser: Parser) -> Node:
     first = parser.next
     left = parser.expression(COUNT, levels=2)
     if parser.next.kind not in COMPARATORS:
-        raise errors.messages.no_comparison(parser, first, left)
+        named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
+        if named is None:
+            raise errors.messages.no_comparison(parser, first, left)
+        parser.length.add(len(spell(named)), first.start, first.end)
+        return named
     comparator = parser.advance().kind
     return parser.place(
         nodes.Comparison(comparator, left, parser.expression(COUNT, levels=2)), first

@@ -313,7 +313,7 @@ class Lexer:
             self._has_if |= is_keyword
             self._conditions += is_keyword
         elif keyword in ("then", "and", "or"):
-            is_keyword = self._conditions > 0
+            is_keyword = self._conditions > 0 and not self._match("(?i)or[<=>]", start)  # `d6!or=1`
             self._conditions -= is_keyword and keyword == "then"
         elif keyword == "not":
             is_keyword = self._conditions > 0 and at_term and not macros.has(word)

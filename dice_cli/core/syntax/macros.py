@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol, TypeAlias
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.record import Record
-from dice_cli.core.syntax.nodes import Faces, ResultKind
-from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Token, depths, fold
+from dice_cli.core.syntax.nodes import ResultKind
+from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
 from dice_cli.core.text import quote
 
 if TYPE_CHECKING:
@@ -55,6 +55,13 @@ def split_outside_brackets(text: str, separator: str) -> list[str]:
     return [text[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(text)])]
 
 
+class Bonus(Record):
+    """The parameter of a game's own roll that a `+2` is added to."""
+
+    parameter: str
+    takes_dice: bool
+
+
 class Macro(Record):
     """Notation that has a name: a variable, or a game's own roll."""
 
@@ -66,8 +73,15 @@ class Macro(Record):
     game: str | None = None
     place: str = ""  # how a message says that its cause is in this text
     rolled_once: tuple[str, ...] = ()  # parameters that are rolled first, and not at each use
-    example: str = ""  # of its use, for a hint
+    example: str = ""  # of its use, for a hint, if the game is one of ours
     faces: Mapping[str, Faces] = {}  # of its named pools
+    bonus: Bonus | None = None  # where a signed word after its arguments goes
+    sides: str | None = None  # a parameter that players type as a die, as in `savage d8+1`
+
+    @property
+    def size(self) -> int:
+        """What it counts toward a line's length. Our games count less, so that they may grow."""
+        return len(self.text) // 3 if self.example else len(self.text)
 
 
 class Games(Protocol):

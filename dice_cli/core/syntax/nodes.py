@@ -5,12 +5,13 @@ Brackets and variables are not nodes: brackets shape the tree, and variables are
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from dice_cli.core.numbers import Value
 from dice_cli.core.record import Record
+from dice_cli.core.syntax.tokens import Faces, GameRoll, Token
 
 Variant = Literal["standard", "compound", "penetrating", "compound_penetrating"]
 
@@ -33,18 +34,7 @@ class Source(Record):
     variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
     retested: str | None = None  # a macro with dice that a condition tests, and that comes again
     has_games: bool = False  # a game's own roll is in it
-    reads_fate_dice: bool = False  # through a name, left of any `vs`
-
-
-class Faces(Record):
-    """What each face of a game's symbol die shows, from 1 up, and where its file says so."""
-
-    words: tuple[tuple[str, ...], ...]
-    place: str
-
-    @cached_property
-    def symbols(self) -> set[str]:
-        return {word for face in self.words for word in face}
+    reads: Mapping[str, ResultKind] = {}  # the earlier results that it uses
 
 
 class ResultKind(Record):
@@ -53,6 +43,7 @@ class ResultKind(Record):
     is_pool: bool = False  # it keeps its dice
     is_fate: bool = False
     faces: Faces | None = None
+    condition: Node | None = None  # what the name means where a condition is expected
 
 
 class Origin:
@@ -61,10 +52,18 @@ class Origin:
     span = 0, 0
     depth = 1  # in levels, as the limit counts them
     is_bracketed = False
-    game: str | None = None  # the game whose own roll the node is
-    is_from_game = False  # it is such a roll, or what `crit` has made of one
+    game: str | None = None  # the game whose own roll the node is, perhaps with terms added
+    written: GameRoll | None = None  # of such a roll with none
+    is_from_game = False  # it is such a roll with none, or what `crit` has made of one
     faces: Faces | None = None  # of symbol dice
+    die: Token | None = None  # the `d` of a dice term
+    number = 0  # tells apart the copies of that term, in a roll that can be changed
     source: Source | None = None  # on the root
+
+    @property
+    def is_addition(self) -> bool:
+        """Whether the node adds a term to the total of a game's own roll, after the roll."""
+        return self.game is not None and not self.is_from_game
 
 
 class _Tree:

@@ -12,9 +12,9 @@ from dice_cli.core.numbers import from_decimal
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors, nodes, rewrites
 from dice_cli.core.syntax.kinds import pooled_children
-from dice_cli.core.syntax.nodes import Condition, Faces, Node, ResultKind
+from dice_cli.core.syntax.nodes import Condition, Node, ResultKind
 from dice_cli.core.syntax.queries import constant, depth_of, is_pool, is_single_die, result_kind
-from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Token
+from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Faces, Token
 
 _ENCLOSING = {*CLOSER_OF, *FUNCTIONS}  # they open a term that a bracket closes
 
@@ -148,7 +148,8 @@ class Parser(Cursor):
         node = members[0]
         if opener.game:
             node = rewrites.folded(node, {})
-            node.origin.game, node.origin.is_from_game = opener.game, True
+            node.origin.game, node.origin.written = opener.game.game, opener.game
+            node.origin.is_from_game = True
         node.origin.is_bracketed = True
         return node
 

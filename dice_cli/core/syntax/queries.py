@@ -143,7 +143,7 @@ def result_kind(node: Node, known: Mapping[str, ResultKind]) -> ResultKind:
 
 def has_fate_dice(node: Node, known: Mapping[str, ResultKind]) -> bool:
     """Whether a tree rolls Fate dice, or reads a name for a roll that did."""
-    reads_them = any(known[name].is_fate for name in node.free_names & known.keys())
+    reads_them = bool(known) and any(known[name].is_fate for name in node.free_names & known.keys())
     return reads_them or FateDice in map(type, walk(node))
 
 

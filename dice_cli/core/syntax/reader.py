@@ -25,7 +25,6 @@ from dice_cli.core.syntax.queries import (
     is_group,
     is_pool,
     result_kind,
-    sides_of,
 )
 from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
 
@@ -34,12 +33,12 @@ _Roll: TypeAlias = tuple[list[Token], Node]
 
 def parse_line(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[Node]:
     """The tree of each roll of a line. At each of the `breaks`, a roll and its comment end."""
-    return [tree for _, tree in _read_or_explain(line, definitions, breaks)]
+    return [tree for _, tree in parse_tokens(line, definitions, breaks)]
 
 
 def parse_one(notation: str, definitions: Definitions) -> Node:
     """The tree of a text that must be a single roll."""
-    (_, tree), *others = _read_or_explain(notation, definitions)
+    (_, tree), *others = parse_tokens(notation, definitions)
     if others:
         tokens, _ = others[0]
         message = "a second roll starts here, and one was expected"
@@ -60,10 +59,10 @@ def parse_rule(text: str, results: Mapping[str, ResultKind], is_condition: bool)
     return tree
 
 
-def read_line(line: str, definitions: Definitions) -> list[Node]:
+def read_line(line: str, definitions: Definitions, is_condition: bool = False) -> list[Node]:
     """The tree of each roll of a line, or none at all if it is refused."""
     try:
-        return [tree for _, tree in _read(line, definitions)]
+        return [tree for _, tree in _read(line, definitions, is_condition=is_condition)]
     except Refusal:
         return []
 
@@ -108,9 +107,8 @@ def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseErr
     return explain(reason, line, definitions, lambda text: bool(read_line(text, definitions)))
 
 
-def _read_or_explain(
-    line: str, definitions: Definitions, breaks: Sequence[int] = ()
-) -> list[_Roll]:
+def parse_tokens(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[_Roll]:
+    """Each roll of a line as its tokens, with the macros written out, and as its tree."""
     if not isinstance(line, str):
         raise TypeError(f"notation is text, not {type(line).__name__}")
     try:
@@ -149,8 +147,8 @@ def _read(
         tree = parse(tokens, start, length, results)
         if unless_fate and not (has_fate_dice(tree, results) or isinstance(definitions, StandIns)):
             raise unless_fate
-        reads_fate = bool(results) and has_fate_dice(sides_of(tree)[0], results)
-        tree.origin.source = source._replace(notation=line[start:end], reads_fate_dice=reads_fate)
+        reads = {name: results[name] for name in tree.free_names} if results else {}
+        tree.origin.source = source._replace(notation=line[start:end], reads=reads)
         if source.key:
             results[source.key] = result_kind(tree, results)
         rolls.append((tokens, tree))

@@ -29,6 +29,7 @@ def placed_like(node: Node, model: Node) -> Node:
     new, old = node.origin, model.origin
     new.span, new.is_bracketed = old.span, old.is_bracketed
     new.is_from_game, new.faces = old.is_from_game, new.faces or old.faces
+    new.die = new.die or old.die
     new.depth = depth_of(node) if node.children else 1
     return node
 
@@ -51,7 +52,7 @@ def with_advantage(tree: Node, keep: str) -> Node | None:
     if is_modified or not is_single_die(d20):
         return None
     one = placed_like(nodes.Number(1), d20.children[1])
-    return _replaced(tree, d20, placed_like(best_of_two(d20, keep, one), d20))
+    return _replaced(tree, d20, placed_like(best_of_two(d20, keep, one), d20), keep)
 
 
 def _is_d20(node: Node) -> bool:
@@ -61,12 +62,13 @@ def _is_d20(node: Node) -> bool:
     return False
 
 
-def _replaced(tree: Node, old: Node, new: Node) -> Node:
+def _replaced(tree: Node, old: Node, new: Node, keep: str) -> Node:
     children = []
     for child in tree.children:  # a comprehension's frame would overflow a deep tree
-        children.append(_replaced(child, old, new))
+        children.append(_replaced(child, old, new, keep))
     changed = new if tree is old else _with_children(tree, children)
-    changed.origin.game = tree.origin.game
+    if changed is not tree and (written := tree.origin.written):
+        changed.origin.game, changed.origin.written = written.game, written._replace(keep=keep)
     return changed
 
 
@@ -167,6 +169,8 @@ def _simplified(node: Node) -> Node:
             return left
         case nodes.Binary("+", left, nodes.Unary("-", nodes.Number() as number)):
             return nodes.Binary("-", left, number)
+        case nodes.Binary("+", left, nodes.Binary("+" | "-" as sign, nodes.Number(0), right)):
+            return nodes.Binary(sign, left, right)
     return node
 
 

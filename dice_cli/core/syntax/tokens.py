@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 
-from dice_cli.core.syntax.nodes import Faces
+from dice_cli.core.record import Record
 
 # Most kinds of token are their own spelling, such as "+" or "kh". These are not.
 NUMBER = "<number>"
@@ -27,6 +28,7 @@ USES = frozenset({VARIABLE, WORD})  # of a macro, a parameter or a named result
 SEPARATOR = frozenset({",", ";", GAP})
 KEEP_OF = {"adv": "kh", ADVANTAGE: "kh", "dis": "kl", DISADVANTAGE: "kl"}
 ENDS_ARGUMENTS = frozenset({"vs", *KEEP_OF, *SEPARATOR})
+CHANGE_WORDS = ("reroll", "target", "vs")  # at the prompt, they open a change to the last roll
 CLOSER_OF = {"(": ")", "{": "}"}
 NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
 
@@ -49,6 +51,17 @@ _PLAIN = {
     **{ord(space): " " for space in _SPACES},
     **dict(zip(map(ord, "−–×÷"), "--*/", strict=True)),
 }
+
+
+class Faces(Record):
+    """What each face of a game's symbol die shows, from 1 up, and where its file says so."""
+
+    words: tuple[tuple[str, ...], ...]
+    place: str
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        return {word for face in self.words for word in face}
 
 
 class Token:
@@ -83,7 +96,7 @@ class Token:
         self.end = end
         self.spaced = spaced  # a space stands before it
         self.variable = variable  # the macro that it came out of, whose name it then spans
-        self.game: str | None = None  # on the bracket that opens a game's own roll
+        self.game: GameRoll | None = None  # on the bracket that opens a game's own roll
         self.faces: Faces | None = None  # on the name of a pool of symbol dice
         self.ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
@@ -100,6 +113,39 @@ class Token:
         moved = Token(self.kind, self.text, use.start, use.end, self.spaced, use.text)
         moved.word = self.word
         return moved
+
+
+class GameRoll(Record):
+    """A game's own roll as it was written out, so that it can be read with other arguments."""
+
+    game: str
+    tokens: list[Token]
+    brackets: Mapping[Token, str]  # those around each use of a parameter, and its name
+    keep: str | None = None  # of an `adv` or `dis` that followed it
+
+    def given(self, parameter: str, term: Sequence[Token]) -> GameRoll:
+        """The roll with a term in the place of one argument."""
+        return self._changed(parameter, lambda old: term)
+
+    def plus(self, parameter: str, term: Sequence[Token]) -> GameRoll:
+        """The roll with a signed term, such as `+2`, added to one argument."""
+        opener, closer = (term[0].like(kind, term[0].variable) for kind in "()")
+        return self._changed(parameter, lambda old: [opener, *old, closer, *term])
+
+    def uses_of(self, parameter: str) -> int:
+        return [*self.brackets.values()].count(parameter) // len("()")
+
+    def _changed(
+        self, parameter: str, change: Callable[[list[Token]], Sequence[Token]]
+    ) -> GameRoll:
+        tokens: list[Token] = []
+        for token in self.tokens:
+            if self.brackets.get(token) == parameter and token.kind == "(":
+                start = len(tokens) + 1
+            elif self.brackets.get(token) == parameter:
+                tokens[start:] = change(tokens[start:])
+            tokens.append(token)
+        return self._replace(tokens=tokens)
 
 
 class Cursor:

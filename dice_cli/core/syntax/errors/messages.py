@@ -12,7 +12,7 @@ from dice_cli.core.numbers import too_large
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.errors.refusal import Reason, Refusal, Suggestion, refusal
 from dice_cli.core.syntax.macros import Definitions, Macro, Signature
-from dice_cli.core.syntax.nodes import Condition, Faces, Node
+from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.queries import (
     constant,
     has_dice,
@@ -26,6 +26,7 @@ from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import (
     ADVANTAGE,
     ARGUMENT,
+    CHANGE_WORDS,
     CLOSER_OF,
     DIE,
     DISADVANTAGE,
@@ -34,15 +35,18 @@ from dice_cli.core.syntax.tokens import (
     LABEL,
     NAME,
     NUMBER,
+    PLAIN_DIE,
     SYMBOL,
     UNKNOWN,
     WORD,
     Cursor,
+    Faces,
     Token,
     reference,
 )
 from dice_cli.core.text import plural, quote, visible
 
+_AT_THE_PROMPT = "this changes the last roll at the prompt, which opens when you type just roll"
 _A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
 _CONNECTIVES = ("then", "else", "and", "or", "not")
 _EXPLODES = ("!", "!!", "penetrate")
@@ -376,7 +380,9 @@ def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> R
     games = [game for game in definitions.games.names if game != name] if definitions.games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
     known = definitions.closest(name, [*games, *results]) if len(name) > 2 or not is_bare else None
-    if counted and (definitions.has(counted[1]) or counted[1] in results):
+    if is_bare and name.lower() in CHANGE_WORDS:
+        hint, known = _AT_THE_PROMPT, name
+    elif counted and (definitions.has(counted[1]) or counted[1] in results):
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
     elif known and not (definitions.games and name in definitions.games):
         hint = f"did you mean {known if known in games else reference(known)}?"
@@ -444,17 +450,26 @@ def missing_argument(use: Token, macro: Macro, parameter: str) -> Reason:
 
 
 @refusal
-def ambiguous_argument(use: Token, argument: Sequence[Token], parameter: str) -> Reason:
+def ambiguous_argument(
+    use: Token, argument: Sequence[Token], parameter: str, default: str
+) -> Reason:
     first = argument[0]
-    where = first.through(argument[-1])
-    gap = first.start, first.start
-    suggestions = [Suggestion("for an argument", "", *gap, f"{parameter}=")]
+    where, gap = first.through(argument[-1]), (first.start, first.start)
+    named = Suggestion("for an argument", "", *gap, f"{parameter}=")
     if first.kind not in "+-":
-        suggestions.append(Suggestion("for another roll", "", *gap, ", "))
-    elif use.start + len(use.text) + 1 == first.start:
-        suggestions.append(Suggestion("for arithmetic", "", first.start - 1, first.start, ""))
+        suggestions = [named, Suggestion("for another roll", "", *gap, ", ")]
+    else:
+        joined = Suggestion("for arithmetic", "", first.start - 1, first.start, "")
+        suggestions = [joined] if re.search(PLAIN_DIE, default) else [named, joined]
     message = f"this may be the {quote(parameter)} of {quote(use.text)}, or no argument at all"
     return Reason("AMBIGUOUS_NOTATION", message, where, suggestions, is_sure=True)
+
+
+@refusal
+def dice_as_bonus(term: Token, game: str, parameter: str) -> Reason:
+    message = f"a bonus changes the {quote(parameter)} of {quote(game)}, so it cannot be dice"
+    hint = "give the number of dice to add, as in `+2`"
+    return Reason("INVALID_ARGUMENT_COUNT", message, term, hint, is_sure=True)
 
 
 @refusal

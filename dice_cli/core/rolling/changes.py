@@ -1,0 +1,291 @@
+"""Changes to a roll that has been made: `+2`, `vs 3`, `reroll 1 3` and `target +2`.
+
+Each changes the tree or picks up some dice. The roll is then worked out again, with the other dice
+as they lie.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.dice import condition_test
+from dice_cli.core.errors import Code, ParseError
+from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.limits import MAX_DEPTH, Limits
+from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.judge import Judge
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.replay import Place, Replay, Throw, place_of, with_places
+from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli.core.rolling.rng import Rng
+from dice_cli.core.rolling.tree import RolledNode, rolled_sides
+from dice_cli.core.syntax import errors, nodes
+from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.expansion import with_bonus
+from dice_cli.core.syntax.grammar import parse_roll
+from dice_cli.core.syntax.kinds import SUM, level_of
+from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.parser import Length
+from dice_cli.core.syntax.queries import sides_of, walk
+from dice_cli.core.syntax.reader import explained, parse_tokens, read_line
+from dice_cli.core.syntax.rewrites import placed_like, with_advantage
+from dice_cli.core.syntax.spelling import layout, spell
+from dice_cli.core.syntax.tokens import (
+    BARE_NAME,
+    CHANGE_WORDS,
+    END,
+    NUMBER,
+    RESULT,
+    GameRoll,
+    Token,
+    fold,
+    kinds_of,
+)
+from dice_cli.core.text import quote, visible
+
+_START = r"(?i)(?P<target>target\b\s*)?(?:(?P<reroll>reroll\b)|(?P<vs>vs\b)|(?=[-+]))?"
+_FACE = r"[-+]?[0-9]{1,100}"
+_PICK = (
+    rf"(?P<comparator>{'|'.join(COMPARATORS)})\s*(?P<bound>{_FACE})"
+    rf"|(?P<low>{_FACE})\s*\.\.\s*(?P<high>{_FACE})|(?P<face>{_FACE})|(?P<sign>[-+])|[^\s,]+"
+)
+_EXAMPLES = "type one such as +2, vs 3, reroll, reroll 1 3, reroll <5 or target +2"
+_MOST_FACES_IN_A_HINT = 20
+
+
+def starts_a_change(line: str, definitions: Definitions) -> bool:
+    """Whether a line starts with `vs`, `reroll` or `target`, as no name of the user's."""
+    word = found[0] if (found := re.match(BARE_NAME, line)) else ""
+    is_name = definitions.has(word) or word in definitions.results
+    return word.lower() in CHANGE_WORDS and not (is_name or read_line(line, definitions))
+
+
+class ChangeableRoll(PreparedRoll):
+    """A roll whose result remembers each throw. After a change, it starts from those `lying`."""
+
+    def __init__(self, tree: Node, game: str | None, games: Catalog) -> None:
+        super().__init__(with_places(tree, Counter()), game, games)
+        self.lying: Mapping[Place, Sequence[Throw]] = {}
+        self.picked: set[Throw] = set()
+        self.is_unchanged = False  # it comes of a `reroll` that no die met
+        self.results: Mapping[str, RolledNode] = {}  # as they were when the roll first read them
+
+    def context_for(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
+        return Replay(rng, limits, {**names, **self.results}, self.lying, self.picked)
+
+
+class Change:
+    """Reads one line that changes a result of a `ChangeableRoll`."""
+
+    def __init__(
+        self, last: RollResult, definitions: Definitions, results: Mapping[str, RolledNode]
+    ) -> None:
+        """`definitions` and `results` are what the names in the line stand for."""
+        self._last, self._definitions, self._present = last, definitions, results
+        workings = workings_of(last)
+        self._prepared, self._root, context = workings.prepared, workings.root, workings.context
+        assert isinstance(context, Replay)
+        self._lying = context.throws
+        self._picked: set[Throw] = set()
+        self._source = self._prepared.source
+        self._results = {name: context.names[name] for name in self._source.reads}
+
+    def read(self, line: str, game_for: Callable[[Node], str | None]) -> ChangeableRoll:
+        """The changed roll, or a `ParseError`. `game_for` names a game for a roll that had none."""
+        self._line = line
+        try:
+            tree = with_places(changed := self._changed_tree(), Counter())
+            if tree.origin.depth > MAX_DEPTH:
+                raise errors.messages.too_deep(Token(END, "", 0, 0))
+            Length("").add(_give_spans(tree, 0), 0, 0)
+        except Refusal as refusal:  # its span is in no text that was typed
+            error = explained(refusal, "", self._definitions)
+            raise self._error(error.message, error.hint, error.code) from None
+        tree.origin.source = self._source._replace(notation=spell(tree), variable_texts=())
+        roll = ChangeableRoll(
+            tree, self._prepared.game_name or game_for(tree), self._prepared.games
+        )
+        roll.is_unchanged = changed is self._root.node and not self._picked
+        roll.lying, roll.picked, roll.results = self._lying, self._picked, self._results
+        return roll
+
+    def _changed_tree(self) -> Node:
+        plain, places = fold(self._line)
+        start = re.match(_START, plain)
+        assert start
+        has_sign = plain[start.end() :].startswith(("+", "-"))
+        if not (start["reroll"] or has_sign or start["vs"]) or (start["target"] and start["vs"]):
+            raise self._error(f"{quote(self._line)} is no change to the last roll", _EXAMPLES)
+        rolled, rolled_target = rolled_sides(self._root)
+        roll, target = sides_of(self._root.node)
+        parameter = self._target_parameter(roll)
+        if start["reroll"]:
+            self._pick_up(target if start["target"] else roll, places[start.end()])
+            return self._root.node
+        term, new_target = self._sides_from(places[start.end()])
+        if new_target and (start["target"] or start["vs"]):
+            raise self._error("a roll has only one target", _EXAMPLES)
+        if start["vs"]:
+            term, new_target = [], term
+        elif not start["target"]:
+            roll = self._plus(rolled, term, self._root)
+        elif rolled_target:
+            target = self._plus(rolled_target, term, rolled_target)
+        elif parameter:
+            roll = self._read_again(roll, lambda old: old.plus(parameter, term))
+        else:
+            target = self._sum(self._number(self._default_target()), term)
+        if new_target and parameter:
+            roll = self._read_again(roll, lambda old: old.given(parameter, new_target))
+        elif new_target:
+            target = self._parse(new_target)
+        return placed_like(nodes.Versus(roll, target), self._root.node) if target else roll
+
+    # Terms
+
+    def _sides_from(self, start: int) -> tuple[list[Token], list[Token]]:
+        """The tokens of the rest of the line, before and after any `vs`."""
+        text = " " * start + self._line[start:]  # so that an error's span holds
+        (tokens, tree), *others = parse_tokens(text, self._definitions)
+        source = tree.origin.source
+        assert source
+        if others or source.name:
+            raise self._error("a change is one term, with no name", "join several with +")
+        self._source = self._source._replace(
+            comment=source.comment or self._source.comment,
+            has_games=source.has_games or self._source.has_games,
+        )
+        for name, kind in source.reads.items():
+            key = self._key_for(name)
+            self._results[key] = self._present[name]
+            self._source = self._source._replace(reads={**self._source.reads, key: kind})
+            for token in tokens:
+                token.text = key if (token.kind, token.text) == (RESULT, name) else token.text
+        end = kinds_of(tokens).index("vs") if isinstance(tree, nodes.Versus) else len(tokens) - 1
+        return tokens[:end], tokens[end + 1 : -1]
+
+    def _key_for(self, name: str) -> str:
+        """What to call a named result in the roll, where its name may mean something else."""
+        blocks = [node for node in walk(self._root.node) if isinstance(node, nodes.Block)]
+        taken = {binding.name for block in blocks for binding in block.bindings}
+        taken |= {key for key, old in self._results.items() if old is not self._present[name]}
+        taken |= self._present.keys() - {name}
+        keys = [name, *(f"{name}_{number}" for number in range(2, len(taken) + 2))]
+        return next(key for key in keys if key not in taken)
+
+    def _parse(self, tokens: Sequence[Token]) -> Node:
+        return parse_roll([*tokens, Token(END, "", 0, 0)], 0, Length(""), dict(self._source.reads))
+
+    def _number(self, value: Value) -> Node:
+        return read_line(to_decimal(value), Definitions({}))[0]
+
+    def _plus(self, side: RolledNode, term: list[Token], root: RolledNode) -> Node:
+        """One side with a signed term added: where its game says, or else to its total."""
+        name = side.node.origin.game
+        if not (name and (game := self._prepared.games[name]).bonuses):
+            return self._sum(side.node, term)
+        if (bonus := Judge(game, root.node).bonus_for(root)) is None:
+            raise self._error(f"{quote(name)} takes no bonus after this roll", "roll anew")
+        return self._read_again(side.node, lambda old: with_bonus(old, bonus, term, Length("")))
+
+    def _sum(self, left: Node, term: list[Token]) -> Node:
+        """The tree of `left` followed by a signed term."""
+        steps, first = [], self._parse([Token(NUMBER, "0", 0, 0), *term])
+        while isinstance(first, nodes.Binary) and level_of(first) == SUM:
+            steps.append(first)
+            first = first.left
+        game = left.origin.game
+        for step in reversed(steps):
+            left = placed_like(nodes.Binary(step.operator, left, step.right), step)
+            left.origin.game = game
+        return left
+
+    def _read_again(self, roll: Node, change: Callable[[GameRoll], GameRoll]) -> Node:
+        """A game's own roll, read again with one of its arguments changed."""
+        written = roll.origin.written
+        assert written
+        opener, closer = Token("(", "(", 0, 0), Token(")", ")", 0, 0)
+        opener.game = change(written)
+        tree = self._parse([opener, *opener.game.tokens, closer])
+        if changed := with_advantage(tree, written.keep) if written.keep else tree:
+            return changed
+        raise self._error("the roll would have no one d20 for its advantage", "roll anew")
+
+    def _target_parameter(self, roll: Node) -> str:
+        """The parameter that is the target of a game's own roll, or else an empty text."""
+        written = roll.origin.written
+        return (written and self._prepared.games[written.game].versus) or ""
+
+    def _default_target(self) -> Value:
+        if (verdict := self._last.verdict) is None or verdict.target is None:
+            raise self._error("the last roll has no target", "give it one, as in vs 15")
+        return verdict.target
+
+    # Dice
+
+    def _pick_up(self, side: Node | None, start: int) -> None:
+        """Pick up those of a side's dice that the rest of the line names, or else all."""
+        terms = [node for node in walk(side) if isinstance(node, nodes.DiceTerm)] if side else []
+        places = set(map(place_of, terms))
+        throws = [each for place in self._lying if place in places for each in self._lying[place]]
+        if not throws:
+            whose = "the last roll" if side is self._prepared.roll else "the target"
+            raise self._error(f"{whose} has no dice of its own to throw again", "roll anew")
+        picks, _, comment = self._line[start:].partition("#")
+        self._source = self._source._replace(comment=comment.strip() or self._source.comment)
+        plain, at = fold(picks)
+        for pick in re.finditer(_PICK, plain):
+            met = (each for each in throws if each not in self._picked and _meets(each, pick))
+            if pick["comparator"] or pick["low"]:
+                self._picked.update(met)
+            elif first := next(met, None):
+                self._picked.add(first)
+            else:
+                span = start + at[pick.start()], start + at[pick.end()]
+                raise _no_such_face(pick, throws, span)
+        if not plain.strip():
+            self._picked.update(throws)
+
+    def _error(self, message: str, hint: str | None, code: Code = "UNEXPECTED_TOKEN") -> ParseError:
+        return ParseError(code, message, hint, 0, len(self._line))
+
+
+def _meets(throw: Throw, pick: re.Match[str]) -> bool:
+    """Whether a die first showed what one word after `reroll` names."""
+    face = throw.faces[0]
+    if pick["comparator"]:
+        return condition_test(pick["comparator"], int(pick["bound"]))(face)
+    if pick["low"]:
+        low, high = sorted([int(pick["low"]), int(pick["high"])])
+        return low <= face <= high
+    if pick["sign"]:
+        return throw.type.is_fate and face == int(pick["sign"] + "1")
+    return face == int(pick["face"]) if pick["face"] else pick[0] in _words_on(throw)
+
+
+def _words_on(throw: Throw) -> Sequence[str]:
+    """The symbols on the face that a die first showed, or else that face as a number."""
+    face, symbols = throw.faces[0], throw.type.symbols
+    return (symbols[face - 1] or ["blank"]) if symbols else [str(face)]
+
+
+def _no_such_face(pick: re.Match[str], throws: list[Throw], span: tuple[int, int]) -> ParseError:
+    which = "no other die" if any(_meets(throw, pick) for throw in throws) else "no die"
+    shown = ", ".join(" ".join(_words_on(throw)) for throw in throws[:_MOST_FACES_IN_A_HINT])
+    more = " and others" * (len(throws) > _MOST_FACES_IN_A_HINT)
+    hint = f"name faces that the dice first showed, which were {visible(shown)}{more}"
+    return ParseError("INVALID_FACE", f"{which} shows {quote(pick[0])}", hint, *span)
+
+
+def _give_spans(node: Node, start: int) -> int:
+    """Give a tree the spans of its canonical spelling from `start` on, and return where it ends."""
+    end = start
+    for item in layout(node):
+        end = end + len(item) if isinstance(item, str) else _give_spans(item, end)
+    node.origin.span = start, end
+    return end

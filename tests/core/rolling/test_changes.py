@@ -1,0 +1,138 @@
+"""A changed roll is the roll that its changed text gives with the same faces."""
+
+from functools import reduce
+
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from dice_cli.core.errors import RollError
+from dice_cli.core.games.catalog import BUILT_IN, definitions_of
+from dice_cli.core.rolling.changes import Change, ChangeableRoll
+from dice_cli.core.rolling.library import roll
+from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli.core.rolling.rng import ScriptedRng, SeededRng
+from dice_cli.core.syntax.reader import parse_one
+from tests.support.notation import Writer
+
+writers = st.randoms(use_true_random=True).map(lambda random: Writer(random, language=0.5))
+
+
+class Recorder:
+    """A generator that keeps the faces that it gave."""
+
+    def __init__(self, seed):
+        self._rng, self.faces = SeededRng(seed), []
+
+    def randint(self, a, b):
+        return self.choice(range(a, b + 1))
+
+    def choice(self, faces):
+        self.faces.append(self._rng.choice(faces))
+        return self.faces[-1]
+
+
+def rolled(text, rng):
+    return RollResult(ChangeableRoll(parse_one(text, definitions_of({})), None, BUILT_IN), rng)
+
+
+def changed(last, line, rng):
+    return RollResult(Change(last, definitions_of({}), {}).read(line, lambda tree: None), rng)
+
+
+def faces_for(text, seed):
+    """The faces of one roll of a text. A text that cannot be rolled is passed over."""
+    recorder = Recorder(seed)
+    try:
+        roll(text, rng=recorder)
+    except RollError:
+        assume(False)
+    return recorder.faces
+
+
+def essence(result):
+    return result.total, result.expression, result.rolls, result.verdict, result.labels
+
+
+@given(writers, st.sampled_from(["+", "-", "vs", "target +", "reroll", "target reroll"]))
+def test_a_change_is_the_changed_text_with_the_same_faces(writer, change):
+    left, right, term = (f"({writer.expression(depth)})" for depth in (3, 2, 1))
+    own, other, new = faces_for(left, 1), faces_for(right, 2), faces_for(term, 3)
+    again, other_again = faces_for(left, 4), faces_for(right, 5)
+    line, drawn, text, faces = {
+        "+": (f"+{term}", new, f"{left}+{term} vs {right}", own + new + other),
+        "-": (f"-{term}", new, f"{left}-{term} vs {right}", own + new + other),
+        "vs": (f"vs {term}", new, f"{left} vs {term}", own + new),
+        "target +": (f"target +{term}", new, f"{left} vs {right}+{term}", own + other + new),
+        "reroll": (change, again, f"{left} vs {right}", again + other),
+        "target reroll": (change, other_again, f"{left} vs {right}", own + other_again),
+    }[change]
+    assume("reroll" not in change or (other if "target" in change else own))
+    last = rolled(f"{left} vs {right}", ScriptedRng(own + other))
+    result = changed(last, line, rng := ScriptedRng(drawn))
+    assert essence(result) == essence(roll(text, rng=ScriptedRng(faces)))
+    assert rng.remaining == []
+
+
+@given(writers, st.integers(-1, 6))
+def test_rerolling_some_dice_leaves_the_others_as_they_lie(writer, bound):
+    assume(faces := faces_for(text := writer.expression(3), 1))
+    last = rolled(text, ScriptedRng(faces))
+    try:
+        result = changed(last, f"reroll <={bound}", SeededRng(2))
+    except RollError as error:  # such as a division by a new zero
+        assume(error.code == "UNEXPECTED_TOKEN")
+        raise
+    before, after = workings_of(last).context, workings_of(result).context
+    in_order = ScriptedRng([die.face for die in after._throw_of])
+    assert essence(result) == essence(roll(text, rng=in_order))
+    for place in before.throws.keys() & after.throws.keys():
+        for old, new in zip(before.throws[place], after.throws[place], strict=False):
+            shared = min(len(old.faces), len(new.faces))
+            if old.faces[0] > bound and old.type.faces == new.type.faces:
+                assert new.faces[:shared] == old.faces[:shared]
+
+
+@given(writers)
+def test_rerolling_no_die_changes_nothing(writer):
+    assume(faces := faces_for(text := writer.expression(3), 1))
+    last = rolled(text, ScriptedRng(faces))
+    result = changed(last, "reroll <-99", ScriptedRng([]))
+    assert (essence(result), result.rendered) == (essence(last), last.rendered)
+    assert result.to_dict() == roll(result.notation, rng=ScriptedRng(faces)).to_dict() | {
+        "parts": result.to_dict()["parts"]  # a bracket's span may differ
+    }
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("savage 8 bonus=1", "savage 8 bonus=3"),
+        ("ironsworn 3", "ironsworn 5"),
+        ("daggerheart 1 vs 12", "daggerheart 3 vs 12"),
+        ("cyberpunk 9 vs 15", "cyberpunk 11 vs 15"),
+        ("rolemaster vs 50", "rolemaster 2 vs 50"),
+        ("opend6 3 vs 12", "opend6 3 bonus=2 vs 12"),
+        ("blades 2", "blades 4"),
+        ("shadowrun 5", "shadowrun 7"),
+        ("vampire 4", "vampire 6"),
+        ("exalted 5", "exalted 7"),
+        ("ore 4", "ore 6"),
+    ],
+)
+def test_a_bonus_goes_where_the_game_says(text, same, seed):
+    result = changed(rolled(text, rng := SeededRng(seed)), "+2", rng)
+    roll_part, vs, target = text.partition(" vs ")
+    typed = roll(f"{roll_part} +2{vs}{target}", seed=seed)
+    assert essence(result) == essence(typed) == essence(roll(same, seed=seed))
+
+
+@pytest.mark.parametrize("text", ["d6", "savage 8", "coc 50"])
+def test_additions_without_end_meet_a_limit(text):
+    def added(last, _):
+        assert last.to_dict()["rendered"]
+        return changed(last, "+1d4", SeededRng(2))
+
+    with pytest.raises(RollError, match="deep"):
+        reduce(added, range(300), rolled(text, SeededRng(1)))
