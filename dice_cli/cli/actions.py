@@ -55,6 +55,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
             if {name, other} <= given:
                 what = "notation" if other == "notation" else f"--{other.replace('_', '-')}"
                 raise click.UsageError(f"--{name} does not go with {what}")
+    if "column" in given and "table" not in given:
+        raise click.UsageError("--column needs a table, as in --table weather.md --column Winter")
     if "save" in given and "notation" not in given:
         raise click.UsageError("--save needs notation, as in `roll --save sword d20+5`")
     return {**options, "odds": True} if given.intersection(_ODDS) else dict(options)
@@ -64,11 +66,11 @@ def perform(session: Session) -> None:
     """Roll, tell the odds, use a table or manage macros, as the session's options ask."""
     options = session.options
     words, line = options.notation, " ".join(options.notation)
-    if options.table is not None or options.pick or options.text:
+    if options.table or options.pick or options.text:
         from dice_cli.cli import tables
 
-        if options.table is not None:
-            tables.roll_table(session, options.table, words)
+        if options.table:
+            tables.roll_tables(session, options.table, words)
         else:
             (tables.pick if options.pick else tables.roll_text)(session, words)
     elif words and options.save is None:

@@ -17,7 +17,7 @@ from dice_cli.cli.arguments import (
     read_words,
     usage_message,
 )
-from dice_cli.cli.output import Channel, Failure, ReaderGone
+from dice_cli.cli.output import Channel, Failure, ReaderGone, is_terminal
 from dice_cli.cli.session import Session
 from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS
@@ -68,7 +68,7 @@ The whole notation is in the manual: man roll
 _OPTION_GROUPS = {
     "Rolling": "verbose repeat sort seed faces game games",
     "Odds": "odds summary at_most csv trials",
-    "Tables and prose": "table pick text",
+    "Tables and prose": "table column pick text",
     "Macros": "variables save forget list config",
     "Output": "json log color quiet",
     "Limits": "max_dice max_explosions max_rerolls",
@@ -121,7 +121,11 @@ def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
     "--table",
     metavar="FILE[#NAME]",
     shell_complete=shells.files,
-    help="Roll on a Markdown, CSV or text table.",
+    multiple=True,
+    help="Roll on a Markdown, CSV or text table. It may be given many times.",
+)
+@click.option(
+    "--column", metavar="NAME", callback=read_text, help="Print only this column of --table."
 )
 @click.option("--pick", is_flag=True, help="Pick one of the words, or of the piped lines.")
 @click.option("--text", is_flag=True, help="Roll the dice in the words, or in piped prose.")
@@ -185,7 +189,7 @@ def command(ctx: click.Context, /, **options: Any) -> int:
     session = Session(actions.checked(options), out, err)
     if any(actions.is_given(options[name]) for name in actions.ACTIONS):
         actions.perform(session)
-    elif sys.stdin is not None and sys.stdin.isatty():
+    elif is_terminal(sys.stdin):
         from dice_cli.cli.prompt import Prompt
 
         Prompt(session, ctx.command).run()

@@ -27,6 +27,10 @@ class ReaderGone(Exception):
     """The reader has closed the pipe. This is no OSError, which click would catch itself."""
 
 
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
+
+
 class _Patient(io.RawIOBase):
     """A raw stream that waits for a slow reader, even if its descriptor is non-blocking."""
 
@@ -66,7 +70,7 @@ class Channel:
                 line_buffering=stream.line_buffering or stream.write_through,
             )
         self.stream: TextIO | None = stream
-        self.is_terminal = self.stream is not None and self.stream.isatty()
+        self.is_terminal = is_terminal(self.stream)
         self.color = "auto"
 
     @property

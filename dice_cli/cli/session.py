@@ -44,7 +44,8 @@ class Options(Record):
     variables: Mapping[str, str] = {}
     game: str | None = None
     sort: bool = False
-    table: str | None = None
+    table: tuple[str, ...] = ()
+    column: str | None = None
     pick: bool = False
     text: bool = False
     log: str | None = None

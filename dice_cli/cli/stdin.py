@@ -15,11 +15,14 @@ _LONGEST_SKIPPED_LINE = 64_000_000  # a line that goes on past this is taken to 
 _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
+def piped_text(keeps_ends: bool = False) -> io.TextIOWrapper:
+    stdin, newline = _Stdin(), "" if keeps_ends else None
+    return io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, "replace", newline)
+
+
 def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator[str]:
     """Yield the lines of stdin. One that is too long comes at once, cut just past `longest`."""
-    stdin = _Stdin()
-    newline = "" if keeps_ends else None
-    text = io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, "replace", newline)
+    text = piped_text(keeps_ends)
     while line := text.readline(longest + 1):
         yield line if keeps_ends else line.removesuffix("\n")
         skipped = 0

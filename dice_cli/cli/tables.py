@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
 from dice_cli.cli import rolls
-from dice_cli.cli.output import Failure
+from dice_cli.cli.output import Failure, is_terminal
 from dice_cli.cli.session import Session
-from dice_cli.cli.stdin import piped_lines
+from dice_cli.cli.stdin import piped_lines, piped_text
 from dice_cli.core.errors import ParseError, RollError
+from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import roll_each
+from dice_cli.core.rolling.result import RollResult, roll_each
+from dice_cli.core.text import quote
 from dice_cli.formatter import plain, table_view
+from dice_cli.tables.ranges import only
 from dice_cli.tables.roller import RolledText, TextRoller
-from dice_cli.tables.table import Table
-
-if TYPE_CHECKING:
-    from dice_cli.core.rolling.result import RollResult
-    from dice_cli.tables.finder import TableFinder
+from dice_cli.tables.table import Row, Table
 
 _LONGEST_LINE = 1_000_000  # characters of prose
 _MOST_TO_PICK_FROM = 20_000_000  # characters
@@ -31,63 +30,98 @@ _MOST_TO_PICK_FROM = 20_000_000  # characters
 def roll_text(session: Session, words: Sequence[str]) -> None:
     roller = _text_roller(session)
     if words:
-        _print_rolled(session, lambda: roller.text(" ".join(words)), checks_faces=True)
+        _print_rolled(session, [partial(roller.text, " ".join(words))])
         return
-    for number, line in enumerate(_piped(session, "--text", keeps_ends=True), 1):
-        session.place, text = f"line {number}: ", line.rstrip("\r\n")
-        _print_rolled(session, partial(roller.text, text), end=line[len(text) :], unrolled=text)
+    _expect_a_pipe(session, "--text")
+    for number, line in enumerate(piped_lines(_LONGEST_LINE, keeps_ends=True), 1):
+        if len(line) > _LONGEST_LINE:
+            raise Failure(f"a line is longer than {_LONGEST_LINE:,} characters", "break it up")
+        session.place = f"line {number}: "
+        session.note_lost_letters(line)
+        _print_rolled(session, [partial(roller.text, line.rstrip("\r\n"))], piped=line)
         session.out.flush()
     session.place = ""
     session.report_unused_faces()
 
 
-def roll_table(session: Session, reference: str, words: Sequence[str]) -> None:
-    from dice_cli.tables.finder import TableFinder
+def roll_tables(session: Session, references: Sequence[str], words: Sequence[str]) -> None:
+    """Roll on each table, tell its odds, or list its file's tables. `words` replace its die."""
+    from dice_cli.tables.finder import split_reference
 
-    finder, line = TableFinder(reference), " ".join(words)
-    try:
-        if session.options.list:
-            tables = finder.tables_of(finder.path)
-            listed = (
-                table_view.listing_as_json(tables)
-                if session.options.json
-                else table_view.listing(tables)
-            )
-            session.out.write(listed)
+    options, line, rollers = session.options, " ".join(words), []
+    for path, name in map(split_reference, references):
+        roller = _text_roller(session, os.path.dirname(path))
+        try:
+            if options.list:
+                tables = [table for table in roller.finder.tables_of(path) if not table.is_aside]
+                listing = table_view.listing_as_json if options.json else table_view.listing
+                session.out.write(listing(tables))
+                continue
+            table, die = _with_its_die(session, roller.finder.named(path, name), words)
+            if options.column is not None:
+                table = table.column(options.column)
+            elif table.headers[1:] and (column := _column_named(name, table)):
+                session.note(f"{quote(column)} is one column of several; --column prints only that")
+        except RollError as error:
+            session.fail(error, line)
             return
-        table = finder.first()
-        die, *others = session.read(line, words) if words else [table.own_roll]
-        if others:
-            raise ParseError(
-                "UNEXPECTED_TOKEN", "a table takes one roll", "use -n 3 for several", 0, len(line)
-            )
-    except RollError as error:
-        session.fail(error, line)
-        return
-    _use(session, _text_roller(session, finder), table, die)
+        if options.odds:
+            roller.check(table, die)
+            _tell_odds(session, table, die)
+        else:
+            rollers.append(partial(roller.table, table, die))
+    if rollers:
+        _print_rolled(session, rollers)
+
+
+def _with_its_die(
+    session: Session, table: Table, words: Sequence[str]
+) -> tuple[Table, PreparedRoll]:
+    if not words:
+        return table, table.own_roll
+    die, *others = session.read(line := " ".join(words), words)
+    if others:
+        message, hint = "a table takes one roll", "use -n 3 for several"
+        raise ParseError("UNEXPECTED_TOKEN", message, hint, 0, len(line))
+    return table.for_die(die.tree), die
+
+
+def _column_named(name: str, table: Table) -> str | None:
+    """The header of the column by which a table was chosen, if it was."""
+    chosen_by = [each for each in table.names if name and name.lower() in each.lower()]
+    is_column = chosen_by and set(chosen_by) <= set(table.headers)
+    return chosen_by[0] if is_column else None
 
 
 def pick(session: Session, words: Sequence[str]) -> None:
-    from dice_cli.tables.lists import equally_likely
-
-    choices, size = list(words), 0
-    for line in () if words else _piped(session, "--pick", keeps_ends=False):
-        if (size := size + len(line) + 1) > _MOST_TO_PICK_FROM:
-            raise Failure(f"there are more than {_MOST_TO_PICK_FROM:,} characters to pick from")
-        choices += [line.strip()] if line.strip() else []
+    choices = words or _piped_choices(session)
     if not choices:
         raise Failure("there is nothing to pick from", "give words, or pipe in lines")
-    table = equally_likely("--pick", list(enumerate(choices, 1)))
-    _use(session, _text_roller(session), table, table.own_roll)
+    die = PreparedRoll(parse(f"d{len(choices)}"))
+
+    def picked() -> RolledText:
+        result = RollResult(die, session.rng, session.limits)
+        return RolledText([choices[int(result.total) - 1]], [], result)
+
+    if session.options.odds:
+        rows = [Row(only(number), number, [text]) for number, text in enumerate(choices, 1)]
+        _tell_odds(session, Table("--pick", 1, rows), die)
+    else:
+        _print_rolled(session, [picked])
 
 
-def _use(session: Session, roller: TextRoller, table: Table, die: PreparedRoll) -> None:
-    if not session.options.odds:
-        _print_rolled(session, lambda: roller.table(table, die), checks_faces=True)
-        return
+def _piped_choices(session: Session) -> list[str]:
+    _expect_a_pipe(session, "--pick")
+    text = piped_text().read(_MOST_TO_PICK_FROM + 1)
+    if len(text) > _MOST_TO_PICK_FROM:
+        raise Failure(f"there are more than {_MOST_TO_PICK_FROM:,} characters to pick from")
+    session.note_lost_letters(text)
+    return list(filter(None, map(str.strip, text.split("\n"))))
+
+
+def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
     from dice_cli.cli.odds import odds_in
 
-    roller.check(table)
     try:
         with session.progress("Working out the odds") as report:
             odds = odds_in(session, die, report)
@@ -100,62 +134,59 @@ def _use(session: Session, roller: TextRoller, table: Table, die: PreparedRoll) 
     )
 
 
-def _text_roller(session: Session, finder: TableFinder | None = None) -> TextRoller:
+def _text_roller(session: Session, folder: str = "") -> TextRoller:
     def roll(prepared: list[PreparedRoll]) -> list[RollResult]:
         return roll_each(
             prepared, session.rng, session.limits, session.memory.results if session.memory else {}
         )
 
-    return TextRoller(session.definitions, roll, session.note, finder)
+    return TextRoller(session.definitions, roll, session.note, folder)
 
 
 def _print_rolled(
-    session: Session,
-    roll: Callable[[], RolledText],
-    end: str = "\n",
-    checks_faces: bool = False,
-    unrolled: str | None = None,
+    session: Session, rollers: Sequence[Callable[[], RolledText]], piped: str | None = None
 ) -> None:
-    """Print what `roll` gives, for each repeat. If it fails, `unrolled` is printed instead."""
-    log = session.logger()
-    reported: set[str] = set()
+    """Print what each of the `rollers` gives, for each repeat.
 
-    def turn(is_last: bool) -> bool:
+    A `piped` line lends its end to the result, and is printed as it came if it cannot be rolled.
+    """
+    log, options, on_screen = session.logger(), session.options, session.out.is_terminal
+    reported: set[str] = set()
+    unrolled = (piped or "").rstrip("\r\n")
+    end = "\n" if piped is None else piped[len(unrolled) :]
+
+    def print_one(roll: Callable[[], RolledText], is_last: bool) -> bool:
         try:
             rolled = roll()
-            if is_last and checks_faces and not (reported or session.memory):
+            if is_last and piped is None and not (reported or session.memory):
                 session.check_faces_used("")
         except RollError as error:
             session.fail(error, "", is_news=error.message not in reported)
             reported.add(error.message)
-            if unrolled is not None and not session.options.json:
-                session.out.write(table_view.passed(unrolled, session.out.is_terminal) + end)
+            if piped is not None and not options.json:
+                session.out.write(table_view.passed(unrolled, on_screen) + end)
             return False
-        if session.options.json:
+        if options.json:
             session.out.write(plain.json_line(rolled.to_dict()))
         else:
-            shown = (
-                [rolled.roll] if rolled.roll else rolled.rolls if session.options.verbose else []
-            )
+            shown = [rolled.roll] if rolled.roll else rolled.rolls if options.verbose else []
             session.out.write(
                 "".join(map(rolls.formatter(session), shown if session.shows_dice else ()))
             )
+            text = table_view.with_headers(rolled) if on_screen else rolled.text
             session.out.write(
-                table_view.passed(rolled.text, session.out.is_terminal)
-                + (end if is_last else end or "\n")
+                table_view.passed(text, on_screen) + (end if is_last else end or "\n")
             )
         if log and (rolled.roll or rolled.rolls):
             log(table_view.as_markdown(rolled))
         return True
 
+    def turn(is_last: bool) -> bool:
+        return sum(print_one(roll, is_last and roll is rollers[-1]) for roll in rollers) > 0
+
     session.repeat(turn)
 
 
-def _piped(session: Session, option: str, keeps_ends: bool) -> Iterator[str]:
-    if session.memory or (sys.stdin is not None and sys.stdin.isatty()):
+def _expect_a_pipe(session: Session, option: str) -> None:
+    if session.memory or is_terminal(sys.stdin):
         raise click.UsageError(f"{option} needs words, or piped lines")
-    for line in piped_lines(_LONGEST_LINE, keeps_ends):
-        if len(line) > _LONGEST_LINE:
-            raise Failure(f"a line is longer than {_LONGEST_LINE:,} characters", "break it up")
-        session.note_lost_letters(line)
-        yield line

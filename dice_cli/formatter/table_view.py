@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 from dice_cli.core.rolling import markdown
@@ -29,12 +30,18 @@ def passed(text: str, is_terminal: bool) -> str:
     return re.sub(unsafe, lambda found: visible(found[0]), text)
 
 
+def with_headers(rolled: RolledText) -> str:
+    """A row of several results, each after the header of its column."""
+    if len(rolled.cells) < 2 or not any(rolled.headers):
+        return rolled.text
+    pairs = zip_longest(rolled.headers, rolled.cells, fillvalue="")
+    return " | ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
+
+
 def as_markdown(rolled: RolledText) -> str:
     text = markdown.escape(rolled.text)
-    if rolled.table is None or rolled.roll is None:
-        return text
-    name = f"{markdown.escape(rolled.table.name)}: " if rolled.table.name else ""
-    return f"{name}{rolled.roll.rendered}: {text}"
+    name = f"{markdown.escape(rolled.name)}: " if rolled.name else ""
+    return f"{name}{rolled.roll.rendered}: {text}" if rolled.roll else text
 
 
 def listing(tables: Sequence[Table]) -> str:

@@ -1,101 +1,114 @@
-"""A file to its tables: Markdown, CSV, or else a list."""
+"""A file to its tables. Markdown, CSV and plain text each give grids of cells to the one reader."""
 
 from __future__ import annotations
 
 import csv
 import io
 import os
+import re
 from collections import Counter
+from functools import partial
 from itertools import islice
 
-import charset_normalizer
+import chardet
 
-from dice_cli.tables.grids import Line, tables_in
-from dice_cli.tables.lists import table_of_list
-from dice_cli.tables.ranges import read_range
+from dice_cli.tables.grids import Grid, tables_in
+from dice_cli.tables.ranges import read_ranges
 from dice_cli.tables.table import Table, TableError
 
-LARGEST_FILE = 20_000_000  # bytes
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_LIKELIEST = ("utf_8", "cp1252")
+_LARGEST_FILE = 20_000_000  # bytes
+_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"]
+_ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+_OTHER_SUFFIX = r"\.(jsonl?|ya?ml|toml|x?html?|xml|xls[xmb]?|f?ods|numbers|docx?|odt|rtf|pdf)"
+_OTHER_START = r'(?i)\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{"]|<(\?xml|!doctype|html|table)\b)'
+_FORMS = "save it as Markdown, as CSV, or as a text with one result on each line"
 _SEPARATORS = "\t;,|"
-_SAMPLE_ROWS = 50
+_NO_SEPARATOR = "\x1f"
+_SAMPLE_ROWS, _SAMPLE_WIDTH = 50, 2_000
+
+
+class NoTable(TableError):
+    """There is no such file or no such table, so that a link to it may be an ordinary one."""
 
 
 def read_tables(path: str) -> list[Table]:
-    text, suffix = _text_of(path), os.path.splitext(path)[1].lower()
-    if suffix in (".md", ".markdown"):
-        from dice_cli.tables.markdown import tables_of_note
+    suffix = os.path.splitext(path)[1].lower()
+    is_note, is_sheet = suffix in (".md", ".markdown"), suffix in (".csv", ".tsv")
+    text = "" if re.fullmatch(_OTHER_SUFFIX, suffix) and os.path.exists(path) else _text_of(path)
+    if re.fullmatch(_OTHER_SUFFIX, suffix) or (not is_note and re.match(_OTHER_START, text)):
+        raise NoTable(path, "tables are not read from this kind of file", _FORMS)
+    if is_note:
+        from dice_cli.tables.markdown import tables_of_note  # its parser is slow to import
 
         tables = tables_of_note(path, text)
-    elif suffix in (".csv", ".tsv"):
-        tables = _tables_of_sheet(path, text)
     else:
-        tables = _tables_of_list(path, list(enumerate(map(str.strip, text.split("\n")), 1)))
+        tables = tables_in(_sheet(path, text) if is_sheet else _list(path, text))
     if not tables:
-        raise TableError(path, "there is no table in this file", "write one result on each line")
-    _name_apart(tables)
+        raise NoTable(path, "there is no table in this file", "write one result on each line")
+    _name_apart([table for table in tables if not table.is_aside])
     return tables
 
 
 def _text_of(path: str) -> str:
+    if not os.path.isfile(path) and os.path.exists(path):
+        raise TableError(path, "this is not a plain file", "name a Markdown, CSV or text file")
     try:
-        if not os.path.isfile(path) and os.path.exists(path):
-            raise TableError(path, "this is not a plain file", "name a Markdown, CSV or text file")
         with open(path, "rb") as file:
-            content = file.read(LARGEST_FILE + 1)
+            content = file.read(_LARGEST_FILE + 1)
     except (OSError, ValueError) as error:
-        raise TableError(
-            path, f"it cannot be read: {getattr(error, 'strerror', error)}", "check the path"
-        ) from None
-    if len(content) > LARGEST_FILE:
-        raise TableError(path, f"it is larger than {LARGEST_FILE:,} bytes", "split it")
-    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
-    # Its own favourite may be Windows-1252 for text that is good UTF-8.
-    texts = [each for each in readings if "\0" not in str(each)]
-    best = min(
-        texts,
-        key=lambda each: [name not in each.could_be_from_charset for name in _LIKELIEST],
-        default=None,
-    )
-    if best is None:
-        raise TableError(path, "this is not text", "save it as Markdown, CSV or text, in UTF-8")
-    return io.StringIO(str(best).removeprefix("\ufeff"), newline=None).read()
-
-
-def _tables_of_list(path: str, lines: list[tuple[int, str]]) -> list[Table]:
-    titles = [text.lstrip("# ") for _, text in lines if text.startswith("# ")]
-    items = [(number, text) for number, text in lines if text and not text.startswith("# ")]
-    return [table_of_list(path, items, titles[:1])] if items else []
-
-
-def _tables_of_sheet(path: str, text: str) -> list[Table]:
-    """The separator is the one that puts ranges in a column of their own."""
-
-    def fit(separator: str) -> int:
-        rows = islice(csv.reader(io.StringIO(text), delimiter=separator), _SAMPLE_ROWS)
-        return sum(len(row) > 1 and any(map(read_range, row)) for row in rows)
-
+        problem = f"it cannot be read: {getattr(error, 'strerror', error)}"
+        raise TableError(path, problem, "check the path") from None
+    if len(content) > _LARGEST_FILE:
+        raise TableError(path, f"it is larger than {_LARGEST_FILE:,} bytes", "split it")
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
-        best = max(_SEPARATORS, key=fit)
-        reader = csv.reader(
-            io.StringIO(text), delimiter=best if fit(best) else ",", skipinitialspace=True
-        )
-        lines = [Line(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise TableError(
-            path, f"this is not CSV: {error}", "look for a quote that is not closed"
-        ) from None
-    if all(not any(cells[1:]) for _, cells in lines):
-        return _tables_of_list(path, [(number, "".join(cells)) for number, cells in lines])
-    return tables_in(path, lines, [])
+        return io.StringIO(content.decode(found["encoding"] or ""), newline=None).read()
+    except (LookupError, UnicodeError):
+        raise NoTable(path, "this is not text", f"{_FORMS}, in UTF-8") from None
+
+
+def _list(path: str, text: str) -> Grid:
+    """A text's lines without their bullets. A line that starts with `# ` is its title."""
+    lines = [line.strip() for line in text.split("\n")]
+    titles = [line.lstrip("# ") for line in lines if line.startswith("# ")]
+    cells = [["" if line.startswith("# ") else re.sub(r"^[-*+•·–]\s+", "", line)] for line in lines]
+    return Grid(path, range(1, len(lines) + 1), cells, titles[:1], header="seldom")
+
+
+def _sheet(path: str, text: str) -> Grid:
+    """A spreadsheet's cells. Its separator is the one that best sets its ranges apart."""
+    lines = io.StringIO(text).readlines()
+    first_lines = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines), _SAMPLE_ROWS)]
+    read = partial(csv.reader, skipinitialspace=True)
+
+    def fit(separator: str) -> tuple[int, int]:
+        sample = list(filter(any, read(first_lines, delimiter=separator)))
+        split = [row for row in sample if len(row) > 1]
+        with_ranges = sum(any(map(read_ranges, row)) for row in split)
+        is_split = 2 * len(split) > len(sample) or 3 * with_ranges > len(sample) + 1
+        return (with_ranges, len(split)) if is_split else (0, 0)
+
+    separator = max(_NO_SEPARATOR + _SEPARATORS, key=fit)
+    numbers, cells, start = [], [], 1
+    try:
+        for row in (reader := read(lines, delimiter=separator)):
+            if reader.line_num > start:  # a quote holds a line end, or else it is never closed
+                list(read(lines[start - 1 : reader.line_num], delimiter=separator, strict=True))
+            numbers.append(start)
+            cells.append([" ".join(cell.split()) for cell in row])
+            start = reader.line_num + 1
+    except csv.Error:
+        problem = "a quote is not closed, or a cell is far too long"
+        hint = 'close it with another ", and write "" for a quote inside a cell'
+        raise TableError(f"{path}, line {start}", problem, hint) from None
+    return Grid(path, numbers, cells)
 
 
 def _name_apart(tables: list[Table]) -> None:
-    """Show each by a name that no other has, or else by its number in the file."""
+    """Show each table by a name that no other has, or else by its number in the file."""
     uses = Counter(name for table in tables for name in {each.lower() for each in table.names})
     for number, table in enumerate(tables, 1):
-        own = [name for name in table.names if uses[name.lower()] == 1]
+        own = [name for name in table.names if name and uses[name.lower()] == 1]
         stem = os.path.splitext(os.path.basename(table.path))[0]
         table.name = own[0] if own else str(number) if len(tables) > 1 else stem
         table.names.append(table.name)

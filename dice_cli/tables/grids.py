@@ -1,173 +1,329 @@
-"""What the cells of a Markdown table or a spreadsheet mean: its headers, its ranges and results."""
+"""The one reader of tables. Each format gives it a grid of cells, and it decides what they mean."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cache
+from itertools import pairwise, zip_longest
+from typing import Literal, NamedTuple, TypeAlias
 
-from dice_cli.core.text import quote
-from dice_cli.tables.ranges import Range, die_named_in, read_range, read_ranges
+from dice_cli.core.text import plural, quote
+from dice_cli.tables.lists import numbers_set_apart
+from dice_cli.tables.ranges import (
+    Range,
+    die_implied_by,
+    die_named_in,
+    follow_on,
+    only,
+    read_ranges,
+    totals_of,
+)
 from dice_cli.tables.table import Row, Table, TableError
 
 _MOST_LINES_ABOVE = 10  # the first row
 _MOST_PADDING = 20  # cells, for each that was written
+_SUMS = ("total", "sum")
 _NOTHING = ("", "-", "–", "—")
 
+# Whether a grid's first line is a header. A spreadsheet does not say, and a list seldom has one.
+Header: TypeAlias = Literal["marked", "none", "unmarked", "seldom"]
 
-class Line(NamedTuple):
-    number: int
-    cells: list[str]
+
+class Grid(NamedTuple):
+    """Cells as a file has them, with the number of each line and the names that stand around."""
+
+    path: str
+    numbers: Sequence[int]
+    lines: Sequence[Sequence[str]]
+    names: Sequence[str] = ()
+    header: Header = "unmarked"
 
 
 class _Part(NamedTuple):
-    """A header and the lines below it. A grid may stack several."""
+    """A header, and the indexes of the lines below it. A grid may stack several."""
 
-    header: Line
-    titles: list[str]
-    lines: list[Line]
+    line: int
+    header: Sequence[str]
+    titles: Sequence[str]
+    body: Sequence[int]
 
 
-def tables_in(path: str, lines: Sequence[Line], names: Sequence[str]) -> list[Table]:
-    """`names` are those that stand around the grid, such as its heading."""
-    lines = [line for line in lines if any(line.cells)]
-    used = sorted({column for _, cells in lines for column, cell in enumerate(cells) if cell})
-    if len(used) * len(lines) > _MOST_PADDING * sum(len(cells) for _, cells in lines):
-        raise TableError(path, "its rows differ too much in length to be a table")
-    lines = [Line(n, [cells[at] if at < len(cells) else "" for at in used]) for n, cells in lines]
-    if not lines:
+def tables_in(grid: Grid) -> list[Table]:
+    if not any(map(any, grid.lines)):
         return []
-    if (key := _key_column(lines)) is None:
-        return [_unnumbered(path, lines, names)]
-    lines = [Line(number, [cells[key], *cells[:key], *cells[key + 1 :]]) for number, cells in lines]
-    return [table for part in _stacked(lines) for table in _side_by_side(path, part, names)]
+    return list(_Reader(grid).tables())
 
 
-def _key_column(lines: Sequence[Line]) -> int | None:
-    """The column of ranges: the first one under a die, or else the first of all."""
-    for (_, above), (_, cells) in pairwise(lines[:_MOST_LINES_ABOVE]):
-        for column, cell in enumerate(cells):
-            if (
-                read_range(cell)
-                and not read_range(above[0])
-                and die_named_in(above[column]) is not None
-            ):
-                return column
-    ranges = sum(bool(read_ranges(cells[0])) for _, cells in lines)
-    return 0 if len(lines[0].cells) > 1 and ranges and 2 * ranges >= len(lines) - 2 else None
+class _Reader:
+    """Holds a grid as columns, less its empty lines and columns."""
 
+    def __init__(self, grid: Grid) -> None:
+        self._grid, self._notes = grid, list[str]()
+        self._numbers = [n for n, line in zip(grid.numbers, grid.lines, strict=True) if any(line)]
+        lines = list(filter(any, grid.lines))
+        widths = list(map(len, lines))
+        if max(widths) * len(lines) > _MOST_PADDING * sum(widths):
+            raise TableError(grid.path, "its rows differ too much in length to be a table")
+        self._take([column for column in zip_longest(*lines, fillvalue="") if any(column)])
 
-def _unnumbered(path: str, lines: Sequence[Line], names: Sequence[str]) -> Table:
-    """Rows with no ranges count from 1, below their header."""
-    header, *rest = lines
-    rows = [Row(Range(n, n), _joined(cells), number) for n, (number, cells) in enumerate(rest, 1)]
-    table = Table(path, header.number, [*names, *header.cells], rows)
-    named = die_named_in(header.cells[0])
-    table.die = named if named and named.removeprefix("1") == f"d{len(rows)}" else None
-    table.is_numbered = table.die is not None
-    if not rows:
-        table.fault = TableError(table.place, "this table has no rows")
-    return table
+    def _take(self, columns: Sequence[Sequence[str]]) -> None:
+        self._columns = columns
+        self._ranges = cache(lambda at: list(map(read_ranges, columns[at])))
 
+    def _line(self, index: int) -> list[str]:
+        return [column[index] for column in self._columns]
 
-def _stacked(lines: Sequence[Line]) -> Iterator[_Part]:
-    """A header opens a new table where the numbers below it start again."""
-    ranges = [min(read_ranges(cells[0]), default=None) for _, cells in lines]
-    first = next(index for index, totals in enumerate(ranges) if totals)
-    with_die = [index for index in range(first) if die_named_in(lines[index].cells[0]) is not None]
-    start = with_die[-1] + 1 if with_die else first
-    header = lines[start - 1] if start else Line(lines[0].number, [""] * len(lines[0].cells))
-    part = _Part(header, [line.cells[0] for line in lines[: max(start - 1, 0)]], [])
-    lowest = None
-    for index in range(start, len(lines)):
-        line, totals = lines[index], ranges[index]
-        following = ranges[index + 1] if index + 1 < len(lines) else None
-        if totals:
-            lowest = totals.low if lowest is None else lowest
-        elif line.cells[0] and following and lowest is not None:
-            is_another = line.cells != part.header.cells and die_named_in(line.cells[0]) is not None
-            if following.low <= lowest or is_another:
-                yield part
-                part, lowest = _Part(line, [], []), None
-                continue
-        # A subheading, a footnote, or a spreadsheet's last row.
-        is_remark = not totals and (
-            not any(line.cells[1:]) or line.cells[0].lower() in ("total", "sum")
+    def _place(self, index: int) -> str:
+        return f"{self._grid.path}, line {self._numbers[index]}"
+
+    def tables(self) -> Iterator[Table]:
+        if len(self._columns) == 1:
+            columns, doubt = numbers_set_apart(self._columns[0])
+            self._notes += [f"{self._place(0)}: {doubt}"] if doubt else []
+            self._take(columns)
+        elif (start := self._start_of_sideways()) is not None:
+            self._turn_upright(start)
+        if not (keys := self._key_columns()):
+            yield self._unnumbered()
+            return
+        if keys[0]:
+            others = [at for at in range(len(self._columns)) if at not in keys]
+            self._take([self._columns[at] for at in keys + others])
+        for part in self._stacked(len(keys)):
+            yield from [self._alternatives(part, len(keys))] if keys[1:] else self._beside(part)
+
+    # Which way it runs, and where its ranges are
+
+    def _start_of_sideways(self) -> int | None:
+        """The index of a line of ranges that stands above a line of results, if there is one."""
+        for index in range(min(len(self._numbers) - 1, _MOST_LINES_ABOVE)):
+            line, below = self._line(index), read_ranges(self._columns[0][index + 1])
+            first = read_ranges(line[0])
+            across = _all_ranges(line if first else line[1:])
+            if first or across or any(line[1:]):  # so this is no title
+                if first:
+                    is_upright = below and (follow_on(first + below) or not follow_on(across))
+                else:
+                    is_upright = below or not (die_named_in(line[0]) or _covers_a_die(across))
+                return index if across[1:] and across == sorted(across) and not is_upright else None
+        return None
+
+    def _turn_upright(self, start: int) -> None:
+        lines = [self._line(index) for index in range(start, len(self._numbers))]
+        self._grid = self._grid._replace(names=[*self._grid.names, *self._columns[0][:start]])
+        self._numbers = [self._numbers[start]] * len(self._columns)
+        self._take(lines)
+
+    def _key_columns(self) -> list[int]:
+        """The column of ranges, or several that are each for another die."""
+        count, everywhere = len(self._numbers), range(len(self._columns))
+        if len(self._columns) == 1:
+            return []
+        for index in range(min(count - 1, _MOST_LINES_ABOVE)):
+            header = self._line(index)
+            dice = [die.notation if (die := die_named_in(cell)) else None for cell in header]
+            for at in everywhere if not read_ranges(header[0]) else ():
+                if dice[at] is not None and read_ranges(self._columns[at][index + 1]):
+                    keys = [at]
+                    while (at := at + 1) in everywhere and len(keys) + 1 in everywhere:
+                        is_new = dice[at] and dice[keys[0]] and dice[at] not in dice[keys[0] : at]
+                        if not (is_new and _all_ranges(self._columns[at][index + 1 :])):
+                            break
+                        keys.append(at)
+                    return keys
+        ranges = sum(map(bool, self._ranges(0)))
+        if ranges and 2 * ranges >= count - 2:
+            return [0]
+        for at in reversed(everywhere):
+            column = self._columns[at]
+            start = next((n for n, cell in enumerate(column[:3]) if read_ranges(cell)), 0)
+            ranges_below = _all_ranges(column[start:])
+            has_spans = any(each.low < each.high for each in ranges_below)
+            if _covers_a_die(ranges_below) and (has_spans or at == everywhere[-1]):
+                return [at]
+            if has_spans:
+                what = f"the ranges in column {at + 1} cover no die, so they are read as results"
+                self._notes.append(f"{self._place(start)}: {what}")
+        return []
+
+    # Rows with no ranges
+
+    def _unnumbered(self) -> Table:
+        """A table whose rows count from 1, or else take the totals of the die in its header."""
+        kind, count, is_list = self._grid.header, len(self._numbers), len(self._columns) == 1
+        if not is_list and count > 2 and self._columns[0][-1].lower() in _SUMS:
+            self._notes.append(f"{self._place(-1)}: this line sums the others, and is left out")
+            self._numbers.pop()
+            self._take([column[:-1] for column in self._columns if any(column[:-1])])
+            return self._unnumbered()
+        top = 0
+        while kind == "unmarked" and not is_list and not any(self._line(top)[1:]):
+            top += 1  # past a title
+        cell, die = self._columns[0][top], self._die_above(top)
+        has_header = bool(die) or kind == "marked" or (kind == "unmarked" and not is_list)
+        has_header &= kind == "marked" or count - top > 1 or bool(die and not is_list)
+        table = self._counted(top, has_header, die if has_header else None)
+        if kind == "unmarked" and count > 1 and not die:
+            told = f"is rolled as a row; to make it a header, write d{count - 1} before it"
+            if has_header:
+                told = f"is taken for a header; if it is a row, give the die d{count - top}"
+                table.variants = [self._counted(top, False, None)]
+            table.notes.append(f"{self._place(top)}: {quote(cell)} {told}")
+        elif kind == "marked" and not die and die_named_in(cell):
+            told = f"the die in {quote(cell)} does not fit the {plural(count - 1, 'row')}"
+            table.notes.append(f"{self._place(top)}: {told}, which are rolled as equally likely")
+        table.is_numbered = bool(die) or kind == "seldom" or (is_list and kind == "unmarked")
+        return table
+
+    def _die_above(self, index: int) -> str | None:
+        """The die of a cell that is surely a header, and no result such as `1d4 wolves`."""
+        column = self._columns[0]
+        if not ((die := die_named_in(column[index])) and die.notation):
+            return None
+        below = [die_named_in(cell) for cell in column[index + 1 : index + _MOST_LINES_ABOVE]]
+        is_like_a_row = die.after[:1].islower() or any(each and not each.before for each in below)
+        fits = len(totals_of(die.notation)) == len(column) - index - 1
+        is_alone = not die.after and die.before.lower() in ("", "roll", "dice:")
+        if len(self._columns) > 1 or self._grid.header == "marked":
+            is_like_a_row = False
+        return die.notation if (fits or is_alone) and not is_like_a_row else None
+
+    def _counted(self, top: int, has_header: bool, die: str | None) -> Table:
+        start = top + has_header
+        columns = [column for column in self._columns if any(column[start:])]
+        count = len(self._numbers) - start
+        totals = totals_of(die) if die else ()
+        lines = zip(
+            self._numbers[start:],
+            zip(*[each[start:] for each in columns], strict=True),
+            strict=False,
         )
-        if not (is_remark or line.cells == part.header.cells):
-            part.lines.append(line)
-    yield part
+        numbered = zip(totals if len(totals) == count else range(1, count + 1), lines, strict=False)
+        rows = [Row(only(total), number, cells) for total, (number, cells) in numbered]
+        table = Table(self._grid.path, self._numbers[top], rows, die)
+        table.headers = [column[top] if has_header else "" for column in columns]
+        above = [*self._line(top)] * has_header + [*self._columns[0][:top]]
+        table.names, table.notes = [*self._grid.names, *above], [*self._notes]
+        return table
+
+    # Rows with ranges
+
+    def _stacked(self, keys: int) -> Iterator[_Part]:
+        """Yield the grid's parts. A header opens a new one where the numbers below start again."""
+        column, ranges = self._columns[0], self._ranges(0)
+        first = next(index for index, totals in enumerate(ranges) if totals)
+        with_die = [index for index in range(first) if die_named_in(column[index])]
+        start = with_die[-1] + 1 if with_die else first
+        header = self._line(start - 1) if start else [""] * len(self._columns)
+        top, titles, body = max(start - 1, 0), column[: max(start - 1, 0)], list[int]()
+        lowest = None
+        for index in range(start, len(column)):
+            if totals := ranges[index]:
+                lowest = totals[0].low if lowest is None else lowest
+                body.append(index)
+                continue
+            line, following = self._line(index), ranges[index + 1 : index + 2]
+            if line[0] not in _NOTHING and any(following) and lowest is not None:
+                is_another = line != header and die_named_in(line[0])
+                if following[0][0].low <= lowest or is_another:
+                    yield _Part(self._numbers[top], header, titles, body)
+                    top, header, titles, body, lowest = index, line, (), [], None
+                    continue
+            # A subheading, a footnote, or a spreadsheet's last row.
+            is_remark = not any(line[keys:]) or line[0].lower() in _SUMS
+            if not (is_remark or line == header):
+                body.append(index)
+            elif line[0][:1].isdigit():
+                self._notes.append(
+                    f"{self._place(index)}: {quote(line[0])} is no range, and is left out"
+                )
+        yield _Part(self._numbers[top], header, titles, body)
+
+    def _beside(self, part: _Part) -> Iterator[Table]:
+        """Yield a part's tables. A later column of ranges goes on with one, or starts another."""
+        header, width = part.header, len(self._columns)
+        groups: list[list[int]] = [[0]]  # for each table, the columns of its ranges
+        last = [each for index in part.body for each in self._ranges(0)[index]] or [only(0)]
+        has_rival = False
+        for at in range(1, width - 1):
+            if not (ranges := _all_ranges([self._columns[at][index] for index in part.body])):
+                continue
+            has_die = die_named_in(header[at]) is not None
+            is_like = has_die or header[at].lower() in ("", header[0].lower())
+            starts_again = ranges[0].low <= min(last).low
+            if at == groups[-1][-1] + 1:
+                is_span = starts_again and ranges[-1].high == last[-1].high and ranges != last
+                has_rival |= has_die or is_span
+            elif is_like and starts_again:
+                groups.append([at])
+                last = ranges
+            elif is_like:
+                groups[-1].append(at)
+                last += ranges
+        stop_of = dict(pairwise([*(at for group in groups for at in group), width]))
+        for group in groups:
+            table = self._table(part, [(at, range(at + 1, stop_of[at])) for at in group])
+            if has_rival:
+                hint = (
+                    "keep one column of ranges for each column of results, or name each one's die"
+                )
+                table.fault = TableError(
+                    table.place, "several columns of ranges share one result", hint
+                )
+            yield table
+
+    def _alternatives(self, part: _Part, keys: int) -> Table:
+        """A table that has a column of ranges for each of several dice."""
+        results = range(keys, len(self._columns))
+        variants = [self._table(part, [(at, results)], has_all_rows=False) for at in range(keys)]
+        table = self._table(part, [(0, results)], has_all_rows=False)
+        table.die, table.variants = "", [each for each in variants if each.die and not each.fault]
+        table.fault = next(filter(None, [each.fault for each in variants]), None)
+        return table
+
+    def _table(
+        self, part: _Part, spans: list[tuple[int, range]], has_all_rows: bool = True
+    ) -> Table:
+        """The table of some spans, each of which is a column of ranges and those of its results."""
+        rows, fault = list[Row](), None
+        for key, results in spans:
+            ranges = self._ranges(key)
+            cells = list(zip(*[self._columns[at] for at in results], strict=True))
+            rows += [Row(each, self._numbers[n], cells[n]) for n in part.body for each in ranges[n]]
+            for index in [index for index in part.body if not ranges[index]]:
+                cell = self._columns[key][index]
+                has_result = has_all_rows and not set(cells[index]) <= set(_NOTHING)
+                if not fault and (has_result or cell not in _NOTHING):
+                    hint = (
+                        "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
+                    )
+                    problem = f"{quote(cell)} is no range" if cell else "this row has no range"
+                    fault = TableError(self._place(index), problem, hint)
+        key, results = spans[0]
+        die = die_named_in(part.header[key])
+        table = Table(self._grid.path, part.line, rows, die.notation if die else None)
+        table.headers, table.notes = [part.header[at] for at in results], self._notes
+        table.names = [*self._grid.names, *table.headers, *part.titles]
+        table.fault = fault or table.fault
+        return table
 
 
-def _side_by_side(path: str, part: _Part, names: Sequence[str]) -> Iterator[Table]:
-    """Later columns of ranges go on with the table, or start one of their own."""
-    header = part.header.cells
-    columns = [[cells[at] for _, cells in part.lines] for at in range(len(header))]
-    groups: list[list[int]] = [[0]]  # for each table, the columns of its ranges
-    last = _ranges_in(columns[0]) or [Range(0, 0)]
-    rival = None
-    for at in range(1, len(header) - 1):
-        if not (ranges := _ranges_in(columns[at])):
-            continue
-        has_die = die_named_in(header[at]) is not None
-        is_like = header[at].lower() in ("", header[0].lower())
-        starts_again = ranges[0].low <= min(each.low for each in last)
-        if at == groups[-1][-1] + 1:
-            is_span = starts_again and ranges[-1].high == last[-1].high and ranges != last
-            rival = at if has_die or is_span else rival
-        elif not starts_again and (is_like or has_die):
-            groups[-1].append(at)
-            last = last + ranges
-        elif starts_again and (is_like or has_die):
-            groups.append([at])
-            last = ranges
-    starts = [*(at for group in groups for at in group), len(header)]
-    stop_of = dict(pairwise(starts))
-    for group in groups:
-        table = _table(path, part, [(at, stop_of[at]) for at in group], names)
-        if rival:
-            hint = "keep one column of ranges for each column of results"
-            table.fault = TableError(
-                table.place, "several columns of ranges share one result", hint
-            )
-        yield table
-
-
-def _ranges_in(cells: Sequence[str]) -> list[Range] | None:
+def _all_ranges(cells: Sequence[str]) -> list[Range]:
+    """The ranges in some cells, or none if one of them holds anything else."""
     ranges = []
     for cell in cells:
         if cell not in _NOTHING:
-            if not (totals := read_range(cell)):
-                return None
-            ranges.append(totals)
+            if not (totals := read_ranges(cell)):
+                return []
+            ranges += totals
     return ranges
 
 
-def _table(path: str, part: _Part, spans: list[tuple[int, int]], names: Sequence[str]) -> Table:
-    """Each span of columns is one of ranges and its results."""
-    rows, fault = [], None
-    for start, stop in spans:
-        for number, cells in part.lines:
-            text = _joined(cells[start + 1 : stop])
-            each = read_ranges(cells[start])
-            rows += [Row(totals, text, number) for totals in each]
-            is_unused = cells[start] in _NOTHING and text in _NOTHING
-            if not (each or is_unused or fault):
-                hint = "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
-                problem = (
-                    f"{quote(cells[start])} is no range"
-                    if cells[start]
-                    else "this row has no range"
-                )
-                fault = TableError(f"{path}, line {number}", problem, hint)
-    start, stop = spans[0]
-    header = part.header.cells
-    table = Table(path, part.header.number, [*names, *header[start + 1 : stop], *part.titles], rows)
-    if (named := die_named_in(header[start])) is not None:
-        table.die = named
-    table.fault = fault or (None if rows else TableError(table.place, "this table has no rows"))
-    return table
-
-
-def _joined(cells: Sequence[str]) -> str:
-    return " | ".join(filter(None, cells))
+def _covers_a_die(ranges: Sequence[Range]) -> bool:
+    """Whether several ranges, in any order, are for each total of a die once."""
+    if len(ranges) < 2 or not (die := die_implied_by(ranges)):
+        return False
+    gaps = [(one.high + 1, other.low - 1) for one, other in pairwise(sorted(ranges))]
+    return not any(
+        first > last + 1 or (first <= last and totals_of(die, first, last)) for first, last in gaps
+    )

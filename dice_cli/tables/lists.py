@@ -1,56 +1,83 @@
-"""A list as a table: one result a line, perhaps after a bullet or a range."""
+"""Lines of one cell each: whether the numbers that open them are the rows' own, or only text."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from dice_cli.tables.ranges import RANGE, Range, die_named_in, read_range
-from dice_cli.tables.table import Row, Table, TableError
+from dice_cli.tables.ranges import RANGE, Range, die_implied_by, follow_on, read_ranges
 
-_BULLET = re.compile(r"[-*+•·–]\s+")
-_NUMBERED = re.compile(
-    rf"(?i)(?P<range>{RANGE.replace('[-—', '[-–−—')})(?:[.:)]\s*|\s+(?:[-–—|:]\s+)?)(?=\S)"
-)
-
-
-def equally_likely(path: str, lines: Sequence[tuple[int, str]], names: Sequence[str] = ()) -> Table:
-    rows = [Row(Range(n, n), text, number) for n, (number, text) in enumerate(lines, 1)]
-    return Table(path, lines[0][0], names, rows)
+_ONE_RANGE = re.sub(r"\?P<\w+>", "?:", RANGE)
+# A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
+_MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
+_MARKED = re.compile(rf"(?i)((?>{_ONE_RANGE}(?:,\s?{_ONE_RANGE}){{0,100}}))(?:{_MARK})\s*(?=\S)")
+_BARE = re.compile(rf"(?i)((?>{_ONE_RANGE})(?:,000)?)\s+(?=\S)")
+_DASHED = re.compile(r"([0-9]+)\s+[-–—]\s+(?=\S)")  # `1 - 3 rats`, where that is no range
 
 
-def table_of_list(path: str, lines: Sequence[tuple[int, str]], names: Sequence[str] = ()) -> Table:
-    """Numbers that open every line and rise are the rows' own. One line above them is a title."""
-    items = [
-        (number, _BULLET.sub("", text, count=1) if _BULLET.match(text) else text)
-        for number, text in lines
-    ]
-    found = [_numbered(number, text) for number, text in items]
-    rows = [row for row in found if row]
-    rises = all(one.totals.ends[0] < other.totals.ends[0] for one, other in pairwise(rows))
-    starts_at_one = bool(rows) and rows[0].totals.low == 1
-    if not rises or not (len(rows) > 1 or (starts_at_one and len(items) == 1)):
-        return equally_likely(path, items, names)
-    title = None if found[0] else items[0][1]
-    table = Table(path, items[0][0], [title or "", *names], rows)
-    if title and (named := die_named_in(title)) is not None:
-        table.die = named
-    if title or not all(found[1:]):
-        has_spans = any(row.totals.low < row.totals.high for row in rows)
-        is_counted = all(b.totals.low == a.totals.high + 1 for a, b in pairwise(rows))
-        if not (table.die and 2 * len(rows) > len(items) and (has_spans or is_counted)):
-            return equally_likely(path, items, names)  # such as "2 wolves" among other results
-    if not all(found[1:]):
-        number = items[found.index(None, 1)][0]
-        hint = "give every line its number or range, or none of them"
-        table.fault = TableError(
-            f"{path}, line {number}", "this line has no range, and others do", hint
+class _Item(NamedTuple):
+    """A line that opens with ranges. Punctuation or a span marks them as no part of its text."""
+
+    cell: str
+    ranges: list[Range]
+    text: str
+    is_marked: bool
+
+
+def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | None]:
+    """The lines as a column of ranges and one of results, or else as they are, with any doubt.
+
+    A line with no range stands in both columns, for the reader to take as a header or to refuse.
+    """
+    items = _items(lines)
+    numbered = [item for item in items if item]
+    ranges = [each for item in numbered for each in item.ranges]
+    top = items.index(numbered[0]) if numbered else 0  # the lines above it are titles
+    if 2 * len(numbered) <= len(items) - min(top, 2) or (len(numbered) == 1 < len(items)):
+        return [lines], None
+    steps = [(one.ranges[0], other.ranges[0]) for one, other in pairwise(items) if one and other]
+    repeats, falls = (
+        sum(a.first == b.first for a, b in steps),
+        sum(a.first > b.first for a, b in steps),
+    )
+    is_marked = 2 * sum(item.is_marked for item in numbered) >= len(numbered)
+    if is_marked and repeats == len(items) - 1 > 0:  # `1.` throughout
+        return [[item.text for item in numbered]], None
+    if is_marked:
+        are_own = (not falls and 2 * repeats < len(numbered)) or follow_on(sorted(ranges))
+    elif len(numbered) < len(items) or repeats or len(items) == 1:  # as "2 wolves" among others
+        is_counted = all(a.high + 1 == b.low or a == b for a, b in steps) and 2 * repeats <= len(
+            steps
         )
-    return table
+        are_own = is_counted and die_implied_by(ranges) is not None
+    else:
+        are_own = not falls
+    if not are_own:
+        doubt = "the numbers of this list do not rise, so its lines are rolled as equally likely"
+        return [lines], doubt if is_marked else None
+    pairs = [
+        (item.cell, item.text) if item else (line, line)
+        for item, line in zip(items, lines, strict=True)
+    ]
+    return list(zip(*pairs, strict=True)), None
 
 
-def _numbered(number: int, text: str) -> Row | None:
-    found = _NUMBERED.match(text)
-    totals = read_range(found["range"]) if found else None
-    return Row(totals, text[found.end() :], number) if found and totals else None
+def _items(lines: Sequence[str]) -> list[_Item | None]:
+    """Each line as an item, if it opens with a range."""
+    dashed = [_item(line, _DASHED) for line in lines]
+    if len(lines) > 1 and all(dashed) and follow_on([item.ranges[0] for item in dashed if item]):
+        return dashed
+    return [
+        _item(line, _MARKED) or _item(line, _BARE) or last
+        for line, last in zip(lines, dashed, strict=True)
+    ]
+
+
+def _item(line: str, pattern: re.Pattern[str]) -> _Item | None:
+    if not (found := pattern.match(line)) or not (ranges := read_ranges(found[1])):
+        return None
+    is_marked = pattern is not _BARE or ranges[0].first < ranges[0].last
+    is_text = not is_marked and "," in found[1]  # `1,000 gp`
+    return None if is_text else _Item(found[1], ranges, line[found.end() :], is_marked)

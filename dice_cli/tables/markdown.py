@@ -1,76 +1,152 @@
-"""The tables of a Markdown note, with the headings, captions and ids that name them."""
+"""The tables and lists of a Markdown note, with the headings, captions and ids that name them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
+from mdit_py_plugins.front_matter import front_matter_plugin
 
-from dice_cli.tables.grids import Line, tables_in
-from dice_cli.tables.lists import table_of_list
+from dice_cli.core.text import plural
+from dice_cli.tables.grids import Grid, Header, tables_in
+from dice_cli.tables.prose import DICE_CODE, WIKI_BRACKETS
 from dice_cli.tables.table import Table
 
-_INLINE = MarkdownIt("commonmark").enable("strikethrough")
-_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")  # most cells have no markup
+_COMMENT = r"(?s)(?<!\b[dD])(?<![0-9][dD])%%.*?%%"  # but for the die `d%%`
+_RULE = re.compile(r"(?=.*-)(?=.*\|)[-:|\s]+")
+_CELL = re.compile(rf"((?:\\.|{WIKI_BRACKETS}|{DICE_CODE}|[^|])*+)(?:\||$)")
 _MARKUP = re.compile(r"[*_\[`<\\&~]")
-_TIMES, _TIMES_SIGN = re.compile(r"(?<=[0-9%)])\*(?=[0-9(]|d[0-9])"), "\ue000"
+# What is notation, and no Markdown: rolls and links, and the star of `2d6 * 10`.
+_NOTATION = re.compile(
+    rf"{WIKI_BRACKETS}(?!\()|{DICE_CODE}|(?<=[0-9%)])\*(?=[0-9(]|[dD][0-9%])|(?<=[0-9][dD][fF])\*(?=[0-9])"
+)
+_STAND_IN = "\ue000"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
 _LONGEST_CAPTION = 80
 
 
+class _Block(NamedTuple):
+    """A heading, a paragraph, a table or a list, as the text of its lines by their numbers."""
+
+    kind: str
+    lines: dict[int, str]
+
+
+def _table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Take a table's lines as they are, where Markdown's own rule drops odd cells and rows."""
+
+    def text(index: int) -> str:
+        return state.src[state.bMarks[index] + state.tShift[index] : state.eMarks[index]].rstrip()
+
+    def after(index: int) -> int:
+        """The next line that is not blank, since a table that was pasted may have blank ones."""
+        return next((n for n in range(index + 1, end) if not state.isEmpty(n)), end)
+
+    def is_rule(index: int) -> bool:
+        return index < end and _RULE.fullmatch(text(index)) is not None
+
+    def is_row(index: int, follows: int) -> bool:
+        if index >= end or state.sCount[index] < state.blkIndent:
+            return False
+        if index > follows + 1:
+            return text(index).startswith("|") and not is_rule(after(index))
+        enders = state.md.block.ruler.getRules("blockquote") if text(index)[0] != "|" else ()
+        return not any(rule(state, index, end, True) for rule in enders)
+
+    if "|" not in text(start) or state.is_code_block(start) or (last := after(start)) >= end:
+        return False
+    has_rule = is_rule(last) and (last == start + 1 or text(start)[0] == "|")
+    if not (has_rule or (text(start)[0] == text(last)[0] == "|" and last == start + 1)):
+        return False
+    if not silent:
+        lines = {start + 1: text(start), last + 1: text(last)}
+        while is_row(following := after(last), last):
+            lines[following + 1], last = text(following), following
+        state.push("table", "", 0).meta = {"lines": lines}
+        state.line = last + 1
+    return True
+
+
+_INLINE = MarkdownIt("commonmark").enable("strikethrough")
+_BLOCKS = MarkdownIt("commonmark").enable("table").use(front_matter_plugin).disable("inline")
+_BLOCKS.block.ruler.at("table", _table_rule, {"alt": ["paragraph", "reference"]})
+
+
 def tables_of_note(path: str, text: str) -> list[Table]:
-    """Its tables, or if it has none, its lists."""
+    """A note's tables, and after them its lists."""
+    text = re.sub(_COMMENT, lambda comment: "\n" * comment[0].count("\n"), text)
     blocks = list(_blocks(_BLOCKS.parse(text)))
-    wanted = "table" if any(kind == "table" for kind, _ in blocks) else "list"
     tables: list[Table] = []
+    lists: list[Table] = []
     heading = ""
     for index, (kind, lines) in enumerate(blocks):
         if kind == "heading":
-            heading = lines[0].cells[0]
-        elif kind == wanted and lines:
+            heading = _text_of(*lines.values())
+        elif kind != "paragraph":
             before, after = (_paragraph(blocks, index + step) for step in (-1, 1))
-            if _BLOCK_ID.fullmatch(lines[-1].cells[0]):  # with no blank line, it is read as a row
-                after = lines.pop().cells[0]
+            rest, _, word = lines[last := max(lines)].rpartition("\n")
+            if _BLOCK_ID.fullmatch(word):  # with no blank line before it, it is part of the block
+                lines[last], after = rest, word
             names = [_caption(before), heading, after if _BLOCK_ID.fullmatch(after) else ""]
             if kind == "table":
-                tables += tables_in(path, lines, names)
-            elif lines:
-                tables.append(table_of_list(path, [(n, cells[0]) for n, cells in lines], names))
+                tables += _tables_of_lines(path, lines, names)
+            else:
+                lists += _tables_of_items(path, lines, names)
+    for each in lists if tables else ():
+        each.is_aside, each.name = True, next(filter(None, each.names), "")
+    return tables + lists
+
+
+def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
+    """Yield each block. An item of a numbered list starts with its number, as in `7)Rain`."""
+    lines: dict[int, str] = {}
+    depth = number = 0  # of the lists that are open, and of the last item's line
+    for token, opener in zip(tokens, [None, *tokens], strict=False):
+        if token.type == "table":
+            yield _Block("table", token.meta["lines"])
+        elif token.type == "list_item_open" and depth == 1 and token.map:
+            lines[number := token.map[0] + 1] = token.info and f"{token.info})"
+        elif token.type == "inline" and depth:
+            lines[number] += f"\n{token.content}"
+        elif token.type == "inline" and opener:
+            yield _Block(opener.type.removesuffix("_open"), {0: token.content})
+        elif "_list_" in token.type and not (depth := depth + token.nesting):
+            yield _Block("list", lines)
+            lines = {}
+
+
+def _tables_of_items(path: str, items: dict[int, str], names: list[str]) -> list[Table]:
+    cells = [[_text_of(item)] for item in items.values()]
+    return tables_in(Grid(path, list(items), cells, names, header="seldom"))
+
+
+def _tables_of_lines(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
+    """The tables in the lines of one Markdown table, with a note on a line that is too wide."""
+    rows = {number: _cells_of(line) for number, line in lines.items()}
+    top, second = list(rows)[:2]
+    has_rule = _RULE.fullmatch(lines[second]) is not None
+    width = len(rows.pop(second) if has_rule else rows[top])
+    header: Header = "unmarked" if not has_rule else "marked" if any(rows[top]) else "none"
+    tables = tables_in(Grid(path, list(rows), list(rows.values()), names, header))
+    if wide := [number for number, cells in rows.items() if has_rule and any(cells[width:])]:
+        what = f"this line has more than the table's {plural(width, 'column')}, and all are read"
+        for table in tables:
+            table.notes = [*table.notes, f"{path}, line {wide[0]}: {what}; write \\| for a bar"]
     return tables
 
 
-def _blocks(tokens: Sequence[Token]) -> Iterator[tuple[str, list[Line]]]:
-    """Each heading, paragraph, table and list, as its lines of cells."""
-    lines: list[Line] = []
-    depth = 0  # of the lists and tables that are open
-    for token in tokens:
-        kind = token.type.removesuffix("_open").removesuffix("_close").rpartition("_")[2]
-        number = token.map[0] + 1 if token.map else 0
-        if token.type == "tr_open":
-            lines.append(Line(number, []))
-        elif token.type == "list_item_open" and depth == 1:
-            lines.append(Line(number, [""]))
-        elif token.type == "inline" and not depth:
-            lines.append(Line(number, [_text_of(token.content)]))
-        elif token.type == "inline" and lines:
-            lines[-1].cells.append(_text_of(token.content))
-        if token.type == "table_open":
-            lines = []  # a table inside a list stands for itself
-        depth += token.nesting * (kind in ("table", "list"))
-        if token.type == "table_close" or (token.nesting < 0 and not depth and lines):
-            is_list = kind == "list"
-            yield (
-                kind,
-                [Line(n, [" ".join(cells).strip()]) for n, cells in lines] if is_list else lines,
-            )
-            lines = []
+def _cells_of(line: str) -> list[str]:
+    cells = _CELL.findall(line.removeprefix("|"))[:-1]  # the last match is the empty end
+    return [_text_of(cell.replace("\\|", "|")) for cell in cells]
 
 
-def _paragraph(blocks: Sequence[tuple[str, list[Line]]], index: int) -> str:
-    is_paragraph = 0 <= index < len(blocks) and blocks[index][0] == "paragraph"
-    return blocks[index][1][0].cells[0] if is_paragraph else ""
+def _paragraph(blocks: Sequence[_Block], index: int) -> str:
+    is_paragraph = 0 <= index < len(blocks) and blocks[index].kind == "paragraph"
+    return _text_of(blocks[index].lines[0][: 10 * _LONGEST_CAPTION]) if is_paragraph else ""
 
 
 def _caption(paragraph: str) -> str:
@@ -81,19 +157,24 @@ def _caption(paragraph: str) -> str:
 
 
 def _text_of(markdown: str) -> str:
-    """Emphasis and links as their text. The stars of `2d6*10 or 3d6*10` are no emphasis."""
+    """A cell with its emphasis and links as their text. Notation stays as it was written."""
     if not _MARKUP.search(markdown):
         return " ".join(markdown.split())
-    texts = []
-    for token in _INLINE.parseInline(_TIMES.sub(_TIMES_SIGN, markdown))[0].children or ():
-        if token.type == "code_inline" and token.content.startswith("dice:"):  # Obsidian's roller
-            inside = token.content.removeprefix("dice:").strip()
-            texts.append(inside if inside.startswith("[[") else f"[[{inside}]]")
-        elif token.type in ("html_inline", "softbreak", "hardbreak"):
-            is_tag = re.fullmatch(r"(?i)</?(b|i|em|strong|u|span|a|sup|sub)\b.*", token.content)
-            texts.append(
-                "" if is_tag else " " if token.content[:3] in ("<br", "") else token.content
-            )
-        else:
-            texts.append(token.content)
-    return " ".join("".join(texts).replace(_TIMES_SIGN, "*").split())
+    markdown = markdown.replace(_STAND_IN, "")
+    notation = _NOTATION.findall(markdown)
+    places = iter(range(len(notation)))
+    hidden = _NOTATION.sub(lambda _: f"{_STAND_IN}{next(places)}{_STAND_IN}", markdown)
+    text = "".join(map(_token_text, _INLINE.parseInline(hidden)[0].children or ()))
+    shown = re.sub(
+        rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}",
+        lambda at: "".join(notation[int(at[1]) : int(at[1]) + 1]),
+        text,
+    )
+    return " ".join(shown.split())
+
+
+def _token_text(token: Token) -> str:
+    if token.type not in ("html_inline", "softbreak", "hardbreak"):
+        return token.content
+    is_style = re.fullmatch(r"(?is)<!--.*|</?(b|i|em|strong|u|span|a|sup|sub)\b.*", token.content)
+    return "" if is_style else " " if token.content[:3] in ("<br", "") else token.content

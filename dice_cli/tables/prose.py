@@ -1,11 +1,11 @@
-"""Dice in a sentence: `2d4 goblins`, a stat block's `7 (1d8 + 3)`, and notation in `[[ ]]`."""
+"""Dice in a sentence: `2d4 goblins`, a stat block's `7 (1d8 + 3)`, and all in `[[ ]]`."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
@@ -15,26 +15,40 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.queries import constant, function_of, has_dice
-from dice_cli.core.syntax.reader import parse_line, read_line
+from dice_cli.core.syntax.reader import is_notation, parse_line, read_line
+from dice_cli.core.text import quote
 
-_DICE = r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}|%)|[0-9]{1,9}[dD][fF])"
-_NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})"
+WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
+DICE_CODE = r"`dice(?:[-+]|-mod)?:[^`]{1,1000}+`"  # of Obsidian's dice-roller
+_DISPLAY_FLAG = r"(?:no)?(?:dice|form|render|paren|round)|avg|none|floor|ceil|signed|text\(.*"
+
+_DICE = r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}+|%)|[0-9]{1,9}[dD][fF])"
 _SPACE = r"[ \u00a0\u202f]?"
-_WORD_ENDS = r"(?![\w%]|[.,][0-9]|\.[a-z]{2})"
+_WHOLE = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})"
+# It is not the start of a longer number, a fraction or an ordinal.
+_NUMBER = rf"{_WHOLE}(?![.,]?[0-9]|/[0-9]++(?![dD])|(?:st|nd|rd|th)\b|[dD][0-9%])"
+_FACTORS = rf"(?:{_SPACE}[×x*]{_SPACE}(?:{_DICE}|{_NUMBER})){{0,9}}"
+# An en dash that touches two dice makes a range, as in `1d6–2d6 wolves`.
+_SIGN = rf"(?!–{_DICE}){_SPACE}[-−–+]{_SPACE}"
+_TERM = rf"(?>(?:{_DICE}|{_NUMBER}){_FACTORS})(?!{_SPACE}×|\s[x*]\s\w|\*\w)"
 # A number may lead, but not before a spaced dash, which is punctuation: `Level 3 - 2d6 fire`.
-PLAIN_ROLL = (
-    rf"(?:{_NUMBER}(?:{_SPACE}[+×x*]{_SPACE}|[-−]))?{_DICE}"
-    rf"(?:{_SPACE}[-−–+×x*]{_SPACE}(?:{_DICE}|{_NUMBER})){{0,50}}"
+_PLAIN_ROLL = (
+    rf"(?:{_WHOLE}(?:{_SPACE}[+×x*]{_SPACE}|[-−]))?{_DICE}{_FACTORS}(?:{_SIGN}{_TERM}){{0,50}}"
 )
+_WORD_ENDS = r"(?![\w%]|[.,][0-9]|\.[a-z]{2}|![!\w<>=]|!\s+[a-z+*-])"
 _FOUND = re.compile(
-    rf"""\[\[(?P<inline>(?:[^][]|\[[^][]{{0,200}}]){{1,1000}}+)]]
+    rf"""(?P<code>{DICE_CODE})
+    | (?:(?<![\w.,])(?P<count>{_DICE}(?:[-+][0-9]{{1,9}})?|[0-9]{{1,9}}d?))?
+      (?P<inline>{WIKI_BRACKETS})
     | (?P<address>(?<![\w.-])[\w-]++(?:(?:\.[a-z]++)++/|://)\S*+)
     | (?<![\w.,@#=\\])(?<![^\W\d]/)(?<![^\W\d]-)(?<!\s/)(?<!^/)(?:
-        (?P<mean>{_NUMBER})(?P<block>{_SPACE}\((?P<rolled>{PLAIN_ROLL})\))
-      | (?P<plain>{PLAIN_ROLL}){_WORD_ENDS}(?!![!\w<>=]|!\s+[a-z+*-])
+        (?P<mean>{_WHOLE})
+        (?P<block>{_SPACE}\([`*_]{{0,2}}(?:dice:\ ?)?(?P<rolled>{_PLAIN_ROLL})[`*_]{{0,2}}\))
+      | (?P<plain>{_PLAIN_ROLL})(?={_WORD_ENDS}|(?P<unit>[a-zA-Z]{{1,9}}){_WORD_ENDS})
     )""",
     re.VERBOSE,
 )
+_CODE = r"\b[A-CE-Z][0-9]{1,2}\b"  # such as a saving throw's W12
 
 
 class Dice(NamedTuple):
@@ -44,53 +58,131 @@ class Dice(NamedTuple):
     after: str
 
 
-class Bracketed(NamedTuple):
-    """`[[ ]]` that holds no roll: a link, or with an `error` a roll gone wrong."""
+class Link(NamedTuple):
+    """`[[Note#Name]]`, which leads to a table if there is one. `lead` is the count before it."""
 
-    inside: str
-    error: ParseError | None
+    target: str
+    needs_a_table: bool
+    lead: str
+    times: PreparedRoll | None
+    column: str | None = None
 
 
-def scan(text: str, definitions: Definitions) -> Iterator[str | Dice | Bracketed]:
-    """The text, in order, as what passes unchanged and what is to be rolled."""
+class Remark(NamedTuple):
+    """What the user should be told about a piece of the text."""
+
+    message: str
+
+
+_Piece: TypeAlias = str | Dice | Link | Remark
+
+
+def scan(text: str, definitions: Definitions, in_a_table: bool = False) -> Iterator[_Piece]:
+    """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
     while found := _FOUND.search(text, position):
         position = found.end()
-        if found["inline"]:
-            piece = _inline(found["inline"], definitions)
-        elif found["plain"]:
-            piece = Dice([prepare(found["plain"])], f" ({found['plain']})")
-        elif found["mean"] and _is_mean(found["mean"], prepared := prepare(found["rolled"])):
-            piece = Dice([prepared], found["block"])
+        if found["code"]:
+            pieces = _dice_code(found["code"], definitions)
+        elif found["inline"]:
+            pieces = _in_brackets(found["count"] or "", found["inline"], definitions, in_a_table)
+        elif found["plain"] and _is_a_roll(found):
+            pieces = _plain(found["plain"], f" ({found['plain']})")
+        elif found["mean"] and _is_mean(found["mean"], _prepare(found["rolled"])):
+            pieces = _plain(found["rolled"], found["block"])
         else:
             position = found.end("mean") if found["mean"] else position
             continue
-        yield from (text[done : found.start()], piece)
+        yield from (text[done : found.start()], *pieces)
         done = position
     yield text[done:]
 
 
-def prepare(plain_roll: str) -> PreparedRoll:
-    return PreparedRoll(parse(as_notation(plain_roll)))
+def _is_a_roll(found: re.Match[str]) -> bool:
+    """Whether plain dice are a roll, unlike those in `d20srd`, `4d6kh` and `Saves D11 W12`."""
+    plain, text = found["plain"], found.string
+    if found["unit"]:
+        has_counts = not re.search("(?<![0-9])[dD]", plain)
+        return has_counts and not is_notation(_as_notation(plain) + found["unit"])
+    before, after = (
+        text[max(found.start() - 5, 0) : found.start()],
+        text[found.end() : found.end() + 6],
+    )
+    is_among_codes = re.search(rf"{_CODE}[ /-]$", before) or re.match(rf",?[ /-]{_CODE}", after)
+    return not (plain[0] == "D" and is_among_codes)
 
 
-def as_notation(plain_roll: str) -> str:
+def _plain(plain_roll: str, after: str) -> list[_Piece]:
+    prepared = _prepare(plain_roll)
+    pieces: list[_Piece] = [Dice([prepared], after)]
+    match prepared.tree:
+        case nodes.Binary("+" | "-", _, nodes.Binary("*", nodes.Number(), nodes.Number())):
+            first, _, factor = _as_notation(plain_roll).rpartition("*")
+            advice = f"to multiply it all, write [[({first})*{factor}]]"
+            pieces.append(Remark(f"{quote(plain_roll)} multiplies only its last number; {advice}"))
+    return pieces
+
+
+def _prepare(plain_roll: str) -> PreparedRoll:
+    return PreparedRoll(parse(_as_notation(plain_roll)))
+
+
+def _as_notation(plain_roll: str) -> str:
     return "".join(plain_roll.split()).replace(",", "").replace("x", "*")
 
 
-def _inline(inside: str, definitions: Definitions) -> Dice | Bracketed:
-    has_a_die = re.search(rf"(?<!\w){_DICE}", inside) and "#" not in inside
+def _dice_code(code: str, definitions: Definitions) -> list[_Piece]:
+    """What Obsidian's `dice: 1d4` or `dice: 2[[Note^id]]|Winter` stands for."""
+    inside = code[1:-1].partition(":")[2].replace("\\|", "|").strip()
+    if not (link := re.match(rf"([^[]*)({WIKI_BRACKETS})\s*(\|.*)?$", inside)):
+        return _notation(inside.partition("|")[0], code, definitions, is_sure=True)
+    options = [each.strip() for each in (link[3] or "").split("|")]
+    column = next(
+        (each for each in options if each and not re.fullmatch(_DISPLAY_FLAG, each)), None
+    )
+    return [Link(link[2][2:-2], True, link[1], _times(link[1], definitions), column)]
+
+
+def _in_brackets(
+    count: str, inline: str, definitions: Definitions, in_a_table: bool
+) -> list[_Piece]:
+    inside = inline[2:-2]
+    if in_a_table and re.match(r"[^|]*[#^]", inside) and not _trees(inside, definitions):
+        return [Link(inside, inside.lstrip()[0] == "#", count, _times(count, definitions))]
+    return [*scan(count, definitions), *_notation(inside, inline, definitions)]
+
+
+def _times(count: str, definitions: Definitions) -> PreparedRoll | None:
+    """The roll for how often a link is followed: that of `3`, `2d` or `1d4`, if one is given."""
+    trees = parse_line(count.strip().removesuffix("d"), definitions) if count.strip() else []
+    return _prepared(trees[0], definitions) if trees else None
+
+
+def _trees(text: str, definitions: Definitions) -> list[nodes.Node]:
+    """The rolls in a text, or none if it is a link, as `1984` and a game's bare name are."""
+    is_a_game = text.strip() in (definitions.games or ()) and not definitions.has(text.strip())
+    trees = [] if is_a_game else read_line(text, definitions)
+    uses_macros = any(tree.origin.source and tree.origin.source.variable_texts for tree in trees)
+    return trees if uses_macros or any(map(has_dice, trees)) else []
+
+
+def _notation(
+    text: str, written: str, definitions: Definitions, is_sure: bool = False
+) -> list[_Piece]:
+    """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
+    if trees := _trees(text, definitions):
+        return [Dice([_prepared(tree, definitions) for tree in trees], "")]
     try:
-        trees = (parse_line if has_a_die else read_line)(inside, definitions)
+        if is_sure or (re.search(rf"(?<!\w){_DICE}", text) and "#" not in text):
+            parse_line(text, definitions)
     except ParseError as error:
-        return Bracketed(inside, error if has_a_die else None)
+        return [Remark(f"{quote(text)} is left as it is: {error.message}"), written]
+    return [written]
+
+
+def _prepared(tree: nodes.Node, definitions: Definitions) -> PreparedRoll:
     games = definitions.games if isinstance(definitions.games, Catalog) else BUILT_IN
-    if not any(
-        has_dice(tree) or (tree.origin.source and tree.origin.source.variable_texts)
-        for tree in trees
-    ):
-        return Bracketed(inside, None)  # `[[1984]]` is a link
-    return Dice([PreparedRoll(tree, None, games) for tree in trees], "")
+    return PreparedRoll(tree, None, games)
 
 
 def _is_mean(number: str, prepared: PreparedRoll) -> bool:
@@ -99,7 +191,7 @@ def _is_mean(number: str, prepared: PreparedRoll) -> bool:
 
 
 def _mean(node: nodes.Node) -> Value:
-    """Of a plain roll, whose terms are independent."""
+    """The mean of a plain roll, whose terms are independent."""
     if isinstance(node, nodes.Binary):
         return function_of(node)(_mean(node.left), _mean(node.right))
     if isinstance(node, nodes.Dice):

@@ -1,84 +1,179 @@
-"""The totals that a row is for, as books write them, and the die that a table's rows imply."""
+"""The totals that a row is for, and a table's die, as books write them."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from dice_cli.core.syntax.tokens import fold
-from dice_cli.tables.prose import PLAIN_ROLL, as_notation
+from dice_cli.core.errors import EvaluationError
+from dice_cli.core.rolling.library import evaluate, parse
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.syntax.queries import constant, function_of, is_pool
+from dice_cli.core.syntax.reader import read_line
+from dice_cli.core.syntax.tokens import DIE_LETTER, fold
 
-D66 = "d6*10+d6"
-_NUMBER = r"-?[0-9]{1,9}(?:\.0(?![0-9]))?"
+_D66, _D666 = "d6*10+d6", "d6*100+d6*10+d6"
+_NICKNAMES = {"66": _D66, "666": _D666, "00": "d100"}  # by the sides that books give them
+_USUAL_SIDES = (4, 6, 8, 10, 12, 20, 100)
+_BELL_CURVES = {(2, 12): "2d6", (3, 18): "3d6"}
+
+_NUMBER = r"[-−]?[0-9]{1,9}(?:\.0(?![0-9]))?"
 RANGE = (
     rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
-    rf"(?:\s*(?:[-—‐‑‒~]|to|\.\.)\s*(?P<high>{_NUMBER})"
+    rf"(?:\s*(?:[-–−—‐‑‒~]|to|\.\.)\s*(?P<high>{_NUMBER})"
     r"|(?P<more>\s?\+|\s(?:or|and)\s(?:more|higher|above|greater|over|up))"
     r"|(?P<less>\s(?:or|and)\s(?:less|lower|below|fewer|under)))?"
 )
 _RANGE = re.compile(rf"(?i)'?{RANGE}\.?")
-_USUAL_SIDES = (4, 6, 8, 10, 12, 20, 100)
-_BELL_CURVES = {(2, 12): "2d6", (3, 18): "3d6"}
+_THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
+_DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
+_LONGEST_HEADER = 120  # characters that are searched for a die
+_LONGEST_RANGES = 1_000  # characters
 
 
 class Range(NamedTuple):
+    """The totals from `first` to `last`. Those are `low` and `high`, or infinite as in `20+`."""
+
+    first: float
+    last: float
     low: int
     high: int
-    is_open_below: bool = False  # `2 or less`
-    is_open_above: bool = False  # `20+`
-
-    @property
-    def ends(self) -> tuple[float, float]:
-        return (
-            -math.inf if self.is_open_below else self.low,
-            math.inf if self.is_open_above else self.high,
-        )
 
 
-def plain(cell: str) -> str:
-    return " ".join(fold(cell)[0].split())
-
-
-def read_range(cell: str) -> Range | None:
-    if not (found := _RANGE.fullmatch(plain(cell))):
-        return None
-    first, last = (
-        text.removesuffix(".0") for text in (found["low"], found["high"] or found["low"])
-    )
-    low, high = int(first), int(last)
-    if not high and (low > 0 or (len(last) > 1 and not found["high"])):  # `96-00`, `9-0`, `00`
-        high = 10 ** len(last.lstrip("-"))
-        low = low or high
-    is_open = bool(found["less"] or found["up_to"]), bool(found["more"] or found["from"])
-    return Range(low, high, *is_open) if low <= high else None
+def only(total: int) -> Range:
+    return Range(total, total, total, total)
 
 
 def read_ranges(cell: str) -> list[Range]:
-    """Those of a cell such as `1, 3-5`, or none unless all of it is ranges."""
-    ranges = [read_range(piece) for piece in cell.split(", ")]
-    return [each for each in ranges if each] if all(ranges) else []
+    """The ranges of a cell such as `7`, `01–05` or `1, 3-5`, or none if it holds anything else."""
+    if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < len("1000000000"):
+        return [only(int(cell))]
+    text = " ".join(fold(cell)[0].split()) if len(cell) < _LONGEST_RANGES else ""
+    if "," not in (joined := re.sub(_THOUSANDS, "", text)):  # `1,000`, but not `1,8,100`
+        text = joined
+    ranges = []
+    for piece in text.split(","):
+        if not (totals := _read_range(piece.strip())):
+            return []
+        ranges.append(totals)
+    return ranges
 
 
-def die_named_in(header: str) -> str | None:
-    """The die of `d%`, `Roll 2d6` or `dice: 1d100`. It is "" for one such as `d20 + level`."""
-    if not (found := re.search(rf"(?<!\w)(?:{PLAIN_ROLL})(?!\w)", plain(header))):
+def _read_range(text: str) -> Range | None:
+    if not (found := _RANGE.fullmatch(text)):
         return None
-    if re.search(r"\+|×|\s-\s", found.string[: found.start()] + found.string[found.end() :]):
-        return ""
-    die = as_notation(found[0]).lower()
-    return {"d66": D66, "d666": f"d6*100+{D66}"}.get(die.removeprefix("1"), die)
+    first, last = (
+        each.removesuffix(".0") for each in (found["low"], found["high"] or found["low"])
+    )
+    low, high = int(first), int(last)
+    if not high and (low > 0 or (len(last) > 1 and not found["high"])):  # `96-00`, `97-0`, `00`
+        high = 10 ** max(len(last.lstrip("-")), len(str(low)))
+        low = low or high
+    is_open_below, is_open_above = found["less"] or found["up_to"], found["more"] or found["from"]
+    ends = -math.inf if is_open_below else low, math.inf if is_open_above else high
+    return Range(*ends, low, high) if low <= high else None
+
+
+def follow_on(ranges: Sequence[Range]) -> bool:
+    """Whether each range starts just where the one before it ends."""
+    return all(one.high + 1 == other.low for one, other in pairwise(ranges))
+
+
+class NamedDie(NamedTuple):
+    """A die in a header, and the text that follows it. `notation` is empty for `d20 + level`."""
+
+    notation: str
+    before: str
+    after: str
+
+
+@lru_cache(1_000)
+def die_named_in(header: str) -> NamedDie | None:
+    """The die of a header such as `d%`, `Roll 2d20kl1`, `Find (2W4)` or `dice: 1d100`."""
+    text = re.sub(_THOUSANDS, "", fold(header[:_LONGEST_HEADER])[0].replace("`", " "))
+    if not (found := re.search(_DIE, text)):
+        return None
+    starts = (found.start(), found.start() + found[0].startswith("("))
+    ends = [word.end() for word in re.finditer(r"[^\s,;:.)#]+|\)", text) if word.end() > starts[0]]
+    spans = [(start, end) for end in reversed(ends) for start in starts[::-1]]
+    for start, end in spans:
+        if notation := _as_notation(text[start:end]):
+            before, after = text[:start].strip(" ("), text[end:].strip(" )")
+            is_whole = not re.search(r"[+*]|(?:^|\s)-\s", f"{before} {after}")
+            return NamedDie(notation if is_whole else "", before, after)
+    return NamedDie("", text, "")
+
+
+def _as_notation(text: str) -> str | None:
+    text = re.sub(r"(?<=[0-9%)])\s*x\s*(?=[0-9])", "*", text.lower())
+    if (found := re.fullmatch(rf"1?{DIE_LETTER}([0-9]+)", text)) and found[1] in _NICKNAMES:
+        return _NICKNAMES[found[1]]
+    trees = read_line(text, Definitions({})) if "#" not in text else []
+    is_one_roll = len(trees) == 1 and not isinstance(trees[0], nodes.Versus)
+    if is_one_roll and trees[0].origin.is_bracketed:
+        return _as_notation(text[1:-1]) or text
+    return re.sub(r"\s*([-+*])\s*", r"\1", text) if is_one_roll else None
 
 
 def die_implied_by(ranges: Sequence[Range]) -> str | None:
-    low, high = min(each.low for each in ranges), max(each.high for each in ranges)
-    digits = (
-        "".join(f"{each.low}{each.high}" for each in ranges) if (low, high) == (11, 66) else "0"
-    )
-    if set(digits) <= set("123456"):
-        return D66
-    is_open = any(each.is_open_above for each in ranges)
-    if low == 1 and (not is_open or high in _USUAL_SIDES):
+    low, high = min([each.low for each in ranges]), max([each.high for each in ranges])
+    digit_die = {(11, 66): _D66, (111, 666): _D666}.get((low, high))
+    if digit_die and all(_has_d6_digits(each.low) and _has_d6_digits(each.high) for each in ranges):
+        return digit_die
+    if low == 1 and (high in _USUAL_SIDES or all(each.last < math.inf for each in ranges)):
         return f"d{high}"
     return _BELL_CURVES.get((low, high))
+
+
+def die_for(named: str | None, ranges: Sequence[Range]) -> str | None:
+    """The die of some rows: the one that is `named`, but a d66 has 66 sides if they start at 1."""
+    implied = die_implied_by(ranges)
+    is_plain = named in (_D66, _D666) and implied in ("d66", "d666")
+    return implied if named is None or is_plain else named
+
+
+def totals_of(die: str, first: float = -math.inf, last: float = math.inf) -> Sequence[int]:
+    """The totals that a die may give from `first` to `last`, or none if they have no end."""
+    lowest, highest = reach_of(parse(die))
+    first, last = max(first, lowest), min(last, highest)
+    if not 0 <= last - first < 10**9:
+        return ()
+    totals = range(math.ceil(first), math.floor(last) + 1)
+    return [*filter(_has_d6_digits, totals)] if die in (_D66, _D666) else totals
+
+
+def _has_d6_digits(total: int) -> bool:
+    return set(str(total)) <= set("123456")
+
+
+def reach_of(node: nodes.Node) -> tuple[Any, Any]:
+    """The least and the greatest total of a roll. One that is not known is infinite."""
+    if (value := constant(node)) is not None:
+        return value, value
+    if isinstance(node, nodes.Binary) and node.operator in "+-*":
+        lefts, rights = reach_of(node.left), reach_of(node.right)
+        if all(abs(end) < 10**20 for end in (*lefts, *rights)):
+            totals = [function_of(node)(left, right) for left in lefts for right in rights]
+            return min(totals), max(totals)
+    elif is_pool(node) and not node.free_names:
+        return _total_when(min, node, -math.inf), _total_when(max, node, math.inf)
+    return -math.inf, math.inf
+
+
+class _EveryDie:
+    """A generator that always gives a die's lowest face, or always its highest."""
+
+    def __init__(self, end: Callable[..., int]) -> None:
+        self.randint = self.choice = end
+
+
+def _total_when(end: Callable[..., int], pool: nodes.Node, if_endless: float) -> Any:
+    try:
+        return evaluate(pool, _EveryDie(end)).total
+    except EvaluationError:
+        return if_endless

@@ -2,104 +2,134 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_cli.core.numbers import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.text import quote
-from dice_cli.tables.prose import Bracketed, Dice, scan
-from dice_cli.tables.table import Table, TableError
+from dice_cli.tables.prose import Dice, Link, Remark, scan
+from dice_cli.tables.table import Table, TableError, joined
 
 if TYPE_CHECKING:
     from dice_cli.tables.finder import TableFinder
 
-DEEPEST_NESTING = 20  # tables within tables
-MOST_ROLLS = 1_000  # that one result may set off
+_DEEPEST_NESTING = 20  # tables within tables
+_MOST_ROLLS = 1_000  # that one result may set off
+_LONGEST_RESULT = 1_000_000  # characters, of all the rows that it is made of
 
 
 class RolledText(NamedTuple):
-    """A text with its dice rolled. From a table, it has that and the roll on it."""
+    """A text with its dice rolled. From a table, it has a result for each column, and the roll."""
 
-    text: str
+    cells: Sequence[str]
     rolls: list[RollResult]
-    table: Table | None = None
     roll: RollResult | None = None
+    name: str = ""  # of the table
+    headers: Sequence[str] = ()
+
+    @property
+    def text(self) -> str:
+        return joined(self.cells)
 
     def to_dict(self) -> dict[str, Any]:
         rolls = [each.to_dict() for each in self.rolls]
-        if self.table is None or self.roll is None:
+        if self.roll is None:
             return {"text": self.text, "rolls": rolls}
-        name = self.table.name or None
-        return {"table": name, "text": self.text, "roll": self.roll.to_dict(), "rolls": rolls}
+        about = {"table": self.name or None, "text": self.text}
+        return {**about, "roll": self.roll.to_dict(), "rolls": rolls}
 
 
 class TextRoller:
+    """Rolls texts and rows. Their links lead to the tables in `folder` or below it."""
+
     def __init__(
         self,
         definitions: Definitions,
         roll: Callable[[list[PreparedRoll]], list[RollResult]],
         note: Callable[[str], None],
-        finder: TableFinder | None = None,
+        folder: str = "",
     ) -> None:
-        """Links to other tables are followed only if there is a `finder`."""
         self._definitions = definitions
         self._roll = roll
         self._note = note
-        self._shelf = finder
+        self._folder = folder
         self._checked: set[Table] = set()
         self._rolls: list[RollResult] = []
+        self._length = 0
+
+    @cached_property
+    def finder(self) -> TableFinder:
+        from dice_cli.tables.finder import TableFinder  # most prose starts sooner without it
+
+        return TableFinder(self._folder)
 
     def text(self, text: str) -> RolledText:
-        self._rolls = []
-        return RolledText(self._rolled(text, None, "this line", 0), self._rolls)
+        self._rolls, self._length = [], 0
+        return RolledText([self._rolled(text, None, "this line", 0)], self._rolls)
 
     def table(self, table: Table, die: PreparedRoll | None = None) -> RolledText:
-        """Roll on a table. With no finder, the row's text is returned as it is, unrolled."""
-        self._rolls = []
-        text = self._row(table, die, 0)
-        return RolledText(text, self._rolls[1:], table, self._rolls[0])
+        self._rolls, self._length = [], 0
+        cells = self._row(table, die, 0)
+        return RolledText(cells, self._rolls[1:], self._rolls[0], table.name, table.headers)
 
-    def check(self, table: Table) -> None:
-        """Name a table's gaps and overlaps, once."""
-        if table not in self._checked and (flaws := table.flaws()):
-            self._note(flaws)
-        self._checked.add(table)
+    def check(self, table: Table, die: PreparedRoll | None) -> None:
+        """Say how a table was read, and name its gaps and overlaps, once."""
+        if table not in self._checked:
+            self._checked.add(table)
+            is_own = die is None or (table.die and die is table.own_roll)
+            unused = table.unused_rows() if is_own else None
+            for note in filter(None, [*table.notes, table.flaws(), unused]):
+                self._note(note)
 
-    def _row(self, table: Table, die: PreparedRoll | None, depth: int) -> str:
-        if depth >= DEEPEST_NESTING:
-            problem = f"tables lead to each other more than {DEEPEST_NESTING} deep"
+    def _row(self, table: Table, die: PreparedRoll | None, depth: int) -> list[str]:
+        if depth >= _DEEPEST_NESTING:
+            problem = f"tables lead to each other more than {_DEEPEST_NESTING} deep"
             raise TableError(table.place, problem, "give them a row that leads nowhere")
-        self.check(table)
+        self.check(table, die)
         (result,) = self._rolled_within_limit([die or table.own_roll], table.place)
         row = table.row_for(result.total)
         place = f"{table.path}, line {row.line}"
-        return self._rolled(row.text, table, place, depth) if self._shelf else row.text
+        self._length += sum(map(len, row.cells))
+        if self._length > _LONGEST_RESULT:
+            problem = f"one result is longer than {_LONGEST_RESULT:,} characters"
+            raise TableError(place, problem, "use shorter rows, or fewer links")
+        return [self._rolled(cell, table, place, depth) for cell in row.cells]
 
     def _rolled(self, text: str, table: Table | None, place: str, depth: int) -> str:
         texts = []
-        for piece in scan(text, self._definitions):
+        for piece in scan(text, self._definitions, in_a_table=table is not None):
             if isinstance(piece, Dice):
                 results = self._rolled_within_limit(piece.rolls, place)
                 texts.append(", ".join(to_decimal(each.total) for each in results) + piece.after)
-            elif not isinstance(piece, Bracketed):
-                texts.append(piece)
-            elif table and self._shelf and "#" in piece.inside:
-                texts.append(
-                    self._row(self._shelf.linked(table.path, piece.inside), None, depth + 1)
-                )
+            elif isinstance(piece, Link):
+                texts.append(self._followed(piece, table, place, depth))
+            elif isinstance(piece, Remark):
+                self._note(piece.message)
             else:
-                if piece.error:
-                    self._note(f"{quote(piece.inside)} is left as it is: {piece.error.message}")
-                texts.append(f"[[{piece.inside}]]")
+                texts.append(piece)
         return "".join(texts)
 
-    def _rolled_within_limit(self, rolls: list[PreparedRoll], place: str) -> list[RollResult]:
-        if len(self._rolls) + len(rolls) > MOST_ROLLS:
+    def _followed(self, link: Link, table: Table | None, place: str, depth: int) -> str:
+        """What a link gives: so many rows of its table, or itself if it is an ordinary link."""
+        linked = self.finder.linked(table.path if table else None, link.target, link.column)
+        if not isinstance(linked, Table):
+            if link.needs_a_table:
+                raise linked
+            return f"{self._rolled(link.lead, table, place, depth)}[[{link.target}]]"
+        count = self._rolled_within_limit([link.times], place)[0].total if link.times else 1
+        if count < 0 or not isinstance(count, int):
             raise TableError(
-                place, f"one result sets off more than {MOST_ROLLS:,} rolls", "use fewer"
+                place, f"a link asks for {to_decimal(count)} rolls", "give a whole number"
+            )
+        return ", ".join([joined(self._row(linked, None, depth + 1)) for _ in range(count)])
+
+    def _rolled_within_limit(self, rolls: list[PreparedRoll], place: str) -> list[RollResult]:
+        if len(self._rolls) + len(rolls) > _MOST_ROLLS:
+            raise TableError(
+                place, f"one result sets off more than {_MOST_ROLLS:,} rolls", "use fewer"
             )
         results = self._roll(rolls)
         self._rolls += results

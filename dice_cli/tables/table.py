@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from dice_cli.core.errors import RollError
@@ -14,8 +15,9 @@ from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import constant, function_of
-from dice_cli.tables.ranges import D66, Range, die_implied_by
+from dice_cli.core.syntax.queries import constant
+from dice_cli.core.text import quote
+from dice_cli.tables.ranges import Range, die_for, reach_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names
 
@@ -27,22 +29,37 @@ class TableError(RollError):
 
 class Row(NamedTuple):
     totals: Range
-    text: str
     line: int
+    cells: Sequence[str]  # its results, one for each column
+
+    @property
+    def text(self) -> str:
+        return joined(self.cells)
+
+
+def joined(cells: Sequence[str]) -> str:
+    """Several results as one text, in which a blank one keeps its place."""
+    count = max((place for place, cell in enumerate(cells, 1) if cell), default=0)
+    return " | ".join(cells[:count])
 
 
 class Table:
-    """One that cannot be read has a `fault`, so that the file's other tables still roll."""
+    """Rows and their die. One that cannot be read has a `fault`, so that others still roll."""
 
-    def __init__(self, path: str, line: int, names: Sequence[str], rows: Sequence[Row]) -> None:
+    def __init__(self, path: str, line: int, rows: Sequence[Row], die: str | None = None) -> None:
+        """With no `die` it follows from the rows. An empty one was named, and cannot be told."""
         self.path = path
         self.line = line
-        self.names = [name for name in names if name]  # the most fitting first
-        self.name = self.names[0] if self.names else ""
-        self.rows = sorted(rows, key=lambda row: row.totals.ends)
-        self.die = die_implied_by([row.totals for row in rows]) if rows else None
+        self.rows = sorted(rows)
+        self.die = die_for(die, [row.totals for row in rows]) if rows else die
+        self.name = ""
+        self.names: list[str] = []  # that choose it, the most fitting first
+        self.headers: Sequence[str] = ()  # of its columns of results
+        self.notes: list[str] = []  # on how it was read
+        self.variants: list[Table] = []  # other readings, one of which a given die may choose
         self.is_numbered = True  # its rows had their own numbers, or need none
-        self.fault: TableError | None = None
+        self.is_aside = False  # it is a list in a note that has tables
+        self.fault = None if rows else TableError(self.place, "this table has no rows")
 
     @property
     def place(self) -> str:
@@ -51,99 +68,121 @@ class Table:
     @cached_property
     def own_roll(self) -> PreparedRoll:
         if not self.die:
-            hint = "name it in the header, or give it after the table: --table FILE 2d6"
-            raise TableError(self.place, "the die of this table cannot be told", hint)
+            raise self._untold_die()
         return PreparedRoll(parse(self.die))
 
+    def _untold_die(self) -> TableError:
+        hint = "name it in the header, or give it after the table: --table FILE 2d6"
+        if dice := " or ".join(each.die or "" for each in self.variants):
+            hint = f"give the die for one of its columns after the table: {dice}"
+        return TableError(self.place, "the die of this table cannot be told", hint)
+
+    def for_die(self, given: nodes.Node) -> Table:
+        """The reading of the table that suits a given roll, apart from any number added to it."""
+        while isinstance(given, nodes.Binary) and given.operator in "+-" and constant(given.right):
+            given = given.left
+        for variant in self.variants:
+            if reach_of(variant.own_roll.tree) == reach_of(given):
+                variant.name = self.name
+                return variant
+        if self.variants and not self.die:
+            raise self._untold_die()
+        return self
+
+    def column(self, name: str) -> Table:
+        """The table with only one column of results, which is found by its header or its number."""
+        headers, wanted = [header.lower() for header in self.headers], name.strip().lower()
+        found = [at for at, header in enumerate(headers) if wanted in (header, str(at + 1))]
+        found = found or [at for at, header in enumerate(headers) if wanted in header]
+        if len(found) != 1:
+            problem = f"{'several columns are' if found else 'no column is'} named {quote(name)}"
+            known = [
+                quote(header) if header else str(n) for n, header in enumerate(self.headers, 1)
+            ]
+            raise TableError(self.place, problem, f"choose one of {', '.join(known[:20])}")
+        table, only = copy.copy(self), slice(found[0], found[0] + 1)
+        table.rows = [row._replace(cells=row.cells[only]) for row in self.rows]
+        table.headers = self.headers[only]
+        return table
+
     def row_for(self, total: Value) -> Row:
-        """A total beyond all that the rows and the table's own die reach takes the end's row."""
-        total = self._as_written(total)
-        index = bisect_right(self._lows, total) - 1
-        before, row = self._reaching[max(index, 0)]
-        if index < 0 or total > row.totals.ends[1]:
-            problem = f"no row is for {to_decimal(total)}"
-        elif before and total <= before.totals.ends[1]:
-            lines = sorted((before.line, row.line))
-            problem = (
-                f"the rows on lines {lines[0]} and {lines[1]} are both for {to_decimal(total)}"
-            )
-        else:
-            return row
+        """The row for a total. One beyond both the rows and the table's own die takes the end's."""
+        lowest, highest = self._span
+        total = min(max(total, lowest), highest)
+        total = 0 if self._reads_top_as_zero and total == highest else total
+        started = bisect_right(self.rows, total, key=lambda row: row.totals.first)
+        one, other = bisect_left(self._reached, total), bisect_left(self._reached_twice, total)
+        if one < started <= other:
+            return self.rows[one]
+        problem = f"no row is for {to_decimal(total)}"
+        if other < started:
+            first, second = sorted([self.rows[one].line, self.rows[other].line])
+            problem = f"the rows on lines {first} and {second} are both for {to_decimal(total)}"
         raise TableError(self.place, problem, "mend the table's ranges; no row is guessed")
 
     def flaws(self) -> str | None:
-        """Its gaps and overlaps, in words."""
-        flaws = list(zip(range(_MOST_FLAWS + 1), self._flaws(), strict=False))
-        texts = [text if index < _MOST_FLAWS else "more" for index, text in flaws]
-        return f"{self.place}: this table has {', and '.join(texts)}" if texts else None
+        """The table's gaps and overlaps in words, if it has any."""
+        flaws = list(islice(self._flaws(), _MOST_FLAWS + 1))
+        flaws[_MOST_FLAWS:] = ["more"] * (len(flaws) > _MOST_FLAWS)
+        return f"{self.place}: this table has {', and '.join(flaws)}" if flaws else None
+
+    def unused_rows(self) -> str | None:
+        """A note on the rows that the table's own die cannot reach, if there are any."""
+        lowest, highest = reach_of(self.own_roll.tree)
+        lowest -= self._reads_top_as_zero
+        ends = (self.rows[0], self.rows[-1])
+        lines = [row.line for row in ends if row.totals.last < lowest or row.totals.first > highest]
+        if not lines:
+            return None
+        return f"{self.path}, line {lines[0]}: {self.die} never reaches this row without a bonus"
 
     def _flaws(self) -> Iterator[str]:
         lowest, highest = self._span
-        reach: float = lowest - 1
-        for low, high in [*(row.totals.ends for row in self.rows), (highest + 1, highest + 1)]:
-            first, last = max(reach + 1, lowest), low - 1
-            if first <= last and self._can_roll(int(first), int(last)):
-                yield f"no row for {_span_text(first, last)}"
-            elif lowest <= reach and max(low, lowest) <= min(reach, high, highest):
-                yield f"two rows for {_span_text(max(low, lowest), min(reach, high, highest))}"
-            reach = max(reach, high)
+        ranges = [*(row.totals for row in self.rows), Range(highest + 1, highest + 1, 0, 0)]
+        for (first, last, _, _), reached in zip(ranges, [lowest - 1, *self._reached], strict=True):
+            if first > reached + 1:
+                gap = max(reached + 1, lowest), first - 1
+                if self._can_roll(*gap):
+                    yield f"no row for {_span_text(*gap)}"
+            elif first <= reached >= lowest and max(first, lowest) <= min(reached, last, highest):
+                yield f"two rows for {_span_text(max(first, lowest), min(reached, last, highest))}"
 
-    def _can_roll(self, first: int, last: int) -> bool:
-        if self.die and self.die.endswith(D66):
-            return any(
-                set(str(total)) <= set("123456") for total in range(first, min(last, 666) + 1)
-            )
-        return not (self._reads_top_as_zero and first == last == self._span[1])
-
-    def _as_written(self, total: Value) -> Value:
-        lowest, highest = self._span
-        total = min(max(total, lowest), highest)
-        return 0 if self._reads_top_as_zero and total == highest else total
+    def _can_roll(self, first: float, last: float) -> bool:
+        is_top = self._reads_top_as_zero and first == last == self._span[1]
+        if is_top or math.isinf(last - first):
+            return False
+        return not (self.die and self.die.endswith("10+d6")) or bool(
+            totals_of(self.die, first, last)
+        )
 
     @cached_property
-    def _reads_top_as_zero(self) -> bool:
-        """Percentile rows may run from 00 to 99, where a roll of 100 is 00."""
-        top = max(row.totals.high for row in self.rows) + 1
-        return self.rows[0].totals.low == 0 and top in (10, 100) and self._span[1] == top
+    def _reached(self) -> list[float]:
+        """For each row, the highest total that it or an earlier row is for."""
+        return list(accumulate([row.totals.last for row in self.rows], max))
+
+    @cached_property
+    def _reached_twice(self) -> list[float]:
+        """For each row, the highest total that two of the rows up to it reach."""
+        lasts = [row.totals.last for row in self.rows]
+        return list(accumulate(map(min, [-math.inf, *self._reached], lasts), max))
+
+    @cached_property
+    def _written_span(self) -> tuple[int, int]:
+        ranges = [row.totals for row in self.rows]
+        return min([each.low for each in ranges]), max([each.high for each in ranges])
 
     @cached_property
     def _span(self) -> tuple[int, int]:
-        ends = [min(row.totals.low for row in self.rows), max(row.totals.high for row in self.rows)]
-        ends += map(int, _extremes(self.own_roll.tree)) if self.die else ()
+        ends = [*self._written_span, *(reach_of(self.own_roll.tree) if self.die else ())]
         return min(ends), max(ends)
 
     @cached_property
-    def _lows(self) -> list[float]:
-        return [row.totals.ends[0] for row in self.rows]
-
-    @cached_property
-    def _reaching(self) -> list[tuple[Row | None, Row]]:
-        """Of the rows up to each one, the two that reach highest, the higher last."""
-
-        def with_row(best: tuple[Row | None, Row], row: Row) -> tuple[Row | None, Row]:
-            second, first = best
-            if row.totals.ends[1] > first.totals.ends[1]:
-                return first, row
-            return (
-                (row, first) if not second or row.totals.ends[1] > second.totals.ends[1] else best
-            )
-
-        start: tuple[Row | None, Row] = None, self.rows[0]
-        return list(accumulate(self.rows[1:], with_row, initial=start))
-
-
-def _extremes(node: nodes.Node) -> list[Value]:
-    """The least and the greatest total of a plain roll."""
-    if isinstance(node, nodes.Binary):
-        totals = [
-            function_of(node)(a, b) for a in _extremes(node.left) for b in _extremes(node.right)
-        ]
-        return [min(totals), max(totals)]
-    count, *sides = [constant(child) or 0 for child in node.children] or [constant(node) or 0]
-    if isinstance(node, nodes.FateDice):
-        return [-count, count]
-    return [count, count * math.prod(sides)]
+    def _reads_top_as_zero(self) -> bool:
+        """Whether the rows run from 00 to 99, or from 0 to 9, so that the top face is written 0."""
+        return (
+            self._written_span in ((0, 9), (0, 99)) and self._span[1] == self._written_span[1] + 1
+        )
 
 
 def _span_text(first: float, last: float) -> str:
-    return f"{first:.0f}" if first == last else f"{first:.0f} to {last:.0f}"
+    return str(first) if first == last else f"{first} to {last}"

@@ -6,9 +6,15 @@ import sys
 from pathlib import Path
 
 import dice_cli
-from tests.bench import odds, scaling, startup, throughput
+from tests.bench import odds, scaling, startup, tables, throughput
 
-BENCHMARKS = {"startup": startup, "throughput": throughput, "odds": odds, "scaling": scaling}
+BENCHMARKS = {
+    "startup": startup,
+    "throughput": throughput,
+    "odds": odds,
+    "scaling": scaling,
+    "tables": tables,
+}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"no benchmark {', '.join(unknown)}: choose from {', '.join(BENCHMARKS)}")

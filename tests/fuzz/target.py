@@ -19,7 +19,7 @@ from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
 from dice_cli.formatter.summary import draw_summary
-from dice_cli.tables.finder import TableFinder
+from dice_cli.tables.files import read_tables
 from dice_cli.tables.roller import TextRoller
 from tests.support.advice import assert_advice_parses
 
@@ -88,10 +88,10 @@ def game(text, choice, screen):
     notation(lines[choice % len(lines)], choice, screen, games)
 
 
-def roller(finder=None):
+def roller(folder="/nowhere"):
     rng = SeededRng(1)
     return TextRoller(
-        Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS), len, finder
+        Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS), len, folder
     )
 
 
@@ -99,10 +99,9 @@ def table(text, choice, screen):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "t" + [".md", ".csv", ".txt"][choice % 3])
         path.write_bytes(text.encode(errors="surrogateescape"))
-        finder = TableFinder(str(path))
-        assert_harmless(table_view.listing(tables := finder.tables_of(finder.path)))
+        assert_harmless(table_view.listing(tables := read_tables(str(path))))
         for each in [each for each in tables if not each.fault][:3]:
-            assert_harmless(table_view.as_markdown(roller(finder).table(each)))
+            assert_harmless(table_view.as_markdown(roller(folder).table(each)))
 
 
 def prose(text, choice, screen):

@@ -13,11 +13,16 @@ from hypothesis import strategies as st
 from dice_cli.tables.files import read_tables
 from dice_cli.tables.finder import TableFinder
 from dice_cli.tables.table import TableError
+from tests.support.command import ROLL
 from tests.support.files import AS_SAVED
 
 
+def escaped(cell):
+    return cell.replace("|", "\\|")
+
+
 def markdown(rows):
-    header, *rest = ["| " + " | ".join(row) + " |" for row in rows]
+    header, *rest = ["| " + " | ".join(map(escaped, row)) + " |" for row in rows]
     return "\n".join([header, "|" + "-|" * len(rows[0]), *rest])
 
 
@@ -33,6 +38,17 @@ def side_by_side(die, rows):
     return markdown([[die, "Find", "", ""], *([*left, *right] for left, right in pairs)])
 
 
+AWKWARD = [
+    "Rope, 50 ft",
+    "Épée",
+    "a; b",
+    "3 rats",
+    'the "key"',
+    "1.5 kg",
+    "1:00 am",
+    "salt | pepper",
+]
+AWKWARD += ["♠ ♥ ♦ ♣", "£5 €6", "2d6*10 or 3d6*10", "[[d6*a]] and [[d4*a]]", "1,000 gp", "d6 Orcs"]
 FORMS = {
     "plain.md": lambda die, rows: markdown([[die, "Find"], *rows]),
     "no die.md": lambda die, rows: markdown([["Roll", "Find"], *rows]),
@@ -46,6 +62,20 @@ FORMS = {
     "semicolon.csv": lambda die, rows: sheet(rows, ";"),
     "tab.tsv": lambda die, rows: sheet([[die, "Find"], *rows], "\t"),
     "list.txt": lambda die, rows: "\n\n".join(f"{a}  {b}" for a, b in rows),
+    "ranges last.csv": lambda die, rows: sheet([["name", "results"], *(row[::-1] for row in rows)]),
+    "bars.csv": lambda die, rows: sheet([[die, "Find"], *rows], "|"),
+    "sideways.md": lambda die, rows: markdown([[""] * len(rows), *zip(*rows, strict=True)]),
+    "sideways with a die.csv": lambda die, rows: sheet(zip([die, "Find"], *rows, strict=True)),
+    "front matter.md": lambda die, rows: (
+        "---\ntags:\n  - rpg\n---\n%%\n|d1|Old|\n|-|-|\n|1|a|\n%%\n\n- a list\n\n"
+        + markdown([[f"`dice: {die}`", "Find"], *rows])
+    ),
+    "blank lines.md": lambda die, rows: markdown([[die, "Find"], *rows]).replace("\n", "\n\n"),
+    "quoted.md": lambda die, rows: "> " + markdown([[die, "X"], *rows]).replace("\n", "\n> "),
+    "semicolon.txt": lambda die, rows: "\n".join(f"{a};{b}" for a, b in rows),
+    "spaced.txt": lambda die, rows: "\n".join(f"{a} ; {b}" for a, b in rows),
+    "tab.txt": lambda die, rows: "\n".join(f"{a}\t{b}" for a, b in rows),
+    "one column.csv": lambda die, rows: sheet([[f"{a}) {b}"] for a, b in rows]),
     "titled.txt": lambda die, rows: f"{die} Finds\n" + "\n".join(f"{a}. {b}" for a, b in rows),
 }
 
@@ -68,7 +98,7 @@ def texts(table, totals):
     widths=st.lists(st.integers(1, 9), min_size=2, max_size=12),
     dash=st.sampled_from(["-", "–", " - ", " to "]),
     words=st.lists(
-        st.sampled_from(["Rope, 50 ft", "Épée", "a; b", "3 rats", 'the "key"']),
+        st.sampled_from(AWKWARD),
         min_size=12,
         max_size=12,
     ),
@@ -79,7 +109,7 @@ def test_every_form_gives_the_same_row_for_each_total(form, widths, dash, words)
         [f"{high - width + 1:02}{dash}{high}" if width > 1 else str(high), word]
         for width, high, word in zip(widths, highs, words, strict=False)
     ]
-    (table,) = read(form, FORMS[form](f"d{highs[-1]}", rows))
+    (table,) = [t for t in read(form, FORMS[form](f"d{highs[-1]}", rows)) if not t.is_aside]
     expected = [word for width, word in zip(widths, words, strict=False) for _ in range(width)]
     assert (table.die, table.flaws()) == (f"d{highs[-1]}", None)
     assert texts(table, range(1, highs[-1] + 1)) == expected
@@ -138,9 +168,9 @@ def test_no_row_is_guessed_for_a_gap_or_an_overlap(ranges, flaw, refused):
         ("t.csv", "d6,X\n3-Jan,a\n4-6,b\n", "line 2: '3-Jan' is no range"),
         ("t.csv", "Roll,X\n3-5,a\n6-9,b\n", "die of this table cannot be told"),
         ("t.md", "|d20 + level|X|\n|-|-|\n|1-20|a|", "die of this table cannot be told"),
-        ("t.md", "|Item|Cost|\n|-|-|\n|Rope|1|\n|Lamp|2|", "die of this table cannot be told"),
         ("t.md", "|d6|Night|X|\n|-|-|-|\n|1-3|1|a|\n|4-6|2-6|b|", "several columns of ranges"),
-        ("t.txt", "1-3 Rain that\ngoes on\n4-5 Sun\n6 Hail", "line 2: this line has no range"),
+        ("t.txt", "1-3 Rain that\ngoes on\n4-5 Sun\n6 Hail", "line 2: 'goes on' is no range"),
+        ("t.csv", "d6,Find", "has no rows"),
         ("t.md", "Only words.", "no table"),
         ("t.txt", "\0\1\2\0\0\0\0\0\0", "not text"),
     ],
@@ -148,7 +178,7 @@ def test_no_row_is_guessed_for_a_gap_or_an_overlap(ranges, flaw, refused):
 def test_a_table_that_cannot_be_read_gives_its_cause(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(TableError, match=cause) as caught:
-        TableFinder(str(tmp_path / name)).first().own_roll  # noqa: B018
+        TableFinder(str(tmp_path)).named(str(tmp_path / name), "").own_roll  # noqa: B018
     assert name in caught.value.message
 
 
@@ -169,7 +199,7 @@ def test_a_link_stays_within_the_first_tables_folder(run, folder):
     for path in ("secret.md", "world/deep/gems.md"):
         (folder / path).write_text("# X\n|d1|X|\n|-|-|\n|1|found|")
     for link, output in (("gems", "found\n"), ("../secret", "")):
-        (folder / "world" / "t.txt").write_text(f"[[{link}#X]]")
+        (folder / "world" / "t.txt").write_text(f"`dice: [[{link}#X]]`")
         assert run("--table", "world/t.txt").stdout == output
 
 
@@ -178,3 +208,90 @@ def test_a_result_that_sets_off_too_many_rolls_is_refused(run, folder):
     (folder / "t.md").write_text("\n".join([*tables, "# t9.\n\n|d1|X|\n|-|-|\n|1|end|"]))
     done = run("--table", "t.md#t0.")
     assert (done.stdout, "more than 1,000 rolls" in done.stderr) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "die", "rows", "note"),
+    [
+        ("t.txt", "1:00 am\n2:30 pm", "d2", ["1:00 am", "2:30 pm"], None),
+        ("t.txt", "1,000 gp\n2,000 gp", "d2", ["1,000 gp", "2,000 gp"], None),
+        ("t.txt", "1 - 3 rats\n2 - 4 bats", "d2", ["3 rats", "4 bats"], None),
+        ("t.txt", "2. Sun\n1. Rain\n3. Fog", "d3", ["Rain", "Sun", "Fog"], None),
+        ("t.txt", "1. a\n2. b\n1. c", "d3", ["1. a", "2. b", "1. c"], "do not rise"),
+        ("t.txt", "d3 Weather\nRain\nSun\nFog", "d3", ["Rain", "Sun", "Fog"], None),
+        ("t.txt", "1d2 wolves\nOrcs\nBats", "d3", ["1d2 wolves", "Orcs", "Bats"], None),
+        ("t.md", "1. 5 a\n1. 7 b\n1. 9 c", "d3", ["5 a", "7 b", "9 c"], None),
+        ("t.md", "%% - no\n- no %%\n\n- a\n- b", "d2", ["a", "b"], None),
+        ("t.md", "|d2|A|B|\n|-|-|\n|1|a|\n|2|b|", "d2", ["a", "b"], "line 1"),
+        ("t.md", "|d6!|A|\n|-|-|\n|1|a|\n|2+|b|", "d6!", ["a", "b"], None),
+        (
+            "t.md",
+            "|Find (4d6 drop lowest)|A|\n|-|-|\n|1|a|\n|2+|b|",
+            "4d6 drop lowest",
+            ["a", "b"],
+            None,
+        ),
+        ("t.md", "|d4|A|\n|-|-|\n|1,2,4|a|\n|3|b|", "d4", ["a", "a", "b", "a"], None),
+        ("t.md", "|d1,000|A|\n|-|-|\n|1|a|\n|2-1,000|b|", "d1000", ["a", "b"], None),
+        ("t.md", "|Item|Cost|\n|-|-|\n|Rope|5|\n|Lamp|2|", "d2", ["Rope | 5", "Lamp | 2"], None),
+        (
+            "t.md",
+            "|Foe|Count|\n|-|-|\n|Orc|1-4|\n|Rat|2-8|",
+            "d2",
+            ["Orc | 1-4", "Rat | 2-8"],
+            "no die",
+        ),
+        ("t.md", "|d2|Sky|\n|-|-|\n||Rain|\n||Sun|", "d2", ["Rain", "Sun"], None),
+        ("t.md", "|A|B|\n|-|-|\n|a|5|\n|b|7|\n|Total|12|", "d2", ["a | 5", "b | 7"], "line 5"),
+        ("t.csv", "d2 Name\nAnn\nBo", "d2", ["Ann", "Bo"], None),
+        ("t.csv", "Prices\nitem\tcost\nCup\t5\nKey\t7", "d2", ["Cup | 5", "Key | 7"], "line 2"),
+        ("t.csv", 'd2,Find\n1,"a\nb"\n2,"Old" mill', "d2", ["a b", "Old mill"], None),
+    ],
+)
+def test_what_a_file_states_is_used_or_told(name, text, die, rows, note):
+    (table,) = read(name, text)
+    assert (table.die, texts(table, range(1, len(rows) + 1))) == (die, rows)
+    assert [note in each for each in table.notes] == ([True] if note else [])
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.YAML", "t.toml", "t.html", "t.xlsx", "t.txt"])
+def test_other_kinds_of_file_are_refused(name):
+    with pytest.raises(TableError, match="not read from this kind") as caught:
+        read(name, '{"1": "Rain"}')
+    assert "CSV" in caught.value.hint
+
+
+def test_alternative_dice_are_offered(run, folder):
+    (folder / "t.csv").write_text("A: d2,B: d6,Find\n1,1-2,Cup\n-,3-4,Key\n2,5-6,Map")
+    for die in ([], ["d8"]):
+        assert "d2 or d6" in run("--table", "t.csv", *die).stderr
+    assert run("--table", "t.csv", "--faces", "1", "d2+1").stdout == "Map\n"
+
+
+@pytest.mark.parametrize(
+    ("link", "text"),
+    [
+        ("`dice: 2[[SKY#^sky]]\\|Winter`", "Snow, Snow"),
+        ("`dice: 2d[[sky^sky]]\\|nodice\\|summer\\|noform`", "Sun, Sun"),
+        ("`dice: 1d1+1\\|nodice` and 1d1[[#Other]]", "2 and Owl"),
+        ("[[Sky#History]] or 1d1[[Lost^x]]", "[[Sky#History]] or 1 (1d1)[[Lost^x]]"),
+        ("[[#Nothing]]", None),
+        ("`dice: [[Sky^sky]]\\|Spring`", None),
+    ],
+)
+def test_links_as_obsidian_writes_them(run, folder, link, text):
+    (folder / "a" / "b").mkdir(parents=True)
+    (folder / "a/b/Sky.md").write_text("|d1|Summer|Winter|\n|-|-|-|\n|1|Sun|Snow|\n^sky")
+    (folder / "t.md").write_text(f"|d1|Find|\n|-|-|\n|1|{link}|\n\n# Other\n- Owl")
+    done = run("--table", "t.md")
+    assert (done.stdout, done.returncode) == ((f"{text}\n", 0) if text else ("", 1))
+
+
+def test_a_result_that_is_too_long_is_refused(run, folder):
+    (folder / "t.md").write_text(f"# A\n- {'[[#B]]' * 999}\n# B\n- {'word ' * 20_000}")
+    assert "longer than 1,000,000 characters" in run("--table", "t#A").stderr
+
+
+def test_a_terminal_shows_the_headers(terminal, folder):
+    (folder / "t.csv").write_text("d1,Summer,Winter\n1,Sun,Snow")
+    assert terminal(ROLL, "--table", "t.csv").finish().text == "Summer: Sun | Winter: Snow"

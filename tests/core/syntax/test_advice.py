@@ -1,6 +1,7 @@
 """Every spelling in backticks in any message of the source must parse."""
 
 import ast
+import re
 
 import pytest
 
@@ -14,7 +15,9 @@ def messages_in(path):
     docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
     for node in ast.walk(tree):
         match node:
-            case ast.Constant(str(text)) if node not in docstrings and text.count("`") > 1:
+            case ast.Constant(str(text)) if node not in docstrings and re.search(
+                "`[^[(?`][^?`]*`", text
+            ):
                 yield text
             case ast.Call(ast.Name("Suggestion" | "_advice"), [_, ast.Constant(str(example)), *_]):
                 yield f"`{example}`"
