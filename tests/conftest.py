@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.command import ROLL, environment
+from tests.support.command import IS_WINDOWS, ROLL, environment
 from tests.support.terminal import Terminal
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -51,6 +51,8 @@ def run(home, folder):
 @pytest.fixture
 def terminal(home, folder):
     """Start a program on a real pty."""
+    if IS_WINDOWS:
+        pytest.skip("Windows has no pty")
     opened = []
 
     def start(*command, columns=80, env=None, **streams):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -9,14 +10,15 @@ import pytest
 from dice_cli.cli.command import run
 from tests.support.advice import assert_advice_parses
 from tests.support.cases import command_cases
-from tests.support.command import ROLL
+from tests.support.command import ROLL, home_at
 
 
 @pytest.fixture
 def run_here(capfd, monkeypatch, home, folder):
     """Run the command in this process, in an empty folder that is also its home."""
     monkeypatch.chdir(folder)
-    monkeypatch.setenv("HOME", str(folder))
+    for name, value in home_at(folder).items():
+        monkeypatch.setenv(name, value)
     for name in ("XDG_CONFIG_HOME", "ROLL_CONFIG"):
         monkeypatch.delenv(name, raising=False)
 
@@ -94,4 +96,4 @@ def test_command(run_here, folder, case):
         for record, expected in zip(records, case["json"], strict=True):
             assert_matches(record, expected)
     if "files" not in case and "--set" not in case["args"]:
-        assert_advice_parses(err)
+        assert_advice_parses(err, dict.fromkeys(re.findall(r"(\w+):", " ".join(case["args"])), 1))

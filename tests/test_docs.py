@@ -15,7 +15,7 @@ from dice_cli.cli.command import command
 from dice_cli.cli.config import MacroFile
 from dice_cli.core.errors import Code
 from dice_cli.core.games.catalog import GAMES
-from tests.support.command import PROJECT, program
+from tests.support.command import PROJECT, ROLL, program
 from tests.support.lines import parse_line
 
 PAGES = {path.name: path for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
@@ -64,6 +64,17 @@ def test_console_sessions_print_what_they_show(bash, page):
         assert (done.stdout, done.stderr) == (output, ""), line
 
 
+@pytest.mark.parametrize("scene", [scene for page in PAGES for scene in blocks(page, "text")])
+def test_scenes_at_the_prompt_play_as_shown(terminal, scene):
+    command, *lines = scene.splitlines()
+    prompt = terminal(ROLL, "--quiet", *command.split()[2:], columns=200)
+    for count, line in enumerate([line for line in lines if line.startswith("roll> ")], 1):
+        prompt.wait_for(lambda count=count: prompt.text.count("roll>") == count)
+        prompt.type(line.removeprefix("roll> ") + "\r")
+    prompt.wait_for(lambda: prompt.text.count("roll>") > count)
+    assert prompt.lines[:-1] == lines
+
+
 @pytest.mark.parametrize("page", pages_with("pycon"))
 def test_python_sessions_print_what_they_show(page):
     session = doctest.DocTestParser().get_doctest(
@@ -97,9 +108,11 @@ def test_the_macro_file_example_loads():
 
 
 def test_the_example_of_a_game_plays(run, folder):
-    (folder / "duel.toml").write_text(blocks("games.md", "toml")[0])
+    (folder / "duel.toml").write_text("".join(blocks("writing-games.md", "toml")))
     done = run("--config", "duel.toml", "-v", "--faces", "3,7", "duel", "2")
     assert done.stdout == "duel vs 10: (light: 1d8[3], dark: 1d8[7]) = 12 Success (Dark by 4)\n"
+    done = run("--config", "duel.toml", "-v", "--faces", "3,4", "quest", "1", "1")
+    assert done.stdout == "quest: [skull skull] against [shield], 1 through = 1 Wound\n"
 
 
 @pytest.mark.parametrize(

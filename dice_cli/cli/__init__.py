@@ -12,6 +12,7 @@ def main() -> None:
         from dice_cli.cli.command import run
 
         gc.freeze()
+        gc.set_threshold(100_000)  # nor do large odds and tables, which it slows by half
         gc.enable()
         status = run(sys.argv[1:])
     except KeyboardInterrupt:

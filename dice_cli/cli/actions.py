@@ -9,6 +9,7 @@ import click
 
 from dice_cli import __version__
 from dice_cli.cli import rolls, shells
+from dice_cli.cli.output import for_this_shell
 from dice_cli.cli.session import Session
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.reader import is_blank
@@ -39,7 +40,7 @@ def is_given(value: object) -> bool:
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
     """The help, the version or a completion script, if the options ask for one of them."""
     if options.get("help"):
-        return ctx.get_help() + "\n"
+        return for_this_shell(ctx.get_help()) + "\n"
     if options.get("version"):
         return f"roll {__version__}\n"
     if options.get("completions"):
@@ -99,9 +100,11 @@ def answer(session: Session, line: str, words: Sequence[str] = ()) -> None:
             notes = rolls.roll_line(session, line, words)
     except ParseError as error:
         session.fail(error, line)
+        session.out.release_json()
         if words and not session.memory and (hint := shells.parse_error_hint(words)):
             session.err.say("hint", hint)
         return
+    session.out.release_json()
     for message in dict.fromkeys(note.message for note in notes):
         session.note(message)
     session.out.flush()

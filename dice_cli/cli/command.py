@@ -205,6 +205,7 @@ def run(arguments: list[str]) -> int:
             status = command.main(arguments, "roll", standalone_mode=False, obj=(out, err))
             return int(status or 0)
         finally:
+            out.release_json()
             out.flush()
     except click.UsageError as error:
         err.say("error", usage_message(error), "`roll --help` lists the options, with examples")

@@ -85,6 +85,8 @@ class MacroFile:
             if pasted := re.search("[\u00a0\u2000-\u200d\u2018-\u201f\ufeff]", lines[number - 1]):
                 problem += f"; the line holds a pasted quote or space, U+{ord(pasted[0]):04X}"
             hint = f'a macro is written as in sword = "1d20+5"; {_UNTOUCHED}'
+            if re.search(r'"[^"]*\\', lines[number - 1]):
+                hint = f"put a path with backslashes between single quotes; {_UNTOUCHED}"
             raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
 
     def _interpret(self, document: dict[str, Any]) -> None:
@@ -112,7 +114,9 @@ class MacroFile:
             self._warn(key, f"{quote(key)} is not used; it is true or false")
 
     def _read_log(self, key: str, path: object) -> None:
-        if isinstance(path, str) and path and "\0" not in path:
+        if isinstance(path, str) and re.search("[\b\t\n\f\r]", path):  # as "C:\new" gives
+            self._warn(key, f"{quote(key)} is not used; put a path with \\ between single quotes")
+        elif isinstance(path, str) and path and "\0" not in path:
             self.log = os.path.join(os.path.dirname(self.path), os.path.expanduser(path))
         else:
             self._warn(key, f"{quote(key)} is not used; it is a file's name in quotes")

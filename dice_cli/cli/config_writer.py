@@ -10,14 +10,15 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import tomlkit
+from filelock import FileLock, Timeout
 from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.cli.config import MacroFile, load_macros
 from dice_cli.cli.output import Failure
 from dice_cli.core.syntax.macros import replaced_keys
 
-_SECONDS_BETWEEN_TRIES = 0.02
-_SILENT_TRIES, _MOST_TRIES = 50, 3_000  # a second, and a minute
+_SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock
+_TRIES_TO_SWAP, _SECONDS_BETWEEN_TRIES = 100, 0.02
 
 
 def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], None]) -> None:
@@ -87,7 +88,7 @@ def _replace(target: str, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         _copy_permissions(target, draft)
-        os.replace(draft, target)
+        _swap(draft, target)
     except BaseException:
         with suppress(OSError):
             os.unlink(draft)
@@ -109,29 +110,26 @@ def _copy_permissions(target: str, draft: str) -> None:
 
 @contextmanager
 def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
-    """Hold a lock on a folder. A lock on the macro file would be replaced along with the file."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        with open(os.path.join(folder, ".roll.lock"), "w") as lock:
-            _wait_for(lambda: msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1), folder, note)
-            yield
-    else:
-        import fcntl
-
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            _wait_for(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), folder, note)
-            yield
-        finally:
-            os.close(descriptor)
-
-
-def _wait_for(lock: Callable[[], None], folder: str, note: Callable[[str], None]) -> None:
-    for tries in range(_MOST_TRIES):
-        with suppress(BlockingIOError, PermissionError):  # the second is Windows' word for it
-            return lock()
-        if tries == _SILENT_TRIES:
+    """Hold a folder's lock file. A lock on the macro file would be replaced along with it."""
+    lock = FileLock(os.path.join(folder, ".roll.lock"))
+    try:
+        with suppress(Timeout):
+            lock.acquire(_SILENT_SECONDS)
+        if not lock.is_locked:
             note(f"waiting for another program, which has locked {folder}; Ctrl-C gives up")
+            lock.acquire(_MOST_SECONDS)
+        yield
+    except Timeout:
+        hint = "end the other save, and try again"
+        raise Failure(f"{folder} has been locked for a minute", hint) from None
+    finally:
+        lock.release()
+
+
+def _swap(draft: str, target: str) -> None:
+    """Put the draft in the target's place. On Windows that must wait while anyone reads it."""
+    for _ in range(_TRIES_TO_SWAP - 1):
+        with suppress(PermissionError):
+            return os.replace(draft, target)
         time.sleep(_SECONDS_BETWEEN_TRIES)
-    raise Failure(f"{folder} has been locked for a minute", "end the other save, and try again")
+    return os.replace(draft, target)

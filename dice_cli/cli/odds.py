@@ -16,6 +16,7 @@ from dice_cli.core.numbers import to_json
 from dice_cli.core.probability.library import odds_of
 from dice_cli.core.probability.result import Odds, for_another, roll_of
 from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by
+from dice_cli.core.text import plural, quote
 from dice_cli.formatter import plain
 from dice_cli.formatter.digest import PERCENTILES, Digest
 
@@ -28,9 +29,12 @@ def odds_in(
     prepared: PreparedRoll,
     report: Callable[[float], None],
     earlier: Sequence[PreparedRoll] = (),
+    previous: Odds | None = None,
 ) -> Odds:
     before = Before(needed_by(prepared, earlier), session.memory.results if session.memory else {})
-    return odds_of(prepared, session.limits, session.options.trials, session.seed, report, before)
+    return odds_of(
+        prepared, session.limits, session.options.trials, session.seed, report, before, previous
+    )
 
 
 def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
@@ -47,7 +51,7 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
                 extra["percentiles"] = {
                     rank: to_json(odds.percentile(rank)) for rank in PERCENTILES
                 }
-            session.out.write(plain.json_line(odds.to_dict() | extra))
+            session.answer(plain.json_line(odds.to_dict() | extra))
     elif options.summary or sweep[0]:
         _summarize(
             session, [(place, Digest(odds, values)) for place, values, odds in question.answers()]
@@ -93,8 +97,15 @@ class _Question:
                         if last and _are_alike(roll_of(last), prepared):
                             last = for_another(last, prepared)
                         else:
-                            last = None  # so that two large tables are not held at once
-                            last = odds_in(session, prepared, advance, rolls[:place])
+                            is_read = (
+                                last
+                                and place
+                                and roll_of(last) is rolls[place - 1]
+                                and prepared.source.reads
+                            )
+                            # So that two large tables are not held at once without need.
+                            previous, last = last if is_read else None, None
+                            last = odds_in(session, prepared, advance, rolls[:place], previous)
                     except EvaluationError as error:
                         session.fail(
                             error, prepared.notation, is_news=(place, error.code) not in reported
@@ -102,6 +113,9 @@ class _Question:
                         reported.add((place, error.code))
                     else:
                         advance(1)
+                        if session.options.csv and last.trials:
+                            trials = plural(last.trials, "trial")
+                            session.note(f"{quote(prepared.notation)} is estimated from {trials}")
                         yield place, values, last
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import io
 import os
+import re
 import sys
 from contextlib import suppress
 from typing import Any, Literal, TextIO
@@ -12,7 +13,8 @@ from typing import Any, Literal, TextIO
 from dice_cli.formatter import messages
 from dice_cli.formatter.screen import Screen
 
-_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
+IS_WINDOWS = sys.platform == "win32"
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
 
 
 class Failure(Exception):
@@ -28,7 +30,20 @@ class ReaderGone(Exception):
 
 
 def is_terminal(stream: TextIO | None) -> bool:
-    return stream is not None and stream.isatty()
+    """Whether a stream is a terminal. Windows says so of NUL too, which Python opens as a file."""
+    raw = getattr(getattr(stream, "buffer", None), "raw", None)
+    is_nul = IS_WINDOWS and isinstance(raw, io.FileIO)
+    return stream is not None and stream.isatty() and not is_nul
+
+
+def for_this_shell(advice: str) -> str:
+    """Advice with double quotes around its notation on Windows, where cmd.exe knows no others."""
+    if not IS_WINDOWS or "SHELL" in os.environ:  # which Git's bash sets
+        return advice
+    advice = re.sub(r"(use|notation in) single quotes", r"\1 double quotes", advice)
+    return re.sub(
+        r"(?:`|^ +)roll [^`\n]*", lambda line: line[0].replace("'", '"'), advice, flags=re.M
+    )
 
 
 class _Patient(io.RawIOBase):
@@ -62,28 +77,27 @@ class _Patient(io.RawIOBase):
 class Channel:
     def __init__(self, name: Literal["stdout", "stderr"]) -> None:
         stream = getattr(sys, name)  # None where the descriptor is closed
+        self.is_terminal = is_terminal(stream)
+        self._has_unicode = stream is not None and stream.encoding.lower().startswith("utf")
         if isinstance(stream, io.TextIOWrapper):
             stream = io.TextIOWrapper(
                 io.BufferedWriter(_Patient(getattr(stream.buffer, "raw", stream.buffer))),
-                stream.encoding,
+                stream.encoding if self.is_terminal else "utf-8",
                 errors="backslashreplace",
+                newline=None if self.is_terminal else "",
                 line_buffering=stream.line_buffering or stream.write_through,
             )
         self.stream: TextIO | None = stream
-        self.is_terminal = is_terminal(self.stream)
         self.color = "auto"
+        self._held = ""
 
     @property
     def screen(self) -> Screen:
         """What the stream can show. It is worked out each time, since a terminal can be resized."""
         is_capable = self.is_terminal and os.environ.get("TERM") != "dumb"
-        if is_capable and sys.platform == "win32":
-            from dice_cli.formatter.painter import is_classic_console
-
-            is_capable = not is_classic_console()
         styled = self.color == "always" or (self.color == "auto" and is_capable)
         colored = self.color == "always" or (styled and not os.environ.get("NO_COLOR"))
-        unicode = self.stream is not None and self.stream.encoding.lower().startswith("utf")
+        unicode = self._has_unicode
         if not self.is_terminal:
             return Screen(styled, colored, None, unicode)
         return Screen(
@@ -93,7 +107,23 @@ class Channel:
     def write(self, text: str) -> None:
         if self.stream is None:
             raise OSError(errno.EBADF, "it is closed")
-        self.stream.write(text)
+        if IS_WINDOWS and self.is_terminal and "\x1b" in text:
+            from dice_cli.formatter.painter import print_on_console
+
+            print_on_console(text, self.stream)
+        else:
+            self.stream.write(text)
+
+    def hold_json(self, line: str) -> None:
+        """Hold back a line of JSON, and write the one before it."""
+        self.release_json(has_more=True)
+        self._held = line
+
+    def release_json(self, has_more: bool = False) -> None:
+        """Write any line of JSON that is held back, with the key `more`."""
+        held, self._held = self._held.removesuffix("}\n"), ""
+        if held:
+            self.write(f'{held}, "more": {str(has_more).lower()}}}\n')
 
     def flush(self) -> None:
         if self.stream:
@@ -102,7 +132,7 @@ class Channel:
     def tell(self, text: str) -> None:
         """Write a message at once, and ignore a failure, since there is nowhere to report it."""
         try:
-            self.write(text)
+            self.write(for_this_shell(text))
             self.flush()
         except (OSError, ReaderGone):
             self.abandon()

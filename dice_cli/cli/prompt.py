@@ -15,7 +15,7 @@ from dice_cli.cli import actions, rolls
 from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.macros import is_sound, objection_to
-from dice_cli.cli.output import Failure
+from dice_cli.cli.output import IS_WINDOWS, Failure
 from dice_cli.cli.session import Memory, Session
 from dice_cli.core.errors import ParseError
 from dice_cli.core.rolling.changes import Change, starts_a_change
@@ -27,8 +27,10 @@ from dice_cli.core.text import quote, visible
 
 _PROMPT = "roll> "
 _COMMANDS = ("help", "list", "odds", "quit", *CHANGE_WORDS)
-_GREETING = "Type a roll, such as 4dF+2. Enter rolls again, help explains, Ctrl-D leaves.\n"
-_HELP = """\
+_END_KEY = "Ctrl-Z" if IS_WINDOWS else "Ctrl-D"
+_LEAVING = f"{_END_KEY} and Enter" if IS_WINDOWS else _END_KEY
+_GREETING = f"Type a roll, such as 4dF+2. Enter rolls again, help explains, {_LEAVING} leaves.\n"
+_HELP = f"""\
 4dF+2 vs 3         roll; no quotes are needed here
 2d6!  2d6!!        explode, compound
 4d6kh3  d20adv     keep the highest, advantage
@@ -45,7 +47,7 @@ odds 2d6! 1d12!    chart the chances
 --game savage      options by themselves hold from then on
 list               show the macros, variables and named results
 Tab, Up            complete a macro's name, recall a line
-quit, Ctrl-D       leave
+quit, {_END_KEY}       leave
 """
 # A word in quotes, perhaps after its `name=`, or else whatever stands between spaces.
 _WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
@@ -91,6 +93,7 @@ class Prompt:
 
     def _read(self) -> str | None:
         session = self._session
+        session.out.release_json()
         session.out.flush()
         try:
             if session.out.is_terminal:

@@ -57,13 +57,12 @@ def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = Fal
                 reported.add(kind)
             else:
                 if not session.options.sort:
-                    session.out.write(shown[-1][1])
+                    session.answer(shown[-1][1])
                 if log:
                     log(result.rendered)
         if session.options.sort:
-            session.out.write(
-                "".join(text for _, text in sorted(shown, key=lambda each: -each[0].total))
-            )
+            for _, text in sorted(shown, key=lambda each: -each[0].total):
+                session.answer(text)
         if session.memory and is_last:
             _remember(session, [result for result, _ in shown])
         return bool(shown)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
@@ -12,7 +10,7 @@ import click
 
 from dice_cli.cli.arguments import breaks_between
 from dice_cli.cli.config import load_macros
-from dice_cli.cli.output import Channel, Failure
+from dice_cli.cli.output import Channel
 from dice_cli.core.errors import EvaluationError, RollError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.record import Record
@@ -144,8 +142,14 @@ class Session:
         """
         if not (path := self.options.log or self.macros.log):
             return None
-        _append_to_log(path, "")
-        return lambda text: _append_to_log(path, f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+        from dice_cli.cli.log import add_to_log
+
+        add_to_log(path, None)
+        return lambda markdown: add_to_log(path, markdown)
+
+    def answer(self, text: str) -> None:
+        """Print one of a line's answers. JSON waits until it is known whether more will come."""
+        (self.out.hold_json if self.options.json else self.out.write)(text)
 
     def note(self, message: str) -> None:
         if not self.options.quiet:
@@ -155,7 +159,7 @@ class Session:
     def fail(self, error: RollError, notation: str, is_news: bool = True) -> None:
         self.has_failed = True
         if self.options.json:
-            self.out.write(plain.json_error_line(error, notation))
+            self.answer(plain.json_error_line(error, notation))
         if is_news:
             self.out.flush()
             self.err.tell(messages.roll_error(error, notation, self.place, self.err.screen))
@@ -203,13 +207,3 @@ class Session:
         from dice_cli.formatter.progress import progress
 
         return progress(title, self.err.screen, self.err.stream)
-
-
-def _append_to_log(path: str, line: str) -> None:
-    """Add a line in one write, which is never mixed with that of another process."""
-    try:
-        with open(os.path.expanduser(path), "ab", buffering=0) as file:
-            file.write(line.encode(errors="replace"))
-    except OSError as error:
-        hint = "check the path given by --log, or by log = in the macro file"
-        raise Failure(f"cannot write the log {path}: {error.strerror}", hint) from None

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from dice_cli.cli.config import MacroFile, load_macros
-from dice_cli.cli.output import Channel, Failure
+from dice_cli.cli.output import IS_WINDOWS, Channel, Failure
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import is_notation
@@ -20,6 +20,8 @@ from dice_cli.core.syntax.tokens import BARE_NAME, DIE_START
 from dice_cli.core.text import quote
 
 _PLAIN_WORD = r"\w[\w.-]*"
+
+_BUILT_INS = ("alias", "cd", "export", "history", "la", "ll", "popd", "pushd", "source")
 
 
 def redirection_hint(line: str, out: Channel) -> str | None:
@@ -40,6 +42,8 @@ def redirection_hint(line: str, out: Channel) -> str | None:
 
 
 def parse_error_hint(words: Sequence[str]) -> str | None:
+    if IS_WINDOWS and words[0].startswith("'"):
+        return 'cmd.exe passes single quotes on: use double quotes, as in `roll "2d6!"`'
     with suppress(OSError):
         files = {name for name in os.listdir() if not name.startswith(".")}
         if files and len(words) > 1 and files <= set(words[1:]):
@@ -52,9 +56,12 @@ def parse_error_hint(words: Sequence[str]) -> str | None:
 
 def history_hint(words: Sequence[str]) -> str | None:
     """A hint if the shell put a command in the place of `!!`, so that `2d6!!` came as `2d6ls`."""
+    import shutil  # only a refused roll needs it
+
     after_die = rf"(?i)(?<![a-z]){DIE_START}[0-9]*(?<![({{@])([a-z]{{2,}})"
     for letters in re.findall(after_die, " ".join(words))[:9]:
-        if not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
+        is_a_command = letters in _BUILT_INS or shutil.which(letters)
+        if is_a_command and not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
             return (
                 "if you typed '!!' or '!p', the shell put an earlier command in its place: "
                 "use single quotes, as in `roll '2d6!!'`, or words, as in `roll 2d6 compound`"

@@ -39,6 +39,7 @@ def roll_text(session: Session, words: Sequence[str]) -> None:
         session.place = f"line {number}: "
         session.note_lost_letters(line)
         _print_rolled(session, [partial(roller.text, line.rstrip("\r\n"))], piped=line)
+        session.out.release_json()
         session.out.flush()
     session.place = ""
     session.report_unused_faces()
@@ -129,7 +130,7 @@ def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
         session.fail(error, die.notation)
         return
     chances = table_view.row_chances(table, odds)
-    session.out.write(
+    session.answer(
         plain.json_line(chances) if session.options.json else table_view.chance_lines(chances)
     )
 
@@ -167,7 +168,7 @@ def _print_rolled(
                 session.out.write(table_view.passed(unrolled, on_screen) + end)
             return False
         if options.json:
-            session.out.write(plain.json_line(rolled.to_dict()))
+            session.answer(plain.json_line(rolled.to_dict()))
         else:
             shown = [rolled.roll] if rolled.roll else rolled.rolls if options.verbose else []
             session.out.write(

@@ -143,6 +143,15 @@ class Straight(Fact):
         return ()
 
 
+class End(Fact):
+    """The highest value or the lowest, and how many dice show it."""
+
+    is_lowest: bool
+
+    def step(self, state: Any, value: Value, count: int) -> Any:
+        return (value, count) if count and (self.is_lowest or not state) else state
+
+
 class Values(Fact):
     """Each value with the number of dice that show it, from which any other fact follows."""
 

@@ -2,10 +2,12 @@
 
 import io
 import os
+import re
 from functools import cache
 from typing import IO
 
 from rich.console import Console, RenderableType, detect_legacy_windows
+from rich.text import Text
 from rich.theme import Theme
 
 from dice_cli.formatter.screen import Screen
@@ -49,9 +51,19 @@ class _Console(Console):
         return False
 
 
-def is_classic_console() -> bool:
-    """Whether this is the old Windows console, which prints escapes and does not act on them."""
-    return detect_legacy_windows()
+def print_on_console(painted: str, file: IO[str]) -> None:
+    """Write styled text to a Windows console. The classic one needs rich to act on the escapes."""
+    if not detect_legacy_windows():
+        file.write(painted)
+        return
+    text = Text.from_ansi(_with_visible_strikes(painted))
+    Console(file=file, force_terminal=True, theme=_THEME).print(text, end="", soft_wrap=True)
+    file.write("\n" * (painted.endswith("\n") and not text.plain.endswith("\n")))
+
+
+def _with_visible_strikes(painted: str) -> str:
+    """Put tildes around what is struck through, which the classic console cannot draw."""
+    return re.sub(r"(\x1b\[2;9m)([^\x1b]*\w[^\x1b]*)", r"\1~\2~", painted)
 
 
 def console_for(screen: Screen, file: IO[str]) -> Console:

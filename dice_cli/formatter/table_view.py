@@ -95,10 +95,12 @@ def chance_lines(chances: Mapping[str, Any]) -> str:
         for row in chances["rows"]
     ]
     rows += [("", chances["no_row"], "(no row)")] if chances["no_row"] else []
+    possible = [chance for _, chance, _ in rows if chance]
     width = max(len(totals) for totals, _, _ in rows)
     title = ": ".join(filter(None, (chances["table"], chances["expression"])))
     lines = [title + ", an estimate" * (chances["method"] != "exact")]
     lines += [
-        f"{totals:>{width}} {percent(p or None, p == 1):>7}  {text}" for totals, p, text in rows
+        f"{totals:>{width}} {percent(p or None, is_sure=p > 0 and len(possible) == 1):>7}  {text}"
+        for totals, p, text in rows
     ]
     return "".join(visible(line) + "\n" for line in lines)

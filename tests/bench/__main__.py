@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import dice_cli
-from tests.bench import odds, scaling, startup, tables, throughput
+from tests.bench import odds, scaling, startup, tables, throughput, waiting
 
 BENCHMARKS = {
     "startup": startup,
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "odds": odds,
     "scaling": scaling,
     "tables": tables,
+    "waiting": waiting,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

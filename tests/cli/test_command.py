@@ -8,7 +8,7 @@ import time
 import pytest
 
 from dice_cli import SeededRng, __version__, roll
-from tests.support.command import ROLL, environment
+from tests.support.command import ROLL, environment, posix_only
 from tests.support.terminal import hear_ctrl_c
 
 
@@ -70,9 +70,10 @@ def test_wrong_usage_has_status_2(run, arguments):
 
 def test_one_seeded_stream_serves_the_whole_run(run):
     rng = SeededRng(-5)
-    expected = [roll(text, rng=rng).to_dict() for text in ("2d6!!", "d8+3") * 2]
-    assert records(run("--seed", "-5", "--json", "-v", "-n", "2", "2d6!!", "d8+3")) == expected
+    expected = [roll(text, rng=rng).to_dict() | {"more": False} for text in ("2d6!!", "d8+3") * 2]
     assert records(run("--seed", "-5", "--json", stdin="2d6!!\nd8+3\n" * 2)) == expected
+    expected[:-1] = [record | {"more": True} for record in expected[:-1]]
+    assert records(run("--seed", "-5", "--json", "-v", "-n", "2", "2d6!!", "d8+3")) == expected
 
 
 def test_an_unseeded_run_can_be_replayed(run):
@@ -142,6 +143,7 @@ def test_a_closed_pipe_ends_it_silently(run):
     assert (done.stdout, done.stderr, done.returncode) == ("1\n", "", 0)
 
 
+@posix_only
 def test_ctrl_c_has_status_130(home):
     command = [ROLL, "-n", "1000000000", "d6"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -188,7 +190,7 @@ def test_an_ascii_locale(run, options):
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = run(*options.split(), "(3d2>=2)[épée] × 2", env=env)
     assert done.returncode == 0
-    assert done.stdout.isascii()
+    assert done.stdout.replace("épée", "").isascii()  # the user's own text stays whole
     assert "U+00B2" in run("2d6²", env=env).stderr
 
 

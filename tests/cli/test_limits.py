@@ -1,6 +1,5 @@
 """Past a limit a roll is refused in a few lines; just under it, every output works."""
 
-import resource
 import sys
 
 import pytest
@@ -11,6 +10,7 @@ from dice_cli.formatter.chart import Charted, draw_chart
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
+from tests.support.command import posix_only, set_limit
 
 # Each makes notation so many levels deep.
 DEEP = {
@@ -77,9 +77,9 @@ def test_variables_count_as_brackets_and_as_characters():
 
 def capped():
     """A gigabyte, and five seconds of processor time, which a busy machine does not use up."""
-    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+    set_limit("CPU", 5)
     if sys.platform == "linux":
-        resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+        set_limit("AS", 2**30)
 
 
 DOUBLING = [f"--set=v{n + 1}=@v{n}+@v{n}" for n in range(40)]
@@ -102,6 +102,7 @@ PAST_A_LIMIT = {
 }
 
 
+@posix_only
 @pytest.mark.parametrize("case", PAST_A_LIMIT)
 def test_past_a_limit_is_refused_at_once_in_a_few_lines(run, case):
     done = run(*PAST_A_LIMIT[case], preexec_fn=capped)
@@ -110,6 +111,7 @@ def test_past_a_limit_is_refused_at_once_in_a_few_lines(run, case):
     assert len(done.stderr) < 600
 
 
+@posix_only
 @pytest.mark.parametrize("line", ["roll < /dev/zero", "yes 1+ | tr -d '\\n' | roll"])
 def test_a_piped_line_with_no_end_is_refused(run, line):
     done = run("-c", line, command=["bash"], preexec_fn=capped)
@@ -128,6 +130,7 @@ JUST_UNDER = {
 }
 
 
+@posix_only
 @pytest.mark.parametrize("options", ["--json", "-v", "-v --color always"])
 @pytest.mark.parametrize("case", JUST_UNDER)
 def test_just_under_a_limit_rolls(run, case, options):

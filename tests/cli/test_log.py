@@ -1,7 +1,7 @@
 import re
 import subprocess
 
-from tests.support.command import ROLL, environment
+from tests.support.command import ROLL, environment, posix_only, set_limit
 
 
 def test_rolls_tables_and_texts_are_logged(run, folder):
@@ -35,3 +35,17 @@ def test_ten_processes_lose_and_mix_no_line(home):
     whole = r"\S+ \S+ 3000d1\[(?:1, ){2999}1] = 3000 # (p\d)"
     writers = [re.fullmatch(whole, line)[1] for line in log.read_text().splitlines()]
     assert sorted(writers) == [f"p{n}" for n in range(10) for _ in range(100)]
+
+
+def test_an_entry_starts_a_line_of_its_own(run, folder):
+    (folder / "night.md").write_text("# Session 3")
+    run("--log", "night.md", "d1")
+    title, entry = (folder / "night.md").read_text().splitlines()
+    assert (title, entry[20:]) == ("# Session 3", "1d1[1] = 1")
+
+
+@posix_only
+def test_a_short_write_is_an_error(run):
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = run("--log", "night.md", "50d1", preexec_fn=lambda: set_limit("FSIZE", 30), env=env)
+    assert (done.returncode, "cannot write the log" in done.stderr) == (1, True)

@@ -1,15 +1,14 @@
-import fcntl
 import json
 import os
-import resource
 import subprocess
 import sys
 import tomllib
 
 import pytest
+from filelock import FileLock
 
 from dice_cli.cli.config import load_macros
-from tests.support.command import ROLL, environment
+from tests.support.command import ROLL, environment, posix_only, set_limit
 from tests.support.files import AS_SAVED
 
 # This is the file format's first version. Every release must go on reading it.
@@ -87,7 +86,7 @@ def test_saving_keeps_comments_order_mode_and_symlink(run, config, tmp_path):
     assert config.read_text(encoding="utf-8") == FILE.replace("str = 3", "str = 4") + added
     assert link.is_symlink()
     assert config.stat().st_mode & 0o777 == 0o640
-    assert list(config.parent.iterdir()) == [config]
+    assert files_beside(config) == [config]
 
 
 @pytest.mark.parametrize("saved", AS_SAVED)
@@ -160,6 +159,10 @@ def test_a_line_in_the_wrong_place_gets_a_note(with_config, config, text):
     assert "[macros]" in with_config("d6").stderr
 
 
+def files_beside(config):
+    return [path for path in config.parent.iterdir() if path.name != ".roll.lock"]
+
+
 def test_ten_saves_at_once_lose_nothing(config, home):
     commands = [[ROLL, "--config", config, "--save", f"m{n}", f"{n}d6"] for n in range(10)]
     processes = [subprocess.Popen(command, env=environment(home)) for command in commands]
@@ -169,16 +172,17 @@ def test_ten_saves_at_once_lose_nothing(config, home):
     assert sorted(text.removeprefix(FILE).splitlines()) == [f'm{n} = "{n}d6"' for n in range(10)]
 
 
+@posix_only
 def test_a_save_that_fails_part_way_leaves_the_old_file_whole(with_config, config):
     def room_for_half():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (len(FILE) // 2,) * 2)
+        set_limit("FSIZE", len(FILE) // 2)
 
     env = {"PYTHONDONTWRITEBYTECODE": "1"}
     done = with_config("--save", "new", "1d6", preexec_fn=room_for_half, env=env)
     assert done.returncode == 1
     assert "cannot write" in done.stderr
     assert config.read_text(encoding="utf-8") == FILE
-    assert list(config.parent.iterdir()) == [config]
+    assert files_beside(config) == [config]
 
 
 def test_nested_tables_give_dotted_names_that_can_be_saved_and_forgotten(with_config, config):
@@ -231,12 +235,11 @@ def test_an_enormous_integer_is_named(with_config, config, arguments):
 
 
 def test_a_save_says_that_it_waits(config, home):
-    lock = os.open(config.parent, os.O_RDONLY)
-    fcntl.flock(lock, fcntl.LOCK_EX)
+    (lock := FileLock(config.parent / ".roll.lock")).acquire()
     command = [ROLL, "--config", config, "--save", "new", "d6"]
     with subprocess.Popen(command, env=environment(home), stderr=subprocess.PIPE) as process:
         assert b"waiting for another" in process.stderr.readline()
-        os.close(lock)
+        lock.release()
     assert (process.returncode, "new = " in config.read_text(encoding="utf-8")) == (0, True)
 
 
@@ -245,9 +248,9 @@ def test_the_next_save_clears_the_draft_of_a_killed_one(run, with_config, config
         "import os; os.replace = lambda *_: os._exit(9); from dice_cli.cli import main; main()"
     )
     run("--config", str(config), "--save", "a", "1", command=[sys.executable, "-c", program])
-    assert len(list(config.parent.iterdir())) == 2
+    assert len(files_beside(config)) == 2
     with_config("--save", "a", "1")
-    assert list(config.parent.iterdir()) == [config]
+    assert files_beside(config) == [config]
 
 
 def test_a_macro_with_parameters_is_found_by_its_name(run):

@@ -4,12 +4,11 @@ import csv
 import io
 import json
 import re
-import resource
 
 import pytest
 
 from dice_cli.cli.command import command
-from tests.support.command import ROLL
+from tests.support.command import ROLL, posix_only, set_limit
 
 GRID = ["--odds", "--set", "bonus=0..8", "--set", "ac=10..20", "d20+bonus vs ac"]
 
@@ -110,9 +109,10 @@ def test_an_endless_range_is_open(run, notation, written):
     assert f"range {written}\n" in run("--odds", notation).stdout
 
 
+@posix_only
 def test_memory_does_not_grow_with_the_number_of_rolls(run):
     def small_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (200 * 2**20,) * 2)
+        set_limit("AS", 200 * 2**20)
 
     done = run("--odds", *(f"d{60_000 + n}" for n in range(12)), preexec_fn=small_memory)
     assert (done.stdout.count("mean"), done.stderr) == (12, "")

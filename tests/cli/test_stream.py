@@ -1,10 +1,9 @@
-import resource
 import subprocess
 import time
 
 import pytest
 
-from tests.support.command import ROLL, environment
+from tests.support.command import ROLL, environment, posix_only, set_limit
 from tests.support.files import AS_SAVED
 
 ROLLS = "# session one\n4dF+2 vs 3\n\n  2d6!![épée] × 2 # 火\n   \nd20 d8"
@@ -62,9 +61,10 @@ def test_lines_do_not_depend_on_where_the_chunks_fall(home, encoding):
         assert process.communicate()[0] == b"1\n2\n3\n4\n5\n"
 
 
+@posix_only
 def test_long_lines_are_not_remembered(run):
     def small_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (150 * 2**20,) * 2)
+        set_limit("AS", 150 * 2**20)
 
     lines = [",".join([f"d{sides}"] + ["d6"] * 3_300) for sides in range(2, 32)]
     done = run(stdin="\n".join(lines), preexec_fn=small_memory)

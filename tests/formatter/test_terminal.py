@@ -2,13 +2,10 @@
 
 import json
 import re
-import sys
 
 import pytest
 
-from dice_cli.cli.output import Channel
 from dice_cli.core.games.catalog import BUILT_IN, GAMES
-from dice_cli.formatter import painter
 from tests.support.command import ROLL
 
 BOTH = pytest.mark.parametrize("env", [{}, {"NO_COLOR": "1"}], ids=["colour", "NO_COLOR"])
@@ -161,16 +158,6 @@ def test_an_estimate_says_so(run):
 def test_huge_totals_that_differ_little_get_labels_that_differ(run):
     rows = run("--odds", "10**20+1d2/2").stdout.splitlines()[-2:]
     assert [row.split()[0] for row in rows] == [f"{10**20}.5", str(10**20 + 1)]
-
-
-def test_the_classic_windows_console_gets_no_escapes(monkeypatch):
-    channel = Channel("stdout")
-    channel.is_terminal = True
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(sys, "platform", "win32")
-    for is_classic in (True, False):
-        monkeypatch.setattr(painter, "detect_legacy_windows", lambda: is_classic)  # noqa: B023
-        assert channel.screen.styled != is_classic
 
 
 def test_a_block_is_told_as_a_story(show):

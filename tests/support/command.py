@@ -8,16 +8,32 @@ from pathlib import Path
 import pytest
 
 SCRIPTS = sysconfig.get_path("scripts")
-ROLL = os.path.join(SCRIPTS, "roll")
+IS_WINDOWS = os.name == "nt"
+ROLL = os.path.join(SCRIPTS, "roll.exe" if IS_WINDOWS else "roll")
+posix_only = pytest.mark.skipif(IS_WINDOWS, reason="it needs POSIX limits, signals or files")
 PROJECT = Path(__file__).parents[2]
 
 
+def home_at(home):
+    """The variables that put the home there, and the macro file in its `.config/roll`."""
+    of_windows = {"USERPROFILE": str(home), "APPDATA": str(Path(home, ".config"))}
+    return {"HOME": str(home), **(of_windows if IS_WINDOWS else {})}
+
+
+def set_limit(name, most):
+    """Set one of POSIX's limits, such as "AS", for this process."""
+    import resource
+
+    resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (most, most))
+
+
 def environment(home, **changes):
-    kept = {name: os.environ[name] for name in ("PYTHONPATH", "TMPDIR") if name in os.environ}
+    names = ("PYTHONPATH", "TMPDIR", "SYSTEMROOT", "TEMP")
+    kept = {name: os.environ[name] for name in names if name in os.environ}
     return {
         **kept,
         "PATH": os.pathsep.join([SCRIPTS, os.environ["PATH"]]),
-        "HOME": str(home),
+        **home_at(home),
         "LANG": "C.UTF-8",
         "TERM": "xterm-256color",
         **changes,
@@ -26,6 +42,8 @@ def environment(home, **changes):
 
 def program(name):
     """A program that a test needs. A user may lack it; CI may not."""
+    if IS_WINDOWS:
+        pytest.skip(f"{name} is a POSIX program")
     if path := shutil.which(name):
         return path
     stop = pytest.fail if os.environ.get("CI") else pytest.skip

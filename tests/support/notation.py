@@ -105,6 +105,7 @@ class Writer:
             lambda: f"sets({pool}, {self.operand()})",
             lambda: f"(({pool}){self.condition()})",
             lambda: f"(({pool}){self.keep()})",
+            lambda: f"(({pool}){self.pick(*COMPARATORS)}(({pool}){self.pick('kh1', 'kl1')}))",
         )
 
     def block(self, depth):
@@ -112,13 +113,16 @@ class Writer:
         for _ in range(self.pick(1, 1, 2)):
             name, is_pool = self.pick("a", "a", "p", "hit"), self.pick(True, True, False)
             roll = (
-                self.pick(self.named_pool, lambda: self.pool(False))
+                self.pick(*[self.named_pool, lambda: self.pool(False)] * 3, lambda: self.group(1))
                 if is_pool
                 else self.expression(depth - 1)
             )
             parts.append(f"{name}: {roll}")
             self.names = self.names | {name: is_pool}
         uses = [self.use(depth - 1) for _ in range(self.pick(1, 2))]
+        if self.pick(True, False, False):  # a chain of conditions, whose odds ask facts in turn
+            tests = [f"if {self.reading()} > {self.reading()} then {use}" for use in uses]
+            uses = [" else ".join(tests)]
         self.names = outer
         return f"({', '.join(parts)}, {self.pick('+', '-', '*').join(uses)})"
 

@@ -1,16 +1,18 @@
 """A program on a real pty, with an emulator to tell what a person would see."""
 
-import fcntl
 import os
 import re
 import select
 import signal
 import struct
 import subprocess
-import termios
 import time
 
 import pyte
+
+if os.name == "posix":
+    import fcntl
+    import termios
 
 ROWS = 120
 PATIENCE = 60  # seconds: only there so that a broken test ends

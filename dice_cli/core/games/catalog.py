@@ -25,6 +25,9 @@ class Catalog:
         self._games: dict[str, Game] = {}
         self.names = tuple(dict.fromkeys([*GAMES, *self._tables]))
 
+    def __reduce__(self) -> tuple[type[Catalog], tuple[object, ...]]:
+        return Catalog, (self._tables, self._path)
+
     def __contains__(self, name: str) -> bool:
         return name.lower() in self.names
 
@@ -59,10 +62,21 @@ class Catalog:
 BUILT_IN = Catalog()
 
 
-def definitions_of(variables: Variables | None, game: str | None = None) -> Definitions:
-    """A caller's variables, beside our games and the one that is named, if any is."""
+def catalog_of(games: Mapping[str, object] | None) -> Catalog:
+    """Our games and a caller's, which are given as under `[games]` in the macro file."""
+    if games is not None and not (
+        isinstance(games, Mapping) and all(type(n) is str for n in games)
+    ):
+        raise TypeError("games is a mapping from each game's name to its table")
+    return Catalog(games, "games") if games else BUILT_IN
+
+
+def definitions_of(
+    variables: Variables | None, game: str | None = None, games: Catalog = BUILT_IN
+) -> Definitions:
+    """A caller's variables, beside the games and the one that is named, if any is."""
     if variables and (isinstance(variables, Sequence) or not hasattr(variables, "__getitem__")):
         raise TypeError(f"variables is a mapping of names, not {type(variables).__name__}")
-    definitions = Definitions(variables or {}, BUILT_IN)
+    definitions = Definitions(variables or {}, games)
     definitions.game = game
     return definitions

@@ -78,7 +78,7 @@ class Phrase(Record):
 
 
 class Game:
-    """A game as its table describes it. `docs/games.md` says what each key means.
+    """A game as its table describes it. `docs/writing-games.md` explains its keys.
 
     A fault in the table raises a `ParseError` that names the key: at once if a value has the wrong
     type, and when the rules are first needed if its notation is wrong.
@@ -248,7 +248,7 @@ class Game:
         self, place: str, table: object, keys: dict[str, tuple[type, ...]], required: str
     ) -> dict[str, Any]:
         """A table's values by their keys in lower case, if each is known and of the right type."""
-        if not isinstance(table, dict):
+        if not isinstance(table, Mapping):
             raise self.fault(place.rstrip(".") or "as a whole", "it must be a table")
         values = {key.lower(): value for key, value in table.items()}
         for key, value in values.items():

@@ -11,7 +11,7 @@ from dice_cli.core.syntax.errors.refusal import is_showable
 from dice_cli.core.syntax.macros import StandIns
 from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.reader import read_line
-from dice_cli.core.syntax.tokens import DIE_START, reference
+from dice_cli.core.syntax.tokens import DIE_START, reference, shortest_reference
 from dice_cli.core.text import quote
 
 _ROLLING_HABITS = [habit for habit in HABITS if habit.signs]
@@ -23,6 +23,11 @@ def other_meanings(source: Source) -> Iterator[str]:
     yield from _habits_in(source.notation, is_whole_roll=source.name is None)
     for text in source.variable_texts[:_MOST_SEARCHED]:
         yield from _habits_in(text, is_whole_roll=False)
+    if name := source.follows_name:
+        counted = f"({shortest_reference(name)}){source.notation}"
+        advice = f"`{counted}`" if is_showable(counted) else "it as in `(1d4)d6`"
+        problem = f"{quote(name)} and {quote(source.notation)} are two rolls"
+        yield f"{problem}; to roll that many dice, write {advice}"
     if source.retested:
         yield _on_retesting(source.retested, source.notation)
     if source.comment and (lost := _roll_in(source.comment)):

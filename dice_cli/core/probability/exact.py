@@ -6,6 +6,7 @@ from collections import Counter
 from fractions import Fraction
 
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.facts import TOTAL
 from dice_cli.core.limits import Limits
 from dice_cli.core.probability.engine import Engine
 from dice_cli.core.probability.maths.budget import budget, spend, steps_to_add
@@ -14,12 +15,13 @@ from dice_cli.core.probability.named.questions import Questions
 from dice_cli.core.probability.named.situations import Answer, Answers, Situation, situations
 from dice_cli.core.probability.named.verdicts import Verdicts
 from dice_cli.core.probability.pools.engine import check_draws
-from dice_cli.core.probability.result import Odds
+from dice_cli.core.probability.result import Odds, roll_of, weights_of
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult
-from dice_cli.core.syntax.nodes import Binding
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Binding, Node
 from dice_cli.core.syntax.queries import sides_of
 
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
@@ -27,20 +29,33 @@ _SUMS_TO_LIST_A_TOTAL = 8
 _FRACTIONS_ARE_SLOWER = 4  # times
 
 
-def exact_odds(prepared: PreparedRoll, limits: Limits, before: Before = NOTHING_BEFORE) -> Odds:
+def exact_odds(
+    prepared: PreparedRoll,
+    limits: Limits,
+    before: Before = NOTHING_BEFORE,
+    previous: Odds | None = None,
+) -> Odds:
     with budget():
-        return _WholeRoll(prepared, limits, before).odds()
+        return _WholeRoll(prepared, limits, before, previous).odds()
 
 
 class _WholeRoll:
     """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
-    def __init__(self, prepared: PreparedRoll, limits: Limits, before: Before) -> None:
+    def __init__(
+        self, prepared: PreparedRoll, limits: Limits, before: Before, previous: Odds | None
+    ) -> None:
         self._prepared = prepared
         self._limits = limits
         tree, judge = prepared.tree, prepared.judge
         self._roll, self._target = sides_of(tree)
-        self._earlier = [Binding(each.source.key or "", each.tree) for each in before.rolls]
+        self._previous = (
+            previous if previous and not judge and _is_all_it_needs(tree, previous) else None
+        )
+        self._earlier = [
+            Binding(each.source.key or "", nodes.Number(0) if self._previous else each.tree)
+            for each in before.rolls[-1 if self._previous else 0 :]
+        ]
         self._bindings = self._earlier
         questions = Questions()
         self._verdicts = Verdicts(judge, questions) if judge else None
@@ -53,6 +68,9 @@ class _WholeRoll:
         self._arithmetic = JointArithmetic(self._verdicts.summarizer if self._verdicts else None)
         trees = [tree, *(each.roll for each in self._earlier)]
         self._engine = Engine(trees, questions, self._arithmetic, limits)
+        if not judge:
+            read_too = self._target.free_names if self._target else ()
+            self._engine.let_wait(self._bindings, self._roll, read_too)
         context = RollContext(NO_DICE, limits, {})
         self._known = {
             name: Answer(None, GivenResult(result.total, context.borrow_dice(result)))
@@ -90,6 +108,11 @@ class _WholeRoll:
         An earlier roll of the line has its summaries and draws removed, as its dice are not this
         roll's.
         """
+        if self._previous and binding is self._earlier[0]:
+            totals, scale = weights_of(self._previous)
+            return Answers(
+                [(Answer(n, GivenResult(n)), None, ways) for n, ways in totals.items()], scale, 0
+            )
         answers = self._engine.answers(binding, names)
         if not any(binding is each for each in self._earlier):
             return answers
@@ -104,3 +127,13 @@ class _WholeRoll:
         except EvaluationError as error:
             raise error.at(self._prepared.tree.span) from None
         return target
+
+
+def _is_all_it_needs(tree: Node, previous: Odds) -> bool:
+    """Whether a roll reads only the total of the one before it, and that one's odds are whole.
+
+    Then a long line of names is not worked out from its start again for each of its rolls.
+    """
+    (questions := Questions()).hear(tree)
+    asks_its_total = questions.of_free_names == {roll_of(previous).source.key: dict.fromkeys(TOTAL)}
+    return asks_its_total and previous.method == "exact" and not previous.tail

@@ -225,6 +225,11 @@ def roll_of(odds: Odds) -> PreparedRoll:
     return odds._prepared
 
 
+def weights_of(odds: Odds) -> tuple[Weights, int]:
+    """The weights of the totals, and their scale."""
+    return Weights.of(odds._weights), odds._scale
+
+
 def _open_directions(node: Node) -> set[int]:
     """The directions in which an endless explosion may carry a total: 1 for up, -1 for down."""
     below = list(map(_open_directions, node.children))

@@ -13,20 +13,27 @@ from dice_cli.core.probability.maths.budget import steps_for
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.rolling.prepared import Before, PreparedRoll
-from dice_cli.core.rolling.result import dice_handled, roll_each
+from dice_cli.core.rolling.result import RollResult, dice_drawn, roll_each, workings_of
 from dice_cli.core.rolling.rng import SeededRng
+from dice_cli.core.rolling.tree import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
 
-STEPS = 20_000_000  # less than the exact methods get, which may have used up theirs first
+STEPS = 20_000_000
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
 _STEPS_BETWEEN_REPORTS = 500_000
-_STEPS_FOR_A_NODE = 15
-_STEPS_FOR_A_VERDICT = 100
+_TRIALS_BETWEEN_COUNTS = 32  # of a trial's steps, as counting them takes as long as the trial
+
+_STEPS_FOR_A_ROLL = 40
+_STEPS_FOR_A_NODE = 3  # beside those of its operator, which count twice
 _STEPS_TO_DRAW_A_DIE = 3
-_STEPS_TO_MODIFY_A_DIE = 4
-_STEPS_TO_JUDGE_A_DIE = 15
+_STEPS_TO_DRAW_ONE_MORE = 30  # for an explosion or a reroll
+_STEPS_TO_HANDLE_A_DIE = 6  # for a modifier, a count or a function
+_STEPS_TO_BORROW_A_DIE = 3
+_STEPS_FOR_A_VERDICT = 350
+_STEPS_FOR_A_RULE_NODE = 22
+_STEPS_TO_JUDGE_A_DIE = 65
 
 
 def simulate(
@@ -36,35 +43,56 @@ def simulate(
     trials: int | None,
     seed: str,
     report: Callable[[float], None],
+    steps_saved: float = 0,
 ) -> Odds:
-    """Estimate the odds from `trials` rolls, or from as many as the budget allows.
+    """Estimate the odds from `trials` rolls, or from as many as the budget, less a saving, allows.
 
     `report` is called now and then with the share of the work that is done.
     """
-    rolls = [*before.rolls, prepared]
-    tree = [node for each in rolls for node in walk(each.tree)]
-    passes = sum(len(node.children) for node in tree if isinstance(node, nodes.OnPool))
-    per_roll = sum(_STEPS_FOR_A_NODE + steps_for(node) for node in tree)
-    per_die = _STEPS_TO_DRAW_A_DIE + _STEPS_TO_MODIFY_A_DIE * passes
-    if prepared.judge:
-        per_roll += _STEPS_FOR_A_VERDICT
-        per_die += _STEPS_TO_JUDGE_A_DIE
-    rng = SeededRng(seed)
+    rolls, rng, allowed = [*before.rolls, prepared], SeededRng(seed), STEPS - steps_saved
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()
-    done = steps = next_report = 0
-    while done < (trials or _ENOUGH_TRIALS) and (trials or steps < STEPS or done < 2):
+    done = steps = next_report = counted = steps_counted = 0
+    while done < (trials or _ENOUGH_TRIALS) and (trials or steps < allowed or done < 2):
         *_, result = results = roll_each(rolls, rng, limits, before.results)
         totals[result.total] += 1
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
+        if done < _TRIALS_BETWEEN_COUNTS or not done % _TRIALS_BETWEEN_COUNTS:
+            counted += 1
+            steps_counted += sum(map(_steps_to_roll, results)) + _steps_to_judge(result)
         done += 1
-        steps += per_roll + per_die * sum(map(dice_handled, results))
+        # Dice that are drawn are always counted, since a rare branch may draw most of them.
+        steps += steps_counted // counted + _STEPS_TO_DRAW_A_DIE * sum(map(dice_drawn, results))
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
-            report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / STEPS))
+            report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / allowed))
             if len(totals) > _MOST_TOTALS:
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
     verdicts = {name: Fraction(count, done) for name, count in outcomes.items()}
     return Odds(prepared, Weights.of(totals), done, verdicts, seed)
+
+
+def _steps_to_roll(result: RollResult) -> int:
+    """The work that a result took, for the nodes that were rolled and the dice that they had."""
+    workings = workings_of(result)
+    steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * workings.context.borrowed
+    pending, drawn_later = [workings.root], workings.context.draws
+    while pending:
+        rolled = pending.pop()
+        pending += [child for child in rolled.children if type(child) is not Skipped]
+        steps += _STEPS_FOR_A_NODE + 2 * steps_for(rolled.node)
+        if isinstance(rolled.node, nodes.DiceTerm):
+            drawn_later -= int(rolled.children[0].total)
+        if type(rolled) is not UntouchedDice:
+            steps += _STEPS_TO_HANDLE_A_DIE * len(rolled.members or rolled.dice)
+    return steps + _STEPS_TO_DRAW_ONE_MORE * drawn_later
+
+
+def _steps_to_judge(result: RollResult) -> int:
+    if (judge := workings_of(result).prepared.judge) is None:
+        return 0
+    rule_nodes = sum(1 for formula in judge.game.formulas for _ in walk(formula.tree))
+    dice = dice_drawn(result) if judge.reads_dice else 0
+    return _STEPS_FOR_A_VERDICT + _STEPS_FOR_A_RULE_NODE * rule_nodes + _STEPS_TO_JUDGE_A_DIE * dice

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from dice_cli.core.numbers import Value
+from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import pooled_children
@@ -168,4 +168,4 @@ def face_text(die: RolledDie) -> str:
     symbols = die.type.symbols
     if symbols and 1 <= die.value <= len(symbols):
         return " ".join(symbols[int(die.value) - 1]) or "blank"
-    return str(die.value)
+    return to_decimal(die.value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from dice_cli.core.dice import DieType
+from dice_cli.core.dice import DieType, numbered_die
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.rolling.rng import Rng, SeededRng
 from dice_cli.core.rolling.tree import (
@@ -18,6 +18,7 @@ from dice_cli.core.rolling.tree import (
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 
+_MEMBER = numbered_die(1)  # the type of a die that stands for a member of a named group
 _READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
 
 
@@ -71,11 +72,14 @@ class RollContext:
         pending = [result]
         while pending:
             part = pending.pop()
-            self.borrowed += 1 + len(part.dice)
+            self.borrowed += 1 + len(part.members or part.dice)
             if self.borrowed > _READINGS_OF_A_DIE * max(self.limits.max_dice, _READINGS_OF_A_DIE):
                 raise too_many_dice(self.limits)
             if isinstance(part, NameUse):
                 pending.append(part.source)
+            elif part.members:
+                members = [RolledDie(_MEMBER, each.value) for each in part.members if each.kept]
+                copies += map(BorrowedDie, members)
             elif isinstance(part.node, nodes.Binary):
                 pending += reversed(part.children)
             else:

@@ -146,9 +146,7 @@ class Judge:
 
     def judge(self, root: RolledNode) -> Judgement | None:
         """The verdict on a result, or None if none of the game's outcomes holds."""
-        context = self.context(
-            self.parts_of(root)[0], _seen_faces(root) if self._reads_dice else ()
-        )
+        context = self.context(self.parts_of(root)[0], _seen_faces(root) if self.reads_dice else ())
         target, margin = self.set_totals(context, root.total, self._given_target(root))
         if (outcome := self.outcome(context)) is None:
             return None
@@ -235,7 +233,7 @@ class Judge:
         return f"{value:,}" if isinstance(value, int) else to_decimal(value)
 
     @cached_property
-    def _reads_dice(self) -> bool:
+    def reads_dice(self) -> bool:
         formulas = [
             *self.formulas,
             *(each for detail in self.game.details for each in detail.formulas),

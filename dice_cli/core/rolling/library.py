@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import lru_cache
 
-from dice_cli.core.games.catalog import definitions_of
+from dice_cli.core.games.catalog import catalog_of, definitions_of
 from dice_cli.core.limits import MAX_DEPTH, Limits
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
@@ -28,10 +29,13 @@ def roll(
     variables: Variables | None = None,
     limits: Limits | None = None,
     game: str | None = None,
+    games: Mapping[str, object] | None = None,
 ) -> RollResult:
     """Read one roll and roll it, or raise a `RollError`."""
     if seed is not None or rng is not None or limits is not None:
         rng = _checked_rng(seed, rng, limits)
+    if games is not None:
+        return RollResult(prepare(notation, variables, game, games), rng, limits)
     return RollResult(_prepared(notation, variables, game), rng, limits)
 
 
@@ -43,13 +47,13 @@ def roll_line(
     variables: Variables | None = None,
     limits: Limits | None = None,
     game: str | None = None,
+    games: Mapping[str, object] | None = None,
 ) -> list[RollResult]:
     """Read a line as the command does, and roll each of its rolls, or raise a `RollError`."""
     rng = _checked_rng(seed, rng, limits)
-    rolls = [
-        PreparedRoll(tree, game) for tree in parse_line(notation, definitions_of(variables, game))
-    ]
-    return roll_each(rolls, rng, limits)
+    catalog = catalog_of(games)
+    trees = parse_line(notation, definitions_of(variables, game, catalog))
+    return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits)
 
 
 def parse(notation: str, *, variables: Variables | None = None) -> Node:
@@ -72,6 +76,15 @@ def evaluate(
         raise ValueError(f"the tree is more than {MAX_DEPTH} levels deep") from None
 
 
+def prepare(
+    notation: str, variables: Variables | None, game: str | None, games: Mapping[str, object] | None
+) -> PreparedRoll:
+    catalog = catalog_of(games)
+    return PreparedRoll(
+        parse_one(notation, definitions_of(variables, game, catalog)), game, catalog
+    )
+
+
 def _prepared(notation: str, variables: Variables | None, game: str | None) -> PreparedRoll:
     """One roll made ready. It is kept from its second use, since most new texts never return."""
     entry = None
@@ -86,7 +99,7 @@ def _prepared(notation: str, variables: Variables | None, game: str | None) -> P
         pass
     if entry and entry.prepared:
         return entry.prepared
-    prepared = PreparedRoll(parse_one(notation, definitions_of(variables, game)), game)
+    prepared = prepare(notation, variables, game, None)
     if entry:
         length = len(notation) + sum(map(len, prepared.source.variable_texts))
         entry.prepared = prepared if entry.is_seen and length <= _LONGEST_CACHED else None

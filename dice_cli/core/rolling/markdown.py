@@ -20,6 +20,7 @@ from dice_cli.core.rolling.tree import PoolItem, RolledDie
 from dice_cli.core.text import visible
 
 _ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|&"})
+_URL = r"\b(https?://[\w./?=&%+:#~-]*[^\W_])"  # a chat reads no marks in it, nor backslashes
 _MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
 
 
@@ -56,13 +57,15 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
 
 def escape(text: str) -> str:
     """Users' text, so written that Markdown shows it as it is."""
-    escaped = visible(text).translate(_ESCAPES)
+    pieces = re.split(_URL, visible(text)) if "://" in text else [visible(text)]
+    pieces[::2] = [piece.translate(_ESCAPES) for piece in pieces[::2]]
+    escaped = "".join(pieces)
     return re.sub(_MENTION, "@\u200b", escaped) if "@" in escaped else escaped
 
 
 def _die(die: RolledDie, marks_items: bool) -> str:
     """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
-    text = escape(face_text(die)) if die.type.symbols else str(die.value)
+    text = escape(face_text(die)) if die.type.symbols else to_decimal(die.value)
     if die.triggered:
         text += "!"
     if die.terms:

@@ -40,8 +40,8 @@ class PreparedRoll:
             self._judge = judge.Judge(self.game, tree)
         self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
 
-    def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None]]:
-        return PreparedRoll, (self.tree, self.game_name)  # the roller cannot be pickled
+    def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None, Catalog]]:
+        return PreparedRoll, (self.tree, self.game_name, self.games)  # a roller cannot be pickled
 
     def context_for(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
         return RollContext(rng, limits, names)

@@ -197,9 +197,8 @@ def workings_of(result: RollResult) -> Workings:
     return Workings(result._prepared, result._root, result._judgement, result._context)
 
 
-def dice_handled(result: RollResult) -> int:
-    """How many dice a roll drew or read again, as a measure of what it cost."""
-    return result._context.draws + result._context.borrowed
+def dice_drawn(result: RollResult) -> int:
+    return result._context.draws
 
 
 def roll_each(

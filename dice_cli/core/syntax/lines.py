@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 from dice_cli.core.syntax import errors, nodes
@@ -135,6 +136,15 @@ def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
             raise errors.messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and before[-1].kind == GAP and _may_be_drop(before, before_tree, tokens):
             raise errors.messages.drop_or_roll(before[-1], tokens[0])
+
+
+def names_before_dice(rolls: Sequence[LexedRoll]) -> dict[int, str]:
+    """Each name that looks like the next roll's count, as in `hits d6`, by where that starts."""
+    return {
+        after[0].start: before[-2].text
+        for (before, _), (after, _) in pairwise(rolls)
+        if before[-1].kind == GAP and before[-2].kind in USES and after[0].kind in DIE
+    }
 
 
 def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:

@@ -22,6 +22,7 @@ VariableValue: TypeAlias = "str | int | float | Fraction"
 Variables: TypeAlias = Mapping[str, VariableValue]
 
 _LONGEST_GUESSED_NAME = 80
+_SHORTEST_GUESSED_GAME = 5  # letters
 
 
 class Signature(Record):
@@ -149,15 +150,22 @@ class Definitions:
         """What to read in the place of a name that is not defined. By default it is an error."""
         return None
 
-    def closest(self, name: str, results: Iterable[str] = ()) -> str | None:
-        """The variable or result that a name is most likely a typing error for, if any is close."""
-        by_lower_case = {known.lower(): known for known in (*self.names, *results)}
-        if not by_lower_case or len(name) > _LONGEST_GUESSED_NAME:
-            return None
+    def closest(
+        self, name: str, results: Iterable[str] = (), games: Iterable[str] = ()
+    ) -> str | None:
+        """The variable, result or game that a name is most likely a typing error for, if any.
+
+        The user chose no game's name, so one of those must be long, and very close.
+        """
         from difflib import get_close_matches
 
-        matches = get_close_matches(name.lower(), by_lower_case, n=1)
-        return by_lower_case[matches[0]] if matches else None
+        long_games = [game for game in games if len(game) >= _SHORTEST_GUESSED_GAME]
+        for names, likeness in (((*self.names, *results), 0.6), (long_games, 0.8)):
+            by_lower_case = {known.lower(): known for known in names}
+            wanted = name.lower()[:_LONGEST_GUESSED_NAME]
+            if matches := get_close_matches(wanted, by_lower_case, 1, likeness):
+                return by_lower_case[matches[0]]
+        return None
 
     @property
     def names(self) -> list[str]:

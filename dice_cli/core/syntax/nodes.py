@@ -35,12 +35,13 @@ class Source(Record):
     retested: str | None = None  # a macro with dice that a condition tests, and that comes again
     has_games: bool = False  # a game's own roll is in it
     reads: Mapping[str, ResultKind] = {}  # the earlier results that it uses
+    follows_name: str | None = None  # where only a space stands between that and its first die
 
 
 class ResultKind(Record):
     """What a named result holds, as far as the reader needs to know."""
 
-    is_pool: bool = False  # it keeps its dice
+    is_pool: bool = False  # it keeps its dice, or as a group its members
     is_fate: bool = False
     faces: Faces | None = None
     condition: Node | None = None  # what the name means where a condition is expected

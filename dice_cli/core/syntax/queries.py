@@ -138,7 +138,9 @@ def names_in_pool(node: Node) -> list[str]:
 def result_kind(node: Node, known: Mapping[str, ResultKind]) -> ResultKind:
     """What a name for this roll would hold, given what the names in force do."""
     keeps_dice = is_pool(node) and all(known[name].is_pool for name in names_in_pool(node))
-    return ResultKind(keeps_dice, has_fate_dice(sides_of(node)[0], known), node.origin.faces)
+    return ResultKind(
+        keeps_dice or is_group(node), has_fate_dice(sides_of(node)[0], known), node.origin.faces
+    )
 
 
 def has_fate_dice(node: Node, known: Mapping[str, ResultKind]) -> bool:

@@ -15,7 +15,14 @@ from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import grammar, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.lexer import Lexer, is_newer_than_macros
-from dice_cli.core.syntax.lines import LexedRoll, check_neighbours, is_plain, split, with_thousands
+from dice_cli.core.syntax.lines import (
+    LexedRoll,
+    check_neighbours,
+    is_plain,
+    names_before_dice,
+    split,
+    with_thousands,
+)
 from dice_cli.core.syntax.macros import Definitions, StandIns
 from dice_cli.core.syntax.nodes import Node, ResultKind, Source
 from dice_cli.core.syntax.parser import Length
@@ -139,7 +146,7 @@ def _read(
     from dice_cli.core.syntax.expansion import Expander  # most lines start sooner without it
 
     expanded = Expander(length, lex).rolls(lexed, definitions)
-    rolls, results = [], dict(definitions.results)
+    rolls, results, names = [], dict(definitions.results), names_before_dice(lexed)
     for tokens, source, unless_fate in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
@@ -148,7 +155,9 @@ def _read(
         if unless_fate and not (has_fate_dice(tree, results) or isinstance(definitions, StandIns)):
             raise unless_fate
         reads = {name: results[name] for name in tree.free_names} if results else {}
-        tree.origin.source = source._replace(notation=line[start:end], reads=reads)
+        tree.origin.source = source._replace(
+            notation=line[start:end], reads=reads, follows_name=names.get(start)
+        )
         if source.key:
             results[source.key] = result_kind(tree, results)
         rolls.append((tokens, tree))

@@ -1,4 +1,7 @@
+import math
+from collections import Counter
 from fractions import Fraction
+from itertools import product
 
 import pytest
 
@@ -188,3 +191,28 @@ def test_cards_and_lotteries_are_exact():
     assert odds("6d49u").probability(21) == Fraction(1, 13_983_816)
     assert odds("(hand: 13d52u, hand<=4)").mean == 1
     assert odds("5d52ukh1").at_least(52) == Fraction(5, 52)
+
+
+def test_pools_that_are_compared_face_by_face_are_exact():
+    tests = [f"if (a={face}) > (b={face}) then {face}" for face in range(6, 0, -1)]
+    found = odds(f"(a: 6d6, b: 6d6, {' else '.join(tests)})")
+    counts = [tuple(map(dice.count, range(6, 0, -1))) for dice in product(range(1, 7), repeat=6)]
+    expected = Counter()
+    for (one, ways), (other, more) in product(Counter(counts).items(), repeat=2):
+        expected[next((6 - at for at in range(6) if one[at] > other[at]), 0)] += ways * more
+    assert found.method == "exact"
+    assert {n: found.probability(n) * 6**12 for n in expected} == expected
+
+
+def test_a_count_of_the_highest_face_is_exact():
+    found = odds("(p: 18d6, p kh1 + (p=(p kh1)))")
+    expected = Counter()
+    for face, count in product(range(1, 7), range(1, 19)):
+        expected[face + count] += math.comb(18, count) * (face - 1) ** (18 - count)
+    assert found.method == "exact"
+    assert {n: found.probability(n) * 6**18 for n in expected} == expected
+
+
+def test_a_simulation_pays_only_for_the_work_of_its_trials():
+    tests = ", ".join(f"(p={a})*(p={b})" for a in range(1, 11) for b in range(a + 1, 11))
+    assert odds(f"(p: 10d10, max({tests}))", seed=1).trials > 500

@@ -188,3 +188,14 @@ def test_the_markdown_holds_no_mention_bold_or_entity():
     assert rendered.replace("\u200b", "|") == (
         "1d1[1] ^ 2 + 1d1[1] ^ 2[@|here] = 2 # @|everyone \\<@|1\\> \\&amp;"
     )
+
+
+def test_a_caller_may_bring_its_own_games():
+    outcomes = [{"name": "Low", "when": "total < 2"}, {"name": "High"}]
+    games = {"coin": {"roll": "d2", "needs_target": False, "outcomes": outcomes}}
+    result = dice_cli.roll("coin", games=games, rng=dice_cli.ScriptedRng([2]))
+    assert pickle.loads(pickle.dumps(result)).verdict.outcome == "High"
+    assert dice_cli.roll_line("d1, d1", game="coin", games=games)[1].verdict.outcome == "Low"
+    assert dice_cli.odds("coin", games=games).verdicts == {"Low": 0.5, "High": 0.5}
+    with pytest.raises(dice_cli.ParseError, match="game 'coin', outcomes"):
+        dice_cli.roll("coin", games={"coin": {}})

@@ -1,12 +1,15 @@
 """Every spelling in backticks in any message of the source must parse."""
 
 import ast
-import re
 
 import pytest
 
 from tests.support.advice import assert_advice_parses
 from tests.support.command import PROJECT
+
+
+def is_pattern(text):
+    return "(?" in text
 
 
 def messages_in(path):
@@ -15,8 +18,8 @@ def messages_in(path):
     docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
     for node in ast.walk(tree):
         match node:
-            case ast.Constant(str(text)) if node not in docstrings and re.search(
-                "`[^[(?`][^?`]*`", text
+            case ast.Constant(str(text)) if (
+                node not in docstrings and text.count("`") > 1 and not is_pattern(text)
             ):
                 yield text
             case ast.Call(ast.Name("Suggestion" | "_advice"), [_, ast.Constant(str(example)), *_]):

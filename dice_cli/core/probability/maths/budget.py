@@ -1,6 +1,6 @@
 """The work that one answer may take, counted in steps so that every machine decides alike.
 
-A step is about one operation on small integers in a Python loop, or a tenth of a microsecond.
+A step is about one operation on small integers in a Python loop.
 The mathematics does not count its own steps. It is built from primitives that do: the sums in
 `convolution.py`, the binomials and powers here, `DieDistribution`, `compose` and `Mixture`.
 """
@@ -41,10 +41,16 @@ _STEPS_FOR_A_ROOT = 1_200
 
 _STEPS_FOR_A_CHOICE = 64  # each opens a case, with lists of its own
 _STEPS_FOR_A_WHOLE_POWER = 12
+_STEPS_FOR_A_FACTOR = 2  # of a binomial
+_SUMS_FOR_A_BINOMIAL = 10  # to get it from the one before
 
 
 class TooHard(Exception):
     """No exact method fits the budget, so the roll must be simulated."""
+
+    def __init__(self) -> None:
+        left = _current.get()
+        self.steps_used = STEPS - max(left.steps, 0)
 
 
 class _Budget:
@@ -128,7 +134,8 @@ def steps_for(node: nodes.Node) -> int:
 def choose(size: int, count: int) -> int:
     """The number of ways to pick `count` of `size` dice."""
     half_bits = min(size, count * size.bit_length()) // 2
-    spend(_STEPS_FOR_A_CHOICE + _steps_from_halves(half_bits))
+    factors = _STEPS_FOR_A_FACTOR * steps_to_add(size) * min(count, size - count)
+    spend(_STEPS_FOR_A_CHOICE + max(factors, 0) + _steps_from_halves(half_bits))
     return math.comb(size, count)
 
 
@@ -152,13 +159,24 @@ def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
         len(counts)
         * (
             _STEPS_FOR_A_WHOLE_POWER
-            + min(middle, size - middle) / 2
+            + _STEPS_FOR_A_FACTOR * steps_to_add(size) * min(middle, size - middle)
             + _steps_from_halves(half_bits)
         )
     )
     return sum(
         [math.comb(size, count) * hits**count * misses ** (size - count) for count in counts]
     )
+
+
+def ways_to_show(size: int, faces: int) -> Iterator[int]:
+    """Yield the ways for none, one and so on of `size` dice to show one of so many faces."""
+    bits = size * faces.bit_length()
+    check_size(size, bits)
+    spend(size * (_STEPS_FOR_A_WHOLE_POWER + _SUMS_FOR_A_BINOMIAL * steps_to_add(bits)))
+    ways = 1
+    for count in range(size + 1):
+        yield ways
+        ways = ways * (size - count) * faces // (count + 1)
 
 
 @lru_cache(1_000)

@@ -42,7 +42,12 @@ class Questions:
         elif isinstance(node, nodes.Block):
             self.hear(node.roll)
             self.hear_bindings(node.bindings)
-        elif isinstance(node, nodes.Group) and is_summed and (one := _as_one_fact(node)):
+        elif (
+            isinstance(node, nodes.Group)
+            and is_summed
+            and facts == TOTAL
+            and (one := _as_one_fact(node))
+        ):
             self.hear(*one)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
             self.hear(node.target, of_its_pool(node, facts))

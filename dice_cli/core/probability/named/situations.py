@@ -20,6 +20,7 @@ from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax.nodes import Binding
 
 _CASES_FOR_A_SITUATION = 10  # it has a dict of names, where a case of a fold has a number
+_CASES_FOR_A_WITNESS = 35  # with its answers, apart from its dice
 _ANY_DIE = numbered_die(1)
 
 
@@ -30,7 +31,7 @@ def _die_showing(value: Value) -> RolledDie:
 
 
 def witness_of(values: Sequence[Value]) -> GivenResult:
-    pay_for_cases(len(values), 0, 0)
+    pay_for_cases(_CASES_FOR_A_WITNESS + len(values), 0, 0)
     return GivenResult(sum(values), list(map(_die_showing, values)))
 
 

@@ -17,9 +17,9 @@ from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.facts import EVERYTHING, Count, Facts, OfKept, Sum, pool_function
+from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
 from dice_cli.core.numbers import Value
-from dice_cli.core.probability.maths.budget import pay_for_cases, ways_to_hit
+from dice_cli.core.probability.maths.budget import pay_for_cases, spend, ways_to_show
 from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.probability.pools.composition import (
     Composition,
@@ -30,13 +30,16 @@ from dice_cli.core.probability.pools.composition import (
 from dice_cli.core.probability.pools.die import DieDistribution
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
-from dice_cli.core.syntax.queries import conditions_of, constant, steps_of
+from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
 # How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
 _Left: TypeAlias = int
 _Shown: TypeAlias = tuple[int, SummaryPair]  # how many kept dice show a value, and the summaries
+
+
+_STEPS_FOR_NEW_STATES = 55  # to build the facts' next states, and their table
 
 
 class Possibility(NamedTuple):
@@ -114,6 +117,7 @@ def _fold(
                         into[still_left] = [weight * ways, (value, shown[0], placed)]
                         held += 1
             pay_for_cases(cases + len(places) * len(facts), held, bits)
+            spend(_STEPS_FOR_NEW_STATES * (1 + len(places)))
         table = grown
     for (states, summaries), entries in table.items():
         for weight, placed in entries.values():
@@ -147,11 +151,10 @@ def _placings(
         grown: dict[tuple[_Shown, _Left], int] = {}
         for ((shown, summaries), before), ways in placings.items():
             size = before % units[index + 1] // units[index]
-            for count in range(size + 1):
+            for count, to_show in enumerate(ways_to_show(size, weight)):
                 if count == size or not takes_all:
                     rest = before - count * units[index]
                     key = (shown + count * runs[index][0].kept, summaries), rest
-                    to_show = ways_to_hit(size, range(count, count + 1), weight, 1)
                     grown[key] = grown.get(key, 0) + ways * to_show
                 if more:
                     summaries = arithmetic.merge(summaries, more)
@@ -185,6 +188,11 @@ def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
     """The facts that a pool must tell, for `facts` to be known of a count or a keep on it."""
     operands = [value for value in map(constant, operands_of(node)) if value is not None]
     if len(operands) < len(operands_of(node)):
+        match node:  # a count against the pool's own highest or lowest die
+            case nodes.SuccessCount(pool, nodes.Condition(_, nodes.KeepDrop(same, (step,))), None):
+                is_one = step.kind in ("kh", "kl") and constant(step.count) == 1
+                if is_one and same == pool and not has_dice(pool):
+                    return End(step.kind == "kl"), Size()
         return EVERYTHING
     try:
         if isinstance(node, nodes.PoolCall):

@@ -163,6 +163,7 @@ _TIMES, _REPEAT = r"(?P<times>[1-9]\d?)", r"roll -n \g<times> '\g<roll>'"
 
 _TIMES_FIRST = rf"^ {_TIMES}(?: [x#] (?=\d*{PLAIN_DIE}|[@({{])|\s+(?=\d+[dw]))"
 _TIMES_LAST = rf"^ (?P<roll>[^']*{PLAIN_DIE}[^']*?) x {_TIMES} $"
+_NOT_IN_A_SET = r"(?![^()]*\) (?:k|d[hl]))"  # whose keep is among totals there, and dice here
 _STRAY_WORDS = "words cannot follow a roll"
 _HITS = r"\((?P<roll>[^()]+?) (?:(?P<compare>[<>]=?|=)|vs) (?P<target>[^()]+)\)"
 
@@ -213,7 +214,7 @@ HABITS = (
           rf"(?=[3-9]|\d\d){_POOL}(?: cs {_TEST}){{2}}", signs=("cs",)),
 
     Habit("Avrae", "4d6e6", "to explode", "4d6!6",
-          rf"{_POOL} e (?P<compare>[<>]?) (?P<face>\d++)",
+          rf"{_POOL} e (?P<compare>[<>]?) (?P<face>\d++){_NOT_IN_A_SET}",
           _on_a_face(r"\g<pool>!\g<compare>\g<face>")),
     Habit("Avrae", "4d6pl1", "to drop", "4d6dl1",
           rf"{_AFTER_DICE}p([hl])(?=\d)", r"d\1"),
@@ -227,7 +228,7 @@ HABITS = (
     Habit("Dice Maiden", "+d20", "for advantage", "d20adv",
           r"^ \+(1?d20)(?![\da-z!])", r"\1adv", ("^+",)),
     Habit("Dice Maiden", "4d6 e5", "to explode once, on that or more", "4d6!o>=5",
-          rf"{_POOL} e (?P<face>\d++)", _on_a_face(r"\g<pool>!o>=\g<face>")),
+          rf"{_POOL} e (?P<face>\d++){_NOT_IN_A_SET}", _on_a_face(r"\g<pool>!o>=\g<face>")),
     Habit("Dice Maiden", "4d6 ie5", "to explode on that or more", "4d6!>=5",
           rf"{_POOL} ie (?P<face>\d++)", _on_a_face(r"\g<pool>!>=\g<face>")),
     Habit("Dice Maiden", "4d6 r2", "to reroll once, on that or less", "4d6ro<=2"),
@@ -251,7 +252,7 @@ HABITS = (
     Habit("other rollers", "if(d20>=15, 2d6, 0)", "for a condition", "if d20>=15 then 2d6 else 0",
           r"^ if \(([^,]+), ([^,]+), ([^,]+)\) $", r"if \1 then \2 else \3"),
     Habit("other rollers", "Ann: d20 Orc: d20", "for two named rolls", "Ann: d20, Orc: d20",
-          r"(?<=[\d!])\s+(?=[^\W\d][\w\s]*:)", ", "),
+          r"(?<=[\d!])\s+(?!vs\b)(?=[^\W\d][\w\s]*:)", ", "),
     Habit("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'",
           _TIMES_LAST, _REPEAT),
     Habit("other rollers", "1d20#attack", "for a comment", "1d20 # attack",

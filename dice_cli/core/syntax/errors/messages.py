@@ -248,6 +248,9 @@ def after_term(cursor: Cursor) -> Reason:
     if token.kind in _CONNECTIVES:
         hint = "write it as in `if d6 > 1 and d8 > 1 then 2d6 else 1`"
         return _unexpected(token, f"{_cite(token)} has no 'if' to belong to here", hint)
+    if token.kind == NUMBER and before.text.isalpha() and before.end == token.start:
+        hint = "leave it out; to count the dice that reach a number, write it as in `12d10>=7`"
+        return _unexpected(token, f"{_cite(before)} takes no number here", hint)
     if token.kind in (NUMBER, GAP, ARGUMENT, *CLOSER_OF, *FUNCTIONS):
         between = before.end, token.end if token.kind in (GAP, ARGUMENT) else token.start
         suggestions = [
@@ -379,9 +382,11 @@ def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> R
     name, is_bare = use.text, use.kind == WORD
     games = [game for game in definitions.games.names if game != name] if definitions.games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
-    known = definitions.closest(name, [*games, *results]) if len(name) > 2 or not is_bare else None
+    known = definitions.closest(name, results, games) if len(name) > 2 or not is_bare else None
     if is_bare and name.lower() in CHANGE_WORDS:
         hint, known = _AT_THE_PROMPT, name
+    elif is_bare and definitions.games and definitions.games.rung("fate", name) is not None:
+        hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name
     elif counted and (definitions.has(counted[1]) or counted[1] in results):
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
     elif known and not (definitions.games and name in definitions.games):

@@ -1,0 +1,40 @@
+"""The wait for hard odds, as a multiple of that for `roll --summary 10000d10000`"""
+
+import json
+import subprocess
+import tempfile
+from functools import partial
+
+from tests.bench.measuring import Figure, best_times
+from tests.support.command import ROLL, environment
+
+_TESTS = [f"(p={a})*(p={b})" for a in range(1, 11) for b in range(a + 1, 11)]
+_DUEL = " else ".join(f"if (a={face}) > (b={face}) then {face}" for face in range(6, 0, -1))
+ROLLS = {
+    "(p: 10000d6, width(p)+p)": "(p: 10000d6, width(p)+p)",
+    "(p: 30d20, p + width(p) + straight(p))": "(p: 30d20, p + width(p) + straight(p))",
+    "200 names, each using the last": "n0: d6, "
+    + ", ".join(f"n{n + 1}: n{n} + 1" for n in range(199)),
+    "a max of 46 tests of 10d10": f"(p: 10d10, max(0, {', '.join(_TESTS)}))",
+    "6d6 against 6d6, face by face": f"(a: 6d6, b: 6d6, {_DUEL})",
+    "(p: 18d6, p kh1 + (p=(p kh1)))": "(p: 18d6, p kh1 + (p=(p kh1)))",
+}
+ENOUGH_TRIALS = 100_000
+
+
+def figures():
+    with tempfile.TemporaryDirectory() as home:
+        run = partial(subprocess.check_output, env=environment(home), stderr=subprocess.DEVNULL)
+        commands = [
+            [ROLL, "--seed", "1", "--summary", text] for text in ("10000d10000", *ROLLS.values())
+        ]
+        yardstick, *times = best_times([partial(run, command) for command in commands], rounds=3)
+        for name, time, command in zip(ROLLS, times, commands[1:], strict=True):
+            trials = json.loads(run([*command, "--json"]).splitlines()[-1])["trials"]
+            method = f"{trials:,} trials" if trials else "exact"
+            detail = f"{time:.2f} s against {yardstick:.2f} s, {method}"
+            yield Figure(name, time / yardstick, detail, at_most=2.5)
+            if trials and trials < ENOUGH_TRIALS:
+                simulated = [*command, "--trials", str(trials)]
+                (alone,) = best_times([partial(run, simulated)], rounds=3)
+                yield Figure("  its trials alone", alone / yardstick, at_least=0.5)
