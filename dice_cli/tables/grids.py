@@ -116,7 +116,7 @@ class _Reader:
 
     def _key_columns(self) -> list[int]:
         """The column of ranges, or several that are each for another die."""
-        count, everywhere = len(self._numbers), range(len(self._columns))
+        count, everywhere = len(self._numbers), list(range(len(self._columns)))
         if len(self._columns) == 1:
             return []
         for index in range(min(count - 1, _MOST_LINES_ABOVE)):
@@ -131,7 +131,10 @@ class _Reader:
                             break
                         keys.append(at)
                     return keys
-        ranges = sum(map(bool, self._ranges(0)))
+        # With no die above them, `+1` and `+2` are bonuses, unless a minus stands among them.
+        signs = [{cell[:1] for cell in column} for column in self._columns]
+        everywhere = [at for at in everywhere if "+" not in signs[at] or {"-", "−"} & signs[at]]
+        ranges = sum(map(bool, self._ranges(0))) if 0 in everywhere else 0
         if ranges and 2 * ranges >= count - 2:
             return [0]
         for at in reversed(everywhere):
@@ -139,7 +142,7 @@ class _Reader:
             start = next((n for n, cell in enumerate(column[:3]) if read_ranges(cell)), 0)
             ranges_below = _all_ranges(column[start:])
             has_spans = any(each.low < each.high for each in ranges_below)
-            if _covers_a_die(ranges_below) and (has_spans or at == everywhere[-1]):
+            if _covers_a_die(ranges_below) and (has_spans or at == len(self._columns) - 1):
                 return [at]
             if has_spans:
                 what = f"the ranges in column {at + 1} cover no die, so they are read as results"

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from dice_cli.tables.ranges import RANGE, Range, die_implied_by, follow_on, read_ranges
 
-_ONE_RANGE = re.sub(r"\?P<\w+>", "?:", RANGE)
+_ONE_RANGE = r"(?!\+)" + re.sub(r"\?P<\w+>", "?:", RANGE)  # but not the bonus of `+1 sword`
 # A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
 _MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
-_MARKED = re.compile(rf"(?i)((?>{_ONE_RANGE}(?:,\s?{_ONE_RANGE}){{0,100}}))(?:{_MARK})\s*(?=\S)")
+_MARKED = re.compile(rf"(?i)((?>{_ONE_RANGE}(?:,\s?{_ONE_RANGE}){{0,100}}))(?:{_MARK})\s*")
 _BARE = re.compile(rf"(?i)((?>{_ONE_RANGE})(?:,000)?)\s+(?=\S)")
 _DASHED = re.compile(r"([0-9]+)\s+[-–—]\s+(?=\S)")  # `1 - 3 rats`, where that is no range
 

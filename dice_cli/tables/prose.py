@@ -128,7 +128,7 @@ def _prepare(plain_roll: str) -> PreparedRoll:
 
 
 def _as_notation(plain_roll: str) -> str:
-    return "".join(plain_roll.split()).replace(",", "").replace("x", "*")
+    return "".join(plain_roll.split()).replace(",", "").replace("x", "*").replace("×", "*")
 
 
 def _dice_code(code: str, definitions: Definitions) -> list[_Piece]:

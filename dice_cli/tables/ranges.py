@@ -22,7 +22,7 @@ _NICKNAMES = {"66": _D66, "666": _D666, "00": "d100"}  # by the sides that books
 _USUAL_SIDES = (4, 6, 8, 10, 12, 20, 100)
 _BELL_CURVES = {(2, 12): "2d6", (3, 18): "3d6"}
 
-_NUMBER = r"[-−]?[0-9]{1,9}(?:\.0(?![0-9]))?"
+_NUMBER = r"[-−+]?[0-9]{1,9}(?:\.0(?![0-9]))?"
 RANGE = (
     rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
     rf"(?:\s*(?:[-–−—‐‑‒~]|to|\.\.)\s*(?P<high>{_NUMBER})"

@@ -144,7 +144,9 @@ class Table:
                 gap = max(reached + 1, lowest), first - 1
                 if self._can_roll(*gap):
                     yield f"no row for {_span_text(*gap)}"
-            elif first <= reached >= lowest and max(first, lowest) <= min(reached, last, highest):
+            elif math.inf > first <= reached >= lowest and max(first, lowest) <= min(
+                reached, last, highest
+            ):
                 yield f"two rows for {_span_text(max(first, lowest), min(reached, last, highest))}"
 
     def _can_roll(self, first: float, last: float) -> bool:

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from dice_cli import SeededRng, __version__, roll
-from tests.support.command import ROLL, environment, posix_only
+from tests.support.command import ROLL, environment, posix_only, program
 from tests.support.terminal import hear_ctrl_c
 
 
@@ -139,7 +139,7 @@ def test_python_dash_m(run):
 
 
 def test_a_closed_pipe_ends_it_silently(run):
-    done = run("-c", "set -o pipefail; roll -n 100000000 d1 | head -1", command=["bash"])
+    done = run("-c", "set -o pipefail; roll -n 100000000 d1 | head -1", command=[program("bash")])
     assert (done.stdout, done.stderr, done.returncode) == ("1\n", "", 0)
 
 
@@ -178,7 +178,7 @@ def test_ctrl_c_has_status_130(home):
     ],
 )
 def test_a_hostile_environment_gives_no_traceback(run, line, status, message):
-    done = run("-c", line, command=["bash"])
+    done = run("-c", line, command=[program("bash")])
     assert done.returncode == status
     assert message in done.stderr
 
@@ -220,6 +220,7 @@ def test_a_d1_after_dice_is_still_taken_for_a_drop(run):
     assert "`4d6dl1`" in run("4d6", "d1").stderr
 
 
+@posix_only
 @pytest.mark.parametrize("env", [{}, {"PYTHONUNBUFFERED": "1"}])
 def test_a_slow_reader_of_a_non_blocking_pipe_gets_every_line(home, env):
     reader, writer = os.pipe()

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -96,12 +97,12 @@ def test_dice_in_the_place_of_a_number_get_a_note(run, line):
 
 def test_a_roll_reads_only_the_game_that_it_needs(run):
     program = (
-        "import sys; from dice_cli import roll; opened = []; "
+        "import os, sys; from dice_cli import roll; opened = []; "
         "sys.addaudithook(lambda event, args: event == 'open' and opened.append(str(args[0]))); "
         "roll('4dF').rendered; roll('blades 3').rendered; "
-        "print(*[path.rpartition('/')[2] for path in opened if path.endswith('.toml')])"
+        "print(*[os.path.basename(path) for path in opened if path.endswith('.toml')])"
     )
-    assert run("-c", program, command=["python"]).stdout == "blades.toml\n"
+    assert run("-c", program, command=[sys.executable]).stdout.split() == ["blades.toml"]
 
 
 def test_a_terminal_shows_which_dice_were_which_and_the_details(terminal):

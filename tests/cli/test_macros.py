@@ -76,6 +76,7 @@ def test_a_named_file_must_exist_except_to_save(run, tmp_path):
     assert run("one", env=env).stdout == "1\n"
 
 
+@posix_only
 def test_saving_keeps_comments_order_mode_and_symlink(run, config, tmp_path):
     link = tmp_path / "link.toml"
     link.symlink_to(config)
@@ -196,6 +197,7 @@ def test_nested_tables_give_dotted_names_that_can_be_saved_and_forgotten(with_co
     assert "mod = 4" in config.read_text()
 
 
+@posix_only
 @pytest.mark.parametrize("value", ["", "here"])
 def test_an_xdg_folder_that_is_no_full_path_is_ignored(run, home, folder, value):
     env = {"XDG_CONFIG_HOME": value}

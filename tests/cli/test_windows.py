@@ -61,3 +61,11 @@ def test_a_classic_console_marks_what_it_cannot_strike(monkeypatch, run):
     painted = run("--color", "always", "-v", "--faces", "2,5", "2d6kh1").stdout
     painter.print_on_console(painted, console := io.StringIO())
     assert ("~2~" in console.getvalue(), console.getvalue().count("\n")) == (True, 1)
+
+
+def test_a_reader_that_leaves_ends_it_silently(home):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": environment(home)}
+    with subprocess.Popen([ROLL, "-n", "100000000", "d1"], **pipes) as process:
+        assert process.stdout.readline() == b"1\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

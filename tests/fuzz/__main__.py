@@ -28,6 +28,7 @@ budget.STEPS = 150_000
 simulation.STEPS = 5_000
 WORDS = [*KIND_OF, *GAMES, " of ", "if ", " then ", " else ", " and ", "a: ", "f(", "g ", "crit("]
 WORDS += ["thrown", "natural", "margin", "|", "\n", "[[#", "]]", "1-00", " or less", "d66", "**"]
+WORDS += ["`dice: ", "^id", "%%", ";", "\t", '"', "1. ", "|-|-|\n", "Total", "{{", "}}", "bonus = "]
 
 corpus = Path(sys.argv[1])
 corpus.mkdir(exist_ok=True)

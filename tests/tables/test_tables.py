@@ -131,6 +131,8 @@ def test_a_file_reads_the_same_however_it_was_saved(form, saved):
         (["2 or less", "3-11", "12 or more"], "Roll", {-5: "0", 11: "1", 40: "2"}),
         (["11-36", "41-66"], "Roll", {36: "0", 41: "1"}),
         (["1, 3", "2, 4"], "d4", {3: "0", 4: "1", 9: "1", 0: "0"}),
+        (["-4 to 0", "+1", "+2 to +4"], "4dF", {0: "0", 1: "1", 4: "2"}),
+        (["1-6", "7+"], "d6!", {5: "0", 99: "1"}),
         (["−4 to -1", "0-4"], "4dF", {-1: "0", 0: "1"}),
     ],
 )
@@ -215,6 +217,9 @@ def test_a_result_that_sets_off_too_many_rolls_is_refused(run, folder):
     [
         ("t.txt", "1:00 am\n2:30 pm", "d2", ["1:00 am", "2:30 pm"], None),
         ("t.txt", "1,000 gp\n2,000 gp", "d2", ["1,000 gp", "2,000 gp"], None),
+        ("t.txt", "+1 sword\n+2 axe", "d2", ["+1 sword", "+2 axe"], None),
+        ("t.md", "|Plus|Item|\n|-|-|\n|+1|Axe|\n|+2|Bow|", "d2", ["+1 | Axe", "+2 | Bow"], None),
+        ("t.md", "1.\n2. b", "d2", ["", "b"], None),
         ("t.txt", "1 - 3 rats\n2 - 4 bats", "d2", ["3 rats", "4 bats"], None),
         ("t.txt", "2. Sun\n1. Rain\n3. Fog", "d3", ["Rain", "Sun", "Fog"], None),
         ("t.txt", "1. a\n2. b\n1. c", "d3", ["1. a", "2. b", "1. c"], "do not rise"),

@@ -12,12 +12,7 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.numbers import TOO_LARGE, Value, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for
-from dice_cli.core.rolling.tree import (
-    NameUse,
-    PoolItem,
-    RolledNode,
-    Skipped,
-)
+from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node

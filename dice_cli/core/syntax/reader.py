@@ -26,13 +26,7 @@ from dice_cli.core.syntax.lines import (
 from dice_cli.core.syntax.macros import Definitions, StandIns
 from dice_cli.core.syntax.nodes import Node, ResultKind, Source
 from dice_cli.core.syntax.parser import Length
-from dice_cli.core.syntax.queries import (
-    has_dice,
-    has_fate_dice,
-    is_group,
-    is_pool,
-    result_kind,
-)
+from dice_cli.core.syntax.queries import has_dice, has_fate_dice, is_group, is_pool, result_kind
 from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
 
 _Roll: TypeAlias = tuple[list[Token], Node]

@@ -31,3 +31,11 @@ def test_long_tables_agree_with_every_roll(game, notation, sides):
 @pytest.mark.parametrize("notation", ["d1000 vs d1000", "d10 vs d100000"])
 def test_a_million_pairs_are_exact(game, notation):
     assert odds(notation, game=game).method == "exact"
+
+
+@pytest.mark.parametrize("roll", ["blades 1", "ore 2", "exalted 1", "vampire 1", "cyberpunk 1"])
+def test_a_game_against_itself_has_the_odds_of_its_rolls(roll):
+    found, estimate = odds(f"{roll} vs {roll}"), odds(f"{roll} vs {roll}", trials=4_000, seed=1)
+    assert found.outcomes == odds(roll).outcomes
+    for outcome, chance in found.verdicts.items():
+        assert abs(chance - estimate.verdicts.get(outcome, 0)) < 0.03

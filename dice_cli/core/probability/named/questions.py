@@ -4,16 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from dice_cli.core.facts import (
-    EVERYTHING,
-    TOTAL,
-    Count,
-    Fact,
-    Facts,
-    Sum,
-    Values,
-    Weighted,
-)
+from dice_cli.core.facts import EVERYTHING, TOTAL, Count, Fact, Facts, Sum, Values, Weighted
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.pools.face_by_face import of_its_pool
 from dice_cli.core.syntax import nodes
@@ -40,8 +31,13 @@ class Questions:
         if isinstance(node, nodes.Name):
             self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(facts))
         elif isinstance(node, nodes.Block):
+            # Outside the block its names may be others, as in `coc 20 vs coc 40`.
+            hidden = {each.name for each in node.bindings} & self.of_free_names.keys()
+            outer = {name: self.of_free_names.pop(name) for name in hidden}
             self.hear(node.roll)
             self.hear_bindings(node.bindings)
+            for name, facts_outside in outer.items():
+                self.of_free_names.setdefault(name, {}).update(facts_outside)
         elif (
             isinstance(node, nodes.Group)
             and is_summed

@@ -16,9 +16,7 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
 from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import spend
-from dice_cli.core.probability.maths.distribution import (
-    JointArithmetic,
-)
+from dice_cli.core.probability.maths.distribution import JointArithmetic
 from dice_cli.core.probability.pools.composition import (
     Case,
     Mixture,
@@ -123,10 +121,7 @@ class DieByDie:
         return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
 
     def _is_reached(
-        self,
-        cap: int,
-        pool: PoolDistribution,
-        explosion_of: Callable[[DieDistribution], Explosion],
+        self, cap: int, pool: PoolDistribution, explosion_of: Callable[[DieDistribution], Explosion]
     ) -> bool:
         """Whether a cap matters. One that the dice all but never reach is left to the tail."""
         if cap <= min(_SMALL_CAP, self._limits.max_explosions):
