@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import pairwise, zip_longest
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -123,7 +124,9 @@ class _Reader:
             header = self._line(index)
             dice = [die.notation if (die := die_named_in(cell)) else None for cell in header]
             for at in everywhere if not read_ranges(header[0]) else ():
-                if dice[at] is not None and read_ranges(self._columns[at][index + 1]):
+                # Further down and right, a die may be a result, such as a weapon's damage.
+                below = self._columns[at][index + 1 : None if index and at else index + 2]
+                if dice[at] is not None and read_ranges(below[0]) and _all_ranges(below):
                     keys = [at]
                     while (at := at + 1) in everywhere and len(keys) + 1 in everywhere:
                         is_new = dice[at] and dice[keys[0]] and dice[at] not in dice[keys[0] : at]
@@ -153,12 +156,11 @@ class _Reader:
 
     def _unnumbered(self) -> Table:
         """A table whose rows count from 1, or else take the totals of the die in its header."""
-        kind, count, is_list = self._grid.header, len(self._numbers), len(self._columns) == 1
-        if not is_list and count > 2 and self._columns[0][-1].lower() in _SUMS:
+        if self._columns[1:] and self._numbers[2:] and self._columns[0][-1].lower() in _SUMS:
             self._notes.append(f"{self._place(-1)}: this line sums the others, and is left out")
             self._numbers.pop()
             self._take([column[:-1] for column in self._columns if any(column[:-1])])
-            return self._unnumbered()
+        kind, count, is_list = self._grid.header, len(self._numbers), len(self._columns) == 1
         top = 0
         while kind == "unmarked" and not is_list and not any(self._line(top)[1:]):
             top += 1  # past a title
@@ -191,10 +193,17 @@ class _Reader:
             is_like_a_row = False
         return die.notation if (fits or is_alone) and not is_like_a_row else None
 
+    def _die_around(self, fits: Callable[[Sequence[int]], bool]) -> str | None:
+        """A die in a heading or a caption, such as `2d6 Weather`, whose totals fit the rows."""
+        dice = [die.notation for name in self._grid.names if (die := die_named_in(name))]
+        uneven = [die for die in dice if die and not re.fullmatch("1?d[0-9%]+", die)]
+        return next((die for die in uneven if fits(totals_of(die))), None)
+
     def _counted(self, top: int, has_header: bool, die: str | None) -> Table:
         start = top + has_header
         columns = [column for column in self._columns if any(column[start:])]
         count = len(self._numbers) - start
+        die = die or self._die_around(lambda totals: len(totals) == count)
         totals = totals_of(die) if die else ()
         lines = zip(
             self._numbers[start:],
@@ -304,7 +313,8 @@ class _Reader:
                     fault = TableError(self._place(index), problem, hint)
         key, results = spans[0]
         die = die_named_in(part.header[key])
-        table = Table(self._grid.path, part.line, rows, die.notation if die else None)
+        notation = die.notation if die else self._die_around(partial(_are_the_span, rows))
+        table = Table(self._grid.path, part.line, rows, notation)
         table.headers, table.notes = [part.header[at] for at in results], self._notes
         table.names = [*self._grid.names, *table.headers, *part.titles]
         table.fault = fault or table.fault
@@ -320,6 +330,11 @@ def _all_ranges(cells: Sequence[str]) -> list[Range]:
                 return []
             ranges += totals
     return ranges
+
+
+def _are_the_span(rows: Sequence[Row], totals: Sequence[int]) -> bool:
+    ends = [end for row in rows for end in (row.totals.low, row.totals.high)]
+    return bool(totals and ends) and (totals[0], totals[-1]) == (min(ends), max(ends))
 
 
 def _covers_a_die(ranges: Sequence[Range]) -> bool:
