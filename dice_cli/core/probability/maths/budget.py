@@ -16,7 +16,7 @@ from functools import lru_cache
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import literal
 
-STEPS = 30_000_000
+STEPS = 33_000_000
 _BYTES_IN_ONE_TABLE = 100_000_000
 _BYTES_IN_ALL_TALLIES = 250_000_000
 _BYTES_IN_AN_ENTRY = 120  # its key, its slot in a dict, and the head of its weight
