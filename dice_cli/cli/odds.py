@@ -97,14 +97,8 @@ class _Question:
                         if last and _are_alike(roll_of(last), prepared):
                             last = for_another(last, prepared)
                         else:
-                            is_read = (
-                                last
-                                and place
-                                and roll_of(last) is rolls[place - 1]
-                                and prepared.source.reads
-                            )
-                            # So that two large tables are not held at once without need.
-                            previous, last = last if is_read else None, None
+                            # Unless it is read, it goes, so that two large tables are not held.
+                            previous, last = last if prepared.source.reads else None, None
                             last = odds_in(session, prepared, advance, rolls[:place], previous)
                     except EvaluationError as error:
                         session.fail(

@@ -17,7 +17,7 @@ from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.macros import is_sound, objection_to
 from dice_cli.cli.output import IS_WINDOWS, Failure
 from dice_cli.cli.session import Memory, Session
-from dice_cli.core.errors import ParseError
+from dice_cli.core.errors import RollError
 from dice_cli.core.rolling.changes import Change, starts_a_change
 from dice_cli.core.rolling.result import workings_of
 from dice_cli.core.syntax.macros import signature_of
@@ -174,7 +174,7 @@ class Prompt:
         try:
             change = Change(last, session.definitions, self._memory.results)
             changed = change.read(line, session.game_for)
-        except ParseError as error:
+        except RollError as error:
             session.fail(error, line)
             return
         rolls.roll(session, [changed])

@@ -32,36 +32,33 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     A line with no range stands in both columns, for the reader to take as a header or to refuse.
     """
     items = _items(lines)
+    marked = [item for item in items if item and item.is_marked]
+    if len(marked) == len(items) > 1 and len({item.cell for item in marked}) == 1:  # all `1.`
+        return [[item.text for item in marked]], None
+    if not _are_numbered(items):
+        doubt = "its numbers do not rise from line to line, so the lines are equally likely"
+        return [lines], doubt if len(marked) > 1 else None
+    cells = [item.cell if item else line for item, line in zip(items, lines, strict=True)]
+    texts = [item.text if item else line for item, line in zip(items, lines, strict=True)]
+    return [cells, texts], None
+
+
+def _are_numbered(items: Sequence[_Item | None]) -> bool:
+    """Whether a list's numbers are the rows' own, and not counts as in `2 wolves`."""
     numbered = [item for item in items if item]
+    titles = min(items.index(numbered[0]), 2) if numbered else 0
+    if 2 * len(numbered) <= len(items) - titles or len(numbered) == 1 < len(items):
+        return False
     ranges = [each for item in numbered for each in item.ranges]
-    top = items.index(numbered[0]) if numbered else 0  # the lines above it are titles
-    if 2 * len(numbered) <= len(items) - min(top, 2) or (len(numbered) == 1 < len(items)):
-        return [lines], None
     steps = [(one.ranges[0], other.ranges[0]) for one, other in pairwise(items) if one and other]
-    repeats, falls = (
-        sum(a.first == b.first for a, b in steps),
-        sum(a.first > b.first for a, b in steps),
-    )
-    is_marked = 2 * sum(item.is_marked for item in numbered) >= len(numbered)
-    if is_marked and repeats == len(items) - 1 > 0:  # `1.` throughout
-        return [[item.text for item in numbered]], None
-    if is_marked:
-        are_own = (not falls and 2 * repeats < len(numbered)) or follow_on(sorted(ranges))
-    elif len(numbered) < len(items) or repeats or len(items) == 1:  # as "2 wolves" among others
-        is_counted = all(a.high + 1 == b.low or a == b for a, b in steps) and 2 * repeats <= len(
-            steps
-        )
-        are_own = is_counted and die_implied_by(ranges) is not None
-    else:
-        are_own = not falls
-    if not are_own:
-        doubt = "the numbers of this list do not rise, so its lines are rolled as equally likely"
-        return [lines], doubt if is_marked else None
-    pairs = [
-        (item.cell, item.text) if item else (line, line)
-        for item, line in zip(items, lines, strict=True)
-    ]
-    return list(zip(*pairs, strict=True)), None
+    repeats = sum(one.first == other.first for one, other in steps)
+    rises = all(one.first <= other.first for one, other in steps)
+    if 2 * sum(item.is_marked for item in numbered) >= len(numbered):
+        return (rises and 2 * repeats < len(numbered)) or follow_on(sorted(ranges))
+    if len(numbered) == len(items) > 1 and not repeats:
+        return rises
+    is_counted = all(one.high + 1 == other.low or one == other for one, other in steps)
+    return is_counted and 2 * repeats <= len(steps) and die_implied_by(ranges) is not None
 
 
 def _items(lines: Sequence[str]) -> list[_Item | None]:

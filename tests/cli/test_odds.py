@@ -126,3 +126,12 @@ def test_a_long_sweep_shows_progress(terminal):
 def test_the_help_has_every_option_in_a_group(run):
     options = {name for option in command.params for name in option.opts if name[:2] == "--"}
     assert set(re.findall(r"(?m)^  (?:-\w, )?(--[-\w]+)", run("--help").stdout)) == options
+
+
+def test_a_chain_of_names_has_the_odds_of_its_last_roll_written_out(run):
+    def outcomes(line):
+        return json.loads(run("--odds", "--json", line).stdout.splitlines()[-1])["outcomes"]
+
+    assert outcomes("a: 2d4, b: a*2+d2, c: b*b-b") == outcomes("(b: 2d4*2+d2, b*b-b)")
+    assert outcomes("a: d4, b: a+d2, a+b") == outcomes("2*d4+d2")
+    assert outcomes("a: 3d4, a kh1") == outcomes("3d4kh1")

@@ -21,7 +21,7 @@ from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.syntax.nodes import Binding
 from dice_cli.core.syntax.queries import sides_of
 
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
@@ -50,7 +50,7 @@ class _WholeRoll:
         tree, judge = prepared.tree, prepared.judge
         self._roll, self._target = sides_of(tree)
         self._previous = (
-            previous if previous and not judge and _is_all_it_needs(tree, previous) else None
+            previous if previous and _is_all_it_needs(prepared, before, previous) else None
         )
         self._earlier = [
             Binding(each.source.key or "", nodes.Number(0) if self._previous else each.tree)
@@ -129,11 +129,13 @@ class _WholeRoll:
         return target
 
 
-def _is_all_it_needs(tree: Node, previous: Odds) -> bool:
+def _is_all_it_needs(prepared: PreparedRoll, before: Before, previous: Odds) -> bool:
     """Whether a roll reads only the total of the one before it, and that one's odds are whole.
 
     Then a long line of names is not worked out from its start again for each of its rolls.
     """
-    (questions := Questions()).hear(tree)
+    if prepared.judge or not before.rolls or before.rolls[-1] is not roll_of(previous):
+        return False
+    (questions := Questions()).hear(prepared.tree)
     asks_its_total = questions.of_free_names == {roll_of(previous).source.key: dict.fromkeys(TOTAL)}
     return asks_its_total and previous.method == "exact" and not previous.tail
