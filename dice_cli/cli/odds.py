@@ -84,7 +84,8 @@ class _Question:
 
     def answers(self) -> Iterator[tuple[int, dict[str, int], Odds]]:
         """Yield each roll's place in its line, the values of the sweep, and the roll's odds."""
-        session, reported, last = self._session, set(), None
+        session, reported = self._session, set()
+        last: Odds | None = None
         with session.progress(
             "Simulating" if session.options.trials else "Working out the odds"
         ) as report:
