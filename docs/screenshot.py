@@ -24,7 +24,7 @@ COMMANDS = [
 roll = os.path.join(sysconfig.get_path("scripts"), "roll")
 env = os.environ | {"TERM": "xterm-256color", "ROLL_CONFIG": os.devnull}
 with open(os.devnull, "w") as nowhere:
-    console = Console(record=True, width=92, file=nowhere)
+    console = Console(record=True, width=104, file=nowhere)
     for command in COMMANDS:
         arguments = [roll, "--color", "always", *shlex.split(command)[1:]]
         done = subprocess.run(arguments, env=env, capture_output=True, text=True)

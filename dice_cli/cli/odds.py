@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -108,6 +109,7 @@ class _Question:
                         reported.add((place, error.code))
                     else:
                         advance(1)
+                        gc.collect(1)  # the work on a large roll leaves few objects, but big ones
                         if session.options.csv and last.trials:
                             trials = plural(last.trials, "trial")
                             session.note(f"{quote(prepared.notation)} is estimated from {trials}")

@@ -70,12 +70,13 @@ class ChangeableRoll(PreparedRoll):
 
     def __init__(self, tree: Node, game: str | None, games: Catalog) -> None:
         super().__init__(with_places(tree, Counter()), game, games)
+        self.context_for = self._replay
         self.lying: Mapping[Place, Sequence[Throw]] = {}
         self.picked: set[Throw] = set()
         self.is_unchanged = False  # it comes of a `reroll` that no die met
         self.results: Mapping[str, RolledNode] = {}  # as they were when the roll first read them
 
-    def context_for(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
+    def _replay(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
         return Replay(rng, limits, {**names, **self.results}, self.lying, self.picked)
 
 

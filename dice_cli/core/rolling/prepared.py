@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 class PreparedRoll:
     """A tree and the game named for it. `RollResult(prepared, rng, limits)` rolls it."""
 
+    context_for: Callable[[Rng, Limits, Mapping[str, RolledNode]], RollContext] = RollContext
+
     def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
         self.source = tree.origin.source or Source("", None)
@@ -42,9 +44,6 @@ class PreparedRoll:
 
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None, Catalog]]:
         return PreparedRoll, (self.tree, self.game_name, self.games)  # a roller cannot be pickled
-
-    def context_for(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
-        return RollContext(rng, limits, names)
 
     @property
     def notation(self) -> str:
