@@ -101,6 +101,7 @@ class _Question:
                         else:
                             # Unless it is read, it goes, so that two large tables are not held.
                             previous, last = last if prepared.source.reads else None, None
+                            gc.collect(1)  # the roll before leaves few objects, but big ones
                             last = odds_in(session, prepared, advance, rolls[:place], previous)
                     except EvaluationError as error:
                         session.fail(
@@ -109,7 +110,6 @@ class _Question:
                         reported.add((place, error.code))
                     else:
                         advance(1)
-                        gc.collect(1)  # the work on a large roll leaves few objects, but big ones
                         if session.options.csv and last.trials:
                             trials = plural(last.trials, "trial")
                             session.note(f"{quote(prepared.notation)} is estimated from {trials}")
