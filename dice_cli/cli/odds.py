@@ -15,7 +15,7 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.numbers import to_json
 from dice_cli.core.probability.library import odds_of
-from dice_cli.core.probability.result import Odds, for_another, roll_of
+from dice_cli.core.probability.result import Odds, for_another, roll_of, weights_of
 from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by
 from dice_cli.core.text import plural, quote
 from dice_cli.formatter import plain
@@ -99,9 +99,11 @@ class _Question:
                         if last and _are_alike(roll_of(last), prepared):
                             last = for_another(last, prepared)
                         else:
+                            is_large = last and len(weights_of(last)[0]) > _MOST_TOTALS_IN_A_CHART
                             # Unless it is read, it goes, so that two large tables are not held.
                             previous, last = last if prepared.source.reads else None, None
-                            gc.collect(1)  # the roll before leaves few objects, but big ones
+                            if is_large:  # its tables are few objects, which start no collection
+                                gc.collect()
                             last = odds_in(session, prepared, advance, rolls[:place], previous)
                     except EvaluationError as error:
                         session.fail(

@@ -227,7 +227,7 @@ def roll_of(odds: Odds) -> PreparedRoll:
 
 def weights_of(odds: Odds) -> tuple[Weights, int]:
     """The weights of the totals, and their scale."""
-    return Weights.of(odds._weights), odds._scale
+    return odds._table, odds._scale
 
 
 def _open_directions(node: Node) -> set[int]:
