@@ -17,6 +17,7 @@ from dice_cli.tables.ranges import (
     follow_on,
     only,
     read_ranges,
+    span_of,
     totals_of,
 )
 from dice_cli.tables.table import Row, Table, TableError
@@ -333,8 +334,8 @@ def _all_ranges(cells: Sequence[str]) -> list[Range]:
 
 
 def _are_the_span(rows: Sequence[Row], totals: Sequence[int]) -> bool:
-    ends = [end for row in rows for end in (row.totals.low, row.totals.high)]
-    return bool(totals and ends) and (totals[0], totals[-1]) == (min(ends), max(ends))
+    ranges = [row.totals for row in rows]
+    return bool(totals and ranges) and (totals[0], totals[-1]) == span_of(ranges)
 
 
 def _covers_a_die(ranges: Sequence[Range]) -> bool:

@@ -79,6 +79,11 @@ def _read_range(text: str) -> Range | None:
     return Range(*ends, low, high) if low <= high else None
 
 
+def span_of(ranges: Sequence[Range]) -> tuple[int, int]:
+    """The lowest and the highest number that some ranges are written with."""
+    return min([each.low for each in ranges]), max([each.high for each in ranges])
+
+
 def follow_on(ranges: Sequence[Range]) -> bool:
     """Whether each range starts just where the one before it ends."""
     return all(one.high + 1 == other.low for one, other in pairwise(ranges))
@@ -121,7 +126,7 @@ def _as_notation(text: str) -> str | None:
 
 
 def die_implied_by(ranges: Sequence[Range]) -> str | None:
-    low, high = min([each.low for each in ranges]), max([each.high for each in ranges])
+    low, high = span_of(ranges)
     digit_die = {(11, 66): _D66, (111, 666): _D666}.get((low, high))
     if digit_die and all(_has_d6_digits(each.low) and _has_d6_digits(each.high) for each in ranges):
         return digit_die

@@ -17,7 +17,7 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import constant
 from dice_cli.core.text import quote
-from dice_cli.tables.ranges import Range, die_for, reach_of, totals_of
+from dice_cli.tables.ranges import Range, die_for, reach_of, span_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names
 
@@ -170,8 +170,7 @@ class Table:
 
     @cached_property
     def _written_span(self) -> tuple[int, int]:
-        ranges = [row.totals for row in self.rows]
-        return min([each.low for each in ranges]), max([each.high for each in ranges])
+        return span_of([row.totals for row in self.rows])
 
     @cached_property
     def _span(self) -> tuple[int, int]:

@@ -16,13 +16,14 @@ from dice_cli.core.errors import Code, ParseError
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.limits import MAX_DEPTH, Limits
 from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.rolling.breakdown import face_text
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.replay import Place, Replay, Throw, place_of, with_places
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.tree import RolledNode, rolled_sides
+from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import errors, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.expansion import with_bonus
@@ -266,18 +267,17 @@ def _meets(throw: Throw, pick: re.Match[str]) -> bool:
         return low <= face <= high
     if pick["sign"]:
         return throw.type.is_fate and face == int(pick["sign"] + "1")
-    return face == int(pick["face"]) if pick["face"] else pick[0] in _words_on(throw)
+    return face == int(pick["face"]) if pick["face"] else pick[0] in _first_face(throw).split()
 
 
-def _words_on(throw: Throw) -> Sequence[str]:
-    """The symbols on the face that a die first showed, or else that face as a number."""
-    face, symbols = throw.faces[0], throw.type.symbols
-    return (symbols[face - 1] or ["blank"]) if symbols else [str(face)]
+def _first_face(throw: Throw) -> str:
+    """The face that a die first showed, as a player saw it."""
+    return face_text(RolledDie(throw.type, throw.faces[0]))
 
 
 def _no_such_face(pick: re.Match[str], throws: list[Throw], span: tuple[int, int]) -> ParseError:
     which = "no other die" if any(_meets(throw, pick) for throw in throws) else "no die"
-    shown = ", ".join(" ".join(_words_on(throw)) for throw in throws[:_MOST_FACES_IN_A_HINT])
+    shown = ", ".join(map(_first_face, throws[:_MOST_FACES_IN_A_HINT]))
     more = " and others" * (len(throws) > _MOST_FACES_IN_A_HINT)
     hint = f"name faces that the dice first showed, which were {visible(shown)}{more}"
     return ParseError("INVALID_FACE", f"{which} shows {quote(pick[0])}", hint, *span)
