@@ -105,7 +105,7 @@ def pick(session: Session, words: Sequence[str]) -> None:
         return RolledText([choices[int(result.total) - 1]], [], result)
 
     if session.options.odds:
-        rows = [Row(only(number), number, [text]) for number, text in enumerate(choices, 1)]
+        rows = [Row(only(number), number, (text,)) for number, text in enumerate(choices, 1)]
         _tell_odds(session, Table("--pick", 1, rows), die)
     else:
         _print_rolled(session, [picked])
