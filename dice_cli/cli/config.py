@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from dice_cli.cli.output import Failure
+from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.syntax.reader import is_notation
 from dice_cli.core.syntax.tokens import DIE_START, reference
 from dice_cli.core.text import quote

@@ -7,9 +7,9 @@ from itertools import islice, product
 from dice_cli.cli.arguments import bare_name
 from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Session
+from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import ParseError
 from dice_cli.core.limits import MAX_LENGTH
-from dice_cli.core.numbers import to_json
 from dice_cli.core.syntax.macros import (
     Definitions,
     StandIns,

@@ -11,9 +11,9 @@ from math import prod
 
 from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Session
+from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.numbers import to_json
 from dice_cli.core.probability.library import odds_of
 from dice_cli.core.probability.result import Odds, for_another, roll_of, weights_of
 from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by

@@ -1,26 +1,90 @@
-"""What each operator, comparator and function means, for the evaluator and the odds alike."""
+"""Exact numbers, and what each operator and function makes of them.
+
+A number is an `int`, or a `Fraction` where it is not whole. `fractions` takes milliseconds to
+import and most rolls never divide, so it loads on first use.
+"""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeAlias
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.numbers import TOO_LARGE, Value, checked, ratio, too_large
 from dice_cli.core.record import Record
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+Value: TypeAlias = "int | Fraction"
+
+TOO_LARGE: int = 10**MAX_DIGITS
+_TOO_SMALL = -TOO_LARGE
+_SHOWN_DECIMALS = 6
 
 _APPROXIMATE_DIGITS = 15
 
 
+def too_large() -> EvaluationError:
+    message = f"a number would have more than {MAX_DIGITS} digits"
+    hint = "use smaller numbers, or round a long fraction as in `round(1d6/7)`"
+    return EvaluationError("NUMBER_TOO_LARGE", message, hint)
+
+
+def checked(value: Value) -> Value:
+    """Refuse a number past the limit, and make a whole one an `int`."""
+    if type(value) is int and _TOO_SMALL < value < TOO_LARGE:
+        return value
+    if abs(value.numerator) >= TOO_LARGE or value.denominator >= TOO_LARGE:
+        raise too_large()
+    return whole_if_so(value)
+
+
+def whole_if_so(value: Value) -> Value:
+    return value.numerator if value.denominator == 1 else value
+
+
+def ratio(numerator: Value, denominator: Value) -> Value:
+    if numerator % denominator == 0:
+        return checked(numerator // denominator)
+    from fractions import Fraction
+
+    return checked(Fraction(numerator, denominator))
+
+
+def from_decimal(text: str) -> Value:
+    """Read digits with an optional point, exactly."""
+    if len(text) <= MAX_DIGITS and "." not in text:
+        return int(text)
+    whole, _, decimals = text.partition(".")
+    decimals = decimals.rstrip("0")
+    digits = whole.lstrip("0") + decimals
+    if len(digits) > 5 * MAX_DIGITS:  # cannot reduce to fit, and int() refuses very long text
+        raise too_large()
+    numerator = int(digits or "0")
+    return ratio(numerator, 10 ** len(decimals)) if decimals else checked(numerator)
+
+
+def to_decimal(value: Value, places: int = _SHOWN_DECIMALS) -> str:
+    """Write a number with at most so many decimals. Halves round away from zero."""
+    if type(value) is int:
+        return str(value)
+    scaled = (2 * abs(value.numerator) * 10**places // value.denominator + 1) // 2
+    whole, decimals = divmod(scaled, 10**places)
+    sign = "-" if value < 0 and scaled else ""
+    return f"{sign}{whole}.{decimals:0{places}}".rstrip("0").rstrip(".")
+
+
+def to_json(value: Value) -> int | float:
+    return value if isinstance(value, int) else float(value)
+
+
 def _divisor(value: Value) -> Value:
     if not value:
-        raise EvaluationError(
-            "DIVISION_BY_ZERO",
-            "the roll divides by zero",
-            "keep the divisor away from zero, as in `10/max(1d6-1, 1)`",
-        )
+        hint = "keep the divisor away from zero, as in `10/max(1d6-1, 1)`"
+        raise EvaluationError("DIVISION_BY_ZERO", "the roll divides by zero", hint)
     return value
 
 
@@ -37,11 +101,9 @@ def _power(base: Value, exponent: Value) -> Value:
 
 def _fractional_power(base: Value, exponent: Value) -> Value:
     if base < 0:
-        raise EvaluationError(
-            "INVALID_ARITHMETIC",
-            "a negative number has no root or fractional power",
-            "take its size first, as in `sqrt(abs(4dF))`",
-        )
+        message = "a negative number has no root or fractional power"
+        hint = "take its size first, as in `sqrt(abs(4dF))`"
+        raise EvaluationError("INVALID_ARITHMETIC", message, hint)
     top = _whole_root(base.numerator, exponent.denominator)
     bottom = _whole_root(base.denominator, exponent.denominator)
     if top is None or bottom is None:
@@ -68,10 +130,7 @@ def _approximate_power(base: Value, exponent: Value) -> Value:
     # Each digit of the exponent's whole part costs the result one digit of precision.
     precision = 2 * _APPROXIMATE_DIGITS + len(str(math.floor(exponent)))
     context = Context(prec=precision, traps=[])
-    result = context.power(
-        context.divide(base.numerator, base.denominator),
-        context.divide(exponent.numerator, exponent.denominator),
-    )
+    result = context.power(*[context.divide(*each.as_integer_ratio()) for each in (base, exponent)])
     if not result or not result.is_finite() or abs(result.adjusted()) > MAX_DIGITS:
         raise too_large()
     return ratio(*Context(prec=_APPROXIMATE_DIGITS).plus(result).as_integer_ratio())
@@ -108,20 +167,17 @@ def comparison(comparator: str) -> Callable[[Value, Value], Value]:
 
 class Function(Record):
     apply: Callable[..., Value]
-    arity: int
-    variadic: bool = False  # takes `arity` arguments or more
-
-    def takes(self, count: int) -> bool:
-        return count >= self.arity if self.variadic else count == self.arity
+    least: int = 1  # arguments
+    most: int | None = 1
 
 
 FUNCTIONS: dict[str, Function] = {
-    "floor": Function(math.floor, 1),
-    "ceil": Function(math.ceil, 1),
-    "round": Function(lambda value: (2 * value + 1) // 2, 1),  # halves go up
-    "abs": Function(abs, 1),
-    "sqrt": Function(lambda value: _power(value, ratio(1, 2)), 1),
-    "pow": Function(_power, 2),
-    "min": Function(min, 2, variadic=True),
-    "max": Function(max, 2, variadic=True),
+    "floor": Function(math.floor),
+    "ceil": Function(math.ceil),
+    "round": Function(lambda value: (2 * value + 1) // 2),  # halves go up
+    "abs": Function(abs),
+    "sqrt": Function(lambda value: _power(value, ratio(1, 2))),
+    "pow": Function(_power, 2, 2),
+    "min": Function(min, 2, None),
+    "max": Function(max, 2, None),
 }

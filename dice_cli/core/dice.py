@@ -7,26 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import TypeAlias
 
-from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.errors import Code, EvaluationError
-from dice_cli.core.numbers import Value, to_decimal
 
 Test: TypeAlias = "Callable[[Value], bool]"
 
 
 class DieType:
     """The faces of a die: those `listed`, or else all from `lowest` to `highest`."""
-
-    __slots__ = (
-        "highest",
-        "is_highest",
-        "is_lowest",
-        "listed",
-        "lowest",
-        "sides",
-        "size",
-        "symbols",
-    )
 
     def __init__(self, sides: int, lowest: int, highest: int, listed: Sequence[int] = ()) -> None:
         self.sides = sides  # as reported: 0 for Fate dice
@@ -37,22 +25,10 @@ class DieType:
         self.size = len(listed) or highest - lowest + 1
         self.is_highest: Test = partial(operator.eq, highest)
         self.is_lowest: Test = partial(operator.eq, lowest)
-
-    @property
-    def faces(self) -> Sequence[int]:
-        return self.listed or range(self.lowest, self.highest + 1)
-
-    @property
-    def is_numbered(self) -> bool:
-        return self.sides > 0 and not self.listed
-
-    @property
-    def is_fate(self) -> bool:
-        return self.sides == 0
-
-    @property
-    def is_d20(self) -> bool:
-        return self.is_numbered and self.sides == 20
+        self.faces = listed or range(lowest, highest + 1)
+        self.is_fate = sides == 0
+        self.is_numbered = sides > 0 and not listed
+        self.is_d20 = self.is_numbered and sides == 20
 
     def explosion_test(self, threshold: Test | None) -> Test:
         """What sets off an explosion: its threshold, or with none the highest face."""
@@ -63,9 +39,23 @@ class DieType:
 FATE_DICE = {1: DieType(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: DieType(0, -1, 1)}
 
 
+def _whole(least: int | None, code: Code, what: str, example: str, value: Value) -> int:
+    """The value, or an error unless it is a whole number of at least `least`."""
+    if isinstance(value, int) and (least is None or value >= least):
+        return value
+    hint = "make it a whole number" + ("" if least is None else f" of {least} or more")
+    raise EvaluationError(code, f"{what} is {to_decimal(value)}", f"{hint}, as in `{example}`")
+
+
+dice_count = partial(_whole, 0, "INVALID_DICE_COUNT", "the number of dice", "(max(1d4-2, 0))d6")
+keep_count = partial(_whole, 0, "INVALID_MODIFIER_VALUE", "the number to keep or drop", "4d6kh3")
+explosion_cap = partial(_whole, 0, "INVALID_MODIFIER_VALUE", "the cap", "d8!cap3")
+set_size = partial(_whole, 1, "INVALID_MODIFIER_VALUE", "the size of a set", "sets(6d10, 3)")
+
+
 @lru_cache(64)  # the same few come again and again
 def numbered_die(sides: Value, symbols: Sequence[Sequence[str]] = ()) -> DieType:
-    whole = _whole(sides, 1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))")
+    whole = _whole(1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))", sides)
     die_type = DieType(whole, 1, whole)
     die_type.symbols = symbols
     return die_type
@@ -75,36 +65,10 @@ def listed_die(faces: Sequence[int]) -> DieType:
     return DieType(len(faces), min(faces), max(faces), faces)
 
 
-def dice_count(value: Value) -> int:
-    return _whole(value, 0, "INVALID_DICE_COUNT", "the number of dice", "(max(1d4-2, 0))d6")
-
-
-def keep_count(value: Value) -> int:
-    return _whole(value, 0, "INVALID_MODIFIER_VALUE", "the number to keep or drop", "4d6kh3")
-
-
-def explosion_cap(value: Value) -> int:
-    return _whole(value, 0, "INVALID_MODIFIER_VALUE", "the cap", "d8!cap3")
-
-
-def set_size(value: Value) -> int:
-    return _whole(value, 1, "INVALID_MODIFIER_VALUE", "the size of a set", "sets(6d10, 3)")
-
-
-def _whole(value: Value, least: int | None, code: Code, what: str, example: str) -> int:
-    if isinstance(value, int) and (least is None or value >= least):
-        return value
-    wanted = "a whole number" if least is None else f"a whole number of {least} or more"
-    raise EvaluationError(
-        code, f"{what} is {to_decimal(value)}", f"make it {wanted}, as in `{example}`"
-    )
-
-
 def bound(kind: str, value: Value) -> Callable[[Value], Value]:
     """The function that raises a die's value to a `min`, or lowers it to a `max`."""
-    limit = _whole(value, None, "INVALID_MODIFIER_VALUE", "the bound", "4d6min2")
-    pick = max if kind == "min" else min
-    return lambda current: pick(current, limit)
+    limit = _whole(None, "INVALID_MODIFIER_VALUE", "the bound", "4d6min2", value)
+    return partial(max if kind == "min" else min, limit)
 
 
 def condition_test(comparator: str, operand: Value) -> Test:

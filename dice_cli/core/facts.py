@@ -9,17 +9,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from dice_cli.core import dice
-from dice_cli.core.numbers import Value
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.record import Record
 
 
 class Fact(Record):
+    empty = cast(Any, 0)
+
     def start(self, size: int) -> Any:
         """The state of the fold before it has seen any of a pool's `size` dice."""
-        return 0
+        return self.empty
 
     def step(self, state: Any, value: Any, count: int) -> Any:
         raise NotImplementedError
@@ -106,8 +108,7 @@ class Width(Fact):
 class Height(Fact):
     """The commonest value, and of equally common ones the highest."""
 
-    def start(self, size: int) -> tuple[int, Value]:
-        return 0, 0
+    empty = 0, 0
 
     def step(self, state: tuple[int, Value], value: Value, count: int) -> tuple[int, Value]:
         return (count, value) if count > state[0] else state
@@ -122,8 +123,7 @@ class Height(Fact):
 class Straight(Fact):
     """The longest run of whole numbers. The state is that, the present run, and its last value."""
 
-    def start(self, size: int) -> tuple[int, int, int]:
-        return 0, 0, 0
+    empty = 0, 0, 0
 
     def step(self, state: tuple[int, int, int], value: int, count: int) -> tuple[int, int, int]:
         longest, run, last = state
@@ -155,8 +155,7 @@ class End(Fact):
 class Values(Fact):
     """Each value with the number of dice that show it, from which any other fact follows."""
 
-    def start(self, size: int) -> tuple[Any, ...]:
-        return ()
+    empty = ()
 
     def step(self, state: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
         return (*state, (value, count)) if count else state

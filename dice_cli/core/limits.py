@@ -31,24 +31,18 @@ DEFAULT_LIMITS = Limits()
 
 
 def too_many_dice(limits: Limits) -> EvaluationError:
-    return EvaluationError(
-        "DICE_LIMIT_EXCEEDED",
-        f"the roll needs more than {limits.max_dice:,} dice",
-        "roll fewer dice, or raise the limit with --max-dice",
-    )
+    message = f"the roll needs more than {limits.max_dice:,} dice"
+    hint = "roll fewer dice, or raise the limit with --max-dice"
+    return EvaluationError("DICE_LIMIT_EXCEEDED", message, hint)
 
 
 def too_many_explosions(limits: Limits) -> EvaluationError:
-    return EvaluationError(
-        "EXPLODE_LIMIT_EXCEEDED",
-        f"a die explodes more than {limits.max_explosions:,} times",
-        "leave faces that do not explode, explode once as in `1d6!o`, or raise --max-explosions",
-    )
+    hint = "leave faces that do not explode, explode once as in `1d6!o`, or raise --max-explosions"
+    message = f"a die explodes more than {limits.max_explosions:,} times"
+    return EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
 
 
 def too_many_rerolls(limits: Limits) -> EvaluationError:
-    return EvaluationError(
-        "REROLL_LIMIT_EXCEEDED",
-        f"a die is rerolled more than {limits.max_rerolls:,} times",
-        "leave faces that may stay, reroll once as in `1d6ro<3`, or raise --max-rerolls",
-    )
+    hint = "leave faces that may stay, reroll once as in `1d6ro<3`, or raise --max-rerolls"
+    message = f"a die is rerolled more than {limits.max_rerolls:,} times"
+    return EvaluationError("REROLL_LIMIT_EXCEEDED", message, hint)

@@ -37,11 +37,10 @@ class Record:
             raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")
         return *values, *[named[name] if name in named else getattr(cls, name) for name in rest]
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
 
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError(f"a {type(self).__name__} cannot be changed")
+    __delattr__ = __setattr__
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._values() == other._values()
@@ -58,9 +57,9 @@ class Record:
     def _values(self) -> list[Any]:
         return [getattr(self, name) for name in self._fields]
 
-    def _replace(self, **changes: object) -> Self:
-        """A copy with some fields changed.
+    def _asdict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields}
 
-        As in a namedtuple, the underscore keeps the name free.
-        """
-        return type(self)(**dict(zip(self._fields, self._values(), strict=True)) | changes)
+    def _replace(self, **changes: object) -> Self:
+        """A copy with some fields changed. As in a namedtuple, the `_` keeps the name free."""
+        return type(self)(**self._asdict() | changes)

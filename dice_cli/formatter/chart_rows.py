@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from dice_cli.core.numbers import Value, whole_if_so
+from dice_cli.core.arithmetic import Value, whole_if_so
 from dice_cli.core.probability.result import Series
 
 _FULLEST_BIN = 0.6  # beyond this, bins of equal width hide the shape

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.formatter.screen import Screen
 
 FLOAT_DIGITS = 15

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.games.game import Game
-from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.syntax.macros import Variables, as_notation
 from dice_cli.core.text import visible
 from dice_cli.formatter.screen import Screen

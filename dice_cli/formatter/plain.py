@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.errors import RollError
-from dice_cli.core.numbers import to_decimal
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.text import visible
 

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from rich.text import Text
 
-from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.rolling import breakdown
 from dice_cli.core.rolling.breakdown import (
     BlockPiece,

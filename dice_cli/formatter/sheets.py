@@ -6,7 +6,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from dice_cli.core.numbers import to_json
+from dice_cli.core.arithmetic import to_json
 from dice_cli.core.probability.result import Odds, series_of
 from dice_cli.core.text import visible
 from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import ParseError
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.numbers import Value
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes

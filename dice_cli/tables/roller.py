@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dice_cli.core.numbers import to_decimal
+from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Definitions

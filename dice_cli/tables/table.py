@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.errors import RollError
-from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes

@@ -14,7 +14,7 @@ from numbers import Number
 from operator import mul
 from typing import Any, Literal, NamedTuple
 
-from dice_cli.core.numbers import TOO_LARGE, Value, to_json
+from dice_cli.core.arithmetic import TOO_LARGE, Value, to_json
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import steps_for
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.probability.result import Odds

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from dice_cli.core.numbers import Value, to_decimal
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import pooled_children

@@ -10,12 +10,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.dice import condition_test
 from dice_cli.core.errors import Code, ParseError
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.limits import MAX_DEPTH, Limits
-from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling.breakdown import face_text
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.judge import Judge
@@ -27,7 +26,7 @@ from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import errors, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.expansion import with_bonus
-from dice_cli.core.syntax.grammar import parse_roll
+from dice_cli.core.syntax.grammar import RollParser
 from dice_cli.core.syntax.kinds import SUM, level_of
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Node
@@ -57,6 +56,7 @@ _PICK = (
 )
 _EXAMPLES = "type one such as +2, vs 3, reroll, reroll 1 3, reroll <5 or target +2"
 _MOST_FACES_IN_A_HINT = 20
+_END = Token(END, "", 0, 0)
 
 
 def starts_a_change(line: str, definitions: Definitions) -> bool:
@@ -103,7 +103,7 @@ class Change:
         try:
             tree = with_places(changed := self._changed_tree(), Counter())
             if tree.origin.depth > MAX_DEPTH:
-                raise errors.messages.too_deep(Token(END, "", 0, 0))
+                raise errors.messages.too_deep(_END)
             Length("").add(_give_spans(tree, 0), 0, 0)
         except Refusal as refusal:  # its span is in no text that was typed
             error = explained(refusal, "", self._definitions)
@@ -143,7 +143,7 @@ class Change:
         else:
             target = self._sum(self._number(self._default_target()), term)
         if new_target and parameter:
-            roll = self._read_again(roll, lambda old: old.given(parameter, new_target))
+            roll = self._read_again(roll, lambda old: old.changed(parameter, lambda _: new_target))
         elif new_target:
             target = self._parse(new_target)
         return placed_like(nodes.Versus(roll, target), self._root.node) if target else roll
@@ -181,7 +181,7 @@ class Change:
         return next(key for key in keys if key not in taken)
 
     def _parse(self, tokens: Sequence[Token]) -> Node:
-        return parse_roll([*tokens, Token(END, "", 0, 0)], 0, Length(""), dict(self._source.reads))
+        return RollParser([*tokens, _END], Length(""), dict(self._source.reads)).whole()
 
     def _number(self, value: Value) -> Node:
         return read_line(to_decimal(value), Definitions({}))[0]

@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import dice
-from dice_cli.core.arithmetic import OPERATORS, comparison
+from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, Value, checked, comparison
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.numbers import TOO_LARGE, Value, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
+from dice_cli.core.arithmetic import Value, to_decimal, to_json, whole_if_so
 from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome, Phrase
 from dice_cli.core.limits import Limits
-from dice_cli.core.numbers import Value, to_decimal, to_json, whole_if_so
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import assert_never
 
-from dice_cli.core.numbers import to_decimal
+from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.rolling.breakdown import (
     BlockPiece,
     ComparisonPiece,

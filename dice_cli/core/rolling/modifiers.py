@@ -9,9 +9,9 @@ from operator import attrgetter
 from typing import TypeAlias, assert_never
 
 from dice_cli.core import dice as rules
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import Test
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
-from dice_cli.core.numbers import Value
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes

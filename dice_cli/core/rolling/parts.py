@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, TypeAlias, TypeVar
 
-from dice_cli.core.numbers import Value, to_json, whole_if_so
+from dice_cli.core.arithmetic import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import NameUse, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes

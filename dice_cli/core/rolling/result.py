@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from dice_cli.core.arithmetic import Value, to_decimal, to_json
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.numbers import Value, to_decimal, to_json
 from dice_cli.core.record import Record
 from dice_cli.core.rolling import markdown
 from dice_cli.core.rolling.breakdown import Piece, TextPiece

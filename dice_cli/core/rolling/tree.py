@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
-from dice_cli.core.numbers import Value
 from dice_cli.core.syntax.nodes import Node, Number, Versus
 
 _NO_NODE = Number(0)

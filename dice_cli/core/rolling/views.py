@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Formula
-from dice_cli.core.numbers import Value, to_decimal
 from dice_cli.core.rolling.breakdown import (
     BETWEEN_ROWS,
     BlockPiece,

@@ -8,24 +8,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors
 from dice_cli.core.syntax.errors.refusal import Refusal
-from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
+from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
 from dice_cli.core.syntax.macros import Bonus, Definitions, Macro
 from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.parser import Length, size_of
 from dice_cli.core.syntax.tokens import (
-    ADVANTAGE,
     ARGUMENT,
     DIE,
-    DISADVANTAGE,
     END,
     ENDS_ARGUMENTS,
     KEEP_OF,
@@ -43,6 +41,7 @@ from dice_cli.core.syntax.tokens import (
     depths_from,
     kinds_of,
 )
+from dice_cli.core.text import quote
 
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
 _BEFORE_AN_ITEM = ("(", "{", ",", "of")
@@ -88,6 +87,7 @@ class _Scope(Record):
 class _Use(Record):
     """A use of a macro: one token that spans it all, its arguments, and the index after it."""
 
+    macro: Macro
     token: Token
     arguments: dict[str, list[Token]]
     stop: int
@@ -134,7 +134,7 @@ class Expander:
             name = tokens[0].text if tokens[0].kind == NAME else None
             # Under a name, a macro's own names become longer ones, and so may replace nothing.
             inner = scope._replace(kept=None) if name else scope
-            rolls = self._whole_roll(tokens[bool(name) :], comment, inner)
+            rolls = self._whole(tokens[bool(name) :], comment, inner)
             is_alone = len(rolls) == 1 and "of" not in kinds_of(tokens[2:3])
             for number, (roll, source, unless_fate) in enumerate(rolls, 1):
                 if name:
@@ -147,9 +147,7 @@ class Expander:
                 expanded.append(Expanded(roll, source, unless_fate))
         return expanded
 
-    def _whole_roll(
-        self, tokens: list[Token], comment: str | None, scope: _Scope
-    ) -> list[Expanded]:
+    def _whole(self, tokens: list[Token], comment: str | None, scope: _Scope) -> list[Expanded]:
         """Write out one roll of a line. Copies, or a macro that is all of it, may give several."""
         first = tokens[0]
         if len(tokens) > 2 and tokens[1].kind == "of":
@@ -157,18 +155,17 @@ class Expander:
             copies, rolls = self._copies(tokens[:4], scope), []
             self._length.add_copies(copies, size_of(tokens[2:-1]), first.start, tokens[-2].end)
             for _ in range(copies):
-                rolls += self._whole_roll(tokens[2:], comment, scope)
+                rolls += self._whole(tokens[2:], comment, scope)
             self._depth -= 1
             return rolls
         may_be_macro = first.kind in USES and first.text not in scope.names
         macro = scope.definitions.find(first.text) if may_be_macro else None
         use = _read_use(tokens, 0, macro, scope) if macro else None
-        if macro and use and not macro.game and use.stop == len(tokens) - 1:
-            return self._rolls_of_macro(macro, use, comment, scope)
-        stands_alone = macro and use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
-        title = macro.signature.name if macro and stands_alone else None
+        if use and not use.macro.game and use.stop == len(tokens) - 1:
+            return self._rolls_of_macro(use, comment, scope)
+        is_alone = use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
+        title, own_game = (macro.signature.name, macro.game) if macro and is_alone else (None, None)
         self._texts, self._tested, self._unless_fate = {}, {}, None
-        own_game = macro.game if macro and stands_alone else None
         versus_game = self._definitions.versus_game if "vs" in kinds_of(tokens) else None
         self._game = self._definitions.game or own_game or versus_game
         tokens = self._inline(tokens, scope)
@@ -177,11 +174,8 @@ class Expander:
         source = Source("", comment, None, None, title, tuple(self._texts), retested, has_games)
         return [Expanded(tokens, source, self._unless_fate)]
 
-    def _rolls_of_macro(
-        self, macro: Macro, use: _Use, comment: str | None, scope: _Scope
-    ) -> list[Expanded]:
-        lexed, inner_scope = self._enter(macro, use, scope)
-        rolls = []
+    def _rolls_of_macro(self, use: _Use, comment: str | None, scope: _Scope) -> list[Expanded]:
+        (lexed, inner_scope), macro, rolls = self._enter(use, scope), use.macro, []
         commented = [(tokens, comment or own) for tokens, own in lexed]
         for roll in self._each_roll(commented, inner_scope):
             texts = (macro.text, *roll.source.variable_texts)
@@ -203,19 +197,17 @@ class Expander:
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
                     raise errors.messages.misplaced_copies(following)
                 copies = str(self._copies(tokens[index - 1 : index + 3], scope))
-                written.append(Token(NUMBER, copies, token.start, token.end))
+                written.append(Token(NUMBER, copies, *token.span))
             elif token.kind in USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
             elif token.kind == NAME and brackets:
                 brackets[-1].keys.append(key := self._new_key(token.text, replaces=False))
-                written.append(Token(NAME, key, token.start, token.end, False, token.variable))
+                written.append(token.like(NAME, key))
                 written[-1].faces = scope.faces.get(token.text)
                 brackets[-1].binding = token.text, len(written)
             elif not (token.kind == ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
-                if token.kind in (ADVANTAGE, DISADVANTAGE) or (
-                    token.kind in KEEP_OF and token.spaced
-                ):
+                if token.kind in KEEP_OF and (token.spaced or token.kind not in INFIX):
                     token.ends_roll = following is tokens[-1] or following.kind == "vs"
                 scope = self._scope_after(token, written, brackets, scope)
                 written.append(token)
@@ -224,10 +216,7 @@ class Expander:
     def _scope_after(
         self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
     ) -> _Scope:
-        """The scope after a token.
-
-        A block's name holds from the comma after its roll to its end.
-        """
+        """The scope after a token. A block's name holds from the comma after its roll on."""
         self._conditions += (token.kind == "if") - (token.kind == "then")
         if NESTING.get(token.kind) == 1:
             is_list = token.kind == "{" or (bool(written) and written[-1].kind in ("min", "max"))
@@ -247,24 +236,22 @@ class Expander:
         """What the name at `index` stands for, in brackets, and the index after its use."""
         token, is_called = tokens[index], tokens[index + 1].kind == "("
         if is_called and any(token.text in each.symbols for each in scope.faces.values()):
-            return [
-                Token(SYMBOL, token.text, token.start, token.end, False, token.variable)
-            ], index + 1
+            return [token.like(SYMBOL, token.text)], index + 1
         meaning = scope.names.get(token.text)
         macro = None if meaning and not is_called else scope.definitions.find(token.text)
         if macro and macro.signature.parameters:
             meaning = None
         elif is_called and token.kind == WORD and token.text.lower() in _FUNCTION_WORDS:
-            return [token.like(token.text.lower(), token.variable)], index + 1
+            return [token.like(token.text.lower())], index + 1
         if isinstance(meaning, _Result):
-            result = Token(RESULT, meaning.key, token.start, token.end, False, token.variable)
-            return [token.like("(", token.text), result, token.like(")", token.text)], index + 1
+            opener, closer = token.written_as("(", ")")
+            return [opener, token.like(RESULT, meaning.key), closer], index + 1
         if not (meaning or macro) and (rung := self._rung(token, scope)):
             return rung, index + 1
         if meaning:
             self._descend(token)
             added = size_of(meaning.tokens) + len("()") - len(token.text)
-            self._length.add(added, token.start, token.end)
+            self._length.add(added, *token.span)
             term, stop = self._bracketed(meaning.tokens, token, meaning.scope), index + 1
             meaning.brackets.extend([term[0], term[-1]])
         else:
@@ -272,13 +259,15 @@ class Expander:
             if macro is None:
                 raise errors.messages.undefined(token, scope.definitions, scope.names)
             use = _read_use(tokens, index, macro, scope)
-            rolls, inner = self._enter(macro, use, scope)
+            rolls, inner = self._enter(use, scope)
             term, stop = self._bracketed(_as_a_term(rolls, use.token), use.token, inner), use.stop
             if macro.game:
-                term[0].game = self._with_bonuses(
-                    _game_roll(macro.game, term, inner), macro, use, scope
-                )
-                term[1:-1] = term[0].game.tokens
+                roll = _game_roll(macro.game, term, inner)
+                for word in use.bonuses:
+                    assert macro.bonus
+                    bonus = self._bracketed(word, use.token, scope)[1:-1]
+                    roll = with_bonus(roll, macro.bonus, bonus, self._length)
+                term[0].game, term[1:-1] = roll, roll.tokens
         self._depth -= 1
         if token.text in self._tested:
             self._tested[token.text] = True
@@ -288,16 +277,13 @@ class Expander:
 
     def _bracketed(self, tokens: list[Token], use: Token, scope: _Scope) -> list[Token]:
         """Write out the tokens of a macro or an argument, in brackets that stand for its use."""
-        _check_brackets(tokens, use)
-        opener, closer = (use.like(kind, use.text) for kind in "()")
+        opener, closer = use.written_as("(", ")")
+        for index, depth in depths_from(tokens):  # its brackets may not pair up with those around
+            if depth < 0:
+                raise errors.messages.never_opened(opener, tokens[index].kind)
+            if depth and index == len(tokens) - 1:
+                raise errors.messages.never_closed(opener)
         return [opener, *self._inline([*tokens, closer], scope)]
-
-    def _with_bonuses(self, roll: GameRoll, macro: Macro, use: _Use, scope: _Scope) -> GameRoll:
-        for word in use.bonuses:
-            term = self._bracketed(word, use.token, scope)[1:-1]
-            assert macro.bonus
-            roll = with_bonus(roll, macro.bonus, term, self._length)
-        return roll
 
     def _rung(self, word: Token, scope: _Scope) -> list[Token] | None:
         """The number, in brackets, for a word on the ladder of the roll's game or of Fate."""
@@ -308,37 +294,35 @@ class Expander:
             self._unless_fate = self._unless_fate or undefined
         if number is None:
             return None
-        opener, minus, digits, closer = (
-            word.like(kind, word.text) for kind in ("(", "-", NUMBER, ")")
-        )
+        opener, minus, digits, closer = word.written_as("(", "-", NUMBER, ")")
         digits.text = str(abs(number))
         return [opener, *[minus] * (number < 0), digits, closer]
 
-    def _enter(self, macro: Macro, use: _Use, scope: _Scope) -> tuple[list[LexedRoll], _Scope]:
+    def _enter(self, use: _Use, scope: _Scope) -> tuple[list[LexedRoll], _Scope]:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
-        token = use.token
+        macro, token = use.macro, use.token
         if macro.key in scope.macros:
-            raise errors.messages.recursive(token, scope.macros[scope.macros.index(macro.key) :])
+            others = scope.macros[scope.macros.index(macro.key) + 1 :]
+            through = f", through {quote(others[0])}" if others else ""
+            raise errors.messages.recursive(token.span, quote(token.text), through)
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
         added = macro.size - len(token.text) + (1 if scope.macros else -1)
-        self._length.add(added, token.start, token.end)
+        self._length.add(added, *token.span)
         if not macro.game:
             self._texts[macro.text] = None
         passed_on = [each.text for tokens in use.arguments.values() for each in tokens]
-        kept = (
-            None if scope.kept is None else scope.kept.union(passed_on, macro.signature.parameters)
-        )
+        parameters = macro.signature.parameters
+        kept = None if scope.kept is None else scope.kept.union(passed_on, parameters)
         inner = _Scope({}, macro.definitions, (*scope.macros, macro.key), kept, macro.faces)
-        for parameter, default in macro.signature.parameters.items():
+        for parameter, default in parameters.items():
             if parameter in use.arguments:
                 inner.names[parameter] = _Argument(use.arguments[parameter], scope, [])
             elif default:
-                self._length.add(len(default), token.start, token.end)
+                self._length.add(len(default), *token.span)
                 tokens = _as_a_term(self._rolls_at(default, macro, token), token)
-                inner.names[parameter] = _Argument(
-                    tokens, inner._replace(names=dict(inner.names)), []
-                )
+                so_far = inner._replace(names=dict(inner.names))
+                inner.names[parameter] = _Argument(tokens, so_far, [])
             elif "(" not in token.text:
                 raise errors.messages.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
@@ -351,13 +335,13 @@ class Expander:
         try:
             rolls = self._lex(text, macro.definitions)
         except Refusal as refusal:
-            raise errors.messages.inside_macro(refusal, use) from None
+            raise Refusal(refusal.code, refusal.message, use.moved_to(use), refusal.hint) from None
         return [([token.moved_to(use) for token in roll], comment) for roll, comment in rolls]
 
     def _copies(self, tokens: list[Token], scope: _Scope) -> int:
         """How many copies are asked for by tokens that start as `3 of d6` or `n of d6` do."""
         number, _, *item = tokens
-        meaning, end = scope.names.get(number.text), number.like(END, None)
+        meaning, end = scope.names.get(number.text), number.like(END)
         is_result = number.kind in USES and isinstance(meaning, _Result)
         value = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
         bare = [token for token in value if token.kind not in ("(", ")", END)]
@@ -386,8 +370,10 @@ def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) 
     """A game's own roll with a signed term added to the argument that takes its bonus."""
     where = term[0].through(term[-1])
     if not (bonus.takes_dice or DIE.isdisjoint(kinds_of(term))):
-        raise errors.messages.dice_as_bonus(where, roll.game, bonus.parameter)
-    length.add(roll.uses_of(bonus.parameter) * (size_of(term) + len("()")), where.start, where.end)
+        names = quote(bonus.parameter), quote(roll.game)
+        raise errors.messages.dice_as_bonus(where, *names).surely()
+    uses = [*roll.brackets.values()].count(bonus.parameter) // len("()")
+    length.add(uses * (size_of(term) + len("()")), *where.span)
     return roll.plus(bonus.parameter, term)
 
 
@@ -400,10 +386,9 @@ def _game_roll(game: str, term: list[Token], scope: _Scope) -> GameRoll:
 
 def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _Use:
     """Read the arguments, in brackets or as words, that follow the macro's name at `index`."""
-    signature, are_words = macro.signature, tokens[index + 1].kind == ARGUMENT
-    parameters = signature.parameters
+    parameters, are_words = macro.signature.parameters, tokens[index + 1].kind == ARGUMENT
     given, stop = _given(tokens, index + 1) if parameters else ([], index + 1)
-    use = _Use(tokens[index].through(tokens[stop - 1]), {}, stop, [])
+    use = _Use(macro, tokens[index].through(tokens[stop - 1]), {}, stop, [])
     for argument in given:
         is_named = len(argument) > 1 and (argument[0].kind, argument[1].kind) == (WORD, "=")
         parameter = argument[0].text if is_named else ""
@@ -413,21 +398,17 @@ def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _
         if parameter in parameters:
             argument = argument[2:]
         elif is_named and not is_count:
-            raise errors.messages.wrong_arguments(
-                use.token, signature, "has no parameter", parameter
-            )
+            raise errors.messages.wrong_arguments(use.token, macro, "has no parameter", parameter)
         elif is_signed and macro.bonus and (not unfilled or parameters[unfilled]):
             use.bonuses.append(argument)
             continue
         elif not (parameter := unfilled):
-            raise errors.messages.wrong_arguments(
-                use.token, signature, "is given too many arguments"
-            )
+            raise errors.messages.wrong_arguments(use.token, macro, "is given too many arguments")
         elif are_words and (default := parameters[parameter]) and kinds_of(argument) != [NUMBER]:
             raise errors.messages.ambiguous_argument(use.token, argument, parameter, default)
         if parameter in use.arguments or not argument:
             problem = "is given twice:" if argument else "needs a value for"
-            raise errors.messages.wrong_arguments(use.token, signature, problem, parameter)
+            raise errors.messages.wrong_arguments(use.token, macro, problem, parameter)
         if are_words and parameter == macro.sides:
             argument, bonus = _sides_and_bonus(argument) if macro.bonus else (argument, [])
             argument = _without_die_letter(argument)
@@ -439,12 +420,8 @@ def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _
 def _sides_and_bonus(word: list[Token]) -> tuple[list[Token], list[Token]]:
     """Split a word such as `d8+1` before its first plus or minus."""
     for index, depth in depths_from(word):
-        if (
-            index
-            and not depth
-            and word[index].kind in "+-"
-            and word[index - 1].kind not in NEEDS_OPERAND
-        ):
+        follows_a_term = index and not depth and word[index - 1].kind not in NEEDS_OPERAND
+        if follows_a_term and word[index].kind in "+-":
             return word[:index], word[index:]
     return word, []
 
@@ -481,14 +458,10 @@ def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
 
 def _in_a_block(names: Sequence[str], rolls: list[LexedRoll], use: Token) -> list[LexedRoll]:
     """A macro's rolls as one block, which first rolls and names some of its parameters."""
-    tokens = [("(", "(")]
-    for name in names:
-        tokens += (NAME, name), (VARIABLE, name), (",", ",")
-    *opening, closer = [
-        Token(*each, use.start, use.end, False, use.text) for each in [*tokens, (")", ")")]
-    ]
+    opener, comma, closer = use.written_as("(", ",", ")")
+    bindings = [(opener.like(NAME, name), opener.like(VARIABLE, name), comma) for name in names]
     *inside, end = [token for roll, _ in rolls for token in roll]
-    return [([*opening, *inside, closer, end], rolls[-1][1])]
+    return [([opener, *chain(*bindings), *inside, closer, end], rolls[-1][1])]
 
 
 def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:
@@ -498,12 +471,3 @@ def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:
     if len(rolls) > 1 or comment or is_whole_roll:
         raise errors.messages.must_stand_alone(use)
     return tokens
-
-
-def _check_brackets(tokens: list[Token], use: Token) -> None:
-    """Refuse a macro or an argument whose brackets would pair up with those around it."""
-    for index, depth in depths_from(tokens):
-        if depth < 0 or (depth and index == len(tokens) - 1):
-            raise errors.messages.unpaired(
-                use.moved_to(use), tokens[index].kind if depth < 0 else None
-            )

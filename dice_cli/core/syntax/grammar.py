@@ -4,19 +4,10 @@ from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.syntax import errors, kinds, nodes, rewrites
-from dice_cli.core.syntax.kinds import (
-    BRANCH,
-    COUNT,
-    LEVEL_OF_CONNECTIVE,
-    LEVEL_OF_OPERATOR,
-    NOT,
-    POOL,
-    POWER,
-    SIGN,
-)
-from dice_cli.core.syntax.modifiers import MODIFIERS, require_named_pools, require_pool_or_group
-from dice_cli.core.syntax.nodes import Condition, Node, ResultKind, Selection
-from dice_cli.core.syntax.parser import Infix, Length, Parser, Prefix, Term
+from dice_cli.core.syntax.kinds import COUNT, LEVEL_OF_OPERATOR
+from dice_cli.core.syntax.modifiers import MODIFIERS, require_pool_or_group
+from dice_cli.core.syntax.nodes import Condition, Node, Selection
+from dice_cli.core.syntax.parser import Infix, Parser, Prefix, Term
 from dice_cli.core.syntax.queries import is_pool, literal
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import DIE, END, LABEL, NUMBER, RESULT, SYMBOL, Token, depths_from
@@ -28,43 +19,17 @@ _POOL_NODES = nodes.DiceTerm | nodes.Modifier
 _AFTER_A_CONDITION = ("then", "and", "or", ")", END)
 
 
-def parse_roll(
-    tokens: list[Token], offset: int, length: Length, results: dict[str, ResultKind]
-) -> Node:
-    """The tree of one roll, with any `vs`. Its spans count from `offset`."""
-    parser = _Grammar(tokens, offset, length, results)
-    tree = parser.with_last_word(parser.expression())
-    if parser.accept("vs"):
-        versus = nodes.Versus(tree, parser.expression(levels=2))
-        tree = parser.with_last_word(parser.place(versus, tokens[0]))
-    return _finished(parser, tree)
-
-
-def parse_condition(
-    tokens: list[Token], offset: int, length: Length, results: dict[str, ResultKind]
-) -> Node:
-    """The tree of a condition that stands by itself, as a game's rules do."""
-    parser = _Grammar(tokens, offset, length, results)
-    return _finished(parser, _condition(parser))
-
-
-def _finished(parser: Parser, tree: Node) -> Node:
-    if not parser.at_end:
-        raise errors.messages.after_term(parser)
-    return tree
-
-
 # Arithmetic, names and functions
 
 
 def _sign(parser: Parser) -> Node:
     sign = parser.advance()
-    return parser.place(nodes.Unary(sign.kind, parser.expression(SIGN)), sign)
+    return parser.place(nodes.Unary(sign.kind, parser.expression(kinds.SIGN)), sign)
 
 
 def _binary(parser: Parser, left: Term, operator: Token) -> Node:
     level = LEVEL_OF_OPERATOR[operator.kind]
-    right = parser.expression(level - 1 if level == POWER else level)  # powers bind from the right
+    right = parser.expression(level - (level == kinds.POWER))  # powers bind from the right
     return nodes.Binary(operator.kind, left.node, right)
 
 
@@ -82,9 +47,8 @@ def _name(parser: Parser) -> Node:
 def _call(parser: Parser) -> Node:
     name = parser.advance()
     function = FUNCTIONS[name.kind]
-    most = None if function.variadic else function.arity
-    arguments = _arguments(parser, name, function.arity, most)
-    if len(arguments) < function.arity:  # the greatest of one copy is that copy
+    arguments = _arguments(parser, name, function.least, function.most)
+    if len(arguments) < function.least:  # the greatest of one copy is that copy
         return arguments[0]
     return parser.place(nodes.Call(name.kind, tuple(arguments)), name)
 
@@ -93,8 +57,8 @@ def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
     if not is_pool(pool):
-        raise errors.messages.not_a_pool_to_read(name)
-    require_named_pools(parser, pool, name)
+        raise errors.messages.not_a_pool_to_read(name, name.kind)
+    require_pool_or_group(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
 
 
@@ -120,7 +84,7 @@ def _crit(parser: Parser) -> Node:
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
     """Read a function's arguments. Where there may be any number, they may be copies."""
     if parser.next.kind != "(" or parser.next.variable != name.variable:
-        raise errors.messages.call_without_brackets(name, least)
+        raise errors.messages.wrong_call(name, least, most)
     opener = parser.open()
     has_copies = parser.peek(1).kind == "of"
     arguments: list[Node] = []
@@ -128,9 +92,7 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
         arguments += [parser.expression()] if most else parser.copies()(parser.expression())
     parser.close(opener)
     if not (has_copies or least <= len(arguments) <= (most or len(arguments))):
-        raise errors.messages.wrong_argument_count(
-            name, parser.previous, len(arguments), least, most
-        )
+        raise errors.messages.wrong_call(name.through(parser.previous), least, most, len(arguments))
     return arguments
 
 
@@ -148,9 +110,8 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
         raise errors.messages.labelled_count(die)
     if isinstance(left.bare, nodes.SuccessCount):
         raise errors.messages.drop_or_dice(left.node, left.first, die)
-    follows_pool = isinstance(left.bare, _POOL_NODES) or (
-        isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
-    )
+    follows_group = isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
+    follows_pool = follows_group or isinstance(left.bare, _POOL_NODES)
     term: Node
     if die.kind == "dF":
         term = nodes.FateDice(left.node, _fate_signs(parser))
@@ -172,9 +133,7 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
 
 def is_drop(pool: Node, number: Token) -> bool:
     """Whether a `d` between a pool and a number drops dice, as in `4d6d1`."""
-    while isinstance(pool, nodes.Reroll) or (
-        isinstance(pool, nodes.Explode) and pool.threshold is None
-    ):
+    while type(pool) is nodes.Reroll or (type(pool) is nodes.Explode and not pool.threshold):
         pool = pool.target
     if number.kind != NUMBER or not isinstance(pool, nodes.DiceTerm):
         return False
@@ -202,7 +161,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
             continue
         last, end = _face(parser), parser.previous.end
         if last < first:
-            raise errors.messages.falling_run(start, end)
+            raise errors.messages.falling_run((start, end))
         parser.length.add(-len(f"{first}..{last},"), start, end)
         for face in range(first, last + 1):
             parser.length.add(len(f"{face},"), start, end)
@@ -212,9 +171,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
 
 
 def _face(parser: Parser) -> int:
-    sign = -1 if parser.accept("-") else 1
-    if sign == 1:
-        parser.accept("+")
+    sign = -1 if not parser.accept("+") and parser.accept("-") else 1
     token = parser.next
     face = literal(parser.number()) if token.kind == NUMBER else None
     if not isinstance(face, int):
@@ -224,11 +181,10 @@ def _face(parser: Parser) -> int:
 
 def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     if isinstance(left.bare, nodes.Binary | nodes.Unary):
-        success = Condition(comparator.kind, parser.operand())
-        raise errors.messages.arithmetic_before_count(
-            parser, left.node, left.first, comparator, success
-        )
-    require_pool_or_group(parser, left, comparator)
+        count = nodes.SuccessCount(left.node, Condition(comparator.kind, parser.operand()))
+        whole = left.first.through(parser.previous)
+        raise errors.messages.arithmetic_before_count(whole, comparator, count)
+    require_pool_or_group(parser, left.node, comparator)
     success = Condition(comparator.kind, parser.operand())
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(left.node, success, failure)
@@ -245,9 +201,9 @@ def _conditional(parser: Parser) -> Node:
     word = parser.advance()
     test = _condition(parser)
     if not parser.accept("then"):
-        raise errors.messages.no_then(parser)
-    then = parser.expression(BRANCH)
-    otherwise = parser.expression(BRANCH) if parser.accept("else") else None
+        raise errors.messages.no_then(parser.next)
+    then = parser.expression(kinds.BRANCH)
+    otherwise = parser.expression(kinds.BRANCH) if parser.accept("else") else None
     return parser.place(nodes.If(test, then, otherwise), word)
 
 
@@ -256,7 +212,7 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
     first = parser.next
     if parser.accept("not"):
         parser.descend(1)
-        node = parser.place(nodes.Not(_condition(parser, NOT)), first)
+        node = parser.place(nodes.Not(_condition(parser, kinds.NOT)), first)
         parser.descend(-1)
     elif _is_bracketed_condition(parser):
         opener = parser.open()
@@ -264,10 +220,9 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
         parser.close(opener)
     else:
         node = _comparison(parser)
-    while (level := LEVEL_OF_CONNECTIVE.get(parser.next.kind, 0)) > looser:
-        node = parser.place(
-            nodes.Logic(parser.advance().kind, node, _condition(parser, level)), first
-        )
+    while (level := kinds.LEVEL_OF_CONNECTIVE.get(parser.next.kind, 0)) > looser:
+        joined = nodes.Logic(parser.advance().kind, node, _condition(parser, level))
+        node = parser.place(joined, first)
     return node
 
 
@@ -278,12 +233,10 @@ def _comparison(parser: Parser) -> Node:
         named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
         if named is None:
             raise errors.messages.no_comparison(parser, first, left)
-        parser.length.add(len(spell(named)), first.start, first.end)
+        parser.length.add(len(spell(named)), *first.span)
         return named
-    comparator = parser.advance().kind
-    return parser.place(
-        nodes.Comparison(comparator, left, parser.expression(COUNT, levels=2)), first
-    )
+    comparator, right = parser.advance().kind, parser.expression(COUNT, levels=2)
+    return parser.place(nodes.Comparison(comparator, left, right), first)
 
 
 def _is_bracketed_condition(parser: Parser) -> bool:
@@ -315,10 +268,22 @@ INFIX: dict[str, Infix] = {
     **dict.fromkeys(COMPARATORS, Infix(COUNT, _success_count)),
     **{operator: Infix(level, _binary) for operator, level in LEVEL_OF_OPERATOR.items()},
     LABEL: Infix(kinds.LABEL, _label, False),
-    **{kind: Infix(POOL, each.parse, each.needs_operand) for kind, each in MODIFIERS.items()},
-    **{kind: Infix(POOL, _dice, kind == "d") for kind in DIE},
+    **MODIFIERS,
+    **{kind: Infix(kinds.POOL, _dice, kind == "d") for kind in DIE},
 }
 
 
-class _Grammar(Parser):
+class RollParser(Parser):
+    """The parser of one roll's tokens, by the tables above."""
+
     prefix, infix = PREFIX, INFIX
+
+    def whole(self, is_condition: bool = False) -> Node:
+        """Read them all: a roll with any `vs`, or else a condition, as a game's rules have."""
+        tree = _condition(self) if is_condition else self.with_last_word(self.expression())
+        if not is_condition and self.accept("vs"):
+            versus = nodes.Versus(tree, self.expression(levels=2))
+            tree = self.with_last_word(self.place(versus, self.tokens[0]))
+        if not self.at_end:
+            raise errors.messages.after_term(self)
+        return tree

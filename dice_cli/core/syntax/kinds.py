@@ -31,16 +31,8 @@ class Kind(Record):
     signs: Sequence[int] | Callable[[Any], Sequence[int]]
 
 
-def _operator_level(node: nodes.Binary) -> int:
-    return LEVEL_OF_OPERATOR[node.operator]
-
-
 def _label_level(node: nodes.Label) -> int:
     return COUNT if isinstance(node.target, nodes.SuccessCount) else LABEL
-
-
-def _sign(node: nodes.Unary) -> list[int]:
-    return [-1 if node.operator == "-" else 1]
 
 
 def _operator_signs(node: nodes.Binary) -> list[int]:
@@ -49,8 +41,8 @@ def _operator_signs(node: nodes.Binary) -> list[int]:
 
 KINDS: dict[type, Kind] = {
     nodes.Number: Kind(ATOM, 0, _NONE, []),
-    nodes.Unary: Kind(SIGN, 0, _NONE, _sign),
-    nodes.Binary: Kind(_operator_level, 2, _NONE, _operator_signs),
+    nodes.Unary: Kind(SIGN, 0, _NONE, lambda node: [-1 if node.operator == "-" else 1]),
+    nodes.Binary: Kind(lambda node: LEVEL_OF_OPERATOR[node.operator], 2, _NONE, _operator_signs),
     nodes.Call: Kind(ATOM, 0, _NONE, []),
     nodes.Group: Kind(ATOM, 0, _NONE, lambda node: [1] * len(node.members)),
     nodes.Label: Kind(_label_level, 0, _NONE, [1]),

@@ -12,7 +12,7 @@ from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax import errors
 from dice_cli.core.syntax.errors.refusal import Refusal
-from dice_cli.core.syntax.grammar import INFIX, parse_roll
+from dice_cli.core.syntax.grammar import INFIX, RollParser
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.tokens import (
@@ -45,18 +45,11 @@ KIND_OF = {
     **{kind: kind for kind in INFIX if kind not in (LABEL, *DIE)},
     **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", "f", "p", "o", "cap")},
     **dict.fromkeys(DIE_LETTERS, "d"),
-    **{spelling: kind for kind, syntax in MODIFIERS.items() for spelling in syntax.spellings},
-    "^": "**",
-    "≥": ">=",
-    "≤": "<=",
-    "gt": ">",
-    "ge": ">=",
-    "lt": "<",
-    "le": "<=",
-    "times": "*",  # no shell rewrites these
-    "x": "x",
-    "e": "e",  # other rollers' spellings, known so that they can be explained
+    **{alias: kind for kind, rule in MODIFIERS.items() for alias in rule.aliases},
 }
+KIND_OF |= {"^": "**", "≥": ">=", "≤": "<="}
+KIND_OF |= {"gt": ">", "ge": ">=", "lt": "<", "le": "<=", "times": "*"}  # no shell rewrites these
+KIND_OF |= {"x": "x", "e": "e"}  # other rollers' spellings, known so that they can be explained
 
 # The kinds of token after which a roll cannot end.
 NEEDS_OPERAND = {
@@ -91,6 +84,7 @@ _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 _DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
 _BEFORE_A_ROLL = {*SEPARATOR, NAME, "of"}
 _BEFORE_A_TERM = NEEDS_OPERAND | _BEFORE_A_ROLL
+_BEFORE_AN_OPERAND = {*MODIFIERS, *DIE, "f", "p", "o", "cap"}
 
 
 class Macros(Protocol):
@@ -141,18 +135,15 @@ class Lexer:
             if comment is not None:
                 raise errors.messages.text_after_comment(self._token(group, start, end, spaced))
             is_word = group in ("letters", "other") and not self._text[start - 1 : start].isalnum()
-            is_set_apart = spaced or self._previous in _BEFORE_A_ROLL
+            may_be_name = is_word or spaced or self._previous in _BEFORE_A_ROLL
+            macros = self._macros if may_be_name or self._inline_opener else None
             if group == "comment":
-                position, comment = end, self._comment(self._token(group, start, end, spaced))
-            elif (
-                self._macros
-                and (is_word or is_set_apart or self._inline_opener)
-                and (stop := self._add_words(self._macros, start, spaced, is_word))
-            ):
-                position = stop
+                comment = self._comment(self._token(group, start, end, spaced))
+            elif macros and (stop := self._add_words(macros, start, spaced, is_word)):
+                end = stop
             else:
                 self._add_symbols(group, start, end, spaced)
-                position = end
+            position = end
         if self._inline_opener:
             raise errors.messages.unclosed_inline_roll(self._inline_opener)
         last = self._tokens[-1].end if self._tokens else 0
@@ -189,32 +180,29 @@ class Lexer:
     def _add_symbols(self, group: str, start: int, end: int, spaced: bool) -> None:
         """Add the tokens for what one group of the pattern found."""
         token = self._token(NUMBER, start, end, spaced)
-        if group == "number":
-            self._add(token)
-        elif kind := KIND_OF.get(token.text):
+        if kind := KIND_OF.get(token.text):
             token.kind = kind
-            self._add(token)
         elif group == "letters":
             for kind, first, stop in _keywords(token.text.lower()):
                 keyword = self._token(kind, start + first, start + stop, spaced and not first)
                 keyword.word = token.text
                 self._add(keyword)
+            return
         elif group == "label":
             token.kind, token.text = LABEL, self._enclosed(token, "[", "]")
-            self._add(token)
         elif group == "variable":
             name = self._enclosed(token, "@{", "}") if token.text[1] == "{" else token.text[1:]
             token.kind, token.text = VARIABLE, name
-            self._add(token)
-        else:
+        elif group != "number":
             raise errors.messages.stray_character(self._typed[token.start], token.start)
+        self._add(token)
 
     def _enclosed(self, token: Token, opener: str, closer: str) -> str:
         """The inside of a label or of a name in braces, as typed."""
         inside = self._typed[token.start + len(opener) : token.end - 1].strip()
         if not (inside and token.text.endswith(closer)):
             raise errors.messages.badly_enclosed(
-                token, is_last=not self._typed[token.end :].strip()
+                token, closer, not self._typed[token.end :].strip()
             )
         return inside
 
@@ -288,9 +276,7 @@ class Lexer:
         elif before and before.kind in COMPARATORS:
             term = "d6>1"
         else:
-            term = (
-                "d6" if before and before.kind in (*MODIFIERS, *DIE, "f", "p", "o", "cap") else "1"
-            )
+            term = "d6" if before and before.kind in _BEFORE_AN_OPERAND else "1"
         has_operand = self._match(r"\s*[^\s,;#]", start + len(name))
         return any(_parses(f"{term} {name}{end}") for end in ("", " 1")[: 1 + bool(has_operand)])
 
@@ -371,11 +357,8 @@ class Lexer:
             return False
         if word.lower() in _PHRASE_WORDS and (self._phrase(word, start) or not macros.has(word)):
             return False
-        if (
-            not self._arguments
-            or word in parameters
-            or self._is_die_or_function(macros, word, start)
-        ):
+        is_first_or_named = not self._arguments or word in parameters
+        if is_first_or_named or self._is_die_or_function(macros, word, start):
             return True
         # A word such as `dex` is all keywords, but it may be the macro that is still needed.
         is_needed = self._arguments < [*parameters.values()].count(None)
@@ -414,7 +397,7 @@ def _are_keywords(word: str) -> bool:
 @lru_cache(256)
 def _parses(text: str) -> bool:
     try:
-        parse_roll(Lexer(text).read()[0], 0, Length(text), {})
+        RollParser(Lexer(text).read()[0], Length(text), {}).whole()
     except Refusal:
         return False
     return True

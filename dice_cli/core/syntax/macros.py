@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.numbers import TOO_LARGE
 from dice_cli.core.record import Record
 from dice_cli.core.syntax.nodes import ResultKind
 from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 VariableValue: TypeAlias = "str | int | float | Fraction"
 Variables: TypeAlias = Mapping[str, VariableValue]
 
-_LONGEST_GUESSED_NAME = 80
-_SHORTEST_GUESSED_GAME = 5  # letters
-
 
 class Signature(Record):
     """A macro's name, and each parameter with its default or None, as in `smite(level=1)`."""
@@ -32,9 +29,7 @@ class Signature(Record):
     parameters: dict[str, str | None]
 
     def __str__(self) -> str:
-        written = [
-            f"{name}={default}" if default else name for name, default in self.parameters.items()
-        ]
+        written = ["=".join(filter(None, pair)) for pair in self.parameters.items()]
         return f"{self.name}({', '.join(written)})" if written else self.name
 
 
@@ -150,23 +145,6 @@ class Definitions:
         """What to read in the place of a name that is not defined. By default it is an error."""
         return None
 
-    def closest(
-        self, name: str, results: Iterable[str] = (), games: Iterable[str] = ()
-    ) -> str | None:
-        """The variable, result or game that a name is most likely a typing error for, if any.
-
-        The user chose no game's name, so one of those must be long, and very close.
-        """
-        from difflib import get_close_matches
-
-        long_games = [game for game in games if len(game) >= _SHORTEST_GUESSED_GAME]
-        for names, likeness in (((*self.names, *results), 0.6), (long_games, 0.8)):
-            by_lower_case = {known.lower(): known for known in names}
-            wanted = name.lower()[:_LONGEST_GUESSED_NAME]
-            if matches := get_close_matches(wanted, by_lower_case, 1, likeness):
-                return by_lower_case[matches[0]]
-        return None
-
     @property
     def names(self) -> list[str]:
         return [signature_of(key).name for key in self.variables if isinstance(key, str)]
@@ -197,11 +175,8 @@ class StandIns(Definitions):
 def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[str]:
     """The keys of the same name as a new macro, such as `smite(a)` for `smite(level=1)`."""
     name = _name_of(key, value)
-    return [
-        other
-        for other in variables
-        if other != key and other.startswith(name) and _name_of(other, variables[other]) == name
-    ]
+    alike = [other for other in variables if other != key and other.startswith(name)]
+    return [other for other in alike if _name_of(other, variables[other]) == name]
 
 
 def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str, VariableValue]:

@@ -1,22 +1,11 @@
 """The grammar of the modifiers: the table at the end of this file, and its rules."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from typing import Any, TypeAlias
-
-from dice_cli.core.record import Record
-from dice_cli.core.syntax import errors, nodes, rewrites
-from dice_cli.core.syntax.nodes import Condition, Node, Selection, Variant
-from dice_cli.core.syntax.parser import Parser, Term
-from dice_cli.core.syntax.queries import (
-    is_group,
-    is_numbers_alone,
-    is_pool,
-    is_single_die,
-    names_in_pool,
-)
+from dice_cli.core.syntax import errors, nodes, queries, rewrites
+from dice_cli.core.syntax.kinds import POOL
+from dice_cli.core.syntax.nodes import Node, Selection, Variant
+from dice_cli.core.syntax.parser import Infix, Parser, Term
 from dice_cli.core.syntax.tokens import KEEP_OF, Token
+from dice_cli.core.text import quote
 
 _VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and penetrates
     (False, False): "standard",
@@ -24,145 +13,92 @@ _VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and 
     (False, True): "penetrating",
     (True, True): "compound_penetrating",
 }
-_Explosion: TypeAlias = tuple[Variant, Condition | None, bool, Node | None]
 _KEEPS = ("kh", "kl")
 
 
-class ModifierSyntax(Record):
-    """How one modifier is written. Its first spelling is the kind of its token."""
-
-    spellings: tuple[str, ...]
-    check_pool: Callable[[Parser, Term, Token], None]  # refuses what the modifier cannot stand on
-    read_operand: Callable[[Parser], Any]
-    build: Callable[[Term, Token, Any], Node]  # from the pool, the word and the operand
-
-    @property
-    def needs_operand(self) -> bool:
-        return self.read_operand in (Parser.operand, Parser.condition)
-
-    def parse(self, parser: Parser, left: Term, word: Token) -> Node:
-        self.check_pool(parser, left, word)
-        return self.build(left, word, self.read_operand(parser))
-
-
-def _require_new_dice(parser: Parser, left: Term, modifier: Token) -> None:
-    """Refuse a modifier unless it stands on a pool that can still change, so on no name."""
-    if not is_pool(left.node):
+def _new_dice(parser: Parser, left: Term, modifier: Token) -> Node:
+    """What a modifier stands on, if that is a pool that can still change, and so no name."""
+    if not queries.is_pool(left.node):
         raise errors.messages.not_a_pool(left.node, modifier)
-    if parser.results and (names := names_in_pool(left.node)):
-        raise errors.messages.modifier_on_a_name(names[0], modifier)
+    if parser.results and (names := queries.names_in_pool(left.node)):
+        raise errors.messages.modifier_on_a_name(modifier, quote(names[0]))
+    return left.node
 
 
-def require_pool_or_group(parser: Parser, left: Term, word: Token) -> None:
-    if not (is_pool(left.node) or is_group(left.node)):
-        raise errors.messages.not_a_pool(left.node, word)
-    require_named_pools(parser, left.node, word)
-
-
-def require_named_pools(parser: Parser, pool: Node, word: Token) -> None:
-    for name in names_in_pool(pool) if parser.results else ():
+def require_pool_or_group(parser: Parser, pool: Node, word: Token) -> None:
+    if not (queries.is_pool(pool) or queries.is_group(pool)):
+        raise errors.messages.not_a_pool(pool, word)
+    for name in queries.names_in_pool(pool) if parser.results else ():
         if not parser.results[name].is_pool:
-            raise errors.messages.name_is_no_pool(name, word)
+            raise errors.messages.name_is_no_pool(word, quote(name))
 
 
-def _require_explodable(parser: Parser, left: Term, mark: Token) -> None:
-    """Refuse a second explosion, or one on anything but new dice or plain numbers."""
+def _explode(parser: Parser, left: Term, mark: Token) -> Node:
+    """Read the `p`, `o`, condition and cap after a `!`. It may stand on plain numbers too."""
     if isinstance(left.node, nodes.Explode):
         raise errors.messages.second_explode(mark)
-    if isinstance(left.bare, nodes.Label) or not is_numbers_alone(left.node):
-        _require_new_dice(parser, left, mark)
+    if isinstance(left.bare, nodes.Label) or not queries.is_numbers_alone(left.node):
+        _new_dice(parser, left, mark)
+    variant = _VARIANTS[mark.kind == "!!", mark.kind == "penetrate" or parser.accept("p")]
+    once, threshold = parser.accept("o"), parser.optional_condition()
+    cap = parser.operand() if parser.accept("cap") else None
+    return nodes.Explode(left.node, variant, threshold, once, cap)
 
 
-def _require_single_die(parser: Parser, left: Term, word: Token) -> None:
-    if not is_single_die(left.bare):
-        raise errors.messages.no_die_for_advantage(word)
-
-
-def _no_operand(parser: Parser) -> None:
-    return None
-
-
-def _optional_condition(parser: Parser) -> Condition | None:
-    return parser.condition() if parser.at_condition else None
-
-
-def _count_or_one(parser: Parser) -> Node:
-    if parser.at_operand:
-        return parser.operand()
-    return parser.place(nodes.Number(1), parser.previous)
-
-
-def _explosion_options(parser: Parser) -> _Explosion:
-    """Read the `p`, the `o`, the condition and the cap that may follow a `!` or a `!!`."""
-    mark = parser.previous.kind
-    variant = _VARIANTS[mark == "!!", mark == "penetrate" or parser.accept("p")]
-    once = parser.accept("o")
-    threshold = _optional_condition(parser)
-    return variant, threshold, once, parser.operand() if parser.accept("cap") else None
-
-
-def _implied_one(parser: Parser) -> Node:
-    return parser.place(nodes.Number(1), parser.previous)
-
-
-def _explode(left: Term, mark: Token, options: _Explosion) -> Node:
-    return nodes.Explode(left.node, *options)
-
-
-def _keep_drop(left: Term, word: Token, count: Node) -> Node:
+def _keep_drop(parser: Parser, left: Term, word: Token) -> Node:
+    require_pool_or_group(parser, left.node, word)
+    count = parser.operand() if parser.at_operand else parser.place(nodes.Number(1), word)
     step = Selection(word.kind, count)
     if not isinstance(left.bare, nodes.KeepDrop):
         return nodes.KeepDrop(left.node, (step,))
     if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
-        raise errors.messages.two_keeps(left.node, left.first, word)
+        raise errors.messages.two_keeps(left.bare, left.first, word)
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 
-def _advantage(left: Term, word: Token, one: Node) -> Node:
-    return rewrites.best_of_two(left.node, KEEP_OF[word.kind], one)
+def _advantage(parser: Parser, left: Term, word: Token) -> Node:
+    if not queries.is_single_die(left.bare):
+        raise errors.messages.no_die_for_advantage(word)
+    return rewrites.best_of_two(left.node, KEEP_OF[word.kind], parser.place(nodes.Number(1), word))
 
 
-def _reroll(left: Term, word: Token, condition: Condition) -> Node:
-    once = word.kind == "ro"
+def _reroll(parser: Parser, left: Term, word: Token) -> Node:
+    pool, condition, once = _new_dice(parser, left, word), parser.condition(), word.kind == "ro"
     if isinstance(left.bare, nodes.Reroll) and left.bare.once == once:
         return nodes.Reroll(left.bare.target, (*left.bare.conditions, condition), once)
-    return nodes.Reroll(left.node, (condition,), once)
+    return nodes.Reroll(pool, (condition,), once)
 
 
-def _unique(left: Term, word: Token, _: None) -> Node:
-    return nodes.Unique(left.node)
+def _unique(parser: Parser, left: Term, word: Token) -> Node:
+    return nodes.Unique(_new_dice(parser, left, word))
 
 
-def _clamp(left: Term, word: Token, bound: Node) -> Node:
-    return nodes.Clamp(left.node, word.kind, bound)
+def _clamp(parser: Parser, left: Term, word: Token) -> Node:
+    return nodes.Clamp(_new_dice(parser, left, word), word.kind, parser.operand())
 
 
-def _sort(left: Term, word: Token, _: None) -> Node:
-    return nodes.Sort(left.node, word.kind == "sd")
+def _sort(parser: Parser, left: Term, word: Token) -> Node:
+    return nodes.Sort(_new_dice(parser, left, word), word.kind == "sd")
 
 
-def _critical(left: Term, word: Token, condition: Condition | None) -> Node:
-    return nodes.Critical(left.node, word.kind, condition)
+def _critical(parser: Parser, left: Term, word: Token) -> Node:
+    return nodes.Critical(_new_dice(parser, left, word), word.kind, parser.optional_condition())
 
 
-_TABLE = (
-    ModifierSyntax(("!", "explode"), _require_explodable, _explosion_options, _explode),
-    ModifierSyntax(("!!", "compound"), _require_explodable, _explosion_options, _explode),
-    ModifierSyntax(("penetrate",), _require_explodable, _explosion_options, _explode),
-    ModifierSyntax(("kh", "k"), require_pool_or_group, _count_or_one, _keep_drop),
-    ModifierSyntax(("kl",), require_pool_or_group, _count_or_one, _keep_drop),
-    ModifierSyntax(("dh",), require_pool_or_group, _count_or_one, _keep_drop),
-    ModifierSyntax(("dl",), require_pool_or_group, _count_or_one, _keep_drop),
-    ModifierSyntax(("adv",), _require_single_die, _implied_one, _advantage),
-    ModifierSyntax(("dis",), _require_single_die, _implied_one, _advantage),
-    ModifierSyntax(("r", "rr"), _require_new_dice, Parser.condition, _reroll),
-    ModifierSyntax(("ro",), _require_new_dice, Parser.condition, _reroll),
-    ModifierSyntax(("u",), _require_new_dice, _no_operand, _unique),
-    ModifierSyntax(("min", "mi"), _require_new_dice, Parser.operand, _clamp),
-    ModifierSyntax(("max", "ma"), _require_new_dice, Parser.operand, _clamp),
-    ModifierSyntax(("s", "sa"), _require_new_dice, _no_operand, _sort),
-    ModifierSyntax(("sd",), _require_new_dice, _no_operand, _sort),
-    ModifierSyntax(("cs",), _require_new_dice, _optional_condition, _critical),
-    ModifierSyntax(("cf",), _require_new_dice, _optional_condition, _critical),
-)
-MODIFIERS = {syntax.spellings[0]: syntax for syntax in _TABLE}
+# Each modifier's rule, whether it needs an operand, and its other spellings.
+MODIFIERS = {
+    "!": Infix(POOL, _explode, False, ("explode",)),
+    "!!": Infix(POOL, _explode, False, ("compound",)),
+    "penetrate": Infix(POOL, _explode, False),
+    "kh": Infix(POOL, _keep_drop, False, ("k",)),
+    **dict.fromkeys(("kl", "dh", "dl"), Infix(POOL, _keep_drop, False)),
+    **dict.fromkeys(("adv", "dis"), Infix(POOL, _advantage, False)),
+    "r": Infix(POOL, _reroll, True, ("rr",)),
+    "ro": Infix(POOL, _reroll, True),
+    "u": Infix(POOL, _unique, False),
+    "min": Infix(POOL, _clamp, True, ("mi",)),
+    "max": Infix(POOL, _clamp, True, ("ma",)),
+    "s": Infix(POOL, _sort, False, ("sa",)),
+    "sd": Infix(POOL, _sort, False),
+    **dict.fromkeys(("cs", "cf"), Infix(POOL, _critical, False)),
+}

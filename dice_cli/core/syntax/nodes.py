@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from dice_cli.core.numbers import Value
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.record import Record
 from dice_cli.core.syntax.tokens import Faces, GameRoll, Token
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar, TypeAlias
 
-from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
-from dice_cli.core.numbers import from_decimal
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors, nodes, rewrites
+from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.kinds import pooled_children
 from dice_cli.core.syntax.nodes import Condition, Node, ResultKind
 from dice_cli.core.syntax.queries import constant, depth_of, is_pool, is_single_die, result_kind
@@ -27,12 +27,11 @@ class Infix(Record):
     level: int  # how tightly it binds to that term
     parse: Callable[[Parser, Term, Token], Node]  # reads the rest, and builds the node
     needs_operand: bool = True  # so a roll cannot end after it
+    aliases: tuple[str, ...] = ()  # its other spellings
 
 
 class Term:
     """The node that stands left of an operator or a modifier, and its first token."""
-
-    __slots__ = ("bare", "first", "node")
 
     def __init__(self, node: Node, first: Token, is_bracketed: bool) -> None:
         self.node = node
@@ -72,7 +71,7 @@ class Parser(Cursor):
     infix: ClassVar[Mapping[str, Infix]]
 
     def __init__(
-        self, tokens: list[Token], offset: int, length: Length, results: dict[str, ResultKind]
+        self, tokens: list[Token], length: Length, results: dict[str, ResultKind], offset: int = 0
     ) -> None:
         super().__init__(tokens)
         self._offset = offset  # where this roll starts in its line: spans count from there
@@ -113,8 +112,8 @@ class Parser(Cursor):
         end = first.start if first is self.next else self.tokens[self.index - 1].end
         node.origin.span = first.start - self._offset, end - self._offset
         if node.children:
-            depth = node.origin.depth = depth_of(node)
-            if depth > MAX_DEPTH:
+            node.origin.depth = depth_of(node)
+            if node.origin.depth > MAX_DEPTH:
                 raise errors.messages.too_deep(self.previous)
         return node
 
@@ -127,8 +126,8 @@ class Parser(Cursor):
         token = self.advance()
         try:
             return self.place(nodes.Number(from_decimal(token.text)), token)
-        except EvaluationError:
-            raise errors.messages.number_too_large(token) from None
+        except EvaluationError as error:
+            raise Refusal(error.code, error.message, token, error.hint or "") from None
 
     def bracket(self, levels: int = 0) -> Node:
         """Read a term in brackets, a group or a block. `{x}` is no group, but `{1 of x}` is."""
@@ -176,8 +175,10 @@ class Parser(Cursor):
         bindings = []
         while self.next.kind == NAME:
             name, roll = self.advance(), self.expression(0, levels)
+            if self.next.kind == "vs":
+                raise errors.messages.after_term(self)
             if not self.accept(","):
-                raise errors.messages.unfinished_block(self)
+                raise errors.messages.unfinished_block(self.next)
             if name.faces:
                 _give_faces(roll, name.faces, name)
             bindings.append(nodes.Binding(name.text, roll))
@@ -194,7 +195,7 @@ class Parser(Cursor):
 
     def close(self, opener: Token) -> None:
         if not self.accept(CLOSER_OF[opener.kind]):
-            raise errors.messages.unclosed(self, opener)
+            raise errors.messages.unclosed(self, CLOSER_OF[opener.kind])
         self._brackets -= 1
 
     @property
@@ -210,16 +211,13 @@ class Parser(Cursor):
         node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
         return self.place(nodes.Unary("-", node), first) if is_negative else node
 
-    @property
-    def at_condition(self) -> bool:
-        return self.at_operand or self.next.kind in COMPARATORS
-
-    def comparator(self) -> str:
-        """Read the comparator of a condition. If there is none, it is `=`."""
-        return self.advance().kind if self.next.kind in COMPARATORS else "="
+    def optional_condition(self) -> Condition | None:
+        return self.condition() if self.at_operand or self.next.kind in COMPARATORS else None
 
     def condition(self) -> Condition:
-        return Condition(self.comparator(), self.operand())
+        """Read a comparator and its operand. With no comparator, it is `=`."""
+        comparator = self.advance().kind if self.next.kind in COMPARATORS else "="
+        return Condition(comparator, self.operand())
 
 
 def _give_faces(pool: Node, faces: Faces, name: Token) -> None:

@@ -5,41 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeGuard
 
-from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS
-from dice_cli.core.dice import (
-    FATE_DICE,
-    DieType,
-    Test,
-    condition_test,
-    explosion_cap,
-    keep_count,
-    listed_die,
-    numbered_die,
-)
+from dice_cli.core import dice
+from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, Value
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.numbers import Value
+from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of, pooled_children
-from dice_cli.core.syntax.nodes import (
-    Binary,
-    Block,
-    Call,
-    Condition,
-    DiceTerm,
-    Explode,
-    FateDice,
-    Group,
-    KeepDrop,
-    ListedDice,
-    Modifier,
-    Name,
-    Node,
-    Number,
-    OnPool,
-    Reroll,
-    ResultKind,
-    Unary,
-    Versus,
-)
+from dice_cli.core.syntax.nodes import Binary, DiceTerm, KeepDrop, Name, Node, Number, OnPool, Unary
 
 _POOL_BASE = DiceTerm | Name
 
@@ -55,7 +26,7 @@ def walk(tree: Node) -> Iterator[Node]:
 
 def sides_of(tree: Node) -> tuple[Node, Node | None]:
     """What stands left of `vs`, and its target if it has one."""
-    return (tree.roll, tree.target) if isinstance(tree, Versus) else (tree, None)
+    return (tree.roll, tree.target) if isinstance(tree, nodes.Versus) else (tree, None)
 
 
 def last_term(node: Node) -> Node:
@@ -78,21 +49,17 @@ def constant(node: Node) -> Value | None:
     """The value of arithmetic on plain numbers, or None if there is more to it or it fails."""
     if isinstance(node, Number):
         return node.value
-    if not isinstance(node, Unary | Binary | Call):
+    if not isinstance(node, Unary | Binary | nodes.Call):
         return None
-    values = []
-    for child in node.children:
-        if (value := constant(child)) is None:
-            return None
-        values.append(value)
+    values = list(map(constant, node.children))
     try:
-        return function_of(node)(*values)
+        return None if None in values else function_of(node)(*values)
     except EvaluationError:
         return None
 
 
-def function_of(node: Unary | Binary | Call) -> Callable[..., Value]:
-    if isinstance(node, Call):
+def function_of(node: Unary | Binary | nodes.Call) -> Callable[..., Value]:
+    if isinstance(node, nodes.Call):
         return FUNCTIONS[node.function].apply
     return SIGNS[node.operator] if isinstance(node, Unary) else OPERATORS[node.operator]
 
@@ -116,7 +83,7 @@ def is_pool(node: Node) -> bool:
     A name passes too. The parser knows which names are pools, and lets only those be read so.
     """
     while not isinstance(node, _POOL_BASE):
-        if isinstance(node, Modifier):
+        if isinstance(node, nodes.Modifier):
             node = node.target
         elif isinstance(node, Binary) and node.operator == "+" and is_pool(node.right):
             node = node.left
@@ -135,25 +102,24 @@ def names_in_pool(node: Node) -> list[str]:
     return names
 
 
-def result_kind(node: Node, known: Mapping[str, ResultKind]) -> ResultKind:
+def result_kind(node: Node, known: Mapping[str, nodes.ResultKind]) -> nodes.ResultKind:
     """What a name for this roll would hold, given what the names in force do."""
     keeps_dice = is_pool(node) and all(known[name].is_pool for name in names_in_pool(node))
-    return ResultKind(
-        keeps_dice or is_group(node), has_fate_dice(sides_of(node)[0], known), node.origin.faces
-    )
+    is_fate = has_fate_dice(sides_of(node)[0], known)
+    return nodes.ResultKind(keeps_dice or is_group(node), is_fate, node.origin.faces)
 
 
-def has_fate_dice(node: Node, known: Mapping[str, ResultKind]) -> bool:
+def has_fate_dice(node: Node, known: Mapping[str, nodes.ResultKind]) -> bool:
     """Whether a tree rolls Fate dice, or reads a name for a roll that did."""
     reads_them = bool(known) and any(known[name].is_fate for name in node.free_names & known.keys())
-    return reads_them or FateDice in map(type, walk(node))
+    return reads_them or nodes.FateDice in map(type, walk(node))
 
 
 def names_read_as_pools(tree: Node) -> set[str]:
     """The names whose dice a tree reads, at first hand or through a name of its own."""
     below = list(walk(tree))
     names = {name for node in below if isinstance(node, OnPool) for name in names_in_pool(node)}
-    for block in [node for node in reversed(below) if isinstance(node, Block)]:
+    for block in [node for node in reversed(below) if isinstance(node, nodes.Block)]:
         for binding in reversed(block.bindings):
             names.update(names_in_pool(binding.roll) if binding.name in names else ())
     return names
@@ -168,37 +134,37 @@ def is_group(node: Node) -> bool:
     """Whether a node is a group, or what a keep or a drop leaves of one."""
     while isinstance(node, KeepDrop):
         node = node.target
-    return isinstance(node, Group)
+    return isinstance(node, nodes.Group)
 
 
-def die_type_of(node: DiceTerm, sides: Value = 0) -> DieType:
+def die_type_of(node: DiceTerm, sides: Value = 0) -> dice.DieType:
     """The type of a term's dice, given what its `sides` came to if it has that operand."""
-    if isinstance(node, FateDice):
-        return FATE_DICE[node.signs]
-    if isinstance(node, ListedDice):
-        return listed_die(node.faces)
-    return numbered_die(sides, faces.words) if (faces := node.origin.faces) else numbered_die(sides)
+    if isinstance(node, nodes.FateDice):
+        return dice.FATE_DICE[node.signs]
+    if isinstance(node, nodes.ListedDice):
+        return dice.listed_die(node.faces)
+    return dice.numbered_die(sides, node.origin.faces.words if node.origin.faces else ())
 
 
-def conditions_of(node: OnPool) -> list[Condition]:
-    fields = node.conditions if isinstance(node, Reroll) else node._values()
-    return [field for field in fields if isinstance(field, Condition)]
+def conditions_of(node: OnPool) -> list[nodes.Condition]:
+    fields = node.conditions if isinstance(node, nodes.Reroll) else node._values()
+    return [field for field in fields if isinstance(field, nodes.Condition)]
 
 
-def tests_of(node: OnPool, operands: Sequence[Value]) -> list[Test]:
+def tests_of(node: OnPool, operands: Sequence[Value]) -> list[dice.Test]:
     """A node's conditions as tests, given what their operands came to."""
     pairs = zip(conditions_of(node), operands, strict=False)
-    return [condition_test(condition.comparator, operand) for condition, operand in pairs]
+    return [dice.condition_test(condition.comparator, operand) for condition, operand in pairs]
 
 
 def steps_of(node: KeepDrop, operands: Sequence[Value]) -> list[tuple[str, int]]:
     """A chain's steps as their kinds and counts, given what their operands came to."""
-    return [(step.kind, keep_count(n)) for step, n in zip(node.steps, operands, strict=True)]
+    return [(step.kind, dice.keep_count(operands[at])) for at, step in enumerate(node.steps)]
 
 
-def cap_of(node: Explode, operands: Sequence[Value]) -> int | None:
+def cap_of(node: nodes.Explode, operands: Sequence[Value]) -> int | None:
     """The most rolls that an explosion may add, given what its operands came to."""
-    return explosion_cap(operands[-1]) if node.cap else None
+    return dice.explosion_cap(operands[-1]) if node.cap else None
 
 
 def depth_of(node: Node) -> int:
@@ -208,10 +174,10 @@ def depth_of(node: Node) -> int:
     if isinstance(node, DiceTerm):
         return 1 + _computed_depth(node.children)
     if not isinstance(node, OnPool):
-        levels = 2 if isinstance(node, Block) else 1  # a block, and its names
+        levels = 2 if isinstance(node, nodes.Block) else 1  # a block, and its names
         return levels + max([child.origin.depth for child in node.children])
     operands = operands_of(node)
-    written = len(operands) if isinstance(node, (KeepDrop, Reroll)) else 1
+    written = len(operands) if isinstance(node, (KeepDrop, nodes.Reroll)) else 1
     return max(node.target.origin.depth + written, _computed_depth(operands) + 2)
 
 

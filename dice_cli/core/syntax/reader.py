@@ -12,17 +12,11 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax import grammar, nodes
+from dice_cli.core.syntax import lines, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.grammar import RollParser
 from dice_cli.core.syntax.lexer import Lexer, is_newer_than_macros
-from dice_cli.core.syntax.lines import (
-    LexedRoll,
-    check_neighbours,
-    is_plain,
-    names_before_dice,
-    split,
-    with_thousands,
-)
+from dice_cli.core.syntax.lines import LexedRoll
 from dice_cli.core.syntax.macros import Definitions, StandIns
 from dice_cli.core.syntax.nodes import Node, ResultKind, Source
 from dice_cli.core.syntax.parser import Length
@@ -89,23 +83,22 @@ def names_of_block(text: str) -> tuple[str, ...]:
     except Refusal:  # reading the roll will say why
         return ()
     inside = list(depths_from(tokens[:-2]))
-    names = [
-        tokens[index].text for index, depth in inside if (tokens[index].kind, depth) == (NAME, 1)
-    ]
+    names = [tokens[at].text for at, depth in inside if tokens[at].kind == NAME and depth == 1]
     return tuple(names) if all(depth for _, depth in inside) else ()
 
 
 def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseError:
     """The error to show for a refused line. Finding its hint may take many more readings."""
-    from dice_cli.core.syntax.errors.hints import explain
+    from dice_cli.core.syntax.errors.hints import explain, guess_name
 
-    reason = refusal.reason()
-    if reason.is_unknown_word and (as_notation := _refusal_without_words(line)):
+    if refusal.undefined:
+        guess_name(refusal, *refusal.undefined)
+        is_unknown_word = refusal.code == "UNEXPECTED_TOKEN" and not refusal.is_sure
+        other = _refusal_without_words(line) if is_unknown_word else None
         # A word such as `d` or `d²` is notation gone wrong, and has a more exact cause.
-        other = as_notation.reason()
-        if reason.start <= other.start <= reason.end and other.code != reason.code:
-            reason = other
-    return explain(reason, line, definitions, lambda text: bool(read_line(text, definitions)))
+        if other and refusal.start <= other.start <= refusal.end and other.code != refusal.code:
+            refusal = other
+    return explain(refusal, line, definitions, lambda text: bool(read_line(text, definitions)))
 
 
 def parse_tokens(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[_Roll]:
@@ -130,32 +123,30 @@ def _read(
     def lex(text: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[LexedRoll]:
         return _lexed(text, _Macros(definitions, looks_inside), breaks, is_condition)
 
-    parse = grammar.parse_condition if is_condition else grammar.parse_roll
     length, lexed = Length(line), lex(line, definitions, breaks)
-    if len(lexed) == 1 and is_plain(lexed[0][0]):
+    if len(lexed) == 1 and lines.is_plain(lexed[0][0]):
         (tokens, comment), *_ = lexed
-        tree = parse(tokens, 0, length, {})
+        tree = RollParser(tokens, length, {}).whole(is_condition)
         tree.origin.source = Source(line, comment)
         return [(tokens, tree)]
     from dice_cli.core.syntax.expansion import Expander  # most lines start sooner without it
 
     expanded = Expander(length, lex).rolls(lexed, definitions)
-    rolls, results, names = [], dict(definitions.results), names_before_dice(lexed)
+    rolls, results, names = [], dict(definitions.results), lines.names_before_dice(lexed)
     for tokens, source, unless_fate in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree = parse(tokens, start, length, results)
+        tree = RollParser(tokens, length, results, start).whole(is_condition)
         if unless_fate and not (has_fate_dice(tree, results) or isinstance(definitions, StandIns)):
             raise unless_fate
         reads = {name: results[name] for name in tree.free_names} if results else {}
-        tree.origin.source = source._replace(
-            notation=line[start:end], reads=reads, follows_name=names.get(start)
-        )
+        notation, name = line[start:end], names.get(start)
+        tree.origin.source = source._replace(notation=notation, reads=reads, follows_name=name)
         if source.key:
             results[source.key] = result_kind(tree, results)
         rolls.append((tokens, tree))
-    check_neighbours(rolls)
+    lines.check_neighbours(rolls)
     return rolls
 
 
@@ -170,16 +161,18 @@ def _lexed(
         if rolls and len(tokens) == 1:
             rolls = [(roll, own or comment) for roll, own in rolls]
         else:
-            tokens = with_thousands(tokens, macros.has_dice) if lexer.has_comma else tokens
-            rolls += [(roll, comment) for roll in split(tokens)]
+            tokens = lines.with_thousands(tokens, macros.has_dice) if lexer.has_comma else tokens
+            rolls += [(roll, comment) for roll in lines.split(tokens)]
     return rolls
 
 
 def _refusal_without_words(text: str) -> Refusal | None:
     """Why a text is not dice notation, where no word or name counts as such."""
     try:
-        rolls = split(Lexer(text).read()[0])
-        check_neighbours([(each, grammar.parse_roll(each, 0, Length(text), {})) for each in rolls])
+        rolls = lines.split(Lexer(text).read()[0])
+        lines.check_neighbours(
+            [(each, RollParser(each, Length(text), {}).whole()) for each in rolls]
+        )
     except Refusal as refusal:
         return refusal
     return None

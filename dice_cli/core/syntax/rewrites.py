@@ -4,22 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
-from dice_cli.core.arithmetic import comparison
-from dice_cli.core.numbers import Value
-from dice_cli.core.syntax import nodes
+from dice_cli.core.arithmetic import Value, comparison
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.kinds import meta_children
 from dice_cli.core.syntax.nodes import Node, ResultKind
-from dice_cli.core.syntax.queries import (
-    constant,
-    depth_of,
-    holds_dice,
-    is_single_die,
-    literal,
-    names_in_pool,
-    sides_of,
-    walk,
-)
+from dice_cli.core.syntax.queries import literal, names_in_pool, walk
 
 _ON_DICE = nodes.Modifier | nodes.DiceTerm
 
@@ -30,7 +21,7 @@ def placed_like(node: Node, model: Node) -> Node:
     new.span, new.is_bracketed = old.span, old.is_bracketed
     new.is_from_game, new.faces = old.is_from_game, new.faces or old.faces
     new.die = new.die or old.die
-    new.depth = depth_of(node) if node.children else 1
+    new.depth = queries.depth_of(node) if node.children else 1
     return node
 
 
@@ -42,30 +33,26 @@ def best_of_two(die: Node, keep: str, one: Node) -> Node:
 
 def with_advantage(tree: Node, keep: str) -> Node | None:
     """The roll with advantage on its one plain d20 left of any `vs`, or None if it has no such."""
-    below = list(walk(sides_of(tree)[0]))
+    below = list(walk(queries.sides_of(tree)[0]))
     d20s = {id(node): node for node in below if _is_d20(node)}  # copies are one node
     if len(d20s) != 1:
         return None
     (d20,) = d20s.values()
     stand_on = [node.children[0] for node in below if isinstance(node, _ON_DICE)]
     is_modified = any(node is d20 for node in stand_on) and not d20.origin.is_bracketed
-    if is_modified or not is_single_die(d20):
+    if is_modified or not queries.is_single_die(d20):
         return None
     one = placed_like(nodes.Number(1), d20.children[1])
     return _replaced(tree, d20, placed_like(best_of_two(d20, keep, one), d20), keep)
 
 
 def _is_d20(node: Node) -> bool:
-    match node:
-        case nodes.Dice(_, nodes.Number(20) as sides):
-            return not sides.origin.is_bracketed
-    return False
+    sides = node.sides if isinstance(node, nodes.Dice) else None
+    return isinstance(sides, nodes.Number) and sides.value == 20 and not sides.origin.is_bracketed
 
 
 def _replaced(tree: Node, old: Node, new: Node, keep: str) -> Node:
-    children = []
-    for child in tree.children:  # a comprehension's frame would overflow a deep tree
-        children.append(_replaced(child, old, new, keep))
+    children = list(map(partial(_replaced, old=old, new=new, keep=keep), tree.children))
     changed = new if tree is old else _with_children(tree, children)
     if changed is not tree and (written := tree.origin.written):
         changed.origin.game, changed.origin.written = written.game, written._replace(keep=keep)
@@ -84,7 +71,7 @@ def doubled(node: Node, pay_for: Callable[[Node], None]) -> Node:
 
     `pay_for` is called with each pool before it is copied, and may refuse the copy.
     """
-    if holds_dice(node) and not names_in_pool(node):
+    if queries.holds_dice(node) and not names_in_pool(node):
         pay_for(node)
         return placed_like(nodes.Binary("+", node, node), node)
     if not node.children:
@@ -162,7 +149,7 @@ def _simplified(node: Node) -> Node:
     match node:
         case nodes.If(condition, then, otherwise) if (holds := _truth(condition)) is not None:
             return then if holds else otherwise or nodes.Number(0)
-        case _ if isinstance(value := constant(node), int):
+        case _ if isinstance(value := queries.constant(node), int):
             number = placed_like(nodes.Number(abs(value)), node)
             return number if value >= 0 else nodes.Unary("-", number)
         case nodes.Binary("+", left, nodes.Number(0)):

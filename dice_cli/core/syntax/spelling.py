@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TypeAlias, assert_never
 
-from dice_cli.core.numbers import to_decimal
+from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
 from dice_cli.core.syntax.nodes import Condition, Node
@@ -50,8 +51,8 @@ def layout(node: Node) -> Layout:
             return [spell_number(node)]
         case nodes.Unary(operator, operand):
             return [operator, *_at_least(SIGN, operand)]
-        case nodes.Call(function, arguments):
-            return [f"{function}(", *_listed(arguments), ")"]
+        case nodes.Call(function=function) | nodes.PoolCall(function=function):
+            return [f"{function}(", *_listed(node.children), ")"]
         case nodes.Group(members):
             return ["{1 of " if len(members) == 1 else "{", *_listed(members), "}"]
         case nodes.Label(target, text):
@@ -66,15 +67,11 @@ def layout(node: Node) -> Layout:
         case nodes.SuccessCount(target, success, failure):
             pool = _at_least(ATOM if _would_take_condition(target) else POOL, target)
             return [*pool, *_condition("", success), *(_condition("f", failure) if failure else [])]
-        case nodes.PoolCall(function=function):
-            return [f"{function}(", *_listed(node.children), ")"]
         case nodes.Name(name):
             return [shortest_reference(name)]
         case nodes.Block(bindings, roll):
-            named: Layout = []
-            for binding in bindings:
-                named += f"{binding.name}: ", binding.roll, ", "
-            return ["(", *named, roll, ")"]
+            named: list[Layout] = [[f"{each.name}: ", each.roll, ", "] for each in bindings]
+            return ["(", *chain(*named), roll, ")"]
         case nodes.If(condition, then, otherwise):
             rest: Layout = [" else ", otherwise] if otherwise else []
             return ["if ", condition, " then ", *_at_least(COUNT, then), *rest]
@@ -131,20 +128,13 @@ def _operand(node: Node) -> Layout:
 
 
 def _signed_operand(node: Node) -> Layout:
-    match node:
-        case nodes.Unary("-", nodes.Number()):
-            return [node]
-    return _operand(node)
+    is_negated = isinstance(node, nodes.Unary) and node.operator == "-"
+    return [node] if is_negated and type(node.children[0]) is nodes.Number else _operand(node)
 
 
-def _condition(name: str, condition: Condition | None) -> Layout:
-    if condition is None:
-        return [name]
-    return [name + condition.comparator, *_signed_operand(condition.operand)]
+def _condition(name: str, test: Condition | None) -> Layout:
+    return [name + test.comparator, *_signed_operand(test.operand)] if test else [name]
 
 
 def _listed(items: Sequence[Node]) -> Layout:
-    listed: Layout = []
-    for item in items:
-        listed += ", ", item
-    return listed[1:]
+    return [each for item in items for each in (", ", item)][1:]

@@ -67,51 +67,43 @@ class Faces(Record):
 class Token:
     """One number, keyword, symbol, name or label, and where it stands in the text as typed."""
 
-    __slots__ = (
-        "end",
-        "ends_roll",
-        "faces",
-        "game",
-        "kind",
-        "spaced",
-        "start",
-        "text",
-        "variable",
-        "word",
-    )
+    game: GameRoll | None = None  # on the bracket that opens a game's own roll
+    faces: Faces | None = None  # on the name of a pool of symbol dice
+    variable: str | None = None  # the macro that it came out of, whose name it then spans
+    ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
-    def __init__(
-        self,
-        kind: str,
-        text: str,
-        start: int,
-        end: int,
-        spaced: bool = False,
-        variable: str | None = None,
-    ) -> None:
+    def __init__(self, kind: str, text: str, start: int, end: int, spaced: bool = False) -> None:
         self.kind = kind
         self.text = text  # of a name or a label, without its marks
         self.word = text  # the run of letters that a keyword is part of, such as `dFkh`
         self.start = start
         self.end = end
         self.spaced = spaced  # a space stands before it
-        self.variable = variable  # the macro that it came out of, whose name it then spans
-        self.game: GameRoll | None = None  # on the bracket that opens a game's own roll
-        self.faces: Faces | None = None  # on the name of a pool of symbol dice
-        self.ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
-    def like(self, kind: str, variable: str | None) -> Token:
-        """A token of another kind in this one's place."""
-        return Token(kind, kind, self.start, self.end, self.spaced, variable)
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    def like(self, kind: str, text: str | None = None) -> Token:
+        """Another token in this one's place. By default its text is its kind."""
+        token = Token(kind, kind if text is None else text, self.start, self.end, self.spaced)
+        token.variable = self.variable
+        return token
+
+    def written_as(self, *kinds: str) -> list[Token]:
+        """Tokens that this name stands for, such as the brackets around its macro."""
+        return [self.like(kind).moved_to(self) for kind in kinds]
 
     def through(self, last: Token) -> Token:
         """This token, stretched so that it spans everything up to the end of a later one."""
-        return Token(self.kind, self.text, self.start, last.end, self.spaced, self.variable)
+        token = self.like(self.kind, self.text)
+        token.end = last.end
+        return token
 
     def moved_to(self, use: Token) -> Token:
         """A copy of a token from a macro's text, which spans the place where the macro is used."""
-        moved = Token(self.kind, self.text, use.start, use.end, self.spaced, use.text)
-        moved.word = self.word
+        moved = Token(self.kind, self.text, use.start, use.end, self.spaced)
+        moved.word, moved.variable = self.word, use.text
         return moved
 
 
@@ -123,21 +115,13 @@ class GameRoll(Record):
     brackets: Mapping[Token, str]  # those around each use of a parameter, and its name
     keep: str | None = None  # of an `adv` or `dis` that followed it
 
-    def given(self, parameter: str, term: Sequence[Token]) -> GameRoll:
-        """The roll with a term in the place of one argument."""
-        return self._changed(parameter, lambda old: term)
-
     def plus(self, parameter: str, term: Sequence[Token]) -> GameRoll:
         """The roll with a signed term, such as `+2`, added to one argument."""
-        opener, closer = (term[0].like(kind, term[0].variable) for kind in "()")
-        return self._changed(parameter, lambda old: [opener, *old, closer, *term])
+        opener, closer = map(term[0].like, "()")
+        return self.changed(parameter, lambda old: [opener, *old, closer, *term])
 
-    def uses_of(self, parameter: str) -> int:
-        return [*self.brackets.values()].count(parameter) // len("()")
-
-    def _changed(
-        self, parameter: str, change: Callable[[list[Token]], Sequence[Token]]
-    ) -> GameRoll:
+    def changed(self, parameter: str, change: Callable[[list[Token]], list[Token]]) -> GameRoll:
+        """The roll with the tokens of one argument changed, wherever it is used."""
         tokens: list[Token] = []
         for token in self.tokens:
             if self.brackets.get(token) == parameter and token.kind == "(":
@@ -155,10 +139,6 @@ class Cursor:
         self.tokens = tokens
         self.index = 0
         self.next = tokens[0]
-
-    @property
-    def at_start(self) -> bool:
-        return self.index == 0
 
     @property
     def at_end(self) -> bool:
@@ -180,10 +160,7 @@ class Cursor:
 
     def accept(self, kind: str) -> bool:
         """Pass the next token if it is of that kind, and say whether it was."""
-        found = self.next.kind == kind and not self.at_end
-        if found:
-            self.advance()
-        return found
+        return self.next.kind == kind and not self.at_end and bool(self.advance())
 
 
 def kinds_of(tokens: Iterable[Token]) -> list[str]:

@@ -46,15 +46,10 @@ def check_tree(tree: Node) -> None:
         if problem := _problem_with(node, is_root=node is tree):
             raise ValueError(f"{type(node).__name__}: {problem}")
     if any(isinstance(node, _OF_THE_LANGUAGE) for node in walk(tree)):
-        _check_by_reading(tree)
-
-
-def _check_by_reading(tree: Node) -> None:
-    """Check where names and conditions stand, by parsing the tree's spelling."""
-    try:
-        parse_one(spell(tree), Definitions({}))
-    except ParseError as error:
-        raise ValueError(f"{type(tree).__name__}: {error.message}") from None
+        try:  # parsing its spelling checks where names and conditions stand
+            parse_one(spell(tree), Definitions({}))
+        except ParseError as error:
+            raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 
 
 def _check_fields(record: Record) -> None:
@@ -93,8 +88,10 @@ def _problem_with(node: Node, is_root: bool) -> str | None:
     match node:
         case nodes.Versus() if not is_root:
             return "it is only ever the root"
-        case nodes.Call(function, arguments) if not FUNCTIONS[function].takes(len(arguments)):
-            return f"{function} cannot take {len(arguments)} arguments"
+        case nodes.Call(function, arguments):
+            _, least, most = FUNCTIONS[function]._values()
+            if not least <= len(arguments) <= (most or len(arguments)):
+                return f"{function} cannot take {len(arguments)} arguments"
         case nodes.Explode(target) if not has_dice(target):
             return None
         case nodes.KeepDrop(target) | nodes.SuccessCount(target) if is_group(target):

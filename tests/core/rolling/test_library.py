@@ -127,7 +127,7 @@ def test_every_public_name_is_what_a_type_checker_takes_it_for():
     (for_checkers,) = [node.body for node in tree.body if isinstance(node, ast.If)]
     imported = {}
     exec(ast.unparse(for_checkers), {}, imported)
-    assert {name: getattr(dice_cli, name) for name in dice_cli.__all__} == imported
+    assert [n for n in dice_cli.__all__ if getattr(dice_cli, n) is not imported[n]] == []
     assert not hasattr(dice_cli, "PreparedRoll")
 
 

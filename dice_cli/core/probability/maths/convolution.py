@@ -11,7 +11,7 @@ from collections.abc import Callable
 from itertools import accumulate, repeat
 from operator import sub
 
-from dice_cli.core.numbers import Value
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.probability.maths.budget import (
     STEPS_FOR_A_FRACTION,
     check_size,

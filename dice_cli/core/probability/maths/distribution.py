@@ -12,8 +12,8 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
+from dice_cli.core.arithmetic import Value, checked
 from dice_cli.core.dice import DieType
-from dice_cli.core.numbers import Value, checked
 from dice_cli.core.probability.maths import convolution
 from dice_cli.core.probability.maths.budget import STEPS_FOR_AN_OPERATOR, spend
 from dice_cli.core.probability.maths.weights import Tally, Weights, certain

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.facts import EVERYTHING, TOTAL, Count, Fact, Facts, Sum, Values, Weighted
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.pools.face_by_face import of_its_pool
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of

@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import numbered_die
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import pay_for_cases
 from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode

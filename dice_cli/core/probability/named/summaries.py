@@ -12,9 +12,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
-from dice_cli.core.arithmetic import comparison
+from dice_cli.core.arithmetic import Value, comparison
 from dice_cli.core.facts import Count, Fact, Size, Sum
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import pay_for_cases
 from dice_cli.core.probability.maths.distribution import Summary
 from dice_cli.core.probability.named.questions import Questions

@@ -11,10 +11,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeAlias
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import spend
 from dice_cli.core.probability.maths.distribution import JointArithmetic
 from dice_cli.core.probability.pools.composition import (

@@ -9,10 +9,10 @@ from math import prod
 from typing import NamedTuple, Protocol, assert_never
 
 from dice_cli.core import dice
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import Limits, too_many_dice
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import power, spend
 from dice_cli.core.probability.maths.distribution import (
     Distribution,

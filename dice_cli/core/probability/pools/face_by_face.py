@@ -16,9 +16,9 @@ from itertools import accumulate
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
-from dice_cli.core.numbers import Value
 from dice_cli.core.probability.maths.budget import pay_for_cases, spend, ways_to_show
 from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
 from dice_cli.core.probability.pools.composition import (

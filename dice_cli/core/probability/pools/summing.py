@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
 
-from dice_cli.core.numbers import Value
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.probability.maths.budget import power
 from dice_cli.core.probability.maths.distribution import (
     Distribution,

@@ -63,9 +63,8 @@ class Habit(Record):
 
     def _edits(self, text: str) -> Iterator[tuple[int, int, str]]:
         for found in re.finditer(self.pattern.replace(" ", r"\s*"), _masked(text), re.IGNORECASE):
-            new = (
-                found.expand(self.rewrite) if isinstance(self.rewrite, str) else self.rewrite(found)
-            )
+            rewrite = self.rewrite
+            new = found.expand(rewrite) if isinstance(rewrite, str) else rewrite(found)
             if new is not None:
                 yield *found.span(), new
 
@@ -91,11 +90,8 @@ def _masked(text: str) -> str:
 
 def searchable(text: str) -> str:
     """The text with pasted characters made plain, or "" if it is too long to search."""
-    return (
-        fold(text)[0].replace("≥", ">=").replace("≤", "<=")
-        if len(text) <= _LONGEST_SEARCHED
-        else ""
-    )
+    plain = fold(text)[0] if len(text) <= _LONGEST_SEARCHED else ""
+    return plain.replace("≥", ">=").replace("≤", "<=")
 
 
 def _count(found: re.Match[str], unwritten: str = "=") -> str:

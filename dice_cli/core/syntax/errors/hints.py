@@ -1,47 +1,82 @@
-"""From a reason to an error, whose hint is the user's own line put right where that can be done."""
+"""From a refusal to an error, whose hint is the user's own line put right where it can be."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from typing import TypeAlias
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.errors.habits import HABITS, Habit, searchable
-from dice_cli.core.syntax.errors.refusal import Reason, Suggestion, is_showable
+from dice_cli.core.syntax.errors.refusal import Refusal, Suggestion, is_showable
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.tokens import BARE_NAME, reference
+from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS, WORD, Token, reference
 from dice_cli.core.text import visible
 
 _MOST_OFFERS = 4
+_SHORTEST_GUESSED_GAME, _LONGEST_GUESSED = 5, 80  # letters
 _Parses: TypeAlias = Callable[[str], bool]
 
 
-def explain(reason: Reason, line: str, definitions: Definitions, parses: _Parses) -> ParseError:
+def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Parses) -> ParseError:
     """The error for a refused line. A rewritten line is offered only if `parses` accepts it."""
-    message, hint, offers = reason.message, reason.hint, []
-    if reason.variable is not None:
-        message, line = f"{definitions.place_of(reason.variable)}: {message}", ""
-    if known := _macro_meant(reason, line, definitions):
+    message, hint, offers = refusal.message, refusal.hint, []
+    if refusal.variable is not None:
+        message, line = f"{definitions.place_of(refusal.variable)}: {message}", ""
+    if known := _macro_meant(refusal, line, definitions):
         hint = f"did you mean {visible(reference(known))}?"
-    elif not reason.is_sure and (mended := _mended_by_habits(line, parses)):
+    elif not refusal.is_sure and (mended := _mended_by_habits(line, parses)):
         offers = [f"`{text}` {habit.meaning}" for text, habit in mended.items()]
         message = ("#" not in line and next(iter(mended.values())).message) or message
     offers += _offers_of_a_comma(line, definitions, parses)
-    if hint is not None and not isinstance(hint, str):
+    if not isinstance(hint, str):
         offers = offers or [offer for each in hint if (offer := _offer(each, line, parses))]
         hint = "say which you mean, with brackets or with NAME=VALUE"
     if offers:
         *others, last = offers[:_MOST_OFFERS]
         hint = "write " + ", ".join([*others, f"or {last}" if others else last])
-    return ParseError(reason.code, message, hint, reason.start, reason.end)
+    return ParseError(refusal.code, message, hint, refusal.start, refusal.end)
 
 
-def _macro_meant(reason: Reason, line: str, definitions: Definitions) -> str | None:
+def guess_name(refusal: Refusal, use: Token, names: Definitions, results: Iterable[str]) -> None:
+    """Give the refusal of an undefined name a hint at what was meant, if anything suggests it."""
+    name, is_bare, games, hint = use.text, use.kind == WORD, names.games, ""
+    other_games = [game for game in games.names if game != name] if games else []
+    counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
+    known = _closest(name, [*names.names, *results], other_games) if name[2:] or not is_bare else ""
+    if is_bare and name.lower() in CHANGE_WORDS:
+        hint = "this changes the last roll at the prompt, which opens when you type just roll"
+        known = name
+    elif is_bare and games and games.rung("fate", name) is not None:
+        hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name
+    elif counted and (names.has(counted[1]) or counted[1] in results):
+        hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
+    elif known and name not in (games or ()):
+        hint = f"did you mean {known if known in other_games else reference(known)}?"
+    elif is_bare and name in (games or ()):
+        hint = f"this game has no roll of its own; name it with --game {name}, beside a roll"
+    refusal.hint, refusal.is_sure = visible(hint) or refusal.hint, is_bare and bool(known)
+
+
+def _closest(name: str, names: Iterable[str], games: Iterable[str] = ()) -> str | None:
+    """The name or the game that a word is most likely a typing error for, if there is one.
+
+    The user chose no game's name, so one of those must be long, and very close.
+    """
+    long_games = [game for game in games if len(game) >= _SHORTEST_GUESSED_GAME]
+    for choices, likeness in ((names, 0.6), (long_games, 0.8)):
+        lowered = {known.lower(): known for known in choices}
+        if matches := get_close_matches(name.lower()[:_LONGEST_GUESSED], lowered, 1, likeness):
+            return lowered[matches[0]]
+    return None
+
+
+def _macro_meant(refusal: Refusal, line: str, definitions: Definitions) -> str | None:
     """The macro that a refused word is probably a typing error for."""
-    word = line[reason.start : reason.end]
-    is_word = reason.code == "UNEXPECTED_TOKEN" and word.isalpha() and len(word) > 2
-    known = definitions.closest(word) if is_word else None
+    word = line[refusal.start : refusal.end]
+    is_word = refusal.code == "UNEXPECTED_TOKEN" and word.isalpha() and len(word) > 2
+    known = _closest(word, definitions.names) if is_word else None
     return known if known != word else None
 
 

@@ -1,17 +1,16 @@
-"""The exception that the reader raises, and the reason that it gives if it is asked."""
+"""The exception that the reader raises for text that is not notation."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import ParamSpec
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 from dice_cli.core.errors import Code
 from dice_cli.core.record import Record
+from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.tokens import Token
 
 _LONGEST_REWRITE = 60
-_Arguments = ParamSpec("_Arguments")
 
 
 class Suggestion(Record):
@@ -35,38 +34,28 @@ class Suggestion(Record):
         return (before + self.replacement + after).strip()
 
 
+Where: TypeAlias = Token | tuple[int, int]  # only a token tells which macro it came out of
+Hint: TypeAlias = str | Sequence[Suggestion]
+
+
 def is_showable(text: str) -> bool:
     """Whether a user's line is short and plain enough to be quoted in backticks."""
     return len(text) <= _LONGEST_REWRITE and text.isprintable() and "`" not in text
 
 
-class Reason:
-    """Why some text is refused. `hints.explain` turns it into a `ParseError`."""
+class Refusal(Exception):
+    """Why some text is refused. Most are only caught, so `hints.explain` does all the searching."""
 
-    def __init__(
-        self,
-        code: Code,
-        message: str,
-        where: Token | tuple[int, int],
-        hint: str | Sequence[Suggestion] | None = None,
-        is_sure: bool = False,
-    ) -> None:
+    is_sure = False  # of its hint, so no habit of another roller is looked for
+    undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
+
+    def __init__(self, code: Code, message: str, where: Where, hint: Hint) -> None:
         self.code = code
         self.message = message
         self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
         self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
-        self.is_sure = is_sure  # of its hint, so no habit of another roller is looked for
-        self.is_unknown_word = False
 
-
-class Refusal(Exception):
-    """Text that is not notation. Most refusals are only caught, so its reason is built late."""
-
-    def __init__(self, reason: Callable[[], Reason]) -> None:
-        self.reason = reason
-
-
-def refusal(reason: Callable[_Arguments, Reason]) -> Callable[_Arguments, Refusal]:
-    """Turn a function that builds a reason into one that gives a `Refusal`, and builds nothing."""
-    return lambda *arguments, **named: Refusal(partial(reason, *arguments, **named))
+    def surely(self, is_sure: bool = True) -> Refusal:
+        self.is_sure = is_sure
+        return self
