@@ -6,6 +6,7 @@
 The names in `__all__` are the whole public library. The modules below this one are not.
 """
 
+# ruff: noqa: F405
 from importlib import import_module
 from typing import TYPE_CHECKING
 

@@ -21,9 +21,11 @@ def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     """Roll a line, print its results, and return the notes on it."""
     rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
     if session.memory:
-        from dice_cli.core.rolling.changes import ChangeableRoll  # only the prompt needs it
+        from dice_cli.core.rolling.replay import ChangeableRoll
 
-        rolls = [ChangeableRoll(each.tree, each.game_name, each.games) for each in rolls]
+        rolls = [
+            ChangeableRoll(each.tree, each.game_name, each.games, each.source) for each in rolls
+        ]
     roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
     return [] if session.options.quiet else [note for each in rolls for note in each.notes]
 

@@ -37,6 +37,7 @@ class DieType:
 
 # By how many faces show each sign: dF.1, and the usual dF.2.
 FATE_DICE = {1: DieType(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: DieType(0, -1, 1)}
+ANY_DIE = DieType(1, 1, 1)  # the type of a die that only stands for a value
 
 
 def _whole(least: int | None, code: Code, what: str, example: str, value: Value) -> int:

@@ -9,17 +9,7 @@ from rich.text import Text
 
 from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.rolling import breakdown
-from dice_cli.core.rolling.breakdown import (
-    BlockPiece,
-    ComparisonPiece,
-    LabelPiece,
-    MemberPiece,
-    NamePiece,
-    Piece,
-    PoolPiece,
-    TextPiece,
-    face_text,
-)
+from dice_cli.core.rolling.breakdown import BlockPiece, Piece, TextPiece, face_text
 from dice_cli.core.rolling.judge import Judgement
 from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -146,20 +136,20 @@ class _Side:
                     yield from _words(piece, plain)
                 case TextPiece() if piece is breakdown.BETWEEN_ROWS:
                     yield from (Text(","), _ROW_BREAK)
-                case TextPiece(text=text):
-                    yield from _words(visible(text), plain)
-                case PoolPiece(dice=dice):
-                    yield from self._pool(dice, dropped)
-                case LabelPiece(text=text):
+                case TextPiece(text, is_label=True):
                     yield from (_BREAK, Text(visible(text), plain or "label"))
-                case MemberPiece(member=member, pieces=inside):
+                case TextPiece(text):
+                    yield from _words(visible(text), plain)
+                case breakdown.PoolPiece(dice=dice):
+                    yield from self._pool(dice, dropped)
+                case breakdown.MemberPiece(member=member, pieces=inside):
                     yield from self.texts(inside, dropped or not member.kept)
                     yield self._mark(0 if dropped else member.score)
-                case NamePiece(name=name, total=total):
+                case breakdown.NamePiece(name=name, total=total):
                     yield Text(visible(name), plain or "name")
                     if total is not None:
                         yield Text(f"[{to_decimal(total)}]", plain or "aside")
-                case ComparisonPiece(holds=holds, pieces=inside):
+                case breakdown.ComparisonPiece(holds=holds, pieces=inside):
                     yield from self.texts(inside, dropped)
                     yield from (_BREAK, self._mark(1 if holds else -1)) if not dropped else ()
                 case BlockPiece(named=named, last=last):

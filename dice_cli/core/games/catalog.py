@@ -64,9 +64,7 @@ BUILT_IN = Catalog()
 
 def catalog_of(games: Mapping[str, object] | None) -> Catalog:
     """Our games and a caller's, which are given as under `[games]` in the macro file."""
-    if games is not None and not (
-        isinstance(games, Mapping) and all(type(n) is str for n in games)
-    ):
+    if games is not None and not (isinstance(games, Mapping) and set(map(type, games)) <= {str}):
         raise TypeError("games is a mapping from each game's name to its table")
     return Catalog(games, "games") if games else BUILT_IN
 

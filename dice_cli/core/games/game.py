@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.errors import ParseError
@@ -27,25 +27,24 @@ _GENERAL_NAMES = {
 _RUNG = "-?[0-9]{1,15}"
 _MOST_NAMES = 500  # that one rule may rest on
 
+_Keys: TypeAlias = dict[str, tuple[type, ...]]  # of a table, each with the types that it takes
+_Rows: TypeAlias = dict[str, dict[str, Any]]  # by their places, such as `outcomes[2]`
 _TEXT, _FLAG, _LIST, _TABLE = (str,), (bool,), (list,), (dict,)
 _NOTATION = (str, int, float)
-_KEYS: dict[str, tuple[type, ...]] = {
+_KEYS: _Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), _TEXT),
     **dict.fromkeys(("sides", "versus"), _TEXT),
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits"), _FLAG),
     "target": _NOTATION,
-    "outcomes": _LIST,
-    "details": _LIST,
-    "names": _TABLE,
-    "ladder": _TABLE,
-    "faces": _TABLE,
+    **dict.fromkeys(("outcomes", "details"), _LIST),
+    **dict.fromkeys(("names", "ladder", "faces"), _TABLE),
     "view": (list, str),
     "bonus": (str, dict, list),
 }
-_OUTCOME_KEYS: dict[str, tuple[type, ...]] = {"name": _TEXT, "when": _TEXT, "good": _FLAG}
-_DETAIL_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
-_VIEW_KEYS: dict[str, tuple[type, ...]] = {"text": _TEXT, "when": _TEXT}
-_BONUS_KEYS: dict[str, tuple[type, ...]] = {"to": _TEXT, "when": _TEXT, "dice": _FLAG}
+_OUTCOME_KEYS: _Keys = {"name": _TEXT, "when": _TEXT, "good": _FLAG}
+_DETAIL_KEYS: _Keys = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
+_VIEW_KEYS: _Keys = {"text": _TEXT, "when": _TEXT}
+_BONUS_KEYS: _Keys = {"to": _TEXT, "when": _TEXT, "dice": _FLAG}
 _IN_WORDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _NO_MACROS = Definitions({})  # so that no macro changes one of our games
 
@@ -98,8 +97,8 @@ class Game:
         self.rolls_under: bool = values.get("rolls_under", False)
         self.counts_hits: bool = values.get("counts_hits", False)
         self.margin_unit: str | None = values.get("margin_unit")
-        self._outcomes = self._rows("outcomes", _OUTCOME_KEYS, values["outcomes"])
-        self._details = self._rows("details", _DETAIL_KEYS, values.get("details", []))
+        self._outcomes = self._rows("outcomes", _OUTCOME_KEYS)
+        self._details = self._rows("details", _DETAIL_KEYS)
         self._texts = self._words("names")
         self.ladder = self._words("ladder")
         if not isinstance(target := values.get("target", ""), str) and not abs(target) < 1e15:
@@ -155,9 +154,8 @@ class Game:
     def target(self) -> Formula | None:
         """The target of a roll with no `vs`."""
         text = self._table.get("target")
-        if text is None:
-            return None
-        return self._formula("target", f"{text:f}" if isinstance(text, float) else str(text))
+        text = f"{text:f}" if isinstance(text, float) else text
+        return None if text is None else self._formula("target", str(text))
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -168,22 +166,14 @@ class Game:
 
     @cached_property
     def details(self) -> list[Phrase]:
-        return [
-            Phrase(
-                self._template(f"{key}.text", row["text"], r"(\[\[.*?]])"),
-                self._condition(key, row),
-                row.get("rendered", True),
-            )
-            for key, row in self._details.items()
-        ]
+        rows, pattern = self._details.items(), r"(\[\[.*?]])"
+        return [self._phrase(key, f"{key}.text", row, pattern) for key, row in rows]
 
     @cached_property
     def view(self) -> list[Phrase]:
         """How the game's own roll is shown. No parameter is rolled once for its sake."""
-        view = []
-        for key, row in self._short_rows("view", _VIEW_KEYS).items():
-            pieces = self._template(key, row["text"], r"(\[\[.*?]]|\{\{.*?}})")
-            view.append(Phrase(pieces, self._condition(key, row), True))
+        rows = self._rows("view", _VIEW_KEYS, may_be_short=True).items()
+        view = [self._phrase(key, key, row, r"(\[\[.*?]]|\{\{.*?}})") for key, row in rows]
         unrolled = self.signature.parameters.keys() - {*self.rolled_once, *self.named_rolls}
         for formula in [formula for row in view for formula in row.formulas]:
             if names := unrolled & formula.tree.free_names:
@@ -195,7 +185,7 @@ class Game:
     def bonuses(self) -> dict[Formula, Bonus]:
         """Where a `+2` goes, by the condition on which it does. With none, it goes to the total."""
         bonuses = {}
-        for key, row in self._short_rows("bonus", _BONUS_KEYS).items():
+        for key, row in self._rows("bonus", _BONUS_KEYS, may_be_short=True).items():
             self._parameter(key, row["to"])
             bonuses[self._condition(key, row)] = Bonus(row["to"], row.get("dice", True))
         return bonuses
@@ -218,9 +208,8 @@ class Game:
                 raise self.fault(key, "the game's roll has no pool of this name", hint)
             faces[name] = Faces(tuple(tuple(face.split()) for face in listed), self.place_of(key))
             for word in faces[name].symbols:
-                if word.lower() in (*FUNCTIONS, "if", "not") or (
-                    is_notation(word) and not word.isdigit()
-                ):
+                is_keyword = word.lower() in (*FUNCTIONS, "if", "not")
+                if is_keyword or (is_notation(word) and not word.isdigit()):
                     raise self.fault(key, f"{quote(word)} is notation", "choose another word")
         return faces
 
@@ -233,20 +222,16 @@ class Game:
     @cached_property
     def formulas(self) -> list[Formula]:
         """All the notation in the rules, but for the view."""
+        names = self._derived.values()
         return [
-            *(
-                Formula(kind.condition or each.tree, each.key)
-                for each, kind in self._derived.values()
-            ),
+            *(Formula(kind.condition or each.tree, each.key) for each, kind in names),
             *([self.target] if self.target else []),
             *(outcome.when for outcome in self.outcomes),
             *self.bonuses,
             *(formula for detail in self.details for formula in detail.formulas),
         ]
 
-    def _checked(
-        self, place: str, table: object, keys: dict[str, tuple[type, ...]], required: str
-    ) -> dict[str, Any]:
+    def _checked(self, place: str, table: object, keys: _Keys, required: str) -> dict[str, Any]:
         """A table's values by their keys in lower case, if each is known and of the right type."""
         if not isinstance(table, Mapping):
             raise self.fault(place.rstrip(".") or "as a whole", "it must be a table")
@@ -260,21 +245,16 @@ class Game:
             raise self.fault(place + required, "it is missing or empty")
         return values
 
-    def _rows(
-        self, key: str, keys: dict[str, tuple[type, ...]], listed: list[object]
-    ) -> dict[str, dict[str, Any]]:
-        """The rows of a list by their places, such as `outcomes[2]`. The first key is required."""
-        rows = {f"{key}[{n}]": row for n, row in enumerate(listed, 1)}
-        return {
-            at: self._checked(f"{at}.", row, keys, next(iter(keys))) for at, row in rows.items()
-        }
+    def _rows(self, key: str, keys: _Keys, may_be_short: bool = False) -> _Rows:
+        """The checked rows of a list, in each of which the first key is required.
 
-    def _short_rows(self, key: str, keys: dict[str, tuple[type, ...]]) -> dict[str, dict[str, Any]]:
-        """Like `_rows`, but one row needs no list, and a text stands for a row's first key."""
-        given = self._table.get(key, [])
-        rows = given if isinstance(given, list) else [given]
-        first = next(iter(keys))
-        return self._rows(key, keys, [{first: row} if type(row) is str else row for row in rows])
+        If they may be short, one row needs no list, and a text stands for a row's first key.
+        """
+        given, first, rows = self._table.get(key, []), next(iter(keys)), {}
+        for number, row in enumerate(given if isinstance(given, list) else [given], 1):
+            row = {first: row} if may_be_short and type(row) is str else row
+            rows[f"{key}[{number}]"] = self._checked(f"{key}[{number}].", row, keys, first)
+        return rows
 
     def _parameter(self, key: str, name: str | None) -> str | None:
         if name is not None and name not in self.signature.parameters:
@@ -292,9 +272,7 @@ class Game:
     def _readable(self) -> dict[str, ResultKind]:
         """The names that any rule may read. The judge checks which of them really are pools."""
         own = [*self.signature.parameters, *self.named_rolls]
-        return _GENERAL_NAMES | {
-            name: ResultKind(True, False, self.faces.get(name)) for name in own
-        }
+        return _GENERAL_NAMES | {key: ResultKind(True, False, self.faces.get(key)) for key in own}
 
     @cached_property
     def _derived(self) -> dict[str, tuple[Formula, ResultKind]]:
@@ -313,16 +291,16 @@ class Game:
             derived[name] = Formula(tree, key), readable[name]
         return derived
 
-    def _template(self, key: str, text: str, pattern: str) -> list[str | Formula]:
-        """A text split into its words and the formulas in the doubled brackets of the pattern."""
+    def _phrase(self, place: str, key: str, row: dict[str, Any], pattern: str) -> Phrase:
+        """A row's text split into its words and the formulas in the pattern's doubled brackets."""
         pieces: list[str | Formula] = []
-        for index, piece in enumerate(re.split(pattern, text)):
+        for index, piece in enumerate(re.split(pattern, row["text"])):
             if index % 2:
                 pieces.append(formula := self._formula(key, piece[2:-2]))
                 formula.shows_dice = piece[0] == "{"
             elif piece:
                 pieces.append(piece)
-        return pieces
+        return Phrase(pieces, self._condition(place, row), row.get("rendered", True))
 
     def _condition(self, place: str, row: dict[str, Any]) -> Formula:
         if "when" not in row:
@@ -344,11 +322,9 @@ class Game:
             raise self.fault(key, f"it rests on more than {_MOST_NAMES} names", "join some of them")
         return nodes.Block(tuple(reversed(bindings)), tree) if bindings else tree
 
-    def _parse(
-        self, key: str, text: str, readable: Mapping[str, ResultKind], is_condition: bool = False
-    ) -> Node:
+    def _parse(self, key: str, text: str, names: dict[str, ResultKind], is_condition: bool) -> Node:
         try:
-            tree = parse_rule(text, readable, is_condition)
+            tree = parse_rule(text, names, is_condition)
         except ParseError as error:
             raise self.fault(key, error.message, error.hint) from None
         if has_dice(tree):

@@ -7,31 +7,29 @@ on them may be left out, but is never wrong.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, assert_never
 
 from dice_cli.core import dice
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.queries import die_type_of, literal, steps_of
 
 # Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
 Runs: TypeAlias = set[tuple[Any, Any]]
-_ANY_VALUE = (-math.inf, math.inf)
 _MOST_DIE_TYPES = 20  # a pool of more terms is not worth the time
 
 
-class PoolBounds:
+class PoolBounds(Record):
     """The fewest and most dice that a pool keeps, and the values that each type can have."""
 
-    __slots__ = ("fewest", "most", "values")
-
-    def __init__(self, fewest: int, most: float, values: dict[DieType, Runs]) -> None:
-        self.fewest = fewest
-        self.most = most
-        self.values = values
+    fewest: int
+    most: float
+    values: dict[DieType, Runs]
 
 
 class Unknown(Exception):
@@ -39,8 +37,7 @@ class Unknown(Exception):
 
 
 def plain_value(node: Node) -> Any:
-    value = literal(node)
-    if value is None:
+    if (value := literal(node)) is None:
         raise Unknown
     return value
 
@@ -51,16 +48,9 @@ def partition(runs: Runs, tests: Sequence[Test]) -> tuple[Runs, Runs]:
     for test in tests:
         pivot = math.floor(dice.operand_of(test))
         # A comparison can change its answer only at the operand, so one value speaks for a piece.
-        pieces = {
-            piece
-            for low, high in runs
-            for piece in (
-                (low, min(high, pivot - 1)),
-                (max(low, pivot), min(high, pivot)),
-                (max(low, pivot + 1), high),
-            )
-            if piece[0] <= piece[1]
-        }
+        sides = (-math.inf, pivot - 1), (pivot, pivot), (pivot + 1, math.inf)
+        pieces: Runs = {(max(low, a), min(high, z)) for low, high in runs for a, z in sides}
+        pieces = {(low, high) for low, high in pieces if low <= high}
         runs = {piece for piece in pieces if not test(piece[0])}
         met |= pieces - runs
     return met, runs
@@ -80,7 +70,7 @@ def plain_steps(node: nodes.KeepDrop) -> list[tuple[str, int]]:
 
 def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | None:
     """The bounds of a pool or group, given those of its children, where it can be told."""
-    try:
+    with suppress(Unknown, EvaluationError):
         match node, below:
             case nodes.Dice() | nodes.FateDice() | nodes.ListedDice() as term, _:
                 return _of_dice(term)
@@ -90,8 +80,6 @@ def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | No
                 return _joined(left, right)
             case _, [PoolBounds() as target, *_] if isinstance(node, nodes.Modifier):
                 return _modified(node, target)
-    except (Unknown, EvaluationError):
-        pass
     return None
 
 
@@ -113,10 +101,8 @@ def _joined(left: PoolBounds, right: PoolBounds) -> PoolBounds:
 
 
 def _faces(die_type: DieType, less: int = 0) -> Runs:
-    runs: Iterable[tuple[int, int]] = [(face, face) for face in die_type.listed]
-    return {
-        (low - less, high - less) for low, high in runs or [(die_type.lowest, die_type.highest)]
-    }
+    listed = {(face - less, face - less) for face in die_type.listed}
+    return listed or {(die_type.lowest - less, die_type.highest - less)}
 
 
 def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
@@ -127,9 +113,8 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
                 exploding, stopping = partition(runs, trigger(node, die_type))
                 if exploding and node.compounds:
                     grows = die_type.lowest >= node.penalty
-                    values[die_type] = stopping | {
-                        (min(exploding)[0], math.inf) if grows else _ANY_VALUE
-                    }
+                    least = min(exploding)[0] if grows else -math.inf
+                    values[die_type] = stopping | {(least, math.inf)}
                 elif exploding:
                     values[die_type] = runs | _faces(die_type, less=node.penalty)
                     most = 2 * pool.most if node.once else math.inf
@@ -150,10 +135,8 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
             values = {die_type: runs | _faces(die_type) for die_type, runs in values.items()}
         case nodes.Clamp(kind=kind, bound=bound):
             clamp = dice.bound(kind, plain_value(bound))
-            values = {
-                die_type: {(clamp(low), clamp(high)) for low, high in runs}
-                for die_type, runs in values.items()
-            }
+            for die_type, runs in pool.values.items():
+                values[die_type] = {(clamp(low), clamp(high)) for low, high in runs}
         case nodes.Sort() | nodes.Critical():
             pass
         case _:

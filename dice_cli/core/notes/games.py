@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from dice_cli.core.games.game import Game
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import has_dice, sides_of, walk
 from dice_cli.core.text import quote, visible
@@ -47,7 +46,5 @@ def _has_rolled_count(below: list[Node]) -> bool:
     """Whether a count or a number of sides is itself rolled, as in `blades 3d6`."""
     blocks = [node for node in below if isinstance(node, nodes.Block)]
     rolled = {each.name for block in blocks for each in block.bindings if has_dice(each.roll)}
-    operands = [
-        each for node in below if isinstance(node, nodes.DiceTerm) for each in operands_of(node)
-    ]
-    return any(has_dice(each) or each.free_names & rolled for each in operands)
+    terms = [node for node in below if isinstance(node, nodes.DiceTerm)]
+    return any(has_dice(each) or each.free_names & rolled for die in terms for each in die.children)

@@ -81,27 +81,22 @@ def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
         case nodes.Explode():
             yield from _explode_doubts(node, pool)
         case nodes.Reroll(conditions=conditions):
-            if not all(_can_meet(pool, each) for each in conditions):
+            if not all(_split(pool, each)[0] for each in conditions):
                 message = f"a reroll in {_cite(node)} never happens; name a face, as in `2d6r1`"
                 yield Note("NO_EFFECT", message)
-        case nodes.SuccessCount(target, success):
-            can_miss = any(
-                partition(runs, [plain_test(success)])[1] for runs in pool.values.values()
-            )
-            if not (can_miss and _can_meet(pool, success)):
-                yield _constant_count(
-                    node, target, "none can pass" if can_miss else "every one passes"
-                )
+        case nodes.SuccessCount(success=success):
+            can_pass, can_miss = _split(pool, success)
+            if not (can_pass and can_miss):
+                yield _constant_count(node, "none can pass" if can_miss else "every one passes")
 
 
-def _can_meet(pool: PoolBounds, condition: nodes.Condition) -> bool:
-    return any(partition(runs, [plain_test(condition)])[0] for runs in pool.values.values())
+def _split(pool: PoolBounds, condition: nodes.Condition) -> tuple[bounds.Runs, bounds.Runs]:
+    """The values of a pool's dice that meet a condition, and those that do not."""
+    return partition(set().union(*pool.values.values()), [plain_test(condition)])
 
 
 def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
-    if any(
-        partition(runs, bounds.trigger(node, die_type))[0] for die_type, runs in pool.values.items()
-    ):
+    if any(partition(runs, bounds.trigger(node, die))[0] for die, runs in pool.values.items()):
         return
     advice = "explode on a face that the dice can show, as in `1d6!>=5`"
     if node.threshold and node.threshold.comparator in (">", ">="):
@@ -136,7 +131,8 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
             yield Note("NO_EFFECT", message + braces)
 
 
-def _constant_count(node: nodes.SuccessCount, pool: Node, verdict: str) -> Note:
+def _constant_count(node: nodes.SuccessCount, verdict: str) -> Note:
+    pool = node.target
     meaning, example, test = errors.messages.total_test(pool, node.success)
     advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
     if isinstance(test, nodes.Versus) and test.target is pool:  # the total is to stay the dice's

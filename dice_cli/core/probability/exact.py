@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from fractions import Fraction
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL
 from dice_cli.core.limits import Limits
 from dice_cli.core.probability.engine import Engine
-from dice_cli.core.probability.maths.budget import budget, spend, steps_to_add
-from dice_cli.core.probability.maths.distribution import Distribution, JointArithmetic, totals_alone
-from dice_cli.core.probability.named.questions import Questions
-from dice_cli.core.probability.named.situations import Answer, Answers, Situation, situations
+from dice_cli.core.probability.maths import joint
+from dice_cli.core.probability.maths.budget import spend, start_budget, steps_to_add
+from dice_cli.core.probability.maths.joint import Distribution, totals_alone
+from dice_cli.core.probability.named.questions import Questions, asked_by
+from dice_cli.core.probability.named.situations import (
+    Answer,
+    Answers,
+    Known,
+    Situation,
+    answers_to_total,
+    situations,
+)
 from dice_cli.core.probability.named.verdicts import Verdicts
 from dice_cli.core.probability.pools.engine import check_draws
 from dice_cli.core.probability.result import Odds, roll_of, weights_of
@@ -35,8 +43,10 @@ def exact_odds(
     before: Before = NOTHING_BEFORE,
     previous: Odds | None = None,
 ) -> Odds:
-    with budget():
-        return _WholeRoll(prepared, limits, before, previous).odds()
+    """The odds of a roll, or `TooHard`. `previous` are those of the roll before it, if known."""
+    start_budget()
+    previous = previous if previous and _is_all_it_needs(prepared, before, previous) else None
+    return _WholeRoll(prepared, limits, before, previous).odds()
 
 
 class _WholeRoll:
@@ -49,9 +59,7 @@ class _WholeRoll:
         self._limits = limits
         tree, judge = prepared.tree, prepared.judge
         self._roll, self._target = sides_of(tree)
-        self._previous = (
-            previous if previous and _is_all_it_needs(prepared, before, previous) else None
-        )
+        self._previous = previous
         self._earlier = [
             Binding(each.source.key or "", nodes.Number(0) if self._previous else each.tree)
             for each in before.rolls[-1 if self._previous else 0 :]
@@ -63,11 +71,11 @@ class _WholeRoll:
             self._bindings, self._roll = self._earlier + judge.bindings, judge.last_roll
         for node in filter(None, (self._roll, self._target)):
             questions.hear(node)
-        self._read_afterwards = set(questions.of_free_names)
+        self._read = set(questions.of_free_names)  # after the named rolls
         questions.hear_bindings(self._bindings)
-        self._arithmetic = JointArithmetic(self._verdicts.summarizer if self._verdicts else None)
+        summarize = self._verdicts.summarize if self._verdicts else None
         trees = [tree, *(each.roll for each in self._earlier)]
-        self._engine = Engine(trees, questions, self._arithmetic, limits)
+        self._engine = Engine(trees, questions, summarize, limits)
         if not judge:
             read_too = self._target.free_names if self._target else ()
             self._engine.let_wait(self._bindings, self._roll, read_too)
@@ -79,22 +87,18 @@ class _WholeRoll:
         }
 
     def odds(self) -> Odds:
-        cases, scale, draws = situations(
-            self._bindings, self._known, self._read_afterwards, self._answers, self._arithmetic
-        )
+        cases, scale, draws = situations(self._bindings, self._known, self._read, self._answers)
         rolls = [self._engine.given(case.names, self._roll) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
-        whole = self._arithmetic.mixed(mixture, scale, draws) if self._bindings else rolls[0]
+        whole = joint.mixed(mixture, scale, draws) if self._bindings else rolls[0]
         totals = totals_alone(whole.weights)
         each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
         spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.scale.bit_length())))
-        ways: dict[int, Counter[str]] = {}  # to each outcome, by their scale
+        ways: dict[int, Counter[str]] = defaultdict(Counter)  # to each outcome, by their scale
         for case, roll in zip(cases, rolls, strict=True):
             target = self._target_in(case, draws + roll.draws)
             if self._verdicts:
-                counts = ways.setdefault(
-                    scale * roll.scale * (target.scale if target else 1), Counter()
-                )
+                counts = ways[scale * roll.scale * (target.scale if target else 1)]
                 self._verdicts.count_into(counts, case, roll, target)
         chances: dict[str, Fraction] = {}
         for divisor, counts in ways.items():
@@ -102,23 +106,15 @@ class _WholeRoll:
                 chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
         return Odds(self._prepared, totals, whole.scale, chances)
 
-    def _answers(self, binding: Binding, names: dict[str, Answer]) -> Answers:
-        """The ways that a named roll can come out.
-
-        An earlier roll of the line has its summaries and draws removed, as its dice are not this
-        roll's.
-        """
+    def _answers(self, binding: Binding, names: Known) -> Answers:
+        """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
             totals, scale = weights_of(self._previous)
-            return Answers(
-                [(Answer(n, GivenResult(n)), None, ways) for n, ways in totals.items()], scale, 0
-            )
-        answers = self._engine.answers(binding, names)
+            return answers_to_total(Distribution({None: totals}, scale, 0))
+        possible, scale, _ = answers = self._engine.answers(binding, names)
         if not any(binding is each for each in self._earlier):
             return answers
-        return Answers(
-            [(answer, None, ways) for answer, _, ways in answers.possible], answers.scale, 0
-        )
+        return Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
 
     def _target_in(self, case: Situation, draws: int) -> Distribution | None:
         target = self._engine.given(case.names, self._target) if self._target else None
@@ -136,6 +132,5 @@ def _is_all_it_needs(prepared: PreparedRoll, before: Before, previous: Odds) -> 
     """
     if prepared.judge or not before.rolls or before.rolls[-1] is not roll_of(previous):
         return False
-    (questions := Questions()).hear(prepared.tree)
-    asks_its_total = questions.of_free_names == {roll_of(previous).source.key: dict.fromkeys(TOTAL)}
+    asks_its_total = asked_by(prepared.tree) == {roll_of(previous).source.key: TOTAL}
     return asks_its_total and previous.method == "exact" and not previous.tail

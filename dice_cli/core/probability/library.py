@@ -9,7 +9,7 @@ from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.probability.simulation import simulate
-from dice_cli.core.rolling.library import check_arguments, prepare
+from dice_cli.core.rolling.library import checked_rng, prepare
 from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
 from dice_cli.core.rolling.rng import fresh_seed
 from dice_cli.core.syntax.macros import Variables
@@ -30,7 +30,7 @@ def odds(
     """The chances of one roll. `trials` forces a simulation. A roll that can fail raises."""
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise ValueError(f"trials is from 1 to {MAX_TRIALS:,}")
-    check_arguments(None, limits)
+    checked_rng(None, None, limits)
     prepared = prepare(notation, variables, game, games)
     return odds_of(prepared, limits or DEFAULT_LIMITS, trials, None if seed is None else str(seed))
 

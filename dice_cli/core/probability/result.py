@@ -38,10 +38,7 @@ class Odds:
         verdicts: Mapping[str, Fraction],
         seed: str | None = None,
     ) -> None:
-        """A total's chance is its weight over `scale`.
-
-        A `seed` marks the counts of a simulation.
-        """
+        """A total's chance is its weight over `scale`. A `seed` marks a simulation's counts."""
         self._prepared = prepared
         self._table = totals
         self._scale = scale
@@ -69,10 +66,7 @@ class Odds:
         return Fraction(self._weights.get(_exactly(total), 0), self._scale)
 
     def at_least(self, total: Value | float) -> Fraction:
-        """The chance of this total or more.
-
-        The tail counts as high, where it nearly always lies.
-        """
+        """The chance of this total or more. The tail counts as high, where it mostly lies."""
         return 1 - self._chance_of_first(bisect_left(self._totals, _exactly(total)))
 
     def at_most(self, total: Value | float) -> Fraction:
@@ -87,11 +81,8 @@ class Odds:
         return self._totals[max(bisect_left(self._running, wanted) - 1, 0)]
 
     def _chance_of_first(self, count: int) -> Fraction:
-        return (
-            Fraction(1)
-            if count == len(self._totals)
-            else Fraction(self._running[count], self._scale)
-        )
+        ways = self._scale if count == len(self._totals) else self._running[count]
+        return Fraction(ways, self._scale)
 
     @property
     def tail(self) -> Fraction:
@@ -126,7 +117,7 @@ class Odds:
 
     def to_dict(self) -> dict[str, Any]:
         """The odds as they stand in the command's JSON."""
-        weights, scale, verdicts = self._weights, self._scale, self.verdicts
+        weights, scale, verdicts = self._weights.items(), self._scale, self.verdicts
         estimate = {"standard_error": self.standard_error, "seed": self.seed}
         return {
             **({"name": name} if (name := self._prepared.source.name) else {}),
@@ -140,10 +131,7 @@ class Odds:
             "min": to_json(self.min),
             "max": to_json(self.max),
             "tail": float(self.tail),
-            "outcomes": [
-                {"total": to_json(total), "probability": weights[total] / scale}
-                for total in self._totals
-            ],
+            "outcomes": [{"total": to_json(n), "probability": ways / scale} for n, ways in weights],
             "verdicts": verdicts and {name: float(chance) for name, chance in verdicts.items()},
         }
 
@@ -168,8 +156,7 @@ class Odds:
         totals, ways, unit = self._table.totals, self._table.ways, 1
         if not self._table.is_whole:
             for denominator in {total.denominator for total in totals}:
-                unit = math.lcm(unit, denominator)
-                if unit > _FINEST_UNIT:
+                if (unit := math.lcm(unit, denominator)) > _FINEST_UNIT:
                     unit = _FINEST_UNIT
                     break
             totals = [total.numerator * unit // total.denominator for total in totals]
@@ -202,16 +189,15 @@ def series_of(odds: Odds) -> Series:
     scale, below = odds._scale, odds._running[:-1]
     chances = array("d", (weight / scale for weight in odds._weights.values()))
     at_least = array("d", ((scale - weight) / scale for weight in below))
-    return Series(
-        odds._totals, chances, at_least, array("d", [*(each / scale for each in below[1:]), 1])
-    )
+    at_most = array("d", [*(each / scale for each in below[1:]), 1])
+    return Series(odds._totals, chances, at_least, at_most)
 
 
 def open_ends_of(odds: Odds) -> tuple[bool, bool]:
     """Whether the least total, and the greatest, is only where an endless tail was cut off."""
     towards = _open_directions(odds._prepared.tree) if odds.tail else set()
     low, high = (odds.probability(end) < _RARE_ENOUGH_TO_BE_CUT for end in (odds.min, odds.max))
-    return low and -1 in towards, high and 1 in towards
+    return low and _DOWN in towards, high and _UP in towards
 
 
 def for_another(odds: Odds, prepared: PreparedRoll) -> Odds:
@@ -236,9 +222,8 @@ def _open_directions(node: Node) -> set[int]:
     either = set().union(*below)
     match node:
         case nodes.Explode(once=False):
-            return either | (
-                {_UP, _DOWN} if node.threshold and _may_be_negative(node.target) else {_UP}
-            )
+            may_fall = node.threshold and _may_be_negative(node.target)
+            return either | ({_UP, _DOWN} if may_fall else {_UP})
         case nodes.Unary("-"):
             return {-each for each in either}
         case nodes.Binary("-"):

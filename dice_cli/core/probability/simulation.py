@@ -13,7 +13,7 @@ from dice_cli.core.probability.maths.budget import steps_for
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.probability.result import Odds
 from dice_cli.core.rolling.prepared import Before, PreparedRoll
-from dice_cli.core.rolling.result import RollResult, dice_drawn, roll_each, workings_of
+from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
 from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.rolling.tree import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes
@@ -62,8 +62,9 @@ def simulate(
             counted += 1
             steps_counted += sum(map(_steps_to_roll, results)) + _steps_to_judge(result)
         done += 1
+        draws = sum([each._context.draws for each in results])
         # Dice that are drawn are always counted, since a rare branch may draw most of them.
-        steps += steps_counted // counted + _STEPS_TO_DRAW_A_DIE * sum(map(dice_drawn, results))
+        steps += steps_counted // counted + _STEPS_TO_DRAW_A_DIE * draws
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / allowed))
@@ -94,5 +95,5 @@ def _steps_to_judge(result: RollResult) -> int:
     if (judge := workings_of(result).prepared.judge) is None:
         return 0
     rule_nodes = sum(1 for formula in judge.game.formulas for _ in walk(formula.tree))
-    dice = dice_drawn(result) if judge.reads_dice else 0
+    dice = workings_of(result).context.draws if judge.reads_dice else 0
     return _STEPS_FOR_A_VERDICT + _STEPS_FOR_A_RULE_NODE * rule_nodes + _STEPS_TO_JUDGE_A_DIE * dice

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value, to_decimal
+from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import pooled_children
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Comparison, Node
 from dice_cli.core.syntax.queries import holds_dice
 from dice_cli.core.syntax.spelling import layout, spell_number
 
@@ -22,62 +22,38 @@ class PoolPiece:
         self.dice = dice
 
 
-class LabelPiece:
-    def __init__(self, text: str) -> None:
-        self.text = text
+class TextPiece(Record):
+    """A label, or words from a game's view. Both are a user's text, and no notation."""
 
-
-class TextPiece:
-    """Words from a game's view. Like a label, they are a user's text and no notation."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
+    text: str
+    is_label: bool = False
 
 
 BETWEEN_ROWS = TextPiece(", ")  # of a view
 
 
-class NamePiece:
-    """A use of a named result. It has no total where its dice are shown instead."""
-
-    def __init__(self, name: str, total: Value | None) -> None:
-        self.name = name
-        self.total = total
+class NamePiece(Record):
+    name: str
+    total: Value | None  # it has none where its dice are shown instead
 
 
-class MemberPiece:
-    """A member of a group, which is dropped or counted as a whole."""
-
-    def __init__(self, member: PoolItem, pieces: list[Piece]) -> None:
-        self.member = member
-        self.pieces = pieces
+class MemberPiece(Record):
+    member: PoolItem  # of a group, which is dropped or counted as a whole
+    pieces: list[Piece]
 
 
-class ComparisonPiece:
-    def __init__(self, holds: bool, pieces: list[Piece]) -> None:
-        self.holds = holds
-        self.pieces = pieces
+class ComparisonPiece(Record):
+    holds: bool
+    pieces: list[Piece]
 
 
-class BlockPiece:
-    """Each named roll as its name, its result and its pieces, and the pieces of the last roll."""
-
-    def __init__(self, named: list[tuple[str, RolledNode, list[Piece]]], last: list[Piece]) -> None:
-        self.named = named
-        self.last = last
+class BlockPiece(Record):
+    named: list[tuple[str, RolledNode, list[Piece]]]  # each name, its result and its pieces
+    last: list[Piece]
 
 
 # A str is notation.
-Piece: TypeAlias = (
-    str
-    | PoolPiece
-    | LabelPiece
-    | TextPiece
-    | NamePiece
-    | MemberPiece
-    | ComparisonPiece
-    | BlockPiece
-)
+Piece = str | PoolPiece | TextPiece | NamePiece | MemberPiece | ComparisonPiece | BlockPiece
 
 
 class Drawn(RolledNode):
@@ -90,8 +66,6 @@ class Drawn(RolledNode):
 
 class Template:
     """A node's canonical spelling, with a place for each pool's dice after its last modifier."""
-
-    __slots__ = ("_in_pool", "_items", "_shows_dice")
 
     def __init__(self, node: Node, in_pool: bool = False) -> None:
         """With `in_pool`, a node further out shows this one's dice."""
@@ -114,53 +88,37 @@ class Template:
                 text = ""
             index += 1
         if type(node) is nodes.Label:
-            items += text.removesuffix(f"[{node.text}]"), LabelPiece(node.text)
+            items += text.removesuffix(f"[{node.text}]"), TextPiece(node.text, is_label=True)
         elif text:
             items.append(text)
         self._items = items
 
     def fill(self, rolled: RolledNode) -> list[Piece]:
         """The pieces of one roll of this node."""
-        pieces: list[Piece] = []
-        self._fill_into(pieces, rolled)
-        return pieces
-
-    def _fill_into(self, pieces: list[Piece], rolled: RolledNode) -> None:
         node = rolled.node
         if type(rolled) is Skipped:
-            pieces.append(SKIPPED)
-        elif type(rolled) is Drawn:
-            pieces += rolled.pieces
-        elif type(node) is nodes.Name:
-            pieces.append(NamePiece(node.name, None if self._in_pool else rolled.total))
-        elif type(node) is nodes.Block:
-            pieces.append(self._block(rolled))
-        else:
-            if type(node) is nodes.Comparison:
-                pieces.append(comparison := ComparisonPiece(bool(rolled.total), []))
-                pieces = comparison.pieces
-            for item in self._items:
-                if not isinstance(item, tuple):
-                    pieces.append(item)
-                    continue
-                index, child = item
-                if type(node) is nodes.Group:
-                    member = child.fill(rolled.children[index])
-                    pieces.append(MemberPiece(rolled.members[index], member))
-                else:
-                    child._fill_into(pieces, rolled.children[index])
-            if self._shows_dice:
-                pieces.append(PoolPiece(rolled.dice))
-
-    def _block(self, rolled: RolledNode) -> BlockPiece:
-        assert isinstance(rolled.node, nodes.Block)
-        *named, last = [
-            item[1].fill(rolled.children[item[0]])
-            for item in self._items
-            if isinstance(item, tuple)
-        ]
-        names = [binding.name for binding in rolled.node.bindings]
-        return BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)
+            return [SKIPPED]
+        if type(rolled) is Drawn:
+            return rolled.pieces
+        if type(node) is nodes.Name:
+            return [NamePiece(node.name, None if self._in_pool else rolled.total)]
+        if type(node) is nodes.Block:
+            children = [item for item in self._items if isinstance(item, tuple)]
+            *named, last = [child.fill(rolled.children[index]) for index, child in children]
+            names = [binding.name for binding in node.bindings]
+            return [BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)]
+        pieces: list[Piece] = []
+        for item in self._items:
+            if not isinstance(item, tuple):
+                pieces.append(item)
+                continue
+            index, child = item
+            inside = child.fill(rolled.children[index])
+            is_member = type(node) is nodes.Group
+            pieces += [MemberPiece(rolled.members[index], inside)] if is_member else inside
+        if self._shows_dice:
+            pieces.append(PoolPiece(rolled.dice))
+        return [ComparisonPiece(bool(rolled.total), pieces)] if type(node) is Comparison else pieces
 
 
 def face_text(die: RolledDie) -> str:

@@ -7,25 +7,20 @@ as they lie.
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
-from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
+from dice_cli.core.arithmetic import COMPARATORS, to_decimal
 from dice_cli.core.dice import condition_test
 from dice_cli.core.errors import Code, ParseError
-from dice_cli.core.games.catalog import Catalog
-from dice_cli.core.limits import MAX_DEPTH, Limits
+from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.rolling.breakdown import face_text
-from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import Place, Replay, Throw, place_of, with_places
+from dice_cli.core.rolling.replay import ChangeableRoll, Replay, Throw, place_of
 from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
+from dice_cli.core.rolling.tree import Names, RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import errors, nodes
 from dice_cli.core.syntax.errors.refusal import Refusal
-from dice_cli.core.syntax.expansion import with_bonus
+from dice_cli.core.syntax.expansion import keys_for, with_bonus
 from dice_cli.core.syntax.grammar import RollParser
 from dice_cli.core.syntax.kinds import SUM, level_of
 from dice_cli.core.syntax.macros import Definitions
@@ -44,7 +39,6 @@ from dice_cli.core.syntax.tokens import (
     GameRoll,
     Token,
     fold,
-    kinds_of,
 )
 from dice_cli.core.text import quote, visible
 
@@ -66,27 +60,10 @@ def starts_a_change(line: str, definitions: Definitions) -> bool:
     return word.lower() in CHANGE_WORDS and not (is_name or read_line(line, definitions))
 
 
-class ChangeableRoll(PreparedRoll):
-    """A roll whose result remembers each throw. After a change, it starts from those `lying`."""
-
-    def __init__(self, tree: Node, game: str | None, games: Catalog) -> None:
-        super().__init__(with_places(tree, Counter()), game, games)
-        self.context_for = self._replay
-        self.lying: Mapping[Place, Sequence[Throw]] = {}
-        self.picked: set[Throw] = set()
-        self.is_unchanged = False  # it comes of a `reroll` that no die met
-        self.results: Mapping[str, RolledNode] = {}  # as they were when the roll first read them
-
-    def _replay(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> RollContext:
-        return Replay(rng, limits, {**names, **self.results}, self.lying, self.picked)
-
-
 class Change:
     """Reads one line that changes a result of a `ChangeableRoll`."""
 
-    def __init__(
-        self, last: RollResult, definitions: Definitions, results: Mapping[str, RolledNode]
-    ) -> None:
+    def __init__(self, last: RollResult, definitions: Definitions, results: Names) -> None:
         """`definitions` and `results` are what the names in the line stand for."""
         self._last, self._definitions, self._present = last, definitions, results
         workings = workings_of(last)
@@ -99,20 +76,18 @@ class Change:
 
     def read(self, line: str, game_for: Callable[[Node], str | None]) -> ChangeableRoll:
         """The changed roll, or a `ParseError`. `game_for` names a game for a roll that had none."""
-        self._line = line
+        self._line, game, games = line, self._prepared.game_name, self._prepared.games
         try:
-            tree = with_places(changed := self._changed_tree(), Counter())
-            if tree.origin.depth > MAX_DEPTH:
+            if (tree := self._changed_tree()).origin.depth > MAX_DEPTH:
                 raise errors.messages.too_deep(_END)
-            Length("").add(_give_spans(tree, 0), 0, 0)
+            source = self._source._replace(notation=spell(tree), variable_texts=())
+            Length("").add(len(source.notation), 0, 0)
         except Refusal as refusal:  # its span is in no text that was typed
             error = explained(refusal, "", self._definitions)
             raise self._error(error.message, error.hint, error.code) from None
-        tree.origin.source = self._source._replace(notation=spell(tree), variable_texts=())
-        roll = ChangeableRoll(
-            tree, self._prepared.game_name or game_for(tree), self._prepared.games
-        )
-        roll.is_unchanged = changed is self._root.node and not self._picked
+        roll = ChangeableRoll(tree, game or game_for(tree), games, source)
+        _give_spans(roll.tree, 0)
+        roll.is_unchanged = tree is self._root.node and not self._picked
         roll.lying, roll.picked, roll.results = self._lying, self._picked, self._results
         return roll
 
@@ -125,7 +100,8 @@ class Change:
             raise self._error(f"{quote(self._line)} is no change to the last roll", _EXAMPLES)
         rolled, rolled_target = rolled_sides(self._root)
         roll, target = sides_of(self._root.node)
-        parameter = self._target_parameter(roll)
+        written = roll.origin.written  # a game's own roll may have its target as a parameter
+        parameter = (written and self._prepared.games[written.game].versus) or ""
         if start["reroll"]:
             self._pick_up(target if start["target"] else roll, places[start.end()])
             return self._root.node
@@ -140,8 +116,10 @@ class Change:
             target = self._plus(rolled_target, term, rolled_target)
         elif parameter:
             roll = self._read_again(roll, lambda old: old.plus(parameter, term))
+        elif (verdict := self._last.verdict) and verdict.target is not None:
+            target = self._sum(read_line(to_decimal(verdict.target), Definitions({}))[0], term)
         else:
-            target = self._sum(self._number(self._default_target()), term)
+            raise self._error("the last roll has no target", "give it one, as in vs 15")
         if new_target and parameter:
             roll = self._read_again(roll, lambda old: old.changed(parameter, lambda _: new_target))
         elif new_target:
@@ -158,17 +136,15 @@ class Change:
         assert source
         if others or source.name:
             raise self._error("a change is one term, with no name", "join several with +")
-        self._source = self._source._replace(
-            comment=source.comment or self._source.comment,
-            has_games=source.has_games or self._source.has_games,
-        )
+        old, reads = self._source, dict(self._source.reads)
         for name, kind in source.reads.items():
             key = self._key_for(name)
-            self._results[key] = self._present[name]
-            self._source = self._source._replace(reads={**self._source.reads, key: kind})
+            self._results[key], reads[key] = self._present[name], kind
             for token in tokens:
                 token.text = key if (token.kind, token.text) == (RESULT, name) else token.text
-        end = kinds_of(tokens).index("vs") if isinstance(tree, nodes.Versus) else len(tokens) - 1
+        comment, has_games = source.comment or old.comment, source.has_games or old.has_games
+        self._source = old._replace(comment=comment, has_games=has_games, reads=reads)
+        end = next(at for at, token in enumerate(tokens) if token.kind in ("vs", END))
         return tokens[:end], tokens[end + 1 : -1]
 
     def _key_for(self, name: str) -> str:
@@ -177,14 +153,10 @@ class Change:
         taken = {binding.name for block in blocks for binding in block.bindings}
         taken |= {key for key, old in self._results.items() if old is not self._present[name]}
         taken |= self._present.keys() - {name}
-        keys = [name, *(f"{name}_{number}" for number in range(2, len(taken) + 2))]
-        return next(key for key in keys if key not in taken)
+        return next(key for key in keys_for(name) if key not in taken)
 
     def _parse(self, tokens: Sequence[Token]) -> Node:
         return RollParser([*tokens, _END], Length(""), dict(self._source.reads)).whole()
-
-    def _number(self, value: Value) -> Node:
-        return read_line(to_decimal(value), Definitions({}))[0]
 
     def _plus(self, side: RolledNode, term: list[Token], root: RolledNode) -> Node:
         """One side with a signed term added: where its game says, or else to its total."""
@@ -217,16 +189,6 @@ class Change:
         if changed := with_advantage(tree, written.keep) if written.keep else tree:
             return changed
         raise self._error("the roll would have no one d20 for its advantage", "roll anew")
-
-    def _target_parameter(self, roll: Node) -> str:
-        """The parameter that is the target of a game's own roll, or else an empty text."""
-        written = roll.origin.written
-        return (written and self._prepared.games[written.game].versus) or ""
-
-    def _default_target(self) -> Value:
-        if (verdict := self._last.verdict) is None or verdict.target is None:
-            raise self._error("the last roll has no target", "give it one, as in vs 15")
-        return verdict.target
 
     # Dice
 

@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
-from dice_cli.core.dice import DieType, numbered_die
+from dice_cli.core.dice import ANY_DIE, DieType
 from dice_cli.core.limits import Limits, too_many_dice
+from dice_cli.core.rolling import tree
 from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.rolling.tree import (
-    BorrowedDie,
-    NameUse,
-    RolledDie,
-    RolledNode,
-    UntouchedDice,
-    dice_showing,
-)
+from dice_cli.core.rolling.tree import BorrowedDie, Names, NameUse, Results, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 
-_MEMBER = numbered_die(1)  # the type of a die that stands for a member of a named group
 _READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
 
 
@@ -27,7 +18,7 @@ class RollContext:
 
     __slots__ = ("borrowed", "draws", "limits", "names", "rng")
 
-    def __init__(self, rng: Rng, limits: Limits, names: Mapping[str, RolledNode]) -> None:
+    def __init__(self, rng: Rng, limits: Limits, names: Names) -> None:
         self.rng = rng
         self.limits = limits
         self.names = names  # the named results in force
@@ -43,18 +34,13 @@ class RollContext:
         return _draw_one_by_one(rng, die_type, count)
 
     def throw(
-        self,
-        term: Node,
-        operands: Sequence[RolledNode],
-        die_type: DieType,
-        count: int,
-        in_pool: bool,
+        self, term: Node, operands: Results, die_type: DieType, count: int, in_pool: bool
     ) -> RolledNode:
         """The result of a dice term. With `in_pool`, a modifier or a count will read its dice."""
         faces = self.draw(die_type, count)
         if in_pool:
-            return RolledNode(term, sum(faces), operands, dice_showing(die_type, faces))
-        return UntouchedDice(term, sum(faces), operands, die_type, faces)
+            return RolledNode(term, sum(faces), operands, tree.dice_showing(die_type, faces))
+        return tree.UntouchedDice(term, operands, die_type, faces)
 
     def roll_another(self, die: RolledDie, face: int | None = None) -> RolledDie:
         """One more die like this one, with the same `cs` and `cf`. Its face is drawn, or given."""
@@ -78,7 +64,7 @@ class RollContext:
             if isinstance(part, NameUse):
                 pending.append(part.source)
             elif part.members:
-                members = [RolledDie(_MEMBER, each.value) for each in part.members if each.kept]
+                members = [RolledDie(ANY_DIE, each.value) for each in part.members if each.kept]
                 copies += map(BorrowedDie, members)
             elif isinstance(part.node, nodes.Binary):
                 pending += reversed(part.children)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import dice
-from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, Value, checked, comparison
+from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, Value, checked
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.modifiers import action_for
+from dice_cli.core.rolling.modifiers import action_for, reading_for
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool, tests_of
+from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool
 from dice_cli.core.text import quote
 
 Roller: TypeAlias = "Callable[[RollContext], RolledNode]"
@@ -24,10 +23,10 @@ _Setup = TypeVar("_Setup")
 
 def roller_for(node: Node, in_pool: bool = False) -> Roller:
     """The function that rolls a node. With `in_pool`, it keeps the dice for a modifier or count."""
-    if isinstance(node, nodes.Number):
-        constant = RolledNode(node, node.value)
-        return lambda context: constant
     match node:
+        case nodes.Number():
+            constant = RolledNode(node, node.value)
+            return lambda context: constant
         case nodes.Dice() | nodes.FateDice() | nodes.ListedDice():
             return _dice(node, in_pool)
         case nodes.Binary():
@@ -36,26 +35,20 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
             return _function(node, _first)
         case _ if isinstance(node, nodes.Modifier):
             return _modifier(node)
-        case nodes.Unary() | nodes.Call():
+        case _ if isinstance(node, nodes.Function):
             return _function(node, function_of(node))
         case nodes.Label() | nodes.Versus():
             return _function(node, _first)
         case nodes.Group():
             return _group(node)
-        case nodes.SuccessCount():
-            return _success_count(node)
-        case nodes.PoolCall():
-            return _pool_call(node)
+        case nodes.SuccessCount() | nodes.PoolCall():
+            return _reading(node)
         case nodes.Name():
             return _name(node, in_pool)
         case nodes.Block():
             return _block(node)
         case nodes.If():
             return _conditional(node)
-        case nodes.Comparison(comparator):
-            return _function(node, comparison(comparator))
-        case nodes.Not():
-            return _function(node, lambda holds: 1 - holds)
         case nodes.Logic():
             return _logic(node)
         case _:
@@ -155,40 +148,17 @@ def _modifier(node: nodes.Modifier) -> Roller:
     return roll
 
 
-def _success_count(node: nodes.SuccessCount) -> Roller:
+def _reading(node: nodes.SuccessCount | nodes.PoolCall) -> Roller:
     roll_pool = roller_for(node.target, in_pool=True)
-    roll_operands = _operands(node, lambda values: dice.scoring(*tests_of(node, values)))
-
-    def roll(context: RollContext) -> RolledNode:
-        pool = roll_pool(context)
-        children, score = roll_operands(context)
-        total = 0
-        for item in pool.members or pool.dice:
-            if item.kept:
-                item.score = score(item.value)
-                total += item.score
-        return RolledNode(node, total, (pool, *children), pool.dice, pool.members)
-
-    return roll
-
-
-def _pool_call(node: nodes.PoolCall) -> Roller:
-    from dice_cli.core.facts import pool_function
-
-    roll_pool = roller_for(node.target, in_pool=True)
-    roll_operands = _operands(node, lambda values: pool_function(node.function, *values))
+    roll_operands = _operands(node, lambda values: reading_for(node, values))
 
     def roll(context: RollContext) -> RolledNode:
         pool = roll_pool(context)
         try:
-            children, fact = roll_operands(context)
+            children, read = roll_operands(context)
         except EvaluationError as error:
             raise error.at(node.span) from None
-        counts = Counter([die.value for die in pool.dice if die.kept])
-        pointed_out = set(fact.rests_on(counts))
-        for die in pool.dice:
-            die.in_set = die.kept and die.value in pointed_out
-        return RolledNode(node, fact.of(counts), (pool, *children), pool.dice)
+        return RolledNode(node, read(pool), (pool, *children), pool.dice, pool.members)
 
     return roll
 

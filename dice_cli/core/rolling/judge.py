@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from dice_cli.core.arithmetic import Value, to_decimal, to_json, whole_if_so
 from dice_cli.core.dice import DieType
@@ -17,21 +17,16 @@ from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.rng import NO_DICE
-from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
-from dice_cli.core.syntax import nodes
+from dice_cli.core.rolling.tree import GivenResult, Names, RolledDie, RolledNode
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.macros import Bonus
 from dice_cli.core.syntax.nodes import Binding, Node, ResultKind
-from dice_cli.core.syntax.queries import (
-    is_numbers_alone,
-    names_read_as_pools,
-    result_kind,
-    sides_of,
-)
 from dice_cli.core.text import quote
 
 # One face that a game sees: its die's type, the face, whether an explosion added it, and whether
 # its die is kept. Replaced, meta and target dice are not seen.
 SeenFace: TypeAlias = tuple[DieType, int, bool, bool]
+_Against: TypeAlias = "tuple[Value | None, Value | None]"  # a target, and the margin over it
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
 
 
@@ -44,14 +39,9 @@ class Verdict(Record):
     margin: Value | None
     detail: str | None
 
-    def to_dict(self) -> dict[str, str | float | None]:
-        return {
-            "game": self.game,
-            "outcome": self.outcome,
-            "target": None if self.target is None else to_json(self.target),
-            "margin": None if self.margin is None else to_json(self.margin),
-            "detail": self.detail,
-        }
+    def to_dict(self) -> dict[str, Any]:
+        numbers = {"target": self.target, "margin": self.margin}
+        return self._asdict() | {key: number and to_json(number) for key, number in numbers.items()}
 
 
 class Judgement(Record):
@@ -80,7 +70,7 @@ class Judge:
 
     def __init__(self, game: Game, tree: Node) -> None:
         self.game = game
-        roll, self.target = sides_of(tree)
+        roll, self.target = queries.sides_of(tree)
         is_own = roll.origin.game == game.name
         # The game's own roll, taken apart: its named rolls, and its last roll.
         self.bindings: list[Binding] = []
@@ -95,6 +85,7 @@ class Judge:
         written = [*game.rolled_once, *game.named_rolls]
         # For each name that the rules know a named roll by, its name in the tree.
         self.keys = dict(zip(written, [each.name for each in self.bindings], strict=False))
+        self._is_opposed = int(not (self.target is None or queries.is_numbers_alone(self.target)))
         self._check_pools()
 
         missing = set() if is_own else set(written)
@@ -113,14 +104,13 @@ class Judge:
         """Refuse a rule that reads the dice of a named roll which has none, such as `d6+1`."""
         kinds: dict[str, ResultKind] = defaultdict(ResultKind)
         for binding in self.bindings:
-            kinds[binding.name] = result_kind(binding.roll, kinds)
+            kinds[binding.name] = queries.result_kind(binding.roll, kinds)
         totals = {name for name, key in self.keys.items() if not kinds[key].is_pool}
         # A user's view is checked at once. One of ours is read only when it is shown.
         shown = [each for row in self.game.view for each in row.formulas] if self.game.path else []
         for formula in (*self.game.formulas, *shown):
-            if totals & formula.tree.free_names and (
-                names := totals & names_read_as_pools(formula.tree)
-            ):
+            read = totals & formula.tree.free_names
+            if read and (names := totals & queries.names_read_as_pools(formula.tree)):
                 problem = f"{quote(min(names))} names a total, and has no dice to read"
                 raise self.game.fault(formula.key, problem, "name a pool in the game's roll")
 
@@ -135,19 +125,15 @@ class Judge:
             named += more
         return {each.name: result for each, result in zip(self.bindings, named, strict=True)}, last
 
-    def context_of(self, root: RolledNode) -> RollContext:
-        """The context in which the rules read a real result."""
-        context = self.context(self.parts_of(root)[0], _seen_faces(root))
-        self.set_totals(context, root.total, self._given_target(root))
-        return context
-
-    def _given_target(self, root: RolledNode) -> Value | None:
-        return None if self.target is None else root.children[1].total
+    def context_of(self, root: RolledNode, with_dice: bool = True) -> tuple[RollContext, _Against]:
+        """The context in which the rules read a real result, with its target and margin."""
+        context = self.context(self.parts_of(root)[0], _seen_faces(root) if with_dice else ())
+        target = root.children[1].total if self.target else None
+        return context, self.set_totals(context, root.total, target)
 
     def judge(self, root: RolledNode) -> Judgement | None:
         """The verdict on a result, or None if none of the game's outcomes holds."""
-        context = self.context(self.parts_of(root)[0], _seen_faces(root) if self.reads_dice else ())
-        target, margin = self.set_totals(context, root.total, self._given_target(root))
+        context, (target, margin) = self.context_of(root, self.reads_dice)
         if (outcome := self.outcome(context)) is None:
             return None
         details = [
@@ -163,7 +149,7 @@ class Judge:
 
     def bonus_for(self, root: RolledNode) -> Bonus | None:
         """Where a bonus goes that is added after this result, if the game takes one then."""
-        context = self.context_of(root)
+        context, _ = self.context_of(root)
         for when, bonus in self.game.bonuses.items():
             if _lacks(when, self._missing) and self.rolled(when, context).total:
                 return bonus
@@ -176,7 +162,7 @@ class Judge:
             if can_read and self.rolled(row.when, context).total:
                 yield row
 
-    def context(self, results: Mapping[str, RolledNode], seen: Iterable[SeenFace]) -> RollContext:
+    def context(self, results: Names, seen: Iterable[SeenFace]) -> RollContext:
         """The context in which the rules are worked out, which still lacks the totals.
 
         `results` are the named rolls, by their names in the tree.
@@ -186,18 +172,14 @@ class Judge:
             for view in views_of(face):
                 views[view].append(RolledDie(face[0], face[1]))
         d20s = views.pop("natural")
-        names: dict[str, RolledNode] = {
-            "natural": GivenResult(d20s[0].value if len(d20s) == 1 else 0),
-            "opposed": GivenResult(self._is_opposed),
-        }
+        names: dict[str, RolledNode] = {"opposed": GivenResult(self._is_opposed)}
+        names["natural"] = GivenResult(d20s[0].value if len(d20s) == 1 else 0)
         for view, dice in views.items():
             names[view] = GivenResult(sum([die.value for die in dice]), dice)
         names |= {name: results[key] for name, key in self.keys.items() if key in results}
         return RollContext(NO_DICE, _NO_LIMITS, names)
 
-    def set_totals(
-        self, context: RollContext, total: Value, target: Value | None
-    ) -> tuple[Value | None, Value | None]:
+    def set_totals(self, context: RollContext, total: Value, target: Value | None) -> _Against:
         """Put a total and any target into the rules' context, and return the target and margin."""
         names = context.names
         assert isinstance(names, dict)
@@ -212,10 +194,7 @@ class Judge:
         return target, margin
 
     def outcome(self, context: RollContext) -> Outcome | None:
-        for outcome in self.outcomes:
-            if self.rolled(outcome.when, context).total:
-                return outcome
-        return None
+        return next((each for each in self.outcomes if self.rolled(each.when, context).total), None)
 
     def rolled(self, formula: Formula, context: RollContext) -> RolledNode:
         """The result of one of the game's formulas."""
@@ -234,16 +213,9 @@ class Judge:
 
     @cached_property
     def reads_dice(self) -> bool:
-        formulas = [
-            *self.formulas,
-            *(each for detail in self.game.details for each in detail.formulas),
-        ]
+        formulas = self.formulas + [each for row in self.game.details for each in row.formulas]
         views = {*DICE_VIEWS, "natural"} - self.keys.keys()
         return not all(_lacks(formula, views) for formula in formulas)
-
-    @cached_property
-    def _is_opposed(self) -> int:
-        return int(self.target is not None and not is_numbers_alone(self.target))
 
 
 @lru_cache(1_000)

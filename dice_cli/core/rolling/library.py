@@ -33,10 +33,8 @@ def roll(
 ) -> RollResult:
     """Read one roll and roll it, or raise a `RollError`."""
     if seed is not None or rng is not None or limits is not None:
-        rng = _checked_rng(seed, rng, limits)
-    if games is not None:
-        return RollResult(prepare(notation, variables, game, games), rng, limits)
-    return RollResult(_prepared(notation, variables, game), rng, limits)
+        rng = checked_rng(seed, rng, limits)
+    return RollResult(prepare(notation, variables, game, games), rng, limits)
 
 
 def roll_line(
@@ -50,7 +48,7 @@ def roll_line(
     games: Mapping[str, object] | None = None,
 ) -> list[RollResult]:
     """Read a line as the command does, and roll each of its rolls, or raise a `RollError`."""
-    rng = _checked_rng(seed, rng, limits)
+    rng = checked_rng(seed, rng, limits)
     catalog = catalog_of(games)
     trees = parse_line(notation, definitions_of(variables, game, catalog))
     return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits)
@@ -65,7 +63,7 @@ def evaluate(
     tree: Node, rng: Rng | None = None, *, limits: Limits | None = None, game: str | None = None
 ) -> RollResult:
     """Roll a tree from `parse`, or raise an `EvaluationError`."""
-    check_arguments(rng, limits)
+    checked_rng(None, rng, limits)
     if not (isinstance(tree, Node) and tree.origin.source):  # it was built by hand
         from dice_cli.core.syntax.validation import check_tree
 
@@ -79,17 +77,10 @@ def evaluate(
 def prepare(
     notation: str, variables: Variables | None, game: str | None, games: Mapping[str, object] | None
 ) -> PreparedRoll:
-    catalog = catalog_of(games)
-    return PreparedRoll(
-        parse_one(notation, definitions_of(variables, game, catalog)), game, catalog
-    )
-
-
-def _prepared(notation: str, variables: Variables | None, game: str | None) -> PreparedRoll:
     """One roll made ready. It is kept from its second use, since most new texts never return."""
     entry = None
     try:
-        if len(notation) > _LONGEST_CACHED:
+        if games is not None or len(notation) > _LONGEST_CACHED:
             pass
         elif not variables:
             entry = _entry_for(notation, game)
@@ -99,7 +90,9 @@ def _prepared(notation: str, variables: Variables | None, game: str | None) -> P
         pass
     if entry and entry.prepared:
         return entry.prepared
-    prepared = prepare(notation, variables, game, None)
+    catalog = catalog_of(games)
+    tree = parse_one(notation, definitions_of(variables, game, catalog))
+    prepared = PreparedRoll(tree, game, catalog)
     if entry:
         length = len(notation) + sum(map(len, prepared.source.variable_texts))
         entry.prepared = prepared if entry.is_seen and length <= _LONGEST_CACHED else None
@@ -117,17 +110,13 @@ def _entry_for(*key: object) -> _Entry:
     return _Entry()
 
 
-def _checked_rng(seed: str | int | None, rng: Rng | None, limits: Limits | None) -> Rng | None:
+def checked_rng(seed: str | int | None, rng: Rng | None, limits: Limits | None) -> Rng | None:
+    """The generator that a caller asks for, or an error if one of these arguments is wrong."""
     if seed is not None and rng is not None:
         raise ValueError("give a seed or an rng, not both")
-    check_arguments(rng, limits)
-    return rng if seed is None else SeededRng(seed)
-
-
-def check_arguments(rng: object, limits: object) -> None:
     if rng is not None and not (hasattr(rng, "randint") or hasattr(rng, "choice")):
-        raise TypeError(
-            f"rng has randint and choice, as SeededRng(42) does, and is no {type(rng).__name__}"
-        )
+        wanted = "rng has randint and choice, as SeededRng(42) does"
+        raise TypeError(f"{wanted}, and is no {type(rng).__name__}")
     if limits and not hasattr(limits, "max_dice"):
         raise TypeError(f"limits is as in Limits(max_dice=100), and no {type(limits).__name__}")
+    return rng if seed is None else SeededRng(seed)

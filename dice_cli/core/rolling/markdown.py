@@ -5,17 +5,8 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from dice_cli.core.arithmetic import to_decimal
-from dice_cli.core.rolling.breakdown import (
-    BlockPiece,
-    ComparisonPiece,
-    LabelPiece,
-    MemberPiece,
-    NamePiece,
-    Piece,
-    PoolPiece,
-    TextPiece,
-    face_text,
-)
+from dice_cli.core.rolling import breakdown
+from dice_cli.core.rolling.breakdown import Piece, PoolPiece, TextPiece, face_text
 from dice_cli.core.rolling.tree import PoolItem, RolledDie
 from dice_cli.core.text import visible
 
@@ -32,21 +23,19 @@ def draw(pieces: Sequence[Piece], marks_items: bool = True) -> str:
         elif isinstance(piece, PoolPiece):
             dice = [_die(die, marks_items) for die in piece.dice]
             texts.append(f"[{', '.join(dice)}]")
-        elif isinstance(piece, LabelPiece):
-            texts.append(f"[{escape(piece.text)}]")
         elif isinstance(piece, TextPiece):
-            texts.append(escape(piece.text))
-        elif isinstance(piece, MemberPiece):
+            texts.append(f"[{escape(piece.text)}]" if piece.is_label else escape(piece.text))
+        elif isinstance(piece, breakdown.MemberPiece):
             # Markdown's marks do not nest, so a marked member is marked once, as a whole.
             member = piece.member
             text = draw(piece.pieces, marks_items and member.kept and not member.score)
             texts.append(_marked(text, member, marks_items))
-        elif isinstance(piece, NamePiece):
+        elif isinstance(piece, breakdown.NamePiece):
             total = "" if piece.total is None else f"[{to_decimal(piece.total)}]"
             texts.append(escape(piece.name) + total)
-        elif isinstance(piece, ComparisonPiece):
+        elif isinstance(piece, breakdown.ComparisonPiece):
             texts.append(draw(piece.pieces, marks_items))
-        elif isinstance(piece, BlockPiece):
+        elif isinstance(piece, breakdown.BlockPiece):
             rolls = [f"{escape(name)}: {draw(each, marks_items)}" for name, _, each in piece.named]
             rolls += [draw(piece.last, marks_items)] if piece.last else []
             texts.append(f"({', '.join(rolls)})")

@@ -1,12 +1,13 @@
-"""What each modifier does to the dice of a pool. Each acts on the dice still kept."""
+"""What each modifier, count and function does with the dice that a pool still keeps."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
-from typing import TypeAlias, assert_never
+from typing import Any, TypeAlias, assert_never
 
 from dice_cli.core import dice as rules
 from dice_cli.core.arithmetic import Value
@@ -17,29 +18,31 @@ from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import cap_of, steps_of, tests_of
 
+_Dice: TypeAlias = Sequence[RolledDie]
 # Changes a pool, or a group's members, and returns the pool's dice.
-Action: TypeAlias = Callable[[RollContext, RolledNode], Sequence[RolledDie]]
+Action: TypeAlias = Callable[[RollContext, RolledNode], _Dice]
 
 _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
 
 def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
     """The function that applies a modifier to a pool, given what its operands came to."""
+    tests = tests_of(node, operands)
     match node:
         case nodes.Explode():
-            return _explode(node, cap_of(node, operands), *tests_of(node, operands))
+            return _explode(node, cap_of(node, operands), *tests)
         case nodes.KeepDrop():
-            return _keep_drop(steps_of(node, operands))
+            return partial(_keep_drop, steps_of(node, operands))
         case nodes.Reroll(once=once):
-            return _reroll(rules.any_of(tests_of(node, operands)), once)
+            return partial(_reroll, rules.any_of(tests), once)
         case nodes.Unique():
             return _unique
         case nodes.Clamp(kind=kind):
-            return _clamp(rules.bound(kind, *operands))
+            return partial(_clamp, rules.bound(kind, *operands))
         case nodes.Sort(descending=descending):
             return lambda context, pool: sorted(pool.dice, key=_by_value, reverse=descending)
         case nodes.Critical(kind=kind):
-            return _critical(kind, *tests_of(node, operands))
+            return partial(_critical, kind, tests[0] if tests else None)
         case _:
             assert_never(node)
 
@@ -62,7 +65,7 @@ def _explode(node: nodes.Explode, cap: int | None, threshold: Test | None = None
                 return added
         raise too_many_explosions(context.limits)
 
-    def explode(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
+    def explode(context: RollContext, pool: RolledNode) -> _Dice:
         grown, left = [], math.inf if cap is None else cap
         for die in pool.dice:
             grown.append(die)
@@ -87,24 +90,19 @@ def _compound(die: RolledDie, added: Sequence[RolledDie]) -> None:
     die.exploded = True
 
 
-def _keep_drop(steps: Sequence[tuple[str, int]]) -> Action:
-    def keep_drop(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
-        # The sort is stable, so of equal dice the earlier ranks higher.
-        ranked = sorted(filter(_is_kept, pool.members or pool.dice), key=_by_value, reverse=True)
-        kept = rules.kept_ranks(steps, len(ranked))
-        for item in ranked[: kept.start] + ranked[kept.stop :]:
-            item.kept = False
-        return pool.dice
-
-    return keep_drop
+def _keep_drop(steps: Sequence[tuple[str, int]], context: RollContext, pool: RolledNode) -> _Dice:
+    # The sort is stable, so of equal dice the earlier ranks higher.
+    ranked = sorted(filter(_is_kept, pool.members or pool.dice), key=_by_value, reverse=True)
+    kept = rules.kept_ranks(steps, len(ranked))
+    for item in ranked[: kept.start] + ranked[kept.stop :]:
+        item.kept = False
+    return pool.dice
 
 
-def _replace(
-    context: RollContext, die: RolledDie, rejects: Test, once: bool = False
-) -> list[RolledDie]:
-    """Reroll a die while it is rejected, and return it with all its replacements in order."""
+def _replace(context: RollContext, die: RolledDie, rejects: Test, once: bool = False) -> _Dice:
+    """Reroll a kept die while it is rejected, and return it with its replacements in order."""
     chain = [die]
-    while rejects(chain[-1].value) and not (once and len(chain) > 1):
+    while chain[-1].kept and rejects(chain[-1].value) and not (once and len(chain) > 1):
         if len(chain) > context.limits.max_rerolls:
             raise too_many_rerolls(context.limits)
         chain[-1].rerolled, chain[-1].kept = True, False
@@ -113,45 +111,60 @@ def _replace(
     return chain
 
 
-def _reroll(rejects: Test, once: bool) -> Action:
-    def reroll(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
-        grown = []
-        for die in pool.dice:
-            grown += _replace(context, die, rejects, once) if die.kept else [die]
-        return grown
-
-    return reroll
+def _reroll(rejects: Test, once: bool, context: RollContext, pool: RolledNode) -> _Dice:
+    return [each for die in pool.dice for each in _replace(context, die, rejects, once)]
 
 
-def _unique(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
-    grown = []
+def _unique(context: RollContext, pool: RolledNode) -> _Dice:
+    grown: list[RolledDie] = []
     seen: set[Value] = set()
     for die in pool.dice:
-        grown += _replace(context, die, seen.__contains__) if die.kept else [die]
+        grown += _replace(context, die, seen.__contains__)
         if grown[-1].kept:
             seen.add(grown[-1].value)
     return grown
 
 
-def _clamp(bounded: Callable[[Value], Value]) -> Action:
-    def clamp(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
+def _clamp(bounded: Callable[[Value], Value], context: RollContext, pool: RolledNode) -> _Dice:
+    for die in pool.dice:
+        if die.kept and (value := bounded(die.value)) != die.value:
+            die.terms = die.terms or [die.value]
+            die.value, die.clamped = value, True
+    return pool.dice
+
+
+def _critical(kind: str, test: Test | None, context: RollContext, pool: RolledNode) -> _Dice:
+    extended = cache(lambda tests, more: (*tests, more))  # so that like dice share one tuple
+    for die in pool.dice:  # dropped ones too; dice added later inherit the tests
+        if kind == "cs":
+            die.critical_tests = extended(die.critical_tests, test or die.type.is_highest)
+        else:
+            die.fumble_tests = extended(die.fumble_tests, test or die.type.is_lowest)
+    return pool.dice
+
+
+def reading_for(node: nodes.OnPool, operands: Sequence[Value]) -> Callable[[RolledNode], Value]:
+    """The function that gives a count or a function of a pool, and marks the dice behind it."""
+    if not isinstance(node, nodes.PoolCall):
+        return partial(_count, rules.scoring(*tests_of(node, operands)))
+    from dice_cli.core.facts import pool_function
+
+    fact = pool_function(node.function, *operands)
+
+    def read(pool: RolledNode) -> Any:
+        counts = Counter([die.value for die in pool.dice if die.kept])
+        pointed_out = set(fact.rests_on(counts))
         for die in pool.dice:
-            if die.kept and (value := bounded(die.value)) != die.value:
-                die.terms = die.terms or [die.value]
-                die.value, die.clamped = value, True
-        return pool.dice
+            die.in_set = die.kept and die.value in pointed_out
+        return fact.of(counts)
 
-    return clamp
+    return read
 
 
-def _critical(kind: str, test: Test | None = None) -> Action:
-    def mark(context: RollContext, pool: RolledNode) -> Sequence[RolledDie]:
-        extended = cache(lambda tests, more: (*tests, more))  # so that like dice share one tuple
-        for die in pool.dice:  # dropped ones too; dice added later inherit the tests
-            if kind == "cs":
-                die.critical_tests = extended(die.critical_tests, test or die.type.is_highest)
-            else:
-                die.fumble_tests = extended(die.fumble_tests, test or die.type.is_lowest)
-        return pool.dice
-
-    return mark
+def _count(score: Callable[[Value], int], pool: RolledNode) -> int:
+    total = 0
+    for item in pool.members or pool.dice:
+        if item.kept:
+            item.score = score(item.value)
+            total += item.score
+    return total

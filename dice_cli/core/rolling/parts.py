@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain
-from typing import Any, TypeAlias, TypeVar
+from itertools import chain, compress, starmap
+from typing import Any, TypeAlias
 
 from dice_cli.core.arithmetic import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.tree import NameUse, RolledDie, RolledNode, Skipped
+from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import meta_children, signs_of
-
-_Part = TypeVar("_Part")
 
 
 class Role(Record):
@@ -28,7 +26,7 @@ MAIN = Role()
 ListedPool: TypeAlias = tuple[list[RolledDie], Role]
 
 
-def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
+def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
     """A node's children, each with its role. Plain numbers are left out."""
     node, children = rolled.node, []
     meta = meta_children(node)
@@ -46,21 +44,19 @@ def children_with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode
     return children
 
 
-def list_pools(root: RolledNode) -> list[ListedPool]:
-    """The pools of a result in the order of the JSON's `rolls`: each after its meta dice."""
-    last_first: list[ListedPool] = []
-    pending = [(root, MAIN, False)]  # the flag: a node further out lists this one's dice
-    while pending:
-        rolled, role, in_pool = pending.pop()
-        has_dice = bool(rolled.dice)
-        if has_dice and not in_pool:
-            last_first.append(([die for die in rolled.dice if not die.original], role))
-        children = children_with_roles(rolled, role)
-        if rolled.members and isinstance(rolled.node, nodes.OnPool):
-            children.append(children.pop(0))  # a group comes after its meta dice too
-        for child, child_role in children:
-            pending.append((child, child_role, has_dice and child_role is role))
-    return last_first[::-1]
+def list_pools(rolled: RolledNode, role: Role = MAIN, in_pool: bool = False) -> list[ListedPool]:
+    """The pools of a result in the order of the JSON's `rolls`: each after its meta dice.
+
+    With `in_pool`, a node further out lists this one's dice.
+    """
+    pools, children = [], _with_roles(rolled, role)
+    if rolled.members and isinstance(rolled.node, nodes.OnPool):
+        children.append(children.pop(0))  # a group comes after its meta dice too
+    for child, child_role in children:
+        pools += list_pools(child, child_role, bool(rolled.dice) and child_role is role)
+    if rolled.dice and not in_pool:
+        pools.append(([die for die in rolled.dice if not die.original], role))
+    return pools
 
 
 class Die(Record):
@@ -84,122 +80,50 @@ class Part(Record):
     dice: list[int]
     children: list[Part]
 
-
-class Listing:
-    """The dice and the parts of one result, as records and as JSON, and what they add up to."""
-
-    def __init__(self, root: RolledNode) -> None:
-        self._root = root
-        self._pools = list_pools(root)
-
-    def dice_as_json(self) -> list[dict[str, Any]]:
-        return [_die_as_json(die, role) for dice, role in self._pools for die in dice]
-
-    def dice(self) -> list[Die]:
-        return [Die(*fields.values()) for fields in self.dice_as_json()]
-
-    def parts_as_json(self) -> dict[str, Any]:
-        return _parts_of(self._root, self._pools, _part_as_json)
-
-    def parts(self) -> Part:
-        return _parts_of(self._root, self._pools, Part)
-
-    def label_totals(self) -> dict[str, Value]:
-        """What the terms of each label add to the total."""
-        return _label_totals(self._root, {})
-
-    def scores(self) -> list[int] | None:
-        """The score of each die in the outermost counts left of any `vs`, if there are any."""
-        counts = []
-        pending = [(self._root, MAIN)]
-        while pending:
-            rolled, role = pending.pop()
-            if isinstance(rolled.node, nodes.SuccessCount):
-                counts.append((rolled.members or rolled.dice) if role.kept else ())
-            else:
-                pending += [
-                    pair for pair in children_with_roles(rolled, role) if not pair[1].target
-                ]
-        return [item.score for items in counts for item in items] if counts else None
+    def _as_json(self) -> dict[str, Any]:
+        children = list(map(Part._as_json, self.children))
+        return vars(self) | {"total": to_json(self.total), "children": children}
 
 
-def _die_as_json(die: RolledDie, role: Role) -> dict[str, Any]:
-    kept = die.kept and role.kept
-    marks = _marks(role.meta, role.target, die.exploded, die.rerolled, die.clamped, kept, die.score)
-    return {
-        "sides": die.type.sides,
-        "result": die.value,
-        "faces": [die.face, *die.more_faces],
-        "modifiers": [*marks],
-        "critical": die.is_critical,
-        "fumble": die.is_fumble,
-    }
+def dice_as_json(pools: Iterable[ListedPool]) -> list[dict[str, Any]]:
+    """Each die with the fields of a `Die`. Records would be slow to make for a large pool."""
+    return [
+        {
+            "sides": die.type.sides,
+            "result": die.value,
+            "faces": [die.face, *die.more_faces],
+            "modifiers": _marks(die, role),
+            "critical": die.is_critical,
+            "fumble": die.is_fumble,
+        }
+        for dice, role in pools
+        for die in dice
+    ]
 
 
-@cache
-def _marks(
-    meta: bool, target: bool, exploded: bool, rerolled: bool, clamped: bool, kept: bool, score: int
-) -> list[str]:
-    applies = {
-        "meta": meta,
-        "target": target,
-        "exploded": exploded,
-        "rerolled": rerolled,
-        "clamped": clamped,
-        "kept": kept,
-        "dropped": not kept,
-        "success": score > 0,
-        "failure": score < 0,
-    }
-    return [name for name, holds in applies.items() if holds]
+def _marks(die: RolledDie, role: Role) -> list[str]:
+    holds = role.meta, role.target, die.exploded, die.rerolled, die.clamped
+    marks = list(compress(("meta", "target", "exploded", "rerolled", "clamped"), holds))
+    marks.append("kept" if die.kept and role.kept else "dropped")
+    return [*marks, "success" if die.score > 0 else "failure"] if die.score else marks
 
 
-def _part_as_json(
-    kind: str, total: Value, start: int, end: int, dice: list[int], children: list[Any]
-) -> dict[str, Any]:
-    return {
-        "type": kind,
-        "total": to_json(total),
-        "start": start,
-        "end": end,
-        "dice": dice,
-        "children": children,
-    }
-
-
-def _parts_of(root: RolledNode, pools: Iterable[ListedPool], make: Callable[..., _Part]) -> _Part:
-    """The tree of parts, each built by `make` from the fields of a `Part`."""
+def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
     for index, die in enumerate(chain(*[dice for dice, _ in pools])):
         die.index = index
-    made: list[tuple[_Part, list[int]]] = []  # parts that await their parent, each with its dice
-    for rolled in reversed(_parents_first(root)):
-        children, dice = [], []
-        for child in rolled.children:
-            if type(child) is not Skipped:
-                part, its_dice = made.pop()
-                children.append(part)
-                dice += its_dice
-        if rolled.dice or rolled.members:
-            dice = _with_own_dice(rolled, dice)
-        kind, (start, end) = _snake_case(type(rolled.node).__name__), rolled.node.origin.span
-        made.append((make(kind, rolled.total, start, end, dice, children), dice))
-    return made[0][0]
+    return _part(root)
 
 
-def _parents_first(root: RolledNode) -> list[RolledNode]:
-    listed, pending = [], [root]
-    while pending:
-        if type(rolled := pending.pop()) is not Skipped:
-            listed.append(rolled)
-            pending += reversed(rolled.children)
-    return listed
-
-
-def _with_own_dice(rolled: RolledNode, dice: list[int]) -> list[int]:
+def _part(rolled: RolledNode) -> Part:
+    children = list(map(_part, [child for child in rolled.children if type(child) is not Skipped]))
+    dice = list(chain(*[child.dice for child in children]))
     if own := [die.index for die in rolled.dice if not die.original]:
         first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
         dice = [*(index for index in dice if index < first), *own]
-    return sorted(dice)
+    if rolled.dice or rolled.members:
+        dice.sort()
+    kind = _snake_case(type(rolled.node).__name__)
+    return Part(kind, rolled.total, *rolled.node.origin.span, dice, children)
 
 
 @cache
@@ -207,26 +131,25 @@ def _snake_case(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
-def _label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
+def counted_pools(rolled: RolledNode, role: Role = MAIN) -> list[Sequence[PoolItem]]:
+    """The dice or members of each outermost count left of any `vs`, or none if it is dropped."""
+    if isinstance(rolled.node, nodes.SuccessCount):
+        return [(rolled.members or rolled.dice) if role.kept else ()]
+    children = [pair for pair in _with_roles(rolled, role) if not pair[1].target]
+    return list(chain(*starmap(counted_pools, children)))
+
+
+def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
     """What each label adds to a node's total. `of_names` has that for each named result, by id."""
-    if type(rolled) is Skipped:
-        return {}
-    if isinstance(rolled, NameUse):
-        return of_names.get(id(rolled.source), {})
-    if isinstance(rolled.node, nodes.Block):
-        for named in rolled.children[:-1]:
-            of_names[id(named)] = _label_totals(named, of_names)
-    own = {}
-    if isinstance(rolled.node, nodes.Label):
-        own[rolled.node.text] = rolled.total
+    node = rolled.node
+    if isinstance(rolled, NameUse | Skipped):
+        return of_names.get(id(rolled.source), {}) if isinstance(rolled, NameUse) else {}
+    for named in rolled.children[:-1] if isinstance(node, nodes.Block) else ():
+        of_names[id(named)] = label_totals(named, of_names)
+    own = {node.text: rolled.total} if isinstance(node, nodes.Label) else {}
     totals = dict(own)
-    for index, (child, sign) in enumerate(
-        zip(rolled.children, signs_of(rolled.node), strict=False)
-    ):
-        is_dropped = isinstance(rolled.node, nodes.Group) and not rolled.members[index].kept
-        for label, total in (
-            _label_totals(child, of_names).items() if sign and not is_dropped else ()
-        ):
-            if label not in own:
+    for index, sign in enumerate(signs_of(node)[: len(rolled.children)]):
+        if sign and not (isinstance(node, nodes.Group) and not rolled.members[index].kept):
+            for label, total in label_totals(rolled.children[index], of_names).items():
                 totals[label] = whole_if_so(totals.get(label, 0) + sign * total)
-    return totals
+    return totals | own

@@ -14,7 +14,7 @@ from dice_cli.core.rolling.breakdown import Piece, Template
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.tree import Names, RolledNode
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import has_fate_dice, sides_of, walk
 from dice_cli.core.syntax.spelling import spell
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class PreparedRoll:
     """A tree and the game named for it. `RollResult(prepared, rng, limits)` rolls it."""
 
-    context_for: Callable[[Rng, Limits, Mapping[str, RolledNode]], RollContext] = RollContext
+    context_for: Callable[[Rng, Limits, Names], RollContext] = RollContext
 
     def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
@@ -103,7 +103,7 @@ class Before(Record):
     """What a roll may use: earlier rolls of its line, and results that are known already."""
 
     rolls: Sequence[PreparedRoll]
-    results: Mapping[str, RolledNode]
+    results: Names
 
 
 NOTHING_BEFORE = Before((), {})

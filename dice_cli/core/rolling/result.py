@@ -11,10 +11,11 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.record import Record
-from dice_cli.core.rolling import markdown
+from dice_cli.core.rolling import markdown, parts
 from dice_cli.core.rolling.breakdown import Piece, TextPiece
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.prepared import NOTHING_BEFORE, PreparedRoll
+from dice_cli.core.rolling.parts import Die, ListedPool, Part
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes
@@ -22,9 +23,6 @@ from dice_cli.core.syntax.queries import literal
 
 if TYPE_CHECKING:
     from dice_cli.core.rolling.judge import Judgement, Verdict
-    from dice_cli.core.rolling.parts import Die, Listing, Part
-
-_NO_NAMES: Mapping[str, RolledNode] = {}
 
 
 class RollResult:
@@ -40,7 +38,7 @@ class RollResult:
         """Roll the dice, and add the result to `names` if it has one. Programs call `roll`."""
         self._prepared = prepared
         self._context = prepared.context_for(
-            unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS, names or _NO_NAMES
+            unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS, names or {}
         )
         try:
             self._root = prepared.roller(self._context)
@@ -89,14 +87,12 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        source = self._prepared.source
-        pieces = (
-            self._with_games() if source.has_games else self._prepared.template.fill(self._root)
-        )
+        prepared, source = self._prepared, self._prepared.source
+        pieces = self._with_games() if source.has_games else prepared.template.fill(self._root)
         text = f"{markdown.draw(pieces)} = {to_decimal(self.total)}"
         if source.name:
             text = f"{markdown.escape(source.name)}: {text}"
-        if self._prepared.judge and (judgement := self._judgement):
+        if prepared.judge and (judgement := self._judgement):
             detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
             text += markdown.escape(f" {judgement.verdict.outcome}{detail}")
         if source.comment:
@@ -118,11 +114,11 @@ class RollResult:
 
     @cached_property
     def rolls(self) -> list[Die]:
-        return self._listing.dice()
+        return [Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
 
     @cached_property
     def parts(self) -> Part:
-        return self._listing.parts()
+        return parts.parts_of(self._root, self._pools)
 
     @property
     def successes(self) -> int | None:
@@ -136,7 +132,7 @@ class RollResult:
     def labels(self) -> dict[str, Value]:
         """What the terms of each label add to the total."""
         has_labels = nodes.Label in self._prepared.node_types
-        return self._listing.label_totals() if has_labels else {}
+        return parts.label_totals(self._root, {}) if has_labels else {}
 
     @property
     def verdict(self) -> Verdict | None:
@@ -151,8 +147,8 @@ class RollResult:
             "expression": self.expression,
             "rendered": self.rendered,
             "seed": self.seed,
-            "rolls": self._listing.dice_as_json(),
-            "parts": self._listing.parts_as_json(),
+            "rolls": parts.dice_as_json(self._pools),
+            "parts": parts.parts_of(self._root, self._pools)._as_json(),
             "successes": self.successes,
             "failures": self.failures,
             "verdict": verdict.to_dict() if verdict else None,
@@ -163,29 +159,21 @@ class RollResult:
         }
 
     @cached_property
-    def _listing(self) -> Listing:
-        from dice_cli.core.rolling.parts import Listing  # a plain roll starts sooner without it
+    def _pools(self) -> list[ListedPool]:
+        return parts.list_pools(self._root)
 
-        return Listing(self._root)
+    def _count(self, score: int) -> int | None:
+        has_counts = nodes.SuccessCount in self._prepared.node_types
+        counted = parts.counted_pools(self._root) if has_counts else None
+        return [item.score for each in counted for item in each].count(score) if counted else None
 
     @cached_property
     def _judgement(self) -> Judgement | None:
         return self._prepared.judge.judge(self._root) if self._prepared.judge else None
 
-    @cached_property
-    def _scores(self) -> list[int] | None:
-        has_counts = nodes.SuccessCount in self._prepared.node_types
-        return self._listing.scores() if has_counts else None
-
-    def _count(self, score: int) -> int | None:
-        return None if self._scores is None else self._scores.count(score)
-
 
 class Workings(Record):
-    """The rolled tree and the judgement behind a result.
-
-    They are not part of the public library.
-    """
+    """The rolled tree and the judgement behind a result, which are no part of the library."""
 
     prepared: PreparedRoll
     root: RolledNode
@@ -197,15 +185,11 @@ def workings_of(result: RollResult) -> Workings:
     return Workings(result._prepared, result._root, result._judgement, result._context)
 
 
-def dice_drawn(result: RollResult) -> int:
-    return result._context.draws
-
-
 def roll_each(
     rolls: Iterable[PreparedRoll],
     rng: Rng | None,
     limits: Limits | None,
-    results: Mapping[str, RolledNode] = NOTHING_BEFORE.results,
+    results: Mapping[str, RolledNode] = {},
 ) -> list[RollResult]:
     """Roll the rolls of a line in turn. `results` are those that were named before the line."""
     names = dict(results)

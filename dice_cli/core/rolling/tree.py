@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.syntax.nodes import Node, Number, Versus
 
+Results: TypeAlias = "Sequence[RolledNode]"
+Names: TypeAlias = "Mapping[str, RolledNode]"  # named results
 _NO_NODE = Number(0)
 
 
@@ -85,13 +88,11 @@ class RolledNode:
     A pool has `dice`, which it shares with the modifiers above it. A group has `members`.
     """
 
-    __slots__ = ("children", "dice", "members", "node", "total")
-
     def __init__(
         self,
         node: Node,
         total: Value,
-        children: Sequence[RolledNode] = (),
+        children: Results = (),
         dice: Sequence[RolledDie] = (),
         members: Sequence[PoolItem] = (),
     ) -> None:
@@ -105,44 +106,23 @@ class RolledNode:
 class Skipped(RolledNode):
     """A branch, or the rest of a condition, that was not rolled."""
 
-    __slots__ = ()
-
 
 class UntouchedDice(RolledNode):
     """Dice that no modifier acts on. They stay bare faces until `dice` is first read."""
 
-    __slots__ = ("_dice", "_die_type", "_faces")
+    members = ()
 
-    def __init__(
-        self,
-        node: Node,
-        total: Value,
-        children: Sequence[RolledNode],
-        die_type: DieType,
-        faces: list[int],
-    ) -> None:
-        self.node = node
-        self.total = total
-        self.children = children
-        self.members = ()
-        self._die_type = die_type
-        self._faces = faces
-        self._dice: list[RolledDie] | None = None
+    def __init__(self, node: Node, children: Results, die_type: DieType, faces: list[int]) -> None:
+        self.node, self.total, self.children = node, sum(faces), children
+        self._die_type, self._faces = die_type, faces
 
-    def __reduce__(self) -> tuple[type[RolledNode], tuple[object, ...]]:
-        return RolledNode, (self.node, self.total, self.children, self.dice)
-
-    @property
+    @cached_property
     def dice(self) -> list[RolledDie]:  # type: ignore[override]
-        if self._dice is None:
-            self._dice = dice_showing(self._die_type, self._faces)
-        return self._dice
+        return dice_showing(self._die_type, self._faces)
 
 
 class NameUse(RolledNode):
     """A use of a named result. `source` is that result."""
-
-    __slots__ = ("source",)
 
     def __init__(self, node: Node, source: RolledNode, dice: Sequence[RolledDie]) -> None:
         super().__init__(node, source.total, (), dice)
@@ -151,8 +131,6 @@ class NameUse(RolledNode):
 
 class GivenResult(RolledNode):
     """A result that no node rolled: a total for a game's rules, or a witness for the odds."""
-
-    __slots__ = ()
 
     def __init__(self, total: Value, dice: Sequence[RolledDie] = ()) -> None:
         super().__init__(_NO_NODE, total, (), dice)

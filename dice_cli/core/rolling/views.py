@@ -10,28 +10,11 @@ from itertools import chain
 from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Formula
-from dice_cli.core.rolling.breakdown import (
-    BETWEEN_ROWS,
-    BlockPiece,
-    ComparisonPiece,
-    Drawn,
-    MemberPiece,
-    NamePiece,
-    Piece,
-    PoolPiece,
-    Template,
-    TextPiece,
-)
+from dice_cli.core.rolling import breakdown, tree
+from dice_cli.core.rolling.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.parts import list_pools
-from dice_cli.core.rolling.tree import (
-    GivenResult,
-    NameUse,
-    RolledDie,
-    RolledNode,
-    Skipped,
-    rolled_sides,
-)
+from dice_cli.core.rolling.tree import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import holds_dice, is_pool, names_in_pool
 
@@ -56,7 +39,8 @@ def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
     inside = _GameView(games, origin.game, rolled).pieces()
     if [type(piece) for piece in inside] != [BlockPiece]:  # which has its own brackets
         inside = ["(", *inside, ")"]
-    return Drawn(rolled.total, [TextPiece(origin.game or ""), *inside, NamePiece("", rolled.total)])
+    total = breakdown.NamePiece("", rolled.total)
+    return Drawn(rolled.total, [TextPiece(origin.game or ""), *inside, total])
 
 
 def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode]) -> RolledNode:
@@ -68,10 +52,10 @@ def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode
 
 
 def _pieces(rolled: RolledNode) -> list[Piece]:
-    return Template(rolled.node).fill(rolled)
+    return breakdown.Template(rolled.node).fill(rolled)
 
 
-def _own_dice(rolled: RolledNode) -> list[RolledDie]:
+def _own_dice(rolled: RolledNode) -> list[tree.RolledDie]:
     return [die for dice, _ in list_pools(rolled) for die in dice]
 
 
@@ -89,12 +73,9 @@ class _GameView:
         self._depth = 0  # of all the named rolls that have been written out
 
     def pieces(self) -> list[Piece]:
-        return (
-            self._by_the_view(self._judge) if self._judge and self._has_view else self._named_dice()
-        )
-
-    def _named_dice(self) -> list[Piece]:
-        """The view of a game that has none: those of its named rolls that drew dice."""
+        """The rows of the game's view, or if it has none its named rolls that drew dice."""
+        if self._judge and self._has_view:
+            return self._by_the_view(self._judge)
         named, last = [], self._roll
         while isinstance(last.node, nodes.Block):
             for binding, result in zip(last.node.bindings, last.children, strict=False):
@@ -106,7 +87,7 @@ class _GameView:
         return [BlockPiece(named, rest)] if named else rest
 
     def _by_the_view(self, judge: Judge) -> list[Piece]:
-        context, (_, last) = judge.context_of(self._root), judge.parts_of(self._root)
+        (context, _), (_, last) = judge.context_of(self._root), judge.parts_of(self._root)
         if "total" not in judge.keys:
             context.names = {**context.names, "total": last}
         pieces: list[Piece] = []
@@ -119,20 +100,17 @@ class _GameView:
                     drawn.append(TextPiece(judge.text_of(each, context)))
             pools = [each.dice for each in drawn if isinstance(each, PoolPiece)]
             if any(pools) or not pools:  # a row about dice, of which there are none, is left out
-                pieces += [BETWEEN_ROWS, *drawn] if pieces else drawn
+                pieces += [breakdown.BETWEEN_ROWS, *drawn]
         self._note_shown(pieces)
-        others = [die for die in _own_dice(self._roll) if id(die) not in self._shown]
-        return (
-            [*pieces, *[BETWEEN_ROWS] * bool(pieces), TextPiece("also "), PoolPiece(others)]
-            if others
-            else pieces
-        )
+        if others := [die for die in _own_dice(self._roll) if id(die) not in self._shown]:
+            pieces += [breakdown.BETWEEN_ROWS, TextPiece("also "), PoolPiece(others)]
+        return pieces[1:]
 
     def _note_shown(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:
             if isinstance(piece, PoolPiece):
                 self._shown.update(id(die.original or die) for die in piece.dice)
-            elif isinstance(piece, MemberPiece | ComparisonPiece):
+            elif isinstance(piece, breakdown.MemberPiece | breakdown.ComparisonPiece):
                 self._note_shown(piece.pieces)
             elif isinstance(piece, BlockPiece):
                 self._note_shown(chain(*[each for _, _, each in piece.named], piece.last))
@@ -188,7 +166,7 @@ class _GameView:
     def _label(self, key: str) -> list[Piece]:
         """A name that starts with a capital is for players, and is shown before its dice."""
         name = self._names.get(key, key)
-        return [NamePiece(name, None), " "] if name[0].isupper() else []
+        return [breakdown.NamePiece(name, None), " "] if name[0].isupper() else []
 
 
 def _number(value: Value) -> RolledNode:

@@ -6,7 +6,7 @@ where another of its name can still be read, so that no macro captures a name of
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, count
 from typing import NamedTuple
@@ -354,9 +354,8 @@ class Expander:
 
     def _new_key(self, name: str, replaces: bool) -> str:
         """A key for a result that is free, or with `replaces` that of an older one of its name."""
-        keys = (f"{name}_{number}" if number > 1 else name for number in count(1))
         holders = (None, name) if replaces else (None,)
-        key = next(key for key in keys if self._name_of_key.get(key) in holders)
+        key = next(key for key in keys_for(name) if self._name_of_key.get(key) in holders)
         self._name_of_key[key] = name
         return key
 
@@ -364,6 +363,11 @@ class Expander:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise errors.messages.too_deep(token)
+
+
+def keys_for(name: str) -> Iterator[str]:
+    """The keys that a result may have, in the order in which they are tried: `a`, `a_2`, `a_3`."""
+    return (f"{name}_{number}" if number > 1 else name for number in count(1))
 
 
 def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) -> GameRoll:

@@ -338,11 +338,9 @@ class Not(_Node):
 DiceTerm: TypeAlias = Dice | FateDice | ListedDice
 Modifier: TypeAlias = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
 OnPool: TypeAlias = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
-Decision: TypeAlias = Comparison | Logic | Not
-Arithmetic: TypeAlias = Unary | Binary | Call | Group
-Node: TypeAlias = (
-    Number | Arithmetic | Label | Versus | DiceTerm | OnPool | Name | Block | If | Decision
-)
+Function: TypeAlias = Unary | Binary | Call | Comparison | Not  # of its children's totals
+Compound: TypeAlias = Function | Group | Label | Versus | Block | If | Logic  # it is made of totals
+Node: TypeAlias = Number | Name | DiceTerm | OnPool | Compound
 
 
 def with_children(node: Node, children: Sequence[Node]) -> Node:

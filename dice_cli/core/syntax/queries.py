@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeGuard
 
 from dice_cli.core import dice
-from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, Value
+from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, Value, comparison
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of, pooled_children
@@ -58,10 +58,13 @@ def constant(node: Node) -> Value | None:
         return None
 
 
-def function_of(node: Unary | Binary | nodes.Call) -> Callable[..., Value]:
+def function_of(node: nodes.Function) -> Callable[..., Value]:
+    """The function that gives a node's total from those of its children."""
+    if isinstance(node, Binary | Unary):
+        return (SIGNS if isinstance(node, Unary) else OPERATORS)[node.operator]
     if isinstance(node, nodes.Call):
         return FUNCTIONS[node.function].apply
-    return SIGNS[node.operator] if isinstance(node, Unary) else OPERATORS[node.operator]
+    return (lambda holds: 1 - holds) if isinstance(node, nodes.Not) else comparison(node.comparator)
 
 
 def is_single_die(node: Node | None) -> TypeGuard[DiceTerm]:

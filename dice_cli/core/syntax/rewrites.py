@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
-from dice_cli.core.arithmetic import Value, comparison
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.kinds import meta_children
 from dice_cli.core.syntax.nodes import Node, ResultKind
@@ -162,7 +162,7 @@ def _simplified(node: Node) -> Node:
 
 
 def _truth(condition: Node) -> Value | None:
-    if not isinstance(condition, nodes.Comparison):
+    sides = list(map(literal, condition.children))
+    if not isinstance(condition, nodes.Comparison) or None in sides:
         return None
-    left, right = literal(condition.left), literal(condition.right)
-    return None if left is None or right is None else comparison(condition.comparator)(left, right)
+    return queries.function_of(condition)(*sides)

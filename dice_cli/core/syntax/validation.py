@@ -14,7 +14,7 @@ from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.syntax.nodes import Block, Comparison, If, Logic, Name, Node, Not, PoolCall
 from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
 from dice_cli.core.syntax.reader import parse_one
 from dice_cli.core.syntax.spelling import spell
@@ -33,7 +33,7 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
-_OF_THE_LANGUAGE = nodes.Name | nodes.Block | nodes.If | nodes.Decision | nodes.PoolCall
+_OF_THE_LANGUAGE = Name | Block | If | Comparison | Logic | Not | PoolCall
 
 
 def check_tree(tree: Node) -> None:

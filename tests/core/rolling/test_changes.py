@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from dice_cli.core.errors import RollError
 from dice_cli.core.games.catalog import BUILT_IN, definitions_of
-from dice_cli.core.rolling.changes import Change, ChangeableRoll
+from dice_cli.core.rolling.changes import Change
 from dice_cli.core.rolling.library import roll
+from dice_cli.core.rolling.replay import ChangeableRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng
 from dice_cli.core.syntax.reader import parse_one
@@ -33,7 +34,8 @@ class Recorder:
 
 
 def rolled(text, rng):
-    return RollResult(ChangeableRoll(parse_one(text, definitions_of({})), None, BUILT_IN), rng)
+    tree = parse_one(text, definitions_of({}))
+    return RollResult(ChangeableRoll(tree, None, BUILT_IN, tree.origin.source), rng)
 
 
 def changed(last, line, rng):

@@ -2,14 +2,13 @@
 
 A step is about one operation on small integers in a Python loop.
 The mathematics does not count its own steps. It is built from primitives that do: the sums in
-`convolution.py`, the binomials and powers here, `DieDistribution`, `compose` and `Mixture`.
+`weights.py`, the binomials and powers here, `DieDistribution`, `compose` and `Mixture`.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 
@@ -49,8 +48,7 @@ class TooHard(Exception):
     """No exact method fits the budget, so the roll must be simulated."""
 
     def __init__(self) -> None:
-        left = _current.get()
-        self.steps_used = STEPS - max(left.steps, 0)
+        self.steps_used = STEPS - max(_current.get().steps, 0)
 
 
 class _Budget:
@@ -62,14 +60,9 @@ class _Budget:
 _current: ContextVar[_Budget] = ContextVar("budget")
 
 
-@contextmanager
-def budget() -> Iterator[None]:
-    """Give the work inside a `with` block a fresh budget."""
-    token = _current.set(_Budget())
-    try:
-        yield
-    finally:
-        _current.reset(token)
+def start_budget() -> None:
+    """Give the work that follows in this thread a fresh budget."""
+    _current.set(_Budget())
 
 
 def spend(steps: float) -> None:
@@ -155,17 +148,9 @@ def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
     """
     half_bits = (hits + misses).bit_length() * size // 2
     middle = (counts.start + counts.stop - 1) / 2
-    spend(
-        len(counts)
-        * (
-            _STEPS_FOR_A_WHOLE_POWER
-            + _STEPS_FOR_A_FACTOR * steps_to_add(size) * min(middle, size - middle)
-            + _steps_from_halves(half_bits)
-        )
-    )
-    return sum(
-        [math.comb(size, count) * hits**count * misses ** (size - count) for count in counts]
-    )
+    factors = _STEPS_FOR_A_FACTOR * steps_to_add(size) * min(middle, size - middle)
+    spend(len(counts) * (_STEPS_FOR_A_WHOLE_POWER + factors + _steps_from_halves(half_bits)))
+    return sum([math.comb(size, n) * hits**n * misses ** (size - n) for n in counts])
 
 
 def ways_to_show(size: int, faces: int) -> Iterator[int]:

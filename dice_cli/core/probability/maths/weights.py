@@ -1,22 +1,35 @@
-"""A table of totals, each with its weight: the number of ways that lead to it."""
+"""Tables of totals, each with its weight (the ways that lead to it), and their sums.
+
+A table w is the polynomial W(x) = sum of w[t] * x**t. The sum of two independent totals has the
+table A(x) * B(x), and the sum of n copies has W(x)**n. Each function takes the cheapest of a few
+ways to multiply, and pays for it first.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from itertools import compress, repeat
-from operator import countOf
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, compress, repeat
+from operator import countOf, sub
 from typing import Any, TypeAlias
+
+from dice_cli.core.arithmetic import Value
+from dice_cli.core.probability.maths import budget
+from dice_cli.core.probability.maths.budget import count_entries, spend, steps_to_multiply
 
 # A table in the making: each total, an int or a Fraction, and the number of ways to it.
 Tally: TypeAlias = dict[Any, int]
 
 _SPARSEST_DENSE = 12  # totals in a range for each one that can occur
 
+_STEPS_FOR_A_TABLE = 40  # to set one up, however short
+_STEPS_FOR_A_TOTAL = 3  # to move one into or out of a list
+_SUMS_IN_THE_RECURRENCE = 4  # of `_plain_dice`
+_FEW_PAIRS = 60  # no other method is worth setting up for so few
+_FEW = 8  # Miller's recurrence beats squaring from so many dice, or up to so many faces
+
 
 class Weights:
     """Totals in order, each with its number of ways. Close whole totals are held as a range."""
-
-    __slots__ = ("bits", "is_dense", "is_whole", "totals", "ways")
 
     def __init__(self, totals: Sequence[Any], ways: list[int]) -> None:
         self.totals = totals
@@ -37,10 +50,6 @@ class Weights:
         in_order = sorted(sorted(filter(tally.get, tally), key=float))  # Fractions compare slowly
         return cls(in_order, [tally[total] for total in in_order])
 
-    @classmethod
-    def starting_at(cls, lowest: int, ways: list[int]) -> Weights:
-        return cls(range(lowest, lowest + len(ways)), ways)
-
     def __len__(self) -> int:
         return len(self.ways)
 
@@ -55,11 +64,8 @@ class Weights:
         """Each total plus `shift`, with its weight."""
         if self.is_dense and type(shift) is int:
             return enumerate(self.ways, self.totals[0] + shift)
-        return zip(
-            [total + shift for total in self.totals] if shift else self.totals,
-            self.ways,
-            strict=True,
-        )
+        totals = [total + shift for total in self.totals] if shift else self.totals
+        return zip(totals, self.ways, strict=True)
 
     @property
     def possible(self) -> int:
@@ -75,3 +81,143 @@ class Weights:
 def certain(total: Any, ways: int = 1) -> Weights:
     """The table of a total that always comes, in so many ways."""
     return Weights(range(total, total + 1) if type(total) is int else [total], [ways])
+
+
+def _starting_at(lowest: int, ways: list[int]) -> Weights:
+    return Weights(range(lowest, lowest + len(ways)), ways)
+
+
+def add_into(tally: Tally, one: Weights, other: Weights) -> None:
+    """Add the weights of the sum of two totals to a tally."""
+    if len(one.ways) < len(other.ways):
+        one, other = other, one
+    are_many = len(one.ways) * len(other.ways) > _FEW_PAIRS and len(other.ways) > 2
+    if are_many and (summed := _convolve_densely(one, other)):
+        one, other = summed, certain(0)
+    _pay(_STEPS_FOR_A_TABLE + _steps_pair_by_pair(one, other), len(one.ways), one.bits + other.bits)
+    get, known = tally.get, len(tally)
+    for shift, factor in other.items():
+        for total, ways in one.shifted(shift):
+            tally[total] = get(total, 0) + ways * factor
+        if len(tally) - known > _FEW_PAIRS:
+            count_entries(len(tally) - known, one.bits + other.bits)
+            known = len(tally)
+    count_entries(len(tally) - known, one.bits + other.bits)
+
+
+def combine_into(
+    tally: Tally, one: Weights, other: Weights, apply: Callable[[Value, Value], object], steps: int
+) -> None:
+    """Add to a tally the weights of any operator on two totals, at `steps` for each pair."""
+    each = steps + _steps_for_a_pair(one, other)
+    _pay(one.possible * other.possible * each, one.possible, one.bits + other.bits)
+    for right, right_ways in other.items():
+        known = len(tally)
+        for left, left_ways in one.items():
+            total = apply(left, right)
+            tally[total] = tally.get(total, 0) + left_ways * right_ways
+        count_entries(len(tally) - known, one.bits + other.bits)
+        spend(steps * (len(tally) - known))  # totals that are slow to make are slow to sort
+
+
+def convolve(one: Weights, other: Weights) -> Weights:
+    """The weights of the sum of two totals."""
+    if summed := _convolve_densely(one, other):
+        return summed
+    tally: Tally = {}
+    add_into(tally, one, other)
+    return Weights.of(tally)
+
+
+def sum_of_copies(weights: Weights, count: int) -> Weights:
+    """The weights of the sum of `count` independent copies, for a count of 1 or more."""
+    if count == 1:
+        return weights
+    if weights.is_dense and (weights.is_flat or count >= _FEW or len(weights) <= _FEW):
+        length, bits = count * (len(weights) - 1) + 1, count * sum(weights.ways).bit_length()
+        if weights.is_flat:
+            method = _plain_dice
+            each = _STEPS_FOR_A_TOTAL + _SUMS_IN_THE_RECURRENCE * budget.steps_to_add(bits)
+        else:
+            method = _miller
+            each = (_STEPS_FOR_A_TOTAL + weights.possible) * steps_to_multiply(bits, weights.bits)
+        _pay(length * each, length, bits)
+        return _starting_at(count * weights.totals[0], method(weights.ways, count))
+    half = sum_of_copies(weights, count // 2)
+    doubled = convolve(half, half)
+    return convolve(doubled, weights) if count % 2 else doubled
+
+
+def _pay(steps: float, entries: int, bits: int) -> None:
+    budget.check_size(entries, bits)
+    spend(steps)
+
+
+def _steps_for_a_pair(one: Weights, other: Weights) -> float:
+    are_whole = one.is_whole and other.is_whole
+    return steps_to_multiply(one.bits, other.bits) + (
+        0 if are_whole else budget.STEPS_FOR_A_FRACTION
+    )
+
+
+def _steps_pair_by_pair(one: Weights, other: Weights) -> float:
+    return len(one.ways) * other.possible * (1 + _steps_for_a_pair(one, other))
+
+
+def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
+    """The weights of a sum by a quick method, or None if going pair by pair is as quick."""
+    if not (one.is_dense and other.is_dense):
+        return None
+    lowest, length = one.totals[0] + other.totals[0], len(one.ways) + len(other.ways) - 1
+    bits = one.bits + other.bits + min(len(one.ways), len(other.ways)).bit_length()
+    for table, die in ((one, other), (other, one)):
+        if die.is_flat:
+            steps = _STEPS_FOR_A_TABLE + length * steps_to_multiply(table.bits, die.bits)
+            _pay(steps, length, bits)
+            return _starting_at(lowest, _slide(table.ways, die.ways))
+    steps = _STEPS_FOR_A_TABLE + _STEPS_FOR_A_TOTAL * length
+    steps += steps_to_multiply(len(one) * bits, len(other) * bits)
+    if steps >= min(_steps_pair_by_pair(one, other), _steps_pair_by_pair(other, one)):
+        return None
+    _pay(steps, length, bits)
+    return _starting_at(lowest, _multiply_packed(one.ways, other.ways, bits))
+
+
+def _slide(ways: list[int], die: list[int]) -> list[int]:
+    """The weights after adding a plain die. Each is a window's sum, found from running sums."""
+    padding = [0] * (len(die) - 1)
+    running = list(accumulate(ways + padding))
+    windows = map(sub, running, [0, *padding, *running])
+    return list(windows) if die[0] == 1 else [window * die[0] for window in windows]
+
+
+def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
+    """The product of two tables. Each is packed into one integer, at so many bits a weight."""
+    size = (bits + 7) // 8
+    tables = [one] if one is other else [one, other]  # a square is quicker than a product
+    packed = [int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size)))) for ways in tables]
+    data = (packed[0] * packed[-1]).to_bytes((len(one) + len(other) - 1) * size)
+    return list(map(int.from_bytes, [data[at : at + size] for at in range(0, len(data), size)]))
+
+
+def _plain_dice(die: list[int], count: int) -> list[int]:
+    """The weights of the sum of `count` plain dice, by a three-term recurrence and symmetry."""
+    sides = len(die)
+    top = count * (sides - 1)
+    ways = [0] * sides + [die[0] ** count]  # padded, so that looking back never falls off
+    for k in range(top // 2):
+        scaled = (k + count) * ways[-1] + (k + 1 - sides - count * sides) * ways[-sides]
+        ways.append((scaled + (top + sides - k) * ways[-sides - 1]) // (k + 1))
+    half = ways[sides:]
+    return half + half[: top + 1 - len(half)][::-1]
+
+
+def _miller(die: list[int], count: int) -> list[int]:
+    """The weights of the sum of `count` like dice, by J. C. P. Miller's recurrence for powers."""
+    terms = [(i, weight) for i, weight in enumerate(die) if i and weight]
+    padding = len(die) - 1
+    ways = [0] * padding + [die[0] ** count]
+    for k in range(1, count * padding + 1):
+        scaled = sum([((count + 1) * i - k) * weight * ways[-i] for i, weight in terms])
+        ways.append(scaled // (k * die[0]))
+    return ways[padding:]

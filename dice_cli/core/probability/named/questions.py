@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.facts import EVERYTHING, TOTAL, Count, Fact, Facts, Sum, Values, Weighted
@@ -38,12 +38,7 @@ class Questions:
             self.hear_bindings(node.bindings)
             for name, facts_outside in outer.items():
                 self.of_free_names.setdefault(name, {}).update(facts_outside)
-        elif (
-            isinstance(node, nodes.Group)
-            and is_summed
-            and facts == TOTAL
-            and (one := _as_one_fact(node))
-        ):
+        elif is_summed and isinstance(node, nodes.Group) and (one := _as_one_fact(node, facts)):
             self.hear(*one)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
             self.hear(node.target, of_its_pool(node, facts))
@@ -52,29 +47,31 @@ class Questions:
         else:
             # Pools that are joined give their sums apart, but any other fact only together.
             is_sum = all(isinstance(fact, Sum) for fact in facts)
-            of_children = (
-                TOTAL if not isinstance(node, nodes.Binary) else facts if is_sum else EVERYTHING
-            )
+            of_parts = facts if is_sum else EVERYTHING
+            of_children = of_parts if isinstance(node, nodes.Binary) else TOTAL
             for child in node.children:
                 self.hear(child, of_children, is_summed=not isinstance(node, nodes.OnPool))
 
     def hear_bindings(self, bindings: Sequence[Binding]) -> None:
         for binding in reversed(bindings):
             asked = self.of_free_names.pop(binding.name, {})
-            facts = _fewest([*self._of_bindings.get(id(binding), ()), *asked])
-            self._of_bindings[id(binding)] = facts
+            facts = tuple(dict.fromkeys([*self._of_bindings.get(id(binding), ()), *asked]))
+            facts = self._of_bindings[id(binding)] = EVERYTHING if Values() in facts else facts
             self.hear(binding.roll, facts or TOTAL)
 
 
-def _fewest(facts: Iterable[Fact]) -> Facts:
-    facts = tuple(dict.fromkeys(facts))
-    return EVERYTHING if Values() in facts else facts
+def asked_by(*trees: Node) -> dict[str, Facts]:
+    """The facts that some trees ask of each name that they use."""
+    questions = Questions()
+    for tree in trees:
+        questions.hear(tree)
+    return {name: tuple(facts) for name, facts in questions.of_free_names.items()}
 
 
-def _as_one_fact(group: nodes.Group) -> tuple[Node, Facts] | None:
+def _as_one_fact(group: nodes.Group, facts: Facts) -> tuple[Node, Facts] | None:
     """The pool and the one fact behind a sum of counts on it, such as `{p=1, 2*(p=3)}`."""
     pools, counts = set(), []
-    for member in group.members:
+    for member in group.members if facts == TOTAL else ():
         factor: Value = 1
         if isinstance(member, nodes.Binary) and member.operator == "*" and literal(member.left):
             factor, member = literal(member.left) or 1, member.right

@@ -16,10 +16,9 @@ from typing import Any, TypeAlias
 
 from dice_cli.core.games.game import DICE_VIEWS
 from dice_cli.core.probability.maths.budget import STEPS_FOR_AN_OPERATOR, spend, steps_for
-from dice_cli.core.probability.maths.convolution import convolve
-from dice_cli.core.probability.maths.distribution import Distribution, totals_alone
-from dice_cli.core.probability.maths.weights import Weights, certain
-from dice_cli.core.probability.named.questions import Questions
+from dice_cli.core.probability.maths.joint import Distribution, totals_alone
+from dice_cli.core.probability.maths.weights import Weights, certain, convolve
+from dice_cli.core.probability.named.questions import Questions, asked_by
 from dice_cli.core.probability.named.situations import Situation
 from dice_cli.core.probability.named.summaries import Summarizer
 from dice_cli.core.rolling.context import RollContext
@@ -44,33 +43,26 @@ class Verdicts:
     def __init__(self, judge: Judge, of_the_roll: Questions) -> None:
         """Find what the rules ask, and add their questions about named rolls to `of_the_roll`."""
         self._judge = judge
-        rules, questions = [formula.tree for formula in judge.formulas], Questions()
-        for rule in rules:
-            questions.hear(rule)
-        asked = {name: list(facts) for name, facts in questions.of_free_names.items()}
+        asked = asked_by(*(rules := [formula.tree for formula in judge.formulas]))
         for name in asked.keys() & judge.keys.keys():
             of_the_roll.of_free_names[judge.keys[name]] = dict.fromkeys(asked.pop(name))
         views = {view: asked[view] for view in (*DICE_VIEWS, "natural") if view in asked}
-        self.summarizer = Summarizer(views, rules) if views else None
-        self._reads = asked.keys() & {"total", "target", "margin"}
+        self._summarizer = Summarizer(views, rules)
+        self.summarize = self._summarizer.summarize if views else None
+        self._reads = asked.keys() & _LINEAR_NAMES
         self._thresholds = cache(self._find_thresholds)
-        extra = sum(
-            steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)
-        )
-        self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + extra  # for divisions and roots
+        extra = [steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)]
+        self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + sum(extra)  # for divisions and roots
 
     def count_into(
         self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
     ) -> None:
         """Add to `counts` the ways to each outcome in one situation, over all three scales."""
-        judge, summarizer = self._judge, self.summarizer
+        judge, witness = self._judge, self._summarizer.witness
         results = {name: answer.witness for name, answer in case.names.items()}
         targets = totals_alone(target.weights) if target else None
         for summaries, totals in roll.weights.items():
-            kept = [each[0] for each in (case.summaries, summaries) if each]
-            seen = (
-                [face for each in kept for face in summarizer.witness(each)] if summarizer else []
-            )
+            seen = [face for each in (case.summaries, summaries) if each for face in witness(each)]
             context = judge.context(results, seen)
             spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(seen))
             for point, ways in self._cases(context, totals, targets):

@@ -102,9 +102,8 @@ class Mixture:
         """The distribution of the cases collected, with their chances divided by `scale`."""
         common = 1
         for divisor in sorted(self._by_divisor, reverse=True):
-            spend(
-                _PRODUCTS_FOR_AN_LCM * steps_to_multiply(common.bit_length(), divisor.bit_length())
-            )
+            bits = common.bit_length(), divisor.bit_length()
+            spend(_PRODUCTS_FOR_AN_LCM * steps_to_multiply(*bits))
             common = math.lcm(common, divisor)
         if len(self._by_divisor) > 1:
             scaled = Mixture()

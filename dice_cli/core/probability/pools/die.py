@@ -9,12 +9,7 @@ from typing import Any, NamedTuple
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.probability.maths.budget import spend
-from dice_cli.core.probability.maths.distribution import (
-    JointTally,
-    JointWeights,
-    SummaryPair,
-    finished,
-)
+from dice_cli.core.probability.maths.joint import JointTally, JointWeights, Summaries, finished
 from dice_cli.core.probability.maths.weights import certain
 
 STEPS_FOR_A_STATE = 20  # to make it, and to sort it into a distribution
@@ -26,7 +21,7 @@ class DieState(NamedTuple):
     """One way that a die can lie."""
 
     value: Any
-    summaries: SummaryPair = None
+    summaries: Summaries = None
     added: bool = False  # by an explosion
 
 
@@ -35,19 +30,6 @@ class DieDistribution:
 
     The weights add up to `total`. Equal slices of one distribution are the same object.
     """
-
-    __slots__ = (
-        "_all",
-        "_high",
-        "_low",
-        "_running",
-        "_slices",
-        "_splits",
-        "_values",
-        "kept",
-        "total",
-        "type",
-    )
 
     def __init__(
         self, die_type: DieType | None, states: Iterable[tuple[DieState, int]], kept: bool = True
@@ -67,13 +49,11 @@ class DieDistribution:
         self.total = self._running[-1]
 
     @classmethod
-    def of(cls, joint: JointWeights, added: bool = False) -> DieDistribution:
-        """A total's distribution as that of one die, so that a group's member can be kept or
-        dropped.
-        """
+    def of(cls, total: JointWeights, added: bool = False) -> DieDistribution:
+        """A total's distribution as one die's, so that a group's member can be kept or dropped."""
         states = [
             (DieState(value, summaries, added), weight)
-            for summaries, weights in joint.items()
+            for summaries, weights in total.items()
             for value, weight in weights.items()
         ]
         return cls(None, states)
@@ -124,8 +104,7 @@ class DieDistribution:
 
     def with_values(self, change: Callable[[Any], Any]) -> DieDistribution:
         states = [
-            (DieState(change(value), summaries, added), weight)
-            for (value, summaries, added), weight in self.states
+            (DieState(change(value), seen, added), n) for (value, seen, added), n in self.states
         ]
         return DieDistribution(self.type, states, self.kept)
 

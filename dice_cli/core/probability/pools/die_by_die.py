@@ -7,7 +7,7 @@ Each changes a run of identical dice without regard to the others. A reroll leav
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TypeAlias
 
@@ -16,19 +16,14 @@ from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits
 from dice_cli.core.probability.maths.budget import spend
-from dice_cli.core.probability.maths.distribution import JointArithmetic
-from dice_cli.core.probability.pools.composition import (
-    Case,
-    Mixture,
-    Order,
-    PoolDistribution,
-    one_run,
-    side_by_side,
-)
+from dice_cli.core.probability.maths.joint import Summarize
+from dice_cli.core.probability.pools import composition
+from dice_cli.core.probability.pools.composition import Case, Order, PoolDistribution, one_run
 from dice_cli.core.probability.pools.die import STEPS_FOR_A_STATE, DieDistribution, DieState
-from dice_cli.core.probability.pools.explosion import Explosion, with_cap
+from dice_cli.core.probability.pools.explosion import Explosion, ExplosionOf, with_cap
 from dice_cli.core.probability.pools.extra_draws import most_explosions, most_rerolls
 from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.queries import cap_of, tests_of
 
 # What becomes of a run of identical dice: its cases, and the most dice that this draws.
 _Change: TypeAlias = tuple[list[Case], int]
@@ -38,18 +33,17 @@ _SMALL_CAP = 10  # up to this it is always worked out, so that no tail is cut
 
 
 class DieByDie:
-    def __init__(self, arithmetic: JointArithmetic, limits: Limits) -> None:
-        self._arithmetic = arithmetic
+    def __init__(self, summarize: Summarize | None, limits: Limits) -> None:
+        self._summarize = summarize
         self._limits = limits
         self.new_die = cache(self._new_die)
 
     def _new_die(self, die_type: DieType, added: bool) -> DieDistribution:
         """The distribution of a newly thrown die. `added` says that an explosion threw it."""
         spend(die_type.size * STEPS_FOR_A_STATE)  # before a die of a billion sides is listed
-        summarize, added = self._arithmetic.summarize, added and self._arithmetic.reads_dice
-        states = [
-            DieState(face, summarize(die_type, face, added), added) for face in die_type.faces
-        ]
+        states: Iterable[DieState] = map(DieState, die_type.faces)
+        if summarize := self._summarize:
+            states = (DieState(n, summarize(die_type, n, added), added) for n in die_type.faces)
         return DieDistribution(die_type, [(state, 1) for state in states])
 
     def clamp(self, pool: PoolDistribution, bounded: Callable[[Value], Value]) -> PoolDistribution:
@@ -83,35 +77,30 @@ class DieByDie:
         self,
         pool: PoolDistribution,
         node: nodes.Explode,
-        threshold: Test | None,
-        cap: int | None,
+        operands: list[Value],
         tail: float,
         only_summed: bool,
     ) -> PoolDistribution:
         """The pool after an explosion. With `only_summed`, nothing later looks at single dice."""
         tail /= max(1, *map(len, pool.compositions))
+        threshold, cap = next(iter(tests_of(node, operands)), None), cap_of(node, operands)
         most_dice = pool.most_dice
 
         @cache
         def explosion_of(die: DieDistribution) -> Explosion:
             added = self.new_die(die.real_type, True)
             explodes = die.real_type.explosion_test(threshold)
-            return Explosion(die, added, explodes, node, only_summed, self._arithmetic)
+            return Explosion(die, added, explodes, node, only_summed)
 
         if cap is not None and self._is_reached(cap, pool, explosion_of):
             return with_cap(pool, cap, explosion_of, node.compounds and not only_summed)
-
-        @cache
-        def compounded(die: DieDistribution) -> tuple[DieDistribution, int]:
-            return explosion_of(die).compound(tail / most_dice)
+        compounded = cache(lambda die: explosion_of(die).compound(tail / most_dice))
 
         def change(die: DieDistribution, count: int) -> _Change:
             explosion = explosion_of(die)
             if not explosion.exploding:
                 return one_run(die, count), 0
-            draws = most_explosions(
-                count, explosion.first_chance, explosion.next_chance, self._limits
-            )
+            draws = most_explosions(count, *explosion.chances, self._limits)
             if node.compounds and not only_summed:
                 new, divisor = compounded(die)
                 return one_run(new, count, divisor), draws
@@ -120,14 +109,12 @@ class DieByDie:
         result = _change_runs(pool, change)
         return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
 
-    def _is_reached(
-        self, cap: int, pool: PoolDistribution, explosion_of: Callable[[DieDistribution], Explosion]
-    ) -> bool:
+    def _is_reached(self, cap: int, pool: PoolDistribution, explosion_of: ExplosionOf) -> bool:
         """Whether a cap matters. One that the dice all but never reach is left to the tail."""
         if cap <= min(_SMALL_CAP, self._limits.max_explosions):
             return True
         dice = {die for runs in pool.compositions for die, _ in runs if die.kept}
-        chances = [(each.first_chance, each.next_chance) for each in map(explosion_of, dice)]
+        chances = [explosion_of(die).chances for die in dice]
         try:
             most = [most_explosions(pool.most_dice, *each, self._limits) for each in chances]
         except EvaluationError:
@@ -142,14 +129,14 @@ def _change_runs(
 ) -> PoolDistribution:
     """The pool with each run of kept dice replaced by the cases that `change` gives for it."""
     change = cache(change)
-    mixture = Mixture()
+    mixture = composition.Mixture()
     most_draws = 0
     for runs, weight in pool.compositions.items():
         so_far: list[Case] = [((), weight, 1)]
         draws = 0
         for die, count in runs:
             cases, more = change(die, count) if die.kept else (one_run(die, count), 0)
-            so_far = side_by_side(so_far, cases)
+            so_far = composition.side_by_side(so_far, cases)
             draws += more
         mixture.extend(so_far)
         most_draws = max(most_draws, draws)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from math import prod
 from typing import NamedTuple, Protocol, assert_never
@@ -14,21 +15,15 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import Limits, too_many_dice
 from dice_cli.core.probability.maths.budget import power, spend
-from dice_cli.core.probability.maths.distribution import (
+from dice_cli.core.probability.maths.joint import (
     Distribution,
-    JointArithmetic,
     JointTally,
+    Summarize,
     finished,
     totals_alone,
 )
-from dice_cli.core.probability.pools.composition import (
-    IdenticalDice,
-    Mixture,
-    Order,
-    PoolDistribution,
-    compose,
-    side_by_side,
-)
+from dice_cli.core.probability.pools import composition
+from dice_cli.core.probability.pools.composition import Mixture, Order, PoolDistribution, compose
 from dice_cli.core.probability.pools.die import DieDistribution, DieState
 from dice_cli.core.probability.pools.die_by_die import DieByDie
 from dice_cli.core.probability.pools.extra_draws import NEGLIGIBLE
@@ -40,7 +35,7 @@ from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import cap_of, die_type_of, is_pool, steps_of, tests_of, walk
+from dice_cli.core.syntax.queries import die_type_of, is_pool, steps_of, tests_of, walk
 
 # How many shares of the tail a node may cut off.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
@@ -72,51 +67,48 @@ def check_draws(draws: int, limits: Limits) -> None:
 
 class PoolEngine:
     def __init__(
-        self, totals: _Totals, trees: Sequence[Node], arithmetic: JointArithmetic, limits: Limits
+        self, totals: _Totals, trees: list[Node], summarize: Summarize | None, limits: Limits
     ) -> None:
         """`trees` are all the rolls being worked out, among whose nodes the tail is shared."""
         self._totals = totals
-        self._arithmetic = arithmetic
+        self._summarize = summarize
         self._limits = limits
-        self._die_by_die = DieByDie(arithmetic, limits)
+        self._die_by_die = DieByDie(summarize, limits)
         self._die_types: dict[object, dice.DieType] = {}
         shares = sum(_TAIL_SHARES.get(type(node), 0) for tree in trees for node in walk(tree))
         self._tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(shares, 1)
 
     def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
-        if dealt := deal(node, TOTAL, self._arithmetic, self._limits):
+        if dealt := deal(node, TOTAL, self._summarize, self._limits):
             return _of_one_fact(*dealt)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
             return self._read_pool(node)
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
             inner = as_members([self._totals.distribution(node.target)])
-            return total_of(self._mix(self._operands(node), lambda _: inner), self._arithmetic)
-        return total_of(self._pool(node, _LaterUse()), self._arithmetic)
+            return total_of(self._mix(self._operands(node), lambda _: inner))
+        return total_of(self._pool(node, _LaterUse()))
 
     def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
-        if isinstance(node, nodes.Unique) and (
-            dealt := deal(node, facts, self._arithmetic, self._limits)
-        ):
+        is_unique = isinstance(node, nodes.Unique)
+        if is_unique and (dealt := deal(node, facts, self._summarize, self._limits)):
             return dealt
         pool = self._pool(node, _LaterUse(only_summed=False))
-        return possibilities(pool, facts, self._arithmetic), pool.scale, pool.draws
+        return possibilities(pool, facts), pool.scale, pool.draws
 
     def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
         pool = self._pool(node.target, _LaterUse(only_summed=False))
 
         def counted(values: Sequence[Value]) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
-                return total_of(pool, self._arithmetic, dice.scoring(*tests_of(node, values)))
+                return total_of(pool, dice.scoring(*tests_of(node, values)))
             facts = (pool_function(node.function, *values),)
-            return _of_one_fact(
-                possibilities(pool, facts, self._arithmetic), pool.scale, pool.draws
-            )
+            return _of_one_fact(possibilities(pool, facts), pool.scale, pool.draws)
 
         operands = self._operands(node)
-        if _are_certain(operands):
-            return counted(_certain_values(operands))
+        if (values := _certain_values(operands)) is not None:
+            return counted(values)
         mixed = self._mix(operands, lambda values: as_members([counted(values)]))
-        return total_of(mixed, self._arithmetic)
+        return total_of(mixed)
 
     def _pool(self, node: Node, use: _LaterUse) -> PoolDistribution:
         try:
@@ -124,9 +116,7 @@ class PoolEngine:
                 pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
             elif isinstance(node, nodes.Modifier):
                 inner = self._pool(node.target, _use_before(node, use))
-                pool = self._mix(
-                    self._operands(node), lambda v: self._modified(node, inner, v, use)
-                )
+                pool = self._mix(self._operands(node), partial(self._modified, node, inner, use))
             elif isinstance(node, nodes.Binary):
                 pool = _joined(self._pool(node.left, use), self._pool(node.right, use))
             elif isinstance(node, nodes.Name):
@@ -149,26 +139,15 @@ class PoolEngine:
         return PoolDistribution({((die, size),): 1}, power(die.total, size), size)
 
     def _modified(
-        self,
-        node: nodes.Modifier,
-        pool: PoolDistribution,
-        operands: Sequence[Value],
-        use: _LaterUse,
+        self, node: nodes.Modifier, pool: PoolDistribution, use: _LaterUse, operands: list[Value]
     ) -> PoolDistribution:
-        tests = tests_of(node, operands)
         match node:
             case nodes.Explode():
-                threshold = tests[0] if tests else None
-                cap = cap_of(node, operands)
-                return self._die_by_die.explode(
-                    pool, node, threshold, cap, self._tail, use.only_summed
-                )
+                return self._die_by_die.explode(pool, node, operands, self._tail, use.only_summed)
             case nodes.KeepDrop():
-                return keep(
-                    pool, steps_of(node, operands), self._arithmetic, self._tail, use.rolls_again
-                )
+                return keep(pool, steps_of(node, operands), self._tail, use.rolls_again)
             case nodes.Reroll(once=once):
-                return self._die_by_die.reroll(pool, dice.any_of(tests), once)
+                return self._die_by_die.reroll(pool, dice.any_of(tests_of(node, operands)), once)
             case nodes.Unique():
                 return unique(pool, self._die_by_die.new_die, self._limits)
             case nodes.Clamp(kind=kind):
@@ -189,11 +168,11 @@ class PoolEngine:
         return below
 
     def _mix(
-        self, operands: list[Distribution], make: Callable[[Sequence[Value]], PoolDistribution]
+        self, operands: list[Distribution], make: Callable[[list[Value]], PoolDistribution]
     ) -> PoolDistribution:
         """The mixture of the pools that `make` gives, over all the values of the operands."""
-        if _are_certain(operands):
-            return make(_certain_values(operands))
+        if (certain := _certain_values(operands)) is not None:
+            return make(certain)
         tables = [dict(each.weights[None].items()) for each in operands]
         for extreme in (min, max):  # a roll that can fail says so, even if it is too hard
             make([extreme(table) for table in tables])
@@ -201,7 +180,7 @@ class PoolEngine:
         mixture = Mixture()
         draws, order = 0, Order.EXACT
         for values in product(*tables):
-            pool = make(values)
+            pool = make(list(values))
             weight = prod(table[value] for table, value in zip(tables, values, strict=True))
             mixture.extend(pool.cases(weight))
             draws, order = max(draws, pool.draws), min(order, pool.order)
@@ -209,12 +188,10 @@ class PoolEngine:
         return mixture.pool(scale, draws + sum(each.draws for each in operands), order)
 
 
-def _are_certain(operands: list[Distribution]) -> bool:
-    return not any(each.draws for each in operands)
-
-
-def _certain_values(operands: list[Distribution]) -> list[Value]:
-    return [each.weights[None].totals[0] for each in operands]
+def _certain_values(operands: list[Distribution]) -> list[Value] | None:
+    """The value of each operand, or None if any of them draws dice."""
+    are_rolled = any(each.draws for each in operands)
+    return None if are_rolled else [each.weights[None].totals[0] for each in operands]
 
 
 def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
@@ -231,7 +208,7 @@ def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
 
 
 def _joined(left: PoolDistribution, right: PoolDistribution) -> PoolDistribution:
-    mixture = Mixture(side_by_side(left.cases(), right.cases()))
+    mixture = Mixture(composition.side_by_side(left.cases(), right.cases()))
     return mixture.pool(1, left.draws + right.draws, min(left.order, right.order))
 
 
@@ -245,15 +222,13 @@ def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distributi
 def _as_dice(witness: RolledNode) -> PoolDistribution:
     """The dice of a named result, as a pool that can lie in just one way."""
     counts = Counter([die.value for die in witness.dice])
-    runs = [
-        (DieDistribution(None, [(DieState(value), 1)]), count) for value, count in counts.items()
-    ]
+    runs = [(DieDistribution(None, [(DieState(value), 1)]), n) for value, n in counts.items()]
     return PoolDistribution({compose(runs): 1}, 1, 0)
 
 
 def as_members(totals: Sequence[Distribution]) -> PoolDistribution:
     """A pool in which each of some totals is one die. Equal neighbours form a run."""
-    runs: list[IdenticalDice] = []
+    runs: list[composition.IdenticalDice] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights
         runs.append(runs[-1] if is_like else (DieDistribution.of(total.weights), 1))

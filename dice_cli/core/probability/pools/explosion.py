@@ -19,30 +19,18 @@ from functools import cache
 from typing import TypeAlias
 
 from dice_cli.core.dice import Test
+from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import TooHard, choose, power, spend
-from dice_cli.core.probability.maths.distribution import (
-    JointArithmetic,
-    JointTally,
-    JointWeights,
-    finished,
-)
+from dice_cli.core.probability.maths.joint import JointWeights, finished
 from dice_cli.core.probability.maths.weights import certain
-from dice_cli.core.probability.pools.composition import (
-    Case,
-    IdenticalDice,
-    Mixture,
-    Order,
-    PoolDistribution,
-    compose,
-    one_run,
-    side_by_side,
-    ways_to_fall,
-)
+from dice_cli.core.probability.pools import composition
+from dice_cli.core.probability.pools.composition import Case, Order, PoolDistribution, compose
 from dice_cli.core.probability.pools.die import STEPS_FOR_A_STATE, DieDistribution, DieState
 from dice_cli.core.syntax import nodes
 
+_Runs: TypeAlias = list[composition.IdenticalDice]
 # What some dice that explode become: the rolls that they add, their runs, and the ways.
-_Growth: TypeAlias = tuple[int, list[IdenticalDice], int]
+_Growth: TypeAlias = tuple[int, _Runs, int]
 
 
 class Explosion:
@@ -59,15 +47,13 @@ class Explosion:
         explodes: Test,
         node: nodes.Explode,
         only_summed: bool,
-        arithmetic: JointArithmetic,
     ) -> None:
-        self._arithmetic = arithmetic
         self._with_chain = cache(self._die_with_chain)
         self.exploding, self.stopping = die.partition(explodes)
         self.going, self.last = added.partition(lambda face: not node.once and explodes(face))
         self.sides = added.total
-        self.first_chance = self.exploding.total / die.total  # of a first added die
-        self.next_chance = self.going.total / added.total  # of each one after it
+        # The chances of a first added die, and of each one after it.
+        self.chances = self.exploding.total / die.total, self.going.total / added.total
         if node.penalty:
             self.going = self.going.with_values(lambda value: value - node.penalty)
             # Taken from the die that explodes and not the last, it leaves the pool of a plain `!`.
@@ -91,8 +77,8 @@ class Explosion:
         for chains in range(0 if stopping else count, count + 1):
             choices = choose(count, chains)
             thrown = [(stopping, count - chains), (exploding, chains)]
-            chance = choices * ways_to_fall(thrown) / all_ways
-            if self.going and chance <= tail and chains > count * self.first_chance:
+            chance = choices * composition.ways_to_fall(thrown) / all_ways
+            if self.going and chance <= tail and chains > count * self.chances[0]:
                 break
             for going, ways in enumerate(self._ways_to_go_on(chains, tail / max(chance, tail))):
                 runs = compose([*thrown, (self.last, chains), (self.going, going)])
@@ -112,17 +98,14 @@ class Explosion:
         return ways
 
     def compound(self, tail: float) -> tuple[DieDistribution, int]:
-        """The distribution of one die with its chain summed into it, and the divisor of its
-        weights.
-        """
+        """One die with its chain summed into it, and the divisor of its weights."""
         last, going = self.last.joint_weights(), self.going.joint_weights()
         chain: JointWeights = {}
         length = 0
         # Horner's scheme: a chain is one die that goes on and a shorter chain, or the last die.
-        while not length or self.first_chance * self.next_chance**length > tail:
-            longer: JointTally = {}
-            self._arithmetic.add_into(longer, chain, going)
-            self._arithmetic.add_into(longer, last, {None: certain(0, self.sides**length)})
+        while not length or self.chances[0] * self.chances[1] ** length > tail:
+            longer = joint.add_into({}, chain, going)
+            joint.add_into(longer, last, {None: certain(0, self.sides**length)})
             chain, length = finished(longer), length + 1
         divisor = self.sides**length
         states = [(state, weight * divisor) for state, weight in self.stopping.states]
@@ -132,7 +115,7 @@ class Explosion:
         """The states of a die that explodes, with such a chain summed into it."""
         states = []
         for added, exploding in self.exploding.by_origin():
-            compounded = self._arithmetic.add(exploding.joint_weights(), chain)
+            compounded = joint.add(exploding.joint_weights(), chain)
             states += DieDistribution.of(compounded, added).states
         return states
 
@@ -143,10 +126,8 @@ class Explosion:
             for used, runs, ways in ways_to_grow:
                 runs = [(self.stopping, count - number), *runs]
                 if all(die.total for die, size in runs if size):
-                    yield (
-                        used,
-                        (compose(runs), choose(count, number) * ways, power(self.sides, used)),
-                    )
+                    ways *= choose(count, number)
+                    yield used, (compose(runs), ways, power(self.sides, used))
 
     def _loose_chains(self, cap: int) -> Iterator[list[_Growth]]:
         """For 0, 1, 2 and more dice that explode, what they become with the dice that they add."""
@@ -155,35 +136,26 @@ class Explosion:
             spare = range(cap - chains + 1 if chains else 1)
             ended = [(chains, n, choose(chains + n - 1, n) if n else 1) for n in spare]
             cut = [(last, cap - last, choose(cap, last)) for last in range(min(chains, cap + 1))]
+            first = self.exploding, chains
             yield [
-                (
-                    last + going,
-                    [(self.exploding, chains), (self.last, last), (self.going, going)],
-                    ways,
-                )
+                (last + going, [first, (self.last, last), (self.going, going)], ways)
                 for last, going, ways in ended + cut
             ]
 
     def _compound_chains(self, cap: int) -> Iterator[list[_Growth]]:
         """The same where each chain is summed into its die, so that their lengths matter."""
         ended: Counter[tuple[int, ...]] = Counter([()])  # the ways to chains of these lengths
-        cut: list[tuple[list[IdenticalDice], int, int]] = []  # runs, their dice, and the ways
+        cut: list[tuple[_Runs, int, int]] = []  # runs, their dice, and the ways
         for chains in itertools.count():
             runs_of = {each: [(self._with_chain(n - 1, True), 1) for n in each] for each in ended}
-            yield [
-                *((sum(lengths), runs_of[lengths], ways) for lengths, ways in ended.items()),
-                *(
-                    (cap, [*runs, (self.exploding, chains - size)], ways)
-                    for runs, size, ways in cut
-                ),
-            ]
+            grown = [(sum(lengths), runs_of[lengths], ways) for lengths, ways in ended.items()]
+            yield grown + [(cap, [*runs, (self.exploding, chains - n)], w) for runs, n, w in cut]
             longer: Counter[tuple[int, ...]] = Counter()
             for lengths, ways in ended.items():
                 left = cap - sum(lengths)
                 spend(STEPS_FOR_A_STATE * left)
-                cut.append(
-                    ([*runs_of[lengths], (self._with_chain(left, False), 1)], chains + 1, ways)
-                )
+                unended = self._with_chain(left, False), 1
+                cut.append(([*runs_of[lengths], unended], chains + 1, ways))
                 for length in range(1, left + 1):
                     longer[tuple(sorted((*lengths, length)))] += ways
             ended = longer
@@ -193,30 +165,28 @@ class Explosion:
         chain: JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
         if going and chain:
             more = self.going.joint_weights()
-            chain = more and self._arithmetic.add(
-                chain, self._arithmetic.sum_of_copies(more, going)
-            )
+            chain = more and joint.add(chain, joint.sum_of_copies(more, going))
         return DieDistribution(self.exploding.type, self._summed_with(chain) if chain else [])
 
 
+ExplosionOf: TypeAlias = Callable[[DieDistribution], Explosion]
+
+
 def with_cap(
-    pool: PoolDistribution,
-    cap: int,
-    explosion_of: Callable[[DieDistribution], Explosion],
-    compounds: bool,
+    pool: PoolDistribution, cap: int, explosion_of: ExplosionOf, compounds: bool
 ) -> PoolDistribution:
     """The pool after an explosion whose runs, in their order, share a cap on the rolls added."""
 
     @cache
     def cases_of(die: DieDistribution, count: int, left: int) -> dict[int, list[Case]]:
         if not (die.kept and left and explosion_of(die).exploding):
-            return {0: one_run(die, count)}
+            return {0: composition.one_run(die, count)}
         by_rolls = defaultdict(list)
         for used, case in explosion_of(die).capped(count, left, compounds):
             by_rolls[used].append(case)
         return by_rolls
 
-    mixture, most = Mixture(), 0
+    mixture, most = composition.Mixture(), 0
     for runs, weight in pool.compositions.items():
         rivals = [die for die, _ in runs if die.kept and explosion_of(die).exploding]
         unlike = set(rivals) if compounds else {die.type for die in rivals}
@@ -227,7 +197,7 @@ def with_cap(
             grown: dict[int, list[Case]] = defaultdict(list)
             for before, cases in so_far.items():
                 for used, more in cases_of(die, count, cap - before).items():
-                    grown[before + used] += side_by_side(cases, more)
+                    grown[before + used] += composition.side_by_side(cases, more)
             so_far = grown
         mixture.extend(itertools.chain(*so_far.values()))
         most = max(most, *so_far)

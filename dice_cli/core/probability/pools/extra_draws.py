@@ -12,7 +12,6 @@ Floats do here: they decide what is refused, and never enter an answer.
 import math
 import sys
 
-from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits, too_many_explosions, too_many_rerolls
 
 NEGLIGIBLE = 1e-12  # the tail: what is less likely than this may be left out
@@ -21,37 +20,28 @@ _LARGEST_Z = 50
 _PARTS_OF_THE_REACH = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9)
 
 
-def most_explosions(count: int, first_chance: float, next_chance: float, limits: Limits) -> int:
-    return _further_draws(
-        count, first_chance, next_chance, limits.max_explosions, too_many_explosions(limits)
-    )
-
-
-def most_rerolls(count: int, first_chance: float, next_chance: float, limits: Limits) -> int:
-    return _further_draws(
-        count, first_chance, next_chance, limits.max_rerolls, too_many_rerolls(limits)
-    )
-
-
-def _further_draws(
-    count: int, first_chance: float, next_chance: float, limit: int, error: EvaluationError
-) -> int:
-    """The most draws that `count` dice add, but for the tail.
+def _further_draws(limit: int, error: Exception, count: int, first: float, again: float) -> int:
+    """The most draws that `count` dice add, but for the tail, given the chances f and a.
 
     It raises `error` if one die is likely enough to pass its `limit`.
     """
-    if not (count > 0 and first_chance):
+    if not (count > 0 and first):
         return 0
-    if (
-        next_chance == 1
-        or count * first_chance * next_chance ** min(limit, sys.maxsize) > NEGLIGIBLE
-    ):
+    if again == 1 or count * first * again ** min(limit, sys.maxsize) > NEGLIGIBLE:
         raise error
-    reach = min(1 / next_chance, _LARGEST_Z) - 1 if next_chance else _LARGEST_Z
-    points = [1 + reach * part for part in _PARTS_OF_THE_REACH]
+    reach = min(1 / again, _LARGEST_Z) - 1 if again else _LARGEST_Z
 
     def bound(z: float) -> float:
-        generating = 1 - first_chance + first_chance * z * (1 - next_chance) / (1 - next_chance * z)
+        generating = 1 - first + first * z * (1 - again) / (1 - again * z)
         return (count * math.log(generating) - math.log(NEGLIGIBLE)) / math.log(z)
 
-    return min(int(min(map(bound, points))), count * limit if next_chance else count)
+    most = min(bound(1 + reach * part) for part in _PARTS_OF_THE_REACH)
+    return min(int(most), count * limit if again else count)
+
+
+def most_explosions(count: int, first: float, again: float, limits: Limits) -> int:
+    return _further_draws(limits.max_explosions, too_many_explosions(limits), count, first, again)
+
+
+def most_rerolls(count: int, first: float, again: float, limits: Limits) -> int:
+    return _further_draws(limits.max_rerolls, too_many_rerolls(limits), count, first, again)

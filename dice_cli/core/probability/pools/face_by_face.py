@@ -10,23 +10,20 @@ only those facts cannot tell it from any other, so the evaluator can stand in fo
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
+from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import pay_for_cases, spend, ways_to_show
-from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair
-from dice_cli.core.probability.pools.composition import (
-    Composition,
-    PoolDistribution,
-    compose,
-    kept_size,
-)
+from dice_cli.core.probability.maths.joint import Summaries
+from dice_cli.core.probability.pools import composition
+from dice_cli.core.probability.pools.composition import Composition, PoolDistribution
 from dice_cli.core.probability.pools.die import DieDistribution
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
@@ -36,7 +33,10 @@ from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, step
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
 # How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
 _Left: TypeAlias = int
-_Shown: TypeAlias = tuple[int, SummaryPair]  # how many kept dice show a value, and the summaries
+# A fold that has ended: the facts' states, the summaries, the ways, and the dice.
+_End: TypeAlias = tuple[tuple[Any, ...], Summaries, int, _Placed]
+_Face: TypeAlias = tuple[int, Summaries, int]  # its run's index, its summaries and its weight
+_Shown: TypeAlias = tuple[int, Summaries]  # how many kept dice show a value, and the summaries
 
 
 _STEPS_FOR_NEW_STATES = 55  # to build the facts' next states, and their table
@@ -46,52 +46,43 @@ class Possibility(NamedTuple):
     """One way for the facts to come out."""
 
     answers: tuple[Any, ...]  # one for each fact
-    summaries: SummaryPair
+    summaries: Summaries
     weight: int
     witness: list[Value]
 
 
-def possibilities(
-    pool: PoolDistribution, facts: Facts, arithmetic: JointArithmetic
-) -> list[Possibility]:
+def possibilities(pool: PoolDistribution, facts: Facts) -> list[Possibility]:
     """Every way that some facts about a pool can come out, with weights over the pool's scale."""
     simplified = cache(lambda die: _with_like_values_joined(die, facts))
-    ends = (
-        (states, summaries, weight * ways, placed)
+    folds = (
+        _fold(composition.compose([(simplified(die), n) for die, n in runs]), weight, facts)
         for runs, weight in pool.compositions.items()
-        for states, summaries, ways, placed in _fold(
-            compose([(simplified(die), count) for die, count in runs]), facts, arithmetic
-        )
     )
-    return collected(facts, ends)
+    return collected(facts, chain.from_iterable(folds))
 
 
-def collected(facts: Facts, ends: Iterable[tuple[Any, ...]]) -> list[Possibility]:
-    """The possibilities that some ended folds give, each as states, summaries, ways and dice."""
-    weights: dict[tuple[Any, SummaryPair], int] = {}
-    witnesses: dict[tuple[Any, SummaryPair], _Placed] = {}
+def collected(facts: Facts, ends: Iterable[_End]) -> list[Possibility]:
+    """The possibilities that some ended folds give."""
+    found: dict[tuple[Any, Summaries], list[Any]] = {}  # the ways, and the first witness
     for states, summaries, weight, placed in ends:
         key = tuple([fact.result(states[index]) for index, fact in enumerate(facts)]), summaries
-        weights[key] = weights.get(key, 0) + weight
-        witnesses.setdefault(key, placed)
-    return [Possibility(*key, ways, _listed(witnesses[key])) for key, ways in weights.items()]
+        found.setdefault(key, [0, placed])[0] += weight
+    return [Possibility(*key, ways, _listed(placed)) for key, (ways, placed) in found.items()]
 
 
-def _fold(
-    runs: Composition, facts: Facts, arithmetic: JointArithmetic
-) -> Iterator[tuple[tuple[Any, ...], SummaryPair, int, _Placed]]:
-    """Yield each last state of the facts over a composition, with its summaries, ways and dice."""
-    showing: dict[Value, list[tuple[int, SummaryPair, int]]] = {}
+def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
+    """Yield each end of the facts' fold over a composition, with its ways times `factor`."""
+    showing: dict[Value, list[_Face]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
             showing.setdefault(state.value, []).append((index, state.summaries, weight))
     lowest = [die.states[0][0].value for die, _ in runs]
     units = [1, *accumulate([count + 1 for _, count in runs], mul)]  # what each digit is worth
     # Most values are placed alike.
-    placings_of = cache(lambda *value: cache(partial(_placings, runs, units, arithmetic, *value)))
+    placings_of = cache(lambda *value: cache(partial(_placings, runs, units, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
     # By the facts' states and the summaries, and then by the dice left: the ways, and a witness.
-    start = tuple(fact.start(kept_size(runs)) for fact in facts), None
+    start = tuple(fact.start(composition.kept_size(runs)) for fact in facts), None
     table: dict[Any, dict[_Left, list[Any]]] = {start: {units[-1] - 1: [1, None]}}
     for value in sorted(showing, reverse=True):
         faces = tuple(showing[value])
@@ -108,8 +99,7 @@ def _fold(
                 for shown, still_left, ways in placings:
                     if (into := places.get(shown)) is None:
                         count, more = shown
-                        merged = arithmetic.merge(summaries, more) if more else summaries
-                        key = stepped(facts, states, value, count), merged
+                        key = stepped(facts, states, value, count), joint.merged(summaries, more)
                         into = places[shown] = grown.setdefault(key, {})
                     if entry := into.get(still_left):
                         entry[0] += weight * ways
@@ -121,7 +111,7 @@ def _fold(
         table = grown
     for (states, summaries), entries in table.items():
         for weight, placed in entries.values():
-            yield states, summaries, weight, placed
+            yield states, summaries, factor * weight, placed
 
 
 def stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
@@ -131,17 +121,11 @@ def stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> 
 
 
 def _placings(
-    runs: Composition,
-    units: list[int],
-    arithmetic: JointArithmetic,
-    faces: tuple[tuple[int, SummaryPair, int], ...],
-    ending: tuple[int, ...],
-    left: _Left,
+    runs: Composition, units: list[int], faces: Sequence[_Face], ending: Sequence[int], left: _Left
 ) -> list[tuple[_Shown, _Left, int]]:
     """The ways for some of the dice that are `left` to show one value.
 
-    Each of the `faces` with that value is a run's index, its summaries and its weight. For the
-    `ending` runs it is the lowest value, so all their dice that are left must show it.
+    For the `ending` runs it is the lowest value, so all their dice that are left must show it.
     """
     placings: dict[tuple[_Shown, _Left], int] = {((0, None), left): 1}
     last_face = {face[0]: face for face in faces}
@@ -156,8 +140,7 @@ def _placings(
                     rest = before - count * units[index]
                     key = (shown + count * runs[index][0].kept, summaries), rest
                     grown[key] = grown.get(key, 0) + ways * to_show
-                if more:
-                    summaries = arithmetic.merge(summaries, more)
+                summaries = joint.merged(summaries, more) if more else summaries
         placings = grown
     return [(*key, ways) for key, ways in placings.items()]
 
@@ -171,9 +154,7 @@ def _with_like_values_joined(die: DieDistribution, facts: Facts) -> DieDistribut
     if len(sums) < len(facts):
         return die
     first: dict[tuple[Value, ...], Value] = {}
-    return die.with_values(
-        lambda value: first.setdefault(tuple([each.worth(value) for each in sums]), value)
-    )
+    return die.with_values(lambda n: first.setdefault(tuple([each.worth(n) for each in sums]), n))
 
 
 def _listed(placed: _Placed) -> list[Value]:

@@ -11,37 +11,30 @@ The kept dice are then runs again: b from the better faces, and k - b that show 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from dice_cli.core.dice import kept_ranks
+from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import TooHard, choose, power, ways_to_hit
-from dice_cli.core.probability.maths.distribution import JointArithmetic, SummaryPair, when_dropped
-from dice_cli.core.probability.pools.composition import (
-    Composition,
-    IdenticalDice,
-    Mixture,
-    Order,
-    PoolDistribution,
-    compose,
-    kept_size,
-    ways_to_fall,
-)
+from dice_cli.core.probability.maths.joint import Summaries, when_dropped
+from dice_cli.core.probability.pools import composition
+from dice_cli.core.probability.pools.composition import Composition, Order, compose, kept_size
 from dice_cli.core.probability.pools.die import DieDistribution, DieState
+from dice_cli.core.record import Record
 
+_Runs: TypeAlias = list[composition.IdenticalDice]
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
 _MOST_RUNS = 50  # each is a level of recursion
 
 
 def keep(
-    pool: PoolDistribution,
+    pool: composition.PoolDistribution,
     steps: Sequence[tuple[str, int]],
-    arithmetic: JointArithmetic,
     tail: float = 0,
     rolls_again: bool = False,
-    on_drop: Callable[[SummaryPair], SummaryPair] = when_dropped,
-) -> PoolDistribution:
+    on_drop: Callable[[Summaries], Summaries] = when_dropped,
+) -> composition.PoolDistribution:
     """Apply a chain of keeps and drops.
 
     A pool that has a tail already may lose a chance of `tail` three times more: among its
@@ -50,7 +43,9 @@ def keep(
     """
     dice = {die for runs in pool.compositions for die, _ in runs}
     has_summaries = any(state.summaries for die in dice for state, _ in die.states)
-    ways_of = {runs: weight * ways_to_fall(runs) for runs, weight in pool.compositions.items()}
+    ways_of = {
+        runs: weight * composition.ways_to_fall(runs) for runs, weight in pool.compositions.items()
+    }
     if sum(ways_of.values()) == pool.scale:
         tail = 0
 
@@ -62,8 +57,8 @@ def keep(
             weight *= ways
         to_rank[runs, ranks] = to_rank.get((runs, ranks), 0) + weight
 
-    best = Ranking(arithmetic, tail, rolls_again, on_drop if has_summaries else None).best
-    mixture = Mixture()
+    best = _Ranking(tail, rolls_again, on_drop if has_summaries else None, {}).best
+    mixture = composition.Mixture()
     for (runs, ranks), weight in to_rank.items():
         for top, ways in best(runs, ranks.stop, True, pool.order):
             # Dice that tie here come from one part of their run, so their order is no less known.
@@ -112,21 +107,17 @@ class _SplitRun(NamedTuple):
     size: int
 
 
-class Ranking:
+_Splits: TypeAlias = list[_SplitRun]
+_Tying: TypeAlias = tuple[list[int], _Runs, int]  # how many each run keeps, those dropped, the ways
+
+
+class _Ranking(Record):
     """Finds the highest or lowest dice of compositions. Its options are those of `keep`."""
 
-    def __init__(
-        self,
-        arithmetic: JointArithmetic,
-        tail: float,
-        rolls_again: bool,
-        on_drop: Callable[[SummaryPair], SummaryPair] | None,
-    ) -> None:
-        self._merge = arithmetic.merge
-        self._tail = tail
-        self._rolls_again = rolls_again
-        self._on_drop = on_drop
-        self._dropped = cache(self._as_dropped)
+    tail: float
+    rolls_again: bool
+    on_drop: Callable[[Summaries], Summaries] | None
+    known: dict[DieDistribution, DieDistribution | None]  # what each die is once it is dropped
 
     def best(
         self, runs: Composition, wanted: int, highest: bool, order: Order
@@ -146,37 +137,30 @@ class Ranking:
         if not highest:
             kept_runs.reverse()  # of equal dice, the later is the lower
         values = sorted({value for die, _ in kept_runs for value in die.values})
-        tail = self._tail if len(values) > _FEW_VALUES else 0
-        all_ways = ways_left = ways_to_fall(kept_runs) if tail else 1
+        tail = self.tail if len(values) > _FEW_VALUES else 0
+        all_ways = ways_left = composition.ways_to_fall(kept_runs) if tail else 1
         for value in values:
             splits = [_split(run, value, highest) for run in kept_runs]
-            if self._on_drop or self._rolls_again:
+            if self.on_drop or self.rolls_again:
                 self._check_ties(splits, order)
             for kept, dropped, ways in self._ways_to_keep(splits, wanted):
                 yield compose((kept if highest else kept[::-1]) + dropped + dropped_before), ways
-                ways_left -= ways * ways_to_fall(kept + dropped) if tail else 0
+                ways_left -= ways * composition.ways_to_fall(kept + dropped) if tail else 0
             if tail and ways_left / all_ways <= tail:
                 return
 
-    def _ways_to_keep(
-        self, splits: list[_SplitRun], wanted: int
-    ) -> Iterator[tuple[list[IdenticalDice], list[IdenticalDice], int]]:
+    def _ways_to_keep(self, splits: _Splits, wanted: int) -> Iterator[tuple[_Runs, _Runs, int]]:
         """Yield the dice kept, those dropped and the ways, for a value of the last die kept."""
         for beating, ways in _ways_to_beat(splits, wanted):
             places = wanted - sum(beating)
             for tying, dropped, more_ways in self._ways_to_tie(splits, beating, places):
-                kept: list[IdenticalDice] = []
+                kept: _Runs = []
                 for index, split in enumerate(splits):
                     kept += (split.better, beating[index]), (split.tied, tying[index])
                 yield kept, dropped, ways * more_ways
 
-    def _ways_to_tie(
-        self, splits: list[_SplitRun], beating: list[int], wanted: int
-    ) -> list[tuple[list[int], list[IdenticalDice], int]]:
-        """The ways for tied dice to fill the `wanted` places left, the earliest run first.
-
-        Each gives how many are kept from each run, the dice that are dropped, and its weight.
-        """
+    def _ways_to_tie(self, splits: _Splits, beating: list[int], wanted: int) -> list[_Tying]:
+        """The ways for tied dice to fill the `wanted` places left, the earliest run first."""
         _, tied, worse, size = splits[0]
         size -= beating[0]
         choices = []
@@ -196,18 +180,17 @@ class Ranking:
         for count in range(fewest, most + 1):
             ways, dropped = self._drop([(worse, size - count)])
             ways *= choose(size, count)
-            for counts, more, more_ways in self._ways_to_tie(
-                splits[1:], beating[1:], wanted - count
-            ):
+            rest_choices = self._ways_to_tie(splits[1:], beating[1:], wanted - count)
+            for counts, more, more_ways in rest_choices:
                 choices.append(([count, *counts], dropped + more, ways * more_ways))
         return choices
 
     def _ways_to_fill(
         self, tied: DieDistribution, worse: DieDistribution, size: int, wanted: int
-    ) -> list[tuple[int, list[IdenticalDice]]]:
+    ) -> list[tuple[int, _Runs]]:
         """The ways, each with its dropped dice, for at least `wanted` of `size` dice to tie."""
         counts = range(wanted if worse.total else size, size + 1)
-        if self._on_drop and (self._dropped(tied) or self._dropped(worse)):
+        if self.on_drop and (self._dropped(tied) or self._dropped(worse)):
             drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
             return [(choose(size, n) * w, d) for n, (w, d) in zip(counts, drops, strict=True)]
 
@@ -218,49 +201,50 @@ class Ranking:
             ways = ways_to_hit(size, counts, tied.total, worse.total)
         return [(ways // tied.total**wanted, [])]
 
-    def _drop(self, runs: list[IdenticalDice]) -> tuple[int, list[IdenticalDice]]:
+    def _drop(self, runs: _Runs) -> tuple[int, _Runs]:
         """The ways that some dropped dice can fall, and those that stay for their summaries."""
         ways, dropped_runs = 1, []
         for die, count in runs:
-            if count and self._on_drop and (dropped := self._dropped(die)):
+            if count and self.on_drop and (dropped := self._dropped(die)):
                 dropped_runs.append((dropped, count))
             else:
                 ways *= power(die.total, count)
         return ways, dropped_runs
 
-    def _as_dropped(self, die: DieDistribution) -> DieDistribution | None:
+    def _dropped(self, die: DieDistribution) -> DieDistribution | None:
         """A dropped die that counts 0 and keeps only its summary, or None if it has no summary."""
-        assert self._on_drop
-        states = [(DieState(0, self._on_drop(state.summaries)), ways) for state, ways in die.states]
-        has_summary = any(state.summaries for state, _ in states)
-        return DieDistribution(None, states, kept=False) if has_summary else None
+        if self.on_drop and die not in self.known:
+            states = [(DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states]
+            has_summary = any(state.summaries for state, _ in states)
+            self.known[die] = DieDistribution(None, states, kept=False) if has_summary else None
+        return self.known.get(die)
 
-    def _check_ties(self, splits: list[_SplitRun], order: Order) -> None:
+    def _check_ties(self, splits: _Splits, order: Order) -> None:
         """Raise `TooHard` if it matters which of two tied dice came first, and none can tell."""
         if order is Order.EXACT:
             return
         tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}
         told_apart = len({die_type for die_type, _ in tied}) if order is Order.BY_TERM else 1
-        if len(tied) > told_apart and (self._rolls_again or self._drops_differ(tied)):
+        if len(tied) > told_apart and (self.rolls_again or self._drops_differ(tied)):
             raise TooHard
 
     def _drops_differ(self, tied: set[tuple[Any, DieState]]) -> bool:
         """Whether the game's rules can tell which of two tied dice was dropped."""
-        drop, summaries = self._on_drop, {state.summaries for _, state in tied}
+        drop, summaries = self.on_drop, {state.summaries for _, state in tied}
         assert drop
         return any(
-            self._merge(one, drop(other)) != self._merge(drop(one), other)
+            joint.merged(one, drop(other)) != joint.merged(drop(one), other)
             for one, other in combinations(summaries, 2)
         )
 
 
-def _split(run: IdenticalDice, value: Any, highest: bool) -> _SplitRun:
+def _split(run: composition.IdenticalDice, value: Any, highest: bool) -> _SplitRun:
     die, size = run
     below, tied, above = die.split_at(value)
     return _SplitRun(above, tied, below, size) if highest else _SplitRun(below, tied, above, size)
 
 
-def _ways_to_beat(splits: list[_SplitRun], wanted: int) -> list[tuple[list[int], int]]:
+def _ways_to_beat(splits: _Splits, wanted: int) -> list[tuple[list[int], int]]:
     """Each choice of how many dice of each run beat the value, fewer than `wanted` in all."""
     choices: list[tuple[list[int], int]] = [([], 1)]
     for better, tied, worse, size in splits:

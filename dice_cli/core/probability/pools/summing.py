@@ -12,12 +12,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
+from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
+from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import power
-from dice_cli.core.probability.maths.distribution import (
+from dice_cli.core.probability.maths.joint import (
     Distribution,
-    JointArithmetic,
     JointTally,
     JointWeights,
     finished,
@@ -26,29 +27,29 @@ from dice_cli.core.probability.maths.weights import certain
 from dice_cli.core.probability.pools.composition import Composition, PoolDistribution
 from dice_cli.core.probability.pools.die import DieDistribution
 
+_ByLength: TypeAlias = dict[int, dict[Composition, JointTally]]  # each with what it is added to
+_Worths: TypeAlias = dict[DieDistribution, JointWeights]  # what one die adds to the sum
+
 
 def total_of(
     pool: PoolDistribution,
-    arithmetic: JointArithmetic,
     worth: Callable[[Value], Value] | None = None,
 ) -> Distribution:
     """The distribution of the sum of a pool's kept dice, each at its `worth` or else its value."""
-    worths: dict[DieDistribution, JointWeights] = {}
+    worths: _Worths = {}
     for die in dict.fromkeys([die for runs in pool.compositions for die, _ in runs]):
         worths[die] = (die.with_values(worth) if worth and die.kept else die).joint_weights()
     if len(pool.compositions) == 1:
         ((runs, weight),) = pool.compositions.items()
-        sums = [arithmetic.sum_of_copies(worths[die], count) for die, count in runs]
+        sums = [joint.sum_of_copies(worths[die], count) for die, count in runs]
         start: JointWeights = {None: certain(0, weight)}
-        joint = reduce(arithmetic.add, sums, start)
+        total = reduce(joint.add, sums, start)
     else:
-        joint = _sum_of_mixture(pool, worths, arithmetic)
-    return Distribution(arithmetic.checked(joint), pool.scale, pool.draws)
+        total = _sum_of_mixture(pool, worths)
+    return Distribution(joint.within_digits(total), pool.scale, pool.draws)
 
 
-def _sum_of_mixture(
-    pool: PoolDistribution, worths: dict[DieDistribution, JointWeights], arithmetic: JointArithmetic
-) -> JointWeights:
+def _sum_of_mixture(pool: PoolDistribution, worths: _Worths) -> JointWeights:
     by_length = _without_certain_dice(pool, worths)
     # Each round multiplies in the last run of the longest compositions, and so joins those that
     # differed only there.
@@ -62,24 +63,22 @@ def _sum_of_mixture(
             run_sum = worths[die]
             for count in sorted(by_count):
                 if count - 1 in by_count:
-                    run_sum = arithmetic.add(run_sum, worths[die])
+                    run_sum = joint.add(run_sum, worths[die])
                 else:
-                    run_sum = arithmetic.sum_of_copies(worths[die], count)
+                    run_sum = joint.sum_of_copies(worths[die], count)
                 for runs, rest in by_count[count]:
-                    arithmetic.add_into(shorter.setdefault(runs, {}), run_sum, finished(rest))
+                    joint.add_into(shorter.setdefault(runs, {}), run_sum, finished(rest))
     return finished(by_length[0][()])
 
 
-def _without_certain_dice(
-    pool: PoolDistribution, worths: dict[DieDistribution, JointWeights]
-) -> dict[int, dict[Composition, JointTally]]:
+def _without_certain_dice(pool: PoolDistribution, worths: _Worths) -> _ByLength:
     """The compositions by length, less the dice of one possible worth, which shift the sum."""
     certain_worth = {
-        die: joint[None].totals[0]
-        for die, joint in worths.items()
-        if None in joint and joint[None].ways == [die.total]
+        die: worth[None].totals[0]
+        for die, worth in worths.items()
+        if None in worth and worth[None].ways == [die.total]
     }
-    by_length: dict[int, dict[Composition, JointTally]] = defaultdict(dict)
+    by_length: _ByLength = defaultdict(dict)
     for runs, weight in pool.compositions.items():
         uncertain = []
         shift: Value = 0

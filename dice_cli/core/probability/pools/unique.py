@@ -14,48 +14,37 @@ from __future__ import annotations
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import Facts, Values
 from dice_cli.core.limits import Limits, too_many_rerolls
-from dice_cli.core.probability.maths.budget import (
-    STEPS_FOR_A_FRACTION,
-    TooHard,
-    choose,
-    pay_for_cases,
-    spend,
-)
-from dice_cli.core.probability.maths.distribution import JointArithmetic
+from dice_cli.core.probability.maths import budget, joint
+from dice_cli.core.probability.maths.joint import Summarize
+from dice_cli.core.probability.pools import face_by_face
 from dice_cli.core.probability.pools.composition import Mixture, Order, PoolDistribution, compose
 from dice_cli.core.probability.pools.die import DieDistribution, DieState
 from dice_cli.core.probability.pools.extra_draws import most_rerolls
-from dice_cli.core.probability.pools.face_by_face import (
-    Possibility,
-    collected,
-    of_its_pool,
-    stepped,
-)
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import constant, die_type_of
 
 _Chances: TypeAlias = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
-_FRACTIONS_FOR_A_STATE = 3.75  # a product and a sum, and a set of dice that costs nearly as much
+_STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that costs nearly as much
 _NewDie: TypeAlias = Callable[[DieType, bool], DieDistribution]
 
 
 def unique(pool: PoolDistribution, new_die: _NewDie, limits: Limits) -> PoolDistribution:
     if pool.order is not Order.EXACT:
-        raise TooHard
+        raise budget.TooHard
     showing = cache(lambda die_type, state: DieDistribution(die_type, [(state, 1)]))
     mixture = Mixture()
     repeat_chance = 0.0
     for runs, weight in pool.compositions.items():
         chances: _Chances = {frozenset(): Fraction(weight)}
         for die in [die for die, count in runs for _ in range(count)]:
-            spend(len(chances) * len(die) * _FRACTIONS_FOR_A_STATE * STEPS_FOR_A_FRACTION)
+            budget.spend(len(chances) * len(die) * _STEPS_FOR_A_STATE)
             chances, again = _with_one_more(chances, die, new_die, limits)
             repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
@@ -88,13 +77,11 @@ def _with_one_more(
     return grown, again
 
 
-class Deal(NamedTuple):
-    possibilities: list[Possibility]  # whose witnesses are all the dice, before any keep
-    scale: int
-    draws: int
+# The possibilities, whose witnesses are all the dice before any keep, their scale and their draws.
+_Deal: TypeAlias = tuple[list[face_by_face.Possibility], int, int]
 
 
-def deal(node: Node, facts: Facts, arithmetic: JointArithmetic, limits: Limits) -> Deal | None:
+def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) -> _Deal | None:
     """Those facts of a node, if it is a `u` on plain dice, under plain counts, keeps and sorts."""
     readings = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
@@ -103,8 +90,8 @@ def deal(node: Node, facts: Facts, arithmetic: JointArithmetic, limits: Limits) 
     if not (isinstance(node, nodes.Unique) and isinstance(node.target, nodes.Dice)):
         return None
     for reading in readings:
-        facts = of_its_pool(reading, facts)
-        if Values() in facts or (arithmetic.reads_dice and isinstance(reading, nodes.KeepDrop)):
+        facts = face_by_face.of_its_pool(reading, facts)
+        if Values() in facts or (summarize and isinstance(reading, nodes.KeepDrop)):
             return None
     size, sides = map(constant, node.target.children)
     if not (isinstance(size, int) and isinstance(sides, int) and 2 <= size <= sides):
@@ -113,21 +100,20 @@ def deal(node: Node, facts: Facts, arithmetic: JointArithmetic, limits: Limits) 
         draws = size + most_rerolls(size - 1, 1, (size - 1) / sides, limits)
     except EvaluationError:  # only an upper bound is past the limit, so the general method decides
         return None
-    pay_for_cases(sides * size, 0, 0)
+    budget.pay_for_cases(sides * size, 0, 0)
     die_type = die_type_of(node.target, sides)
     # By the dice still to deal, the facts' states and the summaries: the ways, and a witness.
-    table: dict[Any, list[Any]] = {
-        (size, tuple(fact.start(size) for fact in facts), None): [1, None]
-    }
+    start = size, tuple(fact.start(size) for fact in facts), None
+    table: dict[Any, list[Any]] = {start: [1, None]}
     for face in range(sides, 0, -1):
         grown: dict[Any, list[Any]] = {}
-        more = arithmetic.summarize(die_type, face, False)
-        pay_for_cases(2 * len(table) * (1 + len(facts)), 0, sides)
+        more = summarize(die_type, face, False) if summarize else None
+        budget.pay_for_cases(2 * len(table) * (1 + len(facts)), 0, sides)
         for (left, states, summaries), (ways, dealt) in table.items():
             for count in range(left >= face, min(left, 1) + 1):
-                merged = arithmetic.merge(summaries, more) if count else summaries
-                key = left - count, stepped(facts, states, face, count), merged
+                merged = joint.merged(summaries, more) if count else summaries
+                key = left - count, face_by_face.stepped(facts, states, face, count), merged
                 grown.setdefault(key, [0, (face, 1, dealt) if count else dealt])[0] += ways
         table = grown
     ends = [(states, summaries, *entry) for (_, states, summaries), entry in table.items()]
-    return Deal(collected(facts, ends), choose(sides, size), draws)
+    return face_by_face.collected(facts, ends), budget.choose(sides, size), draws
