@@ -34,7 +34,7 @@ _EXCLUDES = {
 
 
 def is_given(value: object) -> bool:
-    return value is not None and value is not False and value != () and value != {}
+    return value is not None and value is not False and value != ()
 
 
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
@@ -43,9 +43,8 @@ def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
         return for_this_shell(ctx.get_help()) + "\n"
     if options.get("version"):
         return f"roll {__version__}\n"
-    if options.get("completions"):
-        return shells.completion_script(ctx.command, options["completions"])
-    return None
+    shell = options.get("completions")
+    return shells.completion_script(ctx.command, shell) if shell else None
 
 
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:

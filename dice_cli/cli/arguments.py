@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import click
@@ -31,16 +31,16 @@ class RollCommand(click.Command):
     click's `ignore_unknown_options` would not do: it finds `-h` in `-2d20kh1`.
     """
 
-    def __init__(self, *args: Any, option_groups: Mapping[str, str], **kwargs: Any) -> None:
-        """`option_groups` has the names of the options under each heading of the help."""
-        super().__init__(*args, **kwargs)
-        self._option_groups = option_groups
+    def __init__(self, options: Mapping[str, list[click.Option]], **settings: Any) -> None:
+        """`options` has the options under each heading of the help."""
+        super().__init__(context_settings={"max_content_width": 100}, **settings)
+        self.params += chain(*options.values())
+        self._options = options
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        records = {each.name: each.get_help_record(ctx) for each in self.params}
-        for heading, names in self._option_groups.items():
+        for heading, options in self._options.items():
             with formatter.section(heading):
-                formatter.write_dl([record for name in names.split() if (record := records[name])])
+                formatter.write_dl([row for each in options if (row := each.get_help_record(ctx))])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         known = {name: each for each in self.params for name in each.opts}
@@ -88,52 +88,31 @@ def _awaits_value(word: str, takes_value: set[str]) -> bool:
 def as_text(word: str) -> str:
     """An argument as text. Bytes that the locale could not decode are read as UTF-8."""
     try:
-        word.encode()
+        return word.encode().decode()
     except UnicodeEncodeError:
         return os.fsencode(word).decode(errors="replace")
-    return word
 
 
-def read_words(
-    ctx: click.Context, param: click.Parameter, words: tuple[str, ...]
-) -> tuple[str, ...]:
-    return tuple(map(as_text, words))
-
-
-def read_text(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
-    return text and as_text(text)
-
-
-def read_faces(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
-    if text is None:
-        return None
-    faces = []
-    listed = fold(text)[0].strip()
-    for face in re.split(r"\s*,\s*|\s+", listed) if listed else ():
+def as_faces(text: str) -> list[int]:
+    faces = re.split(r"\s*,\s*|\s+", listed) if (listed := fold(text)[0].strip()) else []
+    for face in faces:
         if not re.fullmatch(r"[-+]|[-+]?[0-9]{1,100}", face):
             raise click.BadParameter(f"{quote(face)} is not a whole number; write --faces 6,6,3")
-        faces.append(int(face + "1" if face in "+-" else face))
-    return faces
+    return [int(face + "1" if face in "+-" else face) for face in faces]
 
 
-def read_settings(
-    ctx: click.Context, param: click.Parameter, settings: tuple[str, ...]
-) -> dict[str, str]:
-    variables = {}
-    for setting in settings:
-        name, equals, value = split_definition(as_text(setting))
-        if not (equals and bare_name(name)):
-            raise click.BadParameter(f"{quote(setting)} is not NAME=VALUE, as in --set str=3")
-        variables[bare_name(name)] = value
-    return variables
+def as_setting(text: str) -> tuple[str, str]:
+    name, equals, value = split_definition(as_text(text))
+    if not (equals and bare_name(name)):
+        raise click.BadParameter(f"{quote(text)} is not NAME=VALUE, as in --set str=3")
+    return bare_name(name), value
 
 
 def split_definition(text: str) -> tuple[str, str, str]:
     """Split `NAME=VALUE` as `partition` does, but not at the `=` inside `smite(level=1)`."""
     name, *rest = split_outside_brackets(text, "=")
-    return (
-        (name, "=", "=".join(rest)) if rest and name.rstrip().endswith(")") else text.partition("=")
-    )
+    has_signature = rest and name.rstrip().endswith(")")
+    return (name, "=", "=".join(rest)) if has_signature else text.partition("=")
 
 
 def bare_name(name: str) -> str:
@@ -163,17 +142,11 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
             return [*breaks, place] if breaks else []
         # `d1` is how other rollers drop a die, and nobody rolls one.
         may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
-        is_argument = not _is_named(word) and any(
-            map(definitions.parameters_of, words[first:index])
-        )
-        is_between_rolls = (
-            may_start_roll and not is_argument and is_whole(word) and is_whole(before)
-        )
-        if (
-            is_between_rolls
-            and not _is_in_a_phrase(line, place)
-            and (index == first + 1 or read_line(so_far, definitions))
-        ):
+        takers = filter(definitions.parameters_of, words[first:index])
+        if not may_start_roll or (not _is_named(word) and any(takers)):  # it may be an argument
+            continue
+        is_between_rolls = is_whole(word) and is_whole(before) and not _is_in_a_phrase(line, place)
+        if is_between_rolls and (index == first + 1 or read_line(so_far, definitions)):
             breaks.append(place)
             first = index
     return breaks

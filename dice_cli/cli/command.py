@@ -3,26 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from dice_cli.cli import actions, shells
-from dice_cli.cli.arguments import (
-    RollCommand,
-    read_faces,
-    read_settings,
-    read_text,
-    read_words,
-    usage_message,
-)
+from dice_cli.cli.arguments import RollCommand, as_faces, as_setting, as_text, usage_message
 from dice_cli.cli.output import Channel, Failure, ReaderGone, is_terminal
 from dice_cli.cli.session import Session
 from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS
-
-_Callback = Callable[..., int]
 
 _EXAMPLES = """\b
 Dice:
@@ -65,119 +55,82 @@ The whole notation is in the manual: man roll
 """
 
 
-_OPTION_GROUPS = {
-    "Rolling": "verbose repeat sort seed faces game games",
-    "Odds": "odds summary at_most csv trials",
-    "Tables and prose": "table column pick text",
-    "Macros": "variables save forget list config",
-    "Output": "json log color quiet",
-    "Limits": "max_dice max_explosions max_rerolls",
-    "About": "completions version help",
+def _option(names: str, text: str, **settings: Any) -> click.Option:
+    """An option from its line in the help, such as `-n --repeat N`. With no value it is a flag."""
+    *spellings, last = names.split()
+    if last.startswith("-"):
+        return click.Option([*spellings, last], is_flag=True, help=text)
+    return click.Option(spellings, metavar=last, help=text, **settings)
+
+
+def _limit(name: str, what: str) -> click.Option:
+    most = getattr(DEFAULT_LIMITS, f"max_{name}")
+    text = f"Most {what} (default {most})."
+    return _option(f"--max-{name} N", text, type=click.IntRange(0), default=most)
+
+
+# fmt: off
+_OPTIONS = {
+    "Rolling": [
+        _option("-v --verbose", "Show the dice."),
+        _option("-n --repeat N", "Roll the line N times.", type=click.IntRange(1)),
+        _option("--sort", "Print a line's rolls from the highest down."),
+        _option("--seed TEXT", "Roll the same dice for the same seed.", type=as_text),
+        _option("--faces LIST", "Use faces thrown by hand: 6,6,3.", type=as_faces),
+        _option("--game NAME", f"Judge by a game's rules: {', '.join(GAMES)}.",
+                shell_complete=shells.game_names),
+        _option("--games", "List the games, each with an example."),
+    ],
+    "Odds": [
+        _option("--odds", "Tell the chances instead of rolling."),
+        _option("--summary", "One row of figures for each roll, and no chart."),
+        _option("--at-most", "Chart 'at most' in place of 'at least'."),
+        _option("--csv", "Print the odds as CSV."),
+        _option("--trials N", "Simulate the odds with N rolls.",
+                type=click.IntRange(1, MAX_TRIALS)),
+    ],
+    "Tables and prose": [
+        _option("--table FILE[#NAME]",
+                "Roll on a Markdown, CSV or text table. It may be given many times.",
+                multiple=True, shell_complete=shells.files),
+        _option("--column NAME", "Print only this column of --table.", type=as_text),
+        _option("--pick", "Pick one of the words, or of the piped lines."),
+        _option("--text", "Roll the dice in the words, or in piped prose."),
+    ],
+    "Macros": [
+        _option("--set NAME=VALUE", "Define a variable. With --odds, N=1..8 sweeps it.",
+                multiple=True, type=as_setting),
+        _option("--save NAME", "Keep the notation as a macro.", shell_complete=shells.macro_names),
+        _option("--forget NAME", "Remove a macro.", shell_complete=shells.macro_names),
+        _option("--list", "List the macros, or the tables of --table."),
+        _option("--config FILE", "Use this macro file (or set ROLL_CONFIG).",
+                envvar="ROLL_CONFIG", shell_complete=shells.files),
+    ],
+    "Output": [
+        _option("--json", "Print one JSON object for each roll."),
+        _option("--log FILE", "Append each result to a file.", shell_complete=shells.files),
+        _option("--color WHEN", "Style the output: auto, always or never.", default="auto",
+                type=click.Choice(["auto", "always", "never"], case_sensitive=False)),
+        _option("-q --quiet", "Print no notes."),
+    ],
+    "Limits": [
+        _limit("dice", "dice in one roll"),
+        _limit("explosions", "explosions of one die"),
+        _limit("rerolls", "rerolls of one die"),
+    ],
+    "About": [
+        _option("--completions SHELL", "Print the completion script for bash, zsh or fish.",
+                type=click.Choice(["bash", "zsh", "fish"])),
+        # Not click's own two, which look for translations, and so slow every start.
+        _option("--version", "Print the version."),
+        _option("-h --help", "Print this help."),
+    ],
 }
+# fmt: on
 
 
-def _limit(name: str, what: str) -> Callable[[_Callback], _Callback]:
-    default = getattr(DEFAULT_LIMITS, f"max_{name}")
-    text = f"Most {what} (default {default})."
-    return click.option(
-        f"--max-{name}", type=click.IntRange(0), default=default, metavar="N", help=text
-    )
-
-
-@click.command(
-    "roll",
-    cls=RollCommand,
-    option_groups=_OPTION_GROUPS,
-    epilog=_EXAMPLES,
-    add_help_option=False,
-    context_settings={"max_content_width": 100},
-)
-@click.argument("notation", nargs=-1, callback=read_words, shell_complete=shells.macro_names)
-@click.option("-v", "--verbose", is_flag=True, help="Show the dice.")
-@click.option("--json", is_flag=True, help="Print one JSON object for each roll.")
-@click.option(
-    "--seed", metavar="TEXT", callback=read_text, help="Roll the same dice for the same seed."
-)
-@click.option(
-    "--faces", metavar="LIST", callback=read_faces, help="Use faces thrown by hand: 6,6,3."
-)
-@click.option("-n", "--repeat", type=click.IntRange(1), metavar="N", help="Roll the line N times.")
-@click.option(
-    "--set",
-    "variables",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=read_settings,
-    help="Define a variable. With --odds, N=1..8 sweeps it.",
-)
-@click.option(
-    "--game",
-    shell_complete=shells.game_names,
-    metavar="NAME",
-    help=f"Judge by a game's rules: {', '.join(GAMES)}.",
-)
-@click.option("--sort", is_flag=True, help="Print a line's rolls from the highest down.")
-@click.option(
-    "--table",
-    metavar="FILE[#NAME]",
-    shell_complete=shells.files,
-    multiple=True,
-    help="Roll on a Markdown, CSV or text table. It may be given many times.",
-)
-@click.option(
-    "--column", metavar="NAME", callback=read_text, help="Print only this column of --table."
-)
-@click.option("--pick", is_flag=True, help="Pick one of the words, or of the piped lines.")
-@click.option("--text", is_flag=True, help="Roll the dice in the words, or in piped prose.")
-@click.option(
-    "--log", metavar="FILE", shell_complete=shells.files, help="Append each result to a file."
-)
-@click.option("--games", is_flag=True, help="List the games, each with an example.")
-@click.option("--odds", is_flag=True, help="Tell the chances instead of rolling.")
-@click.option("--summary", is_flag=True, help="One row of figures for each roll, and no chart.")
-@click.option("--at-most", is_flag=True, help="Chart 'at most' in place of 'at least'.")
-@click.option("--csv", is_flag=True, help="Print the odds as CSV.")
-@click.option(
-    "--trials",
-    type=click.IntRange(1, MAX_TRIALS),
-    metavar="N",
-    help="Simulate the odds with N rolls.",
-)
-@click.option(
-    "--save",
-    metavar="NAME",
-    shell_complete=shells.macro_names,
-    help="Keep the notation as a macro.",
-)
-@click.option("--forget", metavar="NAME", shell_complete=shells.macro_names, help="Remove a macro.")
-@click.option("--list", is_flag=True, help="List the macros, or the tables of --table.")
-@click.option(
-    "--config",
-    metavar="FILE",
-    envvar="ROLL_CONFIG",
-    shell_complete=shells.files,
-    help="Use this macro file (or set ROLL_CONFIG).",
-)
-@_limit("dice", "dice in one roll")
-@_limit("explosions", "explosions of one die")
-@_limit("rerolls", "rerolls of one die")
-@click.option(
-    "--color",
-    type=click.Choice(["auto", "always", "never"], case_sensitive=False),
-    default="auto",
-    metavar="WHEN",
-    help="Style the output: auto, always or never.",
-)
-@click.option("-q", "--quiet", is_flag=True, help="Print no notes.")
-@click.option(
-    "--completions",
-    type=click.Choice(["bash", "zsh", "fish"]),
-    metavar="SHELL",
-    help="Print the completion script for bash, zsh or fish.",
-)
-# Not click's own two, which look for translations, and so slow every start.
-@click.option("--version", is_flag=True, help="Print the version.")
-@click.option("-h", "--help", is_flag=True, help="Print this help.")
+@click.command("roll", cls=RollCommand, options=_OPTIONS, epilog=_EXAMPLES, add_help_option=False)
+@click.argument("notation", nargs=-1, type=as_text, shell_complete=shells.macro_names)
 @click.pass_context
 def command(ctx: click.Context, /, **options: Any) -> int:
     """Roll dice. With no NOTATION, read rolls at a prompt, or line by line from a pipe."""

@@ -22,6 +22,11 @@ _LARGEST_FILE = 64_000_000
 _DEEPEST_TABLE = 20
 _MOST_WARNINGS = 3
 _LONGEST_DECIMAL_BITS = 14_000  # Python will not write more than 4,300 digits
+_ADVICE = {
+    "verbose": "it is true or false",
+    "log": "it is a file's name in quotes",
+    "games": "a game goes under [games.NAME]",
+}
 _UNTOUCHED = "mend it in an editor; roll has not changed it"
 
 
@@ -64,10 +69,8 @@ class MacroFile:
             text = content.decode(self._encoding)
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
-            problem = f"this is not {self._encoding.upper()} text"
-            raise Failure(
-                f"{self.path}, line {line}: {problem}", "save the file as UTF-8"
-            ) from None
+            problem = f"{self.path}, line {line}: this is not {self._encoding.upper()} text"
+            raise Failure(problem, "save the file as UTF-8") from None
         self._mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self.text = text.removeprefix(self._mark).replace("\r\n", "\n").replace("\r", "\n")
@@ -90,62 +93,43 @@ class MacroFile:
             raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
 
     def _interpret(self, document: dict[str, Any]) -> None:
-        readers = {
-            "games": self._read_games,
-            "game": self._read_game,
-            "macros": self._read_macros,
-            "verbose": self._read_verbose,
-            "log": self._read_log,
-        }
         seen: set[str] = set()
         # The games come first, since `game` may name one of them.
         for key, value in sorted(document.items(), key=lambda item: item[0].lower() != "games"):
-            if key.lower() not in readers:
-                self._warn(key, f"{quote(key)} is not used; macros go under [macros]")
-            elif key.lower() in seen:
+            if key.lower() in seen & {"game", "macros", *_ADVICE}:
                 raise self._broken(key, f"{quote(key)} stands twice, in different letter case")
-            else:
-                readers[key.lower()](key, value)
-                seen.add(key.lower())
+            if advice := self._take(key, value):
+                self._warn(key, f"{quote(key)} is not used; {advice}")
+            seen.add(key.lower())
 
-    def _read_verbose(self, key: str, value: object) -> None:
-        self.is_verbose = value is True
-        if not isinstance(value, bool):
-            self._warn(key, f"{quote(key)} is not used; it is true or false")
-
-    def _read_log(self, key: str, path: object) -> None:
-        if isinstance(path, str) and re.search("[\b\t\n\f\r]", path):  # as "C:\new" gives
-            self._warn(key, f"{quote(key)} is not used; put a path with \\ between single quotes")
-        elif isinstance(path, str) and path and "\0" not in path:
-            self.log = os.path.join(os.path.dirname(self.path), os.path.expanduser(path))
-        else:
-            self._warn(key, f"{quote(key)} is not used; it is a file's name in quotes")
-
-    def _read_games(self, key: str, games: object) -> None:
-        """Take the user's games.
-
-        Each is checked at its first use, so a faulty one stops no other.
-        """
-        if isinstance(games, dict):
-            self.games = Catalog(games, self.path)
-        else:
-            self._warn(key, f"{quote(key)} is not used; a game goes under [games.NAME]")
-
-    def _read_game(self, key: str, name: object) -> None:
-        if not isinstance(name, str) or name.strip() not in self.games:
-            given = quote(name) if isinstance(name, str) else "no name in quotes"
-            raise self._broken(
-                key, f"the game is {given}, not one of {', '.join(self.games.names)}"
-            )
-        self.game = name.strip().lower()
-
-    def _read_macros(self, key: str, macros: object) -> None:
-        if not isinstance(macros, dict):
-            raise self._broken(key, "the macros must stand in a table, under [macros]")
-        self.table_name = key
-        self._read_table(macros, ())
-        if str(self.macros.get("game", "")) in self.games:
-            self._warn("game", "'game' is a macro here; to name the game, put it above [macros]")
+    def _take(self, key: str, value: object) -> str | None:
+        """Take one of the file's top keys, or else return how it should be written."""
+        match key.lower(), value:
+            case "verbose", bool(is_verbose):
+                self.is_verbose = is_verbose
+            case "log", str(path) if re.search("[\b\t\n\f\r]", path):  # as "C:\new" gives
+                return "put a path with \\ between single quotes"
+            case "log", str(path) if path and "\0" not in path:
+                self.log = os.path.join(os.path.dirname(self.path), os.path.expanduser(path))
+            case "games", dict(games):  # each is checked at its first use, and stops no other
+                self.games = Catalog(games, self.path)
+            case "game", str(name) if name.strip() in self.games:
+                self.game = name.strip().lower()
+            case "game", _:
+                given = quote(value) if isinstance(value, str) else "no name in quotes"
+                known = ", ".join(self.games.names)
+                raise self._broken(key, f"the game is {given}, not one of {known}")
+            case "macros", dict(macros):
+                self.table_name = key
+                self._read_table(macros, ())
+                if str(self.macros.get("game", "")) in self.games:
+                    advice = "to name the game, put it above [macros]"
+                    self._warn("game", f"'game' is a macro here; {advice}")
+            case "macros", _:
+                raise self._broken(key, "the macros must stand in a table, under [macros]")
+            case _:
+                return _ADVICE.get(key.lower(), "macros go under [macros]")
+        return None
 
     def _read_table(self, table: dict[str, Any], outer_keys: tuple[str, ...]) -> None:
         """Take the macros of a table. A nested table gives dotted names, as in `abilities.str`."""
@@ -159,20 +143,17 @@ class MacroFile:
             else:
                 self.macros[name], self.keys_of[name] = self._checked(name, key, value), keys
 
-    def _checked(self, name: str, key: str, value: Any) -> str | int | float:
+    def _checked(self, name: str, key: str, value: Any) -> Any:
         if type(value) not in (str, int) and not (type(value) is float and math.isfinite(value)):
             raise self._broken(key, f"{quote(name)} is neither a number nor notation in quotes")
         if len(self.warnings) < _MOST_WARNINGS and _may_be_notation(name) and is_notation(name):
-            self._warn(
-                key, f"{quote(name)} is notation, so that macro rolls only as {reference(name)}"
-            )
+            problem = f"is notation, so that macro rolls only as {reference(name)}"
+            self._warn(key, f"{quote(name)} {problem}")
         if type(value) is int and abs(value) >= TOO_LARGE:
-            self._warn(
-                key, f"{quote(name)} has more than {MAX_DIGITS} digits, and cannot be rolled"
-            )
+            problem = f"has more than {MAX_DIGITS} digits, and cannot be rolled"
+            self._warn(key, f"{quote(name)} {problem}")
             return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else value
-        checked: str | int | float = value
-        return checked
+        return value
 
     def _warn(self, key: str, problem: str) -> None:
         if len(self.warnings) < _MOST_WARNINGS:
@@ -199,9 +180,8 @@ def _without_default_file(path: str) -> MacroFile:
     empty = MacroFile(path)
     misplaced = os.path.join(click.get_app_dir("roll"), "config.toml")
     if misplaced != path and os.path.exists(misplaced):
-        empty.warnings.append(
-            f"{misplaced} is not read, since XDG_CONFIG_HOME is no full path; move it to {path}"
-        )
+        problem = f"{misplaced} is not read, since XDG_CONFIG_HOME is no full path"
+        empty.warnings.append(f"{problem}; move it to {path}")
     try:
         os.stat(path)
     except PermissionError:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -27,9 +28,8 @@ def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], 
     try:
         os.makedirs(os.path.dirname(target), exist_ok=True)
         with _locked(os.path.dirname(target), note):
-            if os.path.exists(target) and not (
-                os.path.isfile(target) and os.access(target, os.W_OK)
-            ):
+            is_writable = os.path.isfile(target) and os.access(target, os.W_OK)
+            if os.path.exists(target) and not is_writable:
                 raise Failure(f"cannot write {path}: it is read-only, or not a plain file")
             current = load_macros(path, may_be_missing=True)
             _replace(target, _edited(current, name, notation))
@@ -77,11 +77,9 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def _replace(target: str, content: bytes) -> None:
-    folder, name = os.path.split(target)
     # Under the lock one name serves every save, so each clears away what a killed one left.
-    draft = os.path.join(folder, f".{name}.draft")
-    with suppress(FileNotFoundError):
-        os.unlink(draft)
+    draft = Path(target).with_name(f".{Path(target).name}.draft")
+    draft.unlink(missing_ok=True)
     try:
         with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(content)
@@ -95,7 +93,7 @@ def _replace(target: str, content: bytes) -> None:
         raise
 
 
-def _copy_permissions(target: str, draft: str) -> None:
+def _copy_permissions(target: str, draft: Path) -> None:
     try:
         old = os.stat(target)
     except FileNotFoundError:
@@ -126,7 +124,7 @@ def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
         lock.release()
 
 
-def _swap(draft: str, target: str) -> None:
+def _swap(draft: Path, target: str) -> None:
     """Put the draft in the target's place. On Windows that must wait while anyone reads it."""
     for _ in range(_TRIES_TO_SWAP - 1):
         with suppress(PermissionError):

@@ -10,13 +10,8 @@ from dice_cli.cli.session import Session
 from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import ParseError
 from dice_cli.core.limits import MAX_LENGTH
-from dice_cli.core.syntax.macros import (
-    Definitions,
-    StandIns,
-    replaced_keys,
-    signature_of,
-    with_macro,
-)
+from dice_cli.core.syntax import macros
+from dice_cli.core.syntax.macros import Definitions, StandIns
 from dice_cli.core.syntax.reader import is_notation, parse_line
 from dice_cli.core.syntax.tokens import reference
 from dice_cli.core.text import quote
@@ -25,33 +20,29 @@ from dice_cli.formatter import listings, plain
 _MOST_CHOICES = 256
 
 
-def objection_to(key: str) -> tuple[str, str] | None:
-    """Why a name or a signature cannot be a macro's, and what to do about it."""
-    signature = signature_of(key)
+def check_name(key: str) -> None:
+    """Refuse a name or a signature that cannot be a macro's."""
+    signature = macros.signature_of(key)
     name, parameters = signature.name, signature.parameters
     for word in (key, name, *parameters):
         if is_notation(word):
-            return (
-                f"{quote(word)} is notation, so it cannot be a name",
-                "choose a word, such as sword",
-            )
+            hint = "choose a word, such as sword"
+            raise Failure(f"{quote(word)} is notation, so it cannot be a name", hint)
     if not name or not key.isprintable() or name[0] == "-" or set(name) & set("{}@#,;"):
         hint = "use letters, digits, spaces and the like, but none of { } @ # , ; or a leading -"
-        return f"{quote(key)} cannot be a name", hint
-    return None
+        raise Failure(f"{quote(key)} cannot be a name", hint)
 
 
 def is_sound(session: Session, key: str, notation: str) -> bool:
     """Whether a macro's notation parses under its new name. If not, the error is printed."""
-    signature = signature_of(key)
+    signature = macros.signature_of(key)
     name, parameters = signature.name, signature.parameters
-    variables = with_macro(session.variables, key, notation)
+    variables = macros.with_macro(session.variables, key, notation)
     errors = []
     # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.
     for choice in islice(product(("1d6", "1"), repeat=len(parameters)), _MOST_CHOICES):
-        definitions = StandIns(
-            variables | dict(zip(parameters, choice, strict=True)), session.macros.games
-        )
+        arguments = dict(zip(parameters, choice, strict=True))
+        definitions = StandIns(variables | arguments, session.macros.games)
         try:
             for text in (notation, *filter(None, parameters.values())):
                 parse_line(text, definitions)
@@ -69,15 +60,14 @@ def save(session: Session, key: str, notation: str) -> None:
     from dice_cli.cli.config_writer import set_macro
 
     key, notation = bare_name(key), notation.strip()
-    if objection := objection_to(key):
-        raise Failure(*objection)
+    check_name(key)
     if is_sound(session, key, notation):
         set_macro(session.macros.path, key, notation, session.note)
         _confirm(session, f"saved {quote(key)} in {session.macros.path}")
-        macros = session.macros.macros
-        for old in (key, *replaced_keys(macros, key, notation)):
-            if old in macros and (old, str(macros[old])) != (key, notation):
-                session.note(f"it replaces {old} = {str(macros[old])[:MAX_LENGTH]}")
+        saved = session.macros.macros
+        for old in (key, *macros.replaced_keys(saved, key, notation)):
+            if old in saved and (old, str(saved[old])) != (key, notation):
+                session.note(f"it replaces {old} = {str(saved[old])[:MAX_LENGTH]}")
         if session.options.game:
             session.note("--game is not saved with a macro; the macro file can name a game")
 
@@ -85,8 +75,8 @@ def save(session: Session, key: str, notation: str) -> None:
 def forget(session: Session, name: str) -> None:
     from dice_cli.cli.config_writer import set_macro
 
-    macros = Definitions(session.macros.macros)
-    if (key := macros.key_of(name) or macros.key_of(bare_name(name))) is None:
+    saved = Definitions(session.macros.macros)
+    if (key := saved.key_of(name) or saved.key_of(bare_name(name))) is None:
         message = f"there is no macro {quote(bare_name(name))} in {session.macros.path}"
         raise Failure(message, "`roll --list` shows the macros")
     set_macro(session.macros.path, key, None, session.note)
@@ -95,7 +85,7 @@ def forget(session: Session, name: str) -> None:
 
 def list_macros(session: Session) -> None:
     """List the macros and variables, and at the prompt the named results too."""
-    variables, results = session.variables, session.memory.results if session.memory else {}
+    variables, results = session.variables, session.results
     totals = {name: result.total for name, result in results.items() if name != "last"}
     if session.options.json:
         as_json = {name: to_json(total) for name, total in totals.items()}

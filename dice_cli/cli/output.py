@@ -41,9 +41,7 @@ def for_this_shell(advice: str) -> str:
     if not IS_WINDOWS or "SHELL" in os.environ:  # which Git's bash sets
         return advice
     advice = re.sub(r"(use|notation in) single quotes", r"\1 double quotes", advice)
-    return re.sub(
-        r"(?:`|^ +)roll [^`\n]*", lambda line: line[0].replace("'", '"'), advice, flags=re.M
-    )
+    return re.sub(r"(?m)(?:`|^ +)roll [^`\n]*", lambda line: line[0].replace("'", '"'), advice)
 
 
 class _Patient(io.RawIOBase):
@@ -97,12 +95,10 @@ class Channel:
         is_capable = self.is_terminal and os.environ.get("TERM") != "dumb"
         styled = self.color == "always" or (self.color == "auto" and is_capable)
         colored = self.color == "always" or (styled and not os.environ.get("NO_COLOR"))
-        unicode = self._has_unicode
         if not self.is_terminal:
-            return Screen(styled, colored, None, unicode)
-        return Screen(
-            styled, colored, self._size(0, "COLUMNS") or 80, unicode, self._size(1, "LINES")
-        )
+            return Screen(styled, colored, None, self._has_unicode)
+        width, height = self._size(0, "COLUMNS") or 80, self._size(1, "LINES")
+        return Screen(styled, colored, width, self._has_unicode, height)
 
     def write(self, text: str) -> None:
         if self.stream is None:

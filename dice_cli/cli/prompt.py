@@ -14,7 +14,7 @@ from click.core import ParameterSource
 from dice_cli.cli import actions, rolls
 from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
-from dice_cli.cli.macros import is_sound, objection_to
+from dice_cli.cli.macros import check_name, is_sound
 from dice_cli.cli.output import IS_WINDOWS, Failure
 from dice_cli.cli.session import Memory, Session
 from dice_cli.core.errors import RollError
@@ -84,12 +84,8 @@ class Prompt:
 
     def _names(self) -> set[str]:
         session = self._session
-        return {
-            *session.definitions.names,
-            *self._memory.results,
-            *session.macros.games.names,
-            *_COMMANDS,
-        }
+        games = session.macros.games.names
+        return {*session.definitions.names, *session.results, *games, *_COMMANDS}
 
     def _read(self) -> str | None:
         session = self._session
@@ -115,6 +111,7 @@ class Prompt:
         words = _words_of(line)
         is_reroll = self._memory.last and re.fullmatch(r"(?i)reroll\s*=[-+]?\d+(\s.*)?", line)
         defines = equals and _is_name(name.strip()) and not (is_reroll or self._is_count(line))
+        is_signed = words == ["--", line] and line[0] in "+-−"
         if not line:
             self._perform(self._last_line)
         elif is_blank(line):
@@ -123,31 +120,25 @@ class Prompt:
             self._session.out.write(_HELP)
         elif line.lower() == "list":
             self._perform(["--list"])
-        elif starts_a_change(line, self._session.definitions) and not defines:
-            self._change_last_roll(line)
         elif defines:
             self._define(bare_name(name), value.strip())
+        elif starts_a_change(line, self._session.definitions) or (is_signed and self._memory.last):
+            self._change_last_roll(line)
         elif line.split()[0].lower() == "odds":
             self._perform(["--odds", *(_words_of(line[len("odds") :].strip()) or self._last_line)])
-        elif words == ["--", line] and line[0] in "+-−" and self._memory.last:
-            self._change_last_roll(line)
         else:
             self._perform(words)
 
     def _is_count(self, line: str) -> bool:
         """Whether a line such as `dF=1` or `@pool=6` counts dice, and so defines nothing."""
-        return is_notation(line) or (
-            line[0] == "@" and bool(read_line(line, self._session.definitions))
-        )
+        definitions = self._session.definitions
+        return is_notation(line) or (line[0] == "@" and bool(read_line(line, definitions)))
 
     def _perform(self, words: Sequence[str]) -> None:
         """Act on words as the command would. Options that stand alone hold from then on."""
         ctx = self._command.make_context("roll", list(words))
-        typed = [
-            name
-            for name in ctx.params
-            if ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE
-        ]
+        source_of = ctx.get_parameter_source
+        typed = [name for name in ctx.params if source_of(name) is ParameterSource.COMMANDLINE]
         given = actions.checked({name: ctx.params[name] for name in typed})
         if about := actions.about(ctx, given):
             self._session.out.write(about)
@@ -185,15 +176,14 @@ class Prompt:
                 session.note(note.message)
 
     def _define(self, name: str, notation: str) -> None:
-        if objection := objection_to(name):
-            raise Failure(*objection)
+        check_name(name)
         if name in self._memory.results and name in re.findall(BARE_NAME, notation):
             hint = f"a result is named with a colon: {visible(name)}: {visible(notation)}"
             raise Failure(f"{quote(name)} is a result, and = would define it by itself", hint)
         if is_sound(copy.copy(self._session), name, notation):
             self._memory.results.pop(name, None)
             self._memory.kinds.pop(name, None)
-            self._session.take({"variables": {name: notation}})
+            self._session.take({"set": [(name, notation)]})
 
 
 def _words_of(line: str) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from dice_cli.cli.session import Session
+from dice_cli.cli.session import Memory, Session
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -31,7 +31,7 @@ def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
 
 
 def _read_and_remember(session: Session, line: str, words: Sequence[str]) -> list[PreparedRoll]:
-    rolls = session.read(line, words)
+    rolls = session.read(line, words, {})
     nodes = sum(1 for each in rolls for _ in walk(each.tree))
     if nodes <= _MOST_REMEMBERED_NODES and not session.memory:  # there, a name may change its kind
         if len(session.remembered) >= _REMEMBERED_LINES:
@@ -45,7 +45,7 @@ def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = Fal
     reported: set[tuple[str, int, int]] = set()
 
     def turn(is_last: bool) -> bool:
-        names = dict(session.memory.results) if session.memory else {}
+        names = dict(session.results)
         shown: list[tuple[RollResult, str]] = []
         for place, prepared in enumerate(rolls):
             try:
@@ -66,23 +66,20 @@ def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = Fal
             for _, text in sorted(shown, key=lambda each: -each[0].total):
                 session.answer(text)
         if session.memory and is_last:
-            _remember(session, [result for result, _ in shown])
+            _remember(session, session.memory, [result for result, _ in shown])
         return bool(shown)
 
     session.repeat(turn)
 
 
-def _remember(session: Session, results: list[RollResult]) -> None:
+def _remember(session: Session, memory: Memory, results: list[RollResult]) -> None:
     """Keep named results for later lines of the prompt, and the latest result as `last`."""
-    memory = session.memory
-    assert memory
+    last = None if session.definitions.has("last") else "last"
     for result in results:
         workings = workings_of(result)
         source = workings.prepared.source
         kind = result_kind(workings.prepared.tree, source.reads)
-        for name in filter(
-            None, (source.name, None if session.definitions.has("last") else "last")
-        ):
+        for name in filter(None, (source.name, last)):
             memory.results[name], memory.kinds[name] = workings.root, kind
         memory.last = result
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import click
 
@@ -15,7 +15,9 @@ from dice_cli.core.errors import EvaluationError, RollError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax.macros import Definitions, VariableValue, with_macro
 from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.syntax.queries import sides_of
@@ -23,10 +25,8 @@ from dice_cli.core.syntax.reader import parse_line
 from dice_cli.core.text import plural, quote
 from dice_cli.formatter import messages, plain
 
-if TYPE_CHECKING:
-    from dice_cli.core.rolling.result import RollResult
-    from dice_cli.core.rolling.tree import RolledNode
-
+Values: TypeAlias = Mapping[str, int]  # of the variables that are swept
+Report: TypeAlias = Callable[[float], None]  # is told what share of some work is done
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 
 
@@ -39,7 +39,7 @@ class Options(Record):
     seed: str | None = None
     faces: Sequence[int] | None = None
     repeat: int | None = None
-    variables: Mapping[str, str] = {}
+    set: Sequence[tuple[str, str]] = ()
     game: str | None = None
     sort: bool = False
     table: tuple[str, ...] = ()
@@ -97,7 +97,7 @@ class Session:
             self.seed = fresh_seed() if given.get("seed") is None else given["seed"]
             faces = given.get("faces")
             self.rng = SeededRng(self.seed) if faces is None else ScriptedRng(faces)
-        self.given = self.given | given.get("variables", {})
+        self.given = self.given | dict(given.get("set", ()))
         if "config" in given:
             self.macros = load_macros(options.config, may_be_missing=options.save is not None)
             for warning in self.macros.warnings:
@@ -111,15 +111,13 @@ class Session:
         self.definitions = self._definitions_with({})
         self.remembered = {}
 
-    def _definitions_with(self, values: Mapping[str, int]) -> Definitions:
+    def _definitions_with(self, values: Values) -> Definitions:
         results = self.memory.kinds if self.memory else {}
         definitions = Definitions({**self.variables, **values}, self.macros.games, results)
         definitions.game, definitions.versus_game = self.options.game, self.macros.game
         return definitions
 
-    def read(
-        self, line: str, words: Sequence[str] = (), values: Mapping[str, int] = {}
-    ) -> list[PreparedRoll]:
+    def read(self, line: str, words: Sequence[str], values: Values) -> list[PreparedRoll]:
         """The rolls of a line that came as these `words`, with any `values` of a sweep."""
         definitions = self._definitions_with(values) if values else self.definitions
         trees = parse_line(line, definitions, breaks_between(words, definitions))
@@ -131,20 +129,22 @@ class Session:
         return self.options.game or (self.macros.game if target and not roll.origin.game else None)
 
     @property
+    def results(self) -> dict[str, RolledNode]:
+        """The results that earlier lines at the prompt have named."""
+        return self.memory.results if self.memory else {}
+
+    @property
     def shows_dice(self) -> bool:
         on_a_terminal = self.options.faces is not None or self.macros.is_verbose
         return bool(self.options.verbose or self.memory or (on_a_terminal and self.out.is_terminal))
 
     def logger(self) -> Callable[[str], None] | None:
-        """A function that logs a result's Markdown, or None if no log is kept.
-
-        A log that cannot be written fails here, before any die is rolled.
-        """
+        """A function that logs a result's Markdown, if a log is kept."""
         if not (path := self.options.log or self.macros.log):
             return None
         from dice_cli.cli.log import add_to_log
 
-        add_to_log(path, None)
+        add_to_log(path, None)  # a log that cannot be written fails before any die is rolled
         return lambda markdown: add_to_log(path, markdown)
 
     def answer(self, text: str) -> None:
@@ -182,26 +182,19 @@ class Session:
             self.fail(error, "")
 
     def repeat(self, turn: Callable[[bool], bool]) -> None:
-        """Call `turn` once for each repeat, telling it whether that is the last.
-
-        It returns whether anything was rolled. After many failures in a row, the rest are not
-        tried.
-        """
+        """Call `turn` for each repeat. It is told if that is the last, and says if it rolled."""
         repeats, last_success = self.options.repeat or 1, 0
         with self.progress("Rolling", wanted=repeats > 1 and not self.out.is_terminal) as report:
             for number in range(1, repeats + 1):
                 if turn(number == repeats):
                     last_success = number
                 elif number - last_success >= _HOPELESS and number < repeats:
-                    self.err.say(
-                        "error", f"{self.place}stopped after {_HOPELESS:,} failures in a row"
-                    )
+                    message = f"stopped after {_HOPELESS:,} failures in a row"
+                    self.err.say("error", self.place + message)
                     return
                 report(number / repeats)
 
-    def progress(
-        self, title: str, wanted: bool = True
-    ) -> AbstractContextManager[Callable[[float], None]]:
+    def progress(self, title: str, wanted: bool = True) -> AbstractContextManager[Report]:
         if not (wanted and self.err.stream and self.err.is_terminal):
             return nullcontext(lambda share: None)
         from dice_cli.formatter.progress import progress

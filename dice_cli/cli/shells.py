@@ -26,13 +26,10 @@ _BUILT_INS = ("alias", "cd", "export", "history", "la", "ll", "popd", "pushd", "
 
 def redirection_hint(line: str, out: Channel) -> str | None:
     """A hint if the shell took a `>` for a redirection, as in `roll 10d10>=6`."""
-    name = _output_file(out)
-    if name is None:
+    if (name := _output_file(out)) is None:
         return None
     readings = (f"{line}>{name}", f"{line} vs {name[1:]}" if name[0] == "=" else "")
-    meant = next(
-        (text for text in readings if is_notation(text) and not set(text) & set("'#")), None
-    )
+    meant = next((text for text in readings if is_notation(text) and not {*text} & {*"'#"}), None)
     if meant is None and not re.fullmatch(r"=?-?[0-9]+|=[0-9].*", name):
         return None
     return (
@@ -71,10 +68,8 @@ def history_hint(words: Sequence[str]) -> str | None:
 
 def _output_file(out: Channel) -> str | None:
     """The name of the file here that stdout writes to, if it starts as an operand would."""
-    if out.stream is None:
-        return None
     with suppress(OSError):
-        output = os.fstat(out.stream.fileno())
+        output = os.fstat(out.stream.fileno() if out.stream else -1)
         for name in os.listdir() if stat.S_ISREG(output.st_mode) else ():
             if name[0] in "=-0123456789" and os.path.samestat(os.lstat(name), output):
                 return name
@@ -103,26 +98,19 @@ def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> 
     before, at_sign, start = incomplete.rpartition("@")
     file = _macro_file(ctx)
     names = Definitions(file.macros).names
-    if param.name == "notation":
-        names += _games_with_a_roll(file, start)
-    pattern = BARE_NAME if at_sign else _PLAIN_WORD
-    matches = [name for name in names if name.startswith(start) and re.fullmatch(pattern, name)]
+    for game in file.games.names if param.name == "notation" else ():
+        with suppress(ParseError):
+            names += [game] if game.startswith(start) and file.games[game].roll else []
+    matches = _completed(names, start, BARE_NAME if at_sign else _PLAIN_WORD)
     return [before + at_sign + name for name in matches]
 
 
 def game_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
-    names = _macro_file(ctx).games.names
-    return [
-        name for name in names if name.startswith(incomplete) and re.fullmatch(_PLAIN_WORD, name)
-    ]
+    return _completed(_macro_file(ctx).games.names, incomplete, _PLAIN_WORD)
 
 
-def _games_with_a_roll(file: MacroFile, start: str) -> list[str]:
-    names = []
-    for name in file.games.names:
-        with suppress(ParseError):
-            names += [name] if name.startswith(start) and file.games[name].roll else []
-    return names
+def _completed(names: Sequence[str], start: str, pattern: str) -> list[str]:
+    return [name for name in names if name.startswith(start) and re.fullmatch(pattern, name)]
 
 
 def _macro_file(ctx: click.Context) -> MacroFile:

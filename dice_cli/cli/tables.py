@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import click
 
@@ -23,6 +24,7 @@ from dice_cli.tables.ranges import only
 from dice_cli.tables.roller import RolledText, TextRoller
 from dice_cli.tables.table import Row, Table
 
+_Roller: TypeAlias = Callable[[], RolledText]
 _LONGEST_LINE = 1_000_000  # characters of prose
 _MOST_TO_PICK_FROM = 20_000_000  # characters
 
@@ -58,7 +60,9 @@ def roll_tables(session: Session, references: Sequence[str], words: Sequence[str
                 listing = table_view.listing_as_json if options.json else table_view.listing
                 session.out.write(listing(tables))
                 continue
-            table, die = _with_its_die(session, roller.finder.named(path, name), words)
+            table = roller.finder.named(path, name)
+            die = _given_die(session, words) if words else table.own_roll
+            table = table.for_die(die.tree) if words else table
             if options.column is not None:
                 table = table.column(options.column)
             elif table.headers[1:] and (column := _column_named(name, table)):
@@ -75,16 +79,12 @@ def roll_tables(session: Session, references: Sequence[str], words: Sequence[str
         _print_rolled(session, rollers)
 
 
-def _with_its_die(
-    session: Session, table: Table, words: Sequence[str]
-) -> tuple[Table, PreparedRoll]:
-    if not words:
-        return table, table.own_roll
-    die, *others = session.read(line := " ".join(words), words)
+def _given_die(session: Session, words: Sequence[str]) -> PreparedRoll:
+    die, *others = session.read(line := " ".join(words), words, {})
     if others:
         message, hint = "a table takes one roll", "use -n 3 for several"
         raise ParseError("UNEXPECTED_TOKEN", message, hint, 0, len(line))
-    return table.for_die(die.tree), die
+    return die
 
 
 def _column_named(name: str, table: Table) -> str | None:
@@ -125,28 +125,20 @@ def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
 
     try:
         with session.progress("Working out the odds") as report:
-            odds = odds_in(session, die, report)
+            odds = odds_in(session, [die], report)
     except RollError as error:
         session.fail(error, die.notation)
         return
     chances = table_view.row_chances(table, odds)
-    session.answer(
-        plain.json_line(chances) if session.options.json else table_view.chance_lines(chances)
-    )
+    session.answer((plain.json_line if session.options.json else table_view.chance_lines)(chances))
 
 
 def _text_roller(session: Session, folder: str = "") -> TextRoller:
-    def roll(prepared: list[PreparedRoll]) -> list[RollResult]:
-        return roll_each(
-            prepared, session.rng, session.limits, session.memory.results if session.memory else {}
-        )
-
+    roll = partial(roll_each, rng=session.rng, limits=session.limits, results=session.results)
     return TextRoller(session.definitions, roll, session.note, folder)
 
 
-def _print_rolled(
-    session: Session, rollers: Sequence[Callable[[], RolledText]], piped: str | None = None
-) -> None:
+def _print_rolled(session: Session, rollers: Sequence[_Roller], piped: str | None = None) -> None:
     """Print what each of the `rollers` gives, for each repeat.
 
     A `piped` line lends its end to the result, and is printed as it came if it cannot be rolled.
@@ -156,7 +148,7 @@ def _print_rolled(
     unrolled = (piped or "").rstrip("\r\n")
     end = "\n" if piped is None else piped[len(unrolled) :]
 
-    def print_one(roll: Callable[[], RolledText], is_last: bool) -> bool:
+    def print_one(roll: _Roller, is_last: bool) -> bool:
         try:
             rolled = roll()
             if is_last and piped is None and not (reported or session.memory):
@@ -171,13 +163,10 @@ def _print_rolled(
             session.answer(plain.json_line(rolled.to_dict()))
         else:
             shown = [rolled.roll] if rolled.roll else rolled.rolls if options.verbose else []
-            session.out.write(
-                "".join(map(rolls.formatter(session), shown if session.shows_dice else ()))
-            )
+            dice = "".join(map(rolls.formatter(session), shown if session.shows_dice else ()))
             text = table_view.with_headers(rolled) if on_screen else rolled.text
-            session.out.write(
-                table_view.passed(text, on_screen) + (end if is_last else end or "\n")
-            )
+            line_end = end if is_last else end or "\n"
+            session.out.write(dice + table_view.passed(text, on_screen) + line_end)
         if log and (rolled.roll or rolled.rolls):
             log(table_view.as_markdown(rolled))
         return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -45,25 +45,19 @@ def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool = False) 
         parts += [*chart.head(roll), Text()]
     for table in chart.tables():
         parts += [table, Text()]
-    return paint_lines(Group(*parts[:-1]), screen)
+    return paint_lines(parts[:-1], screen)
 
 
 class _Chart:
     def __init__(self, rolls: Sequence[Charted], screen: Screen, at_most: bool) -> None:
-        self._rolls = rolls
-        self._screen = screen
-        self._at_most = at_most
+        self._rolls, self._screen, self._at_most = rolls, screen, at_most
         self._width = screen.for_charts().width
         self._colors = {roll: SERIES[place % len(SERIES)] for place, roll in enumerate(rolls)}
         room = _IN_A_TERMINAL if self._width else _IN_A_PIPE
         spare = (screen.height or 0) - _LINES_AROUND
-        self._rows = rows_for(
-            [roll.series for roll in rolls], room._replace(most=max(room.most, spare))
-        )
-        self._rows = with_gaps(self._rows) if self._width else self._rows
-        self._chances = {
-            roll: [chance_in(roll.series, row) for row in self._rows] for roll in rolls
-        }
+        rows = rows_for([roll.series for roll in rolls], room._replace(most=max(room.most, spare)))
+        rows = self._rows = with_gaps(rows) if self._width else rows
+        self._chances = {roll: [chance_in(roll.series, row) for row in rows] for roll in rolls}
         self._peak = max(chance or 0 for column in self._chances.values() for chance in column)
 
     def head(self, roll: Charted) -> Iterator[RenderableType]:
@@ -71,24 +65,18 @@ class _Chart:
         is_titled = not digest.notation.startswith(digest.title)
         yield Text(f"{digest.title}: " * is_titled + digest.notation, f"bold {color}")
         if verdicts := digest.verdicts:
-            table = _table()
+            table = Table.grid(padding=(0, 1, 0, 0))
             table.add_column(no_wrap=True)
             table.add_column(justify="right", no_wrap=True)
-            room = (
-                min(width - max(map(len, verdicts)) - len(_CHANCE) - 2, _LONGEST_BAR)
-                if width
-                else 0
-            )
+            room = min((width or 0) - max(map(len, verdicts)) - len(_CHANCE) - 2, _LONGEST_BAR)
             for outcome, chance in verdicts.items():
                 bar = [Text(draw_bar(chance, room, self._screen), color)] if room > 0 else []
                 table.add_row(Text(outcome, "strong"), percent(chance, is_sure=chance == 1), *bar)
             yield table
-        figures = {"mean": digest.mean, "std dev": digest.stdev, "median": digest.median}
+        figures = {"mean": figure(digest.mean), "std dev": figure(digest.stdev)}
+        figures |= {"median": figure(digest.median), "range": _range(digest)}
         line = Text()
-        for name, text in [
-            *zip(figures, map(figure, figures.values()), strict=True),
-            ("range", _range(digest)),
-        ]:
+        for name, text in figures.items():
             entry = Text.assemble((f"{name} ", "aside"), (text, "strong"))
             if line and width and len(line) + 3 + len(entry) > width:
                 yield line
@@ -107,22 +95,16 @@ class _Chart:
         labels = _labels(self._rows, self._screen if width else Screen(unicode=False))
         axis = "successes" if all(roll.counts_successes for roll in rolls) else "total"
         room = width - max(map(len, [axis, *labels])) if width else None
+        totals = [Text(""), Text(axis, "aside"), *(Text(label, "strong") for label in labels)]
         per_table = len(rolls) if room is None else max(room // _FIGURES, 1)
         for first in range(0, len(rolls), per_table):
             shown = rolls[first : first + per_table]
-            columns = [
-                [Text(""), Text(axis, "aside"), *(Text(label, "strong") for label in labels)]
-            ]
-            columns += [
-                self._column(roll, None if room is None else room // len(shown) - 1)
-                for roll in shown
-            ]
-            table = _table()
-            for column in columns:
+            share = None if room is None else room // len(shown) - 1
+            columns = [totals, *(self._column(roll, share) for roll in shown)]
+            table = Table.grid(padding=(0, 1, 0, 0))
+            for index in range(len(columns)):
                 table.add_column(
-                    justify="right" if column is columns[0] else "left",
-                    no_wrap=True,
-                    overflow="crop",
+                    justify="left" if index else "right", no_wrap=True, overflow="crop"
                 )
             for cells in list(zip(*columns, strict=True))[len(rolls) == 1 :]:
                 table.add_row(*cells)
@@ -131,22 +113,16 @@ class _Chart:
     def _column(self, roll: Charted, room: int | None) -> list[Text]:
         """The cells of one roll: its title, its headings and its figures, with bars if they fit."""
         screen, color, series = self._screen, self._colors[roll], roll.series
-        bar = (
-            0
-            if room is None or room - _FIGURES < _SHORTEST_BAR
-            else min(room - _FIGURES, _LONGEST_BAR)
-        )
+        bar = min((room or 0) - _FIGURES, _LONGEST_BAR)
+        bar = bar if bar >= _SHORTEST_BAR else 0
         is_cumulative = room is None or room >= _FIGURES - len("  ")
         margin = " " * (room is None or room >= _FIGURES - len(" "))
         at_most = self._at_most or (roll.digest.rolls_under and screen.width is not None)
 
         def cell(chance: str, so_far: str, drawn: str = "", style: str = "") -> Text:
-            text = (
-                f"{margin}{chance:>{len(_CHANCE)}}" + f" {so_far:>{len(_AT_LEAST)}}" * is_cumulative
-            )
-            return Text.assemble(
-                (text + " " * (room is None or bar > 0), style), (f"{drawn:{bar}}", color)
-            )
+            text = margin + chance.rjust(len(_CHANCE))
+            text += f" {so_far:>{len(_AT_LEAST)}}" * is_cumulative + " " * (room is None or bar > 0)
+            return Text.assemble((text, style), (f"{drawn:{bar}}", color))
 
         cells = [cell(_CHANCE, _AT_MOST if at_most else _AT_LEAST, style="aside")]
         for row, chance in zip(self._rows, self._chances[roll], strict=True):
@@ -156,9 +132,8 @@ class _Chart:
                 is_sure = last == len(series.totals) - 1
                 so_far = percent(series.at_most[last] if last >= 0 else None, is_sure)
             else:
-                so_far = percent(
-                    series.at_least[first] if first < len(series.totals) else None, not first
-                )
+                is_reached = first < len(series.totals)
+                so_far = percent(series.at_least[first] if is_reached else None, not first)
             drawn = draw_bar((chance or 0) / self._peak, bar, screen)
             cells.append(cell(percent(chance, is_sure=len(series.totals) == 1), so_far, drawn))
         title = Text(margin + roll.digest.title, f"bold {color}")
@@ -170,13 +145,7 @@ def _range(digest: Digest) -> str:
     """The range of a roll's totals in words, which is open where an explosion has no end."""
     if digest.is_open_below:
         return "without end" if digest.is_open_above else f"{figure(digest.max)} and down"
-    return (
-        f"{figure(digest.min)} {'and up' if digest.is_open_above else 'to ' + figure(digest.max)}"
-    )
-
-
-def _table() -> Table:
-    return Table.grid(padding=(0, 1, 0, 0))
+    return figure(digest.min) + (" and up" if digest.is_open_above else f" to {figure(digest.max)}")
 
 
 def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
@@ -187,9 +156,6 @@ def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
     labels = []
     for row in rows:
         low, high = figure(row.low, digits), figure(row.high, digits)
-        if row.fold:
-            at_most, at_least = screen.glyph("≤", "<="), screen.glyph("≥", ">=")
-            labels.append(at_most + high if row.fold < 0 else at_least + low)
-        else:
-            labels.append(low if low == high else f"{low}..{high}")
+        folded = {-1: screen.glyph("≤", "<=") + high, 1: screen.glyph("≥", ">=") + low}
+        labels.append(folded.get(row.fold, low if low == high else f"{low}..{high}"))
     return labels

@@ -6,6 +6,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -83,19 +84,18 @@ def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> lis
     is_whole = all(isinstance(total, int) for total in core)
     edges = list(zip(starts, [*starts[1:], end], strict=True))
     rows: list[Row] = []
-    for is_empty, run in groupby(
-        edges, lambda edge: bisect_left(core, edge[0]) == bisect_left(core, edge[1])
-    ):
+    place_of = partial(bisect_left, core)
+    for is_empty, run in groupby(edges, lambda edge: place_of(edge[0]) == place_of(edge[1])):
         bins = list(run)
         if is_empty:  # never the first, which starts at a total
-            following = core[bisect_left(core, bins[0][0])]
+            following = core[place_of(bins[0][0])]
             low = rows[-1].high + 1 if is_whole else bins[0][0]
             rows.append(Row(low, following - 1 if is_whole else bins[-1][0], following))
             continue
         for index, (low, below) in enumerate(bins):
             is_inner = is_whole and index < len(bins) - 1
-            high = int(below) - 1 if is_inner else core[bisect_left(core, below) - 1]
-            rows.append(Row(low if index else core[bisect_left(core, low)], high, below))
+            high = int(below) - 1 if is_inner else core[place_of(below) - 1]
+            rows.append(Row(low if index else core[place_of(low)], high, below))
     return rows
 
 
@@ -121,9 +121,6 @@ def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> l
     if low > 0 and high > 100 * low and min(first_bins) > _FULLEST_BIN:
         decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
         steps = (1, 2, 5) if 3 * len(decades) <= most else (1,)
-        edges = [
-            step * Fraction(10) ** power
-            for power in decades[:: len(decades) // most + 1]
-            for step in steps
-        ]
+        powers = decades[:: len(decades) // most + 1]
+        edges = [step * Fraction(10) ** power for power in powers for step in steps]
     return [low, *sorted({whole_if_so(edge) for edge in edges if low < edge <= high})]

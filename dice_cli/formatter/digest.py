@@ -14,13 +14,11 @@ class Digest:
     def __init__(self, odds: Odds, variables: Mapping[str, int] | None = None) -> None:
         """`variables` are the values of the sweep that these odds are for."""
         prepared = roll_of(odds)
-        source = prepared.source
+        source, typed = prepared.source, prepared.source.notation.strip()
         # A swept roll is one text for many trees, and a game's own is known by its use.
         is_as_typed = variables or prepared.roll.origin.game
-        self.notation = visible(source.notation.strip() if is_as_typed else odds.expression)
-        use = (
-            source.notation.strip() if source.macro in source.notation.split()[:1] else source.macro
-        )
+        self.notation = visible(typed if is_as_typed else odds.expression)
+        use = typed if source.macro in typed.split()[:1] else source.macro
         self.title = visible(source.name or source.comment or use or self.notation)
         self.variables = dict(variables or {})
         self.mean, self.stdev = float(odds.mean), odds.stdev
@@ -41,6 +39,5 @@ class Digest:
 def outcomes_among(digests: list[Digest]) -> list[str]:
     """The outcomes that any of these rolls can have, in the order of their games."""
     possible = {name for each in digests for name in each.verdicts}
-    return list(
-        dict.fromkeys(name for each in digests for name in each.outcomes if name in possible)
-    )
+    in_order = dict.fromkeys(name for each in digests for name in each.outcomes)
+    return [name for name in in_order if name in possible]

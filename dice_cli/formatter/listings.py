@@ -10,7 +10,7 @@ from dice_cli.core.syntax.macros import Variables, as_notation
 from dice_cli.core.text import visible
 from dice_cli.formatter.screen import Screen
 
-_WIDEST_COLUMN = 36
+_WIDEST = 36  # characters in a column
 
 
 def macro_lines(macros: Variables) -> str:
@@ -42,12 +42,8 @@ def game_as_json(game: Game) -> dict[str, str | None]:
 
 def game_lines(games: Iterable[Game], screen: Screen) -> str:
     """The list of games: each one's name, title and example, and under them its parameters."""
-    rows = [
-        {key: visible(text or "") for key, text in game_as_json(game).items()} for game in games
-    ]
-    name, title = (
-        min(max(len(row[key]) for row in rows), _WIDEST_COLUMN) for key in ("name", "title")
-    )
+    rows = [{key: visible(v or "") for key, v in game_as_json(game).items()} for game in games]
+    name, title = (min(max(len(row[key]) for row in rows), _WIDEST) for key in ("name", "title"))
     lines = []
     for row in rows:
         lines.append(f"{row['name']:{name}}  {row['title']:{title}}  {row['example']}")

@@ -48,9 +48,8 @@ def _excerpt(line: str, start: int, end: int, width: int) -> tuple[str, str, str
     """What stands before, in and after a span, clipped around it to `width` cells in all."""
     head, tail = line[max(start - width, 0) : start], line[end : end + width]
     shown_head, shown_tail = _cells(visible(head)), _cells(visible(tail))
-    culprit = _clip(
-        line[start : min(end, start + width + 1)], max(width // 2, width - shown_head - shown_tail)
-    )
+    culprit = line[start : min(end, start + width + 1)]
+    culprit = _clip(culprit, max(width // 2, width - shown_head - shown_tail))
     room = width - _cells(culprit)
     before = _clip(head, max(room // 2, room - shown_tail), keep_end=True)
     return before, culprit, _clip(tail, room - _cells(before))

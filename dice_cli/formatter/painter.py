@@ -3,10 +3,11 @@
 import io
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import IO
 
-from rich.console import Console, RenderableType, detect_legacy_windows
+from rich.console import Console, Group, RenderableType, detect_legacy_windows
 from rich.text import Text
 from rich.theme import Theme
 
@@ -20,28 +21,23 @@ HEAT = tuple(f"color(16) on color({code})" for code in (174, 216, 223, 230, 194,
 
 _TILE = "bold reverse on color(231)"  # white on its colour, and still a tile without colour
 
-_THEME = Theme(
-    {
-        "aside": "dim",
-        "strong": "bold",
-        "total": "bold reverse",
-        "label": f"italic {_BLUE}",
-        "name": f"bold {_BLUE}",
-        "set": "bold reverse",
-        "comment": "italic",
-        "dropped": "strike dim",
-        "exploded": f"bold underline {_MAGENTA}",
-        "plus": f"{_TILE} {_GREEN}",
-        "minus": f"{_TILE} {_RED}",
-        "blank": f"{_TILE} color(242)",
-        "clamped": "italic",
-        "good": f"bold {_GREEN}",
-        "bad": f"bold {_RED}",
-        "error": f"bold {_RED}",
-        "note": f"bold {_ORANGE}",
-        "hint": f"bold {_BLUE}",
-    }
-)
+_STYLES = {
+    "aside": "dim",
+    "strong": "bold",
+    "label": f"italic {_BLUE}",
+    **dict.fromkeys(("name", "hint"), f"bold {_BLUE}"),
+    **dict.fromkeys(("total", "set"), "bold reverse"),
+    **dict.fromkeys(("comment", "clamped"), "italic"),
+    "dropped": "strike dim",
+    "exploded": f"bold underline {_MAGENTA}",
+    "plus": f"{_TILE} {_GREEN}",
+    "minus": f"{_TILE} {_RED}",
+    "blank": f"{_TILE} color(242)",
+    "good": f"bold {_GREEN}",
+    **dict.fromkeys(("bad", "error"), f"bold {_RED}"),
+    "note": f"bold {_ORANGE}",
+}
+_THEME = Theme(_STYLES)
 UNLIMITED = 100_000
 
 
@@ -89,9 +85,10 @@ def _offline_console(screen: Screen) -> Console:
     return console_for(screen, io.StringIO())
 
 
-def paint_lines(renderable: RenderableType, screen: Screen) -> str:
-    """Draw tables to fit the screen, with no spaces at the ends of their lines."""
-    return "".join(line.rstrip() + "\n" for line in paint(renderable, screen, True).splitlines())
+def paint_lines(parts: Sequence[RenderableType], screen: Screen) -> str:
+    """Draw texts and tables to fit the screen, with no spaces at the ends of their lines."""
+    lines = paint(Group(*parts), screen, wrap=True).splitlines()
+    return "".join(line.rstrip() + "\n" for line in lines)
 
 
 def paint(renderable: RenderableType, screen: Screen, wrap: bool = False) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import assert_never
 
 from rich.text import Text
@@ -38,10 +39,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
     ladder, drawing = prepared.ladder(), _Side(left, screen)
     pieces, lines = prepared.pieces(workings.root, left), []
     if len(pieces) == 1 and isinstance(block := pieces[0], BlockPiece):
-        # Each named result gets a line of its own.
-        rolled = [named for named in block.named if named[1].children]
-        lines = [drawing.named_line(*named, is_summed=bool(block.last)) for named in rolled]
-        pieces = block.last
+        lines, pieces = list(drawing.named_lines(block)), block.last
     line = [*_titles(result, prepared), *drawing.texts(pieces), _BREAK]
     line += _total(result.total, ladder)
     for label, subtotal in result.labels.items():
@@ -76,10 +74,8 @@ def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:
 
 
 def _total(total: Value, ladder: Mapping[str, str]) -> list[Text]:
-    return [
-        Text.assemble(("= ", "aside"), (f" {to_decimal(total)} ", "total")),
-        *_rung(total, ladder),
-    ]
+    tile = Text.assemble(("= ", "aside"), (f" {to_decimal(total)} ", "total"))
+    return [tile, *_rung(total, ladder)]
 
 
 def _rung(total: Value, ladder: Mapping[str, str]) -> list[Text]:
@@ -111,27 +107,26 @@ class _Side:
     """
 
     def __init__(self, rolled: RolledNode, screen: Screen) -> None:
-        self._screen = screen
-        self._arrow = screen.glyph("→", "->")
+        self._glyph = screen.glyph
+        self._arrow, self._ellipsis = screen.glyph("→", "->"), screen.glyph("…", "...")
         kept = [die for dice, role in list_pools(rolled) if role.kept for die in dice if die.kept]
         d20s = [die for die in kept if die.type.is_d20 and not (die.added or die.type.symbols)]
         self._the_d20 = d20s[0] if len(d20s) == 1 else None
 
-    def named_line(
-        self, name: str, result: RolledNode, pieces: list[Piece], is_summed: bool
-    ) -> list[Text]:
-        """The line of one named roll. Unless `is_summed`, a plain pool shows no total."""
-        line = [Text(f"{_INDENT}{visible(name)}:", "name"), _BREAK, *self.texts(pieces)]
-        if is_summed or not isinstance(result.node, nodes.DiceTerm):
-            line += _BREAK, Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
-        return line
+    def named_lines(self, block: BlockPiece) -> Iterator[list[Text]]:
+        """Yield a line for each named roll. With no last roll, a plain pool shows no total."""
+        for name, result, pieces in [named for named in block.named if named[1].children]:
+            line = [Text(f"{_INDENT}{visible(name)}:", "name"), _BREAK, *self.texts(pieces)]
+            total = Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
+            is_summed = block.last or not isinstance(result.node, nodes.DiceTerm)
+            yield [*line, _BREAK, total] if is_summed else line
 
     def texts(self, pieces: Sequence[Piece], dropped: bool = False) -> Iterator[Text]:
         plain = "dropped" if dropped else ""
         for piece in pieces:
             match piece:
                 case breakdown.SKIPPED:
-                    yield Text(self._screen.glyph("…", "..."), plain or "aside")
+                    yield Text(self._ellipsis, plain or "aside")
                 case str():
                     yield from _words(piece, plain)
                 case TextPiece() if piece is breakdown.BETWEEN_ROWS:
@@ -174,15 +169,12 @@ class _Side:
                 yield from (Text(comma, punctuation), _BREAK)
             yield from self._chain(links, dropped)
         if rest := len(dice) - len(shown):
-            yield from (
-                _BREAK,
-                Text(f"{self._screen.glyph('…', '...')} {rest:,} more", punctuation),
-            )
+            yield from (_BREAK, Text(f"{self._ellipsis} {rest:,} more", punctuation))
         yield Text(closer, punctuation)
         values = [die.value for die in dice if die.kept and not dropped]
         if are_tiles and values in ([1] * _A_FATE_HAND, [-1] * _A_FATE_HAND):
             word, style = ("(best)", "good") if values[0] > 0 else ("(worst)", "bad")
-            yield from (_BREAK, Text(self._screen.glyph("★★", word), style))
+            yield from (_BREAK, Text(self._glyph("★★", word), style))
 
     def _chain(self, links: Sequence[RolledDie], dropped: bool) -> Iterator[Text]:
         """Yield a die and those that its explosion added, in one highlight."""
@@ -205,30 +197,24 @@ class _Side:
             text += f" ({self._arrow.join(map(str, die.terms))})"
         margin = " " * die.type.is_fate
         if dropped:
-            return Text.assemble(
-                margin, " " * text.startswith(" "), (text.lstrip(), "dropped"), margin
-            )
+            before = margin + " " * text.startswith(" ")
+            return Text.assemble(before, (text.lstrip(), "dropped"), margin)
         is_critical = die.is_critical and (bool(die.critical_tests) or die is self._the_d20)
         is_fumble = die.is_fumble and (bool(die.fumble_tests) or die is self._the_d20)
         luck = die.score or is_critical - is_fumble
         drawn = Text.assemble((margin + text + margin, _style_of(die, exploded, luck)))
-        for style, applies in (
-            ("set", die.in_set),
-            ("clamped", die.clamped),
-            ("underline", exploded),
-        ):
-            if applies:
-                drawn.stylize(style)
+        for style in compress(("set", "clamped", "underline"), (die.in_set, die.clamped, exploded)):
+            drawn.stylize(style)
         if is_critical:
-            drawn.append(self._screen.glyph("▴", "^"), "good")
+            drawn.append(self._glyph("▴", "^"), "good")
         if is_fumble:
-            drawn.append(self._screen.glyph("▾", "v"), "bad")
+            drawn.append(self._glyph("▾", "v"), "bad")
         return drawn + self._mark(die.score)
 
     def _mark(self, score: int) -> Text:
         if score > 0:
-            return Text(self._screen.glyph("✓", "+"), "good")
-        return Text(self._screen.glyph("✗", "x"), "bad") if score else Text()
+            return Text(self._glyph("✓", "+"), "good")
+        return Text(self._glyph("✗", "x"), "bad") if score else Text()
 
 
 def _style_of(die: RolledDie, exploded: bool, luck: int) -> str:
@@ -239,14 +225,12 @@ def _style_of(die: RolledDie, exploded: bool, luck: int) -> str:
 
 def _chains(dice: Sequence[RolledDie]) -> list[list[RolledDie]]:
     """Each die that was thrown first, followed by those that its explosions added."""
-    chains: dict[int, list[tuple[int, RolledDie]]] = {}
+    chains: dict[int, list[RolledDie]] = {}
     for die in dice:
         original = die.original or die
         key = id((original.first or original) if original.first or original.triggered else die)
-        chains.setdefault(key, []).append((original.link, die))
-    return [
-        [die for _, die in sorted(links, key=lambda each: each[0])] for links in chains.values()
-    ]
+        chains.setdefault(key, []).append(die)
+    return [sorted(links, key=lambda die: (die.original or die).link) for links in chains.values()]
 
 
 def _wrapped(texts: Sequence[Text], width: int) -> Text:

@@ -15,26 +15,21 @@ HEADER = "roll,total,probability,at_least,at_most\n"
 
 
 def totals_as_csv(odds: Odds) -> str:
-    title = Digest(odds).title
-    return _csv(
-        [title, to_json(total), *chances] for total, *chances in zip(*series_of(odds), strict=True)
-    )
+    title, rows = Digest(odds).title, zip(*series_of(odds), strict=True)
+    return _csv([title, to_json(total), *chances] for total, *chances in rows)
 
 
 def summary_as_csv(digests: list[Digest]) -> str:
     outcomes = outcomes_among(digests)
     header = ["roll", *map(visible, digests[0].variables), "mean", "stdev"]
     header += [*(f"p{rank}" for rank in PERCENTILES), *outcomes, "method"]
-    rows = [
-        [
-            *(each.title, *each.variables.values(), each.mean, each.stdev),
-            *map(to_json, each.percentiles),
-            *(each.verdicts.get(name, 0.0) for name in outcomes),
-            "exact" if each.trials is None else "simulated",
-        ]
-        for each in digests
-    ]
-    return _csv([header, *rows])
+    rows: list[Sequence[object]] = [header]
+    for each in digests:
+        figures = each.mean, each.stdev, *map(to_json, each.percentiles)
+        chances = [each.verdicts.get(name, 0.0) for name in outcomes]
+        method = "exact" if each.trials is None else "simulated"
+        rows.append([each.title, *each.variables.values(), *figures, *chances, method])
+    return _csv(rows)
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:

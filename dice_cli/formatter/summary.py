@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from dice_cli.core.text import visible
 from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among
 from dice_cli.formatter.figures import draw_bar, figure, percent
-from dice_cli.formatter.painter import HEAT, SERIES, paint_lines
+from dice_cli.formatter.painter import HEAT, SERIES, UNLIMITED, paint_lines
 from dice_cli.formatter.screen import Screen
 
 _SHORTEST_BAR, _LONGEST_BAR = 5, 30
@@ -21,11 +21,14 @@ _SHORTEST_BAR, _LONGEST_BAR = 5, 30
 class _Column(NamedTuple):
     heading: str
     cells: list[Text]
-    is_left: bool = False
+    justify: Literal["left", "right"] = "right"
 
     @property
     def width(self) -> int:
         return max(Text(self.heading).cell_len, *(cell.cell_len for cell in self.cells))
+
+
+_Block: TypeAlias = list[_Column]  # as many as fit side by side
 
 
 def draw_summary(digests: list[Digest], screen: Screen) -> str:
@@ -42,9 +45,8 @@ def draw_summary(digests: list[Digest], screen: Screen) -> str:
         _Column("std dev", [Text(_aligned(each.stdev)) for each in digests]),
     ]
     for index, rank in enumerate(PERCENTILES):
-        figures.append(
-            _Column(f"{rank}th", [Text(figure(each.percentiles[index])) for each in digests])
-        )
+        cells = [Text(figure(each.percentiles[index])) for each in digests]
+        figures.append(_Column(f"{rank}th", cells))
     outcomes = []
     for name in outcomes_among(digests):
         chances = [each.verdicts.get(name) for each in digests]
@@ -80,9 +82,9 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
 
     side = max(len(corner), *(len(str(row)) for row in rows))
     labels = [Text(f"{row:>{side}}" + " " * (not gap), "strong") for row in rows]
-    keys = [_Column(corner.rjust(side), labels, is_left=True)]
+    keys = [_Column(corner.rjust(side), labels, "left")]
     cells = [
-        _Column(padded(column), [cell((row, column)) for row in rows], is_left=not gap)
+        _Column(padded(column), [cell((row, column)) for row in rows], "right" if gap else "left")
         for column in columns
     ]
     what = "the mean" if digests[0].good is None else "the chance of a good outcome"
@@ -94,7 +96,10 @@ def _grid_figure(digest: Digest, is_short: bool) -> str:
     """The chance of a good outcome, or without a verdict the mean."""
     if (good := digest.good) is None:
         return figure(digest.mean, 2) if is_short else _aligned(digest.mean)
-    return _whole_percent(good) if is_short else percent(good or None, good == 1)
+    if not is_short:
+        return percent(good or None, good == 1)
+    # It is never so rounded that it looks impossible or certain.
+    return "<1%" if 0 < good < 0.005 else ">99%" if 0.995 <= good < 1 else f"{good:.0%}"
 
 
 def _aligned(number: float) -> str:
@@ -102,18 +107,12 @@ def _aligned(number: float) -> str:
     return f"{number:.2f}" if abs(number) < 1e9 else figure(number)
 
 
-def _whole_percent(chance: float) -> str:
-    """A chance in whole percent, never so rounded that it looks impossible or certain."""
-    return "<1%" if 0 < chance < 0.005 else ">99%" if 0.995 <= chance < 1 else f"{chance:.0%}"
-
-
 def _titles(digests: list[Digest], screen: Screen) -> _Column:
     titles = [Text(each.title, "name") for each in digests]
-    for title in titles if screen.width else ():
-        title.truncate(
-            max((screen.width or 0) * 2 // 5, 4), overflow="ellipsis" if screen.unicode else "crop"
-        )
-    return _Column("roll", titles, is_left=True)
+    room = max((screen.width or UNLIMITED) * 2 // 5, 4)
+    for title in titles:
+        title.truncate(room, overflow="ellipsis" if screen.unicode else "crop")
+    return _Column("roll", titles, "left")
 
 
 def _shares(digests: list[Digest]) -> list[float]:
@@ -126,13 +125,11 @@ def _shares(digests: list[Digest]) -> list[float]:
     return [(value - low) / (high - low) if high > low else 0 for value in values]
 
 
-def _add_bars(
-    blocks: list[list[_Column]], keys: list[_Column], digests: list[Digest], screen: Screen
-) -> None:
+def _add_bars(blocks: list[_Block], keys: _Block, digests: list[Digest], screen: Screen) -> None:
     """Add a column of bars to the last block if it has room, and else in a block of their own."""
     heading = "good" if all(each.good is not None for each in digests) else "mean"
 
-    def room_beside(columns: list[_Column]) -> int:
+    def room_beside(columns: _Block) -> int:
         return min((screen.width or 0) - sum(each.width + 2 for each in columns), _LONGEST_BAR)
 
     if room_beside(blocks[-1]) < max(len(heading), _SHORTEST_BAR):
@@ -141,12 +138,10 @@ def _add_bars(
         blocks.append(list(keys))
     room = room_beside(blocks[-1])
     bars = [Text(draw_bar(share, room, screen), SERIES[0]) for share in _shares(digests)]
-    blocks[-1].append(_Column(heading, bars, is_left=True))
+    blocks[-1].append(_Column(heading, bars, "left"))
 
 
-def _blocks(
-    keys: list[_Column], columns: Sequence[_Column], screen: Screen, gap: int
-) -> Iterator[list[_Column]]:
+def _blocks(keys: _Block, columns: list[_Column], screen: Screen, gap: int) -> Iterator[_Block]:
     """Split columns into blocks that each fit the screen, and that each start with the keys."""
     room_for_keys = sum(each.width + gap for each in keys)
     block, used = list(keys), room_for_keys
@@ -161,19 +156,17 @@ def _blocks(
 
 
 def _drawn(
-    head: list[Text], blocks: list[list[_Column]], digests: list[Digest], screen: Screen, gap: int
+    head: list[Text], blocks: list[_Block], digests: list[Digest], screen: Screen, gap: int
 ) -> str:
     parts: list[RenderableType] = list(head)
     for block in blocks:
         table = Table.grid(padding=(0, gap, 0, 0))
         for column in block:
-            table.add_column(
-                justify="left" if column.is_left else "right", no_wrap=True, overflow="crop"
-            )
+            table.add_column(justify=column.justify, no_wrap=True, overflow="crop")
         table.add_row(*(Text(column.heading, "aside") for column in block))
         for cells in zip(*(column.cells for column in block), strict=True):
             table.add_row(*cells)
         parts += [table] if block is blocks[0] else [Text(), table]
     if estimates := sum(each.trials is not None for each in digests):
         parts.append(Text(f"estimates, by simulation: {estimates} of {len(digests)}", "note"))
-    return paint_lines(Group(*parts), screen)
+    return paint_lines(parts, screen)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
@@ -22,10 +22,7 @@ _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
 
 def passed(text: str, is_terminal: bool) -> str:
-    """A user's text made safe to print.
-
-    Tabs and line ends stay, and in a pipe invisible marks too.
-    """
+    """A user's text made safe to print. Tabs and line ends stay, and in a pipe invisible marks."""
     unsafe = r"[^\t\n]+" if is_terminal else _CONTROLS
     return re.sub(unsafe, lambda found: visible(found[0]), text)
 
@@ -56,44 +53,31 @@ def listing(tables: Sequence[Table]) -> str:
 
 
 def listing_as_json(tables: Sequence[Table]) -> str:
-    return "".join(
-        json_line({"table": each.name, "die": each.die or None, "line": each.line})
-        for each in tables
-    )
+    rows = [{"table": each.name, "die": each.die or None, "line": each.line} for each in tables]
+    return "".join(map(json_line, rows))
 
 
 def row_chances(table: Table, odds: Odds) -> dict[str, Any]:
     """The chance of each row, as the JSON has it. `no_row` is that of a gap or an overlap."""
     from dice_cli.core.probability.result import series_of
 
-    chances: Counter[Row | None] = Counter()
+    chances: dict[Row | None, float] = defaultdict(float)
     for total, chance in zip(*series_of(odds)[:2], strict=True):
         try:
-            chances.update({table.row_for(total): chance})
+            chances[table.row_for(total)] += chance
         except TableError:
-            chances.update({None: chance})
+            chances[None] += chance
     rows = [
-        {
-            "low": row.totals.low,
-            "high": row.totals.high,
-            "text": row.text,
-            "probability": float(chances[row]),
-        }
-        for row in table.rows
+        {"low": row.totals.low, "high": row.totals.high, "text": row.text, "probability": chance}
+        for row, chance in [(row, chances[row]) for row in table.rows]
     ]
     about = {"table": table.name or None, "expression": odds.expression, "method": odds.method}
-    return {**about, "rows": rows, "no_row": float(chances[None])}
+    return {**about, "rows": rows, "no_row": chances[None]}
 
 
 def chance_lines(chances: Mapping[str, Any]) -> str:
-    rows = [
-        (
-            str(row["low"]) + f"-{row['high']}" * (row["high"] != row["low"]),
-            row["probability"],
-            row["text"],
-        )
-        for row in chances["rows"]
-    ]
+    listed = [row.values() for row in chances["rows"]]
+    rows = [(f"{low}" + f"-{high}" * (high != low), p, text) for low, high, text, p in listed]
     rows += [("", chances["no_row"], "(no row)")] if chances["no_row"] else []
     possible = [chance for _, chance, _ in rows if chance]
     width = max(len(totals) for totals, _, _ in rows)

@@ -39,9 +39,8 @@ class TableFinder:
         """The table that `[[target]]` leads to from a file, or else why there is none."""
         file, name = re.split(r"#|(?=\^)|$", target.partition("|")[0], maxsplit=1)
         try:
-            table = self.named(
-                self._find(path, file.strip()) if file.strip() or not path else path, name
-            )
+            path = self._find(path, file.strip()) if file.strip() or not path else path
+            table = self.named(path, name)
         except NoTable as error:
             return error
         return table if column is None else table.column(column)
@@ -74,21 +73,15 @@ class TableFinder:
         endings = tuple(os.path.normpath(f"/{file}{suffix}").lower() for suffix in ("", ".md"))
         for ending in () if paths else endings:
             alike = self._files.get(os.path.basename(ending), ())
-            paths += [
-                path for path in alike if path.lower().endswith(ending) and self._is_within(path)
-            ]
-        nearest = [
-            path
-            for path in paths
-            if path.count(os.sep) == min(each.count(os.sep) for each in paths)
-        ]
+            paths += filter(self._is_within, [p for p in alike if p.lower().endswith(ending)])
+        depth = min([path.count(os.sep) for path in paths], default=0)
+        nearest = [path for path in paths if path.count(os.sep) == depth]
         if len(nearest) == 1:
             return nearest[0]
         place, hint = linking or "this text", "mend the link, or move that file"
         if nearest:
-            where = " and ".join(
-                sorted(os.path.relpath(path, self._folder) for path in nearest)[:2]
-            )
+            one, other, *_ = sorted(os.path.relpath(path, self._folder) for path in nearest)
+            where = f"{one} and {other}"
             raise TableError(place, f"it links to {quote(file)}, which may be {where}", hint)
         folder = "the first table's folder" if linking else "the current folder"
         raise NoTable(place, f"it links to {quote(file)}, which is not in {folder} or below", hint)

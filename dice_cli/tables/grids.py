@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, takewhile, zip_longest
 from typing import Literal, NamedTuple, TypeAlias
 
 from dice_cli.core.text import plural, quote
@@ -26,6 +26,8 @@ _MOST_LINES_ABOVE = 10  # the first row
 _MOST_PADDING = 20  # cells, for each that was written
 _SUMS = ("total", "sum")
 _NOTHING = ("", "-", "–", "—")
+_ONE_FOR_EACH = "keep one column of ranges for each column of results, or name each one's die"
+_A_RANGE = "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
 
 # Whether a grid's first line is a header. A spreadsheet does not say, and a list seldom has one.
 Header: TypeAlias = Literal["marked", "none", "unmarked", "seldom"]
@@ -51,9 +53,7 @@ class _Part(NamedTuple):
 
 
 def tables_in(grid: Grid) -> list[Table]:
-    if not any(map(any, grid.lines)):
-        return []
-    return list(_Reader(grid).tables())
+    return list(_Reader(grid).tables()) if any(map(any, grid.lines)) else []
 
 
 class _Reader:
@@ -77,6 +77,9 @@ class _Reader:
 
     def _place(self, index: int) -> str:
         return f"{self._grid.path}, line {self._numbers[index]}"
+
+    def _note(self, index: int, doubt: str) -> None:
+        self._notes.append(f"{self._place(index)}: {doubt}")
 
     def tables(self) -> Iterator[Table]:
         if len(self._columns) == 1:
@@ -150,7 +153,7 @@ class _Reader:
                 return [at]
             if has_spans:
                 what = f"the ranges in column {at + 1} cover no die, so they are read as results"
-                self._notes.append(f"{self._place(start)}: {what}")
+                self._note(start, what)
         return []
 
     # Rows with no ranges
@@ -158,7 +161,7 @@ class _Reader:
     def _unnumbered(self) -> Table:
         """A table whose rows count from 1, or else take the totals of the die in its header."""
         if self._columns[1:] and self._numbers[2:] and self._columns[0][-1].lower() in _SUMS:
-            self._notes.append(f"{self._place(-1)}: this line sums the others, and is left out")
+            self._note(-1, "this line sums the others, and is left out")
             self._numbers.pop()
             self._take([column[:-1] for column in self._columns if any(column[:-1])])
         kind, count, is_list = self._grid.header, len(self._numbers), len(self._columns) == 1
@@ -206,13 +209,9 @@ class _Reader:
         count = len(self._numbers) - start
         die = die or self._die_around(lambda totals: len(totals) == count)
         totals = totals_of(die) if die else ()
-        lines = zip(
-            self._numbers[start:],
-            zip(*[each[start:] for each in columns], strict=True),
-            strict=False,
-        )
-        numbered = zip(totals if len(totals) == count else range(1, count + 1), lines, strict=False)
-        rows = [Row(only(total), number, cells) for total, (number, cells) in numbered]
+        totals = totals if len(totals) == count else range(1, count + 1)
+        cells = zip(*[each[start:] for each in columns], strict=True)
+        rows = list(map(Row, map(only, totals), self._numbers[start:], cells))
         table = Table(self._grid.path, self._numbers[top], rows, die)
         table.headers = [column[top] if has_header else "" for column in columns]
         above = [*self._line(top)] * has_header + [*self._columns[0][:top]]
@@ -247,9 +246,7 @@ class _Reader:
             if not (is_remark or line == header):
                 body.append(index)
             elif line[0][:1].isdigit():
-                self._notes.append(
-                    f"{self._place(index)}: {quote(line[0])} is no range, and is left out"
-                )
+                self._note(index, f"{quote(line[0])} is no range, and is left out")
         yield _Part(self._numbers[top], header, titles, body)
 
     def _beside(self, part: _Part) -> Iterator[Table]:
@@ -275,14 +272,11 @@ class _Reader:
                 last += ranges
         stop_of = dict(pairwise([*(at for group in groups for at in group), width]))
         for group in groups:
-            table = self._table(part, [(at, range(at + 1, stop_of[at])) for at in group])
+            spans = [(at, range(at + 1, stop_of[at])) for at in group]
+            table = self._table(part, spans, has_all_rows=True)
             if has_rival:
-                hint = (
-                    "keep one column of ranges for each column of results, or name each one's die"
-                )
-                table.fault = TableError(
-                    table.place, "several columns of ranges share one result", hint
-                )
+                problem = "several columns of ranges share one result"
+                table.fault = TableError(table.place, problem, _ONE_FOR_EACH)
             yield table
 
     def _alternatives(self, part: _Part, keys: int) -> Table:
@@ -294,9 +288,7 @@ class _Reader:
         table.fault = next(filter(None, [each.fault for each in variants]), None)
         return table
 
-    def _table(
-        self, part: _Part, spans: list[tuple[int, range]], has_all_rows: bool = True
-    ) -> Table:
+    def _table(self, part: _Part, spans: list[tuple[int, range]], has_all_rows: bool) -> Table:
         """The table of some spans, each of which is a column of ranges and those of its results."""
         rows, fault = list[Row](), None
         for key, results in spans:
@@ -307,11 +299,8 @@ class _Reader:
                 cell = self._columns[key][index]
                 has_result = has_all_rows and not set(cells[index]) <= set(_NOTHING)
                 if not fault and (has_result or cell not in _NOTHING):
-                    hint = (
-                        "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
-                    )
                     problem = f"{quote(cell)} is no range" if cell else "this row has no range"
-                    fault = TableError(self._place(index), problem, hint)
+                    fault = TableError(self._place(index), problem, _A_RANGE)
         key, results = spans[0]
         die = die_named_in(part.header[key])
         notation = die.notation if die else self._die_around(partial(_are_the_span, rows))
@@ -324,13 +313,9 @@ class _Reader:
 
 def _all_ranges(cells: Sequence[str]) -> list[Range]:
     """The ranges in some cells, or none if one of them holds anything else."""
-    ranges = []
-    for cell in cells:
-        if cell not in _NOTHING:
-            if not (totals := read_ranges(cell)):
-                return []
-            ranges += totals
-    return ranges
+    written = [cell for cell in cells if cell not in _NOTHING]
+    read = list(takewhile(bool, map(read_ranges, written)))
+    return list(chain(*read)) if len(read) == len(written) else []
 
 
 def _are_the_span(rows: Sequence[Row], totals: Sequence[int]) -> bool:
@@ -344,5 +329,5 @@ def _covers_a_die(ranges: Sequence[Range]) -> bool:
         return False
     gaps = [(one.high + 1, other.low - 1) for one, other in pairwise(sorted(ranges))]
     return not any(
-        first > last + 1 or (first <= last and totals_of(die, first, last)) for first, last in gaps
+        low > high + 1 or (low <= high and totals_of(die, low, high)) for low, high in gaps
     )

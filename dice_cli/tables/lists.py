@@ -66,10 +66,7 @@ def _items(lines: Sequence[str]) -> list[_Item | None]:
     dashed = [_item(line, _DASHED) for line in lines]
     if len(lines) > 1 and all(dashed) and follow_on([item.ranges[0] for item in dashed if item]):
         return dashed
-    return [
-        _item(line, _MARKED) or _item(line, _BARE) or last
-        for line, last in zip(lines, dashed, strict=True)
-    ]
+    return [_item(line, _MARKED) or _item(line, _BARE) or _item(line, _DASHED) for line in lines]
 
 
 def _item(line: str, pattern: re.Pattern[str]) -> _Item | None:

@@ -25,6 +25,7 @@ _NOTATION = re.compile(
     rf"{WIKI_BRACKETS}(?!\()|{DICE_CODE}|(?<=[0-9%)])\*(?=[0-9(]|[dD][0-9%])|(?<=[0-9][dD][fF])\*(?=[0-9])"
 )
 _STAND_IN = "\ue000"
+_STOOD_IN = rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
 _LONGEST_CAPTION = 80
 
@@ -95,7 +96,8 @@ def tables_of_note(path: str, text: str) -> list[Table]:
             if kind == "table":
                 tables += _tables_of_lines(path, lines, names)
             else:
-                lists += _tables_of_items(path, lines, names)
+                cells = [[_text_of(item)] for item in lines.values()]
+                lists += tables_in(Grid(path, list(lines), cells, names, header="seldom"))
     for each in lists if tables else ():
         each.is_aside, each.name = True, next(filter(None, each.names), "")
     return tables + lists
@@ -117,11 +119,6 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
         elif "_list_" in token.type and not (depth := depth + token.nesting):
             yield _Block("list", lines)
             lines = {}
-
-
-def _tables_of_items(path: str, items: dict[int, str], names: list[str]) -> list[Table]:
-    cells = [[_text_of(item)] for item in items.values()]
-    return tables_in(Grid(path, list(items), cells, names, header="seldom"))
 
 
 def _tables_of_lines(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
@@ -165,11 +162,7 @@ def _text_of(markdown: str) -> str:
     places = iter(range(len(notation)))
     hidden = _NOTATION.sub(lambda _: f"{_STAND_IN}{next(places)}{_STAND_IN}", markdown)
     text = "".join(map(_token_text, _INLINE.parseInline(hidden)[0].children or ()))
-    shown = re.sub(
-        rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}",
-        lambda at: "".join(notation[int(at[1]) : int(at[1]) + 1]),
-        text,
-    )
+    shown = re.sub(_STOOD_IN, lambda at: "".join(notation[int(at[1]) : int(at[1]) + 1]), text)
     return " ".join(shown.split())
 
 

@@ -20,7 +20,7 @@ from dice_cli.core.text import quote
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
 DICE_CODE = r"`dice(?:[-+]|-mod)?:[^`]{1,1000}+`"  # of Obsidian's dice-roller
-_DISPLAY_FLAG = r"(?:no)?(?:dice|form|render|paren|round)|avg|none|floor|ceil|signed|text\(.*"
+_DISPLAY_FLAG = r"|(?:no)?(?:dice|form|render|paren|round)|avg|none|floor|ceil|signed|text\(.*"
 
 _DICE = r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}+|%)|[0-9]{1,9}[dD][fF])"
 _SPACE = r"[ \u00a0\u202f]?"
@@ -77,15 +77,15 @@ class Remark(NamedTuple):
 _Piece: TypeAlias = str | Dice | Link | Remark
 
 
-def scan(text: str, definitions: Definitions, in_a_table: bool = False) -> Iterator[_Piece]:
+def scan(text: str, known: Definitions, in_a_table: bool = False) -> Iterator[_Piece]:
     """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
     while found := _FOUND.search(text, position):
         position = found.end()
         if found["code"]:
-            pieces = _dice_code(found["code"], definitions)
+            pieces = _dice_code(found["code"], known)
         elif found["inline"]:
-            pieces = _in_brackets(found["count"] or "", found["inline"], definitions, in_a_table)
+            pieces = _in_brackets(found["count"] or "", found["inline"], known, in_a_table)
         elif found["plain"] and _is_a_roll(found):
             pieces = _plain(found["plain"], f" ({found['plain']})")
         elif found["mean"] and _is_mean(found["mean"], _prepare(found["rolled"])):
@@ -104,10 +104,8 @@ def _is_a_roll(found: re.Match[str]) -> bool:
     if found["unit"]:
         has_counts = not re.search("(?<![0-9])[dD]", plain)
         return has_counts and not is_notation(_as_notation(plain) + found["unit"])
-    before, after = (
-        text[max(found.start() - 5, 0) : found.start()],
-        text[found.end() : found.end() + 6],
-    )
+    start, end = found.span()
+    before, after = text[max(start - 5, 0) : start], text[end : end + 6]
     is_among_codes = re.search(rf"{_CODE}[ /-]$", before) or re.match(rf",?[ /-]{_CODE}", after)
     return not (plain[0] == "D" and is_among_codes)
 
@@ -131,57 +129,51 @@ def _as_notation(plain_roll: str) -> str:
     return "".join(plain_roll.split()).replace(",", "").replace("x", "*").replace("×", "*")
 
 
-def _dice_code(code: str, definitions: Definitions) -> list[_Piece]:
+def _dice_code(code: str, known: Definitions) -> list[_Piece]:
     """What Obsidian's `dice: 1d4` or `dice: 2[[Note^id]]|Winter` stands for."""
     inside = code[1:-1].partition(":")[2].replace("\\|", "|").strip()
     if not (link := re.match(rf"([^[]*)({WIKI_BRACKETS})\s*(\|.*)?$", inside)):
-        return _notation(inside.partition("|")[0], code, definitions, is_sure=True)
+        return _notation(inside.partition("|")[0], code, known, is_sure=True)
     options = [each.strip() for each in (link[3] or "").split("|")]
-    column = next(
-        (each for each in options if each and not re.fullmatch(_DISPLAY_FLAG, each)), None
-    )
-    return [Link(link[2][2:-2], True, link[1], _times(link[1], definitions), column)]
+    column = next((word for word in options if not re.fullmatch(_DISPLAY_FLAG, word)), None)
+    return [Link(link[2][2:-2], True, link[1], _times(link[1], known), column)]
 
 
-def _in_brackets(
-    count: str, inline: str, definitions: Definitions, in_a_table: bool
-) -> list[_Piece]:
+def _in_brackets(count: str, inline: str, known: Definitions, in_a_table: bool) -> list[_Piece]:
     inside = inline[2:-2]
-    if in_a_table and re.match(r"[^|]*[#^]", inside) and not _trees(inside, definitions):
-        return [Link(inside, inside.lstrip()[0] == "#", count, _times(count, definitions))]
-    return [*scan(count, definitions), *_notation(inside, inline, definitions)]
+    if in_a_table and re.match(r"[^|]*[#^]", inside) and not _trees(inside, known):
+        return [Link(inside, inside.lstrip()[0] == "#", count, _times(count, known))]
+    return [*scan(count, known), *_notation(inside, inline, known)]
 
 
-def _times(count: str, definitions: Definitions) -> PreparedRoll | None:
+def _times(count: str, known: Definitions) -> PreparedRoll | None:
     """The roll for how often a link is followed: that of `3`, `2d` or `1d4`, if one is given."""
-    trees = parse_line(count.strip().removesuffix("d"), definitions) if count.strip() else []
-    return _prepared(trees[0], definitions) if trees else None
+    trees = parse_line(count.strip().removesuffix("d"), known) if count.strip() else []
+    return _prepared(trees[0], known) if trees else None
 
 
-def _trees(text: str, definitions: Definitions) -> list[nodes.Node]:
+def _trees(text: str, known: Definitions) -> list[nodes.Node]:
     """The rolls in a text, or none if it is a link, as `1984` and a game's bare name are."""
-    is_a_game = text.strip() in (definitions.games or ()) and not definitions.has(text.strip())
-    trees = [] if is_a_game else read_line(text, definitions)
+    is_a_game = text.strip() in (known.games or ()) and not known.has(text.strip())
+    trees = [] if is_a_game else read_line(text, known)
     uses_macros = any(tree.origin.source and tree.origin.source.variable_texts for tree in trees)
     return trees if uses_macros or any(map(has_dice, trees)) else []
 
 
-def _notation(
-    text: str, written: str, definitions: Definitions, is_sure: bool = False
-) -> list[_Piece]:
+def _notation(text: str, written: str, known: Definitions, is_sure: bool = False) -> list[_Piece]:
     """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
-    if trees := _trees(text, definitions):
-        return [Dice([_prepared(tree, definitions) for tree in trees], "")]
+    if trees := _trees(text, known):
+        return [Dice([_prepared(tree, known) for tree in trees], "")]
     try:
         if is_sure or (re.search(rf"(?<!\w){_DICE}", text) and "#" not in text):
-            parse_line(text, definitions)
+            parse_line(text, known)
     except ParseError as error:
         return [Remark(f"{quote(text)} is left as it is: {error.message}"), written]
     return [written]
 
 
-def _prepared(tree: nodes.Node, definitions: Definitions) -> PreparedRoll:
-    games = definitions.games if isinstance(definitions.games, Catalog) else BUILT_IN
+def _prepared(tree: nodes.Node, known: Definitions) -> PreparedRoll:
+    games = known.games if isinstance(known.games, Catalog) else BUILT_IN
     return PreparedRoll(tree, None, games)
 
 

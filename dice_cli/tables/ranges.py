@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from dice_cli.core.errors import EvaluationError
@@ -56,21 +57,15 @@ def read_ranges(cell: str) -> list[Range]:
     text = " ".join(fold(cell)[0].split()) if len(cell) < _LONGEST_RANGES else ""
     if "," not in (joined := re.sub(_THOUSANDS, "", text)):  # `1,000`, but not `1,8,100`
         text = joined
-    ranges = []
-    for piece in text.split(","):
-        if not (totals := _read_range(piece.strip())):
-            return []
-        ranges.append(totals)
-    return ranges
+    ranges = [_read_range(piece.strip()) for piece in text.split(",")]
+    return [] if None in ranges else list(filter(None, ranges))
 
 
 def _read_range(text: str) -> Range | None:
     if not (found := _RANGE.fullmatch(text)):
         return None
-    first, last = (
-        each.removesuffix(".0") for each in (found["low"], found["high"] or found["low"])
-    )
-    low, high = int(first), int(last)
+    last = (found["high"] or found["low"]).removesuffix(".0")
+    low, high = int(found["low"].removesuffix(".0")), int(last)
     if not high and (low > 0 or (len(last) > 1 and not found["high"])):  # `96-00`, `97-0`, `00`
         high = 10 ** max(len(last.lstrip("-")), len(str(low)))
         low = low or high
@@ -170,15 +165,9 @@ def reach_of(node: nodes.Node) -> tuple[Any, Any]:
     return -math.inf, math.inf
 
 
-class _EveryDie:
-    """A generator that always gives a die's lowest face, or always its highest."""
-
-    def __init__(self, end: Callable[..., int]) -> None:
-        self.randint = self.choice = end
-
-
 def _total_when(end: Callable[..., int], pool: nodes.Node, if_endless: float) -> Any:
+    """A pool's total if every die shows its lowest face (with `min`), or its highest."""
     try:
-        return evaluate(pool, _EveryDie(end)).total
+        return evaluate(pool, SimpleNamespace(randint=end, choice=end)).total
     except EvaluationError:
         return if_endless

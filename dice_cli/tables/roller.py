@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -16,6 +16,7 @@ from dice_cli.tables.table import Table, TableError, joined
 if TYPE_CHECKING:
     from dice_cli.tables.finder import TableFinder
 
+_RollEach: TypeAlias = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
 _MOST_ROLLS = 1_000  # that one result may set off
 _LONGEST_RESULT = 1_000_000  # characters, of all the rows that it is made of
@@ -46,11 +47,7 @@ class TextRoller:
     """Rolls texts and rows. Their links lead to the tables in `folder` or below it."""
 
     def __init__(
-        self,
-        definitions: Definitions,
-        roll: Callable[[list[PreparedRoll]], list[RollResult]],
-        note: Callable[[str], None],
-        folder: str = "",
+        self, definitions: Definitions, roll: _RollEach, note: Callable[[str], None], folder: str
     ) -> None:
         self._definitions = definitions
         self._roll = roll
@@ -121,16 +118,14 @@ class TextRoller:
             return f"{self._rolled(link.lead, table, place, depth)}[[{link.target}]]"
         count = self._rolled_within_limit([link.times], place)[0].total if link.times else 1
         if count < 0 or not isinstance(count, int):
-            raise TableError(
-                place, f"a link asks for {to_decimal(count)} rolls", "give a whole number"
-            )
+            problem = f"a link asks for {to_decimal(count)} rolls"
+            raise TableError(place, problem, "give a whole number")
         return ", ".join([joined(self._row(linked, None, depth + 1)) for _ in range(count)])
 
     def _rolled_within_limit(self, rolls: list[PreparedRoll], place: str) -> list[RollResult]:
         if len(self._rolls) + len(rolls) > _MOST_ROLLS:
-            raise TableError(
-                place, f"one result sets off more than {_MOST_ROLLS:,} rolls", "use fewer"
-            )
+            problem = f"one result sets off more than {_MOST_ROLLS:,} rolls"
+            raise TableError(place, problem, "use fewer")
         results = self._roll(rolls)
         self._rolls += results
         return results

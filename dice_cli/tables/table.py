@@ -96,9 +96,7 @@ class Table:
         found = found or [at for at, header in enumerate(headers) if wanted in header]
         if len(found) != 1:
             problem = f"{'several columns are' if found else 'no column is'} named {quote(name)}"
-            known = [
-                quote(header) if header else str(n) for n, header in enumerate(self.headers, 1)
-            ]
+            known = [quote(each) if each else str(n) for n, each in enumerate(self.headers, 1)]
             raise TableError(self.place, problem, f"choose one of {', '.join(known[:20])}")
         table, only = copy.copy(self), slice(found[0], found[0] + 1)
         table.rows = [row._replace(cells=row.cells[only]) for row in self.rows]
@@ -144,18 +142,15 @@ class Table:
                 gap = max(reached + 1, lowest), first - 1
                 if self._can_roll(*gap):
                     yield f"no row for {_span_text(*gap)}"
-            elif math.inf > first <= reached >= lowest and max(first, lowest) <= min(
-                reached, last, highest
-            ):
-                yield f"two rows for {_span_text(max(first, lowest), min(reached, last, highest))}"
+            elif math.inf > (start := max(first, lowest)) <= (end := min(reached, last, highest)):
+                yield f"two rows for {_span_text(start, end)}"
 
     def _can_roll(self, first: float, last: float) -> bool:
         is_top = self._reads_top_as_zero and first == last == self._span[1]
         if is_top or math.isinf(last - first):
             return False
-        return not (self.die and self.die.endswith("10+d6")) or bool(
-            totals_of(self.die, first, last)
-        )
+        die = self.die or ""
+        return not die.endswith("10+d6") or bool(totals_of(die, first, last))
 
     @cached_property
     def _reached(self) -> list[float]:
@@ -180,9 +175,7 @@ class Table:
     @cached_property
     def _reads_top_as_zero(self) -> bool:
         """Whether the rows run from 00 to 99, or from 0 to 9, so that the top face is written 0."""
-        return (
-            self._written_span in ((0, 9), (0, 99)) and self._span[1] == self._written_span[1] + 1
-        )
+        return (*self._written_span, self._span[1]) in ((0, 9, 10), (0, 99, 100))
 
 
 def _span_text(first: float, last: float) -> str:

@@ -20,7 +20,7 @@ def told(text, rng=None):
     def roll(rolls):
         return [RollResult(each, rng or Highest()) for each in rolls]
 
-    return TextRoller(Definitions({"str": 3}), roll, lambda note: None).text(text).text
+    return TextRoller(Definitions({"str": 3}), roll, lambda note: None, "").text(text).text
 
 
 _SCRAPS = [
