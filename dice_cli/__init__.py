@@ -31,16 +31,16 @@ if TYPE_CHECKING:
     from dice_cli.core.notes.notes import Note
     from dice_cli.core.probability.library import odds
     from dice_cli.core.probability.result import Odds
+    from dice_cli.core.rolling.context import Rng, ScriptedRng, SeededRng
     from dice_cli.core.rolling.judge import Verdict
     from dice_cli.core.rolling.library import evaluate, parse, roll, roll_line
     from dice_cli.core.rolling.parts import Die, Part
     from dice_cli.core.rolling.result import RollResult
-    from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
     from dice_cli.core.syntax.nodes import *  # noqa: F403
 else:
     # Each name is in the first of these modules that has it. The odds come last, as they are large.
     _MODULES = ["syntax.nodes", "errors", "limits", "notes.notes"]
-    _MODULES += [f"rolling.{name}" for name in ("rng", "parts", "result", "library", "judge")]
+    _MODULES += [f"rolling.{name}" for name in ("context", "parts", "result", "library", "judge")]
     _MODULES += ["probability.library"]
 
     def __getattr__(name: str) -> object:

@@ -7,10 +7,11 @@ from typing import get_args
 import pytest
 
 import dice_cli
-from dice_cli import Limits, Node, ParseError, RollError, parse
+from dice_cli import Node, ParseError, RollError, parse
 from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
+from dice_cli.core.probability.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.grammar import INFIX
@@ -86,7 +87,7 @@ def test_every_modifier_has_exact_odds(modifier):
     exact = 0
     for tree in trees:
         try:
-            exact_odds(PreparedRoll(tree), Limits())
+            exact_odds(Question(PreparedRoll(tree)))
         except RollError:
             pass
         except TooHard:

@@ -9,32 +9,10 @@ import click
 
 from dice_cli import __version__
 from dice_cli.cli import rolls, shells
-from dice_cli.cli.output import for_this_shell
 from dice_cli.cli.session import Session
+from dice_cli.cli.streams import for_this_shell, piped_lines
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.reader import is_blank
-
-# Options that ask for something to be done, and do not only say how.
-ACTIONS = ("notation", "table", "pick", "text", "save", "forget", "list", "games")
-_ODDS = ("odds", "trials", "summary", "at_most", "csv")
-# Options that do not go together. A key excludes all that it lists.
-_EXCLUDES = {
-    "faces": ("seed", *_ODDS),
-    "repeat": _ODDS,
-    "sort": (*_ODDS, "table", "pick", "text"),
-    "save": ("forget", "list", *_ODDS, "table", "pick", "text"),
-    "forget": ("list", "notation", "table", "pick", "text"),
-    "list": ("notation", "pick", "text"),
-    "games": ("notation", "list", "save", "forget", "table", "pick", "text"),
-    "text": (*_ODDS, "table", "pick"),
-    "pick": ("table", "summary", "csv"),
-    "table": ("summary", "csv"),
-    "csv": ("json",),
-}
-
-
-def is_given(value: object) -> bool:
-    return value is not None and value is not False and value != ()
 
 
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
@@ -45,21 +23,6 @@ def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
         return f"roll {__version__}\n"
     shell = options.get("completions")
     return shells.completion_script(ctx.command, shell) if shell else None
-
-
-def checked(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, with `--odds` added where another implies it. A clash is a usage error."""
-    given = {name for name, value in options.items() if is_given(value)}
-    for name, excluded in _EXCLUDES.items():
-        for other in excluded:
-            if {name, other} <= given:
-                what = "notation" if other == "notation" else f"--{other.replace('_', '-')}"
-                raise click.UsageError(f"--{name} does not go with {what}")
-    if "column" in given and "table" not in given:
-        raise click.UsageError("--column needs a table, as in --table weather.md --column Winter")
-    if "save" in given and "notation" not in given:
-        raise click.UsageError("--save needs notation, as in `roll --save sword d20+5`")
-    return {**options, "odds": True} if given.intersection(_ODDS) else dict(options)
 
 
 def perform(session: Session) -> None:
@@ -111,8 +74,6 @@ def answer(session: Session, line: str, words: Sequence[str] = ()) -> None:
 
 def answer_piped_lines(session: Session) -> None:
     """Answer each line before the next is awaited."""
-    from dice_cli.cli.stdin import piped_lines
-
     has_rolled = False
     for number, line in enumerate(piped_lines(), 1):
         if is_blank(line):

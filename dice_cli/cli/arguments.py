@@ -33,7 +33,8 @@ class RollCommand(click.Command):
 
     def __init__(self, options: Mapping[str, list[click.Option]], **settings: Any) -> None:
         """`options` has the options under each heading of the help."""
-        super().__init__(context_settings={"max_content_width": 100}, **settings)
+        super().__init__(add_help_option=False, **settings)
+        self.context_settings["max_content_width"] = 100
         self.params += chain(*options.values())
         self._options = options
 

@@ -8,11 +8,10 @@ from typing import Any
 import click
 
 from dice_cli.cli import actions, shells
-from dice_cli.cli.arguments import RollCommand, as_faces, as_setting, as_text, usage_message
-from dice_cli.cli.output import Channel, Failure, ReaderGone, is_terminal
+from dice_cli.cli.arguments import RollCommand, as_text, usage_message
+from dice_cli.cli.options import ask_for_action, checked, options_by_heading
 from dice_cli.cli.session import Session
-from dice_cli.core.games.catalog import GAMES
-from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS
+from dice_cli.cli.streams import Channel, Failure, ReaderGone, is_terminal
 
 _EXAMPLES = """\b
 Dice:
@@ -55,81 +54,7 @@ The whole notation is in the manual: man roll
 """
 
 
-def _option(names: str, text: str, **settings: Any) -> click.Option:
-    """An option from its line in the help, such as `-n --repeat N`. With no value it is a flag."""
-    *spellings, last = names.split()
-    if last.startswith("-"):
-        return click.Option([*spellings, last], is_flag=True, help=text)
-    return click.Option(spellings, metavar=last, help=text, **settings)
-
-
-def _limit(name: str, what: str) -> click.Option:
-    most = getattr(DEFAULT_LIMITS, f"max_{name}")
-    text = f"Most {what} (default {most})."
-    return _option(f"--max-{name} N", text, type=click.IntRange(0), default=most)
-
-
-# fmt: off
-_OPTIONS = {
-    "Rolling": [
-        _option("-v --verbose", "Show the dice."),
-        _option("-n --repeat N", "Roll the line N times.", type=click.IntRange(1)),
-        _option("--sort", "Print a line's rolls from the highest down."),
-        _option("--seed TEXT", "Roll the same dice for the same seed.", type=as_text),
-        _option("--faces LIST", "Use faces thrown by hand: 6,6,3.", type=as_faces),
-        _option("--game NAME", f"Judge by a game's rules: {', '.join(GAMES)}.",
-                shell_complete=shells.game_names),
-        _option("--games", "List the games, each with an example."),
-    ],
-    "Odds": [
-        _option("--odds", "Tell the chances instead of rolling."),
-        _option("--summary", "One row of figures for each roll, and no chart."),
-        _option("--at-most", "Chart 'at most' in place of 'at least'."),
-        _option("--csv", "Print the odds as CSV."),
-        _option("--trials N", "Simulate the odds with N rolls.",
-                type=click.IntRange(1, MAX_TRIALS)),
-    ],
-    "Tables and prose": [
-        _option("--table FILE[#NAME]",
-                "Roll on a Markdown, CSV or text table. It may be given many times.",
-                multiple=True, shell_complete=shells.files),
-        _option("--column NAME", "Print only this column of --table.", type=as_text),
-        _option("--pick", "Pick one of the words, or of the piped lines."),
-        _option("--text", "Roll the dice in the words, or in piped prose."),
-    ],
-    "Macros": [
-        _option("--set NAME=VALUE", "Define a variable. With --odds, N=1..8 sweeps it.",
-                multiple=True, type=as_setting),
-        _option("--save NAME", "Keep the notation as a macro.", shell_complete=shells.macro_names),
-        _option("--forget NAME", "Remove a macro.", shell_complete=shells.macro_names),
-        _option("--list", "List the macros, or the tables of --table."),
-        _option("--config FILE", "Use this macro file (or set ROLL_CONFIG).",
-                envvar="ROLL_CONFIG", shell_complete=shells.files),
-    ],
-    "Output": [
-        _option("--json", "Print one JSON object for each roll."),
-        _option("--log FILE", "Append each result to a file.", shell_complete=shells.files),
-        _option("--color WHEN", "Style the output: auto, always or never.", default="auto",
-                type=click.Choice(["auto", "always", "never"], case_sensitive=False)),
-        _option("-q --quiet", "Print no notes."),
-    ],
-    "Limits": [
-        _limit("dice", "dice in one roll"),
-        _limit("explosions", "explosions of one die"),
-        _limit("rerolls", "rerolls of one die"),
-    ],
-    "About": [
-        _option("--completions SHELL", "Print the completion script for bash, zsh or fish.",
-                type=click.Choice(["bash", "zsh", "fish"])),
-        # Not click's own two, which look for translations, and so slow every start.
-        _option("--version", "Print the version."),
-        _option("-h --help", "Print this help."),
-    ],
-}
-# fmt: on
-
-
-@click.command("roll", cls=RollCommand, options=_OPTIONS, epilog=_EXAMPLES, add_help_option=False)
+@click.command("roll", cls=RollCommand, options=options_by_heading(), epilog=_EXAMPLES)
 @click.argument("notation", nargs=-1, type=as_text, shell_complete=shells.macro_names)
 @click.pass_context
 def command(ctx: click.Context, /, **options: Any) -> int:
@@ -139,8 +64,8 @@ def command(ctx: click.Context, /, **options: Any) -> int:
     if about := actions.about(ctx, options):
         out.write(about)
         return 0
-    session = Session(actions.checked(options), out, err)
-    if any(actions.is_given(options[name]) for name in actions.ACTIONS):
+    session = Session(checked(options), out, err)
+    if ask_for_action(options):
         actions.perform(session)
     elif is_terminal(sys.stdin):
         from dice_cli.cli.prompt import Prompt

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from dice_cli.cli.output import Failure
+from dice_cli.cli.streams import Failure
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.cli.config import MacroFile, load_macros
-from dice_cli.cli.output import Failure
+from dice_cli.cli.streams import Failure
 from dice_cli.core.syntax.macros import replaced_keys
 
 _SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock

@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
 
-from dice_cli.cli.output import Failure
+from dice_cli.cli.streams import Failure
 
 _SECONDS_FOR_A_WRITE = 0.2
 

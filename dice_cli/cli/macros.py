@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import islice, product
 
 from dice_cli.cli.arguments import bare_name
-from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Session
+from dice_cli.cli.streams import Failure
 from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import ParseError
 from dice_cli.core.limits import MAX_LENGTH
@@ -15,7 +15,7 @@ from dice_cli.core.syntax.macros import Definitions, StandIns
 from dice_cli.core.syntax.reader import is_notation, parse_line
 from dice_cli.core.syntax.tokens import reference
 from dice_cli.core.text import quote
-from dice_cli.formatter import listings, plain
+from dice_cli.formatter import plain
 
 _MOST_CHOICES = 256
 
@@ -91,7 +91,7 @@ def list_macros(session: Session) -> None:
         as_json = {name: to_json(total) for name, total in totals.items()}
         session.out.write(plain.json_line({**variables, **as_json}))
     else:
-        session.out.write(listings.macro_lines(variables) + listings.result_lines(totals))
+        session.out.write(plain.macro_lines(variables) + plain.result_lines(totals))
     if not (variables or totals):
         _confirm(session, "there are no macros yet; keep one with `roll --save sword d20+5`")
 
@@ -104,9 +104,9 @@ def list_games(session: Session) -> None:
         except ParseError as fault:
             session.note(fault.message)
     if session.options.json:
-        session.out.write("".join(plain.json_line(listings.game_as_json(game)) for game in games))
+        session.out.write("".join(plain.json_line(plain.game_as_json(game)) for game in games))
     else:
-        session.out.write(listings.game_lines(games, session.out.screen))
+        session.out.write(plain.game_lines(games, session.out.screen))
 
 
 def _confirm(session: Session, message: str) -> None:

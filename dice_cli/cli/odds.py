@@ -7,19 +7,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from math import prod
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from dice_cli.cli.output import Failure
 from dice_cli.cli.session import Report, Session, Values
+from dice_cli.cli.streams import Failure
 from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.probability.library import odds_of
-from dice_cli.core.probability.result import Odds, for_another, roll_of, weights_of
-from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by
+from dice_cli.core.probability.result import Odds, Question, for_another, roll_of, weights_of
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.text import plural, quote
-from dice_cli.formatter import plain, sheets
-from dice_cli.formatter.digest import PERCENTILES, Digest
+from dice_cli.formatter import plain
+from dice_cli.formatter.digest import CSV_HEADER, PERCENTILES, Digest, summary_as_csv, totals_as_csv
 
 _Lines: TypeAlias = Iterable[list[PreparedRoll]]
 _Answers: TypeAlias = Iterator[tuple[int, Values, Odds]]  # each led by its roll's place in the line
@@ -27,13 +27,10 @@ _MOST_IN_A_SWEEP = 1_000  # sets of values
 _MOST_TOTALS_IN_A_CHART = 100_000  # past these, the later rolls of a line get another chart
 
 
-def odds_in(
-    session: Session, rolls: list[PreparedRoll], report: Report, previous: Odds | None = None
-) -> Odds:
-    """The odds of the last of some rolls. `previous` are those of the one before, if known."""
-    (*earlier, last), trials = rolls, session.options.trials
-    before = Before(needed_by(last, earlier), session.results)
-    return odds_of(last, session.limits, trials, session.seed, report, before, previous)
+def odds_in(session: Session, roll: PreparedRoll, report: Report, **before: Any) -> Odds:
+    """The odds of a roll. `before` may give a `Question` its `line` and its `previous` odds."""
+    question = Question(roll, session.limits, results=session.results, **before)
+    return odds_of(question, session.options.trials, session.seed, report)
 
 
 def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
@@ -55,8 +52,8 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
         session.out.write(_summary(session, answers))
     elif options.csv:
         for _, _, odds in answers:
-            header = "" if session.has_csv_header else sheets.HEADER
-            session.out.write(header + sheets.totals_as_csv(odds))
+            header = "" if session.has_csv_header else CSV_HEADER
+            session.out.write(header + totals_as_csv(odds))
             session.has_csv_header = True
     else:
         _chart(session, answers)
@@ -78,10 +75,12 @@ def _answers(session: Session, sweep: list[Values], lines: _Lines) -> _Answers:
                     else:
                         is_large = last and len(weights_of(last)[0]) > _MOST_TOTALS_IN_A_CHART
                         # Unless it is read, it goes, so that two large tables are not held.
-                        previous, last = last if prepared.source.reads else None, None
+                        held, last = last if prepared.source.reads else None, None
                         if is_large:  # its tables are few objects, which start no collection
                             gc.collect()
-                        last = odds_in(session, rolls[: place + 1], advance, previous)
+                        last = odds_in(
+                            session, prepared, advance, line=rolls[:place], previous=held
+                        )
                 except EvaluationError as error:
                     session.fail(error, prepared.notation, (place, error.code) not in reported)
                     reported.add((place, error.code))
@@ -119,7 +118,7 @@ def _summary(session: Session, answers: _Answers) -> str:
     """One row for each answer, or for two sweeps one grid for each roll."""
     digests = [(place, Digest(odds, values)) for place, values, odds in answers]
     if not digests or session.options.csv:
-        return sheets.summary_as_csv([digest for _, digest in digests]) if digests else ""
+        return summary_as_csv([digest for _, digest in digests]) if digests else ""
     from dice_cli.formatter.summary import draw_grid, draw_summary
 
     by_roll: dict[int, list[Digest]] = {}

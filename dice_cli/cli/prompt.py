@@ -15,8 +15,9 @@ from dice_cli.cli import actions, rolls
 from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.macros import check_name, is_sound
-from dice_cli.cli.output import IS_WINDOWS, Failure
+from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.session import Memory, Session
+from dice_cli.cli.streams import IS_WINDOWS, Failure
 from dice_cli.core.errors import RollError
 from dice_cli.core.rolling.changes import Change, starts_a_change
 from dice_cli.core.rolling.result import workings_of
@@ -139,13 +140,13 @@ class Prompt:
         ctx = self._command.make_context("roll", list(words))
         source_of = ctx.get_parameter_source
         typed = [name for name in ctx.params if source_of(name) is ParameterSource.COMMANDLINE]
-        given = actions.checked({name: ctx.params[name] for name in typed})
+        given = checked({name: ctx.params[name] for name in typed})
         if about := actions.about(ctx, given):
             self._session.out.write(about)
             return
         session = copy.copy(self._session)
         session.take(given)
-        if not any(actions.is_given(given.get(name)) for name in actions.ACTIONS):
+        if not ask_for_action(given):
             if words == ["--odds"]:
                 raise click.UsageError("odds needs a roll, as in odds 2d6")
             self._session = session

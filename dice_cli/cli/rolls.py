@@ -21,7 +21,7 @@ def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     """Roll a line, print its results, and return the notes on it."""
     rolls = session.remembered.get(line) or _read_and_remember(session, line, words)
     if session.memory:
-        from dice_cli.core.rolling.replay import ChangeableRoll
+        from dice_cli.core.rolling.changes import ChangeableRoll
 
         rolls = [
             ChangeableRoll(each.tree, each.game_name, each.games, each.source) for each in rolls

@@ -10,13 +10,13 @@ import click
 
 from dice_cli.cli.arguments import breaks_between
 from dice_cli.cli.config import load_macros
-from dice_cli.cli.output import Channel
+from dice_cli.cli.options import Options
+from dice_cli.cli.streams import Channel
 from dice_cli.core.errors import EvaluationError, RollError
-from dice_cli.core.limits import DEFAULT_LIMITS, Limits
-from dice_cli.core.record import Record
+from dice_cli.core.limits import Limits
+from dice_cli.core.rolling.context import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax.macros import Definitions, VariableValue, with_macro
 from dice_cli.core.syntax.nodes import Node, ResultKind
@@ -28,43 +28,6 @@ from dice_cli.formatter import messages, plain
 Values: TypeAlias = Mapping[str, int]  # of the variables that are swept
 Report: TypeAlias = Callable[[float], None]  # is told what share of some work is done
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
-
-
-class Options(Record):
-    """The command's options, by the names that click gives them."""
-
-    notation: tuple[str, ...] = ()
-    verbose: bool = False
-    json: bool = False
-    seed: str | None = None
-    faces: Sequence[int] | None = None
-    repeat: int | None = None
-    set: Sequence[tuple[str, str]] = ()
-    game: str | None = None
-    sort: bool = False
-    table: tuple[str, ...] = ()
-    column: str | None = None
-    pick: bool = False
-    text: bool = False
-    log: str | None = None
-    games: bool = False
-    odds: bool = False
-    summary: bool = False
-    at_most: bool = False
-    csv: bool = False
-    trials: int | None = None
-    save: str | None = None
-    forget: str | None = None
-    list: bool = False
-    config: str | None = None
-    max_dice: int = DEFAULT_LIMITS.max_dice
-    max_explosions: int = DEFAULT_LIMITS.max_explosions
-    max_rerolls: int = DEFAULT_LIMITS.max_rerolls
-    color: str = "auto"
-    quiet: bool = False
-    completions: str | None = None
-    version: bool = False
-    help: bool = False
 
 
 class Memory:
@@ -80,7 +43,7 @@ class Session:
     def __init__(self, options: Mapping[str, Any], out: Channel, err: Channel) -> None:
         self.out = out
         self.err = err
-        self.options = Options()
+        self.options = Options(**options)
         self.memory: Memory | None = None
         self.has_failed = False
         self.has_csv_header = False
@@ -159,7 +122,7 @@ class Session:
     def fail(self, error: RollError, notation: str, is_news: bool = True) -> None:
         self.has_failed = True
         if self.options.json:
-            self.answer(plain.json_error_line(error, notation))
+            self.answer(plain.json_line({"error": error.to_dict(), "notation": notation}))
         if is_news:
             self.out.flush()
             self.err.tell(messages.roll_error(error, notation, self.place, self.err.screen))
@@ -197,6 +160,4 @@ class Session:
     def progress(self, title: str, wanted: bool = True) -> AbstractContextManager[Report]:
         if not (wanted and self.err.stream and self.err.is_terminal):
             return nullcontext(lambda share: None)
-        from dice_cli.formatter.progress import progress
-
-        return progress(title, self.err.screen, self.err.stream)
+        return messages.progress(title, self.err.screen, self.err.stream)

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from dice_cli.cli.config import MacroFile, load_macros
-from dice_cli.cli.output import IS_WINDOWS, Channel, Failure
+from dice_cli.cli.streams import IS_WINDOWS, Channel, Failure
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import is_notation

@@ -11,9 +11,8 @@ from typing import TypeAlias
 import click
 
 from dice_cli.cli import rolls
-from dice_cli.cli.output import Failure, is_terminal
 from dice_cli.cli.session import Session
-from dice_cli.cli.stdin import piped_lines, piped_text
+from dice_cli.cli.streams import Failure, is_terminal, piped_lines, piped_text
 from dice_cli.core.errors import ParseError, RollError
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -49,7 +48,7 @@ def roll_text(session: Session, words: Sequence[str]) -> None:
 
 def roll_tables(session: Session, references: Sequence[str], words: Sequence[str]) -> None:
     """Roll on each table, tell its odds, or list its file's tables. `words` replace its die."""
-    from dice_cli.tables.finder import split_reference
+    from dice_cli.tables.files import split_reference
 
     options, line, rollers = session.options, " ".join(words), []
     for path, name in map(split_reference, references):
@@ -125,7 +124,7 @@ def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
 
     try:
         with session.progress("Working out the odds") as report:
-            odds = odds_in(session, [die], report)
+            odds = odds_in(session, die, report)
     except RollError as error:
         session.fail(error, die.notation)
         return
@@ -168,7 +167,7 @@ def _print_rolled(session: Session, rollers: Sequence[_Roller], piped: str | Non
             line_end = end if is_last else end or "\n"
             session.out.write(dice + table_view.passed(text, on_screen) + line_end)
         if log and (rolled.roll or rolled.rolls):
-            log(table_view.as_markdown(rolled))
+            log(table_view.log_entry(rolled))
         return True
 
     def turn(is_last: bool) -> bool:

@@ -1,4 +1,11 @@
-"""Errors, hints and notes. Unstyled, they are drawn without loading rich."""
+"""What is told beside the results: errors, hints, notes and progress. Rich loads only to style."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO
 
 from dice_cli.core.errors import RollError
 from dice_cli.core.text import visible
@@ -7,6 +14,9 @@ from dice_cli.formatter.screen import Screen
 _Run = tuple[str, str]  # text and its style
 _INDENT = "  "
 _WIDEST_EXCERPT = 76
+
+_PATIENCE = 0.25  # seconds before the bar appears
+_INTERVAL = 0.1
 
 
 def message(kind: str, text: str, screen: Screen, hint: str | None = None) -> str:
@@ -69,3 +79,40 @@ def _cells(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(text)
+
+
+@contextmanager
+def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Callable[[float], None]]:
+    """Give a function to call with the share of the work done, which draws a bar if it is slow."""
+    due = time.monotonic() + _PATIENCE
+    update = None
+
+    def report(share: float) -> None:
+        nonlocal due, update
+        if time.monotonic() >= due:
+            update = update or _start(title, screen, terminal, stack)
+            update(share)
+            due = time.monotonic() + _INTERVAL
+
+    with ExitStack() as stack:
+        yield report
+
+
+def _start(
+    title: str, screen: Screen, terminal: IO[str], stack: ExitStack
+) -> Callable[[float], None]:
+    from rich.progress import Progress
+
+    from dice_cli.formatter.painter import console_for
+
+    bar = Progress(
+        console=console_for(screen, terminal),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = bar.add_task(title, total=1)
+    stack.callback(bar.stop)
+    bar.start()
+    return lambda share: bar.update(task, completed=share, refresh=True)

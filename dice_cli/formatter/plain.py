@@ -1,13 +1,23 @@
-"""The output for scripts: totals and JSON."""
+"""The output that has no styles: totals, JSON, figures, bars, and the lists of macros and games."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
-from dice_cli.core.arithmetic import to_decimal
-from dice_cli.core.errors import RollError
+from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.syntax.macros import Variables, as_notation
 from dice_cli.core.text import visible
+from dice_cli.formatter.screen import Screen
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
+
+_WIDEST = 36  # characters in a column
+
+FLOAT_DIGITS = 15
+_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def total_line(result: RollResult, with_detail: bool = False) -> str:
@@ -24,5 +34,67 @@ def json_line(data: Mapping[str, object]) -> str:
     return json.dumps(data, check_circular=False) + "\n"
 
 
-def json_error_line(error: RollError, notation: str) -> str:
-    return json_line({"error": error.to_dict(), "notation": notation})
+def macro_lines(macros: Variables) -> str:
+    names = [visible(name) for name in macros]
+    width = min(max(map(len, names), default=0), 24)
+    values = [visible(as_notation(value)) for value in macros.values()]
+    return "".join(f"{name:{width}} = {value}\n" for name, value in zip(names, values, strict=True))
+
+
+def result_lines(totals: Mapping[str, Value]) -> str:
+    return "".join(f"{visible(name)}: {to_decimal(total)}\n" for name, total in totals.items())
+
+
+def game_as_json(game: Game) -> dict[str, str | None]:
+    if game.example:
+        example = game.example
+    elif game.roll:
+        required = [each for each in game.parameters.split(",") if each.strip() and "=" not in each]
+        example = game.name + " 2" * len(required)
+    else:
+        example = f"--game {game.name} 2d6" + " vs 7" * (game.needs_target and not game.has_target)
+    return {
+        "name": game.name,
+        "title": game.title,
+        "parameters": game.parameters if game.roll else None,
+        "example": f"roll {example.strip()}",
+    }
+
+
+def game_lines(games: Iterable[Game], screen: Screen) -> str:
+    """The list of games: each one's name, title and example, and under them its parameters."""
+    rows = [{key: visible(v or "") for key, v in game_as_json(game).items()} for game in games]
+    name, title = (min(max(len(row[key]) for row in rows), _WIDEST) for key in ("name", "title"))
+    lines = []
+    for row in rows:
+        lines.append(f"{row['name']:{name}}  {row['title']:{title}}  {row['example']}")
+        takes = [f"takes {row['parameters']}"] if row["parameters"] else []
+        if len(lines[-1]) > (screen.width or len(lines[-1])):
+            lines[-1], takes = f"{row['name']:{name}}  {row['title']}", [*takes, row["example"]]
+        lines += [f"{'':{name}}    {line}" for line in takes]
+    return "".join(line + "\n" for line in lines)
+
+
+def figure(value: Value | float, digits: int = 4) -> str:
+    number = float(value)
+    if digits > FLOAT_DIGITS and not isinstance(value, float):
+        return to_decimal(value) if abs(number) >= 1e9 else str(value)
+    if abs(number) >= 1e9 or 0 < abs(number) < 1:
+        return f"{number:.{digits}g}"
+    return f"{number:.{digits - 1}f}".rstrip("0").rstrip(".")
+
+
+def percent(chance: float | None, is_sure: bool) -> str:
+    """A chance as a percentage, never so rounded that it looks impossible or certain."""
+    if chance is None:
+        return "-"
+    if is_sure:
+        return "100%"
+    return "<0.01%" if chance < 0.00005 else "~100%" if chance >= 0.99995 else f"{chance:.2%}"
+
+
+def draw_bar(share: float, room: int, screen: Screen) -> str:
+    if not screen.unicode:
+        return "#" * round(share * room)
+    whole, eighths = divmod(round(share * room * 8), 8)
+    return ("█" * whole + _EIGHTHS[eighths]).rstrip()

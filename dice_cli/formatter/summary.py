@@ -11,8 +11,8 @@ from rich.text import Text
 
 from dice_cli.core.text import visible
 from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among
-from dice_cli.formatter.figures import draw_bar, figure, percent
 from dice_cli.formatter.painter import HEAT, SERIES, UNLIMITED, paint_lines
+from dice_cli.formatter.plain import draw_bar, figure, percent
 from dice_cli.formatter.screen import Screen
 
 _SHORTEST_BAR, _LONGEST_BAR = 5, 30

@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
-from dice_cli.core.rolling import markdown
+from dice_cli.core.rolling.breakdown import escaped
 from dice_cli.core.text import plural, visible
-from dice_cli.formatter.figures import percent
-from dice_cli.formatter.plain import json_line
+from dice_cli.formatter.plain import json_line, percent
 from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Row, Table, TableError
 
@@ -35,9 +34,9 @@ def with_headers(rolled: RolledText) -> str:
     return " | ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
 
 
-def as_markdown(rolled: RolledText) -> str:
-    text = markdown.escape(rolled.text)
-    name = f"{markdown.escape(rolled.name)}: " if rolled.name else ""
+def log_entry(rolled: RolledText) -> str:
+    text = escaped(rolled.text)
+    name = f"{escaped(rolled.name)}: " if rolled.name else ""
     return f"{name}{rolled.roll.rendered}: {text}" if rolled.roll else text
 
 

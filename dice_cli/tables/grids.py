@@ -9,12 +9,12 @@ from itertools import chain, pairwise, takewhile, zip_longest
 from typing import Literal, NamedTuple, TypeAlias
 
 from dice_cli.core.text import plural, quote
-from dice_cli.tables.lists import numbers_set_apart
 from dice_cli.tables.ranges import (
     Range,
     die_implied_by,
     die_named_in,
     follow_on,
+    numbers_set_apart,
     only,
     read_ranges,
     span_of,

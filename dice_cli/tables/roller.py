@@ -14,7 +14,7 @@ from dice_cli.tables.prose import Dice, Link, Remark, scan
 from dice_cli.tables.table import Table, TableError, joined
 
 if TYPE_CHECKING:
-    from dice_cli.tables.finder import TableFinder
+    from dice_cli.tables.files import TableFinder
 
 _RollEach: TypeAlias = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
@@ -59,7 +59,7 @@ class TextRoller:
 
     @cached_property
     def finder(self) -> TableFinder:
-        from dice_cli.tables.finder import TableFinder  # most prose starts sooner without it
+        from dice_cli.tables.files import TableFinder
 
         return TableFinder(self._folder)
 

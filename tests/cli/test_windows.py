@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from dice_cli.cli import output
+from dice_cli.cli import streams
 from dice_cli.formatter import painter
 from tests.support.command import IS_WINDOWS, ROLL, environment
 
@@ -33,12 +33,12 @@ def test_saves_succeed_while_others_read(home):
 
 def test_advice_has_the_quotes_of_the_shell(monkeypatch):
     advice = "'x' is wrong: use single quotes, as in `roll '2d6!!'`"
-    monkeypatch.setattr(output, "IS_WINDOWS", True)
+    monkeypatch.setattr(streams, "IS_WINDOWS", True)
     monkeypatch.setenv("SHELL", "bash")
-    assert output.for_this_shell(advice) == advice
+    assert streams.for_this_shell(advice) == advice
     monkeypatch.delenv("SHELL")
     assert (
-        output.for_this_shell(advice) == "'x' is wrong: use double quotes, as in `roll \"2d6!!\"`"
+        streams.for_this_shell(advice) == "'x' is wrong: use double quotes, as in `roll \"2d6!!\"`"
     )
 
 

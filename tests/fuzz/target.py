@@ -7,7 +7,8 @@ from pathlib import Path
 from dice_cli import Limits, RollError, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.library import odds_of
-from dice_cli.core.rolling.prepared import Before, PreparedRoll, needed_by
+from dice_cli.core.probability.result import Question
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import roll_each
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import parse_line
@@ -57,9 +58,7 @@ def exercise_rolls(rolls, choice, screen, checks_notes):
         for note in prepared.notes if checks_notes else ():
             assert_advice_parses(note.message, VARIABLES)
         assert_harmless(json_line(result.to_dict()) + result.rendered + draw_roll(result, screen))
-        odds = odds_of(
-            prepared, LIMITS, None, "1", before=Before(needed_by(prepared, rolls[:place]), {})
-        )
+        odds = odds_of(Question(prepared, LIMITS, rolls[:place]), None, "1", lambda share: None)
         drawn = (
             draw_chart([Charted(odds)], screen)
             if choice % 4
@@ -101,7 +100,7 @@ def table(text, choice, screen):
         path.write_bytes(text.encode(errors="surrogateescape"))
         assert_harmless(table_view.listing(tables := read_tables(str(path))))
         for each in [each for each in tables if not each.fault][:3]:
-            assert_harmless(table_view.as_markdown(roller(folder).table(each)))
+            assert_harmless(table_view.log_entry(roller(folder).table(each)))
 
 
 def prose(text, choice, screen):

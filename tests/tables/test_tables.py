@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dice_cli.tables.files import read_tables
-from dice_cli.tables.finder import TableFinder
+from dice_cli.tables.files import TableFinder, read_tables
 from dice_cli.tables.table import TableError
 from tests.support.command import ROLL
 from tests.support.files import AS_SAVED

@@ -1,25 +1,37 @@
-"""Notes on rolls that are valid, but probably not what was meant."""
+"""Notes on a roll that is valid, but probably not what was meant: its dice, spelling or game."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from dice_cli.core.dice import kept_ranks
 from dice_cli.core.errors import EvaluationError
+from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition, plain_test
-from dice_cli.core.notes.spellings import other_meanings
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import errors, nodes
+from dice_cli.core.syntax.errors.habits import HABITS, in_lower_case, outline, searchable
+from dice_cli.core.syntax.errors.refusal import is_showable
 from dice_cli.core.syntax.kinds import pooled_children
-from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import has_dice, is_pool
+from dice_cli.core.syntax.macros import StandIns
+from dice_cli.core.syntax.nodes import Node, Source
+from dice_cli.core.syntax.queries import has_dice, is_pool, sides_of, walk
+from dice_cli.core.syntax.reader import read_line
 from dice_cli.core.syntax.spelling import spell
-from dice_cli.core.text import quote
+from dice_cli.core.syntax.tokens import DIE_START, reference, shortest_reference
+from dice_cli.core.text import quote, visible
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
 
 _MOST_NOTES = 10  # nobody reads more, and each spells out its part of the roll
+
+_ROLLING_HABITS = [habit for habit in HABITS if habit.signs]
+_MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
 
 
 class Note(Record):
@@ -37,7 +49,7 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
     if tree.origin.source:
-        notes += [Note("OTHER_MEANING", message) for message in other_meanings(tree.origin.source)]
+        notes += [Note("OTHER_MEANING", message) for message in _other_meanings(tree.origin.source)]
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             message = "this d% succeeds from its target up; to roll under, add --game under or coc"
@@ -149,3 +161,99 @@ def _advice(mended: Node, example: str) -> str:
     """The mended roll in backticks, or the example if that roll is long or has a label."""
     notation = spell(mended)
     return f"`{notation}`" if len(notation) <= 40 and "[" not in notation else f"`{example}`"
+
+
+def _other_meanings(source: Source) -> Iterator[str]:
+    """Yield a message for each sign that a roll's text was meant otherwise than it is read."""
+    yield from _habits_in(source.notation, is_whole_roll=source.name is None)
+    for text in source.variable_texts[:_MOST_SEARCHED]:
+        yield from _habits_in(text, is_whole_roll=False)
+    if name := source.follows_name:
+        counted = f"({shortest_reference(name)}){source.notation}"
+        advice = f"`{counted}`" if is_showable(counted) else "it as in `(1d4)d6`"
+        problem = f"{quote(name)} and {quote(source.notation)} are two rolls"
+        yield f"{problem}; to roll that many dice, write {advice}"
+    if source.retested:
+        yield _on_retesting(source.retested, source.notation)
+    if source.comment and (lost := _roll_in(source.comment)):
+        yield (
+            f"the comment runs to the end of the line, so {quote(lost)} is not rolled; to give "
+            "each roll a comment, quote them apart: `roll 'd20+5 # attack' 'd8+3 # damage'`"
+        )
+
+
+def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
+    text = searchable(typed)
+    outlined = outline(text)
+    for habit in _ROLLING_HABITS:
+        may_be_in = any(map(outlined.__contains__, habit.signs))
+        if may_be_in and (is_whole_roll or habit.pattern[0] != "^") and habit.is_in(text):
+            text = in_lower_case(text).strip()
+            mended = habit.rewritten(text)
+            is_sound = mended != text and is_showable(mended) and _is_roll(mended)
+            advice = f"`{mended}`" if is_sound else f"it as in `{habit.ours}`"
+            yield (
+                f"{quote(text)} means something else here than in {habit.roller}; "
+                f"write {advice} {habit.meaning}"
+            )
+            return
+
+
+def _on_retesting(variable: str, notation: str) -> str:
+    named = f"({variable}: {reference(variable)}, {notation.strip()})"
+    is_sound = is_showable(named) and variable in notation and _is_roll(named)
+    advice = f"`{named}`" if is_sound else "it as in `(hit: d20+5, if hit >= 15 then hit)`"
+    problem = f"{quote(variable)} is rolled anew at each use"
+    return f"{problem}; to use the roll that was tested, write {advice}"
+
+
+def _roll_in(comment: str) -> str | None:
+    """A roll inside a comment, which stands after a `,` or a `;`, or before another `#`."""
+    roll = rf"(?<!\w)[0-9]*{DIE_START}[^,;#]*"
+    parts = re.findall(rf"[,;]\s*({roll})|({roll})#", comment)[:_MOST_SEARCHED]
+    texts = [(after_comma or before_mark).strip() for after_comma, before_mark in parts]
+    return next((text for text in texts if _is_roll(text)), None)
+
+
+def _is_roll(text: str) -> bool:
+    """Whether a text parses, whatever its variables may hold."""
+    return bool(read_line(text, StandIns({}, BUILT_IN)))
+
+
+def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:
+    """Yield a message for a roll that does not suit its game. `can_read` is the judge's."""
+    roll, target = sides_of(tree)
+    name, below = quote(game.name), list(walk(roll))
+    is_ours = game.path is None and game.roll
+    its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
+    if roll.origin.game == game.name:
+        if game.path is None and _has_rolled_count(below):
+            yield f"dice were given where {name} takes a number, as in {its_own}"
+        default = game.target.tree if game.target else None
+        is_parameter = isinstance(default, nodes.Name) and default.name in game.signature.parameters
+        if isinstance(default, nodes.Name) and is_parameter and target and has_dice(target):
+            what = f"in {name} the target stands for the {visible(default.name)}"
+            yield f"{what}, so this is no opposed roll; roll each side by itself"
+    elif not can_read:
+        yield f"{name} judges only its own roll, so this has no verdict; roll it as in {its_own}"
+    elif game.counts_hits and has_dice(roll) and nodes.SuccessCount not in map(type, below):
+        advice = its_own if game.roll else "`8d6>=5`"
+        yield f"{name} takes the total for hits, and this is a sum; count them, as in {advice}"
+    elif game.rolls_under and any(map(_is_advantage, below)):
+        advice = its_own if game.roll else "`2d100kl1`"
+        yield f"in {name} low is good, so advantage keeps the worse roll; write it as in {advice}"
+
+
+def _is_advantage(node: Node) -> bool:
+    match node:
+        case nodes.KeepDrop(nodes.Dice(nodes.Number(2)), (nodes.Selection("kh", nodes.Number(1)),)):
+            return True
+    return False
+
+
+def _has_rolled_count(below: list[Node]) -> bool:
+    """Whether a count or a number of sides is itself rolled, as in `blades 3d6`."""
+    blocks = [node for node in below if isinstance(node, nodes.Block)]
+    rolled = {each.name for block in blocks for each in block.bindings if has_dice(each.roll)}
+    terms = [node for node in below if isinstance(node, nodes.DiceTerm)]
+    return any(has_dice(each) or each.free_names & rolled for die in terms for each in die.children)

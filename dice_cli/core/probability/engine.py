@@ -33,9 +33,8 @@ from dice_cli.core.probability.named.situations import (
 from dice_cli.core.probability.pools.engine import PoolEngine, as_members, check_draws
 from dice_cli.core.probability.pools.keeping import keep
 from dice_cli.core.probability.pools.summing import total_of
-from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node

@@ -7,7 +7,6 @@ from fractions import Fraction
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL
-from dice_cli.core.limits import Limits
 from dice_cli.core.probability.engine import Engine
 from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import spend, start_budget, steps_to_add
@@ -23,10 +22,8 @@ from dice_cli.core.probability.named.situations import (
 )
 from dice_cli.core.probability.named.verdicts import Verdicts
 from dice_cli.core.probability.pools.engine import check_draws
-from dice_cli.core.probability.result import Odds, roll_of, weights_of
-from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.prepared import NOTHING_BEFORE, Before, PreparedRoll
-from dice_cli.core.rolling.rng import NO_DICE
+from dice_cli.core.probability.result import Odds, Question, roll_of, weights_of
+from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.tree import GivenResult
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding
@@ -37,35 +34,27 @@ _SUMS_TO_LIST_A_TOTAL = 8
 _FRACTIONS_ARE_SLOWER = 4  # times
 
 
-def exact_odds(
-    prepared: PreparedRoll,
-    limits: Limits,
-    before: Before = NOTHING_BEFORE,
-    previous: Odds | None = None,
-) -> Odds:
-    """The odds of a roll, or `TooHard`. `previous` are those of the roll before it, if known."""
+def exact_odds(question: Question) -> Odds:
+    """The odds of a roll, or `TooHard` if they do not fit the budget."""
     start_budget()
-    previous = previous if previous and _is_all_it_needs(prepared, before, previous) else None
-    return _WholeRoll(prepared, limits, before, previous).odds()
+    return _WholeRoll(question).odds()
 
 
 class _WholeRoll:
     """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
-    def __init__(
-        self, prepared: PreparedRoll, limits: Limits, before: Before, previous: Odds | None
-    ) -> None:
-        self._prepared = prepared
-        self._limits = limits
-        tree, judge = prepared.tree, prepared.judge
+    def __init__(self, question: Question) -> None:
+        self._prepared, self._limits, _, results, previous = question
+        tree, judge, earlier = self._prepared.tree, self._prepared.judge, question.earlier_rolls()
         self._roll, self._target = sides_of(tree)
-        self._previous = previous
-        self._earlier = [
-            Binding(each.source.key or "", nodes.Number(0) if self._previous else each.tree)
-            for each in before.rolls[-1 if self._previous else 0 :]
-        ]
-        self._bindings = self._earlier
-        questions = Questions()
+        self._earlier = [Binding(each.source.key or "", each.tree) for each in earlier]
+        self._previous = None
+        # Where a roll reads only the last one's total, a long line is not worked out again.
+        if previous and earlier and earlier[-1] is roll_of(previous) and not judge:
+            last = self._earlier[-1].name
+            if asked_by(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
+                self._previous, self._earlier = previous, [Binding(last, nodes.Number(0))]
+        self._bindings, questions = self._earlier, Questions()
         self._verdicts = Verdicts(judge, questions) if judge else None
         if judge:
             self._bindings, self._roll = self._earlier + judge.bindings, judge.last_roll
@@ -75,14 +64,14 @@ class _WholeRoll:
         questions.hear_bindings(self._bindings)
         summarize = self._verdicts.summarize if self._verdicts else None
         trees = [tree, *(each.roll for each in self._earlier)]
-        self._engine = Engine(trees, questions, summarize, limits)
+        self._engine = Engine(trees, questions, summarize, self._limits)
         if not judge:
             read_too = self._target.free_names if self._target else ()
             self._engine.let_wait(self._bindings, self._roll, read_too)
-        context = RollContext(NO_DICE, limits, {})
+        context = RollContext(NO_DICE, self._limits, {})
         self._known = {
             name: Answer(None, GivenResult(result.total, context.borrow_dice(result)))
-            for name, result in before.results.items()
+            for name, result in results.items()
             if name in questions.of_free_names
         }
 
@@ -123,14 +112,3 @@ class _WholeRoll:
         except EvaluationError as error:
             raise error.at(self._prepared.tree.span) from None
         return target
-
-
-def _is_all_it_needs(prepared: PreparedRoll, before: Before, previous: Odds) -> bool:
-    """Whether a roll reads only the total of the one before it, and that one's odds are whole.
-
-    Then a long line of names is not worked out from its start again for each of its rolls.
-    """
-    if prepared.judge or not before.rolls or before.rolls[-1] is not roll_of(previous):
-        return False
-    asks_its_total = asked_by(prepared.tree) == {roll_of(previous).source.key: TOTAL}
-    return asks_its_total and previous.method == "exact" and not previous.tail

@@ -15,8 +15,10 @@ from operator import mul
 from typing import Any, Literal, NamedTuple
 
 from dice_cli.core.arithmetic import TOO_LARGE, Value, to_json
+from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import walk
@@ -174,6 +176,25 @@ def _exactly(number: Value | float) -> Any:
 
 
 # What follows is for this package, and no promise to other programs.
+
+
+class Question(NamedTuple):
+    """A roll whose odds are wanted, with all that it may read."""
+
+    roll: PreparedRoll
+    limits: Limits = DEFAULT_LIMITS
+    line: Sequence[PreparedRoll] = ()  # the rolls before it
+    results: Mapping[str, RolledNode] = {}  # that were named before the line
+    previous: Odds | None = None  # the odds of the roll before it, if they are known
+
+    def earlier_rolls(self) -> list[PreparedRoll]:
+        """The rolls of the line whose results this one uses, at first hand or not."""
+        wanted, needed = set(self.roll.tree.free_names), []
+        for prepared in reversed(self.line) if wanted else ():
+            if prepared.source.key in wanted:
+                wanted = (wanted - {prepared.source.key}) | prepared.tree.free_names
+                needed.append(prepared)
+        return needed[::-1]
 
 
 class Series(NamedTuple):

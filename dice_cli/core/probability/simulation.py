@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import Limits
 from dice_cli.core.probability.maths.budget import steps_for
 from dice_cli.core.probability.maths.weights import Weights
-from dice_cli.core.probability.result import Odds
-from dice_cli.core.rolling.prepared import Before, PreparedRoll
+from dice_cli.core.probability.result import Odds, Question
+from dice_cli.core.rolling.context import SeededRng
 from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
-from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.rolling.tree import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import walk
 
+Report: TypeAlias = Callable[[float], None]  # is told what share of some work is done
 STEPS = 20_000_000
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
@@ -36,25 +36,14 @@ _STEPS_FOR_A_RULE_NODE = 22
 _STEPS_TO_JUDGE_A_DIE = 65
 
 
-def simulate(
-    prepared: PreparedRoll,
-    before: Before,
-    limits: Limits,
-    trials: int | None,
-    seed: str,
-    report: Callable[[float], None],
-    steps_saved: float = 0,
-) -> Odds:
-    """Estimate the odds from `trials` rolls, or from as many as the budget, less a saving, allows.
-
-    `report` is called now and then with the share of the work that is done.
-    """
-    rolls, rng, allowed = [*before.rolls, prepared], SeededRng(seed), STEPS - steps_saved
+def simulate(asked: Question, trials: int | None, most: float, seed: str, report: Report) -> Odds:
+    """Estimate the odds from `trials` rolls, or from as many as `most` steps pay for."""
+    rolls, rng = [*asked.earlier_rolls(), asked.roll], SeededRng(seed)
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()
     done = steps = next_report = counted = steps_counted = 0
-    while done < (trials or _ENOUGH_TRIALS) and (trials or steps < allowed or done < 2):
-        *_, result = results = roll_each(rolls, rng, limits, before.results)
+    while done < (trials or _ENOUGH_TRIALS) and (trials or steps < most or done < 2):
+        *_, result = results = roll_each(rolls, rng, asked.limits, asked.results)
         totals[result.total] += 1
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
@@ -67,12 +56,12 @@ def simulate(
         steps += steps_counted // counted + _STEPS_TO_DRAW_A_DIE * draws
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
-            report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / allowed))
+            report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / most))
             if len(totals) > _MOST_TOTALS:
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
     verdicts = {name: Fraction(count, done) for name, count in outcomes.items()}
-    return Odds(prepared, Weights.of(totals), done, verdicts, seed)
+    return Odds(asked.roll, Weights.of(totals), done, verdicts, seed)
 
 
 def _steps_to_roll(result: RollResult) -> int:

@@ -1,8 +1,10 @@
-"""A result as pieces of notation and dice, which both the Markdown and the rich view draw."""
+"""A result as pieces of notation and dice, which a terminal draws, and those as Markdown."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from typing import assert_never
 
 from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.record import Record
@@ -12,9 +14,14 @@ from dice_cli.core.syntax.kinds import pooled_children
 from dice_cli.core.syntax.nodes import Comparison, Node
 from dice_cli.core.syntax.queries import holds_dice
 from dice_cli.core.syntax.spelling import layout, spell_number
+from dice_cli.core.text import visible
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
 _KEEP_NUMBERS_APART = {nodes.Group, nodes.Block, nodes.If}  # they mark, name or skip each child
+
+_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|&"})
+_URL = r"\b(https?://[\w./?=&%+:#~-]*[^\W_])"  # a chat reads no marks in it, nor backslashes
+_MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
 
 
 class PoolPiece:
@@ -127,3 +134,60 @@ def face_text(die: RolledDie) -> str:
     if symbols and 1 <= die.value <= len(symbols):
         return " ".join(symbols[int(die.value) - 1]) or "blank"
     return to_decimal(die.value)
+
+
+def as_markdown(pieces: Sequence[Piece], marks: bool = True) -> str:
+    texts = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            texts.append(piece.replace("**", "^"))  # two of them would make bold
+        elif isinstance(piece, PoolPiece):
+            dice = [_die(die, marks) for die in piece.dice]
+            texts.append(f"[{', '.join(dice)}]")
+        elif isinstance(piece, TextPiece):
+            texts.append(f"[{escaped(piece.text)}]" if piece.is_label else escaped(piece.text))
+        elif isinstance(piece, MemberPiece):
+            # Markdown's marks do not nest, so a marked member is marked once, as a whole.
+            member = piece.member
+            text = as_markdown(piece.pieces, marks and member.kept and not member.score)
+            texts.append(_marked(text, member, marks))
+        elif isinstance(piece, NamePiece):
+            total = "" if piece.total is None else f"[{to_decimal(piece.total)}]"
+            texts.append(escaped(piece.name) + total)
+        elif isinstance(piece, ComparisonPiece):
+            texts.append(as_markdown(piece.pieces, marks))
+        elif isinstance(piece, BlockPiece):
+            rolls = [
+                f"{escaped(name)}: {as_markdown(each, marks)}" for name, _, each in piece.named
+            ]
+            rolls += [as_markdown(piece.last, marks)] if piece.last else []
+            texts.append(f"({', '.join(rolls)})")
+        else:
+            assert_never(piece)
+    return "".join(texts)
+
+
+def escaped(text: str) -> str:
+    """Users' text, so written that Markdown shows it as it is."""
+    pieces = re.split(_URL, visible(text)) if "://" in text else [visible(text)]
+    pieces[::2] = [piece.translate(_ESCAPES) for piece in pieces[::2]]
+    text = "".join(pieces)
+    return re.sub(_MENTION, "@\u200b", text) if "@" in text else text
+
+
+def _die(die: RolledDie, marks: bool) -> str:
+    """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
+    text = escaped(face_text(die)) if die.type.symbols else to_decimal(die.value)
+    if die.triggered:
+        text += "!"
+    if die.terms:
+        text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
+    text = _marked(text, die, marks)
+    return f"{_die(die.replaced, True)} {text}" if die.replaced and marks else text
+
+
+def _marked(text: str, item: PoolItem, marks: bool) -> str:
+    if not marks or (item.kept and not item.score and not item.in_set):
+        return text
+    mark = "~~" if not item.kept else "__" if item.score < 0 else "**"
+    return f"{mark}{text}{mark}"

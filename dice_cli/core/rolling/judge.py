@@ -13,10 +13,9 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome, Phrase
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
-from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.parts import list_pools
-from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult, Names, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.macros import Bonus

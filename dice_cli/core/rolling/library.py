@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from dice_cli.core.games.catalog import catalog_of, definitions_of
 from dice_cli.core.limits import MAX_DEPTH, Limits
+from dice_cli.core.rolling.context import Rng, SeededRng
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
-from dice_cli.core.rolling.rng import Rng, SeededRng
 from dice_cli.core.syntax import expansion  # noqa: F401 - only the command gains by waiting
 from dice_cli.core.syntax.macros import Variables
 from dice_cli.core.syntax.nodes import Node

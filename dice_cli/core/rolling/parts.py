@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain, compress, starmap
+from itertools import chain, compress
 from typing import Any, TypeAlias
 
 from dice_cli.core.arithmetic import Value, to_json, whole_if_so
@@ -44,19 +44,19 @@ def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]
     return children
 
 
-def list_pools(rolled: RolledNode, role: Role = MAIN, in_pool: bool = False) -> list[ListedPool]:
-    """The pools of a result in the order of the JSON's `rolls`: each after its meta dice.
-
-    With `in_pool`, a node further out lists this one's dice.
-    """
-    pools, children = [], _with_roles(rolled, role)
-    if rolled.members and isinstance(rolled.node, nodes.OnPool):
-        children.append(children.pop(0))  # a group comes after its meta dice too
-    for child, child_role in children:
-        pools += list_pools(child, child_role, bool(rolled.dice) and child_role is role)
-    if rolled.dice and not in_pool:
-        pools.append(([die for die in rolled.dice if not die.original], role))
-    return pools
+def list_pools(root: RolledNode) -> list[ListedPool]:
+    """The pools of a result in the order of the JSON's `rolls`: each after its meta dice."""
+    last_first: list[ListedPool] = []
+    pending = [(root, MAIN, False)]  # the flag: a node further out lists this one's dice
+    while pending:  # no recursion, since a program may build a sum of any length
+        rolled, role, in_pool = pending.pop()
+        if rolled.dice and not in_pool:
+            last_first.append(([die for die in rolled.dice if not die.original], role))
+        children = _with_roles(rolled, role)
+        if rolled.members and isinstance(rolled.node, nodes.OnPool):
+            children.append(children.pop(0))  # a group comes after its meta dice too
+        pending += [(child, its, bool(rolled.dice) and its is role) for child, its in children]
+    return last_first[::-1]
 
 
 class Die(Record):
@@ -111,19 +111,19 @@ def _marks(die: RolledDie, role: Role) -> list[str]:
 def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
     for index, die in enumerate(chain(*[dice for dice, _ in pools])):
         die.index = index
-    return _part(root)
-
-
-def _part(rolled: RolledNode) -> Part:
-    children = list(map(_part, [child for child in rolled.children if type(child) is not Skipped]))
-    dice = list(chain(*[child.dice for child in children]))
-    if own := [die.index for die in rolled.dice if not die.original]:
-        first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
-        dice = [*(index for index in dice if index < first), *own]
-    if rolled.dice or rolled.members:
-        dice.sort()
-    kind = _snake_case(type(rolled.node).__name__)
-    return Part(kind, rolled.total, *rolled.node.origin.span, dice, children)
+    made, parents_first = dict[RolledNode, Part](), [root]
+    for rolled in parents_first:
+        parents_first += [child for child in rolled.children if type(child) is not Skipped]
+    for rolled in reversed(parents_first):
+        children = [made[child] for child in rolled.children if type(child) is not Skipped]
+        dice = list(chain(*[child.dice for child in children]))
+        if own := [die.index for die in rolled.dice if not die.original]:
+            first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
+            dice = [*(index for index in dice if index < first), *own]
+        dice = sorted(dice) if rolled.dice or rolled.members else dice
+        kind = _snake_case(type(rolled.node).__name__)
+        made[rolled] = Part(kind, rolled.total, *rolled.node.origin.span, dice, children)
+    return made[root]
 
 
 @cache
@@ -131,12 +131,15 @@ def _snake_case(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
-def counted_pools(rolled: RolledNode, role: Role = MAIN) -> list[Sequence[PoolItem]]:
+def counted_pools(root: RolledNode) -> list[Sequence[PoolItem]]:
     """The dice or members of each outermost count left of any `vs`, or none if it is dropped."""
-    if isinstance(rolled.node, nodes.SuccessCount):
-        return [(rolled.members or rolled.dice) if role.kept else ()]
-    children = [pair for pair in _with_roles(rolled, role) if not pair[1].target]
-    return list(chain(*starmap(counted_pools, children)))
+    counted, pending = [], [(root, MAIN)]
+    for rolled, role in pending:
+        if isinstance(rolled.node, nodes.SuccessCount):
+            counted.append((rolled.members or rolled.dice) if role.kept else ())
+        else:
+            pending += [pair for pair in _with_roles(rolled, role) if not pair[1].target]
+    return counted
 
 
 def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:

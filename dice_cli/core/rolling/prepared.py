@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import Limits
-from dice_cli.core.notes.notes import Note, notes_on
-from dice_cli.core.record import Record
+from dice_cli.core.notes.notes import Note, misreadings, notes_on
 from dice_cli.core.rolling.breakdown import Piece, Template
-from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.context import Rng, RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.rng import Rng
 from dice_cli.core.rolling.tree import Names, RolledNode
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import has_fate_dice, sides_of, walk
@@ -92,28 +90,6 @@ class PreparedRoll:
     def notes(self) -> list[Note]:
         notes = notes_on(self.tree, self.game_name)
         if self._judge:
-            from dice_cli.core.notes.games import misreadings
-
             messages = misreadings(self.tree, self.game, self._judge.can_read)
             notes += [Note("OTHER_MEANING", message) for message in messages]
         return notes
-
-
-class Before(Record):
-    """What a roll may use: earlier rolls of its line, and results that are known already."""
-
-    rolls: Sequence[PreparedRoll]
-    results: Names
-
-
-NOTHING_BEFORE = Before((), {})
-
-
-def needed_by(last: PreparedRoll, earlier: Sequence[PreparedRoll]) -> list[PreparedRoll]:
-    """The earlier rolls of a line whose results the last one uses, at first hand or not."""
-    wanted, needed = set(last.tree.free_names), []
-    for prepared in reversed(earlier) if wanted else ():
-        if prepared.source.key in wanted:
-            wanted = (wanted - {prepared.source.key}) | prepared.tree.free_names
-            needed.append(prepared)
-    return needed[::-1]

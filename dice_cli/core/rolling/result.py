@@ -11,12 +11,11 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.record import Record
-from dice_cli.core.rolling import markdown, parts
-from dice_cli.core.rolling.breakdown import Piece, TextPiece
-from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling import parts
+from dice_cli.core.rolling.breakdown import Piece, TextPiece, as_markdown, escaped
+from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded
 from dice_cli.core.rolling.parts import Die, ListedPool, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import literal
@@ -89,14 +88,14 @@ class RollResult:
         """The roll with its dice, as one line of Markdown."""
         prepared, source = self._prepared, self._prepared.source
         pieces = self._with_games() if source.has_games else prepared.template.fill(self._root)
-        text = f"{markdown.draw(pieces)} = {to_decimal(self.total)}"
+        text = f"{as_markdown(pieces)} = {to_decimal(self.total)}"
         if source.name:
-            text = f"{markdown.escape(source.name)}: {text}"
+            text = f"{escaped(source.name)}: {text}"
         if prepared.judge and (judgement := self._judgement):
             detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
-            text += markdown.escape(f" {judgement.verdict.outcome}{detail}")
+            text += escaped(f" {judgement.verdict.outcome}{detail}")
         if source.comment:
-            text += f" # {markdown.escape(source.comment)}"
+            text += f" # {escaped(source.comment)}"
         return text
 
     def _with_games(self) -> list[Piece]:

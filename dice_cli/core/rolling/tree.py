@@ -88,6 +88,8 @@ class RolledNode:
     A pool has `dice`, which it shares with the modifiers above it. A group has `members`.
     """
 
+    __slots__ = ("children", "dice", "members", "node", "total")
+
     def __init__(
         self,
         node: Node,
@@ -110,10 +112,8 @@ class Skipped(RolledNode):
 class UntouchedDice(RolledNode):
     """Dice that no modifier acts on. They stay bare faces until `dice` is first read."""
 
-    members = ()
-
     def __init__(self, node: Node, children: Results, die_type: DieType, faces: list[int]) -> None:
-        self.node, self.total, self.children = node, sum(faces), children
+        self.node, self.total, self.children, self.members = node, sum(faces), children, ()
         self._die_type, self._faces = die_type, faces
 
     @cached_property

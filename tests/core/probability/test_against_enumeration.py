@@ -6,10 +6,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dice_cli import Limits, RollError, RollResult, SeededRng, parse
+from dice_cli import RollError, RollResult, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.probability.exact import exact_odds
 from dice_cli.core.probability.maths.budget import TooHard
+from dice_cli.core.probability.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import parse_one
@@ -22,7 +23,7 @@ SMALL = {"sides": (2, 3, 4), "most_dice": 3}
 
 def assert_agree(text, game, truth):
     """With no remainder the chances are equal. Otherwise each lies within it."""
-    odds = exact_odds(PreparedRoll(parse(text), game), Limits())
+    odds = exact_odds(Question(PreparedRoll(parse(text), game)))
     assert odds.tail <= 1e-12
     for ours, theirs in ((odds.outcomes, truth.totals), (odds.verdicts or {}, truth.verdicts)):
         cut = 1e-12 if truth.remainder else 0
@@ -36,7 +37,7 @@ def check(text, game):
     try:
         if truth.failures:
             with pytest.raises(RollError):
-                exact_odds(PreparedRoll(parse(text), game), Limits())
+                exact_odds(Question(PreparedRoll(parse(text), game)))
         else:
             assert_agree(text, game, truth)
     except TooHard:
@@ -118,7 +119,7 @@ def test_a_users_game_may_ask_anything_of_the_dice(text, when):
     table = {"needs_target": False, "outcomes": [{"name": "Yes", "when": when}, {"name": "No"}]}
     games = Catalog({"mine": table}, "mine.toml")
     truth = Enumeration(text, "mine", most=5_000, games=games)
-    assert exact_odds(PreparedRoll(parse(text), "mine", games), Limits()).verdicts == truth.verdicts
+    assert exact_odds(Question(PreparedRoll(parse(text), "mine", games))).verdicts == truth.verdicts
 
 
 @given(notation.rolls(depth=1, sides=(20, 20, 2), most_dice=2))
@@ -199,7 +200,7 @@ def test_symbol_dice_count_their_faces_and_have_exact_odds(first, second, pool, 
     games = Catalog({"sky": table}, "sky.toml")
     truth = Enumeration("sky", "sky", most=5_000, games=games)
     prepared = PreparedRoll(parse_one("sky", Definitions({}, games)), "sky", games)
-    found = exact_odds(prepared, Limits())
+    found = exact_odds(Question(prepared))
     assert (truth.remainder, found.outcomes, found.verdicts) == (0, truth.totals, truth.verdicts)
 
     result = RollResult(prepared, SeededRng(1))

@@ -8,11 +8,10 @@ from hypothesis import strategies as st
 
 from dice_cli.core.errors import RollError
 from dice_cli.core.games.catalog import BUILT_IN, definitions_of
-from dice_cli.core.rolling.changes import Change
+from dice_cli.core.rolling.changes import Change, ChangeableRoll
+from dice_cli.core.rolling.context import ScriptedRng, SeededRng
 from dice_cli.core.rolling.library import roll
-from dice_cli.core.rolling.replay import ChangeableRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.rolling.rng import ScriptedRng, SeededRng
 from dice_cli.core.syntax.reader import parse_one
 from tests.support.notation import Writer
 

@@ -199,3 +199,11 @@ def test_a_caller_may_bring_its_own_games():
     assert dice_cli.odds("coin", games=games).verdicts == {"Low": 0.5, "High": 0.5}
     with pytest.raises(dice_cli.ParseError, match="game 'coin', outcomes"):
         dice_cli.roll("coin", games={"coin": {}})
+
+
+def test_a_sum_of_any_length_that_a_program_built_can_be_read():
+    tree = term = parse("d1=1")
+    for _ in range(2_000):
+        tree = dice_cli.Binary("+", tree, term)
+    result = evaluate(tree)
+    assert result.total == result.successes == len(result.rolls) == len(result.parts.dice) == 2_001

@@ -7,6 +7,8 @@ Each changes a run of identical dice without regard to the others. A reroll leav
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TypeAlias
@@ -14,14 +16,20 @@ from typing import TypeAlias
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import Limits
+from dice_cli.core.limits import Limits, too_many_explosions, too_many_rerolls
 from dice_cli.core.probability.maths.budget import spend
 from dice_cli.core.probability.maths.joint import Summarize
 from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import Case, Order, PoolDistribution, one_run
-from dice_cli.core.probability.pools.die import STEPS_FOR_A_STATE, DieDistribution, DieState
+from dice_cli.core.probability.pools.composition import (
+    STEPS_FOR_A_STATE,
+    Case,
+    DieDistribution,
+    DieState,
+    Order,
+    PoolDistribution,
+    one_run,
+)
 from dice_cli.core.probability.pools.explosion import Explosion, ExplosionOf, with_cap
-from dice_cli.core.probability.pools.extra_draws import most_explosions, most_rerolls
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import cap_of, tests_of
 
@@ -30,6 +38,11 @@ _Change: TypeAlias = tuple[list[Case], int]
 
 
 _SMALL_CAP = 10  # up to this it is always worked out, so that no tail is cut
+
+NEGLIGIBLE = 1e-12  # the tail: what is less likely than this may be left out
+# The bound is taken at the best of a few z, between 1 and where G ends.
+_LARGEST_Z = 50
+_PARTS_OF_THE_REACH = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9)
 
 
 class DieByDie:
@@ -141,3 +154,33 @@ def _change_runs(
         mixture.extend(so_far)
         most_draws = max(most_draws, draws)
     return mixture.pool(pool.scale, pool.draws + most_draws, pool.order)
+
+
+def _further_draws(limit: int, error: Exception, count: int, first: float, again: float) -> int:
+    """The most draws that `count` dice add, but for the tail, or `error` if one may pass `limit`.
+
+    A die draws once with the chance f (`first`), and after each draw with the chance a (`again`).
+    Its draws have the generating function G(z) = 1 - f + f * z * (1 - a) / (1 - a * z), so by
+    Chernoff's bound P(n dice draw d times or more) <= G(z) ** n / z ** d for any z > 1. Floats do
+    here: they decide what is refused, and never enter an answer.
+    """
+    if not (count > 0 and first):
+        return 0
+    if again == 1 or count * first * again ** min(limit, sys.maxsize) > NEGLIGIBLE:
+        raise error
+    reach = min(1 / again, _LARGEST_Z) - 1 if again else _LARGEST_Z
+
+    def bound(z: float) -> float:
+        generating = 1 - first + first * z * (1 - again) / (1 - again * z)
+        return (count * math.log(generating) - math.log(NEGLIGIBLE)) / math.log(z)
+
+    most = min(bound(1 + reach * part) for part in _PARTS_OF_THE_REACH)
+    return min(int(most), count * limit if again else count)
+
+
+def most_explosions(count: int, first: float, again: float, limits: Limits) -> int:
+    return _further_draws(limits.max_explosions, too_many_explosions(limits), count, first, again)
+
+
+def most_rerolls(count: int, first: float, again: float, limits: Limits) -> int:
+    return _further_draws(limits.max_rerolls, too_many_rerolls(limits), count, first, again)

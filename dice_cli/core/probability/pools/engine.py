@@ -23,10 +23,15 @@ from dice_cli.core.probability.maths.joint import (
     totals_alone,
 )
 from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import Mixture, Order, PoolDistribution, compose
-from dice_cli.core.probability.pools.die import DieDistribution, DieState
-from dice_cli.core.probability.pools.die_by_die import DieByDie
-from dice_cli.core.probability.pools.extra_draws import NEGLIGIBLE
+from dice_cli.core.probability.pools.composition import (
+    DieDistribution,
+    DieState,
+    Mixture,
+    Order,
+    PoolDistribution,
+    compose,
+)
+from dice_cli.core.probability.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.probability.pools.face_by_face import Possibility, possibilities
 from dice_cli.core.probability.pools.keeping import keep
 from dice_cli.core.probability.pools.summing import total_of

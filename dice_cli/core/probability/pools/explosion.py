@@ -24,8 +24,15 @@ from dice_cli.core.probability.maths.budget import TooHard, choose, power, spend
 from dice_cli.core.probability.maths.joint import JointWeights, finished
 from dice_cli.core.probability.maths.weights import certain
 from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import Case, Order, PoolDistribution, compose
-from dice_cli.core.probability.pools.die import STEPS_FOR_A_STATE, DieDistribution, DieState
+from dice_cli.core.probability.pools.composition import (
+    STEPS_FOR_A_STATE,
+    Case,
+    DieDistribution,
+    DieState,
+    Order,
+    PoolDistribution,
+    compose,
+)
 from dice_cli.core.syntax import nodes
 
 _Runs: TypeAlias = list[composition.IdenticalDice]

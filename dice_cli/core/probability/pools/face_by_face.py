@@ -23,8 +23,11 @@ from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import pay_for_cases, spend, ways_to_show
 from dice_cli.core.probability.maths.joint import Summaries
 from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import Composition, PoolDistribution
-from dice_cli.core.probability.pools.die import DieDistribution
+from dice_cli.core.probability.pools.composition import (
+    Composition,
+    DieDistribution,
+    PoolDistribution,
+)
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of

@@ -19,8 +19,14 @@ from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import TooHard, choose, power, ways_to_hit
 from dice_cli.core.probability.maths.joint import Summaries, when_dropped
 from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import Composition, Order, compose, kept_size
-from dice_cli.core.probability.pools.die import DieDistribution, DieState
+from dice_cli.core.probability.pools.composition import (
+    Composition,
+    DieDistribution,
+    DieState,
+    Order,
+    compose,
+    kept_size,
+)
 from dice_cli.core.record import Record
 
 _Runs: TypeAlias = list[composition.IdenticalDice]

@@ -24,8 +24,11 @@ from dice_cli.core.probability.maths.joint import (
     finished,
 )
 from dice_cli.core.probability.maths.weights import certain
-from dice_cli.core.probability.pools.composition import Composition, PoolDistribution
-from dice_cli.core.probability.pools.die import DieDistribution
+from dice_cli.core.probability.pools.composition import (
+    Composition,
+    DieDistribution,
+    PoolDistribution,
+)
 
 _ByLength: TypeAlias = dict[int, dict[Composition, JointTally]]  # each with what it is added to
 _Worths: TypeAlias = dict[DieDistribution, JointWeights]  # what one die adds to the sum

@@ -23,9 +23,15 @@ from dice_cli.core.limits import Limits, too_many_rerolls
 from dice_cli.core.probability.maths import budget, joint
 from dice_cli.core.probability.maths.joint import Summarize
 from dice_cli.core.probability.pools import face_by_face
-from dice_cli.core.probability.pools.composition import Mixture, Order, PoolDistribution, compose
-from dice_cli.core.probability.pools.die import DieDistribution, DieState
-from dice_cli.core.probability.pools.extra_draws import most_rerolls
+from dice_cli.core.probability.pools.composition import (
+    DieDistribution,
+    DieState,
+    Mixture,
+    Order,
+    PoolDistribution,
+    compose,
+)
+from dice_cli.core.probability.pools.die_by_die import most_rerolls
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import constant, die_type_of

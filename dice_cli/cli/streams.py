@@ -1,4 +1,4 @@
-"""Standard output and standard error, in whatever state they are handed over."""
+"""Standard input, output and error, in whatever state and encoding they are handed over."""
 
 from __future__ import annotations
 
@@ -6,15 +6,21 @@ import errno
 import io
 import os
 import re
+import select
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal, TextIO
 
+from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.formatter import messages
 from dice_cli.formatter.screen import Screen
 
 IS_WINDOWS = sys.platform == "win32"
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
+
+_LONGEST_SKIPPED_LINE = 64_000_000  # a line that goes on past this is taken to have no end
+_TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
 class Failure(Exception):
@@ -62,8 +68,6 @@ class _Patient(io.RawIOBase):
     def write(self, data: Any) -> int:
         try:
             while (written := self._raw.write(data)) is None:
-                import select
-
                 select.select([], [self._raw], [])
         except OSError as error:
             if error.errno in _CLOSED_PIPE:
@@ -150,3 +154,59 @@ class Channel:
         wanted = os.environ.get(variable, "")
         is_set = wanted.isascii() and wanted.isdigit() and len(wanted) < 5
         return (int(wanted) if is_set else 0) or size
+
+
+def piped_text(keeps_ends: bool = False) -> io.TextIOWrapper:
+    stdin, newline = _Stdin(), "" if keeps_ends else None
+    return io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, "replace", newline)
+
+
+def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator[str]:
+    """Yield the lines of stdin. One that is too long comes at once, cut just past `longest`."""
+    text = piped_text(keeps_ends)
+    while line := text.readline(longest + 1):
+        yield line if keeps_ends else line.removesuffix("\n")
+        skipped = 0
+        while len(line) > longest and not line.endswith("\n"):
+            line = text.readline(longest + 1)
+            if (skipped := skipped + len(line)) > _LONGEST_SKIPPED_LINE:
+                raise Failure("that line seems to have no end, so the rest is not read")
+
+
+class _Stdin(io.RawIOBase):
+    """Raw standard input that tells its encoding, and waits for data even if it is non-blocking."""
+
+    def __init__(self) -> None:
+        from json import detect_encoding
+
+        start = b""
+        while len(start) < _TELLING_BYTES and not _is_short_line(start):
+            if not (more := _read(_TELLING_BYTES - len(start))):
+                break
+            start += more
+        self._start = start
+        self.encoding = detect_encoding(start)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data, self._start = self._start or _read(len(buffer)), b""
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _is_short_line(start: bytes) -> bool:
+    """Whether these first bytes are a whole line of UTF-8, whose writer may await the answer."""
+    return start.endswith(b"\n") and 0 not in start
+
+
+def _read(size: int) -> bytes:
+    while sys.stdin is not None:
+        try:
+            return os.read(sys.stdin.fileno(), size)
+        except BlockingIOError:  # some parents hand over a non-blocking pipe
+            select.select([sys.stdin], [], [])
+        except OSError as error:
+            raise Failure(f"cannot read the input: {error.strerror}") from None
+    return b""
