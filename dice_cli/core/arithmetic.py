@@ -22,7 +22,6 @@ Value: TypeAlias = "int | Fraction"
 
 TOO_LARGE: int = 10**MAX_DIGITS
 _TOO_SMALL = -TOO_LARGE
-_SHOWN_DECIMALS = 6
 
 _APPROXIMATE_DIGITS = 15
 
@@ -67,7 +66,7 @@ def from_decimal(text: str) -> Value:
     return ratio(numerator, 10 ** len(decimals)) if decimals else checked(numerator)
 
 
-def to_decimal(value: Value, places: int = _SHOWN_DECIMALS) -> str:
+def to_decimal(value: Value, places: int = 6) -> str:
     """Write a number with at most so many decimals. Halves round away from zero."""
     if type(value) is int:
         return str(value)
@@ -91,21 +90,16 @@ def _divisor(value: Value) -> Value:
 def _power(base: Value, exponent: Value) -> Value:
     if exponent < 0:
         return _power(ratio(1, _divisor(base)), -exponent)
-    if exponent.denominator != 1:
-        return _fractional_power(base, exponent)
-    bits = max(abs(base.numerator), base.denominator).bit_length()
-    if (bits - 1) * exponent > TOO_LARGE.bit_length():
-        raise too_large()
-    return checked(base**exponent.numerator)
-
-
-def _fractional_power(base: Value, exponent: Value) -> Value:
+    if exponent.denominator == 1:
+        bits = max(abs(base.numerator), base.denominator).bit_length()
+        if (bits - 1) * exponent > TOO_LARGE.bit_length():
+            raise too_large()
+        return checked(base**exponent.numerator)
     if base < 0:
         message = "a negative number has no root or fractional power"
         hint = "take its size first, as in `sqrt(abs(4dF))`"
         raise EvaluationError("INVALID_ARITHMETIC", message, hint)
-    top = _whole_root(base.numerator, exponent.denominator)
-    bottom = _whole_root(base.denominator, exponent.denominator)
+    top, bottom = (_whole_root(part, exponent.denominator) for part in base.as_integer_ratio())
     if top is None or bottom is None:
         return _approximate_power(base, exponent)
     return _power(ratio(top, bottom), exponent.numerator)
@@ -157,12 +151,6 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
     ">": operator.lt,
     ">=": operator.le,
 }
-
-
-def comparison(comparator: str) -> Callable[[Value, Value], Value]:
-    """The function that compares two totals, and gives 1 if the comparison holds and else 0."""
-    compare = COMPARATORS[comparator]
-    return lambda left, right: int(compare(right, left))
 
 
 class Function(Record):

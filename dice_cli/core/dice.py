@@ -62,10 +62,6 @@ def numbered_die(sides: Value, symbols: Sequence[Sequence[str]] = ()) -> DieType
     return die_type
 
 
-def listed_die(faces: Sequence[int]) -> DieType:
-    return DieType(len(faces), min(faces), max(faces), faces)
-
-
 def bound(kind: str, value: Value) -> Callable[[Value], Value]:
     """The function that raises a die's value to a `min`, or lowers it to a `max`."""
     limit = _whole(None, "INVALID_MODIFIER_VALUE", "the bound", "4d6min2", value)
@@ -74,13 +70,6 @@ def bound(kind: str, value: Value) -> Callable[[Value], Value]:
 
 def condition_test(comparator: str, operand: Value) -> Test:
     return partial(COMPARATORS[comparator], operand)
-
-
-def operand_of(test: Test) -> Value:
-    """The number that a condition compares with."""
-    assert isinstance(test, partial)
-    operand: Value = test.args[0]
-    return operand
 
 
 def any_of(tests: Sequence[Test]) -> Test:

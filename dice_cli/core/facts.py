@@ -17,7 +17,7 @@ from dice_cli.core.record import Record
 
 
 class Fact(Record):
-    empty = cast(Any, 0)
+    empty = cast(Any, 0)  # the state for no dice
 
     def start(self, size: int) -> Any:
         """The state of the fold before it has seen any of a pool's `size` dice."""
@@ -42,18 +42,13 @@ class Fact(Record):
 
 
 class Sum(Fact):
-    """A fact that is the sum of what each die is worth, such as a total or a count."""
+    """The sum of what each die is worth. By itself it is the total, and a count is one too."""
 
     def worth(self, value: Value) -> Value:
-        raise NotImplementedError
+        return value
 
     def step(self, state: Value, value: Value, count: int) -> Value:
         return state + count * self.worth(value) if count else state
-
-
-class Total(Sum):
-    def worth(self, value: Value) -> Value:
-        return value
 
 
 class Size(Sum):
@@ -189,5 +184,5 @@ def pool_function(name: str, *operands: Value) -> Fact:
 
 
 Facts: TypeAlias = tuple[Fact, ...]
-TOTAL: Facts = (Total(),)
+TOTAL: Facts = (Sum(),)
 EVERYTHING: Facts = (Values(),)

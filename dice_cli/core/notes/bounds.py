@@ -7,12 +7,12 @@ on them may be left out, but is never wrong.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias, assert_never
 
 from dice_cli.core import dice
-from dice_cli.core.dice import DieType, Test
+from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.record import Record
 from dice_cli.core.syntax import nodes
@@ -42,26 +42,22 @@ def plain_value(node: Node) -> Any:
     return value
 
 
-def partition(runs: Runs, tests: Sequence[Test]) -> tuple[Runs, Runs]:
-    """Split some values into those that pass any of the tests, and those that pass none."""
+def partition(runs: Runs, conditions: Iterable[Condition]) -> tuple[Runs, Runs]:
+    """Split some values into those that meet any of the conditions, and those that meet none."""
     met: Runs = set()
-    for test in tests:
-        pivot = math.floor(dice.operand_of(test))
+    for condition in conditions:
+        operand = plain_value(condition.operand)
+        test, pivot = dice.condition_test(condition.comparator, operand), math.floor(operand)
         # A comparison can change its answer only at the operand, so one value speaks for a piece.
         sides = (-math.inf, pivot - 1), (pivot, pivot), (pivot + 1, math.inf)
         pieces: Runs = {(max(low, a), min(high, z)) for low, high in runs for a, z in sides}
-        pieces = {(low, high) for low, high in pieces if low <= high}
-        runs = {piece for piece in pieces if not test(piece[0])}
-        met |= pieces - runs
+        runs = {(low, high) for low, high in pieces if low <= high and not test(low)}
+        met |= {(low, high) for low, high in pieces - runs if low <= high}
     return met, runs
 
 
-def plain_test(condition: Condition) -> Test:
-    return dice.condition_test(condition.comparator, plain_value(condition.operand))
-
-
-def trigger(node: nodes.Explode, die_type: DieType) -> list[Test]:
-    return [die_type.explosion_test(plain_test(node.threshold) if node.threshold else None)]
+def trigger(node: nodes.Explode, die_type: DieType) -> list[Condition]:
+    return [node.threshold or Condition("=", nodes.Number(die_type.highest))]
 
 
 def plain_steps(node: nodes.KeepDrop) -> list[tuple[str, int]]:
@@ -85,8 +81,7 @@ def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | No
 
 def _of_dice(node: nodes.DiceTerm) -> PoolBounds:
     die_type = die_type_of(node, *map(plain_value, node.children[1:]))
-    count = literal(node.count)
-    if count is None:
+    if (count := literal(node.count)) is None:
         return PoolBounds(0, math.inf, {die_type: _faces(die_type)})
     size = dice.dice_count(count)
     return PoolBounds(size, size, {die_type: _faces(die_type)} if size else {})
@@ -125,12 +120,10 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
             has_keep = any(kind in ("kh", "kl") for kind, _ in steps)
             fewest, most = min(kept), max(kept) if has_keep or most < math.inf else math.inf
         case nodes.Reroll(conditions=conditions, once=once):
-            tests = list(map(plain_test, conditions))
             for die_type, runs in pool.values.items():
-                rerolled, values[die_type] = partition(runs, tests)
-                if rerolled:
-                    fresh = _faces(die_type)
-                    values[die_type] |= fresh if once else partition(fresh, tests)[1]
+                (rerolled, staying), fresh = partition(runs, conditions), _faces(die_type)
+                fresh = fresh if once else partition(fresh, conditions)[1]
+                values[die_type] = staying | fresh if rerolled else staying
         case nodes.Unique():
             values = {die_type: runs | _faces(die_type) for die_type, runs in values.items()}
         case nodes.Clamp(kind=kind, bound=bound):

@@ -11,9 +11,10 @@ from dice_cli.core.dice import kept_ranks
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
-from dice_cli.core.notes.bounds import PoolBounds, partition, plain_test
+from dice_cli.core.notes.bounds import PoolBounds, partition
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import errors, nodes
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.habits import HABITS, in_lower_case, outline, searchable
 from dice_cli.core.syntax.errors.refusal import is_showable
 from dice_cli.core.syntax.kinds import pooled_children
@@ -41,20 +42,19 @@ class Note(Record):
     message: str
 
     def to_dict(self) -> dict[str, str]:
-        return {"code": self.code, "message": self.message}
+        return self._asdict()
 
 
 def notes_on(tree: Node, game: str | None) -> list[Note]:
     """The notes on a roll, given the game that was named for it, if any."""
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
-    if tree.origin.source:
-        notes += [Note("OTHER_MEANING", message) for message in _other_meanings(tree.origin.source)]
+    doubts = list(_other_meanings(tree.origin.source)) if tree.origin.source else []
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
-            message = "this d% succeeds from its target up; to roll under, add --game under or coc"
-            notes.append(Note("OTHER_MEANING", message))
-    return list(dict.fromkeys(notes))
+            advice = "to roll under, add --game under or coc"
+            doubts.append(f"this d% succeeds from its target up; {advice}")
+    return list(dict.fromkeys(notes + [Note("OTHER_MEANING", each) for each in doubts]))
 
 
 def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
@@ -104,7 +104,7 @@ def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
 
 def _split(pool: PoolBounds, condition: nodes.Condition) -> tuple[bounds.Runs, bounds.Runs]:
     """The values of a pool's dice that meet a condition, and those that do not."""
-    return partition(set().union(*pool.values.values()), [plain_test(condition)])
+    return partition(set().union(*pool.values.values()), [condition])
 
 
 def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
@@ -145,7 +145,7 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
 
 def _constant_count(node: nodes.SuccessCount, verdict: str) -> Note:
     pool = node.target
-    meaning, example, test = errors.messages.total_test(pool, node.success)
+    meaning, example, test = messages.total_test(pool, node.success)
     advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
     if isinstance(test, nodes.Versus) and test.target is pool:  # the total is to stay the dice's
         under = _advice(nodes.Versus(pool, test.roll), "3d6 vs 12").strip("`")
@@ -176,10 +176,9 @@ def _other_meanings(source: Source) -> Iterator[str]:
     if source.retested:
         yield _on_retesting(source.retested, source.notation)
     if source.comment and (lost := _roll_in(source.comment)):
-        yield (
-            f"the comment runs to the end of the line, so {quote(lost)} is not rolled; to give "
-            "each roll a comment, quote them apart: `roll 'd20+5 # attack' 'd8+3 # damage'`"
-        )
+        problem = f"the comment runs to the end of the line, so {quote(lost)} is not rolled"
+        example = "`roll 'd20+5 # attack' 'd8+3 # damage'`"
+        yield f"{problem}; to give each roll a comment, quote them apart: {example}"
 
 
 def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
@@ -192,10 +191,8 @@ def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
             mended = habit.rewritten(text)
             is_sound = mended != text and is_showable(mended) and _is_roll(mended)
             advice = f"`{mended}`" if is_sound else f"it as in `{habit.ours}`"
-            yield (
-                f"{quote(text)} means something else here than in {habit.roller}; "
-                f"write {advice} {habit.meaning}"
-            )
+            problem = f"{quote(text)} means something else here than in {habit.roller}"
+            yield f"{problem}; write {advice} {habit.meaning}"
             return
 
 
@@ -229,10 +226,9 @@ def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:
     if roll.origin.game == game.name:
         if game.path is None and _has_rolled_count(below):
             yield f"dice were given where {name} takes a number, as in {its_own}"
-        default = game.target.tree if game.target else None
-        is_parameter = isinstance(default, nodes.Name) and default.name in game.signature.parameters
-        if isinstance(default, nodes.Name) and is_parameter and target and has_dice(target):
-            what = f"in {name} the target stands for the {visible(default.name)}"
+        default = getattr(game.target and game.target.tree, "name", "")
+        if default in game.signature.parameters and target and has_dice(target):
+            what = f"in {name} the target stands for the {visible(default)}"
             yield f"{what}, so this is no opposed roll; roll each side by itself"
     elif not can_read:
         yield f"{name} judges only its own roll, so this has no verdict; roll it as in {its_own}"

@@ -24,7 +24,8 @@ from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import Names, Results, RolledDie, RolledNode, rolled_sides
-from dice_cli.core.syntax import errors, nodes
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.expansion import keys_for, with_bonus
 from dice_cli.core.syntax.grammar import RollParser
@@ -171,7 +172,7 @@ class Change:
         self._line, game, games = line, self._prepared.game_name, self._prepared.games
         try:
             if (tree := self._changed_tree()).origin.depth > MAX_DEPTH:
-                raise errors.messages.too_deep(_END)
+                raise messages.too_deep(_END)
             source = self._source._replace(notation=spell(tree), variable_texts=())
             Length("").add(len(source.notation), 0, 0)
         except Refusal as refusal:  # its span is in no text that was typed

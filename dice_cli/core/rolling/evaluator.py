@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import dice
@@ -31,10 +32,9 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
             return _dice(node, in_pool)
         case nodes.Binary():
             return _operators(node, in_pool)
-        case nodes.Explode(target) if not is_pool(target):  # (1+2)! is 3
-            return _function(node, _first)
         case _ if isinstance(node, nodes.Modifier):
-            return _modifier(node)
+            is_idle = isinstance(node, nodes.Explode) and not is_pool(node.target)  # (1+2)! is 3
+            return _function(node, _first) if is_idle else _modifier(node)
         case _ if isinstance(node, nodes.Function):
             return _function(node, function_of(node))
         case nodes.Label() | nodes.Versus():
@@ -232,11 +232,8 @@ def _operands(
     operands = operands_of(node)
     numbers = [operand.value for operand in operands if type(operand) is nodes.Number]
     if len(numbers) == len(operands):
-        try:
+        with suppress(EvaluationError):  # it may stand in a branch that is never rolled
             known = list(map(RolledNode, operands, numbers)), set_up(numbers)
-        except EvaluationError:
-            pass  # it may stand in a branch that is never rolled
-        else:
             return lambda context: known
     rollers = list(map(roller_for, operands))
 

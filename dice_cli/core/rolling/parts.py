@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import chain, compress
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ from dice_cli.core.arithmetic import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import meta_children, signs_of
+from dice_cli.core.syntax.kinds import KINDS, meta_children, signs_of
 
 
 class Role(Record):
@@ -23,6 +23,7 @@ class Role(Record):
 
 
 MAIN = Role()
+_TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in KINDS}
 ListedPool: TypeAlias = tuple[list[RolledDie], Role]
 
 
@@ -121,14 +122,9 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
             first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
             dice = [*(index for index in dice if index < first), *own]
         dice = sorted(dice) if rolled.dice or rolled.members else dice
-        kind = _snake_case(type(rolled.node).__name__)
+        kind = _TYPE_NAMES[type(rolled.node)]
         made[rolled] = Part(kind, rolled.total, *rolled.node.origin.span, dice, children)
     return made[root]
-
-
-@cache
-def _snake_case(name: str) -> str:
-    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
 def counted_pools(root: RolledNode) -> list[Sequence[PoolItem]]:

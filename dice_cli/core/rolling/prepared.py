@@ -68,11 +68,7 @@ class PreparedRoll:
         """The game that is named or whose roll this is; else `fate` for Fate dice, or `none`."""
         if self.game_name is not None:
             return self.games[self.game_name]
-        return self.games["fate" if self.has_fate_dice else "none"]
-
-    @property
-    def has_fate_dice(self) -> bool:
-        return has_fate_dice(self.roll, self.source.reads)
+        return self.games["fate" if has_fate_dice(self.roll, self.source.reads) else "none"]
 
     def pieces(self, root: RolledNode, side: RolledNode) -> list[Piece]:
         """The pieces of one side of a result: all of it, or what stands left or right of `vs`."""
@@ -84,7 +80,8 @@ class PreparedRoll:
 
     def ladder(self) -> Mapping[str, str]:
         """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
-        return self.game.ladder if self._judge or self.has_fate_dice else {}
+        has_game = self._judge or has_fate_dice(self.roll, self.source.reads)
+        return self.game.ladder if has_game else {}
 
     @cached_property
     def notes(self) -> list[Note]:

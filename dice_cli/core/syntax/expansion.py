@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from dice_cli.core.limits import MAX_DEPTH
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import errors
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
@@ -79,10 +79,6 @@ class _Scope(Record):
     kept: frozenset[str] | None = frozenset()  # callers' names that it may not replace; None is all
     faces: Mapping[str, Faces] = {}  # of a game's symbol dice, by the name of their pool
 
-    def may_replace(self, name: str) -> bool:
-        """Whether an older result of that name can no longer be read, once this text names one."""
-        return self.kept is not None and name not in self.kept
-
 
 class _Use(Record):
     """A use of a macro: one token that spans it all, its arguments, and the index after it."""
@@ -139,7 +135,8 @@ class Expander:
             for number, (roll, source, unless_fate) in enumerate(rolls, 1):
                 if name:
                     shown = name if is_alone else f"{name} {source.name or number}"
-                    key = source.key or self._new_key(shown, scope.may_replace(shown))
+                    replaces = scope.kept is not None and shown not in scope.kept
+                    key = source.key or self._new_key(shown, replaces)
                     self._name_of_key[key] = shown
                     source = source._replace(name=shown, key=key)
                 if source.name and source.key:
@@ -195,7 +192,7 @@ class Expander:
             token, following = tokens[index], tokens[index := index + 1]
             if following.kind == "of":  # the parser makes these copies, so they are one node
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
-                    raise errors.messages.misplaced_copies(following)
+                    raise messages.misplaced_copies(following)
                 copies = str(self._copies(tokens[index - 1 : index + 3], scope))
                 written.append(Token(NUMBER, copies, *token.span))
             elif token.kind in USES:
@@ -257,12 +254,14 @@ class Expander:
         else:
             macro = macro or scope.definitions.stand_in_for(token, len(tokens) == 2 or is_called)
             if macro is None:
-                raise errors.messages.undefined(token, scope.definitions, scope.names)
+                raise messages.undefined(token, scope.definitions, scope.names)
             use = _read_use(tokens, index, macro, scope)
             rolls, inner = self._enter(use, scope)
             term, stop = self._bracketed(_as_a_term(rolls, use.token), use.token, inner), use.stop
             if macro.game:
-                roll = _game_roll(macro.game, term, inner)
+                given = {n: each for n, each in inner.names.items() if isinstance(each, _Argument)}
+                brackets = {token: name for name, each in given.items() for token in each.brackets}
+                roll = GameRoll(macro.game, term[1:-1], brackets)
                 for word in use.bonuses:
                     assert macro.bonus
                     bonus = self._bracketed(word, use.token, scope)[1:-1]
@@ -280,9 +279,9 @@ class Expander:
         opener, closer = use.written_as("(", ")")
         for index, depth in depths_from(tokens):  # its brackets may not pair up with those around
             if depth < 0:
-                raise errors.messages.never_opened(opener, tokens[index].kind)
+                raise messages.never_opened(opener, tokens[index].kind)
             if depth and index == len(tokens) - 1:
-                raise errors.messages.never_closed(opener)
+                raise messages.never_closed(opener)
         return [opener, *self._inline([*tokens, closer], scope)]
 
     def _rung(self, word: Token, scope: _Scope) -> list[Token] | None:
@@ -290,7 +289,7 @@ class Expander:
         games = self._definitions.games
         number = games.rung(self._game, word.text) if games and self._game else None
         if games and number is None and (number := games.rung("fate", word.text)) is not None:
-            undefined = errors.messages.undefined(word, scope.definitions, scope.names)
+            undefined = messages.undefined(word, scope.definitions, scope.names)
             self._unless_fate = self._unless_fate or undefined
         if number is None:
             return None
@@ -304,7 +303,7 @@ class Expander:
         if macro.key in scope.macros:
             others = scope.macros[scope.macros.index(macro.key) + 1 :]
             through = f", through {quote(others[0])}" if others else ""
-            raise errors.messages.recursive(token.span, quote(token.text), through)
+            raise messages.recursive(token.span, quote(token.text), through)
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
         added = macro.size - len(token.text) + (1 if scope.macros else -1)
@@ -324,7 +323,7 @@ class Expander:
                 so_far = inner._replace(names=dict(inner.names))
                 inner.names[parameter] = _Argument(tokens, so_far, [])
             elif "(" not in token.text:
-                raise errors.messages.missing_argument(token, macro, parameter)
+                raise messages.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
                 inner.names[parameter] = scope.names[parameter]
         rolls = self._rolls_at(macro.text, macro, token)
@@ -347,9 +346,9 @@ class Expander:
         bare = [token for token in value if token.kind not in ("(", ")", END)]
         digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
         if not digits.isdigit():
-            raise errors.messages.not_a_number_of_copies(number)
+            raise messages.not_a_number_of_copies(number)
         if len(item) < 2 or item[0].kind in (",", ")", "}"):
-            raise errors.messages.nothing_to_copy(number)
+            raise messages.nothing_to_copy(number)
         return int(digits[: len("1000000")])  # more are too long as well
 
     def _new_key(self, name: str, replaces: bool) -> str:
@@ -362,7 +361,7 @@ class Expander:
     def _descend(self, token: Token) -> None:
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise errors.messages.too_deep(token)
+            raise messages.too_deep(token)
 
 
 def keys_for(name: str) -> Iterator[str]:
@@ -375,17 +374,10 @@ def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) 
     where = term[0].through(term[-1])
     if not (bonus.takes_dice or DIE.isdisjoint(kinds_of(term))):
         names = quote(bonus.parameter), quote(roll.game)
-        raise errors.messages.dice_as_bonus(where, *names).surely()
+        raise messages.dice_as_bonus(where, *names).surely()
     uses = [*roll.brackets.values()].count(bonus.parameter) // len("()")
     length.add(uses * (size_of(term) + len("()")), *where.span)
     return roll.plus(bonus.parameter, term)
-
-
-def _game_roll(game: str, term: list[Token], scope: _Scope) -> GameRoll:
-    """The record of a game's own roll, from its bracketed tokens and the scope of its text."""
-    arguments = {name: each for name, each in scope.names.items() if isinstance(each, _Argument)}
-    brackets = {token: name for name, each in arguments.items() for token in each.brackets}
-    return GameRoll(game, term[1:-1], brackets)
 
 
 def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _Use:
@@ -402,17 +394,17 @@ def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _
         if parameter in parameters:
             argument = argument[2:]
         elif is_named and not is_count:
-            raise errors.messages.wrong_arguments(use.token, macro, "has no parameter", parameter)
+            raise messages.wrong_arguments(use.token, macro, "has no parameter", parameter)
         elif is_signed and macro.bonus and (not unfilled or parameters[unfilled]):
             use.bonuses.append(argument)
             continue
         elif not (parameter := unfilled):
-            raise errors.messages.wrong_arguments(use.token, macro, "is given too many arguments")
+            raise messages.wrong_arguments(use.token, macro, "is given too many arguments")
         elif are_words and (default := parameters[parameter]) and kinds_of(argument) != [NUMBER]:
-            raise errors.messages.ambiguous_argument(use.token, argument, parameter, default)
+            raise messages.ambiguous_argument(use.token, argument, parameter, default)
         if parameter in use.arguments or not argument:
             problem = "is given twice:" if argument else "needs a value for"
-            raise errors.messages.wrong_arguments(use.token, macro, problem, parameter)
+            raise messages.wrong_arguments(use.token, macro, problem, parameter)
         if are_words and parameter == macro.sides:
             argument, bonus = _sides_and_bonus(argument) if macro.bonus else (argument, [])
             argument = _without_die_letter(argument)
@@ -456,7 +448,7 @@ def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
     if are_words:
         return given, stop
     if token.kind != ")":
-        raise errors.messages.unclosed_call(opener)
+        raise messages.unclosed_call(opener)
     return [] if given == [[]] else given, stop + 1
 
 
@@ -473,5 +465,5 @@ def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:
     (*tokens, _), comment = rolls[0]
     is_whole_roll = "vs" in kinds_of(tokens) or rolls[0][0][0].kind == NAME
     if len(rolls) > 1 or comment or is_whole_roll:
-        raise errors.messages.must_stand_alone(use)
+        raise messages.must_stand_alone(use)
     return tokens

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import errors, kinds, nodes, rewrites
+from dice_cli.core.syntax import kinds, nodes, rewrites
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.kinds import COUNT, LEVEL_OF_OPERATOR
 from dice_cli.core.syntax.modifiers import MODIFIERS, require_pool_or_group
 from dice_cli.core.syntax.nodes import Condition, Node, Selection
@@ -35,7 +36,7 @@ def _binary(parser: Parser, left: Term, operator: Token) -> Node:
 
 def _label(parser: Parser, left: Term, label: Token) -> Node:
     if isinstance(left.bare, nodes.Label):
-        raise errors.messages.second_label(label)
+        raise messages.second_label(label)
     return nodes.Label(left.node, label.text)
 
 
@@ -57,7 +58,7 @@ def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
     if not is_pool(pool):
-        raise errors.messages.not_a_pool_to_read(name, name.kind)
+        raise messages.not_a_pool_to_read(name, name.kind)
     require_pool_or_group(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
 
@@ -67,7 +68,7 @@ def _symbol(parser: Parser) -> Node:
     (pool,) = _arguments(parser, name, 1, 1)
     counted = is_pool(pool) and rewrites.symbols_counted(name.text, pool, parser.results)
     if not counted:
-        raise errors.messages.no_symbol_dice(name)
+        raise messages.no_symbol_dice(name)
     parser.length.add(len(spell(counted)), name.start, parser.previous.end)
     return parser.place(counted, name)
 
@@ -84,7 +85,7 @@ def _crit(parser: Parser) -> Node:
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
     """Read a function's arguments. Where there may be any number, they may be copies."""
     if parser.next.kind != "(" or parser.next.variable != name.variable:
-        raise errors.messages.wrong_call(name, least, most)
+        raise messages.wrong_call(name, least, most)
     opener = parser.open()
     has_copies = parser.peek(1).kind == "of"
     arguments: list[Node] = []
@@ -92,7 +93,7 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
         arguments += [parser.expression()] if most else parser.copies()(parser.expression())
     parser.close(opener)
     if not (has_copies or least <= len(arguments) <= (most or len(arguments))):
-        raise errors.messages.wrong_call(name.through(parser.previous), least, most, len(arguments))
+        raise messages.wrong_call(name.through(parser.previous), least, most, len(arguments))
     return arguments
 
 
@@ -107,9 +108,9 @@ def _unwritten_count(parser: Parser) -> Node:
 def _dice(parser: Parser, left: Term, die: Token) -> Node:
     """Read a die after its count, or the `d1` of `4d6d1`, which drops the lowest."""
     if isinstance(left.bare, nodes.Label):
-        raise errors.messages.labelled_count(die)
+        raise messages.labelled_count(die)
     if isinstance(left.bare, nodes.SuccessCount):
-        raise errors.messages.drop_or_dice(left.node, left.first, die)
+        raise messages.drop_or_dice(left.node, left.first, die)
     follows_group = isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
     follows_pool = follows_group or isinstance(left.bare, _POOL_NODES)
     term: Node
@@ -120,13 +121,13 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
     elif parser.next.kind == "{":
         term = nodes.ListedDice(left.node, _listed_faces(parser))
     elif not parser.at_operand:
-        raise errors.messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
+        raise messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
     elif not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
         term = nodes.Dice(left.node, parser.operand(levels=1))
     elif is_drop(left.node, parser.next):
         return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
     else:
-        raise errors.messages.drop_or_dice(left.node, left.first, die)
+        raise messages.drop_or_dice(left.node, left.first, die)
     term.origin.die = die
     return term
 
@@ -147,7 +148,7 @@ def _fate_signs(parser: Parser) -> int:
     if suffix.kind != NUMBER or not suffix.text.startswith("."):
         return 2
     if suffix.text not in (".1", ".2"):
-        raise errors.messages.unknown_fate_die(suffix)
+        raise messages.unknown_fate_die(suffix)
     return int(parser.advance().text[1])
 
 
@@ -161,7 +162,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
             continue
         last, end = _face(parser), parser.previous.end
         if last < first:
-            raise errors.messages.falling_run((start, end))
+            raise messages.falling_run((start, end))
         parser.length.add(-len(f"{first}..{last},"), start, end)
         for face in range(first, last + 1):
             parser.length.add(len(f"{face},"), start, end)
@@ -175,7 +176,7 @@ def _face(parser: Parser) -> int:
     token = parser.next
     face = literal(parser.number()) if token.kind == NUMBER else None
     if not isinstance(face, int):
-        raise errors.messages.not_a_face(token)
+        raise messages.not_a_face(token)
     return sign * face
 
 
@@ -183,14 +184,14 @@ def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     if isinstance(left.bare, nodes.Binary | nodes.Unary):
         count = nodes.SuccessCount(left.node, Condition(comparator.kind, parser.operand()))
         whole = left.first.through(parser.previous)
-        raise errors.messages.arithmetic_before_count(whole, comparator, count)
+        raise messages.arithmetic_before_count(whole, comparator, count)
     require_pool_or_group(parser, left.node, comparator)
     success = Condition(comparator.kind, parser.operand())
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(left.node, success, failure)
     labels = int(parser.next.kind == LABEL)
     if parser.peek(labels).kind in LEVEL_OF_OPERATOR:
-        raise errors.messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
+        raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
     return count
 
 
@@ -201,7 +202,7 @@ def _conditional(parser: Parser) -> Node:
     word = parser.advance()
     test = _condition(parser)
     if not parser.accept("then"):
-        raise errors.messages.no_then(parser.next)
+        raise messages.no_then(parser.next)
     then = parser.expression(kinds.BRANCH)
     otherwise = parser.expression(kinds.BRANCH) if parser.accept("else") else None
     return parser.place(nodes.If(test, then, otherwise), word)
@@ -232,7 +233,7 @@ def _comparison(parser: Parser) -> Node:
     if parser.next.kind not in COMPARATORS:
         named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
         if named is None:
-            raise errors.messages.no_comparison(parser, first, left)
+            raise messages.no_comparison(parser, first, left)
         parser.length.add(len(spell(named)), *first.span)
         return named
     comparator, right = parser.advance().kind, parser.expression(COUNT, levels=2)
@@ -285,5 +286,5 @@ class RollParser(Parser):
             versus = nodes.Versus(tree, self.expression(levels=2))
             tree = self.with_last_word(self.place(versus, self.tokens[0]))
         if not self.at_end:
-            raise errors.messages.after_term(self)
+            raise messages.after_term(self)
         return tree

@@ -10,41 +10,19 @@ from typing import Protocol
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.limits import MAX_LENGTH
-from dice_cli.core.syntax import errors
+from dice_cli.core.syntax import tokens
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.grammar import INFIX, RollParser
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.parser import Length
-from dice_cli.core.syntax.tokens import (
-    ADVANTAGE,
-    ARGUMENT,
-    BARE_NAME,
-    CLOSER_OF,
-    DIE,
-    DIE_LETTERS,
-    DIE_WITH_SIDES,
-    DISADVANTAGE,
-    END,
-    ENDS_ARGUMENTS,
-    LABEL,
-    NAME,
-    NESTING,
-    NUMBER,
-    SEPARATOR,
-    UNKNOWN,
-    USES,
-    VARIABLE,
-    WORD,
-    Token,
-    fold,
-    is_result_name,
-)
+from dice_cli.core.syntax.tokens import ARGUMENT, DIE, LABEL, NAME, NUMBER, USES, Token
 
 # Every spelling, in lower case, and the kind of token that it makes.
 KIND_OF = {
     **{kind: kind for kind in INFIX if kind not in (LABEL, *DIE)},
     **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", "f", "p", "o", "cap")},
-    **dict.fromkeys(DIE_LETTERS, "d"),
+    **dict.fromkeys(tokens.DIE_LETTERS, "d"),
     **{alias: kind for kind, rule in MODIFIERS.items() for alias in rule.aliases},
 }
 KIND_OF |= {"^": "**", "≥": ">=", "≤": "<="}
@@ -54,7 +32,7 @@ KIND_OF |= {"x": "x", "e": "e"}  # other rollers' spellings, known so that they 
 # The kinds of token after which a roll cannot end.
 NEEDS_OPERAND = {
     *(kind for kind, rule in INFIX.items() if rule.needs_operand),
-    *CLOSER_OF,
+    *tokens.CLOSER_OF,
     *(",", "vs", "f", "cap", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
 }
 
@@ -64,7 +42,7 @@ _TOKEN = re.compile(
     | (?P<letters>[A-Za-z]+)
     | (?P<symbol>\*\*|//|!!|<>|<=|>=|\.\.|[-+*/%^(){{}},;!<>=])
     | (?P<label>\[[^][]*]?)
-    | (?P<variable>@(?:{BARE_NAME}|\{{[^}}]*}}?))
+    | (?P<variable>@(?:{tokens.BARE_NAME}|\{{[^}}]*}}?))
     | (?P<comment>\#[^\r\n]*)
     | (?P<other>.)
     | \Z)""",
@@ -82,7 +60,7 @@ _PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
 _LONGEST_KEYWORD = max(map(len, KIND_OF))
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 _DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
-_BEFORE_A_ROLL = {*SEPARATOR, NAME, "of"}
+_BEFORE_A_ROLL = {*tokens.SEPARATOR, NAME, "of"}
 _BEFORE_A_TERM = NEEDS_OPERAND | _BEFORE_A_ROLL
 _BEFORE_AN_OPERAND = {*MODIFIERS, *DIE, "f", "p", "o", "cap"}
 
@@ -111,9 +89,9 @@ class Lexer:
 
     def __init__(self, text: str, macros: Macros | None = None, is_condition: bool = False) -> None:
         if len(text) > MAX_LENGTH:
-            raise errors.messages.too_long((MAX_LENGTH, len(text)))
+            raise messages.too_long((MAX_LENGTH, len(text)))
         self._typed = text
-        self._text, self._places = fold(text)
+        self._text, self._places = tokens.fold(text)
         self.has_comma = "," in self._text
         self._macros = macros
         self._has_if = is_condition
@@ -133,21 +111,24 @@ class Lexer:
             start, end = found.span(group := found.lastgroup)
             spaced = start > position
             if comment is not None:
-                raise errors.messages.text_after_comment(self._token(group, start, end, spaced))
+                raise messages.text_after_comment(self._token(group, start, end, spaced))
             is_word = group in ("letters", "other") and not self._text[start - 1 : start].isalnum()
             may_be_name = is_word or spaced or self._previous in _BEFORE_A_ROLL
             macros = self._macros if may_be_name or self._inline_opener else None
             if group == "comment":
-                comment = self._comment(self._token(group, start, end, spaced))
+                mark = self._token(group, start, end, spaced)
+                if self._tokens and not spaced:
+                    raise messages.comment_without_space(mark.start)
+                comment = self._typed[mark.start + 1 : mark.end].strip()
             elif macros and (stop := self._add_words(macros, start, spaced, is_word)):
                 end = stop
             else:
                 self._add_symbols(group, start, end, spaced)
             position = end
         if self._inline_opener:
-            raise errors.messages.unclosed_inline_roll(self._inline_opener)
+            raise messages.unclosed_inline_roll(self._inline_opener)
         last = self._tokens[-1].end if self._tokens else 0
-        return [*self._tokens, Token(END, "", last, last)], comment or None
+        return [*self._tokens, Token(tokens.END, "", last, last)], comment or None
 
     def _token(self, kind: str, start: int, end: int, spaced: bool) -> Token:
         places = self._places
@@ -161,8 +142,8 @@ class Lexer:
             die.text = die.word = die.kind[0] + " " * token.spaced + die.kind[1]
             self._previous = die.kind
             return
-        if kind in NESTING:
-            self._depth += NESTING[kind]
+        if kind in tokens.NESTING:
+            self._depth += tokens.NESTING[kind]
         if (self._taker or kind in USES) and not self._depth:
             self._follow_arguments(token)
         self._tokens.append(token)
@@ -192,30 +173,23 @@ class Lexer:
             token.kind, token.text = LABEL, self._enclosed(token, "[", "]")
         elif group == "variable":
             name = self._enclosed(token, "@{", "}") if token.text[1] == "{" else token.text[1:]
-            token.kind, token.text = VARIABLE, name
+            token.kind, token.text = tokens.VARIABLE, name
         elif group != "number":
-            raise errors.messages.stray_character(self._typed[token.start], token.start)
+            raise messages.stray_character(self._typed[token.start], token.start)
         self._add(token)
 
     def _enclosed(self, token: Token, opener: str, closer: str) -> str:
         """The inside of a label or of a name in braces, as typed."""
         inside = self._typed[token.start + len(opener) : token.end - 1].strip()
         if not (inside and token.text.endswith(closer)):
-            raise errors.messages.badly_enclosed(
-                token, closer, not self._typed[token.end :].strip()
-            )
+            raise messages.badly_enclosed(token, closer, not self._typed[token.end :].strip())
         return inside
-
-    def _comment(self, token: Token) -> str:
-        if self._tokens and not token.spaced:
-            raise errors.messages.comment_without_space(token.start)
-        return self._typed[token.start + 1 : token.end].strip()
 
     # Words
 
     def _add_words(self, macros: Macros, start: int, spaced: bool, is_word: bool) -> int | None:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
-        word = found[0] if is_word and (found := self._match(BARE_NAME, start)) else ""
+        word = found[0] if is_word and (found := self._match(tokens.BARE_NAME, start)) else ""
         if spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
             self._add_text(ARGUMENT, start - 1, start, True)
         if word and (colon := self._end_of_name(macros, start)):
@@ -233,12 +207,12 @@ class Lexer:
             return self._add_text(phrase[0], start, phrase[1], spaced)
         if macro is None and word and self._previous in _BEFORE_A_TERM:
             macro = None if self._is_die_or_function(macros, word, start) else word
-        return self._add_text(WORD, start, start + len(macro), spaced) if macro else None
+        return self._add_text(tokens.WORD, start, start + len(macro), spaced) if macro else None
 
     def _end_of_name(self, macros: Macros, start: int) -> int | None:
         """The place of the colon of `full: 8d6`, unless it is in a macro's name, as `dmg:fire`."""
         colon = self._text.find(":", start, self._stop) if self._previous in ",;(" else -1
-        if colon < 0 or not is_result_name(self._text[start:colon].strip()):
+        if colon < 0 or not tokens.is_result_name(self._text[start:colon].strip()):
             return None
         starts = [start, *(place for place in range(start, colon) if self._text[place - 1] == " ")]
         names = [name for place in starts for name in self._names_at(place) if ":" in name]
@@ -267,7 +241,7 @@ class Lexer:
         assert last
         if is_newer_than_macros(name):
             return False
-        if name.lower() in (ENDS_ARGUMENTS if last.kind in USES else KIND_OF):
+        if name.lower() in (tokens.ENDS_ARGUMENTS if last.kind in USES else KIND_OF):
             return True
         if last.kind in USES:
             term = "d6" if macros.is_pool(last.text) else "1"
@@ -285,9 +259,9 @@ class Lexer:
             return word[0] in "fF" and _are_keywords(word)
         if KIND_OF.get(word.lower()) in FUNCTIONS:
             return bool(self._match(r"\s*[(@]", start + len(word)))
-        if word.lower() in DIE_LETTERS and len(word) == 1:
-            return bool(self._match(rf"{DIE_WITH_SIDES}|.\s+[fF]", start))
-        is_die = word[0].lower() in DIE_LETTERS and word[1].lower() in "0123456789f"
+        if word.lower() in tokens.DIE_LETTERS and len(word) == 1:
+            return bool(self._match(rf"{tokens.DIE_WITH_SIDES}|.\s+[fF]", start))
+        is_die = word[0].lower() in tokens.DIE_LETTERS and word[1].lower() in "0123456789f"
         return is_die and (_are_keywords(word) or (word[1].isdigit() and not macros.has(word)))
 
     def _keyword(self, macros: Macros, word: str, start: int) -> str | None:
@@ -315,11 +289,13 @@ class Lexer:
         if not (may_be and (found := self._match(PHRASE, start))):
             return None
         initials = "".join(group[0] for group in found.groups() if group).lower()
-        return {"a": ADVANTAGE, "d": DISADVANTAGE}.get(initials, initials), found.end()
+        return {"a": tokens.ADVANTAGE, "d": tokens.DISADVANTAGE}.get(
+            initials, initials
+        ), found.end()
 
     def _skip_wrapper(self, start: int, spaced: bool) -> int | None:
         """The end of a `/r ` before a roll, or of the `[[` or `]]` around one."""
-        character, opens_roll = self._text[start], self._previous in SEPARATOR
+        character, opens_roll = self._text[start], self._previous in tokens.SEPARATOR
         if opens_roll and character in "/!" and (found := self._match(_CHAT_COMMAND, start)):
             return found.end()
         if opens_roll and self._text.startswith("[[", start) and not self._inline_opener:
@@ -339,7 +315,7 @@ class Lexer:
         """
         if self._taker:
             self._arguments += token.kind == ARGUMENT
-            if token.kind in ENDS_ARGUMENTS or not self._arguments:
+            if token.kind in tokens.ENDS_ARGUMENTS or not self._arguments:
                 self._taker = None
         elif self._previous in (*_BEFORE_A_ROLL, "vs") or self._previous not in NEEDS_OPERAND:
             is_called = self._typed[token.end : token.end + 1] in ("(", "（")
@@ -353,7 +329,7 @@ class Lexer:
         parameters = macros.parameters_of(taker.text)
         if not word:
             return bool(self._match(r"[0-9@({]|\.[0-9]|[-+]\S", start))
-        if word.lower() in (*ENDS_ARGUMENTS, "then", "else", "and", "or"):
+        if word.lower() in (*tokens.ENDS_ARGUMENTS, "then", "else", "and", "or"):
             return False
         if word.lower() in _PHRASE_WORDS and (self._phrase(word, start) or not macros.has(word)):
             return False
@@ -382,7 +358,7 @@ def _keywords(letters: str) -> list[tuple[str, int, int]]:
             end -= 1
         if end == start:
             known = found[:2] if letters.startswith("df") else []
-            return [*known, (UNKNOWN, len(known), len(letters))]
+            return [*known, (tokens.UNKNOWN, len(known), len(letters))]
         found.append((KIND_OF[letters[start:end]], start, end))
         start = end
     return found
@@ -391,7 +367,7 @@ def _keywords(letters: str) -> list[tuple[str, int, int]]:
 def _are_keywords(word: str) -> bool:
     """Whether a word is all keywords and numbers, as `kh3r1` is."""
     runs = word.lower().translate(_DIGITS_TO_SPACES).split()
-    return all(kind != UNKNOWN for letters in runs for kind, _, _ in _keywords(letters))
+    return all(kind != tokens.UNKNOWN for letters in runs for kind, _, _ in _keywords(letters))
 
 
 @lru_cache(256)

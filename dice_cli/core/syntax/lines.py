@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
-from dice_cli.core.syntax import errors, nodes
+from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.grammar import is_drop
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.nodes import Node
@@ -47,7 +48,7 @@ def split(tokens: list[Token]) -> list[list[Token]]:
     for index, token in enumerate(tokens):
         if token.spaced and has_dice and (_opens_term(tokens, index) or _opens_die(tokens, index)):
             if roll[-1].kind == NUMBER and roll[-1].spaced:
-                raise errors.messages.space_or_gap(roll[-1], token)
+                raise messages.space_or_gap(roll[-1], token)
             roll.append(Token(GAP, token.text, roll[-1].end, token.start))
             if depth <= 0:
                 rolls.append(roll := [])
@@ -133,9 +134,9 @@ def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
     for index, (tokens, tree) in enumerate(rolls if len(rolls) > 1 else ()):
         before, before_tree = rolls[max(index - 1, 0)]
         if is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
-            raise errors.messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
+            raise messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and before[-1].kind == GAP and _may_be_drop(before, before_tree, tokens):
-            raise errors.messages.drop_or_roll(before[-1], tokens[0])
+            raise messages.drop_or_roll(before[-1], tokens[0])
 
 
 def names_before_dice(rolls: Sequence[LexedRoll]) -> dict[int, str]:

@@ -6,19 +6,16 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import Protocol, TypeAlias
 
-from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.arithmetic import TOO_LARGE, Value
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.record import Record
 from dice_cli.core.syntax.nodes import ResultKind
 from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
 from dice_cli.core.text import quote
 
-if TYPE_CHECKING:
-    from fractions import Fraction
-
-VariableValue: TypeAlias = "str | int | float | Fraction"
+VariableValue: TypeAlias = "str | float | Value"
 Variables: TypeAlias = Mapping[str, VariableValue]
 
 

@@ -1,6 +1,7 @@
 """The grammar of the modifiers: the table at the end of this file, and its rules."""
 
-from dice_cli.core.syntax import errors, nodes, queries, rewrites
+from dice_cli.core.syntax import nodes, queries, rewrites
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.kinds import POOL
 from dice_cli.core.syntax.nodes import Node, Selection, Variant
 from dice_cli.core.syntax.parser import Infix, Parser, Term
@@ -19,24 +20,24 @@ _KEEPS = ("kh", "kl")
 def _new_dice(parser: Parser, left: Term, modifier: Token) -> Node:
     """What a modifier stands on, if that is a pool that can still change, and so no name."""
     if not queries.is_pool(left.node):
-        raise errors.messages.not_a_pool(left.node, modifier)
+        raise messages.not_a_pool(left.node, modifier)
     if parser.results and (names := queries.names_in_pool(left.node)):
-        raise errors.messages.modifier_on_a_name(modifier, quote(names[0]))
+        raise messages.modifier_on_a_name(modifier, quote(names[0]))
     return left.node
 
 
 def require_pool_or_group(parser: Parser, pool: Node, word: Token) -> None:
     if not (queries.is_pool(pool) or queries.is_group(pool)):
-        raise errors.messages.not_a_pool(pool, word)
+        raise messages.not_a_pool(pool, word)
     for name in queries.names_in_pool(pool) if parser.results else ():
         if not parser.results[name].is_pool:
-            raise errors.messages.name_is_no_pool(word, quote(name))
+            raise messages.name_is_no_pool(word, quote(name))
 
 
 def _explode(parser: Parser, left: Term, mark: Token) -> Node:
     """Read the `p`, `o`, condition and cap after a `!`. It may stand on plain numbers too."""
     if isinstance(left.node, nodes.Explode):
-        raise errors.messages.second_explode(mark)
+        raise messages.second_explode(mark)
     if isinstance(left.bare, nodes.Label) or not queries.is_numbers_alone(left.node):
         _new_dice(parser, left, mark)
     variant = _VARIANTS[mark.kind == "!!", mark.kind == "penetrate" or parser.accept("p")]
@@ -52,13 +53,13 @@ def _keep_drop(parser: Parser, left: Term, word: Token) -> Node:
     if not isinstance(left.bare, nodes.KeepDrop):
         return nodes.KeepDrop(left.node, (step,))
     if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
-        raise errors.messages.two_keeps(left.bare, left.first, word)
+        raise messages.two_keeps(left.bare, left.first, word)
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 
 def _advantage(parser: Parser, left: Term, word: Token) -> Node:
     if not queries.is_single_die(left.bare):
-        raise errors.messages.no_die_for_advantage(word)
+        raise messages.no_die_for_advantage(word)
     return rewrites.best_of_two(left.node, KEEP_OF[word.kind], parser.place(nodes.Number(1), word))
 
 

@@ -9,7 +9,8 @@ from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import errors, nodes, rewrites
+from dice_cli.core.syntax import nodes, rewrites
+from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.kinds import pooled_children
 from dice_cli.core.syntax.nodes import Condition, Node, ResultKind
@@ -49,7 +50,7 @@ class Length:
         """Count what the text from `start` to `end` adds, before it is written out."""
         self.characters += characters
         if self.characters > MAX_LENGTH:
-            raise errors.messages.too_long((start, end))
+            raise messages.too_long((start, end))
 
     def add_copies(self, count: int, size: int, start: int, end: int) -> None:
         """Count all but the first of so many copies of `size` characters, with their commas."""
@@ -85,7 +86,7 @@ class Parser(Cursor):
         first = self.next
         self.descend(levels)
         if first.kind not in self.prefix:
-            raise errors.messages.no_term(self)
+            raise messages.no_term(self)
         node = self.prefix[first.kind](self)
         is_bracketed = first.kind in _ENCLOSING
         while (rule := self.infix.get(self.next.kind)) and rule.level > looser:
@@ -102,9 +103,9 @@ class Parser(Cursor):
             return roll
         word = self.advance()
         if (changed := rewrites.with_advantage(roll, KEEP_OF[word.kind])) is None:
-            raise errors.messages.no_die_for_advantage(word)
+            raise messages.no_die_for_advantage(word)
         if changed.origin.depth > MAX_DEPTH:
-            raise errors.messages.too_deep(word)
+            raise messages.too_deep(word)
         return changed
 
     def place(self, node: Node, first: Token) -> Node:
@@ -114,13 +115,13 @@ class Parser(Cursor):
         if node.children:
             node.origin.depth = depth_of(node)
             if node.origin.depth > MAX_DEPTH:
-                raise errors.messages.too_deep(self.previous)
+                raise messages.too_deep(self.previous)
         return node
 
     def descend(self, levels: int) -> None:
         self._levels += levels
         if self._levels > MAX_DEPTH:
-            raise errors.messages.too_deep(self.next)
+            raise messages.too_deep(self.next)
 
     def number(self) -> Node:
         token = self.advance()
@@ -141,7 +142,7 @@ class Parser(Cursor):
             members += copied(self.with_last_word(self.expression(0, levels)))
         self.close(opener)
         if len(members) > 1 and not is_braced:  # the bound of `4d6max(2 of 3)` is one number
-            raise errors.messages.misplaced_copies(opener.through(self.previous))
+            raise messages.misplaced_copies(opener.through(self.previous))
         if len(members) > 1 or (is_braced and has_copies):
             return self.place(nodes.Group(tuple(members)), opener)
         node = members[0]
@@ -176,9 +177,9 @@ class Parser(Cursor):
         while self.next.kind == NAME:
             name, roll = self.advance(), self.expression(0, levels)
             if self.next.kind == "vs":
-                raise errors.messages.after_term(self)
+                raise messages.after_term(self)
             if not self.accept(","):
-                raise errors.messages.unfinished_block(self.next)
+                raise messages.unfinished_block(self.next)
             if name.faces:
                 _give_faces(roll, name.faces, name)
             bindings.append(nodes.Binding(name.text, roll))
@@ -190,12 +191,12 @@ class Parser(Cursor):
     def open(self) -> Token:
         self._brackets += 1
         if self._brackets > MAX_DEPTH:
-            raise errors.messages.too_deep(self.next)
+            raise messages.too_deep(self.next)
         return self.advance()
 
     def close(self, opener: Token) -> None:
         if not self.accept(CLOSER_OF[opener.kind]):
-            raise errors.messages.unclosed(self, CLOSER_OF[opener.kind])
+            raise messages.unclosed(self, CLOSER_OF[opener.kind])
         self._brackets -= 1
 
     @property
@@ -207,7 +208,7 @@ class Parser(Cursor):
         first = self.next
         is_negative = self.accept("-")
         if not self.at_operand:
-            raise errors.messages.no_operand(self)
+            raise messages.no_operand(self)
         node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
         return self.place(nodes.Unary("-", node), first) if is_negative else node
 
@@ -226,6 +227,6 @@ def _give_faces(pool: Node, faces: Faces, name: Token) -> None:
     if isinstance(pool, nodes.Dice) and constant(pool.sides) == len(faces.words):
         return
     if not (is_pool(pool) and pooled_children(pool)):
-        raise errors.messages.wrong_faces(name, faces, pool)
+        raise messages.wrong_faces(name, faces, pool)
     for part in pool.children[: pooled_children(pool)]:
         _give_faces(part, faces, name)

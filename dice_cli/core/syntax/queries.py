@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeGuard
 
 from dice_cli.core import dice
-from dice_cli.core.arithmetic import FUNCTIONS, OPERATORS, SIGNS, Value, comparison
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS, Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of, pooled_children
@@ -59,12 +59,12 @@ def constant(node: Node) -> Value | None:
 
 
 def function_of(node: nodes.Function) -> Callable[..., Value]:
-    """The function that gives a node's total from those of its children."""
+    """The function that gives a node's total from those of its children. Truth is 1 or 0."""
     if isinstance(node, Binary | Unary):
         return (SIGNS if isinstance(node, Unary) else OPERATORS)[node.operator]
-    if isinstance(node, nodes.Call):
-        return FUNCTIONS[node.function].apply
-    return (lambda holds: 1 - holds) if isinstance(node, nodes.Not) else comparison(node.comparator)
+    if isinstance(node, nodes.Comparison):
+        return lambda left, right: int(COMPARATORS[node.comparator](right, left))
+    return FUNCTIONS[node.function].apply if isinstance(node, nodes.Call) else lambda true: 1 - true
 
 
 def is_single_die(node: Node | None) -> TypeGuard[DiceTerm]:
@@ -145,7 +145,7 @@ def die_type_of(node: DiceTerm, sides: Value = 0) -> dice.DieType:
     if isinstance(node, nodes.FateDice):
         return dice.FATE_DICE[node.signs]
     if isinstance(node, nodes.ListedDice):
-        return dice.listed_die(node.faces)
+        return dice.DieType(len(node.faces), min(node.faces), max(node.faces), node.faces)
     return dice.numbered_die(sides, node.origin.faces.words if node.origin.faces else ())
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -169,10 +169,8 @@ def _lexed(
 def _refusal_without_words(text: str) -> Refusal | None:
     """Why a text is not dice notation, where no word or name counts as such."""
     try:
-        rolls = lines.split(Lexer(text).read()[0])
-        lines.check_neighbours(
-            [(each, RollParser(each, Length(text), {}).whole()) for each in rolls]
-        )
+        rolls, length = lines.split(Lexer(text).read()[0]), partial(Length, text)
+        lines.check_neighbours([(each, RollParser(each, length(), {}).whole()) for each in rolls])
     except Refusal as refusal:
         return refusal
     return None

@@ -6,7 +6,6 @@ import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
-from dice_cli.core.arithmetic import Value
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.kinds import meta_children
 from dice_cli.core.syntax.nodes import Node, ResultKind
@@ -147,8 +146,9 @@ def folded(node: Node, numbers: Mapping[str, Node]) -> Node:
 
 def _simplified(node: Node) -> Node:
     match node:
-        case nodes.If(condition, then, otherwise) if (holds := _truth(condition)) is not None:
-            return then if holds else otherwise or nodes.Number(0)
+        case nodes.If(nodes.Comparison() as test, then, otherwise):
+            if None not in (sides := list(map(literal, test.children))):
+                return then if queries.function_of(test)(*sides) else otherwise or nodes.Number(0)
         case _ if isinstance(value := queries.constant(node), int):
             number = placed_like(nodes.Number(abs(value)), node)
             return number if value >= 0 else nodes.Unary("-", number)
@@ -159,10 +159,3 @@ def _simplified(node: Node) -> Node:
         case nodes.Binary("+", left, nodes.Binary("+" | "-" as sign, nodes.Number(0), right)):
             return nodes.Binary(sign, left, right)
     return node
-
-
-def _truth(condition: Node) -> Value | None:
-    sides = list(map(literal, condition.children))
-    if not isinstance(condition, nodes.Comparison) or None in sides:
-        return None
-    return queries.function_of(condition)(*sides)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.dice import FATE_DICE
@@ -33,6 +33,7 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
+_hints_of = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
 _OF_THE_LANGUAGE = Name | Block | If | Comparison | Logic | Not | PoolCall
 
 
@@ -53,10 +54,11 @@ def check_tree(tree: Node) -> None:
 
 
 def _check_fields(record: Record) -> None:
-    for field, annotation in _annotations(cast(Any, type(record))).items():
+    hints = _hints_of(type(record))
+    for field in record._fields:
         value, place = getattr(record, field), f"{type(record).__name__}.{field}"
-        if not _fits(value, annotation):
-            written = type(record).__annotations__.get(field, annotation)
+        if not _fits(value, hints[field]):
+            written = type(record).__annotations__.get(field, hints[field])
             raise TypeError(f"{place} is {written}, not {value!r:.60}")
         if value == ():
             raise ValueError(f"{place} is empty")
@@ -65,12 +67,6 @@ def _check_fields(record: Record) -> None:
         for part in value if isinstance(value, tuple) else [value]:
             if isinstance(part, Record) and not isinstance(part, Node):
                 _check_fields(part)
-
-
-@cache
-def _annotations(kind: Any) -> dict[str, Any]:
-    hints = get_type_hints(kind, vars(nodes) | {"Fraction": Fraction})
-    return {field: hints[field] for field in kind._fields}
 
 
 def _fits(value: object, annotation: Any) -> bool:
