@@ -13,16 +13,13 @@ import click
 
 from dice_cli.cli import shells
 from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core.syntax import macros, queries, reader, tokens
 from dice_cli.core.syntax.lexer import PHRASE
-from dice_cli.core.syntax.macros import Definitions, split_outside_brackets
-from dice_cli.core.syntax.queries import has_dice
-from dice_cli.core.syntax.reader import read_line
-from dice_cli.core.syntax.tokens import BARE_NAME, DIE_START, fold, is_result_name
 from dice_cli.core.text import quote
 
 _LONGEST_USAGE_ERROR = 300
 # After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
-_NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+]|{DIE_START}|[a-z]+\(|[^\x00-\x7f])"
+_NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+]|{tokens.DIE_START}|[a-z]+\(|[^\x00-\x7f])"
 
 
 class RollCommand(click.Command):
@@ -95,7 +92,7 @@ def as_text(word: str) -> str:
 
 
 def as_faces(text: str) -> list[int]:
-    faces = re.split(r"\s*,\s*|\s+", listed) if (listed := fold(text)[0].strip()) else []
+    faces = re.split(r"\s*,\s*|\s+", listed) if (listed := tokens.fold(text)[0].strip()) else []
     for face in faces:
         if not re.fullmatch(r"[-+]|[-+]?[0-9]{1,100}", face):
             raise click.BadParameter(f"{quote(face)} is not a whole number; write --faces 6,6,3")
@@ -111,7 +108,7 @@ def as_setting(text: str) -> tuple[str, str]:
 
 def split_definition(text: str) -> tuple[str, str, str]:
     """Split `NAME=VALUE` as `partition` does, but not at the `=` inside `smite(level=1)`."""
-    name, *rest = split_outside_brackets(text, "=")
+    name, *rest = macros.split_outside_brackets(text, "=")
     has_signature = rest and name.rstrip().endswith(")")
     return (name, "=", "=".join(rest)) if has_signature else text.partition("=")
 
@@ -122,7 +119,7 @@ def bare_name(name: str) -> str:
     return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
 
 
-def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
+def breaks_between(words: Sequence[str], definitions: macros.Definitions) -> list[int]:
     """The places, in the words joined by spaces, between two arguments that are whole rolls.
 
     There is one more before a last comment that is an argument of its own, and so for all rolls.
@@ -136,10 +133,10 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
     place = first = 0  # `first` is the word that opens the present roll
     for index, (before, word) in enumerate(pairwise(words), 1):
         place += len(before) + 1
-        so_far, start = line[breaks[-1] if breaks else 0 : place], fold(word)[0].strip()
+        so_far, start = line[breaks[-1] if breaks else 0 : place], tokens.fold(word)[0].strip()
         if "#" in so_far[: -len(before) - 1]:
             continue  # all this is the comment of an earlier word
-        if start.startswith("#") and "#" not in so_far and read_line(so_far, definitions):
+        if start.startswith("#") and "#" not in so_far and reader.read_line(so_far, definitions):
             return [*breaks, place] if breaks else []
         # `d1` is how other rollers drop a die, and nobody rolls one.
         may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
@@ -147,26 +144,26 @@ def breaks_between(words: Sequence[str], definitions: Definitions) -> list[int]:
         if not may_start_roll or (not _is_named(word) and any(takers)):  # it may be an argument
             continue
         is_between_rolls = is_whole(word) and is_whole(before) and not _is_in_a_phrase(line, place)
-        if is_between_rolls and (index == first + 1 or read_line(so_far, definitions)):
+        if is_between_rolls and (index == first + 1 or reader.read_line(so_far, definitions)):
             breaks.append(place)
             first = index
     return breaks
 
 
-def _is_whole(word: str, names: set[str], definitions: Definitions) -> bool:
+def _is_whole(word: str, names: set[str], definitions: macros.Definitions) -> bool:
     """Whether an argument is a roll with dice by itself, given the names of the line's results."""
     if _is_named(word):
         return True
-    if used := names.intersection(re.findall(BARE_NAME, word.lower())):
+    if used := names.intersection(re.findall(tokens.BARE_NAME, word.lower())):
         word = "".join(f"{name}: 2d6, " for name in used) + word
-    trees = read_line(word, definitions)
-    return bool(trees) and (bool(used) or all(map(has_dice, trees)))
+    trees = reader.read_line(word, definitions)
+    return bool(trees) and (bool(used) or all(map(queries.has_dice, trees)))
 
 
 def _is_named(word: str) -> bool:
     """Whether an argument is a roll with a name, which may use earlier names and so not parse."""
     name, _, roll = word.partition(":")
-    return is_result_name(name.strip()) and roll.strip()[-1:] not in ("", *"+-*/,(")
+    return tokens.is_result_name(name.strip()) and roll.strip()[-1:] not in ("", *"+-*/,(")
 
 
 def _is_in_a_phrase(line: str, place: int) -> bool:

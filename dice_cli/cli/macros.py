@@ -10,9 +10,7 @@ from dice_cli.cli.streams import Failure
 from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import ParseError
 from dice_cli.core.limits import MAX_LENGTH
-from dice_cli.core.syntax import macros
-from dice_cli.core.syntax.macros import Definitions, StandIns
-from dice_cli.core.syntax.reader import is_notation, parse_line
+from dice_cli.core.syntax import macros, reader
 from dice_cli.core.syntax.tokens import reference
 from dice_cli.core.text import quote
 from dice_cli.formatter import plain
@@ -25,7 +23,7 @@ def check_name(key: str) -> None:
     signature = macros.signature_of(key)
     name, parameters = signature.name, signature.parameters
     for word in (key, name, *parameters):
-        if is_notation(word):
+        if reader.is_notation(word):
             hint = "choose a word, such as sword"
             raise Failure(f"{quote(word)} is notation, so it cannot be a name", hint)
     if not name or not key.isprintable() or name[0] == "-" or set(name) & set("{}@#,;"):
@@ -42,10 +40,10 @@ def is_sound(session: Session, key: str, notation: str) -> bool:
     # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.
     for choice in islice(product(("1d6", "1"), repeat=len(parameters)), _MOST_CHOICES):
         arguments = dict(zip(parameters, choice, strict=True))
-        definitions = StandIns(variables | arguments, session.macros.games)
+        definitions = macros.StandIns(variables | arguments, session.macros.games)
         try:
             for text in (notation, *filter(None, parameters.values())):
-                parse_line(text, definitions)
+                reader.parse_line(text, definitions)
         except ParseError as error:
             errors.append((error, text))
             continue
@@ -75,7 +73,7 @@ def save(session: Session, key: str, notation: str) -> None:
 def forget(session: Session, name: str) -> None:
     from dice_cli.cli.config_writer import set_macro
 
-    saved = Definitions(session.macros.macros)
+    saved = macros.Definitions(session.macros.macros)
     if (key := saved.key_of(name) or saved.key_of(bare_name(name))) is None:
         message = f"there is no macro {quote(bare_name(name))} in {session.macros.path}"
         raise Failure(message, "`roll --list` shows the macros")

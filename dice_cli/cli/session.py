@@ -18,10 +18,8 @@ from dice_cli.core.rolling.context import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.tree import RolledNode
-from dice_cli.core.syntax.macros import Definitions, VariableValue, with_macro
+from dice_cli.core.syntax import macros, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
-from dice_cli.core.syntax.queries import sides_of
-from dice_cli.core.syntax.reader import parse_line
 from dice_cli.core.text import plural, quote
 from dice_cli.formatter import messages, plain
 
@@ -68,27 +66,27 @@ class Session:
         if options.game is not None and options.game not in self.macros.games:
             known = ", ".join(self.macros.games.names)
             raise click.UsageError(f"there is no game {quote(options.game)}; choose from {known}")
-        self.variables: dict[str, VariableValue] = dict(self.macros.macros)
+        self.variables: dict[str, macros.VariableValue] = dict(self.macros.macros)
         for key, value in self.given.items():
-            self.variables = with_macro(self.variables, key, value)
+            self.variables = macros.with_macro(self.variables, key, value)
         self.definitions = self._definitions_with({})
         self.remembered = {}
 
-    def _definitions_with(self, values: Values) -> Definitions:
+    def _definitions_with(self, values: Values) -> macros.Definitions:
         results = self.memory.kinds if self.memory else {}
-        definitions = Definitions({**self.variables, **values}, self.macros.games, results)
+        definitions = macros.Definitions({**self.variables, **values}, self.macros.games, results)
         definitions.game, definitions.versus_game = self.options.game, self.macros.game
         return definitions
 
     def read(self, line: str, words: Sequence[str], values: Values) -> list[PreparedRoll]:
         """The rolls of a line that came as these `words`, with any `values` of a sweep."""
         definitions = self._definitions_with(values) if values else self.definitions
-        trees = parse_line(line, definitions, breaks_between(words, definitions))
+        trees = reader.parse_line(line, definitions, breaks_between(words, definitions))
         return [PreparedRoll(tree, self.game_for(tree), self.macros.games) for tree in trees]
 
     def game_for(self, tree: Node) -> str | None:
         """The game that is named for a roll. The macro file's judges only rolls with a target."""
-        roll, target = sides_of(tree)
+        roll, target = queries.sides_of(tree)
         return self.options.game or (self.macros.game if target and not roll.origin.game else None)
 
     @property

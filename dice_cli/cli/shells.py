@@ -14,9 +14,8 @@ import click
 from dice_cli.cli.config import MacroFile, load_macros
 from dice_cli.cli.streams import IS_WINDOWS, Channel, Failure
 from dice_cli.core.errors import ParseError
-from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.syntax import macros, tokens
 from dice_cli.core.syntax.reader import is_notation
-from dice_cli.core.syntax.tokens import BARE_NAME, DIE_START
 from dice_cli.core.text import quote
 
 _PLAIN_WORD = r"\w[\w.-]*"
@@ -55,7 +54,7 @@ def history_hint(words: Sequence[str]) -> str | None:
     """A hint if the shell put a command in the place of `!!`, so that `2d6!!` came as `2d6ls`."""
     import shutil  # only a refused roll needs it
 
-    after_die = rf"(?i)(?<![a-z]){DIE_START}[0-9]*(?<![({{@])([a-z]{{2,}})"
+    after_die = rf"(?i)(?<![a-z]){tokens.DIE_START}[0-9]*(?<![({{@])([a-z]{{2,}})"
     for letters in re.findall(after_die, " ".join(words))[:9]:
         is_a_command = letters in _BUILT_INS or shutil.which(letters)
         if is_a_command and not (is_notation(f"1d6{letters}") or is_notation(f"9d6{letters}1")):
@@ -97,11 +96,11 @@ def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> 
     """Complete a macro's name, bare or after an `@`, if a shell takes it without quotes."""
     before, at_sign, start = incomplete.rpartition("@")
     file = _macro_file(ctx)
-    names = Definitions(file.macros).names
+    names = macros.Definitions(file.macros).names
     for game in file.games.names if param.name == "notation" else ():
         with suppress(ParseError):
             names += [game] if game.startswith(start) and file.games[game].roll else []
-    matches = _completed(names, start, BARE_NAME if at_sign else _PLAIN_WORD)
+    matches = _completed(names, start, tokens.BARE_NAME if at_sign else _PLAIN_WORD)
     return [before + at_sign + name for name in matches]
 
 

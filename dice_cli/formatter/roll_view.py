@@ -16,8 +16,7 @@ from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import literal
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.screen import Screen
@@ -46,7 +45,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
         text = Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong"))
         line += _WIDE_BREAK, text
     number = target.total if target else judgement.verdict.target if judgement else None
-    if target and literal(target.node) is None:
+    if target and queries.literal(target.node) is None:
         line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
         line += [Text(visible(target.node.origin.game or ""), "name"), _BREAK]
         line += [*_Side(target, screen).texts(prepared.pieces(workings.root, target)), _BREAK]

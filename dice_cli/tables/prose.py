@@ -12,10 +12,8 @@ from dice_cli.core.errors import ParseError
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries, reader
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.queries import constant, function_of, has_dice
-from dice_cli.core.syntax.reader import is_notation, parse_line, read_line
 from dice_cli.core.text import quote
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
@@ -103,7 +101,7 @@ def _is_a_roll(found: re.Match[str]) -> bool:
     plain, text = found["plain"], found.string
     if found["unit"]:
         has_counts = not re.search("(?<![0-9])[dD]", plain)
-        return has_counts and not is_notation(_as_notation(plain) + found["unit"])
+        return has_counts and not reader.is_notation(_as_notation(plain) + found["unit"])
     start, end = found.span()
     before, after = text[max(start - 5, 0) : start], text[end : end + 6]
     is_among_codes = re.search(rf"{_CODE}[ /-]$", before) or re.match(rf",?[ /-]{_CODE}", after)
@@ -148,16 +146,16 @@ def _in_brackets(count: str, inline: str, known: Definitions, in_a_table: bool) 
 
 def _times(count: str, known: Definitions) -> PreparedRoll | None:
     """The roll for how often a link is followed: that of `3`, `2d` or `1d4`, if one is given."""
-    trees = parse_line(count.strip().removesuffix("d"), known) if count.strip() else []
+    trees = reader.parse_line(count.strip().removesuffix("d"), known) if count.strip() else []
     return _prepared(trees[0], known) if trees else None
 
 
 def _trees(text: str, known: Definitions) -> list[nodes.Node]:
     """The rolls in a text, or none if it is a link, as `1984` and a game's bare name are."""
     is_a_game = text.strip() in (known.games or ()) and not known.has(text.strip())
-    trees = [] if is_a_game else read_line(text, known)
+    trees = [] if is_a_game else reader.read_line(text, known)
     uses_macros = any(tree.origin.source and tree.origin.source.variable_texts for tree in trees)
-    return trees if uses_macros or any(map(has_dice, trees)) else []
+    return trees if uses_macros or any(map(queries.has_dice, trees)) else []
 
 
 def _notation(text: str, written: str, known: Definitions, is_sure: bool = False) -> list[_Piece]:
@@ -166,7 +164,7 @@ def _notation(text: str, written: str, known: Definitions, is_sure: bool = False
         return [Dice([_prepared(tree, known) for tree in trees], "")]
     try:
         if is_sure or (re.search(rf"(?<!\w){_DICE}", text) and "#" not in text):
-            parse_line(text, known)
+            reader.parse_line(text, known)
     except ParseError as error:
         return [Remark(f"{quote(text)} is left as it is: {error.message}"), written]
     return [written]
@@ -185,7 +183,7 @@ def _is_mean(number: str, prepared: PreparedRoll) -> bool:
 def _mean(node: nodes.Node) -> Value:
     """The mean of a plain roll, whose terms are independent."""
     if isinstance(node, nodes.Binary):
-        return function_of(node)(_mean(node.left), _mean(node.right))
+        return queries.function_of(node)(_mean(node.left), _mean(node.right))
     if isinstance(node, nodes.Dice):
         return Fraction(_mean(node.count) * (_mean(node.sides) + 1), 2)
-    return constant(node) or 0
+    return queries.constant(node) or 0

@@ -12,11 +12,7 @@ from typing import Any, NamedTuple
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.rolling.library import evaluate, parse
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.queries import constant, function_of, is_pool
-from dice_cli.core.syntax.reader import read_line
-from dice_cli.core.syntax.tokens import DIE_LETTER, fold
+from dice_cli.core.syntax import macros, nodes, queries, reader, tokens
 
 _D66, _D666 = "d6*10+d6", "d6*100+d6*10+d6"
 _NICKNAMES = {"66": _D66, "666": _D666, "00": "d100"}  # by the sides that books give them
@@ -32,7 +28,7 @@ RANGE = (
 )
 _RANGE = re.compile(rf"(?i)'?{RANGE}\.?")
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
-_DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
+_DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{tokens.DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
 _LONGEST_HEADER = 120  # characters that are searched for a die
 _LONGEST_RANGES = 1_000  # characters
 
@@ -61,7 +57,7 @@ def read_ranges(cell: str) -> list[Range]:
     """The ranges of a cell such as `7`, `01–05` or `1, 3-5`, or none if it holds anything else."""
     if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < len("1000000000"):
         return [only(int(cell))]
-    text = " ".join(fold(cell)[0].split()) if len(cell) < _LONGEST_RANGES else ""
+    text = " ".join(tokens.fold(cell)[0].split()) if len(cell) < _LONGEST_RANGES else ""
     if "," not in (joined := re.sub(_THOUSANDS, "", text)):  # `1,000`, but not `1,8,100`
         text = joined
     ranges = [_read_range(piece.strip()) for piece in text.split(",")]
@@ -102,7 +98,7 @@ class NamedDie(NamedTuple):
 @lru_cache(1_000)
 def die_named_in(header: str) -> NamedDie | None:
     """The die of a header such as `d%`, `Roll 2d20kl1`, `Find (2W4)` or `dice: 1d100`."""
-    text = re.sub(_THOUSANDS, "", fold(header[:_LONGEST_HEADER])[0].replace("`", " "))
+    text = re.sub(_THOUSANDS, "", tokens.fold(header[:_LONGEST_HEADER])[0].replace("`", " "))
     if not (found := re.search(_DIE, text)):
         return None
     starts = (found.start(), found.start() + found[0].startswith("("))
@@ -118,9 +114,9 @@ def die_named_in(header: str) -> NamedDie | None:
 
 def _as_notation(text: str) -> str | None:
     text = re.sub(r"(?<=[0-9%)])\s*x\s*(?=[0-9])", "*", text.lower())
-    if (found := re.fullmatch(rf"1?{DIE_LETTER}([0-9]+)", text)) and found[1] in _NICKNAMES:
+    if (found := re.fullmatch(rf"1?{tokens.DIE_LETTER}([0-9]+)", text)) and found[1] in _NICKNAMES:
         return _NICKNAMES[found[1]]
-    trees = read_line(text, Definitions({})) if "#" not in text else []
+    trees = reader.read_line(text, macros.Definitions({})) if "#" not in text else []
     is_one_roll = len(trees) == 1 and not isinstance(trees[0], nodes.Versus)
     if is_one_roll and trees[0].origin.is_bracketed:
         return _as_notation(text[1:-1]) or text
@@ -160,14 +156,14 @@ def _has_d6_digits(total: int) -> bool:
 
 def reach_of(node: nodes.Node) -> tuple[Any, Any]:
     """The least and the greatest total of a roll. One that is not known is infinite."""
-    if (value := constant(node)) is not None:
+    if (value := queries.constant(node)) is not None:
         return value, value
     if isinstance(node, nodes.Binary) and node.operator in "+-*":
         lefts, rights = reach_of(node.left), reach_of(node.right)
         if all(abs(end) < 10**20 for end in (*lefts, *rights)):
-            totals = [function_of(node)(left, right) for left in lefts for right in rights]
+            totals = [queries.function_of(node)(left, right) for left in lefts for right in rights]
             return min(totals), max(totals)
-    elif is_pool(node) and not node.free_names:
+    elif queries.is_pool(node) and not node.free_names:
         return _total_when(min, node, -math.inf), _total_when(max, node, math.inf)
     return -math.inf, math.inf
 

@@ -10,11 +10,8 @@ from typing import Any, TypeAlias
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.macros import Bonus, Definitions, Macro, Signature, signature_of
+from dice_cli.core.syntax import macros, nodes, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
-from dice_cli.core.syntax.queries import has_dice
-from dice_cli.core.syntax.reader import is_notation, names_of_block, parse_rule, read_line
 from dice_cli.core.syntax.tokens import Faces
 from dice_cli.core.text import quote
 
@@ -46,7 +43,7 @@ _DETAIL_KEYS: _Keys = {"text": _TEXT, "when": _TEXT, "rendered": _FLAG}
 _VIEW_KEYS: _Keys = {"text": _TEXT, "when": _TEXT}
 _BONUS_KEYS: _Keys = {"to": _TEXT, "when": _TEXT, "dice": _FLAG}
 _IN_WORDS = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
-_NO_MACROS = Definitions({})  # so that no macro changes one of our games
+_NO_MACROS = macros.Definitions({})  # so that no macro changes one of our games
 
 
 class Formula:
@@ -113,12 +110,12 @@ class Game:
         hint = hint or "mend it in an editor; the manual shows how a game is written"
         return ParseError("INVALID_GAME", f"{self.place_of(key)}: {problem}", hint)
 
-    def macro(self, definitions: Definitions) -> Macro | None:
+    def macro(self, definitions: macros.Definitions) -> macros.Macro | None:
         """The game's own roll as a macro. A user's game may use the user's `definitions`."""
         if not self.roll:
             return None
         always = [bonus for when, bonus in self.bonuses.items() if not when.tree.children]
-        return Macro(
+        return macros.Macro(
             self.name,
             self.signature,
             self.roll.strip(),
@@ -133,11 +130,11 @@ class Game:
         )
 
     @cached_property
-    def signature(self) -> Signature:
-        parameters = signature_of(f"game({self.parameters})").parameters
+    def signature(self) -> macros.Signature:
+        parameters = macros.signature_of(f"game({self.parameters})").parameters
         if self.parameters.strip() and not parameters:
             raise self.fault("parameters", "they cannot be read", 'list them as in "skill, edge=0"')
-        return Signature(self.name, parameters)
+        return macros.Signature(self.name, parameters)
 
     @cached_property
     def rolled_once(self) -> tuple[str, ...]:
@@ -148,7 +145,7 @@ class Game:
     @cached_property
     def named_rolls(self) -> tuple[str, ...]:
         """The names that the game's own roll defines, if it is a block. The rules may read them."""
-        return names_of_block(self.roll or "")
+        return reader.names_of_block(self.roll or "")
 
     @cached_property
     def target(self) -> Formula | None:
@@ -182,12 +179,12 @@ class Game:
         return view
 
     @cached_property
-    def bonuses(self) -> dict[Formula, Bonus]:
+    def bonuses(self) -> dict[Formula, macros.Bonus]:
         """Where a `+2` goes, by the condition on which it does. With none, it goes to the total."""
         bonuses = {}
         for key, row in self._rows("bonus", _BONUS_KEYS, may_be_short=True).items():
             self._parameter(key, row["to"])
-            bonuses[self._condition(key, row)] = Bonus(row["to"], row.get("dice", True))
+            bonuses[self._condition(key, row)] = macros.Bonus(row["to"], row.get("dice", True))
         return bonuses
 
     @cached_property
@@ -209,7 +206,7 @@ class Game:
             faces[name] = Faces(tuple(tuple(face.split()) for face in listed), self.place_of(key))
             for word in faces[name].symbols:
                 is_keyword = word.lower() in (*FUNCTIONS, "if", "not")
-                if is_keyword or (is_notation(word) and not word.isdigit()):
+                if is_keyword or (reader.is_notation(word) and not word.isdigit()):
                     raise self.fault(key, f"{quote(word)} is notation", "choose another word")
         return faces
 
@@ -282,10 +279,10 @@ class Game:
         """
         derived, readable = {}, dict(self._readable)
         for name, text in self._texts.items():
-            key, definitions = f"names.{name}", Definitions({}, results=readable)
-            terms = read_line(text, definitions)
+            key, definitions = f"names.{name}", macros.Definitions({}, results=readable)
+            terms = reader.read_line(text, definitions)
             may_be_condition = not terms or isinstance(terms[0], nodes.SuccessCount)
-            conditions = read_line(text, definitions, True) if may_be_condition else []
+            conditions = reader.read_line(text, definitions, True) if may_be_condition else []
             tree = self._parse(key, text, readable, is_condition=bool(conditions) and not terms)
             readable[name] = ResultKind(condition=conditions[0] if len(conditions) == 1 else None)
             derived[name] = Formula(tree, key), readable[name]
@@ -324,10 +321,10 @@ class Game:
 
     def _parse(self, key: str, text: str, names: dict[str, ResultKind], is_condition: bool) -> Node:
         try:
-            tree = parse_rule(text, names, is_condition)
+            tree = reader.parse_rule(text, names, is_condition)
         except ParseError as error:
             raise self.fault(key, error.message, error.hint) from None
-        if has_dice(tree):
+        if queries.has_dice(tree):
             hint = "roll them in the game's roll, and name them"
             raise self.fault(key, "it may draw no dice", hint)
         return tree

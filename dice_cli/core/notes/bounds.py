@@ -12,12 +12,10 @@ from contextlib import suppress
 from typing import Any, TypeAlias, assert_never
 
 from dice_cli.core import dice
-from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.queries import die_type_of, literal, steps_of
 
 # Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
 Runs: TypeAlias = set[tuple[Any, Any]]
@@ -29,7 +27,7 @@ class PoolBounds(Record):
 
     fewest: int
     most: float
-    values: dict[DieType, Runs]
+    values: dict[dice.DieType, Runs]
 
 
 class Unknown(Exception):
@@ -37,7 +35,7 @@ class Unknown(Exception):
 
 
 def plain_value(node: Node) -> Any:
-    if (value := literal(node)) is None:
+    if (value := queries.literal(node)) is None:
         raise Unknown
     return value
 
@@ -56,12 +54,12 @@ def partition(runs: Runs, conditions: Iterable[Condition]) -> tuple[Runs, Runs]:
     return met, runs
 
 
-def trigger(node: nodes.Explode, die_type: DieType) -> list[Condition]:
+def trigger(node: nodes.Explode, die_type: dice.DieType) -> list[Condition]:
     return [node.threshold or Condition("=", nodes.Number(die_type.highest))]
 
 
 def plain_steps(node: nodes.KeepDrop) -> list[tuple[str, int]]:
-    return steps_of(node, [plain_value(step.count) for step in node.steps])
+    return queries.steps_of(node, [plain_value(step.count) for step in node.steps])
 
 
 def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | None:
@@ -80,8 +78,8 @@ def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | No
 
 
 def _of_dice(node: nodes.DiceTerm) -> PoolBounds:
-    die_type = die_type_of(node, *map(plain_value, node.children[1:]))
-    if (count := literal(node.count)) is None:
+    die_type = queries.die_type_of(node, *map(plain_value, node.children[1:]))
+    if (count := queries.literal(node.count)) is None:
         return PoolBounds(0, math.inf, {die_type: _faces(die_type)})
     size = dice.dice_count(count)
     return PoolBounds(size, size, {die_type: _faces(die_type)} if size else {})
@@ -95,7 +93,7 @@ def _joined(left: PoolBounds, right: PoolBounds) -> PoolBounds:
     return PoolBounds(left.fewest + right.fewest, left.most + right.most, values)
 
 
-def _faces(die_type: DieType, less: int = 0) -> Runs:
+def _faces(die_type: dice.DieType, less: int = 0) -> Runs:
     listed = {(face - less, face - less) for face in die_type.listed}
     return listed or {(die_type.lowest - less, die_type.highest - less)}
 

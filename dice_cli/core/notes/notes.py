@@ -13,17 +13,12 @@ from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import kinds, macros, nodes, reader, spelling, tokens
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.habits import HABITS, in_lower_case, outline, searchable
 from dice_cli.core.syntax.errors.refusal import is_showable
-from dice_cli.core.syntax.kinds import pooled_children
-from dice_cli.core.syntax.macros import StandIns
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import has_dice, is_pool, sides_of, walk
-from dice_cli.core.syntax.reader import read_line
-from dice_cli.core.syntax.spelling import spell
-from dice_cli.core.syntax.tokens import DIE_START, reference, shortest_reference
 from dice_cli.core.text import quote, visible
 
 if TYPE_CHECKING:
@@ -61,7 +56,7 @@ def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
     """Add the notes on a node and all below it, and return its bounds if it is part of a pool."""
     if not node.children or node.origin.game:  # a game knows its own roll
         return None
-    pooled = pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
+    pooled = kinds.pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
     below = []
     for index, child in enumerate(node.children):  # a comprehension would double the stack's depth
         below.append(_visit(child, notes, index < pooled))
@@ -154,12 +149,12 @@ def _constant_count(node: nodes.SuccessCount, verdict: str) -> Note:
 
 
 def _cite(node: Node) -> str:
-    return quote(spell(node))
+    return quote(spelling.spell(node))
 
 
 def _advice(mended: Node, example: str) -> str:
     """The mended roll in backticks, or the example if that roll is long or has a label."""
-    notation = spell(mended)
+    notation = spelling.spell(mended)
     return f"`{notation}`" if len(notation) <= 40 and "[" not in notation else f"`{example}`"
 
 
@@ -169,7 +164,7 @@ def _other_meanings(source: Source) -> Iterator[str]:
     for text in source.variable_texts[:_MOST_SEARCHED]:
         yield from _habits_in(text, is_whole_roll=False)
     if name := source.follows_name:
-        counted = f"({shortest_reference(name)}){source.notation}"
+        counted = f"({tokens.shortest_reference(name)}){source.notation}"
         advice = f"`{counted}`" if is_showable(counted) else "it as in `(1d4)d6`"
         problem = f"{quote(name)} and {quote(source.notation)} are two rolls"
         yield f"{problem}; to roll that many dice, write {advice}"
@@ -197,7 +192,7 @@ def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
 
 
 def _on_retesting(variable: str, notation: str) -> str:
-    named = f"({variable}: {reference(variable)}, {notation.strip()})"
+    named = f"({variable}: {tokens.reference(variable)}, {notation.strip()})"
     is_sound = is_showable(named) and variable in notation and _is_roll(named)
     advice = f"`{named}`" if is_sound else "it as in `(hit: d20+5, if hit >= 15 then hit)`"
     problem = f"{quote(variable)} is rolled anew at each use"
@@ -206,7 +201,7 @@ def _on_retesting(variable: str, notation: str) -> str:
 
 def _roll_in(comment: str) -> str | None:
     """A roll inside a comment, which stands after a `,` or a `;`, or before another `#`."""
-    roll = rf"(?<!\w)[0-9]*{DIE_START}[^,;#]*"
+    roll = rf"(?<!\w)[0-9]*{tokens.DIE_START}[^,;#]*"
     parts = re.findall(rf"[,;]\s*({roll})|({roll})#", comment)[:_MOST_SEARCHED]
     texts = [(after_comma or before_mark).strip() for after_comma, before_mark in parts]
     return next((text for text in texts if _is_roll(text)), None)
@@ -214,7 +209,7 @@ def _roll_in(comment: str) -> str | None:
 
 def _is_roll(text: str) -> bool:
     """Whether a text parses, whatever its variables may hold."""
-    return bool(read_line(text, StandIns({}, BUILT_IN)))
+    return bool(reader.read_line(text, macros.StandIns({}, BUILT_IN)))
 
 
 def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:

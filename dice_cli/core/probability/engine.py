@@ -14,12 +14,7 @@ from dice_cli.core.facts import EVERYTHING, TOTAL, Facts
 from dice_cli.core.limits import Limits
 from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import spend, steps_for
-from dice_cli.core.probability.maths.joint import (
-    Distribution,
-    JointWeights,
-    Summarize,
-    totals_alone,
-)
+from dice_cli.core.probability.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.probability.maths.weights import certain
 from dice_cli.core.probability.named.questions import Questions, asked_by
 from dice_cli.core.probability.named.situations import (
@@ -217,7 +212,7 @@ class Engine:
         """
         weights, scale, draws = self.distribution(condition)
         cases, self._names = [], names
-        for holds, weight in totals_alone(weights).items():
+        for holds, weight in joint.totals_alone(weights).items():
             cases.append((weight, None, self.distribution(if_so if holds else if_not)))
         return joint.mixed(cases, scale, draws) if draws else cases[0][2]
 

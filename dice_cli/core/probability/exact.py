@@ -10,7 +10,6 @@ from dice_cli.core.facts import TOTAL
 from dice_cli.core.probability.engine import Engine
 from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import spend, start_budget, steps_to_add
-from dice_cli.core.probability.maths.joint import Distribution, totals_alone
 from dice_cli.core.probability.named.questions import Questions, asked_by
 from dice_cli.core.probability.named.situations import (
     Answer,
@@ -25,9 +24,8 @@ from dice_cli.core.probability.pools.engine import check_draws
 from dice_cli.core.probability.result import Odds, Question, roll_of, weights_of
 from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.tree import GivenResult
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Binding
-from dice_cli.core.syntax.queries import sides_of
 
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
 _SUMS_TO_LIST_A_TOTAL = 8
@@ -46,7 +44,7 @@ class _WholeRoll:
     def __init__(self, question: Question) -> None:
         self._prepared, self._limits, _, results, previous = question
         tree, judge, earlier = self._prepared.tree, self._prepared.judge, question.earlier_rolls()
-        self._roll, self._target = sides_of(tree)
+        self._roll, self._target = queries.sides_of(tree)
         self._earlier = [Binding(each.source.key or "", each.tree) for each in earlier]
         self._previous = None
         # Where a roll reads only the last one's total, a long line is not worked out again.
@@ -80,7 +78,7 @@ class _WholeRoll:
         rolls = [self._engine.given(case.names, self._roll) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
         whole = joint.mixed(mixture, scale, draws) if self._bindings else rolls[0]
-        totals = totals_alone(whole.weights)
+        totals = joint.totals_alone(whole.weights)
         each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
         spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.scale.bit_length())))
         ways: dict[int, Counter[str]] = defaultdict(Counter)  # to each outcome, by their scale
@@ -99,13 +97,13 @@ class _WholeRoll:
         """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
             totals, scale = weights_of(self._previous)
-            return answers_to_total(Distribution({None: totals}, scale, 0))
+            return answers_to_total(joint.Distribution({None: totals}, scale, 0))
         possible, scale, _ = answers = self._engine.answers(binding, names)
         if not any(binding is each for each in self._earlier):
             return answers
         return Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
 
-    def _target_in(self, case: Situation, draws: int) -> Distribution | None:
+    def _target_in(self, case: Situation, draws: int) -> joint.Distribution | None:
         target = self._engine.given(case.names, self._target) if self._target else None
         try:
             check_draws(draws + (target.draws if target else 0), self._limits)

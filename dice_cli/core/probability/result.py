@@ -19,9 +19,8 @@ from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.probability.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.tree import RolledNode
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import walk
 
 _FINEST_UNIT: int = TOO_LARGE**3
 _RARE_ENOUGH_TO_BE_CUT = 1e-9
@@ -263,5 +262,5 @@ def _may_be_negative(node: Node) -> bool:
         isinstance(each, nodes.FateDice)
         or getattr(each, "operator", None) == "-"
         or min(getattr(each, "faces", [0])) < 0
-        for each in walk(node)
+        for each in queries.walk(node)
     )

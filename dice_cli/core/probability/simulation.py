@@ -9,14 +9,12 @@ from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.probability.maths.budget import steps_for
-from dice_cli.core.probability.maths.weights import Weights
+from dice_cli.core.probability.maths import budget, weights
 from dice_cli.core.probability.result import Odds, Question
 from dice_cli.core.rolling.context import SeededRng
 from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
 from dice_cli.core.rolling.tree import Skipped, UntouchedDice
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import walk
+from dice_cli.core.syntax import nodes, queries
 
 Report: TypeAlias = Callable[[float], None]  # is told what share of some work is done
 STEPS = 20_000_000
@@ -61,7 +59,7 @@ def simulate(asked: Question, trials: int | None, most: float, seed: str, report
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
     verdicts = {name: Fraction(count, done) for name, count in outcomes.items()}
-    return Odds(asked.roll, Weights.of(totals), done, verdicts, seed)
+    return Odds(asked.roll, weights.Weights.of(totals), done, verdicts, seed)
 
 
 def _steps_to_roll(result: RollResult) -> int:
@@ -72,7 +70,7 @@ def _steps_to_roll(result: RollResult) -> int:
     while pending:
         rolled = pending.pop()
         pending += [child for child in rolled.children if type(child) is not Skipped]
-        steps += _STEPS_FOR_A_NODE + 2 * steps_for(rolled.node)
+        steps += _STEPS_FOR_A_NODE + 2 * budget.steps_for(rolled.node)
         if isinstance(rolled.node, nodes.DiceTerm):
             drawn_later -= int(rolled.children[0].total)
         if type(rolled) is not UntouchedDice:
@@ -83,6 +81,6 @@ def _steps_to_roll(result: RollResult) -> int:
 def _steps_to_judge(result: RollResult) -> int:
     if (judge := workings_of(result).prepared.judge) is None:
         return 0
-    rule_nodes = sum(1 for formula in judge.game.formulas for _ in walk(formula.tree))
+    rule_nodes = sum(1 for formula in judge.game.formulas for _ in queries.walk(formula.tree))
     dice = workings_of(result).context.draws if judge.reads_dice else 0
     return _STEPS_FOR_A_VERDICT + _STEPS_FOR_A_RULE_NODE * rule_nodes + _STEPS_TO_JUDGE_A_DIE * dice

@@ -9,11 +9,8 @@ from typing import assert_never
 from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import pooled_children
+from dice_cli.core.syntax import kinds, nodes, queries, spelling
 from dice_cli.core.syntax.nodes import Comparison, Node
-from dice_cli.core.syntax.queries import holds_dice
-from dice_cli.core.syntax.spelling import layout, spell_number
 from dice_cli.core.text import visible
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
@@ -77,17 +74,17 @@ class Template:
     def __init__(self, node: Node, in_pool: bool = False) -> None:
         """With `in_pool`, a node further out shows this one's dice."""
         self._in_pool = in_pool
-        self._shows_dice = not in_pool and holds_dice(node)
-        pooled = pooled_children(node) if in_pool or self._shows_dice else 0
+        self._shows_dice = not in_pool and queries.holds_dice(node)
+        pooled = kinds.pooled_children(node) if in_pool or self._shows_dice else 0
         writes_numbers = type(node) not in _KEEP_NUMBERS_APART
         items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
         text, index = "", 0
-        for item in layout(node):
+        for item in spelling.layout(node):
             if isinstance(item, str):
                 text += item
                 continue
             if writes_numbers and type(item) is nodes.Number:
-                text += spell_number(item)
+                text += spelling.spell_number(item)
             else:
                 if text:
                     items.append(text)

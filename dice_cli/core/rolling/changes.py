@@ -24,19 +24,16 @@ from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import Names, Results, RolledDie, RolledNode, rolled_sides
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import kinds, nodes, rewrites, spelling
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.expansion import keys_for, with_bonus
 from dice_cli.core.syntax.grammar import RollParser
-from dice_cli.core.syntax.kinds import SUM, level_of
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.queries import sides_of, walk
 from dice_cli.core.syntax.reader import explained, parse_tokens, read_line
-from dice_cli.core.syntax.rewrites import placed_like, with_advantage
-from dice_cli.core.syntax.spelling import layout, spell
 from dice_cli.core.syntax.tokens import (
     BARE_NAME,
     CHANGE_WORDS,
@@ -173,7 +170,7 @@ class Change:
         try:
             if (tree := self._changed_tree()).origin.depth > MAX_DEPTH:
                 raise messages.too_deep(_END)
-            source = self._source._replace(notation=spell(tree), variable_texts=())
+            source = self._source._replace(notation=spelling.spell(tree), variable_texts=())
             Length("").add(len(source.notation), 0, 0)
         except Refusal as refusal:  # its span is in no text that was typed
             error = explained(refusal, "", self._definitions)
@@ -217,7 +214,7 @@ class Change:
             roll = self._read_again(roll, lambda old: old.changed(parameter, lambda _: new_target))
         elif new_target:
             target = self._parse(new_target)
-        return placed_like(nodes.Versus(roll, target), self._root.node) if target else roll
+        return rewrites.placed_like(nodes.Versus(roll, target), self._root.node) if target else roll
 
     # Terms
 
@@ -263,12 +260,12 @@ class Change:
     def _sum(self, left: Node, term: list[Token]) -> Node:
         """The tree of `left` followed by a signed term."""
         steps, first = [], self._parse([Token(NUMBER, "0", 0, 0), *term])
-        while isinstance(first, nodes.Binary) and level_of(first) == SUM:
+        while isinstance(first, nodes.Binary) and kinds.level_of(first) == kinds.SUM:
             steps.append(first)
             first = first.left
         game = left.origin.game
         for step in reversed(steps):
-            left = placed_like(nodes.Binary(step.operator, left, step.right), step)
+            left = rewrites.placed_like(nodes.Binary(step.operator, left, step.right), step)
             left.origin.game = game
         return left
 
@@ -279,7 +276,7 @@ class Change:
         opener, closer = Token("(", "(", 0, 0), Token(")", ")", 0, 0)
         opener.game = change(written)
         tree = self._parse([opener, *opener.game.tokens, closer])
-        if changed := with_advantage(tree, written.keep) if written.keep else tree:
+        if changed := rewrites.with_advantage(tree, written.keep) if written.keep else tree:
             return changed
         raise self._error("the roll would have no one d20 for its advantage", "roll anew")
 
@@ -341,7 +338,7 @@ def _no_such_face(pick: re.Match[str], throws: list[Throw], span: tuple[int, int
 def _give_spans(node: Node, start: int) -> int:
     """Give a tree the spans of its canonical spelling from `start` on, and return where it ends."""
     end = start
-    for item in layout(node):
+    for item in spelling.layout(node):
         end = end + len(item) if isinstance(item, str) else _give_spans(item, end)
     node.origin.span = start, end
     return end

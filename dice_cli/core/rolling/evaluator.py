@@ -12,8 +12,7 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for, reading_for
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import operands_of
+from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool
 from dice_cli.core.text import quote
@@ -229,7 +228,7 @@ def _operands(
 
     If they are all plain numbers, `set_up` is called only once.
     """
-    operands = operands_of(node)
+    operands = kinds.operands_of(node)
     numbers = [operand.value for operand in operands if type(operand) is nodes.Number]
     if len(numbers) == len(operands):
         with suppress(EvaluationError):  # it may stand in a branch that is never rolled

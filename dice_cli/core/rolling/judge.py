@@ -13,12 +13,10 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome, Phrase
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
+from dice_cli.core.rolling import evaluator, parts
 from dice_cli.core.rolling.context import NO_DICE, RollContext
-from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.tree import GivenResult, Names, RolledDie, RolledNode
-from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.macros import Bonus
+from dice_cli.core.syntax import macros, nodes, queries
 from dice_cli.core.syntax.nodes import Binding, Node, ResultKind
 from dice_cli.core.text import quote
 
@@ -146,7 +144,7 @@ class Judge:
         verdict = Verdict(name, outcome.name, target, margin, detail or None)
         return Judgement(verdict, outcome.good, ", ".join(texts), ", ".join(rendered))
 
-    def bonus_for(self, root: RolledNode) -> Bonus | None:
+    def bonus_for(self, root: RolledNode) -> macros.Bonus | None:
         """Where a bonus goes that is added after this result, if the game takes one then."""
         context, _ = self.context_of(root)
         for when, bonus in self.game.bonuses.items():
@@ -218,8 +216,8 @@ class Judge:
 
 
 @lru_cache(1_000)
-def _roller_of(formula: Formula) -> Roller:
-    return roller_for(formula.tree)
+def _roller_of(formula: Formula) -> evaluator.Roller:
+    return evaluator.roller_for(formula.tree)
 
 
 def _lacks(formula: Formula, names: set[str]) -> bool:
@@ -228,7 +226,7 @@ def _lacks(formula: Formula, names: set[str]) -> bool:
 
 
 def _seen_faces(root: RolledNode) -> Iterator[SeenFace]:
-    for dice, role in list_pools(root):
+    for dice, role in parts.list_pools(root):
         for die in () if role.meta or role.target else dice:
             if not die.rerolled:
                 kept = die.kept and role.kept

@@ -15,8 +15,7 @@ from dice_cli.core.dice import Test
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import cap_of, steps_of, tests_of
+from dice_cli.core.syntax import nodes, queries
 
 _Dice: TypeAlias = Sequence[RolledDie]
 # Changes a pool, or a group's members, and returns the pool's dice.
@@ -27,12 +26,12 @@ _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
 def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
     """The function that applies a modifier to a pool, given what its operands came to."""
-    tests = tests_of(node, operands)
+    tests = queries.tests_of(node, operands)
     match node:
         case nodes.Explode():
-            return _explode(node, cap_of(node, operands), *tests)
+            return _explode(node, queries.cap_of(node, operands), *tests)
         case nodes.KeepDrop():
-            return partial(_keep_drop, steps_of(node, operands))
+            return partial(_keep_drop, queries.steps_of(node, operands))
         case nodes.Reroll(once=once):
             return partial(_reroll, rules.any_of(tests), once)
         case nodes.Unique():
@@ -146,7 +145,7 @@ def _critical(kind: str, test: Test | None, context: RollContext, pool: RolledNo
 def reading_for(node: nodes.OnPool, operands: Sequence[Value]) -> Callable[[RolledNode], Value]:
     """The function that gives a count or a function of a pool, and marks the dice behind it."""
     if not isinstance(node, nodes.PoolCall):
-        return partial(_count, rules.scoring(*tests_of(node, operands)))
+        return partial(_count, rules.scoring(*queries.tests_of(node, operands)))
     from dice_cli.core.facts import pool_function
 
     fact = pool_function(node.function, *operands)

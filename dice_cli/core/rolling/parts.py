@@ -10,8 +10,7 @@ from typing import Any, TypeAlias
 from dice_cli.core.arithmetic import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledDie, RolledNode, Skipped
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import KINDS, meta_children, signs_of
+from dice_cli.core.syntax import kinds, nodes
 
 
 class Role(Record):
@@ -23,14 +22,14 @@ class Role(Record):
 
 
 MAIN = Role()
-_TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in KINDS}
+_TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in kinds.KINDS}
 ListedPool: TypeAlias = tuple[list[RolledDie], Role]
 
 
 def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
     """A node's children, each with its role. Plain numbers are left out."""
     node, children = rolled.node, []
-    meta = meta_children(node)
+    meta = kinds.meta_children(node)
     for index, child in enumerate(rolled.children):
         if isinstance(child.node, nodes.Number):
             continue
@@ -147,7 +146,7 @@ def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> d
         of_names[id(named)] = label_totals(named, of_names)
     own = {node.text: rolled.total} if isinstance(node, nodes.Label) else {}
     totals = dict(own)
-    for index, sign in enumerate(signs_of(node)[: len(rolled.children)]):
+    for index, sign in enumerate(kinds.signs_of(node)[: len(rolled.children)]):
         if sign and not (isinstance(node, nodes.Group) and not rolled.members[index].kept):
             for label, total in label_totals(rolled.children[index], of_names).items():
                 totals[label] = whole_if_so(totals.get(label, 0) + sign * total)

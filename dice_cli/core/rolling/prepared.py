@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import Limits
 from dice_cli.core.notes.notes import Note, misreadings, notes_on
-from dice_cli.core.rolling.breakdown import Piece, Template
+from dice_cli.core.rolling import breakdown, evaluator
 from dice_cli.core.rolling.context import Rng, RollContext
-from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.tree import Names, RolledNode
+from dice_cli.core.syntax import queries, spelling
 from dice_cli.core.syntax.nodes import Node, Source
-from dice_cli.core.syntax.queries import has_fate_dice, sides_of, walk
-from dice_cli.core.syntax.spelling import spell
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -30,7 +28,7 @@ class PreparedRoll:
     def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
         self.source = tree.origin.source or Source("", None)
-        self.roll, target = sides_of(tree)
+        self.roll, target = queries.sides_of(tree)
         self.game_name = self.roll.origin.game if game is None else game
         self.games = games
         self._judge: Judge | None = None
@@ -48,39 +46,39 @@ class PreparedRoll:
         return self.tree.origin.source.notation if self.tree.origin.source else self.expression
 
     @cached_property
-    def roller(self) -> Roller:
-        return roller_for(self.tree)
+    def roller(self) -> evaluator.Roller:
+        return evaluator.roller_for(self.tree)
 
     @cached_property
     def expression(self) -> str:
-        return spell(self.tree)
+        return spelling.spell(self.tree)
 
     @cached_property
-    def template(self) -> Template:
-        return Template(self.tree)
+    def template(self) -> breakdown.Template:
+        return breakdown.Template(self.tree)
 
     @cached_property
     def node_types(self) -> set[type]:
-        return set(map(type, walk(self.tree)))
+        return set(map(type, queries.walk(self.tree)))
 
     @cached_property
     def game(self) -> Game:
         """The game that is named or whose roll this is; else `fate` for Fate dice, or `none`."""
         if self.game_name is not None:
             return self.games[self.game_name]
-        return self.games["fate" if has_fate_dice(self.roll, self.source.reads) else "none"]
+        return self.games["fate" if queries.has_fate_dice(self.roll, self.source.reads) else "none"]
 
-    def pieces(self, root: RolledNode, side: RolledNode) -> list[Piece]:
+    def pieces(self, root: RolledNode, side: RolledNode) -> list[breakdown.Piece]:
         """The pieces of one side of a result: all of it, or what stands left or right of `vs`."""
         if not self.source.has_games:
-            return Template(side.node).fill(side)
+            return breakdown.Template(side.node).fill(side)
         from dice_cli.core.rolling.views import pieces_of_side  # only games need it
 
         return pieces_of_side(root, side, self.games)
 
     def ladder(self) -> Mapping[str, str]:
         """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
-        has_game = self._judge or has_fate_dice(self.roll, self.source.reads)
+        has_game = self._judge or queries.has_fate_dice(self.roll, self.source.reads)
         return self.game.ladder if has_game else {}
 
     @cached_property

@@ -11,14 +11,12 @@ from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.record import Record
-from dice_cli.core.rolling import parts
-from dice_cli.core.rolling.breakdown import Piece, TextPiece, as_markdown, escaped
+from dice_cli.core.rolling import breakdown, parts
 from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded
-from dice_cli.core.rolling.parts import Die, ListedPool, Part
+from dice_cli.core.rolling.parts import ListedPool
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.tree import RolledNode, rolled_sides
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import literal
+from dice_cli.core.syntax import nodes, queries
 
 if TYPE_CHECKING:
     from dice_cli.core.rolling.judge import Judgement, Verdict
@@ -88,35 +86,35 @@ class RollResult:
         """The roll with its dice, as one line of Markdown."""
         prepared, source = self._prepared, self._prepared.source
         pieces = self._with_games() if source.has_games else prepared.template.fill(self._root)
-        text = f"{as_markdown(pieces)} = {to_decimal(self.total)}"
+        text = f"{breakdown.as_markdown(pieces)} = {to_decimal(self.total)}"
         if source.name:
-            text = f"{escaped(source.name)}: {text}"
+            text = f"{breakdown.escaped(source.name)}: {text}"
         if prepared.judge and (judgement := self._judgement):
             detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
-            text += escaped(f" {judgement.verdict.outcome}{detail}")
+            text += breakdown.escaped(f" {judgement.verdict.outcome}{detail}")
         if source.comment:
-            text += f" # {escaped(source.comment)}"
+            text += f" # {breakdown.escaped(source.comment)}"
         return text
 
-    def _with_games(self) -> list[Piece]:
+    def _with_games(self) -> list[breakdown.Piece]:
         """The pieces of a roll with games. An own roll is led by its game's name and its target."""
         left, target = rolled_sides(self._root)
         pieces, game = self._prepared.pieces(self._root, left), left.node.origin.game
         against = self._prepared.pieces(self._root, target) if target else []
-        if target and (target.node.origin.game or (game and literal(target.node) is None)):
-            name = TextPiece(target.node.origin.game or "")
+        if target and (target.node.origin.game or (game and queries.literal(target.node) is None)):
+            name = breakdown.TextPiece(target.node.origin.game or "")
             against = [name, "(", *against, f" = {to_decimal(target.total)})"]
         elif game and not target and self.verdict and self.verdict.target is not None:
             against = [to_decimal(self.verdict.target)]
         against = [" vs ", *against] if against else []
-        return [TextPiece(game), *against, ": ", *pieces] if game else pieces + against
+        return [breakdown.TextPiece(game), *against, ": ", *pieces] if game else pieces + against
 
     @cached_property
-    def rolls(self) -> list[Die]:
-        return [Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
+    def rolls(self) -> list[parts.Die]:
+        return [parts.Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
 
     @cached_property
-    def parts(self) -> Part:
+    def parts(self) -> parts.Part:
         return parts.parts_of(self._root, self._pools)
 
     @property

@@ -10,10 +10,9 @@ from itertools import chain
 from dice_cli.core.arithmetic import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Formula
-from dice_cli.core.rolling import breakdown, tree
+from dice_cli.core.rolling import breakdown, parts, tree
 from dice_cli.core.rolling.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
 from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.tree import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import holds_dice, is_pool, names_in_pool
@@ -56,7 +55,7 @@ def _pieces(rolled: RolledNode) -> list[Piece]:
 
 
 def _own_dice(rolled: RolledNode) -> list[tree.RolledDie]:
-    return [die for dice, _ in list_pools(rolled) for die in dice]
+    return [die for dice, _ in parts.list_pools(rolled) for die in dice]
 
 
 class _GameView:

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import kinds, nodes, rewrites
+from dice_cli.core.syntax import kinds, nodes, queries, rewrites, spelling
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.kinds import COUNT, LEVEL_OF_OPERATOR
 from dice_cli.core.syntax.modifiers import MODIFIERS, require_pool_or_group
 from dice_cli.core.syntax.nodes import Condition, Node, Selection
 from dice_cli.core.syntax.parser import Infix, Parser, Prefix, Term
-from dice_cli.core.syntax.queries import is_pool, literal
-from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import DIE, END, LABEL, NUMBER, RESULT, SYMBOL, Token, depths_from
 
 # The functions of a pool, each with the most arguments that it takes.
@@ -29,7 +26,7 @@ def _sign(parser: Parser) -> Node:
 
 
 def _binary(parser: Parser, left: Term, operator: Token) -> Node:
-    level = LEVEL_OF_OPERATOR[operator.kind]
+    level = kinds.LEVEL_OF_OPERATOR[operator.kind]
     right = parser.expression(level - (level == kinds.POWER))  # powers bind from the right
     return nodes.Binary(operator.kind, left.node, right)
 
@@ -57,7 +54,7 @@ def _call(parser: Parser) -> Node:
 def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
-    if not is_pool(pool):
+    if not queries.is_pool(pool):
         raise messages.not_a_pool_to_read(name, name.kind)
     require_pool_or_group(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
@@ -66,16 +63,16 @@ def _pool_call(parser: Parser) -> Node:
 def _symbol(parser: Parser) -> Node:
     name = parser.advance()
     (pool,) = _arguments(parser, name, 1, 1)
-    counted = is_pool(pool) and rewrites.symbols_counted(name.text, pool, parser.results)
+    counted = queries.is_pool(pool) and rewrites.symbols_counted(name.text, pool, parser.results)
     if not counted:
         raise messages.no_symbol_dice(name)
-    parser.length.add(len(spell(counted)), name.start, parser.previous.end)
+    parser.length.add(len(spelling.spell(counted)), name.start, parser.previous.end)
     return parser.place(counted, name)
 
 
 def _crit(parser: Parser) -> Node:
     def pay_for(pool: Node) -> None:
-        parser.length.add(len(spell(pool)) + len("()+"), name.start, parser.previous.end)
+        parser.length.add(len(spelling.spell(pool)) + len("()+"), name.start, parser.previous.end)
 
     name = parser.advance()
     (roll,) = _arguments(parser, name, 1, 1)
@@ -121,7 +118,7 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
     elif parser.next.kind == "{":
         term = nodes.ListedDice(left.node, _listed_faces(parser))
     elif not parser.at_operand:
-        raise messages.no_sides(parser, left.bare is not None and is_pool(left.bare))
+        raise messages.no_sides(parser, left.bare is not None and queries.is_pool(left.bare))
     elif not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
         term = nodes.Dice(left.node, parser.operand(levels=1))
     elif is_drop(left.node, parser.next):
@@ -138,7 +135,7 @@ def is_drop(pool: Node, number: Token) -> bool:
         pool = pool.target
     if number.kind != NUMBER or not isinstance(pool, nodes.DiceTerm):
         return False
-    count = literal(pool.count)
+    count = queries.literal(pool.count)
     # With no written count to go by, only a d1 is surely not a die.
     return float(number.text) == 1 if count is None else count > float(number.text)
 
@@ -174,7 +171,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
 def _face(parser: Parser) -> int:
     sign = -1 if not parser.accept("+") and parser.accept("-") else 1
     token = parser.next
-    face = literal(parser.number()) if token.kind == NUMBER else None
+    face = queries.literal(parser.number()) if token.kind == NUMBER else None
     if not isinstance(face, int):
         raise messages.not_a_face(token)
     return sign * face
@@ -190,7 +187,7 @@ def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(left.node, success, failure)
     labels = int(parser.next.kind == LABEL)
-    if parser.peek(labels).kind in LEVEL_OF_OPERATOR:
+    if parser.peek(labels).kind in kinds.LEVEL_OF_OPERATOR:
         raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
     return count
 
@@ -229,14 +226,14 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
 
 def _comparison(parser: Parser) -> Node:
     first = parser.next
-    left = parser.expression(COUNT, levels=2)
+    left = parser.expression(kinds.COUNT, levels=2)
     if parser.next.kind not in COMPARATORS:
         named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
         if named is None:
             raise messages.no_comparison(parser, first, left)
-        parser.length.add(len(spell(named)), *first.span)
+        parser.length.add(len(spelling.spell(named)), *first.span)
         return named
-    comparator, right = parser.advance().kind, parser.expression(COUNT, levels=2)
+    comparator, right = parser.advance().kind, parser.expression(kinds.COUNT, levels=2)
     return parser.place(nodes.Comparison(comparator, left, right), first)
 
 
@@ -266,8 +263,8 @@ PREFIX: dict[str, Prefix] = {
 
 # What may follow a term. The lexer takes its keywords from here.
 INFIX: dict[str, Infix] = {
-    **dict.fromkeys(COMPARATORS, Infix(COUNT, _success_count)),
-    **{operator: Infix(level, _binary) for operator, level in LEVEL_OF_OPERATOR.items()},
+    **dict.fromkeys(COMPARATORS, Infix(kinds.COUNT, _success_count)),
+    **{operator: Infix(level, _binary) for operator, level in kinds.LEVEL_OF_OPERATOR.items()},
     LABEL: Infix(kinds.LABEL, _label, False),
     **MODIFIERS,
     **{kind: Infix(kinds.POOL, _dice, kind == "d") for kind in DIE},

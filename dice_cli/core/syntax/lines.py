@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.grammar import is_drop
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import is_numbers_alone, is_pool
 from dice_cli.core.syntax.tokens import (
     CLOSER_OF,
     DIE,
@@ -133,7 +132,7 @@ def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
     """Refuse a line of several rolls that were probably meant as one, such as `2d6*1,5`."""
     for index, (tokens, tree) in enumerate(rolls if len(rolls) > 1 else ()):
         before, before_tree = rolls[max(index - 1, 0)]
-        if is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
+        if queries.is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
             raise messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and before[-1].kind == GAP and _may_be_drop(before, before_tree, tokens):
             raise messages.drop_or_roll(before[-1], tokens[0])
@@ -155,7 +154,7 @@ def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
         return False
     while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
         tree = tree.children[-1]
-    return is_drop(tree, number) or (number.text == "1" and is_pool(tree))
+    return is_drop(tree, number) or (number.text == "1" and queries.is_pool(tree))
 
 
 def is_plain(tokens: Iterable[Token]) -> bool:

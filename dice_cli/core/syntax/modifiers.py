@@ -1,8 +1,7 @@
 """The grammar of the modifiers: the table at the end of this file, and its rules."""
 
-from dice_cli.core.syntax import nodes, queries, rewrites
+from dice_cli.core.syntax import kinds, nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.kinds import POOL
 from dice_cli.core.syntax.nodes import Node, Selection, Variant
 from dice_cli.core.syntax.parser import Infix, Parser, Term
 from dice_cli.core.syntax.tokens import KEEP_OF, Token
@@ -88,18 +87,18 @@ def _critical(parser: Parser, left: Term, word: Token) -> Node:
 
 # Each modifier's rule, whether it needs an operand, and its other spellings.
 MODIFIERS = {
-    "!": Infix(POOL, _explode, False, ("explode",)),
-    "!!": Infix(POOL, _explode, False, ("compound",)),
-    "penetrate": Infix(POOL, _explode, False),
-    "kh": Infix(POOL, _keep_drop, False, ("k",)),
-    **dict.fromkeys(("kl", "dh", "dl"), Infix(POOL, _keep_drop, False)),
-    **dict.fromkeys(("adv", "dis"), Infix(POOL, _advantage, False)),
-    "r": Infix(POOL, _reroll, True, ("rr",)),
-    "ro": Infix(POOL, _reroll, True),
-    "u": Infix(POOL, _unique, False),
-    "min": Infix(POOL, _clamp, True, ("mi",)),
-    "max": Infix(POOL, _clamp, True, ("ma",)),
-    "s": Infix(POOL, _sort, False, ("sa",)),
-    "sd": Infix(POOL, _sort, False),
-    **dict.fromkeys(("cs", "cf"), Infix(POOL, _critical, False)),
+    "!": Infix(kinds.POOL, _explode, False, ("explode",)),
+    "!!": Infix(kinds.POOL, _explode, False, ("compound",)),
+    "penetrate": Infix(kinds.POOL, _explode, False),
+    "kh": Infix(kinds.POOL, _keep_drop, False, ("k",)),
+    **dict.fromkeys(("kl", "dh", "dl"), Infix(kinds.POOL, _keep_drop, False)),
+    **dict.fromkeys(("adv", "dis"), Infix(kinds.POOL, _advantage, False)),
+    "r": Infix(kinds.POOL, _reroll, True, ("rr",)),
+    "ro": Infix(kinds.POOL, _reroll, True),
+    "u": Infix(kinds.POOL, _unique, False),
+    "min": Infix(kinds.POOL, _clamp, True, ("mi",)),
+    "max": Infix(kinds.POOL, _clamp, True, ("ma",)),
+    "s": Infix(kinds.POOL, _sort, False, ("sa",)),
+    "sd": Infix(kinds.POOL, _sort, False),
+    **dict.fromkeys(("cs", "cf"), Infix(kinds.POOL, _critical, False)),
 }

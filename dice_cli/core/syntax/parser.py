@@ -9,12 +9,10 @@ from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes, rewrites
+from dice_cli.core.syntax import kinds, nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.refusal import Refusal
-from dice_cli.core.syntax.kinds import pooled_children
 from dice_cli.core.syntax.nodes import Condition, Node, ResultKind
-from dice_cli.core.syntax.queries import constant, depth_of, is_pool, is_single_die, result_kind
 from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Faces, Token
 
 _ENCLOSING = {*CLOSER_OF, *FUNCTIONS}  # they open a term that a bracket closes
@@ -91,7 +89,7 @@ class Parser(Cursor):
         is_bracketed = first.kind in _ENCLOSING
         while (rule := self.infix.get(self.next.kind)) and rule.level > looser:
             left = Term(node, first, is_bracketed)
-            if self.next.ends_roll and not is_single_die(left.bare):
+            if self.next.ends_roll and not queries.is_single_die(left.bare):
                 break
             node, is_bracketed = self.place(rule.parse(self, left, self.advance()), first), False
         self._levels -= levels
@@ -113,7 +111,7 @@ class Parser(Cursor):
         end = first.start if first is self.next else self.tokens[self.index - 1].end
         node.origin.span = first.start - self._offset, end - self._offset
         if node.children:
-            node.origin.depth = depth_of(node)
+            node.origin.depth = queries.depth_of(node)
             if node.origin.depth > MAX_DEPTH:
                 raise messages.too_deep(self.previous)
         return node
@@ -183,7 +181,7 @@ class Parser(Cursor):
             if name.faces:
                 _give_faces(roll, name.faces, name)
             bindings.append(nodes.Binding(name.text, roll))
-            self.results[name.text] = result_kind(roll, self.results)
+            self.results[name.text] = queries.result_kind(roll, self.results)
         last = self.expression(0, levels)
         self.close(opener)
         return self.place(nodes.Block(tuple(bindings), last), opener)
@@ -224,9 +222,9 @@ class Parser(Cursor):
 def _give_faces(pool: Node, faces: Faces, name: Token) -> None:
     """Make a named pool's dice symbol dice, or refuse the game if the faces do not fit them."""
     pool.origin.faces = faces
-    if isinstance(pool, nodes.Dice) and constant(pool.sides) == len(faces.words):
+    if isinstance(pool, nodes.Dice) and queries.constant(pool.sides) == len(faces.words):
         return
-    if not (is_pool(pool) and pooled_children(pool)):
+    if not (queries.is_pool(pool) and kinds.pooled_children(pool)):
         raise messages.wrong_faces(name, faces, pool)
-    for part in pool.children[: pooled_children(pool)]:
+    for part in pool.children[: kinds.pooled_children(pool)]:
         _give_faces(part, faces, name)

@@ -9,7 +9,6 @@ from functools import partial
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.kinds import meta_children
 from dice_cli.core.syntax.nodes import Node, ResultKind
-from dice_cli.core.syntax.queries import literal, names_in_pool, walk
 
 _ON_DICE = nodes.Modifier | nodes.DiceTerm
 
@@ -32,7 +31,7 @@ def best_of_two(die: Node, keep: str, one: Node) -> Node:
 
 def with_advantage(tree: Node, keep: str) -> Node | None:
     """The roll with advantage on its one plain d20 left of any `vs`, or None if it has no such."""
-    below = list(walk(queries.sides_of(tree)[0]))
+    below = list(queries.walk(queries.sides_of(tree)[0]))
     d20s = {id(node): node for node in below if _is_d20(node)}  # copies are one node
     if len(d20s) != 1:
         return None
@@ -70,7 +69,7 @@ def doubled(node: Node, pay_for: Callable[[Node], None]) -> Node:
 
     `pay_for` is called with each pool before it is copied, and may refuse the copy.
     """
-    if queries.holds_dice(node) and not names_in_pool(node):
+    if queries.holds_dice(node) and not queries.names_in_pool(node):
         pay_for(node)
         return placed_like(nodes.Binary("+", node, node), node)
     if not node.children:
@@ -109,8 +108,8 @@ def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultKind]) ->
     if isinstance(pool, nodes.Binary):
         left, right = (symbols_counted(symbol, each, known) for each in pool.children)
         return left and right and placed_like(nodes.Binary("+", left, right), pool)
-    kinds = {known[name].faces for name in names_in_pool(pool)}
-    rolls_more = any(isinstance(node, nodes.DiceTerm) for node in walk(pool))
+    kinds = {known[name].faces for name in queries.names_in_pool(pool)}
+    rolls_more = any(isinstance(node, nodes.DiceTerm) for node in queries.walk(pool))
     if len(kinds) != 1 or (faces := kinds.pop()) is None or rolls_more:
         return None
 
@@ -139,7 +138,7 @@ def folded(node: Node, numbers: Mapping[str, Node]) -> Node:
     names = [binding.name for binding in node.bindings] if isinstance(node, nodes.Block) else []
     for index, child in enumerate(node.children):
         children.append(child := folded(child, numbers))
-        if index < len(names) and literal(child) is not None:
+        if index < len(names) and queries.literal(child) is not None:
             numbers[names[index]] = child
     return placed_like(_simplified(_with_children(node, children)), node)
 
@@ -147,7 +146,7 @@ def folded(node: Node, numbers: Mapping[str, Node]) -> Node:
 def _simplified(node: Node) -> Node:
     match node:
         case nodes.If(nodes.Comparison() as test, then, otherwise):
-            if None not in (sides := list(map(literal, test.children))):
+            if None not in (sides := list(map(queries.literal, test.children))):
                 return then if queries.function_of(test)(*sides) else otherwise or nodes.Number(0)
         case _ if isinstance(value := queries.constant(node), int):
             number = placed_like(nodes.Number(abs(value)), node)

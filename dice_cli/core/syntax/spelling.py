@@ -7,11 +7,9 @@ from itertools import chain
 from typing import TypeAlias, assert_never
 
 from dice_cli.core.arithmetic import to_decimal
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries, tokens
 from dice_cli.core.syntax.kinds import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.queries import last_term
-from dice_cli.core.syntax.tokens import shortest_reference
 
 # A node's own text, with its children standing in it in the order of `Node.children`.
 Layout: TypeAlias = "list[str | Node]"
@@ -68,7 +66,7 @@ def layout(node: Node) -> Layout:
             pool = _at_least(ATOM if _would_take_condition(target) else POOL, target)
             return [*pool, *_condition("", success), *(_condition("f", failure) if failure else [])]
         case nodes.Name(name):
-            return [shortest_reference(name)]
+            return [tokens.shortest_reference(name)]
         case nodes.Block(bindings, roll):
             named: list[Layout] = [[f"{each.name}: ", each.roll, ", "] for each in bindings]
             return ["(", *chain(*named), roll, ")"]
@@ -76,7 +74,7 @@ def layout(node: Node) -> Layout:
             rest: Layout = [" else ", otherwise] if otherwise else []
             return ["if ", condition, " then ", *_at_least(COUNT, then), *rest]
         case nodes.Comparison(comparator, left_side, right_side):
-            least = ATOM if _would_take_condition(last_term(left_side)) else SUM
+            least = ATOM if _would_take_condition(queries.last_term(left_side)) else SUM
             return [*_at_least(least, left_side), f" {comparator} ", *_at_least(SUM, right_side)]
         case nodes.Logic(operator, one, other):
             level = level_of(node)

@@ -11,13 +11,9 @@ from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.dice import FATE_DICE
 from dice_cli.core.errors import ParseError
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import macros, nodes, queries, reader, spelling
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
-from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Block, Comparison, If, Logic, Name, Node, Not, PoolCall
-from dice_cli.core.syntax.queries import has_dice, is_group, is_pool, walk
-from dice_cli.core.syntax.reader import parse_one
-from dice_cli.core.syntax.spelling import spell
 
 _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Unary, "operator"): SIGNS,
@@ -33,7 +29,7 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
-_hints_of = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
+_hints_of: Any = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
 _OF_THE_LANGUAGE = Name | Block | If | Comparison | Logic | Not | PoolCall
 
 
@@ -41,14 +37,14 @@ def check_tree(tree: Node) -> None:
     """Raise a `TypeError` or a `ValueError` that names the first thing wrong with a tree."""
     if not isinstance(tree, Node):
         raise TypeError(f"a tree comes from parse, and is no {type(tree).__name__}")
-    for node in walk(tree):
+    for node in queries.walk(tree):
         _check_fields(node)
-    for node in walk(tree):
+    for node in queries.walk(tree):
         if problem := _problem_with(node, is_root=node is tree):
             raise ValueError(f"{type(node).__name__}: {problem}")
-    if any(isinstance(node, _OF_THE_LANGUAGE) for node in walk(tree)):
+    if any(isinstance(node, _OF_THE_LANGUAGE) for node in queries.walk(tree)):
         try:  # parsing its spelling checks where names and conditions stand
-            parse_one(spell(tree), Definitions({}))
+            reader.parse_one(spelling.spell(tree), macros.Definitions({}))
         except ParseError as error:
             raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 
@@ -88,9 +84,9 @@ def _problem_with(node: Node, is_root: bool) -> str | None:
             _, least, most = FUNCTIONS[function]._values()
             if not least <= len(arguments) <= (most or len(arguments)):
                 return f"{function} cannot take {len(arguments)} arguments"
-        case nodes.Explode(target) if not has_dice(target):
+        case nodes.Explode(target) if not queries.has_dice(target):
             return None
-        case nodes.KeepDrop(target) | nodes.SuccessCount(target) if is_group(target):
+        case nodes.KeepDrop(target) | nodes.SuccessCount(target) if queries.is_group(target):
             return None
-    is_off_a_pool = isinstance(node, nodes.OnPool) and not is_pool(node.target)
+    is_off_a_pool = isinstance(node, nodes.OnPool) and not queries.is_pool(node.target)
     return "its target is not a pool of dice" if is_off_a_pool else None

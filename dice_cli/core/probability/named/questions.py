@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.facts import EVERYTHING, TOTAL, Count, Fact, Facts, Sum, Values, Weighted
 from dice_cli.core.probability.pools.face_by_face import of_its_pool
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import operands_of
+from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.nodes import Binding, Node
 from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool
 
@@ -42,7 +41,7 @@ class Questions:
             self.hear(*one)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
             self.hear(node.target, of_its_pool(node, facts))
-            for operand in operands_of(node):
+            for operand in kinds.operands_of(node):
                 self.hear(operand)
         else:
             # Pools that are joined give their sums apart, but any other fact only together.

@@ -16,7 +16,6 @@ from dice_cli.core.dice import ANY_DIE
 from dice_cli.core.facts import Facts
 from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import pay_for_cases
-from dice_cli.core.probability.maths.joint import Distribution, Summaries
 from dice_cli.core.probability.pools.face_by_face import Possibility
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax.nodes import Binding
@@ -47,12 +46,12 @@ def answer_of(found: Possibility) -> Answer:
 class Answers(NamedTuple):
     """Every way that a named roll can come out, each with its summaries and its weight."""
 
-    possible: list[tuple[Answer, Summaries, int]]
+    possible: list[tuple[Answer, joint.Summaries, int]]
     scale: int
     draws: int
 
 
-def answers_to_total(roll: Distribution) -> Answers:
+def answers_to_total(roll: joint.Distribution) -> Answers:
     """The ways that a named roll can come out, if no more than its total is asked."""
     ways = [(*pair, seen) for seen, totals in roll.weights.items() for pair in totals.items()]
     possible = [(Answer(total, GivenResult(total)), seen, weight) for total, weight, seen in ways]
@@ -63,7 +62,7 @@ class Situation(NamedTuple):
     """One way for the named rolls so far to come out."""
 
     names: Known
-    summaries: Summaries
+    summaries: joint.Summaries
     weight: int
 
 

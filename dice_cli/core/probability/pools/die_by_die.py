@@ -17,8 +17,7 @@ from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits, too_many_explosions, too_many_rerolls
-from dice_cli.core.probability.maths.budget import spend
-from dice_cli.core.probability.maths.joint import Summarize
+from dice_cli.core.probability.maths import budget, joint
 from dice_cli.core.probability.pools import composition
 from dice_cli.core.probability.pools.composition import (
     STEPS_FOR_A_STATE,
@@ -46,14 +45,14 @@ _PARTS_OF_THE_REACH = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9)
 
 
 class DieByDie:
-    def __init__(self, summarize: Summarize | None, limits: Limits) -> None:
+    def __init__(self, summarize: joint.Summarize | None, limits: Limits) -> None:
         self._summarize = summarize
         self._limits = limits
         self.new_die = cache(self._new_die)
 
     def _new_die(self, die_type: DieType, added: bool) -> DieDistribution:
         """The distribution of a newly thrown die. `added` says that an explosion threw it."""
-        spend(die_type.size * STEPS_FOR_A_STATE)  # before a die of a billion sides is listed
+        budget.spend(die_type.size * STEPS_FOR_A_STATE)  # before a die of a billion sides is listed
         states: Iterable[DieState] = map(DieState, die_type.faces)
         if summarize := self._summarize:
             states = (DieState(n, summarize(die_type, n, added), added) for n in die_type.faces)

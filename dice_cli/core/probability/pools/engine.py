@@ -14,27 +14,17 @@ from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import Limits, too_many_dice
-from dice_cli.core.probability.maths.budget import power, spend
-from dice_cli.core.probability.maths.joint import (
-    Distribution,
-    JointTally,
-    Summarize,
-    finished,
-    totals_alone,
-)
-from dice_cli.core.probability.pools import composition
+from dice_cli.core.probability.maths import budget, joint
+from dice_cli.core.probability.pools import composition, keeping, summing
 from dice_cli.core.probability.pools.composition import (
     DieDistribution,
     DieState,
     Mixture,
     Order,
     PoolDistribution,
-    compose,
 )
 from dice_cli.core.probability.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.probability.pools.face_by_face import Possibility, possibilities
-from dice_cli.core.probability.pools.keeping import keep
-from dice_cli.core.probability.pools.summing import total_of
 from dice_cli.core.probability.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
@@ -58,9 +48,9 @@ class _LaterUse(NamedTuple):
 class _Totals(Protocol):
     """What a pool needs of the rest of its tree: operands, members and named results."""
 
-    def distribution(self, node: Node) -> Distribution: ...
+    def distribution(self, node: Node) -> joint.Distribution: ...
 
-    def each(self, siblings: Sequence[Node]) -> list[Distribution]: ...
+    def each(self, siblings: Sequence[Node]) -> list[joint.Distribution]: ...
 
     def witness(self, name: str) -> RolledNode: ...
 
@@ -72,7 +62,7 @@ def check_draws(draws: int, limits: Limits) -> None:
 
 class PoolEngine:
     def __init__(
-        self, totals: _Totals, trees: list[Node], summarize: Summarize | None, limits: Limits
+        self, totals: _Totals, trees: list[Node], summarize: joint.Summarize | None, limits: Limits
     ) -> None:
         """`trees` are all the rolls being worked out, among whose nodes the tail is shared."""
         self._totals = totals
@@ -83,15 +73,15 @@ class PoolEngine:
         shares = sum(_TAIL_SHARES.get(type(node), 0) for tree in trees for node in walk(tree))
         self._tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(shares, 1)
 
-    def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
+    def total(self, node: nodes.DiceTerm | nodes.OnPool) -> joint.Distribution:
         if dealt := deal(node, TOTAL, self._summarize, self._limits):
             return _of_one_fact(*dealt)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
             return self._read_pool(node)
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
             inner = as_members([self._totals.distribution(node.target)])
-            return total_of(self._mix(self._operands(node), lambda _: inner))
-        return total_of(self._pool(node, _LaterUse()))
+            return summing.total_of(self._mix(self._operands(node), lambda _: inner))
+        return summing.total_of(self._pool(node, _LaterUse()))
 
     def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
         is_unique = isinstance(node, nodes.Unique)
@@ -100,12 +90,12 @@ class PoolEngine:
         pool = self._pool(node, _LaterUse(only_summed=False))
         return possibilities(pool, facts), pool.scale, pool.draws
 
-    def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
+    def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> joint.Distribution:
         pool = self._pool(node.target, _LaterUse(only_summed=False))
 
-        def counted(values: Sequence[Value]) -> Distribution:
+        def counted(values: Sequence[Value]) -> joint.Distribution:
             if isinstance(node, nodes.SuccessCount):
-                return total_of(pool, dice.scoring(*tests_of(node, values)))
+                return summing.total_of(pool, dice.scoring(*tests_of(node, values)))
             facts = (pool_function(node.function, *values),)
             return _of_one_fact(possibilities(pool, facts), pool.scale, pool.draws)
 
@@ -113,7 +103,7 @@ class PoolEngine:
         if (values := _certain_values(operands)) is not None:
             return counted(values)
         mixed = self._mix(operands, lambda values: as_members([counted(values)]))
-        return total_of(mixed)
+        return summing.total_of(mixed)
 
     def _pool(self, node: Node, use: _LaterUse) -> PoolDistribution:
         try:
@@ -141,7 +131,7 @@ class PoolEngine:
         # Like dice share one type, and so one distribution, so that their runs can join.
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
         die = self._die_by_die.new_die(die_type, False)
-        return PoolDistribution({((die, size),): 1}, power(die.total, size), size)
+        return PoolDistribution({((die, size),): 1}, budget.power(die.total, size), size)
 
     def _modified(
         self, node: nodes.Modifier, pool: PoolDistribution, use: _LaterUse, operands: list[Value]
@@ -150,7 +140,7 @@ class PoolEngine:
             case nodes.Explode():
                 return self._die_by_die.explode(pool, node, operands, self._tail, use.only_summed)
             case nodes.KeepDrop():
-                return keep(pool, steps_of(node, operands), self._tail, use.rolls_again)
+                return keeping.keep(pool, steps_of(node, operands), self._tail, use.rolls_again)
             case nodes.Reroll(once=once):
                 return self._die_by_die.reroll(pool, dice.any_of(tests_of(node, operands)), once)
             case nodes.Unique():
@@ -164,16 +154,16 @@ class PoolEngine:
             case _:
                 assert_never(node)
 
-    def _operands(self, node: Node) -> list[Distribution]:
+    def _operands(self, node: Node) -> list[joint.Distribution]:
         """The distributions of a node's operands, with no summaries: games see no meta dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
             weights, scale, draws = self._totals.distribution(operand)
-            below.append(Distribution({None: totals_alone(weights)}, scale, draws))
+            below.append(joint.Distribution({None: joint.totals_alone(weights)}, scale, draws))
         return below
 
     def _mix(
-        self, operands: list[Distribution], make: Callable[[list[Value]], PoolDistribution]
+        self, operands: list[joint.Distribution], make: Callable[[list[Value]], PoolDistribution]
     ) -> PoolDistribution:
         """The mixture of the pools that `make` gives, over all the values of the operands."""
         if (certain := _certain_values(operands)) is not None:
@@ -181,7 +171,7 @@ class PoolEngine:
         tables = [dict(each.weights[None].items()) for each in operands]
         for extreme in (min, max):  # a roll that can fail says so, even if it is too hard
             make([extreme(table) for table in tables])
-        spend(_STEPS_FOR_A_NODE * prod(map(len, tables)))
+        budget.spend(_STEPS_FOR_A_NODE * prod(map(len, tables)))
         mixture = Mixture()
         draws, order = 0, Order.EXACT
         for values in product(*tables):
@@ -193,7 +183,7 @@ class PoolEngine:
         return mixture.pool(scale, draws + sum(each.draws for each in operands), order)
 
 
-def _certain_values(operands: list[Distribution]) -> list[Value] | None:
+def _certain_values(operands: list[joint.Distribution]) -> list[Value] | None:
     """The value of each operand, or None if any of them draws dice."""
     are_rolled = any(each.draws for each in operands)
     return None if are_rolled else [each.weights[None].totals[0] for each in operands]
@@ -217,25 +207,25 @@ def _joined(left: PoolDistribution, right: PoolDistribution) -> PoolDistribution
     return mixture.pool(1, left.draws + right.draws, min(left.order, right.order))
 
 
-def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distribution:
-    tallies: JointTally = {}
+def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> joint.Distribution:
+    tallies: joint.JointTally = {}
     for each in found:
         tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
-    return Distribution(finished(tallies), scale, draws)
+    return joint.Distribution(joint.finished(tallies), scale, draws)
 
 
 def _as_dice(witness: RolledNode) -> PoolDistribution:
     """The dice of a named result, as a pool that can lie in just one way."""
     counts = Counter([die.value for die in witness.dice])
     runs = [(DieDistribution(None, [(DieState(value), 1)]), n) for value, n in counts.items()]
-    return PoolDistribution({compose(runs): 1}, 1, 0)
+    return PoolDistribution({composition.compose(runs): 1}, 1, 0)
 
 
-def as_members(totals: Sequence[Distribution]) -> PoolDistribution:
+def as_members(totals: Sequence[joint.Distribution]) -> PoolDistribution:
     """A pool in which each of some totals is one die. Equal neighbours form a run."""
     runs: list[composition.IdenticalDice] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights
         runs.append(runs[-1] if is_like else (DieDistribution.of(total.weights), 1))
     scale, draws = prod(each.scale for each in totals), sum(each.draws for each in totals)
-    return PoolDistribution({compose(runs): 1}, scale, draws)
+    return PoolDistribution({composition.compose(runs): 1}, scale, draws)

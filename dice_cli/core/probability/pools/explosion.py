@@ -21,7 +21,6 @@ from typing import TypeAlias
 from dice_cli.core.dice import Test
 from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import TooHard, choose, power, spend
-from dice_cli.core.probability.maths.joint import JointWeights, finished
 from dice_cli.core.probability.maths.weights import certain
 from dice_cli.core.probability.pools import composition
 from dice_cli.core.probability.pools.composition import (
@@ -107,18 +106,18 @@ class Explosion:
     def compound(self, tail: float) -> tuple[DieDistribution, int]:
         """One die with its chain summed into it, and the divisor of its weights."""
         last, going = self.last.joint_weights(), self.going.joint_weights()
-        chain: JointWeights = {}
+        chain: joint.JointWeights = {}
         length = 0
         # Horner's scheme: a chain is one die that goes on and a shorter chain, or the last die.
         while not length or self.chances[0] * self.chances[1] ** length > tail:
             longer = joint.add_into({}, chain, going)
             joint.add_into(longer, last, {None: certain(0, self.sides**length)})
-            chain, length = finished(longer), length + 1
+            chain, length = joint.finished(longer), length + 1
         divisor = self.sides**length
         states = [(state, weight * divisor) for state, weight in self.stopping.states]
         return DieDistribution(self.exploding.type, states + self._summed_with(chain)), divisor
 
-    def _summed_with(self, chain: JointWeights) -> list[tuple[DieState, int]]:
+    def _summed_with(self, chain: joint.JointWeights) -> list[tuple[DieState, int]]:
         """The states of a die that explodes, with such a chain summed into it."""
         states = []
         for added, exploding in self.exploding.by_origin():
@@ -169,7 +168,7 @@ class Explosion:
 
     def _die_with_chain(self, going: int, ends: bool) -> DieDistribution:
         """A die that explodes, summed with so many rolls that go on, and perhaps a last one."""
-        chain: JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
+        chain: joint.JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
         if going and chain:
             more = self.going.joint_weights()
             chain = more and joint.add(chain, joint.sum_of_copies(more, going))

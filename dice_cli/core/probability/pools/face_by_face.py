@@ -19,8 +19,7 @@ from typing import Any, NamedTuple, TypeAlias
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import pay_for_cases, spend, ways_to_show
+from dice_cli.core.probability.maths import budget, joint
 from dice_cli.core.probability.maths.joint import Summaries
 from dice_cli.core.probability.pools import composition
 from dice_cli.core.probability.pools.composition import (
@@ -28,8 +27,7 @@ from dice_cli.core.probability.pools.composition import (
     DieDistribution,
     PoolDistribution,
 )
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import operands_of
+from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
@@ -109,8 +107,8 @@ def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
                     else:
                         into[still_left] = [weight * ways, (value, shown[0], placed)]
                         held += 1
-            pay_for_cases(cases + len(places) * len(facts), held, bits)
-            spend(_STEPS_FOR_NEW_STATES * (1 + len(places)))
+            budget.pay_for_cases(cases + len(places) * len(facts), held, bits)
+            budget.spend(_STEPS_FOR_NEW_STATES * (1 + len(places)))
         table = grown
     for (states, summaries), entries in table.items():
         for weight, placed in entries.values():
@@ -138,7 +136,7 @@ def _placings(
         grown: dict[tuple[_Shown, _Left], int] = {}
         for ((shown, summaries), before), ways in placings.items():
             size = before % units[index + 1] // units[index]
-            for count, to_show in enumerate(ways_to_show(size, weight)):
+            for count, to_show in enumerate(budget.ways_to_show(size, weight)):
                 if count == size or not takes_all:
                     rest = before - count * units[index]
                     key = (shown + count * runs[index][0].kept, summaries), rest
@@ -170,8 +168,8 @@ def _listed(placed: _Placed) -> list[Value]:
 
 def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
     """The facts that a pool must tell, for `facts` to be known of a count or a keep on it."""
-    operands = [value for value in map(constant, operands_of(node)) if value is not None]
-    if len(operands) < len(operands_of(node)):
+    operands = [value for value in map(constant, kinds.operands_of(node)) if value is not None]
+    if len(operands) < len(kinds.operands_of(node)):
         match node:  # a count against the pool's own highest or lowest die
             case nodes.SuccessCount(pool, nodes.Condition(_, nodes.KeepDrop(same, (step,))), None):
                 is_one = step.kind in ("kh", "kl") and constant(step.count) == 1

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple, TypeAlias
 from dice_cli.core.dice import kept_ranks
 from dice_cli.core.probability.maths import joint
 from dice_cli.core.probability.maths.budget import TooHard, choose, power, ways_to_hit
-from dice_cli.core.probability.maths.joint import Summaries, when_dropped
 from dice_cli.core.probability.pools import composition
 from dice_cli.core.probability.pools.composition import (
     Composition,
@@ -39,7 +38,7 @@ def keep(
     steps: Sequence[tuple[str, int]],
     tail: float = 0,
     rolls_again: bool = False,
-    on_drop: Callable[[Summaries], Summaries] = when_dropped,
+    on_drop: Callable[[joint.Summaries], joint.Summaries] = joint.when_dropped,
 ) -> composition.PoolDistribution:
     """Apply a chain of keeps and drops.
 
@@ -122,7 +121,7 @@ class _Ranking(Record):
 
     tail: float
     rolls_again: bool
-    on_drop: Callable[[Summaries], Summaries] | None
+    on_drop: Callable[[joint.Summaries], joint.Summaries] | None
     known: dict[DieDistribution, DieDistribution | None]  # what each die is once it is dropped
 
     def best(

@@ -15,15 +15,8 @@ from functools import reduce
 from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import power
-from dice_cli.core.probability.maths.joint import (
-    Distribution,
-    JointTally,
-    JointWeights,
-    finished,
-)
-from dice_cli.core.probability.maths.weights import certain
+from dice_cli.core.probability.maths import budget, joint, weights
+from dice_cli.core.probability.maths.joint import Distribution, JointTally, JointWeights, finished
 from dice_cli.core.probability.pools.composition import (
     Composition,
     DieDistribution,
@@ -34,10 +27,7 @@ _ByLength: TypeAlias = dict[int, dict[Composition, JointTally]]  # each with wha
 _Worths: TypeAlias = dict[DieDistribution, JointWeights]  # what one die adds to the sum
 
 
-def total_of(
-    pool: PoolDistribution,
-    worth: Callable[[Value], Value] | None = None,
-) -> Distribution:
+def total_of(pool: PoolDistribution, worth: Callable[[Value], Value] | None = None) -> Distribution:
     """The distribution of the sum of a pool's kept dice, each at its `worth` or else its value."""
     worths: _Worths = {}
     for die in dict.fromkeys([die for runs in pool.compositions for die, _ in runs]):
@@ -45,7 +35,7 @@ def total_of(
     if len(pool.compositions) == 1:
         ((runs, weight),) = pool.compositions.items()
         sums = [joint.sum_of_copies(worths[die], count) for die, count in runs]
-        start: JointWeights = {None: certain(0, weight)}
+        start: JointWeights = {None: weights.certain(0, weight)}
         total = reduce(joint.add, sums, start)
     else:
         total = _sum_of_mixture(pool, worths)
@@ -88,7 +78,7 @@ def _without_certain_dice(pool: PoolDistribution, worths: _Worths) -> _ByLength:
         for die, count in runs:
             if die in certain_worth:
                 shift += count * certain_worth[die]
-                weight *= power(die.total, count)
+                weight *= budget.power(die.total, count)
             else:
                 uncertain.append((die, count))
         tally = by_length[len(uncertain)].setdefault(tuple(uncertain), {None: {}})[None]

@@ -22,19 +22,17 @@ from dice_cli.core.facts import Facts, Values
 from dice_cli.core.limits import Limits, too_many_rerolls
 from dice_cli.core.probability.maths import budget, joint
 from dice_cli.core.probability.maths.joint import Summarize
-from dice_cli.core.probability.pools import face_by_face
+from dice_cli.core.probability.pools import composition, face_by_face
 from dice_cli.core.probability.pools.composition import (
     DieDistribution,
     DieState,
     Mixture,
     Order,
     PoolDistribution,
-    compose,
 )
 from dice_cli.core.probability.pools.die_by_die import most_rerolls
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import constant, die_type_of
 
 _Chances: TypeAlias = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
 _STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that costs nearly as much
@@ -55,7 +53,7 @@ def unique(pool: PoolDistribution, new_die: _NewDie, limits: Limits) -> PoolDist
             repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
             dice = [(showing(*die), 1) for die in sorted(seen, key=lambda die: die[1].value)]
-            mixture.add(compose(dice), chance.numerator, chance.denominator)
+            mixture.add(composition.compose(dice), chance.numerator, chance.denominator)
     draws = most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance, limits)
     return mixture.pool(pool.scale, pool.draws + draws, Order.UNKNOWN)
 
@@ -99,7 +97,7 @@ def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) 
         facts = face_by_face.of_its_pool(reading, facts)
         if Values() in facts or (summarize and isinstance(reading, nodes.KeepDrop)):
             return None
-    size, sides = map(constant, node.target.children)
+    size, sides = map(queries.constant, node.target.children)
     if not (isinstance(size, int) and isinstance(sides, int) and 2 <= size <= sides):
         return None
     try:
@@ -107,7 +105,7 @@ def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) 
     except EvaluationError:  # only an upper bound is past the limit, so the general method decides
         return None
     budget.pay_for_cases(sides * size, 0, 0)
-    die_type = die_type_of(node.target, sides)
+    die_type = queries.die_type_of(node.target, sides)
     # By the dice still to deal, the facts' states and the summaries: the ways, and a witness.
     start = size, tuple(fact.start(size) for fact in facts), None
     table: dict[Any, list[Any]] = {start: [1, None]}

@@ -12,9 +12,8 @@ from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.errors import Code
 from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
 from dice_cli.core.record import Record
-from dice_cli.core.syntax import nodes, queries, tokens
+from dice_cli.core.syntax import macros, nodes, queries, tokens
 from dice_cli.core.syntax.errors.refusal import Hint, Refusal, Suggestion, Where
-from dice_cli.core.syntax.macros import Definitions, Macro
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import END, NUMBER, Cursor, Token
@@ -319,7 +318,7 @@ def not_a_pool(left: Node, modifier: Token) -> Refusal:
 # Names, macros and conditions
 
 
-def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> Refusal:
+def undefined(use: Token, definitions: macros.Definitions, results: Iterable[str]) -> Refusal:
     """A name stands for nothing. What it may be a typing error for is sought only if asked."""
     hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
     refusal = Refusal("UNDEFINED_VARIABLE", f"no variable is named {quote(use.text)}", use, hint)
@@ -330,13 +329,13 @@ def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> R
     return refusal
 
 
-def wrong_arguments(use: Token, macro: Macro, problem: str, parameter: str = "") -> Refusal:
+def wrong_arguments(use: Token, macro: macros.Macro, problem: str, parameter: str = "") -> Refusal:
     message = f"{visible(str(macro.signature))} {problem} {parameter and quote(parameter)}".rstrip()
     hint = "give them in that order or as NAME=VALUE; one with a default may be left out"
     return Refusal("INVALID_ARGUMENT_COUNT", message, use, hint).surely()
 
 
-def missing_argument(use: Token, macro: Macro, parameter: str) -> Refusal:
+def missing_argument(use: Token, macro: macros.Macro, parameter: str) -> Refusal:
     refusal = wrong_arguments(use, macro, "needs a value for", parameter)
     if macro.example:
         refusal.hint = f"give its arguments as in `roll {macro.example}`"
