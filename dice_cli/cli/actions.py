@@ -1,7 +1,5 @@
 """What the command does with its options, from the shell or at the prompt."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The command's arguments: telling notation from options, one roll from the next, and values."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """The command: its options, its help, and the exit status for every way that it can end."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

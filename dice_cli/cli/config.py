@@ -1,7 +1,5 @@
 """Reading the macro file, which people also edit by hand."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

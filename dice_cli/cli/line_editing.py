@@ -5,8 +5,6 @@ readline's, whose format differs between builds. It is only ever appended to, so
 open at once lose nothing. Without a writable home there is no history.
 """
 
-from __future__ import annotations
-
 import os
 import re
 import select

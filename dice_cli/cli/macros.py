@@ -1,7 +1,5 @@
 """`--save`, `--forget`, `--list` and `--games`, and the checks that the prompt shares."""
 
-from __future__ import annotations
-
 from itertools import islice, product
 
 from dice_cli.cli.arguments import bare_name

@@ -1,7 +1,5 @@
 """Telling the odds of a line: as a chart, a summary, a grid, CSV or JSON."""
 
-from __future__ import annotations
-
 import gc
 import re
 from collections.abc import Iterable, Iterator, Sequence

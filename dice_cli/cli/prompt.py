@@ -1,7 +1,5 @@
 """The prompt: an evening's rolls in one process."""
 
-from __future__ import annotations
-
 import copy
 import io
 import re

@@ -1,7 +1,5 @@
 """Rolling a line of notation, and printing its results."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

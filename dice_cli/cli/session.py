@@ -1,7 +1,5 @@
 """What one run of the command keeps: its options, its variables and its one stream of dice."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias

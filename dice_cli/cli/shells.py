@@ -1,7 +1,5 @@
 """The shells: telling what one has done to the notation, and completing words for it."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

@@ -1,7 +1,5 @@
 """Standard input, output and error, in whatever state and encoding they are handed over."""
 
-from __future__ import annotations
-
 import errno
 import io
 import os

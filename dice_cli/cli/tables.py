@@ -1,7 +1,5 @@
 """`--text`, `--table` and `--pick`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Sequence

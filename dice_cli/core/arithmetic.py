@@ -4,8 +4,6 @@ A number is an `int`, or a `Fraction` where it is not whole. `fractions` takes m
 import and most rolls never divide, so it loads on first use.
 """
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

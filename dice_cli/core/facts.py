@@ -4,8 +4,6 @@ A fact takes the values from the highest down, each with the number of dice that
 be 0. Its state is small and hashable, so that the odds can carry it from face to face.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property

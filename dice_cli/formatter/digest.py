@@ -1,7 +1,5 @@
 """The few figures of a roll's odds that a summary or a chart needs, and the odds as CSV."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What is told beside the results: errors, hints, notes and progress. Rich loads only to style."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

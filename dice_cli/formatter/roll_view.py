@@ -1,7 +1,5 @@
 """A roll in a terminal: each side with its dice and its total, and then the verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import assert_never

@@ -1,7 +1,5 @@
 """Many rolls at a glance: a summary with one row for each, and the grid of two sweeps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 

@@ -1,7 +1,5 @@
 """Finding a table by `FILE#NAME`. Markdown, CSV and text each give grids to the one reader."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os

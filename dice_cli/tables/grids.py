@@ -1,7 +1,5 @@
 """The one reader of tables. Each format gives it a grid of cells, and it decides what they mean."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """The tables and lists of a Markdown note, with the headings, captions and ids that name them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

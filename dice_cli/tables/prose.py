@@ -1,7 +1,5 @@
 """Dice in a sentence: `2d4 goblins`, a stat block's `7 (1d8 + 3)`, and all in `[[ ]]`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The totals that a row or a list's line is for, and a table's die, as books write them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Sequence

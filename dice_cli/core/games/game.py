@@ -1,7 +1,5 @@
 """One game: its TOML table, checked, with its rules read as trees."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import cached_property

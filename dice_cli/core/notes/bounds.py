@@ -4,8 +4,6 @@ The bounds may include values that cannot occur, but never miss one that can. So
 on them may be left out, but is never wrong.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The exact odds of a tree. Each node gives the distribution of its total."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 from itertools import product

@@ -1,7 +1,5 @@
 """The exact odds of a whole roll: its totals, and its game's outcomes."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from fractions import Fraction
 

@@ -1,7 +1,5 @@
 """`odds`, as programs call it: exact where that fits the budget, and else simulated."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits

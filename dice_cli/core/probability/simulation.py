@@ -1,7 +1,5 @@
 """Estimating the odds by rolling, with the real evaluator."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction

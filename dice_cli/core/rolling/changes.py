@@ -4,8 +4,6 @@ Each changes the tree or picks up some dice. The roll is then worked out again, 
 as they lie. A die is known by its term's place, which outlasts changes to the rest of the tree.
 """
 
-from __future__ import annotations
-
 import copy
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Where faces come from: the generators, and the context that draws and counts for one roll."""
 
-from __future__ import annotations
-
 import os
 import random
 import threading

@@ -1,7 +1,5 @@
 """`roll`, `roll_line`, `parse` and `evaluate`, as programs call them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """A game's own roll as its file says to show it, and never as the `if`s that work it out."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Iterable
 from functools import partial

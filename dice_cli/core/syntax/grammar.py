@@ -1,7 +1,5 @@
 """The grammar of one roll: the two tables at the end of this file, and their rules."""
 
-from __future__ import annotations
-
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.syntax import kinds, nodes, queries, rewrites, spelling
 from dice_cli.core.syntax.errors import messages

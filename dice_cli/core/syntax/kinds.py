@@ -1,7 +1,5 @@
 """What each kind of node is, in one row: how tightly it binds, and what its children are to it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Text to tokens, in one pass. Spans point into the text as it was typed."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Mapping

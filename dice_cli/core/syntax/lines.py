@@ -1,7 +1,5 @@
 """Where one roll of a line ends and the next begins."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import TypeAlias

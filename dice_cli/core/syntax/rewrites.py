@@ -1,7 +1,5 @@
 """Notation that stands for other notation, as functions from tree to tree."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial

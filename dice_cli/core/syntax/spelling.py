@@ -1,7 +1,5 @@
 """The canonical spelling of a tree, which parses back to the same tree."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from typing import TypeAlias, assert_never

@@ -1,7 +1,5 @@
 """Checks a tree that a program built itself, so that it rolls rightly or not at all."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from functools import cache
 from types import UnionType

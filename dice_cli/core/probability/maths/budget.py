@@ -5,8 +5,6 @@ The mathematics does not count its own steps. It is built from primitives that d
 `weights.py`, the binomials and powers here, `DieDistribution`, `compose` and `Mixture`.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextvars import ContextVar

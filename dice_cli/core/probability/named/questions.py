@@ -1,7 +1,5 @@
 """What later text asks of each named roll, so that the odds carry those facts and no others."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from dice_cli.core.arithmetic import Value

@@ -7,8 +7,6 @@ Most rules use the total and the target only in linear comparisons, such as `tot
 Each of those turns at one point at most, so one verdict serves for all between two such points.
 """
 
-from __future__ import annotations
-
 import math
 import operator
 from bisect import bisect_left, bisect_right

@@ -5,8 +5,6 @@ Each changes a run of identical dice without regard to the others. A reroll leav
     P(v) = P(v and it stays) + P(it is rejected) * P(a new die ends on v)
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Callable, Iterable

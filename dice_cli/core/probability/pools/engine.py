@@ -1,7 +1,5 @@
 """The exact odds of the nodes that are pools, or that count or read one."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial

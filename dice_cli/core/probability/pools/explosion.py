@@ -10,8 +10,6 @@ where `going` and `last` are the numbers of faces that do and do not explode.
 A cap of c rolls cuts this short: if only j < k chains end, the c rolls fall in C(c, j) ways.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator

@@ -8,8 +8,6 @@ Each result comes with a *witness*: one way for the dice to lie that has those f
 only those facts cannot tell it from any other, so the evaluator can stand in for the odds.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate, chain

@@ -8,8 +8,6 @@ dice, with so many faces better than, tied with and worse than v, the weight of 
 The kept dice are then runs again: b from the better faces, and k - b that show v.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias

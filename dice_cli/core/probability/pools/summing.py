@@ -7,8 +7,6 @@ With D(x) the polynomial of a die's worth, the sum has the polynomial
 Compositions that begin alike share the work, as in Horner's scheme.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce

@@ -9,8 +9,6 @@ Plain dice, as in `5d52u`, are dealt like cards: every set of n of the S faces h
 1 / C(S, n). So `deal` goes through the faces from the highest down, and takes or leaves each.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache

@@ -4,8 +4,6 @@ Where a habit's text is refused, its rewrite is the hint. Where it rolls here as
 which is where a row has `signs`, its rewrite is a note.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from itertools import groupby

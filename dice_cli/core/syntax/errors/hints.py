@@ -1,7 +1,5 @@
 """From a refusal to an error, whose hint is the user's own line put right where it can be."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches

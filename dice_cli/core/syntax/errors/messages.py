@@ -3,8 +3,6 @@
 Backticks hold only what is right to type.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 
