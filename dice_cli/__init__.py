@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from dice_cli.core.errors import EvaluationError, ParseError, RollError
     from dice_cli.core.limits import Limits
     from dice_cli.core.notes.notes import Note
-    from dice_cli.core.probability.library import odds
-    from dice_cli.core.probability.result import Odds
+    from dice_cli.core.odds.library import odds
+    from dice_cli.core.odds.result import Odds
     from dice_cli.core.rolling.context import Rng, ScriptedRng, SeededRng
     from dice_cli.core.rolling.judge import Verdict
     from dice_cli.core.rolling.library import evaluate, parse, roll, roll_line
@@ -41,7 +41,7 @@ else:
     # Each name is in the first of these modules that has it. The odds come last, as they are large.
     _MODULES = ["syntax.nodes", "errors", "limits", "notes.notes"]
     _MODULES += [f"rolling.{name}" for name in ("context", "parts", "result", "library", "judge")]
-    _MODULES += ["probability.library"]
+    _MODULES += ["odds.library"]
 
     def __getattr__(name: str) -> object:
         """Load a name at its first use, so that the command can load only what it needs."""

@@ -9,9 +9,9 @@ import pytest
 import dice_cli
 from dice_cli import Node, ParseError, RollError, parse
 from dice_cli.core.arithmetic import COMPARATORS
-from dice_cli.core.probability.exact import exact_odds
-from dice_cli.core.probability.maths.budget import TooHard
-from dice_cli.core.probability.result import Question
+from dice_cli.core.odds.exact import exact_odds
+from dice_cli.core.odds.maths.budget import TooHard
+from dice_cli.core.odds.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.grammar import INFIX

@@ -5,22 +5,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 from dice_cli.cli.session import Report, Session, Values
 from dice_cli.cli.streams import Failure
 from dice_cli.core.arithmetic import to_json
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.probability.library import odds_of
-from dice_cli.core.probability.result import Odds, Question, for_another, roll_of, weights_of
+from dice_cli.core.odds.library import odds_of
+from dice_cli.core.odds.result import Odds, Question, for_another, roll_of, weights_of
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.text import plural, quote
 from dice_cli.formatter import plain
 from dice_cli.formatter.digest import CSV_HEADER, PERCENTILES, Digest, summary_as_csv, totals_as_csv
 
-_Lines: TypeAlias = Iterable[list[PreparedRoll]]
-_Answers: TypeAlias = Iterator[tuple[int, Values, Odds]]  # each led by its roll's place in the line
+_Lines = Iterable[list[PreparedRoll]]
+_Answers = Iterator[tuple[int, Values, Odds]]  # each led by its roll's place in the line
 _MOST_IN_A_SWEEP = 1_000  # sets of values
 _MOST_TOTALS_IN_A_CHART = 100_000  # past these, the later rolls of a line get another chart
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
@@ -21,8 +21,8 @@ from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.text import plural, quote
 from dice_cli.formatter import messages, plain
 
-Values: TypeAlias = Mapping[str, int]  # of the variables that are swept
-Report: TypeAlias = Callable[[float], None]  # is told what share of some work is done
+Values = Mapping[str, int]  # of the variables that are swept
+Report = Callable[[float], None]  # is told what share of some work is done
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 
 

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeAlias
 
 import click
 
@@ -21,7 +20,7 @@ from dice_cli.tables.ranges import only
 from dice_cli.tables.roller import RolledText, TextRoller
 from dice_cli.tables.table import Row, Table
 
-_Roller: TypeAlias = Callable[[], RolledText]
+_Roller = Callable[[], RolledText]
 _LONGEST_LINE = 1_000_000  # characters of prose
 _MOST_TO_PICK_FROM = 20_000_000  # characters
 

@@ -7,7 +7,7 @@ be 0. Its state is small and hashable, so that the odds can carry it from face t
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from dice_cli.core import dice
 from dice_cli.core.arithmetic import Value
@@ -181,6 +181,6 @@ def pool_function(name: str, *operands: Value) -> Fact:
     return _BY_NAME[name](*map(dice.set_size, operands))
 
 
-Facts: TypeAlias = tuple[Fact, ...]
+Facts = tuple[Fact, ...]
 TOTAL: Facts = (Sum(),)
 EVERYTHING: Facts = (Values(),)

@@ -1,7 +1,7 @@
 """Many rolls at a glance: a summary with one row for each, and the grid of two sweeps."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -26,7 +26,7 @@ class _Column(NamedTuple):
         return max(Text(self.heading).cell_len, *(cell.cell_len for cell in self.cells))
 
 
-_Block: TypeAlias = list[_Column]  # as many as fit side by side
+_Block = list[_Column]  # as many as fit side by side
 
 
 def draw_summary(digests: list[Digest], screen: Screen) -> str:

@@ -15,7 +15,7 @@ from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Row, Table, TableError
 
 if TYPE_CHECKING:
-    from dice_cli.core.probability.result import Odds
+    from dice_cli.core.odds.result import Odds
 
 _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
@@ -58,7 +58,7 @@ def listing_as_json(tables: Sequence[Table]) -> str:
 
 def row_chances(table: Table, odds: Odds) -> dict[str, Any]:
     """The chance of each row, as the JSON has it. `no_row` is that of a gap or an overlap."""
-    from dice_cli.core.probability.result import series_of
+    from dice_cli.core.odds.result import series_of
 
     chances: dict[Row | None, float] = defaultdict(float)
     for total, chance in zip(*series_of(odds)[:2], strict=True):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, pairwise, takewhile, zip_longest
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from dice_cli.core.text import plural, quote
 from dice_cli.tables.ranges import (
@@ -28,7 +28,7 @@ _ONE_FOR_EACH = "keep one column of ranges for each column of results, or name e
 _A_RANGE = "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
 
 # Whether a grid's first line is a header. A spreadsheet does not say, and a list seldom has one.
-Header: TypeAlias = Literal["marked", "none", "unmarked", "seldom"]
+Header = Literal["marked", "none", "unmarked", "seldom"]
 
 
 class Grid(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import ParseError
@@ -70,7 +70,7 @@ class Remark(NamedTuple):
     message: str
 
 
-_Piece: TypeAlias = str | Dice | Link | Remark
+_Piece = str | Dice | Link | Remark
 
 
 def scan(text: str, known: Definitions, in_a_table: bool = False) -> Iterator[_Piece]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -16,7 +16,7 @@ from dice_cli.tables.table import Table, TableError, joined
 if TYPE_CHECKING:
     from dice_cli.tables.files import TableFinder
 
-_RollEach: TypeAlias = Callable[[list[PreparedRoll]], list[RollResult]]
+_RollEach = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
 _MOST_ROLLS = 1_000  # that one result may set off
 _LONGEST_RESULT = 1_000_000  # characters, of all the rows that it is made of

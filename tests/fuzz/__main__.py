@@ -17,8 +17,8 @@ with atheris.instrument_imports(include=["dice_cli"]):
     from tests.fuzz.target import exercise
 
 from dice_cli.core.games.catalog import GAMES
-from dice_cli.core.probability import simulation
-from dice_cli.core.probability.maths import budget
+from dice_cli.core.odds import simulation
+from dice_cli.core.odds.maths import budget
 from dice_cli.core.syntax.lexer import KIND_OF
 from tests.fuzz.corpus import starts
 from tests.support.notation import Writer

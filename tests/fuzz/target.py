@@ -6,8 +6,8 @@ from pathlib import Path
 
 from dice_cli import Limits, RollError, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
-from dice_cli.core.probability.library import odds_of
-from dice_cli.core.probability.result import Question
+from dice_cli.core.odds.library import odds_of
+from dice_cli.core.odds.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import roll_each
 from dice_cli.core.syntax.macros import Definitions

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.errors import ParseError
@@ -22,8 +22,8 @@ _GENERAL_NAMES = {
 _RUNG = "-?[0-9]{1,15}"
 _MOST_NAMES = 500  # that one rule may rest on
 
-_Keys: TypeAlias = dict[str, tuple[type, ...]]  # of a table, each with the types that it takes
-_Rows: TypeAlias = dict[str, dict[str, Any]]  # by their places, such as `outcomes[2]`
+_Keys = dict[str, tuple[type, ...]]  # of a table, each with the types that it takes
+_Rows = dict[str, dict[str, Any]]  # by their places, such as `outcomes[2]`
 _TEXT, _FLAG, _LIST, _TABLE = (str,), (bool,), (list,), (dict,)
 _NOTATION = (str, int, float)
 _KEYS: _Keys = {

@@ -7,7 +7,7 @@ on them may be left out, but is never wrong.
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias, assert_never
+from typing import Any, assert_never
 
 from dice_cli.core import dice
 from dice_cli.core.errors import EvaluationError
@@ -16,7 +16,7 @@ from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Condition, Node
 
 # Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
-Runs: TypeAlias = set[tuple[Any, Any]]
+Runs = set[tuple[Any, Any]]
 _MOST_DIE_TYPES = 20  # a pool of more terms is not worth the time
 
 

@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias
 
 from dice_cli.core.arithmetic import COMPARATORS, to_decimal
 from dice_cli.core.dice import DieType, condition_test
@@ -45,7 +44,7 @@ from dice_cli.core.syntax.tokens import (
 from dice_cli.core.text import quote, visible
 
 # A term's `d`, and which of the copies of that term it is.
-Place: TypeAlias = tuple[Token | None, int]
+Place = tuple[Token | None, int]
 
 _START = r"(?i)(?P<target>target\b\s*)?(?:(?P<reroll>reroll\b)|(?P<vs>vs\b)|(?=[-+]))?"
 _FACE = r"[-+]?[0-9]{1,100}"

@@ -22,7 +22,7 @@ from dice_cli.core.text import quote
 
 # One face that a game sees: its die's type, the face, whether an explosion added it, and whether
 # its die is kept. Replaced, meta and target dice are not seen.
-SeenFace: TypeAlias = tuple[DieType, int, bool, bool]
+SeenFace = tuple[DieType, int, bool, bool]
 _Against: TypeAlias = "tuple[Value | None, Value | None]"  # a target, and the margin over it
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
 

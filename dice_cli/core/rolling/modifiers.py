@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from operator import attrgetter
-from typing import Any, TypeAlias, assert_never
+from typing import Any, assert_never
 
 from dice_cli.core import dice as rules
 from dice_cli.core.arithmetic import Value
@@ -17,9 +17,9 @@ from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
 from dice_cli.core.syntax import nodes, queries
 
-_Dice: TypeAlias = Sequence[RolledDie]
+_Dice = Sequence[RolledDie]
 # Changes a pool, or a group's members, and returns the pool's dice.
-Action: TypeAlias = Callable[[RollContext, RolledNode], _Dice]
+Action = Callable[[RollContext, RolledNode], _Dice]
 
 _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress
-from typing import Any, TypeAlias
+from typing import Any
 
 from dice_cli.core.arithmetic import Value, to_json, whole_if_so
 from dice_cli.core.record import Record
@@ -23,7 +23,7 @@ class Role(Record):
 
 MAIN = Role()
 _TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in kinds.KINDS}
-ListedPool: TypeAlias = tuple[list[RolledDie], Role]
+ListedPool = tuple[list[RolledDie], Role]
 
 
 def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:

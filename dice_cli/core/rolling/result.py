@@ -13,7 +13,7 @@ from dice_cli.core.notes.notes import Note
 from dice_cli.core.record import Record
 from dice_cli.core.rolling import breakdown, parts
 from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded
-from dice_cli.core.rolling.parts import ListedPool
+from dice_cli.core.rolling.parts import Die, ListedPool, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.tree import RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
@@ -110,11 +110,11 @@ class RollResult:
         return [breakdown.TextPiece(game), *against, ": ", *pieces] if game else pieces + against
 
     @cached_property
-    def rolls(self) -> list[parts.Die]:
-        return [parts.Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
+    def rolls(self) -> list[Die]:
+        return [Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
 
     @cached_property
-    def parts(self) -> parts.Part:
+    def parts(self) -> Part:
         return parts.parts_of(self._root, self._pools)
 
     @property

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import TypeAlias
 
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.errors import messages
@@ -26,7 +25,7 @@ from dice_cli.core.syntax.tokens import (
 )
 
 # The tokens of one roll, of which the last closes it, and the roll's comment.
-LexedRoll: TypeAlias = tuple[list[Token], str | None]
+LexedRoll = tuple[list[Token], str | None]
 
 _MAY_HOLD_DICE = DIE | USES
 _SIDES = {NUMBER, VARIABLE, *CLOSER_OF}

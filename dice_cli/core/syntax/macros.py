@@ -16,7 +16,7 @@ from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depth
 from dice_cli.core.text import quote
 
 VariableValue: TypeAlias = "str | float | Value"
-Variables: TypeAlias = Mapping[str, VariableValue]
+Variables = Mapping[str, VariableValue]
 
 
 class Signature(Record):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.record import Record
@@ -335,12 +335,12 @@ class Not(_Node):
     operand: Node
 
 
-DiceTerm: TypeAlias = Dice | FateDice | ListedDice
-Modifier: TypeAlias = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
-OnPool: TypeAlias = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
-Function: TypeAlias = Unary | Binary | Call | Comparison | Not  # of its children's totals
-Compound: TypeAlias = Function | Group | Label | Versus | Block | If | Logic  # it is made of totals
-Node: TypeAlias = Number | Name | DiceTerm | OnPool | Compound
+DiceTerm = Dice | FateDice | ListedDice
+Modifier = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
+OnPool = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
+Function = Unary | Binary | Call | Comparison | Not  # of its children's totals
+Compound = Function | Group | Label | Versus | Block | If | Logic  # it is made of totals
+Node = Number | Name | DiceTerm | OnPool | Compound
 
 
 def with_children(node: Node, children: Sequence[Node]) -> Node:

@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import TypeAlias
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax import lines, nodes
@@ -23,7 +22,7 @@ from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.queries import has_dice, has_fate_dice, is_group, is_pool, result_kind
 from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
 
-_Roll: TypeAlias = tuple[list[Token], Node]
+_Roll = tuple[list[Token], Node]
 
 
 def parse_line(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[Node]:

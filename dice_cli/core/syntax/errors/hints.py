@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from typing import TypeAlias
 
 from dice_cli.core.errors import ParseError
 from dice_cli.core.syntax.errors.habits import HABITS, Habit, searchable
@@ -14,7 +13,7 @@ from dice_cli.core.text import visible
 
 _MOST_OFFERS = 4
 _SHORTEST_GUESSED_GAME, _LONGEST_GUESSED = 5, 80  # letters
-_Parses: TypeAlias = Callable[[str], bool]
+_Parses = Callable[[str], bool]
 
 
 def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Parses) -> ParseError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from dice_cli.core.errors import Code
 from dice_cli.core.record import Record
@@ -34,8 +33,8 @@ class Suggestion(Record):
         return (before + self.replacement + after).strip()
 
 
-Where: TypeAlias = Token | tuple[int, int]  # only a token tells which macro it came out of
-Hint: TypeAlias = str | Sequence[Suggestion]
+Where = Token | tuple[int, int]  # only a token tells which macro it came out of
+Hint = str | Sequence[Suggestion]
 
 
 def is_showable(text: str) -> bool:

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dice_cli import RollError, RollResult, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
-from dice_cli.core.probability.exact import exact_odds
-from dice_cli.core.probability.maths.budget import TooHard
-from dice_cli.core.probability.result import Question
+from dice_cli.core.odds.exact import exact_odds
+from dice_cli.core.odds.maths.budget import TooHard
+from dice_cli.core.odds.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import parse_one

@@ -5,21 +5,14 @@ from fractions import Fraction
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL
-from dice_cli.core.probability.engine import Engine
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import spend, start_budget, steps_to_add
-from dice_cli.core.probability.named.questions import Questions, asked_by
-from dice_cli.core.probability.named.situations import (
-    Answer,
-    Answers,
-    Known,
-    Situation,
-    answers_to_total,
-    situations,
-)
-from dice_cli.core.probability.named.verdicts import Verdicts
-from dice_cli.core.probability.pools.engine import check_draws
-from dice_cli.core.probability.result import Odds, Question, roll_of, weights_of
+from dice_cli.core.odds.engine import Engine
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import spend, start_budget, steps_to_add
+from dice_cli.core.odds.named import situations
+from dice_cli.core.odds.named.questions import Questions, asked_by
+from dice_cli.core.odds.named.verdicts import Verdicts
+from dice_cli.core.odds.pools.engine import check_draws
+from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
 from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.tree import GivenResult
 from dice_cli.core.syntax import nodes, queries
@@ -66,13 +59,15 @@ class _WholeRoll:
             self._engine.let_wait(self._bindings, self._roll, read_too)
         context = RollContext(NO_DICE, self._limits, {})
         self._known = {
-            name: Answer(None, GivenResult(result.total, context.borrow_dice(result)))
+            name: situations.Answer(None, GivenResult(result.total, context.borrow_dice(result)))
             for name, result in results.items()
             if name in questions.of_free_names
         }
 
     def odds(self) -> Odds:
-        cases, scale, draws = situations(self._bindings, self._known, self._read, self._answers)
+        cases, scale, draws = situations.situations_after(
+            self._bindings, self._known, self._read, self._answers
+        )
         rolls = [self._engine.given(case.names, self._roll) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
         whole = joint.mixed(mixture, scale, draws) if self._bindings else rolls[0]
@@ -91,17 +86,17 @@ class _WholeRoll:
                 chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
         return Odds(self._prepared, totals, whole.scale, chances)
 
-    def _answers(self, binding: Binding, names: Known) -> Answers:
+    def _answers(self, binding: Binding, names: situations.Known) -> situations.Answers:
         """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
             totals, scale = weights_of(self._previous)
-            return answers_to_total(joint.Distribution({None: totals}, scale, 0))
+            return situations.answers_to_total(joint.Distribution({None: totals}, scale, 0))
         possible, scale, _ = answers = self._engine.answers(binding, names)
         if not any(binding is each for each in self._earlier):
             return answers
-        return Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
+        return situations.Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
 
-    def _target_in(self, case: Situation, draws: int) -> joint.Distribution | None:
+    def _target_in(self, case: situations.Situation, draws: int) -> joint.Distribution | None:
         target = self._engine.given(case.names, self._target) if self._target else None
         try:
             check_draws(draws + (target.draws if target else 0), self._limits)

@@ -12,18 +12,12 @@ from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import Limits, too_many_dice
-from dice_cli.core.probability.maths import budget, joint
-from dice_cli.core.probability.pools import composition, keeping, summing
-from dice_cli.core.probability.pools.composition import (
-    DieDistribution,
-    DieState,
-    Mixture,
-    Order,
-    PoolDistribution,
-)
-from dice_cli.core.probability.pools.die_by_die import NEGLIGIBLE, DieByDie
-from dice_cli.core.probability.pools.face_by_face import Possibility, possibilities
-from dice_cli.core.probability.pools.unique import deal, unique
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.pools import composition, keeping, summing
+from dice_cli.core.odds.pools.composition import DieOdds, DieState, Mixture, Order, PoolOdds
+from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
+from dice_cli.core.odds.pools.face_by_face import Possibility, possibilities
+from dice_cli.core.odds.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of
@@ -103,7 +97,7 @@ class PoolEngine:
         mixed = self._mix(operands, lambda values: as_members([counted(values)]))
         return summing.total_of(mixed)
 
-    def _pool(self, node: Node, use: _LaterUse) -> PoolDistribution:
+    def _pool(self, node: Node, use: _LaterUse) -> PoolOdds:
         try:
             if isinstance(node, nodes.DiceTerm):
                 pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
@@ -121,19 +115,19 @@ class PoolEngine:
             raise error.at(node.span) from None
         return pool
 
-    def _dice(self, node: nodes.DiceTerm, count: Value, *sides: Value) -> PoolDistribution:
+    def _dice(self, node: nodes.DiceTerm, count: Value, *sides: Value) -> PoolOdds:
         size, die_type = dice.dice_count(count), die_type_of(node, *sides)
         check_draws(size, self._limits)
         if not size:
-            return PoolDistribution({(): 1}, 1, 0)
+            return PoolOdds({(): 1}, 1, 0)
         # Like dice share one type, and so one distribution, so that their runs can join.
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
         die = self._die_by_die.new_die(die_type, False)
-        return PoolDistribution({((die, size),): 1}, budget.power(die.total, size), size)
+        return PoolOdds({((die, size),): 1}, budget.power(die.total, size), size)
 
     def _modified(
-        self, node: nodes.Modifier, pool: PoolDistribution, use: _LaterUse, operands: list[Value]
-    ) -> PoolDistribution:
+        self, node: nodes.Modifier, pool: PoolOdds, use: _LaterUse, operands: list[Value]
+    ) -> PoolOdds:
         match node:
             case nodes.Explode():
                 return self._die_by_die.explode(pool, node, operands, self._tail, use.only_summed)
@@ -161,8 +155,8 @@ class PoolEngine:
         return below
 
     def _mix(
-        self, operands: list[joint.Distribution], make: Callable[[list[Value]], PoolDistribution]
-    ) -> PoolDistribution:
+        self, operands: list[joint.Distribution], make: Callable[[list[Value]], PoolOdds]
+    ) -> PoolOdds:
         """The mixture of the pools that `make` gives, over all the values of the operands."""
         if (certain := _certain_values(operands)) is not None:
             return make(certain)
@@ -200,7 +194,7 @@ def _use_before(node: nodes.Modifier, use: _LaterUse) -> _LaterUse:
             assert_never(node)
 
 
-def _joined(left: PoolDistribution, right: PoolDistribution) -> PoolDistribution:
+def _joined(left: PoolOdds, right: PoolOdds) -> PoolOdds:
     mixture = Mixture(composition.side_by_side(left.cases(), right.cases()))
     return mixture.pool(1, left.draws + right.draws, min(left.order, right.order))
 
@@ -212,18 +206,18 @@ def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> joint.Dist
     return joint.Distribution(joint.finished(tallies), scale, draws)
 
 
-def _as_dice(witness: RolledNode) -> PoolDistribution:
+def _as_dice(witness: RolledNode) -> PoolOdds:
     """The dice of a named result, as a pool that can lie in just one way."""
     counts = Counter([die.value for die in witness.dice])
-    runs = [(DieDistribution(None, [(DieState(value), 1)]), n) for value, n in counts.items()]
-    return PoolDistribution({composition.compose(runs): 1}, 1, 0)
+    runs = [(DieOdds(None, [(DieState(value), 1)]), n) for value, n in counts.items()]
+    return PoolOdds({composition.compose(runs): 1}, 1, 0)
 
 
-def as_members(totals: Sequence[joint.Distribution]) -> PoolDistribution:
+def as_members(totals: Sequence[joint.Distribution]) -> PoolOdds:
     """A pool in which each of some totals is one die. Equal neighbours form a run."""
-    runs: list[composition.IdenticalDice] = []
+    runs: list[composition.Run] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights
-        runs.append(runs[-1] if is_like else (DieDistribution.of(total.weights), 1))
+        runs.append(runs[-1] if is_like else (DieOdds.of(total.weights), 1))
     scale, draws = prod(each.scale for each in totals), sum(each.draws for each in totals)
-    return PoolDistribution({composition.compose(runs): 1}, scale, draws)
+    return PoolOdds({composition.compose(runs): 1}, scale, draws)

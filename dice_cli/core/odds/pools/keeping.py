@@ -10,34 +10,26 @@ The kept dice are then runs again: b from the better faces, and k - b that show 
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from dice_cli.core.dice import kept_ranks
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import TooHard, choose, power, ways_to_hit
-from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import (
-    Composition,
-    DieDistribution,
-    DieState,
-    Order,
-    compose,
-    kept_size,
-)
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
+from dice_cli.core.odds.pools import composition
+from dice_cli.core.odds.pools.composition import Composition, DieOdds, Run, compose, kept_size
 from dice_cli.core.record import Record
 
-_Runs: TypeAlias = list[composition.IdenticalDice]
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
 _MOST_RUNS = 50  # each is a level of recursion
 
 
 def keep(
-    pool: composition.PoolDistribution,
+    pool: composition.PoolOdds,
     steps: Sequence[tuple[str, int]],
     tail: float = 0,
     rolls_again: bool = False,
     on_drop: Callable[[joint.Summaries], joint.Summaries] = joint.when_dropped,
-) -> composition.PoolDistribution:
+) -> composition.PoolOdds:
     """Apply a chain of keeps and drops.
 
     A pool that has a tail already may lose a chance of `tail` three times more: among its
@@ -68,7 +60,7 @@ def keep(
             lowest = best(top, len(ranks), False, pool.order) if ranks.start else [(top, 1)]
             for kept, more in lowest:
                 mixture.add(kept, weight * ways * more)
-    return mixture.pool(pool.scale, pool.draws, min(pool.order, Order.BY_TERM))
+    return mixture.pool(pool.scale, pool.draws, min(pool.order, composition.Order.BY_TERM))
 
 
 def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
@@ -104,14 +96,14 @@ def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, rang
 class _SplitRun(NamedTuple):
     """A run of identical dice, with their states split at the value of the last die kept."""
 
-    better: DieDistribution
-    tied: DieDistribution
-    worse: DieDistribution
+    better: DieOdds
+    tied: DieOdds
+    worse: DieOdds
     size: int
 
 
-_Splits: TypeAlias = list[_SplitRun]
-_Tying: TypeAlias = tuple[list[int], _Runs, int]  # how many each run keeps, those dropped, the ways
+_Splits = list[_SplitRun]
+_Tying = tuple[list[int], list[Run], int]  # how many each run keeps, those dropped, the ways
 
 
 class _Ranking(Record):
@@ -120,10 +112,10 @@ class _Ranking(Record):
     tail: float
     rolls_again: bool
     on_drop: Callable[[joint.Summaries], joint.Summaries] | None
-    known: dict[DieDistribution, DieDistribution | None]  # what each die is once it is dropped
+    known: dict[DieOdds, DieOdds | None]  # what each die is once it is dropped
 
     def best(
-        self, runs: Composition, wanted: int, highest: bool, order: Order
+        self, runs: Composition, wanted: int, highest: bool, order: composition.Order
     ) -> Iterator[tuple[Composition, int]]:
         """Yield each composition that keeping the `wanted` best dice leaves, with its weight."""
         if wanted >= kept_size(runs):
@@ -152,12 +144,14 @@ class _Ranking(Record):
             if tail and ways_left / all_ways <= tail:
                 return
 
-    def _ways_to_keep(self, splits: _Splits, wanted: int) -> Iterator[tuple[_Runs, _Runs, int]]:
+    def _ways_to_keep(
+        self, splits: _Splits, wanted: int
+    ) -> Iterator[tuple[list[Run], list[Run], int]]:
         """Yield the dice kept, those dropped and the ways, for a value of the last die kept."""
         for beating, ways in _ways_to_beat(splits, wanted):
             places = wanted - sum(beating)
             for tying, dropped, more_ways in self._ways_to_tie(splits, beating, places):
-                kept: _Runs = []
+                kept: list[Run] = []
                 for index, split in enumerate(splits):
                     kept += (split.better, beating[index]), (split.tied, tying[index])
                 yield kept, dropped, ways * more_ways
@@ -189,8 +183,8 @@ class _Ranking(Record):
         return choices
 
     def _ways_to_fill(
-        self, tied: DieDistribution, worse: DieDistribution, size: int, wanted: int
-    ) -> list[tuple[int, _Runs]]:
+        self, tied: DieOdds, worse: DieOdds, size: int, wanted: int
+    ) -> list[tuple[int, list[Run]]]:
         """The ways, each with its dropped dice, for at least `wanted` of `size` dice to tie."""
         counts = range(wanted if worse.total else size, size + 1)
         if self.on_drop and (self._dropped(tied) or self._dropped(worse)):
@@ -204,7 +198,7 @@ class _Ranking(Record):
             ways = ways_to_hit(size, counts, tied.total, worse.total)
         return [(ways // tied.total**wanted, [])]
 
-    def _drop(self, runs: _Runs) -> tuple[int, _Runs]:
+    def _drop(self, runs: list[Run]) -> tuple[int, list[Run]]:
         """The ways that some dropped dice can fall, and those that stay for their summaries."""
         ways, dropped_runs = 1, []
         for die, count in runs:
@@ -214,24 +208,28 @@ class _Ranking(Record):
                 ways *= power(die.total, count)
         return ways, dropped_runs
 
-    def _dropped(self, die: DieDistribution) -> DieDistribution | None:
+    def _dropped(self, die: DieOdds) -> DieOdds | None:
         """A dropped die that counts 0 and keeps only its summary, or None if it has no summary."""
         if self.on_drop and die not in self.known:
-            states = [(DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states]
+            states = [
+                (composition.DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states
+            ]
             has_summary = any(state.summaries for state, _ in states)
-            self.known[die] = DieDistribution(None, states, kept=False) if has_summary else None
+            self.known[die] = DieOdds(None, states, kept=False) if has_summary else None
         return self.known.get(die)
 
-    def _check_ties(self, splits: _Splits, order: Order) -> None:
+    def _check_ties(self, splits: _Splits, order: composition.Order) -> None:
         """Raise `TooHard` if it matters which of two tied dice came first, and none can tell."""
-        if order is Order.EXACT:
+        if order is composition.Order.EXACT:
             return
         tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}
-        told_apart = len({die_type for die_type, _ in tied}) if order is Order.BY_TERM else 1
+        told_apart = (
+            len({die_type for die_type, _ in tied}) if order is composition.Order.BY_TERM else 1
+        )
         if len(tied) > told_apart and (self.rolls_again or self._drops_differ(tied)):
             raise TooHard
 
-    def _drops_differ(self, tied: set[tuple[Any, DieState]]) -> bool:
+    def _drops_differ(self, tied: set[tuple[Any, composition.DieState]]) -> bool:
         """Whether the game's rules can tell which of two tied dice was dropped."""
         drop, summaries = self.on_drop, {state.summaries for _, state in tied}
         assert drop
@@ -241,7 +239,7 @@ class _Ranking(Record):
         )
 
 
-def _split(run: composition.IdenticalDice, value: Any, highest: bool) -> _SplitRun:
+def _split(run: Run, value: Any, highest: bool) -> _SplitRun:
     die, size = run
     below, tied, above = die.split_at(value)
     return _SplitRun(above, tied, below, size) if highest else _SplitRun(below, tied, above, size)

@@ -14,27 +14,17 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TypeAlias
 
 from dice_cli.core.dice import Test
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import TooHard, choose, power, spend
-from dice_cli.core.probability.maths.weights import certain
-from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import (
-    STEPS_FOR_A_STATE,
-    Case,
-    DieDistribution,
-    DieState,
-    Order,
-    PoolDistribution,
-    compose,
-)
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE, TooHard, choose, power, spend
+from dice_cli.core.odds.maths.weights import certain
+from dice_cli.core.odds.pools import composition
+from dice_cli.core.odds.pools.composition import Case, DieOdds, Order, PoolOdds, Run, compose
 from dice_cli.core.syntax import nodes
 
-_Runs: TypeAlias = list[composition.IdenticalDice]
 # What some dice that explode become: the rolls that they add, their runs, and the ways.
-_Growth: TypeAlias = tuple[int, _Runs, int]
+_Growth = tuple[int, list[Run], int]
 
 
 class Explosion:
@@ -45,12 +35,7 @@ class Explosion:
     """
 
     def __init__(
-        self,
-        die: DieDistribution,
-        added: DieDistribution,
-        explodes: Test,
-        node: nodes.Explode,
-        only_summed: bool,
+        self, die: DieOdds, added: DieOdds, explodes: Test, node: nodes.Explode, only_summed: bool
     ) -> None:
         self._with_chain = cache(self._die_with_chain)
         self.exploding, self.stopping = die.partition(explodes)
@@ -101,7 +86,7 @@ class Explosion:
             covered, all_ways = covered * self.sides + term, power(self.sides, chains + going)
         return ways
 
-    def compound(self, tail: float) -> tuple[DieDistribution, int]:
+    def compound(self, tail: float) -> tuple[DieOdds, int]:
         """One die with its chain summed into it, and the divisor of its weights."""
         last, going = self.last.joint_weights(), self.going.joint_weights()
         chain: joint.JointWeights = {}
@@ -113,14 +98,14 @@ class Explosion:
             chain, length = joint.finished(longer), length + 1
         divisor = self.sides**length
         states = [(state, weight * divisor) for state, weight in self.stopping.states]
-        return DieDistribution(self.exploding.type, states + self._summed_with(chain)), divisor
+        return DieOdds(self.exploding.type, states + self._summed_with(chain)), divisor
 
-    def _summed_with(self, chain: joint.JointWeights) -> list[tuple[DieState, int]]:
+    def _summed_with(self, chain: joint.JointWeights) -> list[tuple[composition.DieState, int]]:
         """The states of a die that explodes, with such a chain summed into it."""
         states = []
         for added, exploding in self.exploding.by_origin():
             compounded = joint.add(exploding.joint_weights(), chain)
-            states += DieDistribution.of(compounded, added).states
+            states += DieOdds.of(compounded, added).states
         return states
 
     def capped(self, count: int, cap: int, compounds: bool) -> Iterator[tuple[int, Case]]:
@@ -149,7 +134,7 @@ class Explosion:
     def _compound_chains(self, cap: int) -> Iterator[list[_Growth]]:
         """The same where each chain is summed into its die, so that their lengths matter."""
         ended: Counter[tuple[int, ...]] = Counter([()])  # the ways to chains of these lengths
-        cut: list[tuple[_Runs, int, int]] = []  # runs, their dice, and the ways
+        cut: list[tuple[list[Run], int, int]] = []  # runs, their dice, and the ways
         for chains in itertools.count():
             runs_of = {each: [(self._with_chain(n - 1, True), 1) for n in each] for each in ended}
             grown = [(sum(lengths), runs_of[lengths], ways) for lengths, ways in ended.items()]
@@ -157,32 +142,30 @@ class Explosion:
             longer: Counter[tuple[int, ...]] = Counter()
             for lengths, ways in ended.items():
                 left = cap - sum(lengths)
-                spend(STEPS_FOR_A_STATE * left)
+                spend(STEPS_FOR_A_SIDE * left)
                 unended = self._with_chain(left, False), 1
                 cut.append(([*runs_of[lengths], unended], chains + 1, ways))
                 for length in range(1, left + 1):
                     longer[tuple(sorted((*lengths, length)))] += ways
             ended = longer
 
-    def _die_with_chain(self, going: int, ends: bool) -> DieDistribution:
+    def _die_with_chain(self, going: int, ends: bool) -> DieOdds:
         """A die that explodes, summed with so many rolls that go on, and perhaps a last one."""
         chain: joint.JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
         if going and chain:
             more = self.going.joint_weights()
             chain = more and joint.add(chain, joint.sum_of_copies(more, going))
-        return DieDistribution(self.exploding.type, self._summed_with(chain) if chain else [])
+        return DieOdds(self.exploding.type, self._summed_with(chain) if chain else [])
 
 
-ExplosionOf: TypeAlias = Callable[[DieDistribution], Explosion]
+ExplosionOf = Callable[[DieOdds], Explosion]
 
 
-def with_cap(
-    pool: PoolDistribution, cap: int, explosion_of: ExplosionOf, compounds: bool
-) -> PoolDistribution:
+def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, compounds: bool) -> PoolOdds:
     """The pool after an explosion whose runs, in their order, share a cap on the rolls added."""
 
     @cache
-    def cases_of(die: DieDistribution, count: int, left: int) -> dict[int, list[Case]]:
+    def cases_of(die: DieOdds, count: int, left: int) -> dict[int, list[Case]]:
         if not (die.kept and left and explosion_of(die).exploding):
             return {0: composition.one_run(die, count)}
         by_rolls = defaultdict(list)

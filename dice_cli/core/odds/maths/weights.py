@@ -10,14 +10,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, compress, repeat
 from operator import countOf, sub
-from typing import Any, TypeAlias
+from typing import Any
 
 from dice_cli.core.arithmetic import Value
-from dice_cli.core.probability.maths import budget
-from dice_cli.core.probability.maths.budget import count_entries, spend, steps_to_multiply
+from dice_cli.core.odds.maths import budget
+from dice_cli.core.odds.maths.budget import count_entries, spend, steps_to_multiply
 
 # A table in the making: each total, an int or a Fraction, and the number of ways to it.
-Tally: TypeAlias = dict[Any, int]
+Tally = dict[Any, int]
 
 _SPARSEST_DENSE = 12  # totals in a range for each one that can occur
 

@@ -10,13 +10,13 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
 from itertools import product, repeat
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from dice_cli.core.arithmetic import Value, checked
 from dice_cli.core.dice import DieType
-from dice_cli.core.probability.maths import weights as tables
-from dice_cli.core.probability.maths.budget import STEPS_FOR_AN_OPERATOR, spend
-from dice_cli.core.probability.maths.weights import Tally, Weights, certain
+from dice_cli.core.odds.maths import weights as tables
+from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, spend
+from dice_cli.core.odds.maths.weights import Tally, Weights, certain
 
 _STEPS_FOR_A_PAIR_OF_TABLES = 150
 
@@ -29,10 +29,10 @@ class SummaryPair(NamedTuple):
     join: Callable[[Any, Any], Hashable]  # gives the summary of two lots of dice together
 
 
-Summaries: TypeAlias = SummaryPair | None  # None for no dice, or for dice that tell nothing
-Summarize: TypeAlias = Callable[[DieType, int, bool], Summaries]  # a face, and if it was added
-JointWeights: TypeAlias = dict[Summaries, Weights]
-JointTally: TypeAlias = dict[Summaries, Tally]  # joint weights in the making
+Summaries = SummaryPair | None  # None for no dice, or for dice that tell nothing
+Summarize = Callable[[DieType, int, bool], Summaries]  # a face, and if it was added
+JointWeights = dict[Summaries, Weights]
+JointTally = dict[Summaries, Tally]  # joint weights in the making
 
 
 class Distribution(NamedTuple):

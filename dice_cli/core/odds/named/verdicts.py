@@ -15,22 +15,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test, condition_test
 from dice_cli.core.facts import Count, Fact, Size, Sum
 from dice_cli.core.games.game import DICE_VIEWS
-from dice_cli.core.probability.maths.budget import (
-    STEPS_FOR_AN_OPERATOR,
-    pay_for_cases,
-    spend,
-    steps_for,
-)
-from dice_cli.core.probability.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
-from dice_cli.core.probability.maths.weights import Weights, certain, convolve
-from dice_cli.core.probability.named.questions import Questions, asked_by
-from dice_cli.core.probability.named.situations import Situation
+from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
+from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
+from dice_cli.core.odds.maths.weights import Weights, certain, convolve
+from dice_cli.core.odds.named.questions import Questions, asked_by
+from dice_cli.core.odds.named.situations import Situation
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.judge import Judge, SeenFace, views_of
@@ -40,7 +35,7 @@ from dice_cli.core.syntax.queries import constant, literal, walk
 
 _SEVERAL = "several"  # d20s, of which none is "the" d20
 
-_Point: TypeAlias = dict[str, Any]  # a "total" and a "target", which may be None
+_Point = dict[str, Any]  # a "total" and a "target", which may be None
 
 _FEW_TOTALS = 20  # to judge each of so few is quicker than to find thresholds
 _VERDICTS_FOR_A_THRESHOLD = 2
@@ -112,7 +107,7 @@ def _parts(view: str, facts: Sequence[Fact], rules: Sequence[Node]) -> Iterator[
         yield _Part(view, lambda face: (face,), lambda one, other: tuple(sorted(one + other)))
 
 
-_Test: TypeAlias = tuple[Node, Value, Test]  # a side, the number, the test
+_Test = tuple[Node, Value, Test]  # a side, the number, the test
 
 
 def _tests_on(view: str, rules: Sequence[Node]) -> list[_Test] | None:

@@ -10,13 +10,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cache, lru_cache, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from dice_cli.core.dice import ANY_DIE
 from dice_cli.core.facts import Facts
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import pay_for_cases
-from dice_cli.core.probability.pools.face_by_face import Possibility
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import pay_for_cases
+from dice_cli.core.odds.pools.face_by_face import Possibility
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax.nodes import Binding
 
@@ -31,8 +31,8 @@ class Answer(NamedTuple):
     witness: RolledNode
 
 
-Known: TypeAlias = dict[str, Answer]  # how each named roll so far came out
-_Ways: TypeAlias = list[tuple[Answer, int]]
+Known = dict[str, Answer]  # how each named roll so far came out
+_Ways = list[tuple[Answer, int]]
 # Witnesses share their dice, since whoever reads them copies them.
 _die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
 
@@ -66,7 +66,7 @@ class Situation(NamedTuple):
     weight: int
 
 
-def situations(
+def situations_after(
     bindings: Sequence[Binding],
     outer_names: Known,
     read_afterwards: Collection[str],

@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.probability.maths import budget, weights
-from dice_cli.core.probability.result import Odds, Question
+from dice_cli.core.odds.maths import budget, weights
+from dice_cli.core.odds.result import Odds, Question
 from dice_cli.core.rolling.context import SeededRng
 from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
 from dice_cli.core.rolling.tree import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes, queries
 
-Report: TypeAlias = Callable[[float], None]  # is told what share of some work is done
+Report = Callable[[float], None]  # is told what share of some work is done
 STEPS = 20_000_000
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory

@@ -2,7 +2,7 @@
 
 A step is about one operation on small integers in a Python loop.
 The mathematics does not count its own steps. It is built from primitives that do: the sums in
-`weights.py`, the binomials and powers here, `DieDistribution`, `compose` and `Mixture`.
+`weights.py`, the binomials and powers here, `DieOdds`, `compose` and `Mixture`.
 """
 
 import math
@@ -27,6 +27,7 @@ _DIGIT_PRODUCTS_IN_A_STEP = 60
 _KARATSUBA_DIGITS = 70  # from here a product of n digits takes n**1.585, and not n**2
 _KARATSUBA_EXPONENT = 0.585
 
+STEPS_FOR_A_SIDE = 20  # to make one state of a die, and to sort it into its distribution
 _STEPS_FOR_A_STATE = 8  # of a fold: to make its key, and to look it up
 _ENTRIES_FOR_A_STATE = 4  # its key and its witness take that much memory
 

@@ -17,25 +17,19 @@ from typing import Any, NamedTuple, TypeAlias
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
-from dice_cli.core.probability.maths import budget, joint
-from dice_cli.core.probability.maths.joint import Summaries
-from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import (
-    Composition,
-    DieDistribution,
-    PoolDistribution,
-)
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.pools.composition import Composition, DieOdds, PoolOdds, compose, kept_size
 from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
 # How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
-_Left: TypeAlias = int
+_Left = int
 # A fold that has ended: the facts' states, the summaries, the ways, and the dice.
-_End: TypeAlias = tuple[tuple[Any, ...], Summaries, int, _Placed]
-_Face: TypeAlias = tuple[int, Summaries, int]  # its run's index, its summaries and its weight
-_Shown: TypeAlias = tuple[int, Summaries]  # how many kept dice show a value, and the summaries
+_End = tuple[tuple[Any, ...], joint.Summaries, int, _Placed]
+_Face = tuple[int, joint.Summaries, int]  # its run's index, its summaries and its weight
+_Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the summaries
 
 
 _STEPS_FOR_NEW_STATES = 55  # to build the facts' next states, and their table
@@ -45,16 +39,16 @@ class Possibility(NamedTuple):
     """One way for the facts to come out."""
 
     answers: tuple[Any, ...]  # one for each fact
-    summaries: Summaries
+    summaries: joint.Summaries
     weight: int
     witness: list[Value]
 
 
-def possibilities(pool: PoolDistribution, facts: Facts) -> list[Possibility]:
+def possibilities(pool: PoolOdds, facts: Facts) -> list[Possibility]:
     """Every way that some facts about a pool can come out, with weights over the pool's scale."""
     simplified = cache(lambda die: _with_like_values_joined(die, facts))
     folds = (
-        _fold(composition.compose([(simplified(die), n) for die, n in runs]), weight, facts)
+        _fold(compose([(simplified(die), n) for die, n in runs]), weight, facts)
         for runs, weight in pool.compositions.items()
     )
     return collected(facts, chain.from_iterable(folds))
@@ -62,7 +56,7 @@ def possibilities(pool: PoolDistribution, facts: Facts) -> list[Possibility]:
 
 def collected(facts: Facts, ends: Iterable[_End]) -> list[Possibility]:
     """The possibilities that some ended folds give."""
-    found: dict[tuple[Any, Summaries], list[Any]] = {}  # the ways, and the first witness
+    found: dict[tuple[Any, joint.Summaries], list[Any]] = {}  # the ways, and the first witness
     for states, summaries, weight, placed in ends:
         key = tuple([fact.result(states[index]) for index, fact in enumerate(facts)]), summaries
         found.setdefault(key, [0, placed])[0] += weight
@@ -81,7 +75,7 @@ def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
     placings_of = cache(lambda *value: cache(partial(_placings, runs, units, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
     # By the facts' states and the summaries, and then by the dice left: the ways, and a witness.
-    start = tuple(fact.start(composition.kept_size(runs)) for fact in facts), None
+    start = tuple(fact.start(kept_size(runs)) for fact in facts), None
     table: dict[Any, dict[_Left, list[Any]]] = {start: {units[-1] - 1: [1, None]}}
     for value in sorted(showing, reverse=True):
         faces = tuple(showing[value])
@@ -144,7 +138,7 @@ def _placings(
     return [(*key, ways) for key, ways in placings.items()]
 
 
-def _with_like_values_joined(die: DieDistribution, facts: Facts) -> DieDistribution:
+def _with_like_values_joined(die: DieOdds, facts: Facts) -> DieOdds:
     """The die with one value for all that the facts cannot tell apart.
 
     To a count of 6 and up, for instance, a d10 has only two values.

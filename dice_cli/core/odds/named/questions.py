@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.facts import EVERYTHING, TOTAL, Count, Fact, Facts, Sum, Values, Weighted
-from dice_cli.core.probability.pools.face_by_face import of_its_pool
+from dice_cli.core.odds.pools.face_by_face import of_its_pool
 from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.nodes import Binding, Node
 from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool

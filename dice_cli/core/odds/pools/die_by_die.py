@@ -9,29 +9,21 @@ import math
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import Limits, too_many_explosions, too_many_rerolls
-from dice_cli.core.probability.maths import budget, joint
-from dice_cli.core.probability.pools import composition
-from dice_cli.core.probability.pools.composition import (
-    STEPS_FOR_A_STATE,
-    Case,
-    DieDistribution,
-    DieState,
-    Order,
-    PoolDistribution,
-    one_run,
-)
-from dice_cli.core.probability.pools.explosion import Explosion, ExplosionOf, with_cap
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE
+from dice_cli.core.odds.pools import composition
+from dice_cli.core.odds.pools.composition import Case, DieOdds, DieState, Order, PoolOdds, one_run
+from dice_cli.core.odds.pools.explosion import Explosion, ExplosionOf, with_cap
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import cap_of, tests_of
 
 # What becomes of a run of identical dice: its cases, and the most dice that this draws.
-_Change: TypeAlias = tuple[list[Case], int]
+_Change = tuple[list[Case], int]
 
 
 _SMALL_CAP = 10  # up to this it is always worked out, so that no tail is cut
@@ -48,21 +40,21 @@ class DieByDie:
         self._limits = limits
         self.new_die = cache(self._new_die)
 
-    def _new_die(self, die_type: DieType, added: bool) -> DieDistribution:
+    def _new_die(self, die_type: DieType, added: bool) -> DieOdds:
         """The distribution of a newly thrown die. `added` says that an explosion threw it."""
-        budget.spend(die_type.size * STEPS_FOR_A_STATE)  # before a die of a billion sides is listed
+        budget.spend(die_type.size * STEPS_FOR_A_SIDE)  # before a die of a billion sides is listed
         states: Iterable[DieState] = map(DieState, die_type.faces)
         if summarize := self._summarize:
             states = (DieState(n, summarize(die_type, n, added), added) for n in die_type.faces)
-        return DieDistribution(die_type, [(state, 1) for state in states])
+        return DieOdds(die_type, [(state, 1) for state in states])
 
-    def clamp(self, pool: PoolDistribution, bounded: Callable[[Value], Value]) -> PoolDistribution:
+    def clamp(self, pool: PoolOdds, bounded: Callable[[Value], Value]) -> PoolOdds:
         clamped = cache(lambda die: die.with_values(bounded))
         return _change_runs(pool, lambda die, count: (one_run(clamped(die), count), 0))
 
-    def reroll(self, pool: PoolDistribution, rejects: Test, once: bool) -> PoolDistribution:
+    def reroll(self, pool: PoolOdds, rejects: Test, once: bool) -> PoolOdds:
         @cache
-        def rerolled(die: DieDistribution) -> tuple[DieDistribution, int, float, float]:
+        def rerolled(die: DieOdds) -> tuple[DieOdds, int, float, float]:
             """The die, the divisor of its weights, and the chances of a first and a next reroll."""
             rejected, staying = die.partition(rejects)
             if not rejected:
@@ -74,9 +66,9 @@ class DieByDie:
                 states += [(state, replaced.total * ways) for state, ways in accepted.states]
             states += [(state, weight * accepted.total) for state, weight in staying.states]
             chances = rejected.total / die.total, 1 - accepted.total / new.total
-            return DieDistribution(die.type, states), accepted.total, *chances
+            return DieOdds(die.type, states), accepted.total, *chances
 
-        def change(die: DieDistribution, count: int) -> _Change:
+        def change(die: DieOdds, count: int) -> _Change:
             new, divisor, first_chance, next_chance = rerolled(die)
             draws = most_rerolls(count, first_chance, next_chance, self._limits)
             return one_run(new, count, divisor), draws
@@ -85,19 +77,19 @@ class DieByDie:
 
     def explode(
         self,
-        pool: PoolDistribution,
+        pool: PoolOdds,
         node: nodes.Explode,
         operands: list[Value],
         tail: float,
         only_summed: bool,
-    ) -> PoolDistribution:
+    ) -> PoolOdds:
         """The pool after an explosion. With `only_summed`, nothing later looks at single dice."""
         tail /= max(1, *map(len, pool.compositions))
         threshold, cap = next(iter(tests_of(node, operands)), None), cap_of(node, operands)
         most_dice = pool.most_dice
 
         @cache
-        def explosion_of(die: DieDistribution) -> Explosion:
+        def explosion_of(die: DieOdds) -> Explosion:
             added = self.new_die(die.real_type, True)
             explodes = die.real_type.explosion_test(threshold)
             return Explosion(die, added, explodes, node, only_summed)
@@ -106,7 +98,7 @@ class DieByDie:
             return with_cap(pool, cap, explosion_of, node.compounds and not only_summed)
         compounded = cache(lambda die: explosion_of(die).compound(tail / most_dice))
 
-        def change(die: DieDistribution, count: int) -> _Change:
+        def change(die: DieOdds, count: int) -> _Change:
             explosion = explosion_of(die)
             if not explosion.exploding:
                 return one_run(die, count), 0
@@ -119,7 +111,7 @@ class DieByDie:
         result = _change_runs(pool, change)
         return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
 
-    def _is_reached(self, cap: int, pool: PoolDistribution, explosion_of: ExplosionOf) -> bool:
+    def _is_reached(self, cap: int, pool: PoolOdds, explosion_of: ExplosionOf) -> bool:
         """Whether a cap matters. One that the dice all but never reach is left to the tail."""
         if cap <= min(_SMALL_CAP, self._limits.max_explosions):
             return True
@@ -134,9 +126,7 @@ class DieByDie:
         return cap < sum(most)
 
 
-def _change_runs(
-    pool: PoolDistribution, change: Callable[[DieDistribution, int], _Change]
-) -> PoolDistribution:
+def _change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> PoolOdds:
     """The pool with each run of kept dice replaced by the cases that `change` gives for it."""
     change = cache(change)
     mixture = composition.Mixture()

@@ -10,22 +10,16 @@ Compositions that begin alike share the work, as in Horner's scheme.
 from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
-from typing import TypeAlias
 
 from dice_cli.core.arithmetic import Value
-from dice_cli.core.probability.maths import budget, joint, weights
-from dice_cli.core.probability.maths.joint import Distribution, JointTally, JointWeights, finished
-from dice_cli.core.probability.pools.composition import (
-    Composition,
-    DieDistribution,
-    PoolDistribution,
-)
+from dice_cli.core.odds.maths import budget, joint, weights
+from dice_cli.core.odds.pools.composition import Composition, DieOdds, PoolOdds
 
-_ByLength: TypeAlias = dict[int, dict[Composition, JointTally]]  # each with what it is added to
-_Worths: TypeAlias = dict[DieDistribution, JointWeights]  # what one die adds to the sum
+_ByLength = dict[int, dict[Composition, joint.JointTally]]  # each with what it is added to
+_Worths = dict[DieOdds, joint.JointWeights]  # what one die adds to the sum
 
 
-def total_of(pool: PoolDistribution, worth: Callable[[Value], Value] | None = None) -> Distribution:
+def total_of(pool: PoolOdds, worth: Callable[[Value], Value] | None = None) -> joint.Distribution:
     """The distribution of the sum of a pool's kept dice, each at its `worth` or else its value."""
     worths: _Worths = {}
     for die in dict.fromkeys([die for runs in pool.compositions for die, _ in runs]):
@@ -33,19 +27,19 @@ def total_of(pool: PoolDistribution, worth: Callable[[Value], Value] | None = No
     if len(pool.compositions) == 1:
         ((runs, weight),) = pool.compositions.items()
         sums = [joint.sum_of_copies(worths[die], count) for die, count in runs]
-        start: JointWeights = {None: weights.certain(0, weight)}
+        start: joint.JointWeights = {None: weights.certain(0, weight)}
         total = reduce(joint.add, sums, start)
     else:
         total = _sum_of_mixture(pool, worths)
-    return Distribution(joint.within_digits(total), pool.scale, pool.draws)
+    return joint.Distribution(joint.within_digits(total), pool.scale, pool.draws)
 
 
-def _sum_of_mixture(pool: PoolDistribution, worths: _Worths) -> JointWeights:
+def _sum_of_mixture(pool: PoolOdds, worths: _Worths) -> joint.JointWeights:
     by_length = _without_certain_dice(pool, worths)
     # Each round multiplies in the last run of the longest compositions, and so joins those that
     # differed only there.
     for length in range(max(by_length), 0, -1):
-        by_last_run: dict[DieDistribution, dict[int, list[tuple[Composition, JointTally]]]] = {}
+        by_last_run: dict[DieOdds, dict[int, list[tuple[Composition, joint.JointTally]]]] = {}
         for runs, rest in by_length.pop(length, {}).items():
             die, count = runs[-1]
             by_last_run.setdefault(die, {}).setdefault(count, []).append((runs[:-1], rest))
@@ -58,11 +52,11 @@ def _sum_of_mixture(pool: PoolDistribution, worths: _Worths) -> JointWeights:
                 else:
                     run_sum = joint.sum_of_copies(worths[die], count)
                 for runs, rest in by_count[count]:
-                    joint.add_into(shorter.setdefault(runs, {}), run_sum, finished(rest))
-    return finished(by_length[0][()])
+                    joint.add_into(shorter.setdefault(runs, {}), run_sum, joint.finished(rest))
+    return joint.finished(by_length[0][()])
 
 
-def _without_certain_dice(pool: PoolDistribution, worths: _Worths) -> _ByLength:
+def _without_certain_dice(pool: PoolOdds, worths: _Worths) -> _ByLength:
     """The compositions by length, less the dice of one possible worth, which shift the sum."""
     certain_worth = {
         die: worth[None].totals[0]

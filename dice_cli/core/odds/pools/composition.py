@@ -14,14 +14,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from enum import IntEnum
 from itertools import accumulate
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from dice_cli.core.dice import DieType
-from dice_cli.core.probability.maths.budget import check_size, power, spend, steps_to_multiply
-from dice_cli.core.probability.maths.joint import JointTally, JointWeights, Summaries, finished
-from dice_cli.core.probability.maths.weights import certain
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths.weights import certain
 
-STEPS_FOR_A_STATE = 20  # to make it, and to sort it into a distribution
 _STEPS_FOR_A_DIE = 80
 _STEPS_FOR_A_SPLIT = 100
 
@@ -30,11 +28,11 @@ class DieState(NamedTuple):
     """One way that a die can lie."""
 
     value: Any
-    summaries: Summaries = None
+    summaries: joint.Summaries = None
     added: bool = False  # by an explosion
 
 
-class DieDistribution:
+class DieOdds:
     """The states of one die, in order of value, each with its weight.
 
     The weights add up to `total`. Equal slices of one distribution are the same object.
@@ -46,7 +44,7 @@ class DieDistribution:
         weights: dict[DieState, int] = {}
         for state, weight in states:
             weights[state] = weights.get(state, 0) + weight
-        spend(_STEPS_FOR_A_DIE + STEPS_FOR_A_STATE * len(weights))
+        budget.spend(_STEPS_FOR_A_DIE + budget.STEPS_FOR_A_SIDE * len(weights))
         self.type = die_type  # None for a group's member
         self.kept = kept  # a dropped die stays in its pool only for its summary
         self._all = sorted(weights.items(), key=lambda item: item[0].value)
@@ -54,11 +52,11 @@ class DieDistribution:
         self._running = [0, *accumulate(weight for _, weight in self._all)]
         self._low, self._high = 0, len(self._all)
         self._slices = {(self._low, self._high): self}
-        self._splits: dict[Any, tuple[DieDistribution, DieDistribution, DieDistribution]] = {}
+        self._splits: dict[Any, tuple[DieOdds, DieOdds, DieOdds]] = {}
         self.total = self._running[-1]
 
     @classmethod
-    def of(cls, total: JointWeights, added: bool = False) -> DieDistribution:
+    def of(cls, total: joint.JointWeights, added: bool = False) -> DieOdds:
         """A total's distribution as one die's, so that a group's member can be kept or dropped."""
         states = [
             (DieState(value, summaries, added), weight)
@@ -78,48 +76,48 @@ class DieDistribution:
 
     @property
     def states(self) -> list[tuple[DieState, int]]:
-        spend(self._high - self._low)
+        budget.spend(self._high - self._low)
         return self._all[self._low : self._high]
 
     @property
     def values(self) -> list[Any]:
-        spend(len(self))
+        budget.spend(len(self))
         return self._values[self._low : self._high]
 
-    def joint_weights(self) -> JointWeights:
+    def joint_weights(self) -> joint.JointWeights:
         if len(self) == 1:
             ((state, weight),) = self.states
             return {state.summaries: certain(state.value, weight)}
-        tallies: JointTally = {}
+        tallies: joint.JointTally = {}
         for (value, summaries, _), weight in self.states:
             tally = tallies.setdefault(summaries, {})
             tally[value] = tally.get(value, 0) + weight
-        return finished(tallies)
+        return joint.finished(tallies)
 
-    def partition(self, test: Callable[[Any], bool]) -> tuple[DieDistribution, DieDistribution]:
+    def partition(self, test: Callable[[Any], bool]) -> tuple[DieOdds, DieOdds]:
         """The states whose value passes, and the rest."""
         sides: tuple[list[tuple[DieState, int]], ...] = ([], [])
         for item in self.states:
             sides[not test(item[0].value)].append(item)
-        return DieDistribution(self.type, sides[0]), DieDistribution(self.type, sides[1])
+        return DieOdds(self.type, sides[0]), DieOdds(self.type, sides[1])
 
-    def by_origin(self) -> list[tuple[bool, DieDistribution]]:
+    def by_origin(self) -> list[tuple[bool, DieOdds]]:
         """The states split into those of a die first thrown (False) and of an added die (True)."""
         states = self.states
         return [
-            (added, DieDistribution(self.type, [each for each in states if each[0].added == added]))
+            (added, DieOdds(self.type, [each for each in states if each[0].added == added]))
             for added in sorted({state.added for state, _ in states})
         ]
 
-    def with_values(self, change: Callable[[Any], Any]) -> DieDistribution:
+    def with_values(self, change: Callable[[Any], Any]) -> DieOdds:
         states = [
             (DieState(change(value), seen, added), n) for (value, seen, added), n in self.states
         ]
-        return DieDistribution(self.type, states, self.kept)
+        return DieOdds(self.type, states, self.kept)
 
-    def split_at(self, value: Any) -> tuple[DieDistribution, DieDistribution, DieDistribution]:
+    def split_at(self, value: Any) -> tuple[DieOdds, DieOdds, DieOdds]:
         """The states below, at and above a value."""
-        spend(_STEPS_FOR_A_SPLIT)
+        budget.spend(_STEPS_FOR_A_SPLIT)
         if value not in self._splits:
             low, high = self._low, self._high
             first = bisect_left(self._values, value, low, high)
@@ -128,15 +126,15 @@ class DieDistribution:
             self._splits[value] = parts
         return self._splits[value]
 
-    def joined(self, neighbour: DieDistribution) -> DieDistribution:
+    def joined(self, neighbour: DieOdds) -> DieOdds:
         """The slice that covers this one and its neighbour from the same split."""
         return self._slice(min(self._low, neighbour._low), max(self._high, neighbour._high))
 
-    def _slice(self, low: int, high: int) -> DieDistribution:
+    def _slice(self, low: int, high: int) -> DieOdds:
         """The states from index `low` to `high`, as a view that shares this one's lists."""
         part = self._slices.get((low, high))
         if part is None:
-            part = self._slices[low, high] = object.__new__(DieDistribution)
+            part = self._slices[low, high] = object.__new__(DieOdds)
             part.type, part.kept, part._slices = self.type, self.kept, self._slices
             part._all, part._values, part._running = self._all, self._values, self._running
             part._low, part._high, part._splits = low, high, {}
@@ -144,8 +142,8 @@ class DieDistribution:
         return part
 
 
-IdenticalDice: TypeAlias = tuple[DieDistribution, int]  # a die, and how many there are of it
-Composition: TypeAlias = tuple[IdenticalDice, ...]
+Run = tuple[DieOdds, int]  # a die, and how many there are of it
+Composition = tuple[Run, ...]
 
 _STEPS_FOR_A_COMPOSITION = 20
 _STEPS_FOR_A_RUN = 3
@@ -162,7 +160,7 @@ class Order(IntEnum):
     EXACT = 2
 
 
-class PoolDistribution(NamedTuple):
+class PoolOdds(NamedTuple):
     compositions: dict[Composition, int]  # with their weights
     scale: int
     draws: int  # the most dice that it takes, the tail aside
@@ -178,13 +176,13 @@ class PoolDistribution(NamedTuple):
 
 
 # A composition, its weight, and a divisor of that weight: cases need not share a scale.
-Case: TypeAlias = tuple[Composition, int, int]
+Case = tuple[Composition, int, int]
 
 
-def compose(runs: list[IdenticalDice]) -> Composition:
+def compose(runs: list[Run]) -> Composition:
     """A composition with no empty run, and with neighbours of one die joined."""
-    spend(_STEPS_FOR_A_COMPOSITION + _STEPS_FOR_A_RUN * len(runs))
-    composition: list[IdenticalDice] = []
+    budget.spend(_STEPS_FOR_A_COMPOSITION + _STEPS_FOR_A_RUN * len(runs))
+    composition: list[Run] = []
     for die, count in runs:
         if not count:
             continue
@@ -194,11 +192,11 @@ def compose(runs: list[IdenticalDice]) -> Composition:
     return tuple(composition)
 
 
-def ways_to_fall(runs: Iterable[IdenticalDice]) -> int:
-    return math.prod([power(die.total, count) for die, count in runs])
+def ways_to_fall(runs: Iterable[Run]) -> int:
+    return math.prod([budget.power(die.total, count) for die, count in runs])
 
 
-def kept_size(runs: Iterable[IdenticalDice]) -> int:
+def kept_size(runs: Iterable[Run]) -> int:
     return sum([count for die, count in runs if die.kept])
 
 
@@ -212,25 +210,25 @@ class Mixture:
 
     def add(self, runs: Composition, weight: int, divisor: int = 1) -> None:
         bits = weight.bit_length()
-        spend(_STEPS_FOR_AN_ENTRY + steps_to_multiply(bits // 2, bits // 2))
+        budget.spend(_STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(bits // 2, bits // 2))
         weights = self._by_divisor.setdefault(divisor, {})
         if runs in weights:
             weights[runs] += weight
         else:
             weights[runs] = weight
             self._entries += 1
-            check_size(self._entries, bits + _BITS_IN_A_RUN * len(runs))
+            budget.check_size(self._entries, bits + _BITS_IN_A_RUN * len(runs))
 
     def extend(self, cases: Iterable[Case]) -> None:
         for case in cases:
             self.add(*case)
 
-    def pool(self, scale: int, draws: int, order: Order) -> PoolDistribution:
+    def pool(self, scale: int, draws: int, order: Order) -> PoolOdds:
         """The distribution of the cases collected, with their chances divided by `scale`."""
         common = 1
         for divisor in sorted(self._by_divisor, reverse=True):
             bits = common.bit_length(), divisor.bit_length()
-            spend(_PRODUCTS_FOR_AN_LCM * steps_to_multiply(*bits))
+            budget.spend(_PRODUCTS_FOR_AN_LCM * budget.steps_to_multiply(*bits))
             common = math.lcm(common, divisor)
         if len(self._by_divisor) > 1:
             scaled = Mixture()
@@ -239,15 +237,17 @@ class Mixture:
                 for runs, weight in weights.items():
                     scaled.add(runs, weight * factor)
             return scaled.pool(scale * common, draws, order)
-        return PoolDistribution(self._by_divisor[common], scale * common, draws, order)
+        return PoolOdds(self._by_divisor[common], scale * common, draws, order)
 
 
 def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
     """The cases of two independent pools together: each of one joined with each of the other."""
     bits = [max(max(case[1:]) for case in cases).bit_length() for cases in (left, right)]
     pairs, runs_in_each = len(left) * len(right), len(left[-1][0]) + len(right[-1][0])
-    check_size(pairs, 2 * sum(bits) + _BITS_IN_A_RUN * runs_in_each)  # a weight and a divisor
-    spend(pairs * 2 * steps_to_multiply(*bits))
+    budget.check_size(
+        pairs, 2 * sum(bits) + _BITS_IN_A_RUN * runs_in_each
+    )  # a weight and a divisor
+    budget.spend(pairs * 2 * budget.steps_to_multiply(*bits))
     return [
         (compose([*runs, *other]), weight * other_weight, divisor * other_divisor)
         for runs, weight, divisor in left
@@ -255,6 +255,6 @@ def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
     ]
 
 
-def one_run(die: DieDistribution, count: int, divisor: int = 1) -> list[Case]:
+def one_run(die: DieOdds, count: int, divisor: int = 1) -> list[Case]:
     """The single case of `count` identical dice, each with its weights divided by `divisor`."""
-    return [(((die, count),), 1, power(divisor, count))]
+    return [(((die, count),), 1, budget.power(divisor, count))]

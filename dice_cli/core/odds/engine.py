@@ -4,28 +4,28 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 from itertools import product
 from math import prod
-from typing import TypeAlias, assert_never
+from typing import assert_never
 
 from dice_cli.core.arithmetic import SIGNS
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import EVERYTHING, TOTAL, Facts
 from dice_cli.core.limits import Limits
-from dice_cli.core.probability.maths import joint
-from dice_cli.core.probability.maths.budget import spend, steps_for
-from dice_cli.core.probability.maths.joint import Distribution, JointWeights, Summarize
-from dice_cli.core.probability.maths.weights import certain
-from dice_cli.core.probability.named.questions import Questions, asked_by
-from dice_cli.core.probability.named.situations import (
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import spend, steps_for
+from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
+from dice_cli.core.odds.maths.weights import certain
+from dice_cli.core.odds.named.questions import Questions, asked_by
+from dice_cli.core.odds.named.situations import (
     Answers,
     Known,
     WaitingPool,
     answer_of,
     answers_to_total,
-    situations,
+    situations_after,
 )
-from dice_cli.core.probability.pools.engine import PoolEngine, as_members, check_draws
-from dice_cli.core.probability.pools.keeping import keep
-from dice_cli.core.probability.pools.summing import total_of
+from dice_cli.core.odds.pools.engine import PoolEngine, as_members, check_draws
+from dice_cli.core.odds.pools.keeping import keep
+from dice_cli.core.odds.pools.summing import total_of
 from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.tree import RolledNode
@@ -38,8 +38,8 @@ _DEEPEST_TO_WAIT = 100  # levels, each of which takes more of the stack while a 
 _STEPS_FOR_A_NODE = 150  # to work out its distribution, apart from the sums
 _STEPS_TO_EVALUATE = 10  # a node, or a die that it reads
 
-_OfDice: TypeAlias = nodes.DiceTerm | nodes.OnPool
-_Combining: TypeAlias = nodes.Function | nodes.Group
+_OfDice = nodes.DiceTerm | nodes.OnPool
+_Combining = nodes.Function | nodes.Group
 _ZERO, _ONE = nodes.Number(0), nodes.Number(1)
 
 
@@ -189,7 +189,7 @@ class Engine:
             case nodes.Block(bindings, roll):
                 self.let_wait(bindings, roll, ())
                 read = roll.free_names
-                cases, scale, draws = situations(bindings, self._names, read, self.answers)
+                cases, scale, draws = situations_after(bindings, self._names, read, self.answers)
                 rolls = [(ways, seen, self.given(names, roll)) for names, seen, ways in cases]
                 return joint.mixed(rolls, scale, draws)
             case _:

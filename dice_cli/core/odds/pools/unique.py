@@ -12,35 +12,36 @@ Plain dice, as in `5d52u`, are dealt like cards: every set of n of the S faces h
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import Facts, Values
 from dice_cli.core.limits import Limits, too_many_rerolls
-from dice_cli.core.probability.maths import budget, joint
-from dice_cli.core.probability.maths.joint import Summarize
-from dice_cli.core.probability.pools import composition, face_by_face
-from dice_cli.core.probability.pools.composition import (
-    DieDistribution,
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths.joint import Summarize
+from dice_cli.core.odds.pools import face_by_face
+from dice_cli.core.odds.pools.composition import (
+    DieOdds,
     DieState,
     Mixture,
     Order,
-    PoolDistribution,
+    PoolOdds,
+    compose,
 )
-from dice_cli.core.probability.pools.die_by_die import most_rerolls
+from dice_cli.core.odds.pools.die_by_die import most_rerolls
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
 
-_Chances: TypeAlias = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
+_Chances = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
 _STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that costs nearly as much
-_NewDie: TypeAlias = Callable[[DieType, bool], DieDistribution]
+_NewDie = Callable[[DieType, bool], DieOdds]
 
 
-def unique(pool: PoolDistribution, new_die: _NewDie, limits: Limits) -> PoolDistribution:
+def unique(pool: PoolOdds, new_die: _NewDie, limits: Limits) -> PoolOdds:
     if pool.order is not Order.EXACT:
         raise budget.TooHard
-    showing = cache(lambda die_type, state: DieDistribution(die_type, [(state, 1)]))
+    showing = cache(lambda die_type, state: DieOdds(die_type, [(state, 1)]))
     mixture = Mixture()
     repeat_chance = 0.0
     for runs, weight in pool.compositions.items():
@@ -51,13 +52,13 @@ def unique(pool: PoolDistribution, new_die: _NewDie, limits: Limits) -> PoolDist
             repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
             dice = [(showing(*die), 1) for die in sorted(seen, key=lambda die: die[1].value)]
-            mixture.add(composition.compose(dice), chance.numerator, chance.denominator)
+            mixture.add(compose(dice), chance.numerator, chance.denominator)
     draws = most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance, limits)
     return mixture.pool(pool.scale, pool.draws + draws, Order.UNKNOWN)
 
 
 def _with_one_more(
-    chances: _Chances, die: DieDistribution, new_die: _NewDie, limits: Limits
+    chances: _Chances, die: DieOdds, new_die: _NewDie, limits: Limits
 ) -> tuple[_Chances, float]:
     """The chances after one more die, and the greatest chance that its reroll repeats again."""
     grown: _Chances = {}
@@ -80,7 +81,7 @@ def _with_one_more(
 
 
 # The possibilities, whose witnesses are all the dice before any keep, their scale and their draws.
-_Deal: TypeAlias = tuple[list[face_by_face.Possibility], int, int]
+_Deal = tuple[list[face_by_face.Possibility], int, int]
 
 
 def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) -> _Deal | None:

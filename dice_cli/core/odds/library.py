@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
-from dice_cli.core.probability import simulation
-from dice_cli.core.probability.exact import exact_odds
-from dice_cli.core.probability.maths.budget import TooHard
-from dice_cli.core.probability.result import Odds, Question
-from dice_cli.core.probability.simulation import Report
+from dice_cli.core.odds import simulation
+from dice_cli.core.odds.exact import exact_odds
+from dice_cli.core.odds.maths.budget import TooHard
+from dice_cli.core.odds.result import Odds, Question
+from dice_cli.core.odds.simulation import Report
 from dice_cli.core.rolling.context import fresh_seed
 from dice_cli.core.rolling.library import checked_rng, prepare
 from dice_cli.core.syntax.macros import Variables
