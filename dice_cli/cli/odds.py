@@ -65,28 +65,26 @@ def _answers(session: Session, sweep: list[Values], lines: _Lines) -> _Answers:
     last: Odds | None = None
     with session.progress("Simulating" if options.trials else "Working out the odds") as report:
         for turn, (values, rolls) in enumerate(zip(sweep, lines, strict=True)):
-            for place, prepared in enumerate(rolls):
+            for place, roll in enumerate(rolls):
                 advance = _part_of(report, turn * len(rolls) + place, len(sweep) * len(rolls))
                 try:
-                    if last and _are_alike(roll_of(last), prepared):
-                        last = for_another(last, prepared)
+                    if last and _are_alike(roll_of(last), roll):
+                        last = for_another(last, roll)
                     else:
                         is_large = last and len(weights_of(last)[0]) > _MOST_TOTALS_IN_A_CHART
                         # Unless it is read, it goes, so that two large tables are not held.
-                        held, last = last if prepared.source.reads else None, None
+                        held, last = last if roll.source.reads else None, None
                         if is_large:  # its tables are few objects, which start no collection
                             gc.collect()
-                        last = odds_in(
-                            session, prepared, advance, line=rolls[:place], previous=held
-                        )
+                        last = odds_in(session, roll, advance, line=rolls[:place], previous=held)
                 except EvaluationError as error:
-                    session.fail(error, prepared.notation, (place, error.code) not in reported)
+                    session.fail(error, roll.source.notation, (place, error.code) not in reported)
                     reported.add((place, error.code))
                     continue
                 advance(1)
                 if options.csv and last.trials:
                     trials = plural(last.trials, "trial")
-                    session.note(f"{quote(prepared.notation)} is estimated from {trials}")
+                    session.note(f"{quote(roll.source.notation)} is estimated from {trials}")
                 yield place, values, last
 
 

@@ -14,7 +14,7 @@ from dice_cli.core.errors import EvaluationError, RollError
 from dice_cli.core.limits import Limits
 from dice_cli.core.rolling.context import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import macros, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
@@ -34,17 +34,23 @@ class Memory:
         self.kinds: dict[str, ResultKind] = {}  # what each of those holds
         self.last: RollResult | None = None
 
+    def keep(self, results: list[RollResult], may_name_last: bool) -> None:
+        """Keep the named results of a line, and its latest result as `last`."""
+        for result in results:
+            self.last, (prepared, root, _, _) = result, workings_of(result)
+            kind = queries.result_kind(prepared.tree, prepared.source.reads)
+            for name in filter(None, (prepared.source.name, "last" * may_name_last)):
+                self.results[name], self.kinds[name] = root, kind
+
 
 class Session:
     def __init__(self, options: Mapping[str, Any], out: Channel, err: Channel) -> None:
-        self.out = out
-        self.err = err
+        self.out, self.err = out, err
         self.options = Options(**options)
         self.memory: Memory | None = None
         self.has_failed = False
         self.has_csv_header = False
         self.place = ""  # "line 3: ", to open each message about a piped line
-        self.remembered: dict[str, list[PreparedRoll]] = {}  # short lines that were read
         self.given: dict[str, str] = {}  # variables that are not from the macro file
         self.take(options)
 
@@ -68,7 +74,6 @@ class Session:
         for key, value in self.given.items():
             self.variables = macros.with_macro(self.variables, key, value)
         self.definitions = self._definitions_with({})
-        self.remembered = {}
 
     def _definitions_with(self, values: Values) -> macros.Definitions:
         results = self.memory.kinds if self.memory else {}

@@ -16,6 +16,7 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
 from dice_cli.core.text import quote
 from dice_cli.formatter import plain, table_view
+from dice_cli.tables.files import split_reference
 from dice_cli.tables.ranges import only
 from dice_cli.tables.roller import RolledText, TextRoller
 from dice_cli.tables.table import Row, Table
@@ -45,8 +46,6 @@ def roll_text(session: Session, words: Sequence[str]) -> None:
 
 def roll_tables(session: Session, references: Sequence[str], words: Sequence[str]) -> None:
     """Roll on each table, tell its odds, or list its file's tables. `words` replace its die."""
-    from dice_cli.tables.files import split_reference
-
     options, line, rollers = session.options, " ".join(words), []
     for path, name in map(split_reference, references):
         roller = _text_roller(session, os.path.dirname(path))
@@ -118,14 +117,16 @@ def _piped_choices(session: Session) -> list[str]:
 
 def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
     from dice_cli.cli.odds import odds_in
+    from dice_cli.core.odds.result import series_of
 
     try:
         with session.progress("Working out the odds") as report:
             odds = odds_in(session, die, report)
     except RollError as error:
-        session.fail(error, die.notation)
+        session.fail(error, die.source.notation)
         return
-    chances = table_view.row_chances(table, odds)
+    chances = {"table": table.name or None, "expression": odds.expression, "method": odds.method}
+    chances |= table_view.row_chances(table, zip(*series_of(odds)[:2], strict=True))
     session.answer((plain.json_line if session.options.json else table_view.chance_lines)(chances))
 
 

@@ -39,6 +39,7 @@ _STYLES = {
 }
 _THEME = Theme(_STYLES)
 UNLIMITED = 100_000
+_NOWHERE = io.StringIO()
 
 
 class _Console(Console):
@@ -52,16 +53,13 @@ def print_on_console(painted: str, file: IO[str]) -> None:
     if not detect_legacy_windows():
         file.write(painted)
         return
-    text = Text.from_ansi(_with_visible_strikes(painted))
+    # It cannot strike text through, so such text gets tildes.
+    text = Text.from_ansi(re.sub(r"(\x1b\[2;9m)([^\x1b]*\w[^\x1b]*)", r"\1~\2~", painted))
     Console(file=file, force_terminal=True, theme=_THEME).print(text, end="", soft_wrap=True)
     file.write("\n" * (painted.endswith("\n") and not text.plain.endswith("\n")))
 
 
-def _with_visible_strikes(painted: str) -> str:
-    """Put tildes around what is struck through, which the classic console cannot draw."""
-    return re.sub(r"(\x1b\[2;9m)([^\x1b]*\w[^\x1b]*)", r"\1~\2~", painted)
-
-
+@cache
 def console_for(screen: Screen, file: IO[str]) -> Console:
     """A console that reads no markup, emoji or highlights into anybody's text."""
     has_256 = "256" in os.environ.get("TERM", "") or "COLORTERM" in os.environ
@@ -80,11 +78,6 @@ def console_for(screen: Screen, file: IO[str]) -> Console:
     )
 
 
-@cache
-def _offline_console(screen: Screen) -> Console:
-    return console_for(screen, io.StringIO())
-
-
 def paint_lines(parts: Sequence[RenderableType], screen: Screen) -> str:
     """Draw texts and tables to fit the screen, with no spaces at the ends of their lines."""
     lines = paint(Group(*parts), screen, wrap=True).splitlines()
@@ -92,7 +85,7 @@ def paint_lines(parts: Sequence[RenderableType], screen: Screen) -> str:
 
 
 def paint(renderable: RenderableType, screen: Screen, wrap: bool = False) -> str:
-    console = _offline_console(screen)
+    console = console_for(screen, _NOWHERE)
     with console.capture() as capture:
         console.print(renderable, soft_wrap=not wrap)
     return capture.get()

@@ -30,11 +30,10 @@ _WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text
 
 
 def draw_roll(result: RollResult, screen: Screen) -> str:
-    workings = workings_of(result)
-    prepared, judgement = workings.prepared, workings.judgement
-    left, target = rolled_sides(workings.root)
+    prepared, root, judgement, _ = workings_of(result)
+    left, target = rolled_sides(root)
     ladder, drawing = prepared.ladder(), _Side(left, screen)
-    pieces, lines = prepared.pieces(workings.root, left), []
+    pieces, lines = prepared.pieces(root, left), []
     if len(pieces) == 1 and isinstance(block := pieces[0], BlockPiece):
         lines, pieces = list(drawing.named_lines(block)), block.last
     line = [*_titles(result, prepared), *drawing.texts(pieces), _BREAK]
@@ -46,7 +45,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
     if target and queries.literal(target.node) is None:
         line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
         line += [Text(visible(target.node.origin.game or ""), "name"), _BREAK]
-        line += [*_Side(target, screen).texts(prepared.pieces(workings.root, target)), _BREAK]
+        line += [*_Side(target, screen).texts(prepared.pieces(root, target)), _BREAK]
         line += _total(target.total, ladder)
     elif number is not None:
         line += _WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong"))

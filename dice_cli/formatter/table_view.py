@@ -1,21 +1,17 @@
 """Tables and prose as text: a result, a file's tables, and each row's chance."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from dice_cli.core.arithmetic import Value
 from dice_cli.core.rolling.breakdown import escaped
 from dice_cli.core.text import plural, visible
 from dice_cli.formatter.plain import json_line, percent
 from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Row, Table, TableError
-
-if TYPE_CHECKING:
-    from dice_cli.core.odds.result import Odds
 
 _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
@@ -56,22 +52,17 @@ def listing_as_json(tables: Sequence[Table]) -> str:
     return "".join(map(json_line, rows))
 
 
-def row_chances(table: Table, odds: Odds) -> dict[str, Any]:
-    """The chance of each row, as the JSON has it. `no_row` is that of a gap or an overlap."""
-    from dice_cli.core.odds.result import series_of
-
+def row_chances(table: Table, totals: Iterable[tuple[Value, float]]) -> dict[str, Any]:
+    """The chance of each row, from those of the totals. `no_row` is that of a gap or an overlap."""
     chances: dict[Row | None, float] = defaultdict(float)
-    for total, chance in zip(*series_of(odds)[:2], strict=True):
+    for total, chance in totals:
         try:
             chances[table.row_for(total)] += chance
         except TableError:
             chances[None] += chance
-    rows = [
-        {"low": row.totals.low, "high": row.totals.high, "text": row.text, "probability": chance}
-        for row, chance in [(row, chances[row]) for row in table.rows]
-    ]
-    about = {"table": table.name or None, "expression": odds.expression, "method": odds.method}
-    return {**about, "rows": rows, "no_row": chances[None]}
+    rows = [(row.totals.low, row.totals.high, row.text, chances[row]) for row in table.rows]
+    listed = [dict(zip(("low", "high", "text", "probability"), row, strict=True)) for row in rows]
+    return {"rows": listed, "no_row": chances[None]}
 
 
 def chance_lines(chances: Mapping[str, Any]) -> str:

@@ -8,8 +8,6 @@ from collections import Counter, defaultdict
 from functools import cache, cached_property, partial
 from itertools import islice
 
-import chardet
-
 from dice_cli.core.text import quote
 from dice_cli.tables.grids import Grid, tables_in
 from dice_cli.tables.ranges import read_ranges
@@ -62,6 +60,8 @@ def _text_of(path: str) -> str:
         raise TableError(path, problem, "check the path") from None
     if len(content) > _LARGEST_FILE:
         raise TableError(path, f"it is larger than {_LARGEST_FILE:,} bytes", "split it")
+    import chardet  # prose that links to no table starts sooner without it
+
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
         return io.StringIO(content.decode(found["encoding"] or ""), newline=None).read()

@@ -1,20 +1,15 @@
 """Rolling a text's dice and a table's rows, which may lead to further tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from dice_cli.core.arithmetic import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Definitions
+from dice_cli.tables.files import TableFinder
 from dice_cli.tables.prose import Dice, Link, Remark, scan
 from dice_cli.tables.table import Table, TableError, joined
-
-if TYPE_CHECKING:
-    from dice_cli.tables.files import TableFinder
 
 _RollEach = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
@@ -52,16 +47,10 @@ class TextRoller:
         self._definitions = definitions
         self._roll = roll
         self._note = note
-        self._folder = folder
+        self.finder = TableFinder(folder)
         self._checked: set[Table] = set()
         self._rolls: list[RollResult] = []
         self._length = 0
-
-    @cached_property
-    def finder(self) -> TableFinder:
-        from dice_cli.tables.files import TableFinder
-
-        return TableFinder(self._folder)
 
     def text(self, text: str) -> RolledText:
         self._rolls, self._length = [], 0

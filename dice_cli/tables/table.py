@@ -50,6 +50,7 @@ class Table:
         """With no `die` it follows from the rows. An empty one was named, and cannot be told."""
         self.path = path
         self.line = line
+        self.place = f"{path}, line {line}"
         self.rows = sorted(rows)
         self.die = die_for(die, [row.totals for row in rows]) if rows else die
         self.name = ""
@@ -60,10 +61,10 @@ class Table:
         self.is_numbered = True  # its rows had their own numbers, or need none
         self.is_aside = False  # it is a list in a note that has tables
         self.fault = None if rows else TableError(self.place, "this table has no rows")
-
-    @property
-    def place(self) -> str:
-        return f"{self.path}, line {self.line}"
+        lasts = [row.totals.last for row in self.rows]
+        # For each row, the highest total that one row up to it reaches, and that two do.
+        self._reached = list(accumulate(lasts, max))
+        self._reached_twice = list(accumulate(map(min, [-math.inf, *self._reached], lasts), max))
 
     @cached_property
     def own_roll(self) -> PreparedRoll:
@@ -151,17 +152,6 @@ class Table:
             return False
         die = self.die or ""
         return not die.endswith("10+d6") or bool(totals_of(die, first, last))
-
-    @cached_property
-    def _reached(self) -> list[float]:
-        """For each row, the highest total that it or an earlier row is for."""
-        return list(accumulate([row.totals.last for row in self.rows], max))
-
-    @cached_property
-    def _reached_twice(self) -> list[float]:
-        """For each row, the highest total that two of the rows up to it reach."""
-        lasts = [row.totals.last for row in self.rows]
-        return list(accumulate(map(min, [-math.inf, *self._reached], lasts), max))
 
     @cached_property
     def _written_span(self) -> tuple[int, int]:

@@ -14,15 +14,9 @@ from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
+from dice_cli.core.odds.named import situations
 from dice_cli.core.odds.named.questions import Questions, asked_by
-from dice_cli.core.odds.named.situations import (
-    Answers,
-    Known,
-    WaitingPool,
-    answer_of,
-    answers_to_total,
-    situations_after,
-)
+from dice_cli.core.odds.named.situations import Answers, Known, WaitingPool, answer_of
 from dice_cli.core.odds.pools.engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.summing import total_of
@@ -99,7 +93,7 @@ class Engine:
         key = id(binding), *self._facts_read_by(node)
         if key not in self._answers:
             if facts in ((), TOTAL):
-                possible, scale, draws = answers_to_total(self.distribution(node))
+                possible, scale, draws = situations.answers_to_total(self.distribution(node))
             else:
                 found, scale, draws = self._pools.possibilities(node, facts)
                 possible = [(answer_of(each), each.summaries, each.weight) for each in found]
@@ -189,7 +183,7 @@ class Engine:
             case nodes.Block(bindings, roll):
                 self.let_wait(bindings, roll, ())
                 read = roll.free_names
-                cases, scale, draws = situations_after(bindings, self._names, read, self.answers)
+                cases, scale, draws = situations.after(bindings, self._names, read, self.answers)
                 rolls = [(ways, seen, self.given(names, roll)) for names, seen, ways in cases]
                 return joint.mixed(rolls, scale, draws)
             case _:

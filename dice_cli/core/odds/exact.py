@@ -43,20 +43,20 @@ class _WholeRoll:
             last = self._earlier[-1].name
             if asked_by(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
                 self._previous, self._earlier = previous, [Binding(last, nodes.Number(0))]
-        self._bindings, questions = self._earlier, Questions()
+        self._named, questions = self._earlier, Questions()
         self._verdicts = Verdicts(judge, questions) if judge else None
         if judge:
-            self._bindings, self._roll = self._earlier + judge.bindings, judge.last_roll
+            self._named, self._roll = self._earlier + judge.bindings, judge.last_roll
         for node in filter(None, (self._roll, self._target)):
             questions.hear(node)
         self._read = set(questions.of_free_names)  # after the named rolls
-        questions.hear_bindings(self._bindings)
+        questions.hear_bindings(self._named)
         summarize = self._verdicts.summarize if self._verdicts else None
         trees = [tree, *(each.roll for each in self._earlier)]
         self._engine = Engine(trees, questions, summarize, self._limits)
         if not judge:
             read_too = self._target.free_names if self._target else ()
-            self._engine.let_wait(self._bindings, self._roll, read_too)
+            self._engine.let_wait(self._named, self._roll, read_too)
         context = RollContext(NO_DICE, self._limits, {})
         self._known = {
             name: situations.Answer(None, GivenResult(result.total, context.borrow_dice(result)))
@@ -65,12 +65,10 @@ class _WholeRoll:
         }
 
     def odds(self) -> Odds:
-        cases, scale, draws = situations.situations_after(
-            self._bindings, self._known, self._read, self._answers
-        )
+        cases, scale, draws = situations.after(self._named, self._known, self._read, self._answer)
         rolls = [self._engine.given(case.names, self._roll) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
-        whole = joint.mixed(mixture, scale, draws) if self._bindings else rolls[0]
+        whole = joint.mixed(mixture, scale, draws) if self._named else rolls[0]
         totals = joint.totals_alone(whole.weights)
         each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
         spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.scale.bit_length())))
@@ -84,9 +82,9 @@ class _WholeRoll:
         for divisor, counts in ways.items():
             for name, weight in counts.items():
                 chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
-        return Odds(self._prepared, totals, whole.scale, chances)
+        return Odds(self._prepared, totals, whole.scale, chances, None)
 
-    def _answers(self, binding: Binding, names: situations.Known) -> situations.Answers:
+    def _answer(self, binding: Binding, names: situations.Known) -> situations.Answers:
         """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
             totals, scale = weights_of(self._previous)

@@ -26,30 +26,21 @@ _FINEST_UNIT: int = TOO_LARGE**3
 _RARE_ENOUGH_TO_BE_CUT = 1e-9
 
 _UP, _DOWN = 1, -1
+_Chances = Mapping[str, Fraction]  # of a game's outcomes
 
 
 class Odds:
     """The chances of a roll's totals and outcomes. Chances and the mean are Fractions."""
 
     def __init__(
-        self,
-        prepared: PreparedRoll,
-        totals: Weights,
-        scale: int,
-        verdicts: Mapping[str, Fraction],
-        seed: str | None = None,
+        self, roll: PreparedRoll, totals: Weights, scale: int, chances: _Chances, seed: str | None
     ) -> None:
         """A total's chance is its weight over `scale`. A `seed` marks a simulation's counts."""
-        self._prepared = prepared
-        self._table = totals
-        self._scale = scale
-        self.seed = seed
+        self._prepared, self._table, self._scale, self.seed = roll, totals, scale, seed
         self.method: Literal["exact", "simulated"] = "exact" if seed is None else "simulated"
         self.trials = None if seed is None else scale
-        self.verdicts: dict[str, Fraction] | None = None
-        if verdicts:
-            outcomes = [each.name for each in prepared.game.outcomes if each.name in verdicts]
-            self.verdicts = {name: verdicts[name] for name in outcomes}
+        names = [each.name for each in roll.game.outcomes] if chances else []
+        self.verdicts = {name: chances[name] for name in names if name in chances} or None
 
     def __repr__(self) -> str:
         return f"<Odds {self.expression!r}: {self.method}, mean {float(self.mean):g}>"

@@ -61,9 +61,9 @@ def simulate(asked: Question, trials: int | None, most: float, seed: str, report
 
 def _steps_to_roll(result: RollResult) -> int:
     """The work that a result took, for the nodes that were rolled and the dice that they had."""
-    workings = workings_of(result)
-    steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * workings.context.borrowed
-    pending, drawn_later = [workings.root], workings.context.draws
+    _, root, _, context = workings_of(result)
+    steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * context.borrowed
+    pending, drawn_later = [root], context.draws
     while pending:
         rolled = pending.pop()
         pending += [child for child in rolled.children if type(child) is not Skipped]

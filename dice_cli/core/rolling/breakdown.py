@@ -154,9 +154,7 @@ def as_markdown(pieces: Sequence[Piece], marks: bool = True) -> str:
         elif isinstance(piece, ComparisonPiece):
             texts.append(as_markdown(piece.pieces, marks))
         elif isinstance(piece, BlockPiece):
-            rolls = [
-                f"{escaped(name)}: {as_markdown(each, marks)}" for name, _, each in piece.named
-            ]
+            rolls = [f"{escaped(name)}: {as_markdown(its, marks)}" for name, _, its in piece.named]
             rolls += [as_markdown(piece.last, marks)] if piece.last else []
             texts.append(f"({', '.join(rolls)})")
         else:

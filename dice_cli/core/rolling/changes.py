@@ -7,7 +7,7 @@ as they lie. A die is known by its term's place, which outlasts changes to the r
 import copy
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
 from dice_cli.core.arithmetic import COMPARATORS, to_decimal
@@ -27,7 +27,7 @@ from dice_cli.core.syntax.errors.refusal import Refusal
 from dice_cli.core.syntax.expansion import keys_for, with_bonus
 from dice_cli.core.syntax.grammar import RollParser
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.nodes import Node, Source
+from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.queries import sides_of, walk
 from dice_cli.core.syntax.reader import explained, parse_tokens, read_line
@@ -42,9 +42,6 @@ from dice_cli.core.syntax.tokens import (
     fold,
 )
 from dice_cli.core.text import quote, visible
-
-# A term's `d`, and which of the copies of that term it is.
-Place = tuple[Token | None, int]
 
 _START = r"(?i)(?P<target>target\b\s*)?(?:(?P<reroll>reroll\b)|(?P<vs>vs\b)|(?=[-+]))?"
 _FACE = r"[-+]?[0-9]{1,100}"
@@ -66,7 +63,7 @@ class Throw:
 
 
 def _with_places(node: Node, seen: Counter[Token | None]) -> Node:
-    """A copy of a tree in which no node stands twice, and each dice term has a number.
+    """A copy of a tree in which no node stands twice, and each dice term has a place.
 
     `seen` counts the terms so far. The branches of an `if` use the same numbers, so that a hit
     that turns into a critical hit keeps its damage dice.
@@ -81,24 +78,18 @@ def _with_places(node: Node, seen: Counter[Token | None]) -> Node:
     placed = nodes.with_children(node, children)
     object.__setattr__(placed, "origin", copy.copy(node.origin))
     if isinstance(node, nodes.DiceTerm):
-        placed.origin.number = seen[node.origin.die]
+        placed.origin.place = node.origin.die, seen[node.origin.die]
         seen[node.origin.die] += 1
     return placed
-
-
-def place_of(term: Node) -> Place:
-    return term.origin.die, term.origin.number
 
 
 class ChangeableRoll(PreparedRoll):
     """A roll whose result remembers each throw. After a change, it starts from those `lying`."""
 
-    def __init__(self, tree: Node, game: str | None, games: Catalog, source: Source) -> None:
-        tree = _with_places(tree, Counter())
-        tree.origin.source = source
-        super().__init__(tree, game, games)
+    def __init__(self, tree: Node, game: str | None, games: Catalog) -> None:
+        super().__init__(_with_places(tree, Counter()), game, games)
         self.context_for = partial(Replay, self)
-        self.lying: Mapping[Place, Sequence[Throw]] = {}
+        self.lying: Mapping[Hashable, Sequence[Throw]] = {}
         self.picked: set[Throw] = set()
         self.is_unchanged = False  # it comes of a `reroll` that no die met
         self.results: Names = {}  # as they were when the roll first read them
@@ -110,18 +101,18 @@ class Replay(RollContext):
     def __init__(self, roll: ChangeableRoll, rng: Rng, limits: Limits, names: Names) -> None:
         super().__init__(rng, limits, {**names, **roll.results})
         self._lying, self._picked = roll.lying, roll.picked
-        self.throws: dict[Place, list[Throw]] = {}  # as they lie after this roll
+        self.throws: dict[Hashable, list[Throw]] = {}  # as they lie after this roll
         self._throw_of: dict[RolledDie, tuple[Throw, Iterator[int]]] = {}  # and its faces to come
 
     def throw(
         self, term: Node, operands: Results, die_type: DieType, count: int, in_pool: bool
     ) -> RolledNode:
-        lying = self._lying.get(place_of(term), ())[:count]
+        lying = self._lying.get(term.origin.place, ())[:count]
         lying = [old for old in lying if old.type.faces == die_type.faces]
         staying = sum(old not in self._picked for old in lying)
         self.draws += staying
         drawn = iter(self.draw(die_type, count - staying))
-        dice, throws = [], self.throws.setdefault(place_of(term), [])
+        dice, throws = [], self.throws.setdefault(term.origin.place, [])
         for old in [*lying, *[None] * (count - len(lying))]:
             faces = iter(old.faces if old and old not in self._picked else [next(drawn)])
             dice.append(die := RolledDie(die_type, next(faces)))
@@ -153,8 +144,7 @@ class Change:
     def __init__(self, last: RollResult, definitions: Definitions, results: Names) -> None:
         """`definitions` and `results` are what the names in the line stand for."""
         self._last, self._definitions, self._present = last, definitions, results
-        workings = workings_of(last)
-        self._prepared, self._root, context = workings.prepared, workings.root, workings.context
+        self._prepared, self._root, _, context = workings_of(last)
         assert isinstance(context, Replay)
         self._lying = context.throws
         self._picked: set[Throw] = set()
@@ -172,7 +162,8 @@ class Change:
         except Refusal as refusal:  # its span is in no text that was typed
             error = explained(refusal, "", self._definitions)
             raise self._error(error.message, error.hint, error.code) from None
-        roll = ChangeableRoll(tree, game or game_for(tree), games, source)
+        roll = ChangeableRoll(tree, game or game_for(tree), games)
+        roll.source = roll.tree.origin.source = source
         _give_spans(roll.tree, 0)
         roll.is_unchanged = tree is self._root.node and not self._picked
         roll.lying, roll.picked, roll.results = self._lying, self._picked, self._results
@@ -282,7 +273,7 @@ class Change:
     def _pick_up(self, side: Node | None, start: int) -> None:
         """Pick up those of a side's dice that the rest of the line names, or else all."""
         terms = [node for node in walk(side) if isinstance(node, nodes.DiceTerm)] if side else []
-        places = set(map(place_of, terms))
+        places = {term.origin.place for term in terms}
         throws = [each for place in self._lying if place in places for each in self._lying[place]]
         if not throws:
             whose = "the last roll" if side is self._prepared.roll else "the target"

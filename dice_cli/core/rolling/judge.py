@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any, TypeAlias
 
 from dice_cli.core.arithmetic import Value, to_decimal, to_json, whole_if_so
 from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
-from dice_cli.core.games.game import DICE_VIEWS, Formula, Game, Outcome, Phrase
+from dice_cli.core.games.game import Formula, Game, Outcome, Phrase
 from dice_cli.core.limits import Limits
 from dice_cli.core.record import Record
 from dice_cli.core.rolling import evaluator, parts
@@ -24,6 +25,7 @@ from dice_cli.core.text import quote
 # its die is kept. Replaced, meta and target dice are not seen.
 SeenFace = tuple[DieType, int, bool, bool]
 _Against: TypeAlias = "tuple[Value | None, Value | None]"  # a target, and the margin over it
+_VIEWS = ("thrown", "drawn", "dropped", "natural")
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
 
 
@@ -53,13 +55,8 @@ class Judgement(Record):
 def views_of(seen: SeenFace) -> Iterator[str]:
     """The names, such as `thrown` and `natural`, under which a game's rules can read a face."""
     die_type, _, added, kept = seen
-    yield "drawn"
-    if not added:
-        yield "thrown"
-    if not kept:
-        yield "dropped"
-    if kept and not added and die_type.is_d20:
-        yield "natural"
+    is_natural = kept and not added and die_type.is_d20
+    return compress(_VIEWS, (not added, True, not kept, is_natural))
 
 
 class Judge:
@@ -164,7 +161,7 @@ class Judge:
 
         `results` are the named rolls, by their names in the tree.
         """
-        views: dict[str, list[RolledDie]] = {name: [] for name in (*DICE_VIEWS, "natural")}
+        views: dict[str, list[RolledDie]] = {name: [] for name in _VIEWS}
         for face in seen:
             for view in views_of(face):
                 views[view].append(RolledDie(face[0], face[1]))
@@ -211,7 +208,7 @@ class Judge:
     @cached_property
     def reads_dice(self) -> bool:
         formulas = self.formulas + [each for row in self.game.details for each in row.formulas]
-        views = {*DICE_VIEWS, "natural"} - self.keys.keys()
+        views = set(_VIEWS) - self.keys.keys()
         return not all(_lacks(formula, views) for formula in formulas)
 
 

@@ -14,6 +14,7 @@ from dice_cli.core.rolling.context import Rng, RollContext
 from dice_cli.core.rolling.tree import Names, RolledNode
 from dice_cli.core.syntax import queries, spelling
 from dice_cli.core.syntax.nodes import Node, Source
+from dice_cli.core.syntax.spelling import spell
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -27,7 +28,7 @@ class PreparedRoll:
 
     def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
-        self.source = tree.origin.source or Source("", None)
+        self.source = tree.origin.source or Source(spell(tree), None)
         self.roll, target = queries.sides_of(tree)
         self.game_name = self.roll.origin.game if game is None else game
         self.games = games
@@ -40,10 +41,6 @@ class PreparedRoll:
 
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None, Catalog]]:
         return PreparedRoll, (self.tree, self.game_name, self.games)  # a roller cannot be pickled
-
-    @property
-    def notation(self) -> str:
-        return self.tree.origin.source.notation if self.tree.origin.source else self.expression
 
     @cached_property
     def roller(self) -> evaluator.Roller:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_cli.core.arithmetic import Value, to_decimal, to_json
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.limits import DEFAULT_LIMITS, Limits
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.record import Record
 from dice_cli.core.rolling import breakdown, parts
 from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded
 from dice_cli.core.rolling.parts import Die, ListedPool, Part
@@ -56,7 +55,7 @@ class RollResult:
     @property
     def notation(self) -> str:
         """The roll as it was typed."""
-        return self._prepared.notation
+        return self._prepared.source.notation
 
     @property
     def expression(self) -> str:
@@ -169,7 +168,7 @@ class RollResult:
         return self._prepared.judge.judge(self._root) if self._prepared.judge else None
 
 
-class Workings(Record):
+class Workings(NamedTuple):
     """The rolled tree and the judgement behind a result, which are no part of the library."""
 
     prepared: PreparedRoll

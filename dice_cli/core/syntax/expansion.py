@@ -43,6 +43,7 @@ from dice_cli.core.syntax.tokens import (
 )
 from dice_cli.core.text import quote
 
+_Lex = Callable[[str, Definitions], list[LexedRoll]]  # gives the rolls of a macro's text
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
 _BEFORE_AN_ITEM = ("(", "{", ",", "of")
 
@@ -75,9 +76,9 @@ class _Scope(Record):
 
     names: dict[str, _Result | _Argument]
     definitions: Definitions
+    faces: Mapping[str, Faces]  # of a game's symbol dice, by the name of their pool
     macros: tuple[str, ...] = ()  # those that are being written out, outermost first
     kept: frozenset[str] | None = frozenset()  # callers' names that it may not replace; None is all
-    faces: Mapping[str, Faces] = {}  # of a game's symbol dice, by the name of their pool
 
 
 class _Use(Record):
@@ -103,12 +104,12 @@ class _Bracket:
 class Expander:
     """Writes out one line, within the limits on its depth and its length."""
 
-    def __init__(self, length: Length, lex: Callable[[str, Definitions], list[LexedRoll]]) -> None:
-        """`lex` gives the rolls of a macro's text."""
+    def __init__(self, length: Length, lex: _Lex, definitions: Definitions) -> None:
+        self._definitions = definitions
         self._length = length
         self._lex = cache(lex)
         self._depth = 0
-        self._name_of_key: dict[str, str] = {}  # for each result in force
+        self._name_of_key = {name: name for name in definitions.results}  # for each result in force
         # Of the present roll:
         self._texts: dict[str, None] = {}
         self._conditions = 0
@@ -116,12 +117,11 @@ class Expander:
         self._game: str | None = None  # that will judge it, if one is named or it is its own
         self._unless_fate: Refusal | None = None
 
-    def rolls(self, lexed: list[LexedRoll], definitions: Definitions) -> list[Expanded]:
-        self._name_of_key = {name: name for name in definitions.results}
-        scope = _Scope({name: _Result(name) for name in definitions.results}, definitions)
-        faces = {name: kind.faces for name, kind in definitions.results.items() if kind.faces}
-        self._definitions = definitions
-        return self._each_roll(lexed, scope._replace(faces=faces) if faces else scope)
+    def rolls(self, lexed: list[LexedRoll]) -> list[Expanded]:
+        results = self._definitions.results
+        faces = {name: kind.faces for name, kind in results.items() if kind.faces}
+        scope = _Scope({name: _Result(name) for name in results}, self._definitions, faces)
+        return self._each_roll(lexed, scope)
 
     def _each_roll(self, lexed: list[LexedRoll], scope: _Scope) -> list[Expanded]:
         """Write out rolls one after another. Each may use the names of those before it."""
@@ -313,7 +313,7 @@ class Expander:
         passed_on = [each.text for tokens in use.arguments.values() for each in tokens]
         parameters = macro.signature.parameters
         kept = None if scope.kept is None else scope.kept.union(passed_on, parameters)
-        inner = _Scope({}, macro.definitions, (*scope.macros, macro.key), kept, macro.faces)
+        inner = _Scope({}, macro.definitions, macro.faces, (*scope.macros, macro.key), kept)
         for parameter, default in parameters.items():
             if parameter in use.arguments:
                 inner.names[parameter] = _Argument(use.arguments[parameter], scope, [])

@@ -287,9 +287,8 @@ class Lexer:
         if not (may_be and (found := self._match(PHRASE, start))):
             return None
         initials = "".join(group[0] for group in found.groups() if group).lower()
-        return {"a": tokens.ADVANTAGE, "d": tokens.DISADVANTAGE}.get(
-            initials, initials
-        ), found.end()
+        long_words = {"a": tokens.ADVANTAGE, "d": tokens.DISADVANTAGE}
+        return long_words.get(initials, initials), found.end()
 
     def _skip_wrapper(self, start: int, spaced: bool) -> int | None:
         """The end of a `/r ` before a roll, or of the `[[` or `]]` around one."""

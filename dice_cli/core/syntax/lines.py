@@ -67,15 +67,11 @@ def _opens_term(tokens: list[Token], index: int) -> bool:
 
 def _opens_die(tokens: list[Token], index: int) -> bool:
     """Whether a die with no space in it, such as `d8` or `2dF`, starts here, after a whole term."""
-    if tokens[index - 1].kind in NEEDS_OPERAND:
+    die = tokens[at := index + (tokens[index].kind == NUMBER)]
+    if tokens[index - 1].kind in NEEDS_OPERAND or (at > index and die.spaced):
         return False
-    if tokens[index].kind == NUMBER:
-        index += 1
-        if tokens[index].spaced:
-            return False
-    die = tokens[index]
     if die.kind == "d":
-        return tokens[index + 1].kind in _SIDES and not tokens[index + 1].spaced
+        return tokens[at + 1].kind in _SIDES and not tokens[at + 1].spaced
     return die.kind in DIE and " " not in die.text
 
 
@@ -89,28 +85,21 @@ def with_thousands(tokens: list[Token], has_dice: Callable[[str], bool]) -> list
     for index, depth in depths_from(tokens):
         if index < stop:
             continue
-        token, stop = tokens[index], index + 1
+        token, stop, end = tokens[index], index + 1, index + 1
         if not depth and joined and joined[-1].kind == "*" and 0 < _digits(token) <= _GROUP:
-            while _is_group_at(tokens, stop):
-                stop += 2
-            if stop == index + 1 or _dice_follow(tokens, stop, has_dice):
-                stop = index + 1
-            else:
-                token = token.through(tokens[stop - 1])
-                token.text = "".join(each.text for each in tokens[index:stop:2])
+            while tokens[end].kind == "," and _digits(group := tokens[end + 1]) == _GROUP:
+                if tokens[end].spaced or group.spaced:
+                    break
+                end += 2
+        if end > stop and not _dice_follow(tokens, end, has_dice):
+            token, stop = token.through(tokens[end - 1]), end
+            token.text = "".join(each.text for each in tokens[index:end:2])
         joined.append(token)
     return joined
 
 
 def _digits(token: Token) -> int:
     return len(token.text) if token.kind == NUMBER and token.text.isdigit() else 0
-
-
-def _is_group_at(tokens: list[Token], index: int) -> bool:
-    if tokens[index].kind != ",":
-        return False
-    comma, digits = tokens[index : index + 2]
-    return _digits(digits) == _GROUP and not (comma.spaced or digits.spaced)
 
 
 def _dice_follow(tokens: list[Token], start: int, has_dice: Callable[[str], bool]) -> bool:

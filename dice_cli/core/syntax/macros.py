@@ -16,6 +16,7 @@ from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depth
 from dice_cli.core.text import quote
 
 VariableValue: TypeAlias = "str | float | Value"
+_Kinds = Mapping[str, ResultKind]
 Variables = Mapping[str, VariableValue]
 
 
@@ -95,14 +96,11 @@ class Definitions:
     """All that a name may stand for. A variable's key may be a signature, or be full-width."""
 
     def __init__(
-        self,
-        variables: Variables,
-        games: Games | None = None,
-        results: Mapping[str, ResultKind] = {},
+        self, variables: Variables, games: Games | None = None, results: _Kinds | None = None
     ) -> None:
         self.variables = variables
         self.games = games  # a game's own roll is a macro, unless a variable has its name
-        self.results = results  # named before this line
+        self.results = {} if results is None else results  # named before this line
         self.game: str | None = None  # named for every roll
         self.versus_game: str | None = None  # named for rolls with a target
 

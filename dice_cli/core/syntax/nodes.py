@@ -5,7 +5,7 @@ Brackets and variables are not nodes: brackets shape the tree, and variables are
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -58,7 +58,7 @@ class Origin:
     is_from_game = False  # it is such a roll with none, or what `crit` has made of one
     faces: Faces | None = None  # of symbol dice
     die: Token | None = None  # the `d` of a dice term
-    number = 0  # tells apart the copies of that term, in a roll that can be changed
+    place: Hashable = None  # that, and which of its copies it is, in a roll that can be changed
     source: Source | None = None  # on the root
 
     @property
@@ -133,9 +133,8 @@ class Binary(_Node):
     right: Node
 
     def __init__(self, operator: str, left: Node, right: Node) -> None:
-        self.__dict__.update(
-            operator=operator, left=left, right=right, children=(left, right), origin=Origin()
-        )
+        fields, both = self.__dict__, (left, right)
+        fields.update(operator=operator, left=left, right=right, children=both, origin=Origin())
 
 
 class Call(_Node):

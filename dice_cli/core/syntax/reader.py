@@ -22,7 +22,7 @@ from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.queries import has_dice, has_fate_dice, is_group, is_pool, result_kind
 from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
 
-_Roll = tuple[list[Token], Node]
+_Rolls = list[tuple[list[Token], Node]]
 
 
 def parse_line(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[Node]:
@@ -45,7 +45,7 @@ def parse_rule(text: str, results: Mapping[str, ResultKind], is_condition: bool)
     """The tree of a game's condition or term. It may read the named `results`."""
     definitions = Definitions({}, results=results)
     try:
-        (_, tree), *others = _read(text, definitions, is_condition=is_condition)
+        (_, tree), *others = _read(text, _Macros(definitions), is_condition)
     except Refusal as refusal:
         raise explained(refusal, "", definitions) from None
     if others or isinstance(tree, nodes.Versus):
@@ -56,7 +56,7 @@ def parse_rule(text: str, results: Mapping[str, ResultKind], is_condition: bool)
 def read_line(line: str, definitions: Definitions, is_condition: bool = False) -> list[Node]:
     """The tree of each roll of a line, or none at all if it is refused."""
     try:
-        return [tree for _, tree in _read(line, definitions, is_condition=is_condition)]
+        return [tree for _, tree in _read(line, _Macros(definitions), is_condition)]
     except Refusal:
         return []
 
@@ -100,29 +100,19 @@ def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseErr
     return explain(refusal, line, definitions, lambda text: bool(read_line(text, definitions)))
 
 
-def parse_tokens(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[_Roll]:
+def parse_tokens(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> _Rolls:
     """Each roll of a line as its tokens, with the macros written out, and as its tree."""
     if not isinstance(line, str):
         raise TypeError(f"notation is text, not {type(line).__name__}")
     try:
-        return _read(line, definitions, breaks)
+        return _read(line, _Macros(definitions), False, breaks)
     except Refusal as refusal:
         raise explained(refusal, line, definitions) from None
 
 
-def _read(
-    line: str,
-    definitions: Definitions,
-    breaks: Sequence[int] = (),
-    is_condition: bool = False,
-    looks_inside: bool = True,
-) -> list[_Roll]:
+def _read(line: str, macros: _Macros, is_condition: bool, breaks: Sequence[int] = ()) -> _Rolls:
     """Each roll's tokens and tree. This is the one reading that every line gets."""
-
-    def lex(text: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[LexedRoll]:
-        return _lexed(text, _Macros(definitions, looks_inside), breaks, is_condition)
-
-    length, lexed = Length(line), lex(line, definitions, breaks)
+    length, lexed = Length(line), macros.lex(line, is_condition, breaks)
     if len(lexed) == 1 and lines.is_plain(lexed[0][0]):
         (tokens, comment), *_ = lexed
         tree = RollParser(tokens, length, {}).whole(is_condition)
@@ -130,7 +120,10 @@ def _read(
         return [(tokens, tree)]
     from dice_cli.core.syntax.expansion import Expander  # most lines start sooner without it
 
-    expanded = Expander(length, lex).rolls(lexed, definitions)
+    def lex(text: str, definitions: Definitions) -> list[LexedRoll]:
+        return _Macros(definitions, macros.looks_inside).lex(text, is_condition)
+
+    expanded = Expander(length, lex, definitions := macros.definitions).rolls(lexed)
     rolls, results, names = [], dict(definitions.results), lines.names_before_dice(lexed)
     for tokens, source, unless_fate in expanded:
         start, end = 0, len(line)
@@ -149,22 +142,6 @@ def _read(
     return rolls
 
 
-def _lexed(
-    text: str, macros: _Macros, breaks: Sequence[int], is_condition: bool
-) -> list[LexedRoll]:
-    """The rolls of a text, each with its comment. A comment by itself is for all before it."""
-    lexer = Lexer(text, macros, is_condition)
-    rolls: list[LexedRoll] = []
-    for start, stop in pairwise((0, *breaks, len(text))):
-        tokens, comment = lexer.read(start, stop)
-        if rolls and len(tokens) == 1:
-            rolls = [(roll, own or comment) for roll, own in rolls]
-        else:
-            tokens = lines.with_thousands(tokens, macros.has_dice) if lexer.has_comma else tokens
-            rolls += [(roll, comment) for roll in lines.split(tokens)]
-    return rolls
-
-
 def _refusal_without_words(text: str) -> Refusal | None:
     """Why a text is not dice notation, where no word or name counts as such."""
     try:
@@ -176,21 +153,34 @@ def _refusal_without_words(text: str) -> Refusal | None:
 
 
 class _Macros:
-    """Answers what the lexer and the splitter ask about the macros.
+    """Lexes texts, and answers what the lexer and the splitter ask about the macros.
 
     To tell what a macro holds, it is read by itself. That reading looks inside no further macro,
     so that it cannot go round in a circle.
     """
 
-    def __init__(self, definitions: Definitions, looks_inside: bool) -> None:
-        self._definitions = definitions
-        self._looks_inside = looks_inside
+    def __init__(self, definitions: Definitions, looks_inside: bool = True) -> None:
+        self.definitions = definitions
+        self.looks_inside = looks_inside
         self._trees: dict[str, list[Node]] = {}
         self.has_any = bool(definitions.variables)
         self.parameters_of = definitions.parameters_of
 
+    def lex(self, text: str, is_condition: bool, breaks: Sequence[int] = ()) -> list[LexedRoll]:
+        """The rolls of a text, each with its comment. A comment by itself is for all before it."""
+        lexer = Lexer(text, self, is_condition)
+        rolls: list[LexedRoll] = []
+        for start, stop in pairwise((0, *breaks, len(text))):
+            tokens, comment = lexer.read(start, stop)
+            if rolls and len(tokens) == 1:
+                rolls = [(roll, own or comment) for roll, own in rolls]
+            else:
+                tokens = lines.with_thousands(tokens, self.has_dice) if lexer.has_comma else tokens
+                rolls += [(roll, comment) for roll in lines.split(tokens)]
+        return rolls
+
     def has(self, name: str) -> bool:
-        return self._definitions.has(name) and not is_notation(name)
+        return self.definitions.has(name) and not is_notation(name)
 
     def has_dice(self, name: str) -> bool:
         return any(map(has_dice, self._trees_of(name)))
@@ -201,9 +191,9 @@ class _Macros:
         return len(trees) < 2 and all(is_pool(tree) or is_group(tree) for tree in trees)
 
     def _trees_of(self, name: str) -> list[Node]:
-        if name not in self._trees and self._looks_inside:
+        if name not in self._trees and self.looks_inside:
             self._trees[name] = []
             with suppress(Refusal):
-                rolls = _read(reference(name), self._definitions, looks_inside=False)
+                rolls = _read(reference(name), _Macros(self.definitions, False), False)
                 self._trees[name] = [tree for _, tree in rolls]
         return self._trees.get(name, [])

@@ -33,8 +33,7 @@ class Recorder:
 
 
 def rolled(text, rng):
-    tree = parse_one(text, definitions_of({}))
-    return RollResult(ChangeableRoll(tree, None, BUILT_IN, tree.origin.source), rng)
+    return RollResult(ChangeableRoll(parse_one(text, definitions_of({})), None, BUILT_IN), rng)
 
 
 def changed(last, line, rng):

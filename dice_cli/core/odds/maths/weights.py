@@ -155,9 +155,7 @@ def _pay(steps: float, entries: int, bits: int) -> None:
 
 def _steps_for_a_pair(one: Weights, other: Weights) -> float:
     are_whole = one.is_whole and other.is_whole
-    return steps_to_multiply(one.bits, other.bits) + (
-        0 if are_whole else budget.STEPS_FOR_A_FRACTION
-    )
+    return steps_to_multiply(one.bits, other.bits) + budget.STEPS_FOR_A_FRACTION * (not are_whole)
 
 
 def _steps_pair_by_pair(one: Weights, other: Weights) -> float:

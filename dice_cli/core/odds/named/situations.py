@@ -51,6 +51,9 @@ class Answers(NamedTuple):
     draws: int
 
 
+_AnswersOf = Callable[[Binding, Known], Answers]
+
+
 def answers_to_total(roll: joint.Distribution) -> Answers:
     """The ways that a named roll can come out, if no more than its total is asked."""
     ways = [(*pair, seen) for seen, totals in roll.weights.items() for pair in totals.items()]
@@ -66,16 +69,13 @@ class Situation(NamedTuple):
     weight: int
 
 
-def situations_after(
-    bindings: Sequence[Binding],
-    outer_names: Known,
-    read_afterwards: Collection[str],
-    answers_of: Callable[[Binding, Known], Answers],
+def after(
+    bindings: Sequence[Binding], outer: Known, read_later: Collection[str], answers_of: _AnswersOf
 ) -> tuple[list[Situation], int, int]:
     """Every way that some named rolls can come out, with their scale and their most draws."""
     last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
-    last_use |= dict.fromkeys(read_afterwards, len(bindings))
-    current, scale, draws = [Situation(outer_names, None, 1)], 1, 0
+    last_use |= dict.fromkeys(read_later, len(bindings))
+    current, scale, draws = [Situation(outer, None, 1)], 1, 0
     for index, binding in enumerate(bindings):
         all_answers = [answers_of(binding, situation.names) for situation in current]
         common = math.lcm(*{answers.scale for answers in all_answers})

@@ -11,7 +11,7 @@ import math
 import operator
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
@@ -212,33 +212,24 @@ class Verdicts:
         return sorted(starts - {len(long)})
 
     def _find_thresholds(self, name: str) -> list[Roller] | None:
-        rising = {name, "margin"}
-        default = self._judge.default_target
+        """The terms that are 0 where a rule turns as `name` rises, unless one is not linear."""
+        rising, default = {name, "margin"}, self._judge.default_target
         if default and default.tree.free_names & rising:
             return None
-        found = thresholds_of([each.tree for each in self._judge.formulas], rising)
-        return None if found is None else list(map(roller_for, found))
-
-
-def thresholds_of(rules: Iterable[Node], rising: set[str]) -> list[Node] | None:
-    """The terms that are 0 where one of the rules' comparisons turns.
-
-    It is None if a `rising` name is used outside linear comparisons.
-    """
-    differences: dict[Node, None] = {}
-    pending = list(rules)
-    while pending:
-        match node := pending.pop():
-            case nodes.Comparison(_, left, right) if _is_linear(left) and _is_linear(right):
-                if node.free_names & rising:
-                    differences[nodes.Binary("-", left, right)] = None
-            case nodes.Name(name) if name in rising:
-                return None
-            case nodes.Block(bindings) if any(each.name in _LINEAR_NAMES for each in bindings):
-                return None
-            case _:
-                pending += node.children
-    return list(differences)
+        differences: dict[Node, None] = {}
+        pending = [each.tree for each in self._judge.formulas]
+        while pending:
+            match node := pending.pop():
+                case nodes.Comparison(_, left, right) if _is_linear(left) and _is_linear(right):
+                    if node.free_names & rising:
+                        differences[nodes.Binary("-", left, right)] = None
+                case nodes.Name(name) if name in rising:
+                    return None
+                case nodes.Block(bindings) if any(each.name in _LINEAR_NAMES for each in bindings):
+                    return None
+                case _:
+                    pending += node.children
+        return list(map(roller_for, differences))
 
 
 def _is_linear(node: Node) -> bool:

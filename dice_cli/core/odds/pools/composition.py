@@ -110,21 +110,19 @@ class DieOdds:
         ]
 
     def with_values(self, change: Callable[[Any], Any]) -> DieOdds:
-        states = [
-            (DieState(change(value), seen, added), n) for (value, seen, added), n in self.states
-        ]
+        states = [(DieState(change(each.value), *each[1:]), n) for each, n in self.states]
         return DieOdds(self.type, states, self.kept)
 
-    def split_at(self, value: Any) -> tuple[DieOdds, DieOdds, DieOdds]:
-        """The states below, at and above a value."""
+    def split_at(self, value: Any, is_falling: bool) -> tuple[DieOdds, DieOdds, DieOdds]:
+        """The states below, at and above a value, or with `is_falling` the other way round."""
         budget.spend(_STEPS_FOR_A_SPLIT)
-        if value not in self._splits:
+        if (parts := self._splits.get(value)) is None:
             low, high = self._low, self._high
             first = bisect_left(self._values, value, low, high)
             stop = bisect_right(self._values, value, first, high)
             parts = self._slice(low, first), self._slice(first, stop), self._slice(stop, high)
             self._splits[value] = parts
-        return self._splits[value]
+        return parts[::-1] if is_falling else parts
 
     def joined(self, neighbour: DieOdds) -> DieOdds:
         """The slice that covers this one and its neighbour from the same split."""
@@ -132,8 +130,7 @@ class DieOdds:
 
     def _slice(self, low: int, high: int) -> DieOdds:
         """The states from index `low` to `high`, as a view that shares this one's lists."""
-        part = self._slices.get((low, high))
-        if part is None:
+        if (part := self._slices.get((low, high))) is None:
             part = self._slices[low, high] = object.__new__(DieOdds)
             part.type, part.kept, part._slices = self.type, self.kept, self._slices
             part._all, part._values, part._running = self._all, self._values, self._running
@@ -174,6 +171,10 @@ class PoolOdds(NamedTuple):
         """The compositions as cases of a mixture, in which this pool has that weight."""
         return [(runs, weight * own, self.scale) for runs, own in self.compositions.items()]
 
+    def joined(self, other: PoolOdds) -> PoolOdds:
+        (mixture := Mixture()).extend(side_by_side(self.cases(), other.cases()))
+        return mixture.pool(1, self.draws + other.draws, min(self.order, other.order))
+
 
 # A composition, its weight, and a divisor of that weight: cases need not share a scale.
 Case = tuple[Composition, int, int]
@@ -203,10 +204,9 @@ def kept_size(runs: Iterable[Run]) -> int:
 class Mixture:
     """Collects weighted compositions, within the budget, and brings them to one scale."""
 
-    def __init__(self, cases: Iterable[Case] = ()) -> None:
+    def __init__(self) -> None:
         self._by_divisor: dict[int, dict[Composition, int]] = {}
         self._entries = 0
-        self.extend(cases)
 
     def add(self, runs: Composition, weight: int, divisor: int = 1) -> None:
         bits = weight.bit_length()
@@ -244,9 +244,7 @@ def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
     """The cases of two independent pools together: each of one joined with each of the other."""
     bits = [max(max(case[1:]) for case in cases).bit_length() for cases in (left, right)]
     pairs, runs_in_each = len(left) * len(right), len(left[-1][0]) + len(right[-1][0])
-    budget.check_size(
-        pairs, 2 * sum(bits) + _BITS_IN_A_RUN * runs_in_each
-    )  # a weight and a divisor
+    budget.check_size(pairs, 2 * sum(bits) + _BITS_IN_A_RUN * runs_in_each)
     budget.spend(pairs * 2 * budget.steps_to_multiply(*bits))
     return [
         (compose([*runs, *other]), weight * other_weight, divisor * other_divisor)

@@ -7,8 +7,8 @@ Each changes a run of identical dice without regard to the others. A reroll leav
 
 import math
 import sys
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 
 from dice_cli.core.arithmetic import Value
 from dice_cli.core.dice import DieType, Test
@@ -19,7 +19,7 @@ from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE
 from dice_cli.core.odds.pools import composition
 from dice_cli.core.odds.pools.composition import Case, DieOdds, DieState, Order, PoolOdds, one_run
 from dice_cli.core.odds.pools.explosion import Explosion, ExplosionOf, with_cap
-from dice_cli.core.syntax import nodes
+from dice_cli.core.syntax.nodes import Explode
 from dice_cli.core.syntax.queries import cap_of, tests_of
 
 # What becomes of a run of identical dice: its cases, and the most dice that this draws.
@@ -36,15 +36,17 @@ _PARTS_OF_THE_REACH = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9)
 
 class DieByDie:
     def __init__(self, summarize: joint.Summarize | None, limits: Limits) -> None:
-        self._summarize = summarize
-        self._limits = limits
+        self.summarize = summarize
+        self.limits = limits
+        self.most_rerolls = partial(_most_draws, limits.max_rerolls, too_many_rerolls(limits))
+        self._most_added = partial(_most_draws, limits.max_explosions, too_many_explosions(limits))
         self.new_die = cache(self._new_die)
 
     def _new_die(self, die_type: DieType, added: bool) -> DieOdds:
         """The distribution of a newly thrown die. `added` says that an explosion threw it."""
         budget.spend(die_type.size * STEPS_FOR_A_SIDE)  # before a die of a billion sides is listed
         states: Iterable[DieState] = map(DieState, die_type.faces)
-        if summarize := self._summarize:
+        if summarize := self.summarize:
             states = (DieState(n, summarize(die_type, n, added), added) for n in die_type.faces)
         return DieOdds(die_type, [(state, 1) for state in states])
 
@@ -69,41 +71,35 @@ class DieByDie:
             return DieOdds(die.type, states), accepted.total, *chances
 
         def change(die: DieOdds, count: int) -> _Change:
-            new, divisor, first_chance, next_chance = rerolled(die)
-            draws = most_rerolls(count, first_chance, next_chance, self._limits)
-            return one_run(new, count, divisor), draws
+            new, divisor, *chances = rerolled(die)
+            return one_run(new, count, divisor), self.most_rerolls(count, *chances)
 
         return _change_runs(pool, change)
 
     def explode(
-        self,
-        pool: PoolOdds,
-        node: nodes.Explode,
-        operands: list[Value],
-        tail: float,
-        only_summed: bool,
+        self, pool: PoolOdds, node: Explode, values: Sequence[Value], tail: float, summed: bool
     ) -> PoolOdds:
-        """The pool after an explosion. With `only_summed`, nothing later looks at single dice."""
+        """The pool after an explosion. If it is `summed`, nothing later looks at single dice."""
         tail /= max(1, *map(len, pool.compositions))
-        threshold, cap = next(iter(tests_of(node, operands)), None), cap_of(node, operands)
+        threshold, cap = next(iter(tests_of(node, values)), None), cap_of(node, values)
         most_dice = pool.most_dice
 
         @cache
         def explosion_of(die: DieOdds) -> Explosion:
             added = self.new_die(die.real_type, True)
             explodes = die.real_type.explosion_test(threshold)
-            return Explosion(die, added, explodes, node, only_summed)
+            return Explosion(die, added, explodes, node, summed)
 
         if cap is not None and self._is_reached(cap, pool, explosion_of):
-            return with_cap(pool, cap, explosion_of, node.compounds and not only_summed)
+            return with_cap(pool, cap, explosion_of, node.compounds and not summed)
         compounded = cache(lambda die: explosion_of(die).compound(tail / most_dice))
 
         def change(die: DieOdds, count: int) -> _Change:
             explosion = explosion_of(die)
             if not explosion.exploding:
                 return one_run(die, count), 0
-            draws = most_explosions(count, *explosion.chances, self._limits)
-            if node.compounds and not only_summed:
+            draws = self._most_added(count, *explosion.chances)
+            if node.compounds and not summed:
                 new, divisor = compounded(die)
                 return one_run(new, count, divisor), draws
             return explosion.cases(count, tail), draws
@@ -113,14 +109,14 @@ class DieByDie:
 
     def _is_reached(self, cap: int, pool: PoolOdds, explosion_of: ExplosionOf) -> bool:
         """Whether a cap matters. One that the dice all but never reach is left to the tail."""
-        if cap <= min(_SMALL_CAP, self._limits.max_explosions):
+        if cap <= min(_SMALL_CAP, self.limits.max_explosions):
             return True
         dice = {die for runs in pool.compositions for die, _ in runs if die.kept}
         chances = [explosion_of(die).chances for die in dice]
         try:
-            most = [most_explosions(pool.most_dice, *each, self._limits) for each in chances]
+            most = [self._most_added(pool.most_dice, *each) for each in chances]
         except EvaluationError:
-            if cap > self._limits.max_explosions:
+            if cap > self.limits.max_explosions:
                 raise
             return True
         return cap < sum(most)
@@ -143,7 +139,7 @@ def _change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> P
     return mixture.pool(pool.scale, pool.draws + most_draws, pool.order)
 
 
-def _further_draws(limit: int, error: Exception, count: int, first: float, again: float) -> int:
+def _most_draws(limit: int, error: Exception, count: int, first: float, again: float) -> int:
     """The most draws that `count` dice add, but for the tail, or `error` if one may pass `limit`.
 
     A die draws once with the chance f (`first`), and after each draw with the chance a (`again`).
@@ -163,11 +159,3 @@ def _further_draws(limit: int, error: Exception, count: int, first: float, again
 
     most = min(bound(1 + reach * part) for part in _PARTS_OF_THE_REACH)
     return min(int(most), count * limit if again else count)
-
-
-def most_explosions(count: int, first: float, again: float, limits: Limits) -> int:
-    return _further_draws(limits.max_explosions, too_many_explosions(limits), count, first, again)
-
-
-def most_rerolls(count: int, first: float, again: float, limits: Limits) -> int:
-    return _further_draws(limits.max_rerolls, too_many_rerolls(limits), count, first, again)

@@ -10,15 +10,23 @@ The kept dice are then runs again: b from the better faces, and k - b that show 
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
 
 from dice_cli.core.dice import kept_ranks
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
 from dice_cli.core.odds.pools import composition
-from dice_cli.core.odds.pools.composition import Composition, DieOdds, Run, compose, kept_size
+from dice_cli.core.odds.pools.composition import (
+    Composition,
+    DieOdds,
+    Order,
+    Run,
+    compose,
+    kept_size,
+    ways_to_fall,
+)
 from dice_cli.core.record import Record
 
+_OnDrop = Callable[[joint.Summaries], joint.Summaries]
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
 _MOST_RUNS = 50  # each is a level of recursion
 
@@ -28,7 +36,7 @@ def keep(
     steps: Sequence[tuple[str, int]],
     tail: float = 0,
     rolls_again: bool = False,
-    on_drop: Callable[[joint.Summaries], joint.Summaries] = joint.when_dropped,
+    on_drop: _OnDrop = joint.when_dropped,
 ) -> composition.PoolOdds:
     """Apply a chain of keeps and drops.
 
@@ -38,9 +46,7 @@ def keep(
     """
     dice = {die for runs in pool.compositions for die, _ in runs}
     has_summaries = any(state.summaries for die in dice for state, _ in die.states)
-    ways_of = {
-        runs: weight * composition.ways_to_fall(runs) for runs, weight in pool.compositions.items()
-    }
+    ways_of = {runs: weight * ways_to_fall(runs) for runs, weight in pool.compositions.items()}
     if sum(ways_of.values()) == pool.scale:
         tail = 0
 
@@ -60,7 +66,7 @@ def keep(
             lowest = best(top, len(ranks), False, pool.order) if ranks.start else [(top, 1)]
             for kept, more in lowest:
                 mixture.add(kept, weight * ways * more)
-    return mixture.pool(pool.scale, pool.draws, min(pool.order, composition.Order.BY_TERM))
+    return mixture.pool(pool.scale, pool.draws, min(pool.order, Order.BY_TERM))
 
 
 def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
@@ -93,17 +99,9 @@ def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, rang
     return runs, range(kept_size(runs))[-len(ranks) :] if ranks.start else ranks, ways
 
 
-class _SplitRun(NamedTuple):
-    """A run of identical dice, with their states split at the value of the last die kept."""
-
-    better: DieOdds
-    tied: DieOdds
-    worse: DieOdds
-    size: int
-
-
-_Splits = list[_SplitRun]
-_Tying = tuple[list[int], list[Run], int]  # how many each run keeps, those dropped, the ways
+# A run split at the value of the last die kept: its better, tied and worse states, and its dice.
+_Split = tuple[DieOdds, DieOdds, DieOdds, int]
+_Choice = tuple[list[Run], list[Run], int]  # the dice that are kept, those dropped, and the ways
 
 
 class _Ranking(Record):
@@ -111,21 +109,21 @@ class _Ranking(Record):
 
     tail: float
     rolls_again: bool
-    on_drop: Callable[[joint.Summaries], joint.Summaries] | None
+    on_drop: _OnDrop | None
     known: dict[DieOdds, DieOdds | None]  # what each die is once it is dropped
 
     def best(
-        self, runs: Composition, wanted: int, highest: bool, order: composition.Order
+        self, runs: Composition, wanted: int, highest: bool, order: Order
     ) -> Iterator[tuple[Composition, int]]:
         """Yield each composition that keeping the `wanted` best dice leaves, with its weight."""
         if wanted >= kept_size(runs):
             yield runs, 1
             return
         kept_runs = [run for run in runs if run[0].kept]
-        dropped_before = [run for run in runs if not run[0].kept]
+        before = [run for run in runs if not run[0].kept]
         if not wanted:
             ways, dropped = self._drop(kept_runs)
-            yield compose(dropped + dropped_before), ways
+            yield compose(dropped + before), ways
             return
         if len(kept_runs) > _MOST_RUNS:
             raise TooHard
@@ -133,53 +131,35 @@ class _Ranking(Record):
             kept_runs.reverse()  # of equal dice, the later is the lower
         values = sorted({value for die, _ in kept_runs for value in die.values})
         tail = self.tail if len(values) > _FEW_VALUES else 0
-        all_ways = ways_left = composition.ways_to_fall(kept_runs) if tail else 1
+        all_ways = ways_left = ways_to_fall(kept_runs) if tail else 1
         for value in values:
-            splits = [_split(run, value, highest) for run in kept_runs]
+            splits = [(*die.split_at(value, highest), size) for die, size in kept_runs]
             if self.on_drop or self.rolls_again:
                 self._check_ties(splits, order)
-            for kept, dropped, ways in self._ways_to_keep(splits, wanted):
-                yield compose((kept if highest else kept[::-1]) + dropped + dropped_before), ways
-                ways_left -= ways * composition.ways_to_fall(kept + dropped) if tail else 0
+            for beating, ways in _ways_to_beat(splits, wanted):
+                for top, rest, more in self._ways_to_tie(splits, beating, wanted - sum(beating)):
+                    yield compose((top if highest else top[::-1]) + rest + before), ways * more
+                    ways_left -= ways * more * ways_to_fall(top + rest) if tail else 0
             if tail and ways_left / all_ways <= tail:
                 return
 
-    def _ways_to_keep(
-        self, splits: _Splits, wanted: int
-    ) -> Iterator[tuple[list[Run], list[Run], int]]:
-        """Yield the dice kept, those dropped and the ways, for a value of the last die kept."""
-        for beating, ways in _ways_to_beat(splits, wanted):
-            places = wanted - sum(beating)
-            for tying, dropped, more_ways in self._ways_to_tie(splits, beating, places):
-                kept: list[Run] = []
-                for index, split in enumerate(splits):
-                    kept += (split.better, beating[index]), (split.tied, tying[index])
-                yield kept, dropped, ways * more_ways
-
-    def _ways_to_tie(self, splits: _Splits, beating: list[int], wanted: int) -> list[_Tying]:
+    def _ways_to_tie(self, splits: list[_Split], beating: list[int], wanted: int) -> list[_Choice]:
         """The ways for tied dice to fill the `wanted` places left, the earliest run first."""
-        _, tied, worse, size = splits[0]
-        size -= beating[0]
-        choices = []
-        if tied.total and size >= wanted:
+        ((better, tied, worse, size), beat), *later = zip(splits, beating, strict=True)
+        size, others = size - beat, [(tie, low, n - beats) for (_, tie, low, n), beats in later]
+        choices: list[_Choice] = []
+        if tied.total and size >= wanted:  # it fills every place, so the later runs drop the rest
+            rest_ways, rest = self._drop([(tie.joined(low), n) for tie, low, n in others])
+            kept = [(better, beat), (tied, wanted), *[(split[0], n) for split, n in later]]
             for ways, dropped in self._ways_to_fill(tied, worse, size, wanted):
-                choices.append(([wanted], dropped, ways))
-        if len(splits) == 1:
-            return choices
-
-        _, *later = [(each, each.size - beat) for each, beat in zip(splits, beating, strict=True)]
-        if choices:  # the first run fills every place, so the later ones drop whole
-            rest_ways, rest = self._drop([(each.tied.joined(each.worse), n) for each, n in later])
-            choices = [(c + [0] * len(later), d + rest, w * rest_ways) for c, d, w in choices]
-        can_tie_later = sum([count for split, count in later if split.tied.total])
+                choices.append((kept, dropped + rest, ways * rest_ways))
+        can_tie_later = sum([n for tie, _, n in others if tie.total])
         fewest = max(wanted - can_tie_later, 0 if worse.total else size)
-        most = min(size, wanted - 1) if tied.total else 0
-        for count in range(fewest, most + 1):
+        for count in range(fewest, min(size, wanted - 1) + 1 if tied.total else 1):
             ways, dropped = self._drop([(worse, size - count)])
-            ways *= choose(size, count)
-            rest_choices = self._ways_to_tie(splits[1:], beating[1:], wanted - count)
-            for counts, more, more_ways in rest_choices:
-                choices.append(([count, *counts], dropped + more, ways * more_ways))
+            ways, kept = ways * choose(size, count), [(better, beat), (tied, count)]
+            for top, rest, more in self._ways_to_tie(splits[1:], beating[1:], wanted - count):
+                choices.append((kept + top, dropped + rest, ways * more))
         return choices
 
     def _ways_to_fill(
@@ -218,34 +198,20 @@ class _Ranking(Record):
             self.known[die] = DieOdds(None, states, kept=False) if has_summary else None
         return self.known.get(die)
 
-    def _check_ties(self, splits: _Splits, order: composition.Order) -> None:
+    def _check_ties(self, splits: list[_Split], order: Order) -> None:
         """Raise `TooHard` if it matters which of two tied dice came first, and none can tell."""
-        if order is composition.Order.EXACT:
+        if order is Order.EXACT:
             return
-        tied = {(split.tied.type, state) for split in splits for state, _ in split.tied.states}
-        told_apart = (
-            len({die_type for die_type, _ in tied}) if order is composition.Order.BY_TERM else 1
-        )
-        if len(tied) > told_apart and (self.rolls_again or self._drops_differ(tied)):
+        tied = {(die.type, state) for _, die, _, _ in splits for state, _ in die.states}
+        if len(tied) <= (len({kind for kind, _ in tied}) if order is Order.BY_TERM else 1):
+            return
+        drop, merged = self.on_drop or joint.when_dropped, joint.merged
+        pairs = combinations({state.summaries for _, state in tied}, 2)
+        if self.rolls_again or any(merged(a, drop(b)) != merged(drop(a), b) for a, b in pairs):
             raise TooHard
 
-    def _drops_differ(self, tied: set[tuple[Any, composition.DieState]]) -> bool:
-        """Whether the game's rules can tell which of two tied dice was dropped."""
-        drop, summaries = self.on_drop, {state.summaries for _, state in tied}
-        assert drop
-        return any(
-            joint.merged(one, drop(other)) != joint.merged(drop(one), other)
-            for one, other in combinations(summaries, 2)
-        )
 
-
-def _split(run: Run, value: Any, highest: bool) -> _SplitRun:
-    die, size = run
-    below, tied, above = die.split_at(value)
-    return _SplitRun(above, tied, below, size) if highest else _SplitRun(below, tied, above, size)
-
-
-def _ways_to_beat(splits: _Splits, wanted: int) -> list[tuple[list[int], int]]:
+def _ways_to_beat(splits: list[_Split], wanted: int) -> list[tuple[list[int], int]]:
     """Each choice of how many dice of each run beat the value, fewer than `wanted` in all."""
     choices: list[tuple[list[int], int]] = [([], 1)]
     for better, tied, worse, size in splits:

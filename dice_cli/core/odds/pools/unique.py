@@ -9,7 +9,6 @@ Plain dice, as in `5d52u`, are dealt like cards: every set of n of the S faces h
 1 / C(S, n). So `deal` goes through the faces from the highest down, and takes or leaves each.
 """
 
-from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -17,49 +16,38 @@ from typing import Any
 from dice_cli.core.dice import DieType
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import Facts, Values
-from dice_cli.core.limits import Limits, too_many_rerolls
+from dice_cli.core.limits import too_many_rerolls
 from dice_cli.core.odds.maths import budget, joint
-from dice_cli.core.odds.maths.joint import Summarize
-from dice_cli.core.odds.pools import face_by_face
-from dice_cli.core.odds.pools.composition import (
-    DieOdds,
-    DieState,
-    Mixture,
-    Order,
-    PoolOdds,
-    compose,
-)
-from dice_cli.core.odds.pools.die_by_die import most_rerolls
+from dice_cli.core.odds.pools import composition, face_by_face
+from dice_cli.core.odds.pools.composition import DieOdds, DieState, Order, PoolOdds
+from dice_cli.core.odds.pools.die_by_die import DieByDie
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
 
 _Chances = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
 _STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that costs nearly as much
-_NewDie = Callable[[DieType, bool], DieOdds]
 
 
-def unique(pool: PoolOdds, new_die: _NewDie, limits: Limits) -> PoolOdds:
+def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
     if pool.order is not Order.EXACT:
         raise budget.TooHard
     showing = cache(lambda die_type, state: DieOdds(die_type, [(state, 1)]))
-    mixture = Mixture()
+    mixture = composition.Mixture()
     repeat_chance = 0.0
     for runs, weight in pool.compositions.items():
         chances: _Chances = {frozenset(): Fraction(weight)}
         for die in [die for die, count in runs for _ in range(count)]:
             budget.spend(len(chances) * len(die) * _STEPS_FOR_A_STATE)
-            chances, again = _with_one_more(chances, die, new_die, limits)
+            chances, again = _with_one_more(chances, die, rules)
             repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
             dice = [(showing(*die), 1) for die in sorted(seen, key=lambda die: die[1].value)]
-            mixture.add(compose(dice), chance.numerator, chance.denominator)
-    draws = most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance, limits)
+            mixture.add(composition.compose(dice), chance.numerator, chance.denominator)
+    draws = rules.most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance)
     return mixture.pool(pool.scale, pool.draws + draws, Order.UNKNOWN)
 
 
-def _with_one_more(
-    chances: _Chances, die: DieOdds, new_die: _NewDie, limits: Limits
-) -> tuple[_Chances, float]:
+def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_Chances, float]:
     """The chances after one more die, and the greatest chance that its reroll repeats again."""
     grown: _Chances = {}
     again = 0.0
@@ -68,9 +56,9 @@ def _with_one_more(
         taken, free = die.partition(is_taken)
         options = [(free, chance)]
         for added, replaced in taken.by_origin():
-            _, accepted = new_die(die.real_type, added).partition(is_taken)
+            _, accepted = rules.new_die(die.real_type, added).partition(is_taken)
             if not accepted:
-                raise too_many_rerolls(limits)
+                raise too_many_rerolls(rules.limits)
             again = max(again, 1 - accepted.total / die.real_type.size)
             options.append((accepted, chance * replaced.total / accepted.total))
         for option, each in options:
@@ -84,7 +72,7 @@ def _with_one_more(
 _Deal = tuple[list[face_by_face.Possibility], int, int]
 
 
-def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) -> _Deal | None:
+def deal(node: Node, facts: Facts, rules: DieByDie) -> _Deal | None:
     """Those facts of a node, if it is a `u` on plain dice, under plain counts, keeps and sorts."""
     readings = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
@@ -94,13 +82,13 @@ def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) 
         return None
     for reading in readings:
         facts = face_by_face.of_its_pool(reading, facts)
-        if Values() in facts or (summarize and isinstance(reading, nodes.KeepDrop)):
+        if Values() in facts or (rules.summarize and isinstance(reading, nodes.KeepDrop)):
             return None
     size, sides = map(queries.constant, node.target.children)
     if not (isinstance(size, int) and isinstance(sides, int) and 2 <= size <= sides):
         return None
     try:
-        draws = size + most_rerolls(size - 1, 1, (size - 1) / sides, limits)
+        draws = size + rules.most_rerolls(size - 1, 1, (size - 1) / sides)
     except EvaluationError:  # only an upper bound is past the limit, so the general method decides
         return None
     budget.pay_for_cases(sides * size, 0, 0)
@@ -110,7 +98,7 @@ def deal(node: Node, facts: Facts, summarize: Summarize | None, limits: Limits) 
     table: dict[Any, list[Any]] = {start: [1, None]}
     for face in range(sides, 0, -1):
         grown: dict[Any, list[Any]] = {}
-        more = summarize(die_type, face, False) if summarize else None
+        more = rules.summarize(die_type, face, False) if rules.summarize else None
         budget.pay_for_cases(2 * len(table) * (1 + len(facts)), 0, sides)
         for (left, states, summaries), (ways, dealt) in table.items():
             for count in range(left >= face, min(left, 1) + 1):
