@@ -22,18 +22,22 @@ from dice_cli.formatter.painter import SERIES, paint_lines
 from dice_cli.formatter.plain import FLOAT_DIGITS, draw_bar, figure, percent
 from dice_cli.formatter.screen import Screen
 
+_CHANCE, _AT_LEAST, _AT_MOST = "chance", "at least", "at most"
+_FIGURES = len(f" {_CHANCE} {_AT_LEAST} ")
+_SHORTEST_BAR, _LONGEST_BAR = 3, 60
+_LINES_AROUND = 10  # of a table's rows: its head and headings, its tails, and the next prompt
 _FULLEST_BIN = 0.6  # beyond this, bins of equal width hide the shape
 _WIDE_GAP = 5  # among totals that mostly follow one another
 
 
-class Row(NamedTuple):
+class _Row(NamedTuple):
     low: Value
     high: Value  # the greatest total that it holds, or could hold
     below: Value | float  # where the next row starts
     fold: int = 0  # -1 and 1 for the folded tails
 
 
-class Room(NamedTuple):
+class _Room(NamedTuple):
     """How many rows a chart may have, and which of its tails may be folded into one row.
 
     With more than `few` totals, tails of at most the chance `thin` are folded. Those of at most
@@ -46,14 +50,18 @@ class Room(NamedTuple):
     thick: float
 
 
-def chance_in(series: Series, row: Row) -> float | None:
+_IN_A_TERMINAL = _Room(few=28, most=28, thin=1e-3, thick=1e-2)
+_IN_A_PIPE = _Room(few=200, most=200, thin=1e-5, thick=1e-4)
+
+
+def _chance_in(series: Series, row: _Row) -> float | None:
     """The chance of the totals in a row, or None if the roll has none there."""
     totals = series.totals
     chances = series.chances[bisect_left(totals, row.low) : bisect_left(totals, row.below)]
     return math.fsum(chances) if chances else None
 
 
-def rows_for(series: Sequence[Series], room: Room) -> list[Row]:
+def _rows_for(series: Sequence[Series], room: _Room) -> list[_Row]:
     totals = list(dict.fromkeys(sorted(total for each in series for total in each.totals)))
     first, stop = 0, len(totals)
     if stop > room.few:
@@ -63,17 +71,17 @@ def rows_for(series: Sequence[Series], room: Room) -> list[Row]:
             first, stop = tighter
     core, end = totals[first:stop], totals[stop] if stop < len(totals) else math.inf
     if len(core) <= room.most:
-        rows = [Row(low, low, below) for low, below in zip(core, [*core[1:], end], strict=True)]
+        rows = [_Row(low, low, below) for low, below in zip(core, [*core[1:], end], strict=True)]
     else:
         rows = _bins(core, _bin_starts(core, series, room.most), end)
     if first:
-        rows.insert(0, Row(totals[0], totals[first - 1], core[0], fold=-1))
+        rows.insert(0, _Row(totals[0], totals[first - 1], core[0], fold=-1))
     if stop < len(totals):
-        rows.append(Row(totals[stop], totals[-1], math.inf, fold=1))
+        rows.append(_Row(totals[stop], totals[-1], math.inf, fold=1))
     return rows
 
 
-def with_gaps(rows: list[Row]) -> list[Row]:
+def _with_gaps(rows: list[_Row]) -> list[_Row]:
     """Add one empty row for each long run of impossible totals, where no rows are binned."""
     totals = [row.low for row in rows if not row.fold]
     steps = [high - low for low, high in pairwise(totals)]
@@ -84,27 +92,27 @@ def with_gaps(rows: list[Row]) -> list[Row]:
     for row in rows:
         spaced.append(row)
         if not row.fold and row.low < totals[-1] and row.below - row.low > _WIDE_GAP:
-            spaced.append(Row(row.low + 1, math.ceil(row.below) - 1, row.below))
+            spaced.append(_Row(row.low + 1, math.ceil(row.below) - 1, row.below))
     return spaced
 
 
-def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> list[Row]:
+def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> list[_Row]:
     """The rows for bins that begin at `starts`. A run of empty bins becomes one row."""
     is_whole = all(isinstance(total, int) for total in core)
     edges = list(zip(starts, [*starts[1:], end], strict=True))
-    rows: list[Row] = []
+    rows: list[_Row] = []
     place_of = partial(bisect_left, core)
     for is_empty, run in groupby(edges, lambda edge: place_of(edge[0]) == place_of(edge[1])):
         bins = list(run)
         if is_empty:  # never the first, which starts at a total
             following = core[place_of(bins[0][0])]
             low = rows[-1].high + 1 if is_whole else bins[0][0]
-            rows.append(Row(low, following - 1 if is_whole else bins[-1][0], following))
+            rows.append(_Row(low, following - 1 if is_whole else bins[-1][0], following))
             continue
         for index, (low, below) in enumerate(bins):
             is_inner = is_whole and index < len(bins) - 1
             high = int(below) - 1 if is_inner else core[place_of(below) - 1]
-            rows.append(Row(low if index else core[place_of(low)], high, below))
+            rows.append(_Row(low if index else core[place_of(low)], high, below))
     return rows
 
 
@@ -126,7 +134,7 @@ def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> l
     unit = Fraction(10) ** math.floor(math.log10(least_width))
     width = next(step * unit for step in (1, 2, 3, 4, 5, 10, 20) if step * unit >= least_width)
     edges = [low + index * width for index in range(most)]
-    first_bins = [chance_in(each, Row(low, low, low + width)) or 0 for each in series]
+    first_bins = [_chance_in(each, _Row(low, low, low + width)) or 0 for each in series]
     if low > 0 and high > 100 * low and min(first_bins) > _FULLEST_BIN:
         decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
         steps = (1, 2, 5) if 3 * len(decades) <= most else (1,)
@@ -135,19 +143,11 @@ def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> l
     return [low, *sorted({whole_if_so(edge) for edge in edges if low < edge <= high})]
 
 
-_CHANCE, _AT_LEAST, _AT_MOST = "chance", "at least", "at most"
-_FIGURES = len(f" {_CHANCE} {_AT_LEAST} ")
-_SHORTEST_BAR, _LONGEST_BAR = 3, 60
-_IN_A_TERMINAL = Room(few=28, most=28, thin=1e-3, thick=1e-2)
-_IN_A_PIPE = Room(few=200, most=200, thin=1e-5, thick=1e-4)
-_LINES_AROUND = 10  # of a table's rows: its head and headings, its tails, and the next prompt
-
-
-class Charted:
+class Charted(Digest):
     """What a chart needs of one roll. It holds floats, which take less memory than exact odds."""
 
     def __init__(self, odds: Odds) -> None:
-        self.digest = Digest(odds)
+        super().__init__(odds)
         self.series = series_of(odds)
         tree = roll_of(odds).roll
         while isinstance(tree, nodes.Label):
@@ -173,16 +173,16 @@ class _Chart:
         self._colors = {roll: SERIES[place % len(SERIES)] for place, roll in enumerate(rolls)}
         room = _IN_A_TERMINAL if self._width else _IN_A_PIPE
         spare = (screen.height or 0) - _LINES_AROUND
-        rows = rows_for([roll.series for roll in rolls], room._replace(most=max(room.most, spare)))
-        rows = self._rows = with_gaps(rows) if self._width else rows
-        self._chances = {roll: [chance_in(roll.series, row) for row in rows] for roll in rolls}
+        rows = _rows_for([roll.series for roll in rolls], room._replace(most=max(room.most, spare)))
+        rows = self._rows = _with_gaps(rows) if self._width else rows
+        self._chances = {roll: [_chance_in(roll.series, row) for row in rows] for roll in rolls}
         self._peak = max(chance or 0 for column in self._chances.values() for chance in column)
 
     def head(self, roll: Charted) -> Iterator[RenderableType]:
-        digest, color, width = roll.digest, self._colors[roll], self._width
-        is_titled = not digest.notation.startswith(digest.title)
-        yield Text(f"{digest.title}: " * is_titled + digest.notation, f"bold {color}")
-        if verdicts := digest.verdicts:
+        color, width = self._colors[roll], self._width
+        is_titled = not roll.notation.startswith(roll.title)
+        yield Text(f"{roll.title}: " * is_titled + roll.notation, f"bold {color}")
+        if verdicts := roll.verdicts:
             table = Table.grid(padding=(0, 1, 0, 0))
             table.add_column(no_wrap=True)
             table.add_column(justify="right", no_wrap=True)
@@ -191,8 +191,8 @@ class _Chart:
                 bar = [Text(draw_bar(chance, room, self._screen), color)] if room > 0 else []
                 table.add_row(Text(outcome, "strong"), percent(chance, is_sure=chance == 1), *bar)
             yield table
-        figures = {"mean": figure(digest.mean), "std dev": figure(digest.stdev)}
-        figures |= {"median": figure(digest.median), "range": _range(digest)}
+        figures = {"mean": figure(roll.mean), "std dev": figure(roll.stdev)}
+        figures |= {"median": figure(roll.median), "range": _range(roll)}
         line = Text()
         for name, text in figures.items():
             entry = Text.assemble((f"{name} ", "aside"), (text, "strong"))
@@ -201,11 +201,11 @@ class _Chart:
                 line = Text()
             line = line + Text("   " if line else "") + entry
         yield line
-        if digest.trials:
-            error = f"standard error of the mean {digest.standard_error:.3g}"
-            yield Text(f"an estimate, simulated from {digest.trials:,} trials; {error}", "note")
-        elif digest.tail:
-            yield Text(f"exact, but for a tail of {digest.tail:.0e}", "aside")
+        if roll.trials:
+            error = f"standard error of the mean {roll.standard_error:.3g}"
+            yield Text(f"an estimate, simulated from {roll.trials:,} trials; {error}", "note")
+        elif roll.tail:
+            yield Text(f"exact, but for a tail of {roll.tail:.0e}", "aside")
 
     def tables(self) -> Iterator[Table]:
         """Yield the tables of chances: one if the rolls fit side by side, and else several."""
@@ -220,10 +220,8 @@ class _Chart:
             share = None if room is None else room // len(shown) - 1
             columns = [totals, *(self._column(roll, share) for roll in shown)]
             table = Table.grid(padding=(0, 1, 0, 0))
-            for index in range(len(columns)):
-                table.add_column(
-                    justify="left" if index else "right", no_wrap=True, overflow="crop"
-                )
+            for at in range(len(columns)):
+                table.add_column(justify="left" if at else "right", no_wrap=True, overflow="crop")
             for cells in list(zip(*columns, strict=True))[len(rolls) == 1 :]:
                 table.add_row(*cells)
             yield table
@@ -235,7 +233,7 @@ class _Chart:
         bar = bar if bar >= _SHORTEST_BAR else 0
         is_cumulative = room is None or room >= _FIGURES - len("  ")
         margin = " " * (room is None or room >= _FIGURES - len(" "))
-        at_most = self._at_most or (roll.digest.rolls_under and screen.width is not None)
+        at_most = self._at_most or (roll.rolls_under and screen.width is not None)
 
         def cell(chance: str, so_far: str, drawn: str = "", style: str = "") -> Text:
             text = margin + chance.rjust(len(_CHANCE))
@@ -254,19 +252,19 @@ class _Chart:
                 so_far = percent(series.at_least[first] if is_reached else None, not first)
             drawn = draw_bar((chance or 0) / self._peak, bar, screen)
             cells.append(cell(percent(chance, is_sure=len(series.totals) == 1), so_far, drawn))
-        title = Text(margin + roll.digest.title, f"bold {color}")
+        title = Text(margin + roll.title, f"bold {color}")
         title.truncate(len(cells[0]), overflow="ellipsis" if screen.unicode else "crop")
         return [title, *cells]
 
 
-def _range(digest: Digest) -> str:
+def _range(roll: Charted) -> str:
     """The range of a roll's totals in words, which is open where an explosion has no end."""
-    if digest.is_open_below:
-        return "without end" if digest.is_open_above else f"{figure(digest.max)} and down"
-    return figure(digest.min) + (" and up" if digest.is_open_above else f" to {figure(digest.max)}")
+    if roll.is_open_below:
+        return "without end" if roll.is_open_above else f"{figure(roll.max)} and down"
+    return figure(roll.min) + (" and up" if roll.is_open_above else f" to {figure(roll.max)}")
 
 
-def _labels(rows: Sequence[Row], screen: Screen) -> list[str]:
+def _labels(rows: Sequence[_Row], screen: Screen) -> list[str]:
     """The label of each row, with as few digits as still tell the rows apart."""
     for digits in range(3, FLOAT_DIGITS + 2):
         if len({figure(row.low, digits) for row in rows}) == len(rows):

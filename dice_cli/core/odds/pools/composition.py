@@ -16,12 +16,17 @@ from enum import IntEnum
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from dice_cli.core.dice import DieType
+from dice_cli.core.dice import ANY_DIE, DieType
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.weights import certain
 
 _STEPS_FOR_A_DIE = 80
 _STEPS_FOR_A_SPLIT = 100
+_STEPS_FOR_A_COMPOSITION = 20
+_STEPS_FOR_A_RUN = 3
+_STEPS_FOR_AN_ENTRY = 10
+_BITS_IN_A_RUN = 500  # its tuple, and its slot in the composition
+_PRODUCTS_FOR_AN_LCM = 4
 
 
 class DieState(NamedTuple):
@@ -32,20 +37,21 @@ class DieState(NamedTuple):
     added: bool = False  # by an explosion
 
 
+Side = tuple[DieState, int]  # with its weight
+
+
 class DieOdds:
     """The states of one die, in order of value, each with its weight.
 
     The weights add up to `total`. Equal slices of one distribution are the same object.
     """
 
-    def __init__(
-        self, die_type: DieType | None, states: Iterable[tuple[DieState, int]], kept: bool = True
-    ) -> None:
+    def __init__(self, die_type: DieType, states: Iterable[Side], kept: bool = True) -> None:
         weights: dict[DieState, int] = {}
         for state, weight in states:
             weights[state] = weights.get(state, 0) + weight
         budget.spend(_STEPS_FOR_A_DIE + budget.STEPS_FOR_A_SIDE * len(weights))
-        self.type = die_type  # None for a group's member
+        self.type = die_type
         self.kept = kept  # a dropped die stays in its pool only for its summary
         self._all = sorted(weights.items(), key=lambda item: item[0].value)
         self._values = [state.value for state, _ in self._all]
@@ -63,26 +69,15 @@ class DieOdds:
             for summaries, weights in total.items()
             for value, weight in weights.items()
         ]
-        return cls(None, states)
+        return cls(ANY_DIE, states)
 
     def __len__(self) -> int:
         return self._high - self._low
 
     @property
-    def real_type(self) -> DieType:
-        """The type of the die, which a reroll or an explosion needs. A group's member has none."""
-        assert self.type, "the parser lets only keeps and counts stand on a group"
-        return self.type
-
-    @property
-    def states(self) -> list[tuple[DieState, int]]:
+    def states(self) -> list[Side]:
         budget.spend(self._high - self._low)
         return self._all[self._low : self._high]
-
-    @property
-    def values(self) -> list[Any]:
-        budget.spend(len(self))
-        return self._values[self._low : self._high]
 
     def joint_weights(self) -> joint.JointWeights:
         if len(self) == 1:
@@ -96,7 +91,7 @@ class DieOdds:
 
     def partition(self, test: Callable[[Any], bool]) -> tuple[DieOdds, DieOdds]:
         """The states whose value passes, and the rest."""
-        sides: tuple[list[tuple[DieState, int]], ...] = ([], [])
+        sides: tuple[list[Side], ...] = ([], [])
         for item in self.states:
             sides[not test(item[0].value)].append(item)
         return DieOdds(self.type, sides[0]), DieOdds(self.type, sides[1])
@@ -141,12 +136,8 @@ class DieOdds:
 
 Run = tuple[DieOdds, int]  # a die, and how many there are of it
 Composition = tuple[Run, ...]
-
-_STEPS_FOR_A_COMPOSITION = 20
-_STEPS_FOR_A_RUN = 3
-_STEPS_FOR_AN_ENTRY = 10
-_BITS_IN_A_RUN = 500  # its tuple, and its slot in the composition
-_PRODUCTS_FOR_AN_LCM = 4
+# A composition, its weight, and a divisor of that weight: cases need not share a scale.
+Case = tuple[Composition, int, int]
 
 
 class Order(IntEnum):
@@ -176,20 +167,15 @@ class PoolOdds(NamedTuple):
         return mixture.pool(1, self.draws + other.draws, min(self.order, other.order))
 
 
-# A composition, its weight, and a divisor of that weight: cases need not share a scale.
-Case = tuple[Composition, int, int]
-
-
 def compose(runs: list[Run]) -> Composition:
     """A composition with no empty run, and with neighbours of one die joined."""
     budget.spend(_STEPS_FOR_A_COMPOSITION + _STEPS_FOR_A_RUN * len(runs))
     composition: list[Run] = []
     for die, count in runs:
-        if not count:
-            continue
         if composition and composition[-1][0] is die:
             count += composition.pop()[1]
-        composition.append((die, count))
+        if count:
+            composition.append((die, count))
     return tuple(composition)
 
 
@@ -212,12 +198,10 @@ class Mixture:
         bits = weight.bit_length()
         budget.spend(_STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(bits // 2, bits // 2))
         weights = self._by_divisor.setdefault(divisor, {})
-        if runs in weights:
-            weights[runs] += weight
-        else:
-            weights[runs] = weight
+        if runs not in weights:
             self._entries += 1
             budget.check_size(self._entries, bits + _BITS_IN_A_RUN * len(runs))
+        weights[runs] = weights.get(runs, 0) + weight
 
     def extend(self, cases: Iterable[Case]) -> None:
         for case in cases:

@@ -61,9 +61,9 @@ class DieByDie:
             rejected, staying = die.partition(rejects)
             if not rejected:
                 return die, 1, 0, 0
-            states: list[tuple[DieState, int]] = []
+            states: list[composition.Side] = []
             for added, replaced in rejected.by_origin():
-                new = self.new_die(die.real_type, added)
+                new = self.new_die(die.type, added)
                 accepted = new if once else new.partition(rejects)[1]
                 states += [(state, replaced.total * ways) for state, ways in accepted.states]
             states += [(state, weight * accepted.total) for state, weight in staying.states]
@@ -86,8 +86,8 @@ class DieByDie:
 
         @cache
         def explosion_of(die: DieOdds) -> Explosion:
-            added = self.new_die(die.real_type, True)
-            explodes = die.real_type.explosion_test(threshold)
+            added = self.new_die(die.type, True)
+            explodes = die.type.explosion_test(threshold)
             return Explosion(die, added, explodes, node, summed)
 
         if cap is not None and self._is_reached(cap, pool, explosion_of):

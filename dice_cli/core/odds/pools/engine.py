@@ -9,6 +9,7 @@ from typing import Protocol, assert_never
 
 from dice_cli.core import dice
 from dice_cli.core.arithmetic import Value
+from dice_cli.core.dice import ANY_DIE
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import Limits, too_many_dice
@@ -177,7 +178,7 @@ def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distributi
 def _as_dice(witness: RolledNode) -> PoolOdds:
     """The dice of a named result, as a pool that can lie in just one way."""
     counts = Counter([die.value for die in witness.dice])
-    runs = [(DieOdds(None, [(DieState(value), 1)]), n) for value, n in counts.items()]
+    runs = [(DieOdds(ANY_DIE, [(DieState(value), 1)]), n) for value, n in counts.items()]
     return PoolOdds({composition.compose(runs): 1}, 1, 0)
 
 

@@ -100,7 +100,7 @@ class Explosion:
         states = [(state, weight * divisor) for state, weight in self.stopping.states]
         return DieOdds(self.exploding.type, states + self._summed_with(chain)), divisor
 
-    def _summed_with(self, chain: joint.JointWeights) -> list[tuple[composition.DieState, int]]:
+    def _summed_with(self, chain: joint.JointWeights) -> list[composition.Side]:
         """The states of a die that explodes, with such a chain summed into it."""
         states = []
         for added, exploding in self.exploding.by_origin():

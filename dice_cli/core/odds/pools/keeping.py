@@ -11,7 +11,7 @@ The kept dice are then runs again: b from the better faces, and k - b that show 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
-from dice_cli.core.dice import kept_ranks
+from dice_cli.core.dice import ANY_DIE, kept_ranks
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
 from dice_cli.core.odds.pools import composition
@@ -129,7 +129,7 @@ class _Ranking(Record):
             raise TooHard
         if not highest:
             kept_runs.reverse()  # of equal dice, the later is the lower
-        values = sorted({value for die, _ in kept_runs for value in die.values})
+        values = sorted({state.value for die, _ in kept_runs for state, _ in die.states})
         tail = self.tail if len(values) > _FEW_VALUES else 0
         all_ways = ways_left = ways_to_fall(kept_runs) if tail else 1
         for value in values:
@@ -145,21 +145,25 @@ class _Ranking(Record):
 
     def _ways_to_tie(self, splits: list[_Split], beating: list[int], wanted: int) -> list[_Choice]:
         """The ways for tied dice to fill the `wanted` places left, the earliest run first."""
-        ((better, tied, worse, size), beat), *later = zip(splits, beating, strict=True)
-        size, others = size - beat, [(tie, low, n - beats) for (_, tie, low, n), beats in later]
-        choices: list[_Choice] = []
-        if tied.total and size >= wanted:  # it fills every place, so the later runs drop the rest
-            rest_ways, rest = self._drop([(tie.joined(low), n) for tie, low, n in others])
-            kept = [(better, beat), (tied, wanted), *[(split[0], n) for split, n in later]]
+        better, tied, worse, size = splits[0]
+        size, beats, choices = size - beating[0], (better, beating[0]), []
+        if tied.total and size >= wanted:
             for ways, dropped in self._ways_to_fill(tied, worse, size, wanted):
-                choices.append((kept, dropped + rest, ways * rest_ways))
-        can_tie_later = sum([n for tie, _, n in others if tie.total])
+                choices.append(([beats, (tied, wanted)], dropped, ways))
+        if len(splits) == 1:
+            return choices
+        later = list(zip(splits[1:], beating[1:], strict=True))
+        if choices:  # the first run fills every place, so the later ones keep only their better
+            top = [(split[0], beat) for split, beat in later]
+            more, rest = self._drop([(tie.joined(low), n - b) for (_, tie, low, n), b in later])
+            choices = [(kept + top, dropped + rest, ways * more) for kept, dropped, ways in choices]
+        can_tie_later = sum([n - beat for (_, tie, _, n), beat in later if tie.total])
         fewest = max(wanted - can_tie_later, 0 if worse.total else size)
         for count in range(fewest, min(size, wanted - 1) + 1 if tied.total else 1):
             ways, dropped = self._drop([(worse, size - count)])
-            ways, kept = ways * choose(size, count), [(better, beat), (tied, count)]
+            ways *= choose(size, count)
             for top, rest, more in self._ways_to_tie(splits[1:], beating[1:], wanted - count):
-                choices.append((kept + top, dropped + rest, ways * more))
+                choices.append(([beats, (tied, count), *top], dropped + rest, ways * more))
         return choices
 
     def _ways_to_fill(
@@ -195,7 +199,7 @@ class _Ranking(Record):
                 (composition.DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states
             ]
             has_summary = any(state.summaries for state, _ in states)
-            self.known[die] = DieOdds(None, states, kept=False) if has_summary else None
+            self.known[die] = DieOdds(ANY_DIE, states, kept=False) if has_summary else None
         return self.known.get(die)
 
     def _check_ties(self, splits: list[_Split], order: Order) -> None:

@@ -27,8 +27,8 @@ def total_of(pool: PoolOdds, worth: Callable[[Value], Value] | None = None) -> j
     if len(pool.compositions) == 1:
         ((runs, weight),) = pool.compositions.items()
         sums = [joint.sum_of_copies(worths[die], count) for die, count in runs]
-        start: joint.JointWeights = {None: weights.certain(0, weight)}
-        total = reduce(joint.add, sums, start)
+        sums += [{None: weights.certain(0, weight)}] if weight > 1 or not runs else []
+        total = reduce(joint.add, sums)
     else:
         total = _sum_of_mixture(pool, worths)
     return joint.Distribution(joint.within_digits(total), pool.scale, pool.draws)
@@ -36,23 +36,19 @@ def total_of(pool: PoolOdds, worth: Callable[[Value], Value] | None = None) -> j
 
 def _sum_of_mixture(pool: PoolOdds, worths: _Worths) -> joint.JointWeights:
     by_length = _without_certain_dice(pool, worths)
+    places = {die: place for place, die in enumerate(worths)}
     # Each round multiplies in the last run of the longest compositions, and so joins those that
-    # differed only there.
+    # differed only there. Like runs come in order, so that the sum of each gives the next.
     for length in range(max(by_length), 0, -1):
-        by_last_run: dict[DieOdds, dict[int, list[tuple[Composition, joint.JointTally]]]] = {}
-        for runs, rest in by_length.pop(length, {}).items():
+        longest, last, run_sum = by_length.pop(length, {}), None, joint.JointWeights()
+        for runs in sorted(longest, key=lambda runs: (places[runs[-1][0]], runs[-1][1])):
             die, count = runs[-1]
-            by_last_run.setdefault(die, {}).setdefault(count, []).append((runs[:-1], rest))
-        shorter = by_length[length - 1]
-        for die, by_count in by_last_run.items():
-            run_sum = worths[die]
-            for count in sorted(by_count):
-                if count - 1 in by_count:
-                    run_sum = joint.add(run_sum, worths[die])
-                else:
-                    run_sum = joint.sum_of_copies(worths[die], count)
-                for runs, rest in by_count[count]:
-                    joint.add_into(shorter.setdefault(runs, {}), run_sum, joint.finished(rest))
+            if last == (die, count - 1):
+                run_sum = joint.add(run_sum, worths[die])
+            elif last != (die, count):
+                run_sum = joint.sum_of_copies(worths[die], count)
+            last, shorter = runs[-1], by_length[length - 1].setdefault(runs[:-1], {})
+            joint.add_into(shorter, run_sum, joint.finished(longest[runs]))
     return joint.finished(by_length[0][()])
 
 

@@ -56,14 +56,14 @@ def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_C
         taken, free = die.partition(is_taken)
         options = [(free, chance)]
         for added, replaced in taken.by_origin():
-            _, accepted = rules.new_die(die.real_type, added).partition(is_taken)
+            _, accepted = rules.new_die(die.type, added).partition(is_taken)
             if not accepted:
                 raise too_many_rerolls(rules.limits)
-            again = max(again, 1 - accepted.total / die.real_type.size)
+            again = max(again, 1 - accepted.total / die.type.size)
             options.append((accepted, chance * replaced.total / accepted.total))
         for option, each in options:
             for state, weight in option.states:
-                key = seen | {(die.real_type, state)}
+                key = seen | {(die.type, state)}
                 grown[key] = grown.get(key, 0) + each * weight
     return grown, again
 
