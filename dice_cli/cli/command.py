@@ -89,7 +89,7 @@ def run(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except Failure as failure:
-        err.say("error", failure.message, failure.hint)
+        err.say("error", *failure.args)
     except MemoryError:
         err.say("error", "the roll needs more memory than there is", "roll fewer dice")
     except ReaderGone:

@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from dice_cli.cli.streams import Failure
+from dice_cli.core import quote
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.syntax.reader import is_notation
 from dice_cli.core.syntax.tokens import DIE_START, reference
-from dice_cli.core.text import quote
 
 _BYTE_ORDER_MARK = "\ufeff"
 _LARGEST_FILE = 64_000_000

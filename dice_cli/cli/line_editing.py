@@ -14,8 +14,8 @@ from contextlib import suppress
 from itertools import groupby
 
 from dice_cli.cli.config import app_folder
+from dice_cli.core import visible
 from dice_cli.core.syntax.tokens import DIE_WITH_SIDES
-from dice_cli.core.text import visible
 
 
 def _history_path() -> str:

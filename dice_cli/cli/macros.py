@@ -5,12 +5,9 @@ from itertools import islice, product
 from dice_cli.cli.arguments import bare_name
 from dice_cli.cli.session import Session
 from dice_cli.cli.streams import Failure
-from dice_cli.core.arithmetic import to_json
-from dice_cli.core.errors import ParseError
-from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core import MAX_LENGTH, ParseError, quote, to_json
 from dice_cli.core.syntax import macros, reader
 from dice_cli.core.syntax.tokens import reference
-from dice_cli.core.text import quote
 from dice_cli.formatter import plain
 
 _MOST_CHOICES = 256

@@ -7,9 +7,9 @@ import click
 
 from dice_cli.cli.arguments import as_faces, as_setting, as_text
 from dice_cli.cli.shells import files, game_names, macro_names
+from dice_cli.core import DEFAULT_LIMITS, Record
 from dice_cli.core.games.catalog import GAMES
-from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS
-from dice_cli.core.record import Record
+from dice_cli.core.limits import MAX_TRIALS
 
 # The option with which each part of the help starts.
 _HEADINGS = {"verbose": "Rolling", "odds": "Odds", "table": "Tables and prose", "set": "Macros"}

@@ -16,13 +16,12 @@ from dice_cli.cli.macros import check_name, is_sound
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.session import Memory, Session
 from dice_cli.cli.streams import IS_WINDOWS, Failure
-from dice_cli.core.errors import RollError
-from dice_cli.core.rolling.changes import Change, starts_a_change
+from dice_cli.core import RollError, quote, visible
+from dice_cli.core.rolling.changes import Change
 from dice_cli.core.rolling.result import workings_of
-from dice_cli.core.syntax.macros import signature_of
+from dice_cli.core.syntax.macros import Definitions, signature_of
 from dice_cli.core.syntax.reader import is_blank, is_notation, read_line
 from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS, DIE_WITH_SIDES
-from dice_cli.core.text import quote, visible
 
 _PROMPT = "roll> "
 _COMMANDS = ("help", "list", "odds", "quit", *CHANGE_WORDS)
@@ -79,7 +78,7 @@ class Prompt:
             except click.UsageError as error:
                 err.say("error", usage_message(error), "--help lists the options")
             except Failure as failure:
-                err.say("error", failure.message, failure.hint)
+                err.say("error", *failure.args)
 
     def _names(self) -> set[str]:
         session = self._session
@@ -121,7 +120,7 @@ class Prompt:
             self._perform(["--list"])
         elif defines:
             self._define(bare_name(name), value.strip())
-        elif starts_a_change(line, self._session.definitions) or (is_signed and self._memory.last):
+        elif _starts_a_change(line, self._session.definitions) or (is_signed and self._memory.last):
             self._change_last_roll(line)
         elif line.split()[0].lower() == "odds":
             self._perform(["--odds", *(_words_of(line[len("odds") :].strip()) or self._last_line)])
@@ -200,3 +199,10 @@ def _is_name(text: str) -> bool:
     """Whether a text could be defined, as `str` is in `str = 3`. The `d6r` of `d6r=1` cannot."""
     is_plain = re.fullmatch(rf"@?{BARE_NAME}|@\{{[^}}]+\}}", text) is not None
     return (is_plain or bool(signature_of(text).parameters)) and not re.match(DIE_WITH_SIDES, text)
+
+
+def _starts_a_change(line: str, definitions: Definitions) -> bool:
+    """Whether a line starts with `vs`, `reroll` or `target`, as no name of the user's."""
+    word = found[0] if (found := re.match(BARE_NAME, line)) else ""
+    is_name = definitions.has(word) or word in definitions.results
+    return word.lower() in CHANGE_WORDS and not (is_name or read_line(line, definitions))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 from dice_cli.cli.session import Session
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult

@@ -10,15 +10,13 @@ from dice_cli.cli.arguments import breaks_between
 from dice_cli.cli.config import load_macros
 from dice_cli.cli.options import Options
 from dice_cli.cli.streams import Channel
-from dice_cli.core.errors import EvaluationError, RollError
-from dice_cli.core.limits import Limits
+from dice_cli.core import EvaluationError, Limits, RollError, plural, quote
 from dice_cli.core.rolling.context import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import macros, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
-from dice_cli.core.text import plural, quote
 from dice_cli.formatter import messages, plain
 
 Values = Mapping[str, int]  # of the variables that are swept

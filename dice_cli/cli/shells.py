@@ -11,10 +11,9 @@ import click
 
 from dice_cli.cli.config import MacroFile, load_macros
 from dice_cli.cli.streams import IS_WINDOWS, Channel, Failure
-from dice_cli.core.errors import ParseError
+from dice_cli.core import ParseError, quote
 from dice_cli.core.syntax import macros, tokens
 from dice_cli.core.syntax.reader import is_notation
-from dice_cli.core.text import quote
 
 _PLAIN_WORD = r"\w[\w.-]*"
 

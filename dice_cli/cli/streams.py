@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal, TextIO
 
-from dice_cli.core.limits import MAX_LENGTH
+from dice_cli.core import MAX_LENGTH
 from dice_cli.formatter import messages
 from dice_cli.formatter.screen import Screen
 
@@ -22,11 +22,7 @@ _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
 class Failure(Exception):
-    """Something other than a roll went wrong, and the command ends with status 1."""
-
-    def __init__(self, message: str, hint: str | None = None) -> None:
-        self.message = message
-        self.hint = hint
+    """Something other than a roll went wrong. Its arguments are the message, and any hint."""
 
 
 class ReaderGone(Exception):

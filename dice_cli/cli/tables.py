@@ -10,11 +10,10 @@ import click
 from dice_cli.cli import rolls
 from dice_cli.cli.session import Session
 from dice_cli.cli.streams import Failure, is_terminal, piped_lines, piped_text
-from dice_cli.core.errors import ParseError, RollError
+from dice_cli.core import ParseError, RollError, quote
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
-from dice_cli.core.text import quote
 from dice_cli.formatter import plain, table_view
 from dice_cli.tables.files import split_reference
 from dice_cli.tables.ranges import only

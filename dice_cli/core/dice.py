@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.errors import Code, EvaluationError
 
 Test: TypeAlias = "Callable[[Value], bool]"
+Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a count
 
 
 class DieType:
@@ -81,7 +82,7 @@ def scoring(success: Test, failure: Test | None = None) -> Callable[[Value], int
     return lambda value: 1 if success(value) else -1 if failure and failure(value) else 0
 
 
-def kept_ranks(steps: Iterable[tuple[str, int]], size: int) -> range:
+def kept_ranks(steps: Steps, size: int) -> range:
     """The ranks (0 is the highest) that a keep/drop chain leaves of a pool of `size`."""
     first, stop = 0, size
     for kind, count in steps:

@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, cast
 
-from dice_cli.core import dice
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.record import Record
+from dice_cli.core import Record, Value, dice
 
 
 class Fact(Record):

@@ -14,7 +14,8 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dice_cli.core.arithmetic import Value, whole_if_so
+from dice_cli.core import Value
+from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.odds.result import Odds, Series, roll_of, series_of
 from dice_cli.core.syntax import nodes
 from dice_cli.formatter.digest import Digest

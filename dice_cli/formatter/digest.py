@@ -4,9 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 
-from dice_cli.core.arithmetic import to_json
+from dice_cli.core import to_json, visible
 from dice_cli.core.odds.result import Odds, open_ends_of, roll_of, series_of
-from dice_cli.core.text import visible
 
 PERCENTILES = (10, 50, 90)
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
-from dice_cli.core.errors import RollError
-from dice_cli.core.text import visible
+from dice_cli.core import RollError, visible
 from dice_cli.formatter.screen import Screen
 
 _Run = tuple[str, str]  # text and its style

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from dice_cli.core.arithmetic import Value, to_decimal
+from dice_cli.core import Value, to_decimal, visible
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Variables, as_notation
-from dice_cli.core.text import visible
 from dice_cli.formatter.screen import Screen
 
 if TYPE_CHECKING:

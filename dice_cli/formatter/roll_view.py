@@ -6,7 +6,7 @@ from typing import assert_never
 
 from rich.text import Text
 
-from dice_cli.core.arithmetic import Value, to_decimal
+from dice_cli.core import Value, to_decimal, visible
 from dice_cli.core.rolling import breakdown
 from dice_cli.core.rolling.breakdown import BlockPiece, Piece, TextPiece, face_text
 from dice_cli.core.rolling.judge import Judgement
@@ -15,7 +15,6 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.text import visible
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.screen import Screen
 

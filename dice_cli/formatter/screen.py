@@ -1,6 +1,6 @@
 """What the formatter needs to know about where its text will go."""
 
-from dice_cli.core.record import Record
+from dice_cli.core import Record
 
 
 class Screen(Record):

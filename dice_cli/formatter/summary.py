@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dice_cli.core.text import visible
+from dice_cli.core import visible
 from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among
 from dice_cli.formatter.painter import HEAT, SERIES, UNLIMITED, paint_lines
 from dice_cli.formatter.plain import draw_bar, figure, percent

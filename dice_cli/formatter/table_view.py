@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from dice_cli.core.arithmetic import Value
+from dice_cli.core import Value, plural, visible
 from dice_cli.core.rolling.breakdown import escaped
-from dice_cli.core.text import plural, visible
 from dice_cli.formatter.plain import json_line, percent
 from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Row, Table, TableError

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from functools import cache, cached_property, partial
 from itertools import islice
 
-from dice_cli.core.text import quote
+from dice_cli.core import quote
 from dice_cli.tables.grids import Grid, tables_in
 from dice_cli.tables.ranges import read_ranges
 from dice_cli.tables.table import Table, TableError

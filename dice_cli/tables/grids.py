@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain, pairwise, takewhile, zip_longest
 from typing import Literal, NamedTuple
 
-from dice_cli.core.text import plural, quote
+from dice_cli.core import plural, quote
 from dice_cli.tables.ranges import (
     Range,
     die_implied_by,

@@ -9,7 +9,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from dice_cli.core.text import plural
+from dice_cli.core import plural
 from dice_cli.tables.grids import Grid, Header, tables_in
 from dice_cli.tables.prose import DICE_CODE, WIKI_BRACKETS
 from dice_cli.tables.table import Table

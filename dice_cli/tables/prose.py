@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.errors import ParseError
+from dice_cli.core import ParseError, Value, quote
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes, queries, reader
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.text import quote
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
 DICE_CODE = r"`dice(?:[-+]|-mod)?:[^`]{1,1000}+`"  # of Obsidian's dice-roller

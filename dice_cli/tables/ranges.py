@@ -8,7 +8,7 @@ from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError
 from dice_cli.core.rolling.library import evaluate, parse
 from dice_cli.core.syntax import macros, nodes, queries, reader, tokens
 
@@ -18,24 +18,24 @@ _USUAL_SIDES = (4, 6, 8, 10, 12, 20, 100)
 _BELL_CURVES = {(2, 12): "2d6", (3, 18): "3d6"}
 
 _NUMBER = r"[-−+]?[0-9]{1,9}(?:\.0(?![0-9]))?"
-RANGE = (
+_RANGE = (
     rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
     rf"(?:\s*(?:[-–−—‐‑‒~]|to|\.\.)\s*(?P<high>{_NUMBER})"
     r"|(?P<more>\s?\+|\s(?:or|and)\s(?:more|higher|above|greater|over|up))"
     r"|(?P<less>\s(?:or|and)\s(?:less|lower|below|fewer|under)))?"
 )
-_RANGE = re.compile(rf"(?i)'?{RANGE}\.?")
+_CELL = re.compile(rf"(?i)'?{_RANGE}\.?")
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
 _DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{tokens.DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
 _LONGEST_HEADER = 120  # characters that are searched for a die
 _LONGEST_RANGES = 1_000  # characters
 
-_ONE_RANGE = r"(?!\+)" + re.sub(r"\?P<\w+>", "?:", RANGE)  # but not the bonus of `+1 sword`
+_ONE_RANGE = r"(?!\+)" + re.sub(r"\?P<\w+>", "?:", _RANGE)  # but not the bonus of `+1 sword`
 # A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
 _MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
-_MARKED = re.compile(rf"(?i)((?>{_ONE_RANGE}(?:,\s?{_ONE_RANGE}){{0,100}}))(?:{_MARK})\s*")
-_BARE = re.compile(rf"(?i)((?>{_ONE_RANGE})(?:,000)?)\s+(?=\S)")
-_DASHED = re.compile(r"([0-9]+)\s+[-–—]\s+(?=\S)")  # `1 - 3 rats`, where that is no range
+_MARKED = rf"(?i)((?>{_ONE_RANGE}(?:,\s?{_ONE_RANGE}){{0,100}}))(?:{_MARK})\s*"
+_BARE = rf"(?i)((?>{_ONE_RANGE})(?:,000)?)\s+(?=\S)"
+_DASHED = r"([0-9]+)\s+[-–—]\s+(?=\S)"  # `1 - 3 rats`, where that is no range
 
 
 class Range(NamedTuple):
@@ -63,7 +63,7 @@ def read_ranges(cell: str) -> list[Range]:
 
 
 def _read_range(text: str) -> Range | None:
-    if not (found := _RANGE.fullmatch(text)):
+    if not (found := _CELL.fullmatch(text)):
         return None
     last = (found["high"] or found["low"]).removesuffix(".0")
     low, high = int(found["low"].removesuffix(".0")), int(last)
@@ -178,8 +178,8 @@ class _Item(NamedTuple):
     """A line that opens with ranges. Punctuation or a span marks them as no part of its text."""
 
     cell: str
-    ranges: list[Range]
     text: str
+    ranges: list[Range]
     is_marked: bool
 
 
@@ -195,9 +195,8 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     if not _are_numbered(items):
         doubt = "its numbers do not rise from line to line, so the lines are equally likely"
         return [lines], doubt if len(marked) > 1 else None
-    cells = [item.cell if item else line for item, line in zip(items, lines, strict=True)]
-    texts = [item.text if item else line for item, line in zip(items, lines, strict=True)]
-    return [cells, texts], None
+    rows = [item[:2] if item else (line, line) for item, line in zip(items, lines, strict=True)]
+    return list(zip(*rows, strict=True)), None
 
 
 def _are_numbered(items: Sequence[_Item | None]) -> bool:
@@ -226,9 +225,9 @@ def _items(lines: Sequence[str]) -> list[_Item | None]:
     return [_item(line, _MARKED) or _item(line, _BARE) or _item(line, _DASHED) for line in lines]
 
 
-def _item(line: str, pattern: re.Pattern[str]) -> _Item | None:
-    if not (found := pattern.match(line)) or not (ranges := read_ranges(found[1])):
+def _item(line: str, pattern: str) -> _Item | None:
+    if not (found := re.match(pattern, line)) or not (ranges := read_ranges(found[1])):
         return None
     is_marked = pattern is not _BARE or ranges[0].first < ranges[0].last
     is_text = not is_marked and "," in found[1]  # `1,000 gp`
-    return None if is_text else _Item(found[1], ranges, line[found.end() :], is_marked)
+    return None if is_text else _Item(found[1], line[found.end() :], ranges, is_marked)

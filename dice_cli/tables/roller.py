@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from dice_cli.core.arithmetic import to_decimal
+from dice_cli.core import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Definitions

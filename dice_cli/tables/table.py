@@ -10,13 +10,11 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from dice_cli.core.arithmetic import Value, to_decimal
-from dice_cli.core.errors import RollError
+from dice_cli.core import RollError, Value, quote, to_decimal
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import constant
-from dice_cli.core.text import quote
 from dice_cli.tables.ranges import Range, die_for, reach_of, span_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names

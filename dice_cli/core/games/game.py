@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from dice_cli.core import ParseError, Record, quote
 from dice_cli.core.arithmetic import FUNCTIONS
-from dice_cli.core.errors import ParseError
-from dice_cli.core.record import Record
 from dice_cli.core.syntax import macros, nodes, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.syntax.tokens import Faces
-from dice_cli.core.text import quote
 
 DICE_VIEWS = ("thrown", "drawn", "dropped")
 # What the rules of every game may read.

@@ -9,9 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, assert_never
 
-from dice_cli.core import dice
-from dice_cli.core.errors import EvaluationError
-from dice_cli.core.record import Record
+from dice_cli.core import EvaluationError, Record, dice
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Condition, Node
 
@@ -133,7 +131,7 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
     return PoolBounds(fewest, most, values)
 
 
-def sizes_to_try(pool: PoolBounds, steps: Sequence[tuple[str, int]]) -> set[int]:
+def sizes_to_try(pool: PoolBounds, steps: dice.Steps) -> set[int]:
     """A few pool sizes that show all that a chain of keeps and drops can do to this pool."""
     if pool.fewest == pool.most:
         return {pool.fewest}

@@ -7,19 +7,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
-from dice_cli.core.dice import kept_ranks
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError, Record, dice, quote, visible
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition
-from dice_cli.core.record import Record
 from dice_cli.core.syntax import kinds, macros, nodes, reader, spelling, tokens
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.habits import HABITS, in_lower_case, outline, searchable
-from dice_cli.core.syntax.errors.refusal import is_showable
+from dice_cli.core.syntax.errors.messages import is_showable
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import has_dice, is_pool, sides_of, walk
-from dice_cli.core.text import quote, visible
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -116,7 +113,7 @@ def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
 def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
     steps = bounds.plain_steps(node)
     sizes = sorted(bounds.sizes_to_try(pool, steps))
-    kept = [kept_ranks(steps, size) for size in sizes]
+    kept = [dice.kept_ranks(steps, size) for size in sizes]
     braces = "if a shell expanded braces, quote them: `roll '{1d8!,1d6!}kh1'`"
     if not any(kept):
         message = f"{_cite(node)} keeps nothing, so it is always 0; drop fewer, as in `4d6dl1`"
@@ -124,7 +121,7 @@ def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
         return
     for index, (kind, count) in enumerate(steps):
         others = steps[:index] + steps[index + 1 :]
-        if kept == [kept_ranks(others, size) for size in sizes]:
+        if kept == [dice.kept_ranks(others, size) for size in sizes]:
             advice = "keep fewer than there are, as in `4d6kh3`"
             if others:
                 advice = "a chain's steps look at the same pool, so add them up, as in `4d6dl2`"

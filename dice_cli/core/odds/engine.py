@@ -6,17 +6,22 @@ from itertools import product
 from math import prod
 from typing import assert_never
 
+from dice_cli.core import EvaluationError, Limits
 from dice_cli.core.arithmetic import SIGNS
-from dice_cli.core.errors import EvaluationError
 from dice_cli.core.facts import EVERYTHING, TOTAL, Facts
-from dice_cli.core.limits import Limits
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.named import situations
-from dice_cli.core.odds.named.questions import Questions, asked_by
-from dice_cli.core.odds.named.situations import Answers, Known, WaitingPool, answer_of
+from dice_cli.core.odds.named.situations import (
+    Answers,
+    Known,
+    Questions,
+    WaitingPool,
+    answer_of,
+    asked_by,
+)
 from dice_cli.core.odds.pools.engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.summing import total_of
@@ -220,7 +225,7 @@ def _combined(node: _Combining, below: list[Distribution]) -> JointWeights:
         case nodes.Call("min" | "max" as function):
             step = [("kh" if function == "max" else "kl", 1)]
             # As a group's keep, except that the other arguments' dice are not dropped.
-            return total_of(keep(as_members(below), step, on_drop=lambda same: same)).weights
+            return total_of(keep(as_members(below), step, 0, False, lambda same: same)).weights
         case nodes.Group():
             return total_of(as_members(below)).weights
     return joint.combine(function_of(node), operands, steps_for(node))

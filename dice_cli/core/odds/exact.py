@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from fractions import Fraction
 
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError
 from dice_cli.core.facts import TOTAL
 from dice_cli.core.odds.engine import Engine
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import spend, start_budget, steps_to_add
 from dice_cli.core.odds.named import situations
-from dice_cli.core.odds.named.questions import Questions, asked_by
+from dice_cli.core.odds.named.situations import Questions, asked_by
 from dice_cli.core.odds.named.verdicts import Verdicts
 from dice_cli.core.odds.pools.engine import check_draws
 from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from dice_cli.core.limits import DEFAULT_LIMITS, MAX_TRIALS, Limits
+from dice_cli.core import DEFAULT_LIMITS, Limits
+from dice_cli.core.limits import MAX_TRIALS
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.exact import exact_odds
 from dice_cli.core.odds.maths.budget import TooHard

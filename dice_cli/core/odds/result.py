@@ -14,8 +14,8 @@ from numbers import Number
 from operator import mul
 from typing import Any, Literal, NamedTuple
 
-from dice_cli.core.arithmetic import TOO_LARGE, Value, to_json
-from dice_cli.core.limits import DEFAULT_LIMITS, Limits
+from dice_cli.core import DEFAULT_LIMITS, Limits, Value, to_json
+from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.tree import RolledNode

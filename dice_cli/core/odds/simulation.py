@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError, Value
 from dice_cli.core.odds.maths import budget, weights
 from dice_cli.core.odds.result import Odds, Question
 from dice_cli.core.rolling.context import SeededRng

@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import assert_never
 
-from dice_cli.core.arithmetic import Value, to_decimal
-from dice_cli.core.record import Record
+from dice_cli.core import Record, Value, to_decimal, visible
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import kinds, nodes, queries, spelling
 from dice_cli.core.syntax.nodes import Comparison, Node
-from dice_cli.core.text import visible
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
 _KEEP_NUMBERS_APART = {nodes.Group, nodes.Block, nodes.If}  # they mark, name or skip each child

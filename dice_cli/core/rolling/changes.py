@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
-from dice_cli.core.arithmetic import COMPARATORS, to_decimal
-from dice_cli.core.dice import DieType, condition_test
-from dice_cli.core.errors import Code, ParseError
+from dice_cli.core import MAX_DEPTH, DieType, Limits, ParseError, quote, to_decimal, visible
+from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.dice import condition_test
+from dice_cli.core.errors import Code
 from dice_cli.core.games.catalog import Catalog
-from dice_cli.core.limits import MAX_DEPTH, Limits
 from dice_cli.core.rolling.breakdown import face_text
 from dice_cli.core.rolling.context import Rng, RollContext
 from dice_cli.core.rolling.judge import Judge
@@ -23,7 +23,7 @@ from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import Names, Results, RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import kinds, nodes, rewrites, spelling
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.expansion import keys_for, with_bonus
 from dice_cli.core.syntax.grammar import RollParser
 from dice_cli.core.syntax.macros import Definitions
@@ -31,17 +31,7 @@ from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.queries import sides_of, walk
 from dice_cli.core.syntax.reader import explained, parse_tokens, read_line
-from dice_cli.core.syntax.tokens import (
-    BARE_NAME,
-    CHANGE_WORDS,
-    END,
-    NUMBER,
-    RESULT,
-    GameRoll,
-    Token,
-    fold,
-)
-from dice_cli.core.text import quote, visible
+from dice_cli.core.syntax.tokens import END, NUMBER, RESULT, GameRoll, Token, fold
 
 _START = r"(?i)(?P<target>target\b\s*)?(?:(?P<reroll>reroll\b)|(?P<vs>vs\b)|(?=[-+]))?"
 _FACE = r"[-+]?[0-9]{1,100}"
@@ -129,13 +119,6 @@ class Replay(RollContext):
         throw.faces.append(another.face)
         self._throw_of[another] = throw, faces
         return another
-
-
-def starts_a_change(line: str, definitions: Definitions) -> bool:
-    """Whether a line starts with `vs`, `reroll` or `target`, as no name of the user's."""
-    word = found[0] if (found := re.match(BARE_NAME, line)) else ""
-    is_name = definitions.has(word) or word in definitions.results
-    return word.lower() in CHANGE_WORDS and not (is_name or read_line(line, definitions))
 
 
 class Change:

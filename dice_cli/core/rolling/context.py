@@ -6,14 +6,13 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from dice_cli.core.dice import ANY_DIE, DieType
-from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import Limits, too_many_dice
+from dice_cli.core import DieType, EvaluationError, Limits, plural
+from dice_cli.core.dice import ANY_DIE
+from dice_cli.core.limits import too_many_dice
 from dice_cli.core.rolling import tree
 from dice_cli.core.rolling.tree import BorrowedDie, Names, NameUse, Results, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.text import plural
 
 _READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
 

@@ -6,16 +6,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeAlias, TypeVar, assert_never
 
-from dice_cli.core import dice
-from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, Value, checked
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError, Value, dice, quote
+from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for, reading_for
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool
-from dice_cli.core.text import quote
 
 Roller: TypeAlias = "Callable[[RollContext], RolledNode]"
 _Setup = TypeVar("_Setup")

@@ -8,18 +8,15 @@ from functools import cached_property, lru_cache
 from itertools import compress
 from typing import Any, TypeAlias
 
-from dice_cli.core.arithmetic import Value, to_decimal, to_json, whole_if_so
+from dice_cli.core import EvaluationError, Limits, Record, Value, quote, to_decimal, to_json
+from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.dice import DieType
-from dice_cli.core.errors import EvaluationError
 from dice_cli.core.games.game import Formula, Game, Outcome, Phrase
-from dice_cli.core.limits import Limits
-from dice_cli.core.record import Record
 from dice_cli.core.rolling import evaluator, parts
 from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.tree import GivenResult, Names, RolledDie, RolledNode
 from dice_cli.core.syntax import macros, nodes, queries
 from dice_cli.core.syntax.nodes import Binding, Node, ResultKind
-from dice_cli.core.text import quote
 
 # One face that a game sees: its die's type, the face, whether an explosion added it, and whether
 # its die is kept. Replaced, meta and target dice are not seen.

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
+from dice_cli.core import MAX_DEPTH, Limits
 from dice_cli.core.games.catalog import catalog_of, definitions_of
-from dice_cli.core.limits import MAX_DEPTH, Limits
 from dice_cli.core.rolling.context import Rng, SeededRng
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each

@@ -9,9 +9,8 @@ from functools import cache, partial
 from operator import attrgetter
 from typing import Any, assert_never
 
+from dice_cli.core import Test, Value
 from dice_cli.core import dice as rules
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.dice import Test
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.tree import RolledDie, RolledNode
@@ -89,7 +88,7 @@ def _compound(die: RolledDie, added: Sequence[RolledDie]) -> None:
     die.exploded = True
 
 
-def _keep_drop(steps: Sequence[tuple[str, int]], context: RollContext, pool: RolledNode) -> _Dice:
+def _keep_drop(steps: rules.Steps, context: RollContext, pool: RolledNode) -> _Dice:
     # The sort is stable, so of equal dice the earlier ranks higher.
     ranked = sorted(filter(_is_kept, pool.members or pool.dice), key=_by_value, reverse=True)
     kept = rules.kept_ranks(steps, len(ranked))

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, compress
 from typing import Any
 
-from dice_cli.core.arithmetic import Value, to_json, whole_if_so
-from dice_cli.core.record import Record
+from dice_cli.core import Record, Value, to_json
+from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import kinds, nodes
 

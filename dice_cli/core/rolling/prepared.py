@@ -6,15 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dice_cli.core import Limits
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.limits import Limits
 from dice_cli.core.notes.notes import Note, misreadings, notes_on
 from dice_cli.core.rolling import breakdown, evaluator
 from dice_cli.core.rolling.context import Rng, RollContext
 from dice_cli.core.rolling.tree import Names, RolledNode
 from dice_cli.core.syntax import queries, spelling
 from dice_cli.core.syntax.nodes import Node, Source
-from dice_cli.core.syntax.spelling import spell
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -28,7 +27,7 @@ class PreparedRoll:
 
     def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
         self.tree = tree
-        self.source = tree.origin.source or Source(spell(tree), None)
+        self.source = tree.origin.source or Source(spelling.spell(tree), None)
         self.roll, target = queries.sides_of(tree)
         self.game_name = self.roll.origin.game if game is None else game
         self.games = games

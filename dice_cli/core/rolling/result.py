@@ -6,9 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dice_cli.core.arithmetic import Value, to_decimal, to_json
-from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import DEFAULT_LIMITS, Limits
+from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits, Value, to_decimal, to_json
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling import breakdown, parts
 from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.dice import DieType, Test
+from dice_cli.core import DieType, Test, Value
 from dice_cli.core.syntax.nodes import Node, Number, Versus
 
 Results: TypeAlias = "Sequence[RolledNode]"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 
-from dice_cli.core.arithmetic import Value, to_decimal
+from dice_cli.core import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Formula
 from dice_cli.core.rolling import breakdown, parts, tree

@@ -11,37 +11,17 @@ from functools import cache
 from itertools import chain, count
 from typing import NamedTuple
 
-from dice_cli.core.limits import MAX_DEPTH
-from dice_cli.core.record import Record
+from dice_cli.core import MAX_DEPTH, Record, quote
+from dice_cli.core.syntax import tokens as kind
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
 from dice_cli.core.syntax.macros import Bonus, Definitions, Macro
 from dice_cli.core.syntax.nodes import Source
 from dice_cli.core.syntax.parser import Length, size_of
-from dice_cli.core.syntax.tokens import (
-    ARGUMENT,
-    DIE,
-    END,
-    ENDS_ARGUMENTS,
-    KEEP_OF,
-    NAME,
-    NESTING,
-    NUMBER,
-    RESULT,
-    SYMBOL,
-    USES,
-    VARIABLE,
-    WORD,
-    Faces,
-    GameRoll,
-    Token,
-    depths_from,
-    kinds_of,
-)
-from dice_cli.core.text import quote
+from dice_cli.core.syntax.tokens import Faces, GameRoll, Token, depths_from, kinds_of
 
 _Lex = Callable[[str, Definitions], list[LexedRoll]]  # gives the rolls of a macro's text
 _FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
@@ -119,7 +99,7 @@ class Expander:
 
     def rolls(self, lexed: list[LexedRoll]) -> list[Expanded]:
         results = self._definitions.results
-        faces = {name: kind.faces for name, kind in results.items() if kind.faces}
+        faces = {name: each.faces for name, each in results.items() if each.faces}
         scope = _Scope({name: _Result(name) for name in results}, self._definitions, faces)
         return self._each_roll(lexed, scope)
 
@@ -127,7 +107,7 @@ class Expander:
         """Write out rolls one after another. Each may use the names of those before it."""
         expanded: list[Expanded] = []
         for tokens, comment in lexed:
-            name = tokens[0].text if tokens[0].kind == NAME else None
+            name = tokens[0].text if tokens[0].kind == kind.NAME else None
             # Under a name, a macro's own names become longer ones, and so may replace nothing.
             inner = scope._replace(kept=None) if name else scope
             rolls = self._whole(tokens[bool(name) :], comment, inner)
@@ -155,12 +135,12 @@ class Expander:
                 rolls += self._whole(tokens[2:], comment, scope)
             self._depth -= 1
             return rolls
-        may_be_macro = first.kind in USES and first.text not in scope.names
+        may_be_macro = first.kind in kind.USES and first.text not in scope.names
         macro = scope.definitions.find(first.text) if may_be_macro else None
         use = _read_use(tokens, 0, macro, scope) if macro else None
         if use and not use.macro.game and use.stop == len(tokens) - 1:
             return self._rolls_of_macro(use, comment, scope)
-        is_alone = use and tokens[use.stop].kind in (END, *ENDS_ARGUMENTS)
+        is_alone = use and tokens[use.stop].kind in (kind.END, *kind.ENDS_ARGUMENTS)
         title, own_game = (macro.signature.name, macro.game) if macro and is_alone else (None, None)
         self._texts, self._tested, self._unless_fate = {}, {}, None
         versus_game = self._definitions.versus_game if "vs" in kinds_of(tokens) else None
@@ -194,17 +174,17 @@ class Expander:
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
                     raise messages.misplaced_copies(following)
                 copies = str(self._copies(tokens[index - 1 : index + 3], scope))
-                written.append(Token(NUMBER, copies, *token.span))
-            elif token.kind in USES:
+                written.append(Token(kind.NUMBER, copies, *token.span))
+            elif token.kind in kind.USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
-            elif token.kind == NAME and brackets:
+            elif token.kind == kind.NAME and brackets:
                 brackets[-1].keys.append(key := self._new_key(token.text, replaces=False))
-                written.append(token.like(NAME, key))
+                written.append(token.like(kind.NAME, key))
                 written[-1].faces = scope.faces.get(token.text)
                 brackets[-1].binding = token.text, len(written)
-            elif not (token.kind == ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
-                if token.kind in KEEP_OF and (token.spaced or token.kind not in INFIX):
+            elif not (token.kind == kind.ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
+                if token.kind in kind.KEEP_OF and (token.spaced or token.kind not in INFIX):
                     token.ends_roll = following is tokens[-1] or following.kind == "vs"
                 scope = self._scope_after(token, written, brackets, scope)
                 written.append(token)
@@ -215,10 +195,10 @@ class Expander:
     ) -> _Scope:
         """The scope after a token. A block's name holds from the comma after its roll on."""
         self._conditions += (token.kind == "if") - (token.kind == "then")
-        if NESTING.get(token.kind) == 1:
+        if kind.NESTING.get(token.kind) == 1:
             is_list = token.kind == "{" or (bool(written) and written[-1].kind in ("min", "max"))
             brackets.append(_Bracket(scope, is_list))
-        elif brackets and token.kind in NESTING:
+        elif brackets and token.kind in kind.NESTING:
             closed = brackets.pop()
             for key in closed.keys:
                 del self._name_of_key[key]
@@ -233,16 +213,16 @@ class Expander:
         """What the name at `index` stands for, in brackets, and the index after its use."""
         token, is_called = tokens[index], tokens[index + 1].kind == "("
         if is_called and any(token.text in each.symbols for each in scope.faces.values()):
-            return [token.like(SYMBOL, token.text)], index + 1
+            return [token.like(kind.SYMBOL, token.text)], index + 1
         meaning = scope.names.get(token.text)
         macro = None if meaning and not is_called else scope.definitions.find(token.text)
         if macro and macro.signature.parameters:
             meaning = None
-        elif is_called and token.kind == WORD and token.text.lower() in _FUNCTION_WORDS:
+        elif is_called and token.kind == kind.WORD and token.text.lower() in _FUNCTION_WORDS:
             return [token.like(token.text.lower())], index + 1
         if isinstance(meaning, _Result):
             opener, closer = token.written_as("(", ")")
-            return [opener, token.like(RESULT, meaning.key), closer], index + 1
+            return [opener, token.like(kind.RESULT, meaning.key), closer], index + 1
         if not (meaning or macro) and (rung := self._rung(token, scope)):
             return rung, index + 1
         if meaning:
@@ -270,7 +250,7 @@ class Expander:
         self._depth -= 1
         if token.text in self._tested:
             self._tested[token.text] = True
-        elif self._conditions and any(each.kind in DIE for each in term):
+        elif self._conditions and any(each.kind in kind.DIE for each in term):
             self._tested[token.text] = False
         return term, stop
 
@@ -293,7 +273,7 @@ class Expander:
             self._unless_fate = self._unless_fate or undefined
         if number is None:
             return None
-        opener, minus, digits, closer = word.written_as("(", "-", NUMBER, ")")
+        opener, minus, digits, closer = word.written_as("(", "-", kind.NUMBER, ")")
         digits.text = str(abs(number))
         return [opener, *[minus] * (number < 0), digits, closer]
 
@@ -340,11 +320,11 @@ class Expander:
     def _copies(self, tokens: list[Token], scope: _Scope) -> int:
         """How many copies are asked for by tokens that start as `3 of d6` or `n of d6` do."""
         number, _, *item = tokens
-        meaning, end = scope.names.get(number.text), number.like(END)
-        is_result = number.kind in USES and isinstance(meaning, _Result)
+        meaning, end = scope.names.get(number.text), number.like(kind.END)
+        is_result = number.kind in kind.USES and isinstance(meaning, _Result)
         value = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
-        bare = [token for token in value if token.kind not in ("(", ")", END)]
-        digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == NUMBER else ""
+        bare = [token for token in value if token.kind not in ("(", ")", kind.END)]
+        digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == kind.NUMBER else ""
         if not digits.isdigit():
             raise messages.not_a_number_of_copies(number)
         if len(item) < 2 or item[0].kind in (",", ")", "}"):
@@ -372,7 +352,7 @@ def keys_for(name: str) -> Iterator[str]:
 def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) -> GameRoll:
     """A game's own roll with a signed term added to the argument that takes its bonus."""
     where = term[0].through(term[-1])
-    if not (bonus.takes_dice or DIE.isdisjoint(kinds_of(term))):
+    if not (bonus.takes_dice or kind.DIE.isdisjoint(kinds_of(term))):
         names = quote(bonus.parameter), quote(roll.game)
         raise messages.dice_as_bonus(where, *names).surely()
     uses = [*roll.brackets.values()].count(bonus.parameter) // len("()")
@@ -382,11 +362,11 @@ def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) 
 
 def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _Use:
     """Read the arguments, in brackets or as words, that follow the macro's name at `index`."""
-    parameters, are_words = macro.signature.parameters, tokens[index + 1].kind == ARGUMENT
+    parameters, are_words = macro.signature.parameters, tokens[index + 1].kind == kind.ARGUMENT
     given, stop = _given(tokens, index + 1) if parameters else ([], index + 1)
     use = _Use(macro, tokens[index].through(tokens[stop - 1]), {}, stop, [])
     for argument in given:
-        is_named = len(argument) > 1 and (argument[0].kind, argument[1].kind) == (WORD, "=")
+        is_named = len(argument) > 1 and (argument[0].kind, argument[1].kind) == (kind.WORD, "=")
         parameter = argument[0].text if is_named else ""
         is_count = parameter in scope.names or scope.definitions.has(parameter)  # `best(p=10)`
         unfilled = next((name for name in parameters if name not in use.arguments), "")
@@ -400,8 +380,8 @@ def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _
             continue
         elif not (parameter := unfilled):
             raise messages.wrong_arguments(use.token, macro, "is given too many arguments")
-        elif are_words and (default := parameters[parameter]) and kinds_of(argument) != [NUMBER]:
-            raise messages.ambiguous_argument(use.token, argument, parameter, default)
+        elif are_words and parameters[parameter] and kinds_of(argument) != [kind.NUMBER]:
+            raise messages.ambiguous_argument(use.token, argument, macro, parameter)
         if parameter in use.arguments or not argument:
             problem = "is given twice:" if argument else "needs a value for"
             raise messages.wrong_arguments(use.token, macro, problem, parameter)
@@ -432,16 +412,16 @@ def _without_die_letter(word: list[Token]) -> list[Token]:
 def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
     """The tokens of each argument from `start` on, and the index after them all."""
     opener = tokens[start]
-    are_words = opener.kind == ARGUMENT
+    are_words = opener.kind == kind.ARGUMENT
     if not are_words and (opener.kind != "(" or opener.spaced):
         return [], start
     given: list[list[Token]] = [[]]
     for stop, depth in depths_from(tokens, start + 1):
         token = tokens[stop]
-        ends_words = are_words and not depth and token.spaced and token.kind in ENDS_ARGUMENTS
+        ends_words = are_words and not depth and token.spaced and token.kind in kind.ENDS_ARGUMENTS
         if depth < 0 or ends_words or stop == len(tokens) - 1:
             break
-        if not depth and token.kind == (ARGUMENT if are_words else ","):
+        if not depth and token.kind == (kind.ARGUMENT if are_words else ","):
             given.append([])
         else:
             given[-1].append(token)
@@ -455,7 +435,9 @@ def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
 def _in_a_block(names: Sequence[str], rolls: list[LexedRoll], use: Token) -> list[LexedRoll]:
     """A macro's rolls as one block, which first rolls and names some of its parameters."""
     opener, comma, closer = use.written_as("(", ",", ")")
-    bindings = [(opener.like(NAME, name), opener.like(VARIABLE, name), comma) for name in names]
+    bindings = [
+        (opener.like(kind.NAME, name), opener.like(kind.VARIABLE, name), comma) for name in names
+    ]
     *inside, end = [token for roll, _ in rolls for token in roll]
     return [([opener, *chain(*bindings), *inside, closer, end], rolls[-1][1])]
 
@@ -463,7 +445,7 @@ def _in_a_block(names: Sequence[str], rolls: list[LexedRoll], use: Token) -> lis
 def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:
     """The tokens of a macro that is used inside a roll, where it must be a single term."""
     (*tokens, _), comment = rolls[0]
-    is_whole_roll = "vs" in kinds_of(tokens) or rolls[0][0][0].kind == NAME
+    is_whole_roll = "vs" in kinds_of(tokens) or rolls[0][0][0].kind == kind.NAME
     if len(rolls) > 1 or comment or is_whole_roll:
         raise messages.must_stand_alone(use)
     return tokens

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dice_cli.core.record import Record
+from dice_cli.core import Record
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 

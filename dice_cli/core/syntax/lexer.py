@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Protocol
 
+from dice_cli.core import MAX_LENGTH
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.limits import MAX_LENGTH
 from dice_cli.core.syntax import tokens
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.grammar import INFIX, RollParser
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.parser import Length

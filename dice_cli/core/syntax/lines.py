@@ -4,32 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from dice_cli.core.syntax import nodes, queries
+from dice_cli.core.syntax import tokens as kind
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.grammar import is_drop
 from dice_cli.core.syntax.lexer import NEEDS_OPERAND
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.tokens import (
-    CLOSER_OF,
-    DIE,
-    GAP,
-    KEEP_OF,
-    NAME,
-    NESTING,
-    NUMBER,
-    SEPARATOR,
-    USES,
-    VARIABLE,
-    Token,
-    depths_from,
-    kinds_of,
-)
+from dice_cli.core.syntax.tokens import DIE, USES, Token, depths_from, kinds_of
 
 # The tokens of one roll, of which the last closes it, and the roll's comment.
 LexedRoll = tuple[list[Token], str | None]
 
 _MAY_HOLD_DICE = DIE | USES
-_SIDES = {NUMBER, VARIABLE, *CLOSER_OF}
-_TO_WRITE_OUT = frozenset({*USES, *KEEP_OF, NAME, "of"})
+_SIDES = {kind.NUMBER, kind.VARIABLE, *kind.CLOSER_OF}
+_TO_WRITE_OUT = frozenset({*USES, *kind.KEEP_OF, kind.NAME, "of"})
 _GROUP = 3  # digits between the commas of a large number
 
 
@@ -43,18 +30,18 @@ def split(tokens: list[Token]) -> list[list[Token]]:
     depth, has_dice = 0, False
     for index, token in enumerate(tokens):
         if token.spaced and has_dice and (_opens_term(tokens, index) or _opens_die(tokens, index)):
-            if roll[-1].kind == NUMBER and roll[-1].spaced:
+            if roll[-1].kind == kind.NUMBER and roll[-1].spaced:
                 raise messages.space_or_gap(roll[-1], token)
-            roll.append(Token(GAP, token.text, roll[-1].end, token.start))
+            roll.append(Token(kind.GAP, token.text, roll[-1].end, token.start))
             if depth <= 0:
                 rolls.append(roll := [])
                 has_dice = False
         roll.append(token)
         if token.kind in _MAY_HOLD_DICE:
             has_dice = True
-        elif token.kind in NESTING:
-            depth += NESTING[token.kind]
-        elif token.kind in SEPARATOR and depth <= 0:
+        elif token.kind in kind.NESTING:
+            depth += kind.NESTING[token.kind]
+        elif token.kind in kind.SEPARATOR and depth <= 0:
             rolls.append(roll := [])
             has_dice = False
     return rolls
@@ -67,7 +54,7 @@ def _opens_term(tokens: list[Token], index: int) -> bool:
 
 def _opens_die(tokens: list[Token], index: int) -> bool:
     """Whether a die with no space in it, such as `d8` or `2dF`, starts here, after a whole term."""
-    die = tokens[at := index + (tokens[index].kind == NUMBER)]
+    die = tokens[at := index + (tokens[index].kind == kind.NUMBER)]
     if tokens[index - 1].kind in NEEDS_OPERAND or (at > index and die.spaced):
         return False
     if die.kind == "d":
@@ -99,7 +86,7 @@ def with_thousands(tokens: list[Token], has_dice: Callable[[str], bool]) -> list
 
 
 def _digits(token: Token) -> int:
-    return len(token.text) if token.kind == NUMBER and token.text.isdigit() else 0
+    return len(token.text) if token.kind == kind.NUMBER and token.text.isdigit() else 0
 
 
 def _dice_follow(tokens: list[Token], start: int, has_dice: Callable[[str], bool]) -> bool:
@@ -107,7 +94,7 @@ def _dice_follow(tokens: list[Token], start: int, has_dice: Callable[[str], bool
     for index, depth in depths_from(tokens, start):
         token = tokens[index]
         starts_another = token.spaced and token.kind in USES and _opens_term(tokens, index)
-        if not depth and (token.kind in SEPARATOR or starts_another):
+        if not depth and (token.kind in kind.SEPARATOR or starts_another):
             break
         if token.kind in DIE or (token.kind in USES and has_dice(token.text)):
             return True
@@ -120,23 +107,20 @@ def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
         before, before_tree = rolls[max(index - 1, 0)]
         if queries.is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
             raise messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
-        if index and before[-1].kind == GAP and _may_be_drop(before, before_tree, tokens):
+        if index and before[-1].kind == kind.GAP and _may_be_drop(before, before_tree, tokens):
             raise messages.drop_or_roll(before[-1], tokens[0])
 
 
 def names_before_dice(rolls: Sequence[LexedRoll]) -> dict[int, str]:
     """Each name that looks like the next roll's count, as in `hits d6`, by where that starts."""
-    return {
-        after[0].start: before[-2].text
-        for (before, _), (after, _) in pairwise(rolls)
-        if before[-1].kind == GAP and before[-2].kind in USES and after[0].kind in DIE
-    }
+    pairs = [(a[-2], b[0]) for (a, _), (b, _) in pairwise(rolls) if a[-1].kind == kind.GAP]
+    return {die.start: name.text for name, die in pairs if name.kind in USES and die.kind in DIE}
 
 
 def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
     """Whether two rolls would drop a die if no space stood between them, as in `4d6 d1`."""
     die, number = after[:2]
-    if die.kind != "d" or number.kind != NUMBER or die.variable != before[-1].variable:
+    if die.kind != "d" or number.kind != kind.NUMBER or die.variable != before[-1].variable:
         return False
     while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
         tree = tree.children[-1]

@@ -8,12 +8,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Protocol, TypeAlias
 
-from dice_cli.core.arithmetic import TOO_LARGE, Value
+from dice_cli.core import Record, Value, quote
+from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.record import Record
 from dice_cli.core.syntax.nodes import ResultKind
 from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
-from dice_cli.core.text import quote
 
 VariableValue: TypeAlias = "str | float | Value"
 _Kinds = Mapping[str, ResultKind]

@@ -1,11 +1,11 @@
 """The grammar of the modifiers: the table at the end of this file, and its rules."""
 
+from dice_cli.core import quote
 from dice_cli.core.syntax import kinds, nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.nodes import Node, Selection, Variant
 from dice_cli.core.syntax.parser import Infix, Parser, Term
 from dice_cli.core.syntax.tokens import KEEP_OF, Token
-from dice_cli.core.text import quote
 
 _VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and penetrates
     (False, False): "standard",

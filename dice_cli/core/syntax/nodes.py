@@ -9,8 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.record import Record
+from dice_cli.core import Record, Value
 from dice_cli.core.syntax.tokens import Faces, GameRoll, Token
 
 Variant = Literal["standard", "compound", "penetrating", "compound_penetrating"]

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar, TypeAlias
 
+from dice_cli.core import MAX_DEPTH, MAX_LENGTH, EvaluationError, Record
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
-from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
-from dice_cli.core.record import Record
 from dice_cli.core.syntax import kinds, nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.nodes import Condition, Node, ResultKind
 from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Faces, Token
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeGuard
 
-from dice_cli.core import dice
-from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS, Value
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError, Value, dice
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.kinds import operands_of, pooled_children
 from dice_cli.core.syntax.nodes import Binary, DiceTerm, KeepDrop, Name, Node, Number, OnPool, Unary

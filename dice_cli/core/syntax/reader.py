@@ -10,9 +10,9 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import pairwise
 
-from dice_cli.core.errors import ParseError
+from dice_cli.core import ParseError
 from dice_cli.core.syntax import lines, nodes
-from dice_cli.core.syntax.errors.refusal import Refusal
+from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.grammar import RollParser
 from dice_cli.core.syntax.lexer import Lexer, is_newer_than_macros
 from dice_cli.core.syntax.lines import LexedRoll

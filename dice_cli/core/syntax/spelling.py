@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import TypeAlias, assert_never
 
-from dice_cli.core.arithmetic import to_decimal
+from dice_cli.core import to_decimal
 from dice_cli.core.syntax import nodes, queries, tokens
 from dice_cli.core.syntax.kinds import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
 from dice_cli.core.syntax.nodes import Condition, Node

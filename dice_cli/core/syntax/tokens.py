@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from dice_cli.core.record import Record
+from dice_cli.core import Record
 
 # Most kinds of token are their own spelling, such as "+" or "kh". These are not.
 NUMBER = "<number>"

@@ -5,10 +5,8 @@ from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from dice_cli.core import ParseError, Record, dice
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
-from dice_cli.core.dice import FATE_DICE
-from dice_cli.core.errors import ParseError
-from dice_cli.core.record import Record
 from dice_cli.core.syntax import macros, nodes, queries, reader, spelling
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
 from dice_cli.core.syntax.nodes import Block, Comparison, If, Logic, Name, Node, Not, PoolCall
@@ -17,7 +15,7 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Unary, "operator"): SIGNS,
     (nodes.Binary, "operator"): OPERATORS,
     (nodes.Call, "function"): FUNCTIONS,
-    (nodes.FateDice, "signs"): FATE_DICE,
+    (nodes.FateDice, "signs"): dice.FATE_DICE,
     (nodes.Condition, "comparator"): COMPARATORS,
     (nodes.Selection, "kind"): ("kh", "kl", "dh", "dl"),
     (nodes.Explode, "variant"): get_args(nodes.Variant),

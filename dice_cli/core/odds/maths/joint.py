@@ -12,8 +12,8 @@ from functools import partial, reduce
 from itertools import product, repeat
 from typing import Any, NamedTuple
 
-from dice_cli.core.arithmetic import Value, checked
-from dice_cli.core.dice import DieType
+from dice_cli.core import DieType, Value
+from dice_cli.core.arithmetic import checked
 from dice_cli.core.odds.maths import weights as tables
 from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, spend
 from dice_cli.core.odds.maths.weights import Tally, Weights, certain

@@ -12,7 +12,7 @@ from itertools import accumulate, compress, repeat
 from operator import countOf, sub
 from typing import Any
 
-from dice_cli.core.arithmetic import Value
+from dice_cli.core import Value
 from dice_cli.core.odds.maths import budget
 from dice_cli.core.odds.maths.budget import count_entries, spend, steps_to_multiply
 

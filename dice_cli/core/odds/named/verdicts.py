@@ -17,15 +17,13 @@ from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.dice import DieType, Test, condition_test
+from dice_cli.core import DieType, Test, Value, dice
 from dice_cli.core.facts import Count, Fact, Size, Sum
 from dice_cli.core.games.game import DICE_VIEWS
 from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
-from dice_cli.core.odds.named.questions import Questions, asked_by
-from dice_cli.core.odds.named.situations import Situation
+from dice_cli.core.odds.named.situations import Questions, Situation, asked_by
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
 from dice_cli.core.rolling.judge import Judge, SeenFace, views_of
@@ -34,16 +32,15 @@ from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import constant, literal, walk
 
 _SEVERAL = "several"  # d20s, of which none is "the" d20
-
+_LINEAR_NAMES = ("total", "target", "margin")
 _Point = dict[str, Any]  # a "total" and a "target", which may be None
+_Test = tuple[Node, Value, Test]  # one side of a comparison, the number on the other, and the test
 
 _FEW_TOTALS = 20  # to judge each of so few is quicker than to find thresholds
 _VERDICTS_FOR_A_THRESHOLD = 2
 _STEPS_FOR_A_CONTEXT = 100
 _STEPS_FOR_A_VERDICT = 40
 _STEPS_FOR_A_DIE = 3  # that a rule reads
-
-_LINEAR_NAMES = ("total", "target", "margin")
 
 
 class _Part(NamedTuple):
@@ -54,7 +51,7 @@ class _Part(NamedTuple):
     join: Callable[[Any, Any], Any]
 
 
-class Summarizer:
+class _Summarizer:
     def __init__(self, asked: Mapping[str, Sequence[Fact]], rules: Sequence[Node]) -> None:
         """`asked` has the facts that the `rules` ask of each view."""
         self._parts = [part for view, facts in asked.items() for part in _parts(view, facts, rules)]
@@ -107,9 +104,6 @@ def _parts(view: str, facts: Sequence[Fact], rules: Sequence[Node]) -> Iterator[
         yield _Part(view, lambda face: (face,), lambda one, other: tuple(sorted(one + other)))
 
 
-_Test = tuple[Node, Value, Test]  # a side, the number, the test
-
-
 def _tests_on(view: str, rules: Sequence[Node]) -> list[_Test] | None:
     """The rules' comparisons of a pool with plain numbers, or None if they use it in other ways."""
     below = [node for rule in rules for node in walk(rule)]
@@ -119,7 +113,7 @@ def _tests_on(view: str, rules: Sequence[Node]) -> list[_Test] | None:
             side = node.left
             read = side.target if isinstance(side, nodes.SuccessCount | nodes.PoolCall) else side
             if read == nodes.Name(view):
-                tests.append((side, number, condition_test(node.comparator, number)))
+                tests.append((side, number, dice.condition_test(node.comparator, number)))
     return tests if len(tests) == below.count(nodes.Name(view)) else None
 
 
@@ -144,7 +138,7 @@ class Verdicts:
         for name in asked.keys() & judge.keys.keys():
             of_the_roll.of_free_names[judge.keys[name]] = dict.fromkeys(asked.pop(name))
         views = {view: asked[view] for view in (*DICE_VIEWS, "natural") if view in asked}
-        self._summarizer = Summarizer(views, rules)
+        self._summarizer = _Summarizer(views, rules)
         self.summarize = self._summarizer.summarize if views else None
         self._reads = asked.keys() & _LINEAR_NAMES
         self._thresholds = cache(self._find_thresholds)
@@ -173,8 +167,11 @@ class Verdicts:
         self, context: RollContext, totals: Weights, targets: Weights | None
     ) -> Iterator[tuple[_Point, int]]:
         """Pairs of a total and a target to judge, each with the ways of all that it stands for."""
-        if targets:
-            totals, targets = self._as_read(totals, targets)
+        if targets and self._reads <= {"margin"}:  # then smaller tables give the same verdicts
+            totals = convolve(totals, Weights.of({-n: ways for n, ways in targets.items()}))
+            targets = certain(0)
+        elif targets and self._reads == {"total"}:
+            targets = certain(0, sum(targets.ways))
         tables = [("total", totals), ("target", targets)]
         if targets and len(targets) > len(totals):
             tables.reverse()
@@ -186,12 +183,6 @@ class Verdicts:
             for start, stop in pairwise([*starts, len(long)]):
                 if ways := sums[stop] - sums[start]:
                     yield {fixed: value, rising: long.totals[start]}, ways * fixed_ways
-
-    def _as_read(self, totals: Weights, targets: Weights) -> tuple[Weights, Weights]:
-        """Smaller tables of totals and targets that give the same verdicts, such as the margins."""
-        if self._reads <= {"margin"}:
-            return convolve(totals, Weights.of({-n: w for n, w in targets.items()})), certain(0)
-        return totals, certain(0, sum(targets.ways)) if self._reads == {"total"} else targets
 
     def _starts(self, context: RollContext, fixed: _Point, rising: str, long: Weights) -> list[int]:
         """The places in the longer table at which the outcome may change."""

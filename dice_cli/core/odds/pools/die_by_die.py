@@ -10,15 +10,13 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.dice import DieType, Test
-from dice_cli.core.errors import EvaluationError
-from dice_cli.core.limits import Limits, too_many_explosions, too_many_rerolls
+from dice_cli.core import DieType, EvaluationError, Limits, Test, Value
+from dice_cli.core.limits import too_many_explosions, too_many_rerolls
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE
-from dice_cli.core.odds.pools import composition
-from dice_cli.core.odds.pools.composition import Case, DieOdds, DieState, Order, PoolOdds, one_run
+from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.explosion import Explosion, ExplosionOf, with_cap
+from dice_cli.core.odds.pools.model import Case, DieOdds, DieState, Order, PoolOdds, one_run
 from dice_cli.core.syntax.nodes import Explode
 from dice_cli.core.syntax.queries import cap_of, tests_of
 
@@ -61,7 +59,7 @@ class DieByDie:
             rejected, staying = die.partition(rejects)
             if not rejected:
                 return die, 1, 0, 0
-            states: list[composition.Side] = []
+            states: list[model.Side] = []
             for added, replaced in rejected.by_origin():
                 new = self.new_die(die.type, added)
                 accepted = new if once else new.partition(rejects)[1]
@@ -125,14 +123,14 @@ class DieByDie:
 def _change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> PoolOdds:
     """The pool with each run of kept dice replaced by the cases that `change` gives for it."""
     change = cache(change)
-    mixture = composition.Mixture()
+    mixture = model.Mixture()
     most_draws = 0
     for runs, weight in pool.compositions.items():
         so_far: list[Case] = [((), weight, 1)]
         draws = 0
         for die, count in runs:
             cases, more = change(die, count) if die.kept else (one_run(die, count), 0)
-            so_far = composition.side_by_side(so_far, cases)
+            so_far = model.side_by_side(so_far, cases)
             draws += more
         mixture.extend(so_far)
         most_draws = max(most_draws, draws)

@@ -7,20 +7,16 @@ from itertools import product
 from math import prod
 from typing import Protocol, assert_never
 
-from dice_cli.core import dice
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.dice import ANY_DIE
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError, Limits, Value, dice
 from dice_cli.core.facts import TOTAL, Facts, pool_function
-from dice_cli.core.limits import Limits, too_many_dice
+from dice_cli.core.limits import too_many_dice
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.joint import Distribution
-from dice_cli.core.odds.pools import composition
-from dice_cli.core.odds.pools.composition import DieOdds, DieState, Mixture, Order, PoolOdds
+from dice_cli.core.odds.pools import model, summing
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.odds.pools.face_by_face import Possibility, possibilities
 from dice_cli.core.odds.pools.keeping import keep
-from dice_cli.core.odds.pools.summing import total_of
+from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
 from dice_cli.core.odds.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
@@ -72,8 +68,8 @@ class PoolEngine:
             return self._read_pool(node)
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
             inner = as_members([self._totals.distribution(node.target)])
-            return total_of(self._mix(self._operands(node), lambda _: inner))
-        return total_of(self._pool(node, _SUMMED))
+            return summing.total_of(self._mix(self._operands(node), lambda _: inner))
+        return summing.total_of(self._pool(node, _SUMMED))
 
     def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
         if isinstance(node, nodes.Unique) and (dealt := deal(node, facts, self._die_by_die)):
@@ -86,14 +82,14 @@ class PoolEngine:
 
         def counted(values: _Values) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
-                return total_of(pool, dice.scoring(*tests_of(node, values)))
+                return summing.total_of(pool, dice.scoring(*tests_of(node, values)))
             facts = (pool_function(node.function, *values),)
             return _of_one_fact(possibilities(pool, facts), pool.scale, pool.draws)
 
         operands = self._operands(node)
         if not any(each.draws for each in operands):
             return counted([each.weights[None].totals[0] for each in operands])
-        return total_of(self._mix(operands, lambda values: as_members([counted(values)])))
+        return summing.total_of(self._mix(operands, lambda values: as_members([counted(values)])))
 
     def _pool(self, node: Node, use: int) -> PoolOdds:
         try:
@@ -128,7 +124,8 @@ class PoolEngine:
             case nodes.Explode():
                 return self._die_by_die.explode(pool, node, operands, self._tail, use == _SUMMED)
             case nodes.KeepDrop():
-                return keep(pool, steps_of(node, operands), self._tail, use == _ROLLED_AGAIN)
+                steps = steps_of(node, operands)
+                return keep(pool, steps, self._tail, use == _ROLLED_AGAIN, joint.when_dropped)
             case nodes.Reroll(once=once):
                 return self._die_by_die.reroll(pool, dice.any_of(tests_of(node, operands)), once)
             case nodes.Unique():
@@ -178,15 +175,15 @@ def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distributi
 def _as_dice(witness: RolledNode) -> PoolOdds:
     """The dice of a named result, as a pool that can lie in just one way."""
     counts = Counter([die.value for die in witness.dice])
-    runs = [(DieOdds(ANY_DIE, [(DieState(value), 1)]), n) for value, n in counts.items()]
-    return PoolOdds({composition.compose(runs): 1}, 1, 0)
+    runs = [(DieOdds(dice.ANY_DIE, [(DieState(value), 1)]), n) for value, n in counts.items()]
+    return PoolOdds({model.compose(runs): 1}, 1, 0)
 
 
 def as_members(totals: Sequence[Distribution]) -> PoolOdds:
     """A pool in which each of some totals is one die. Equal neighbours form a run."""
-    runs: list[composition.Run] = []
+    runs: list[model.Run] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights
         runs.append(runs[-1] if is_like else (DieOdds.of(total.weights), 1))
     scale, draws = prod(each.scale for each in totals), sum(each.draws for each in totals)
-    return PoolOdds({composition.compose(runs): 1}, scale, draws)
+    return PoolOdds({model.compose(runs): 1}, scale, draws)

@@ -15,12 +15,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from dice_cli.core.dice import Test
+from dice_cli.core import Test
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE, TooHard, choose, power, spend
 from dice_cli.core.odds.maths.weights import certain
-from dice_cli.core.odds.pools import composition
-from dice_cli.core.odds.pools.composition import Case, DieOdds, Order, PoolOdds, Run, compose
+from dice_cli.core.odds.pools import model
+from dice_cli.core.odds.pools.model import Case, DieOdds, Order, PoolOdds, Run, compose
 from dice_cli.core.syntax import nodes
 
 # What some dice that explode become: the rolls that they add, their runs, and the ways.
@@ -66,7 +66,7 @@ class Explosion:
         for chains in range(0 if stopping else count, count + 1):
             choices = choose(count, chains)
             thrown = [(stopping, count - chains), (exploding, chains)]
-            chance = choices * composition.ways_to_fall(thrown) / all_ways
+            chance = choices * model.ways_to_fall(thrown) / all_ways
             if self.going and chance <= tail and chains > count * self.chances[0]:
                 break
             for going, ways in enumerate(self._ways_to_go_on(chains, tail / max(chance, tail))):
@@ -100,7 +100,7 @@ class Explosion:
         states = [(state, weight * divisor) for state, weight in self.stopping.states]
         return DieOdds(self.exploding.type, states + self._summed_with(chain)), divisor
 
-    def _summed_with(self, chain: joint.JointWeights) -> list[composition.Side]:
+    def _summed_with(self, chain: joint.JointWeights) -> list[model.Side]:
         """The states of a die that explodes, with such a chain summed into it."""
         states = []
         for added, exploding in self.exploding.by_origin():
@@ -167,13 +167,13 @@ def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, compounds: boo
     @cache
     def cases_of(die: DieOdds, count: int, left: int) -> dict[int, list[Case]]:
         if not (die.kept and left and explosion_of(die).exploding):
-            return {0: composition.one_run(die, count)}
+            return {0: model.one_run(die, count)}
         by_rolls = defaultdict(list)
         for used, case in explosion_of(die).capped(count, left, compounds):
             by_rolls[used].append(case)
         return by_rolls
 
-    mixture, most = composition.Mixture(), 0
+    mixture, most = model.Mixture(), 0
     for runs, weight in pool.compositions.items():
         rivals = [die for die, _ in runs if die.kept and explosion_of(die).exploding]
         unlike = set(rivals) if compounds else {die.type for die in rivals}
@@ -184,7 +184,7 @@ def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, compounds: boo
             grown: dict[int, list[Case]] = defaultdict(list)
             for before, cases in so_far.items():
                 for used, more in cases_of(die, count, cap - before).items():
-                    grown[before + used] += composition.side_by_side(cases, more)
+                    grown[before + used] += model.side_by_side(cases, more)
             so_far = grown
         mixture.extend(itertools.chain(*so_far.values()))
         most = max(most, *so_far)

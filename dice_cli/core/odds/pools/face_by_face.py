@@ -14,11 +14,10 @@ from itertools import accumulate, chain
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
-from dice_cli.core.arithmetic import Value
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import EvaluationError, Value
 from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
 from dice_cli.core.odds.maths import budget, joint
-from dice_cli.core.odds.pools.composition import Composition, DieOdds, PoolOdds, compose, kept_size
+from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds, compose, kept_size
 from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
 

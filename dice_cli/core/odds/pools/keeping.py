@@ -8,23 +8,15 @@ dice, with so many faces better than, tied with and worse than v, the weight of 
 The kept dice are then runs again: b from the better faces, and k - b that show v.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from dice_cli.core.dice import ANY_DIE, kept_ranks
+from dice_cli.core import Record
+from dice_cli.core.dice import ANY_DIE, Steps, kept_ranks
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
-from dice_cli.core.odds.pools import composition
-from dice_cli.core.odds.pools.composition import (
-    Composition,
-    DieOdds,
-    Order,
-    Run,
-    compose,
-    kept_size,
-    ways_to_fall,
-)
-from dice_cli.core.record import Record
+from dice_cli.core.odds.pools import model
+from dice_cli.core.odds.pools.model import Composition, DieOdds, Order, Run, compose, kept_size
 
 _OnDrop = Callable[[joint.Summaries], joint.Summaries]
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
@@ -32,12 +24,8 @@ _MOST_RUNS = 50  # each is a level of recursion
 
 
 def keep(
-    pool: composition.PoolOdds,
-    steps: Sequence[tuple[str, int]],
-    tail: float = 0,
-    rolls_again: bool = False,
-    on_drop: _OnDrop = joint.when_dropped,
-) -> composition.PoolOdds:
+    pool: model.PoolOdds, steps: Steps, tail: float, rolls_again: bool, on_drop: _OnDrop
+) -> model.PoolOdds:
     """Apply a chain of keeps and drops.
 
     A pool that has a tail already may lose a chance of `tail` three times more: among its
@@ -46,7 +34,7 @@ def keep(
     """
     dice = {die for runs in pool.compositions for die, _ in runs}
     has_summaries = any(state.summaries for die in dice for state, _ in die.states)
-    ways_of = {runs: weight * ways_to_fall(runs) for runs, weight in pool.compositions.items()}
+    ways_of = {runs: n * model.ways_to_fall(runs) for runs, n in pool.compositions.items()}
     if sum(ways_of.values()) == pool.scale:
         tail = 0
 
@@ -59,7 +47,7 @@ def keep(
         to_rank[runs, ranks] = to_rank.get((runs, ranks), 0) + weight
 
     best = _Ranking(tail, rolls_again, on_drop if has_summaries else None, {}).best
-    mixture = composition.Mixture()
+    mixture = model.Mixture()
     for (runs, ranks), weight in to_rank.items():
         for top, ways in best(runs, ranks.stop, True, pool.order):
             # Dice that tie here come from one part of their run, so their order is no less known.
@@ -131,7 +119,7 @@ class _Ranking(Record):
             kept_runs.reverse()  # of equal dice, the later is the lower
         values = sorted({state.value for die, _ in kept_runs for state, _ in die.states})
         tail = self.tail if len(values) > _FEW_VALUES else 0
-        all_ways = ways_left = ways_to_fall(kept_runs) if tail else 1
+        all_ways = ways_left = model.ways_to_fall(kept_runs) if tail else 1
         for value in values:
             splits = [(*die.split_at(value, highest), size) for die, size in kept_runs]
             if self.on_drop or self.rolls_again:
@@ -139,7 +127,7 @@ class _Ranking(Record):
             for beating, ways in _ways_to_beat(splits, wanted):
                 for top, rest, more in self._ways_to_tie(splits, beating, wanted - sum(beating)):
                     yield compose((top if highest else top[::-1]) + rest + before), ways * more
-                    ways_left -= ways * more * ways_to_fall(top + rest) if tail else 0
+                    ways_left -= ways * more * model.ways_to_fall(top + rest) if tail else 0
             if tail and ways_left / all_ways <= tail:
                 return
 
@@ -196,7 +184,7 @@ class _Ranking(Record):
         """A dropped die that counts 0 and keeps only its summary, or None if it has no summary."""
         if self.on_drop and die not in self.known:
             states = [
-                (composition.DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states
+                (model.DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states
             ]
             has_summary = any(state.summaries for state, _ in states)
             self.known[die] = DieOdds(ANY_DIE, states, kept=False) if has_summary else None

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
 
-from dice_cli.core.arithmetic import Value
+from dice_cli.core import Value
 from dice_cli.core.odds.maths import budget, joint, weights
-from dice_cli.core.odds.pools.composition import Composition, DieOdds, PoolOdds
+from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds
 
 _ByLength = dict[int, dict[Composition, joint.JointTally]]  # each with what it is added to
 _Worths = dict[DieOdds, joint.JointWeights]  # what one die adds to the sum

@@ -13,14 +13,13 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from dice_cli.core.dice import DieType
-from dice_cli.core.errors import EvaluationError
+from dice_cli.core import DieType, EvaluationError
 from dice_cli.core.facts import Facts, Values
 from dice_cli.core.limits import too_many_rerolls
 from dice_cli.core.odds.maths import budget, joint
-from dice_cli.core.odds.pools import composition, face_by_face
-from dice_cli.core.odds.pools.composition import DieOdds, DieState, Order, PoolOdds
+from dice_cli.core.odds.pools import face_by_face, model
 from dice_cli.core.odds.pools.die_by_die import DieByDie
+from dice_cli.core.odds.pools.model import DieOdds, DieState, Order, PoolOdds
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
 
@@ -32,7 +31,7 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
     if pool.order is not Order.EXACT:
         raise budget.TooHard
     showing = cache(lambda die_type, state: DieOdds(die_type, [(state, 1)]))
-    mixture = composition.Mixture()
+    mixture = model.Mixture()
     repeat_chance = 0.0
     for runs, weight in pool.compositions.items():
         chances: _Chances = {frozenset(): Fraction(weight)}
@@ -42,7 +41,7 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
             repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
             dice = [(showing(*die), 1) for die in sorted(seen, key=lambda die: die[1].value)]
-            mixture.add(composition.compose(dice), chance.numerator, chance.denominator)
+            mixture.add(model.compose(dice), chance.numerator, chance.denominator)
     draws = rules.most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance)
     return mixture.pool(pool.scale, pool.draws + draws, Order.UNKNOWN)
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from dice_cli.core.record import Record
+from dice_cli.core import Record
 from dice_cli.core.syntax.tokens import PLAIN_DIE, fold
 
 # Labels, comments and variables' names, in which nothing is a habit.

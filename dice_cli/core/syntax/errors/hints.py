@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
-from dice_cli.core.errors import ParseError
+from dice_cli.core import ParseError, visible
 from dice_cli.core.syntax.errors.habits import HABITS, Habit, searchable
-from dice_cli.core.syntax.errors.refusal import Refusal, Suggestion, is_showable
+from dice_cli.core.syntax.errors.messages import Refusal, Suggestion, is_showable
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS, WORD, Token, reference
-from dice_cli.core.text import visible
 
 _MOST_OFFERS = 4
 _SHORTEST_GUESSED_GAME, _LONGEST_GUESSED = 5, 80  # letters

@@ -1,21 +1,72 @@
-"""Each way that text is refused: first those that are always worded alike, and then the others.
+"""The exception for text that is not notation, and each way that text is refused.
 
-Backticks hold only what is right to type.
+The refusals that are always worded alike come first. Backticks hold only what is right to type.
 """
 
-import re
-from collections.abc import Iterable
+from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Sequence
+
+from dice_cli.core import MAX_DEPTH, MAX_LENGTH, Record, plural, quote, visible
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.errors import Code
-from dice_cli.core.limits import MAX_DEPTH, MAX_LENGTH
-from dice_cli.core.record import Record
 from dice_cli.core.syntax import macros, nodes, queries, tokens
-from dice_cli.core.syntax.errors.refusal import Hint, Refusal, Suggestion, Where
+from dice_cli.core.syntax.macros import Definitions, Macro
 from dice_cli.core.syntax.nodes import Condition, Node
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.tokens import END, NUMBER, Cursor, Token
-from dice_cli.core.text import plural, quote, visible
+
+_LONGEST_REWRITE = 60
+
+
+class Suggestion(Record):
+    """One thing that the author may have meant: the line with `start` to `end` replaced.
+
+    `example` stands in where the rewritten line is long, or would still not parse.
+    """
+
+    meaning: str
+    example: str
+    start: int = 0
+    end: int = 0
+    replacement: str | None = None
+
+    def applied_to(self, line: str) -> str | None:
+        if self.replacement is None:
+            return None
+        before, after = line[: self.start], line[self.end :]
+        if self.replacement != self.replacement.strip():
+            before, after = before.rstrip(), after.lstrip()
+        return (before + self.replacement + after).strip()
+
+
+Where = Token | tuple[int, int]  # only a token tells which macro it came out of
+Hint = str | Sequence[Suggestion]
+
+
+def is_showable(text: str) -> bool:
+    """Whether a user's line is short and plain enough to be quoted in backticks."""
+    return len(text) <= _LONGEST_REWRITE and text.isprintable() and "`" not in text
+
+
+class Refusal(Exception):
+    """Why some text is refused. Most are only caught, so `hints.explain` does all the searching."""
+
+    is_sure = False  # of its hint, so no habit of another roller is looked for
+    undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
+
+    def __init__(self, code: Code, message: str, where: Where, hint: Hint) -> None:
+        self.code = code
+        self.message = message
+        self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
+        self.variable = where.variable if isinstance(where, Token) else None
+        self.hint = hint
+
+    def surely(self, is_sure: bool = True) -> Refusal:
+        self.is_sure = is_sure
+        return self
+
 
 A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
 _CONNECTIVES = ("then", "else", "and", "or", "not")
@@ -340,15 +391,15 @@ def missing_argument(use: Token, macro: macros.Macro, parameter: str) -> Refusal
     return refusal
 
 
-def ambiguous_argument(use: Token, argument: list[Token], parameter: str, default: str) -> Refusal:
-    first = argument[0]
+def ambiguous_argument(use: Token, words: list[Token], macro: Macro, parameter: str) -> Refusal:
+    first, default = words[0], macro.signature.parameters[parameter] or ""
     named = Suggestion("for an argument", "", first.start, first.start, f"{parameter}=")
     suggestions = [named, Suggestion("for another roll", "", first.start, first.start, ", ")]
     if first.kind in "+-":
         joined = Suggestion("for arithmetic", "", first.start - 1, first.start, "")
         suggestions = [joined] if re.search(tokens.PLAIN_DIE, default) else [named, joined]
     message = f"this may be the {quote(parameter)} of {quote(use.text)}, or no argument at all"
-    return _ambiguous(first.through(argument[-1]), message, *suggestions).surely()
+    return _ambiguous(first.through(words[-1]), message, *suggestions).surely()
 
 
 def no_comparison(cursor: Cursor, first: Token, side: Node) -> Refusal:

@@ -16,7 +16,7 @@ from enum import IntEnum
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from dice_cli.core.dice import ANY_DIE, DieType
+from dice_cli.core import DieType, dice
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.weights import certain
 
@@ -69,7 +69,7 @@ class DieOdds:
             for summaries, weights in total.items()
             for value, weight in weights.items()
         ]
-        return cls(ANY_DIE, states)
+        return cls(dice.ANY_DIE, states)
 
     def __len__(self) -> int:
         return self._high - self._low
