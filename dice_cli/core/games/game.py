@@ -11,13 +11,12 @@ from dice_cli.core.syntax import macros, nodes, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.core.syntax.tokens import Faces
 
-DICE_VIEWS = ("thrown", "drawn", "dropped")
+VIEWS = ("thrown", "drawn", "dropped", "natural")  # of a roll's dice. The last is no pool
 # What the rules of every game may read.
 _GENERAL_NAMES = {
-    **dict.fromkeys(("total", "target", "margin", "natural", "opposed"), ResultKind()),
-    **dict.fromkeys(DICE_VIEWS, ResultKind(is_pool=True)),
+    **dict.fromkeys(("total", "target", "margin", "opposed"), ResultKind()),
+    **{view: ResultKind(is_pool=view != "natural") for view in VIEWS},
 }
-_RUNG = "-?[0-9]{1,15}"
 _MOST_NAMES = 500  # that one rule may rest on
 
 _Keys = dict[str, tuple[type, ...]]  # of a table, each with the types that it takes
@@ -94,6 +93,9 @@ class Game:
         self._details = self._rows("details", _DETAIL_KEYS)
         self._texts = self._words("names")
         self.ladder = self._words("ladder")
+        numbered = [key for key in self.ladder if re.fullmatch("-?[0-9]{1,15}", key)]
+        self.rungs = {self.ladder[key].lower(): int(key) for key in numbered}
+        self.named_rolls = reader.names_of_block(self.roll or "")  # which the rules may read
         if not isinstance(target := values.get("target", ""), str) and not abs(target) < 1e15:
             raise self.fault("target", "it is too large")
         if "parameters" in values and "roll" not in values:
@@ -137,11 +139,6 @@ class Game:
         """The parameters that the rules read. They are rolled first, in a block around the roll."""
         read = {name for each in self.formulas for name in each.tree.free_names}
         return tuple(name for name in self.signature.parameters if name in read)
-
-    @cached_property
-    def named_rolls(self) -> tuple[str, ...]:
-        """The names that the game's own roll defines, if it is a block. The rules may read them."""
-        return reader.names_of_block(self.roll or "")
 
     @cached_property
     def target(self) -> Formula | None:
@@ -207,17 +204,11 @@ class Game:
         return faces
 
     @cached_property
-    def rungs(self) -> dict[str, int]:
-        """The number of each word on the ladder, by that word in lower case."""
-        numbered = [(key, word) for key, word in self.ladder.items() if re.fullmatch(_RUNG, key)]
-        return {word.lower(): int(key) for key, word in numbered}
-
-    @cached_property
     def formulas(self) -> list[Formula]:
         """All the notation in the rules, but for the view."""
-        names = self._derived.values()
+        derived, kinds = self._names
         return [
-            *(Formula(kind.condition or each.tree, each.key) for each, kind in names),
+            *(Formula(kinds[name].condition or tree, f"names.{name}") for name, tree in derived),
             *([self.target] if self.target else []),
             *(outcome.when for outcome in self.outcomes),
             *self.bonuses,
@@ -262,27 +253,22 @@ class Game:
         return words
 
     @cached_property
-    def _readable(self) -> dict[str, ResultKind]:
-        """The names that any rule may read. The judge checks which of them really are pools."""
-        own = [*self.signature.parameters, *self.named_rolls]
-        return _GENERAL_NAMES | {key: ResultKind(True, False, self.faces.get(key)) for key in own}
-
-    @cached_property
-    def _derived(self) -> dict[str, tuple[Formula, ResultKind]]:
-        """The game's `names`, each of which may read those before it.
+    def _names(self) -> tuple[list[tuple[str, Node]], dict[str, ResultKind]]:
+        """The trees of the game's `names`, and what each name holds that a rule may read.
 
         One such as `dice>5` may be both: a count where a term is expected, and else a condition.
         """
-        derived, readable = {}, dict(self._readable)
+        own, derived = [*self.signature.parameters, *self.named_rolls], []
+        # The judge checks which of the game's own really are pools.
+        kinds = _GENERAL_NAMES | {key: ResultKind(True, False, self.faces.get(key)) for key in own}
         for name, text in self._texts.items():
-            key, definitions = f"names.{name}", macros.Definitions({}, results=readable)
+            key, definitions = f"names.{name}", macros.Definitions({}, results=kinds)
             terms = reader.read_line(text, definitions)
             may_be_condition = not terms or isinstance(terms[0], nodes.SuccessCount)
             conditions = reader.read_line(text, definitions, True) if may_be_condition else []
-            tree = self._parse(key, text, readable, is_condition=bool(conditions) and not terms)
-            readable[name] = ResultKind(condition=conditions[0] if len(conditions) == 1 else None)
-            derived[name] = Formula(tree, key), readable[name]
-        return derived
+            derived.append((name, self._parse(key, text, kinds, bool(conditions) and not terms)))
+            kinds[name] = ResultKind(condition=conditions[0] if len(conditions) == 1 else None)
+        return derived, kinds
 
     def _phrase(self, place: str, key: str, row: dict[str, Any], pattern: str) -> Phrase:
         """A row's text split into its words and the formulas in the pattern's doubled brackets."""
@@ -301,19 +287,17 @@ class Game:
         return self._formula(f"{place}.when", row["when"], is_condition=True)
 
     def _formula(self, key: str, text: str, is_condition: bool = False) -> Formula:
-        readable = self._readable | {name: kind for name, (_, kind) in self._derived.items()}
-        return Formula(self._with_names(key, self._parse(key, text, readable, is_condition)), key)
-
-    def _with_names(self, key: str, tree: Node) -> Node:
-        """A rule in a block that first works out those of the `names` that it rests on."""
+        """A rule, in a block that first works out those of the `names` that it rests on."""
+        derived, kinds = self._names
+        tree = self._parse(key, text, kinds, is_condition)
         wanted, bindings = set(tree.free_names), []
-        for name, (derived, _) in reversed(self._derived.items()):
+        for name, named in reversed(derived):
             if name in wanted:
-                wanted |= derived.tree.free_names
-                bindings.append(nodes.Binding(name, derived.tree))
+                wanted |= named.free_names
+                bindings.append(nodes.Binding(name, named))
         if len(bindings) > _MOST_NAMES:
             raise self.fault(key, f"it rests on more than {_MOST_NAMES} names", "join some of them")
-        return nodes.Block(tuple(reversed(bindings)), tree) if bindings else tree
+        return Formula(nodes.Block(tuple(reversed(bindings)), tree) if bindings else tree, key)
 
     def _parse(self, key: str, text: str, names: dict[str, ResultKind], is_condition: bool) -> Node:
         try:

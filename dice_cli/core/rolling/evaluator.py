@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeAlias, TypeVar, assert_never
+from functools import partial
+from typing import Any, TypeAlias, TypeVar, assert_never
 
 from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
@@ -16,6 +17,8 @@ from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool
 
 Roller: TypeAlias = "Callable[[RollContext], RolledNode]"
+_Apply = Callable[..., Value]
+_Rollers = Sequence[Roller]  # one for each child of a node
 _Setup = TypeVar("_Setup")
 
 
@@ -31,25 +34,29 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
             return _operators(node, in_pool)
         case _ if isinstance(node, nodes.Modifier):
             is_idle = isinstance(node, nodes.Explode) and not is_pool(node.target)  # (1+2)! is 3
-            return _function(node, _first) if is_idle else _modifier(node)
+            return _of_children(partial(_function, _first), node) if is_idle else _modifier(node)
         case _ if isinstance(node, nodes.Function):
-            return _function(node, function_of(node))
+            return _of_children(partial(_function, function_of(node)), node)
         case nodes.Label() | nodes.Versus():
-            return _function(node, _first)
+            return _of_children(partial(_function, _first), node)
         case nodes.Group():
-            return _group(node)
+            return _of_children(_group, node)
         case nodes.SuccessCount() | nodes.PoolCall():
             return _reading(node)
         case nodes.Name():
-            return _name(node, in_pool)
+            return partial(_name, node, in_pool)
         case nodes.Block():
-            return _block(node)
+            return _of_children(_block, node)
         case nodes.If():
-            return _conditional(node)
+            return _of_children(_conditional, node)
         case nodes.Logic():
-            return _logic(node)
+            return _of_children(_logic, node)
         case _:
             assert_never(node)
+
+
+def _of_children(roll: Callable[[Any, _Rollers, RollContext], RolledNode], node: Node) -> Roller:
+    return partial(roll, node, list(map(roller_for, node.children)))
 
 
 def _first(*totals: Value) -> Value:
@@ -100,29 +107,19 @@ def _operators(node: Node, in_pool: bool) -> Roller:
     return roll
 
 
-def _function(node: Node, apply: Callable[..., Value]) -> Roller:
-    """The roller of a node whose total is a function of its children's totals."""
-    rollers = list(map(roller_for, node.children))
-
-    def roll(context: RollContext) -> RolledNode:
-        children = [roll_child(context) for roll_child in rollers]
-        try:
-            return RolledNode(node, apply(*[child.total for child in children]), children)
-        except EvaluationError as error:
-            raise error.at(node.span) from None
-
-    return roll
+def _function(apply: _Apply, node: Node, rollers: _Rollers, context: RollContext) -> RolledNode:
+    """Roll a node whose total is a function of its children's totals."""
+    children = [roll(context) for roll in rollers]
+    try:
+        return RolledNode(node, apply(*[child.total for child in children]), children)
+    except EvaluationError as error:
+        raise error.at(node.span) from None
 
 
-def _group(node: nodes.Group) -> Roller:
-    roll_sum = _function(node, lambda *totals: checked(sum(totals)))
-
-    def roll(context: RollContext) -> RolledNode:
-        group = roll_sum(context)
-        group.members = [PoolItem(member.total) for member in group.children]
-        return group
-
-    return roll
+def _group(node: nodes.Group, rollers: _Rollers, context: RollContext) -> RolledNode:
+    group = _function(lambda *totals: checked(sum(totals)), node, rollers, context)
+    group.members = [PoolItem(member.total) for member in group.children]
+    return group
 
 
 def _modifier(node: nodes.Modifier) -> Roller:
@@ -160,63 +157,40 @@ def _reading(node: nodes.SuccessCount | nodes.PoolCall) -> Roller:
     return roll
 
 
-def _name(node: nodes.Name, in_pool: bool) -> Roller:
-    def roll(context: RollContext) -> RolledNode:
-        try:
-            if (result := context.names.get(node.name)) is None:
-                message = f"{quote(node.name)} has no result, since its roll failed"
-                raise EvaluationError("UNDEFINED_VARIABLE", message, "mend that roll first")
-            return NameUse(node, result, context.borrow_dice(result) if in_pool else ())
-        except EvaluationError as error:
-            raise error.at(node.span) from None
-
-    return roll
+def _name(node: nodes.Name, in_pool: bool, context: RollContext) -> RolledNode:
+    try:
+        if (result := context.names.get(node.name)) is None:
+            message = f"{quote(node.name)} has no result, since its roll failed"
+            raise EvaluationError("UNDEFINED_VARIABLE", message, "mend that roll first")
+        return NameUse(node, result, context.borrow_dice(result) if in_pool else ())
+    except EvaluationError as error:
+        raise error.at(node.span) from None
 
 
-def _block(node: nodes.Block) -> Roller:
-    *rollers, roll_last = map(roller_for, node.children)
-
-    def roll(context: RollContext) -> RolledNode:
-        outer, children = context.names, []
-        context.names = names = dict(outer)
-        for binding, roll_named in zip(node.bindings, rollers, strict=True):
-            names[binding.name] = result = roll_named(context)
-            children.append(result)
-        last = roll_last(context)
-        context.names = outer
-        return RolledNode(node, last.total, (*children, last))
-
-    return roll
+def _block(node: nodes.Block, rollers: _Rollers, context: RollContext) -> RolledNode:
+    outer, children = context.names, []
+    context.names = names = dict(outer)
+    for binding, roll in zip(node.bindings, rollers, strict=False):
+        names[binding.name] = result = roll(context)
+        children.append(result)
+    last = rollers[-1](context)
+    context.names = outer
+    return RolledNode(node, last.total, (*children, last))
 
 
-def _conditional(node: nodes.If) -> Roller:
-    roll_condition, *branches = map(roller_for, node.children)
-    skipped = [Skipped(child, 0) for child in node.children[1:]]
-
-    def roll(context: RollContext) -> RolledNode:
-        condition = roll_condition(context)
-        children: list[RolledNode] = [condition, *skipped]
-        chosen = 0 if condition.total else 1
-        if chosen == len(branches):  # there is no `else`
-            return RolledNode(node, 0, children)
-        branch = children[1 + chosen] = branches[chosen](context)
-        return RolledNode(node, branch.total, children)
-
-    return roll
+def _conditional(node: nodes.If, rollers: _Rollers, context: RollContext) -> RolledNode:
+    children = [rollers[0](context), *[Skipped(branch, 0) for branch in node.children[1:]]]
+    if (chosen := 1 if children[0].total else 2) == len(children):  # there is no `else`
+        return RolledNode(node, 0, children)
+    children[chosen] = rollers[chosen](context)
+    return RolledNode(node, children[chosen].total, children)
 
 
-def _logic(node: nodes.Logic) -> Roller:
-    roll_left, roll_right = map(roller_for, node.children)
-    deciding, skipped = int(node.operator == "or"), Skipped(node.right, 0)
-
-    def roll(context: RollContext) -> RolledNode:
-        left = roll_left(context)
-        if left.total == deciding:
-            return RolledNode(node, deciding, (left, skipped))
-        right = roll_right(context)
-        return RolledNode(node, right.total, (left, right))
-
-    return roll
+def _logic(node: nodes.Logic, rollers: _Rollers, context: RollContext) -> RolledNode:
+    left = rollers[0](context)
+    is_decided = left.total == (node.operator == "or")
+    right = Skipped(node.right, 0) if is_decided else rollers[1](context)
+    return RolledNode(node, (left if is_decided else right).total, (left, right))
 
 
 def _operands(

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from dice_cli.core import EvaluationError, Limits, Record, Value, quote, to_decimal, to_json
 from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.dice import DieType
-from dice_cli.core.games.game import Formula, Game, Outcome, Phrase
+from dice_cli.core.games.game import VIEWS, Formula, Game, Outcome, Phrase
 from dice_cli.core.rolling import evaluator, parts
 from dice_cli.core.rolling.context import NO_DICE, RollContext
 from dice_cli.core.rolling.tree import GivenResult, Names, RolledDie, RolledNode
@@ -22,7 +22,6 @@ from dice_cli.core.syntax.nodes import Binding, Node, ResultKind
 # its die is kept. Replaced, meta and target dice are not seen.
 SeenFace = tuple[DieType, int, bool, bool]
 _Against: TypeAlias = "tuple[Value | None, Value | None]"  # a target, and the margin over it
-_VIEWS = ("thrown", "drawn", "dropped", "natural")
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
 
 
@@ -53,7 +52,7 @@ def views_of(seen: SeenFace) -> Iterator[str]:
     """The names, such as `thrown` and `natural`, under which a game's rules can read a face."""
     die_type, _, added, kept = seen
     is_natural = kept and not added and die_type.is_d20
-    return compress(_VIEWS, (not added, True, not kept, is_natural))
+    return compress(VIEWS, (not added, True, not kept, is_natural))
 
 
 class Judge:
@@ -158,7 +157,7 @@ class Judge:
 
         `results` are the named rolls, by their names in the tree.
         """
-        views: dict[str, list[RolledDie]] = {name: [] for name in _VIEWS}
+        views: dict[str, list[RolledDie]] = {name: [] for name in VIEWS}
         for face in seen:
             for view in views_of(face):
                 views[view].append(RolledDie(face[0], face[1]))
@@ -205,7 +204,7 @@ class Judge:
     @cached_property
     def reads_dice(self) -> bool:
         formulas = self.formulas + [each for row in self.game.details for each in row.formulas]
-        views = set(_VIEWS) - self.keys.keys()
+        views = set(VIEWS) - self.keys.keys()
         return not all(_lacks(formula, views) for formula in formulas)
 
 

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from dice_cli.core import DieType, Test, Value, dice
 from dice_cli.core.facts import Count, Fact, Size, Sum
-from dice_cli.core.games.game import DICE_VIEWS
+from dice_cli.core.games.game import VIEWS
 from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
@@ -137,7 +137,7 @@ class Verdicts:
         asked = asked_by(*(rules := [formula.tree for formula in judge.formulas]))
         for name in asked.keys() & judge.keys.keys():
             of_the_roll.of_free_names[judge.keys[name]] = dict.fromkeys(asked.pop(name))
-        views = {view: asked[view] for view in (*DICE_VIEWS, "natural") if view in asked}
+        views = {view: asked[view] for view in VIEWS if view in asked}
         self._summarizer = _Summarizer(views, rules)
         self.summarize = self._summarizer.summarize if views else None
         self._reads = asked.keys() & _LINEAR_NAMES
