@@ -9,7 +9,7 @@ import pytest
 import dice_cli
 from dice_cli import Node, ParseError, RollError, parse
 from dice_cli.core.arithmetic import COMPARATORS
-from dice_cli.core.odds.exact import exact_odds
+from dice_cli.core.odds.library import exact_odds
 from dice_cli.core.odds.maths.budget import TooHard
 from dice_cli.core.odds.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll

@@ -17,13 +17,11 @@ from dice_cli.cli.config import app_folder
 from dice_cli.core import visible
 from dice_cli.core.syntax.tokens import DIE_WITH_SIDES
 
-
-def _history_path() -> str:
-    return os.path.join(app_folder(), "history")
+_HISTORY = os.path.join(app_folder(), "history")
 
 
 def _history() -> list[str]:
-    with suppress(OSError), open(_history_path(), encoding="utf-8-sig", errors="replace") as file:
+    with suppress(OSError), open(_HISTORY, encoding="utf-8-sig", errors="replace") as file:
         return [line for line, _ in groupby(map(str.strip, file)) if line]
     return []
 
@@ -32,7 +30,7 @@ def add_to_history(line: str) -> None:
     if line:
         with suppress(OSError):
             os.makedirs(app_folder(), exist_ok=True)
-            with open(_history_path(), "a", encoding="utf-8") as file:
+            with open(_HISTORY, "a", encoding="utf-8") as file:
                 file.write(line + "\n")
 
 

@@ -84,7 +84,7 @@ def list_macros(session: Session) -> None:
         as_json = {name: to_json(total) for name, total in totals.items()}
         session.out.write(plain.json_line({**variables, **as_json}))
     else:
-        session.out.write(plain.macro_lines(variables) + plain.result_lines(totals))
+        session.out.write(plain.definition_lines(variables, totals))
     if not (variables or totals):
         _confirm(session, "there are no macros yet; keep one with `roll --save sword d20+5`")
 

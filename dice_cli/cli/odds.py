@@ -7,12 +7,13 @@ from itertools import chain, product
 from math import prod
 from typing import Any
 
-from dice_cli.cli.session import Report, Session, Values
+from dice_cli.cli.session import Session, Values
 from dice_cli.cli.streams import Failure
 from dice_cli.core import EvaluationError, plural, quote, to_json
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.odds.library import odds_of
 from dice_cli.core.odds.result import Odds, Question, for_another, roll_of, weights_of
+from dice_cli.core.odds.simulation import Report
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.formatter import plain
 from dice_cli.formatter.digest import CSV_HEADER, PERCENTILES, Digest, summary_as_csv, totals_as_csv

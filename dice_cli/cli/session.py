@@ -18,9 +18,9 @@ from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import macros, queries, reader
 from dice_cli.core.syntax.nodes import Node, ResultKind
 from dice_cli.formatter import messages, plain
+from dice_cli.formatter.messages import Report
 
 Values = Mapping[str, int]  # of the variables that are swept
-Report = Callable[[float], None]  # is told what share of some work is done
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 
 

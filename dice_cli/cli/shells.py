@@ -16,7 +16,6 @@ from dice_cli.core.syntax import macros, tokens
 from dice_cli.core.syntax.reader import is_notation
 
 _PLAIN_WORD = r"\w[\w.-]*"
-
 _BUILT_INS = ("alias", "cd", "export", "history", "la", "ll", "popd", "pushd", "source")
 
 

@@ -16,7 +16,6 @@ from dice_cli.formatter.screen import Screen
 
 IS_WINDOWS = sys.platform == "win32"
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
-
 _LONGEST_SKIPPED_LINE = 64_000_000  # a line that goes on past this is taken to have no end
 _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
@@ -31,9 +30,13 @@ class ReaderGone(Exception):
 
 def is_terminal(stream: TextIO | None) -> bool:
     """Whether a stream is a terminal. Windows says so of NUL too, which Python opens as a file."""
-    raw = getattr(getattr(stream, "buffer", None), "raw", None)
-    is_nul = IS_WINDOWS and isinstance(raw, io.FileIO)
-    return stream is not None and stream.isatty() and not is_nul
+    return stream is not None and stream.isatty() and not (IS_WINDOWS and _is_file(stream))
+
+
+def _is_file(stream: TextIO | None) -> bool:
+    """Whether a stream is a plain descriptor, as all are but a Windows console."""
+    buffer = getattr(stream, "buffer", None)
+    return isinstance(getattr(buffer, "raw", buffer), io.FileIO)
 
 
 def for_this_shell(advice: str) -> str:
@@ -44,30 +47,16 @@ def for_this_shell(advice: str) -> str:
     return re.sub(r"(?m)(?:`|^ +)roll [^`\n]*", lambda line: line[0].replace("'", '"'), advice)
 
 
-class _Patient(io.RawIOBase):
-    """A raw stream that waits for a slow reader, even if its descriptor is non-blocking."""
-
-    def __init__(self, raw: Any) -> None:
-        self._raw = raw
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return int(self._raw.fileno())
-
-    def isatty(self) -> bool:
-        return bool(self._raw.isatty())
+class _Patient(io.FileIO):
+    """A file or a pipe that waits for a slow reader, even if its descriptor is non-blocking."""
 
     def write(self, data: Any) -> int:
         try:
-            while (written := self._raw.write(data)) is None:
-                select.select([], [self._raw], [])
+            while (written := super().write(data)) is None:
+                select.select([], [self], [])
         except OSError as error:
-            if error.errno in _CLOSED_PIPE:
-                raise ReaderGone from None
-            raise
-        return int(written)
+            raise ReaderGone if error.errno in _CLOSED_PIPE else error from None
+        return written
 
 
 class Channel:
@@ -75,9 +64,9 @@ class Channel:
         stream = getattr(sys, name)  # None where the descriptor is closed
         self.is_terminal = is_terminal(stream)
         self._has_unicode = stream is not None and stream.encoding.lower().startswith("utf")
-        if isinstance(stream, io.TextIOWrapper):
+        if _is_file(stream):
             stream = io.TextIOWrapper(
-                io.BufferedWriter(_Patient(getattr(stream.buffer, "raw", stream.buffer))),
+                io.BufferedWriter(_Patient(stream.fileno(), "w", closefd=False)),
                 stream.encoding if self.is_terminal else "utf-8",
                 errors="backslashreplace",
                 newline=None if self.is_terminal else "",

@@ -16,7 +16,7 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
 from dice_cli.formatter import plain, table_view
 from dice_cli.tables.files import split_reference
-from dice_cli.tables.ranges import only
+from dice_cli.tables.numbering import only
 from dice_cli.tables.roller import RolledText, TextRoller
 from dice_cli.tables.table import Row, Table
 

@@ -20,7 +20,6 @@ Value: TypeAlias = "int | Fraction"
 
 TOO_LARGE: int = 10**MAX_DIGITS
 _TOO_SMALL = -TOO_LARGE
-
 _APPROXIMATE_DIGITS = 15
 
 

@@ -1,16 +1,13 @@
 """What a die's faces, a condition and a keep mean, for the evaluator, the odds and the notes."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TypeAlias
 
 from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.errors import Code, EvaluationError
 
-Test: TypeAlias = "Callable[[Value], bool]"
+Test = Callable[[Value], bool]
 Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a count
 
 

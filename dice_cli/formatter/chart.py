@@ -159,12 +159,8 @@ class Charted(Digest):
 def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool = False) -> str:
     """Draw the odds of some rolls side by side, with `at_most` in the place of "at least"."""
     chart = _Chart(rolls, screen, at_most)
-    parts: list[RenderableType] = []
-    for roll in rolls:
-        parts += [*chart.head(roll), Text()]
-    for table in chart.tables():
-        parts += [table, Text()]
-    return paint_lines(parts[:-1], screen)
+    sections = [*map(chart.head, rolls), *([table] for table in chart.tables())]
+    return paint_lines([part for each in sections for part in (Text(), *each)][1:], screen)
 
 
 class _Chart:

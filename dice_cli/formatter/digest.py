@@ -8,7 +8,6 @@ from dice_cli.core import to_json, visible
 from dice_cli.core.odds.result import Odds, open_ends_of, roll_of, series_of
 
 PERCENTILES = (10, 50, 90)
-
 CSV_HEADER = "roll,total,probability,at_least,at_most\n"
 
 

@@ -8,10 +8,10 @@ from typing import IO
 from dice_cli.core import RollError, visible
 from dice_cli.formatter.screen import Screen
 
+Report = Callable[[float], None]  # is told what share of some work is done
 _Run = tuple[str, str]  # text and its style
 _INDENT = "  "
 _WIDEST_EXCERPT = 76
-
 _PATIENCE = 0.25  # seconds before the bar appears
 _INTERVAL = 0.1
 
@@ -79,7 +79,7 @@ def _cells(text: str) -> int:
 
 
 @contextmanager
-def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Callable[[float], None]]:
+def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Report]:
     """Give a function to call with the share of the work done, which draws a bar if it is slow."""
     due = time.monotonic() + _PATIENCE
     update = None
@@ -95,9 +95,7 @@ def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Callable
         yield report
 
 
-def _start(
-    title: str, screen: Screen, terminal: IO[str], stack: ExitStack
-) -> Callable[[float], None]:
+def _start(title: str, screen: Screen, terminal: IO[str], stack: ExitStack) -> Report:
     from rich.progress import Progress
 
     from dice_cli.formatter.painter import console_for

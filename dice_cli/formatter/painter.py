@@ -18,7 +18,6 @@ _GREEN, _RED, _MAGENTA, _BLUE, _ORANGE = (f"color({code})" for code in (28, 160,
 SERIES = (_BLUE, _ORANGE, _MAGENTA, _GREEN)  # for rolls that are charted side by side
 # From the lowest figures to the highest. With both colours set, they read on any background.
 HEAT = tuple(f"color(16) on color({code})" for code in (174, 216, 223, 230, 194, 151, 114))
-
 _TILE = "bold reverse on color(231)"  # white on its colour, and still a tile without colour
 
 _STYLES = {

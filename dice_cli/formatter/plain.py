@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
 
 _WIDEST = 36  # characters in a column
-
 FLOAT_DIGITS = 15
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
@@ -33,15 +32,12 @@ def json_line(data: Mapping[str, object]) -> str:
     return json.dumps(data, check_circular=False) + "\n"
 
 
-def macro_lines(macros: Variables) -> str:
-    names = [visible(name) for name in macros]
-    width = min(max(map(len, names), default=0), 24)
-    values = [visible(as_notation(value)) for value in macros.values()]
-    return "".join(f"{name:{width}} = {value}\n" for name, value in zip(names, values, strict=True))
-
-
-def result_lines(totals: Mapping[str, Value]) -> str:
-    return "".join(f"{visible(name)}: {to_decimal(total)}\n" for name, total in totals.items())
+def definition_lines(macros: Variables, totals: Mapping[str, Value]) -> str:
+    """The list of macros, and below it that of the named results."""
+    width = min(max(map(len, map(visible, macros)), default=0), 24)
+    lines = [f"{visible(key):{width}} = {visible(as_notation(macros[key]))}" for key in macros]
+    lines += [f"{visible(name)}: {to_decimal(total)}" for name, total in totals.items()]
+    return "".join(line + "\n" for line in lines)
 
 
 def game_as_json(game: Game) -> dict[str, str | None]:

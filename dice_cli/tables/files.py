@@ -10,7 +10,7 @@ from itertools import islice
 
 from dice_cli.core import quote
 from dice_cli.tables.grids import Grid, tables_in
-from dice_cli.tables.ranges import read_ranges
+from dice_cli.tables.numbering import read_ranges
 from dice_cli.tables.table import Table, TableError
 
 _LARGEST_FILE = 20_000_000  # bytes
@@ -22,7 +22,6 @@ _FORMS = "save it as Markdown, as CSV, or as a text with one result on each line
 _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_ROWS, _SAMPLE_WIDTH = 50, 2_000
-
 _MOST_FOLDERS = 1_000  # that are searched for a file's name
 _MOST_NAMED = 20  # tables in one message
 

@@ -7,17 +7,8 @@ from itertools import chain, pairwise, takewhile, zip_longest
 from typing import Literal, NamedTuple
 
 from dice_cli.core import plural, quote
-from dice_cli.tables.ranges import (
-    Range,
-    die_implied_by,
-    die_named_in,
-    follow_on,
-    numbers_set_apart,
-    only,
-    read_ranges,
-    span_of,
-    totals_of,
-)
+from dice_cli.tables import numbering
+from dice_cli.tables.numbering import Range, die_named_in, follow_on, only, read_ranges, totals_of
 from dice_cli.tables.table import Row, Table, TableError
 
 _MOST_LINES_ABOVE = 10  # the first row
@@ -81,7 +72,7 @@ class _Reader:
 
     def tables(self) -> Iterator[Table]:
         if len(self._columns) == 1:
-            columns, doubt = numbers_set_apart(self._columns[0])
+            columns, doubt = numbering.numbers_set_apart(self._columns[0])
             self._notes += [f"{self._place(0)}: {doubt}"] if doubt else []
             self._take(columns)
         elif (start := self._start_of_sideways()) is not None:
@@ -311,19 +302,19 @@ class _Reader:
 
 def _all_ranges(cells: Sequence[str]) -> list[Range]:
     """The ranges in some cells, or none if one of them holds anything else."""
-    written = [cell for cell in cells if cell not in _NOTHING]
-    read = list(takewhile(bool, map(read_ranges, written)))
-    return list(chain(*read)) if len(read) == len(written) else []
+    filled = [cell for cell in cells if cell not in _NOTHING]
+    read = list(takewhile(bool, map(read_ranges, filled)))
+    return list(chain(*read)) if len(read) == len(filled) else []
 
 
 def _are_the_span(rows: Sequence[Row], totals: Sequence[int]) -> bool:
     ranges = [row.totals for row in rows]
-    return bool(totals and ranges) and (totals[0], totals[-1]) == span_of(ranges)
+    return bool(totals and ranges) and (totals[0], totals[-1]) == numbering.span_of(ranges)
 
 
 def _covers_a_die(ranges: Sequence[Range]) -> bool:
     """Whether several ranges, in any order, are for each total of a die once."""
-    if len(ranges) < 2 or not (die := die_implied_by(ranges)):
+    if len(ranges) < 2 or not (die := numbering.die_implied_by(ranges)):
         return False
     gaps = [(one.high + 1, other.low - 1) for one, other in pairwise(sorted(ranges))]
     return not any(

@@ -1,21 +1,19 @@
 """A random table, and which of its rows a total takes."""
 
-from __future__ import annotations
-
 import copy
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from dice_cli.core import RollError, Value, quote, to_decimal
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import constant
-from dice_cli.tables.ranges import Range, die_for, reach_of, span_of, totals_of
+from dice_cli.tables.numbering import Range, die_for, reach_of, span_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names
 
@@ -76,7 +74,7 @@ class Table:
             hint = f"give the die for one of its columns after the table: {dice}"
         return TableError(self.place, "the die of this table cannot be told", hint)
 
-    def for_die(self, given: nodes.Node) -> Table:
+    def for_die(self, given: nodes.Node) -> "Table":
         """The reading of the table that suits a given roll, apart from any number added to it."""
         while isinstance(given, nodes.Binary) and given.operator in "+-" and constant(given.right):
             given = given.left
@@ -88,7 +86,7 @@ class Table:
             raise self._untold_die()
         return self
 
-    def column(self, name: str) -> Table:
+    def column(self, name: str) -> Self:
         """The table with only one column of results, which is found by its header or its number."""
         headers, wanted = [header.lower() for header in self.headers], name.strip().lower()
         found = [at for at, header in enumerate(headers) if wanted in (header, str(at + 1))]

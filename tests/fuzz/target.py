@@ -51,7 +51,7 @@ def notation(line, choice, screen, games=BUILT_IN):
 
 
 def exercise_rolls(rolls, choice, screen, checks_notes):
-    for place, result in enumerate(roll_each(rolls, SeededRng(1), LIMITS)):
+    for place, result in enumerate(roll_each(rolls, SeededRng(1), LIMITS, {})):
         prepared = rolls[place]
         if not prepared.tree.free_names:
             assert parse(prepared.expression) == prepared.tree
@@ -90,7 +90,7 @@ def game(text, choice, screen):
 def roller(folder="/nowhere"):
     rng = SeededRng(1)
     return TextRoller(
-        Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS), len, folder
+        Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS, {}), len, folder
     )
 
 

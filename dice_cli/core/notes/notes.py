@@ -1,9 +1,7 @@
 """Notes on a roll that is valid, but probably not what was meant: its dice, spelling or game."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
 
 _MOST_NOTES = 10  # nobody reads more, and each spells out its part of the roll
-
 _ROLLING_HABITS = [habit for habit in HABITS if habit.signs]
 _MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
 
@@ -37,8 +34,8 @@ class Note(Record):
         return self._asdict()
 
 
-def notes_on(tree: Node, game: str | None) -> list[Note]:
-    """The notes on a roll, given the game that was named for it, if any."""
+def notes_on(tree: Node, game: str | None, of_its_game: Iterable[str]) -> list[Note]:
+    """The notes on a roll, given any game that was named for it, and the doubts under its game."""
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
     doubts = list(_other_meanings(tree.origin.source)) if tree.origin.source else []
@@ -46,6 +43,7 @@ def notes_on(tree: Node, game: str | None) -> list[Note]:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             advice = "to roll under, add --game under or coc"
             doubts.append(f"this d% succeeds from its target up; {advice}")
+    doubts += of_its_game
     return list(dict.fromkeys(notes + [Note("OTHER_MEANING", each) for each in doubts]))
 
 
@@ -76,19 +74,15 @@ def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
         case nodes.Explode(target) if not is_pool(target):
             message = f"{_cite(node)} has no dice to explode; put the '!' on dice, as in `1d6!+2`"
             yield Note("NO_EFFECT", message)
-        case _ if pool is None:
-            pass
-        case nodes.KeepDrop():
+        case nodes.KeepDrop() if pool:
             yield from _keep_doubts(node, pool)
-        case _ if not pool.values:
-            pass
-        case nodes.Explode():
+        case nodes.Explode() if pool and pool.values:
             yield from _explode_doubts(node, pool)
-        case nodes.Reroll(conditions=conditions):
+        case nodes.Reroll(conditions=conditions) if pool and pool.values:
             if not all(_split(pool, each)[0] for each in conditions):
                 message = f"a reroll in {_cite(node)} never happens; name a face, as in `2d6r1`"
                 yield Note("NO_EFFECT", message)
-        case nodes.SuccessCount(success=success):
+        case nodes.SuccessCount(success=success) if pool and pool.values:
             can_pass, can_miss = _split(pool, success)
             if not (can_pass and can_miss):
                 yield _constant_count(node, "none can pass" if can_miss else "every one passes")
@@ -209,7 +203,7 @@ def _is_roll(text: str) -> bool:
     return bool(reader.read_line(text, macros.StandIns({}, BUILT_IN)))
 
 
-def misreadings(tree: Node, game: Game, can_read: bool) -> Iterator[str]:
+def misreadings(tree: Node, game: "Game", can_read: bool) -> Iterator[str]:
     """Yield a message for a roll that does not suit its game. `can_read` is the judge's."""
     roll, target = sides_of(tree)
     name, below = quote(game.name), list(walk(roll))

@@ -14,14 +14,7 @@ from dice_cli.core.odds.maths.budget import spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.named import situations
-from dice_cli.core.odds.named.situations import (
-    Answers,
-    Known,
-    Questions,
-    WaitingPool,
-    answer_of,
-    asked_by,
-)
+from dice_cli.core.odds.named.situations import Answers, Known, Questions, WaitingPool
 from dice_cli.core.odds.pools.engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.summing import total_of
@@ -101,7 +94,9 @@ class Engine:
                 possible, scale, draws = situations.answers_to_total(self.distribution(node))
             else:
                 found, scale, draws = self._pools.possibilities(node, facts)
-                possible = [(answer_of(each), each.summaries, each.weight) for each in found]
+                possible = [
+                    (situations.answer_of(each), each.summaries, each.weight) for each in found
+                ]
                 if id(binding) in self._waiting and facts != EVERYTHING and not self._reads_dice:
                     pool = WaitingPool(facts, [(answer, ways) for answer, _, ways in possible], {})
                     possible = [(pool.as_answer(), None, pool.scale)]
@@ -148,7 +143,7 @@ class Engine:
     def _asked_by(self, node: Node) -> dict[str, Facts]:
         if id(node) not in self._asked:
             spend(_steps(node))
-            self._asked[id(node)] = asked_by(node)
+            self._asked[id(node)] = situations.asked_by(node)
         return self._asked[id(node)]
 
     def witness(self, name: str) -> RolledNode:

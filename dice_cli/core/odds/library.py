@@ -1,19 +1,33 @@
-"""`odds`, as programs call it: exact where that fits the budget, and else simulated."""
+"""The odds of a whole roll: exact where that fits the budget, and else simulated."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from fractions import Fraction
 
-from dice_cli.core import DEFAULT_LIMITS, Limits
+from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits
+from dice_cli.core.facts import TOTAL
 from dice_cli.core.limits import MAX_TRIALS
 from dice_cli.core.odds import simulation
-from dice_cli.core.odds.exact import exact_odds
-from dice_cli.core.odds.maths.budget import TooHard
-from dice_cli.core.odds.result import Odds, Question
+from dice_cli.core.odds.engine import Engine
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import TooHard, spend, start_budget, steps_to_add
+from dice_cli.core.odds.named import situations
+from dice_cli.core.odds.named.situations import Questions, asked_by
+from dice_cli.core.odds.named.verdicts import Verdicts
+from dice_cli.core.odds.pools.engine import check_draws
+from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
-from dice_cli.core.rolling.context import fresh_seed
+from dice_cli.core.rolling.context import NO_DICE, RollContext, fresh_seed
 from dice_cli.core.rolling.library import checked_rng, prepare
+from dice_cli.core.rolling.tree import GivenResult
+from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.macros import Variables
+from dice_cli.core.syntax.nodes import Binding
 
 _SHARE_TO_SAVE = 1 / 8  # of the steps lost on an exact attempt, which its simulation makes up for
+_STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
+_SUMS_TO_LIST_A_TOTAL = 8
+_FRACTIONS_ARE_SLOWER = 4  # times
 
 
 def odds(
@@ -43,3 +57,83 @@ def odds_of(question: Question, trials: int | None, seed: str, report: Report) -
         except TooHard as attempt:
             steps -= attempt.steps_used * _SHARE_TO_SAVE
     return simulation.simulate(question, trials, steps, seed, report)
+
+
+def exact_odds(question: Question) -> Odds:
+    """The odds of a roll, or `TooHard` if they do not fit the budget."""
+    start_budget()
+    return _WholeRoll(question).odds()
+
+
+class _WholeRoll:
+    """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
+
+    def __init__(self, question: Question) -> None:
+        self._prepared, self._limits, _, results, previous = question
+        tree, judge, earlier = self._prepared.tree, self._prepared.judge, question.earlier_rolls()
+        self._roll, self._target = queries.sides_of(tree)
+        self._earlier = [Binding(each.source.key or "", each.tree) for each in earlier]
+        self._previous = None
+        # Where a roll reads only the last one's total, a long line is not worked out again.
+        if previous and earlier and earlier[-1] is roll_of(previous) and not judge:
+            last = self._earlier[-1].name
+            if asked_by(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
+                self._previous, self._earlier = previous, [Binding(last, nodes.Number(0))]
+        self._named, questions = self._earlier, Questions()
+        self._verdicts = Verdicts(judge, questions) if judge else None
+        if judge:
+            self._named, self._roll = self._earlier + judge.bindings, judge.last_roll
+        for node in filter(None, (self._roll, self._target)):
+            questions.hear(node)
+        self._read = set(questions.of_free_names)  # after the named rolls
+        questions.hear_bindings(self._named)
+        summarize = self._verdicts.summarize if self._verdicts else None
+        trees = [tree, *(each.roll for each in self._earlier)]
+        self._engine = Engine(trees, questions, summarize, self._limits)
+        if not judge:
+            read_too = self._target.free_names if self._target else ()
+            self._engine.let_wait(self._named, self._roll, read_too)
+        context = RollContext(NO_DICE, self._limits, {})
+        self._known = {
+            name: situations.Answer(None, GivenResult(result.total, context.borrow_dice(result)))
+            for name, result in results.items()
+            if name in questions.of_free_names
+        }
+
+    def odds(self) -> Odds:
+        cases, scale, draws = situations.after(self._named, self._known, self._read, self._answer)
+        rolls = [self._engine.given(case.names, self._roll) for case in cases]
+        mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
+        whole = joint.mixed(mixture, scale, draws) if self._named else rolls[0]
+        totals = joint.totals_alone(whole.weights)
+        each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
+        spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.scale.bit_length())))
+        ways: dict[int, Counter[str]] = defaultdict(Counter)  # to each outcome, by their scale
+        for case, roll in zip(cases, rolls, strict=True):
+            target = self._target_in(case, draws + roll.draws)
+            if self._verdicts:
+                counts = ways[scale * roll.scale * (target.scale if target else 1)]
+                self._verdicts.count_into(counts, case, roll, target)
+        chances: dict[str, Fraction] = {}
+        for divisor, counts in ways.items():
+            for name, weight in counts.items():
+                chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
+        return Odds(self._prepared, totals, whole.scale, chances, None)
+
+    def _answer(self, binding: Binding, names: situations.Known) -> situations.Answers:
+        """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
+        if self._previous and binding is self._earlier[0]:
+            totals, scale = weights_of(self._previous)
+            return situations.answers_to_total(joint.Distribution({None: totals}, scale, 0))
+        possible, scale, _ = answers = self._engine.answers(binding, names)
+        if not any(binding is each for each in self._earlier):
+            return answers
+        return situations.Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
+
+    def _target_in(self, case: situations.Situation, draws: int) -> joint.Distribution | None:
+        target = self._engine.given(case.names, self._target) if self._target else None
+        try:
+            check_draws(draws + (target.draws if target else 0), self._limits)
+        except EvaluationError as error:
+            raise error.at(self._prepared.tree.span) from None
+        return target

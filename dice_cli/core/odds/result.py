@@ -24,7 +24,6 @@ from dice_cli.core.syntax.nodes import Node
 
 _FINEST_UNIT: int = TOO_LARGE**3
 _RARE_ENOUGH_TO_BE_CUT = 1e-9
-
 _UP, _DOWN = 1, -1
 _Chances = Mapping[str, Fraction]  # of a game's outcomes
 

@@ -19,9 +19,8 @@ _URL = r"\b(https?://[\w./?=&%+:#~-]*[^\W_])"  # a chat reads no marks in it, no
 _MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
 
 
-class PoolPiece:
-    def __init__(self, dice: Sequence[RolledDie]) -> None:
-        self.dice = dice
+class PoolPiece(Record):
+    dice: Sequence[RolledDie]
 
 
 class TextPiece(Record):
@@ -61,8 +60,8 @@ Piece = str | PoolPiece | TextPiece | NamePiece | MemberPiece | ComparisonPiece 
 class Drawn(RolledNode):
     """Stands in a result for a part whose pieces are made already."""
 
-    def __init__(self, total: Value, pieces: list[Piece], dice: Sequence[RolledDie] = ()) -> None:
-        super().__init__(nodes.Name(""), total, (), dice)
+    def __init__(self, total: Value, pieces: list[Piece]) -> None:
+        super().__init__(nodes.Name(""), total)
         self.pieces = pieces
 
 

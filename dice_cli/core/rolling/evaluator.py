@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeAlias, TypeVar, assert_never
+from typing import Any, TypeVar, assert_never
 
 from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
@@ -16,7 +16,7 @@ from dice_cli.core.syntax import kinds, nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool
 
-Roller: TypeAlias = "Callable[[RollContext], RolledNode]"
+Roller = Callable[[RollContext], RolledNode]
 _Apply = Callable[..., Value]
 _Rollers = Sequence[Roller]  # one for each child of a node
 _Setup = TypeVar("_Setup")
@@ -32,17 +32,15 @@ def roller_for(node: Node, in_pool: bool = False) -> Roller:
             return _dice(node, in_pool)
         case nodes.Binary():
             return _operators(node, in_pool)
-        case _ if isinstance(node, nodes.Modifier):
+        case _ if isinstance(node, nodes.OnPool):
             is_idle = isinstance(node, nodes.Explode) and not is_pool(node.target)  # (1+2)! is 3
-            return _of_children(partial(_function, _first), node) if is_idle else _modifier(node)
+            return _of_children(partial(_function, _first), node) if is_idle else _on_pool(node)
         case _ if isinstance(node, nodes.Function):
             return _of_children(partial(_function, function_of(node)), node)
         case nodes.Label() | nodes.Versus():
             return _of_children(partial(_function, _first), node)
         case nodes.Group():
             return _of_children(_group, node)
-        case nodes.SuccessCount() | nodes.PoolCall():
-            return _reading(node)
         case nodes.Name():
             return partial(_name, node, in_pool)
         case nodes.Block():
@@ -122,14 +120,18 @@ def _group(node: nodes.Group, rollers: _Rollers, context: RollContext) -> Rolled
     return group
 
 
-def _modifier(node: nodes.Modifier) -> Roller:
-    roll_pool = roller_for(node.target, in_pool=True)
-    roll_operands = _operands(node, lambda values: action_for(node, values))
+def _on_pool(node: nodes.OnPool) -> Roller:
+    """The roller of a modifier, which acts on a pool, or of a count or function, which reads it."""
+    roll_pool, is_reading = roller_for(node.target, True), not isinstance(node, nodes.Modifier)
+    set_up: Callable[..., Any] = reading_for if is_reading else action_for
+    roll_operands = _operands(node, partial(set_up, node))
 
     def roll(context: RollContext) -> RolledNode:
         pool = roll_pool(context)
         try:
             children, act = roll_operands(context)
+            if is_reading:
+                return RolledNode(node, act(pool), (pool, *children), pool.dice, pool.members)
             pool_dice = act(context, pool)
             total: Value = 0
             for item in pool.members or pool_dice:
@@ -138,21 +140,6 @@ def _modifier(node: nodes.Modifier) -> Roller:
             return RolledNode(node, checked(total), (pool, *children), pool_dice, pool.members)
         except EvaluationError as error:
             raise error.at(node.span) from None
-
-    return roll
-
-
-def _reading(node: nodes.SuccessCount | nodes.PoolCall) -> Roller:
-    roll_pool = roller_for(node.target, in_pool=True)
-    roll_operands = _operands(node, lambda values: reading_for(node, values))
-
-    def roll(context: RollContext) -> RolledNode:
-        pool = roll_pool(context)
-        try:
-            children, read = roll_operands(context)
-        except EvaluationError as error:
-            raise error.at(node.span) from None
-        return RolledNode(node, read(pool), (pool, *children), pool.dice, pool.members)
 
     return roll
 

@@ -78,14 +78,13 @@ class Judge:
         self._is_opposed = int(not (self.target is None or queries.is_numbers_alone(self.target)))
         self._check_pools()
 
-        missing = set() if is_own else set(written)
+        missing = self._missing = set() if is_own else set(written)
         self.default_target = game.target if game.target and _lacks(game.target, missing) else None
         has_target = self.target is not None or self.default_target is not None
         self.can_read = all(_lacks(outcome.when, missing) for outcome in game.outcomes)
         self.gives_verdicts = self.can_read and (has_target or not game.needs_target)
         missing |= set() if has_target else {"target", "margin"}
         self.outcomes = [outcome for outcome in game.outcomes if _lacks(outcome.when, missing)]
-        self._missing = missing
         self.formulas = [outcome.when for outcome in self.outcomes]  # all that an outcome rests on
         if self.target is None and self.default_target:
             self.formulas.append(self.default_target)

@@ -49,7 +49,7 @@ def roll_line(
     rng = checked_rng(seed, rng, limits)
     catalog = catalog_of(games)
     trees = parse_line(notation, definitions_of(variables, game, catalog))
-    return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits)
+    return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits, {})
 
 
 def parse(notation: str, *, variables: Variables | None = None) -> Node:

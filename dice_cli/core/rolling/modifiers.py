@@ -13,12 +13,11 @@ from dice_cli.core import Test, Value
 from dice_cli.core import dice as rules
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.tree import RolledDie, RolledNode
+from dice_cli.core.rolling.tree import Pool, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes, queries
 
-_Dice = Sequence[RolledDie]
 # Changes a pool, or a group's members, and returns the pool's dice.
-Action = Callable[[RollContext, RolledNode], _Dice]
+Action = Callable[[RollContext, RolledNode], Pool]
 
 _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
@@ -63,7 +62,7 @@ def _explode(node: nodes.Explode, cap: int | None, threshold: Test | None = None
                 return added
         raise too_many_explosions(context.limits)
 
-    def explode(context: RollContext, pool: RolledNode) -> _Dice:
+    def explode(context: RollContext, pool: RolledNode) -> Pool:
         grown, left = [], math.inf if cap is None else cap
         for die in pool.dice:
             grown.append(die)
@@ -80,7 +79,7 @@ def _explode(node: nodes.Explode, cap: int | None, threshold: Test | None = None
     return explode
 
 
-def _compound(die: RolledDie, added: Sequence[RolledDie]) -> None:
+def _compound(die: RolledDie, added: Pool) -> None:
     earlier = die.terms if die.terms and not die.clamped else [die.value]
     die.terms = [*earlier, *(each.value for each in added)]
     die.more_faces = [*die.more_faces, *(each.face for each in added)]
@@ -88,7 +87,7 @@ def _compound(die: RolledDie, added: Sequence[RolledDie]) -> None:
     die.exploded = True
 
 
-def _keep_drop(steps: rules.Steps, context: RollContext, pool: RolledNode) -> _Dice:
+def _keep_drop(steps: rules.Steps, context: RollContext, pool: RolledNode) -> Pool:
     # The sort is stable, so of equal dice the earlier ranks higher.
     ranked = sorted(filter(_is_kept, pool.members or pool.dice), key=_by_value, reverse=True)
     kept = rules.kept_ranks(steps, len(ranked))
@@ -97,7 +96,7 @@ def _keep_drop(steps: rules.Steps, context: RollContext, pool: RolledNode) -> _D
     return pool.dice
 
 
-def _replace(context: RollContext, die: RolledDie, rejects: Test, once: bool = False) -> _Dice:
+def _replace(context: RollContext, die: RolledDie, rejects: Test, once: bool = False) -> Pool:
     """Reroll a kept die while it is rejected, and return it with its replacements in order."""
     chain = [die]
     while chain[-1].kept and rejects(chain[-1].value) and not (once and len(chain) > 1):
@@ -109,11 +108,11 @@ def _replace(context: RollContext, die: RolledDie, rejects: Test, once: bool = F
     return chain
 
 
-def _reroll(rejects: Test, once: bool, context: RollContext, pool: RolledNode) -> _Dice:
+def _reroll(rejects: Test, once: bool, context: RollContext, pool: RolledNode) -> Pool:
     return [each for die in pool.dice for each in _replace(context, die, rejects, once)]
 
 
-def _unique(context: RollContext, pool: RolledNode) -> _Dice:
+def _unique(context: RollContext, pool: RolledNode) -> Pool:
     grown: list[RolledDie] = []
     seen: set[Value] = set()
     for die in pool.dice:
@@ -123,7 +122,7 @@ def _unique(context: RollContext, pool: RolledNode) -> _Dice:
     return grown
 
 
-def _clamp(bounded: Callable[[Value], Value], context: RollContext, pool: RolledNode) -> _Dice:
+def _clamp(bounded: Callable[[Value], Value], context: RollContext, pool: RolledNode) -> Pool:
     for die in pool.dice:
         if die.kept and (value := bounded(die.value)) != die.value:
             die.terms = die.terms or [die.value]
@@ -131,7 +130,7 @@ def _clamp(bounded: Callable[[Value], Value], context: RollContext, pool: Rolled
     return pool.dice
 
 
-def _critical(kind: str, test: Test | None, context: RollContext, pool: RolledNode) -> _Dice:
+def _critical(kind: str, test: Test | None, context: RollContext, pool: RolledNode) -> Pool:
     extended = cache(lambda tests, more: (*tests, more))  # so that like dice share one tuple
     for die in pool.dice:  # dropped ones too; dice added later inherit the tests
         if kind == "cs":

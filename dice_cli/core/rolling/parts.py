@@ -1,15 +1,13 @@
 """What is read off a result: its dice with their roles, its parts, its successes and its labels."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, compress
 from typing import Any
 
 from dice_cli.core import Record, Value, to_json
 from dice_cli.core.arithmetic import whole_if_so
-from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledDie, RolledNode, Skipped
+from dice_cli.core.rolling.tree import Items, NameUse, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import kinds, nodes
 
 
@@ -78,7 +76,7 @@ class Part(Record):
     start: int
     end: int
     dice: list[int]
-    children: list[Part]
+    children: list["Part"]
 
     def _as_json(self) -> dict[str, Any]:
         children = list(map(Part._as_json, self.children))
@@ -126,7 +124,7 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
     return made[root]
 
 
-def counted_pools(root: RolledNode) -> list[Sequence[PoolItem]]:
+def counted_pools(root: RolledNode) -> list[Items]:
     """The dice or members of each outermost count left of any `vs`, or none if it is dropped."""
     counted, pending = [], [(root, MAIN)]
     for rolled, role in pending:

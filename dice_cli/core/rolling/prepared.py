@@ -79,8 +79,5 @@ class PreparedRoll:
 
     @cached_property
     def notes(self) -> list[Note]:
-        notes = notes_on(self.tree, self.game_name)
-        if self._judge:
-            messages = misreadings(self.tree, self.game, self._judge.can_read)
-            notes += [Note("OTHER_MEANING", message) for message in messages]
-        return notes
+        of_its_game = misreadings(self.tree, self.game, self._judge.can_read) if self._judge else ()
+        return notes_on(self.tree, self.game_name, of_its_game)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,7 @@ from dice_cli.core.rolling import breakdown, parts
 from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded
 from dice_cli.core.rolling.parts import Die, ListedPool, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.tree import RolledNode, rolled_sides
+from dice_cli.core.rolling.tree import Names, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
 
 if TYPE_CHECKING:
@@ -180,10 +180,7 @@ def workings_of(result: RollResult) -> Workings:
 
 
 def roll_each(
-    rolls: Iterable[PreparedRoll],
-    rng: Rng | None,
-    limits: Limits | None,
-    results: Mapping[str, RolledNode] = {},
+    rolls: Iterable[PreparedRoll], rng: Rng | None, limits: Limits | None, results: Names
 ) -> list[RollResult]:
     """Roll the rolls of a line in turn. `results` are those that were named before the line."""
     names = dict(results)

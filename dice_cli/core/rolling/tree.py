@@ -11,6 +11,8 @@ from dice_cli.core.syntax.nodes import Node, Number, Versus
 
 Results: TypeAlias = "Sequence[RolledNode]"
 Names: TypeAlias = "Mapping[str, RolledNode]"  # named results
+Pool: TypeAlias = "Sequence[RolledDie]"
+Items: TypeAlias = "Sequence[PoolItem]"
 _NO_NODE = Number(0)
 
 
@@ -90,12 +92,7 @@ class RolledNode:
     __slots__ = ("children", "dice", "members", "node", "total")
 
     def __init__(
-        self,
-        node: Node,
-        total: Value,
-        children: Results = (),
-        dice: Sequence[RolledDie] = (),
-        members: Sequence[PoolItem] = (),
+        self, node: Node, total: Value, children: Results = (), dice: Pool = (), members: Items = ()
     ) -> None:
         self.node = node
         self.total = total
@@ -123,7 +120,7 @@ class UntouchedDice(RolledNode):
 class NameUse(RolledNode):
     """A use of a named result. `source` is that result."""
 
-    def __init__(self, node: Node, source: RolledNode, dice: Sequence[RolledDie]) -> None:
+    def __init__(self, node: Node, source: RolledNode, dice: Pool) -> None:
         super().__init__(node, source.total, (), dice)
         self.source = source
 
@@ -131,7 +128,7 @@ class NameUse(RolledNode):
 class GivenResult(RolledNode):
     """A result that no node rolled: a total for a game's rules, or a witness for the odds."""
 
-    def __init__(self, total: Value, dice: Sequence[RolledDie] = ()) -> None:
+    def __init__(self, total: Value, dice: Pool = ()) -> None:
         super().__init__(_NO_NODE, total, (), dice)
 
 

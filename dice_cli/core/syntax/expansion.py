@@ -4,8 +4,6 @@ What is left is plain notation and named results. A result gets a key with a suf
 where another of its name can still be read, so that no macro captures a name of its caller's.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, count
@@ -47,7 +45,7 @@ class _Argument(Record):
     """The tokens that were given for a parameter, and the scope in which they were written."""
 
     tokens: list[Token]
-    scope: _Scope
+    scope: "_Scope"
     brackets: list[Token]  # around each of its uses so far
 
 

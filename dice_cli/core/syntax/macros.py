@@ -1,7 +1,5 @@
 """Macros: their signatures, and how a name finds one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -61,7 +59,7 @@ class Macro(Record):
     key: str  # as it was defined, with any signature
     signature: Signature
     text: str
-    definitions: Definitions  # those that its text may use
+    definitions: "Definitions"  # those that its text may use
     # The rest is for a game's own roll.
     game: str | None = None
     place: str = ""  # how a message says that its cause is in this text
@@ -84,7 +82,7 @@ class Games(Protocol):
 
     def __contains__(self, name: str) -> bool: ...
 
-    def macro(self, name: str, definitions: Definitions) -> Macro | None:
+    def macro(self, name: str, definitions: "Definitions") -> Macro | None:
         """The own roll of the game that has this name, if there is such a game and roll."""
 
     def rung(self, game: str, word: str) -> int | None:

@@ -3,8 +3,6 @@
 The functions named `parse` raise a `ParseError` with its hint. The others build no hint.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -110,7 +108,7 @@ def parse_tokens(line: str, definitions: Definitions, breaks: Sequence[int] = ()
         raise explained(refusal, line, definitions) from None
 
 
-def _read(line: str, macros: _Macros, is_condition: bool, breaks: Sequence[int] = ()) -> _Rolls:
+def _read(line: str, macros: "_Macros", is_condition: bool, breaks: Sequence[int] = ()) -> _Rolls:
     """Each roll's tokens and tree. This is the one reading that every line gets."""
     length, lexed = Length(line), macros.lex(line, is_condition, breaks)
     if len(lexed) == 1 and lines.is_plain(lexed[0][0]):

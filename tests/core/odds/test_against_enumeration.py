@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dice_cli import RollError, RollResult, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
-from dice_cli.core.odds.exact import exact_odds
+from dice_cli.core.odds.library import exact_odds
 from dice_cli.core.odds.maths.budget import TooHard
 from dice_cli.core.odds.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll

@@ -5,8 +5,6 @@ table A(x) * B(x), and the sum of n copies has W(x)**n. Each function takes the 
 ways to multiply, and pays for it first.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, compress, repeat
 from operator import countOf, sub
@@ -20,7 +18,6 @@ from dice_cli.core.odds.maths.budget import count_entries, spend, steps_to_multi
 Tally = dict[Any, int]
 
 _SPARSEST_DENSE = 12  # totals in a range for each one that can occur
-
 _STEPS_FOR_A_TABLE = 40  # to set one up, however short
 _STEPS_FOR_A_TOTAL = 3  # to move one into or out of a list
 _SUMS_IN_THE_RECURRENCE = 4  # of `_plain_dice`
@@ -39,7 +36,7 @@ class Weights:
         self.is_whole = self.is_dense or set(map(type, totals)) == {int}
 
     @classmethod
-    def of(cls, tally: Tally) -> Weights:
+    def of(cls, tally: Tally) -> "Weights":
         if len(tally) == 1:
             return certain(*tally, *tally.values())
         lowest, highest = min(tally), max(tally)

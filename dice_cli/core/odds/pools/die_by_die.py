@@ -23,9 +23,7 @@ from dice_cli.core.syntax.queries import cap_of, tests_of
 # What becomes of a run of identical dice: its cases, and the most dice that this draws.
 _Change = tuple[list[Case], int]
 
-
 _SMALL_CAP = 10  # up to this it is always worked out, so that no tail is cut
-
 NEGLIGIBLE = 1e-12  # the tail: what is less likely than this may be left out
 # The bound is taken at the best of a few z, between 1 and where G ends.
 _LARGEST_Z = 50

@@ -30,7 +30,6 @@ _End = tuple[tuple[Any, ...], joint.Summaries, int, _Placed]
 _Face = tuple[int, joint.Summaries, int]  # its run's index, its summaries and its weight
 _Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the summaries
 
-
 _STEPS_FOR_NEW_STATES = 55  # to build the facts' next states, and their table
 
 

@@ -16,7 +16,7 @@ from dice_cli.core.dice import ANY_DIE, Steps, kept_ranks
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
 from dice_cli.core.odds.pools import model
-from dice_cli.core.odds.pools.model import Composition, DieOdds, Order, Run, compose, kept_size
+from dice_cli.core.odds.pools.model import Composition, DieOdds, DieState, Order, Run, kept_size
 
 _OnDrop = Callable[[joint.Summaries], joint.Summaries]
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
@@ -111,7 +111,7 @@ class _Ranking(Record):
         before = [run for run in runs if not run[0].kept]
         if not wanted:
             ways, dropped = self._drop(kept_runs)
-            yield compose(dropped + before), ways
+            yield model.compose(dropped + before), ways
             return
         if len(kept_runs) > _MOST_RUNS:
             raise TooHard
@@ -126,7 +126,10 @@ class _Ranking(Record):
                 self._check_ties(splits, order)
             for beating, ways in _ways_to_beat(splits, wanted):
                 for top, rest, more in self._ways_to_tie(splits, beating, wanted - sum(beating)):
-                    yield compose((top if highest else top[::-1]) + rest + before), ways * more
+                    yield (
+                        model.compose((top if highest else top[::-1]) + rest + before),
+                        ways * more,
+                    )
                     ways_left -= ways * more * model.ways_to_fall(top + rest) if tail else 0
             if tail and ways_left / all_ways <= tail:
                 return
@@ -162,7 +165,6 @@ class _Ranking(Record):
         if self.on_drop and (self._dropped(tied) or self._dropped(worse)):
             drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
             return [(choose(size, n) * w, d) for n, (w, d) in zip(counts, drops, strict=True)]
-
         if len(counts) > wanted:  # there are fewer cases that fall short
             short = ways_to_hit(size, range(wanted), tied.total, worse.total)
             ways = power(tied.total + worse.total, size) - short
@@ -183,9 +185,7 @@ class _Ranking(Record):
     def _dropped(self, die: DieOdds) -> DieOdds | None:
         """A dropped die that counts 0 and keeps only its summary, or None if it has no summary."""
         if self.on_drop and die not in self.known:
-            states = [
-                (model.DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states
-            ]
+            states = [(DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states]
             has_summary = any(state.summaries for state, _ in states)
             self.known[die] = DieOdds(ANY_DIE, states, kept=False) if has_summary else None
         return self.known.get(die)

@@ -15,7 +15,6 @@ from dice_cli.core.syntax.tokens import PLAIN_DIE, fold
 _USERS_TEXT = r"(?<=(?<!\[)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
 _OUTLINE = str.maketrans("123456789w", "000000000d", " \t")
 _HIDDEN = "\ue000"  # stands for each of their characters
-
 _LONGEST_SEARCHED = 200  # characters: habits are typed by hand, and no pattern may take long
 
 _DICE = r"(?<![a-z\d])(?P<count>\d*)[dw](?P<sides>\d++|%)"

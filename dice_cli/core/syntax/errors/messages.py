@@ -3,8 +3,6 @@
 The refusals that are always worded alike come first. Backticks hold only what is right to type.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 
@@ -63,7 +61,7 @@ class Refusal(Exception):
         self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
 
-    def surely(self, is_sure: bool = True) -> Refusal:
+    def surely(self, is_sure: bool = True) -> "Refusal":
         self.is_sure = is_sure
         return self
 
