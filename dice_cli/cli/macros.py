@@ -15,8 +15,7 @@ _MOST_CHOICES = 256
 
 def check_name(key: str) -> None:
     """Refuse a name or a signature that cannot be a macro's."""
-    signature = macros.signature_of(key)
-    name, parameters = signature.name, signature.parameters
+    name, parameters = macros.signature_of(key)
     for word in (key, name, *parameters):
         if reader.is_notation(word):
             hint = "choose a word, such as sword"
@@ -28,8 +27,7 @@ def check_name(key: str) -> None:
 
 def is_sound(session: Session, key: str, notation: str) -> bool:
     """Whether a macro's notation parses under its new name. If not, the error is printed."""
-    signature = macros.signature_of(key)
-    name, parameters = signature.name, signature.parameters
+    name, parameters = macros.signature_of(key)
     variables = macros.with_macro(session.variables, key, notation)
     errors = []
     # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.

@@ -19,8 +19,9 @@ _URL = r"\b(https?://[\w./?=&%+:#~-]*[^\W_])"  # a chat reads no marks in it, no
 _MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
 
 
-class PoolPiece(Record):
-    dice: Sequence[RolledDie]
+class PoolPiece:
+    def __init__(self, dice: Sequence[RolledDie]) -> None:  # a Record is slower to make
+        self.dice = dice
 
 
 class TextPiece(Record):

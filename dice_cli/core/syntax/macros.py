@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
@@ -17,7 +17,7 @@ _Kinds = Mapping[str, ResultKind]
 Variables = Mapping[str, VariableValue]
 
 
-class Signature(Record):
+class Signature(NamedTuple):
     """A macro's name, and each parameter with its default or None, as in `smite(level=1)`."""
 
     name: str
@@ -178,8 +178,7 @@ def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str
 
 def _name_of(key: str, value: VariableValue) -> str:
     """The name in a key. `fireball(big)` is all name, unless its text uses `big` as a parameter."""
-    signature = signature_of(key)
-    name, parameters = signature.name, signature.parameters
+    name, parameters = signature_of(key)
     words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()
     return name if words & parameters.keys() or any(parameters.values()) else key
 
