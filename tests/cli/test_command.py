@@ -129,7 +129,7 @@ def test_notes_go_to_stderr_once_unless_quiet(run):
 def test_a_plain_roll_imports_nothing_that_it_does_not_need(run, arguments):
     loaded = run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert " click\n" in loaded
-    unwanted = (" rich", "probability", "toml", "readline", "cli.prompt", " fractions")
+    unwanted = (" rich", "core.odds", "toml", "readline", "cli.prompt", " fractions")
     unwanted += (".tables", "markdown_it", "chardet", " csv")
     assert [name for name in unwanted if name in loaded] == []
 
