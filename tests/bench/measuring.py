@@ -1,7 +1,19 @@
 import math
 import statistics
+import subprocess
+import sys
 import time
 from typing import NamedTuple
+
+from tests.support.command import environment
+
+# A child's peak starts from its parent's size, so the command gets a small parent of its own.
+USAGE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 class Figure(NamedTuple):
@@ -39,3 +51,10 @@ def best_times(functions, rounds):
 def median_ratio(times, peer_times):
     """Of times from the same turn. It is steadier than a ratio of two best times."""
     return statistics.median(own / peer for own, peer in zip(times, peer_times, strict=True))
+
+
+def usage(home, command, text):
+    """The seconds of CPU time and the peak kilobytes of a command that is given this input."""
+    arguments = [sys.executable, "-S", "-c", USAGE, *command]
+    told = subprocess.check_output(arguments, input=text, text=True, env=environment(home))
+    return list(map(float, told.split()))

@@ -6,18 +6,11 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from tests.bench.measuring import Figure, in_turns, median_ratio
-from tests.support.command import PROJECT, ROLL, environment
+from tests.bench.measuring import Figure, in_turns, median_ratio, usage
+from tests.support.command import PROJECT, ROLL
 
 BOUND = 15
 MODIFIERS = ("", "!", "!!", "!p", "!o", "r1", "ro1", "min2", "cs>=5", ">=5f1", "kh3", "dl1dh1", "s")
-
-# A child's peak starts from its parent's size, so the command gets a small parent of its own.
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def figures():
@@ -75,10 +68,7 @@ def in_command(name, home, runs, memory_bound=BOUND, rounds=5):
 
     def run(index):
         arguments, text = runs[index]
-        command = [sys.executable, "-S", "-c", PEAK_MEMORY, ROLL, *arguments]
-        peaks[index] = int(
-            subprocess.check_output(command, input=text, text=True, env=environment(home))
-        )
+        _, peaks[index] = usage(home, [ROLL, *arguments], text)
 
     small, large = in_turns([partial(run, 0), partial(run, 1)], rounds)
     yield Figure(f"{name}: time", median_ratio(large, small), f"{min(large):.2f} s", at_most=BOUND)

@@ -1,21 +1,13 @@
 """Tables and prose, as a multiple of the CPU time or the memory of the plain job"""
 
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench.measuring import Figure
-from tests.support.command import ROLL, environment
+from tests.bench.measuring import Figure, usage
+from tests.support.command import ROLL
 
-# A child's peak starts from its parent's size, so the command gets a small parent of its own.
-USAGE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
 PICK = "import click, random, sys; print(random.choice(sys.stdin.readlines()))"
 READ = "import click, csv, sys; list(csv.reader(open(sys.argv[1], newline='')))"
 
@@ -39,13 +31,7 @@ def figures():
 
 def compared(name, home, own, peer, at_most):
     """The figures for time and for memory: the medians of seven turns."""
-
-    def usage(command, text):
-        arguments = [sys.executable, "-S", "-c", USAGE, *command]
-        told = subprocess.check_output(arguments, input=text, text=True, env=environment(home))
-        return list(map(float, told.split()))
-
-    turns = [(usage(*own), usage(*peer)) for _ in range(7)]
+    turns = [(usage(home, *own), usage(home, *peer)) for _ in range(7)]
     time, memory = (statistics.median(a[at] / b[at] for a, b in turns) for at in (0, 1))
     seconds, kilobytes = min(mine for mine, _ in turns)
     return [
