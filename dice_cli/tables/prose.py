@@ -82,7 +82,7 @@ def scan(text: str, known: Definitions, in_a_table: bool = False) -> Iterator[_P
             pieces = _in_brackets(found["count"] or "", found["inline"], known, in_a_table)
         elif found["plain"] and _is_a_roll(found):
             pieces = _plain(found["plain"], f" ({found['plain']})")
-        elif found["mean"] and _is_mean(found["mean"], _prepare(found["rolled"])):
+        elif found["mean"] and _is_mean(found["mean"], found["rolled"]):
             pieces = _plain(found["rolled"], found["block"])
         else:
             position = found.end("mean") if found["mean"] else position
@@ -105,7 +105,7 @@ def _is_a_roll(found: re.Match[str]) -> bool:
 
 
 def _plain(plain_roll: str, after: str) -> list[_Piece]:
-    prepared = _prepare(plain_roll)
+    prepared = PreparedRoll(parse(_as_notation(plain_roll)))
     pieces: list[_Piece] = [Dice([prepared], after)]
     match prepared.tree:
         case nodes.Binary("+" | "-", _, nodes.Binary("*", nodes.Number(), nodes.Number())):
@@ -113,10 +113,6 @@ def _plain(plain_roll: str, after: str) -> list[_Piece]:
             advice = f"to multiply it all, write [[({first})*{factor}]]"
             pieces.append(Remark(f"{quote(plain_roll)} multiplies only its last number; {advice}"))
     return pieces
-
-
-def _prepare(plain_roll: str) -> PreparedRoll:
-    return PreparedRoll(parse(_as_notation(plain_roll)))
 
 
 def _as_notation(plain_roll: str) -> str:
@@ -171,9 +167,9 @@ def _prepared(tree: nodes.Node, known: Definitions) -> PreparedRoll:
     return PreparedRoll(tree, None, games)
 
 
-def _is_mean(number: str, prepared: PreparedRoll) -> bool:
+def _is_mean(number: str, plain_roll: str) -> bool:
     written = int(number.replace(",", ""))
-    return written - 1 < _mean(prepared.tree) < written + 1
+    return written - 1 < _mean(parse(_as_notation(plain_roll))) < written + 1
 
 
 def _mean(node: nodes.Node) -> Value:

@@ -37,14 +37,7 @@ class Catalog:
         if name not in self:
             raise ValueError(f"unknown game {name!r}: choose from {', '.join(self.names)}")
         if (name := name.lower()) not in self._games:
-            import tomllib
-
-            from dice_cli.core.games.game import Game
-
-            if name in self._tables:
-                return self._games.setdefault(name, Game(name, self._tables[name], self._path))
-            with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
-                self._games[name] = Game(name, tomllib.load(file), None)
+            self._games[name] = self._load(name)
         return self._games[name]
 
     def macro(self, name: str, definitions: Definitions) -> Macro | None:
@@ -54,6 +47,16 @@ class Catalog:
     def rung(self, game: str, word: str) -> int | None:
         """The number that a word stands for on a game's ladder, if it is there."""
         return self[game].rungs.get(word.lower())
+
+    def _load(self, name: str) -> Game:
+        import tomllib
+
+        from dice_cli.core.games.game import Game
+
+        if name in self._tables:
+            return Game(name, self._tables[name], self._path)
+        with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
+            return Game(name, tomllib.load(file), None)
 
 
 BUILT_IN = Catalog()

@@ -75,8 +75,9 @@ def _steps_to_roll(result: RollResult) -> int:
 
 
 def _steps_to_judge(result: RollResult) -> int:
-    if (judge := workings_of(result).prepared.judge) is None:
+    prepared, _, _, context = workings_of(result)
+    if (judge := prepared.judge) is None:
         return 0
     rule_nodes = sum(1 for formula in judge.game.formulas for _ in queries.walk(formula.tree))
-    dice = workings_of(result).context.draws if judge.reads_dice else 0
+    dice = context.draws if judge.reads_dice else 0
     return _STEPS_FOR_A_VERDICT + _STEPS_FOR_A_RULE_NODE * rule_nodes + _STEPS_TO_JUDGE_A_DIE * dice
