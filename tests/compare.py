@@ -1,0 +1,124 @@
+"""Compare this checkout's answers with a release's: `python -m tests.compare OTHER_PYTHON`.
+
+The other Python has the release installed. Both get the same corpus of commands, and the same
+lines at the prompt. Each answer that differs is printed with the JSON keys that differ.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+
+from tests.support.cases import CASES, all_cases
+from tests.support.command import environment
+from tests.support.notation import Writer
+
+# It runs under either Python, so it uses only the command's entry point.
+WORKER = """
+import io, json, os, sys, tempfile
+from dice_cli.cli import command
+results = open(sys.argv[2], "w")
+for job in map(json.loads, open(sys.argv[1])):
+    os.chdir(folder := tempfile.mkdtemp(dir=sys.argv[3]))
+    os.environ["HOME"] = folder
+    for name, text in job.get("files", {}).items():
+        os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
+        with open(name, "w") as file:
+            file.write(text)
+    with open(".input", "w") as file:
+        file.write("".join(line + "\\n" for line in job.get("prompt", [])) + job.get("stdin", ""))
+    command.is_terminal = lambda stream: "prompt" in job
+    sys.stdin = open(".input")
+    sys.stdout, sys.stderr = io.TextIOWrapper(io.BytesIO()), io.TextIOWrapper(io.BytesIO())
+    try:
+        status = command.run(job["args"])
+    except Exception as error:
+        status = repr(error)
+    out, err = (each.detach().getvalue().decode() for each in (sys.stdout, sys.stderr))
+    print(json.dumps([status, out, err.replace(folder, "")]), file=results, flush=True)
+sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+"""
+
+GAME_ROLLS = [
+    *("savage d8+1", "savage 6 -2", "attack 7 15 2d6+4", "attack 3 12 d8 adv", "blades 3"),
+    *("blades 0", "coc 60 bonus=1", "ironsworn 2", "daggerheart 2", "vampire 5 hunger=2"),
+    *("exalted 4", "cyberpunk 3", "rolemaster 4", "opend6 3 bonus=1", "ore 4", "shadowrun 5"),
+    *("genesys 1 2 difficulty=2", "savage(8)", "blades(d3)", "attack(d4, 2d6, d6, critical=19)"),
+]
+AROUND = ["{}", "{} vs 4", "{} vs d6", "{} +1", "{} -d4", "a: {}, a+1", "2 of {}", "d6 vs {}"]
+AROUND_A_MACRO = ["m", "m vs 3", "2*m", "crit(m)", "m>=4", "{{m, m}}kh1", "(m)+1", "m+m", "m adv"]
+CHANGES = [
+    *("+2", "-1", "+d4", "-2*d3+1", "vs 7", "vs 2d6", "target +2", "target -d4", "+1 vs 9", ""),
+    *("reroll", "reroll <3", "reroll 1", "reroll 2..4", "target reroll", "last+1", "+last", "list"),
+]
+
+
+def corpus():
+    for path in sorted(CASES.glob("*.jsonl")):
+        for case in all_cases(path.stem) if path.stem != "odds" else ():  # those are slow
+            words = case.get("args") or ["--", case["notation"]]
+            seed = [] if "--faces" in words else ["--seed", "1"]
+            yield {**case, "args": ["--json", *seed, *words]}
+    chooser = random.Random(1)
+    writer = Writer(chooser, depth=2)
+    texts = [writer.roll() for _ in range(3_000)]
+    games = [form.format(roll) for roll in GAME_ROLLS for form in AROUND]
+    for seed, text in enumerate(texts + games * 5):
+        yield {"args": ["--json", "--seed", str(seed), "--", text]}
+    for text in games:
+        yield {"args": ["--json", "--odds", "--seed", "1", text]}
+    for roll in GAME_ROLLS:
+        for form in AROUND_A_MACRO:
+            yield {"args": ["--json", "--seed", "1", "--set", f"m={roll}", form.format()]}
+    for seed, text in enumerate(texts[:400] + games * 3):
+        lines = [text, *chooser.choices(CHANGES, k=3)]
+        yield {"args": ["--json", "--seed", str(seed)], "prompt": lines}
+
+
+def answers(pythons, jobs, folder):
+    with open(f"{folder}/jobs", "w") as file:
+        file.writelines(json.dumps(job) + "\n" for job in jobs)
+    outputs = [f"{folder}/answers{number}" for number in range(len(pythons))]
+    workers = [
+        subprocess.Popen(
+            [python, "-c", WORKER, file.name, output, folder], env=environment(folder), cwd=folder
+        )
+        for python, output in zip(pythons, outputs, strict=True)
+    ]
+    for worker, output in zip(workers, outputs, strict=True):
+        assert worker.wait() == 0
+        with open(output) as results:
+            yield list(map(json.loads, results))
+
+
+def differences(old, new):
+    """Yield what differs between two answers, each as its name and its two values."""
+    (old_status, old_out, old_err), (new_status, new_out, new_err) = old, new
+    if old_status != new_status:
+        yield "status", old_status, new_status
+    if old_err != new_err:
+        yield "stderr", old_err, new_err
+    old_lines, new_lines = old_out.splitlines(), new_out.splitlines()
+    if len(old_lines) != len(new_lines) or not (old_out[:1] == new_out[:1] == "{"):
+        yield from [("stdout", old_out, new_out)] * (old_out != new_out)
+        return
+    for before, after in zip(map(json.loads, old_lines), map(json.loads, new_lines), strict=True):
+        for key in before | after:
+            if before.get(key) != after.get(key):
+                yield key, before.get(key), after.get(key)
+
+
+def main(other_python):
+    jobs = list(corpus())
+    with tempfile.TemporaryDirectory() as folder:
+        old, new = answers([os.path.abspath(other_python), sys.executable], jobs, folder)
+    for job, before, after in zip(jobs, old, new, strict=True):
+        for name, *values in differences(before, after):
+            print(json.dumps([name, job["args"], job.get("prompt"), *values], ensure_ascii=False))
+    print(f"{len(jobs):,} runs compared", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
