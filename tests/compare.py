@@ -37,7 +37,8 @@ for job in map(json.loads, open(sys.argv[1])):
     except Exception as error:
         status = repr(error)
     out, err = (each.detach().getvalue().decode() for each in (sys.stdout, sys.stderr))
-    print(json.dumps([status, out, err.replace(folder, "")]), file=results, flush=True)
+    answer = status, out.replace(folder, ""), err.replace(folder, "")
+    print(json.dumps(answer), file=results, flush=True)
 sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
 """
 

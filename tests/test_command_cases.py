@@ -33,7 +33,7 @@ def run_here(capfd, monkeypatch, home, folder):
 
 def observed(record):
     verdict = record.get("verdict") or {}
-    seen = record | {key: verdict.get(key) for key in ("outcome", "detail")}
+    seen = record | {key: verdict.get(key) for key in ("outcome", "detail", "target", "game")}
     seen["notes"] = [note["code"] for note in record.get("notes", [])]
     seen["error"] = record.get("error", {}).get("code")
     return seen
@@ -60,7 +60,7 @@ def assert_matches(record, expected):
 def write_files(case, folder):
     for name, text in case.get("files", {}).items():
         os.makedirs((folder / name).parent, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+        (folder / name).write_bytes(text.encode(case.get("encoding", "utf-8")))
 
 
 @pytest.mark.parametrize("case", command_cases(at_the_prompt=True))
@@ -77,7 +77,7 @@ def test_prompt(terminal, home, folder, case):
 @pytest.mark.parametrize("case", command_cases())
 def test_command(run_here, folder, case):
     write_files(case, folder)
-    options = ["--json"] if "json" in case else []
+    options = ["--json"] if case.keys() & {"json", "last"} else []
     status, out, err = run_here([*options, *case["args"]], case.get("stdin", ""))
 
     assert status == case.get("status", 0), err
@@ -95,5 +95,7 @@ def test_command(run_here, folder, case):
         assert len(records) == len(case["json"])
         for record, expected in zip(records, case["json"], strict=True):
             assert_matches(record, expected)
+    if "last" in case:
+        assert_matches(json.loads(out.splitlines()[-1]), case["last"])
     if "files" not in case and "--set" not in case["args"]:
         assert_advice_parses(err, dict.fromkeys(re.findall(r"(\w+):", " ".join(case["args"])), 1))

@@ -15,11 +15,11 @@ from dice_cli.core.odds.result import Question
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.grammar import INFIX
-from dice_cli.core.syntax.kinds import KINDS
 from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.nodes import Modifier
 from dice_cli.core.syntax.queries import walk
+from dice_cli.core.syntax.traits import TRAITS
 from tests.support.cases import load_cases
 from tests.support.lines import parse_line
 from tests.support.notation import Writer
@@ -51,7 +51,7 @@ def kinds_in(texts):
 def test_every_node_is_in_the_union_has_a_row_and_is_public():
     defined = set(nodes.Number.__base__.__subclasses__())
     assert set(get_args(Node)) == defined
-    assert set(KINDS) == defined
+    assert set(TRAITS) == defined
     assert [node for node in defined if node.__name__ not in dice_cli.__all__] == []
 
 

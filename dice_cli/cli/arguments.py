@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import chain, pairwise
+from itertools import accumulate, chain
 from typing import Any
 
 import click
@@ -69,6 +69,7 @@ def usage_message(error: click.UsageError) -> str:
 
 
 def is_option(word: str) -> bool:
+    """Whether an argument is an option, and not notation that starts with a minus."""
     return word.startswith("-") and not re.match(_NEGATED, word)
 
 
@@ -89,6 +90,7 @@ def as_text(word: str) -> str:
 
 
 def as_faces(text: str) -> list[int]:
+    """The numbers in the list of a `--faces`, where a bare sign is a Fate die's."""
     faces = re.split(r"\s*,\s*|\s+", listed) if (listed := tokens.fold(text)[0].strip()) else []
     for face in faces:
         if not re.fullmatch(r"[-+]|[-+]?[0-9]{1,100}", face):
@@ -97,23 +99,11 @@ def as_faces(text: str) -> list[int]:
 
 
 def as_setting(text: str) -> tuple[str, str]:
-    name, equals, value = split_definition(as_text(text))
-    if not (equals and bare_name(name)):
+    """The name and the notation of a `--set`."""
+    name, equals, value = macros.split_definition(as_text(text))
+    if not (equals and macros.bare_name(name)):
         raise click.BadParameter(f"{quote(text)} is not NAME=VALUE, as in --set str=3")
-    return bare_name(name), value
-
-
-def split_definition(text: str) -> tuple[str, str, str]:
-    """Split `NAME=VALUE` as `partition` does, but not at the `=` inside `smite(level=1)`."""
-    name, *rest = macros.split_outside_brackets(text, "=")
-    has_signature = rest and name.rstrip().endswith(")")
-    return (name, "=", "=".join(rest)) if has_signature else text.partition("=")
-
-
-def bare_name(name: str) -> str:
-    """A variable's name, without the `@` or `@{}` that it may have been given with."""
-    name = as_text(name).strip()
-    return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
+    return macros.bare_name(name), value
 
 
 def breaks_between(words: Sequence[str], definitions: macros.Definitions) -> list[int]:
@@ -121,30 +111,62 @@ def breaks_between(words: Sequence[str], definitions: macros.Definitions) -> lis
 
     There is one more before a last comment that is an argument of its own, and so for all rolls.
     """
-    line = " ".join(words)
-    if len(words) < 2 or len(line) > MAX_LENGTH:
+    if len(words) < 2 or len(" ".join(words)) > MAX_LENGTH:
         return []
-    names = {word.partition(":")[0].strip().lower() for word in words if _is_named(word)}
-    is_whole = cache(lambda word: _is_whole(word, names, definitions))
-    breaks: list[int] = []
-    place = first = 0  # `first` is the word that opens the present roll
-    for index, (before, word) in enumerate(pairwise(words), 1):
-        place += len(before) + 1
-        so_far, start = line[breaks[-1] if breaks else 0 : place], tokens.fold(word)[0].strip()
-        if "#" in so_far[: -len(before) - 1]:
-            continue  # all this is the comment of an earlier word
-        if start.startswith("#") and "#" not in so_far and reader.read_line(so_far, definitions):
-            return [*breaks, place] if breaks else []
-        # `d1` is how other rollers drop a die, and nobody rolls one.
-        may_start_roll = not start.startswith(("+", "-")) and start.lower() != "d1"
-        takers = filter(definitions.parameters_of, words[first:index])
-        if not may_start_roll or (not _is_named(word) and any(takers)):  # it may be an argument
+    arguments, breaks = _Arguments(words, definitions), list[int]()
+    first = 0  # the word that opens the present roll
+    for index in range(1, len(words)):
+        if arguments.is_inside_a_comment(first, index):
             continue
-        is_between_rolls = is_whole(word) and is_whole(before) and not _is_in_a_phrase(line, place)
-        if is_between_rolls and (index == first + 1 or reader.read_line(so_far, definitions)):
-            breaks.append(place)
-            first = index
+        if arguments.opens_a_shared_comment(first, index):
+            return [*breaks, arguments.starts[index]] if breaks else []
+        if arguments.may_open_a_roll(first, index) and arguments.are_whole_around(first, index):
+            breaks.append(arguments.starts[first := index])
     return breaks
+
+
+class _Arguments:
+    """Answers questions about the argument at an `index`, in a roll that opened at `first`."""
+
+    def __init__(self, words: Sequence[str], definitions: macros.Definitions) -> None:
+        self._words, self._definitions = words, definitions
+        self._line = " ".join(words)
+        self.starts = [0, *accumulate(len(word) + 1 for word in words)]  # of each, in the line
+        names = {word.partition(":")[0].strip().lower() for word in words if _is_named(word)}
+        self._is_whole = cache(lambda word: _is_whole(word, names, definitions))
+
+    def is_inside_a_comment(self, first: int, index: int) -> bool:
+        """Whether a comment began before the previous argument, and so runs on over this one."""
+        return "#" in self._text(first, index - 1)
+
+    def opens_a_shared_comment(self, first: int, index: int) -> bool:
+        """Whether the argument is a comment, after a whole roll that has none."""
+        is_comment = self._plain(index).startswith("#") and "#" not in self._text(first, index)
+        return is_comment and self._parses(first, index)
+
+    def may_open_a_roll(self, first: int, index: int) -> bool:
+        """Whether the argument is no signed term, and no argument of a macro before it."""
+        # `d1` is how other rollers drop a die, and nobody rolls one.
+        if self._plain(index).startswith(("+", "-")) or self._plain(index).lower() == "d1":
+            return False
+        takers = map(self._definitions.parameters_of, self._words[first:index])
+        return _is_named(self._words[index]) or not any(takers)
+
+    def are_whole_around(self, first: int, index: int) -> bool:
+        """Whether the argument and the one before it are whole rolls, and no phrase joins them."""
+        if not (self._is_whole(self._words[index]) and self._is_whole(self._words[index - 1])):
+            return False
+        is_apart = not _is_in_a_phrase(self._line, self.starts[index])
+        return is_apart and (index == first + 1 or self._parses(first, index))
+
+    def _text(self, first: int, stop: int) -> str:
+        return self._line[self.starts[first] : self.starts[stop]]
+
+    def _plain(self, index: int) -> str:
+        return tokens.fold(self._words[index])[0].strip()
+
+    def _parses(self, first: int, stop: int) -> bool:
+        return bool(reader.read_line(self._text(first, stop), self._definitions))
 
 
 def _is_whole(word: str, names: set[str], definitions: macros.Definitions) -> bool:

@@ -7,7 +7,7 @@ import click
 
 from dice_cli.cli import actions, shells
 from dice_cli.cli.arguments import RollCommand, as_text, usage_message
-from dice_cli.cli.options import ask_for_action, checked, options_by_heading
+from dice_cli.cli.options import OPTIONS, ask_for_action, checked
 from dice_cli.cli.session import Session
 from dice_cli.cli.streams import Channel, Failure, ReaderGone, is_terminal
 
@@ -52,7 +52,7 @@ The whole notation is in the manual: man roll
 """
 
 
-@click.command("roll", cls=RollCommand, options=options_by_heading(), epilog=_EXAMPLES)
+@click.command("roll", cls=RollCommand, options=OPTIONS, epilog=_EXAMPLES)
 @click.argument("notation", nargs=-1, type=as_text, shell_complete=shells.macro_names)
 @click.pass_context
 def command(ctx: click.Context, /, **options: Any) -> int:
@@ -75,6 +75,7 @@ def command(ctx: click.Context, /, **options: Any) -> int:
 
 
 def run(arguments: list[str]) -> int:
+    """Run the command with these arguments, and return its exit status."""
     out, err = Channel("stdout"), Channel("stderr")
     try:
         try:
@@ -89,7 +90,7 @@ def run(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 130
     except Failure as failure:
-        err.say("error", *failure.args)
+        err.say("error", failure.message, failure.hint)
     except MemoryError:
         err.say("error", "the roll needs more memory than there is", "roll fewer dice")
     except ReaderGone:

@@ -54,6 +54,7 @@ class MacroFile:
             self._interpret(self._parse())
 
     def encode(self, text: str) -> bytes:
+        """A text as bytes, in the encoding and with the line ends that the file had."""
         return (self._mark + text.replace("\n", self._newline)).encode(self._encoding)
 
     def _decode(self, content: bytes) -> None:
@@ -174,7 +175,10 @@ def _may_be_notation(name: str) -> bool:
 
 
 def _without_default_file(path: str) -> MacroFile:
-    """An empty macro file, with a warning if there are signs of one that was not read."""
+    """An empty macro file, for when the default one is not there.
+
+    It has a warning if there are signs of a file that could not be read.
+    """
     empty = MacroFile(path)
     misplaced = os.path.join(click.get_app_dir("roll"), "config.toml")
     if misplaced != path and os.path.exists(misplaced):
@@ -189,7 +193,7 @@ def _without_default_file(path: str) -> MacroFile:
     return empty
 
 
-def load_macros(named: str | None, may_be_missing: bool) -> MacroFile:
+def load_macros(named: str | None, *, may_be_missing: bool) -> MacroFile:
     """Read the named file, or else the default one, which may always be missing."""
     path = os.path.expanduser(named) if named else os.path.join(app_folder(), "config.toml")
     if not named and not os.path.exists(path):

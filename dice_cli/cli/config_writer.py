@@ -19,6 +19,7 @@ from dice_cli.cli.streams import Failure
 from dice_cli.core.syntax.macros import replaced_keys
 
 _SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock
+_FOR_EVERYONE = 0o666  # who shares the folder must be able to take the lock
 _TRIES_TO_SWAP, _SECONDS_BETWEEN_TRIES = 100, 0.02
 
 
@@ -109,7 +110,7 @@ def _copy_permissions(target: str, draft: Path) -> None:
 @contextmanager
 def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
     """Hold a folder's lock file. A lock on the macro file would be replaced along with it."""
-    lock = FileLock(os.path.join(folder, ".roll.lock"))
+    lock = FileLock(_lock_file(folder), mode=_FOR_EVERYONE)
     try:
         with suppress(Timeout):
             lock.acquire(_SILENT_SECONDS)
@@ -122,6 +123,21 @@ def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
         raise Failure(f"{folder} has been locked for a minute", hint) from None
     finally:
         lock.release()
+
+
+def _lock_file(folder: str) -> str:
+    """The path of a folder's lock file, which this user may open.
+
+    One that another user has left closed to others is removed. Where the folder forbids that, it
+    also forbids replacing that user's files, and so a lock of this user's own is enough.
+    """
+    path = os.path.join(folder, ".roll.lock")
+    if sys.platform != "win32" and os.path.exists(path) and not os.access(path, os.W_OK):
+        try:
+            os.unlink(path)
+        except PermissionError:
+            return f"{path}.{os.getuid()}"
+    return path
 
 
 def _swap(draft: Path, target: str) -> None:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from math import prod
-from typing import Any
 
 from dice_cli.cli.session import Session, Values
 from dice_cli.cli.streams import Failure
@@ -15,6 +14,8 @@ from dice_cli.core.odds.library import odds_of
 from dice_cli.core.odds.result import Odds, Question, for_another, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.state import RollState
+from dice_cli.core.rolling.tree import Names
 from dice_cli.formatter import plain
 from dice_cli.formatter.digest import CSV_HEADER, PERCENTILES, Digest, summary_as_csv, totals_as_csv
 
@@ -24,9 +25,12 @@ _MOST_IN_A_SWEEP = 1_000  # sets of values
 _MOST_TOTALS_IN_A_CHART = 100_000  # past these, the later rolls of a line get another chart
 
 
-def odds_in(session: Session, roll: PreparedRoll, report: Report, **before: Any) -> Odds:
-    """The odds of a roll. `before` may give a `Question` its `line` and its `previous` odds."""
-    question = Question(roll, session.limits, results=session.results, **before)
+def odds_in(session: Session, roll: PreparedRoll, report: Report) -> Odds:
+    """The odds of a roll by itself, under the session's options."""
+    return _odds_of(session, Question(roll, session.limits, results=session.results), report)
+
+
+def _odds_of(session: Session, question: Question, report: Report) -> Odds:
     return odds_of(question, session.options.trials, session.seed, report)
 
 
@@ -35,17 +39,30 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
 
     Each answer is printed or cut down to a digest as it comes, so that memory stays constant.
     """
-    options, sweep = session.options, _sweep(session)
+    sweep = _sweep(session)
     rolls = session.read(line, words, sweep[0])
     others = (session.read(line, words, values) for values in sweep[1:])
-    answers = _answers(session, sweep, chain([rolls], others))
+    _print(session, _answers(session, sweep, chain([rolls], others), session.results), sweep[0])
+    notes = [note for each in rolls for note in each.notes]
+    return [note for note in notes if not sweep[0] or note.code == "OTHER_MEANING"]  # any value's
+
+
+def tell_odds_afresh(session: Session, states: Sequence[RollState]) -> None:
+    """Print the odds of rolls that have been made, as they now read and with all dice fresh."""
+    results = {name: each for state in reversed(states) for name, each in state.results.items()}
+    _print(session, _answers(session, [{}], [[state.prepared for state in states]], results), {})
+
+
+def _print(session: Session, answers: _Answers, swept: Values) -> None:
+    """Print some answers in the form that the options ask for, or that a sweep needs."""
+    options = session.options
     if options.json:
         for _, variables, odds in answers:
             extra: dict[str, object] = {"variables": variables} if variables else {}
             if options.summary:
                 extra["percentiles"] = {n: to_json(odds.percentile(n)) for n in PERCENTILES}
             session.answer(plain.json_line(odds.to_dict() | extra))
-    elif options.summary or sweep[0]:
+    elif options.summary or swept:
         session.out.write(_summary(session, answers))
     elif options.csv:
         for _, _, odds in answers:
@@ -54,11 +71,9 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
             session.has_csv_header = True
     else:
         _chart(session, answers)
-    notes = [note for each in rolls for note in each.notes]
-    return [note for note in notes if not sweep[0] or note.code == "OTHER_MEANING"]  # any value's
 
 
-def _answers(session: Session, sweep: list[Values], lines: _Lines) -> _Answers:
+def _answers(session: Session, sweep: list[Values], lines: _Lines, results: Names) -> _Answers:
     """Yield the odds of each roll of a line, which is read once for each set of values."""
     options, reported = session.options, set()
     last: Odds | None = None
@@ -75,9 +90,12 @@ def _answers(session: Session, sweep: list[Values], lines: _Lines) -> _Answers:
                         held, last = last if roll.source.reads else None, None
                         if is_large:  # its tables are few objects, which start no collection
                             gc.collect()
-                        last = odds_in(session, roll, advance, line=rolls[:place], previous=held)
+                        question = Question(roll, session.limits, rolls[:place], results, held)
+                        last = _odds_of(session, question, advance)
+                        del question, held
                 except EvaluationError as error:
-                    session.fail(error, roll.source.notation, (place, error.code) not in reported)
+                    is_news = (place, error.code) not in reported
+                    session.fail(error, roll.source.notation, is_news=is_news)
                     reported.add((place, error.code))
                     continue
                 advance(1)
@@ -133,8 +151,8 @@ def _chart(session: Session, answers: _Answers) -> None:
         waiting.append(Charted(odds))
         del odds
         if sum(len(each.series.totals) for each in waiting) > _MOST_TOTALS_IN_A_CHART:
-            charts.append(draw_chart(waiting, session.out.screen, session.options.at_most))
+            charts.append(draw_chart(waiting, session.out.screen, at_most=session.options.at_most))
             waiting = []
     if waiting:
-        charts.append(draw_chart(waiting, session.out.screen, session.options.at_most))
+        charts.append(draw_chart(waiting, session.out.screen, at_most=session.options.at_most))
     session.out.write("\n".join(charts))

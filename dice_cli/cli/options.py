@@ -1,4 +1,4 @@
-"""The command's options, each declared once, and which of them go together."""
+"""The command's options, their values, and which of them go together."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,10 +11,6 @@ from dice_cli.core import DEFAULT_LIMITS, Record
 from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.limits import MAX_TRIALS
 
-# The option with which each part of the help starts.
-_HEADINGS = {"verbose": "Rolling", "odds": "Odds", "table": "Tables and prose", "set": "Macros"}
-_HEADINGS |= {"json": "Output", "max_dice": "Limits", "completions": "About"}
-_SHORT_NAMES = {"verbose": ["-v"], "repeat": ["-n"], "quiet": ["-q"], "help": ["-h"]}
 _ACTIONS = ("notation", "table", "pick", "text", "save", "forget", "list", "games")
 _ODDS = ("odds", "trials", "summary", "at_most", "csv")
 # Options that do not go together. A key excludes all that it lists.
@@ -33,78 +29,137 @@ _EXCLUDES = {
 }
 
 
-def _option(text: str, metavar: str = "", default: object = None, **settings: Any) -> Any:
-    """What click is told of an option. One whose value has no `metavar` is a flag."""
-    value = {"metavar": metavar, "default": default} if metavar else {"is_flag": True}
-    return {"help": text, **value, **settings}
-
-
-def _limit(what: str, most: int) -> Any:
-    return _option(f"Most {what} (default {most}).", "N", most, type=click.IntRange(0))
-
-
-# fmt: off
 class Options(Record):
-    """The options in force. Each field's default is its declaration, which click's value hides."""
+    """The value of each option that is in force."""
 
     notation: tuple[str, ...]
-    verbose: bool = _option("Show the dice.")
-    repeat: int | None = _option("Roll the line N times.", "N", type=click.IntRange(1))
-    sort: bool = _option("Print a line's rolls from the highest down.")
-    seed: str | None = _option("Roll the same dice for the same seed.", "TEXT", type=as_text)
-    faces: Sequence[int] | None = _option("Use faces thrown by hand: 6,6,3.", "LIST", type=as_faces)
-    game: str | None = _option(f"Judge by a game's rules: {', '.join(GAMES)}.",
-        "NAME", shell_complete=game_names)
-    games: bool = _option("List the games, each with an example.")
-
-    odds: bool = _option("Tell the chances instead of rolling.")
-    summary: bool = _option("One row of figures for each roll, and no chart.")
-    at_most: bool = _option("Chart 'at most' in place of 'at least'.")
-    csv: bool = _option("Print the odds as CSV.")
-    trials: int | None = _option("Simulate the odds with N rolls.",
-        "N", type=click.IntRange(1, MAX_TRIALS))
-
-    table: Sequence[str] = _option(
-        "Roll on a Markdown, CSV or text table. It may be given many times.",
-        "FILE[#NAME]", multiple=True, shell_complete=files)
-    column: str | None = _option("Print only this column of --table.", "NAME", type=as_text)
-    pick: bool = _option("Pick one of the words, or of the piped lines.")
-    text: bool = _option("Roll the dice in the words, or in piped prose.")
-
-    set: Sequence[tuple[str, str]] = _option("Define a variable. With --odds, N=1..8 sweeps it.",
-        "NAME=VALUE", multiple=True, type=as_setting)
-    save: str | None = _option("Keep the notation as a macro.", "NAME", shell_complete=macro_names)
-    forget: str | None = _option("Remove a macro.", "NAME", shell_complete=macro_names)
-    list: bool = _option("List the macros, or the tables of --table.")
-    config: str | None = _option("Use this macro file (or set ROLL_CONFIG).",
-        "FILE", envvar="ROLL_CONFIG", shell_complete=files)
-
-    json: bool = _option("Print one JSON object for each roll.")
-    log: str | None = _option("Append each result to a file.", "FILE", shell_complete=files)
-    color: str = _option("Style the output: auto, always or never.",
-        "WHEN", "auto", type=click.Choice(["auto", "always", "never"], case_sensitive=False))
-    quiet: bool = _option("Print no notes.")
-
-    max_dice: int = _limit("dice in one roll", DEFAULT_LIMITS.max_dice)
-    max_explosions: int = _limit("explosions of one die", DEFAULT_LIMITS.max_explosions)
-    max_rerolls: int = _limit("rerolls of one die", DEFAULT_LIMITS.max_rerolls)
-
-    completions: str | None = _option("Print the completion script for bash, zsh or fish.",
-        "SHELL", type=click.Choice(["bash", "zsh", "fish"]))
-    # Not click's own two, which look for translations, and so slow every start.
-    version: bool = _option("Print the version.")
-    help: bool = _option("Print this help.")
-# fmt: on
+    verbose: bool
+    repeat: int | None
+    sort: bool
+    seed: str | None
+    faces: Sequence[int] | None
+    game: str | None
+    games: bool
+    odds: bool
+    summary: bool
+    at_most: bool
+    csv: bool
+    trials: int | None
+    table: Sequence[str]
+    column: str | None
+    pick: bool
+    text: bool
+    set: Sequence[tuple[str, str]]
+    save: str | None
+    forget: str | None
+    list: bool
+    config: str | None
+    json: bool
+    log: str | None
+    color: str
+    quiet: bool
+    max_dice: int
+    max_explosions: int
+    max_rerolls: int
+    completions: str | None
+    version: bool
+    help: bool
 
 
-def options_by_heading() -> dict[str, list[click.Option]]:
-    groups: dict[str, list[click.Option]] = {}
-    for name in Options._fields[1:]:
-        if name in _HEADINGS:
-            group = groups[_HEADINGS[name]] = []
-        spellings = [*_SHORT_NAMES.get(name, ()), _spelled(name)]
-        group.append(click.Option(spellings, **getattr(Options, name)))
-    return groups
+def _flag(names: str, text: str) -> click.Option:
+    return click.Option(names.split(), is_flag=True, help=text)
+
+
+def _valued(usage: str, text: str, **settings: Any) -> click.Option:
+    """An option that takes a value. Its `usage` is its names, and then a word for that value."""
+    *names, metavar = usage.split()
+    return click.Option(names, metavar=metavar, help=text, **settings)
+
+
+def _limit(name: str, what: str, most: int) -> click.Option:
+    text = f"Most {what} (default {most})."
+    return _valued(f"{name} N", text, default=most, type=click.IntRange(0))
+
+
+# The options under each heading of the help.
+OPTIONS = {
+    "Rolling": [
+        _flag("-v --verbose", "Show the dice."),
+        _valued("-n --repeat N", "Roll the line N times.", type=click.IntRange(1)),
+        _flag("--sort", "Print a line's rolls from the highest down."),
+        _valued("--seed TEXT", "Roll the same dice for the same seed.", type=as_text),
+        _valued("--faces LIST", "Use faces thrown by hand: 6,6,3.", type=as_faces),
+        _valued(
+            "--game NAME",
+            f"Judge by a game's rules: {', '.join(GAMES)}.",
+            shell_complete=game_names,
+        ),
+        _flag("--games", "List the games, each with an example."),
+    ],
+    "Odds": [
+        _flag("--odds", "Tell the chances instead of rolling."),
+        _flag("--summary", "One row of figures for each roll, and no chart."),
+        _flag("--at-most", "Chart 'at most' in place of 'at least'."),
+        _flag("--csv", "Print the odds as CSV."),
+        _valued(
+            "--trials N", "Simulate the odds with N rolls.", type=click.IntRange(1, MAX_TRIALS)
+        ),
+    ],
+    "Tables and prose": [
+        _valued(
+            "--table FILE[#NAME]",
+            "Roll on a Markdown, CSV or text table. It may be given many times.",
+            multiple=True,
+            shell_complete=files,
+        ),
+        _valued("--column NAME", "Print only this column of --table.", type=as_text),
+        _flag("--pick", "Pick one of the words, or of the piped lines."),
+        _flag("--text", "Roll the dice in the words, or in piped prose."),
+    ],
+    "Macros": [
+        _valued(
+            "--set NAME=VALUE",
+            "Define a variable. With --odds, N=1..8 sweeps it.",
+            multiple=True,
+            type=as_setting,
+        ),
+        _valued("--save NAME", "Keep the notation as a macro.", shell_complete=macro_names),
+        _valued("--forget NAME", "Remove a macro.", shell_complete=macro_names),
+        _flag("--list", "List the macros, or the tables of --table."),
+        _valued(
+            "--config FILE",
+            "Use this macro file (or set ROLL_CONFIG).",
+            envvar="ROLL_CONFIG",
+            shell_complete=files,
+        ),
+    ],
+    "Output": [
+        _flag("--json", "Print one JSON object for each roll."),
+        _valued("--log FILE", "Append each result to a file.", shell_complete=files),
+        _valued(
+            "--color WHEN",
+            "Style the output: auto, always or never.",
+            default="auto",
+            type=click.Choice(["auto", "always", "never"], case_sensitive=False),
+        ),
+        _flag("-q --quiet", "Print no notes."),
+    ],
+    "Limits": [
+        _limit("--max-dice", "dice in one roll", DEFAULT_LIMITS.max_dice),
+        _limit("--max-explosions", "explosions of one die", DEFAULT_LIMITS.max_explosions),
+        _limit("--max-rerolls", "rerolls of one die", DEFAULT_LIMITS.max_rerolls),
+    ],
+    "About": [
+        _valued(
+            "--completions SHELL",
+            "Print the completion script for bash, zsh or fish.",
+            type=click.Choice(["bash", "zsh", "fish"]),
+        ),
+        # Not click's own two, which look for translations, and so slow every start.
+        _flag("--version", "Print the version."),
+        _flag("-h --help", "Print this help."),
+    ],
+}
 
 
 def _spelled(name: str) -> str:

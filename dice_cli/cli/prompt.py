@@ -1,27 +1,24 @@
-"""The prompt: an evening's rolls in one process."""
+"""The prompt: the terminal, the history, the help and the options. The scene does the rest."""
 
-import copy
 import io
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from dice_cli.cli import actions, rolls
-from dice_cli.cli.arguments import as_text, bare_name, is_option, split_definition, usage_message
+from dice_cli.cli import actions, scene
+from dice_cli.cli.arguments import as_text, is_option, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
-from dice_cli.cli.macros import check_name, is_sound
 from dice_cli.cli.options import ask_for_action, checked
-from dice_cli.cli.session import Memory, Session
+from dice_cli.cli.session import Session
 from dice_cli.cli.streams import IS_WINDOWS, Failure
-from dice_cli.core import RollError, quote, visible
-from dice_cli.core.rolling.changes import Change
-from dice_cli.core.rolling.result import workings_of
-from dice_cli.core.syntax.macros import Definitions, signature_of
-from dice_cli.core.syntax.reader import is_blank, is_notation, read_line
-from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS, DIE_WITH_SIDES
+from dice_cli.core.scene.commands import Roll
+from dice_cli.core.scene.stage import Stage
+from dice_cli.core.syntax.reader import is_blank
+from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS
 
 _PROMPT = "roll> "
 _COMMANDS = ("help", "list", "odds", "quit", *CHANGE_WORDS)
@@ -52,14 +49,19 @@ _WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
 
 
 class Prompt:
+    """Reads lines from a player until they leave."""
+
     def __init__(self, session: Session, command: click.Command) -> None:
         self._session = session
         self._command = command
-        self._last_line: list[str] = []  # the words of the last line that rolled
-        session.memory = self._memory = Memory()
-        session.take({})
+        self._option_names = {name for option in command.params for name in option.opts}
+        self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
+        self._is_on_a_table = False  # that line rolled on a table, and nothing was changed since
+        session.stage = self._stage = Stage()
+        session.is_at_prompt = True
 
     def run(self) -> None:
+        """Greet the player, and answer each line."""
         out, err = self._session.out, self._session.err
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="surrogateescape")
@@ -78,7 +80,7 @@ class Prompt:
             except click.UsageError as error:
                 err.say("error", usage_message(error), "--help lists the options")
             except Failure as failure:
-                err.say("error", *failure.args)
+                err.say("error", failure.message, failure.hint)
 
     def _names(self) -> set[str]:
         session = self._session
@@ -105,11 +107,8 @@ class Prompt:
         return line
 
     def _obey(self, line: str) -> None:
-        name, equals, value = split_definition(line)
-        words = _words_of(line)
-        is_reroll = self._memory.last and re.fullmatch(r"(?i)reroll\s*=[-+]?\d+(\s.*)?", line)
-        defines = equals and _is_name(name.strip()) and not (is_reroll or self._is_count(line))
-        is_signed = words == ["--", line] and line[0] in "+-−"
+        words = self._words_of(line)
+        asks_odds = line.lower().split()[:1] == ["odds"] and "=" not in line.split()[1:2]
         if not line:
             self._perform(self._last_line)
         elif is_blank(line):
@@ -118,31 +117,47 @@ class Prompt:
             self._session.out.write(_HELP)
         elif line.lower() == "list":
             self._perform(["--list"])
-        elif defines:
-            self._define(bare_name(name), value.strip())
-        elif _starts_a_change(line, self._session.definitions) or (is_signed and self._memory.last):
-            self._change_last_roll(line)
-        elif line.split()[0].lower() == "odds":
-            self._perform(["--odds", *(_words_of(line[len("odds") :].strip()) or self._last_line)])
+        elif asks_odds:
+            self._tell_odds(self._words_of(line[len("odds") :].strip()))
+        elif words == ["--", line]:
+            self._play(line)
         else:
             self._perform(words)
 
-    def _is_count(self, line: str) -> bool:
-        """Whether a line such as `dF=1` or `@pool=6` counts dice, and so defines nothing."""
-        definitions = self._session.definitions
-        return is_notation(line) or (line[0] == "@" and bool(read_line(line, definitions)))
+    def _play(self, line: str) -> None:
+        """Give the scene a line that has no options."""
+        session, before = self._session, self._stage.memory.latest
+        command = scene.obey(session, self._stage, line)
+        if isinstance(command, Roll) and not session.has_failed:
+            self._last_line = ["--", line]
+        session.has_failed = False  # a slip at the prompt is no failure of the command
+        self._is_on_a_table &= self._stage.memory.latest is before
 
-    def _perform(self, words: Sequence[str]) -> None:
-        """Act on words as the command would. Options that stand alone hold from then on."""
+    def _tell_odds(self, words: Sequence[str]) -> None:
+        """Tell the odds of what follows the word `odds`, under any options among it."""
+        given = self._options_in(["--odds", *words])
+        notation = " ".join(given.get("notation", ()))
+        if self._is_on_a_table and not ask_for_action(given):
+            self._perform(["--odds", *words, *self._last_line])
+        elif len(given.get("notation", ())) > 1 or given.keys() & {"table", "pick", "help"}:
+            self._perform(["--odds", *words])
+        else:
+            scene.obey(self._session.with_options(given), self._stage, f"odds {notation}".strip())
+
+    def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
+        """The options and the notation that some arguments give, without any defaults."""
         ctx = self._command.make_context("roll", list(words))
         source_of = ctx.get_parameter_source
         typed = [name for name in ctx.params if source_of(name) is ParameterSource.COMMANDLINE]
-        given = checked({name: ctx.params[name] for name in typed})
-        if about := actions.about(ctx, given):
+        return checked({name: ctx.params[name] for name in typed})
+
+    def _perform(self, words: Sequence[str]) -> None:
+        """Act on words as the command would. Options that stand alone hold from then on."""
+        given = self._options_in(words)
+        if about := actions.about(self._command.make_context("roll", []), given):
             self._session.out.write(about)
             return
-        session = copy.copy(self._session)
-        session.take(given)
+        session = self._session.with_options(given)
         if not ask_for_action(given):
             if words == ["--odds"]:
                 raise click.UsageError("odds needs a roll, as in odds 2d6")
@@ -153,56 +168,20 @@ class Prompt:
             self._session.take({"config": self._session.options.config})
         elif not (session.has_failed or given.keys() & {"odds", "list", "games"}):
             self._last_line = list(words)
+            self._is_on_a_table = not given.keys().isdisjoint({"table", "pick"})
 
-    def _change_last_roll(self, line: str) -> None:
-        if not (last := self._memory.last):
-            raise Failure("there is no roll to change yet", "roll first, as in 4dF+2")
-        session = copy.copy(self._session)
-        session.take({"repeat": None})
-        session.definitions.game = workings_of(last).prepared.game.name  # for its ladder's words
-        try:
-            change = Change(last, session.definitions, self._memory.results)
-            changed = change.read(line, session.game_for)
-        except RollError as error:
-            session.fail(error, line)
-            return
-        rolls.roll(session, [changed])
-        if changed.is_unchanged:
-            session.note("no die meets that, so none was thrown again")
-        for note in changed.notes:
-            if note not in last.notes:
-                session.note(note.message)
+    def _words_of(self, line: str) -> list[str]:
+        """The arguments that a line stands for. Only one with options is split."""
+        found = list(re.finditer(_WORD, line))
+        words = [(each[1] or "") + each[3] if each[2] else each[0] for each in found]
+        comment = next((at for at, each in enumerate(found) if each[0][0] == "#"), len(words))
+        words[comment:] = [line[each.start() :] for each in found[comment : comment + 1]]
+        if len(words) > 1 and words[0] == "roll":
+            return words[1:]
+        return words if any(map(self._is_option, words[:comment])) else ["--", line] if line else []
 
-    def _define(self, name: str, notation: str) -> None:
-        check_name(name)
-        if name in self._memory.results and name in re.findall(BARE_NAME, notation):
-            hint = f"a result is named with a colon: {visible(name)}: {visible(notation)}"
-            raise Failure(f"{quote(name)} is a result, and = would define it by itself", hint)
-        if is_sound(copy.copy(self._session), name, notation):
-            self._memory.results.pop(name, None)
-            self._memory.kinds.pop(name, None)
-            self._session.take({"set": [(name, notation)]})
-
-
-def _words_of(line: str) -> list[str]:
-    """The arguments that a line at the prompt stands for. Only one with options is split."""
-    found = list(re.finditer(_WORD, line))
-    words = [(each[1] or "") + each[3] if each[2] else each[0] for each in found]
-    comment = next((index for index, each in enumerate(found) if each[0][0] == "#"), len(words))
-    words[comment:] = [line[each.start() :] for each in found[comment : comment + 1]]
-    if len(words) > 1 and words[0] == "roll":
-        return words[1:]
-    return words if any(map(is_option, words[:comment])) else ["--", line] if line else []
-
-
-def _is_name(text: str) -> bool:
-    """Whether a text could be defined, as `str` is in `str = 3`. The `d6r` of `d6r=1` cannot."""
-    is_plain = re.fullmatch(rf"@?{BARE_NAME}|@\{{[^}}]+\}}", text) is not None
-    return (is_plain or bool(signature_of(text).parameters)) and not re.match(DIE_WITH_SIDES, text)
-
-
-def _starts_a_change(line: str, definitions: Definitions) -> bool:
-    """Whether a line starts with `vs`, `reroll` or `target`, as no name of the user's."""
-    word = found[0] if (found := re.match(BARE_NAME, line)) else ""
-    is_name = definitions.has(word) or word in definitions.results
-    return word.lower() in CHANGE_WORDS and not (is_name or read_line(line, definitions))
+    def _is_option(self, word: str) -> bool:
+        """Whether a word is an option. `-str` subtracts a variable, if one has that name."""
+        name, known = re.match(f"-({BARE_NAME})", word), self._session.definitions
+        subtracts = name is not None and (known.has(name[1]) or name[1] in known.results)
+        return word in self._option_names or (is_option(word) and not subtracts)

@@ -1,25 +1,32 @@
 """Rolling a line of notation, and printing its results."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from dice_cli.cli.session import Session
 from dice_cli.core import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.formatter import plain
+
+if TYPE_CHECKING:
+    from dice_cli.core.rolling.state import RollState
+    from dice_cli.core.scene.stage import Stage
 
 
 def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     """Roll a line, print its results, and return the notes on it."""
-    is_kept = not (words or session.memory)  # at the prompt, a name may change its kind
+    is_kept = not (words or session.stage)  # in a scene, what a name holds may change
     rolls = _read_piped(session, line) if is_kept else session.read(line, words, {})
-    if session.memory:
-        from dice_cli.core.rolling.changes import ChangeableRoll
-
-        rolls = [ChangeableRoll(each.tree, each.game_name, each.games) for each in rolls]
-    roll(session, rolls, uses_all_faces=bool(words) and not session.memory)
+    if session.stage:
+        _roll_in_scene(session, session.stage, rolls)
+    else:
+        _roll(session, rolls, uses_all_faces=bool(words))
     return [] if session.options.quiet else [note for each in rolls for note in each.notes]
 
 
@@ -28,12 +35,13 @@ def _read_piped(session: Session, line: str) -> list[PreparedRoll]:
     return session.read(line, (), {})
 
 
-def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = False) -> None:
+def _roll(session: Session, rolls: list[PreparedRoll], *, uses_all_faces: bool) -> None:
+    """Roll and print each roll, whatever becomes of the others."""
     show, log = formatter(session), session.logger()
     reported: set[tuple[str, int, int]] = set()
 
-    def turn(is_last: bool) -> bool:
-        names = dict(session.results)
+    def turn(*, is_last: bool) -> bool:
+        names: dict[str, RolledNode] = {}
         shown: list[tuple[RollResult, str]] = []
         for place, prepared in enumerate(rolls):
             try:
@@ -42,25 +50,60 @@ def roll(session: Session, rolls: list[PreparedRoll], uses_all_faces: bool = Fal
                     session.check_faces_used(prepared.source.notation)
                 shown.append((result, show(result)))  # a user's game may fail only now
             except EvaluationError as error:
-                kind = error.code, place, error.start
-                session.fail(error, prepared.source.notation, is_news=kind not in reported)
-                reported.add(kind)
+                cause = error.code, place, error.start
+                session.fail(error, prepared.source.notation, is_news=cause not in reported)
+                reported.add(cause)
             else:
                 if not session.options.sort:
                     session.answer(shown[-1][1])
                 if log:
                     log(result.rendered)
-        if session.options.sort:
-            for _, text in sorted(shown, key=lambda each: -each[0].total):
-                session.answer(text)
-        if session.memory and is_last:
-            session.memory.keep([each for each, _ in shown], not session.definitions.has("last"))
+        for _, text in _highest_first(shown) if session.options.sort else ():
+            session.answer(text)
         return bool(shown)
 
     session.repeat(turn)
 
 
+def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) -> None:
+    """Roll and print a line, and let the scene keep it. If one roll fails, none counts."""
+    session.logger()  # a log that cannot be written fails before any die is rolled
+    reported: set[str] = set()
+
+    def turn(*, is_last: bool) -> bool:
+        states: list[RollState] = []
+        try:
+            for state in stage.rolled(rolls, session.rng, session.limits):
+                states.append(state)
+            print_results(session, [state.result for state in states])
+        except EvaluationError as error:
+            failed = rolls[min(len(states), len(rolls) - 1)]
+            session.fail(error, failed.source.notation, is_news=error.message not in reported)
+            reported.add(error.message)
+            return False
+        if is_last:
+            stage.keep(states, session.definitions)
+        return True
+
+    session.repeat(turn)
+
+
+def print_results(session: Session, results: Sequence[RollResult]) -> None:
+    """Print and log some results. If a user's game fails on one of them, none is printed."""
+    shown = list(zip(results, map(formatter(session), results), strict=True))
+    for _, text in _highest_first(shown) if session.options.sort else shown:
+        session.answer(text)
+    if log := session.logger():
+        for result in results:
+            log(result.rendered)
+
+
+def _highest_first(shown: list[tuple[RollResult, str]]) -> list[tuple[RollResult, str]]:
+    return sorted(shown, key=lambda each: -each[0].total)
+
+
 def formatter(session: Session) -> Callable[[RollResult], str]:
+    """The function that gives a result's text, as the options and the output ask for it."""
     if session.options.json:
         return lambda result: plain.json_line(result.to_dict())
     if not session.shows_dice:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
@@ -11,41 +11,34 @@ from dice_cli.cli.config import load_macros
 from dice_cli.cli.options import Options
 from dice_cli.cli.streams import Channel
 from dice_cli.core import EvaluationError, Limits, RollError, plural, quote
-from dice_cli.core.rolling.context import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.core.rolling.tree import RolledNode
-from dice_cli.core.syntax import macros, queries, reader
-from dice_cli.core.syntax.nodes import Node, ResultKind
+from dice_cli.core.syntax import macros, reader
 from dice_cli.formatter import messages, plain
 from dice_cli.formatter.messages import Report
+
+if TYPE_CHECKING:
+    from dice_cli.core.scene.stage import Stage
 
 Values = Mapping[str, int]  # of the variables that are swept
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 
 
-class Memory:
-    """What the prompt keeps from line to line."""
+class Turn(Protocol):
+    """Rolls a line once, and says whether anything came of it."""
 
-    def __init__(self) -> None:
-        self.results: dict[str, RolledNode] = {}
-        self.kinds: dict[str, ResultKind] = {}  # what each of those holds
-        self.last: RollResult | None = None
-
-    def keep(self, results: list[RollResult], may_name_last: bool) -> None:
-        """Keep the named results of a line, and its latest result as `last`."""
-        for result in results:
-            self.last, (prepared, root, _, _) = result, workings_of(result)
-            kind = queries.result_kind(prepared.tree, prepared.source.reads)
-            for name in filter(None, (prepared.source.name, "last" * may_name_last)):
-                self.results[name], self.kinds[name] = root, kind
+    def __call__(self, *, is_last: bool) -> bool: ...
 
 
 class Session:
+    """The options, macros and dice of one run, and the way to its two output streams."""
+
     def __init__(self, options: Mapping[str, Any], out: Channel, err: Channel) -> None:
         self.out, self.err = out, err
         self.options = Options(**options)
-        self.memory: Memory | None = None
+        self.stage: Stage | None = None  # of the scene, if lines share one
+        self.is_at_prompt = False
         self.has_failed = False
         self.has_csv_header = False
         self.place = ""  # "line 3: ", to open each message about a piped line
@@ -71,34 +64,48 @@ class Session:
         self.variables: dict[str, macros.VariableValue] = dict(self.macros.macros)
         for key, value in self.given.items():
             self.variables = macros.with_macro(self.variables, key, value)
-        self.definitions = self._definitions_with({})
+        self._definitions = self._definitions_with(self.variables)
 
-    def _definitions_with(self, values: Values) -> macros.Definitions:
-        results = self.memory.kinds if self.memory else {}
-        definitions = macros.Definitions({**self.variables, **values}, self.macros.games, results)
+    def with_options(self, given: Mapping[str, Any]) -> "Session":
+        """A session for one line, in which some more options hold."""
+        from copy import copy  # only a scene needs it
+
+        session = copy(self)
+        session.has_failed = False
+        session.take(given)
+        return session
+
+    @property
+    def definitions(self) -> macros.Definitions:
+        """All that a name may stand for now. In a scene, that changes from line to line."""
+        return (
+            self._definitions.with_results(self.stage.shapes) if self.stage else self._definitions
+        )
+
+    def _definitions_with(self, variables: macros.Variables) -> macros.Definitions:
+        shapes = self.stage.shapes if self.stage else {}
+        definitions = macros.Definitions(variables, self.macros.games, shapes)
         definitions.game, definitions.versus_game = self.options.game, self.macros.game
         return definitions
 
     def read(self, line: str, words: Sequence[str], values: Values) -> list[PreparedRoll]:
         """The rolls of a line that came as these `words`, with any `values` of a sweep."""
-        definitions = self._definitions_with(values) if values else self.definitions
-        trees = reader.parse_line(line, definitions, breaks_between(words, definitions))
-        return [PreparedRoll(tree, self.game_for(tree), self.macros.games) for tree in trees]
-
-    def game_for(self, tree: Node) -> str | None:
-        """The game that is named for a roll. The macro file's judges only rolls with a target."""
-        roll, target = queries.sides_of(tree)
-        return self.options.game or (self.macros.game if target and not roll.origin.game else None)
+        known = self._definitions_with({**self.variables, **values}) if values else self.definitions
+        trees = reader.parse_line(line, known, breaks_between(words, known))
+        return [PreparedRoll(tree, known.game_for(tree), self.macros.games) for tree in trees]
 
     @property
     def results(self) -> dict[str, RolledNode]:
-        """The results that earlier lines at the prompt have named."""
-        return self.memory.results if self.memory else {}
+        """The results that earlier lines of the scene have named."""
+        return self.stage.results if self.stage else {}
 
     @property
     def shows_dice(self) -> bool:
+        """Whether a result is shown with its dice, and not just as its total."""
         on_a_terminal = self.options.faces is not None or self.macros.is_verbose
-        return bool(self.options.verbose or self.memory or (on_a_terminal and self.out.is_terminal))
+        return bool(
+            self.options.verbose or self.is_at_prompt or (on_a_terminal and self.out.is_terminal)
+        )
 
     def logger(self) -> Callable[[str], None] | None:
         """A function that logs a result's Markdown, if a log is kept."""
@@ -114,11 +121,13 @@ class Session:
         (self.out.hold_json if self.options.json else self.out.write)(text)
 
     def note(self, message: str) -> None:
+        """Tell a note on stderr, unless notes are turned off."""
         if not self.options.quiet:
             self.out.flush()
             self.err.say("note", self.place + message)
 
-    def fail(self, error: RollError, notation: str, is_news: bool = True) -> None:
+    def fail(self, error: RollError, notation: str, *, is_news: bool = True) -> None:
+        """Report an error in some notation. One that is no news is told only in the JSON."""
         self.has_failed = True
         if self.options.json:
             self.answer(plain.json_line({"error": error.to_dict(), "notation": notation}))
@@ -127,6 +136,7 @@ class Session:
             self.err.tell(messages.roll_error(error, notation, self.place, self.err.screen))
 
     def check_faces_used(self, notation: str) -> None:
+        """Raise an error if `--faces` gave more faces than the dice have taken."""
         if isinstance(self.rng, ScriptedRng) and (left := self.rng.remaining):
             message = f"{plural(len(left), 'face was', 'faces were')} given that no die took"
             hint = "give one face for each die, explosion and reroll, and no more"
@@ -143,12 +153,12 @@ class Session:
         except EvaluationError as error:
             self.fail(error, "")
 
-    def repeat(self, turn: Callable[[bool], bool]) -> None:
-        """Call `turn` for each repeat. It is told if that is the last, and says if it rolled."""
+    def repeat(self, turn: Turn) -> None:
+        """Take a turn for each repeat, but give up once very many in a row have failed."""
         repeats, last_success = self.options.repeat or 1, 0
         with self.progress("Rolling", wanted=repeats > 1 and not self.out.is_terminal) as report:
             for number in range(1, repeats + 1):
-                if turn(number == repeats):
+                if turn(is_last=number == repeats):
                     last_success = number
                 elif number - last_success >= _HOPELESS and number < repeats:
                     message = f"stopped after {_HOPELESS:,} failures in a row"
@@ -156,7 +166,8 @@ class Session:
                     return
                 report(number / repeats)
 
-    def progress(self, title: str, wanted: bool = True) -> AbstractContextManager[Report]:
+    def progress(self, title: str, *, wanted: bool = True) -> AbstractContextManager[Report]:
+        """A function to tell of the work done, which draws a bar if stderr is a terminal."""
         if not (wanted and self.err.stream and self.err.is_terminal):
             return nullcontext(lambda share: None)
         return messages.progress(title, self.err.screen, self.err.stream)

@@ -34,6 +34,7 @@ def redirection_hint(line: str, out: Channel) -> str | None:
 
 
 def parse_error_hint(words: Sequence[str]) -> str | None:
+    """A hint if refused arguments show what a shell has done to them, or else None."""
     if IS_WINDOWS and words[0].startswith("'"):
         return 'cmd.exe passes single quotes on: use double quotes, as in `roll "2d6!"`'
     with suppress(OSError):
@@ -62,7 +63,7 @@ def history_hint(words: Sequence[str]) -> str | None:
 
 
 def _output_file(out: Channel) -> str | None:
-    """The name of the file here that stdout writes to, if it starts as an operand would."""
+    """The name of the file in this folder that stdout goes to, if it looks like an operand."""
     with suppress(OSError):
         output = os.fstat(out.stream.fileno() if out.stream else -1)
         for name in os.listdir() if stat.S_ISREG(output.st_mode) else ():

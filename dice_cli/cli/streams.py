@@ -21,7 +21,12 @@ _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
 class Failure(Exception):
-    """Something other than a roll went wrong. Its arguments are the message, and any hint."""
+    """Something other than a roll went wrong, such as a file."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
 
 
 class ReaderGone(Exception):
@@ -60,6 +65,8 @@ class _Patient(io.FileIO):
 
 
 class Channel:
+    """Standard output or standard error, with what is known of where it leads."""
+
     def __init__(self, name: Literal["stdout", "stderr"]) -> None:
         stream = getattr(sys, name)  # None where the descriptor is closed
         self.is_terminal = is_terminal(stream)
@@ -102,7 +109,7 @@ class Channel:
         self.release_json(has_more=True)
         self._held = line
 
-    def release_json(self, has_more: bool = False) -> None:
+    def release_json(self, *, has_more: bool = False) -> None:
         """Write any line of JSON that is held back, with the key `more`."""
         held, self._held = self._held.removesuffix("}\n"), ""
         if held:
@@ -121,6 +128,7 @@ class Channel:
             self.abandon()
 
     def say(self, kind: str, text: str, hint: str | None = None) -> None:
+        """Tell a message whose kind is `error`, `note` or `hint`."""
         self.tell(messages.message(kind, text, self.screen, hint))
 
     def abandon(self) -> None:
@@ -139,14 +147,15 @@ class Channel:
         return (int(wanted) if is_set else 0) or size
 
 
-def piped_text(keeps_ends: bool = False) -> io.TextIOWrapper:
+def piped_text(*, keeps_ends: bool = False) -> io.TextIOWrapper:
+    """Standard input as text, in whichever of UTF-8, -16 and -32 it comes."""
     stdin, newline = _Stdin(), "" if keeps_ends else None
     return io.TextIOWrapper(io.BufferedReader(stdin), stdin.encoding, "replace", newline)
 
 
-def piped_lines(longest: int = MAX_LENGTH, keeps_ends: bool = False) -> Iterator[str]:
+def piped_lines(longest: int = MAX_LENGTH, *, keeps_ends: bool = False) -> Iterator[str]:
     """Yield the lines of stdin. One that is too long comes at once, cut just past `longest`."""
-    text = piped_text(keeps_ends)
+    text = piped_text(keeps_ends=keeps_ends)
     while line := text.readline(longest + 1):
         yield line if keeps_ends else line.removesuffix("\n")
         skipped = 0

@@ -26,6 +26,7 @@ _MOST_TO_PICK_FROM = 20_000_000  # characters
 
 
 def roll_text(session: Session, words: Sequence[str]) -> None:
+    """Roll the dice in some words, or else in each piped line, and print the text."""
     roller = _text_roller(session)
     if words:
         _print_rolled(session, [partial(roller.text, " ".join(words))])
@@ -89,6 +90,7 @@ def _column_named(name: str, table: Table) -> str | None:
 
 
 def pick(session: Session, words: Sequence[str]) -> None:
+    """Print one of some words or piped lines, or tell the chance of each."""
     choices = words or _piped_choices(session)
     if not choices:
         raise Failure("there is nothing to pick from", "give words, or pipe in lines")
@@ -144,16 +146,16 @@ def _print_rolled(session: Session, rollers: Sequence[_Roller], piped: str | Non
     unrolled = (piped or "").rstrip("\r\n")
     end = "\n" if piped is None else piped[len(unrolled) :]
 
-    def print_one(roll: _Roller, is_last: bool) -> bool:
+    def print_one(roll: _Roller, *, is_last: bool) -> bool:
         try:
             rolled = roll()
-            if is_last and piped is None and not (reported or session.memory):
+            if is_last and piped is None and not (reported or session.stage):
                 session.check_faces_used("")
         except RollError as error:
             session.fail(error, "", is_news=error.message not in reported)
             reported.add(error.message)
             if piped is not None and not options.json:
-                session.out.write(table_view.passed(unrolled, on_screen) + end)
+                session.out.write(table_view.passed(unrolled, is_terminal=on_screen) + end)
             return False
         if options.json:
             session.answer(plain.json_line(rolled.to_dict()))
@@ -162,17 +164,17 @@ def _print_rolled(session: Session, rollers: Sequence[_Roller], piped: str | Non
             dice = "".join(map(rolls.formatter(session), shown if session.shows_dice else ()))
             text = table_view.with_headers(rolled) if on_screen else rolled.text
             line_end = end if is_last else end or "\n"
-            session.out.write(dice + table_view.passed(text, on_screen) + line_end)
+            session.out.write(dice + table_view.passed(text, is_terminal=on_screen) + line_end)
         if log and (rolled.roll or rolled.rolls):
             log(table_view.log_entry(rolled))
         return True
 
-    def turn(is_last: bool) -> bool:
-        return sum(print_one(roll, is_last and roll is rollers[-1]) for roll in rollers) > 0
+    def turn(*, is_last: bool) -> bool:
+        return sum(print_one(roll, is_last=is_last and roll is rollers[-1]) for roll in rollers) > 0
 
     session.repeat(turn)
 
 
 def _expect_a_pipe(session: Session, option: str) -> None:
-    if session.memory or is_terminal(sys.stdin):
+    if session.stage or is_terminal(sys.stdin):
         raise click.UsageError(f"{option} needs words, or piped lines")

@@ -7,6 +7,21 @@ from dice_cli.core.limits import DEFAULT_LIMITS, MAX_DEPTH, MAX_LENGTH, Limits
 from dice_cli.core.record import Record
 from dice_cli.core.text import plural, quote, visible
 
-__all__ = ["DieType", "Record", "Test", "Value", "to_decimal", "to_json"]
-__all__ += ["EvaluationError", "ParseError", "RollError", "plural", "quote", "visible"]
-__all__ += ["DEFAULT_LIMITS", "MAX_DEPTH", "MAX_LENGTH", "Limits"]
+__all__ = [
+    "DEFAULT_LIMITS",
+    "MAX_DEPTH",
+    "MAX_LENGTH",
+    "DieType",
+    "EvaluationError",
+    "Limits",
+    "ParseError",
+    "Record",
+    "RollError",
+    "Test",
+    "Value",
+    "plural",
+    "quote",
+    "to_decimal",
+    "to_json",
+    "visible",
+]

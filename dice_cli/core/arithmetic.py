@@ -24,6 +24,7 @@ _APPROXIMATE_DIGITS = 15
 
 
 def too_large() -> EvaluationError:
+    """The error for a number that has more digits than the limit allows."""
     message = f"a number would have more than {MAX_DIGITS} digits"
     hint = "use smaller numbers, or round a long fraction as in `round(1d6/7)`"
     return EvaluationError("NUMBER_TOO_LARGE", message, hint)
@@ -39,10 +40,12 @@ def checked(value: Value) -> Value:
 
 
 def whole_if_so(value: Value) -> Value:
+    """The number as an `int` if it is whole, and else as the `Fraction` that it is."""
     return value.numerator if value.denominator == 1 else value
 
 
 def ratio(numerator: Value, denominator: Value) -> Value:
+    """The exact quotient of two numbers, or an error if it has too many digits."""
     if numerator % denominator == 0:
         return checked(numerator // denominator)
     from fractions import Fraction
@@ -74,6 +77,7 @@ def to_decimal(value: Value, places: int = 6) -> str:
 
 
 def to_json(value: Value) -> int | float:
+    """A number as JSON holds it: exactly if it is whole, and else as a float."""
     return value if isinstance(value, int) else float(value)
 
 
@@ -115,7 +119,10 @@ def _whole_root(number: int, degree: int) -> int | None:
 
 
 def _approximate_power(base: Value, exponent: Value) -> Value:
-    """A power to 15 digits. It uses Decimal, which gives the same digits on every platform."""
+    """A power that is no fraction, to 15 digits.
+
+    It uses Decimal, which gives the same digits on every platform.
+    """
     from decimal import Context
 
     # Each digit of the exponent's whole part costs the result one digit of precision.
@@ -151,6 +158,8 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
 
 
 class Function(Record):
+    """A function of the notation, with the fewest and the most arguments that it takes."""
+
     apply: Callable[..., Value]
     least: int = 1  # arguments
     most: int | None = 1

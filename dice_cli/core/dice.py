@@ -12,7 +12,7 @@ Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a cou
 
 
 class DieType:
-    """The faces of a die: those `listed`, or else all from `lowest` to `highest`."""
+    """The faces of one type of die: those `listed`, or else all from `lowest` to `highest`."""
 
     def __init__(self, sides: int, lowest: int, highest: int, listed: Sequence[int] = ()) -> None:
         self.sides = sides  # as reported: 0 for Fate dice
@@ -29,7 +29,7 @@ class DieType:
         self.is_d20 = self.is_numbered and sides == 20
 
     def explosion_test(self, threshold: Test | None) -> Test:
-        """What sets off an explosion: its threshold, or with none the highest face."""
+        """The test that sets off an explosion: the `threshold`, or with None the highest face."""
         return threshold or self.is_highest
 
 
@@ -54,6 +54,7 @@ set_size = partial(_whole, 1, "INVALID_MODIFIER_VALUE", "the size of a set", "se
 
 @lru_cache(64)  # the same few come again and again
 def numbered_die(sides: Value, symbols: Sequence[Sequence[str]] = ()) -> DieType:
+    """The type of a die with faces from 1 up, or an error if `sides` is no number of sides."""
     whole = _whole(1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))", sides)
     die_type = DieType(whole, 1, whole)
     die_type.symbols = symbols
@@ -67,10 +68,12 @@ def bound(kind: str, value: Value) -> Callable[[Value], Value]:
 
 
 def condition_test(comparator: str, operand: Value) -> Test:
+    """The test of a die's value that a condition such as `>=5` stands for."""
     return partial(COMPARATORS[comparator], operand)
 
 
 def any_of(tests: Sequence[Test]) -> Test:
+    """The test that a value passes if it passes any of these."""
     return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
 
 

@@ -2,24 +2,39 @@
 
 from typing import Literal, Self
 
-# fmt: off
 Code = Literal[
     # Reading
-    "UNEXPECTED_CHARACTER", "UNEXPECTED_TOKEN", "UNEXPECTED_END", "AMBIGUOUS_NOTATION",
-    "INVALID_EXPLODE_TARGET", "INVALID_MODIFIER_TARGET", "INVALID_ARGUMENT_COUNT",
-    "UNDEFINED_VARIABLE", "RECURSIVE_VARIABLE", "INVALID_GAME",
+    "UNEXPECTED_CHARACTER",
+    "UNEXPECTED_TOKEN",
+    "UNEXPECTED_END",
+    "AMBIGUOUS_NOTATION",
+    "INVALID_EXPLODE_TARGET",
+    "INVALID_MODIFIER_TARGET",
+    "INVALID_ARGUMENT_COUNT",
+    "UNDEFINED_VARIABLE",
+    "RECURSIVE_VARIABLE",
+    "INVALID_GAME",
     # Rolling
-    "INVALID_DICE_COUNT", "INVALID_DICE_SIDES", "INVALID_MODIFIER_VALUE", "DIVISION_BY_ZERO",
+    "INVALID_DICE_COUNT",
+    "INVALID_DICE_SIDES",
+    "INVALID_MODIFIER_VALUE",
+    "DIVISION_BY_ZERO",
     "INVALID_ARITHMETIC",
     # Limits
-    "DICE_LIMIT_EXCEEDED", "EXPLODE_LIMIT_EXCEEDED", "REROLL_LIMIT_EXCEEDED", "NOTATION_TOO_LONG",
-    "NOTATION_TOO_DEEP", "NUMBER_TOO_LARGE", "TOO_MANY_TOTALS",
+    "DICE_LIMIT_EXCEEDED",
+    "EXPLODE_LIMIT_EXCEEDED",
+    "REROLL_LIMIT_EXCEEDED",
+    "NOTATION_TOO_LONG",
+    "NOTATION_TOO_DEEP",
+    "NUMBER_TOO_LARGE",
+    "TOO_MANY_TOTALS",
     # Tables and prose
     "INVALID_TABLE",
     # Given faces
-    "FACES_EXHAUSTED", "INVALID_FACE", "FACES_LEFT_OVER",
+    "FACES_EXHAUSTED",
+    "INVALID_FACE",
+    "FACES_LEFT_OVER",
 ]
-# fmt: on
 
 
 class RollError(Exception):
@@ -42,6 +57,12 @@ class RollError(Exception):
         """The error as it stands in the command's JSON."""
         return {key: getattr(self, key) for key in ("code", "message", "hint", "start", "end")}
 
+    def at(self, span: tuple[int, int]) -> Self:
+        """Give the error this span unless it has one already, and return the error."""
+        if not self.end:
+            self.start, self.end = span
+        return self
+
 
 class ParseError(RollError):
     """The text is not notation. No die was rolled."""
@@ -49,9 +70,3 @@ class ParseError(RollError):
 
 class EvaluationError(RollError):
     """The notation was read, but rolling it failed."""
-
-    def at(self, span: tuple[int, int]) -> Self:
-        """Give the error this span, unless a node further in has given it one already."""
-        if not self.end:
-            self.start, self.end = span
-        return self

@@ -13,6 +13,8 @@ from dice_cli.core import Record, Value, dice
 
 
 class Fact(Record):
+    """Something that can be asked of a pool, such as its sum or its longest straight."""
+
     empty = cast(Any, 0)  # the state for no dice
 
     def start(self, size: int) -> Any:
@@ -20,9 +22,11 @@ class Fact(Record):
         return self.empty
 
     def step(self, state: Any, value: Any, count: int) -> Any:
+        """The state after `count` more dice, which all show `value`."""
         raise NotImplementedError
 
     def result(self, state: Any) -> Any:
+        """The answer that the last state stands for."""
         return state
 
     def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
@@ -38,7 +42,7 @@ class Fact(Record):
 
 
 class Sum(Fact):
-    """The sum of what each die is worth. By itself it is the total, and a count is one too."""
+    """The sum of what each die is worth. A die is worth its value, unless a subclass says not."""
 
     def worth(self, value: Value) -> Value:
         return value
@@ -48,12 +52,17 @@ class Sum(Fact):
 
 
 class Size(Sum):
+    """The number of dice."""
+
     def worth(self, value: Value) -> Value:
         return 1
 
 
 class Count(Sum):
-    """A success count. Each condition is a comparator and its operand: the success, any failure."""
+    """A count of successes.
+
+    Its conditions are the success and then any failure, each as a comparator and a number.
+    """
 
     conditions: tuple[tuple[str, Value], ...]
 
@@ -112,7 +121,10 @@ class Height(Fact):
 
 
 class Straight(Fact):
-    """The longest run of whole numbers. The state is that, the present run, and its last value."""
+    """The length of the longest run of whole numbers.
+
+    The state is that length, the length of the present run, and the last value of that run.
+    """
 
     empty = 0, 0, 0
 
@@ -144,7 +156,7 @@ class End(Fact):
 
 
 class Values(Fact):
-    """Each value with the number of dice that show it, from which any other fact follows."""
+    """Each value with the number of dice that show it. Every other fact follows from this."""
 
     empty = ()
 
@@ -153,7 +165,10 @@ class Values(Fact):
 
 
 class OfKept(Fact):
-    """A fact about what a keep/drop chain leaves. Its state has the dice to skip and to take."""
+    """A fact about the dice that a keep/drop chain leaves.
+
+    The state is how many dice are still to be skipped, how many to be taken, and that fact's state.
+    """
 
     steps: tuple[tuple[str, int], ...]
     fact: Fact
@@ -176,6 +191,7 @@ _BY_NAME = {fact.__name__.lower(): fact for fact in (Size, Sets, Width, Height, 
 
 
 def pool_function(name: str, *operands: Value) -> Fact:
+    """The fact that a function of the notation, such as `width`, asks of a pool."""
     return _BY_NAME[name](*map(dice.set_size, operands))
 
 

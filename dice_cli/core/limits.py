@@ -1,4 +1,4 @@
-"""How much one roll may ask for."""
+"""The limits on what one roll may ask for, and the errors for passing them."""
 
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.record import Record

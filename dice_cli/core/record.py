@@ -28,7 +28,7 @@ class Record:
 
     @classmethod
     def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
-        """The positional values, followed by the named ones and the defaults."""
+        """The value of every field: first those given by position, then by name or by default."""
         rest = cls._fields[len(values) :]
         if not named and 0 < len(rest) <= len(cls._defaults):
             return values + cls._defaults[-len(rest) :]

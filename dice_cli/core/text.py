@@ -18,6 +18,7 @@ def quote(text: str) -> str:
 
 
 def plural(count: int, one: str, many: str = "") -> str:
+    """A count and its noun, as in `1 face` and `2 faces`."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 

@@ -39,10 +39,10 @@ class _Row(NamedTuple):
 
 
 class _Room(NamedTuple):
-    """How many rows a chart may have, and which of its tails may be folded into one row.
+    """How many rows a chart may have, and how unlikely a tail must be to be folded into one.
 
-    With more than `few` totals, tails of at most the chance `thin` are folded. Those of at most
-    `thick` are too, if that spares binning.
+    With more than `few` totals, tails with a chance of at most `thin` are folded. Those of at most
+    `thick` are folded too, if no totals then need to share a row.
     """
 
     few: int
@@ -156,15 +156,15 @@ class Charted(Digest):
         self.counts_successes = isinstance(tree, nodes.SuccessCount)
 
 
-def draw_chart(rolls: Sequence[Charted], screen: Screen, at_most: bool = False) -> str:
+def draw_chart(rolls: Sequence[Charted], screen: Screen, *, at_most: bool = False) -> str:
     """Draw the odds of some rolls side by side, with `at_most` in the place of "at least"."""
-    chart = _Chart(rolls, screen, at_most)
+    chart = _Chart(rolls, screen, at_most=at_most)
     sections = [*map(chart.head, rolls), *([table] for table in chart.tables())]
     return paint_lines([part for each in sections for part in (Text(), *each)][1:], screen)
 
 
 class _Chart:
-    def __init__(self, rolls: Sequence[Charted], screen: Screen, at_most: bool) -> None:
+    def __init__(self, rolls: Sequence[Charted], screen: Screen, *, at_most: bool) -> None:
         self._rolls, self._screen, self._at_most = rolls, screen, at_most
         self._width = screen.for_charts().width
         self._colors = {roll: SERIES[place % len(SERIES)] for place, roll in enumerate(rolls)}
@@ -243,10 +243,10 @@ class _Chart:
             last = bisect_left(series.totals, row.below) - 1
             if at_most:
                 is_sure = last == len(series.totals) - 1
-                so_far = percent(series.at_most[last] if last >= 0 else None, is_sure)
+                so_far = percent(series.at_most[last] if last >= 0 else None, is_sure=is_sure)
             else:
                 is_reached = first < len(series.totals)
-                so_far = percent(series.at_least[first] if is_reached else None, not first)
+                so_far = percent(series.at_least[first] if is_reached else None, is_sure=not first)
             drawn = draw_bar((chance or 0) / self._peak, bar, screen)
             cells.append(cell(percent(chance, is_sure=len(series.totals) == 1), so_far, drawn))
         title = Text(margin + roll.title, f"bold {color}")

@@ -6,21 +6,35 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from dice_cli.core import to_json, visible
 from dice_cli.core.odds.result import Odds, open_ends_of, roll_of, series_of
+from dice_cli.core.rolling.prepared import PreparedRoll
 
 PERCENTILES = (10, 50, 90)
 CSV_HEADER = "roll,total,probability,at_least,at_most\n"
 
 
+def notation_of(prepared: PreparedRoll) -> str:
+    """How a roll is cited above its odds. A game's own roll is known by what was typed."""
+    return visible(prepared.source.notation.strip() if prepared.roll.game else prepared.expression)
+
+
+def title_of(prepared: PreparedRoll, notation: str) -> str:
+    """What a roll is called: its name, its comment, its macro, or else that notation."""
+    source, typed = prepared.source, prepared.source.notation.strip()
+    use = typed if source.macro in typed.split()[:1] else source.macro
+    return visible(source.name or source.comment or use or notation)
+
+
 class Digest:
+    """The figures of one roll's odds, without its table of totals."""
+
     def __init__(self, odds: Odds, variables: Mapping[str, int] | None = None) -> None:
         """`variables` are the values of the sweep that these odds are for."""
         prepared = roll_of(odds)
-        source, typed = prepared.source, prepared.source.notation.strip()
-        # A swept roll is one text for many trees, and a game's own is known by its use.
-        is_as_typed = variables or prepared.roll.origin.game
-        self.notation = visible(typed if is_as_typed else odds.expression)
-        use = typed if source.macro in typed.split()[:1] else source.macro
-        self.title = visible(source.name or source.comment or use or self.notation)
+        # A swept roll is one text for many trees.
+        self.notation = (
+            visible(prepared.source.notation.strip()) if variables else notation_of(prepared)
+        )
+        self.title = title_of(prepared, self.notation)
         self.variables = dict(variables or {})
         self.mean, self.stdev = float(odds.mean), odds.stdev
         self.percentiles = [odds.percentile(percent) for percent in PERCENTILES]
@@ -45,7 +59,11 @@ def outcomes_among(digests: list[Digest]) -> list[str]:
 
 
 def totals_as_csv(odds: Odds) -> str:
-    title, rows = Digest(odds).title, zip(*series_of(odds), strict=True)
+    """One row of CSV for each total of a roll."""
+    title, rows = (
+        title_of(roll_of(odds), notation_of(roll_of(odds))),
+        zip(*series_of(odds), strict=True),
+    )
     return _csv([title, to_json(total), *chances] for total, *chances in rows)
 
 

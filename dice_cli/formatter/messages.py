@@ -62,7 +62,7 @@ def _excerpt(line: str, start: int, end: int, width: int) -> tuple[str, str, str
     return before, culprit, _clip(tail, room - _cells(before))
 
 
-def _clip(text: str, width: int, keep_end: bool = False) -> str:
+def _clip(text: str, width: int, *, keep_end: bool = False) -> str:
     if _cells(visible(text)) <= width:
         return visible(text)
     while text and _cells(visible(text)) > width - 3:

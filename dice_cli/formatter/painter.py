@@ -42,7 +42,7 @@ _NOWHERE = io.StringIO()
 
 
 class _Console(Console):
-    def show_cursor(self, show: bool = True) -> bool:
+    def show_cursor(self, show: bool = True) -> bool:  # noqa: FBT001, FBT002 - as rich calls it
         """Leave the cursor showing, since a process that is killed could not bring it back."""
         return False
 
@@ -83,7 +83,8 @@ def paint_lines(parts: Sequence[RenderableType], screen: Screen) -> str:
     return "".join(line.rstrip() + "\n" for line in lines)
 
 
-def paint(renderable: RenderableType, screen: Screen, wrap: bool = False) -> str:
+def paint(renderable: RenderableType, screen: Screen, *, wrap: bool = False) -> str:
+    """Draw something of rich's as a string, with the escapes that the screen can show."""
     console = console_for(screen, _NOWHERE)
     with console.capture() as capture:
         console.print(renderable, soft_wrap=not wrap)

@@ -18,7 +18,8 @@ FLOAT_DIGITS = 15
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-def total_line(result: RollResult, with_detail: bool = False) -> str:
+def total_line(result: RollResult, *, with_detail: bool = False) -> str:
+    """A result as its name, its total and its outcome."""
     total, verdict = to_decimal(result.total), result.verdict
     detail = f" ({verdict.detail})" if with_detail and verdict and verdict.detail else ""
     line = visible(f"{total} {verdict.outcome}{detail}") + "\n" if verdict else f"{total}\n"
@@ -41,6 +42,7 @@ def definition_lines(macros: Variables, totals: Mapping[str, Value]) -> str:
 
 
 def game_as_json(game: Game) -> dict[str, str | None]:
+    """What `--games` tells of one game. A game with no example gets one made up."""
     if game.example:
         example = game.example
     elif game.roll:
@@ -71,6 +73,7 @@ def game_lines(games: Iterable[Game], screen: Screen) -> str:
 
 
 def figure(value: Value | float, digits: int = 4) -> str:
+    """A number for a chart, with about so many digits."""
     number = float(value)
     if digits > FLOAT_DIGITS and not isinstance(value, float):
         return to_decimal(value) if abs(number) >= 1e9 else str(value)
@@ -79,7 +82,7 @@ def figure(value: Value | float, digits: int = 4) -> str:
     return f"{number:.{digits - 1}f}".rstrip("0").rstrip(".")
 
 
-def percent(chance: float | None, is_sure: bool) -> str:
+def percent(chance: float | None, *, is_sure: bool) -> str:
     """A chance as a percentage, never so rounded that it looks impossible or certain."""
     if chance is None:
         return "-"
@@ -89,6 +92,7 @@ def percent(chance: float | None, is_sure: bool) -> str:
 
 
 def draw_bar(share: float, room: int, screen: Screen) -> str:
+    """A bar that fills that share of so many columns."""
     if not screen.unicode:
         return "#" * round(share * room)
     whole, eighths = divmod(round(share * room * 8), 8)

@@ -29,6 +29,7 @@ _WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text
 
 
 def draw_roll(result: RollResult, screen: Screen) -> str:
+    """A result as styled lines that fit the screen."""
     prepared, root, judgement, _ = workings_of(result)
     left, target = rolled_sides(root)
     ladder, drawing = prepared.ladder(), _Side(left, screen)
@@ -43,7 +44,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
     number = target.total if target else judgement.verdict.target if judgement else None
     if target and queries.literal(target.node) is None:
         line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
-        line += [Text(visible(target.node.origin.game or ""), "name"), _BREAK]
+        line += [Text(visible(target.node.game or ""), "name"), _BREAK]
         line += [*_Side(target, screen).texts(prepared.pieces(root, target)), _BREAK]
         line += _total(target.total, ladder)
     elif number is not None:
@@ -59,7 +60,7 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
 
 def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:
     """Yield what a roll is called: its name, its macro and its game, as far as they differ."""
-    game, macro = prepared.roll.origin.game, prepared.source.macro
+    game, macro = prepared.roll.game, prepared.source.macro
     if result.name:
         yield from (Text(f"{visible(result.name)}:", "name"), _BREAK)
     if macro and macro not in (result.name, game):
@@ -74,6 +75,7 @@ def _total(total: Value, ladder: Mapping[str, str]) -> list[Text]:
 
 
 def _rung(total: Value, ladder: Mapping[str, str]) -> list[Text]:
+    """The ladder's word for a total, as a list that is empty if it has none."""
     word = ladder.get(str(total))
     return [Text(f" {visible(word)}", "strong")] if word else []
 
@@ -116,7 +118,7 @@ class _Side:
             is_summed = block.last or not isinstance(result.node, nodes.DiceTerm)
             yield [*line, _BREAK, total] if is_summed else line
 
-    def texts(self, pieces: Sequence[Piece], dropped: bool = False) -> Iterator[Text]:
+    def texts(self, pieces: Sequence[Piece], *, dropped: bool = False) -> Iterator[Text]:
         plain = "dropped" if dropped else ""
         for piece in pieces:
             match piece:
@@ -131,28 +133,28 @@ class _Side:
                 case TextPiece(text):
                     yield from _words(visible(text), plain)
                 case breakdown.PoolPiece(dice=dice):
-                    yield from self._pool(dice, dropped)
+                    yield from self._pool(dice, dropped=dropped)
                 case breakdown.MemberPiece(member=member, pieces=inside):
-                    yield from self.texts(inside, dropped or not member.kept)
+                    yield from self.texts(inside, dropped=dropped or not member.kept)
                     yield self._mark(0 if dropped else member.score)
                 case breakdown.NamePiece(name=name, total=total):
                     yield Text(visible(name), plain or "name")
                     if total is not None:
                         yield Text(f"[{to_decimal(total)}]", plain or "aside")
                 case breakdown.ComparisonPiece(holds=holds, pieces=inside):
-                    yield from self.texts(inside, dropped)
+                    yield from self.texts(inside, dropped=dropped)
                     yield from (_BREAK, self._mark(1 if holds else -1)) if not dropped else ()
                 case BlockPiece(named=named, last=last):
                     yield Text("(", plain)
                     for index, (name, _, inside) in enumerate(named, 1):
                         yield from (Text(f"{visible(name)}:", plain or "name"), _BREAK)
                         comma = ", " if last or index < len(named) else ""
-                        yield from self.texts([*inside, comma], dropped)
-                    yield from self.texts([*last, ")"], dropped)
+                        yield from self.texts([*inside, comma], dropped=dropped)
+                    yield from self.texts([*last, ")"], dropped=dropped)
                 case _:
                     assert_never(piece)
 
-    def _pool(self, dice: Sequence[RolledDie], dropped: bool) -> Iterator[Text]:
+    def _pool(self, dice: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
         """Yield a pool: Fate dice as a row of tiles, and others as a list in brackets."""
         punctuation = "dropped" if dropped else "aside"
         shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
@@ -162,7 +164,7 @@ class _Side:
         for index, links in enumerate(_chains(shown)):
             if index:
                 yield from (Text(comma, punctuation), _BREAK)
-            yield from self._chain(links, dropped)
+            yield from self._chain(links, dropped=dropped)
         if rest := len(dice) - len(shown):
             yield from (_BREAK, Text(f"{self._ellipsis} {rest:,} more", punctuation))
         yield Text(closer, punctuation)
@@ -171,7 +173,7 @@ class _Side:
             word, style = ("(best)", "good") if values[0] > 0 else ("(worst)", "bad")
             yield from (_BREAK, Text(self._glyph("★★", word), style))
 
-    def _chain(self, links: Sequence[RolledDie], dropped: bool) -> Iterator[Text]:
+    def _chain(self, links: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
         """Yield a die and those that its explosion added, in one highlight."""
         is_chain = len(links) > 1 or bool(links[0].first)
         for index, die in enumerate(links):
@@ -181,10 +183,12 @@ class _Side:
                 yield Text(self._arrow, "dropped" if dropped else "exploded")
                 yield from [_JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
             if die.replaced:
-                yield self._die(die.replaced, True, False) + " " * (not die.type.is_fate)
-            yield self._die(die, dropped or not die.kept, is_chain or die.exploded)
+                yield self._die(die.replaced, dropped=True, exploded=False) + " " * (
+                    not die.type.is_fate
+                )
+            yield self._die(die, dropped=dropped or not die.kept, exploded=is_chain or die.exploded)
 
-    def _die(self, die: RolledDie, dropped: bool, exploded: bool) -> Text:
+    def _die(self, die: RolledDie, *, dropped: bool, exploded: bool) -> Text:
         text = f"{die.value:+}".replace("+0", " 0") if die.type.is_fate else visible(face_text(die))
         if len(die.terms) > _LONGEST_WHOLE_CHAIN * 2:
             text += f" ({len(die.terms):,} rolls)"
@@ -197,7 +201,9 @@ class _Side:
         is_critical = die.is_critical and (bool(die.critical_tests) or die is self._the_d20)
         is_fumble = die.is_fumble and (bool(die.fumble_tests) or die is self._the_d20)
         luck = die.score or is_critical - is_fumble
-        drawn = Text.assemble((margin + text + margin, _style_of(die, exploded, luck)))
+        drawn = Text.assemble(
+            (margin + text + margin, _style_of(die, exploded=exploded, luck=luck))
+        )
         for style in compress(("set", "clamped", "underline"), (die.in_set, die.clamped, exploded)):
             drawn.stylize(style)
         if is_critical:
@@ -212,7 +218,7 @@ class _Side:
         return Text(self._glyph("✗", "x"), "bad") if score else Text()
 
 
-def _style_of(die: RolledDie, exploded: bool, luck: int) -> str:
+def _style_of(die: RolledDie, *, exploded: bool, luck: int) -> str:
     if die.type.is_fate:
         return "plus" if die.value > 0 else "minus" if die.value < 0 else "blank"
     return "exploded" if exploded else "good" if luck > 0 else "bad" if luck < 0 else ""

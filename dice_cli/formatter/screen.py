@@ -4,6 +4,8 @@ from dice_cli.core import Record
 
 
 class Screen(Record):
+    """What one output stream can show."""
+
     styled: bool = False  # strike, bold and the like
     colored: bool = False
     width: int | None = None  # None: not a terminal, so lines may be of any length
@@ -11,6 +13,7 @@ class Screen(Record):
     height: int | None = None
 
     def glyph(self, fancy: str, plain: str) -> str:
+        """A mark, or its plain stand-in where the screen cannot show it."""
         return fancy if self.unicode else plain
 
     def for_charts(self) -> "Screen":

@@ -48,7 +48,7 @@ def draw_summary(digests: list[Digest], screen: Screen) -> str:
     outcomes = []
     for name in outcomes_among(digests):
         chances = [each.verdicts.get(name) for each in digests]
-        outcomes.append(_Column(name, [Text(percent(each, each == 1)) for each in chances]))
+        outcomes.append(_Column(name, [Text(percent(each, is_sure=each == 1)) for each in chances]))
     blocks = list(_blocks(keys, figures + outcomes, screen, gap=2))
     if outcomes and len(blocks) > 1:  # the outcomes are read side by side, so they move together
         blocks = [*_blocks(keys, figures, screen, gap=2), *_blocks(keys, outcomes, screen, gap=2)]
@@ -90,12 +90,12 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
     return _drawn(head, list(_blocks(keys, cells, screen, gap)), digests, screen, gap)
 
 
-def _grid_figure(digest: Digest, is_short: bool) -> str:
+def _grid_figure(digest: Digest, *, is_short: bool) -> str:
     """The chance of a good outcome, or without a verdict the mean."""
     if (good := digest.good) is None:
         return figure(digest.mean, 2) if is_short else _aligned(digest.mean)
     if not is_short:
-        return percent(good or None, good == 1)
+        return percent(good or None, is_sure=good == 1)
     # It is never so rounded that it looks impossible or certain.
     return "<1%" if 0 < good < 0.005 else ">99%" if 0.995 <= good < 1 else f"{good:.0%}"
 

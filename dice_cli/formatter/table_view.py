@@ -15,7 +15,7 @@ from dice_cli.tables.table import Row, Table, TableError
 _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
 
-def passed(text: str, is_terminal: bool) -> str:
+def passed(text: str, *, is_terminal: bool) -> str:
     """A user's text made safe to print. Tabs and line ends stay, and in a pipe invisible marks."""
     unsafe = r"[^\t\n]+" if is_terminal else _CONTROLS
     return re.sub(unsafe, lambda found: visible(found[0]), text)
@@ -30,12 +30,14 @@ def with_headers(rolled: RolledText) -> str:
 
 
 def log_entry(rolled: RolledText) -> str:
+    """The line of Markdown that the log gets for a table's result or a text."""
     text = escaped(rolled.text)
     name = f"{escaped(rolled.name)}: " if rolled.name else ""
     return f"{name}{rolled.roll.rendered}: {text}" if rolled.roll else text
 
 
 def listing(tables: Sequence[Table]) -> str:
+    """One line for each table of a file, with its name, its die and its size."""
     names = [visible(table.name) for table in tables]
     width = min(max(map(len, names)), 40)
     dice = [table.die or "no die" for table in tables]
@@ -65,6 +67,7 @@ def row_chances(table: Table, totals: Iterable[tuple[Value, float]]) -> dict[str
 
 
 def chance_lines(chances: Mapping[str, Any]) -> str:
+    """One line for each row of a table, with the chance that `row_chances` gave it."""
     listed = [row.values() for row in chances["rows"]]
     rows = [(f"{low}" + f"-{high}" * (high != low), p, text) for low, high, text, p in listed]
     rows += [("", chances["no_row"], "(no row)")] if chances["no_row"] else []

@@ -160,12 +160,12 @@ class _Reader:
         cell, die = self._columns[0][top], self._die_above(top)
         has_header = bool(die) or kind == "marked" or (kind == "unmarked" and not is_list)
         has_header &= kind == "marked" or count - top > 1 or bool(die and not is_list)
-        table = self._counted(top, has_header, die if has_header else None)
+        table = self._counted(top, die if has_header else None, has_header=has_header)
         if kind == "unmarked" and count > 1 and not die:
             told = f"is rolled as a row; to make it a header, write d{count - 1} before it"
             if has_header:
                 told = f"is taken for a header; if it is a row, give the die d{count - top}"
-                table.variants = [self._counted(top, False, None)]
+                table.variants = [self._counted(top, None, has_header=False)]
             table.notes.append(f"{self._place(top)}: {quote(cell)} {told}")
         elif kind == "marked" and not die and die_named_in(cell):
             told = f"the die in {quote(cell)} does not fit the {plural(count - 1, 'row')}"
@@ -192,7 +192,7 @@ class _Reader:
         uneven = [die for die in dice if die and not re.fullmatch("1?d[0-9%]+", die)]
         return next((die for die in uneven if fits(totals_of(die))), None)
 
-    def _counted(self, top: int, has_header: bool, die: str | None) -> Table:
+    def _counted(self, top: int, die: str | None, *, has_header: bool) -> Table:
         start = top + has_header
         columns = [column for column in self._columns if any(column[start:])]
         count = len(self._numbers) - start
@@ -277,7 +277,7 @@ class _Reader:
         table.fault = next(filter(None, [each.fault for each in variants]), None)
         return table
 
-    def _table(self, part: _Part, spans: list[tuple[int, range]], has_all_rows: bool) -> Table:
+    def _table(self, part: _Part, spans: list[tuple[int, range]], *, has_all_rows: bool) -> Table:
         """The table of some spans, each of which is a column of ranges and those of its results."""
         rows, fault = list[Row](), None
         for key, results in spans:

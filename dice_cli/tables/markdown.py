@@ -26,6 +26,7 @@ _STAND_IN = "\ue000"
 _STOOD_IN = rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
 _LONGEST_CAPTION = 80
+_ONLY_LOOK = True  # for a rule's `silent`, which markdown-it passes by position
 
 
 class _Block(NamedTuple):
@@ -35,7 +36,7 @@ class _Block(NamedTuple):
     lines: dict[int, str]
 
 
-def _table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:  # noqa: FBT001
     """Take a table's lines as they are, where Markdown's own rule drops odd cells and rows."""
 
     def text(index: int) -> str:
@@ -54,7 +55,7 @@ def _table_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         if index > follows + 1:
             return text(index).startswith("|") and not is_rule(after(index))
         enders = state.md.block.ruler.getRules("blockquote") if text(index)[0] != "|" else ()
-        return not any(rule(state, index, end, True) for rule in enders)
+        return not any(rule(state, index, end, _ONLY_LOOK) for rule in enders)
 
     if "|" not in text(start) or state.is_code_block(start) or (last := after(start)) >= end:
         return False

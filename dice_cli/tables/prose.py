@@ -56,10 +56,10 @@ class Link(NamedTuple):
     """`[[Note#Name]]`, which leads to a table if there is one. `lead` is the count before it."""
 
     target: str
-    needs_a_table: bool
     lead: str
     times: PreparedRoll | None
     column: str | None = None
+    needs_a_table: bool = False
 
 
 class Remark(NamedTuple):
@@ -71,7 +71,7 @@ class Remark(NamedTuple):
 _Piece = str | Dice | Link | Remark
 
 
-def scan(text: str, known: Definitions, in_a_table: bool = False) -> Iterator[_Piece]:
+def scan(text: str, known: Definitions, *, in_a_table: bool = False) -> Iterator[_Piece]:
     """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
     while found := _FOUND.search(text, position):
@@ -79,7 +79,9 @@ def scan(text: str, known: Definitions, in_a_table: bool = False) -> Iterator[_P
         if found["code"]:
             pieces = _dice_code(found["code"], known)
         elif found["inline"]:
-            pieces = _in_brackets(found["count"] or "", found["inline"], known, in_a_table)
+            pieces = _in_brackets(
+                found["count"] or "", found["inline"], known, in_a_table=in_a_table
+            )
         elif found["plain"] and _is_a_roll(found):
             pieces = _plain(found["plain"], f" ({found['plain']})")
         elif found["mean"] and _is_mean(found["mean"], found["rolled"]):
@@ -126,13 +128,13 @@ def _dice_code(code: str, known: Definitions) -> list[_Piece]:
         return _notation(inside.partition("|")[0], code, known, is_sure=True)
     options = [each.strip() for each in (link[3] or "").split("|")]
     column = next((word for word in options if not re.fullmatch(_DISPLAY_FLAG, word)), None)
-    return [Link(link[2][2:-2], True, link[1], _times(link[1], known), column)]
+    return [Link(link[2][2:-2], link[1], _times(link[1], known), column, needs_a_table=True)]
 
 
-def _in_brackets(count: str, inline: str, known: Definitions, in_a_table: bool) -> list[_Piece]:
+def _in_brackets(count: str, inline: str, known: Definitions, *, in_a_table: bool) -> list[_Piece]:
     inside = inline[2:-2]
     if in_a_table and re.match(r"[^|]*[#^]", inside) and not _trees(inside, known):
-        return [Link(inside, inside.lstrip()[0] == "#", count, _times(count, known))]
+        return [Link(inside, count, _times(count, known), needs_a_table=inside.lstrip()[0] == "#")]
     return [*scan(count, known), *_notation(inside, inline, known)]
 
 
@@ -146,11 +148,13 @@ def _trees(text: str, known: Definitions) -> list[nodes.Node]:
     """The rolls in a text, or none if it is a link, as `1984` and a game's bare name are."""
     is_a_game = text.strip() in (known.games or ()) and not known.has(text.strip())
     trees = [] if is_a_game else reader.read_line(text, known)
-    uses_macros = any(tree.origin.source and tree.origin.source.variable_texts for tree in trees)
+    uses_macros = any(tree.source and tree.source.variable_texts for tree in trees)
     return trees if uses_macros or any(map(queries.has_dice, trees)) else []
 
 
-def _notation(text: str, written: str, known: Definitions, is_sure: bool = False) -> list[_Piece]:
+def _notation(
+    text: str, written: str, known: Definitions, *, is_sure: bool = False
+) -> list[_Piece]:
     """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
     if trees := _trees(text, known):
         return [Dice([_prepared(tree, known) for tree in trees], "")]

@@ -166,3 +166,57 @@ def test_the_words_of_any_ladder_are_its_numbers(with_games):
     assert with_games(text, "--game", "fate", "poor+1 vs MEDIOCRE").stdout == "0 Tie\n"
     assert with_games('game = "fate"', "3 vs Good").stdout == "3 Tie\n"
     assert with_games(text, "d6+Low").returncode == 1
+
+
+PARAMETERS = """
+[games.best]
+parameters = "dice, keep=1"
+roll = "(dice)!kh(keep)"
+outcomes = [{ name = "Done" }]
+[games.volley]
+parameters = "n, die=d6"
+bonus = "n"
+roll = "(pool: {n of crit(die)}, pool kh1)"
+outcomes = [{ name = "Done" }]
+[games.outer]
+parameters = "n"
+bonus = "n"
+roll = "volley(n, d4) + blades(n)"
+outcomes = [{ name = "Done" }]
+"""
+
+
+@pytest.mark.parametrize(
+    ("faces", "line", "total"),
+    [
+        ("2,5,3", "best 3d6 2", 8),
+        ("1,2,3,4", "volley 2", 7),
+        ("1,2,3,4,5,6", "volley 2 +1", 11),
+        ("1,2,3,4,5,6", "outer 1 +1", 13),
+        ("2,1,1,3,3", "pool: d2, volley(pool - pool + 2, d3)", None),
+        ("2,1,1,3,3", "pool: d2, volley(2, (pool-1)d3)", 6),
+        ("1", "best 2d6+1", None),
+    ],
+)
+def test_an_argument_takes_its_parameters_place_in_the_tree(with_games, faces, line, total):
+    done = with_games(PARAMETERS, "--faces", faces, line)
+    assert done.stdout.split()[-1:] == ([str(total)] if total else []), done.stderr
+
+
+@pytest.mark.parametrize("game", [None, "pf2e"])
+@pytest.mark.parametrize(
+    "line",
+    ["savage d4+1 ; vs 4", "shadowrun 3 ; +1 vs 2", "daggerheart 1 ; vs 12", "d20+1 ; vs 15"],
+)
+def test_a_name_has_the_odds_of_the_roll_behind_it(run, line, game):
+    own, rest = line.split(" ; ")
+    options = ["--odds", "--json", *(["--game", game] if game else [])]
+    named = run(*options, f"pair: {own}, copy: pair vs 0, copy {rest}").stdout.splitlines()[-1]
+    whole = f"{own} {rest}" if rest[0] == "v" else f"{own} vs 1"
+    expected = json.loads(run(*options, whole).stdout)["verdicts"]
+    if "shadowrun" in own and not game:  # one hit is added, so there is no Critical Glitch
+        expected = {
+            "Failure": expected["Failure"] + expected["Critical Glitch"],
+            "Success": expected["Success"],
+        }
+    assert json.loads(named)["verdicts"] == pytest.approx(expected)

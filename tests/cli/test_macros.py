@@ -275,3 +275,20 @@ def test_a_save_says_what_it_replaced_and_what_it_left_out(with_config):
     said = with_config("--save", "str", "4", "--game", "fate").stderr
     assert "replaces str = 3" in said
     assert "--game is not saved" in said
+
+
+@posix_only
+def test_the_lock_is_open_to_all_and_a_closed_one_stops_no_save(run, folder, monkeypatch):
+    from dice_cli.cli.config_writer import set_macro
+
+    lock = folder / ".roll.lock"
+    run("--config", "party.toml", "--save", "a", "d6")
+    assert not lock.exists() or lock.stat().st_mode & 0o666 == 0o666
+    lock.touch()
+    lock.chmod(0o400)
+    with open(lock) as old:
+        # Root may write anything, so another user's file is told by its mode alone.
+        monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))
+        set_macro(str(folder / "party.toml"), "b", "d8", print)
+        assert os.fstat(old.fileno()).st_nlink == 0
+    assert run("--config", "party.toml", "--list").stdout == "a = d6\nb = d8\n"

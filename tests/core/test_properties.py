@@ -9,7 +9,8 @@ from typing import get_args
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from dice_cli import Explode, Node, RollError, ScriptedRng, parse, roll
+from dice_cli import Explode, GameRoll, Node, RollError, ScriptedRng, parse, roll
+from dice_cli.core.games.catalog import definitions_of
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.spelling import spell
 from dice_cli.core.syntax.validation import check_tree
@@ -17,6 +18,7 @@ from tests.support import notation
 from tests.support.advice import assert_advice_parses
 
 seeds = st.integers() | st.text(max_size=5)
+NOT_WRITTEN = {GameRoll: {"added"}}  # only a change gives it, and the tests of changes do
 VARIABLES = {"a": "2d6", "b": 3, "f(x, y=1)": "(a: d4, p: x, a + p*y + x)"}
 
 
@@ -49,8 +51,12 @@ def rolled(text, **options):
 
 def test_the_generated_notation_covers_every_node_and_variant():
     writer = notation.Writer(random.Random(1))
-    nodes = [node for _ in range(300) for node in walk(parse(writer.roll()))]
+    nodes = [node for _ in range(600) for node in walk(parse(writer.roll()))]
     assert {type(node) for node in nodes} == set(get_args(Node))
+    for node_type in get_args(Node):
+        for field in set(node_type._fields) - NOT_WRITTEN.get(node_type, set()):
+            values = {getattr(node, field) for node in nodes if type(node) is node_type}
+            assert len(values) > 1, f"the writer never varies {node_type.__name__}.{field}"
     assert len({(node.variant, node.once) for node in nodes if isinstance(node, Explode)}) == 8
 
 
@@ -153,4 +159,4 @@ def test_a_count_noted_as_constant_treats_all_dice_alike(pool, comparator, numbe
 
 @given(notation.rolls())
 def test_every_parsed_tree_passes_the_checks_on_hand_built_ones(text):
-    check_tree(parse(text))
+    check_tree(parse(text), definitions_of({}))

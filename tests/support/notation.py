@@ -148,6 +148,17 @@ class Writer:
             lambda: f"not ({comparison()} or {comparison()}) and {comparison()}",
         )
 
+    def game(self, depth):
+        """A game's own roll as a term. Those of many large dice are left to the games' tests."""
+        return self.pick(
+            lambda: f"blades({self.number(0, 2)})",
+            lambda: f"shadowrun({self.operand(0, 2)})",
+            lambda: f"cyberpunk({self.expression(min(depth - 1, 0))})",
+            lambda: (
+                f"(attack(3, {self.number(9, 24)}, {self.number(1, 3)}){self.pick('', ' adv')})"
+            ),
+        )
+
     def new_form(self, depth):
         def inner():
             return self.expression(depth - 1)
@@ -157,6 +168,7 @@ class Writer:
             lambda: f"(if {self.test(depth)} then {inner()})",
             lambda: f"(if {self.test(depth)} then {inner()} else {inner()})",
             self.reading,
+            lambda: self.game(depth),
             lambda: f"crit({inner()})",
             lambda: f"{{{self.number(1, 3)} of {inner()}}}{self.pick('', self.keep)}",
             lambda: f"{self.pick('min', 'max')}(2 of {inner()})",

@@ -19,7 +19,7 @@ _MOST_DIE_TYPES = 20  # a pool of more terms is not worth the time
 
 
 class PoolBounds(Record):
-    """The fewest and most dice that a pool keeps, and the values that each type can have."""
+    """The fewest and the most dice that a pool keeps, and the values of each type of die in it."""
 
     fewest: int
     most: float
@@ -31,6 +31,7 @@ class Unknown(Exception):
 
 
 def plain_value(node: Node) -> Any:
+    """The value of a plain number. Any other node raises `Unknown`."""
     if (value := queries.literal(node)) is None:
         raise Unknown
     return value
@@ -51,15 +52,17 @@ def partition(runs: Runs, conditions: Iterable[Condition]) -> tuple[Runs, Runs]:
 
 
 def trigger(node: nodes.Explode, die_type: dice.DieType) -> list[Condition]:
+    """The conditions on which an explosion sets off a die of this type."""
     return [node.threshold or Condition("=", nodes.Number(die_type.highest))]
 
 
 def plain_steps(node: nodes.KeepDrop) -> list[tuple[str, int]]:
+    """The steps of a keep/drop chain. It raises `Unknown` unless their counts are plain."""
     return queries.steps_of(node, [plain_value(step.count) for step in node.steps])
 
 
 def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | None:
-    """The bounds of a pool or group, given those of its children, where it can be told."""
+    """The bounds of a pool or a group, given those of its children, or None if they are unknown."""
     with suppress(Unknown, EvaluationError):
         match node, below:
             case nodes.Dice() | nodes.FateDice() | nodes.ListedDice() as term, _:
@@ -132,7 +135,7 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
 
 
 def sizes_to_try(pool: PoolBounds, steps: dice.Steps) -> set[int]:
-    """A few pool sizes that show all that a chain of keeps and drops can do to this pool."""
+    """A few sizes of the pool, among which a keep/drop chain does all that it can do to it."""
     if pool.fewest == pool.most:
         return {pool.fewest}
     counts = {0, *(count for _, count in steps)}

@@ -9,7 +9,7 @@ from dice_cli.core import EvaluationError, Record, dice, quote, visible
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition
-from dice_cli.core.syntax import kinds, macros, nodes, reader, spelling, tokens
+from dice_cli.core.syntax import macros, nodes, reader, spelling, tokens, traits
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.habits import HABITS, in_lower_case, outline, searchable
 from dice_cli.core.syntax.errors.messages import is_showable
@@ -35,10 +35,14 @@ class Note(Record):
 
 
 def notes_on(tree: Node, game: str | None, of_its_game: Iterable[str]) -> list[Note]:
-    """The notes on a roll, given any game that was named for it, and the doubts under its game."""
+    """All the notes on a roll.
+
+    `game` is the one that was named for it, if any was, and `of_its_game` are the messages of
+    `misreadings`.
+    """
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
-    doubts = list(_other_meanings(tree.origin.source)) if tree.origin.source else []
+    doubts = list(_other_meanings(tree.source)) if tree.source else []
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             advice = "to roll under, add --game under or coc"
@@ -47,14 +51,14 @@ def notes_on(tree: Node, game: str | None, of_its_game: Iterable[str]) -> list[N
     return list(dict.fromkeys(notes + [Note("OTHER_MEANING", each) for each in doubts]))
 
 
-def _visit(node: Node, notes: list[Note], in_pool: bool) -> PoolBounds | None:
+def _visit(node: Node, notes: list[Note], *, in_pool: bool) -> PoolBounds | None:
     """Add the notes on a node and all below it, and return its bounds if it is part of a pool."""
-    if not node.children or node.origin.game:  # a game knows its own roll
+    if not node.children or node.game:  # a game knows its own roll
         return None
-    pooled = kinds.pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
+    pooled = traits.pooled_children(node) if in_pool or isinstance(node, nodes.OnPool) else 0
     below = []
     for index, child in enumerate(node.children):  # a comprehension would double the stack's depth
-        below.append(_visit(child, notes, index < pooled))
+        below.append(_visit(child, notes, in_pool=index < pooled))
     if len(notes) >= _MOST_NOTES:
         return None
     with suppress(bounds.Unknown, EvaluationError):
@@ -167,7 +171,7 @@ def _other_meanings(source: Source) -> Iterator[str]:
         yield f"{problem}; to give each roll a comment, quote them apart: {example}"
 
 
-def _habits_in(typed: str, is_whole_roll: bool) -> Iterator[str]:
+def _habits_in(typed: str, *, is_whole_roll: bool) -> Iterator[str]:
     text = searchable(typed)
     outlined = outline(text)
     for habit in _ROLLING_HABITS:
@@ -203,13 +207,16 @@ def _is_roll(text: str) -> bool:
     return bool(reader.read_line(text, macros.StandIns({}, BUILT_IN)))
 
 
-def misreadings(tree: Node, game: "Game", can_read: bool) -> Iterator[str]:
-    """Yield a message for a roll that does not suit its game. `can_read` is the judge's."""
+def misreadings(tree: Node, game: "Game", *, can_read: bool) -> Iterator[str]:
+    """Yield a message for each way in which a roll does not suit the game that judges it.
+
+    `can_read` says whether the roll has all the names that the game's outcomes read.
+    """
     roll, target = sides_of(tree)
     name, below = quote(game.name), list(walk(roll))
     is_ours = game.path is None and game.roll
     its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
-    if roll.origin.game == game.name:
+    if roll.game == game.name:
         if game.path is None and _has_rolled_count(below):
             yield f"dice were given where {name} takes a number, as in {its_own}"
         default = getattr(game.target and game.target.tree, "name", "")

@@ -18,12 +18,13 @@ from dice_cli.core.odds.named.situations import Answers, Known, Questions, Waiti
 from dice_cli.core.odds.pools.engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.summing import total_of
-from dice_cli.core.rolling.context import NO_DICE, RollContext
+from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
+from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import function_of, has_dice, walk
+from dice_cli.core.syntax.queries import function_of, has_dice, opened, walk
 
 _STEPS_TO_SETTLE = 100  # one pool's facts in one case
 _DEEPEST_TO_WAIT = 100  # levels, each of which takes more of the stack while a pool waits
@@ -64,6 +65,7 @@ class Engine:
         return result
 
     def distribution(self, node: Node) -> Distribution:
+        """The distribution of a node's total, given how the named rolls so far came out."""
         if isinstance(node, nodes.Number):
             return self._certain(node.value)
         if self._waiting and WaitingPool in map(type, self._facts_read_by(node)):
@@ -93,7 +95,7 @@ class Engine:
             if facts in ((), TOTAL):
                 possible, scale, draws = situations.answers_to_total(self.distribution(node))
             else:
-                found, scale, draws = self._pools.possibilities(node, facts)
+                found, scale, draws = self._pools.possibilities(opened(node), facts)
                 possible = [
                     (situations.answer_of(each), each.summaries, each.weight) for each in found
                 ]
@@ -105,15 +107,23 @@ class Engine:
         return self._answers[key]
 
     def let_wait(self, bindings: Sequence[Binding], roll: Node, read_too: Iterable[str]) -> None:
-        """Put off the facts of the named rolls that only `roll` reads, if it is an `if`."""
+        """Mark the named pools whose facts are to be settled one condition at a time.
+
+        That is done if `roll` is an `if`, for each pool that neither a later named roll nor
+        `read_too` reads.
+        """
         read = set(read_too)
-        may_wait = isinstance(roll, nodes.If) and roll.origin.depth < _DEEPEST_TO_WAIT
+        may_wait = isinstance(roll, nodes.If) and roll.depth < _DEEPEST_TO_WAIT
         for binding in reversed(bindings) if may_wait else ():
             self._waiting |= set() if binding.name in read else {id(binding)}
             read |= binding.roll.free_names
 
     def _with_facts_settled(self, node: Node) -> Distribution:
-        """The distribution of a node that reads waiting pools. An `if` settles its condition's."""
+        """The distribution of a node that reads pools whose facts are still open.
+
+        It is a mixture over the answers to those facts. An `if` asks only those of its condition,
+        and leaves the rest to its branches.
+        """
         first = node.condition if isinstance(node, nodes.If) else node
         pools = {
             name: pool.narrowed(facts)
@@ -147,13 +157,14 @@ class Engine:
         return self._asked[id(node)]
 
     def witness(self, name: str) -> RolledNode:
+        """One result of a named roll that has the facts which now hold for it."""
         return self._names[name].witness
 
     def _facts_read_by(self, node: Node) -> list[Hashable]:
         return [self._names[name].facts for name in node.free_names]
 
     def _evaluated(self, node: Node) -> Distribution | None:
-        """The one total of a node that draws no dice, found by the evaluator, or else None."""
+        """The one total of a node that draws no dice, as the evaluator finds it, or else None."""
         if id(node) not in self._rollers:
             self._rollers[id(node)] = None if has_dice(node) else (roller_for(node), _steps(node))
         if (roller := self._rollers[id(node)]) is None:
@@ -168,7 +179,7 @@ class Engine:
         match node:
             case nodes.Name():
                 raise AssertionError("the evaluator has it")
-            case nodes.Label(inner) | nodes.Versus(inner):
+            case nodes.Label(inner) | nodes.Versus(inner) | nodes.GameRoll(roll=inner):
                 return self.distribution(inner)
             case _ if isinstance(node, _Combining):
                 below = self.each(node.children)
@@ -198,9 +209,9 @@ class Engine:
         return found
 
     def _choice(self, condition: Node, if_so: Node, if_not: Node, names: Known) -> Distribution:
-        """The distribution of an `if`, whose branches read these `names`.
+        """The distribution of a choice between two branches, which read these `names`.
 
-        A branch that cannot be reached is left out, failures too.
+        A branch that cannot be reached is left out, and so cannot make the roll fail.
         """
         weights, scale, draws = self.distribution(condition)
         cases, self._names = [], names
@@ -220,7 +231,9 @@ def _combined(node: _Combining, below: list[Distribution]) -> JointWeights:
         case nodes.Call("min" | "max" as function):
             step = [("kh" if function == "max" else "kl", 1)]
             # As a group's keep, except that the other arguments' dice are not dropped.
-            return total_of(keep(as_members(below), step, 0, False, lambda same: same)).weights
+            return total_of(
+                keep(as_members(below), step, 0, lambda same: same, rolls_again=False)
+            ).weights
         case nodes.Group():
             return total_of(as_members(below)).weights
     return joint.combine(function_of(node), operands, steps_for(node))

@@ -17,12 +17,15 @@ from dice_cli.core.odds.named.verdicts import Verdicts
 from dice_cli.core.odds.pools.engine import check_draws
 from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
-from dice_cli.core.rolling.context import NO_DICE, RollContext, fresh_seed
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.evidence import Evidence, named_rolls_of, seen_faces_of
+from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.library import checked_rng, prepare
-from dice_cli.core.rolling.tree import GivenResult
-from dice_cli.core.syntax import nodes, queries
+from dice_cli.core.rolling.rng import NO_DICE, fresh_seed
+from dice_cli.core.rolling.tree import GivenResult, Names
+from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.macros import Variables
-from dice_cli.core.syntax.nodes import Binding
+from dice_cli.core.syntax.nodes import Binding, Node
 
 _SHARE_TO_SAVE = 1 / 8  # of the steps lost on an exact attempt, which its simulation makes up for
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
@@ -65,6 +68,21 @@ def exact_odds(question: Question) -> Odds:
     return _WholeRoll(question).odds()
 
 
+def laid_open(roll: Node, judge: Judge) -> tuple[list[Binding], Node, dict[str, str]]:
+    """A game's own roll as its named rolls and its last roll, and the key of each of those names.
+
+    No player can type the keys, so they hide none of the line's names. Any other roll stays whole.
+    """
+    if not (isinstance(roll, nodes.GameRoll) and judge.own_names):
+        return [], roll, {}
+    (named, last), bindings = queries.taken_apart(roll), []
+    keys: dict[str, str] = {}
+    for each in named:
+        bindings.append(Binding(f"{roll.game}:{each.name}", rewrites.renamed(each.roll, keys)))
+        keys[each.name] = bindings[-1].name
+    return bindings, rewrites.summed(rewrites.renamed(last, keys), roll.added), keys
+
+
 class _WholeRoll:
     """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
@@ -79,10 +97,9 @@ class _WholeRoll:
             last = self._earlier[-1].name
             if asked_by(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
                 self._previous, self._earlier = previous, [Binding(last, nodes.Number(0))]
-        self._named, questions = self._earlier, Questions()
-        self._verdicts = Verdicts(judge, questions) if judge else None
-        if judge:
-            self._named, self._roll = self._earlier + judge.bindings, judge.last_roll
+        self._named, questions = list(self._earlier), Questions()
+        self._unseen = {id(binding) for binding in self._earlier}  # whose dice are another roll's
+        self._verdicts = self._verdicts_of(judge, results, questions) if judge else None
         for node in filter(None, (self._roll, self._target)):
             questions.hear(node)
         self._read = set(questions.of_free_names)  # after the named rolls
@@ -99,6 +116,27 @@ class _WholeRoll:
             for name, result in results.items()
             if name in questions.of_free_names
         }
+
+    def _verdicts_of(self, judge: Judge, results: Names, questions: Questions) -> Verdicts:
+        """Lay open what the game's rules read: its own roll, or the roll behind the name."""
+        name, place = queries.name_against_target(self._prepared.tree), None
+        for index, binding in reversed(list(enumerate(self._named))):
+            if name == binding.name:
+                name, place = queries.name_against_target(binding.roll), index
+        keys: dict[str, str] = {}
+        if name:
+            known = results[name]
+            return Verdicts(
+                judge, questions, keys, Evidence(named_rolls_of(known), seen_faces_of(known))
+            )
+        if place is not None:
+            behind = self._named[place]
+            bindings, last, keys = laid_open(queries.sides_of(behind.roll)[0], judge)
+            self._named[place : place + 1] = *bindings, Binding(behind.name, last)
+        else:
+            bindings, self._roll, keys = laid_open(self._roll, judge)
+            self._named += bindings
+        return Verdicts(judge, questions, keys, Evidence())
 
     def odds(self) -> Odds:
         cases, scale, draws = situations.after(self._named, self._known, self._read, self._answer)
@@ -126,7 +164,7 @@ class _WholeRoll:
             totals, scale = weights_of(self._previous)
             return situations.answers_to_total(joint.Distribution({None: totals}, scale, 0))
         possible, scale, _ = answers = self._engine.answers(binding, names)
-        if not any(binding is each for each in self._earlier):
+        if id(binding) not in self._unseen:
             return answers
         return situations.Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
 

@@ -46,6 +46,7 @@ class Odds:
 
     @property
     def expression(self) -> str:
+        """The roll in its canonical spelling."""
         return self._prepared.expression
 
     @cached_property
@@ -54,6 +55,7 @@ class Odds:
         return {total: Fraction(ways, self._scale) for total, ways in self._weights.items()}
 
     def probability(self, total: Value | float) -> Fraction:
+        """The chance of exactly this total."""
         return Fraction(self._weights.get(_exactly(total), 0), self._scale)
 
     def at_least(self, total: Value | float) -> Fraction:
@@ -61,6 +63,7 @@ class Odds:
         return 1 - self._chance_of_first(bisect_left(self._totals, _exactly(total)))
 
     def at_most(self, total: Value | float) -> Fraction:
+        """The chance of this total or less."""
         return self._chance_of_first(bisect_right(self._totals, _exactly(total)))
 
     def percentile(self, percent: Value | float) -> Value:
@@ -82,10 +85,12 @@ class Odds:
 
     @property
     def min(self) -> Value:
+        """The least total that is listed."""
         return self._totals[0]
 
     @property
     def max(self) -> Value:
+        """The greatest total that is listed."""
         return self._totals[-1]
 
     @property
@@ -95,10 +100,12 @@ class Odds:
 
     @cached_property
     def mean(self) -> Fraction:
+        """The mean of the totals that are listed."""
         return self._moment(1)
 
     @cached_property
     def stdev(self) -> float:
+        """The standard deviation of the total."""
         return math.sqrt(self._moment(2) - self.mean**2)
 
     @property
@@ -196,6 +203,7 @@ class Series(NamedTuple):
 
 
 def series_of(odds: Odds) -> Series:
+    """The totals of some odds with their chances, as floats."""
     scale, below = odds._scale, odds._running[:-1]
     chances = array("d", (weight / scale for weight in odds._weights.values()))
     at_least = array("d", ((scale - weight) / scale for weight in below))
@@ -211,18 +219,19 @@ def open_ends_of(odds: Odds) -> tuple[bool, bool]:
 
 
 def for_another(odds: Odds, prepared: PreparedRoll) -> Odds:
-    """The same odds, for a roll with the same tree and game."""
+    """A copy of some odds for another roll, which has the same tree and game."""
     twin = copy.copy(odds)
     twin._prepared = prepared
     return twin
 
 
 def roll_of(odds: Odds) -> PreparedRoll:
+    """The roll that some odds are for."""
     return odds._prepared
 
 
 def weights_of(odds: Odds) -> tuple[Weights, int]:
-    """The weights of the totals, and their scale."""
+    """The ways to each total, and the number of all ways, which is their scale."""
     return odds._table, odds._scale
 
 

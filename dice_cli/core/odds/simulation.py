@@ -7,8 +7,8 @@ from fractions import Fraction
 from dice_cli.core import EvaluationError, Value
 from dice_cli.core.odds.maths import budget, weights
 from dice_cli.core.odds.result import Odds, Question
-from dice_cli.core.rolling.context import SeededRng
 from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
+from dice_cli.core.rolling.rng import SeededRng
 from dice_cli.core.rolling.tree import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes, queries
 
@@ -31,7 +31,7 @@ _STEPS_TO_JUDGE_A_DIE = 65
 
 
 def simulate(asked: Question, trials: int | None, most: float, seed: str, report: Report) -> Odds:
-    """Estimate the odds from `trials` rolls, or from as many as `most` steps pay for."""
+    """Estimate the odds from `trials` rolls, or with None from as many as `most` steps pay for."""
     rolls, rng = [*asked.earlier_rolls(), asked.roll], SeededRng(seed)
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()
@@ -59,7 +59,7 @@ def simulate(asked: Question, trials: int | None, most: float, seed: str, report
 
 
 def _steps_to_roll(result: RollResult) -> int:
-    """The work that a result took, for the nodes that were rolled and the dice that they had."""
+    """The cost, in steps, of the nodes and the dice that were rolled for a result."""
     _, root, _, context = workings_of(result)
     steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * context.borrowed
     pending, drawn_later = [root], context.draws
@@ -78,6 +78,8 @@ def _steps_to_judge(result: RollResult) -> int:
     prepared, _, _, context = workings_of(result)
     if (judge := prepared.judge) is None:
         return 0
-    rule_nodes = sum(1 for formula in judge.game.formulas for _ in queries.walk(formula.tree))
+    rule_nodes = sum(
+        1 for formula in judge.game.formulas for _ in queries.walk(judge.rules.tree_of(formula))
+    )
     dice = context.draws if judge.reads_dice else 0
     return _STEPS_FOR_A_VERDICT + _STEPS_FOR_A_RULE_NODE * rule_nodes + _STEPS_TO_JUDGE_A_DIE * dice

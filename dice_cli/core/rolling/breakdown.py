@@ -1,4 +1,4 @@
-"""A result as pieces of notation and dice, which a terminal draws, and those as Markdown."""
+"""A result as pieces of notation and dice, which a terminal draws or which become Markdown."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import assert_never
 
 from dice_cli.core import Record, Value, to_decimal, visible
 from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
-from dice_cli.core.syntax import kinds, nodes, queries, spelling
+from dice_cli.core.syntax import nodes, queries, spelling, traits
 from dice_cli.core.syntax.nodes import Comparison, Node
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
@@ -20,6 +20,8 @@ _MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space doe
 
 
 class PoolPiece:
+    """The dice of one pool."""
+
     def __init__(self, dice: Sequence[RolledDie]) -> None:  # a Record is slower to make
         self.dice = dice
 
@@ -35,21 +37,29 @@ BETWEEN_ROWS = TextPiece(", ")  # of a view
 
 
 class NamePiece(Record):
+    """A use of a named result."""
+
     name: str
     total: Value | None  # it has none where its dice are shown instead
 
 
 class MemberPiece(Record):
+    """One member of a group, with the pieces of its roll."""
+
     member: PoolItem  # of a group, which is dropped or counted as a whole
     pieces: list[Piece]
 
 
 class ComparisonPiece(Record):
+    """A comparison in a condition, and whether it held."""
+
     holds: bool
     pieces: list[Piece]
 
 
 class BlockPiece(Record):
+    """A block: its named rolls, and its last roll."""
+
     named: list[tuple[str, RolledNode, list[Piece]]]  # each name, its result and its pieces
     last: list[Piece]
 
@@ -59,7 +69,7 @@ Piece = str | PoolPiece | TextPiece | NamePiece | MemberPiece | ComparisonPiece 
 
 
 class Drawn(RolledNode):
-    """Stands in a result for a part whose pieces are made already."""
+    """Stands in a result for a part whose pieces are made already, such as a game's roll."""
 
     def __init__(self, total: Value, pieces: list[Piece]) -> None:
         super().__init__(nodes.Name(""), total)
@@ -69,11 +79,11 @@ class Drawn(RolledNode):
 class Template:
     """A node's canonical spelling, with a place for each pool's dice after its last modifier."""
 
-    def __init__(self, node: Node, in_pool: bool = False) -> None:
-        """With `in_pool`, a node further out shows this one's dice."""
+    def __init__(self, node: Node, *, in_pool: bool = False) -> None:
+        """With `in_pool`, the node is part of a larger pool, which shows all its dice."""
         self._in_pool = in_pool
         self._shows_dice = not in_pool and queries.holds_dice(node)
-        pooled = kinds.pooled_children(node) if in_pool or self._shows_dice else 0
+        pooled = traits.pooled_children(node) if in_pool or self._shows_dice else 0
         writes_numbers = type(node) not in _KEEP_NUMBERS_APART
         items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
         text, index = "", 0
@@ -86,7 +96,7 @@ class Template:
             else:
                 if text:
                     items.append(text)
-                items.append((index, Template(item, index < pooled)))
+                items.append((index, Template(item, in_pool=index < pooled)))
                 text = ""
             index += 1
         if type(node) is nodes.Label:
@@ -131,29 +141,32 @@ def face_text(die: RolledDie) -> str:
     return to_decimal(die.value)
 
 
-def as_markdown(pieces: Sequence[Piece], marks: bool = True) -> str:
+def as_markdown(pieces: Sequence[Piece], *, marks: bool = True) -> str:
+    """Some pieces as Markdown. Without `marks`, no die is struck through or made bold."""
     texts = []
     for piece in pieces:
         if isinstance(piece, str):
             texts.append(piece.replace("**", "^"))  # two of them would make bold
         elif isinstance(piece, PoolPiece):
-            dice = [_die(die, marks) for die in piece.dice]
+            dice = [_die(die, marks=marks) for die in piece.dice]
             texts.append(f"[{', '.join(dice)}]")
         elif isinstance(piece, TextPiece):
             texts.append(f"[{escaped(piece.text)}]" if piece.is_label else escaped(piece.text))
         elif isinstance(piece, MemberPiece):
             # Markdown's marks do not nest, so a marked member is marked once, as a whole.
             member = piece.member
-            text = as_markdown(piece.pieces, marks and member.kept and not member.score)
-            texts.append(_marked(text, member, marks))
+            text = as_markdown(piece.pieces, marks=marks and member.kept and not member.score)
+            texts.append(_marked(text, member) if marks else text)
         elif isinstance(piece, NamePiece):
             total = "" if piece.total is None else f"[{to_decimal(piece.total)}]"
             texts.append(escaped(piece.name) + total)
         elif isinstance(piece, ComparisonPiece):
-            texts.append(as_markdown(piece.pieces, marks))
+            texts.append(as_markdown(piece.pieces, marks=marks))
         elif isinstance(piece, BlockPiece):
-            rolls = [f"{escaped(name)}: {as_markdown(its, marks)}" for name, _, its in piece.named]
-            rolls += [as_markdown(piece.last, marks)] if piece.last else []
+            rolls = [
+                f"{escaped(name)}: {as_markdown(its, marks=marks)}" for name, _, its in piece.named
+            ]
+            rolls += [as_markdown(piece.last, marks=marks)] if piece.last else []
             texts.append(f"({', '.join(rolls)})")
         else:
             assert_never(piece)
@@ -168,19 +181,21 @@ def escaped(text: str) -> str:
     return re.sub(_MENTION, "@\u200b", text) if "@" in text else text
 
 
-def _die(die: RolledDie, marks: bool) -> str:
+def _die(die: RolledDie, *, marks: bool) -> str:
     """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
     text = escaped(face_text(die)) if die.type.symbols else to_decimal(die.value)
     if die.triggered:
         text += "!"
     if die.terms:
         text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
-    text = _marked(text, die, marks)
-    return f"{_die(die.replaced, True)} {text}" if die.replaced and marks else text
+    if not marks:
+        return text
+    text = _marked(text, die)
+    return f"{_die(die.replaced, marks=True)} {text}" if die.replaced else text
 
 
-def _marked(text: str, item: PoolItem, marks: bool) -> str:
-    if not marks or (item.kept and not item.score and not item.in_set):
+def _marked(text: str, item: PoolItem) -> str:
+    if item.kept and not item.score and not item.in_set:
         return text
     mark = "~~" if not item.kept else "__" if item.score < 0 else "**"
     return f"{mark}{text}{mark}"

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from dice_cli.core import MAX_DEPTH, Limits
 from dice_cli.core.games.catalog import catalog_of, definitions_of
-from dice_cli.core.rolling.context import Rng, SeededRng
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
+from dice_cli.core.rolling.rng import Rng, SeededRng
 from dice_cli.core.syntax import expansion  # noqa: F401 - only the command gains by waiting
 from dice_cli.core.syntax.macros import Variables
 from dice_cli.core.syntax.nodes import Node
@@ -62,10 +62,10 @@ def evaluate(
 ) -> RollResult:
     """Roll a tree from `parse`, or raise an `EvaluationError`."""
     checked_rng(None, rng, limits)
-    if not (isinstance(tree, Node) and tree.origin.source):  # it was built by hand
+    if not (isinstance(tree, Node) and tree.source):  # it was built by hand
         from dice_cli.core.syntax.validation import check_tree
 
-        check_tree(tree)
+        check_tree(tree, definitions_of(None))
     try:
         return RollResult(PreparedRoll(tree, game), rng, limits)
     except RecursionError:

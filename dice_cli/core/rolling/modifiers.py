@@ -31,7 +31,7 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
         case nodes.KeepDrop():
             return partial(_keep_drop, queries.steps_of(node, operands))
         case nodes.Reroll(once=once):
-            return partial(_reroll, rules.any_of(tests), once)
+            return partial(_reroll, rules.any_of(tests), once=once)
         case nodes.Unique():
             return _unique
         case nodes.Clamp(kind=kind):
@@ -48,7 +48,7 @@ def _explode(node: nodes.Explode, cap: int | None, threshold: Test | None = None
     compounds, penalty, once = node.compounds, node.penalty, node.once
 
     def chain(context: RollContext, die: RolledDie, explodes: Test, most: float) -> list[RolledDie]:
-        """The dice that one die adds, at most so many. Each but the last set off the next."""
+        """The dice that one exploding die adds, in order, of which there are at most `most`."""
         added: list[RolledDie] = []
         first = die.first or die
         while len(added) < context.limits.max_explosions:
@@ -96,7 +96,7 @@ def _keep_drop(steps: rules.Steps, context: RollContext, pool: RolledNode) -> Po
     return pool.dice
 
 
-def _replace(context: RollContext, die: RolledDie, rejects: Test, once: bool = False) -> Pool:
+def _replace(context: RollContext, die: RolledDie, rejects: Test, *, once: bool = False) -> Pool:
     """Reroll a kept die while it is rejected, and return it with its replacements in order."""
     chain = [die]
     while chain[-1].kept and rejects(chain[-1].value) and not (once and len(chain) > 1):
@@ -108,8 +108,8 @@ def _replace(context: RollContext, die: RolledDie, rejects: Test, once: bool = F
     return chain
 
 
-def _reroll(rejects: Test, once: bool, context: RollContext, pool: RolledNode) -> Pool:
-    return [each for die in pool.dice for each in _replace(context, die, rejects, once)]
+def _reroll(rejects: Test, context: RollContext, pool: RolledNode, *, once: bool) -> Pool:
+    return [each for die in pool.dice for each in _replace(context, die, rejects, once=once)]
 
 
 def _unique(context: RollContext, pool: RolledNode) -> Pool:
@@ -140,9 +140,11 @@ def _critical(kind: str, test: Test | None, context: RollContext, pool: RolledNo
     return pool.dice
 
 
-def reading_for(node: nodes.OnPool, operands: Sequence[Value]) -> Callable[[RolledNode], Value]:
+def reading_for(
+    node: nodes.SuccessCount | nodes.PoolCall, operands: Sequence[Value]
+) -> Callable[[RolledNode], Value]:
     """The function that gives a count or a function of a pool, and marks the dice behind it."""
-    if not isinstance(node, nodes.PoolCall):
+    if isinstance(node, nodes.SuccessCount):
         return partial(_count, rules.scoring(*queries.tests_of(node, operands)))
     from dice_cli.core.facts import pool_function
 

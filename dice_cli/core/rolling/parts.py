@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain, compress
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from dice_cli.core import Record, Value, to_json
 from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.rolling.tree import Items, NameUse, RolledDie, RolledNode, Skipped
-from dice_cli.core.syntax import kinds, nodes
+from dice_cli.core.syntax import nodes, traits
 
 
-class Role(Record):
+class Role(NamedTuple):
     """What a node's dice are to the roll as a whole."""
 
     meta: bool = False  # rolled for a count, sides, an operand or a condition
@@ -20,23 +20,23 @@ class Role(Record):
 
 
 MAIN = Role()
-_TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in kinds.KINDS}
+_TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in traits.TRAITS}
 ListedPool = tuple[list[RolledDie], Role]
 
 
 def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
-    """A node's children, each with its role. Plain numbers are left out."""
+    """The children of a result, but for plain numbers, each with the role of its dice."""
     node, children = rolled.node, []
-    meta = kinds.meta_children(node)
+    meta = traits.meta_children(node)
     for index, child in enumerate(rolled.children):
         if isinstance(child.node, nodes.Number):
             continue
         if index in meta:
-            children.append((child, Role(True, role.target, role.kept)))
+            children.append((child, role._replace(meta=True)))
         elif index and isinstance(node, nodes.Versus):
-            children.append((child, Role(role.meta, True, role.kept)))
+            children.append((child, role._replace(target=True)))
         elif isinstance(node, nodes.Group) and not rolled.members[index].kept:
-            children.append((child, Role(role.meta, role.target, False)))
+            children.append((child, role._replace(kept=False)))
         else:
             children.append((child, role))
     return children
@@ -84,7 +84,7 @@ class Part(Record):
 
 
 def dice_as_json(pools: Iterable[ListedPool]) -> list[dict[str, Any]]:
-    """Each die with the fields of a `Die`. Records would be slow to make for a large pool."""
+    """Each die as a dict with the fields of a `Die`, which is quicker to make than one."""
     return [
         {
             "sides": die.type.sides,
@@ -100,13 +100,26 @@ def dice_as_json(pools: Iterable[ListedPool]) -> list[dict[str, Any]]:
 
 
 def _marks(die: RolledDie, role: Role) -> list[str]:
-    holds = role.meta, role.target, die.exploded, die.rerolled, die.clamped
-    marks = list(compress(("meta", "target", "exploded", "rerolled", "clamped"), holds))
+    """The words in a die's `modifiers`, in the order that the JSON promises."""
+    marks = []
+    if role.meta:
+        marks.append("meta")
+    if role.target:
+        marks.append("target")
+    if die.exploded:
+        marks.append("exploded")
+    if die.rerolled:
+        marks.append("rerolled")
+    if die.clamped:
+        marks.append("clamped")
     marks.append("kept" if die.kept and role.kept else "dropped")
-    return [*marks, "success" if die.score > 0 else "failure"] if die.score else marks
+    if die.score:
+        marks.append("success" if die.score > 0 else "failure")
+    return marks
 
 
 def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
+    """The tree of parts for a result, whose `pools` give each die its index."""
     for index, die in enumerate(chain(*[dice for dice, _ in pools])):
         die.index = index
     made, parents_first = dict[RolledNode, Part](), [root]
@@ -125,10 +138,12 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
 
 
 def counted_pools(root: RolledNode) -> list[Items]:
-    """The dice or members of each outermost count left of any `vs`, or none if it is dropped."""
+    """The dice or members of each outermost count left of any `vs`. A dropped count has none."""
     counted, pending = [], [(root, MAIN)]
     for rolled, role in pending:
         if isinstance(rolled.node, nodes.SuccessCount):
+            if rolled.node.origin.faces:  # the words on symbol dice are no successes
+                continue
             counted.append((rolled.members or rolled.dice) if role.kept else ())
         else:
             pending += [pair for pair in _with_roles(rolled, role) if not pair[1].target]
@@ -136,7 +151,10 @@ def counted_pools(root: RolledNode) -> list[Items]:
 
 
 def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
-    """What each label adds to a node's total. `of_names` has that for each named result, by id."""
+    """What each label adds to the total of a result.
+
+    `of_names` collects the same for the named results that are met, by their ids.
+    """
     node = rolled.node
     if isinstance(rolled, NameUse | Skipped):
         return of_names.get(id(rolled.source), {}) if isinstance(rolled, NameUse) else {}
@@ -144,7 +162,7 @@ def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> d
         of_names[id(named)] = label_totals(named, of_names)
     own = {node.text: rolled.total} if isinstance(node, nodes.Label) else {}
     totals = dict(own)
-    for index, sign in enumerate(kinds.signs_of(node)[: len(rolled.children)]):
+    for index, sign in enumerate(traits.signs_of(node)[: len(rolled.children)]):
         if sign and not (isinstance(node, nodes.Group) and not rolled.members[index].kept):
             for label, total in label_totals(rolled.children[index], of_names).items():
                 totals[label] = whole_if_so(totals.get(label, 0) + sign * total)

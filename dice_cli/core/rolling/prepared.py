@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from dice_cli.core import Limits
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.notes.notes import Note, misreadings, notes_on
 from dice_cli.core.rolling import breakdown, evaluator
-from dice_cli.core.rolling.context import Rng, RollContext
-from dice_cli.core.rolling.tree import Names, RolledNode
+from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import queries, spelling
 from dice_cli.core.syntax.nodes import Node, Source
 
@@ -23,46 +21,70 @@ if TYPE_CHECKING:
 class PreparedRoll:
     """A tree and the game named for it. `RollResult(prepared, rng, limits)` rolls it."""
 
-    context_for: Callable[[Rng, Limits, Names], RollContext] = RollContext
-
-    def __init__(self, tree: Node, game: str | None = None, games: Catalog = BUILT_IN) -> None:
+    def __init__(
+        self,
+        tree: Node,
+        game: str | None = None,
+        games: Catalog = BUILT_IN,
+        notes: Sequence[Note] = (),
+    ) -> None:
+        """`notes` are those on the change that made the roll, if one did."""
         self.tree = tree
-        self.source = tree.origin.source or Source(spelling.spell(tree), None)
+        self.source = tree.source or Source(
+            spelling.spell(tree), None, has_games=queries.has_games(tree)
+        )
         self.roll, target = queries.sides_of(tree)
-        self.game_name = self.roll.origin.game if game is None else game
         self.games = games
+        self._notes_on_change = notes
+        own_roll = queries.own_roll_of(tree, self.source.reads) if target else self.roll
+        self.game_name = own_roll.game if game is None and own_roll else game
         self._judge: Judge | None = None
         if self.game_name is not None or target:
             from dice_cli.core.rolling import judge
 
-            self._judge = judge.Judge(self.game, tree)
+            self._judge = judge.Judge(self.game, tree, self.source.reads)
         self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
 
-    def __reduce__(self) -> tuple[type[PreparedRoll], tuple[Node, str | None, Catalog]]:
-        return PreparedRoll, (self.tree, self.game_name, self.games)  # a roller cannot be pickled
+    def __reduce__(self) -> tuple[type[PreparedRoll], tuple[object, ...]]:
+        # A roller cannot be pickled.
+        return PreparedRoll, (self.tree, self.game_name, self.games, self._notes_on_change)
 
     @cached_property
     def roller(self) -> evaluator.Roller:
+        """The function that rolls the tree."""
         return evaluator.roller_for(self.tree)
 
     @cached_property
     def expression(self) -> str:
+        """The roll in its canonical spelling."""
         return spelling.spell(self.tree)
 
     @cached_property
     def template(self) -> breakdown.Template:
+        """The roll's spelling, with a place for each pool's dice."""
         return breakdown.Template(self.tree)
 
     @cached_property
     def node_types(self) -> set[type]:
+        """The types of all the nodes in the tree."""
         return set(map(type, queries.walk(self.tree)))
 
     @cached_property
     def game(self) -> Game:
-        """The game that is named or whose roll this is; else `fate` for Fate dice, or `none`."""
+        """The game that judges the roll.
+
+        It is the one that was named or whose roll this is, else `fate` for Fate dice, and else
+        `none`.
+        """
         if self.game_name is not None:
             return self.games[self.game_name]
         return self.games["fate" if queries.has_fate_dice(self.roll, self.source.reads) else "none"]
+
+    @property
+    def game_for_words(self) -> str | None:
+        """The game whose ladder holds for this roll, or None for an ordinary roll."""
+        has_game = self._judge or queries.has_fate_dice(self.roll, self.source.reads)
+        return self.game.name if has_game else None
 
     def pieces(self, root: RolledNode, side: RolledNode) -> list[breakdown.Piece]:
         """The pieces of one side of a result: all of it, or what stands left or right of `vs`."""
@@ -74,10 +96,11 @@ class PreparedRoll:
 
     def ladder(self) -> Mapping[str, str]:
         """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
-        has_game = self._judge or queries.has_fate_dice(self.roll, self.source.reads)
-        return self.game.ladder if has_game else {}
+        return self.game.ladder if self.game_for_words else {}
 
     @cached_property
     def notes(self) -> list[Note]:
-        of_its_game = misreadings(self.tree, self.game, self._judge.can_read) if self._judge else ()
-        return notes_on(self.tree, self.game_name, of_its_game)
+        """The doubts about the roll, which no die changes."""
+        judge = self._judge
+        of_its_game = misreadings(self.tree, self.game, can_read=judge.can_read) if judge else ()
+        return [*notes_on(self.tree, self.game_name, of_its_game), *self._notes_on_change]

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits, Value, to_decimal, to_json
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling import breakdown, parts
-from dice_cli.core.rolling.context import Rng, RollContext, SeededRng, unseeded
+from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.parts import Die, ListedPool, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
 from dice_cli.core.rolling.tree import Names, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
 
@@ -31,7 +32,7 @@ class RollResult:
     ) -> None:
         """Roll the dice, and add the result to `names` if it has one. Programs call `roll`."""
         self._prepared = prepared
-        self._context = prepared.context_for(
+        self._context = RollContext(
             unseeded.rng if rng is None else rng, limits or DEFAULT_LIMITS, names or {}
         )
         try:
@@ -68,14 +69,17 @@ class RollResult:
 
     @property
     def comment(self) -> str | None:
+        """The text after the roll's `#`, or None."""
         return self._prepared.source.comment
 
     @property
     def name(self) -> str | None:
+        """The name before the roll's `:`, or None."""
         return self._prepared.source.name
 
     @property
     def notes(self) -> list[Note]:
+        """The doubts about the roll, each of which says what to write instead."""
         return list(self._prepared.notes)
 
     @property
@@ -94,12 +98,12 @@ class RollResult:
         return text
 
     def _with_games(self) -> list[breakdown.Piece]:
-        """The pieces of a roll with games. An own roll is led by its game's name and its target."""
+        """The pieces of a roll that holds a game's. One that is just that leads with its name."""
         left, target = rolled_sides(self._root)
-        pieces, game = self._prepared.pieces(self._root, left), left.node.origin.game
+        pieces, game = self._prepared.pieces(self._root, left), left.node.game
         against = self._prepared.pieces(self._root, target) if target else []
-        if target and (target.node.origin.game or (game and queries.literal(target.node) is None)):
-            name = breakdown.TextPiece(target.node.origin.game or "")
+        if target and (target.node.game or (game and queries.literal(target.node) is None)):
+            name = breakdown.TextPiece(target.node.game or "")
             against = [name, "(", *against, f" = {to_decimal(target.total)})"]
         elif game and not target and self.verdict and self.verdict.target is not None:
             against = [to_decimal(self.verdict.target)]
@@ -108,18 +112,22 @@ class RollResult:
 
     @cached_property
     def rolls(self) -> list[Die]:
+        """Every die that was rolled."""
         return [Die(*fields.values()) for fields in parts.dice_as_json(self._pools)]
 
     @cached_property
     def parts(self) -> Part:
+        """The tree of the roll, with the total and the dice of each node."""
         return parts.parts_of(self._root, self._pools)
 
     @property
     def successes(self) -> int | None:
+        """How many dice were counted as successes, or None if the roll has no count."""
         return self._count(score=1)
 
     @property
     def failures(self) -> int | None:
+        """How many dice were counted as failures, or None if the roll has no count."""
         return self._count(score=-1)
 
     @property
@@ -130,6 +138,7 @@ class RollResult:
 
     @property
     def verdict(self) -> Verdict | None:
+        """How the roll fared under its game, or None if it was not judged."""
         return self._judgement.verdict if self._prepared.judge and self._judgement else None
 
     def to_dict(self) -> dict[str, Any]:
@@ -166,6 +175,14 @@ class RollResult:
         return self._prepared.judge.judge(self._root) if self._prepared.judge else None
 
 
+def result_in(prepared: PreparedRoll, context: RollContext) -> RollResult:
+    """Roll in a context of the caller's own, such as one in which some dice already lie."""
+    result = object.__new__(RollResult)
+    result._prepared, result._context, result._root = prepared, context, prepared.roller(context)
+    result.total = result._root.total
+    return result
+
+
 class Workings(NamedTuple):
     """The rolled tree and the judgement behind a result, which are no part of the library."""
 
@@ -176,6 +193,7 @@ class Workings(NamedTuple):
 
 
 def workings_of(result: RollResult) -> Workings:
+    """What stands behind a result, for the rest of this package."""
     return Workings(result._prepared, result._root, result._judgement, result._context)
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from dice_cli.core import DieType, Test, Value
-from dice_cli.core.syntax.nodes import Node, Number, Versus
+from dice_cli.core.dice import ANY_DIE
+from dice_cli.core.syntax.nodes import Binary, Block, GameRoll, Node, Number, Versus
 
 Results: TypeAlias = "Sequence[RolledNode]"
 Names: TypeAlias = "Mapping[str, RolledNode]"  # named results
@@ -53,10 +55,12 @@ class RolledDie(PoolItem):
 
     @property
     def is_critical(self) -> bool:
+        """Whether its first face meets a `cs`, or with none is the highest of a numbered die."""
         return self._shows(self.critical_tests, self.type.highest)
 
     @property
     def is_fumble(self) -> bool:
+        """Whether its first face meets a `cf`, or with none is the 1 of a numbered die."""
         return self._shows(self.fumble_tests, self.type.lowest)
 
     def _shows(self, tests: tuple[Test, ...], default_face: int) -> bool:
@@ -77,6 +81,7 @@ class BorrowedDie(RolledDie):
 
 
 def dice_showing(die_type: DieType, faces: Sequence[int]) -> list[RolledDie]:
+    """New dice of one type that show these faces."""
     dice = []
     for face in faces:  # for a few dice, a comprehension's frame is a twentieth of the roll
         dice.append(RolledDie(die_type, face))
@@ -126,10 +131,38 @@ class NameUse(RolledNode):
 
 
 class GivenResult(RolledNode):
-    """A result that no node rolled: a total for a game's rules, or a witness for the odds."""
+    """A result that was given and not rolled, such as a total for a game's rules to read."""
 
     def __init__(self, total: Value, dice: Pool = ()) -> None:
         super().__init__(_NO_NODE, total, (), dice)
+
+
+def kept_by_part(result: RolledNode) -> Iterator[Pool]:
+    """Yield the kept dice of each part of a named pool, or a group's kept members as dice.
+
+    A part that only leads to others, such as a name, yields none. So a caller can count its work.
+    """
+    pending = [result]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, NameUse):
+            pending.append(part.source)
+        elif isinstance(part.node, Binary):
+            pending += reversed(part.children)
+        elif isinstance(part.node, GameRoll | Block):
+            pending.append(part.children[-1])
+        elif part.members:
+            yield [RolledDie(ANY_DIE, each.value) for each in part.members if each.kept]
+            continue
+        else:
+            yield [die for die in part.dice if die.kept]
+            continue
+        yield ()
+
+
+def kept_dice(result: RolledNode, most: int) -> list[RolledDie]:
+    """The kept dice of a named pool, up to `most` of them and from no more parts than that."""
+    return list(islice(chain.from_iterable(islice(kept_by_part(result), most)), most))
 
 
 def rolled_sides(root: RolledNode) -> tuple[RolledNode, RolledNode | None]:

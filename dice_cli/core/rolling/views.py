@@ -1,4 +1,4 @@
-"""A game's own roll as its file says to show it, and never as the `if`s that work it out."""
+"""Showing a game's own roll by the view in its file, and not as the `if`s that work it out."""
 
 import operator
 from collections.abc import Callable, Iterable
@@ -7,9 +7,10 @@ from itertools import chain
 
 from dice_cli.core import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
-from dice_cli.core.games.game import Formula
+from dice_cli.core.games.game import Shown
 from dice_cli.core.rolling import breakdown, parts, tree
 from dice_cli.core.rolling.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
+from dice_cli.core.rolling.evidence import inside_of
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.tree import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
 from dice_cli.core.syntax import nodes
@@ -20,27 +21,44 @@ _DEEPEST = 40  # levels, past which a name is shown as its total, so that the st
 
 def pieces_of_side(root: RolledNode, side: RolledNode, games: Catalog) -> list[Piece]:
     """The pieces of what stands left or right of `vs`, where that holds a game's roll."""
-    if side.node.origin.is_addition:
-        return _pieces(_with_views(side, games))[1:]  # the game's name stands before it already
-    if game := side.node.origin.game:
-        is_left = side is rolled_sides(root)[0]
-        return _GameView(games, game, root if is_left else side).pieces()
-    return _pieces(_with_views(side, games))
+    if not isinstance(side.node, nodes.GameRoll):
+        return _pieces(_with_views(side, games))
+    # The game's name stands before it already.
+    view = _GameView(games, root if side is rolled_sides(root)[0] else side)
+    return (
+        _pieces(_with_added_terms(side, view.as_term(""), games))
+        if side.node.added
+        else view.pieces()
+    )
 
 
 def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
     """A result in which each game's roll is drawn by its view, as in `blades([6, 2])[6]`."""
-    origin = rolled.node.origin
-    if not origin.is_from_game or type(rolled) is Skipped or is_pool(rolled.node):
-        return _with_children(rolled, partial(_with_views, games=games))
-    inside = _GameView(games, origin.game, rolled).pieces()
-    if [type(piece) for piece in inside] != [BlockPiece]:  # which has its own brackets
-        inside = ["(", *inside, ")"]
-    total = breakdown.NamePiece("", rolled.total)
-    return Drawn(rolled.total, [TextPiece(origin.game or ""), *inside, total])
+    node = rolled.node
+    if type(rolled) is Skipped:
+        return Drawn(0, [breakdown.SKIPPED]) if node.game else rolled
+    if isinstance(node, nodes.GameRoll):
+        return _with_added_terms(rolled, _GameView(games, rolled).as_term(node.game), games)
+    if node.origin.is_from_game and not is_pool(node):
+        return _GameView(games, rolled).as_term("")
+    return _with_children(rolled, partial(_with_views, games=games))
+
+
+def _with_added_terms(roll: RolledNode, drawn: RolledNode, games: Catalog) -> RolledNode:
+    """A game's roll that is `drawn` already, followed by any terms that changes have added."""
+    assert isinstance(roll.node, nodes.GameRoll)
+    sums = [roll.children[0]]
+    for _ in roll.node.added:
+        sums.append(sums[-1].children[0])
+    for total in reversed(sums[:-1]):
+        term = _with_views(total.children[1], games)
+        node = nodes.with_children(total.node, [drawn.node, term.node])
+        drawn = RolledNode(node, total.total, [drawn, term])
+    return drawn
 
 
 def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode]) -> RolledNode:
+    """A result with a change made to each of its children. It is itself if that changes none."""
     children = list(map(change, rolled.children))
     if all(map(operator.is_, children, rolled.children)):
         return rolled
@@ -57,17 +75,26 @@ def _own_dice(rolled: RolledNode) -> list[tree.RolledDie]:
 
 
 class _GameView:
-    """Draws one result of a game's own roll. With no game, it is what `crit` has made of one."""
+    """Draws one result of a game's own roll, or of what `crit` has made of one."""
 
-    def __init__(self, games: Catalog, game: str | None, root: RolledNode) -> None:
+    def __init__(self, games: Catalog, root: RolledNode) -> None:
+        """`root` is the result of that roll, or of that roll and its target."""
         self._games = games
         self._root = root
-        self._roll = rolled_sides(root)[0]
-        self._judge = Judge(games[game], root.node) if game else None
-        self._names = {key: name for name, key in self._judge.keys.items()} if self._judge else {}
+        roll = rolled_sides(root)[0]
+        game = roll.node.game
+        self._roll = inside_of(roll) if game else roll
+        self._judge = Judge(games[game], root.node, {}) if game else None
         self._has_view = bool(self._judge and self._judge.game.view)
         self._shown: set[int] = set()  # the ids of the named results and the dice that are drawn
         self._depth = 0  # of all the named rolls that have been written out
+
+    def as_term(self, name: str) -> RolledNode:
+        """The roll as one term among others: a name, its pieces in brackets, and its total."""
+        inside, total = self.pieces(), self._roll.total
+        if [type(piece) for piece in inside] != [BlockPiece]:  # which has its own brackets
+            inside = ["(", *inside, ")"]
+        return Drawn(total, [TextPiece(name), *inside, breakdown.NamePiece("", total)])
 
     def pieces(self) -> list[Piece]:
         """The rows of the game's view, or if it has none its named rolls that drew dice."""
@@ -77,22 +104,20 @@ class _GameView:
         while isinstance(last.node, nodes.Block):
             for binding, result in zip(last.node.bindings, last.children, strict=False):
                 if _own_dice(result):
-                    name = self._names.get(binding.name, binding.name)
-                    named.append((name, result, _pieces(self._played(result))))
+                    named.append((binding.name, result, _pieces(self._played(result))))
             last = last.children[-1]
         rest = _pieces(self._played(last)) if _own_dice(last) or not named else []
         return [BlockPiece(named, rest)] if named else rest
 
     def _by_the_view(self, judge: Judge) -> list[Piece]:
-        (context, _), (_, last) = judge.context_of(self._root), judge.parts_of(self._root)
-        if "total" not in judge.keys:
-            context.names = {**context.names, "total": last}
+        context, roll = judge.context_of(self._root), self._roll
+        judge.set_name(context, "total", roll.children[-1] if judge.own_names else roll)
         pieces: list[Piece] = []
         for row in judge.rows_that_hold(judge.game.view, context):
             drawn: list[Piece] = []
             for each in row.pieces:
-                if isinstance(each, Formula) and each.shows_dice:
-                    drawn += self._dice_of(judge.rolled(each, context))
+                if isinstance(each, Shown) and each.shows_dice:
+                    drawn += self._dice_of(judge.rules.rolled(each.formula, context))
                 else:
                     drawn.append(TextPiece(judge.text_of(each, context)))
             pools = [each.dice for each in drawn if isinstance(each, PoolPiece)]
@@ -113,7 +138,7 @@ class _GameView:
                 self._note_shown(chain(*[each for _, _, each in piece.named], piece.last))
 
     def _dice_of(self, rolled: RolledNode) -> list[Piece]:
-        """What a term in `{{ }}` shows: a pool as its dice alone, and else the roll as played."""
+        """The pieces for a term in `{{ }}`: a pool's dice alone, or else its roll as played."""
         while isinstance(rolled.node, nodes.Block) or isinstance(rolled, NameUse):
             rolled = rolled.source if isinstance(rolled, NameUse) else rolled.children[-1]
             self._shown.add(id(rolled))
@@ -122,9 +147,12 @@ class _GameView:
         return _pieces(self._played(rolled))
 
     def _played(self, rolled: RolledNode) -> RolledNode:
-        """A result with each `if` replaced by the branch taken, and in a view each name too."""
+        """A result in which each `if` is replaced by the branch that was taken.
+
+        In a game with a view, each name is replaced by its roll too.
+        """
         node = rolled.node
-        if node.origin.is_from_game and node.origin.game and rolled is not self._roll:
+        if node.game:
             return _with_views(rolled, self._games)
         if isinstance(node, nodes.If):
             return self._branch(rolled)
@@ -149,20 +177,20 @@ class _GameView:
         return Drawn(rolled.total, ["(on ", PoolPiece(dice), ": ", *_pieces(branch), ")"])
 
     def _named(self, use: NameUse) -> RolledNode:
-        """The roll behind a name where it is first used, and its total after that."""
+        """What is shown for a name: the roll behind it at its first use, and later its total."""
         source = use.source
         assert isinstance(use.node, nodes.Name)
-        if id(source) in self._shown or self._depth + source.node.origin.depth > _DEEPEST:
+        if id(source) in self._shown or self._depth + source.node.depth > _DEEPEST:
             return _number(source.total)
         self._shown.add(id(source))
         if (label := self._label(use.node.name)) and holds_dice(source.node):
             return Drawn(source.total, [*label, PoolPiece(source.dice)])
-        self._depth += source.node.origin.depth
+        self._depth += source.node.depth
         return self._played(source)
 
-    def _label(self, key: str) -> list[Piece]:
+    @staticmethod
+    def _label(name: str) -> list[Piece]:
         """A name that starts with a capital is for players, and is shown before its dice."""
-        name = self._names.get(key, key)
         return [breakdown.NamePiece(name, None), " "] if name[0].isupper() else []
 
 

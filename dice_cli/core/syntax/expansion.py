@@ -1,29 +1,31 @@
 """Macros, their arguments and copied rolls, written out in a line's tokens for the parser.
 
-What is left is plain notation and named results. A result gets a key with a suffix, such as `a_2`,
-where another of its name can still be read, so that no macro captures a name of its caller's.
+What is left is plain notation, named results, and games' rolls with their arguments. A result gets
+a key with a suffix, such as `a_2`, where another of its name can still be read, so that no macro
+captures a name of its caller's.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import chain, count
 from typing import NamedTuple
 
-from dice_cli.core import MAX_DEPTH, Record, quote
+from dice_cli.core import MAX_DEPTH, Record
+from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax import tokens as kind
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.messages import Refusal
-from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS
-from dice_cli.core.syntax.lexer import NEEDS_OPERAND
+from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS, GameToken, RollParser
+from dice_cli.core.syntax.length import Length, size_of
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
-from dice_cli.core.syntax.macros import Bonus, Definitions, Macro
-from dice_cli.core.syntax.nodes import Source
-from dice_cli.core.syntax.parser import Length, size_of
-from dice_cli.core.syntax.tokens import Faces, GameRoll, Token, depths_from, kinds_of
+from dice_cli.core.syntax.macros import Definitions, GameTerms, Macro
+from dice_cli.core.syntax.nodes import Node, Recipe, Shape, Source
+from dice_cli.core.syntax.tokens import Faces, Token, depths_from, keys_for, kinds_of
+from dice_cli.core.syntax.uses import Use
 
 _Lex = Callable[[str, Definitions], list[LexedRoll]]  # gives the rolls of a macro's text
-_FUNCTION_WORDS = (*POOL_FUNCTIONS, "crit")
+_FUNCTION_WORDS = (*POOL_FUNCTIONS, *rewrites.OF_POOLS)
 _BEFORE_AN_ITEM = ("(", "{", ",", "of")
+_our_recipes: dict[str, Recipe] = {}  # no macro changes one of our games, so each is read once
 
 
 class Expanded(NamedTuple):
@@ -32,6 +34,7 @@ class Expanded(NamedTuple):
     tokens: list[Token]
     source: Source
     unless_fate: Refusal | None  # of a word of Fate's ladder, which needs Fate dice
+    game: str | None  # the first whose roll it holds, or reads by a name
 
 
 class _Result(Record):
@@ -39,6 +42,7 @@ class _Result(Record):
 
     key: str
     tokens: Sequence[Token] = ()  # of the roll, in case it is used as a number of copies
+    game: str | None = None  # whose ladder a roll that reads it may use
 
 
 class _Argument(Record):
@@ -46,7 +50,6 @@ class _Argument(Record):
 
     tokens: list[Token]
     scope: "_Scope"
-    brackets: list[Token]  # around each of its uses so far
 
 
 class _Scope(Record):
@@ -57,26 +60,22 @@ class _Scope(Record):
     faces: Mapping[str, Faces]  # of a game's symbol dice, by the name of their pool
     macros: tuple[str, ...] = ()  # those that are being written out, outermost first
     kept: frozenset[str] | None = frozenset()  # callers' names that it may not replace; None is all
+    is_recipe: bool = False  # it is a game's own text, whose names the game's rules read
 
-
-class _Use(Record):
-    """A use of a macro: one token that spans it all, its arguments, and the index after it."""
-
-    macro: Macro
-    token: Token
-    arguments: dict[str, list[Token]]
-    stop: int
-    bonuses: list[list[Token]]  # the signed words after a game's arguments
+    def has(self, name: str) -> bool:
+        return name in self.names or self.definitions.has(name)
 
 
 class _Bracket:
     """An open bracket: the scope outside it, and the names that its block has defined."""
 
-    def __init__(self, outer_scope: _Scope, is_list: bool) -> None:
+    def __init__(self, outer_scope: _Scope, *, is_list: bool) -> None:
         self.is_list = is_list  # of a group, `min` or `max`, whose items may be copies
         self.outer_scope = outer_scope
-        self.keys: list[str] = []
-        self.binding: tuple[str, int] | None = None  # the name being defined, and where it starts
+        self.new_keys: list[str] = []  # which are free again after it
+        self.binding: tuple[str, str, int] | None = (
+            None  # a name, its key, and where its roll starts
+        )
 
 
 class Expander:
@@ -88,18 +87,29 @@ class Expander:
         self._lex = cache(lex)
         self._depth = 0
         self._name_of_key = {name: name for name in definitions.results}  # for each result in force
-        # Of the present roll:
-        self._texts: dict[str, None] = {}
-        self._conditions = 0
+        self._users_recipes: dict[str, Recipe] = {}
+        self._is_in_recipe = False  # it writes out a game's roll, and no line
+        self._start_roll()
+
+    def _start_roll(self) -> None:
+        """Forget what was noticed about the roll before."""
+        self._texts: dict[str, None] = {}  # of the macros that it uses
+        self._conditions = 0  # how many are open
         self._tested: dict[str, bool] = {}  # each macro in a condition, and whether it came again
-        self._game: str | None = None  # that will judge it, if one is named or it is its own
+        self._games: list[str] = []  # those whose rolls it holds, or reads by a name
+        self._calling: str | None = None  # the game whose arguments are being written out
+        self._has_target = False
         self._unless_fate: Refusal | None = None
 
     def rolls(self, lexed: list[LexedRoll]) -> list[Expanded]:
+        """Write out all the rolls of a line."""
         results = self._definitions.results
         faces = {name: each.faces for name, each in results.items() if each.faces}
-        scope = _Scope({name: _Result(name) for name in results}, self._definitions, faces)
-        return self._each_roll(lexed, scope)
+        names: dict[str, _Result | _Argument] = {
+            name: _Result(name, (), each.own_roll.game if each.own_roll else None)
+            for name, each in results.items()
+        }
+        return self._each_roll(lexed, _Scope(names, self._definitions, faces))
 
     def _each_roll(self, lexed: list[LexedRoll], scope: _Scope) -> list[Expanded]:
         """Write out rolls one after another. Each may use the names of those before it."""
@@ -110,16 +120,17 @@ class Expander:
             inner = scope._replace(kept=None) if name else scope
             rolls = self._whole(tokens[bool(name) :], comment, inner)
             is_alone = len(rolls) == 1 and "of" not in kinds_of(tokens[2:3])
-            for number, (roll, source, unless_fate) in enumerate(rolls, 1):
+            for number, roll in enumerate(rolls, 1):
+                source = roll.source
                 if name:
                     shown = name if is_alone else f"{name} {source.name or number}"
                     replaces = scope.kept is not None and shown not in scope.kept
-                    key = source.key or self._new_key(shown, replaces)
+                    key = source.key or self._new_key(shown, replaces=replaces)
                     self._name_of_key[key] = shown
                     source = source._replace(name=shown, key=key)
                 if source.name and source.key:
-                    scope.names[source.name] = _Result(source.key, roll[:-1])
-                expanded.append(Expanded(roll, source, unless_fate))
+                    scope.names[source.name] = _Result(source.key, roll.tokens[:-1], roll.game)
+                expanded.append(roll._replace(source=source))
         return expanded
 
     def _whole(self, tokens: list[Token], comment: str | None, scope: _Scope) -> list[Expanded]:
@@ -127,7 +138,7 @@ class Expander:
         first = tokens[0]
         if len(tokens) > 2 and tokens[1].kind == "of":
             self._descend(first)
-            copies, rolls = self._copies(tokens[:4], scope), []
+            copies, rolls = int(self._copies(tokens[:4], scope).text), []
             self._length.add_copies(copies, size_of(tokens[2:-1]), first.start, tokens[-2].end)
             for _ in range(copies):
                 rolls += self._whole(tokens[2:], comment, scope)
@@ -135,21 +146,24 @@ class Expander:
             return rolls
         may_be_macro = first.kind in kind.USES and first.text not in scope.names
         macro = scope.definitions.find(first.text) if may_be_macro else None
-        use = _read_use(tokens, 0, macro, scope) if macro else None
+        use = Use(macro, tokens, 0, scope.has) if macro else None
         if use and not use.macro.game and use.stop == len(tokens) - 1:
             return self._rolls_of_macro(use, comment, scope)
         is_alone = use and tokens[use.stop].kind in (kind.END, *kind.ENDS_ARGUMENTS)
-        title, own_game = (macro.signature.name, macro.game) if macro and is_alone else (None, None)
-        self._texts, self._tested, self._unless_fate = {}, {}, None
-        versus_game = self._definitions.versus_game if "vs" in kinds_of(tokens) else None
-        self._game = self._definitions.game or own_game or versus_game
+        self._start_roll()
+        self._has_target = "vs" in kinds_of(tokens)
         tokens = self._inline(tokens, scope)
-        retested = next(filter(self._tested.get, self._tested), None)
-        has_games = any(token.game for token in tokens)
-        source = Source("", comment, None, None, title, tuple(self._texts), retested, has_games)
-        return [Expanded(tokens, source, self._unless_fate)]
+        source = Source(
+            notation="",
+            comment=comment,
+            macro=macro.signature.name if macro and is_alone else None,
+            variable_texts=tuple(self._texts),
+            retested=next(filter(self._tested.get, self._tested), None),
+            has_games=kind.GAME in kinds_of(tokens),
+        )
+        return [Expanded(tokens, source, self._unless_fate, next(iter(self._games), None))]
 
-    def _rolls_of_macro(self, use: _Use, comment: str | None, scope: _Scope) -> list[Expanded]:
+    def _rolls_of_macro(self, use: Use, comment: str | None, scope: _Scope) -> list[Expanded]:
         (lexed, inner_scope), macro, rolls = self._enter(use, scope), use.macro, []
         commented = [(tokens, comment or own) for tokens, own in lexed]
         for roll in self._each_roll(commented, inner_scope):
@@ -171,22 +185,28 @@ class Expander:
             if following.kind == "of":  # the parser makes these copies, so they are one node
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
                     raise messages.misplaced_copies(following)
-                copies = str(self._copies(tokens[index - 1 : index + 3], scope))
-                written.append(Token(kind.NUMBER, copies, *token.span))
+                written.append(self._copies(tokens[index - 1 : index + 3], scope))
             elif token.kind in kind.USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
             elif token.kind == kind.NAME and brackets:
-                brackets[-1].keys.append(key := self._new_key(token.text, replaces=False))
-                written.append(token.like(kind.NAME, key))
-                written[-1].faces = scope.faces.get(token.text)
-                brackets[-1].binding = token.text, len(written)
+                written.append(
+                    token.like(kind.NAME, self._key_in_block(token, brackets[-1], scope))
+                )
+                brackets[-1].binding = token.text, written[-1].text, len(written)
             elif not (token.kind == kind.ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
                 if token.kind in kind.KEEP_OF and (token.spaced or token.kind not in INFIX):
                     token.ends_roll = following is tokens[-1] or following.kind == "vs"
                 scope = self._scope_after(token, written, brackets, scope)
                 written.append(token)
         return [*written, tokens[-1]]
+
+    def _key_in_block(self, name: Token, block: _Bracket, scope: _Scope) -> str:
+        """The key for a block's named roll. In a game's own text it is the name as written."""
+        if scope.is_recipe and name.text in self._name_of_key:
+            return name.text
+        block.new_keys.append(self._new_key(name.text, replaces=False))
+        return block.new_keys[-1]
 
     def _scope_after(
         self, token: Token, written: list[Token], brackets: list[_Bracket], scope: _Scope
@@ -195,62 +215,80 @@ class Expander:
         self._conditions += (token.kind == "if") - (token.kind == "then")
         if kind.NESTING.get(token.kind) == 1:
             is_list = token.kind == "{" or (bool(written) and written[-1].kind in ("min", "max"))
-            brackets.append(_Bracket(scope, is_list))
+            brackets.append(_Bracket(scope, is_list=is_list))
         elif brackets and token.kind in kind.NESTING:
             closed = brackets.pop()
-            for key in closed.keys:
+            for key in closed.new_keys:
                 del self._name_of_key[key]
             return closed.outer_scope
         elif brackets and token.kind == "," and (binding := brackets[-1].binding):
-            (name, start), brackets[-1].binding = binding, None
-            result = _Result(brackets[-1].keys[-1], written[start:])
-            return scope._replace(names=scope.names | {name: result})
+            (name, key, start), brackets[-1].binding = binding, None
+            return scope._replace(names=scope.names | {name: _Result(key, written[start:])})
         return scope
 
+    # What a name stands for
+
     def _term(self, tokens: list[Token], index: int, scope: _Scope) -> tuple[list[Token], int]:
-        """What the name at `index` stands for, in brackets, and the index after its use."""
-        token, is_called = tokens[index], tokens[index + 1].kind == "("
-        if is_called and any(token.text in each.symbols for each in scope.faces.values()):
-            return [token.like(kind.SYMBOL, token.text)], index + 1
-        meaning = scope.names.get(token.text)
-        macro = None if meaning and not is_called else scope.definitions.find(token.text)
-        if macro and macro.signature.parameters:
-            meaning = None
-        elif is_called and token.kind == kind.WORD and token.text.lower() in _FUNCTION_WORDS:
-            return [token.like(token.text.lower())], index + 1
-        if isinstance(meaning, _Result):
-            opener, closer = token.written_as("(", ")")
-            return [opener, token.like(kind.RESULT, meaning.key), closer], index + 1
-        if not (meaning or macro) and (rung := self._rung(token, scope)):
-            return rung, index + 1
-        if meaning:
-            self._descend(token)
-            added = size_of(meaning.tokens) + len("()") - len(token.text)
-            self._length.add(added, *token.span)
-            term, stop = self._bracketed(meaning.tokens, token, meaning.scope), index + 1
-            meaning.brackets.extend([term[0], term[-1]])
-        else:
-            macro = macro or scope.definitions.stand_in_for(token, len(tokens) == 2 or is_called)
-            if macro is None:
-                raise messages.undefined(token, scope.definitions, scope.names)
-            use = _read_use(tokens, index, macro, scope)
-            rolls, inner = self._enter(use, scope)
-            term, stop = self._bracketed(_as_a_term(rolls, use.token), use.token, inner), use.stop
-            if macro.game:
-                given = {n: each for n, each in inner.names.items() if isinstance(each, _Argument)}
-                brackets = {token: name for name, each in given.items() for token in each.brackets}
-                roll = GameRoll(macro.game, term[1:-1], brackets)
-                for word in use.bonuses:
-                    assert macro.bonus
-                    bonus = self._bracketed(word, use.token, scope)[1:-1]
-                    roll = with_bonus(roll, macro.bonus, bonus, self._length)
-                term[0].game, term[1:-1] = roll, roll.tokens
-        self._depth -= 1
-        if token.text in self._tested:
-            self._tested[token.text] = True
-        elif self._conditions and any(each.kind in kind.DIE for each in term):
-            self._tested[token.text] = False
+        """The tokens that the name at `index` stands for, and the index after its use."""
+        name, stop = tokens[index], index + 1
+        match meaning := self._meaning(tokens, index, scope):
+            case list():
+                return meaning, stop
+            case _Result():
+                return self._result(meaning, name), stop
+            case _Argument():
+                term = self._argument(meaning, name)
+            case Macro():
+                use = Use(meaning, tokens, index, scope.has)
+                stop = use.stop
+                term = self._game_roll(use, scope) if meaning.game else self._macro(use, scope)
+        self._notice_retest(name, term)
         return term, stop
+
+    def _meaning(
+        self, tokens: list[Token], index: int, scope: _Scope
+    ) -> list[Token] | _Result | _Argument | Macro:
+        """What a name means in its place. A function or a ladder's word is given as its tokens."""
+        name, is_called = tokens[index], tokens[index + 1].kind == "("
+        if is_called and any(name.text in each.symbols for each in scope.faces.values()):
+            return [name.like(kind.SYMBOL, name.text)]
+        local = scope.names.get(name.text)
+        macro = None if local and not is_called else scope.definitions.find(name.text)
+        if macro and macro.signature.parameters:
+            return macro
+        if is_called and name.kind == kind.WORD and name.text.lower() in _FUNCTION_WORDS:
+            return [name.like(name.text.lower())]
+        is_whole = len(tokens) == 2 or is_called
+        meaning = local or macro or self._rung(name, scope)
+        if meaning := meaning or scope.definitions.stand_in_for(name, is_whole=is_whole):
+            return meaning
+        raise messages.undefined(name, scope.definitions, scope.names)
+
+    def _result(self, result: _Result, name: Token) -> list[Token]:
+        self._games += [result.game] if result.game else []
+        opener, closer = name.written_as("(", ")")
+        return [opener, name.like(kind.RESULT, result.key), closer]
+
+    def _argument(self, argument: _Argument, name: Token) -> list[Token]:
+        self._descend(name)
+        self._length.add(size_of(argument.tokens) + len("()") - len(name.text), *name.span)
+        term = self._bracketed(argument.tokens, name, argument.scope)
+        self._depth -= 1
+        return term
+
+    def _macro(self, use: Use, scope: _Scope) -> list[Token]:
+        rolls, inner = self._enter(use, scope)
+        term = self._bracketed(_as_a_term(rolls, use.token), use.token, inner)
+        term[0].opens_macro = True
+        self._depth -= 1
+        return term
+
+    def _notice_retest(self, name: Token, term: list[Token]) -> None:
+        """Remember a macro with dice that a condition tests, and whether it then comes again."""
+        if name.text in self._tested:
+            self._tested[name.text] = True
+        elif self._conditions and any(each.kind in (*kind.DIE, kind.GAME) for each in term):
+            self._tested[name.text] = False
 
     def _bracketed(self, tokens: list[Token], use: Token, scope: _Scope) -> list[Token]:
         """Write out the tokens of a macro or an argument, in brackets that stand for its use."""
@@ -264,9 +302,16 @@ class Expander:
 
     def _rung(self, word: Token, scope: _Scope) -> list[Token] | None:
         """The number, in brackets, for a word on the ladder of the roll's game or of Fate."""
-        games = self._definitions.games
-        number = games.rung(self._game, word.text) if games and self._game else None
-        if games and number is None and (number := games.rung("fate", word.text)) is not None:
+        games, named = self._definitions.games, self._definitions.game
+        if games is None:
+            return None
+        by_default = self._definitions.versus_game if self._has_target else None
+        ladders = filter(None, [self._calling, *([named] if named else [*self._games, by_default])])
+        numbers = [
+            number for game in ladders if (number := games.rung(game, word.text)) is not None
+        ]
+        number = numbers[0] if numbers else games.rung("fate", word.text)
+        if number is not None and not numbers:
             undefined = messages.undefined(word, scope.definitions, scope.names)
             self._unless_fate = self._unless_fate or undefined
         if number is None:
@@ -275,37 +320,107 @@ class Expander:
         digits.text = str(abs(number))
         return [opener, *[minus] * (number < 0), digits, closer]
 
-    def _enter(self, use: _Use, scope: _Scope) -> tuple[list[LexedRoll], _Scope]:
+    # Games
+
+    def _game_roll(self, use: Use, scope: _Scope) -> list[Token]:
+        """A game's token, and in brackets after it each of its arguments and bonuses."""
+        macro, token, game = use.macro, use.token, use.macro.game
+        assert game
+        _check_not_recursive(use, scope)
+        for parameter, default in macro.signature.parameters.items():
+            if default is None and parameter not in use.arguments:
+                raise messages.missing_argument(token, macro, parameter)
+        self._descend(token)
+        recipes = _our_recipes if game.is_ours else self._users_recipes
+        if game.name not in recipes:
+            recipes[game.name] = self._recipe(use, game, scope)
+        self._games.append(game.name)
+        outer_game, self._calling = self._calling, game.name
+        opener, closer, zero = token.written_as("(", ")", kind.NUMBER)
+        zero.text = "0"  # a bonus is read as the sum that it makes with this
+        written = [
+            GameToken(token, recipes[game.name], game.sides if use.are_words else None),
+            opener,
+        ]
+        for parameter, argument in use.arguments.items():
+            written += [
+                token.like(kind.PARAMETER, parameter),
+                *self._bracketed(argument, token, scope),
+            ]
+        for bonus in use.bonuses:
+            written += [token.like(kind.BONUS, ""), *self._bracketed([zero, *bonus], token, scope)]
+        self._calling = outer_game
+        self._depth -= 1
+        return [*written, closer]
+
+    def _recipe(self, use: Use, game: GameTerms, outer: _Scope) -> Recipe:
+        """Read a game's roll and its defaults into trees, in which its parameters are names."""
+        macro, parameters = use.macro, use.macro.signature.parameters
+        inside = Expander(Length(""), self._lex, macro.definitions)
+        inside._is_in_recipe = True
+        inside._depth, inside._users_recipes = self._depth, self._users_recipes
+        inside._name_of_key, inside._calling = {name: name for name in parameters}, game.name
+        scope = _Scope(
+            {}, macro.definitions, game.faces, (*outer.macros, macro.key), is_recipe=True
+        )
+        defaults = {}
+        for parameter, default in parameters.items():
+            if default:
+                defaults[parameter] = inside._tree_of(default, use, scope)
+            scope.names[parameter] = _Result(parameter)
+        body = inside._tree_of(macro.text, use, scope)
+        self._unless_fate = self._unless_fate or inside._unless_fate
+        blocks = [node for node in queries.walk(body) if isinstance(node, nodes.Block)]
+        named = [binding.name for block in blocks for binding in block.bindings]
+        return Recipe(
+            game=game.name,
+            parameters=tuple(parameters),
+            defaults=defaults,
+            body=body,
+            own_names=frozenset([*named, *game.rolled_once]),
+            rolled_once=game.rolled_once,
+            faces=game.faces,
+            bonus=game.bonus,
+            reads_target=game.reads_target,
+        )
+
+    def _tree_of(self, text: str, use: Use, scope: _Scope) -> Node:
+        """The tree of one term of a game's file, whose `scope` has the game's parameters."""
+        term = _as_a_term(self._rolls_at(text, use.macro, use.token), use.token)
+        tokens = [*self._bracketed(term, use.token, scope), use.token.like(kind.END)]
+        parameters = dict.fromkeys(scope.names, Shape(is_pool=True, is_parameter=True))
+        parser = RollParser(tokens, self._length, parameters)
+        parser.faces = scope.faces
+        return parser.whole_roll()
+
+    # Macros
+
+    def _enter(self, use: Use, scope: _Scope) -> tuple[list[LexedRoll], _Scope]:
         """Open a macro: its rolls, moved to where it is used, and the scope to read them in."""
         macro, token = use.macro, use.token
-        if macro.key in scope.macros:
-            others = scope.macros[scope.macros.index(macro.key) + 1 :]
-            through = f", through {quote(others[0])}" if others else ""
-            raise messages.recursive(token.span, quote(token.text), through)
+        _check_not_recursive(use, scope)
         self._descend(token)
         # Inner variables pay for their brackets, so that no chain of them is free.
-        added = macro.size - len(token.text) + (1 if scope.macros else -1)
+        added = len(macro.text) - len(token.text) + (1 if scope.macros else -1)
         self._length.add(added, *token.span)
-        if not macro.game:
-            self._texts[macro.text] = None
+        self._texts[macro.text] = None
         passed_on = [each.text for tokens in use.arguments.values() for each in tokens]
         parameters = macro.signature.parameters
         kept = None if scope.kept is None else scope.kept.union(passed_on, parameters)
-        inner = _Scope({}, macro.definitions, macro.faces, (*scope.macros, macro.key), kept)
+        inner = _Scope({}, macro.definitions, {}, (*scope.macros, macro.key), kept)
         for parameter, default in parameters.items():
             if parameter in use.arguments:
-                inner.names[parameter] = _Argument(use.arguments[parameter], scope, [])
+                inner.names[parameter] = _Argument(use.arguments[parameter], scope)
             elif default:
                 self._length.add(len(default), *token.span)
                 tokens = _as_a_term(self._rolls_at(default, macro, token), token)
                 so_far = inner._replace(names=dict(inner.names))
-                inner.names[parameter] = _Argument(tokens, so_far, [])
+                inner.names[parameter] = _Argument(tokens, so_far)
             elif "(" not in token.text:
                 raise messages.missing_argument(token, macro, parameter)
             elif parameter in scope.names:  # `twice(x)` is the macro's key, and passes on an x
                 inner.names[parameter] = scope.names[parameter]
-        rolls = self._rolls_at(macro.text, macro, token)
-        return _in_a_block(macro.rolled_once, rolls, token) if macro.rolled_once else rolls, inner
+        return self._rolls_at(macro.text, macro, token), inner
 
     def _rolls_at(self, text: str, macro: Macro, use: Token) -> list[LexedRoll]:
         """The rolls of a macro's text or default, moved to where the macro is used."""
@@ -315,21 +430,28 @@ class Expander:
             raise Refusal(refusal.code, refusal.message, use.moved_to(use), refusal.hint) from None
         return [([token.moved_to(use) for token in roll], comment) for roll, comment in rolls]
 
-    def _copies(self, tokens: list[Token], scope: _Scope) -> int:
-        """How many copies are asked for by tokens that start as `3 of d6` or `n of d6` do."""
+    def _copies(self, tokens: list[Token], scope: _Scope) -> Token:
+        """The number of copies for tokens that start as `3 of d6` or `n of d6` do.
+
+        It is a NUMBER, or in a game's recipe the RESULT that will be one once it has its arguments.
+        """
         number, _, *item = tokens
         meaning, end = scope.names.get(number.text), number.like(kind.END)
         is_result = number.kind in kind.USES and isinstance(meaning, _Result)
         value = meaning.tokens if meaning and is_result else self._inline([number, end], scope)
         bare = [token for token in value if token.kind not in ("(", ")", kind.END)]
         digits = bare[0].text.lstrip("0") if len(bare) == 1 and bare[0].kind == kind.NUMBER else ""
-        if not digits.isdigit():
+        if scope.is_recipe and isinstance(meaning, _Result) and not digits:
+            bare = [number.like(kind.RESULT, meaning.key)]
+        is_waiting = self._is_in_recipe and kinds_of(bare) == [kind.RESULT]
+        if not (digits.isdigit() or is_waiting):
             raise messages.not_a_number_of_copies(number)
         if len(item) < 2 or item[0].kind in (",", ")", "}"):
             raise messages.nothing_to_copy(number)
-        return int(digits[: len("1000000")])  # more are too long as well
+        digits = digits[: len("1000000")]  # more are too long as well
+        return bare[0] if is_waiting else Token(kind.NUMBER, digits, *number.span)
 
-    def _new_key(self, name: str, replaces: bool) -> str:
+    def _new_key(self, name: str, *, replaces: bool) -> str:
         """A key for a result that is free, or with `replaces` that of an older one of its name."""
         holders = (None, name) if replaces else (None,)
         key = next(key for key in keys_for(name) if self._name_of_key.get(key) in holders)
@@ -342,102 +464,10 @@ class Expander:
             raise messages.too_deep(token)
 
 
-def keys_for(name: str) -> Iterator[str]:
-    """The keys that a result may have, in the order in which they are tried: `a`, `a_2`, `a_3`."""
-    return (f"{name}_{number}" if number > 1 else name for number in count(1))
-
-
-def with_bonus(roll: GameRoll, bonus: Bonus, term: list[Token], length: Length) -> GameRoll:
-    """A game's own roll with a signed term added to the argument that takes its bonus."""
-    where = term[0].through(term[-1])
-    if not (bonus.takes_dice or kind.DIE.isdisjoint(kinds_of(term))):
-        names = quote(bonus.parameter), quote(roll.game)
-        raise messages.dice_as_bonus(where, *names).surely()
-    uses = [*roll.brackets.values()].count(bonus.parameter) // len("()")
-    length.add(uses * (size_of(term) + len("()")), *where.span)
-    return roll.plus(bonus.parameter, term)
-
-
-def _read_use(tokens: list[Token], index: int, macro: Macro, scope: _Scope) -> _Use:
-    """Read the arguments, in brackets or as words, that follow the macro's name at `index`."""
-    parameters, are_words = macro.signature.parameters, tokens[index + 1].kind == kind.ARGUMENT
-    given, stop = _given(tokens, index + 1) if parameters else ([], index + 1)
-    use = _Use(macro, tokens[index].through(tokens[stop - 1]), {}, stop, [])
-    for argument in given:
-        is_named = len(argument) > 1 and (argument[0].kind, argument[1].kind) == (kind.WORD, "=")
-        parameter = argument[0].text if is_named else ""
-        is_count = parameter in scope.names or scope.definitions.has(parameter)  # `best(p=10)`
-        unfilled = next((name for name in parameters if name not in use.arguments), "")
-        is_signed = are_words and bool(argument) and argument[0].kind in "+-"
-        if parameter in parameters:
-            argument = argument[2:]
-        elif is_named and not is_count:
-            raise messages.wrong_arguments(use.token, macro, "has no parameter", parameter)
-        elif is_signed and macro.bonus and (not unfilled or parameters[unfilled]):
-            use.bonuses.append(argument)
-            continue
-        elif not (parameter := unfilled):
-            raise messages.wrong_arguments(use.token, macro, "is given too many arguments")
-        elif are_words and parameters[parameter] and kinds_of(argument) != [kind.NUMBER]:
-            raise messages.ambiguous_argument(use.token, argument, macro, parameter)
-        if parameter in use.arguments or not argument:
-            problem = "is given twice:" if argument else "needs a value for"
-            raise messages.wrong_arguments(use.token, macro, problem, parameter)
-        if are_words and parameter == macro.sides:
-            argument, bonus = _sides_and_bonus(argument) if macro.bonus else (argument, [])
-            argument = _without_die_letter(argument)
-            use.bonuses.extend([bonus] if bonus else [])
-        use.arguments[parameter] = argument
-    return use
-
-
-def _sides_and_bonus(word: list[Token]) -> tuple[list[Token], list[Token]]:
-    """Split a word such as `d8+1` before its first plus or minus."""
-    for index, depth in depths_from(word):
-        follows_a_term = index and not depth and word[index - 1].kind not in NEEDS_OPERAND
-        if follows_a_term and word[index].kind in "+-":
-            return word[:index], word[index:]
-    return word, []
-
-
-def _without_die_letter(word: list[Token]) -> list[Token]:
-    """The `8` of `d8` or `1d8`. Any other word stays as it is."""
-    *count, die, sides = [word[0], *word] if len(word) == 1 else word
-    is_one_die = die.kind == "d" and [each.text for each in count] in ([], ["1"])
-    return [sides] if is_one_die else word
-
-
-def _given(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
-    """The tokens of each argument from `start` on, and the index after them all."""
-    opener = tokens[start]
-    are_words = opener.kind == kind.ARGUMENT
-    if not are_words and (opener.kind != "(" or opener.spaced):
-        return [], start
-    given: list[list[Token]] = [[]]
-    for stop, depth in depths_from(tokens, start + 1):
-        token = tokens[stop]
-        ends_words = are_words and not depth and token.spaced and token.kind in kind.ENDS_ARGUMENTS
-        if depth < 0 or ends_words or stop == len(tokens) - 1:
-            break
-        if not depth and token.kind == (kind.ARGUMENT if are_words else ","):
-            given.append([])
-        else:
-            given[-1].append(token)
-    if are_words:
-        return given, stop
-    if token.kind != ")":
-        raise messages.unclosed_call(opener)
-    return [] if given == [[]] else given, stop + 1
-
-
-def _in_a_block(names: Sequence[str], rolls: list[LexedRoll], use: Token) -> list[LexedRoll]:
-    """A macro's rolls as one block, which first rolls and names some of its parameters."""
-    opener, comma, closer = use.written_as("(", ",", ")")
-    bindings = [
-        (opener.like(kind.NAME, name), opener.like(kind.VARIABLE, name), comma) for name in names
-    ]
-    *inside, end = [token for roll, _ in rolls for token in roll]
-    return [([opener, *chain(*bindings), *inside, closer, end], rolls[-1][1])]
+def _check_not_recursive(use: Use, scope: _Scope) -> None:
+    if use.macro.key in scope.macros:
+        others = scope.macros[scope.macros.index(use.macro.key) + 1 :]
+        raise messages.recursive(use.token, others)
 
 
 def _as_a_term(rolls: list[LexedRoll], use: Token) -> list[Token]:

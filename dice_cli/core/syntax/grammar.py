@@ -1,12 +1,23 @@
 """The grammar of one roll: the two tables at the end of this file, and their rules."""
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import kinds, nodes, queries, rewrites, spelling
+from dice_cli.core.syntax import nodes, queries, rewrites, spelling, traits
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.modifiers import MODIFIERS, require_pool_or_group
+from dice_cli.core.syntax.modifiers import MODIFIERS, pool_or_group
 from dice_cli.core.syntax.nodes import Condition, Node, Selection
 from dice_cli.core.syntax.parser import Infix, Parser, Prefix, Term
-from dice_cli.core.syntax.tokens import DIE, END, LABEL, NUMBER, RESULT, SYMBOL, Token, depths_from
+from dice_cli.core.syntax.tokens import (
+    BONUS,
+    DIE,
+    END,
+    GAME,
+    LABEL,
+    NUMBER,
+    RESULT,
+    SYMBOL,
+    Token,
+    depths_from,
+)
 
 # The functions of a pool, each with the most arguments that it takes.
 POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
@@ -20,12 +31,12 @@ _AFTER_A_CONDITION = ("then", "and", "or", ")", END)
 
 def _sign(parser: Parser) -> Node:
     sign = parser.advance()
-    return parser.place(nodes.Unary(sign.kind, parser.expression(kinds.SIGN)), sign)
+    return parser.place(nodes.Unary(sign.kind, parser.expression(traits.SIGN)), sign)
 
 
 def _binary(parser: Parser, left: Term, operator: Token) -> Node:
-    level = kinds.LEVEL_OF_OPERATOR[operator.kind]
-    right = parser.expression(level - (level == kinds.POWER))  # powers bind from the right
+    level = traits.LEVEL_OF_OPERATOR[operator.kind]
+    right = parser.expression(level - (level == traits.POWER))  # powers bind from the right
     return nodes.Binary(operator.kind, left.node, right)
 
 
@@ -44,17 +55,17 @@ def _call(parser: Parser) -> Node:
     name = parser.advance()
     function = FUNCTIONS[name.kind]
     arguments = _arguments(parser, name, function.least, function.most)
-    if len(arguments) < function.least:  # the greatest of one copy is that copy
-        return arguments[0]
+    if len(arguments) < function.least and not queries.is_copies(arguments[0]):
+        return arguments[0]  # the greatest of one copy is that copy
     return parser.place(nodes.Call(name.kind, tuple(arguments)), name)
 
 
 def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
-    if not queries.is_pool(pool):
-        raise messages.not_a_pool_to_read(name, name.kind)
-    require_pool_or_group(parser, pool, name)
+    if not queries.is_pool(queries.opened(pool)):
+        raise messages.not_a_pool_to_read(name)
+    pool = pool_or_group(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
 
 
@@ -68,13 +79,17 @@ def _symbol(parser: Parser) -> Node:
     return parser.place(counted, name)
 
 
-def _crit(parser: Parser) -> Node:
+def _rewrite_of_pools(parser: Parser) -> Node:
+    """Read a function such as `crit`, which stands for its argument with each pool rewritten."""
+
     def pay_for(pool: Node) -> None:
         parser.length.add(len(spelling.spell(pool)) + len("()+"), name.start, parser.previous.end)
 
     name = parser.advance()
     (roll,) = _arguments(parser, name, 1, 1)
-    return parser.place(rewrites.doubled(roll, pay_for), name)
+    if queries.reads_parameters(roll, parser.results):
+        return parser.place(nodes.Call(name.kind, (roll,)), name)
+    return parser.place(rewrites.OF_POOLS[name.kind](roll, pay_for), name)
 
 
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
@@ -92,11 +107,63 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
     return arguments
 
 
+# Games
+
+
+class GameToken(Token):
+    """The token that opens a game's own roll, as the expander writes it."""
+
+    def __init__(self, use: Token, recipe: nodes.Recipe, typed_as_die: str | None) -> None:
+        """`typed_as_die` is a parameter whose argument is a word such as the `d8+1` of `savage`."""
+        super().__init__(GAME, use.text, use.start, use.end, spaced=use.spaced)
+        self.variable = use.variable
+        self.recipe = recipe
+        self.typed_as_die = typed_as_die
+
+
+def _game_roll(parser: Parser) -> Node:
+    """Read a game's arguments and bonuses. Each is in brackets, after a token of its own."""
+    game, opener = parser.advance(), parser.open()
+    assert isinstance(game, GameToken)
+    arguments: dict[str, Node] = {}
+    bonuses: list[nodes.SignedTerm] = []
+    while parser.next.kind != ")":
+        lead, bracket, first = parser.advance(), parser.advance(), parser.next
+        value = parser.with_last_word(parser.expression())
+        if not parser.accept(")"):
+            raise messages.unclosed(parser, bracket.kind)
+        if lead.kind == BONUS:
+            bonuses += queries.split_sum(value)[1]
+        elif lead.text == game.typed_as_die:
+            arguments[lead.text], more = _sides_and_bonus(value, first, game.recipe)
+            bonuses += more
+        else:
+            arguments[lead.text] = value
+    parser.close(opener)
+    rolls = parser.game_rolls
+    roll = rolls.make(game.recipe, arguments, parser.place(nodes.Number(0), game))
+    return rolls.with_bonus(roll, game.recipe.bonus, bonuses) if bonuses else roll
+
+
+def _sides_and_bonus(
+    word: Node, first: Token, recipe: nodes.Recipe
+) -> tuple[Node, list[nodes.SignedTerm]]:
+    """The 8 and the +1 of a word such as `d8+1` or `8+1`, or of a macro that holds `d8+1`."""
+    sides, terms = queries.split_sum(word) if recipe.bonus else (word, [])
+    if first.kind == "(" and not first.opens_macro:  # brackets ask for the sides to be worked out
+        return sides, terms
+    inside = sides._with_origin(sides.origin._replace(is_bracketed=False))
+    die, in_macro = queries.split_sum(inside) if recipe.bonus else (inside, [])
+    if isinstance(die, nodes.Dice) and queries.literal(die.count) == 1:
+        return die.sides, in_macro + terms
+    return sides, terms
+
+
 # Dice and counts
 
 
 def _unwritten_count(parser: Parser) -> Node:
-    """The 1 that `d20` leaves out. The `d` stays unread, for the loop to find after this count."""
+    """The count of 1 that `d20` leaves out. The `d` is left for the parser's loop to read."""
     return parser.place(nodes.Number(1), parser.next)
 
 
@@ -108,23 +175,19 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
         raise messages.drop_or_dice(left.node, left.first, die)
     follows_group = isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
     follows_pool = follows_group or isinstance(left.bare, _POOL_NODES)
-    term: Node
     if die.kind == "dF":
-        term = nodes.FateDice(left.node, _fate_signs(parser))
-    elif die.kind == "d%":
-        term = nodes.Dice(left.node, parser.place(nodes.Number(100), die))
-    elif parser.next.kind == "{":
-        term = nodes.ListedDice(left.node, _listed_faces(parser))
-    elif not parser.at_operand:
-        raise messages.no_sides(parser, left.bare is not None and queries.is_pool(left.bare))
-    elif not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
-        term = nodes.Dice(left.node, parser.operand(levels=1))
-    elif is_drop(left.node, parser.next):
+        return nodes.FateDice(left.node, _fate_signs(parser))
+    if die.kind == "d%":
+        return nodes.Dice(left.node, parser.place(nodes.Number(100), die))
+    if parser.next.kind == "{":
+        return nodes.ListedDice(left.node, _listed_faces(parser))
+    if not parser.at_operand:
+        raise messages.no_sides(parser, left.bare)
+    if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
+        return nodes.Dice(left.node, parser.operand(levels=1))
+    if is_drop(left.node, parser.next):
         return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
-    else:
-        raise messages.drop_or_dice(left.node, left.first, die)
-    term.origin.die = die
-    return term
+    raise messages.drop_or_dice(left.node, left.first, die)
 
 
 def is_drop(pool: Node, number: Token) -> bool:
@@ -180,12 +243,12 @@ def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
         count = nodes.SuccessCount(left.node, Condition(comparator.kind, parser.operand()))
         whole = left.first.through(parser.previous)
         raise messages.arithmetic_before_count(whole, comparator, count)
-    require_pool_or_group(parser, left.node, comparator)
+    pool = pool_or_group(parser, left.node, comparator)
     success = Condition(comparator.kind, parser.operand())
     failure = parser.condition() if parser.accept("f") else None
-    count = nodes.SuccessCount(left.node, success, failure)
+    count = nodes.SuccessCount(pool, success, failure)
     labels = int(parser.next.kind == LABEL)
-    if parser.peek(labels).kind in kinds.LEVEL_OF_OPERATOR:
+    if parser.peek(labels).kind in traits.LEVEL_OF_OPERATOR:
         raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
     return count
 
@@ -198,8 +261,8 @@ def _conditional(parser: Parser) -> Node:
     test = _condition(parser)
     if not parser.accept("then"):
         raise messages.no_then(parser.next)
-    then = parser.expression(kinds.BRANCH)
-    otherwise = parser.expression(kinds.BRANCH) if parser.accept("else") else None
+    then = parser.expression(traits.BRANCH)
+    otherwise = parser.expression(traits.BRANCH) if parser.accept("else") else None
     return parser.place(nodes.If(test, then, otherwise), word)
 
 
@@ -208,7 +271,7 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
     first = parser.next
     if parser.accept("not"):
         parser.descend(1)
-        node = parser.place(nodes.Not(_condition(parser, kinds.NOT)), first)
+        node = parser.place(nodes.Not(_condition(parser, traits.NOT)), first)
         parser.descend(-1)
     elif _is_bracketed_condition(parser):
         opener = parser.open()
@@ -216,7 +279,7 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
         parser.close(opener)
     else:
         node = _comparison(parser)
-    while (level := kinds.LEVEL_OF_CONNECTIVE.get(parser.next.kind, 0)) > looser:
+    while (level := traits.LEVEL_OF_CONNECTIVE.get(parser.next.kind, 0)) > looser:
         joined = nodes.Logic(parser.advance().kind, node, _condition(parser, level))
         node = parser.place(joined, first)
     return node
@@ -224,14 +287,14 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
 
 def _comparison(parser: Parser) -> Node:
     first = parser.next
-    left = parser.expression(kinds.COUNT, levels=2)
+    left = parser.expression(traits.COUNT, levels=2)
     if parser.next.kind not in COMPARATORS:
         named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
         if named is None:
             raise messages.no_comparison(parser, first, left)
         parser.length.add(len(spelling.spell(named)), *first.span)
         return named
-    comparator, right = parser.advance().kind, parser.expression(kinds.COUNT, levels=2)
+    comparator, right = parser.advance().kind, parser.expression(traits.COUNT, levels=2)
     return parser.place(nodes.Comparison(comparator, left, right), first)
 
 
@@ -254,18 +317,19 @@ PREFIX: dict[str, Prefix] = {
     **dict.fromkeys(FUNCTIONS, _call),
     **dict.fromkeys(POOL_FUNCTIONS, _pool_call),
     SYMBOL: _symbol,
-    "crit": _crit,
+    **dict.fromkeys(rewrites.OF_POOLS, _rewrite_of_pools),
+    GAME: _game_roll,
     "if": _conditional,
     RESULT: _name,
 }
 
 # What may follow a term. The lexer takes its keywords from here.
 INFIX: dict[str, Infix] = {
-    **dict.fromkeys(COMPARATORS, Infix(kinds.COUNT, _success_count)),
-    **{operator: Infix(level, _binary) for operator, level in kinds.LEVEL_OF_OPERATOR.items()},
-    LABEL: Infix(kinds.LABEL, _label, False),
+    **dict.fromkeys(COMPARATORS, Infix(traits.COUNT, _success_count)),
+    **{operator: Infix(level, _binary) for operator, level in traits.LEVEL_OF_OPERATOR.items()},
+    LABEL: Infix(traits.LABEL, _label, may_end_roll=True),
     **MODIFIERS,
-    **{kind: Infix(kinds.POOL, _dice, kind == "d") for kind in DIE},
+    **{kind: Infix(traits.POOL, _dice, may_end_roll=kind != "d") for kind in DIE},
 }
 
 
@@ -274,12 +338,21 @@ class RollParser(Parser):
 
     prefix, infix = PREFIX, INFIX
 
-    def whole(self, is_condition: bool = False) -> Node:
-        """Read them all: a roll with any `vs`, or else a condition, as a game's rules have."""
-        tree = _condition(self) if is_condition else self.with_last_word(self.expression())
-        if not is_condition and self.accept("vs"):
-            versus = nodes.Versus(tree, self.expression(levels=2))
-            tree = self.with_last_word(self.place(versus, self.tokens[0]))
+    def whole_roll(self) -> Node:
+        """Read all the tokens as a roll, with any `vs`."""
+        first = self.next
+        tree = self.with_last_word(self.with_macros_bonus(self.expression(), first))
+        if self.accept("vs"):
+            opens_target = self.next
+            target = self.with_macros_bonus(self.expression(levels=2), opens_target)
+            tree = self.with_last_word(self.place(nodes.Versus(tree, target), first))
+        return self._at_the_end(tree)
+
+    def whole_condition(self) -> Node:
+        """Read all the tokens as a condition, as a game's rules have them."""
+        return self._at_the_end(_condition(self))
+
+    def _at_the_end(self, tree: Node) -> Node:
         if not self.at_end:
             raise messages.after_term(self)
         return tree

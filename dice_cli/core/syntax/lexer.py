@@ -12,8 +12,8 @@ from dice_cli.core.syntax import tokens
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.grammar import INFIX, RollParser
+from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.modifiers import MODIFIERS
-from dice_cli.core.syntax.parser import Length
 from dice_cli.core.syntax.tokens import ARGUMENT, DIE, LABEL, NAME, NUMBER, USES, Token
 
 # Every spelling, in lower case, and the kind of token that it makes.
@@ -29,7 +29,7 @@ KIND_OF |= {"x": "x", "e": "e"}  # other rollers' spellings, known so that they 
 
 # The kinds of token after which a roll cannot end.
 NEEDS_OPERAND = {
-    *(kind for kind, rule in INFIX.items() if rule.needs_operand),
+    *(kind for kind, rule in INFIX.items() if not rule.may_end_roll),
     *tokens.CLOSER_OF,
     *(",", "vs", "f", "cap", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
 }
@@ -56,6 +56,7 @@ _PHRASE_WORDS = ("keep", "drop", "with", "advantage", "disadvantage")
 _PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
 
 _LONGEST_KEYWORD = max(map(len, KIND_OF))
+_KIND_OF_GROUP = {"number": NUMBER, "comment": tokens.COMMENT}
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 _DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
 _BEFORE_A_ROLL = {*tokens.SEPARATOR, NAME, "of"}
@@ -85,7 +86,9 @@ class Lexer:
     a function. After a term, it is modifiers if it parses as such, and else perhaps a macro.
     """
 
-    def __init__(self, text: str, macros: Macros | None = None, is_condition: bool = False) -> None:
+    def __init__(
+        self, text: str, macros: Macros | None = None, *, is_condition: bool = False
+    ) -> None:
         if len(text) > MAX_LENGTH:
             raise messages.too_long((MAX_LENGTH, len(text)))
         self._typed = text
@@ -100,6 +103,7 @@ class Lexer:
         self._stop = len(self._text) if stop is None else bisect_left(self._places, stop)
         self._tokens: list[Token] = []
         self._previous = ";"  # the kind of the last token. A text starts as after a separator
+        self._spaced = False  # whether a space stands before what is being read
         self._depth = 0
         self._inline_opener: Token | None = None  # a `[[` that is not closed yet
         self._taker: Token | None = None  # the macro that is taking words as its arguments
@@ -107,30 +111,46 @@ class Lexer:
         position, comment = bisect_left(self._places, start), None
         while (found := _TOKEN.match(self._text, position, self._stop)) and found.lastgroup:
             start, end = found.span(group := found.lastgroup)
-            spaced = start > position
+            spaced = self._spaced = start > position
             if comment is not None:
-                raise messages.text_after_comment(self._token(group, start, end, spaced))
+                raise messages.text_after_comment(self._token(group, start, end))
             is_word = group in ("letters", "other") and not self._text[start - 1 : start].isalnum()
             may_be_name = is_word or spaced or self._previous in _BEFORE_A_ROLL
             macros = self._macros if may_be_name or self._inline_opener else None
             if group == "comment":
-                mark = self._token(group, start, end, spaced)
+                mark = self._token(group, start, end)
                 if self._tokens and not spaced:
                     raise messages.comment_without_space(mark.start)
                 comment = self._typed[mark.start + 1 : mark.end].strip()
-            elif macros and (stop := self._add_words(macros, start, spaced, is_word)):
+            elif macros and (stop := self._add_words(macros, start, is_word=is_word)):
                 end = stop
             else:
-                self._add_symbols(group, start, end, spaced)
+                self._add_symbols(group, start, end)
             position = end
         if self._inline_opener:
             raise messages.unclosed_inline_roll(self._inline_opener)
         last = self._tokens[-1].end if self._tokens else 0
         return [*self._tokens, Token(tokens.END, "", last, last)], comment or None
 
-    def _token(self, kind: str, start: int, end: int, spaced: bool) -> Token:
-        places = self._places
-        return Token(kind, self._text[start:end], places[start], places[end - 1] + 1, spaced)
+    def words(self) -> list[Token]:
+        """The text as whole words, numbers, signs and a comment, for a line that is no notation.
+
+        Nothing is refused here, and the list closes with an END.
+        """
+        words, position, self._stop = [], 0, len(self._text)
+        while (found := _TOKEN.match(self._text, position)) and (group := found.lastgroup):
+            start, end = found.span(group)
+            self._spaced, kind = start > position, KIND_OF.get(found[group], tokens.UNKNOWN)
+            if word := self._match(tokens.BARE_NAME, start):
+                kind, end = tokens.WORD, word.end()
+            words.append(self._token(_KIND_OF_GROUP.get(group, kind), start, position := end))
+            if group == "comment":
+                words[-1].text = self._typed[words[-1].start + 1 : words[-1].end].strip()
+        return [*words, Token(tokens.END, "", len(self._typed), len(self._typed), spaced=True)]
+
+    def _token(self, kind: str, start: int, end: int) -> Token:
+        first, last = self._places[start], self._places[end - 1]
+        return Token(kind, self._text[start:end], first, last + 1, spaced=self._spaced)
 
     def _add(self, token: Token) -> None:
         kind = token.kind
@@ -147,8 +167,8 @@ class Lexer:
         self._tokens.append(token)
         self._previous = kind
 
-    def _add_text(self, kind: str, start: int, end: int, spaced: bool) -> int:
-        self._add(self._token(kind, start, end, spaced))
+    def _add_text(self, kind: str, start: int, end: int) -> int:
+        self._add(self._token(kind, start, end))
         return end
 
     def _match(self, pattern: str, start: int) -> re.Match[str] | None:
@@ -156,15 +176,15 @@ class Lexer:
 
     # Symbols and keywords
 
-    def _add_symbols(self, group: str, start: int, end: int, spaced: bool) -> None:
+    def _add_symbols(self, group: str, start: int, end: int) -> None:
         """Add the tokens for what one group of the pattern found."""
-        token = self._token(NUMBER, start, end, spaced)
+        token = self._token(NUMBER, start, end)
         if kind := KIND_OF.get(token.text):
             token.kind = kind
         elif group == "letters":
             for kind, first, stop in _keywords(token.text.lower()):
-                keyword = self._token(kind, start + first, start + stop, spaced and not first)
-                keyword.word = token.text
+                keyword = self._token(kind, start + first, start + stop)
+                keyword.word, self._spaced = token.text, False
                 self._add(keyword)
             return
         elif group == "label":
@@ -180,35 +200,58 @@ class Lexer:
         """The inside of a label or of a name in braces, as typed."""
         inside = self._typed[token.start + len(opener) : token.end - 1].strip()
         if not (inside and token.text.endswith(closer)):
-            raise messages.badly_enclosed(token, closer, not self._typed[token.end :].strip())
+            raise messages.badly_enclosed(token, closer, self._typed[token.end :])
         return inside
 
     # Words
 
-    def _add_words(self, macros: Macros, start: int, spaced: bool, is_word: bool) -> int | None:
+    def _add_words(self, macros: Macros, start: int, *, is_word: bool) -> int | None:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
         word = found[0] if is_word and (found := self._match(tokens.BARE_NAME, start)) else ""
-        if spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
-            self._add_text(ARGUMENT, start - 1, start, True)
-        if word and (colon := self._end_of_name(macros, start)):
-            name = self._token(NAME, start, colon + 1, spaced)
-            name.text = name.text[:-1].strip()
-            self._add(name)
-            return colon + 1
-        is_set_apart = spaced or self._previous in _BEFORE_A_ROLL
+        if self._spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
+            self._add_text(ARGUMENT, start - 1, start)
+        if word and (end := self._add_results_name(macros, start)):
+            return end
+        is_set_apart = self._spaced or self._previous in _BEFORE_A_ROLL
         macro = self._macro_at(macros, start, word) if is_set_apart and macros.has_any else None
         if not (macro or word):
-            return self._skip_wrapper(start, spaced)
-        if macro in (None, word) and (keyword := self._keyword(macros, word, start)):
-            return self._add_text(keyword, start, start + len(word), spaced)
-        if (phrase := self._phrase(word, start)) and phrase[1] > start + len(macro or ""):
-            return self._add_text(phrase[0], start, phrase[1], spaced)
-        if macro is None and word and self._previous in _BEFORE_A_TERM:
+            return self._skip_wrapper(start)
+        return (
+            self._add_keyword(macros, start, word, macro)
+            or self._add_phrase(start, word, macro)
+            or self._add_use(macros, start, word, macro)
+        )
+
+    def _add_results_name(self, macros: Macros, start: int) -> int | None:
+        """Add the `full:` of `full: 8d6` if it starts here, and return where it ends."""
+        if (colon := self._end_of_name(macros, start)) is None:
+            return None
+        name = self._token(NAME, start, colon + 1)
+        name.text = name.text[:-1].strip()
+        self._add(name)
+        return colon + 1
+
+    def _add_keyword(self, macros: Macros, start: int, word: str, macro: str | None) -> int | None:
+        """Add a word such as `if`, unless it only opens the longer name of a macro."""
+        keyword = self._keyword(macros, word, start) if macro in (None, word) else None
+        return self._add_text(keyword, start, start + len(word)) if keyword else None
+
+    def _add_phrase(self, start: int, word: str, macro: str | None) -> int | None:
+        """Add a phrase such as `drop lowest`, if it reaches further than a macro's name here."""
+        kind, end = self._phrase(word, start) or ("", start)
+        return self._add_text(kind, start, end) if end > start + len(macro or "") else None
+
+    def _add_use(self, macros: Macros, start: int, word: str, macro: str | None) -> int | None:
+        """Add a macro's name, or any other word that stands for a term and is not notation."""
+        if macro is None and self._previous in _BEFORE_A_TERM:
             macro = None if self._is_die_or_function(macros, word, start) else word
-        return self._add_text(tokens.WORD, start, start + len(macro), spaced) if macro else None
+        return self._add_text(tokens.WORD, start, start + len(macro)) if macro else None
 
     def _end_of_name(self, macros: Macros, start: int) -> int | None:
-        """The place of the colon of `full: 8d6`, unless it is in a macro's name, as `dmg:fire`."""
+        """The index of the colon of a name such as `full:` that starts here, or None.
+
+        A colon inside a macro's name, as in `dmg:fire`, does not count.
+        """
         colon = self._text.find(":", start, self._stop) if self._previous in ",;(" else -1
         if colon < 0 or not tokens.is_result_name(self._text[start:colon].strip()):
             return None
@@ -217,7 +260,7 @@ class Lexer:
         return None if any(map(macros.has, names)) else colon
 
     def _names_at(self, start: int) -> list[str]:
-        """What may name a macro here: all the text up to a separator, or that up to a space."""
+        """The texts that may name a macro here: up to the next separator, or the next space."""
         phrase = self._text[start : self._stop]
         for ender in _PHRASE_ENDERS:
             phrase = phrase.partition(ender)[0]
@@ -263,7 +306,7 @@ class Lexer:
         return is_die and (_are_keywords(word) or (word[1].isdigit() and not macros.has(word)))
 
     def _keyword(self, macros: Macros, word: str, start: int) -> str | None:
-        """The kind of `if`, `of` and their fellows, which are keywords only where they can be."""
+        """The kind of token for a word such as `if` or `of`, or None where it is no keyword."""
         keyword, at_term = word.lower(), self._previous in _BEFORE_A_TERM
         if keyword == "if":
             has_then = re.search(r"(?i)\bthen\b", self._text[start:]) and not macros.has("then")
@@ -290,13 +333,13 @@ class Lexer:
         long_words = {"a": tokens.ADVANTAGE, "d": tokens.DISADVANTAGE}
         return long_words.get(initials, initials), found.end()
 
-    def _skip_wrapper(self, start: int, spaced: bool) -> int | None:
-        """The end of a `/r ` before a roll, or of the `[[` or `]]` around one."""
+    def _skip_wrapper(self, start: int) -> int | None:
+        """Pass over a `/r ` before a roll, or a `[[` or `]]` around one, and return its end."""
         character, opens_roll = self._text[start], self._previous in tokens.SEPARATOR
         if opens_roll and character in "/!" and (found := self._match(_CHAT_COMMAND, start)):
             return found.end()
         if opens_roll and self._text.startswith("[[", start) and not self._inline_opener:
-            self._inline_opener = self._token("[[", start, start + 2, spaced)
+            self._inline_opener = self._token("[[", start, start + 2)
             return start + 2
         if self._inline_opener and (found := self._match(_END_OF_INLINE_ROLL, start)):
             self._inline_opener = None
@@ -320,7 +363,10 @@ class Lexer:
                 self._taker, self._arguments = token, 0
 
     def _starts_argument(self, macros: Macros, taker: Token, start: int, word: str) -> bool:
-        """Whether an argument starts here. A modifier, or an operator between spaces, joins on."""
+        """Whether a macro's next argument starts here, after a space.
+
+        A modifier does not start one, and nor does an operator between spaces.
+        """
         if self._depth or self._previous in NEEDS_OPERAND:
             return False
         parameters = macros.parameters_of(taker.text)
@@ -339,7 +385,7 @@ class Lexer:
 
 
 def is_newer_than_macros(text: str) -> bool:
-    """Whether a text has a keyword that came after macros did, so that a macro of its name wins."""
+    """Whether a text has a keyword that is newer than macros are, and so gives way to them."""
     return "cap" in text.lower()
 
 
@@ -370,7 +416,7 @@ def _are_keywords(word: str) -> bool:
 @lru_cache(256)
 def _parses(text: str) -> bool:
     try:
-        RollParser(Lexer(text).read()[0], Length(text), {}).whole()
+        RollParser(Lexer(text).read()[0], Length(text), {}).whole_roll()
     except Refusal:
         return False
     return True

@@ -105,14 +105,17 @@ def check_neighbours(rolls: Sequence[tuple[list[Token], Node]]) -> None:
     """Refuse a line of several rolls that were probably meant as one, such as `2d6*1,5`."""
     for index, (tokens, tree) in enumerate(rolls if len(rolls) > 1 else ()):
         before, before_tree = rolls[max(index - 1, 0)]
-        if queries.is_numbers_alone(tree) and not (tree.origin.source and tree.origin.source.name):
+        if queries.is_numbers_alone(tree) and not (tree.source and tree.source.name):
             raise messages.roll_without_dice(tokens, before, rolls[max(index, 1)][0])
         if index and before[-1].kind == kind.GAP and _may_be_drop(before, before_tree, tokens):
             raise messages.drop_or_roll(before[-1], tokens[0])
 
 
 def names_before_dice(rolls: Sequence[LexedRoll]) -> dict[int, str]:
-    """Each name that looks like the next roll's count, as in `hits d6`, by where that starts."""
+    """Each name that looks like the count of the next roll, as `hits` does in `hits d6`.
+
+    The keys are the places at which those next rolls start.
+    """
     pairs = [(a[-2], b[0]) for (a, _), (b, _) in pairwise(rolls) if a[-1].kind == kind.GAP]
     return {die.start: name.text for name, die in pairs if name.kind in USES and die.kind in DIE}
 
@@ -128,5 +131,5 @@ def _may_be_drop(before: list[Token], tree: Node, after: list[Token]) -> bool:
 
 
 def is_plain(tokens: Iterable[Token]) -> bool:
-    """Whether some tokens hold nothing to write out, as those of most lines do."""
+    """Whether some tokens hold no name, copies or last `adv`, and so need no expander."""
     return _TO_WRITE_OUT.isdisjoint(kinds_of(tokens))

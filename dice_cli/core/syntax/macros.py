@@ -9,11 +9,11 @@ from typing import NamedTuple, Protocol, TypeAlias
 from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.syntax.nodes import ResultKind
+from dice_cli.core.syntax.nodes import Bonus, Node, Shape, Versus
+from dice_cli.core.syntax.queries import own_roll_of
 from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
 
 VariableValue: TypeAlias = "str | float | Value"
-_Kinds = Mapping[str, ResultKind]
 Variables = Mapping[str, VariableValue]
 
 
@@ -42,15 +42,36 @@ def signature_of(key: str) -> Signature:
 
 
 def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """Split a text at each separator that stands outside all brackets."""
     cuts = [at for at, depth in enumerate(depths(text)) if text[at] == separator and not depth]
     return [text[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(text)])]
 
 
-class Bonus(Record):
-    """The parameter of a game's own roll that a `+2` is added to."""
+def split_definition(text: str) -> tuple[str, str, str]:
+    """Split `NAME=VALUE` as `partition` does, but not at the `=` inside `smite(level=1)`."""
+    name, *rest = split_outside_brackets(text, "=")
+    has_signature = rest and name.rstrip().endswith(")")
+    return (name, "=", "=".join(rest)) if has_signature else text.partition("=")
 
-    parameter: str
-    takes_dice: bool
+
+def bare_name(name: str) -> str:
+    """A variable's name, without the `@` or `@{}` that it may have been given with."""
+    name = name.strip()
+    return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
+
+
+class GameTerms(Record):
+    """What the reader needs to know of a game, beside the text of its roll."""
+
+    name: str
+    is_ours: bool  # and not a user's
+    place: str  # how a message says that its cause is in the game's roll
+    example: str  # of its use, for a hint
+    rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    faces: Mapping[str, Faces]  # of its named pools
+    bonus: Bonus | None  # where a signed word after its arguments goes
+    sides: str | None  # a parameter that players type as a die, as in `savage d8+1`
+    reads_target: bool
 
 
 class Macro(Record):
@@ -60,19 +81,7 @@ class Macro(Record):
     signature: Signature
     text: str
     definitions: "Definitions"  # those that its text may use
-    # The rest is for a game's own roll.
-    game: str | None = None
-    place: str = ""  # how a message says that its cause is in this text
-    rolled_once: tuple[str, ...] = ()  # parameters that are rolled first, and not at each use
-    example: str = ""  # of its use, for a hint, if the game is one of ours
-    faces: Mapping[str, Faces] = {}  # of its named pools
-    bonus: Bonus | None = None  # where a signed word after its arguments goes
-    sides: str | None = None  # a parameter that players type as a die, as in `savage d8+1`
-
-    @property
-    def size(self) -> int:
-        """What it counts toward a line's length. Our games count less, so that they may grow."""
-        return len(self.text) // 3 if self.example else len(self.text)
+    game: GameTerms | None = None
 
 
 class Games(Protocol):
@@ -90,16 +99,40 @@ class Games(Protocol):
 
 
 class Definitions:
-    """All that a name may stand for. A variable's key may be a signature, or be full-width."""
+    """All that a name may stand for: variables, games and earlier results.
+
+    A variable's key may be a signature, or be written in full-width letters.
+    """
 
     def __init__(
-        self, variables: Variables, games: Games | None = None, results: _Kinds | None = None
+        self,
+        variables: Variables,
+        games: Games | None = None,
+        results: Mapping[str, Shape] | None = None,
     ) -> None:
         self.variables = variables
         self.games = games  # a game's own roll is a macro, unless a variable has its name
         self.results = {} if results is None else results  # named before this line
         self.game: str | None = None  # named for every roll
         self.versus_game: str | None = None  # named for rolls with a target
+
+    def game_for(self, tree: Node) -> str | None:
+        """The game that is named for a roll. The `versus_game` gives way to a game's own roll."""
+        reads = tree.source.reads if tree.source else {}
+        is_open = isinstance(tree, Versus) and own_roll_of(tree, reads) is None
+        return self.game or (self.versus_game if is_open else None)
+
+    def with_results(self, results: Mapping[str, Shape]) -> "Definitions":
+        """The same definitions, beside other named results."""
+        twin = Definitions(self.variables, self.games, results)
+        twin.game, twin.versus_game = self.game, self.versus_game
+        return twin
+
+    def judged_by(self, game: str | None) -> "Definitions":
+        """The same definitions, with this game named for every roll."""
+        twin = self.with_results(self.results)
+        twin.game = game
+        return twin
 
     def key_of(self, name: str) -> str | None:
         """The key of the variable that a name stands for."""
@@ -127,18 +160,22 @@ class Definitions:
     def place_of(self, name: str) -> str:
         """How a message says that its cause is in the text of that macro."""
         macro = self._defined(name)
-        return (macro and macro.place) or f"in the variable {quote(name)}"
+        return macro.game.place if macro and macro.game else f"in the variable {quote(name)}"
 
     def _defined(self, name: str) -> Macro | None:
-        """Like `find`, but it does not let the mapping make a value up."""
+        """The variable or the game of that name, or None.
+
+        A mapping such as a `defaultdict` has a value for any name. Only those that it lists count.
+        """
         return self.find(name) if self.has(name) or name in (self.games or ()) else None
 
-    def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
+    def stand_in_for(self, use: Token, *, is_whole: bool) -> Macro | None:
         """What to read in the place of a name that is not defined. By default it is an error."""
         return None
 
     @property
     def names(self) -> list[str]:
+        """The names of the variables, without their parameters."""
         return [signature_of(key).name for key in self.variables if isinstance(key, str)]
 
     @cached_property
@@ -152,11 +189,11 @@ class Definitions:
 class StandIns(Definitions):
     """Definitions in which a die stands in for any variable that is not defined yet."""
 
-    def __init__(self, variables: Variables, games: Games) -> None:
+    def __init__(self, variables: Variables, games: Games | None) -> None:
         super().__init__(variables, games)
         self.undefined: dict[str, None] = {}
 
-    def stand_in_for(self, use: Token, is_whole: bool) -> Macro | None:
+    def stand_in_for(self, use: Token, *, is_whole: bool) -> Macro | None:
         """A die, or None where a bare word is the whole roll, and so probably a typing error."""
         if is_whole and use.kind != VARIABLE:
             return None
@@ -172,18 +209,23 @@ def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[
 
 
 def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str, VariableValue]:
+    """The variables with one more, which replaces any other of its name."""
     replaced = replaced_keys(variables, key, value)
     return {old: text for old, text in variables.items() if old not in replaced} | {key: value}
 
 
 def _name_of(key: str, value: VariableValue) -> str:
-    """The name in a key. `fireball(big)` is all name, unless its text uses `big` as a parameter."""
+    """The name that a key defines.
+
+    In `fireball(big)` the brackets are part of the name, unless the macro's text uses `big`.
+    """
     name, parameters = signature_of(key)
     words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()
     return name if words & parameters.keys() or any(parameters.values()) else key
 
 
 def as_notation(value: VariableValue) -> str:
+    """A variable's value as notation. A value of another type raises `TypeError`."""
     if isinstance(value, str):
         return value
     if isinstance(value, float):

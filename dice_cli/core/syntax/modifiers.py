@@ -1,65 +1,73 @@
 """The grammar of the modifiers: the table at the end of this file, and its rules."""
 
-from dice_cli.core import quote
-from dice_cli.core.syntax import kinds, nodes, queries, rewrites
+from dice_cli.core.syntax import nodes, queries, rewrites, traits
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.nodes import Node, Selection, Variant
 from dice_cli.core.syntax.parser import Infix, Parser, Term
 from dice_cli.core.syntax.tokens import KEEP_OF, Token
 
-_VARIANTS: dict[tuple[bool, bool], Variant] = {  # by whether it compounds, and penetrates
-    (False, False): "standard",
-    (True, False): "compound",
-    (False, True): "penetrating",
-    (True, True): "compound_penetrating",
+_VARIANTS: dict[str, Variant] = {
+    "!": "standard",
+    "!!": "compound",
+    "!p": "penetrating",
+    "!!p": "compound_penetrating",
 }
 _KEEPS = ("kh", "kl")
 
 
 def _new_dice(parser: Parser, left: Term, modifier: Token) -> Node:
-    """What a modifier stands on, if that is a pool that can still change, and so no name."""
-    if not queries.is_pool(left.node):
-        raise messages.not_a_pool(left.node, modifier)
-    if parser.results and (names := queries.names_in_pool(left.node)):
-        raise messages.modifier_on_a_name(modifier, quote(names[0]))
-    return left.node
+    """The pool that a modifier stands on. It must still be able to change, so it is no name."""
+    if not queries.is_pool(pool := queries.opened(left.node)):
+        raise messages.not_a_pool(pool, modifier)
+    for name in queries.names_in_pool(pool) if parser.results else ():
+        if not parser.results[name].is_parameter:
+            raise messages.modifier_on_a_name(modifier, name)
+    return pool
 
 
-def require_pool_or_group(parser: Parser, pool: Node, word: Token) -> None:
+def pool_or_group(parser: Parser, term: Node, word: Token) -> Node:
+    """The pool or the group that a keep, a count or a function reads, or else a refusal."""
+    pool = queries.opened(term)
     if not (queries.is_pool(pool) or queries.is_group(pool)):
         raise messages.not_a_pool(pool, word)
     for name in queries.names_in_pool(pool) if parser.results else ():
         if not parser.results[name].is_pool:
-            raise messages.name_is_no_pool(word, quote(name))
+            raise messages.name_is_no_pool(word, name)
+    return pool
 
 
 def _explode(parser: Parser, left: Term, mark: Token) -> Node:
     """Read the `p`, `o`, condition and cap after a `!`. It may stand on plain numbers too."""
     if isinstance(left.node, nodes.Explode):
         raise messages.second_explode(mark)
-    if isinstance(left.bare, nodes.Label) or not queries.is_numbers_alone(left.node):
-        _new_dice(parser, left, mark)
-    variant = _VARIANTS[mark.kind == "!!", mark.kind == "penetrate" or parser.accept("p")]
+    is_idle = queries.is_numbers_alone(left.node) and not isinstance(left.bare, nodes.Label)
+    pool = left.node if is_idle else _new_dice(parser, left, mark)
+    penetrates = mark.kind == "penetrate" or parser.accept("p")
+    variant = _VARIANTS[("!!" if mark.kind == "!!" else "!") + "p" * penetrates]
     once, threshold = parser.accept("o"), parser.optional_condition()
     cap = parser.operand() if parser.accept("cap") else None
-    return nodes.Explode(left.node, variant, threshold, once, cap)
+    return nodes.Explode(pool, variant, threshold, once, cap)
 
 
 def _keep_drop(parser: Parser, left: Term, word: Token) -> Node:
-    require_pool_or_group(parser, left.node, word)
+    pool = pool_or_group(parser, left.node, word)
     count = parser.operand() if parser.at_operand else parser.place(nodes.Number(1), word)
     step = Selection(word.kind, count)
     if not isinstance(left.bare, nodes.KeepDrop):
-        return nodes.KeepDrop(left.node, (step,))
+        return nodes.KeepDrop(pool, (step,))
     if step.kind in _KEEPS and any(earlier.kind in _KEEPS for earlier in left.bare.steps):
         raise messages.two_keeps(left.bare, left.first, word)
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 
 def _advantage(parser: Parser, left: Term, word: Token) -> Node:
+    keep = KEEP_OF[word.kind]
+    is_whole_game = left.node.game and parser.next.kind not in traits.LEVEL_OF_OPERATOR
+    if is_whole_game and (roll := rewrites.with_advantage(left.node, keep)):
+        return roll
     if not queries.is_single_die(left.bare):
         raise messages.no_die_for_advantage(word)
-    return rewrites.best_of_two(left.node, KEEP_OF[word.kind], parser.place(nodes.Number(1), word))
+    return rewrites.best_of_two(left.node, keep, parser.place(nodes.Number(1), word))
 
 
 def _reroll(parser: Parser, left: Term, word: Token) -> Node:
@@ -85,20 +93,19 @@ def _critical(parser: Parser, left: Term, word: Token) -> Node:
     return nodes.Critical(_new_dice(parser, left, word), word.kind, parser.optional_condition())
 
 
-# Each modifier's rule, whether it needs an operand, and its other spellings.
 MODIFIERS = {
-    "!": Infix(kinds.POOL, _explode, False, ("explode",)),
-    "!!": Infix(kinds.POOL, _explode, False, ("compound",)),
-    "penetrate": Infix(kinds.POOL, _explode, False),
-    "kh": Infix(kinds.POOL, _keep_drop, False, ("k",)),
-    **dict.fromkeys(("kl", "dh", "dl"), Infix(kinds.POOL, _keep_drop, False)),
-    **dict.fromkeys(("adv", "dis"), Infix(kinds.POOL, _advantage, False)),
-    "r": Infix(kinds.POOL, _reroll, True, ("rr",)),
-    "ro": Infix(kinds.POOL, _reroll, True),
-    "u": Infix(kinds.POOL, _unique, False),
-    "min": Infix(kinds.POOL, _clamp, True, ("mi",)),
-    "max": Infix(kinds.POOL, _clamp, True, ("ma",)),
-    "s": Infix(kinds.POOL, _sort, False, ("sa",)),
-    "sd": Infix(kinds.POOL, _sort, False),
-    **dict.fromkeys(("cs", "cf"), Infix(kinds.POOL, _critical, False)),
+    "!": Infix(traits.POOL, _explode, may_end_roll=True, aliases=("explode",)),
+    "!!": Infix(traits.POOL, _explode, may_end_roll=True, aliases=("compound",)),
+    "penetrate": Infix(traits.POOL, _explode, may_end_roll=True),
+    "kh": Infix(traits.POOL, _keep_drop, may_end_roll=True, aliases=("k",)),
+    **dict.fromkeys(("kl", "dh", "dl"), Infix(traits.POOL, _keep_drop, may_end_roll=True)),
+    **dict.fromkeys(("adv", "dis"), Infix(traits.POOL, _advantage, may_end_roll=True)),
+    "r": Infix(traits.POOL, _reroll, aliases=("rr",)),
+    "ro": Infix(traits.POOL, _reroll),
+    "u": Infix(traits.POOL, _unique, may_end_roll=True),
+    "min": Infix(traits.POOL, _clamp, aliases=("mi",)),
+    "max": Infix(traits.POOL, _clamp, aliases=("ma",)),
+    "s": Infix(traits.POOL, _sort, may_end_roll=True, aliases=("sa",)),
+    "sd": Infix(traits.POOL, _sort, may_end_roll=True),
+    **dict.fromkeys(("cs", "cf"), Infix(traits.POOL, _critical, may_end_roll=True)),
 }

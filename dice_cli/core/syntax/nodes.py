@@ -5,12 +5,12 @@ Brackets and variables are not nodes: brackets shape the tree, and variables are
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from dice_cli.core import Record, Value
-from dice_cli.core.syntax.tokens import Faces, GameRoll, Token
+from dice_cli.core.syntax.tokens import Faces
 
 Variant = Literal["standard", "compound", "penetrating", "compound_penetrating"]
 
@@ -32,67 +32,90 @@ class Source(Record):
     macro: str | None = None  # the name of the macro that was the whole roll
     variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
     retested: str | None = None  # a macro with dice that a condition tests, and that comes again
-    has_games: bool = False  # a game's own roll is in it
-    reads: Mapping[str, ResultKind] = {}  # the earlier results that it uses
+    has_games: bool = False  # a game's own roll is in it, or what `crit` has made of one
+    reads: Mapping[str, Shape] = {}  # the earlier results that it uses
     follows_name: str | None = None  # where only a space stands between that and its first die
 
 
-class ResultKind(Record):
+class Shape(Record):
     """What a named result holds, as far as the reader needs to know."""
 
     is_pool: bool = False  # it keeps its dice, or as a group its members
     is_fate: bool = False
     faces: Faces | None = None
     condition: Node | None = None  # what the name means where a condition is expected
+    own_roll: GameRoll | None = None  # the game's roll that gave it, for a later `vs` to go by
+    is_parameter: bool = False  # of a game, so that an argument will take its place
 
 
-class Origin:
-    """How a node was written. The reader fills it in, and it takes no part in equality."""
+class Origin(NamedTuple):
+    """How a node was written. It takes no part in equality, and decides no total or verdict."""
 
-    span = 0, 0
-    depth = 1  # in levels, as the limit counts them
-    is_bracketed = False
-    game: str | None = None  # the game whose own roll the node is, perhaps with terms added
-    written: GameRoll | None = None  # of such a roll with none
-    is_from_game = False  # it is such a roll with none, or what `crit` has made of one
-    faces: Faces | None = None  # of symbol dice
-    die: Token | None = None  # the `d` of a dice term
-    place: Hashable = None  # that, and which of its copies it is, in a roll that can be changed
+    span: tuple[int, int] = 0, 0
+    depth: int = 1  # in levels, as the limit counts them
+    serial: int = 0  # tells it from every other node that was written, and outlasts a change
+    is_bracketed: bool = False
+    faces: Faces | None = None  # of symbol dice, and of a count of their symbols
+    is_from_game: bool = False  # `crit` made it of a game's roll, and it is shown like one
+    place: object = (
+        None  # of a dice term in a roll that can be changed, by which its dice are known
+    )
     source: Source | None = None  # on the root
-
-    @property
-    def is_addition(self) -> bool:
-        """Whether the node adds a term to the total of a game's own roll, after the roll."""
-        return self.game is not None and not self.is_from_game
 
 
 class _Tree:
     """What every node has beside its fields."""
 
-    origin: Origin
+    origin = Origin()
     children: tuple[Node, ...] = ()  # in the order in which they are written and rolled
+    game: str | None = None  # the game whose own roll the node is
 
     @property
     def span(self) -> Span:
+        """Where the node stands in the text as typed."""
         return Span(*self.origin.span)
+
+    @property
+    def depth(self) -> int:
+        """How many levels deep the tree is, as the limit counts them."""
+        return self.origin.depth
+
+    @property
+    def source(self) -> Source | None:
+        """The text that the tree was read from. Only the root of a whole roll has one."""
+        return self.origin.source
 
     @cached_property
     def free_names(self) -> frozenset[str]:
         """The names of results that this tree uses, but for those that its own blocks define."""
         names: set[str] = {self.name} if isinstance(self, Name) else set()
         bound = [binding.name for binding in self.bindings] if isinstance(self, Block) else []
-        for index in reversed(range(len(self.children))):
+        parts = written_parts(self) if isinstance(self, GameRoll) else self.children
+        for index in reversed(range(len(parts))):
             names.difference_update(bound[index : index + 1])
-            names |= self.children[index].free_names
+            names |= parts[index].free_names
         return frozenset(names)
 
 
 class _Node(Record, _Tree):
-    """The base of all nodes. `Number`, `Binary` and `Dice` are common, and build themselves."""
+    """The base of all nodes. `Number`, `Binary` and `Dice` are common, and build themselves.
+
+    As in a namedtuple, a method's `_` only keeps it off the library's public face.
+    """
 
     def __init__(self, *values: object, **named: object) -> None:
         super().__init__(*values, **named)
-        self.__dict__.update(children=_nodes_in(self.__dict__.values()), origin=Origin())
+        self.__dict__["children"] = _nodes_in(self.__dict__.values())
+
+    def _with_origin(self, origin: Origin) -> Self:
+        """An equal node that has this origin."""
+        twin = object.__new__(type(self))
+        object.__setattr__(twin, "__dict__", {**self.__dict__, "origin": origin})
+        return twin
+
+    def _changed(self, **fields: object) -> Self:
+        """A node with the same origin, in which some fields have other values."""
+        return self._replace(**fields)._with_origin(self.origin)
 
 
 def _nodes_in(values: Iterable[Any]) -> tuple[Node, ...]:
@@ -113,8 +136,7 @@ class Number(_Node):
     value: Value
 
     def __init__(self, value: Value) -> None:
-        fields = self.__dict__
-        fields["value"], fields["origin"] = value, Origin()
+        self.__dict__["value"] = value
 
 
 class Unary(_Node):
@@ -132,8 +154,7 @@ class Binary(_Node):
     right: Node
 
     def __init__(self, operator: str, left: Node, right: Node) -> None:
-        fields, both = self.__dict__, (left, right)
-        fields.update(operator=operator, left=left, right=right, children=both, origin=Origin())
+        self.__dict__.update(operator=operator, left=left, right=right, children=(left, right))
 
 
 class Call(_Node):
@@ -170,7 +191,7 @@ class Dice(_Node):
     sides: Node
 
     def __init__(self, count: Node, sides: Node) -> None:
-        self.__dict__.update(count=count, sides=sides, children=(count, sides), origin=Origin())
+        self.__dict__.update(count=count, sides=sides, children=(count, sides))
 
 
 class FateDice(_Node):
@@ -215,6 +236,7 @@ class Explode(_Node):
 
     @property
     def compounds(self) -> bool:
+        """Whether the added rolls are summed into the die that exploded."""
         return self.variant in ("compound", "compound_penetrating")
 
     @property
@@ -333,16 +355,76 @@ class Not(_Node):
     operand: Node
 
 
+class SignedTerm(Record):
+    """One term that is added to a sum, or with the sign `-` subtracted."""
+
+    sign: str
+    roll: Node
+
+
+class Bonus(Record):
+    """The parameter of a game's own roll that a `+2` is added to, and whether it may be dice."""
+
+    parameter: str
+    takes_dice: bool
+
+
+class Recipe(Record):
+    """How a game's own roll is made from its arguments.
+
+    The `body` and the `defaults` refer to each parameter by a `Name`. Where `crit` or a number of
+    copies must wait for an argument, it stands as a `Call` of `crit` or of `of`.
+    """
+
+    game: str
+    parameters: tuple[str, ...]
+    defaults: Mapping[str, Node]
+    body: Node
+    own_names: frozenset[str]  # all that the roll gives to results
+    rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    faces: Mapping[str, Faces]  # of its named pools
+    bonus: Bonus | None  # where a bonus goes, if no die decides that
+    reads_target: bool  # some rule of the game does, so that a name for the roll keeps the game
+
+    def __hash__(self) -> int:
+        return hash(self.game)
+
+    def __repr__(self) -> str:
+        return f"<Recipe {self.game}>"
+
+
+class GameRoll(_Node):
+    """`blades(3)`: a game's own roll. Its one child is `roll`, which the `recipe` gives."""
+
+    game: str
+    arguments: tuple[Binding, ...]  # those that were given, each under its parameter's name
+    roll: Node
+    recipe: Recipe
+    advantage: str | None = None  # the keep, `kh` or `kl`, of an `adv` or `dis` that followed it
+    added: tuple[SignedTerm, ...] = ()  # to its total, by changes after the roll
+
+    def __init__(self, *values: object, **named: object) -> None:
+        Record.__init__(self, *values, **named)
+        self.__dict__["children"] = (self.roll,)
+
+
 DiceTerm = Dice | FateDice | ListedDice
 Modifier = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
 OnPool = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
 Function = Unary | Binary | Call | Comparison | Not  # of its children's totals
-Compound = Function | Group | Label | Versus | Block | If | Logic  # it is made of totals
+Compound = Function | Group | Label | Versus | Block | If | Logic | GameRoll  # it is made of totals
 Node = Number | Name | DiceTerm | OnPool | Compound
 
 
+def written_parts(roll: GameRoll) -> tuple[Node, ...]:
+    """The trees that a player wrote for a game's roll: its arguments, and any added terms."""
+    return *(each.roll for each in roll.arguments), *(each.roll for each in roll.added)
+
+
 def with_children(node: Node, children: Sequence[Node]) -> Node:
-    """A node like this one, but for its children."""
+    """A node with the same fields as this one, apart from its children. It has no origin yet."""
+    if isinstance(node, GameRoll):
+        return node._replace(roll=children[0])
     remaining = iter(children)
 
     def rebuilt(value: Any) -> Any:

@@ -2,18 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import ClassVar, TypeAlias
+from collections.abc import Callable, Mapping
+from itertools import count
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from dice_cli.core import MAX_DEPTH, MAX_LENGTH, EvaluationError, Record
+from dice_cli.core import MAX_DEPTH, EvaluationError, Record
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
-from dice_cli.core.syntax import kinds, nodes, queries, rewrites
+from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.errors.messages import Refusal
-from dice_cli.core.syntax.nodes import Condition, Node, ResultKind
-from dice_cli.core.syntax.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, Cursor, Faces, Token
+from dice_cli.core.syntax.length import Length, size_of
+from dice_cli.core.syntax.nodes import Condition, Node, Origin, Shape
+from dice_cli.core.syntax.tokens import (
+    CLOSER_OF,
+    GAME,
+    KEEP_OF,
+    NAME,
+    NUMBER,
+    RESULT,
+    Cursor,
+    Faces,
+    Token,
+)
 
-_ENCLOSING = {*CLOSER_OF, *FUNCTIONS}  # they open a term that a bracket closes
+if TYPE_CHECKING:
+    from dice_cli.core.syntax.game_rolls import GameRolls
+
+_ENCLOSING = {*CLOSER_OF, *FUNCTIONS, GAME}  # they open a term that a bracket closes
+_serials = count(1)
 
 Prefix: TypeAlias = "Callable[[Parser], Node]"
 
@@ -23,38 +39,17 @@ class Infix(Record):
 
     level: int  # how tightly it binds to that term
     parse: Callable[[Parser, Term, Token], Node]  # reads the rest, and builds the node
-    needs_operand: bool = True  # so a roll cannot end after it
+    may_end_roll: bool = False  # it needs no operand
     aliases: tuple[str, ...] = ()  # its other spellings
 
 
 class Term:
     """The node that stands left of an operator or a modifier, and its first token."""
 
-    def __init__(self, node: Node, first: Token, is_bracketed: bool) -> None:
+    def __init__(self, node: Node, first: Token, bare: Node | None) -> None:
         self.node = node
         self.first = first
-        self.bare = None if is_bracketed else node  # for rules that hold "straight after" it
-
-
-class Length:
-    """Counts a line's characters against the limit, as if all that it stands for were written."""
-
-    def __init__(self, line: str) -> None:
-        self.characters = len(line)
-
-    def add(self, characters: int, start: int, end: int) -> None:
-        """Count what the text from `start` to `end` adds, before it is written out."""
-        self.characters += characters
-        if self.characters > MAX_LENGTH:
-            raise messages.too_long((start, end))
-
-    def add_copies(self, count: int, size: int, start: int, end: int) -> None:
-        """Count all but the first of so many copies of `size` characters, with their commas."""
-        self.add((count - 1) * (size + len(",")), start, end)
-
-
-def size_of(tokens: Iterable[Token]) -> int:
-    return sum(len(token.text) for token in tokens)
+        self.bare = bare  # the node unless it is in brackets, for rules about "straight after" it
 
 
 class Parser(Cursor):
@@ -68,14 +63,22 @@ class Parser(Cursor):
     infix: ClassVar[Mapping[str, Infix]]
 
     def __init__(
-        self, tokens: list[Token], length: Length, results: dict[str, ResultKind], offset: int = 0
+        self, tokens: list[Token], length: Length, results: Mapping[str, Shape], offset: int = 0
     ) -> None:
         super().__init__(tokens)
         self._offset = offset  # where this roll starts in its line: spans count from there
         self.length = length
         self.results = results  # each name in force, and what it holds
+        self.faces: Mapping[str, Faces] = {}  # of symbol dice by their pool's name, in a recipe
         self._levels = 0
         self._brackets = 0
+
+    @property
+    def game_rolls(self) -> GameRolls:
+        """What makes a game's roll here. Most lines start sooner without its code."""
+        from dice_cli.core.syntax.game_rolls import GameRolls
+
+        return GameRolls(self.results, self.length)
 
     def expression(self, looser: int = 0, levels: int = 1) -> Node:
         """Read all that binds tighter than `looser`. It stands `levels` deeper in the tree."""
@@ -84,14 +87,21 @@ class Parser(Cursor):
         if first.kind not in self.prefix:
             raise messages.no_term(self)
         node = self.prefix[first.kind](self)
-        is_bracketed = first.kind in _ENCLOSING
+        bare = None if first.kind in _ENCLOSING else node
         while (rule := self.infix.get(self.next.kind)) and rule.level > looser:
-            left = Term(node, first, is_bracketed)
-            if self.next.ends_roll and not queries.is_single_die(left.bare):
+            if self.next.ends_roll and not queries.is_single_die(bare):
                 break
-            node, is_bracketed = self.place(rule.parse(self, left, self.advance()), first), False
+            node = bare = self.place(
+                rule.parse(self, Term(node, first, bare), self.advance()), first
+            )
         self._levels -= levels
         return node
+
+    def with_macros_bonus(self, roll: Node, first: Token) -> Node:
+        """A whole roll that was just read, in which `shoot+1` gives a game's roll its bonus."""
+        if first.opens_macro and isinstance(queries.split_sum(roll)[0], nodes.GameRoll):
+            return self.game_rolls.with_sum_as_bonus(roll)
+        return roll
 
     def with_last_word(self, roll: Node) -> Node:
         """The roll that was just read, with the advantage of an `adv` or `dis` that ends it."""
@@ -105,16 +115,18 @@ class Parser(Cursor):
         return changed
 
     def place(self, node: Node, first: Token) -> Node:
-        """Give a new node its span, from `first` to the last token read, and check its depth."""
+        """A new node with its span, from `first` to the last token read, unless it is too deep."""
         end = first.start if first is self.next else self.tokens[self.index - 1].end
-        node.origin.span = first.start - self._offset, end - self._offset
-        if node.children:
-            node.origin.depth = queries.depth_of(node)
-            if node.origin.depth > MAX_DEPTH:
-                raise messages.too_deep(self.previous)
-        return node
+        span = first.start - self._offset, end - self._offset
+        depth = queries.depth_of(node) if node.children else 1
+        if depth > MAX_DEPTH:
+            raise messages.too_deep(self.previous)
+        if (old := node.origin).serial:  # it has had a place, as what `crit` returns may have
+            return node._with_origin(old._replace(span=span, depth=depth))
+        return node._with_origin(Origin(span, depth, next(_serials)))
 
     def descend(self, levels: int) -> None:
+        """Go some levels deeper into the tree, or with a negative number come back up."""
         self._levels += levels
         if self._levels > MAX_DEPTH:
             raise messages.too_deep(self.next)
@@ -134,69 +146,77 @@ class Parser(Cursor):
             return self._block(opener, max(levels, 1) + 1)
         members: list[Node] = []
         while not members or (is_braced and self.accept(",")):
-            copied = self.copies()
-            members += copied(self.with_last_word(self.expression(0, levels)))
+            copied, first = self.copies(), self.next
+            item = self.expression(0, levels)
+            item = self.with_macros_bonus(item, first) if opener.opens_macro else item
+            members += copied(self.with_last_word(item))
         self.close(opener)
         if len(members) > 1 and not is_braced:  # the bound of `4d6max(2 of 3)` is one number
             raise messages.misplaced_copies(opener.through(self.previous))
         if len(members) > 1 or (is_braced and has_copies):
             return self.place(nodes.Group(tuple(members)), opener)
-        node = members[0]
-        if opener.game:
-            node = rewrites.folded(node, {})
-            node.origin.game, node.origin.written = opener.game.game, opener.game
-            node.origin.is_from_game = True
-        node.origin.is_bracketed = True
-        return node
+        return members[0]._with_origin(members[0].origin._replace(is_bracketed=True))
 
     @property
     def _at_copies(self) -> bool:
-        return self.next.kind == NUMBER and self.peek(1).kind == "of"
+        return self.next.kind in (NUMBER, RESULT) and self.peek(1).kind == "of"
 
     def copies(self) -> Callable[[Node], list[Node]]:
         """Read any `3 of`, and return a function that so copies the item that is read next."""
-        first, count = self.next, 1
+        if not self._at_copies:
+            return lambda item: [item]
+        first, known, waiting = self.next, 1, []
         while self._at_copies:
-            count *= int(self.advance().text)
+            if (number := self.advance()).kind == NUMBER:
+                known *= int(number.text)
+            else:  # a parameter of a game
+                waiting.append(self.place(nodes.Name(number.text), number))
             self.advance()
         start, length = self.index, self.length.characters
 
         def copied(item: Node) -> list[Node]:
             size = size_of(self.tokens[start : self.index]) + self.length.characters - length
-            self.length.add_copies(count, size, first.start, self.previous.end)
-            return [item] * count
+            self.length.add_copies(known, size, first.start, self.previous.end)
+            for name in waiting:
+                item = self.place(nodes.Call("of", (name, item)), first)
+            return [item] * known
 
-        return copied if count > 1 else lambda item: [item]
+        return copied
 
     def _block(self, opener: Token, levels: int) -> Node:
-        bindings = []
+        outer, bindings = self.results, []
+        self.results = inner = dict(outer)
         while self.next.kind == NAME:
-            name, roll = self.advance(), self.expression(0, levels)
+            name, roll = self.advance().text, self.expression(0, levels)
             if self.next.kind == "vs":
                 raise messages.after_term(self)
             if not self.accept(","):
                 raise messages.unfinished_block(self.next)
-            if name.faces:
-                _give_faces(roll, name.faces, name)
-            bindings.append(nodes.Binding(name.text, roll))
-            self.results[name.text] = queries.result_kind(roll, self.results)
+            bindings.append(nodes.Binding(name, roll))
+            inner[name] = queries.shape_of(roll, inner)
+            if name in self.faces:  # whether they fit its dice is known once it has its arguments
+                inner[name] = Shape(is_pool=True, faces=self.faces[name])
         last = self.expression(0, levels)
         self.close(opener)
+        self.results = outer
         return self.place(nodes.Block(tuple(bindings), last), opener)
 
     def open(self) -> Token:
+        """Read an opening bracket, and return it."""
         self._brackets += 1
         if self._brackets > MAX_DEPTH:
             raise messages.too_deep(self.next)
         return self.advance()
 
     def close(self, opener: Token) -> None:
+        """Read the bracket that closes `opener`, or refuse the text."""
         if not self.accept(CLOSER_OF[opener.kind]):
             raise messages.unclosed(self, CLOSER_OF[opener.kind])
         self._brackets -= 1
 
     @property
     def at_operand(self) -> bool:
+        """Whether a number or a bracket comes next."""
         return self.next.kind == NUMBER or self.next.kind in CLOSER_OF
 
     def operand(self, levels: int = 2) -> Node:
@@ -215,14 +235,3 @@ class Parser(Cursor):
         """Read a comparator and its operand. With no comparator, it is `=`."""
         comparator = self.advance().kind if self.next.kind in COMPARATORS else "="
         return Condition(comparator, self.operand())
-
-
-def _give_faces(pool: Node, faces: Faces, name: Token) -> None:
-    """Make a named pool's dice symbol dice, or refuse the game if the faces do not fit them."""
-    pool.origin.faces = faces
-    if isinstance(pool, nodes.Dice) and queries.constant(pool.sides) == len(faces.words):
-        return
-    if not (queries.is_pool(pool) and kinds.pooled_children(pool)):
-        raise messages.wrong_faces(name, faces, pool)
-    for part in pool.children[: kinds.pooled_children(pool)]:
-        _give_faces(part, faces, name)

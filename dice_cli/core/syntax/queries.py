@@ -8,8 +8,8 @@ from typing import TypeGuard
 from dice_cli.core import EvaluationError, Value, dice
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import operands_of, pooled_children
 from dice_cli.core.syntax.nodes import Binary, DiceTerm, KeepDrop, Name, Node, Number, OnPool, Unary
+from dice_cli.core.syntax.traits import operands_of, pooled_children
 
 _POOL_BASE = DiceTerm | Name
 
@@ -26,6 +26,77 @@ def walk(tree: Node) -> Iterator[Node]:
 def sides_of(tree: Node) -> tuple[Node, Node | None]:
     """What stands left of `vs`, and its target if it has one."""
     return (tree.roll, tree.target) if isinstance(tree, nodes.Versus) else (tree, None)
+
+
+def split_sum(node: Node) -> tuple[Node, list[nodes.SignedTerm]]:
+    """The first term of a sum, and those that follow it. A sum in brackets is one term."""
+    terms = []
+    while isinstance(node, Binary) and node.operator in "+-" and not node.origin.is_bracketed:
+        terms.append(nodes.SignedTerm(node.operator, node.right))
+        node = node.left
+    return node, terms[::-1]
+
+
+def name_against_target(tree: Node) -> str | None:
+    """The named result that a roll sets against a target, as `Red` in `Red+2 vs 4`, or None."""
+    if not isinstance(tree, nodes.Versus):
+        return None
+    first = tree.roll
+    while isinstance(first, Binary) and first.operator in "+-":
+        first = first.left
+    return first.name if isinstance(first, Name) else None
+
+
+def own_roll_of(tree: Node, known: Mapping[str, nodes.Shape]) -> nodes.GameRoll | None:
+    """The game's roll by which a whole roll is judged: itself, or the one behind its name."""
+    roll, _ = sides_of(tree)
+    if isinstance(roll, nodes.GameRoll):
+        return roll
+    shape = known.get(name_against_target(tree) or "")
+    own = shape.own_roll if shape else None
+    return own if own and own.recipe.reads_target else None
+
+
+def taken_apart(roll: nodes.GameRoll) -> tuple[Sequence[nodes.Binding], Node]:
+    """The named rolls of a game's own roll, and its last roll without any terms added later."""
+    inside = roll.roll
+    for _ in roll.added:
+        inside = inside.children[0]
+    return (inside.bindings, inside.roll) if isinstance(inside, nodes.Block) else ((), inside)
+
+
+def has_games(tree: Node) -> bool:
+    """Whether a tree holds a game's own roll, or what `crit` has made of one."""
+    return any(node.game or node.origin.is_from_game for node in walk(tree))
+
+
+def opened(node: Node) -> Node:
+    """A term in which each game's roll that is a pool or a group is replaced by that."""
+    if isinstance(node, Binary) and node.operator == "+":
+        left, right = opened(node.left), opened(node.right)
+        is_same = left is node.left and right is node.right
+        return node if is_same else node._changed(left=left, right=right)
+    if not isinstance(node, nodes.GameRoll):
+        return node
+    inside = node.roll
+    if isinstance(inside, nodes.Block):  # it may do no more than name its pool, and some numbers
+        rolled = [each for each in inside.bindings if literal(each.roll) is None]
+        if not rolled:
+            inside = inside.roll
+        elif len(rolled) == 1 and inside.roll == Name(rolled[0].name):
+            inside = rolled[0].roll
+    inside = opened(inside)
+    return inside if is_pool(inside) or is_group(inside) else node
+
+
+def is_copies(node: Node) -> bool:
+    """Whether a node stands, in a game's recipe, for copies whose number is a parameter."""
+    return isinstance(node, nodes.Call) and node.function == "of"
+
+
+def reads_parameters(node: Node, known: Mapping[str, nodes.Shape]) -> bool:
+    """Whether a tree in a game's recipe still waits for an argument."""
+    return any(known[name].is_parameter for name in node.free_names if name in known)
 
 
 def last_term(node: Node) -> Node:
@@ -48,8 +119,10 @@ def constant(node: Node) -> Value | None:
     """The value of arithmetic on plain numbers, or None if there is more to it or it fails."""
     if isinstance(node, Number):
         return node.value
-    if not isinstance(node, Unary | Binary | nodes.Call):
+    is_function = isinstance(node, nodes.Call) and node.function in FUNCTIONS
+    if not (is_function or isinstance(node, Unary | Binary)):
         return None
+    assert isinstance(node, nodes.Function)
     values = list(map(constant, node.children))
     try:
         return None if None in values else function_of(node)(*values)
@@ -67,6 +140,7 @@ def function_of(node: nodes.Function) -> Callable[..., Value]:
 
 
 def is_single_die(node: Node | None) -> TypeGuard[DiceTerm]:
+    """Whether a node is one die with no modifier."""
     return isinstance(node, DiceTerm) and literal(node.count) == 1
 
 
@@ -87,6 +161,8 @@ def is_pool(node: Node) -> bool:
     while not isinstance(node, _POOL_BASE):
         if isinstance(node, nodes.Modifier):
             node = node.target
+        elif isinstance(node, nodes.Call) and node.function == "crit":  # it waits, in a recipe
+            node = node.arguments[0]
         elif isinstance(node, Binary) and node.operator == "+" and is_pool(node.right):
             node = node.left
         else:
@@ -104,21 +180,40 @@ def names_in_pool(node: Node) -> list[str]:
     return names
 
 
-def result_kind(node: Node, known: Mapping[str, nodes.ResultKind]) -> nodes.ResultKind:
+def shape_of(node: Node, known: Mapping[str, nodes.Shape]) -> nodes.Shape:
     """What a name for this roll would hold, given what the names in force do."""
-    keeps_dice = is_pool(node) and all(known[name].is_pool for name in names_in_pool(node))
-    is_fate = has_fate_dice(sides_of(node)[0], known)
-    return nodes.ResultKind(keeps_dice or is_group(node), is_fate, node.origin.faces)
+    pool, own_roll = opened(node), own_roll_of(node, known)
+    keeps_dice = is_pool(pool) and all(known[name].is_pool for name in names_in_pool(pool))
+    return nodes.Shape(
+        is_pool=keeps_dice or is_group(pool),
+        is_fate=has_fate_dice(sides_of(node)[0], known),
+        faces=node.origin.faces,
+        # Its source would hold on to the results that it read, and those to theirs.
+        own_roll=own_roll._with_origin(own_roll.origin._replace(source=None)) if own_roll else None,
+    )
 
 
-def has_fate_dice(node: Node, known: Mapping[str, nodes.ResultKind]) -> bool:
+def only_reads(node: OnPool) -> bool:
+    """Whether a node leaves its pool's dice as they are, so that it may stand on a name."""
+    return isinstance(node, KeepDrop | nodes.SuccessCount | nodes.PoolCall)
+
+
+def suits_its_target(node: OnPool) -> bool:
+    """Whether what a modifier, a count or a function stands on is something that it can use."""
+    if isinstance(node, nodes.Explode) and is_numbers_alone(node.target):
+        return True
+    takes_groups = only_reads(node) and not isinstance(node, nodes.PoolCall)
+    return is_pool(node.target) or (takes_groups and is_group(node.target))
+
+
+def has_fate_dice(node: Node, known: Mapping[str, nodes.Shape]) -> bool:
     """Whether a tree rolls Fate dice, or reads a name for a roll that did."""
     reads_them = bool(known) and any(known[name].is_fate for name in node.free_names & known.keys())
     return reads_them or nodes.FateDice in map(type, walk(node))
 
 
 def names_read_as_pools(tree: Node) -> set[str]:
-    """The names whose dice a tree reads, at first hand or through a name of its own."""
+    """The names whose dice a tree reads, directly or through the names of its own blocks."""
     below = list(walk(tree))
     names = {name for node in below if isinstance(node, OnPool) for name in names_in_pool(node)}
     for block in [node for node in reversed(below) if isinstance(node, nodes.Block)]:
@@ -149,6 +244,7 @@ def die_type_of(node: DiceTerm, sides: Value = 0) -> dice.DieType:
 
 
 def conditions_of(node: OnPool) -> list[nodes.Condition]:
+    """The conditions of a modifier or a count, in the order of their operands."""
     fields = node.conditions if isinstance(node, nodes.Reroll) else node._values()
     return [field for field in fields if isinstance(field, nodes.Condition)]
 
@@ -175,6 +271,8 @@ def depth_of(node: Node) -> int:
         return 1 + max(node.left.origin.depth, node.right.origin.depth)
     if isinstance(node, DiceTerm):
         return 1 + _computed_depth(node.children)
+    if isinstance(node, nodes.GameRoll):
+        return 1 + max(part.depth for part in (node.roll, *nodes.written_parts(node)))
     if not isinstance(node, OnPool):
         levels = 2 if isinstance(node, nodes.Block) else 1  # a block, and its names
         return levels + max([child.origin.depth for child in node.children])

@@ -5,32 +5,44 @@ The functions named `parse` raise a `ParseError` with its hint. The others build
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import pairwise
+from typing import Literal
 
 from dice_cli.core import ParseError
 from dice_cli.core.syntax import lines, nodes
-from dice_cli.core.syntax.errors.messages import Refusal
+from dice_cli.core.syntax.errors.messages import Refusal, too_deep
 from dice_cli.core.syntax.grammar import RollParser
+from dice_cli.core.syntax.length import Length
 from dice_cli.core.syntax.lexer import Lexer, is_newer_than_macros
 from dice_cli.core.syntax.lines import LexedRoll
 from dice_cli.core.syntax.macros import Definitions, StandIns
-from dice_cli.core.syntax.nodes import Node, ResultKind, Source
-from dice_cli.core.syntax.parser import Length
-from dice_cli.core.syntax.queries import has_dice, has_fate_dice, is_group, is_pool, result_kind
-from dice_cli.core.syntax.tokens import END, NAME, Token, depths_from, reference
+from dice_cli.core.syntax.nodes import Node, Shape, Source
+from dice_cli.core.syntax.queries import (
+    has_dice,
+    has_fate_dice,
+    is_group,
+    is_pool,
+    opened,
+    shape_of,
+)
+from dice_cli.core.syntax.tokens import END, NAME, NUMBER, Token, depths_from, reference
 
-_Rolls = list[tuple[list[Token], Node]]
+_Rolls = list[tuple[list[Token], Node]]  # each as its tokens, with macros written out, and its tree
+# What a text is read as. A sum starts with a sign, as `+2` does, and its tree starts with a 0.
+Goal = Literal["roll", "condition", "sum"]
 
 
-def parse_line(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> list[Node]:
+def parse_line(
+    line: str, definitions: Definitions, breaks: Sequence[int] = (), goal: Goal = "roll"
+) -> list[Node]:
     """The tree of each roll of a line. At each of the `breaks`, a roll and its comment end."""
-    return [tree for _, tree in parse_tokens(line, definitions, breaks)]
+    return [tree for _, tree in _parse(line, definitions, breaks, goal)]
 
 
 def parse_one(notation: str, definitions: Definitions) -> Node:
     """The tree of a text that must be a single roll."""
-    (_, tree), *others = parse_tokens(notation, definitions)
+    (_, tree), *others = _parse(notation, definitions, (), "roll")
     if others:
         tokens, _ = others[0]
         message = "a second roll starts here, and one was expected"
@@ -39,11 +51,11 @@ def parse_one(notation: str, definitions: Definitions) -> Node:
     return tree
 
 
-def parse_rule(text: str, results: Mapping[str, ResultKind], is_condition: bool) -> Node:
+def parse_rule(text: str, results: Mapping[str, Shape], goal: Goal) -> Node:
     """The tree of a game's condition or term. It may read the named `results`."""
     definitions = Definitions({}, results=results)
     try:
-        (_, tree), *others = _read(text, _Macros(definitions), is_condition)
+        (_, tree), *others = _read(text, _Macros(definitions), goal)
     except Refusal as refusal:
         raise explained(refusal, "", definitions) from None
     if others or isinstance(tree, nodes.Versus):
@@ -51,10 +63,10 @@ def parse_rule(text: str, results: Mapping[str, ResultKind], is_condition: bool)
     return tree
 
 
-def read_line(line: str, definitions: Definitions, is_condition: bool = False) -> list[Node]:
+def read_line(line: str, definitions: Definitions, goal: Goal = "roll") -> list[Node]:
     """The tree of each roll of a line, or none at all if it is refused."""
     try:
-        return [tree for _, tree in _read(line, _Macros(definitions), is_condition)]
+        return [tree for _, tree in _read(line, _Macros(definitions), goal)]
     except Refusal:
         return []
 
@@ -74,9 +86,12 @@ def is_blank(line: str) -> bool:
 
 
 def names_of_block(text: str) -> tuple[str, ...]:
-    """The names that a text defines, if it is one block. It need not parse, as a macro may not."""
+    """The names that a text defines, if the whole text is one block.
+
+    The text is only lexed, since it may use macros that are not known here.
+    """
     try:
-        tokens, _ = Lexer(text, _Macros(Definitions({}), False)).read()
+        tokens, _ = Lexer(text, _Macros(Definitions({}), looks_inside=False)).read()
     except Refusal:  # reading the roll will say why
         return ()
     inside = list(depths_from(tokens[:-2]))
@@ -98,53 +113,75 @@ def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseErr
     return explain(refusal, line, definitions, lambda text: bool(read_line(text, definitions)))
 
 
-def parse_tokens(line: str, definitions: Definitions, breaks: Sequence[int] = ()) -> _Rolls:
-    """Each roll of a line as its tokens, with the macros written out, and as its tree."""
+def _parse(line: str, definitions: Definitions, breaks: Sequence[int], goal: Goal) -> _Rolls:
     if not isinstance(line, str):
         raise TypeError(f"notation is text, not {type(line).__name__}")
     try:
-        return _read(line, _Macros(definitions), False, breaks)
+        return _read(line, _Macros(definitions), goal, breaks)
     except Refusal as refusal:
         raise explained(refusal, line, definitions) from None
 
 
-def _read(line: str, macros: "_Macros", is_condition: bool, breaks: Sequence[int] = ()) -> _Rolls:
+def _read(line: str, macros: "_Macros", goal: Goal, breaks: Sequence[int] = ()) -> _Rolls:
     """Each roll's tokens and tree. This is the one reading that every line gets."""
-    length, lexed = Length(line), macros.lex(line, is_condition, breaks)
+    lexed = macros.lex(line, goal, breaks)
     if len(lexed) == 1 and lines.is_plain(lexed[0][0]):
         (tokens, comment), *_ = lexed
-        tree = RollParser(tokens, length, {}).whole(is_condition)
-        tree.origin.source = Source(line, comment)
-        return [(tokens, tree)]
+        tree = _tree(tokens, goal, Length(line), {}, 0)
+        return [(tokens, with_source(tree, Source(line, comment)))]
+    try:
+        return _read_with_names(line, lexed, macros, goal)
+    except RecursionError:  # games that use games, each of which is as deep as a roll may be
+        raise too_deep((0, len(line))) from None
+
+
+def _read_with_names(line: str, lexed: list[LexedRoll], macros: "_Macros", goal: Goal) -> _Rolls:
+    """Read a line that has macros, names or copies to write out, or several rolls."""
     from dice_cli.core.syntax.expansion import Expander  # most lines start sooner without it
 
     def lex(text: str, definitions: Definitions) -> list[LexedRoll]:
-        return _Macros(definitions, macros.looks_inside).lex(text, is_condition)
+        return _Macros(definitions, looks_inside=macros.looks_inside).lex(text, goal)
 
-    expanded = Expander(length, lex, definitions := macros.definitions).rolls(lexed)
+    length, definitions = Length(line), macros.definitions
+    expanded = Expander(length, lex, definitions).rolls(lexed)
     rolls, results, names = [], dict(definitions.results), lines.names_before_dice(lexed)
-    for tokens, source, unless_fate in expanded:
+    for tokens, source, unless_fate, _ in expanded:
         start, end = 0, len(line)
         if len(expanded) > 1 and len(tokens) > 1:
             start, end = tokens[0].start, tokens[-2].end
-        tree = RollParser(tokens, length, results, start).whole(is_condition)
+        tree = _tree(tokens, goal, length, results, start)
         if unless_fate and not (has_fate_dice(tree, results) or isinstance(definitions, StandIns)):
             raise unless_fate
         reads = {name: results[name] for name in tree.free_names} if results else {}
-        notation, name = line[start:end], names.get(start)
-        tree.origin.source = source._replace(notation=notation, reads=reads, follows_name=name)
+        source = source._replace(
+            notation=line[start:end], reads=reads, follows_name=names.get(start)
+        )
         if source.key:
-            results[source.key] = result_kind(tree, results)
-        rolls.append((tokens, tree))
+            results[source.key] = shape_of(tree, results)
+        rolls.append((tokens, with_source(tree, source)))
     lines.check_neighbours(rolls)
     return rolls
+
+
+def _tree(
+    tokens: list[Token], goal: Goal, length: Length, results: Mapping[str, Shape], offset: int
+) -> Node:
+    if goal == "sum":
+        tokens = [Token(NUMBER, "0", tokens[0].start, tokens[0].start), *tokens]
+    parser = RollParser(tokens, length, results, offset)
+    return parser.whole_condition() if goal == "condition" else parser.whole_roll()
+
+
+def with_source(tree: Node, source: Source) -> Node:
+    """A tree as the root of a whole roll, which knows the text that it was read from."""
+    return tree._with_origin(nodes.Origin._make((*tree.origin[:-1], source)))
 
 
 def _refusal_without_words(text: str) -> Refusal | None:
     """Why a text is not dice notation, where no word or name counts as such."""
     try:
-        rolls, length = lines.split(Lexer(text).read()[0]), partial(Length, text)
-        lines.check_neighbours([(each, RollParser(each, length(), {}).whole()) for each in rolls])
+        rolls = lines.split(Lexer(text).read()[0])
+        lines.check_neighbours([(each, _tree(each, "roll", Length(text), {}, 0)) for each in rolls])
     except Refusal as refusal:
         return refusal
     return None
@@ -157,16 +194,16 @@ class _Macros:
     so that it cannot go round in a circle.
     """
 
-    def __init__(self, definitions: Definitions, looks_inside: bool = True) -> None:
+    def __init__(self, definitions: Definitions, *, looks_inside: bool = True) -> None:
         self.definitions = definitions
         self.looks_inside = looks_inside
         self._trees: dict[str, list[Node]] = {}
         self.has_any = bool(definitions.variables)
         self.parameters_of = definitions.parameters_of
 
-    def lex(self, text: str, is_condition: bool, breaks: Sequence[int] = ()) -> list[LexedRoll]:
+    def lex(self, text: str, goal: Goal, breaks: Sequence[int] = ()) -> list[LexedRoll]:
         """The rolls of a text, each with its comment. A comment by itself is for all before it."""
-        lexer = Lexer(text, self, is_condition)
+        lexer = Lexer(text, self, is_condition=goal == "condition")
         rolls: list[LexedRoll] = []
         for start, stop in pairwise((0, *breaks, len(text))):
             tokens, comment = lexer.read(start, stop)
@@ -185,13 +222,15 @@ class _Macros:
 
     def is_pool(self, name: str) -> bool:
         """Whether a macro is one pool or group. Any other name is taken for one."""
-        trees = self._trees_of(name)
+        trees = list(map(opened, self._trees_of(name)))
         return len(trees) < 2 and all(is_pool(tree) or is_group(tree) for tree in trees)
 
     def _trees_of(self, name: str) -> list[Node]:
         if name not in self._trees and self.looks_inside:
             self._trees[name] = []
             with suppress(Refusal):
-                rolls = _read(reference(name), _Macros(self.definitions, False), False)
+                rolls = _read(
+                    reference(name), _Macros(self.definitions, looks_inside=False), "roll"
+                )
                 self._trees[name] = [tree for _, tree in rolls]
         return self._trees.get(name, [])

@@ -2,27 +2,51 @@
 
 import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import partial
+from typing import TypeVar, cast
 
 from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.kinds import meta_children
-from dice_cli.core.syntax.nodes import Node, ResultKind
+from dice_cli.core.syntax.nodes import Node, Shape
+from dice_cli.core.syntax.traits import meta_children
 
+_Placed = TypeVar("_Placed", bound=Node)
 _ON_DICE = nodes.Modifier | nodes.DiceTerm
 
 
-def placed_like(node: Node, model: Node) -> Node:
-    """Give a new node the span of the one that it stands for, and work out its depth."""
+def placed_like(node: _Placed, model: Node) -> _Placed:
+    """A node in the place of the one that it stands for, with its depth worked out."""
     new, old = node.origin, model.origin
-    new.span, new.is_bracketed = old.span, old.is_bracketed
-    new.is_from_game, new.faces = old.is_from_game, new.faces or old.faces
-    new.die = new.die or old.die
-    new.depth = queries.depth_of(node) if node.children else 1
-    return node
+    depth = queries.depth_of(node) if node.children else 1
+    serial, faces = new.serial or old.serial, new.faces or old.faces
+    origin = nodes.Origin(old.span, depth, serial, old.is_bracketed, faces, old.is_from_game)
+    return cast(_Placed, node._with_origin(origin))
+
+
+def summed(first: Node, terms: Sequence[nodes.SignedTerm]) -> Node:
+    """The tree of a sum that starts with `first`, and goes on with these terms."""
+    for term in terms:
+        total = nodes.Binary(term.sign, first, term.roll)
+        first = total._with_origin(nodes.Origin(term.roll.origin.span, queries.depth_of(total)))
+    return first
+
+
+def renamed(node: Node, keys: Mapping[str, str]) -> Node:
+    """A tree that reads some named results under other keys."""
+    if node.free_names.isdisjoint(keys):
+        return node
+    if isinstance(node, nodes.Name):
+        return node._changed(name=keys[node.name])
+    if isinstance(node, nodes.GameRoll):
+        given = [each._replace(roll=renamed(each.roll, keys)) for each in node.arguments]
+        node = node._changed(arguments=tuple(given))
+    bound = [binding.name for binding in node.bindings] if isinstance(node, nodes.Block) else []
+    children = []
+    for index, child in enumerate(node.children):
+        children.append(renamed(child, {old: keys[old] for old in keys.keys() - bound[:index]}))
+    return nodes.with_children(node, children)._with_origin(node.origin)
 
 
 def best_of_two(die: Node, keep: str, one: Node) -> Node:
-    """A single die with advantage, as `2d20kh1`. `one` is the node for the keep's count."""
+    """A single die rolled twice and kept once, as `2d20kh1`. `one` is the node for that 1."""
     pair = die._replace(count=placed_like(nodes.Number(2), die.children[0]))
     return nodes.KeepDrop(placed_like(pair, die), (nodes.Selection(keep, one),))
 
@@ -48,38 +72,55 @@ def _is_d20(node: Node) -> bool:
 
 
 def _replaced(tree: Node, old: Node, new: Node, keep: str) -> Node:
-    children = list(map(partial(_replaced, old=old, new=new, keep=keep), tree.children))
-    changed = new if tree is old else _with_children(tree, children)
-    if changed is not tree and (written := tree.origin.written):
-        changed.origin.game, changed.origin.written = written.game, written._replace(keep=keep)
-    return changed
+    """The tree with a d20 replaced. A game's roll that holds it notes the `keep` as its own."""
+    if tree is old:
+        return new
+    children = []
+    for child in tree.children:  # a comprehension's frame would overflow a deep tree
+        children.append(_replaced(child, old, new, keep))
+    if all(map(operator.is_, children, tree.children)):
+        return tree
+    changed = placed_like(nodes.with_children(tree, children), tree)
+    return changed._changed(advantage=keep) if isinstance(changed, nodes.GameRoll) else changed
 
 
-def _with_children(node: Node, children: Sequence[Node]) -> Node:
-    """The node itself if these are its children already, and else a new one in its place."""
-    if all(map(operator.is_, children, node.children)):
-        return node
-    return placed_like(nodes.with_children(node, children), node)
-
-
-def doubled(node: Node, pay_for: Callable[[Node], None]) -> Node:
+def doubled(node: Node, pay_for: Callable[[Node], object]) -> Node:
     """What `crit` makes of a roll: each pool twice, but for those that only steer it.
 
     `pay_for` is called with each pool before it is copied, and may refuse the copy.
     """
+
+    def twice(pool: Node) -> Node:
+        pay_for(pool)
+        return placed_like(nodes.Binary("+", pool, pool), pool)
+
+    return _with_each_pool(node, twice)
+
+
+# The functions that rewrite each pool of a roll, by their words.
+OF_POOLS = {"crit": doubled}
+
+
+def _with_each_pool(node: Node, change: Callable[[Node], Node]) -> Node:
+    """A roll with a change made to each pool that counts toward its total."""
     if queries.holds_dice(node) and not queries.names_in_pool(node):
-        pay_for(node)
-        return placed_like(nodes.Binary("+", node, node), node)
+        return change(node)
+    if isinstance(node, nodes.GameRoll):  # with other dice, it is no longer the game's roll
+        inside = _with_each_pool(node.roll, change)
+        return inside._with_origin(inside.origin._replace(is_from_game=True, is_bracketed=True))
     if not node.children:
         return node
     children, steering = [], _steering_children(node)
     for index, child in enumerate(node.children):
-        children.append(child if index in steering else doubled(child, pay_for))
+        children.append(child if index in steering else _with_each_pool(child, change))
     return placed_like(nodes.with_children(node, children), node)
 
 
 def _steering_children(node: Node) -> Collection[int]:
-    """The indexes of a node's operands, or of a block's named rolls that only operands read."""
+    """The indexes of the children that only steer a node, and so add no dice to its total.
+
+    They are its operands, or those of a block's named rolls that only operands read.
+    """
     if not isinstance(node, nodes.Block):
         return meta_children(node)
     steering = set().union(*[child.free_names for child in node.children]) - _counted_names(node)
@@ -87,7 +128,7 @@ def _steering_children(node: Node) -> Collection[int]:
 
 
 def _counted_names(node: Node) -> set[str]:
-    """The names that a tree reads outside its operands and conditions, at first hand or not."""
+    """The names that count toward a tree's total, and are not only read by its operands."""
     if isinstance(node, nodes.Name):
         return {node.name}
     bindings = node.bindings if isinstance(node, nodes.Block) else ()
@@ -101,14 +142,14 @@ def _counted_names(node: Node) -> set[str]:
     return counted
 
 
-def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultKind]) -> Node | None:
+def symbols_counted(symbol: str, pool: Node, known: Mapping[str, Shape]) -> Node | None:
     """`skull(Attack)` as `{Attack=1, 2*(Attack=3)}`, or None if it is given no symbol dice."""
     if isinstance(pool, nodes.Binary):
         left, right = (symbols_counted(symbol, each, known) for each in pool.children)
         return left and right and placed_like(nodes.Binary("+", left, right), pool)
-    kinds = {known[name].faces for name in queries.names_in_pool(pool)}
+    all_faces = {known[name].faces for name in queries.names_in_pool(pool)}
     rolls_more = any(isinstance(node, nodes.DiceTerm) for node in queries.walk(pool))
-    if len(kinds) != 1 or (faces := kinds.pop()) is None or rolls_more:
+    if len(all_faces) != 1 or (faces := all_faces.pop()) is None or rolls_more:
         return None
 
     def placed(node: Node) -> Node:
@@ -117,42 +158,8 @@ def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultKind]) ->
     counts = []
     for face, words in enumerate(faces.words, 1):
         count = placed(nodes.SuccessCount(pool, nodes.Condition("=", placed(nodes.Number(face)))))
+        count = count._with_origin(count.origin._replace(faces=faces))
         if (times := words.count(symbol)) > 1:
             count = placed(nodes.Binary("*", placed(nodes.Number(times)), count))
         counts += [count] if times else []
     return placed(nodes.Group(tuple(counts)) if counts else nodes.Number(0))
-
-
-def folded(node: Node, numbers: Mapping[str, Node]) -> Node:
-    """A game's own roll with all that no die decides worked out, so that `blades 3` reads `3d6`.
-
-    `numbers` has the names that are known to stand for plain numbers.
-    """
-    if isinstance(node, nodes.Name):
-        return numbers.get(node.name, node)
-    if not node.children:
-        return node
-    children, numbers = [], dict(numbers)
-    names = [binding.name for binding in node.bindings] if isinstance(node, nodes.Block) else []
-    for index, child in enumerate(node.children):
-        children.append(child := folded(child, numbers))
-        if index < len(names) and queries.literal(child) is not None:
-            numbers[names[index]] = child
-    return placed_like(_simplified(_with_children(node, children)), node)
-
-
-def _simplified(node: Node) -> Node:
-    match node:
-        case nodes.If(nodes.Comparison() as test, then, otherwise):
-            if None not in (sides := list(map(queries.literal, test.children))):
-                return then if queries.function_of(test)(*sides) else otherwise or nodes.Number(0)
-        case _ if isinstance(value := queries.constant(node), int):
-            number = placed_like(nodes.Number(abs(value)), node)
-            return number if value >= 0 else nodes.Unary("-", number)
-        case nodes.Binary("+", left, nodes.Number(0)):
-            return left
-        case nodes.Binary("+", left, nodes.Unary("-", nodes.Number() as number)):
-            return nodes.Binary("-", left, number)
-        case nodes.Binary("+", left, nodes.Binary("+" | "-" as sign, nodes.Number(0), right)):
-            return nodes.Binary(sign, left, right)
-    return node

@@ -6,14 +6,15 @@ from typing import TypeAlias, assert_never
 
 from dice_cli.core import to_decimal
 from dice_cli.core.syntax import nodes, queries, tokens
-from dice_cli.core.syntax.kinds import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
 from dice_cli.core.syntax.nodes import Condition, Node
+from dice_cli.core.syntax.traits import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
 
 # A node's own text, with its children standing in it in the order of `Node.children`.
 Layout: TypeAlias = "list[str | Node]"
 
 
 def spell(tree: Node) -> str:
+    """A tree in its canonical spelling."""
     texts = []
     pending: Layout = [tree]
     while pending:
@@ -25,12 +26,32 @@ def spell(tree: Node) -> str:
     return "".join(texts)
 
 
+def with_spans(node: Node, start: int = 0) -> Node:
+    """A tree whose spans point into its canonical spelling, if that begins at `start`."""
+    if isinstance(node, nodes.GameRoll):
+        return _spanning(node, (start, start + len(spell(node))))
+    end, children = start, []
+    for item in layout(node):
+        if isinstance(item, str):
+            end += len(item)
+        else:
+            children.append(with_spans(item, end))
+            end = children[-1].span.end
+    return nodes.with_children(node, children)._with_origin(node.origin._replace(span=(start, end)))
+
+
+def _spanning(node: Node, span: tuple[int, int]) -> Node:
+    children = [_spanning(child, span) for child in node.children]
+    return nodes.with_children(node, children)._with_origin(node.origin._replace(span=span))
+
+
 def spell_number(number: nodes.Number) -> str:
     value = number.value
     return str(value) if type(value) is int else to_decimal(value, value.denominator.bit_length())
 
 
 def layout(node: Node) -> Layout:
+    """A node's own text, with its children standing where theirs belongs."""
     match node:
         case nodes.Dice():
             return [*_operand(node.count), "d", *_operand(node.sides)]
@@ -79,6 +100,8 @@ def layout(node: Node) -> Layout:
             return [*_at_least(level, one), f" {operator} ", *_at_least(level + 1, other)]
         case nodes.Not(operand):
             return ["not ", *_at_least(NOT, operand)]
+        case nodes.GameRoll():
+            return _game_roll(node)
         case _:
             assert_never(node)
 
@@ -102,6 +125,22 @@ def _modifier(node: nodes.Modifier) -> Layout:
             return _condition(kind, condition)
         case _:
             assert_never(node)
+
+
+def _game_roll(node: nodes.GameRoll) -> Layout:
+    """A game's name and its arguments, which stand in the layout in the place of its child."""
+    recipe = node.recipe
+    items: Layout = []
+    is_in_turn = True  # so that it needs no name
+    for parameter, argument in zip(recipe.parameters, node.arguments, strict=False):
+        is_in_turn &= argument.name == parameter and parameter not in recipe.defaults
+        name = "" if is_in_turn else f"{argument.name}="
+        items += [", " if items else "", name, *_at_least(SUM, argument.roll)]
+    items = ["(", *items, ")"] if recipe.parameters else []
+    items += {"kh": [" adv"], "kl": [" dis"]}.get(node.advantage or "", [])
+    for term in node.added:
+        items += [f" {term.sign} ", *_at_least(SUM + 1, term.roll)]
+    return [tokens.shortest_reference(node.game), *items]
 
 
 def _would_take_condition(node: Node) -> bool:

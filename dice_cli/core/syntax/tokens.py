@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
 from dice_cli.core import Record
 
@@ -18,8 +18,12 @@ NAME = "<name>"  # the `full:` of `full: 8d6`
 RESULT = "<result>"  # a later use of `full`, once it is known not to be a macro
 ARGUMENT = "<argument>"  # the space before a macro's argument, as in `smite 3`
 SYMBOL = "<symbol>"  # a word on the faces of a game's dice, used as a function
+GAME = "<game>"  # opens a game's own roll, whose arguments follow in brackets
+PARAMETER = "<parameter>"  # stands before one of those arguments
+BONUS = "<bonus>"  # stands before a signed word that followed them, as in `blades 3 +1`
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
+COMMENT = "<comment>"  # only among the words of a scene's line, as notation keeps it apart
 END = "<end>"
 ADVANTAGE, DISADVANTAGE = "<advantage>", "<disadvantage>"  # the long words, which only end a roll
 
@@ -67,12 +71,11 @@ class Faces(Record):
 class Token:
     """One number, keyword, symbol, name or label, and where it stands in the text as typed."""
 
-    game: GameRoll | None = None  # on the bracket that opens a game's own roll
-    faces: Faces | None = None  # on the name of a pool of symbol dice
+    opens_macro = False  # on the bracket before a macro's text
     variable: str | None = None  # the macro that it came out of, whose name it then spans
     ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
-    def __init__(self, kind: str, text: str, start: int, end: int, spaced: bool = False) -> None:
+    def __init__(self, kind: str, text: str, start: int, end: int, *, spaced: bool = False) -> None:
         self.kind = kind
         self.text = text  # of a name or a label, without its marks
         self.word = text  # the run of letters that a keyword is part of, such as `dFkh`
@@ -86,12 +89,14 @@ class Token:
 
     def like(self, kind: str, text: str | None = None) -> Token:
         """Another token in this one's place. By default its text is its kind."""
-        token = Token(kind, kind if text is None else text, self.start, self.end, self.spaced)
+        token = Token(
+            kind, kind if text is None else text, self.start, self.end, spaced=self.spaced
+        )
         token.variable = self.variable
         return token
 
     def written_as(self, *kinds: str) -> list[Token]:
-        """Tokens that this name stands for, such as the brackets around its macro."""
+        """New tokens of these kinds that stand for this name, such as a macro's brackets."""
         return [self.like(kind).moved_to(self) for kind in kinds]
 
     def through(self, last: Token) -> Token:
@@ -102,34 +107,9 @@ class Token:
 
     def moved_to(self, use: Token) -> Token:
         """A copy of a token from a macro's text, which spans the place where the macro is used."""
-        moved = Token(self.kind, self.text, use.start, use.end, self.spaced)
+        moved = Token(self.kind, self.text, use.start, use.end, spaced=self.spaced)
         moved.word, moved.variable = self.word, use.text
         return moved
-
-
-class GameRoll(Record):
-    """A game's own roll as it was written out, so that it can be read with other arguments."""
-
-    game: str
-    tokens: list[Token]
-    brackets: Mapping[Token, str]  # those around each use of a parameter, and its name
-    keep: str | None = None  # of an `adv` or `dis` that followed it
-
-    def plus(self, parameter: str, term: Sequence[Token]) -> GameRoll:
-        """The roll with a signed term, such as `+2`, added to one argument."""
-        opener, closer = map(term[0].like, "()")
-        return self.changed(parameter, lambda old: [opener, *old, closer, *term])
-
-    def changed(self, parameter: str, change: Callable[[list[Token]], list[Token]]) -> GameRoll:
-        """The roll with the tokens of one argument changed, wherever it is used."""
-        tokens: list[Token] = []
-        for token in self.tokens:
-            if self.brackets.get(token) == parameter and token.kind == "(":
-                start = len(tokens) + 1
-            elif self.brackets.get(token) == parameter:
-                tokens[start:] = change(tokens[start:])
-            tokens.append(token)
-        return self._replace(tokens=tokens)
 
 
 class Cursor:
@@ -168,12 +148,12 @@ def kinds_of(tokens: Iterable[Token]) -> list[str]:
 
 
 def depths(kinds: Iterable[str]) -> Iterator[int]:
-    """How many brackets are open after each of some tokens' kinds, or of a text's characters."""
+    """Yield how many brackets are open after each token's kind, or each character of a text."""
     return accumulate(NESTING.get(kind, 0) for kind in kinds)
 
 
 def depths_from(tokens: Sequence[Token], start: int = 0) -> Iterator[tuple[int, int]]:
-    """The index of each token from `start` on, and how many more brackets are open after it."""
+    """Yield the index of each token from `start` on, and the brackets opened since then."""
     return enumerate(depths(tokens[index].kind for index in range(start, len(tokens))), start)
 
 
@@ -197,6 +177,11 @@ def shortest_reference(name: str) -> str:
     """The bare name, unless it could be read as something else and so needs its `@`."""
     is_plain = re.fullmatch(BARE_NAME, name) and not re.match(_NEEDS_AT_SIGN, name)
     return name if is_plain else reference(name)
+
+
+def keys_for(name: str) -> Iterator[str]:
+    """The keys that a result may have, in the order in which they are tried: `a`, `a_2`, `a_3`."""
+    return (f"{name}_{number}" if number > 1 else name for number in count(1))
 
 
 def is_result_name(name: str) -> bool:

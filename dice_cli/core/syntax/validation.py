@@ -26,21 +26,22 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
 _hints_of: Any = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
-_OF_THE_LANGUAGE = Name | Block | If | Comparison | Logic | Not | PoolCall
+_OF_THE_LANGUAGE = Name | Block | If | Comparison | Logic | Not | PoolCall | nodes.GameRoll
 
 
-def check_tree(tree: Node) -> None:
+def check_tree(tree: Node, definitions: macros.Definitions) -> None:
     """Raise a `TypeError` or a `ValueError` that names the first thing wrong with a tree."""
     if not isinstance(tree, Node):
         raise TypeError(f"a tree comes from parse, and is no {type(tree).__name__}")
     for node in queries.walk(tree):
-        _check_fields(node)
+        if not isinstance(node, nodes.GameRoll):  # parsing its spelling checks that
+            _check_fields(node)
     for node in queries.walk(tree):
         if problem := _problem_with(node, is_root=node is tree):
             raise ValueError(f"{type(node).__name__}: {problem}")
     if any(isinstance(node, _OF_THE_LANGUAGE) for node in queries.walk(tree)):
         try:  # parsing its spelling checks where names and conditions stand
-            reader.parse_one(spelling.spell(tree), macros.Definitions({}))
+            reader.parse_one(spelling.spell(tree), definitions)
         except ParseError as error:
             raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 
@@ -72,17 +73,15 @@ def _fits(value: object, annotation: Any) -> bool:
     return isinstance(value, {bool: int}.get(annotation, str if origin is Literal else annotation))
 
 
-def _problem_with(node: Node, is_root: bool) -> str | None:
+def _problem_with(node: Node, *, is_root: bool) -> str | None:
     match node:
         case nodes.Versus() if not is_root:
             return "it is only ever the root"
         case nodes.Call(function, arguments):
-            _, least, most = FUNCTIONS[function]._values()
+            least, most = FUNCTIONS[function].least, FUNCTIONS[function].most
             if not least <= len(arguments) <= (most or len(arguments)):
                 return f"{function} cannot take {len(arguments)} arguments"
         case nodes.Explode(target) if not queries.has_dice(target):
             return None
-        case nodes.KeepDrop(target) | nodes.SuccessCount(target) if queries.is_group(target):
-            return None
-    is_off_a_pool = isinstance(node, nodes.OnPool) and not queries.is_pool(node.target)
+    is_off_a_pool = isinstance(node, nodes.OnPool) and not queries.suits_its_target(node)
     return "its target is not a pool of dice" if is_off_a_pool else None

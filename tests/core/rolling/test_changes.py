@@ -6,12 +6,15 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from dice_cli.core.errors import RollError
-from dice_cli.core.games.catalog import BUILT_IN, definitions_of
-from dice_cli.core.rolling.changes import Change, ChangeableRoll
-from dice_cli.core.rolling.context import ScriptedRng, SeededRng
-from dice_cli.core.rolling.library import roll
-from dice_cli.core.rolling.result import RollResult, workings_of
+from dice_cli import RollError, ScriptedRng, SeededRng, parse, roll
+from dice_cli.core import DEFAULT_LIMITS
+from dice_cli.core.games.catalog import GAMES, definitions_of
+from dice_cli.core.rolling import changes
+from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.result import workings_of
+from dice_cli.core.rolling.state import first_plan
+from dice_cli.core.scene.commands import LineReader
+from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.reader import parse_one
 from tests.support.notation import Writer
 
@@ -33,11 +36,14 @@ class Recorder:
 
 
 def rolled(text, rng):
-    return RollResult(ChangeableRoll(parse_one(text, definitions_of({})), None, BUILT_IN), rng)
+    plan = first_plan(PreparedRoll(parse_one(text, definitions_of({}))), {})
+    return plan.rolled(rng, DEFAULT_LIMITS)
 
 
 def changed(last, line, rng):
-    return RollResult(Change(last, definitions_of({}), {}).read(line, lambda tree: None), rng)
+    known = definitions_of({})
+    amendment = LineReader(known, known).read(line).amendment
+    return changes.changed(last, amendment, changes.Surroundings(known, {}), rng, DEFAULT_LIMITS)
 
 
 def faces_for(text, seed):
@@ -50,13 +56,19 @@ def faces_for(text, seed):
     return recorder.faces
 
 
+def faces_of(state):
+    return {die: throw.faces for die, throw in state.throws.items()}
+
+
 def essence(result):
+    result = getattr(result, "result", result)  # of a state
     return result.total, result.expression, result.rolls, result.verdict, result.labels
 
 
 @given(writers, st.sampled_from(["+", "-", "vs", "target +", "reroll", "target reroll"]))
 def test_a_change_is_the_changed_text_with_the_same_faces(writer, change):
     left, right, term = (f"({writer.expression(depth)})" for depth in (3, 2, 1))
+    assume(not (parse(left).game or parse(right).game))  # a game's bonus has tests of its own
     own, other, new = faces_for(left, 1), faces_for(right, 2), faces_for(term, 3)
     again, other_again = faces_for(left, 4), faces_for(right, 5)
     line, drawn, text, faces = {
@@ -83,24 +95,46 @@ def test_rerolling_some_dice_leaves_the_others_as_they_lie(writer, bound):
     except RollError as error:  # such as a division by a new zero
         assume(error.code == "UNEXPECTED_TOKEN")
         raise
-    before, after = workings_of(last).context, workings_of(result).context
-    in_order = ScriptedRng([die.face for die in after._throw_of])
+    in_order = ScriptedRng([die.face for die in workings_of(result.result).context._chains])
     assert essence(result) == essence(roll(text, rng=in_order))
-    for place in before.throws.keys() & after.throws.keys():
-        for old, new in zip(before.throws[place], after.throws[place], strict=False):
-            shared = min(len(old.faces), len(new.faces))
-            if old.faces[0] > bound and old.type.faces == new.type.faces:
-                assert new.faces[:shared] == old.faces[:shared]
+    for die in last.throws.keys() & result.throws.keys():
+        old, new = last.throws[die], result.throws[die]
+        shared = min(len(old.faces), len(new.faces))
+        if old.faces[0] > bound and old.type.faces == new.type.faces:
+            assert new.faces[:shared] == old.faces[:shared]
+
+
+@given(writers)
+def test_adding_nothing_moves_no_die(writer):
+    assume(faces := faces_for(text := writer.roll(), 1))
+    last = rolled(text, ScriptedRng(faces))
+    result = changed(last, "+0", ScriptedRng([]))
+    assert (faces_of(result), result.result.rolls) == (faces_of(last), last.result.rolls)
+    assert (result.result.total, result.result.verdict) == (last.result.total, last.result.verdict)
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("name", GAMES)
+def test_adding_nothing_moves_no_die_of_a_game(name, seed):
+    text = definitions_of({}).games[name].example.removeprefix(f"--game {name} ")
+    last = rolled(text, SeededRng(seed))
+    result = changed(last, "+0", ScriptedRng([]))
+    assert (faces_of(result), result.result.verdict) == (faces_of(last), last.result.verdict)
 
 
 @given(writers)
 def test_rerolling_no_die_changes_nothing(writer):
     assume(faces := faces_for(text := writer.expression(3), 1))
     last = rolled(text, ScriptedRng(faces))
-    result = changed(last, "reroll <-99", ScriptedRng([]))
-    assert (essence(result), result.rendered) == (essence(last), last.rendered)
-    assert result.to_dict() == roll(result.notation, rng=ScriptedRng(faces)).to_dict() | {
-        "parts": result.to_dict()["parts"]  # a bracket's span may differ
+    result = changed(last, "reroll <-99", ScriptedRng([])).result
+    assert (essence(result), result.rendered) == (essence(last), last.result.rendered)
+    anew = roll(result.notation, rng=ScriptedRng(faces)).to_dict()
+    if any(node.origin.is_from_game for node in walk(last.prepared.tree)):
+        anew["rendered"] = result.rendered  # what crit made of a game's roll is spelled in full
+    told = {"code": "NO_EFFECT", "message": "no die meets that, so none was thrown again"}
+    assert result.to_dict() == anew | {
+        "parts": result.to_dict()["parts"],  # a bracket's span may differ
+        "notes": [*anew["notes"], told],
     }
 
 
@@ -131,7 +165,7 @@ def test_a_bonus_goes_where_the_game_says(text, same, seed):
 @pytest.mark.parametrize("text", ["d6", "savage 8", "coc 50"])
 def test_additions_without_end_meet_a_limit(text):
     def added(last, _):
-        assert last.to_dict()["rendered"]
+        assert last.result.to_dict()["rendered"]
         return changed(last, "+1d4", SeededRng(2))
 
     with pytest.raises(RollError, match="deep"):

@@ -27,7 +27,6 @@ from dice_cli import (
     parse,
     roll,
 )
-from dice_cli.core.syntax import nodes
 
 
 def test_a_result_has_an_attribute_for_each_key_of_the_json():
@@ -129,7 +128,7 @@ def test_every_public_name_is_what_a_type_checker_takes_it_for():
     imported = {}
     exec(ast.unparse(for_checkers), {}, imported)
     assert [n for n in dice_cli.__all__ if getattr(dice_cli, n) is not imported[n]] == []
-    assert imported.keys() - vars(nodes).keys() <= set(dice_cli.__all__)  # nodes come by `*`
+    assert imported.keys() == set(dice_cli.__all__)
     assert not hasattr(dice_cli, "PreparedRoll")
 
 

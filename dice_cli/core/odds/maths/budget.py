@@ -79,7 +79,7 @@ def check_size(entries: int, bits: int) -> None:
 
 
 def count_entries(entries: int, bits: int) -> None:
-    """Pay for the memory of new entries in a tally. This adds up over all tallies."""
+    """Pay for the memory of new entries in a tally. All tallies share one allowance."""
     left = _current.get()
     left.tally_bytes -= _bytes(entries, bits)
     if left.tally_bytes < 0:
@@ -88,7 +88,7 @@ def count_entries(entries: int, bits: int) -> None:
 
 
 def pay_for_cases(cases: int, held: int, bits: int) -> None:
-    """Pay to add so many cases, with weights of so many bits, to a table that has `held`."""
+    """Pay to add some cases to a table that holds `held` already, with weights of `bits` bits."""
     check_size(_ENTRIES_FOR_A_STATE * (held + cases), bits)
     spend(cases * (_STEPS_FOR_A_STATE + steps_to_multiply(bits // 2, bits // 2)))
 
@@ -98,10 +98,12 @@ def _bytes(entries: int, bits: int) -> int:
 
 
 def steps_to_add(bits: int) -> float:
+    """The cost, in steps, of adding two numbers of so many bits."""
     return 1 + bits / _DIGIT_BITS / _DIGITS_ADDED_IN_A_STEP
 
 
 def steps_to_multiply(bits: int, other_bits: int) -> float:
+    """The cost, in steps, of multiplying two numbers of these sizes in bits."""
     if bits + other_bits < _SMALL_BITS:
         return 1
     short, long = sorted((bits / _DIGIT_BITS + 1, other_bits / _DIGIT_BITS + 1))
@@ -111,7 +113,7 @@ def steps_to_multiply(bits: int, other_bits: int) -> float:
 
 
 def steps_for(node: nodes.Node) -> int:
-    """The steps that one use of a node's own operator or function takes."""
+    """The cost, in steps, of one use of a node's own operator or function."""
     match node:
         case nodes.Binary("**", _, exponent) | nodes.Call("pow", (_, exponent)):
             is_whole = isinstance(literal(exponent), int) or isinstance(exponent, nodes.DiceTerm)
@@ -132,6 +134,7 @@ def choose(size: int, count: int) -> int:
 
 
 def power(base: int, exponent: int) -> int:
+    """A whole power, paid for before it is worked out."""
     if exponent < 2:
         return base if exponent else 1
     half_bits = (base - 1).bit_length() * exponent // 2
@@ -153,7 +156,7 @@ def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
 
 
 def ways_to_show(size: int, faces: int) -> Iterator[int]:
-    """Yield the ways for none, one and so on of `size` dice to show one of so many faces."""
+    """Yield the ways for 0, 1, 2 and so on of `size` dice to each show one of `faces` faces."""
     bits = size * faces.bit_length()
     check_size(size, bits)
     spend(size * (_STEPS_FOR_A_WHOLE_POWER + _SUMS_FOR_A_BINOMIAL * steps_to_add(bits)))
@@ -165,5 +168,8 @@ def ways_to_show(size: int, faces: int) -> Iterator[int]:
 
 @lru_cache(1_000)
 def _steps_from_halves(half_bits: int) -> float:
-    """The steps to work out a number of twice so many bits, and to multiply a weight by it."""
+    """The cost, in steps, of making a number of `2 * half_bits` bits and multiplying by it.
+
+    Each of the two is taken to cost one product of two numbers of `half_bits` bits.
+    """
     return 2 * steps_to_multiply(half_bits, half_bits)

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
 from itertools import product, repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from dice_cli.core import DieType, Value
 from dice_cli.core.arithmetic import checked
@@ -22,7 +22,7 @@ _STEPS_FOR_A_PAIR_OF_TABLES = 150
 
 
 class SummaryPair(NamedTuple):
-    """What a game's rules ask of some dice, if they end up kept and if they end up dropped."""
+    """What a game's rules can tell of some dice: one summary if they stay kept, one if dropped."""
 
     kept: Hashable
     dropped: Hashable
@@ -30,7 +30,14 @@ class SummaryPair(NamedTuple):
 
 
 Summaries = SummaryPair | None  # None for no dice, or for dice that tell nothing
-Summarize = Callable[[DieType, int, bool], Summaries]  # a face, and if it was added
+
+
+class Summarize(Protocol):
+    """Gives the summaries of one face, which an explosion may have `added`."""
+
+    def __call__(self, die_type: DieType, face: int, *, added: bool) -> Summaries: ...
+
+
 JointWeights = dict[Summaries, Weights]
 JointTally = dict[Summaries, Tally]  # joint weights in the making
 
@@ -44,10 +51,12 @@ class Distribution(NamedTuple):
 
 
 def finished(tallies: JointTally) -> JointWeights:
+    """The tables of weights that some finished tallies stand for."""
     return {summaries: Weights.of(tally) for summaries, tally in tallies.items()}
 
 
 def merged(one: Summaries, other: Summaries) -> Summaries:
+    """The summaries of two lots of dice together."""
     if one is None or other is None:
         return one or other
     join = one.join
@@ -70,6 +79,7 @@ def totals_alone(joint: JointWeights) -> Weights:
 
 
 def add(one: JointWeights, other: JointWeights) -> JointWeights:
+    """The weights of the sum of two independent totals."""
     if len(one) == len(other) == 1:
         return {merged(*one, *other): tables.convolve(*one.values(), *other.values())}
     return finished(add_into({}, one, other))
@@ -90,7 +100,7 @@ def sum_of_copies(joint: JointWeights, count: int) -> JointWeights:
 def combine(
     function: Callable[..., Value], operands: list[JointWeights], steps: int
 ) -> JointWeights:
-    """The weights of a function of one total or two. It costs `steps` for each use."""
+    """The weights of a function of one total, or of two. Each use of it costs `steps`."""
     one, other, *_ = *operands, {None: certain(0)}
     apply = function if operands[1:] else lambda total, _: function(total)
     combine_into = partial(tables.combine_into, apply=apply, steps=steps)
@@ -116,7 +126,7 @@ def mixed(
 
 
 def within_digits(joint: JointWeights) -> JointWeights:
-    """The same weights, or the evaluator's error if a total has too many digits."""
+    """The same weights, unless a total has too many digits, which raises the evaluator's error."""
     for weights in joint.values():
         if not weights.is_whole:
             return combine(checked, [joint], STEPS_FOR_AN_OPERATOR)
@@ -128,7 +138,7 @@ def within_digits(joint: JointWeights) -> JointWeights:
 def _pair_by_pair(
     tallies: JointTally, one: JointWeights, other: JointWeights, into: Callable[..., None]
 ) -> JointTally:
-    """Call `into` for every table of `one` with every table of `other`, and with their tally."""
+    """Combine each table of `one` with each of `other`, into the tally for their summaries."""
     spend(_STEPS_FOR_A_PAIR_OF_TABLES * len(one) * len(other))
     for (summaries, left), (others, right) in product(one.items(), other.items()):
         into(tallies.setdefault(merged(summaries, others), {}), left, right)

@@ -37,6 +37,7 @@ class Weights:
 
     @classmethod
     def of(cls, tally: Tally) -> "Weights":
+        """The table that a tally stands for."""
         if len(tally) == 1:
             return certain(*tally, *tally.values())
         lowest, highest = min(tally), max(tally)
@@ -58,7 +59,7 @@ class Weights:
         return compress(self.shifted(0), self.ways)
 
     def shifted(self, shift: Any) -> Iterable[tuple[Any, int]]:
-        """Each total plus `shift`, with its weight."""
+        """Yield each total with `shift` added to it, and its weight."""
         if self.is_dense and type(shift) is int:
             return enumerate(self.ways, self.totals[0] + shift)
         totals = [total + shift for total in self.totals] if shift else self.totals
@@ -179,7 +180,10 @@ def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
 
 
 def _slide(ways: list[int], die: list[int]) -> list[int]:
-    """The weights after adding a plain die. Each is a window's sum, found from running sums."""
+    """The weights of a total after one plain die is added to it.
+
+    Each is the sum of a window of the old weights, and is found from their running sums.
+    """
     padding = [0] * (len(die) - 1)
     running = list(accumulate(ways + padding))
     windows = map(sub, running, [0, *padding, *running])

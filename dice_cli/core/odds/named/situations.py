@@ -19,9 +19,9 @@ from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
 from dice_cli.core.odds.pools.face_by_face import Possibility, of_its_pool
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
-from dice_cli.core.syntax import kinds, nodes
+from dice_cli.core.syntax import nodes, traits
 from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool
+from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool, opened
 
 _CASES_FOR_A_SITUATION = 10  # it has a dict of names, where a case of a fold has a number
 _CASES_FOR_A_WITNESS = 35  # with its answers, apart from its dice
@@ -38,12 +38,17 @@ class Questions:
         self._of_bindings: dict[int, Facts] = {}  # by the id of each
 
     def of(self, binding: Binding) -> Facts:
+        """The facts that later text asks of a named roll."""
         return self._of_bindings[id(binding)]
 
-    def hear(self, node: Node, facts: Facts = TOTAL, is_summed: bool = True) -> None:
-        """Record what the names in a node must tell, if these facts are wanted of the node."""
+    def hear(self, node: Node, facts: Facts = TOTAL, *, is_summed: bool = True) -> None:
+        """Record what each name in a node must tell, so that `facts` can be known of the node."""
         if isinstance(node, nodes.Name):
             self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(facts))
+        elif isinstance(node, nodes.GameRoll):
+            for name in node.free_names:  # an argument that its roll leaves out is still read
+                self.of_free_names.setdefault(name, {})
+            self.hear(node.roll)
         elif isinstance(node, nodes.Block):
             # Outside the block its names may be others, as in `coc 20 vs coc 40`.
             hidden = {each.name for each in node.bindings} & self.of_free_names.keys()
@@ -56,7 +61,7 @@ class Questions:
             self.hear(*one)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
             self.hear(node.target, of_its_pool(node, facts))
-            for operand in kinds.operands_of(node):
+            for operand in traits.operands_of(node):
                 self.hear(operand)
         else:
             # Pools that are joined give their sums apart, but any other fact only together.
@@ -67,11 +72,13 @@ class Questions:
                 self.hear(child, of_children, is_summed=not isinstance(node, nodes.OnPool))
 
     def hear_bindings(self, bindings: Sequence[Binding]) -> None:
+        """Settle what is asked of some named rolls, and then hear what they ask in turn."""
         for binding in reversed(bindings):
             asked = self.of_free_names.pop(binding.name, {})
             facts = tuple(dict.fromkeys([*self._of_bindings.get(id(binding), ()), *asked]))
             facts = self._of_bindings[id(binding)] = EVERYTHING if Values() in facts else facts
-            self.hear(binding.roll, facts or TOTAL)
+            is_total = facts in ((), TOTAL)
+            self.hear(binding.roll if is_total else opened(binding.roll), facts or TOTAL)
 
 
 def asked_by(*trees: Node) -> dict[str, Facts]:
@@ -83,7 +90,10 @@ def asked_by(*trees: Node) -> dict[str, Facts]:
 
 
 def _as_one_fact(group: nodes.Group, facts: Facts) -> tuple[Node, Facts] | None:
-    """The pool and the one fact behind a sum of counts on it, such as `{p=1, 2*(p=3)}`."""
+    """A sum of counts on one pool, such as `{p=1, 2*(p=3)}`, as that pool and a single fact.
+
+    For any other group it is None.
+    """
     pools, counts = set(), []
     for member in group.members if facts == TOTAL else ():
         factor: Value = 1
@@ -113,6 +123,7 @@ _die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
 
 
 def answer_of(found: Possibility) -> Answer:
+    """A possibility as the answer for a named pool, with dice that the evaluator can read."""
     pay_for_cases(_CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
     dice = list(map(_die_showing, found.witness))
     return Answer(found.answers, GivenResult(sum(found.witness), dice))
@@ -130,7 +141,7 @@ _AnswersOf = Callable[[Binding, Known], Answers]
 
 
 def answers_to_total(roll: joint.Distribution) -> Answers:
-    """The ways that a named roll can come out, if no more than its total is asked."""
+    """Every way that a named roll can come out, if only its total is asked of it."""
     ways = [(*pair, seen) for seen, totals in roll.weights.items() for pair in totals.items()]
     possible = [(Answer(total, GivenResult(total)), seen, weight) for total, weight, seen in ways]
     return Answers(possible, roll.scale, roll.draws)
@@ -147,7 +158,10 @@ class Situation(NamedTuple):
 def after(
     bindings: Sequence[Binding], outer: Known, read_later: Collection[str], answers_of: _AnswersOf
 ) -> tuple[list[Situation], int, int]:
-    """Every way that some named rolls can come out, with their scale and their most draws."""
+    """Every situation after some named rolls, the scale of their weights, and the most dice drawn.
+
+    Situations that differ only in names which are not `read_later` are joined.
+    """
     last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
     last_use |= dict.fromkeys(read_later, len(bindings))
     current, scale, draws = [Situation(outer, None, 1)], 1, 0
@@ -180,17 +194,18 @@ class WaitingPool:
     """
 
     def __init__(self, facts: Facts, ways: _Ways, known: dict[Hashable, WaitingPool]) -> None:
-        """`known` has the pools that were made from the same roll, so that equal ones are one."""
+        """`known` holds the pools made from the same roll so far, so that equal ones are shared."""
         self._facts, self._ways, self._known = facts, ways, known
         self.scale = sum(weight for _, weight in ways)
         self.narrowed = cache(self._narrowed)
         self.split = cache(self._split)
 
     def as_answer(self) -> Answer:
+        """The pool as the answer for its name, with its facts still open."""
         return Answer(self, self._ways[0][0].witness)
 
     def _narrowed(self, facts: Facts) -> WaitingPool:
-        """The pool as far as those facts can tell it."""
+        """The pool with only these facts left, so that ways which agree on them are one."""
         ways = [(answer, sum(n for _, n in part)) for answer, part in self._grouped(facts)]
         common = math.gcd(*[weight for _, weight in ways])
         ways = [(answer, weight // common) for answer, weight in ways]
@@ -198,7 +213,7 @@ class WaitingPool:
         return self._known.setdefault(key, WaitingPool(facts, ways, self._known))
 
     def _split(self, facts: Facts) -> list[tuple[Answer, WaitingPool]]:
-        """Each answer to those facts, with the part of the pool that gives it."""
+        """Each possible answer to these facts, and what is left of the pool given that answer."""
         groups = self._grouped(facts)
         return [(answer, WaitingPool(self._facts, ways, self._known)) for answer, ways in groups]
 

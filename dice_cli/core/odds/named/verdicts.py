@@ -19,14 +19,15 @@ from typing import Any, NamedTuple
 
 from dice_cli.core import DieType, Test, Value, dice
 from dice_cli.core.facts import Count, Fact, Size, Sum
-from dice_cli.core.games.game import VIEWS
+from dice_cli.core.games.formulas import TRAYS
 from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
 from dice_cli.core.odds.named.situations import Questions, Situation, asked_by
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.judge import Judge, SeenFace, views_of
+from dice_cli.core.rolling.evidence import Evidence, SeenFace, trays_of
+from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import constant, literal, walk
@@ -44,27 +45,33 @@ _STEPS_FOR_A_DIE = 3  # that a rule reads
 
 
 class _Part(NamedTuple):
-    """One entry of a summary: the pool that it is about, its value for a face, and how two add."""
+    """One entry of a summary: its tray, the value that a face gives it, and how two values add."""
 
-    view: str
+    tray: str
     of_face: Callable[[int], Any]
     join: Callable[[Any, Any], Any]
 
 
 class _Summarizer:
+    """Cuts faces down to what a game's rules can tell of them, and finds such faces again."""
+
     def __init__(self, asked: Mapping[str, Sequence[Fact]], rules: Sequence[Node]) -> None:
-        """`asked` has the facts that the `rules` ask of each view."""
-        self._parts = [part for view, facts in asked.items() for part in _parts(view, facts, rules)]
+        """`rules` are the trees behind the outcomes. `asked` is what they ask of each tray."""
+        self._parts = [part for tray, facts in asked.items() for part in _parts(tray, facts, rules)]
         self._witnesses: dict[Hashable, tuple[SeenFace | None, Hashable, Hashable]] = {}
         self._join = cache(self._merge)
 
-    def summarize(self, die_type: DieType, face: int, added: bool) -> Summaries:
-        kept, dropped = (self._of_face((die_type, face, added, kept)) for kept in (True, False))
+    def summarize(self, die_type: DieType, face: int, *, added: bool) -> Summaries:
+        """The summaries of one face, which an explosion may have `added`."""
+        kept = self._of_face(SeenFace(die_type, face, added, kept=True))
+        dropped = self._of_face(SeenFace(die_type, face, added, kept=False))
         return SummaryPair(kept, dropped, self._join) if kept or dropped else None
 
     def _of_face(self, seen: SeenFace) -> Hashable:
-        views = set(views_of(seen))
-        summary = tuple(part.of_face(seen[1]) if part.view in views else 0 for part in self._parts)
+        trays = set(trays_of(seen))
+        summary = tuple(
+            part.of_face(seen.face) if part.tray in trays else 0 for part in self._parts
+        )
         if not any(summary):
             return None
         self._witnesses.setdefault(summary, (seen, None, None))
@@ -90,35 +97,38 @@ class _Summarizer:
                 yield from [seen] if seen else []
 
 
-def _parts(view: str, facts: Sequence[Fact], rules: Sequence[Node]) -> Iterator[_Part]:
-    tests = _tests_on(view, rules)
-    if view == "natural":
+def _parts(tray: str, facts: Sequence[Fact], rules: Sequence[Node]) -> Iterator[_Part]:
+    tests = _tests_on(tray, rules)
+    if tray == "natural":
         # Faces that every test treats alike are one.
-        def kind_of(face: int) -> Hashable:
-            return (face,) if tests is None else (*[test(face) for _, _, test in tests], view)
+        def class_of(face: int) -> Hashable:
+            return (face,) if tests is None else (*[test(face) for _, _, test in tests], tray)
 
-        yield _Part(view, kind_of, lambda one, other: _SEVERAL)
+        yield _Part(tray, class_of, lambda one, other: _SEVERAL)
     elif len(sums := [fact for fact in facts if isinstance(fact, Sum)]) == len(facts):
-        yield from (_Part(view, fact.worth, _addition(fact, tests)) for fact in sums)
+        yield from (_Part(tray, fact.worth, _addition(fact, tests)) for fact in sums)
     else:
-        yield _Part(view, lambda face: (face,), lambda one, other: tuple(sorted(one + other)))
+        yield _Part(tray, lambda face: (face,), lambda one, other: tuple(sorted(one + other)))
 
 
-def _tests_on(view: str, rules: Sequence[Node]) -> list[_Test] | None:
-    """The rules' comparisons of a pool with plain numbers, or None if they use it in other ways."""
+def _tests_on(tray: str, rules: Sequence[Node]) -> list[_Test] | None:
+    """Each comparison of a tray with a plain number, or None if the rules read it otherwise too."""
     below = [node for rule in rules for node in walk(rule)]
     tests: list[_Test] = []
     for node in below:
         if isinstance(node, nodes.Comparison) and (number := constant(node.right)) is not None:
             side = node.left
             read = side.target if isinstance(side, nodes.SuccessCount | nodes.PoolCall) else side
-            if read == nodes.Name(view):
+            if read == nodes.Name(tray):
                 tests.append((side, number, dice.condition_test(node.comparator, number)))
-    return tests if len(tests) == below.count(nodes.Name(view)) else None
+    return tests if len(tests) == below.count(nodes.Name(tray)) else None
 
 
 def _addition(fact: Fact, tests: list[_Test] | None) -> Callable[[Value, Value], Value]:
-    """How two values of a fact add. A count stops at the highest that it is compared with."""
+    """The function that adds two values of a fact.
+
+    A count that the rules only compare with numbers stops growing once no comparison can change.
+    """
     only_grows = isinstance(fact, Size) or (isinstance(fact, Count) and len(fact.conditions) == 1)
     if tests is None or not only_grows:
         return operator.add
@@ -131,15 +141,24 @@ def _addition(fact: Fact, tests: list[_Test] | None) -> Callable[[Value, Value],
 
 
 class Verdicts:
-    def __init__(self, judge: Judge, of_the_roll: Questions) -> None:
-        """Find what the rules ask, and add their questions about named rolls to `of_the_roll`."""
-        self._judge = judge
-        asked = asked_by(*(rules := [formula.tree for formula in judge.formulas]))
-        for name in asked.keys() & judge.keys.keys():
-            of_the_roll.of_free_names[judge.keys[name]] = dict.fromkeys(asked.pop(name))
-        views = {view: asked[view] for view in VIEWS if view in asked}
-        self._summarizer = _Summarizer(views, rules)
-        self.summarize = self._summarizer.summarize if views else None
+    """Counts the ways to each of a game's outcomes."""
+
+    def __init__(
+        self, judge: Judge, of_the_roll: Questions, keys: Mapping[str, str], fixed: Evidence
+    ) -> None:
+        """Find what the rules ask, and add their questions about named rolls to `of_the_roll`.
+
+        `keys` are what the odds call those rolls. `fixed` is what lies on the table already.
+        """
+        self._judge, self._keys, self._fixed = judge, keys, fixed
+        asked = asked_by(*(rules := judge.trees))
+        for name in asked.keys() & judge.own_names:
+            facts = asked.pop(name)
+            if name in keys:
+                of_the_roll.of_free_names[keys[name]] = dict.fromkeys(facts)
+        trays = {tray: asked[tray] for tray in TRAYS if tray in asked}
+        self._summarizer = _Summarizer(trays, rules)
+        self.summarize = self._summarizer.summarize if trays else None
         self._reads = asked.keys() & _LINEAR_NAMES
         self._thresholds = cache(self._find_thresholds)
         extra = [steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)]
@@ -148,13 +167,19 @@ class Verdicts:
     def count_into(
         self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
     ) -> None:
-        """Add to `counts` the ways to each outcome in one situation, over all three scales."""
+        """Add to `counts` the ways to each outcome in one situation.
+
+        They are over the product of the scales of the situation, the roll and the target.
+        """
         judge, witness = self._judge, self._summarizer.witness
-        results = {name: answer.witness for name, answer in case.names.items()}
+        named = {
+            name: case.names[key].witness for name, key in self._keys.items() if key in case.names
+        }
+        named |= self._fixed.named
         targets = totals_alone(target.weights) if target else None
         for summaries, totals in roll.weights.items():
             seen = [face for each in (case.summaries, summaries) if each for face in witness(each)]
-            context = judge.context(results, seen)
+            context = judge.context(Evidence(named, seen := [*self._fixed.seen, *seen]))
             spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(seen))
             for point, ways in self._cases(context, totals, targets):
                 judge.set_totals(context, **point)
@@ -166,7 +191,7 @@ class Verdicts:
     def _cases(
         self, context: RollContext, totals: Weights, targets: Weights | None
     ) -> Iterator[tuple[_Point, int]]:
-        """Pairs of a total and a target to judge, each with the ways of all that it stands for."""
+        """Yield each total and target to judge, with the ways of all that they stand for."""
         if targets and self._reads <= {"margin"}:  # then smaller tables give the same verdicts
             totals = convolve(totals, Weights.of({-n: ways for n, ways in targets.items()}))
             targets = certain(0)
@@ -185,7 +210,7 @@ class Verdicts:
                     yield {fixed: value, rising: long.totals[start]}, ways * fixed_ways
 
     def _starts(self, context: RollContext, fixed: _Point, rising: str, long: Weights) -> list[int]:
-        """The places in the longer table at which the outcome may change."""
+        """The indexes into the `long` table at which the outcome may differ from the one before."""
         thresholds = self._thresholds(rising) if len(long) > _FEW_TOTALS else None
         if thresholds is None:
             spend(len(long) * self._steps_for_a_verdict)
@@ -203,12 +228,15 @@ class Verdicts:
         return sorted(starts - {len(long)})
 
     def _find_thresholds(self, name: str) -> list[Roller] | None:
-        """The terms that are 0 where a rule turns as `name` rises, unless one is not linear."""
+        """Rollers for the terms that pass through 0 where a rule turns as `name` rises.
+
+        It is None if a rule is not linear in that name, so that each value must be judged.
+        """
         rising, default = {name, "margin"}, self._judge.default_target
-        if default and default.tree.free_names & rising:
+        if default and self._judge.rules.tree_of(default).free_names & rising:
             return None
         differences: dict[Node, None] = {}
-        pending = [each.tree for each in self._judge.formulas]
+        pending = list(self._judge.trees)
         while pending:
             match node := pending.pop():
                 case nodes.Comparison(_, left, right) if _is_linear(left) and _is_linear(right):

@@ -31,6 +31,8 @@ _PARTS_OF_THE_REACH = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9)
 
 
 class DieByDie:
+    """Applies those modifiers to the distribution of a pool."""
+
     def __init__(self, summarize: joint.Summarize | None, limits: Limits) -> None:
         self.summarize = summarize
         self.limits = limits
@@ -38,19 +40,24 @@ class DieByDie:
         self._most_added = partial(_most_draws, limits.max_explosions, too_many_explosions(limits))
         self.new_die = cache(self._new_die)
 
-    def _new_die(self, die_type: DieType, added: bool) -> DieOdds:
+    def _new_die(self, die_type: DieType, *, added: bool) -> DieOdds:
         """The distribution of a newly thrown die. `added` says that an explosion threw it."""
         budget.spend(die_type.size * STEPS_FOR_A_SIDE)  # before a die of a billion sides is listed
         states: Iterable[DieState] = map(DieState, die_type.faces)
         if summarize := self.summarize:
-            states = (DieState(n, summarize(die_type, n, added), added) for n in die_type.faces)
+            states = (
+                DieState(n, summarize(die_type, n, added=added), added) for n in die_type.faces
+            )
         return DieOdds(die_type, [(state, 1) for state in states])
 
     def clamp(self, pool: PoolOdds, bounded: Callable[[Value], Value]) -> PoolOdds:
+        """The pool after a `min` or a `max`, which `bounded` applies to one value."""
         clamped = cache(lambda die: die.with_values(bounded))
         return _change_runs(pool, lambda die, count: (one_run(clamped(die), count), 0))
 
-    def reroll(self, pool: PoolOdds, rejects: Test, once: bool) -> PoolOdds:
+    def reroll(self, pool: PoolOdds, rejects: Test, *, once: bool) -> PoolOdds:
+        """The pool after each die that `rejects` is rerolled: `once`, or until it may stay."""
+
         @cache
         def rerolled(die: DieOdds) -> tuple[DieOdds, int, float, float]:
             """The die, the divisor of its weights, and the chances of a first and a next reroll."""
@@ -59,7 +66,7 @@ class DieByDie:
                 return die, 1, 0, 0
             states: list[model.Side] = []
             for added, replaced in rejected.by_origin():
-                new = self.new_die(die.type, added)
+                new = self.new_die(die.type, added=added)
                 accepted = new if once else new.partition(rejects)[1]
                 states += [(state, replaced.total * ways) for state, ways in accepted.states]
             states += [(state, weight * accepted.total) for state, weight in staying.states]
@@ -73,7 +80,7 @@ class DieByDie:
         return _change_runs(pool, change)
 
     def explode(
-        self, pool: PoolOdds, node: Explode, values: Sequence[Value], tail: float, summed: bool
+        self, pool: PoolOdds, node: Explode, values: Sequence[Value], tail: float, *, summed: bool
     ) -> PoolOdds:
         """The pool after an explosion. If it is `summed`, nothing later looks at single dice."""
         tail /= max(1, *map(len, pool.compositions))
@@ -82,12 +89,12 @@ class DieByDie:
 
         @cache
         def explosion_of(die: DieOdds) -> Explosion:
-            added = self.new_die(die.type, True)
+            added = self.new_die(die.type, added=True)
             explodes = die.type.explosion_test(threshold)
-            return Explosion(die, added, explodes, node, summed)
+            return Explosion(die, added, explodes, node, only_summed=summed)
 
         if cap is not None and self._is_reached(cap, pool, explosion_of):
-            return with_cap(pool, cap, explosion_of, node.compounds and not summed)
+            return with_cap(pool, cap, explosion_of, compounds=node.compounds and not summed)
         compounded = cache(lambda die: explosion_of(die).compound(tail / most_dice))
 
         def change(die: DieOdds, count: int) -> _Change:
@@ -104,7 +111,7 @@ class DieByDie:
         return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
 
     def _is_reached(self, cap: int, pool: PoolOdds, explosion_of: ExplosionOf) -> bool:
-        """Whether a cap matters. One that the dice all but never reach is left to the tail."""
+        """Whether the dice reach a cap so often that it cannot be left to the tail."""
         if cap <= min(_SMALL_CAP, self.limits.max_explosions):
             return True
         dice = {die for runs in pool.compositions for die, _ in runs if die.kept}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from functools import partial
 from itertools import product
 from math import prod
@@ -20,20 +21,36 @@ from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, Po
 from dice_cli.core.odds.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.kinds import operands_of
 from dice_cli.core.syntax.nodes import Modifier, Node
 from dice_cli.core.syntax.queries import die_type_of, is_pool, steps_of, tests_of, walk
+from dice_cli.core.syntax.traits import operands_of
 
 # How many shares of the tail a node may cut off.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
 _ROUNDING_MARGIN = 0.999  # the shares are floats, and must not add up to more than the tail
 _STEPS_FOR_A_NODE = 200
 _Values = Sequence[Value]  # of a node's operands
-# The most that is still to be done with a pool's dice, and what each modifier does with them.
-_SUMMED, _LOOKED_AT, _ROLLED_AGAIN = range(3)
-_USE_BY: dict[type, int] = {nodes.Sort: _SUMMED, nodes.Critical: _SUMMED}
-_USE_BY |= dict.fromkeys((nodes.KeepDrop, nodes.Clamp), _LOOKED_AT)
-_USE_BY |= dict.fromkeys((nodes.Explode, nodes.Reroll, nodes.Unique), _ROLLED_AGAIN)
+
+
+class Use(IntEnum):
+    """The most that is still to be done with a pool's dice."""
+
+    SUMMED = 0
+    LOOKED_AT = 1
+    ROLLED_AGAIN = 2
+
+
+def _use_by(node: Modifier) -> Use:
+    """What a modifier does with the dice of the pool that it stands on."""
+    match node:
+        case nodes.Sort() | nodes.Critical():
+            return Use.SUMMED
+        case nodes.KeepDrop() | nodes.Clamp():
+            return Use.LOOKED_AT
+        case nodes.Explode() | nodes.Reroll() | nodes.Unique():
+            return Use.ROLLED_AGAIN
+        case _:
+            assert_never(node)
 
 
 class _Totals(Protocol):
@@ -45,11 +62,14 @@ class _Totals(Protocol):
 
 
 def check_draws(draws: int, limits: Limits) -> None:
+    """Raise the evaluator's error if a roll can draw more dice than the limit allows."""
     if draws > limits.max_dice:
         raise too_many_dice(limits)
 
 
 class PoolEngine:
+    """Works out the distributions of pools, and of the totals that are read from them."""
+
     def __init__(
         self, totals: _Totals, trees: list[Node], summarize: joint.Summarize | None, limits: Limits
     ) -> None:
@@ -62,6 +82,7 @@ class PoolEngine:
         self._tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(shares, 1)
 
     def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
+        """The distribution of the sum of a pool, or of a count or a function of one."""
         if dealt := deal(node, TOTAL, self._die_by_die):
             return _of_one_fact(*dealt)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
@@ -69,16 +90,17 @@ class PoolEngine:
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
             inner = as_members([self._totals.distribution(node.target)])
             return summing.total_of(self._mix(self._operands(node), lambda _: inner))
-        return summing.total_of(self._pool(node, _SUMMED))
+        return summing.total_of(self._pool(node, Use.SUMMED))
 
     def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
+        """Each way for some facts of a pool to come out, their scale, and the most draws."""
         if isinstance(node, nodes.Unique) and (dealt := deal(node, facts, self._die_by_die)):
             return dealt
-        pool = self._pool(node, _LOOKED_AT)
+        pool = self._pool(node, Use.LOOKED_AT)
         return possibilities(pool, facts), pool.scale, pool.draws
 
     def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
-        pool = self._pool(node.target, _LOOKED_AT)
+        pool = self._pool(node.target, Use.LOOKED_AT)
 
         def counted(values: _Values) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
@@ -91,19 +113,20 @@ class PoolEngine:
             return counted([each.weights[None].totals[0] for each in operands])
         return summing.total_of(self._mix(operands, lambda values: as_members([counted(values)])))
 
-    def _pool(self, node: Node, use: int) -> PoolOdds:
+    def _pool(self, node: Node, use: Use) -> PoolOdds:
         try:
             if isinstance(node, nodes.DiceTerm):
                 pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
             elif isinstance(node, nodes.Modifier):
-                inner = self._pool(node.target, max(use, _USE_BY[type(node)]))
+                inner = self._pool(node.target, max(use, _use_by(node)))
                 pool = self._mix(self._operands(node), partial(self._modified, node, inner, use))
             elif isinstance(node, nodes.Binary):
                 pool = self._pool(node.left, use).joined(self._pool(node.right, use))
             elif isinstance(node, nodes.Name):
                 pool = _as_dice(self._totals.witness(node.name))
             else:
-                pool = as_members(self._totals.each(node.children))
+                assert isinstance(node, nodes.Group), "nothing else is a pool"
+                pool = as_members(self._totals.each(node.members))
             check_draws(pool.draws, self._limits)
         except EvaluationError as error:
             raise error.at(node.span) from None
@@ -116,18 +139,20 @@ class PoolEngine:
             return PoolOdds({(): 1}, 1, 0)
         # Like dice share one type, and so one distribution, so that their runs can join.
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
-        die = self._die_by_die.new_die(die_type, False)
+        die = self._die_by_die.new_die(die_type, added=False)
         return PoolOdds({((die, size),): 1}, budget.power(die.total, size), size)
 
-    def _modified(self, node: Modifier, pool: PoolOdds, use: int, operands: _Values) -> PoolOdds:
+    def _modified(self, node: Modifier, pool: PoolOdds, use: Use, operands: _Values) -> PoolOdds:
         match node:
             case nodes.Explode():
-                return self._die_by_die.explode(pool, node, operands, self._tail, use == _SUMMED)
+                is_summed = use is Use.SUMMED
+                return self._die_by_die.explode(pool, node, operands, self._tail, summed=is_summed)
             case nodes.KeepDrop():
-                steps = steps_of(node, operands)
-                return keep(pool, steps, self._tail, use == _ROLLED_AGAIN, joint.when_dropped)
+                steps, again = steps_of(node, operands), use is Use.ROLLED_AGAIN
+                return keep(pool, steps, self._tail, joint.when_dropped, rolls_again=again)
             case nodes.Reroll(once=once):
-                return self._die_by_die.reroll(pool, dice.any_of(tests_of(node, operands)), once)
+                rejects = dice.any_of(tests_of(node, operands))
+                return self._die_by_die.reroll(pool, rejects, once=once)
             case nodes.Unique():
                 return unique(pool, self._die_by_die)
             case nodes.Clamp(kind=kind):
@@ -148,7 +173,7 @@ class PoolEngine:
         return below
 
     def _mix(self, operands: list[Distribution], make: Callable[[_Values], PoolOdds]) -> PoolOdds:
-        """The mixture of the pools that `make` gives, over all the values of the operands."""
+        """The mixture of the pools that `make` gives for each set of values of the operands."""
         if not any(each.draws for each in operands):
             return make([each.weights[None].totals[0] for each in operands])
         tables = [dict(each.weights[None].items()) for each in operands]
@@ -180,7 +205,7 @@ def _as_dice(witness: RolledNode) -> PoolOdds:
 
 
 def as_members(totals: Sequence[Distribution]) -> PoolOdds:
-    """A pool in which each of some totals is one die. Equal neighbours form a run."""
+    """The pool in which each of some independent totals stands as one die, as in a group."""
     runs: list[model.Run] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights

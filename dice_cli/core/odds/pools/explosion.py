@@ -28,14 +28,20 @@ _Growth = tuple[int, list[Run], int]
 
 
 class Explosion:
-    """How one kind of die explodes.
+    """How one type of die explodes.
 
     The die's own states are split into `stopping` and `exploding`. Those of a die that it adds are
     split into `going`, which explode again, and `last`.
     """
 
     def __init__(
-        self, die: DieOdds, added: DieOdds, explodes: Test, node: nodes.Explode, only_summed: bool
+        self,
+        die: DieOdds,
+        added: DieOdds,
+        explodes: Test,
+        node: nodes.Explode,
+        *,
+        only_summed: bool,
     ) -> None:
         self._with_chain = cache(self._die_with_chain)
         self.exploding, self.stopping = die.partition(explodes)
@@ -52,7 +58,7 @@ class Explosion:
                 self.last = self.last.with_values(lambda value: value - node.penalty)
 
     def cases(self, count: int, tail: float) -> list[Case]:
-        """The compositions that `count` dice grow into, leaving out a chance of at most `tail`."""
+        """The compositions that `count` dice grow into, but for a chance of at most `tail`."""
         stopping, exploding = self.stopping, self.exploding
         if stopping.states == self.last.states and exploding.states == self.going.states:
             # Added dice are like the first, so each of those is a chain that ends by stopping.
@@ -75,7 +81,10 @@ class Explosion:
         return cases
 
     def _ways_to_go_on(self, chains: int, tail: float) -> list[int]:
-        """For 0, 1, 2 and more dice that explode again, the ways to share them among the chains."""
+        """The ways to share 0, 1, 2 and so on further explosions among some chains of dice.
+
+        The list ends once the chance of more is at most `tail`.
+        """
         ways = [1]
         term = covered = power(self.last.total, chains)
         all_ways = power(self.sides, chains)
@@ -87,7 +96,7 @@ class Explosion:
         return ways
 
     def compound(self, tail: float) -> tuple[DieOdds, int]:
-        """One die with its chain summed into it, and the divisor of its weights."""
+        """The die with its chain summed into it, and the divisor of its weights."""
         last, going = self.last.joint_weights(), self.going.joint_weights()
         chain: joint.JointWeights = {}
         length = 0
@@ -101,15 +110,15 @@ class Explosion:
         return DieOdds(self.exploding.type, states + self._summed_with(chain)), divisor
 
     def _summed_with(self, chain: joint.JointWeights) -> list[model.Side]:
-        """The states of a die that explodes, with such a chain summed into it."""
+        """The states of a die that has exploded, once a chain with these weights is added to it."""
         states = []
         for added, exploding in self.exploding.by_origin():
             compounded = joint.add(exploding.joint_weights(), chain)
-            states += DieOdds.of(compounded, added).states
+            states += DieOdds.of(compounded, added=added).states
         return states
 
-    def capped(self, count: int, cap: int, compounds: bool) -> Iterator[tuple[int, Case]]:
-        """Yield the cases that `count` dice grow into under a cap, each led by the rolls added."""
+    def capped(self, count: int, cap: int, *, compounds: bool) -> Iterator[tuple[int, Case]]:
+        """Yield each case that `count` dice grow into under a cap, after the rolls it adds."""
         chains = self._compound_chains(cap) if compounds else self._loose_chains(cap)
         for number, ways_to_grow in zip(range(count + 1), chains, strict=False):
             for used, runs, ways in ways_to_grow:
@@ -119,7 +128,7 @@ class Explosion:
                     yield used, (compose(runs), ways, power(self.sides, used))
 
     def _loose_chains(self, cap: int) -> Iterator[list[_Growth]]:
-        """For 0, 1, 2 and more dice that explode, what they become with the dice that they add."""
+        """Yield, for 0, 1, 2 and so on exploding dice, the ways for them to grow within a cap."""
         for chains in itertools.count():
             # Either every chain ends, or the cap is used up while some have not.
             spare = range(cap - chains + 1 if chains else 1)
@@ -132,24 +141,29 @@ class Explosion:
             ]
 
     def _compound_chains(self, cap: int) -> Iterator[list[_Growth]]:
-        """The same where each chain is summed into its die, so that their lengths matter."""
+        """Yield, for 0, 1, 2 and so on compounding dice, the ways for them to grow within a cap.
+
+        Each chain is summed into its own die, so the length of each matters.
+        """
         ended: Counter[tuple[int, ...]] = Counter([()])  # the ways to chains of these lengths
         cut: list[tuple[list[Run], int, int]] = []  # runs, their dice, and the ways
         for chains in itertools.count():
-            runs_of = {each: [(self._with_chain(n - 1, True), 1) for n in each] for each in ended}
+            runs_of = {
+                each: [(self._with_chain(n - 1, ends=True), 1) for n in each] for each in ended
+            }
             grown = [(sum(lengths), runs_of[lengths], ways) for lengths, ways in ended.items()]
             yield grown + [(cap, [*runs, (self.exploding, chains - n)], w) for runs, n, w in cut]
             longer: Counter[tuple[int, ...]] = Counter()
             for lengths, ways in ended.items():
                 left = cap - sum(lengths)
                 spend(STEPS_FOR_A_SIDE * left)
-                unended = self._with_chain(left, False), 1
+                unended = self._with_chain(left, ends=False), 1
                 cut.append(([*runs_of[lengths], unended], chains + 1, ways))
                 for length in range(1, left + 1):
                     longer[tuple(sorted((*lengths, length)))] += ways
             ended = longer
 
-    def _die_with_chain(self, going: int, ends: bool) -> DieOdds:
+    def _die_with_chain(self, going: int, *, ends: bool) -> DieOdds:
         """A die that explodes, summed with so many rolls that go on, and perhaps a last one."""
         chain: joint.JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
         if going and chain:
@@ -161,15 +175,15 @@ class Explosion:
 ExplosionOf = Callable[[DieOdds], Explosion]
 
 
-def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, compounds: bool) -> PoolOdds:
-    """The pool after an explosion whose runs, in their order, share a cap on the rolls added."""
+def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, *, compounds: bool) -> PoolOdds:
+    """The pool after an explosion that adds at most `cap` rolls, taking its dice in order."""
 
     @cache
     def cases_of(die: DieOdds, count: int, left: int) -> dict[int, list[Case]]:
         if not (die.kept and left and explosion_of(die).exploding):
             return {0: model.one_run(die, count)}
         by_rolls = defaultdict(list)
-        for used, case in explosion_of(die).capped(count, left, compounds):
+        for used, case in explosion_of(die).capped(count, left, compounds=compounds):
             by_rolls[used].append(case)
         return by_rolls
 

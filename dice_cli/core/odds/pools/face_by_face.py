@@ -12,13 +12,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate, chain
 from operator import mul
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from dice_cli.core import EvaluationError, Value
 from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds, compose, kept_size
-from dice_cli.core.syntax import kinds, nodes
+from dice_cli.core.syntax import nodes, traits
 from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
@@ -53,7 +53,7 @@ def possibilities(pool: PoolOdds, facts: Facts) -> list[Possibility]:
 
 
 def collected(facts: Facts, ends: Iterable[_End]) -> list[Possibility]:
-    """The possibilities that some ended folds give."""
+    """The possibilities that some ended folds give, with those that agree joined into one."""
     found: dict[tuple[Any, joint.Summaries], list[Any]] = {}  # the ways, and the first witness
     for states, summaries, weight, placed in ends:
         key = tuple([fact.result(states[index]) for index, fact in enumerate(facts)]), summaries
@@ -62,7 +62,7 @@ def collected(facts: Facts, ends: Iterable[_End]) -> list[Possibility]:
 
 
 def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
-    """Yield each end of the facts' fold over a composition, with its ways times `factor`."""
+    """Yield each way that the facts' fold over a composition can end, its ways times `factor`."""
     showing: dict[Value, list[_Face]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
@@ -106,6 +106,7 @@ def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
 
 
 def stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
+    """The states of some facts after `count` more dice, which all show `value`."""
     if len(facts) == 1:
         return (facts[0].step(states[0], value, count),)
     return tuple([fact.step(states[index], value, count) for index, fact in enumerate(facts)])
@@ -157,9 +158,9 @@ def _listed(placed: _Placed) -> list[Value]:
 
 
 def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
-    """The facts that a pool must tell, for `facts` to be known of a count or a keep on it."""
-    operands = [value for value in map(constant, kinds.operands_of(node)) if value is not None]
-    if len(operands) < len(kinds.operands_of(node)):
+    """The facts that must be known of a pool, to know `facts` of a count or a keep on it."""
+    operands = [value for value in map(constant, traits.operands_of(node)) if value is not None]
+    if len(operands) < len(traits.operands_of(node)):
         match node:  # a count against the pool's own highest or lowest die
             case nodes.SuccessCount(pool, nodes.Condition(_, nodes.KeepDrop(same, (step,))), None):
                 is_one = step.kind in ("kh", "kl") and constant(step.count) == 1
@@ -167,12 +168,23 @@ def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
                     return End(step.kind == "kl"), Size()
         return EVERYTHING
     try:
-        if isinstance(node, nodes.PoolCall):
-            return (pool_function(node.function, *operands),)
-        if isinstance(node, nodes.KeepDrop):
-            steps = tuple(steps_of(node, operands))
-            return tuple(OfKept(steps, fact) for fact in facts)
+        return _with_known_operands(node, facts, operands)
     except EvaluationError:  # the engine raises it, if the roll can come this way
         return EVERYTHING
-    comparators = [condition.comparator for condition in conditions_of(node)]
-    return (Count(tuple(zip(comparators, operands, strict=True))),)
+
+
+def _with_known_operands(node: nodes.OnPool, facts: Facts, operands: list[Value]) -> Facts:
+    match node:
+        case nodes.PoolCall(function=function):
+            return (pool_function(function, *operands),)
+        case nodes.KeepDrop():
+            return tuple(OfKept(tuple(steps_of(node, operands)), fact) for fact in facts)
+        case nodes.SuccessCount():
+            comparators = [condition.comparator for condition in conditions_of(node)]
+            return (Count(tuple(zip(comparators, operands, strict=True))),)
+        case nodes.Explode() | nodes.Reroll() | nodes.Unique() | nodes.Clamp():
+            raise AssertionError("a name's dice cannot change, so the parser refuses this")
+        case nodes.Sort() | nodes.Critical():
+            return facts
+        case _:
+            assert_never(node)

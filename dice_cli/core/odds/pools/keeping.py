@@ -11,7 +11,7 @@ The kept dice are then runs again: b from the better faces, and k - b that show 
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from dice_cli.core import Record
+from dice_cli.core import Record, Value
 from dice_cli.core.dice import ANY_DIE, Steps, kept_ranks
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
@@ -20,11 +20,12 @@ from dice_cli.core.odds.pools.model import Composition, DieOdds, DieState, Order
 
 _OnDrop = Callable[[joint.Summaries], joint.Summaries]
 _FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
+_HIGHEST, _LOWEST = -1, 1  # each end of a pool, as the step from its best values to its worst
 _MOST_RUNS = 50  # each is a level of recursion
 
 
 def keep(
-    pool: model.PoolOdds, steps: Steps, tail: float, rolls_again: bool, on_drop: _OnDrop
+    pool: model.PoolOdds, steps: Steps, tail: float, on_drop: _OnDrop, *, rolls_again: bool
 ) -> model.PoolOdds:
     """Apply a chain of keeps and drops.
 
@@ -49,16 +50,16 @@ def keep(
     best = _Ranking(tail, rolls_again, on_drop if has_summaries else None, {}).best
     mixture = model.Mixture()
     for (runs, ranks), weight in to_rank.items():
-        for top, ways in best(runs, ranks.stop, True, pool.order):
+        for top, ways in best(runs, ranks.stop, _HIGHEST, pool.order):
             # Dice that tie here come from one part of their run, so their order is no less known.
-            lowest = best(top, len(ranks), False, pool.order) if ranks.start else [(top, 1)]
+            lowest = best(top, len(ranks), _LOWEST, pool.order) if ranks.start else [(top, 1)]
             for kept, more in lowest:
                 mixture.add(kept, weight * ways * more)
     return mixture.pool(pool.scale, pool.draws, min(pool.order, Order.BY_TERM))
 
 
 def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
-    """The compositions, less the rarest long ones, whose chances add up to at most `tail`."""
+    """The compositions without the rarest long ones, whose chances add up to at most `tail`."""
     rarest_first = sorted(ways_of, key=ways_of.__getitem__)
     usual_size = kept_size(rarest_first[-1])
     unlikely, lost = set(), 0
@@ -72,9 +73,10 @@ def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Co
 
 
 def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, range, int]:
-    """A composition less the like dice that a keep cannot use, its ranks, and the ways removed.
+    """A composition without the equal dice that a keep cannot use.
 
-    Of ten sixes, a keep of three can use three. Without the other seven, many pools are alike.
+    Of ten sixes, a keep of three can use three, and without the other seven many pools are alike.
+    The new ranks come with it, and the ways for the removed dice to fall.
     """
     if not ranks or (ranks.start > 0 and ranks.stop < kept_size(runs)):
         return runs, ranks, 1
@@ -93,7 +95,7 @@ _Choice = tuple[list[Run], list[Run], int]  # the dice that are kept, those drop
 
 
 class _Ranking(Record):
-    """Finds the highest or lowest dice of compositions. Its options are those of `keep`."""
+    """Finds the highest or the lowest dice of compositions. `keep` explains its fields."""
 
     tail: float
     rolls_again: bool
@@ -101,41 +103,56 @@ class _Ranking(Record):
     known: dict[DieOdds, DieOdds | None]  # what each die is once it is dropped
 
     def best(
-        self, runs: Composition, wanted: int, highest: bool, order: Order
+        self, runs: Composition, wanted: int, end: int, order: Order
     ) -> Iterator[tuple[Composition, int]]:
-        """Yield each composition that keeping the `wanted` best dice leaves, with its weight."""
+        """Yield each composition left by keeping `wanted` dice from one end, with its weight."""
         if wanted >= kept_size(runs):
             yield runs, 1
             return
-        kept_runs = [run for run in runs if run[0].kept]
-        before = [run for run in runs if not run[0].kept]
+        in_play = [run for run in runs if run[0].kept]
+        dropped_before = [run for run in runs if not run[0].kept]
         if not wanted:
-            ways, dropped = self._drop(kept_runs)
-            yield model.compose(dropped + before), ways
+            ways, dropped = self._drop(in_play)
+            yield model.compose(dropped + dropped_before), ways
             return
-        if len(kept_runs) > _MOST_RUNS:
+        # Of equal dice the earlier is the higher, so the lowest are sought from the last run back.
+        for kept, dropped, ways in self._choices(in_play[::-end], wanted, end, order):
+            yield model.compose(kept[::-end] + dropped + dropped_before), ways
+
+    def _choices(self, runs: list[Run], wanted: int, end: int, order: Order) -> Iterator[_Choice]:
+        """Yield the ways to keep dice, for each value that the last one kept can have.
+
+        It stops early once the values that are left are no likelier than the tail.
+        """
+        if len(runs) > _MOST_RUNS:
             raise TooHard
-        if not highest:
-            kept_runs.reverse()  # of equal dice, the later is the lower
-        values = sorted({state.value for die, _ in kept_runs for state, _ in die.states})
+        values = sorted({state.value for die, _ in runs for state, _ in die.states})
         tail = self.tail if len(values) > _FEW_VALUES else 0
-        all_ways = ways_left = model.ways_to_fall(kept_runs) if tail else 1
+        all_ways = ways_left = model.ways_to_fall(runs) if tail else 1
         for value in values:
-            splits = [(*die.split_at(value, highest), size) for die, size in kept_runs]
-            if self.on_drop or self.rolls_again:
-                self._check_ties(splits, order)
-            for beating, ways in _ways_to_beat(splits, wanted):
-                for top, rest, more in self._ways_to_tie(splits, beating, wanted - sum(beating)):
-                    yield (
-                        model.compose((top if highest else top[::-1]) + rest + before),
-                        ways * more,
-                    )
-                    ways_left -= ways * more * model.ways_to_fall(top + rest) if tail else 0
+            splits = [_split(die, size, value, end) for die, size in runs]
+            for choice in self._ending_at_the_split(splits, wanted, order):
+                yield choice
+                kept, dropped, ways = choice
+                ways_left -= ways * model.ways_to_fall(kept + dropped) if tail else 0
             if tail and ways_left / all_ways <= tail:
                 return
 
+    def _ending_at_the_split(
+        self, splits: list[_Split], wanted: int, order: Order
+    ) -> Iterator[_Choice]:
+        """Yield the ways in which the last die kept has the value at which the runs are split."""
+        if self.on_drop or self.rolls_again:
+            self._check_ties(splits, order)
+        for beating, ways in _ways_to_beat(splits, wanted):
+            for kept, dropped, more in self._ways_to_tie(splits, beating, wanted - sum(beating)):
+                yield kept, dropped, ways * more
+
     def _ways_to_tie(self, splits: list[_Split], beating: list[int], wanted: int) -> list[_Choice]:
-        """The ways for tied dice to fill the `wanted` places left, the earliest run first."""
+        """The ways for dice that tie with the last one kept to fill the `wanted` places left.
+
+        Earlier runs fill them first. `beating` says how many dice of each run are kept already.
+        """
         better, tied, worse, size = splits[0]
         size, beats, choices = size - beating[0], (better, beating[0]), []
         if tied.total and size >= wanted:
@@ -173,7 +190,7 @@ class _Ranking(Record):
         return [(ways // tied.total**wanted, [])]
 
     def _drop(self, runs: list[Run]) -> tuple[int, list[Run]]:
-        """The ways that some dropped dice can fall, and those that stay for their summaries."""
+        """The ways for some dropped dice to fall, and the runs that a game still sees."""
         ways, dropped_runs = 1, []
         for die, count in runs:
             if count and self.on_drop and (dropped := self._dropped(die)):
@@ -183,7 +200,7 @@ class _Ranking(Record):
         return ways, dropped_runs
 
     def _dropped(self, die: DieOdds) -> DieOdds | None:
-        """A dropped die that counts 0 and keeps only its summary, or None if it has no summary."""
+        """What is left of a die once it is dropped: its summary. With no summary it is None."""
         if self.on_drop and die not in self.known:
             states = [(DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states]
             has_summary = any(state.summaries for state, _ in states)
@@ -191,11 +208,11 @@ class _Ranking(Record):
         return self.known.get(die)
 
     def _check_ties(self, splits: list[_Split], order: Order) -> None:
-        """Raise `TooHard` if it matters which of two tied dice came first, and none can tell."""
+        """Raise `TooHard` if the result rests on which tied die came first, and that is unknown."""
         if order is Order.EXACT:
             return
         tied = {(die.type, state) for _, die, _, _ in splits for state, _ in die.states}
-        if len(tied) <= (len({kind for kind, _ in tied}) if order is Order.BY_TERM else 1):
+        if len(tied) <= (len({die_type for die_type, _ in tied}) if order is Order.BY_TERM else 1):
             return
         drop, merged = self.on_drop or joint.when_dropped, joint.merged
         pairs = combinations({state.summaries for _, state in tied}, 2)
@@ -203,8 +220,16 @@ class _Ranking(Record):
             raise TooHard
 
 
+def _split(die: DieOdds, size: int, value: Value, end: int) -> _Split:
+    better, tied, worse = die.split_at(value)[::end]
+    return better, tied, worse, size
+
+
 def _ways_to_beat(splits: list[_Split], wanted: int) -> list[tuple[list[int], int]]:
-    """Each choice of how many dice of each run beat the value, fewer than `wanted` in all."""
+    """Each choice of how many dice of each run beat the split, with the ways to choose them.
+
+    Fewer than `wanted` do so in all.
+    """
     choices: list[tuple[list[int], int]] = [([], 1)]
     for better, tied, worse, size in splits:
         fewest, most = 0 if tied.total or worse.total else size, size if better.total else 0

@@ -46,7 +46,7 @@ class DieOdds:
     The weights add up to `total`. Equal slices of one distribution are the same object.
     """
 
-    def __init__(self, die_type: DieType, states: Iterable[Side], kept: bool = True) -> None:
+    def __init__(self, die_type: DieType, states: Iterable[Side], *, kept: bool = True) -> None:
         weights: dict[DieState, int] = {}
         for state, weight in states:
             weights[state] = weights.get(state, 0) + weight
@@ -62,7 +62,7 @@ class DieOdds:
         self.total = self._running[-1]
 
     @classmethod
-    def of(cls, total: joint.JointWeights, added: bool = False) -> DieOdds:
+    def of(cls, total: joint.JointWeights, *, added: bool = False) -> DieOdds:
         """A total's distribution as one die's, so that a group's member can be kept or dropped."""
         states = [
             (DieState(value, summaries, added), weight)
@@ -76,10 +76,12 @@ class DieOdds:
 
     @property
     def states(self) -> list[Side]:
+        """Each state of the die, from the lowest value, with its weight."""
         budget.spend(self._high - self._low)
         return self._all[self._low : self._high]
 
     def joint_weights(self) -> joint.JointWeights:
+        """The die's distribution as that of a total."""
         if len(self) == 1:
             ((state, weight),) = self.states
             return {state.summaries: certain(state.value, weight)}
@@ -97,7 +99,7 @@ class DieOdds:
         return DieOdds(self.type, sides[0]), DieOdds(self.type, sides[1])
 
     def by_origin(self) -> list[tuple[bool, DieOdds]]:
-        """The states split into those of a die first thrown (False) and of an added die (True)."""
+        """The states of first dice and those of added ones, each after whether it was added."""
         states = self.states
         return [
             (added, DieOdds(self.type, [each for each in states if each[0].added == added]))
@@ -105,11 +107,12 @@ class DieOdds:
         ]
 
     def with_values(self, change: Callable[[Any], Any]) -> DieOdds:
+        """The die after a change to each of its values."""
         states = [(DieState(change(each.value), *each[1:]), n) for each, n in self.states]
-        return DieOdds(self.type, states, self.kept)
+        return DieOdds(self.type, states, kept=self.kept)
 
-    def split_at(self, value: Any, is_falling: bool) -> tuple[DieOdds, DieOdds, DieOdds]:
-        """The states below, at and above a value, or with `is_falling` the other way round."""
+    def split_at(self, value: Any) -> tuple[DieOdds, DieOdds, DieOdds]:
+        """The states below a value, those at it, and those above it."""
         budget.spend(_STEPS_FOR_A_SPLIT)
         if (parts := self._splits.get(value)) is None:
             low, high = self._low, self._high
@@ -117,10 +120,10 @@ class DieOdds:
             stop = bisect_right(self._values, value, first, high)
             parts = self._slice(low, first), self._slice(first, stop), self._slice(stop, high)
             self._splits[value] = parts
-        return parts[::-1] if is_falling else parts
+        return parts
 
     def joined(self, neighbour: DieOdds) -> DieOdds:
-        """The slice that covers this one and its neighbour from the same split."""
+        """One slice that covers this one and the one next to it, from the same `split_at`."""
         return self._slice(min(self._low, neighbour._low), max(self._high, neighbour._high))
 
     def _slice(self, low: int, high: int) -> DieOdds:
@@ -149,6 +152,8 @@ class Order(IntEnum):
 
 
 class PoolOdds(NamedTuple):
+    """The distribution of a pool: each composition's chance is its weight and ways over `scale`."""
+
     compositions: dict[Composition, int]  # with their weights
     scale: int
     draws: int  # the most dice that it takes, the tail aside
@@ -163,6 +168,7 @@ class PoolOdds(NamedTuple):
         return [(runs, weight * own, self.scale) for runs, own in self.compositions.items()]
 
     def joined(self, other: PoolOdds) -> PoolOdds:
+        """The distribution of this pool and an independent one together."""
         (mixture := Mixture()).extend(side_by_side(self.cases(), other.cases()))
         return mixture.pool(1, self.draws + other.draws, min(self.order, other.order))
 
@@ -180,10 +186,12 @@ def compose(runs: list[Run]) -> Composition:
 
 
 def ways_to_fall(runs: Iterable[Run]) -> int:
+    """The number of ways for the dice of some runs to fall."""
     return math.prod([budget.power(die.total, count) for die, count in runs])
 
 
 def kept_size(runs: Iterable[Run]) -> int:
+    """The number of kept dice in some runs."""
     return sum([count for die, count in runs if die.kept])
 
 
@@ -195,6 +203,7 @@ class Mixture:
         self._entries = 0
 
     def add(self, runs: Composition, weight: int, divisor: int = 1) -> None:
+        """Add a composition whose chance is its weight over `divisor`."""
         bits = weight.bit_length()
         budget.spend(_STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(bits // 2, bits // 2))
         weights = self._by_divisor.setdefault(divisor, {})

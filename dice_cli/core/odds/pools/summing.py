@@ -53,7 +53,10 @@ def _sum_of_mixture(pool: PoolOdds, worths: _Worths) -> joint.JointWeights:
 
 
 def _without_certain_dice(pool: PoolOdds, worths: _Worths) -> _ByLength:
-    """The compositions by length, less the dice of one possible worth, which shift the sum."""
+    """The compositions, by their number of runs, without the dice that have just one worth.
+
+    Each comes with a tally of what those dice add to its sum.
+    """
     certain_worth = {
         die: worth[None].totals[0]
         for die, worth in worths.items()

@@ -28,6 +28,7 @@ _STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that cos
 
 
 def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
+    """The pool after `u`, found by listing every set of dice."""
     if pool.order is not Order.EXACT:
         raise budget.TooHard
     showing = cache(lambda die_type, state: DieOdds(die_type, [(state, 1)]))
@@ -47,7 +48,10 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
 
 
 def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_Chances, float]:
-    """The chances after one more die, and the greatest chance that its reroll repeats again."""
+    """The chance of each set of dice after one more die.
+
+    The second value is the greatest chance that a reroll of that die must be rerolled again.
+    """
     grown: _Chances = {}
     again = 0.0
     for seen, chance in chances.items():
@@ -55,7 +59,7 @@ def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_C
         taken, free = die.partition(is_taken)
         options = [(free, chance)]
         for added, replaced in taken.by_origin():
-            _, accepted = rules.new_die(die.type, added).partition(is_taken)
+            _, accepted = rules.new_die(die.type, added=added).partition(is_taken)
             if not accepted:
                 raise too_many_rerolls(rules.limits)
             again = max(again, 1 - accepted.total / die.type.size)
@@ -72,7 +76,24 @@ _Deal = tuple[list[face_by_face.Possibility], int, int]
 
 
 def deal(node: Node, facts: Facts, rules: DieByDie) -> _Deal | None:
-    """Those facts of a node, if it is a `u` on plain dice, under plain counts, keeps and sorts."""
+    """The ways for some facts of a node to come out, if it deals plain dice. Else it is None."""
+    if (found := _plain_dice_under(node, facts, rules)) is None:
+        return None
+    term, facts = found
+    size, sides = map(queries.constant, term.children)
+    if not (isinstance(size, int) and isinstance(sides, int) and 2 <= size <= sides):
+        return None
+    try:
+        draws = size + rules.most_rerolls(size - 1, 1, (size - 1) / sides)
+    except EvaluationError:  # only an upper bound is past the limit, so the general method decides
+        return None
+    budget.pay_for_cases(sides * size, 0, 0)
+    hands = _hands(queries.die_type_of(term, sides), size, facts, rules.summarize)
+    return hands, budget.choose(sides, size), draws
+
+
+def _plain_dice_under(node: Node, facts: Facts, rules: DieByDie) -> tuple[nodes.Dice, Facts] | None:
+    """The dice under a `u` that is only counted, kept or sorted, and the facts they must tell."""
     readings = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
         readings += [] if isinstance(node, nodes.Sort) else [node]
@@ -83,27 +104,26 @@ def deal(node: Node, facts: Facts, rules: DieByDie) -> _Deal | None:
         facts = face_by_face.of_its_pool(reading, facts)
         if Values() in facts or (rules.summarize and isinstance(reading, nodes.KeepDrop)):
             return None
-    size, sides = map(queries.constant, node.target.children)
-    if not (isinstance(size, int) and isinstance(sides, int) and 2 <= size <= sides):
-        return None
-    try:
-        draws = size + rules.most_rerolls(size - 1, 1, (size - 1) / sides)
-    except EvaluationError:  # only an upper bound is past the limit, so the general method decides
-        return None
-    budget.pay_for_cases(sides * size, 0, 0)
-    die_type = queries.die_type_of(node.target, sides)
+    return node.target, facts
+
+
+def _hands(
+    die_type: DieType, size: int, facts: Facts, summarize: joint.Summarize | None
+) -> list[face_by_face.Possibility]:
+    """The ways for some facts to come out, over all the sets of `size` different faces."""
     # By the dice still to deal, the facts' states and the summaries: the ways, and a witness.
     start = size, tuple(fact.start(size) for fact in facts), None
     table: dict[Any, list[Any]] = {start: [1, None]}
-    for face in range(sides, 0, -1):
+    for face in reversed(die_type.faces):
         grown: dict[Any, list[Any]] = {}
-        more = rules.summarize(die_type, face, False) if rules.summarize else None
-        budget.pay_for_cases(2 * len(table) * (1 + len(facts)), 0, sides)
+        more = summarize(die_type, face, added=False) if summarize else None
+        budget.pay_for_cases(2 * len(table) * (1 + len(facts)), 0, die_type.size)
         for (left, states, summaries), (ways, dealt) in table.items():
-            for count in range(left >= face, min(left, 1) + 1):
+            must_take, may_take = left >= face, left > 0
+            for count in range(must_take, may_take + 1):
                 merged = joint.merged(summaries, more) if count else summaries
                 key = left - count, face_by_face.stepped(facts, states, face, count), merged
                 grown.setdefault(key, [0, (face, 1, dealt) if count else dealt])[0] += ways
         table = grown
     ends = [(states, summaries, *entry) for (_, states, summaries), entry in table.items()]
-    return face_by_face.collected(facts, ends), budget.choose(sides, size), draws
+    return face_by_face.collected(facts, ends)

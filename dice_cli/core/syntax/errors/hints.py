@@ -36,7 +36,7 @@ def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Pars
 
 
 def guess_name(refusal: Refusal, use: Token, names: Definitions, results: Iterable[str]) -> None:
-    """Give the refusal of an undefined name a hint at what was meant, if anything suggests it."""
+    """Give the refusal of an undefined name a better hint, if the name suggests one."""
     name, is_bare, games, hint = use.text, use.kind == WORD, names.games, ""
     other_games = [game for game in games.names if game != name] if games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
@@ -101,7 +101,10 @@ def _mended_by_habits(line: str, parses: _Parses) -> dict[str, Habit]:
 
 
 def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
-    """Offer the comma that `d20 blades 3` lacks: a game takes words only where it opens a roll."""
+    """The offer to add the comma that `d20 blades 3` lacks, if the line then parses.
+
+    A game takes words as its arguments only where it opens a roll.
+    """
     for gap in re.finditer(rf"\s+(?=({BARE_NAME})\s)", line) if is_showable(line) else ():
         text = f"{line[: gap.start()]}, {line[gap.end() :]}"
         if definitions.parameters_of(gap[1]) and parses(text):
@@ -110,7 +113,7 @@ def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> 
 
 
 def _with_its_fellows(first: Habit, text: str, is_sound: _Parses) -> str:
-    """Put right the same roller's other habits in a text too, as in Foundry's `5d10xcs>=8`."""
+    """A text with the other habits of the same roller put right too, as in `5d10xcs>=8`."""
     for habit in HABITS:
         is_wanted = habit.roller == first.roller and (habit.signs or not is_sound(text))
         if is_wanted and habit.is_in(text) and is_sound(mended := habit.rewritten(text)):

@@ -49,7 +49,11 @@ def is_showable(text: str) -> bool:
 
 
 class Refusal(Exception):
-    """Why some text is refused. Most are only caught, so `hints.explain` does all the searching."""
+    """Text that is not notation, with the cause and what may be written instead.
+
+    Most are only caught by code that tries a text, so the search for the best hint waits for
+    `hints.explain`.
+    """
 
     is_sure = False  # of its hint, so no habit of another roller is looked for
     undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
@@ -61,8 +65,9 @@ class Refusal(Exception):
         self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
 
-    def surely(self, is_sure: bool = True) -> "Refusal":
-        self.is_sure = is_sure
+    def surely(self) -> "Refusal":
+        """Mark the refusal as sure of its hint, and return it."""
+        self.is_sure = True
         return self
 
 
@@ -91,14 +96,14 @@ _TO_REPEAT = Suggestion("for several rolls", "6 of 4d6")
 
 
 class _Message(Record):
-    """A refusal in fixed words. Its `text` may cite the `{token}`, and any further `{}` details."""
+    """A refusal that is always worded alike. Its `text` may cite the `{token}` that caused it."""
 
     text: str
     hint: Hint
     code: Code = "UNEXPECTED_TOKEN"
 
-    def __call__(self, where: Where, *details: str) -> Refusal:
-        text = self.text.format(*details, token=_cite(where) if isinstance(where, Token) else "")
+    def __call__(self, where: Where) -> Refusal:
+        text = self.text.format(token=_cite(where) if isinstance(where, Token) else "")
         return _refuse(where, text, self.hint, self.code)
 
 
@@ -125,90 +130,126 @@ def _cite(token: Token) -> str:
 _TARGET: Code = "INVALID_MODIFIER_TARGET"
 _PAIRS = "give each bracket its partner, as in `(1d6+1)*2`"
 
-# fmt: off
 too_long = _Message(
     f"the notation is longer than {MAX_LENGTH:,} characters, with its variables expanded",
-    "split it into shorter rolls", "NOTATION_TOO_LONG")
-too_deep = _Message(f"the notation is more than {MAX_DEPTH} levels deep",
+    "split it into shorter rolls",
+    "NOTATION_TOO_LONG",
+)
+too_deep = _Message(
+    f"the notation is more than {MAX_DEPTH} levels deep",
     "use fewer brackets, terms or modifiers: `3d6` is one term, `1d6+1d6+1d6` three",
-    "NOTATION_TOO_DEEP")
+    "NOTATION_TOO_DEEP",
+)
 
 # Labels and comments
-unclosed_inline_roll = _Message("this '[[' has no ']]' at the end of its roll",
-    "put it around a whole roll, as in `[[1d6+2]]`, or use round brackets")
-text_after_comment = _Message("text follows the comment's line",
-    "put the comment last, as in `1d20+5 # attack`")
-second_label = _Message("a term takes one label",
-    "join them as in `2d6[magic fire]`, or bracket the first, as in `(2d6[fire])[magic]`")
-labelled_count = _Message("a 'd' cannot follow a label",
-    "put the label last, as in `4d6dl1[stats]`, or add the dice, as in `1d8[cut]+d6`")
+unclosed_inline_roll = _Message(
+    "this '[[' has no ']]' at the end of its roll",
+    "put it around a whole roll, as in `[[1d6+2]]`, or use round brackets",
+)
+text_after_comment = _Message(
+    "text follows the comment's line", "put the comment last, as in `1d20+5 # attack`"
+)
+second_label = _Message(
+    "a term takes one label",
+    "join them as in `2d6[magic fire]`, or bracket the first, as in `(2d6[fire])[magic]`",
+)
+labelled_count = _Message(
+    "a 'd' cannot follow a label",
+    "put the label last, as in `4d6dl1[stats]`, or add the dice, as in `1d8[cut]+d6`",
+)
 
 # Dice and modifiers
-unknown_fate_die = _Message("there is no Fate die {token}",
-    "write `dF`, or `dF.1` for the die with four blanks")
-not_a_face = _Message("expected a whole number as a face, but found {token}",
-    "list every face, as in `2d{1,1,2,-3}`")
-falling_run = _Message("this run of faces goes down",
-    "put the lower number first, as in `d{-2..2}`")
-second_explode = _Message("these dice already explode",
-    "write one of `1d6!` (explode), `1d6!!` (compound) and `1d6!p` (penetrate)", _TARGET)
-name_is_no_pool = _Message("{} names a total, and has no dice for {token} to read",
-    "name a pool, as in `(p: 4d6, p kh1)`, or test it: `(t: d20+5, if t > 9 then 1)`", _TARGET)
-modifier_on_a_name = _Message("{} is rolled already, so {token} cannot change its dice",
-    "put it on the dice that are named, as in `(p: 2d6!, p kh1)`", _TARGET)
-not_a_pool_to_read = _Message(
-    "{} reads a pool of dice, and would lose the arithmetic or group here",
-    "give it dice alone, as in `width(5d6)+3` or `width(2d6+1d8)`", _TARGET)
-no_symbol_dice = _Message("{token} counts a symbol, and is given no named pool that has faces",
-    "give it one of the pools that the game's faces list", _TARGET)
+unknown_fate_die = _Message(
+    "there is no Fate die {token}", "write `dF`, or `dF.1` for the die with four blanks"
+)
+not_a_face = _Message(
+    "expected a whole number as a face, but found {token}", "list every face, as in `2d{1,1,2,-3}`"
+)
+falling_run = _Message(
+    "this run of faces goes down", "put the lower number first, as in `d{-2..2}`"
+)
+second_explode = _Message(
+    "these dice already explode",
+    "write one of `1d6!` (explode), `1d6!!` (compound) and `1d6!p` (penetrate)",
+    _TARGET,
+)
+advantage_lost = _Message("the roll would have no one d20 for its advantage", "roll anew")
+no_symbol_dice = _Message(
+    "{token} counts a symbol, and is given no named pool that has faces",
+    "give it one of the pools that the game's faces list",
+    _TARGET,
+)
 
 # Macros, copies, blocks and conditions
-recursive = _Message("the variable {} uses itself{}",
-    "define it without referring back to it", "RECURSIVE_VARIABLE")
-must_stand_alone = _Message("{token} holds several rolls, a name, a 'vs' or a comment",
-    "roll it on its own, or keep the part that you need in a variable of its own")
-never_opened = _Message("'{}' closes nothing", _PAIRS)
+must_stand_alone = _Message(
+    "{token} holds several rolls, a name, a 'vs' or a comment",
+    "roll it on its own, or keep the part that you need in a variable of its own",
+)
 never_closed = _Message("a bracket is never closed", _PAIRS, "UNEXPECTED_END")
-unclosed_call = _Message("this bracket is never closed",
-    "end the arguments with ')'", "UNEXPECTED_END")
-dice_as_bonus = _Message("a bonus changes the {} of {}, so it cannot be dice",
-    "give the number of dice to add, as in `+2`", "INVALID_ARGUMENT_COUNT")
+unclosed_call = _Message(
+    "this bracket is never closed", "end the arguments with ')'", "UNEXPECTED_END"
+)
 misplaced_copies = _Message(
     "copies are whole rolls, members of a group, or arguments of min or max",
-    "write them as in `6 of 4d6kh3`, or add them as in `{3 of 2d6}+1`")
+    "write them as in `6 of 4d6kh3`, or add them as in `{3 of 2d6}+1`",
+)
 not_a_number_of_copies = _Message(
     "the number of copies is a whole number from 1 up, or a variable that holds one",
-    "write it as in `3 of d20`; for a rolled number of dice, `(1d4)d6`")
-nothing_to_copy = _Message("'of' needs a roll after it",
-    "write it as in `3 of d20`", "UNEXPECTED_END")
+    "write it as in `3 of d20`; for a rolled number of dice, `(1d4)d6`",
+)
+nothing_to_copy = _Message(
+    "'of' needs a roll after it", "write it as in `3 of d20`", "UNEXPECTED_END"
+)
 unfinished_block = _Message(
     "a named roll needs a comma and one last roll after it, but found {token}",
-    "write a block as in `(hit: d20, if hit >= 11 then hit)`")
-no_then = _Message("expected 'then', but found {token}",
-    "write it as in `if d20+5 >= 15 then 2d6` or `if d6 > 1 and d8 > 1 then 2d6`")
+    "write a block as in `(hit: d20, if hit >= 11 then hit)`",
+)
+no_then = _Message(
+    "expected 'then', but found {token}",
+    "write it as in `if d20+5 >= 15 then 2d6` or `if d6 > 1 and d8 > 1 then 2d6`",
+)
 
 # Tokens that cannot open a term, and those that cannot follow one, by their kind.
 _NOT_BEFORE_A_TERM = {
     tokens.LABEL: _Message("a label stands before its term", "write it as in `2d6[fire]`"),
-    tokens.NAME: _Message("a name cannot stand here",
-        "name a roll of the line, as in `hit: d20`, or of a block, as in `(a: d6, a*a)`"),
+    tokens.NAME: _Message(
+        "a name cannot stand here",
+        "name a roll of the line, as in `hit: d20`, or of a block, as in `(a: d6, a*a)`",
+    ),
 }
 _NOT_AFTER_A_TERM = {
-    "vs": _Message("'vs' stands once in a roll, outside all brackets",
-        "compare the whole roll, as in `1d20+5 vs 15`"),
-    "f": _Message("'f' counts failures only straight after a success count",
-        "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`"),
-    "cap": _Message("'cap' limits an explosion, and follows none here",
-        "write it after the explosion and its condition, as in `d8!cap3` or `d10!>=9cap2`"),
-    "..": _Message("'..' cannot stand here",
+    "vs": _Message(
+        "'vs' stands once in a roll, outside all brackets",
+        "compare the whole roll, as in `1d20+5 vs 15`",
+    ),
+    "f": _Message(
+        "'f' counts failures only straight after a success count",
+        "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`",
+    ),
+    "cap": _Message(
+        "'cap' limits an explosion, and follows none here",
+        "write it after the explosion and its condition, as in `d8!cap3` or `d10!>=9cap2`",
+    ),
+    "..": _Message(
+        "'..' cannot stand here",
         "a run of numbers lists faces, as in `d{1..5}`, or is a sweep, which needs --odds",
-        "UNEXPECTED_CHARACTER"),
-    **dict.fromkeys(_CONNECTIVES, _Message("{token} has no 'if' to belong to here",
-        "write it as in `if d6 > 1 and d8 > 1 then 2d6 else 1`")),
-    **dict.fromkeys(_LONG_ADVANTAGE, _Message("{token} ends a roll that has one plain d20",
-        "write it as in `d20+5 with advantage` or `d20adv+5`")),
+        "UNEXPECTED_CHARACTER",
+    ),
+    **dict.fromkeys(
+        _CONNECTIVES,
+        _Message(
+            "{token} has no 'if' to belong to here",
+            "write it as in `if d6 > 1 and d8 > 1 then 2d6 else 1`",
+        ),
+    ),
+    **dict.fromkeys(
+        _LONG_ADVANTAGE,
+        _Message(
+            "{token} ends a roll that has one plain d20",
+            "write it as in `d20+5 with advantage` or `d20adv+5`",
+        ),
+    ),
 }
-# fmt: on
 
 
 # Characters, labels and comments
@@ -224,12 +265,12 @@ def stray_character(character: str, place: int) -> Refusal:
     return Refusal("UNEXPECTED_CHARACTER", message, (place, place + 1), hint)
 
 
-def badly_enclosed(token: Token, closer: str, is_last: bool) -> Refusal:
-    """A label or an `@{name}` is empty, or is not closed."""
+def badly_enclosed(token: Token, closer: str, rest: str) -> Refusal:
+    """Refuse a label or an `@{name}` that is empty or not closed. `rest` is the text after it."""
     what, example = ("label", "`2d6[fire]`") if closer == "]" else ("name", "@{my name}")
     is_empty = token.text.endswith(closer)
     problem = "is empty" if is_empty else f"is not closed with '{closer}'"
-    code: Code = "UNEXPECTED_END" if is_last and not is_empty else "UNEXPECTED_TOKEN"
+    code: Code = "UNEXPECTED_TOKEN" if is_empty or rest.strip() else "UNEXPECTED_END"
     return Refusal(code, f"this {what} {problem}", token, f"write it as in {example}")
 
 
@@ -277,17 +318,18 @@ def no_operand(cursor: Cursor) -> Refusal:
     return _expected(cursor, "a number", hint)
 
 
-def no_sides(cursor: Cursor, follows_pool: bool) -> Refusal:
+def no_sides(cursor: Cursor, count: Node | None) -> Refusal:
+    """Refuse a `d` with no sides. `count` is the term before it, unless that is in brackets."""
     hint = "write the sides as in `2d6`, `4dF`, `d%` or `2d(2*3)`"
     if cursor.next.word.isalpha() and cursor.next.word == cursor.previous.word:
         return _unknown_word(cursor, hint)
-    if follows_pool:
+    if count and queries.is_pool(count):
         hint = "to drop the lowest die, write it as in `4d6dl1`"
     return _expected(cursor, "the sides", hint)
 
 
 def after_term(cursor: Cursor) -> Refusal:
-    """A whole term was read, and what follows neither continues nor ends it."""
+    """Refuse a token that follows a whole term, and neither continues nor ends it."""
     token, before, word = cursor.next, cursor.previous, cursor.next.word.lower()
     starts_roll = before is cursor.peek(-2) and before.kind == NUMBER
     if token.kind == NUMBER and cursor.peek(1).kind in tokens.DIE and starts_roll:
@@ -325,7 +367,7 @@ def unclosed(cursor: Cursor, closer: str) -> Refusal:
 
 
 def wrong_call(name: Token, least: int, most: int | None, given: int | None = None) -> Refusal:
-    """A function is `given` the wrong number of arguments, or with None has no brackets."""
+    """Refuse a function for the number of arguments `given`, or with None for no brackets."""
     function, hint = visible(name.text), "give it one pool, in brackets"
     if name.kind != tokens.SYMBOL:
         arguments = "1d6, 2" if least > 1 else "1d6/2" if name.kind in FUNCTIONS else "5d6"
@@ -344,7 +386,14 @@ def no_die_for_advantage(word: Token) -> Refusal:
     return _refuse(word, message, hint, _TARGET)
 
 
+def not_a_pool_to_read(function: Token) -> Refusal:
+    message = f"{function.kind} reads a pool of dice, and would lose the arithmetic or group here"
+    hint = "give it dice alone, as in `width(5d6)+3` or `width(2d6+1d8)`"
+    return _refuse(function, message, hint, _TARGET)
+
+
 def not_a_pool(left: Node, modifier: Token) -> Refusal:
+    left = queries.taken_apart(left)[1] if isinstance(left, nodes.GameRoll) else left
     if nodes.Label in map(type, queries.walk(left)):
         problem, hint = "cannot follow a label", "put the label last, as in `4d6kh3[stats]`"
     elif isinstance(left, nodes.SuccessCount):
@@ -362,11 +411,48 @@ def not_a_pool(left: Node, modifier: Token) -> Refusal:
     return _refuse(modifier, f"'{modifier.kind}' {problem}", hint, _TARGET)
 
 
+def name_is_no_pool(reader: Token, name: str) -> Refusal:
+    message = f"{quote(name)} names a total, and has no dice for {_cite(reader)} to read"
+    hint = "name a pool, as in `(p: 4d6, p kh1)`, or test it: `(t: d20+5, if t > 9 then 1)`"
+    return _refuse(reader, message, hint, _TARGET)
+
+
+def modifier_on_a_name(modifier: Token, name: str) -> Refusal:
+    message = f"{quote(name)} is rolled already, so {_cite(modifier)} cannot change its dice"
+    hint = "put it on the dice that are named, as in `(p: 2d6!, p kh1)`"
+    return _refuse(modifier, message, hint, _TARGET)
+
+
+def argument_is_no_pool(modifier: nodes.OnPool, game: str) -> Refusal:
+    message = f"{game} needs dice of its own here, and is given {quote(spell(modifier.target))}"
+    code: Code = "INVALID_EXPLODE_TARGET" if isinstance(modifier, nodes.Explode) else _TARGET
+    hint = "give it dice with no arithmetic, such as `3d6`"
+    return Refusal(code, message, modifier.target.span, hint).surely()
+
+
+def dice_as_bonus(where: Where, parameter: str, game: str) -> Refusal:
+    message = f"a bonus changes the {quote(parameter)} of {quote(game)}, so it cannot be dice"
+    hint = "give the number of dice to add, as in `+2`"
+    return Refusal("INVALID_ARGUMENT_COUNT", message, where, hint).surely()
+
+
 # Names, macros and conditions
 
 
+def recursive(use: Token, through: Sequence[str]) -> Refusal:
+    """Refuse a macro that uses itself, at first hand or `through` some others."""
+    message = f"the variable {quote(use.text)} uses itself"
+    message += f", through {quote(through[0])}" if through else ""
+    hint = "define it without referring back to it"
+    return Refusal("RECURSIVE_VARIABLE", message, use.span, hint)
+
+
+def never_opened(use: Token, closer: str) -> Refusal:
+    return _refuse(use, f"'{closer}' closes nothing", _PAIRS)
+
+
 def undefined(use: Token, definitions: macros.Definitions, results: Iterable[str]) -> Refusal:
-    """A name stands for nothing. What it may be a typing error for is sought only if asked."""
+    """Refuse a name that stands for nothing. `hints.guess_name` may later find what was meant."""
     hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
     refusal = Refusal("UNDEFINED_VARIABLE", f"no variable is named {quote(use.text)}", use, hint)
     if use.kind == tokens.WORD:
@@ -384,8 +470,8 @@ def wrong_arguments(use: Token, macro: macros.Macro, problem: str, parameter: st
 
 def missing_argument(use: Token, macro: macros.Macro, parameter: str) -> Refusal:
     refusal = wrong_arguments(use, macro, "needs a value for", parameter)
-    if macro.example:
-        refusal.hint = f"give its arguments as in `roll {macro.example}`"
+    if macro.game and macro.game.is_ours:
+        refusal.hint = f"give its arguments as in `roll {macro.game.example}`"
     return refusal
 
 
@@ -419,12 +505,12 @@ def _without_threshold(node: nodes.Node) -> nodes.Node:
     return nodes.with_children(node, [*node.children[:-1], _without_threshold(node.children[-1])])
 
 
-def wrong_faces(name: Token, faces: tokens.Faces, roll: Node) -> Refusal:
+def wrong_faces(where: Where, faces: tokens.Faces, roll: Node) -> Refusal:
     sides = queries.constant(roll.sides) if isinstance(roll, nodes.Dice) else None
     found = "is no pool of numbered dice" if sides is None else f"has dice of {sides} sides"
     message = f"{faces.place}: it lists {plural(len(faces.words), 'face')}, and that roll {found}"
     hint = 'list one face for each side of the die, with "" for a blank one'
-    return Refusal("INVALID_GAME", message, name.span, hint).surely()
+    return Refusal("INVALID_GAME", message, where, hint).surely()
 
 
 # Text with more than one reading
@@ -464,7 +550,10 @@ def arithmetic_before_count(whole: Token, comparator: Token, count: nodes.Succes
 
 
 def total_test(roll: Node, condition: Condition) -> tuple[str, str, Node | None]:
-    """How to test a roll's total by a condition: its meaning in words, an example, and its tree."""
+    """How to compare a roll's total by a condition: the meaning, an example, and a tree.
+
+    The tree is None where `vs` cannot say it.
+    """
     comparator, operand = condition.comparator, condition.operand
     number = queries.literal(operand)
     if comparator in (">", "<") and isinstance(number, int) and number > 0:
@@ -500,7 +589,10 @@ def arithmetic_after_count(cursor: Cursor, first: Token, count: Node, operator: 
 
 
 def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]) -> Refusal:
-    """One of several rolls has no dice. It is one of the neighbours `before` and `after`."""
+    """Refuse one of several rolls, which has no dice.
+
+    The separator in doubt stands between the rolls `before` and `after`, of which it is one.
+    """
     separator, left, right = before[-1], before[-2], after[0]
     mended = Suggestion("to add it", "1d20+3", *separator.span, "+")
     is_in_number = left.kind == right.kind == NUMBER and left.end + 1 == right.start
@@ -510,11 +602,11 @@ def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]
         if len(right.text) == len("000"):
             mended = Suggestion("for thousands", "1000*2d6", *separator.span, "")
     refusal = _ambiguous((roll[0].start, roll[-2].end), "one of several rolls has no dice", mended)
-    return refusal.surely(roll[0].variable is not None)  # a macro's name is no stray word
+    return refusal.surely() if roll[0].variable else refusal  # a macro's name is no stray word
 
 
 def space_or_gap(number: Token, after: Token) -> Refusal:
-    """The space in `1d20 + 2 d6` may end a roll, or stand between a count and its die."""
+    """Refuse a space as in `1d20 + 2 d6`, which may end a roll or stand before a count's die."""
     joint, example = ("", "1d20 + 2d6") if after.kind in tokens.DIE else (" + ", "1d20 + 2 + 1d6")
     two = Suggestion("for two rolls", "1d20 + 2, d6", number.end, after.start, ", ")
     one = Suggestion("for one", example, number.end, after.start, joint)

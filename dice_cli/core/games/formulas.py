@@ -1,0 +1,113 @@
+"""The notation in a game's rules: its conditions and terms, and the `names` that they share."""
+
+from collections.abc import Mapping, Sequence
+
+from dice_cli.core import ParseError
+from dice_cli.core.games.sheet import Sheet
+from dice_cli.core.syntax import macros, nodes, queries, reader
+from dice_cli.core.syntax.nodes import Node, Shape
+
+# A tray is the part of a roll's dice that the rules read under one name. The last is no pool.
+TRAYS = ("thrown", "drawn", "dropped", "natural")
+_GENERAL_NAMES = {
+    **dict.fromkeys(("total", "target", "margin", "opposed"), Shape()),
+    **{tray: Shape(is_pool=tray != "natural") for tray in TRAYS},
+}
+_MOST_NAMES = 500  # that one rule may rest on
+
+
+class Formula:
+    """A condition or a term among a game's rules, and the key that it stands under."""
+
+    def __init__(self, tree: Node, key: str) -> None:
+        self.tree = tree
+        self.key = key
+
+
+class Formulas:
+    """Reads the notation of one game's rules, starting with its `names`."""
+
+    def __init__(self, sheet: Sheet, own_names: Mapping[str, Shape]) -> None:
+        """`own_names` are the game's parameters and named rolls. They hide general names."""
+        self._sheet = sheet
+        self._shapes = {**_GENERAL_NAMES, **own_names}
+        self._choices: dict[str, list[Node]] = {}  # the ways to work out each of the `names`
+        self.of_names: list[Formula] = []
+        for name, value in sheet.values.get("names", {}).items():
+            if type(value) is str:
+                self._define(name, value)
+            elif isinstance(value, list) and value and all(type(text) is str for text in value):
+                self._define_by_choice(name, value)
+            else:
+                raise sheet.fault(f"names.{name}", "it must be text in quotes")
+
+    def term(self, key: str, text: str) -> Formula:
+        """Read a term, or raise the fault of that key."""
+        return Formula(self._parse(key, text, "roll"), key)
+
+    def condition(self, key: str, text: str | None) -> Formula:
+        """Read a condition, or raise the fault of that key. With no text it always holds."""
+        return Formula(
+            nodes.Number(1) if text is None else self._parse(key, text, "condition"), key
+        )
+
+    def chosen_names(self, missing: frozenset[str]) -> tuple[list[nodes.Binding], set[str]]:
+        """The `names` that can be worked out without the `missing` ones, and all that cannot."""
+        known, unknown = [], set(missing)
+        for name, choices in self._choices.items():
+            tree = next((each for each in choices if each.free_names.isdisjoint(unknown)), None)
+            if tree is None:
+                unknown.add(name)
+            else:
+                unknown.discard(name)
+                known.append(nodes.Binding(name, tree))
+        return known, unknown
+
+    def with_names(self, formula: Formula, known: Sequence[nodes.Binding]) -> Formula:
+        """A formula in a block that first works out those of the `known` names that it rests on."""
+        wanted, needed = set(formula.tree.free_names), []
+        for binding in reversed(known):
+            if binding.name in wanted:
+                wanted |= binding.roll.free_names
+                needed.append(binding)
+        if len(needed) > _MOST_NAMES:
+            problem = f"it rests on more than {_MOST_NAMES} names"
+            raise self._sheet.fault(formula.key, problem, "join some of them")
+        tree = nodes.Block(tuple(reversed(needed)), formula.tree) if needed else formula.tree
+        return Formula(tree, formula.key)
+
+    def _define(self, name: str, text: str) -> None:
+        """Read one of the `names`.
+
+        One such as `dice>5` is both a count, where a term is expected, and a condition.
+        """
+        key, terms = f"names.{name}", self._readings(text, "roll")
+        may_be_condition = not terms or isinstance(terms[0], nodes.SuccessCount)
+        conditions = self._readings(text, "condition") if may_be_condition else []
+        tree = self._parse(key, text, "condition" if conditions and not terms else "roll")
+        condition = conditions[0] if len(conditions) == 1 else None
+        self._choices[name], self._shapes[name] = [tree], Shape(condition=condition)
+        self.of_names.append(Formula(condition or tree, key))
+
+    def _define_by_choice(self, name: str, texts: list[str]) -> None:
+        """Read a name that is the first of some conditions, or terms, that a roll can answer."""
+        are_conditions = all(self._readings(text, "condition") for text in texts)
+        read = self.condition if are_conditions else self.term
+        formulas = [read(f"names.{name}[{at}]", text) for at, text in enumerate(texts, 1)]
+        holds = nodes.Comparison(">", nodes.Name(name), nodes.Number(0))
+        self._choices[name] = [each.tree for each in formulas]
+        self._shapes[name] = Shape(condition=holds if are_conditions else None)
+        self.of_names += formulas
+
+    def _readings(self, text: str, goal: reader.Goal) -> list[Node]:
+        return reader.read_line(text, macros.Definitions({}, results=self._shapes), goal)
+
+    def _parse(self, key: str, text: str, goal: reader.Goal) -> Node:
+        try:
+            tree = reader.parse_rule(text, self._shapes, goal)
+        except ParseError as error:
+            raise self._sheet.fault(key, error.message, error.hint) from None
+        if queries.has_dice(tree):
+            hint = "roll them in the game's roll, and name them"
+            raise self._sheet.fault(key, "it may draw no dice", hint)
+        return tree

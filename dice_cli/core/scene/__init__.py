@@ -1,0 +1,1 @@
+"""A scene: rolls that have names, and lines that change them."""
