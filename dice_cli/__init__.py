@@ -46,6 +46,7 @@ __all__ = [
     "Rng",
     "RollError",
     "RollResult",
+    "Scene",
     "ScriptedRng",
     "SeededRng",
     "Selection",
@@ -73,6 +74,7 @@ if TYPE_CHECKING:
     from dice_cli.core.rolling.parts import Die, Part
     from dice_cli.core.rolling.result import RollResult
     from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
+    from dice_cli.core.scene.library import Scene
     from dice_cli.core.syntax.nodes import (
         Binary,
         Binding,
@@ -118,6 +120,7 @@ else:
         "rolling.library",
         "rolling.judge",
         "odds.library",
+        "scene.library",
     )
 
     def __getattr__(name: str) -> object:

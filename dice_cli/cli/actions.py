@@ -1,6 +1,6 @@
 """What the command does with its options, from the shell or at the prompt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -70,14 +70,14 @@ def answer(session: Session, line: str, words: Sequence[str] = ()) -> None:
     session.out.flush()
 
 
-def answer_piped_lines(session: Session) -> None:
+def answer_piped_lines(session: Session, answer_line: Callable[[Session, str], None]) -> None:
     """Answer each line before the next is awaited."""
     has_rolled = False
     for number, line in enumerate(piped_lines(), 1):
         if is_blank(line):
             continue
         session.place, has_rolled = f"line {number}: ", True
-        answer(session, line)
+        answer_line(session, line)
         session.note_lost_letters(line)
     session.place = ""
     if not has_rolled:

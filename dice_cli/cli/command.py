@@ -37,6 +37,7 @@ Running a game:
   roll --sort 'Ann: d20+3, Goblin: 4 of d20+2'
   roll --text 'Hit: 7 (1d8 + 3) slashing damage.'
   roll --pick Ann Bo Cy
+  printf '4dF+3 vs 4\\nodds reroll\\n+2\\n' | roll --scene
 
 \b
 Rolls that depend on rolls:
@@ -69,8 +70,14 @@ def command(ctx: click.Context, /, **options: Any) -> int:
         from dice_cli.cli.prompt import Prompt
 
         Prompt(session, ctx.command).run()
+    elif options["scene"]:
+        from dice_cli.cli.scene import answer_piped_line
+        from dice_cli.core.scene.stage import Stage
+
+        session.stage = Stage()
+        actions.answer_piped_lines(session, answer_piped_line)
     else:
-        actions.answer_piped_lines(session)
+        actions.answer_piped_lines(session, actions.answer)
     return int(session.has_failed)
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -37,11 +38,12 @@ def app_folder() -> str:
 class MacroFile:
     """What a file holds, and how it was saved, so that it can be written back the same way."""
 
-    def __init__(self, path: str, content: bytes = b"") -> None:
+    def __init__(self, path: str, content: bytes = b"", games: Catalog = BUILT_IN) -> None:
+        """`games` are those of any earlier files, to which this one's are added."""
         self.path = path
         self.text = ""  # with LF line ends and no byte-order mark
         self.game: str | None = None
-        self.games = BUILT_IN
+        self.games = games
         self.is_verbose = False
         self.log: str | None = None
         self.macros: dict[str, str | int | float] = {}
@@ -111,7 +113,7 @@ class MacroFile:
             case "log", str(path) if path and "\0" not in path:
                 self.log = os.path.join(os.path.dirname(self.path), os.path.expanduser(path))
             case "games", dict(games):  # each is checked at its first use, and stops no other
-                self.games = Catalog(games, self.path)
+                self.games = Catalog(games, self.path, self.games)
             case "game", str(name) if name.strip() in self.games:
                 self.game = name.strip().lower()
             case "game", _:
@@ -193,7 +195,20 @@ def _without_default_file(path: str) -> MacroFile:
     return empty
 
 
-def load_macros(named: str | None, *, may_be_missing: bool) -> MacroFile:
+def load_all(named: Sequence[str], *, may_be_missing: bool) -> list[MacroFile]:
+    """Read the files that `--config` names, or else the one of ROLL_CONFIG or the default one.
+
+    The last has the games of them all. It alone `may_be_missing`.
+    """
+    *earlier, last = named or [os.environ.get("ROLL_CONFIG", "")]
+    files, games = [], BUILT_IN
+    for name in earlier:
+        files.append(load_macros(name, games, may_be_missing=False))
+        games = files[-1].games
+    return [*files, load_macros(last, games, may_be_missing=may_be_missing)]
+
+
+def load_macros(named: str | None, games: Catalog = BUILT_IN, *, may_be_missing: bool) -> MacroFile:
     """Read the named file, or else the default one, which may always be missing."""
     path = os.path.expanduser(named) if named else os.path.join(app_folder(), "config.toml")
     if not named and not os.path.exists(path):
@@ -203,9 +218,9 @@ def load_macros(named: str | None, *, may_be_missing: bool) -> MacroFile:
             content = file.read(_LARGEST_FILE + 1)
     except OSError as error:
         if may_be_missing and isinstance(error, FileNotFoundError):
-            return MacroFile(path)
+            return MacroFile(path, b"", games)
         hint = "check the path given by --config or ROLL_CONFIG; --save makes a new file"
         raise Failure(f"cannot read {path}: {error.strerror}", hint if named else None) from None
     if len(content) > _LARGEST_FILE:
         raise Failure(f"{path} is too large to be a macro file")
-    return MacroFile(path, content)
+    return MacroFile(path, content, games)

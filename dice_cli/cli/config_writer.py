@@ -23,8 +23,11 @@ _FOR_EVERYONE = 0o666  # who shares the folder must be able to take the lock
 _TRIES_TO_SWAP, _SECONDS_BETWEEN_TRIES = 100, 0.02
 
 
-def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], None]) -> None:
+def set_macro(
+    file: MacroFile, name: str, notation: str | None, note: Callable[[str], None]
+) -> None:
     """Add or replace a macro, or with None remove it. All else in the file stays as it is."""
+    path = file.path
     target = os.path.realpath(path)  # a symlink stays, and what it points to is replaced
     try:
         os.makedirs(os.path.dirname(target), exist_ok=True)
@@ -32,7 +35,7 @@ def set_macro(path: str, name: str, notation: str | None, note: Callable[[str], 
             is_writable = os.path.isfile(target) and os.access(target, os.W_OK)
             if os.path.exists(target) and not is_writable:
                 raise Failure(f"cannot write {path}: it is read-only, or not a plain file")
-            current = load_macros(path, may_be_missing=True)
+            current = load_macros(path, file.games, may_be_missing=True)  # it may have changed
             _replace(target, _edited(current, name, notation))
     except OSError as error:
         hint = "the file is as it was; --config FILE keeps macros somewhere else"
@@ -57,7 +60,7 @@ def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
                 escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, notation)
                 table[key], expected[name] = tomlkit.value(f'"{escaped}"'), notation
         content = current.encode(tomlkit.dumps(document))
-        written = MacroFile(current.path, content)
+        written = MacroFile(current.path, content, current.games)
         if (written.macros, written.game) == (expected, current.game):
             return content
     hint = "put the macros under one [macros] heading, or make this change by hand"

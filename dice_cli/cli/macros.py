@@ -23,7 +23,7 @@ def save(session: Session, key: str, notation: str) -> None:
         return
     for note in notes:
         session.note(note)
-    set_macro(session.macros.path, key, notation, session.note)
+    set_macro(session.macros, key, notation, session.note)
     _confirm(session, f"saved {quote(key)} in {session.macros.path}")
     saved = session.macros.macros
     for old in (key, *macros.replaced_keys(saved, key, notation)):
@@ -42,7 +42,7 @@ def forget(session: Session, name: str) -> None:
     if (key := saved.key_of(name) or saved.key_of(bare)) is None:
         message = f"there is no macro {quote(bare)} in {session.macros.path}"
         raise Failure(message, "`roll --list` shows the macros")
-    set_macro(session.macros.path, key, None, session.note)
+    set_macro(session.macros, key, None, session.note)
     _confirm(session, f"removed {quote(key)} from {session.macros.path}")
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from math import prod
+from typing import TYPE_CHECKING
 
 from dice_cli.cli.session import Session, Values
 from dice_cli.cli.streams import Failure
@@ -14,10 +15,11 @@ from dice_cli.core.odds.library import odds_of
 from dice_cli.core.odds.result import Odds, Question, for_another, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.state import RollState
-from dice_cli.core.rolling.tree import Names
 from dice_cli.formatter import plain
 from dice_cli.formatter.digest import CSV_HEADER, PERCENTILES, Digest, summary_as_csv, totals_as_csv
+
+if TYPE_CHECKING:
+    from dice_cli.core.rolling.revision import Revision
 
 _Lines = Iterable[list[PreparedRoll]]
 _Answers = Iterator[tuple[int, Values, Odds]]  # each led by its roll's place in the line
@@ -42,15 +44,30 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     sweep = _sweep(session)
     rolls = session.read(line, words, sweep[0])
     others = (session.read(line, words, values) for values in sweep[1:])
-    _print(session, _answers(session, sweep, chain([rolls], others), session.results), sweep[0])
+    _print(session, _answers(session, sweep, chain([rolls], others)), sweep[0])
     notes = [note for each in rolls for note in each.notes]
     return [note for note in notes if not sweep[0] or note.code == "OTHER_MEANING"]  # any value's
 
 
-def tell_odds_afresh(session: Session, states: Sequence[RollState]) -> None:
-    """Print the odds of rolls that have been made, as they now read and with all dice fresh."""
-    results = {name: each for state in reversed(states) for name, each in state.results.items()}
-    _print(session, _answers(session, [{}], [[state.prepared for state in states]], results), {})
+def tell_answers_to(session: Session, questions: Sequence[Question]) -> None:
+    """Print the odds of some rolls that have been read already."""
+    with session.progress("Working out the odds") as report:
+        answers = [_odds_of(session, question, report) for question in questions]
+    _print(session, ((place, {}, odds) for place, odds in enumerate(answers)), {})
+
+
+def tell_odds_of_change(session: Session, revision: "Revision", typed: str) -> None:
+    """Print the odds of a change. A terminal first shows the roll as it now stands."""
+    from dice_cli.core.odds.changes import odds_of_change
+
+    options, screen = session.options, session.out.screen
+    with session.progress("Working out the odds") as report:
+        odds = odds_of_change(revision, session.limits, options.trials, session.seed, report)
+    if (screen.styled or session.out.is_terminal) and not (options.json or options.csv):
+        from dice_cli.formatter.prospect import draw_prospect
+
+        session.out.write(draw_prospect(revision.before.result, typed, odds, screen))
+    _print(session, iter([(0, {}, odds)]), {})
 
 
 def _print(session: Session, answers: _Answers, swept: Values) -> None:
@@ -73,7 +90,7 @@ def _print(session: Session, answers: _Answers, swept: Values) -> None:
         _chart(session, answers)
 
 
-def _answers(session: Session, sweep: list[Values], lines: _Lines, results: Names) -> _Answers:
+def _answers(session: Session, sweep: list[Values], lines: _Lines) -> _Answers:
     """Yield the odds of each roll of a line, which is read once for each set of values."""
     options, reported = session.options, set()
     last: Odds | None = None
@@ -90,7 +107,9 @@ def _answers(session: Session, sweep: list[Values], lines: _Lines, results: Name
                         held, last = last if roll.source.reads else None, None
                         if is_large:  # its tables are few objects, which start no collection
                             gc.collect()
-                        question = Question(roll, session.limits, rolls[:place], results, held)
+                        question = Question(
+                            roll, session.limits, rolls[:place], session.results, held
+                        )
                         last = _odds_of(session, question, advance)
                         del question, held
                 except EvaluationError as error:

@@ -26,6 +26,7 @@ _EXCLUDES = {
     "pick": ("table", "summary", "csv"),
     "table": ("summary", "csv"),
     "csv": ("json",),
+    "scene": _ACTIONS,
 }
 
 
@@ -36,6 +37,7 @@ class Options(Record):
     verbose: bool
     repeat: int | None
     sort: bool
+    scene: bool
     seed: str | None
     faces: Sequence[int] | None
     game: str | None
@@ -53,7 +55,7 @@ class Options(Record):
     save: str | None
     forget: str | None
     list: bool
-    config: str | None
+    config: Sequence[str]
     json: bool
     log: str | None
     color: str
@@ -87,6 +89,7 @@ OPTIONS = {
         _flag("-v --verbose", "Show the dice."),
         _valued("-n --repeat N", "Roll the line N times.", type=click.IntRange(1)),
         _flag("--sort", "Print a line's rolls from the highest down."),
+        _flag("--scene", "Let piped lines share names, changes and undo, as at the prompt."),
         _valued("--seed TEXT", "Roll the same dice for the same seed.", type=as_text),
         _valued("--faces LIST", "Use faces thrown by hand: 6,6,3.", type=as_faces),
         _valued(
@@ -128,8 +131,8 @@ OPTIONS = {
         _flag("--list", "List the macros, or the tables of --table."),
         _valued(
             "--config FILE",
-            "Use this macro file (or set ROLL_CONFIG).",
-            envvar="ROLL_CONFIG",
+            "Use this macro file (or set ROLL_CONFIG). Of several, the later ones win.",
+            multiple=True,
             shell_complete=files,
         ),
     ],

@@ -21,26 +21,15 @@ from dice_cli.core.syntax.reader import is_blank
 from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS
 
 _PROMPT = "roll> "
-_COMMANDS = ("help", "list", "odds", "quit", *CHANGE_WORDS)
+_COMMANDS = ("help", "list", "odds", "quit", "undo", *CHANGE_WORDS)
 _END_KEY = "Ctrl-Z" if IS_WINDOWS else "Ctrl-D"
 _LEAVING = f"{_END_KEY} and Enter" if IS_WINDOWS else _END_KEY
 _GREETING = f"Type a roll, such as 4dF+2. Enter rolls again, help explains, {_LEAVING} leaves.\n"
 _HELP = f"""\
-4dF+2 vs 3         roll; no quotes are needed here
-2d6!  2d6!!        explode, compound
-4d6kh3  d20adv     keep the highest, advantage
-10d10>=6           count successes
-+2  -1d4           add to the last roll, keeping its dice and its target
-vs 3  vs 4dF+1     give the last roll a target
-reroll             throw its dice again: all, or some as in reroll 1 3, reroll - - or reroll <5
-target +2          change its target: target reroll works too
+{scene.HELP}\
 Enter              roll the last line again
-hp: 3d8            name a result until you leave; the latest is named last
-str = 3            set a variable until you leave; use it as in d20+str
-odds 2d6! 1d12!    chart the chances
 -n 6 4d6kh3        use any option of the command, such as --table loot.md; --help lists them
 --game savage      options by themselves hold from then on
-list               show the macros, variables and named results
 Tab, Up            complete a macro's name, recall a line
 quit, {_END_KEY}       leave
 """
@@ -84,8 +73,9 @@ class Prompt:
 
     def _names(self) -> set[str]:
         session = self._session
-        games = session.macros.games.names
-        return {*session.definitions.names, *session.results, *games, *_COMMANDS}
+        games = session.macros.games
+        rerolls = [word for game in games.sound_games() for word in game.reroll_words]
+        return {*session.definitions.names, *session.results, *games.names, *rerolls, *_COMMANDS}
 
     def _read(self) -> str | None:
         session = self._session
@@ -139,7 +129,7 @@ class Prompt:
         notation = " ".join(given.get("notation", ()))
         if self._is_on_a_table and not ask_for_action(given):
             self._perform(["--odds", *words, *self._last_line])
-        elif len(given.get("notation", ())) > 1 or given.keys() & {"table", "pick", "help"}:
+        elif given.keys() & {"table", "pick", "help"} or words[:1] == ["roll"]:
             self._perform(["--odds", *words])
         else:
             scene.obey(self._session.with_options(given), self._stage, f"odds {notation}".strip())

@@ -24,7 +24,7 @@ def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     is_kept = not (words or session.stage)  # in a scene, what a name holds may change
     rolls = _read_piped(session, line) if is_kept else session.read(line, words, {})
     if session.stage:
-        _roll_in_scene(session, session.stage, rolls)
+        rolls = _roll_in_scene(session, session.stage, rolls)
     else:
         _roll(session, rolls, uses_all_faces=bool(words))
     return [] if session.options.quiet else [note for each in rolls for note in each.notes]
@@ -57,7 +57,7 @@ def _roll(session: Session, rolls: list[PreparedRoll], *, uses_all_faces: bool) 
                 if not session.options.sort:
                     session.answer(shown[-1][1])
                 if log:
-                    log(result.rendered)
+                    log(_log_entry(result, ""))
         for _, text in _highest_first(shown) if session.options.sort else ():
             session.answer(text)
         return bool(shown)
@@ -65,8 +65,12 @@ def _roll(session: Session, rolls: list[PreparedRoll], *, uses_all_faces: bool) 
     session.repeat(turn)
 
 
-def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) -> None:
-    """Roll and print a line, and let the scene keep it. If one roll fails, none counts."""
+def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) -> list[PreparedRoll]:
+    """Roll and print a line, and return its rolls as the scene keeps them.
+
+    If one of them fails, none counts.
+    """
+    before = stage.memory
     session.logger()  # a log that cannot be written fails before any die is rolled
     reported: set[str] = set()
 
@@ -82,20 +86,30 @@ def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) ->
             reported.add(error.message)
             return False
         if is_last:
-            stage.keep(states, session.definitions)
+            stage.keep(states, session.definitions, is_change=False)
         return True
 
     session.repeat(turn)
+    return rolls if stage.memory is before else [state.prepared for state in stage.memory.latest]
 
 
-def print_results(session: Session, results: Sequence[RollResult]) -> None:
-    """Print and log some results. If a user's game fails on one of them, none is printed."""
+def print_results(session: Session, results: Sequence[RollResult], after: str = "") -> None:
+    """Print and log some results, which came `after` a typed change if one is given.
+
+    If a user's game fails on one of them, none is printed.
+    """
     shown = list(zip(results, map(formatter(session), results), strict=True))
-    for _, text in _highest_first(shown) if session.options.sort else shown:
+    for _, text in _highest_first(shown) if session.options.sort and not after else shown:
         session.answer(text)
     if log := session.logger():
         for result in results:
-            log(result.rendered)
+            log(_log_entry(result, after))
+
+
+def _log_entry(result: RollResult, after: str) -> str:
+    from dice_cli.formatter.log_entry import log_entry  # most runs keep no log
+
+    return log_entry(result, after)
 
 
 def _highest_first(shown: list[tuple[RollResult, str]]) -> list[tuple[RollResult, str]]:

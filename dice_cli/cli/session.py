@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import reduce
 from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
 from dice_cli.cli.arguments import breaks_between
-from dice_cli.cli.config import load_macros
+from dice_cli.cli.config import load_all
 from dice_cli.cli.options import Options
 from dice_cli.cli.streams import Channel
 from dice_cli.core import EvaluationError, Limits, RollError, plural, quote
@@ -53,17 +54,27 @@ class Session:
             self.seed = fresh_seed() if given.get("seed") is None else given["seed"]
             faces = given.get("faces")
             self.rng = SeededRng(self.seed) if faces is None else ScriptedRng(faces)
-        self.given = self.given | dict(given.get("set", ()))
         if "config" in given:
-            self.macros = load_macros(options.config, may_be_missing=options.save is not None)
-            for warning in self.macros.warnings:
+            *_, self.macros = files = load_all(
+                options.config, may_be_missing=options.save is not None
+            )
+            self.variables: macros.Variables = reduce(
+                macros.overlaid, [file.macros for file in files], macros.NO_VARIABLES
+            )
+            for warning in [warning for file in files for warning in file.warnings]:
                 self.note(warning)
         if options.game is not None and options.game not in self.macros.games:
             known = ", ".join(self.macros.games.names)
             raise click.UsageError(f"there is no game {quote(options.game)}; choose from {known}")
-        self.variables: dict[str, macros.VariableValue] = dict(self.macros.macros)
-        for key, value in self.given.items():
-            self.variables = macros.with_macro(self.variables, key, value)
+        again = self.given.items() if "config" in given else ()
+        self._definitions = self._definitions_with(self.variables)
+        for key, notation in [*again, *given.get("set", ())]:
+            self.define(key, notation)
+
+    def define(self, key: str, notation: str) -> None:
+        """Give a variable its notation for the rest of the run."""
+        self.given = self.given | {key: notation}
+        self.variables = macros.with_macro(self.variables, key, notation)
         self._definitions = self._definitions_with(self.variables)
 
     def with_options(self, given: Mapping[str, Any]) -> "Session":

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from dice_cli.cli.config import MacroFile, load_macros
+from dice_cli.cli.config import MacroFile, load_all
 from dice_cli.cli.streams import IS_WINDOWS, Channel, Failure
 from dice_cli.core import ParseError, quote
 from dice_cli.core.syntax import macros, tokens
@@ -92,8 +92,8 @@ def files(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[A
 def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
     """Complete a macro's name, bare or after an `@`, if a shell takes it without quotes."""
     before, at_sign, start = incomplete.rpartition("@")
-    file = _macro_file(ctx)
-    names = macros.Definitions(file.macros).names
+    *_, file = files = _macro_files(ctx)
+    names = [name for each in files for name in macros.Definitions(each.macros).names]
     for game in file.games.names if param.name == "notation" else ():
         with suppress(ParseError):
             names += [game] if game.startswith(start) and file.games[game].roll else []
@@ -102,15 +102,15 @@ def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> 
 
 
 def game_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
-    return _completed(_macro_file(ctx).games.names, incomplete, _PLAIN_WORD)
+    return _completed(_macro_files(ctx)[-1].games.names, incomplete, _PLAIN_WORD)
 
 
 def _completed(names: Sequence[str], start: str, pattern: str) -> list[str]:
     return [name for name in names if name.startswith(start) and re.fullmatch(pattern, name)]
 
 
-def _macro_file(ctx: click.Context) -> MacroFile:
+def _macro_files(ctx: click.Context) -> list[MacroFile]:
     try:
-        return load_macros(ctx.params.get("config"), may_be_missing=True)
+        return load_all(ctx.params.get("config") or (), may_be_missing=True)
     except Failure:
-        return MacroFile("")
+        return [MacroFile("")]

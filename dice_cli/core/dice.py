@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 
 from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.errors import Code, EvaluationError
+from dice_cli.core.record import Record
 
 Test = Callable[[Value], bool]
 Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a count
@@ -75,6 +76,22 @@ def condition_test(comparator: str, operand: Value) -> Test:
 def any_of(tests: Sequence[Test]) -> Test:
     """The test that a value passes if it passes any of these."""
     return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
+
+
+class Selector(Record):
+    """Chooses dice by their values: all that pass a test, or at most so many from one end."""
+
+    test: Test | None = None  # with None, every die passes
+    most: int | None = None
+    from_the_top: bool = False
+
+    def chosen(self, values: Sequence[Value]) -> list[int]:
+        """The indexes of the chosen values, in order. Of equal values the earlier come first."""
+        passing = [at for at, value in enumerate(values) if not self.test or self.test(value)]
+        if self.most is None:
+            return passing
+        ranked = sorted(passing, key=values.__getitem__, reverse=self.from_the_top)
+        return sorted(ranked[: self.most])
 
 
 def scoring(success: Test, failure: Test | None = None) -> Callable[[Value], int]:

@@ -28,6 +28,9 @@ Code = Literal[
     "NOTATION_TOO_DEEP",
     "NUMBER_TOO_LARGE",
     "TOO_MANY_TOTALS",
+    # Scenes
+    "CHANGE_REFUSED",
+    "TOO_MANY_NAMES",
     # Tables and prose
     "INVALID_TABLE",
     # Given faces

@@ -18,7 +18,9 @@ _GREEN, _RED, _MAGENTA, _BLUE, _ORANGE = (f"color({code})" for code in (28, 160,
 SERIES = (_BLUE, _ORANGE, _MAGENTA, _GREEN)  # for rolls that are charted side by side
 # From the lowest figures to the highest. With both colours set, they read on any background.
 HEAT = tuple(f"color(16) on color({code})" for code in (174, 216, 223, 230, 194, 151, 114))
-_TILE = "bold reverse on color(231)"  # white on its colour, and still a tile without colour
+# Each is reversed, so that it is still a tile without colour. On sixteen colours a green is bright,
+# so its digits are black.
+_DARK_TILE, _LIGHT_TILE = "bold reverse on color(231)", "reverse on color(16)"
 
 _STYLES = {
     "aside": "dim",
@@ -29,9 +31,12 @@ _STYLES = {
     **dict.fromkeys(("comment", "clamped"), "italic"),
     "dropped": "strike dim",
     "exploded": f"bold underline {_MAGENTA}",
-    "plus": f"{_TILE} {_GREEN}",
-    "minus": f"{_TILE} {_RED}",
-    "blank": f"{_TILE} color(242)",
+    "plus": f"{_LIGHT_TILE} color(40)",
+    "minus": f"{_DARK_TILE} {_RED}",
+    "blank": f"{_LIGHT_TILE} color(250)",
+    "even": f"bold {_ORANGE}",
+    "good symbol": _GREEN,
+    "bad symbol": f"italic {_RED}",
     "good": f"bold {_GREEN}",
     **dict.fromkeys(("bad", "error"), f"bold {_RED}"),
     "note": f"bold {_ORANGE}",
@@ -61,7 +66,8 @@ def print_on_console(painted: str, file: IO[str]) -> None:
 @cache
 def console_for(screen: Screen, file: IO[str]) -> Console:
     """A console that reads no markup, emoji or highlights into anybody's text."""
-    has_256 = "256" in os.environ.get("TERM", "") or "COLORTERM" in os.environ
+    # Every xterm has 256 colours, and its first sixteen are too pale for a light background.
+    has_256 = re.search("256|^xterm", os.environ.get("TERM", "")) or "COLORTERM" in os.environ
     return _Console(
         file=file,
         theme=_THEME,

@@ -26,6 +26,12 @@ def total_line(result: RollResult, *, with_detail: bool = False) -> str:
     return f"{visible(result.name)}: {line}" if result.name else line
 
 
+def margin_in_units(margin: Value, unit: str | None) -> str:
+    """A margin with its sign, as in `+2 shifts`, or `margin +2` if the game has no word."""
+    signed = "+" * (margin > 0) + to_decimal(margin)
+    return f"{signed} {unit}" + "s" * (abs(margin) != 1) if unit else f"margin {signed}"
+
+
 def json_line(data: Mapping[str, object]) -> str:
     """One line of JSON. It is ASCII, which keeps control characters out and suits every locale."""
     import json

@@ -1,7 +1,8 @@
 """A roll in a terminal: each side with its dice and its total, and then the verdict."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from itertools import groupby
 from typing import assert_never
 
 from rich.text import Text
@@ -16,28 +17,35 @@ from dice_cli.core.rolling.result import RollResult, workings_of
 from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.formatter.painter import UNLIMITED, paint
+from dice_cli.formatter.plain import margin_in_units
 from dice_cli.formatter.screen import Screen
 
 _LARGEST_WHOLE_POOL = 120
 _SHOWN_OF_A_LARGE_POOL = 60
 _LONGEST_WHOLE_CHAIN = 6  # links, which stay on one line
 _A_FATE_HAND = 4  # dice
+_SHORTEST_RUN = 4  # faces that are written by their ends
 _INDENT = "  "
 # Places at which a line may wrap, known by their identity. Where it does not, they are their text.
 # It wraps at the first two, which start a new section, rather than at the others.
 _WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text("")
 
 
-def draw_roll(result: RollResult, screen: Screen) -> str:
-    """A result as styled lines that fit the screen."""
-    prepared, root, judgement, _ = workings_of(result)
+def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> str:
+    """A result as styled lines that fit the screen. Any `lead` stands before its last line."""
+    prepared, root, judgement, _, attempt = workings_of(result)
     left, target = rolled_sides(root)
-    ladder, drawing = prepared.ladder(), _Side(left, screen)
-    pieces, lines = prepared.pieces(root, left), []
-    if len(pieces) == 1 and isinstance(block := pieces[0], BlockPiece):
-        lines, pieces = list(drawing.named_lines(block)), block.last
-    line = [*_titles(result, prepared), *drawing.texts(pieces), _BREAK]
-    line += _total(result.total, ladder)
+    ladder, tones = prepared.ladder(), _tones(prepared)
+    drawing, pieces, lines = _Side(left, screen, tones), prepared.pieces(root, left), []
+    line = [*(each for text in lead for each in (text, _BREAK)), *_titles(result, prepared)]
+    block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
+    if block and left.node.game:
+        line += drawing.inside(block)
+    else:
+        lines = list(drawing.named_lines(block)) if block else []
+        line += drawing.texts(block.last if block else pieces)
+    if not judgement or judgement.outcome.shows_total:
+        line += _BREAK, *_total(result.total, ladder)
     for label, subtotal in result.labels.items():
         text = Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong"))
         line += _WIDE_BREAK, text
@@ -45,13 +53,17 @@ def draw_roll(result: RollResult, screen: Screen) -> str:
     if target and queries.literal(target.node) is None:
         line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
         line += [Text(visible(target.node.game or ""), "name"), _BREAK]
-        line += [*_Side(target, screen).texts(prepared.pieces(root, target)), _BREAK]
+        line += [*_Side(target, screen, tones).texts(prepared.pieces(root, target)), _BREAK]
         line += _total(target.total, ladder)
     elif number is not None:
         line += _WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong"))
         line += _rung(number, ladder)
     if judgement:
         line += _verdict(judgement, prepared)
+    if attempt:
+        tried = _Side(attempt.side, screen, tones).texts(attempt.pieces, dropped=True)
+        total = Text(f"= {to_decimal(attempt.side.total)}", "dropped")
+        line += _WIDE_BREAK, Text("reroll:", "aside"), _BREAK, *tried, _BREAK, total
     if result.comment:
         line += _WIDE_BREAK, *_words(f"# {visible(result.comment)}", "comment")
     width = screen.width or UNLIMITED
@@ -69,6 +81,14 @@ def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:
         yield from (Text(f"{visible(game)}:", "name"), _BREAK)
 
 
+def _tones(prepared: PreparedRoll) -> dict[str, str]:
+    """Which words on the symbol dice of a roll's games are good news, and which bad."""
+    games = {node.game for node in queries.walk(prepared.tree)} if prepared.source.has_games else ()
+    return {
+        word: tone for game in games if game for word, tone in prepared.games[game].tones.items()
+    }
+
+
 def _total(total: Value, ladder: Mapping[str, str]) -> list[Text]:
     tile = Text.assemble(("= ", "aside"), (f" {to_decimal(total)} ", "total"))
     return [tile, *_rung(total, ladder)]
@@ -81,13 +101,12 @@ def _rung(total: Value, ladder: Mapping[str, str]) -> list[Text]:
 
 
 def _verdict(judgement: Judgement, prepared: PreparedRoll) -> Iterator[Text]:
-    verdict = judgement.verdict
-    yield from (_WIDE_BREAK, Text(visible(verdict.outcome), "good" if judgement.is_good else "bad"))
+    verdict, outcome = judgement.verdict, judgement.outcome
+    style = "even" if outcome.even else "good" if outcome.good else "bad"
+    yield from (_WIDE_BREAK, Text(visible(verdict.outcome), style))
     if verdict.margin is not None:
-        margin = "+" * (verdict.margin > 0) + to_decimal(verdict.margin)
-        unit = prepared.game.margin_unit
-        unit = unit and visible(unit) + "s" * (abs(verdict.margin) != 1)
-        yield from (_BREAK, Text(f"({margin} {unit})" if unit else f"(margin {margin})", "aside"))
+        margin = margin_in_units(verdict.margin, prepared.game.margin_unit)
+        yield from (_BREAK, Text(f"({visible(margin)})", "aside"))
     if judgement.detail:
         yield from (_WIDE_BREAK, *_words(visible(judgement.detail), "strong"))
 
@@ -103,7 +122,8 @@ class _Side:
     Every state of a die has a mark or an attribute of its own, so that none rests on colour.
     """
 
-    def __init__(self, rolled: RolledNode, screen: Screen) -> None:
+    def __init__(self, rolled: RolledNode, screen: Screen, tones: Mapping[str, str]) -> None:
+        self._tones = tones
         self._glyph = screen.glyph
         self._arrow, self._ellipsis = screen.glyph("→", "->"), screen.glyph("…", "...")
         kept = [die for dice, role in list_pools(rolled) if role.kept for die in dice if die.kept]
@@ -125,7 +145,9 @@ class _Side:
                 case breakdown.SKIPPED:
                     yield Text(self._ellipsis, plain or "aside")
                 case str():
-                    yield from _words(piece, plain)
+                    yield from _words(_with_runs(piece), plain)
+                case breakdown.EitherPiece(terminal=inside):
+                    yield from self.texts(inside, dropped=dropped)
                 case TextPiece() if piece is breakdown.BETWEEN_ROWS:
                     yield from (Text(","), _ROW_BREAK)
                 case TextPiece(text, is_label=True):
@@ -144,15 +166,20 @@ class _Side:
                 case breakdown.ComparisonPiece(holds=holds, pieces=inside):
                     yield from self.texts(inside, dropped=dropped)
                     yield from (_BREAK, self._mark(1 if holds else -1)) if not dropped else ()
-                case BlockPiece(named=named, last=last):
+                case BlockPiece():
                     yield Text("(", plain)
-                    for index, (name, _, inside) in enumerate(named, 1):
-                        yield from (Text(f"{visible(name)}:", plain or "name"), _BREAK)
-                        comma = ", " if last or index < len(named) else ""
-                        yield from self.texts([*inside, comma], dropped=dropped)
-                    yield from self.texts([*last, ")"], dropped=dropped)
+                    yield from self.inside(piece, dropped=dropped)
+                    yield Text(")", plain)
                 case _:
                     assert_never(piece)
+
+    def inside(self, block: BlockPiece, *, dropped: bool = False) -> Iterator[Text]:
+        """Yield a block's named rolls and its last roll, side by side."""
+        for index, (name, _, pieces) in enumerate(block.named, 1):
+            yield from (Text(f"{visible(name)}:", "dropped" if dropped else "name"), _BREAK)
+            comma = ", " if block.last or index < len(block.named) else ""
+            yield from self.texts([*pieces, comma], dropped=dropped)
+        yield from self.texts(block.last, dropped=dropped)
 
     def _pool(self, dice: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
         """Yield a pool: Fate dice as a row of tiles, and others as a list in brackets."""
@@ -160,6 +187,12 @@ class _Side:
         shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
         are_tiles = bool(dice) and all(die.type.is_fate for die in shown)
         opener, comma, closer = ("", "", "") if are_tiles else "[,]"
+        old_tiles = (
+            [die.replaced for die in shown if die.replaced] if are_tiles and not dropped else []
+        )
+        for old in old_tiles:
+            yield from (_BREAK, self._die(old, dropped=True, exploded=False))
+        yield from (_BREAK, Text(self._arrow, "aside")) if old_tiles else ()
         yield from (_BREAK, Text(opener, punctuation))
         for index, links in enumerate(_chains(shown)):
             if index:
@@ -182,10 +215,10 @@ class _Side:
             elif index:
                 yield Text(self._arrow, "dropped" if dropped else "exploded")
                 yield from [_JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
-            if die.replaced:
-                yield self._die(die.replaced, dropped=True, exploded=False) + " " * (
-                    not die.type.is_fate
-                )
+            if die.replaced and not (
+                dropped or die.type.is_fate
+            ):  # old tiles stand before all new ones
+                yield self._die(die.replaced, dropped=True, exploded=False) + " "
             yield self._die(die, dropped=dropped or not die.kept, exploded=is_chain or die.exploded)
 
     def _die(self, die: RolledDie, *, dropped: bool, exploded: bool) -> Text:
@@ -204,8 +237,12 @@ class _Side:
         drawn = Text.assemble(
             (margin + text + margin, _style_of(die, exploded=exploded, luck=luck))
         )
-        for style in compress(("set", "clamped", "underline"), (die.in_set, die.clamped, exploded)):
+        marks = {"set": die.in_set, "clamped": die.clamped, "underline": exploded}
+        for style in filter(marks.get, marks):
             drawn.stylize(style)
+        for word in re.finditer(r"\S+", text) if die.type.symbols else ():
+            if tone := self._tones.get(word[0]):
+                drawn.stylize(f"{tone} symbol", *word.span())
         if is_critical:
             drawn.append(self._glyph("▴", "^"), "good")
         if is_fumble:
@@ -216,6 +253,19 @@ class _Side:
         if score > 0:
             return Text(self._glyph("✓", "+"), "good")
         return Text(self._glyph("✗", "x"), "bad") if score else Text()
+
+
+def _with_runs(notation: str) -> str:
+    """Notation in which a die's long run of faces is written by its ends, as in `d{0..99}`."""
+
+    def shortened(listed: re.Match[str]) -> str:
+        faces, parts = map(int, listed[0].split(",")), []
+        for _, numbered in groupby(enumerate(faces), lambda each: each[1] - each[0]):
+            run = [str(face) for _, face in numbered]
+            parts += [f"{run[0]}..{run[-1]}"] if len(run) >= _SHORTEST_RUN else run
+        return ",".join(parts)
+
+    return re.sub(r"(?<=d\{)[-0-9,]+", shortened, notation) if "d{" in notation else notation
 
 
 def _style_of(die: RolledDie, *, exploded: bool, luck: int) -> str:

@@ -54,6 +54,18 @@ def figures():
             "100,000 different piped lines", home, lines, memory_bound=1.1, rounds=1
         )
 
+        yield from in_command("10,000 lines of a scene", home, scenes(), memory_bound=1.1, rounds=1)
+
+
+def scenes():
+    """Lines that name, change, reread and undo, with results that are made of earlier ones."""
+    turn = "A{0}: 4dF+{1}\nB: savage 8\nA{0} vs B\n+1\nundo\ntarget +1\nreroll\n"
+    turn += "x = {1}\nhp: hp-d6+x\nlast\n"
+    turns = (range(1_000), range(10_000))
+    return [
+        (["--scene"], "hp: 1\n" + "".join(turn.format(n % 50, n) for n in each)) for each in turns
+    ]
+
 
 def in_library(name, small, large):
     """In a fresh process: a heap that other rows have used slows the large size most."""

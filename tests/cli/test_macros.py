@@ -289,6 +289,6 @@ def test_the_lock_is_open_to_all_and_a_closed_one_stops_no_save(run, folder, mon
     with open(lock) as old:
         # Root may write anything, so another user's file is told by its mode alone.
         monkeypatch.setattr(os, "access", lambda path, _: bool(os.stat(path).st_mode & 0o200))
-        set_macro(str(folder / "party.toml"), "b", "d8", print)
+        set_macro(load_macros(str(folder / "party.toml"), may_be_missing=False), "b", "d8", print)
         assert os.fstat(old.fileno()).st_nlink == 0
     assert run("--config", "party.toml", "--list").stdout == "a = d6\nb = d8\n"

@@ -140,15 +140,18 @@ def test_changes_are_shown_and_logged_step_by_step(terminal, folder):
     enter(prompt, "4dF+3\r")
     assert enter(prompt, "vs 4dF+2\r").endswith("Fail (-1 shift)")
     assert "no other die shows '-'" in enter(prompt, "reroll - - -\r")
-    assert enter(prompt, "reroll - -\r").startswith("4dF -1 +1 -1 0 0 +1 + 3 = 5 Superb")
-    old, new = prompt.cells("-1  +1   -1")[0:5:4]
+    assert enter(prompt, "reroll - -\r").startswith("4dF -1 -1 → +1 0 0 +1 + 3 = 5 Superb")
+    old, new = prompt.cells("-1  →  +1")[::7]
     assert (old.strikethrough, new.strikethrough) == (True, False)
     assert enter(prompt, "target +2\r").endswith("Tie (0 shifts)")
     assert [line[20:] for line in (folder / "log.md").read_text().splitlines()] == [
-        "4dF[-1, -1, 0, 1] + 3 = 2",
-        "4dF[-1, -1, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 2 Fail",
-        "4dF[~~-1~~ 1, ~~-1~~ 0, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 5 Succeed",
-        "4dF[1, 0, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 + 2 = 5 Tie",
+        "4dF[-1, -1, 0, 1] + 3 = 2 — Fair",
+        "4dF[-1, -1, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 2 Fail"
+        " — Fair, against 3 Good, -1 shift, after vs 4dF+2",
+        "4dF[~~-1~~ 1, ~~-1~~ 0, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 5 Succeed"
+        " — Superb, against 3 Good, +2 shifts, after reroll - -",
+        "4dF[1, 0, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 + 2 = 5 Tie"
+        " — Superb, against 5 Superb, 0 shifts, after target +2",
     ]
 
 

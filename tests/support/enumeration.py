@@ -45,13 +45,16 @@ class Enumeration:
 
     def __init__(self, notation, game, most, games=BUILT_IN):
         prepared = PreparedRoll(parse_one(notation, Definitions({}, games)), game, games)
+        self.try_all(lambda rng: RollResult(prepared, rng), most)
+
+    def try_all(self, roll_with, most):
         self.totals, self.verdicts, self.failures = Counter(), Counter(), set()
         self.remainder = Fraction(1)
         pending = [(1, [])]
         while pending and (most := most - 1):
             path = Path(heapq.heappop(pending)[1])
             try:
-                result = RollResult(prepared, path)
+                result = roll_with(path)
             except RollError as error:
                 self.failures.add(error.code)
             except TooRare:
@@ -64,3 +67,16 @@ class Enumeration:
                     self.verdicts[verdict.outcome] += chance
             for other in path.others:
                 heapq.heappush(pending, other)
+
+
+class EnumerationOfAChange(Enumeration):
+    """The same for a line of a scene, which is played and then undone for each sequence."""
+
+    def __init__(self, scene, line, most):
+        def play_with(rng):
+            scene._rng = rng
+            *_, result = scene.play(line)
+            scene.play("undo")
+            return result
+
+        self.try_all(play_with, most)

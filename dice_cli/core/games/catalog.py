@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from dice_cli.core import ParseError
 from dice_cli.core.syntax.macros import Definitions, Macro, Variables
 
 if TYPE_CHECKING:
@@ -18,15 +20,23 @@ GAMES = tuple(sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(
 class Catalog:
     """Our games and a user's, by name in any letter case."""
 
-    def __init__(self, tables: Mapping[str, object] | None = None, path: str = "") -> None:
-        """`tables` are a user's games, from the file at `path`. They win over ours."""
+    def __init__(
+        self,
+        tables: Mapping[str, object] | None = None,
+        path: str = "",
+        under: Catalog | None = None,
+    ) -> None:
+        """`tables` are a user's games, from the file at `path`. They hide those `under` them."""
         self._tables = {name.lower(): table for name, table in (tables or {}).items()}
         self._path = path
+        self._under = under  # of earlier files, or with None only ours
         self._games: dict[str, Game] = {}
-        self.names = tuple(dict.fromkeys([*GAMES, *self._tables]))
+        self.names: tuple[str, ...] = tuple(
+            dict.fromkeys([*(under.names if under else GAMES), *self._tables])
+        )
 
     def __reduce__(self) -> tuple[type[Catalog], tuple[object, ...]]:
-        return Catalog, (self._tables, self._path)
+        return Catalog, (self._tables, self._path, self._under)
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self.names
@@ -48,6 +58,16 @@ class Catalog:
         """The number that a word stands for on a game's ladder, if it is there."""
         return self[game].rungs.get(word.lower())
 
+    def with_reroll(self, word: str) -> list[str]:
+        """The games that have a reroll of this name. It reads every game's file."""
+        return [game.name for game in self.sound_games() if word.lower() in game.reroll_words]
+
+    def sound_games(self) -> Iterator[Game]:
+        """Yield each game whose table can be read."""
+        for name in self.names:
+            with suppress(ParseError):
+                yield self[name]
+
     def _load(self, name: str) -> Game:
         import tomllib
 
@@ -55,6 +75,8 @@ class Catalog:
 
         if name in self._tables:
             return Game(name, self._tables[name], self._path)
+        if self._under:
+            return self._under[name]
         with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
             return Game(name, tomllib.load(file), None)
 

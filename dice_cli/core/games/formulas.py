@@ -8,9 +8,9 @@ from dice_cli.core.syntax import macros, nodes, queries, reader
 from dice_cli.core.syntax.nodes import Node, Shape
 
 # A tray is the part of a roll's dice that the rules read under one name. The last is no pool.
-TRAYS = ("thrown", "drawn", "dropped", "natural")
+TRAYS = ("thrown", "drawn", "dropped", "first", "natural")
 _GENERAL_NAMES = {
-    **dict.fromkeys(("total", "target", "margin", "opposed"), Shape()),
+    **dict.fromkeys(("total", "target", "margin", "opposed", "rerolls"), Shape()),
     **{tray: Shape(is_pool=tray != "natural") for tray in TRAYS},
 }
 _MOST_NAMES = 500  # that one rule may rest on
@@ -50,6 +50,14 @@ class Formulas:
         return Formula(
             nodes.Number(1) if text is None else self._parse(key, text, "condition"), key
         )
+
+    def condition_on_a_reroll(self, key: str, text: str) -> Formula:
+        """Read a condition that may also read `before`, the total before the dice were rerolled."""
+        shapes, self._shapes = self._shapes, {"before": Shape(), **self._shapes}
+        try:
+            return self.condition(key, text)
+        finally:
+            self._shapes = shapes
 
     def chosen_names(self, missing: frozenset[str]) -> tuple[list[nodes.Binding], set[str]]:
         """The `names` that can be worked out without the `missing` ones, and all that cannot."""

@@ -1,15 +1,17 @@
 """One game: what its table says about its own roll, and its rules as trees."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from dice_cli.core import Record, quote
+from dice_cli.core import MAX_LENGTH, Record, quote
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.games.formulas import Formula, Formulas
 from dice_cli.core.games.sheet import FLAG, LIST, TABLE, TEXT, Keys, Row, Sheet
 from dice_cli.core.syntax import macros, reader
+from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.nodes import Bonus, Shape
+from dice_cli.core.syntax.picks import Pick, read_picks
 from dice_cli.core.syntax.tokens import Faces
 
 _KEYS: Keys = {
@@ -18,14 +20,21 @@ _KEYS: Keys = {
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits"), FLAG),
     "target": (str, int, float),
     **dict.fromkeys(("outcomes", "details"), LIST),
-    **dict.fromkeys(("names", "ladder", "faces"), TABLE),
+    **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
+    **dict.fromkeys(("good", "bad"), LIST),
     "view": (list, str),
     "bonus": (str, dict, list),
 }
-_OUTCOME_KEYS: Keys = {"name": TEXT, "when": TEXT, "good": FLAG}
+_OUTCOME_KEYS: Keys = {"name": TEXT, "when": TEXT, "good": FLAG, "even": FLAG, "total": FLAG}
 _DETAIL_KEYS: Keys = {"text": TEXT, "when": TEXT, "rendered": FLAG}
 _VIEW_KEYS: Keys = {"text": TEXT, "when": TEXT}
 _BONUS_KEYS: Keys = {"to": TEXT, "when": TEXT, "dice": FLAG}
+_REROLL_KEYS: Keys = {
+    "dice": TABLE,
+    **dict.fromkeys(("picks", "unless", "stands", "reason"), TEXT),
+    **dict.fromkeys(("most", "times"), (int,)),
+}
+ALL_DICE = "thrown"  # among a reroll's pools
 _NUMBER_IN_TEXT, _DICE_IN_TEXT = r"\[\[.*?]]", r"\{\{.*?}}"
 _NO_MACROS = macros.Definitions({})  # so that no macro changes one of our games
 
@@ -36,6 +45,21 @@ class Outcome(Record):
     name: str
     when: Formula
     good: bool
+    even: bool  # it is neither a win nor a loss, and a terminal gives it a colour of its own
+    shows_total: bool  # in a terminal
+
+
+class RerollRule(Record):
+    """One way in which a game lets dice be thrown again. `docs/writing-games.md` has its keys."""
+
+    word: str
+    dice: Mapping[str, tuple[Pick, ...]] | None  # the faces that may be thrown, by their pool
+    picks: tuple[Pick, ...]
+    most: int | None
+    times: int | None
+    unless: Formula | None
+    stands: Formula | None
+    reason: str | None
 
 
 class Shown(Record):
@@ -120,7 +144,7 @@ class Game:
             faces=self.faces,
             bonus=self.bonuses[0].bonus if self.bonuses and is_fixed else None,
             sides=self._parameter("sides", self.sheet.values.get("sides")),
-            reads_target=not self._names_read.isdisjoint({"target", "margin"} - self.own_names),
+            reads_target=not self.names_read.isdisjoint({"target", "margin"} - self.own_names),
         )
 
     @cached_property
@@ -140,7 +164,7 @@ class Game:
     @cached_property
     def rolled_once(self) -> tuple[str, ...]:
         """The parameters that the rules read. The roll names them first, so that they roll once."""
-        return tuple(name for name in self.signature.parameters if name in self._names_read)
+        return tuple(name for name in self.signature.parameters if name in self.names_read)
 
     @cached_property
     def own_names(self) -> frozenset[str]:
@@ -166,6 +190,25 @@ class Game:
                 if is_keyword or (reader.is_notation(word) and not word.isdigit()):
                     raise self.sheet.fault(key, f"{quote(word)} is notation", "choose another word")
         return faces
+
+    @cached_property
+    def members(self) -> dict[str, list[str]]:
+        """What a terminal calls each member of a named group, by the group's name."""
+        members = self.sheet.lists_of_text("members", "member")
+        for name in members:
+            self._check_pool_name(f"members.{name[:40]}", name)
+        return members
+
+    @cached_property
+    def tones(self) -> dict[str, str]:
+        """For each word on a symbol die that is good news or bad, `good` or `bad`."""
+        listed = [
+            (word, tone) for tone in ("good", "bad") for word in self.sheet.values.get(tone, [])
+        ]
+        for word, tone in listed:
+            if not isinstance(word, str):
+                raise self.sheet.fault(tone, "it must be a list of words in quotes")
+        return dict(listed)
 
     def _check_pool_name(self, key: str, name: str) -> None:
         if name not in self.named_rolls:
@@ -197,7 +240,13 @@ class Game:
     def outcomes(self) -> list[Outcome]:
         """The game's outcomes, from the worst."""
         return [
-            Outcome(row.values["name"], self._when(row), row.values.get("good", False))
+            Outcome(
+                name=row.values["name"],
+                when=self._when(row),
+                good=row.values.get("good", False),
+                even=row.values.get("even", False),
+                shows_total=row.values.get("total", True),
+            )
             for row in self._outcome_rows
         ]
 
@@ -235,6 +284,50 @@ class Game:
         return rules
 
     @cached_property
+    def reroll_words(self) -> list[str]:
+        """The words by which players call the game's rerolls."""
+        return [word.lower() for word in self.sheet.values.get("rerolls", {})]
+
+    @cached_property
+    def rerolls(self) -> dict[str, RerollRule]:
+        """The game's rerolls by their words. A plain `reroll` is the first."""
+        tables = self.sheet.values.get("rerolls", {}).items()
+        return {word.lower(): self._reroll(word, table) for word, table in tables}
+
+    def _reroll(self, word: str, table: object) -> RerollRule:
+        key = f"rerolls.{word[:40]}"
+        if not word.isidentifier() or reader.is_notation(word):
+            raise self.sheet.fault(key, "its name must be one word that is no notation")
+        values = self.sheet.checked(f"{key}.", table, _REROLL_KEYS)
+        for name in {"most", "times"} & values.keys():
+            if values[name] < 1:
+                raise self.sheet.fault(f"{key}.{name}", "it must be 1 or more")
+        for pool in values.get("dice", {}).keys() - {ALL_DICE}:
+            self._check_pool_name(f"{key}.dice.{pool[:40]}", pool)
+        pools = values.get("dice", {}).items()
+        dice = {pool: self._picks(f"{key}.dice.{pool[:40]}", text) for pool, text in pools}
+        unless, stands = values.get("unless"), values.get("stands")
+        return RerollRule(
+            word=word.lower(),
+            dice=dice if "dice" in values else None,
+            picks=self._picks(f"{key}.picks", values["picks"]) if "picks" in values else (),
+            most=values.get("most"),
+            times=values.get("times"),
+            unless=self.reader.condition(f"{key}.unless", unless) if unless else None,
+            stands=self.reader.condition_on_a_reroll(f"{key}.stands", stands) if stands else None,
+            reason=values.get("reason"),
+        )
+
+    def _picks(self, key: str, text: object) -> tuple[Pick, ...]:
+        """The faces that a text names, as a player would after `reroll`."""
+        symbols = {"blank", *(word for faces in self.faces.values() for word in faces.symbols)}
+        is_text = isinstance(text, str) and len(text) <= MAX_LENGTH
+        picks = read_picks(Lexer(str(text)).words()[:-1]) if is_text else ()
+        if not picks or not all(pick.conditions or pick.text in symbols for pick in picks):
+            raise self.sheet.fault(key, "it must name faces", 'write them as in "<6" or "2..5"')
+        return picks
+
+    @cached_property
     def formulas(self) -> list[Formula]:
         """All the notation in the rules, but for the view."""
         return [
@@ -243,10 +336,16 @@ class Game:
             *(outcome.when for outcome in self.outcomes),
             *(rule.when for rule in self.bonuses),
             *formulas_of(self.details),
+            *(
+                each
+                for rule in self.rerolls.values()
+                for each in (rule.unless, rule.stands)
+                if each
+            ),
         ]
 
     @cached_property
-    def _names_read(self) -> set[str]:
+    def names_read(self) -> set[str]:
         return {name for each in self.formulas for name in each.tree.free_names}
 
     def _when(self, row: Row) -> Formula:

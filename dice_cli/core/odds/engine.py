@@ -17,9 +17,11 @@ from dice_cli.core.odds.named import situations
 from dice_cli.core.odds.named.situations import Answers, Known, Questions, WaitingPool
 from dice_cli.core.odds.pools.engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.keeping import keep
+from dice_cli.core.odds.pools.lying import LyingDice
 from dice_cli.core.odds.pools.summing import total_of
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
+from dice_cli.core.rolling.replay import Throws
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
@@ -43,8 +45,15 @@ class Engine:
     """
 
     def __init__(
-        self, trees: list[Node], questions: Questions, summarize: Summarize | None, limits: Limits
+        self,
+        trees: list[Node],
+        questions: Questions,
+        summarize: Summarize | None,
+        limits: Limits,
+        lying: Throws,
     ) -> None:
+        """`trees` are all the rolls to work out, and `lying` their dice that are thrown."""
+        self._lying = LyingDice(lying, summarize, limits) if lying else None
         self._questions = questions
         self._reads_dice = summarize is not None
         self._limits = limits
@@ -55,7 +64,7 @@ class Engine:
         self._asked: dict[int, dict[str, Facts]] = {}  # by the id of a node, and by name
         self._rollers: dict[int, tuple[Roller, int] | None] = {}
         self._certain = cache(lambda total: Distribution({None: certain(total)}, 1, 0))
-        self._pools = PoolEngine(self, trees, summarize, limits)
+        self._pools = PoolEngine(self, trees, summarize, limits, self._lying)
 
     def given(self, names: Known, node: Node) -> Distribution:
         """The distribution of a node, given how the named rolls before it came out."""
@@ -167,9 +176,12 @@ class Engine:
         """The one total of a node that draws no dice, as the evaluator finds it, or else None."""
         if id(node) not in self._rollers:
             self._rollers[id(node)] = None if has_dice(node) else (roller_for(node), _steps(node))
-        if (roller := self._rollers[id(node)]) is None:
+        roller = self._rollers[id(node)]
+        if roller is None and not (self._lying and self._lying.are_in(node)):
             return None
         witnesses = {name: self.witness(name) for name in node.free_names}
+        if roller is None:
+            return self._lying.replayed(node, witnesses) if self._lying else None
         context = RollContext(NO_DICE, self._limits, witnesses)
         total = roller[0](context).total
         spend(roller[1] + _STEPS_TO_EVALUATE * context.borrowed)
@@ -204,7 +216,7 @@ class Engine:
         """The distribution of each of some nodes. Copies side by side are worked out once."""
         found: list[Distribution] = []
         for index, node in enumerate(siblings):
-            is_copy = index and node == siblings[index - 1]
+            is_copy = index and node == siblings[index - 1] and not self._lying
             found.append(found[-1] if is_copy else self.distribution(node))
         return found
 

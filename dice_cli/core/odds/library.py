@@ -18,7 +18,7 @@ from dice_cli.core.odds.pools.engine import check_draws
 from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evidence import Evidence, named_rolls_of, seen_faces_of
+from dice_cli.core.rolling.evidence import Evidence, evidence_of
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.library import checked_rng, prepare
 from dice_cli.core.rolling.rng import NO_DICE, fresh_seed
@@ -59,7 +59,9 @@ def odds_of(question: Question, trials: int | None, seed: str, report: Report) -
             return exact_odds(question)
         except TooHard as attempt:
             steps -= attempt.steps_used * _SHARE_TO_SAVE
-    return simulation.simulate(question, trials, steps, seed, report)
+    return simulation.simulate(
+        question.roll, simulation.trial_of(question), trials, steps, seed, report
+    )
 
 
 def exact_odds(question: Question) -> Odds:
@@ -68,26 +70,37 @@ def exact_odds(question: Question) -> Odds:
     return _WholeRoll(question).odds()
 
 
-def laid_open(roll: Node, judge: Judge) -> tuple[list[Binding], Node, dict[str, str]]:
+def known_results(results: Names, questions: Questions, limits: Limits) -> situations.Known:
+    """The results that were named before a line and that are asked about, each as a sure answer."""
+    context = RollContext(NO_DICE, limits, {})
+    return {
+        name: situations.Answer(None, GivenResult(result.total, context.borrow_dice(result)))
+        for name, result in results.items()
+        if name in questions.of_free_names
+    }
+
+
+def laid_open(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
     """A game's own roll as its named rolls and its last roll, and the key of each of those names.
 
     No player can type the keys, so they hide none of the line's names. Any other roll stays whole.
     """
-    if not (isinstance(roll, nodes.GameRoll) and judge.own_names):
+    if not isinstance(roll, nodes.GameRoll):
         return [], roll, {}
     (named, last), bindings = queries.taken_apart(roll), []
     keys: dict[str, str] = {}
     for each in named:
         bindings.append(Binding(f"{roll.game}:{each.name}", rewrites.renamed(each.roll, keys)))
         keys[each.name] = bindings[-1].name
-    return bindings, rewrites.summed(rewrites.renamed(last, keys), roll.added), keys
+    added = queries.split_sum(roll.roll)[1][-len(roll.added) :] if roll.added else []
+    return bindings, rewrites.summed(rewrites.renamed(last, keys), added), keys
 
 
 class _WholeRoll:
     """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
     def __init__(self, question: Question) -> None:
-        self._prepared, self._limits, _, results, previous = question
+        self._prepared, self._limits, _, results, previous, lying = question
         tree, judge, earlier = self._prepared.tree, self._prepared.judge, question.earlier_rolls()
         self._roll, self._target = queries.sides_of(tree)
         self._earlier = [Binding(each.source.key or "", each.tree) for each in earlier]
@@ -106,16 +119,11 @@ class _WholeRoll:
         questions.hear_bindings(self._named)
         summarize = self._verdicts.summarize if self._verdicts else None
         trees = [tree, *(each.roll for each in self._earlier)]
-        self._engine = Engine(trees, questions, summarize, self._limits)
+        self._engine = Engine(trees, questions, summarize, self._limits, lying)
         if not judge:
             read_too = self._target.free_names if self._target else ()
             self._engine.let_wait(self._named, self._roll, read_too)
-        context = RollContext(NO_DICE, self._limits, {})
-        self._known = {
-            name: situations.Answer(None, GivenResult(result.total, context.borrow_dice(result)))
-            for name, result in results.items()
-            if name in questions.of_free_names
-        }
+        self._known = known_results(results, questions, self._limits)
 
     def _verdicts_of(self, judge: Judge, results: Names, questions: Questions) -> Verdicts:
         """Lay open what the game's rules read: its own roll, or the roll behind the name."""
@@ -125,18 +133,15 @@ class _WholeRoll:
                 name, place = queries.name_against_target(binding.roll), index
         keys: dict[str, str] = {}
         if name:
-            known = results[name]
-            return Verdicts(
-                judge, questions, keys, Evidence(named_rolls_of(known), seen_faces_of(known))
-            )
+            return Verdicts(judge, questions, keys, evidence_of(results[name], judge.history))
         if place is not None:
             behind = self._named[place]
-            bindings, last, keys = laid_open(queries.sides_of(behind.roll)[0], judge)
+            bindings, last, keys = laid_open(queries.sides_of(behind.roll)[0])
             self._named[place : place + 1] = *bindings, Binding(behind.name, last)
         else:
-            bindings, self._roll, keys = laid_open(self._roll, judge)
+            bindings, self._roll, keys = laid_open(self._roll)
             self._named += bindings
-        return Verdicts(judge, questions, keys, Evidence())
+        return Verdicts(judge, questions, keys, Evidence(history=judge.history))
 
     def odds(self) -> Odds:
         cases, scale, draws = situations.after(self._named, self._known, self._read, self._answer)

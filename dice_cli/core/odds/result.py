@@ -18,6 +18,7 @@ from dice_cli.core import DEFAULT_LIMITS, Limits, Value, to_json
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.replay import Throws
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
@@ -182,6 +183,7 @@ class Question(NamedTuple):
     line: Sequence[PreparedRoll] = ()  # the rolls before it
     results: Mapping[str, RolledNode] = {}  # that were named before the line
     previous: Odds | None = None  # the odds of the roll before it, if they are known
+    lying: Throws = {}  # those of its dice that are thrown already
 
     def earlier_rolls(self) -> list[PreparedRoll]:
         """The rolls of the line whose results this one uses, at first hand or not."""

@@ -7,12 +7,14 @@ from fractions import Fraction
 from dice_cli.core import EvaluationError, Value
 from dice_cli.core.odds.maths import budget, weights
 from dice_cli.core.odds.result import Odds, Question
+from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
-from dice_cli.core.rolling.rng import SeededRng
+from dice_cli.core.rolling.rng import Rng, SeededRng
 from dice_cli.core.rolling.tree import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes, queries
 
 Report = Callable[[float], None]  # is told what share of some work is done
+Trial = Callable[[Rng], list[RollResult]]  # makes some rolls, of which the last one counts
 STEPS = 20_000_000
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
@@ -30,20 +32,33 @@ _STEPS_FOR_A_RULE_NODE = 22
 _STEPS_TO_JUDGE_A_DIE = 65
 
 
-def simulate(asked: Question, trials: int | None, most: float, seed: str, report: Report) -> Odds:
-    """Estimate the odds from `trials` rolls, or with None from as many as `most` steps pay for."""
-    rolls, rng = [*asked.earlier_rolls(), asked.roll], SeededRng(seed)
+def trial_of(asked: Question) -> Trial:
+    """The function that makes the roll of a question once, after the earlier rolls it reads."""
+    rolls = [*asked.earlier_rolls(), asked.roll]
+    return lambda rng: roll_each(rolls, rng, asked.limits, asked.results)
+
+
+def steps_for_trial(results: list[RollResult]) -> int:
+    """The cost, in steps, of one trial that gave these results, but for its first draws."""
+    return sum(map(_steps_to_roll, results)) + _steps_to_judge(results[-1])
+
+
+def simulate(
+    prepared: PreparedRoll, trial: Trial, trials: int | None, most: float, seed: str, report: Report
+) -> Odds:
+    """Estimate the odds from `trials` trials, or with None from as many as `most` steps pay for."""
+    rng = SeededRng(seed)
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()
     done = steps = next_report = counted = steps_counted = 0
     while done < (trials or _ENOUGH_TRIALS) and (trials or steps < most or done < 2):
-        *_, result = results = roll_each(rolls, rng, asked.limits, asked.results)
+        *_, result = results = trial(rng)
         totals[result.total] += 1
         if verdict := result.verdict:
             outcomes[verdict.outcome] += 1
         if done < _TRIALS_BETWEEN_COUNTS or not done % _TRIALS_BETWEEN_COUNTS:
             counted += 1
-            steps_counted += sum(map(_steps_to_roll, results)) + _steps_to_judge(result)
+            steps_counted += steps_for_trial(results)
         done += 1
         draws = sum([each._context.draws for each in results])
         # Dice that are drawn are always counted, since a rare branch may draw most of them.
@@ -55,12 +70,12 @@ def simulate(asked: Question, trials: int | None, most: float, seed: str, report
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
                 raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
     verdicts = {name: Fraction(count, done) for name, count in outcomes.items()}
-    return Odds(asked.roll, weights.Weights.of(totals), done, verdicts, seed)
+    return Odds(prepared, weights.Weights.of(totals), done, verdicts, seed)
 
 
 def _steps_to_roll(result: RollResult) -> int:
     """The cost, in steps, of the nodes and the dice that were rolled for a result."""
-    _, root, _, context = workings_of(result)
+    root, context = workings_of(result).root, workings_of(result).context
     steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * context.borrowed
     pending, drawn_later = [root], context.draws
     while pending:
@@ -75,7 +90,7 @@ def _steps_to_roll(result: RollResult) -> int:
 
 
 def _steps_to_judge(result: RollResult) -> int:
-    prepared, _, _, context = workings_of(result)
+    prepared, context = workings_of(result).prepared, workings_of(result).context
     if (judge := prepared.judge) is None:
         return 0
     rule_nodes = sum(

@@ -64,8 +64,24 @@ class BlockPiece(Record):
     last: list[Piece]
 
 
+class EitherPiece(Record):
+    """Something that the Markdown shows in one way, and a terminal in another."""
+
+    markdown: list[Piece]
+    terminal: list[Piece]
+
+
 # A str is notation.
-Piece = str | PoolPiece | TextPiece | NamePiece | MemberPiece | ComparisonPiece | BlockPiece
+Piece = (
+    str
+    | PoolPiece
+    | TextPiece
+    | NamePiece
+    | MemberPiece
+    | ComparisonPiece
+    | BlockPiece
+    | EitherPiece
+)
 
 
 class Drawn(RolledNode):
@@ -162,6 +178,8 @@ def as_markdown(pieces: Sequence[Piece], *, marks: bool = True) -> str:
             texts.append(escaped(piece.name) + total)
         elif isinstance(piece, ComparisonPiece):
             texts.append(as_markdown(piece.pieces, marks=marks))
+        elif isinstance(piece, EitherPiece):
+            texts.append(as_markdown(piece.markdown, marks=marks))
         elif isinstance(piece, BlockPiece):
             rolls = [
                 f"{escaped(name)}: {as_markdown(its, marks=marks)}" for name, _, its in piece.named

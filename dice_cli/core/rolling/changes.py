@@ -4,18 +4,20 @@ A change gives the roll another tree, or picks up some of its dice. The roll is 
 again, with the other dice as they lie.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import assert_never
 
-from dice_cli.core import MAX_DEPTH, Limits, ParseError, Record, Value, to_decimal
+from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote, to_decimal
+from dice_cli.core.games.formulas import Formula
+from dice_cli.core.games.game import RerollRule
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.rolling import objections
+from dice_cli.core.rolling import objections, rerolls
+from dice_cli.core.rolling.evidence import History, faces_in
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.replay import DieId, Side, with_places
-from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.state import Plan, RollState
-from dice_cli.core.rolling.tree import Names, rolled_sides
+from dice_cli.core.rolling.state import Plan, Proviso, RollState
+from dice_cli.core.rolling.tree import Names, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries, rewrites, spelling
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.game_rolls import GameRolls
@@ -41,13 +43,21 @@ class SetTarget(Record):
 
 
 class ThrowAgain(Record):
-    """`reroll`, `reroll 1 3`: the dice of one side that the picks name, or with none all."""
+    """`reroll 1 3`, `benny`: dice of one side, by the game's reroll of that word or its first."""
 
     side: Side
     picks: tuple[Pick, ...]
+    word: str | None = None
 
 
-Change = Add | SetTarget | ThrowAgain
+class Reread(Record):
+    """The named result that a roll reads under this key has changed, and now has this shape."""
+
+    key: str
+    shape: nodes.Shape
+
+
+Change = Add | SetTarget | ThrowAgain | Reread
 
 
 class Amendment(Record):
@@ -64,15 +74,8 @@ class Surroundings(Record):
     results: Names
 
 
-def changed(
-    state: RollState, amendment: Amendment, around: Surroundings, rng: Rng, limits: Limits
-) -> RollState:
-    """The state of a roll after a change. One that cannot be made raises a `RollError`."""
-    return plan_for(state, amendment, around).rolled(rng, limits)
-
-
 def plan_for(state: RollState, amendment: Amendment, around: Surroundings) -> Plan:
-    """How a roll is to be worked out after a change. No die is drawn yet."""
+    """How a roll is to be worked out after a change, or a `ParseError`. No die is drawn yet."""
     draft = _Draft(state, around)
     try:
         for change in amendment.changes:
@@ -92,7 +95,9 @@ class _Draft:
         self._roll, self._target = queries.sides_of(state.prepared.tree)
         self._results, self._shapes = dict(state.results), dict(state.prepared.source.reads)
         self._game_rolls = GameRolls(self._shapes, Length(""))
+        self._lying, self._histories = dict(state.lying), dict(state.histories)
         self._picked: set[DieId] = set()
+        self._stands: tuple[Side, Judge, Formula] | None = None  # a game's say on rerolled dice
         self._notes: list[Note] = []
 
     def make(self, change: Change) -> None:
@@ -104,6 +109,12 @@ class _Draft:
                 self._set_target(self._adopted(target))
             case ThrowAgain():
                 self._pick_up(change)
+            case Reread(key, shape):
+                if not shape.is_pool and key in queries.names_read_as_pools(
+                    self._state.prepared.tree
+                ):
+                    raise objections.no_longer_a_pool(key)
+                self._shapes[key] = shape
             case _:
                 assert_never(change)
 
@@ -123,9 +134,19 @@ class _Draft:
         )
         tree = with_source(with_places(spelling.with_spans(tree)), source)
         game = old.game_name or self._around.definitions.game_for(tree)
-        prepared = PreparedRoll(tree, game, self._games, self._notes)
+        prepared = PreparedRoll(tree, game, self._games, self._notes, self._histories.get("roll"))
         results = {name: self._results[name] for name in tree.free_names}
-        return Plan(prepared, results, self._state.throws, frozenset(self._picked))
+        plan = Plan(prepared, results, self._lying, frozenset(self._picked), self._histories)
+        if self._stands is None:
+            return plan
+        side, judge, stands = self._stands
+        roll, target = rolled_sides(self._state.root)
+        before, against = (target, None) if target and side == "target" else (roll, target)
+        with_old_dice = plan._replace(lying=self._state.lying, picked=frozenset())
+        proviso = Proviso(
+            judge, stands, side, before.total, against.total if against else None, with_old_dice
+        )
+        return plan._replace(proviso=proviso)
 
     # Terms
 
@@ -142,6 +163,18 @@ class _Draft:
 
     def _add_to_roll(self, terms: Sequence[SignedTerm]) -> None:
         self._roll = self._plus(self._roll, terms, "roll")
+        prepared, (first, *_) = self._state.prepared, terms
+        if (
+            prepared.judge
+            and prepared.game.rolls_under
+            and first.sign == "+"
+            and queries.literal(first.roll) != 0
+        ):
+            typed = f"+{spelling.spell(first.roll)}"
+            problem = f"in {quote(prepared.game.name)} low is good, so {typed} hurts"
+            self._notes.append(
+                Note("OTHER_MEANING", f"{problem}; to raise the skill, type target {typed}")
+            )
 
     def _add_to_target(self, terms: Sequence[SignedTerm]) -> None:
         verdict = self._state.result.verdict
@@ -159,9 +192,20 @@ class _Draft:
 
     def _set_target(self, target: Node) -> None:
         if isinstance(self._roll, GameRoll) and (parameter := self._games[self._roll.game].versus):
+            old = {
+                node.origin.serial
+                for node in queries.walk(self._game_rolls.value_of(self._roll, parameter))
+            }
+            self._forget([die for die in self._lying if die.place.term in old])
             self._roll = self._game_rolls.with_argument(self._roll, parameter, target)
         else:
+            self._forget([die for die in self._lying if die.place.side == "target"])
+            self._histories.pop("target", None)
             self._target = target
+
+    def _forget(self, dice: Iterable[DieId]) -> None:
+        for die in dice:
+            del self._lying[die]
 
     def _plus(self, node: Node, terms: Sequence[SignedTerm], side: Side) -> Node:
         """One side with some terms added: where its game says, or else to its total."""
@@ -178,21 +222,68 @@ class _Draft:
     # Dice
 
     def _pick_up(self, change: ThrowAgain) -> None:
-        throws = {
-            die: each for die, each in self._state.throws.items() if die.place.side == change.side
-        }
+        side, (roll, target) = change.side, rolled_sides(self._state.root)
+        throws = {die: each for die, each in self._state.throws.items() if die.place.side == side}
+        rolled, judged = (
+            (target, target) if target and side == "target" else (roll, self._state.root)
+        )
         if not throws:
-            raise objections.no_dice(change.side)
-        for pick in change.picks:
-            left = [die for die in throws if die not in self._picked]
-            met = [die for die in left if pick.meets(throws[die].type, throws[die].faces[0])]
-            if pick.names_one and not met:
-                raise objections.no_such_face(pick, list(throws.values()))
-            self._picked.update(met[:1] if pick.names_one else met)
-        if not change.picks:
-            self._picked.update(throws)
-        elif not self._picked:
+            raise objections.no_dice(side)
+        history = self._histories.get(side, History())
+        judge, rule = self._rule_for(change, judged.node, history)
+        if judge and rule:
+            _check_allowed(rule, judge, judged, history)
+            self._picked = rerolls.picked_by_rule(rule, change.picks, throws, rolled.node)
+        else:
+            self._picked = rerolls.picked_freely(change.picks, throws)
+        if not self._picked:
             self._notes.append(Note("NO_EFFECT", "no die meets that, so none was thrown again"))
+            return
+        if self._picked == throws.keys():  # then no die that was set aside may come back
+            self._forget(
+                [die for die in self._lying if die.place.side == side and die not in throws]
+            )
+        word = rule.word if rule else ""
+        first = list(faces_in(rolled)) if history.first is None else history.first
+        self._histories[side] = History(
+            {**history.uses, word: history.uses.get(word, 0) + 1}, first
+        )
+        if judge and rule and rule.stands and judge.rules.can_read(rule.stands):
+            self._stands = (
+                side,
+                Judge(judge.game, judged.node, self._shapes, self._histories[side]),
+                rule.stands,
+            )
+
+    def _rule_for(
+        self, change: ThrowAgain, tree: Node, history: History
+    ) -> tuple[Judge | None, RerollRule | None]:
+        """The game's reroll that a change means, with that game's judge of the side's `tree`."""
+        name = self._game_of(change, tree)
+        judge = Judge(self._games[name], tree, self._shapes, history) if name else None
+        rules = judge.game.rerolls if judge and judge.can_read else {}
+        if change.word is None:
+            return judge, next(iter(rules.values()), None)
+        if change.word not in rules:
+            raise objections.not_this_game(change.word, self._games.with_reroll(change.word))
+        return judge, rules[change.word]
+
+    def _game_of(self, change: ThrowAgain, tree: Node) -> str | None:
+        """The game whose rerolls hold for one side. A game's word reaches further than `reroll`."""
+        prepared, known = self._state.prepared, self._around.definitions
+        if change.side == "roll":
+            own = prepared.game_name
+        else:  # a plain target is not part of the game's own roll that stands against it
+            own = tree.game or (None if prepared.roll.game else prepared.game_name)
+        return own or (change.word and (prepared.game_name or known.game or known.versus_game))
+
+
+def _check_allowed(rule: RerollRule, judge: Judge, root: RolledNode, history: History) -> None:
+    """Raise the game's objection if a reroll is used up, or is forbidden for this result."""
+    if rule.times is not None and history.uses.get(rule.word, 0) >= rule.times:
+        raise objections.used_up(rule, rule.times)
+    if rule.unless and judge.rules.holds(rule.unless, judge.context_of(root)):
+        raise objections.forbidden(rule, spelling.spell(rule.unless.tree))
 
 
 def _as_node(number: Value) -> Node:

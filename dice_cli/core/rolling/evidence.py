@@ -1,11 +1,19 @@
 """What a game's rules can see of a result: its named rolls, and the faces of its dice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dice_cli.core import DieType, Value
 from dice_cli.core.rolling import parts
-from dice_cli.core.rolling.tree import GivenResult, Names, NameUse, Pool, RolledNode, rolled_sides
+from dice_cli.core.rolling.tree import (
+    GivenResult,
+    Names,
+    NameUse,
+    Pool,
+    RolledDie,
+    RolledNode,
+    rolled_sides,
+)
 from dice_cli.core.syntax import nodes, queries
 
 
@@ -18,11 +26,19 @@ class SeenFace(NamedTuple):
     kept: bool
 
 
+class History(NamedTuple):
+    """How one side of a roll has been rerolled."""
+
+    uses: Mapping[str, int] = {}  # how often, by each reroll's word
+    first: Sequence[SeenFace] | None = None  # the faces before the first reroll, once there is one
+
+
 class Evidence(NamedTuple):
     """The named rolls of a game's own roll, by their names in its file, and the faces seen."""
 
     named: Names = {}
     seen: Sequence[SeenFace] = ()
+    history: History = History()
 
 
 class Digested(GivenResult):
@@ -37,7 +53,7 @@ def trays_of(seen: SeenFace) -> Iterator[str]:
     """Yield the names, such as `thrown` and `natural`, under which a game's rules read a face."""
     yield "drawn"
     if not seen.added:
-        yield "thrown"
+        yield from ("thrown", "first")
     if not seen.kept:
         yield "dropped"
     if seen.kept and not seen.added and seen.type.is_d20:
@@ -60,8 +76,15 @@ def named_rolls_of(root: RolledNode) -> Names:
 def seen_faces_of(root: RolledNode) -> list[SeenFace]:
     """The faces that a game sees in a result: those behind its name, and then its own."""
     source = behind_its_name(root)
-    behind = source.evidence.seen if isinstance(source, Digested) else _faces_in(source)
-    return [*behind, *_faces_in(root)] if source is not root else list(behind)
+    behind = source.evidence.seen if isinstance(source, Digested) else faces_in(source)
+    return [*behind, *faces_in(root)] if source is not root else list(behind)
+
+
+def evidence_of(root: RolledNode, history: History) -> Evidence:
+    """All that a game can see of a result. One behind a name brings a history of its own."""
+    source = behind_its_name(root)
+    history = source.evidence.history if isinstance(source, Digested) else history
+    return Evidence(named_rolls_of(root), seen_faces_of(root), history)
 
 
 def behind_its_name(root: RolledNode) -> RolledNode:
@@ -82,11 +105,16 @@ def inside_of(roll: RolledNode) -> RolledNode:
     return inside
 
 
-def _faces_in(root: RolledNode) -> Iterator[SeenFace]:
+def faces_in(root: RolledNode) -> Iterator[SeenFace]:
+    """Yield the faces that a game sees among a result's own dice."""
     for dice, role in parts.list_pools(root):
         for die in () if role.meta or role.target else dice:
             if not die.rerolled:
-                kept = die.kept and role.kept
-                yield SeenFace(die.type, die.face, die.added, kept)
-                for face in die.more_faces:
-                    yield SeenFace(die.type, face, added=True, kept=kept)
+                yield from faces_of(die, kept=die.kept and role.kept)
+
+
+def faces_of(die: RolledDie, *, kept: bool) -> Iterator[SeenFace]:
+    """Yield a die's first face, and then those that were compounded into it."""
+    yield SeenFace(die.type, die.face, die.added, kept)
+    for face in die.more_faces:
+        yield SeenFace(die.type, face, added=True, kept=kept)

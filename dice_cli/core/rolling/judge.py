@@ -13,7 +13,7 @@ from dice_cli.core.games.formulas import TRAYS, Formula
 from dice_cli.core.games.game import Game, Outcome, Phrase, Shown, formulas_of
 from dice_cli.core.rolling import evaluator
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evidence import Evidence, named_rolls_of, seen_faces_of, trays_of
+from dice_cli.core.rolling.evidence import Evidence, History, evidence_of, trays_of
 from dice_cli.core.rolling.rng import NO_DICE
 from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes, queries
@@ -43,12 +43,13 @@ class Verdict(Record):
 
 
 class Judgement(Record):
-    """A verdict, with whether it is good news and the details to put in the Markdown."""
+    """A verdict, with the game's outcome and details that stand behind it."""
 
     verdict: Verdict
-    is_good: bool
+    outcome: Outcome
     detail: str  # without the ladder's word, which a terminal puts beside the total
     rendered_detail: str  # the details that stand in the Markdown too
+    other_detail: str  # those that do not
 
 
 class Standing(NamedTuple):
@@ -98,9 +99,12 @@ _rulebook = lru_cache(200)(Rulebook)
 class Judge:
     """Gives one game's verdicts on the results of one tree."""
 
-    def __init__(self, game: Game, tree: Node, reads: Mapping[str, Shape]) -> None:
-        """`reads` tells what each of the earlier results holds that the tree uses."""
+    def __init__(
+        self, game: Game, tree: Node, reads: Mapping[str, Shape], history: History | None = None
+    ) -> None:
+        """`reads` tells what each earlier result holds that the tree uses."""
         self.game = game
+        self.history = history or History()
         _, self.target = queries.sides_of(tree)
         self._is_opposed = int(not (self.target is None or queries.is_numbers_alone(self.target)))
         own = queries.own_roll_of(tree, reads)
@@ -144,22 +148,26 @@ class Judge:
 
     def judge(self, root: RolledNode) -> Judgement | None:
         """The verdict on a result, or None if none of the game's outcomes holds."""
-        seen = seen_faces_of(root) if self.reads_dice else ()
-        context = self.context(Evidence(named_rolls_of(root), seen))
+        context = self.context(self.evidence_of(root) if self._reads_evidence else Evidence())
         target, margin = self._stand(root, context)
         if (outcome := self.outcome(context)) is None:
             return None
         rows = list(self.rows_that_hold(self.game.details, context))
         texts = ["".join([self.text_of(piece, context) for piece in row.pieces]) for row in rows]
         rendered = [text for row, text in zip(rows, texts, strict=True) if row.rendered]
+        others = [text for row, text in zip(rows, texts, strict=True) if not row.rendered]
         detail = ", ".join([*filter(None, [self.game.ladder.get(str(root.total))]), *texts])
         name = None if self.game.name == "none" else self.game.name
         verdict = Verdict(name, outcome.name, target, margin, detail or None)
-        return Judgement(verdict, outcome.good, ", ".join(texts), ", ".join(rendered))
+        return Judgement(verdict, outcome, ", ".join(texts), ", ".join(rendered), ", ".join(others))
+
+    def evidence_of(self, root: RolledNode) -> Evidence:
+        """All that the rules can see of a result."""
+        return evidence_of(root, self.history)
 
     def context_of(self, root: RolledNode) -> RollContext:
         """The context in which any of the game's formulas can read a result."""
-        context = self.context(Evidence(named_rolls_of(root), seen_faces_of(root)))
+        context = self.context(self.evidence_of(root))
         self._stand(root, context)
         return context
 
@@ -180,8 +188,11 @@ class Judge:
         for seen in evidence.seen:
             for tray in trays_of(seen):
                 trays[tray].append(RolledDie(seen.type, seen.face))
+        if (first := evidence.history.first) is not None:
+            trays["first"] = [RolledDie(each.type, each.face) for each in first if not each.added]
         d20s = trays.pop("natural")
         names: dict[str, RolledNode] = {"opposed": GivenResult(self._is_opposed)}
+        names["rerolls"] = GivenResult(sum(evidence.history.uses.values()))
         names["natural"] = GivenResult(d20s[0].value if len(d20s) == 1 else 0)
         for tray, dice in trays.items():
             names[tray] = GivenResult(sum([die.value for die in dice]), dice)
@@ -211,6 +222,11 @@ class Judge:
         rolled = self.rules.rolled
         return next((each for each in self.outcomes if rolled(each.when, context).total), None)
 
+    def outcome_for(self, evidence: Evidence, total: Value, target: Value | None) -> Outcome | None:
+        """The outcome of a roll with this evidence, total and target."""
+        self.set_totals(context := self.context(evidence), total, target)
+        return self.outcome(context)
+
     def rows_that_hold(self, rows: Iterable[Phrase], context: RollContext) -> Iterator[Phrase]:
         """The rows of the details or the view that apply, less those that read a missing name."""
         for row in rows:
@@ -223,6 +239,10 @@ class Judge:
             return piece
         value = self.rules.rolled(piece.formula, context).total
         return f"{value:,}" if isinstance(value, int) else to_decimal(value)
+
+    @cached_property
+    def _reads_evidence(self) -> bool:
+        return bool(self.own_names) or self.reads_dice or "rerolls" in self.game.names_read
 
     @cached_property
     def reads_dice(self) -> bool:

@@ -15,6 +15,7 @@ from dice_cli.core.syntax.nodes import Node, Source
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
+    from dice_cli.core.rolling.evidence import History
     from dice_cli.core.rolling.judge import Judge
 
 
@@ -27,27 +28,34 @@ class PreparedRoll:
         game: str | None = None,
         games: Catalog = BUILT_IN,
         notes: Sequence[Note] = (),
+        history: History | None = None,
     ) -> None:
-        """`notes` are those on the change that made the roll, if one did."""
+        """In a scene, a roll may come with `notes` on its line, and a `history` of rerolls."""
         self.tree = tree
         self.source = tree.source or Source(
             spelling.spell(tree), None, has_games=queries.has_games(tree)
         )
         self.roll, target = queries.sides_of(tree)
         self.games = games
-        self._notes_on_change = notes
+        self._notes_on_line, self._history = notes, history
         own_roll = queries.own_roll_of(tree, self.source.reads) if target else self.roll
         self.game_name = own_roll.game if game is None and own_roll else game
         self._judge: Judge | None = None
         if self.game_name is not None or target:
             from dice_cli.core.rolling import judge
 
-            self._judge = judge.Judge(self.game, tree, self.source.reads)
+            self._judge = judge.Judge(self.game, tree, self.source.reads, history)
         self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
 
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[object, ...]]:
         # A roller cannot be pickled.
-        return PreparedRoll, (self.tree, self.game_name, self.games, self._notes_on_change)
+        return PreparedRoll, (
+            self.tree,
+            self.game_name,
+            self.games,
+            self._notes_on_line,
+            self._history,
+        )
 
     @cached_property
     def roller(self) -> evaluator.Roller:
@@ -98,9 +106,14 @@ class PreparedRoll:
         """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
         return self.game.ladder if self.game_for_words else {}
 
-    @cached_property
+    @property
     def notes(self) -> list[Note]:
+        """The doubts about the roll, and about the line of a scene that made it."""
+        return [*self.notes_on_roll, *self._notes_on_line]
+
+    @cached_property
+    def notes_on_roll(self) -> list[Note]:
         """The doubts about the roll, which no die changes."""
         judge = self._judge
         of_its_game = misreadings(self.tree, self.game, can_read=judge.can_read) if judge else ()
-        return [*notes_on(self.tree, self.game_name, of_its_game), *self._notes_on_change]
+        return notes_on(self.tree, self.game_name, of_its_game)

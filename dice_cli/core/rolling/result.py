@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 class RollResult:
     """One roll, with an attribute for each key of the JSON. Most are worked out on demand."""
 
+    _attempt: Attempt | None = None
+
     def __init__(
         self,
         prepared: PreparedRoll,
@@ -85,17 +87,7 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        prepared, source = self._prepared, self._prepared.source
-        pieces = self._with_games() if source.has_games else prepared.template.fill(self._root)
-        text = f"{breakdown.as_markdown(pieces)} = {to_decimal(self.total)}"
-        if source.name:
-            text = f"{breakdown.escaped(source.name)}: {text}"
-        if prepared.judge and (judgement := self._judgement):
-            detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
-            text += breakdown.escaped(f" {judgement.verdict.outcome}{detail}")
-        if source.comment:
-            text += f" # {breakdown.escaped(source.comment)}"
-        return text
+        return markdown_of(self, "")
 
     def _with_games(self) -> list[breakdown.Piece]:
         """The pieces of a roll that holds a game's. One that is just that leads with its name."""
@@ -175,11 +167,36 @@ class RollResult:
         return self._prepared.judge.judge(self._root) if self._prepared.judge else None
 
 
-def result_in(prepared: PreparedRoll, context: RollContext) -> RollResult:
+def markdown_of(result: RollResult, told: str) -> str:
+    """A result as one line of Markdown. Anything more that is `told` stands before its comment."""
+    prepared, source = result._prepared, result._prepared.source
+    pieces = result._with_games() if source.has_games else prepared.template.fill(result._root)
+    text = f"{breakdown.as_markdown(pieces)} = {to_decimal(result.total)}"
+    if source.name:
+        text = f"{breakdown.escaped(source.name)}: {text}"
+    if prepared.judge and (judgement := result._judgement):
+        detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
+        text += breakdown.escaped(f" {judgement.verdict.outcome}{detail}")
+    if attempt := result._attempt:
+        tried = breakdown.as_markdown(attempt.pieces, marks=False)
+        text += f" (reroll: ~~{tried} = {to_decimal(attempt.side.total)}~~)"
+    if told:
+        text += breakdown.escaped(told)
+    return f"{text} # {breakdown.escaped(source.comment)}" if source.comment else text
+
+
+class Attempt(NamedTuple):
+    """A reroll whose dice do not count, because the game lets the old ones stand."""
+
+    side: RolledNode
+    pieces: list[breakdown.Piece]
+
+
+def result_in(prepared: PreparedRoll, context: RollContext, attempt: Attempt | None) -> RollResult:
     """Roll in a context of the caller's own, such as one in which some dice already lie."""
     result = object.__new__(RollResult)
     result._prepared, result._context, result._root = prepared, context, prepared.roller(context)
-    result.total = result._root.total
+    result.total, result._attempt = result._root.total, attempt
     return result
 
 
@@ -190,11 +207,19 @@ class Workings(NamedTuple):
     root: RolledNode
     judgement: Judgement | None
     context: RollContext
+    attempt: Attempt | None
 
 
 def workings_of(result: RollResult) -> Workings:
     """What stands behind a result, for the rest of this package."""
-    return Workings(result._prepared, result._root, result._judgement, result._context)
+    return Workings(
+        result._prepared, result._root, result._judgement, result._context, result._attempt
+    )
+
+
+def root_of(result: RollResult) -> RolledNode:
+    """The rolled tree behind a result. Unlike `workings_of`, this asks no game for a verdict."""
+    return result._root
 
 
 def roll_each(

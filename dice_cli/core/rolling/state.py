@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from dice_cli.core import Limits, Record
+from dice_cli.core import Limits, Record, Value
+from dice_cli.core.games.formulas import Formula
+from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling import evidence
+from dice_cli.core.rolling.evidence import History
+from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import DieId, Replay, Throws, with_places
-from dice_cli.core.rolling.result import RollResult, result_in, workings_of
+from dice_cli.core.rolling.replay import DieId, Replay, Side, Throw, Throws, with_places
+from dice_cli.core.rolling.result import Attempt, RollResult, result_in, root_of, workings_of
 from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.tree import GivenResult, Names, RolledNode, kept_dice
+from dice_cli.core.rolling.tree import GivenResult, Names, RolledNode, kept_dice, rolled_sides
 from dice_cli.core.syntax import queries
-from dice_cli.core.syntax.nodes import Shape
+from dice_cli.core.syntax.nodes import Node, Shape
 
-_MOST_DICE_IN_A_NAME = 100_000  # past that it holds only a total, so that `p: p+p` cannot run away
+_MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+p` cannot run away
 
 
 class Plan(Record):
@@ -24,17 +29,75 @@ class Plan(Record):
     results: Names  # the named results that it reads
     lying: Throws = {}  # the dice that were thrown for it before
     picked: frozenset[DieId] = frozenset()  # those of them that are thrown again
+    histories: Mapping[Side, History] = {}
+    proviso: Proviso | None = None
 
-    def rolled(self, rng: Rng, limits: Limits) -> RollState:
+    @property
+    def staying(self) -> Throws:
+        """The dice that lie, and are not picked up."""
+        return {die: throw for die, throw in self.lying.items() if die not in self.picked}
+
+    def history_of(self, side: Side) -> History:
+        """How one side will have been rerolled."""
+        return self.histories.get(side, History())
+
+    def rolled(self, rng: Rng, limits: Limits, attempt: Attempt | None = None) -> RollState:
         """Draw the missing dice, and return the state that the roll is then in."""
         context = Replay(rng, limits, self.results, self.lying, self.picked)
-        result = result_in(self.prepared, context)
-        return RollState(self.prepared, self.results, context.throws, result)
+        result = result_in(self.prepared, context, attempt)
+        if self.proviso and (refused := self.proviso.refused(result)):
+            return self.proviso.otherwise.rolled(rng, limits, refused)
+        throws = context.throws
+        # A die that stays keeps any faces that this roll did not get to.
+        staying = self.staying
+        longer = {
+            die: old
+            for die, old in staying.items()
+            if die not in throws or _extends(old, throws[die])
+        }
+        return RollState(
+            self.prepared, self.results, throws, {**throws, **longer}, self.histories, result
+        )
 
 
-def first_plan(prepared: PreparedRoll, results: Names) -> Plan:
+def _extends(old: Throw, new: Throw) -> bool:
+    return old.type.faces == new.type.faces and len(old.faces) > len(new.faces)
+
+
+class Proviso(Record):
+    """The condition on which a game lets rerolled dice count, and the plan for when it does not."""
+
+    judge: Judge  # of the side that is rerolled
+    stands: Formula
+    side: Side
+    before: Value  # that side's total
+    target: Value | None  # its own target, if it is the roll and has a `vs`
+    otherwise: Plan
+
+    @property
+    def tree(self) -> Node:
+        """The condition's whole tree."""
+        return self.judge.rules.tree_of(self.stands)
+
+    def holds(self, seen: evidence.Evidence, total: Value) -> bool:
+        """Whether new dice with this evidence and this total count."""
+        self.judge.set_totals(context := self.judge.context(seen), total, self.target)
+        self.judge.set_name(context, "before", GivenResult(self.before))
+        return self.judge.rules.holds(self.stands, context)
+
+    def refused(self, result: RollResult) -> Attempt | None:
+        """The attempt to show if a result's new dice do not count, and else None."""
+        root, prepared = workings_of(result).root, workings_of(result).prepared
+        roll, target = rolled_sides(root)
+        side, judged = (target, target) if target and self.side == "target" else (roll, root)
+        if self.holds(self.judge.evidence_of(judged), side.total):
+            return None
+        return Attempt(side, prepared.pieces(root, side))
+
+
+def first_plan(prepared: PreparedRoll, results: Names, notes: Sequence[Note] = ()) -> Plan:
     """The plan for a roll that has not been made yet, given the named results in force."""
-    placed = PreparedRoll(with_places(prepared.tree), prepared.game_name, prepared.games)
+    placed = PreparedRoll(with_places(prepared.tree), prepared.game_name, prepared.games, notes)
     return Plan(placed, {name: results[name] for name in prepared.source.reads})
 
 
@@ -43,13 +106,15 @@ class RollState(Record):
 
     prepared: PreparedRoll
     results: Names
-    throws: Throws
+    throws: Throws  # the dice that count
+    lying: Throws  # those, and the ones that a change has set aside
+    histories: Mapping[Side, History]
     result: RollResult
 
     @property
     def root(self) -> RolledNode:
         """The result of the roll's whole tree."""
-        return workings_of(self.result).root
+        return root_of(self.result)
 
     @cached_property
     def shape(self) -> Shape:
@@ -66,8 +131,8 @@ class RollState(Record):
         """What later rolls read under this roll's name. It holds on to no earlier result."""
         is_pool = queries.shape_of(self.prepared.tree, self.prepared.source.reads).is_pool
         source = evidence.behind_its_name(self.root)
-        named = {name: _flat(each) for name, each in evidence.named_rolls_of(source).items()}
-        seen = evidence.Evidence(named, evidence.seen_faces_of(source))
+        seen = evidence.evidence_of(source, self.histories.get("roll", History()))
+        seen = seen._replace(named={name: _flat(each) for name, each in seen.named.items()})
         dice = kept_dice(self.root, _MOST_DICE_IN_A_NAME + 1) if is_pool else ()
         return evidence.Digested(self.result.total, dice, seen)
 

@@ -3,14 +3,14 @@
 import operator
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 
 from dice_cli.core import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Shown
 from dice_cli.core.rolling import breakdown, parts, tree
 from dice_cli.core.rolling.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
-from dice_cli.core.rolling.evidence import inside_of
+from dice_cli.core.rolling.evidence import inside_of, named_rolls_of
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.tree import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
 from dice_cli.core.syntax import nodes
@@ -86,6 +86,8 @@ class _GameView:
         self._roll = inside_of(roll) if game else roll
         self._judge = Judge(games[game], root.node, {}) if game else None
         self._has_view = bool(self._judge and self._judge.game.view)
+        named, titles = named_rolls_of(roll), self._judge.game.members if self._judge else {}
+        self._titles = {id(named[name]): titles[name] for name in titles.keys() & named.keys()}
         self._shown: set[int] = set()  # the ids of the named results and the dice that are drawn
         self._depth = 0  # of all the named rolls that have been written out
 
@@ -134,6 +136,8 @@ class _GameView:
                 self._shown.update(id(die.original or die) for die in piece.dice)
             elif isinstance(piece, breakdown.MemberPiece | breakdown.ComparisonPiece):
                 self._note_shown(piece.pieces)
+            elif isinstance(piece, breakdown.EitherPiece):
+                self._note_shown(piece.markdown)
             elif isinstance(piece, BlockPiece):
                 self._note_shown(chain(*[each for _, _, each in piece.named], piece.last))
 
@@ -154,6 +158,8 @@ class _GameView:
         node = rolled.node
         if node.game:
             return _with_views(rolled, self._games)
+        if titles := self._titles.pop(id(rolled), None):
+            return _with_titles(self._played(rolled), titles)
         if isinstance(node, nodes.If):
             return self._branch(rolled)
         if not self._has_view or type(rolled) is Skipped:
@@ -192,6 +198,16 @@ class _GameView:
     def _label(name: str) -> list[Piece]:
         """A name that starts with a capital is for players, and is shown before its dice."""
         return [breakdown.NamePiece(name, None), " "] if name[0].isupper() else []
+
+
+def _with_titles(group: RolledNode, titles: list[str]) -> RolledNode:
+    """A group that a terminal shows as its members, each after its title."""
+    pieces, titled = _pieces(group), list[Piece]()
+    members = [piece for piece in pieces if isinstance(piece, breakdown.MemberPiece)]
+    for title, member in zip(chain(titles, repeat(titles[-1])), members, strict=False):
+        inside = member._replace(pieces=[breakdown.NamePiece(title, None), " ", *member.pieces])
+        titled += [", " if titled else "(", inside]
+    return Drawn(group.total, [breakdown.EitherPiece(pieces, [*titled, ")"])]) if members else group
 
 
 def _number(value: Value) -> RolledNode:

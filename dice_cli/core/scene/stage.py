@@ -1,40 +1,45 @@
-"""What a scene remembers from line to line: its named rolls, and the last one."""
+"""The stage on which a scene is played: it holds the memory, and obeys commands."""
+
+from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from dice_cli.core import Limits, ParseError, Record, quote, visible
-from dice_cli.core.rolling.changes import Surroundings, changed
+from dice_cli.core import Limits, ParseError, quote, visible
+from dice_cli.core.notes.notes import Note
+from dice_cli.core.rolling import objections
+from dice_cli.core.rolling.changes import Add, Surroundings, ThrowAgain
 from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.rolling.revision import Revision, revision_of
 from dice_cli.core.rolling.rng import Rng
 from dice_cli.core.rolling.state import RollState, first_plan
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.scene.commands import Amend, Command, Define, LineReader
-from dice_cli.core.syntax import defining
+from dice_cli.core.scene.memory import LAST, Memory
+from dice_cli.core.syntax import defining, nodes, queries
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import Shape
 from dice_cli.core.syntax.tokens import BARE_NAME
 
-LAST = "last"  # the name that the latest roll has too, unless a variable has it
+if TYPE_CHECKING:
+    from dice_cli.core.odds.result import Question
 
-
-class Memory(Record):
-    """A scene between two lines."""
-
-    named: Mapping[str, RollState] = {}
-    latest: tuple[RollState, ...] = ()  # the rolls of the last line that rolled or changed
-
-    @property
-    def last(self) -> RollState | None:
-        """The roll that a change is for."""
-        return self.latest[-1] if self.latest else None
+MOST_NAMES = 1_000  # of named rolls, and again of variables
+MOST_UNDONE = 100  # lines
 
 
 class Stage:
-    """Holds a scene's memory, and obeys the commands that change it."""
+    """One scene, for the prompt, a pipe or the library.
+
+    Working a line out changes nothing. Only `keep`, `undo` and `make_room_for` do.
+    """
 
     def __init__(self) -> None:
         self.memory = Memory()
+        self._earlier: deque[Memory] = deque(maxlen=MOST_UNDONE)
+        self._variables: set[str] = set()
 
     @property
     def results(self) -> dict[str, RolledNode]:
@@ -47,47 +52,91 @@ class Stage:
         return {name: state.shape for name, state in self.memory.named.items()}
 
     def read(self, line: str, definitions: Definitions) -> Command:
-        """The command that a line gives, which is not yet obeyed."""
-        last = self.memory.last
-        for_changes = definitions.judged_by(last.prepared.game_for_words) if last else None
-        return LineReader(definitions, for_changes).read(line)
+        """The command that a line gives. A faulty change raises a `ParseError`."""
+        return LineReader(definitions, self.memory).read(line)
+
+    # Working a line out
 
     def rolled(
         self, rolls: Sequence[PreparedRoll], rng: Rng, limits: Limits
     ) -> Iterator[RollState]:
-        """Yield the state of each roll of a line. The scene has none of them until `keep`."""
+        """Yield the state of each roll of a line."""
+        names = {*self.memory.named, *(each.source.name or LAST for each in rolls)} - {LAST}
+        if len(names) > MOST_NAMES:
+            raise objections.too_many_names(MOST_NAMES)
         results = self.results
         for prepared in rolls:
-            yield (state := first_plan(prepared, results).rolled(rng, limits))
+            plan = first_plan(prepared, results, self._notes_on_naming(prepared))
+            yield (state := plan.rolled(rng, limits))
             if prepared.source.key:
                 results[prepared.source.key] = state.digest
 
-    def amended(
-        self, command: Amend, definitions: Definitions, rng: Rng, limits: Limits
-    ) -> list[RollState]:
-        """The states of the rolls that a change makes. The scene has none of them until `keep`."""
-        assert self.memory.last
-        around = Surroundings(definitions, self.results)
-        return [changed(self.memory.last, command.amendment, around, rng, limits)]
+    def _notes_on_naming(self, prepared: PreparedRoll) -> list[Note]:
+        """A note on `Zird: +2`, which replaces Zird's roll and may be meant to add to it."""
+        name, first = prepared.source.name or "", queries.split_sum(prepared.tree)[0]
+        old = self.memory.named.get(name)
+        if not (old and old.throws and isinstance(first, nodes.Unary)):
+            return []
+        advice = f"to add to it, undo this and type {prepared.expression} for {visible(name)}"
+        return [Note("OTHER_MEANING", f"this replaces the roll of {quote(name)}; {advice}")]
 
-    def keep(self, states: Sequence[RollState], definitions: Definitions) -> None:
+    def revision(self, command: Amend, definitions: Definitions) -> Revision:
+        """What a change would do: to the roll that it is for, and to a roll that reads that one."""
+        last, around = self.memory.last, Surroundings(definitions, self.results)
+        subject = self.memory.named[command.name] if command.name else last
+        assert subject
+        first, *others = command.amendment.changes
+        side = first.side if isinstance(first, Add | ThrowAgain) else None
+        if side and (named := self.memory.named_side(subject, side)):
+            own = command.amendment._replace(changes=(first._replace(side="roll"),))
+            return revision_of(named, own, around, subject, others)
+        is_read = last is not None and any(each is subject.digest for each in last.results.values())
+        return revision_of(subject, command.amendment, around, last if is_read else None, [])
+
+    def questions(self, limits: Limits) -> list[Question]:
+        """What a bare `odds` asks: the last line's rolls as they now read, with all dice fresh."""
+        from dice_cli.core.odds.result import Question
+
+        states, last = self.memory.latest, self.memory.last
+        if last is None:
+            raise objections.no_roll_for_odds()
+        if self.memory.was_changed:  # then the named rolls that are its sides are fresh too
+            sides = self.memory.named_side(last, "roll"), self.memory.named_side(last, "target")
+            states = (*(each for each in sides if each and not each.results), last)
+        rolls = [
+            PreparedRoll(each.prepared.tree, each.prepared.game_name, each.prepared.games)
+            for each in states
+        ]
+        results = {name: each for state in reversed(states) for name, each in state.results.items()}
+        asked = [Question(roll, limits, rolls[:at], results) for at, roll in enumerate(rolls)]
+        return asked[-1:] if self.memory.was_changed else asked
+
+    # Changing the memory
+
+    def keep(
+        self, states: Sequence[RollState], definitions: Definitions, *, is_change: bool
+    ) -> None:
         """Remember a line's rolls under their names, and its latest as the last."""
-        named = dict(self.memory.named)
-        for state in states:
-            if state.prepared.source.name:
-                named[state.prepared.source.name] = state
-        if not definitions.has(LAST):
-            named[LAST] = states[-1]
-        self.memory = Memory(named, tuple(states))
+        self._earlier.append(self.memory)
+        memory = self.memory.with_rolls(states)
+        as_last = {} if definitions.has(LAST) else {LAST: states[-1]}
+        self.memory = Memory({**memory.named, **as_last}, memory.latest, is_change)
+
+    def undo(self) -> RollState | None:
+        """Take back the last line that rolled or changed, and return the roll that is then last."""
+        if not self._earlier:
+            raise objections.nothing_to_undo(MOST_UNDONE if self.memory.last else None)
+        self.memory = self._earlier.pop()
+        return self.memory.last
 
     def make_room_for(self, variable: Define, definitions: Definitions) -> list[str]:
         """Check a new variable, forget any result of its name, and return the notes on it."""
-        key, notation, named = variable.key, variable.notation, self.memory.named
+        key, notation = variable.key, variable.notation
         defining.check_name(key)
-        if key in named and key in re.findall(BARE_NAME, notation):
-            message = f"{quote(key)} is a result, and = would define it by itself"
-            hint = f"a result is named with a colon: {visible(key)}: {visible(notation)}"
-            raise ParseError("RECURSIVE_VARIABLE", message, hint)
+        if len(self._variables | {key}) > MOST_NAMES:
+            raise objections.too_many_names(MOST_NAMES)
+        if key in self.memory.named and key in re.findall(BARE_NAME, notation):
+            raise objections.defined_by_itself(key, notation)
         try:
             notes = defining.notes_on_macro(key, notation, definitions)
         except defining.UnsoundMacro as fault:
@@ -96,7 +145,8 @@ class Stage:
             raise ParseError(error.code, error.message, error.hint, *span) from None
         if key.lower() == "reroll" and re.fullmatch(r"[-+]?[0-9]+", notation):
             notes.append(f"this defines a variable; to reroll those dice, type reroll ={notation}")
-        self.memory = self.memory._replace(
-            named={name: named[name] for name in named if name != key}
-        )
+        self._variables.add(key)
+        # No `undo` may bring back a result that would hide the variable.
+        self._earlier = deque((each.without(key) for each in self._earlier), MOST_UNDONE)
+        self.memory = self.memory.without(key)
         return notes

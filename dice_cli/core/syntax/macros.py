@@ -17,6 +17,9 @@ VariableValue: TypeAlias = "str | float | Value"
 Variables = Mapping[str, VariableValue]
 
 
+NO_VARIABLES: Variables = {}
+
+
 class Signature(NamedTuple):
     """A macro's name, and each parameter with its default or None, as in `smite(level=1)`."""
 
@@ -96,6 +99,9 @@ class Games(Protocol):
 
     def rung(self, game: str, word: str) -> int | None:
         """The number that a word stands for on a game's ladder, if it is there."""
+
+    def with_reroll(self, word: str) -> list[str]:
+        """The games that have a reroll of this name, such as `benny`."""
 
 
 class Definitions:
@@ -212,6 +218,14 @@ def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str
     """The variables with one more, which replaces any other of its name."""
     replaced = replaced_keys(variables, key, value)
     return {old: text for old, text in variables.items() if old not in replaced} | {key: value}
+
+
+def overlaid(variables: Variables, newer: Variables) -> Variables:
+    """The variables of two files together. A newer one replaces any older one of its name."""
+    names = {_name_of(key, value) for key, value in newer.items()} if variables else set()
+    return {
+        key: value for key, value in variables.items() if _name_of(key, value) not in names
+    } | dict(newer)
 
 
 def _name_of(key: str, value: VariableValue) -> str:

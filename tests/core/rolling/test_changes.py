@@ -14,6 +14,7 @@ from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import workings_of
 from dice_cli.core.rolling.state import first_plan
 from dice_cli.core.scene.commands import LineReader
+from dice_cli.core.scene.memory import Memory
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.reader import parse_one
 from tests.support.notation import Writer
@@ -42,8 +43,9 @@ def rolled(text, rng):
 
 def changed(last, line, rng):
     known = definitions_of({})
-    amendment = LineReader(known, known).read(line).amendment
-    return changes.changed(last, amendment, changes.Surroundings(known, {}), rng, DEFAULT_LIMITS)
+    amendment = LineReader(known, Memory({}, (last,))).read(line).amendment
+    plan = changes.plan_for(last, amendment, changes.Surroundings(known, {}))
+    return plan.rolled(rng, DEFAULT_LIMITS)
 
 
 def faces_for(text, seed):

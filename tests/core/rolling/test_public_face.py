@@ -52,6 +52,7 @@ CLASSES = {
     "Note": "code message to_dict",
     "Odds": "at_least at_most expression max mean median method min outcomes percentile "
     "probability seed standard_error stdev tail to_dict trials verdicts",
+    "Scene": "odds play",
     "Limits": "max_dice max_explosions max_rerolls",
     "Rng": "choice randint",
     "SeededRng": "choice randint seed",

@@ -11,7 +11,7 @@ import math
 import operator
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
@@ -140,26 +140,56 @@ def _addition(fact: Fact, tests: list[_Test] | None) -> Callable[[Value, Value],
     return lambda one, other: min(one + other, enough)
 
 
+class Inquiry:
+    """What some of a game's rules ask of a roll, and the evidence for each answer."""
+
+    def __init__(
+        self,
+        rules: Sequence[Node],
+        own_names: Collection[str],
+        keys: Mapping[str, str],
+        fixed: Evidence,
+        of_the_roll: Questions,
+    ) -> None:
+        """Add the rules' questions about the game's named rolls to those `of_the_roll`.
+
+        `keys` are what the odds call those rolls, and `fixed` is what no die can change any more.
+        """
+        self._keys, self._fixed = keys, fixed
+        asked = asked_by(*rules)
+        for name in asked.keys() & own_names:
+            facts = asked.pop(name)
+            if name in keys:
+                of_the_roll.of_free_names[keys[name]] = dict.fromkeys(facts)
+        if fixed.history.first is not None:
+            asked.pop("first", None)
+        trays = {tray: asked[tray] for tray in TRAYS if tray in asked}
+        self._summarizer = _Summarizer(trays, rules)
+        self.summarize = self._summarizer.summarize if trays else None
+        self.numbers = asked.keys() & _LINEAR_NAMES  # those of the verdict that are read
+
+    def evidence(self, case: Situation, summaries: Summaries) -> Evidence:
+        """Evidence that gives the rules the answers of a situation, and of a last roll's dice."""
+        named = {
+            name: case.names[key].witness for name, key in self._keys.items() if key in case.names
+        }
+        pairs = filter(None, (case.summaries, summaries))
+        seen = [face for pair in pairs for face in self._summarizer.witness(pair)]
+        return Evidence(
+            {**named, **self._fixed.named}, [*self._fixed.seen, *seen], self._fixed.history
+        )
+
+
 class Verdicts:
     """Counts the ways to each of a game's outcomes."""
 
     def __init__(
         self, judge: Judge, of_the_roll: Questions, keys: Mapping[str, str], fixed: Evidence
     ) -> None:
-        """Find what the rules ask, and add their questions about named rolls to `of_the_roll`.
-
-        `keys` are what the odds call those rolls. `fixed` is what lies on the table already.
-        """
-        self._judge, self._keys, self._fixed = judge, keys, fixed
-        asked = asked_by(*(rules := judge.trees))
-        for name in asked.keys() & judge.own_names:
-            facts = asked.pop(name)
-            if name in keys:
-                of_the_roll.of_free_names[keys[name]] = dict.fromkeys(facts)
-        trays = {tray: asked[tray] for tray in TRAYS if tray in asked}
-        self._summarizer = _Summarizer(trays, rules)
-        self.summarize = self._summarizer.summarize if trays else None
-        self._reads = asked.keys() & _LINEAR_NAMES
+        """The last three arguments are those of an `Inquiry`."""
+        self._judge, rules = judge, judge.trees
+        self._inquiry = Inquiry(rules, judge.own_names, keys, fixed, of_the_roll)
+        self.summarize, self._reads = self._inquiry.summarize, self._inquiry.numbers
         self._thresholds = cache(self._find_thresholds)
         extra = [steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)]
         self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + sum(extra)  # for divisions and roots
@@ -171,16 +201,11 @@ class Verdicts:
 
         They are over the product of the scales of the situation, the roll and the target.
         """
-        judge, witness = self._judge, self._summarizer.witness
-        named = {
-            name: case.names[key].witness for name, key in self._keys.items() if key in case.names
-        }
-        named |= self._fixed.named
+        judge = self._judge
         targets = totals_alone(target.weights) if target else None
         for summaries, totals in roll.weights.items():
-            seen = [face for each in (case.summaries, summaries) if each for face in witness(each)]
-            context = judge.context(Evidence(named, seen := [*self._fixed.seen, *seen]))
-            spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(seen))
+            context = judge.context(evidence := self._inquiry.evidence(case, summaries))
+            spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(evidence.seen))
             for point, ways in self._cases(context, totals, targets):
                 judge.set_totals(context, **point)
                 if outcome := judge.outcome(context):

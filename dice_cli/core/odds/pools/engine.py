@@ -17,6 +17,7 @@ from dice_cli.core.odds.pools import model, summing
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.odds.pools.face_by_face import Possibility, possibilities
 from dice_cli.core.odds.pools.keeping import keep
+from dice_cli.core.odds.pools.lying import Chain, LyingDice
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
 from dice_cli.core.odds.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
@@ -71,11 +72,17 @@ class PoolEngine:
     """Works out the distributions of pools, and of the totals that are read from them."""
 
     def __init__(
-        self, totals: _Totals, trees: list[Node], summarize: joint.Summarize | None, limits: Limits
+        self,
+        totals: _Totals,
+        trees: list[Node],
+        summarize: joint.Summarize | None,
+        limits: Limits,
+        lying: LyingDice | None,
     ) -> None:
         """`trees` are all the rolls being worked out, among whose nodes the tail is shared."""
         self._totals = totals
         self._limits = limits
+        self._lying = lying
         self._die_by_die = DieByDie(summarize, limits)
         self._die_types: dict[object, dice.DieType] = {}
         shares = sum(_TAIL_SHARES.get(type(node), 0) for tree in trees for node in walk(tree))
@@ -83,7 +90,7 @@ class PoolEngine:
 
     def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
         """The distribution of the sum of a pool, or of a count or a function of one."""
-        if dealt := deal(node, TOTAL, self._die_by_die):
+        if not self._lying and (dealt := deal(node, TOTAL, self._die_by_die)):
             return _of_one_fact(*dealt)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
             return self._read_pool(node)
@@ -94,7 +101,11 @@ class PoolEngine:
 
     def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
         """Each way for some facts of a pool to come out, their scale, and the most draws."""
-        if isinstance(node, nodes.Unique) and (dealt := deal(node, facts, self._die_by_die)):
+        if (
+            isinstance(node, nodes.Unique)
+            and not self._lying
+            and (dealt := deal(node, facts, self._die_by_die))
+        ):
             return dealt
         pool = self._pool(node, Use.LOOKED_AT)
         return possibilities(pool, facts), pool.scale, pool.draws
@@ -115,7 +126,9 @@ class PoolEngine:
 
     def _pool(self, node: Node, use: Use) -> PoolOdds:
         try:
-            if isinstance(node, nodes.DiceTerm):
+            if self._lying and (found := self._lying.term_under(node)):
+                pool = self._mix(self._operands(found[0]), partial(self._partly_lying, *found, use))
+            elif isinstance(node, nodes.DiceTerm):
                 pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
             elif isinstance(node, nodes.Modifier):
                 inner = self._pool(node.target, max(use, _use_by(node)))
@@ -141,6 +154,22 @@ class PoolEngine:
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
         die = self._die_by_die.new_die(die_type, added=False)
         return PoolOdds({((die, size),): 1}, budget.power(die.total, size), size)
+
+    def _partly_lying(
+        self, term: nodes.DiceTerm, chain: Chain, use: Use, operands: _Values
+    ) -> PoolOdds:
+        """The pool of a term and its first modifiers, where some of its dice are thrown already."""
+        assert self._lying
+        count, die_type = dice.dice_count(operands[0]), die_type_of(term, *operands[1:])
+        die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
+        staying = self._lying.staying(term, die_type, count)
+        fresh = self._dice(term, count - len(staying), *operands[1:])
+        for index, (modifier, values) in enumerate(chain, 1):
+            later = max([use, *(_use_by(each) for each, _ in chain[index:])])
+            fresh = self._modified(modifier, fresh, later, values)
+        runs = self._lying.runs(staying, die_type, chain, is_final=use is not Use.ROLLED_AGAIN)
+        draws = sum(len(throw.faces) for throw in staying)
+        return PoolOdds({model.compose(runs): 1}, 1, draws, Order.BY_TERM).joined(fresh)
 
     def _modified(self, node: Modifier, pool: PoolOdds, use: Use, operands: _Values) -> PoolOdds:
         match node:

@@ -41,8 +41,10 @@ def guess_name(refusal: Refusal, use: Token, names: Definitions, results: Iterab
     other_games = [game for game in games.names if game != name] if games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
     known = _closest(name, [*names.names, *results], other_games) if name[2:] or not is_bare else ""
-    if is_bare and name.lower() in CHANGE_WORDS:
+    is_a_change = name.lower() in (*CHANGE_WORDS, "undo") or (games and games.with_reroll(name))
+    if is_bare and is_a_change:
         hint = "this changes the last roll at the prompt, which opens when you type just roll"
+        hint += ", or in a pipe with --scene"
         known = name
     elif is_bare and games and games.rung("fate", name) is not None:
         hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name

@@ -1,0 +1,79 @@
+"""Exact odds by brute force: a roll is made with every sequence of faces, the likeliest first."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+
+from dice_cli.core import Value
+from dice_cli.core.odds.maths.weights import Weights
+from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
+from dice_cli.core.odds.result import Odds
+from dice_cli.core.odds.simulation import Trial, steps_for_trial
+from dice_cli.core.rolling.prepared import PreparedRoll
+
+_MOST_SEQUENCES = 50_000  # that may wait at once
+_Choices = tuple[int, ...]  # the index of each face that a sequence starts with
+
+
+class _TooMany(Exception):
+    """There are more sequences of faces than could be tried."""
+
+
+class _Sequence:
+    """A generator that follows some choices, and then always takes the first face.
+
+    It notes each other face that it could have taken, as the start of another sequence.
+    """
+
+    def __init__(self, choices: _Choices) -> None:
+        self._choices = list(choices)
+        self._drawn = 0
+        self.one_in = 1  # the sequence has a chance of one in so many
+        self.others: list[tuple[int, _Choices]] = []
+
+    def randint(self, a: int, b: int, /) -> int:
+        if b - a >= _MOST_SEQUENCES:
+            raise _TooMany
+        return self.choice(range(a, b + 1))
+
+    def choice(self, faces: Sequence[int], /) -> int:
+        self.one_in *= len(faces)
+        if self._drawn == len(self._choices):
+            if (len(self.others) + len(faces)) * (1 + self._drawn) > _MOST_SEQUENCES:
+                raise _TooMany
+            self.others += [(self.one_in, (*self._choices, at)) for at in range(1, len(faces))]
+            self._choices.append(0)
+        self._drawn += 1
+        return faces[self._choices[self._drawn - 1]]
+
+
+def enumerated(prepared: PreparedRoll, trial: Trial, steps: float) -> Odds | None:
+    """The odds of a trial's last result, or None if trying all takes more than so many steps."""
+    chances: Counter[tuple[Value, str | None, int]] = Counter()  # each counts in ones in so many
+    pending: list[tuple[int, _Choices]] = [(1, ())]
+    left = Fraction(1)
+    while left > NEGLIGIBLE:
+        sequence = _Sequence(heapq.heappop(pending)[1])
+        try:
+            *_, result = results = trial(sequence)
+        except _TooMany:
+            return None
+        chances[
+            result.total, result.verdict.outcome if result.verdict else None, sequence.one_in
+        ] += 1
+        left -= Fraction(1, sequence.one_in)
+        for other in sequence.others:
+            heapq.heappush(pending, other)
+        steps -= steps_for_trial(results)
+        if steps < 0 or len(pending) > _MOST_SEQUENCES:
+            return None
+    scale = math.lcm(*{one_in for _, _, one_in in chances})
+    totals: Counter[Value] = Counter()
+    outcomes: dict[str, Fraction] = {}
+    for (total, outcome, one_in), count in chances.items():
+        totals[total] += count * (scale // one_in)
+        if outcome:
+            outcomes[outcome] = outcomes.get(outcome, 0) + Fraction(count, one_in)
+    return Odds(prepared, Weights.of(totals), scale, outcomes, None)

@@ -1,0 +1,118 @@
+"""Dice that lie on the table already, in the odds of a change.
+
+A die that lies is a die with one state. The evaluator finds that state, by giving the die's
+explosions and rerolls the faces that they had. Only the dice that are missing are left to chance.
+"""
+
+from collections import Counter, defaultdict
+from functools import reduce
+
+from dice_cli.core import DieType, EvaluationError, Limits, Value
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import TooHard, spend
+from dice_cli.core.odds.maths.weights import certain
+from dice_cli.core.odds.pools.model import DieOdds, DieState, Run
+from dice_cli.core.rolling.context import RollContext
+from dice_cli.core.rolling.evaluator import roller_for
+from dice_cli.core.rolling.evidence import SeenFace, faces_in, faces_of
+from dice_cli.core.rolling.modifiers import action_for
+from dice_cli.core.rolling.replay import Replay, Throw, Throws
+from dice_cli.core.rolling.rng import NO_DICE, ScriptedRng
+from dice_cli.core.rolling.tree import Names, RolledDie, RolledNode
+from dice_cli.core.syntax import nodes, queries
+from dice_cli.core.syntax.nodes import Modifier, Node
+from dice_cli.core.syntax.traits import operands_of
+
+_STEPS_TO_REPLAY = 60  # a node or a die
+Chain = list[tuple[Modifier, list[Value]]]  # modifiers in the order applied, with their operands
+
+
+class LyingDice:
+    """The dice of a roll that stay as they are."""
+
+    def __init__(self, throws: Throws, summarize: joint.Summarize | None, limits: Limits) -> None:
+        self._throws, self._summarize, self._limits = throws, summarize, limits
+        self._by_place: dict[object, dict[int, Throw]] = defaultdict(dict)
+        for die, throw in throws.items():
+            self._by_place[die.place][die.position] = throw
+
+    def are_in(self, node: Node) -> bool:
+        """Whether any die of a tree lies already."""
+        return any(below.origin.place in self._by_place for below in queries.walk(node))
+
+    def replayed(self, node: Node, names: Names) -> joint.Distribution | None:
+        """The one total of a tree whose dice all lie, or None if it must draw any."""
+        context = Replay(NO_DICE, self._limits, names, self._throws, ())
+        try:
+            rolled = roller_for(node)(context)
+        except EvaluationError as error:
+            if error.code == "FACES_EXHAUSTED":
+                return None
+            raise
+        finally:
+            spend(_STEPS_TO_REPLAY * (context.draws + sum(1 for _ in queries.walk(node))))
+        summaries = self._summaries(list(faces_in(rolled)))
+        return joint.Distribution({summaries: certain(rolled.total)}, 1, context.draws)
+
+    def term_under(self, node: Node) -> tuple[nodes.DiceTerm, Chain] | None:
+        """A term with lying dice and its modifiers, if those treat each die by itself."""
+        chain: Chain = []
+        while isinstance(node, Modifier) and _goes_die_by_die(node):
+            operands = [
+                value for value in map(queries.constant, operands_of(node)) if value is not None
+            ]
+            if len(operands) < len(operands_of(node)):
+                return None
+            chain.insert(0, (node, operands))
+            node = node.target
+        is_lying = isinstance(node, nodes.DiceTerm) and node.origin.place in self._by_place
+        return (node, chain) if isinstance(node, nodes.DiceTerm) and is_lying else None
+
+    def staying(self, term: Node, die_type: DieType, count: int) -> list[Throw]:
+        """The dice that lie among the first `count` of a term, if it has dice of this type."""
+        throws = self._by_place[term.origin.place].items()
+        return [each for at, each in throws if at < count and each.type.faces == die_type.faces]
+
+    def runs(
+        self, throws: list[Throw], die_type: DieType, chain: Chain, *, is_final: bool
+    ) -> list[Run]:
+        """What a chain of modifiers makes of some lying dice, as runs of dice with one state.
+
+        Unless the chain `is_final`, a later modifier may roll them again. That would use any faces
+        that they have left over, and so it is too hard.
+        """
+        states: Counter[DieState] = Counter()
+        for faces, count in Counter(throw.faces for throw in throws).items():
+            spend(_STEPS_TO_REPLAY * len(faces) * (1 + len(chain)))
+            for die in self._after(chain, die_type, rng := ScriptedRng(faces[1:]), faces[0]):
+                if not die.rerolled:
+                    summaries = self._summaries(list(faces_of(die, kept=True)))
+                    states[DieState(die.value, summaries, die.added)] += count
+            if rng.remaining and not is_final:
+                raise TooHard
+        return [(DieOdds(die_type, [(state, 1)]), count) for state, count in states.items()]
+
+    def _after(
+        self, chain: Chain, die_type: DieType, rng: ScriptedRng, face: int
+    ) -> list[RolledDie]:
+        context, dice = RollContext(rng, self._limits, {}), [RolledDie(die_type, face)]
+        try:
+            for modifier, operands in chain:
+                pool = RolledNode(modifier.target, 0, (), dice)
+                dice = list(action_for(modifier, operands)(context, pool))
+        except EvaluationError:  # it needs more faces than it had, or the roll fails
+            raise TooHard from None
+        return dice
+
+    def _summaries(self, faces: list[SeenFace]) -> joint.Summaries:
+        if (summarize := self._summarize) is None:
+            return None
+        pairs = [(summarize(each.type, each.face, added=each.added), each.kept) for each in faces]
+        as_they_are = [pair if kept else joint.when_dropped(pair) for pair, kept in pairs]
+        return reduce(joint.merged, as_they_are, None)
+
+
+def _goes_die_by_die(node: Modifier) -> bool:
+    if isinstance(node, nodes.Explode):
+        return node.cap is None
+    return isinstance(node, nodes.Reroll | nodes.Clamp | nodes.Critical)

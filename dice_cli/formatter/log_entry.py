@@ -1,0 +1,32 @@
+"""A result's entry in the log: its Markdown, with what a terminal tells beside the verdict."""
+
+from collections.abc import Iterator
+
+from dice_cli.core import to_decimal
+from dice_cli.core.rolling.result import RollResult, markdown_of, workings_of
+from dice_cli.core.rolling.tree import rolled_sides
+from dice_cli.core.syntax import queries
+from dice_cli.formatter.plain import margin_in_units
+
+
+def log_entry(result: RollResult, after: str = "") -> str:
+    """The line for a result, which came `after` a typed change or an undo, if one is given."""
+    told = [*_told(result), *([f"after {after}"] if after else [])]
+    return markdown_of(result, f" — {', '.join(told)}" if told else "")
+
+
+def _told(result: RollResult) -> Iterator[str]:
+    workings = workings_of(result)
+    prepared, judgement = workings.prepared, workings.judgement
+    ladder, macro = prepared.ladder(), prepared.source.macro
+    if macro and macro not in (result.name, prepared.roll.game):
+        yield macro
+    if word := ladder.get(str(result.total)):
+        yield word
+    target = rolled_sides(workings.root)[1]
+    if target and (str(target.total) in ladder or queries.literal(target.node) is None):
+        yield f"against {to_decimal(target.total)} {ladder.get(str(target.total), '')}".rstrip()
+    if judgement and judgement.verdict.margin is not None and prepared.game.margin_unit:
+        yield margin_in_units(judgement.verdict.margin, prepared.game.margin_unit)
+    if judgement and judgement.other_detail:
+        yield judgement.other_detail
