@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 __version__ = "1.0.0"
 
 __all__ = [
+    "Again",
     "Binary",
     "Binding",
     "Block",
@@ -25,6 +26,7 @@ __all__ = [
     "EvaluationError",
     "Explode",
     "FateDice",
+    "Filter",
     "GameRoll",
     "Group",
     "If",
@@ -33,6 +35,7 @@ __all__ = [
     "Limits",
     "ListedDice",
     "Logic",
+    "Loop",
     "Name",
     "Node",
     "Not",
@@ -76,6 +79,7 @@ if TYPE_CHECKING:
     from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
     from dice_cli.core.scene.library import Scene
     from dice_cli.core.syntax.nodes import (
+        Again,
         Binary,
         Binding,
         Block,
@@ -87,6 +91,7 @@ if TYPE_CHECKING:
         Dice,
         Explode,
         FateDice,
+        Filter,
         GameRoll,
         Group,
         If,
@@ -94,6 +99,7 @@ if TYPE_CHECKING:
         Label,
         ListedDice,
         Logic,
+        Loop,
         Name,
         Node,
         Not,

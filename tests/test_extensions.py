@@ -69,7 +69,7 @@ def test_every_construct_is_in_the_docs_and_the_man_page():
     assert constructs <= kinds_in(in_man_page)
 
 
-@pytest.mark.parametrize("kind", MODIFIERS)
+@pytest.mark.parametrize("kind", [kind + ">" * (kind in ("keep", "drop")) for kind in MODIFIERS])
 def test_a_space_ends_a_roll_only_where_it_could_end(kind):
     def count_rolls(line):
         try:

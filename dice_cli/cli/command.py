@@ -43,7 +43,8 @@ Running a game:
 Rolls that depend on rolls:
   roll 'full: 8d6, half: full//2'
   roll '(die: d20, if die = 20 then crit(2d6) else if die >= 8 then 2d6)'
-  roll 'width(10d10)' '6 of 4d6kh3'
+  roll '(p: 2d6, p + (if width(p) = 2 then again))'
+  roll 'width(10d10)' '6 of 4d6kh3' '6d6 keep >3'
   roll --save 'smite(level=1)' '(level+1)d8'
   roll smite 3
 

@@ -49,7 +49,7 @@ def _whole(least: int | None, code: Code, what: str, example: str, value: Value)
 
 dice_count = partial(_whole, 0, "INVALID_DICE_COUNT", "the number of dice", "(max(1d4-2, 0))d6")
 keep_count = partial(_whole, 0, "INVALID_MODIFIER_VALUE", "the number to keep or drop", "4d6kh3")
-explosion_cap = partial(_whole, 0, "INVALID_MODIFIER_VALUE", "the cap", "d8!cap3")
+cap_count = partial(_whole, 0, "INVALID_MODIFIER_VALUE", "the cap", "d8!cap3")
 set_size = partial(_whole, 1, "INVALID_MODIFIER_VALUE", "the size of a set", "sets(6d10, 3)")
 
 

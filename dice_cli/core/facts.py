@@ -83,6 +83,19 @@ class Weighted(Sum):
         return sum([factor * count.worth(value) for factor, count in self.counts])
 
 
+class Filtered(Sum):
+    """A sum over only the dice that meet a condition, or over only those that do not."""
+
+    fact: Sum
+    comparator: str
+    number: Value
+    keeps_those: bool
+
+    def worth(self, value: Value) -> Value:
+        is_kept = dice.condition_test(self.comparator, self.number)(value) == self.keeps_those
+        return self.fact.worth(value) if is_kept else 0
+
+
 class Sets(Fact):
     """How many values show at least so often."""
 

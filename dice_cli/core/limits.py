@@ -42,6 +42,12 @@ def too_many_explosions(limits: Limits) -> EvaluationError:
     return EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
 
 
+def too_many_rounds(limits: Limits) -> EvaluationError:
+    hint = "give the block a way to end without 'again', or raise --max-explosions"
+    message = f"a block is rolled again more than {limits.max_explosions:,} times"
+    return EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
+
+
 def too_many_rerolls(limits: Limits) -> EvaluationError:
     hint = "leave faces that may stay, reroll once as in `1d6ro<3`, or raise --max-rerolls"
     message = f"a die is rerolled more than {limits.max_rerolls:,} times"

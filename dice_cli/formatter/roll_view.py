@@ -9,7 +9,7 @@ from rich.text import Text
 
 from dice_cli.core import Value, to_decimal, visible
 from dice_cli.core.rolling import breakdown
-from dice_cli.core.rolling.breakdown import BlockPiece, Piece, TextPiece, face_text
+from dice_cli.core.rolling.breakdown import BlockPiece, LoopPiece, Piece, TextPiece, face_text
 from dice_cli.core.rolling.judge import Judgement
 from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.prepared import PreparedRoll
@@ -25,6 +25,7 @@ _SHOWN_OF_A_LARGE_POOL = 60
 _LONGEST_WHOLE_CHAIN = 6  # links, which stay on one line
 _A_FATE_HAND = 4  # dice
 _SHORTEST_RUN = 4  # faces that are written by their ends
+_SHOWN_ROUNDS = 10  # at each end of a loop
 _INDENT = "  "
 # Places at which a line may wrap, known by their identity. Where it does not, they are their text.
 # It wraps at the first two, which start a new section, rather than at the others.
@@ -41,6 +42,11 @@ def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> 
     block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
     if block and left.node.game:
         line += drawing.inside(block)
+    elif len(pieces) == 1 and isinstance(loop := pieces[0], LoopPiece) and not left.node.game:
+        lines = list(drawing.round_lines(loop))
+        line += drawing.texts(
+            [LoopPiece([(total, [to_decimal(total)]) for total, _ in loop.rounds])]
+        )
     else:
         lines = list(drawing.named_lines(block)) if block else []
         line += drawing.texts(block.last if block else pieces)
@@ -138,6 +144,28 @@ class _Side:
             is_summed = block.last or not isinstance(result.node, nodes.DiceTerm)
             yield [*line, _BREAK, total] if is_summed else line
 
+    def round_lines(self, loop: LoopPiece) -> Iterator[list[Text]]:
+        """Yield a line for each round, with what it adds. A long loop's middle is left out."""
+        for number, (total, pieces) in _ends_of(loop):
+            if number == len(loop.rounds) - _SHOWN_ROUNDS + 1 > _SHOWN_ROUNDS + 1:
+                yield [
+                    Text(f"{_INDENT}{self._ellipsis} {number - _SHOWN_ROUNDS - 1:,} more", "aside")
+                ]
+            block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
+            line = [Text(f"{_INDENT}round {number}:", "aside"), _BREAK]
+            line += self.inside(block) if block else self.texts(pieces)
+            yield [*line, _BREAK, Text.assemble(("= ", "aside"), (to_decimal(total), "strong"))]
+
+    def _loop(self, loop: LoopPiece, *, dropped: bool) -> Iterator[Text]:
+        """Yield a loop's rounds as one chain."""
+        arrow, last = Text(self._arrow, "dropped" if dropped else "exploded"), 0
+        for number, (_, pieces) in _ends_of(loop):
+            if number > last + 1:
+                yield from (_BREAK, arrow, _BREAK, Text(self._ellipsis, "aside"))
+            yield from (_BREAK, arrow, _BREAK) if last else ()
+            yield from self.texts(pieces, dropped=dropped)
+            last = number
+
     def texts(self, pieces: Sequence[Piece], *, dropped: bool = False) -> Iterator[Text]:
         plain = "dropped" if dropped else ""
         for piece in pieces:
@@ -146,6 +174,8 @@ class _Side:
                     yield Text(self._ellipsis, plain or "aside")
                 case str():
                     yield from _words(_with_runs(piece), plain)
+                case LoopPiece():
+                    yield from self._loop(piece, dropped=dropped)
                 case breakdown.EitherPiece(terminal=inside):
                     yield from self.texts(inside, dropped=dropped)
                 case TextPiece() if piece is breakdown.BETWEEN_ROWS:
@@ -253,6 +283,12 @@ class _Side:
         if score > 0:
             return Text(self._glyph("✓", "+"), "good")
         return Text(self._glyph("✗", "x"), "bad") if score else Text()
+
+
+def _ends_of(loop: LoopPiece) -> list[tuple[int, tuple[Value, list[Piece]]]]:
+    """The rounds of a loop that a terminal shows, each after its number."""
+    rounds = list(enumerate(loop.rounds, 1))
+    return rounds[:_SHOWN_ROUNDS] + rounds[_SHOWN_ROUNDS:][-_SHOWN_ROUNDS:]
 
 
 def _with_runs(notation: str) -> str:

@@ -33,6 +33,18 @@ DEPENDENT_ROLLS = {
         "3 @ d(20).map(lambda x: 4 @ d(6) + 4 if x == 20 else 2 @ d(6) + 4 if x > 7 else 0)"
     ),
 }
+_FIGHT = "(hp: 20, left: hp - (if d20+5 >= 15 then d8+3), 1 + (if left > 0 then again(hp = left)))"
+LOOPS = {
+    "(p: 2d6, p + (if width(p) = 2 then again))": (
+        "map(lambda a, b: a + b + Again if a == b else a + b, d(6), d(6), again_depth=15)"
+    ),
+    "(p: 4d6kh3, if p < 8 then again else p)": "d(6).highest(4, 3).reroll(range(8), depth='inf')",
+    "(x: d20, x + (if x = 10 or x = 20 then again))": "d(20).explode([10, 20], depth=11)",
+    "(n: 5, p: (n)d10, if (p=10) > 0 then 10 + again(n = (p=10)) else p kh1)": (
+        "d(10).explode(depth=12).highest(5, 1)"
+    ),
+    _FIGHT: "d(20).map(lambda x: d(8) + 3 if x > 9 else 0).time_to_sum(20, max_time=50)",
+}
 TIMER = """
 import time
 {imports}
@@ -49,8 +61,9 @@ def first_call(imports, call):
 
 
 def figures():
-    yield from compared(ROLLS, each_at_least=3, mean_at_least=20)
+    yield from compared(ROLLS, each_at_least=3, mean_at_least=25)
     yield from compared(DEPENDENT_ROLLS, each_at_least=0.01, mean_at_least=1.8)
+    yield from compared(LOOPS, each_at_least=0.01, mean_at_least=1.5)
 
 
 def compared(rolls, each_at_least, mean_at_least):
@@ -58,7 +71,7 @@ def compared(rolls, each_at_least, mean_at_least):
     for _ in range(40):  # all take turns, so that no busy spell covers all the runs of one
         for ours, theirs in rolls.items():
             own = first_call("from dice_cli import odds", f"odds({ours!r}).mean")
-            peer = first_call("from icepool import Again, Vector, d", f"({theirs}).mean()")
+            peer = first_call("from icepool import Again, Vector, d, map", f"({theirs}).mean()")
             runs[ours].append((own, peer))
     ratios = []
     for ours, theirs in rolls.items():

@@ -18,7 +18,13 @@ ROLLS = {
     "a max of 46 tests of 10d10": f"(p: 10d10, max(0, {', '.join(_TESTS)}))",
     "6d6 against 6d6, face by face": f"(a: 6d6, b: 6d6, {_DUEL})",
     "(p: 18d6, p kh1 + (p=(p kh1)))": "(p: 18d6, p kh1 + (p=(p kh1)))",
+    "a loop over 30 dice": "(n: 30, p: (n)d10, p + (if (p>=7) > 0 then again(n = (p>=7))))",
+    "a fight of 500 hit points": "(hp: 500, to: hp - 2d6, 1 + (if to > 0 then again(hp = to)))",
+    "a loop that goes on 9 times in 10": "(x: d100, x + (if x > 10 then again))",
+    "100d20ro<10cap30": "100d20ro<10cap30",
+    "20d6!ro<4cap5kh10": "20d6!ro<4cap5kh10",
 }
+WILD_DIE, PLAIN = "opend6 8 vs 40", "7d6+d6! vs 40"
 ENOUGH_TRIALS = 100_000
 
 
@@ -38,3 +44,6 @@ def figures():
                 simulated = [*command, "--trials", str(trials)]
                 (alone,) = best_times([partial(run, simulated)], rounds=3)
                 yield Figure("  its trials alone", alone / yardstick, at_least=0.5)
+        pair = [partial(run, [ROLL, "--odds", text]) for text in (WILD_DIE, PLAIN)]
+        game, plain = best_times(pair, rounds=15)
+        yield Figure(f"{WILD_DIE}, beside {PLAIN}", game / plain, at_most=2)

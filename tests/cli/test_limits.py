@@ -136,3 +136,10 @@ JUST_UNDER = {
 def test_just_under_a_limit_rolls(run, case, options):
     done = run("-q", *options.split(), JUST_UNDER[case], preexec_fn=capped)
     assert (done.stderr, done.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("options", [[], ["-v"], ["-v", "--color", "always"], ["--json"]])
+def test_a_loop_of_a_thousand_rounds(run, options):
+    result = run(*options, "(n: 1000, x: d1, x + (if n > 1 then again(n = n - 1)))")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "1000" in result.stdout.replace(",", "").splitlines()[-1]

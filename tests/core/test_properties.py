@@ -97,7 +97,7 @@ def test_one_seed_gives_one_result(text, seed):
 @given(notation.rolls(), seeds)
 def test_letter_case_changes_nothing_outside_labels(text, seed):
     shouted = re.sub(
-        r"(\[.*?]|(?<![\w!])(?:a|p|hit)\b)|[a-zF]", lambda m: m[1] or m[0].swapcase(), text
+        r"(\[.*?]|(?<![\w!])(?:a|p|n|hit)\b)|[a-zF]", lambda m: m[1] or m[0].swapcase(), text
     )
     assert rolled(shouted, seed=seed) | {"notation": text} == rolled(text, seed=seed)
 

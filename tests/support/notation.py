@@ -48,6 +48,9 @@ class Writer:
         steps = self.pick([keep], [keep], [drop], [drop, "dl"], [keep, drop], [drop, keep])
         return "".join(step + self.operand(*(1, 3) if step[0] == "k" else (0, 2)) for step in steps)
 
+    def by_value(self):
+        return f" {self.pick('keep', 'drop')} {self.condition()}"
+
     def modifier(self):
         def explode():
             cap = self.pick("", "", "", lambda: "cap" + self.operand(0, 3))
@@ -56,6 +59,9 @@ class Writer:
         def reroll():
             return self.pick("r1", "r1r2", "ro1", lambda: self.pick("r", "ro") + self.condition())
 
+        def capped():
+            return f"{self.pick('', '', 'ro1')}ro{self.condition()}cap{self.operand(0, 2)}"
+
         def mark():
             return self.pick("cs", "cf") + self.pick("", self.condition)
 
@@ -63,7 +69,17 @@ class Writer:
             return self.pick("min", "max") + self.operand(0, 3)
 
         return self.pick(
-            *[explode, self.keep] * 4, reroll, reroll, bound, bound, mark, "s", "sd", "u"
+            *[explode, self.keep] * 4,
+            reroll,
+            reroll,
+            capped,
+            self.by_value,
+            bound,
+            bound,
+            mark,
+            "s",
+            "sd",
+            "u",
         )
 
     def pool(self, joins=True):
@@ -74,7 +90,7 @@ class Writer:
         last = ""
         for _ in range(self.pick(0, 1, 1, 2, 2, 3) if joins else self.pick(0, 0, 1)):
             modifier = self.modifier()
-            if last[:1] in ("!", " ") and modifier[0] in "! ":
+            if last.startswith(("!", " pen")) and modifier.startswith(("!", " pen")):
                 continue
             if last[:1] in ("k", "d") and modifier[0] in "kd":
                 text = f"({text})"
@@ -83,7 +99,7 @@ class Writer:
 
     def group(self, depth):
         members = [self.expression(depth - 1) for _ in range(self.pick(2, 2, 3))]
-        return "{" + ",".join(members) + "}" + self.pick("", self.keep, self.keep)
+        return "{" + ",".join(members) + "}" + self.pick("", self.keep, self.keep, self.by_value)
 
     def count(self, depth):
         target = self.pick(self.pool, self.pool, lambda: self.group(depth))
@@ -105,6 +121,7 @@ class Writer:
             lambda: f"sets({pool}, {self.operand()})",
             lambda: f"(({pool}){self.condition()})",
             lambda: f"(({pool}){self.keep()})",
+            lambda: f"(({pool}){self.by_value()}{self.pick('', self.keep)})",
             lambda: f"(({pool}){self.pick(*COMPARATORS)}(({pool}){self.pick('kh1', 'kl1')}))",
         )
 
@@ -125,6 +142,21 @@ class Writer:
             uses = [" else ".join(tests)]
         self.names = outer
         return f"({', '.join(parts)}, {self.pick('+', '-', '*').join(uses)})"
+
+    def loop(self, depth):
+        """A block that is rolled again: rarely, or while a name that it sets counts down."""
+        outer, is_pool = self.names, self.pick(True, False)
+        first = self.pool(False) if is_pool else self.expression(depth - 1)
+        self.names = self.names | {"p": is_pool, "n": False}
+        term, rare = self.use(depth - 1), self.pick("d8 = 1", "p = 2 and d3 = 1")
+        last = self.pick(
+            f"{term} + (if {rare} then again)",
+            f"if {rare} then again else {term}",
+            f"(if n > 0 then again(n = n - {self.pick('1', 'd2')})) - {term}",
+            f"if n > 1 then 1 + again(n = 1) else if {rare} then again(n = 0) + n else {term}",
+        )
+        self.names = outer
+        return f"(p: {first}, n: {self.pick('1', '2', 'd2')}, {last})"
 
     def use(self, depth):
         name = self.pick(*self.names)
@@ -168,6 +200,8 @@ class Writer:
             lambda: f"(if {self.test(depth)} then {inner()})",
             lambda: f"(if {self.test(depth)} then {inner()} else {inner()})",
             self.reading,
+            *[lambda: self.loop(depth)] * (depth > 0),
+            lambda: f"exploding({inner()})",
             lambda: self.game(depth),
             lambda: f"crit({inner()})",
             lambda: f"{{{self.number(1, 3)} of {inner()}}}{self.pick('', self.keep)}",
@@ -229,6 +263,8 @@ _SCRAPS = [
     " of ",
     "f(",
     "size(",
+    "again",
+    "again(a = ",
     " ",
     " ",
     "−",

@@ -116,10 +116,17 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
             kept = [ranks.stop - ranks.start for ranks in counts]
             has_keep = any(kind in ("kh", "kl") for kind, _ in steps)
             fewest, most = min(kept), max(kept) if has_keep or most < math.inf else math.inf
-        case nodes.Reroll(conditions=conditions, once=once):
+        case nodes.Filter(kind=kind, condition=condition):
+            fewest = 0
+            for die_type, runs in pool.values.items():
+                met, others = partition(runs, [condition])
+                values[die_type] = met if kind == "keep" else others
+            values = {die_type: runs for die_type, runs in values.items() if runs}
+        case nodes.Reroll(conditions=conditions, once=once, cap=cap):
             for die_type, runs in pool.values.items():
                 (rerolled, staying), fresh = partition(runs, conditions), _faces(die_type)
                 fresh = fresh if once else partition(fresh, conditions)[1]
+                staying = runs if cap else staying
                 values[die_type] = staying | fresh if rerolled else staying
         case nodes.Unique():
             values = {die_type: runs | _faces(die_type) for die_type, runs in values.items()}

@@ -80,6 +80,8 @@ def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
             yield Note("NO_EFFECT", message)
         case nodes.KeepDrop() if pool:
             yield from _keep_doubts(node, pool)
+        case nodes.Filter() if pool and pool.values:
+            yield from _filter_doubts(node, pool)
         case nodes.Explode() if pool and pool.values:
             yield from _explode_doubts(node, pool)
         case nodes.Reroll(conditions=conditions) if pool and pool.values:
@@ -106,6 +108,16 @@ def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
         count = nodes.SuccessCount(bare, node.threshold)
         advice = "to count the dice that reach it, write " + _advice(count, "(4d6!!)>=7")
     yield Note("NO_EFFECT", f"no die of {_cite(node)} can explode; {advice}")
+
+
+def _filter_doubts(node: nodes.Filter, pool: PoolBounds) -> Iterator[Note]:
+    met, others = _split(pool, node.condition)
+    kept, dropped = (met, others) if node.kind == "keep" else (others, met)
+    advice = "name some of the faces, as in `6d6 keep >3`"
+    if not kept:
+        yield Note("CONSTANT_RESULT", f"{_cite(node)} keeps nothing, so it is always 0; {advice}")
+    elif not dropped:
+        yield Note("NO_EFFECT", f"{_cite(node)} keeps every die; {advice}")
 
 
 def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:

@@ -1,16 +1,17 @@
 """The exact odds of a tree. Each node gives the distribution of its total."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from math import prod
 from typing import assert_never
 
-from dice_cli.core import EvaluationError, Limits
+from dice_cli.core import DieType, EvaluationError, Limits
 from dice_cli.core.arithmetic import SIGNS
 from dice_cli.core.facts import EVERYTHING, TOTAL, Facts
+from dice_cli.core.odds.loops import LoopOdds
 from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import spend, steps_for
+from dice_cli.core.odds.maths.budget import TooHard, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.named import situations
@@ -54,6 +55,7 @@ class Engine:
     ) -> None:
         """`trees` are all the rolls to work out, and `lying` their dice that are thrown."""
         self._lying = LyingDice(lying, summarize, limits) if lying else None
+        self._trees, self._summarize = trees, summarize
         self._questions = questions
         self._reads_dice = summarize is not None
         self._limits = limits
@@ -189,8 +191,13 @@ class Engine:
 
     def _distribution(self, node: nodes.Compound | nodes.Name) -> Distribution:
         match node:
-            case nodes.Name():
-                raise AssertionError("the evaluator has it")
+            case nodes.Name() | nodes.Again():
+                raise AssertionError("the evaluator has a name, and the loop its 'again'")
+            case nodes.Loop():
+                if self._lying and self._lying.are_in_later_rounds(node):
+                    raise TooHard
+                loop = LoopOdds(node, self._names, self, self._of_later_rounds)
+                return loop.distribution(self._pools.tail, self._limits)
             case nodes.Label(inner) | nodes.Versus(inner) | nodes.GameRoll(roll=inner):
                 return self.distribution(inner)
             case _ if isinstance(node, _Combining):
@@ -211,6 +218,19 @@ class Engine:
                 return joint.mixed(rolls, scale, draws)
             case _:
                 assert_never(node)
+
+    @cached_property
+    def _of_later_rounds(self) -> "Engine":
+        """The engine for a loop's later rounds, whose dice count as added and never lie already."""
+        if (summarize := self._summarize) is None and self._lying is None:
+            return self
+
+        def as_added(die_type: DieType, face: int, *, added: bool) -> joint.Summaries:
+            return summarize(die_type, face, added=True) if summarize else None
+
+        return Engine(
+            self._trees, self._questions, as_added if summarize else None, self._limits, {}
+        )
 
     def each(self, siblings: Sequence[Node]) -> list[Distribution]:
         """The distribution of each of some nodes. Copies side by side are worked out once."""

@@ -138,7 +138,7 @@ class _WholeRoll:
             behind = self._named[place]
             bindings, last, keys = laid_open(queries.sides_of(behind.roll)[0])
             self._named[place : place + 1] = *bindings, Binding(behind.name, last)
-        else:
+        elif any(rule.free_names & judge.own_names for rule in judge.trees):
             bindings, self._roll, keys = laid_open(self._roll)
             self._named += bindings
         return Verdicts(judge, questions, keys, Evidence(history=judge.history))

@@ -245,6 +245,8 @@ def _open_directions(node: Node) -> set[int]:
         case nodes.Explode(once=False):
             may_fall = node.threshold and _may_be_negative(node.target)
             return either | ({_UP, _DOWN} if may_fall else {_UP})
+        case nodes.Loop():
+            return either | ({_UP, _DOWN} if _may_be_negative(node) else {_UP})
         case nodes.Unary("-"):
             return {-each for each in either}
         case nodes.Binary("-"):

@@ -23,6 +23,7 @@ _TRIALS_BETWEEN_COUNTS = 32  # of a trial's steps, as counting them takes as lon
 
 _STEPS_FOR_A_ROLL = 40
 _STEPS_FOR_A_NODE = 3  # beside those of its operator, which count twice
+_STEPS_FOR_A_ROUND = 150  # of a loop, beside those of its nodes
 _STEPS_TO_DRAW_A_DIE = 3
 _STEPS_TO_DRAW_ONE_MORE = 30  # for an explosion or a reroll
 _STEPS_TO_HANDLE_A_DIE = 6  # for a modifier, a count or a function
@@ -84,6 +85,8 @@ def _steps_to_roll(result: RollResult) -> int:
         steps += _STEPS_FOR_A_NODE + 2 * budget.steps_for(rolled.node)
         if isinstance(rolled.node, nodes.DiceTerm):
             drawn_later -= int(rolled.children[0].total)
+        if isinstance(rolled.node, nodes.Loop):
+            steps += _STEPS_FOR_A_ROUND * len(rolled.children)
         if type(rolled) is not UntouchedDice:
             steps += _STEPS_TO_HANDLE_A_DIE * len(rolled.members or rolled.dice)
     return steps + _STEPS_TO_DRAW_ONE_MORE * drawn_later

@@ -64,6 +64,12 @@ class BlockPiece(Record):
     last: list[Piece]
 
 
+class LoopPiece(Record):
+    """The rounds of a loop, each as its total and its pieces."""
+
+    rounds: list[tuple[Value, list[Piece]]]
+
+
 class EitherPiece(Record):
     """Something that the Markdown shows in one way, and a terminal in another."""
 
@@ -80,6 +86,7 @@ Piece = (
     | MemberPiece
     | ComparisonPiece
     | BlockPiece
+    | LoopPiece
     | EitherPiece
 )
 
@@ -98,6 +105,9 @@ class Template:
     def __init__(self, node: Node, *, in_pool: bool = False) -> None:
         """With `in_pool`, the node is part of a larger pool, which shows all its dice."""
         self._in_pool = in_pool
+        if type(node) is nodes.Loop:  # each round is filled by itself
+            self._items: list[Piece | tuple[int, Template]] = []
+            return
         self._shows_dice = not in_pool and queries.holds_dice(node)
         pooled = traits.pooled_children(node) if in_pool or self._shows_dice else 0
         writes_numbers = type(node) not in _KEEP_NUMBERS_APART
@@ -135,6 +145,12 @@ class Template:
             *named, last = [child.fill(rolled.children[index]) for index, child in children]
             names = [binding.name for binding in node.bindings]
             return [BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)]
+        if type(node) is nodes.Loop:  # a round in which names are set has a block of its own
+            return [
+                LoopPiece(
+                    [(each.total, Template(each.node).fill(each)) for each in rolled.children]
+                )
+            ]
         pieces: list[Piece] = []
         for item in self._items:
             if not isinstance(item, tuple):
@@ -178,6 +194,9 @@ def as_markdown(pieces: Sequence[Piece], *, marks: bool = True) -> str:
             texts.append(escaped(piece.name) + total)
         elif isinstance(piece, ComparisonPiece):
             texts.append(as_markdown(piece.pieces, marks=marks))
+        elif isinstance(piece, LoopPiece):
+            chain = " → ".join([as_markdown(each, marks=marks) for _, each in piece.rounds])
+            texts.append(f"({chain})" if piece.rounds[1:] else chain)
         elif isinstance(piece, EitherPiece):
             texts.append(as_markdown(piece.markdown, marks=marks))
         elif isinstance(piece, BlockPiece):

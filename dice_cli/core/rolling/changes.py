@@ -15,7 +15,7 @@ from dice_cli.core.rolling import objections, rerolls
 from dice_cli.core.rolling.evidence import History, faces_in
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import DieId, Side, with_places
+from dice_cli.core.rolling.replay import DieId, Side, hanging_on, with_places
 from dice_cli.core.rolling.state import Plan, Proviso, RollState
 from dice_cli.core.rolling.tree import Names, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries, rewrites, spelling
@@ -243,6 +243,8 @@ class _Draft:
             self._forget(
                 [die for die in self._lying if die.place.side == side and die not in throws]
             )
+        self._forget(later := hanging_on(self._picked, self._lying))
+        self._picked -= later
         word = rule.word if rule else ""
         first = list(faces_in(rolled)) if history.first is None else history.first
         self._histories[side] = History(

@@ -1,13 +1,15 @@
 """The context of one roll, which draws its faces and counts them against the limits."""
 
-from dice_cli.core import DieType, Limits
-from dice_cli.core.limits import too_many_dice
+from dice_cli.core import DieType, EvaluationError, Limits
+from dice_cli.core.limits import too_many_dice, too_many_rounds
 from dice_cli.core.rolling import tree
 from dice_cli.core.rolling.rng import Rng, SeededRng
 from dice_cli.core.rolling.tree import BorrowedDie, Names, Results, RolledDie, RolledNode
+from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 
 _READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
+_NODES_FOR_A_READING = 5
 
 
 class RollContext:
@@ -47,6 +49,28 @@ class RollContext:
             another.critical_tests, another.fumble_tests = die.critical_tests, die.fumble_tests
         return another
 
+    def begin_round(self, loop: nodes.Loop, number: int, size: int) -> None:
+        """Start a loop's round, where the first is number 0 and each has `size` nodes.
+
+        Rounds count as readings too, since loops within loops may go on without drawing a die.
+        """
+        self.borrowed += 1 + size // _NODES_FOR_A_READING
+        if number > self.limits.max_explosions:
+            raise too_many_rounds(self.limits)
+        if self.borrowed > self._most_readings:
+            message, hint = (
+                "the rounds of this roll are too many in all",
+                "use fewer, or raise --max-dice",
+            )
+            raise EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
+
+    def end_round(self) -> None:
+        """End the round that began last."""
+
+    @property
+    def _most_readings(self) -> int:
+        return _READINGS_OF_A_DIE * max(self.limits.max_dice, _READINGS_OF_A_DIE)
+
     def borrow_dice(self, result: RolledNode) -> list[RolledDie]:
         """Copies of a named pool's kept dice, for a keep or a count to mark.
 
@@ -55,7 +79,7 @@ class RollContext:
         copies: list[RolledDie] = []
         for dice in tree.kept_by_part(result):
             self.borrowed += 1 + len(dice)
-            if self.borrowed > _READINGS_OF_A_DIE * max(self.limits.max_dice, _READINGS_OF_A_DIE):
+            if self.borrowed > self._most_readings:
                 raise too_many_dice(self.limits)
             copies += map(BorrowedDie, dice)
         return copies

@@ -11,10 +11,12 @@ from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for, reading_for
+from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.syntax import nodes, traits
 from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool
+from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool, walk
+from dice_cli.core.syntax.rewrites import placed_like
 
 Roller = Callable[[RollContext], RolledNode]
 _Setup = TypeVar("_Setup")
@@ -46,6 +48,10 @@ def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
             return _name(node, in_pool=in_pool)
         case nodes.Block():
             return _block(node)
+        case nodes.Loop():
+            return _loop(node)
+        case nodes.Again():
+            return _function(node, lambda *values: 0)
         case nodes.If():
             return _conditional(node)
         case nodes.Logic():
@@ -177,8 +183,9 @@ def _name(node: nodes.Name, *, in_pool: bool) -> Roller:
     return roll
 
 
-def _block(node: nodes.Block) -> Roller:
-    *rollers, roll_last = map(roller_for, node.children)
+def _block(node: nodes.Block, of_children: Sequence[Roller] = ()) -> Roller:
+    """The roller of a block. The rollers `of_children` are made unless they are given."""
+    *rollers, roll_last = of_children or map(roller_for, node.children)
     named = list(zip([binding.name for binding in node.bindings], rollers, strict=True))
 
     def roll(context: RollContext) -> RolledNode:
@@ -192,6 +199,57 @@ def _block(node: nodes.Block) -> Roller:
         return RolledNode(node, last.total, (*children, last))
 
     return roll
+
+
+def _loop(node: nodes.Loop) -> Roller:
+    """The roller of a loop, whose result has one child for each round."""
+    block, size = node.round, sum(1 for _ in walk(node))
+    rollers = list(map(roller_for, block.children))
+    roll_first = _block(block, rollers)
+
+    def with_values(values: dict[str, Value]) -> Roller:
+        """The roller of a round in which some names are set to numbers."""
+        children, own = list(block.children), list(rollers)
+        for index, binding in enumerate(block.bindings):
+            if binding.name in values:
+                children[index] = placed_like(nodes.Number(values[binding.name]), binding.roll)
+                own[index] = roller_for(children[index])
+        changed = placed_like(nodes.with_children(block, children), block)
+        assert isinstance(changed, nodes.Block)
+        return _block(changed, own)
+
+    def roll(context: RollContext) -> RolledNode:
+        rounds: list[RolledNode] = []
+        values: dict[str, Value] = {}
+        try:
+            while (settings := _settings_after(rounds[-1]) if rounds else {}) is not None:
+                values |= settings
+                context.begin_round(node, len(rounds), size)
+                rounds.append((with_values(values) if values else roll_first)(context))
+                context.end_round()
+            total = checked(sum(each.total for each in rounds))
+        except EvaluationError as error:
+            raise error.at(node.span) from None
+        for die in [die for each in rounds[1:] for pool, _ in list_pools(each) for die in pool]:
+            die.added = die.exploded = True
+        return RolledNode(node, total, rounds)
+
+    return roll
+
+
+def _settings_after(round_: RolledNode) -> dict[str, Value] | None:
+    """The values that a round's `again` has set, or None if it has reached no `again`."""
+    pending = [round_.children[-1]]
+    while pending:
+        rolled = pending.pop()
+        if type(rolled) is Skipped:
+            continue
+        if isinstance(rolled.node, nodes.Again):
+            names = [setting.name for setting in rolled.node.settings]
+            return dict(zip(names, [child.total for child in rolled.children], strict=True))
+        if isinstance(rolled.node, nodes.Binary | nodes.Unary | nodes.If):
+            pending += rolled.children
+    return None
 
 
 def _conditional(node: nodes.If) -> Roller:

@@ -115,6 +115,12 @@ class Judge:
 
         with_target = _rulebook(game, game.own_names - self.own_names)
         self.can_read = all(with_target.can_read(outcome.when) for outcome in game.outcomes)
+        if self.own_roll and not self.can_read:
+            unread = next(
+                each.when for each in game.outcomes if not with_target.can_read(each.when)
+            )
+            hint = "name it in the roll's outer block, which has no 'again' of its own"
+            raise game.sheet.fault(unread.key, "it reads a name that this roll does not give", hint)
         has_default = game.target is not None and with_target.can_read(game.target)
         self.default_target = game.target if has_default else None
         has_target = self.target is not None or has_default

@@ -30,6 +30,10 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
             return _explode(node, queries.cap_of(node, operands), *tests)
         case nodes.KeepDrop():
             return partial(_keep_drop, queries.steps_of(node, operands))
+        case nodes.Filter(kind=kind):
+            return partial(_filter, queries.selector_of(node, operands), keeps_them=kind == "keep")
+        case nodes.Reroll(cap=cap) if cap:
+            return partial(_reroll_some, queries.selector_of(node, operands))
         case nodes.Reroll(once=once):
             return partial(_reroll, rules.any_of(tests), once=once)
         case nodes.Unique():
@@ -96,6 +100,16 @@ def _keep_drop(steps: rules.Steps, context: RollContext, pool: RolledNode) -> Po
     return pool.dice
 
 
+def _filter(
+    selector: rules.Selector, context: RollContext, pool: RolledNode, *, keeps_them: bool
+) -> Pool:
+    items = list(filter(_is_kept, pool.members or pool.dice))
+    chosen = set(selector.chosen([item.value for item in items]))
+    for index, item in enumerate(items):
+        item.kept = (index in chosen) == keeps_them
+    return pool.dice
+
+
 def _replace(context: RollContext, die: RolledDie, rejects: Test, *, once: bool = False) -> Pool:
     """Reroll a kept die while it is rejected, and return it with its replacements in order."""
     chain = [die]
@@ -110,6 +124,16 @@ def _replace(context: RollContext, die: RolledDie, rejects: Test, *, once: bool 
 
 def _reroll(rejects: Test, context: RollContext, pool: RolledNode, *, once: bool) -> Pool:
     return [each for die in pool.dice for each in _replace(context, die, rejects, once=once)]
+
+
+def _reroll_some(selector: rules.Selector, context: RollContext, pool: RolledNode) -> Pool:
+    """Reroll the dice that a selector chooses, each once, and in the pool's order."""
+    kept = list(filter(_is_kept, pool.dice))
+    chosen = {kept[index] for index in selector.chosen([die.value for die in kept])}
+    grown: list[RolledDie] = []
+    for die in pool.dice:
+        grown += _replace(context, die, lambda value: True, once=True) if die in chosen else [die]
+    return grown
 
 
 def _unique(context: RollContext, pool: RolledNode) -> Pool:

@@ -162,7 +162,8 @@ def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> d
         of_names[id(named)] = label_totals(named, of_names)
     own = {node.text: rolled.total} if isinstance(node, nodes.Label) else {}
     totals = dict(own)
-    for index, sign in enumerate(traits.signs_of(node)[: len(rolled.children)]):
+    signs = [1] * len(rolled.children) if isinstance(node, nodes.Loop) else traits.signs_of(node)
+    for index, sign in enumerate(signs[: len(rolled.children)]):
         if sign and not (isinstance(node, nodes.Group) and not rolled.members[index].kept):
             for label, total in label_totals(rolled.children[index], of_names).items():
                 totals[label] = whole_if_so(totals.get(label, 0) + sign * total)

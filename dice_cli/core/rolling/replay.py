@@ -4,7 +4,7 @@ Each die is known by its place in the roll, which outlasts changes to the rest o
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from dice_cli.core import DieType, Limits
@@ -32,6 +32,9 @@ class DieId(NamedTuple):
 
     place: Place
     position: int
+    rounds: tuple[
+        tuple[Place, int], ...
+    ] = ()  # each loop around it from the outermost, and its round
 
 
 class Throw(NamedTuple):
@@ -66,7 +69,7 @@ def _with_places(node: Node, side: Side, game: int, copies: Counter[tuple[int, i
         children.append(_with_places(branch, side, game, in_branch := before.copy()))
         copies |= in_branch
     origin = node.origin
-    if isinstance(node, nodes.DiceTerm):
+    if isinstance(node, nodes.DiceTerm | nodes.Loop):
         origin = origin._replace(
             place=Place(side, game, origin.serial, copies[game, origin.serial])
         )
@@ -75,9 +78,25 @@ def _with_places(node: Node, side: Side, game: int, copies: Counter[tuple[int, i
 
 
 def place_of(term: Node) -> Place:
-    """The place that `with_places` has given to a dice term."""
+    """The place that `with_places` has given to a dice term or a loop."""
     assert isinstance(term.origin.place, Place)
     return term.origin.place
+
+
+def hanging_on(picked: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
+    """Those of some dice that were thrown in a later round of a loop than a picked die was."""
+    earliest: dict[object, int] = {}  # by the loop, and the rounds of any loops around it
+    for die in picked:
+        for depth, (loop, number) in enumerate(die.rounds):
+            earliest[die.rounds[:depth], loop] = min(
+                number, earliest.get((die.rounds[:depth], loop), number)
+            )
+    return {
+        die
+        for die in dice
+        for depth, (loop, number) in enumerate(die.rounds)
+        if number > earliest.get((die.rounds[:depth], loop), number)
+    }
 
 
 class Replay(RollContext):
@@ -88,6 +107,7 @@ class Replay(RollContext):
     ) -> None:
         super().__init__(rng, limits, names)
         self._lying, self._picked = lying, picked
+        self._rounds: tuple[tuple[Place, int], ...] = ()
         self._thrown: dict[DieId, tuple[DieType, list[int]]] = {}  # in the order of the throws
         self._chains: dict[RolledDie, tuple[list[int], Iterator[int]]] = {}  # faces so far, to come
 
@@ -102,7 +122,7 @@ class Replay(RollContext):
         """The result of a dice term, whose dice are drawn only where none lie."""
         if self.draws + count > self.limits.max_dice:
             raise too_many_dice(self.limits)
-        ids = [DieId(place_of(term), position) for position in range(count)]
+        ids = [DieId(place_of(term), position, self._rounds) for position in range(count)]
         lying = {die: old for die in ids if (old := self._lying.get(die)) and _fits(old, die_type)}
         staying = {die: old for die, old in lying.items() if die not in self._picked}
         self.draws += len(staying)
@@ -116,6 +136,15 @@ class Replay(RollContext):
             self._thrown[die_id] = die_type, (so_far := [die.face])
             self._chains[die] = so_far, faces
         return RolledNode(term, sum(die.face for die in dice), operands, dice)
+
+    def begin_round(self, loop: nodes.Loop, number: int, size: int) -> None:
+        """Start a round, whose dice are told from those of every other."""
+        super().begin_round(loop, number, size)
+        self._rounds += ((place_of(loop), number),)
+
+    def end_round(self) -> None:
+        """End the round that began last."""
+        self._rounds = self._rounds[:-1]
 
     def roll_another(self, die: RolledDie, face: int | None = None) -> RolledDie:
         """One more die for an explosion or a reroll, with the face that came then if one did."""

@@ -62,7 +62,9 @@ def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode
     children = list(map(change, rolled.children))
     if all(map(operator.is_, children, rolled.children)):
         return rolled
-    node = nodes.with_children(rolled.node, [child.node for child in children])
+    node = nodes.with_children(
+        rolled.node, [child.node for child in children]
+    )  # a loop takes the first
     return RolledNode(node, rolled.total, children, rolled.dice, rolled.members)
 
 
@@ -136,6 +138,8 @@ class _GameView:
                 self._shown.update(id(die.original or die) for die in piece.dice)
             elif isinstance(piece, breakdown.MemberPiece | breakdown.ComparisonPiece):
                 self._note_shown(piece.pieces)
+            elif isinstance(piece, breakdown.LoopPiece):
+                self._note_shown(chain(*[each for _, each in piece.rounds]))
             elif isinstance(piece, breakdown.EitherPiece):
                 self._note_shown(piece.markdown)
             elif isinstance(piece, BlockPiece):
@@ -164,6 +168,11 @@ class _GameView:
             return self._branch(rolled)
         if not self._has_view or type(rolled) is Skipped:
             return _with_children(rolled, self._played)
+        if isinstance(node, nodes.Loop):  # as the dice of each round
+            rounds = [
+                (each.total, list[Piece]([PoolPiece(_own_dice(each))])) for each in rolled.children
+            ]
+            return Drawn(rolled.total, [breakdown.LoopPiece(rounds)])
         if isinstance(rolled, GivenResult):
             return _number(rolled.total)
         if isinstance(rolled, NameUse):

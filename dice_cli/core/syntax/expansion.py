@@ -17,7 +17,7 @@ from dice_cli.core.syntax.errors.messages import Refusal
 from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS, GameToken, RollParser
 from dice_cli.core.syntax.length import Length, size_of
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
-from dice_cli.core.syntax.macros import Definitions, GameTerms, Macro
+from dice_cli.core.syntax.macros import Definitions, GameTerms, Macro, StandIns
 from dice_cli.core.syntax.nodes import Node, Recipe, Shape, Source
 from dice_cli.core.syntax.tokens import Faces, Token, depths_from, keys_for, kinds_of
 from dice_cli.core.syntax.uses import Use
@@ -69,8 +69,10 @@ class _Scope(Record):
 class _Bracket:
     """An open bracket: the scope outside it, and the names that its block has defined."""
 
-    def __init__(self, outer_scope: _Scope, *, is_list: bool) -> None:
-        self.is_list = is_list  # of a group, `min` or `max`, whose items may be copies
+    def __init__(self, outer_scope: _Scope, opener: Token, follows: str) -> None:
+        """`follows` is the kind of the token before it."""
+        self.is_list = opener.kind == "{" or follows in ("min", "max")  # its items may be copies
+        self.has_settings = follows == "again"
         self.outer_scope = outer_scope
         self.new_keys: list[str] = []  # which are free again after it
         self.binding: tuple[str, str, int] | None = (
@@ -186,6 +188,17 @@ class Expander:
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
                     raise messages.misplaced_copies(following)
                 written.append(self._copies(tokens[index - 1 : index + 3], scope))
+            elif (
+                token.kind in kind.USES
+                and following.kind == "="
+                and _awaits_setting(written, brackets)
+            ):
+                known = scope.names.get(token.text)
+                written.append(
+                    token.like(
+                        kind.SETTING, known.key if isinstance(known, _Result) else token.text
+                    )
+                )
             elif token.kind in kind.USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
@@ -214,8 +227,7 @@ class Expander:
         """The scope after a token. A block's name holds from the comma after its roll on."""
         self._conditions += (token.kind == "if") - (token.kind == "then")
         if kind.NESTING.get(token.kind) == 1:
-            is_list = token.kind == "{" or (bool(written) and written[-1].kind in ("min", "max"))
-            brackets.append(_Bracket(scope, is_list=is_list))
+            brackets.append(_Bracket(scope, token, written[-1].kind if written else ""))
         elif brackets and token.kind in kind.NESTING:
             closed = brackets.pop()
             for key in closed.new_keys:
@@ -259,7 +271,8 @@ class Expander:
         if is_called and name.kind == kind.WORD and name.text.lower() in _FUNCTION_WORDS:
             return [name.like(name.text.lower())]
         is_whole = len(tokens) == 2 or is_called
-        meaning = local or macro or self._rung(name, scope)
+        meaning = local or macro or self._rung(name) or _again(name, scope)
+        meaning = meaning or self._rung_of_fate(name, scope)
         if meaning := meaning or scope.definitions.stand_in_for(name, is_whole=is_whole):
             return meaning
         raise messages.undefined(name, scope.definitions, scope.names)
@@ -300,25 +313,25 @@ class Expander:
                 raise messages.never_closed(opener)
         return [opener, *self._inline([*tokens, closer], scope)]
 
-    def _rung(self, word: Token, scope: _Scope) -> list[Token] | None:
-        """The number, in brackets, for a word on the ladder of the roll's game or of Fate."""
+    def _rung(self, word: Token) -> list[Token] | None:
+        """The number, in brackets, for a word on the ladder of the roll's game."""
         games, named = self._definitions.games, self._definitions.game
-        if games is None:
-            return None
         by_default = self._definitions.versus_game if self._has_target else None
-        ladders = filter(None, [self._calling, *([named] if named else [*self._games, by_default])])
-        numbers = [
-            number for game in ladders if (number := games.rung(game, word.text)) is not None
-        ]
-        number = numbers[0] if numbers else games.rung("fate", word.text)
-        if number is not None and not numbers:
-            undefined = messages.undefined(word, scope.definitions, scope.names)
-            self._unless_fate = self._unless_fate or undefined
-        if number is None:
+        for game in filter(
+            None, [self._calling, *([named] if named else [*self._games, by_default])]
+        ):
+            if games and (number := games.rung(game, word.text)) is not None:
+                return _number_for(word, number)
+        return None
+
+    def _rung_of_fate(self, word: Token, scope: _Scope) -> list[Token] | None:
+        """The number for a word on Fate's ladder, which holds only if the roll has Fate dice."""
+        games = self._definitions.games
+        if games is None or (number := games.rung("fate", word.text)) is None:
             return None
-        opener, minus, digits, closer = word.written_as("(", "-", kind.NUMBER, ")")
-        digits.text = str(abs(number))
-        return [opener, *[minus] * (number < 0), digits, closer]
+        undefined = messages.undefined(word, scope.definitions, scope.names)
+        self._unless_fate = self._unless_fate or undefined
+        return _number_for(word, number)
 
     # Games
 
@@ -462,6 +475,25 @@ class Expander:
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise messages.too_deep(token)
+
+
+def _number_for(word: Token, number: int) -> list[Token]:
+    """The tokens of a whole number in brackets, which stand where a word stood."""
+    opener, minus, digits, closer = word.written_as("(", "-", kind.NUMBER, ")")
+    digits.text = str(abs(number))
+    return [opener, *[minus] * (number < 0), digits, closer]
+
+
+def _again(word: Token, scope: _Scope) -> list[Token] | None:
+    """The keyword `again`, if a word is that. In a new macro with no block it may be a variable."""
+    may_be_variable = isinstance(scope.definitions, StandIns) and not scope.names
+    is_keyword = word.kind == kind.WORD and word.text.lower() == "again" and not may_be_variable
+    return [word.like("again")] if is_keyword else None
+
+
+def _awaits_setting(written: list[Token], brackets: list[_Bracket]) -> bool:
+    """Whether the name of a setting comes next, in the brackets of an `again`."""
+    return bool(brackets) and brackets[-1].has_settings and written[-1].kind in ("(", ",")
 
 
 def _check_not_recursive(use: Use, scope: _Scope) -> None:

@@ -145,6 +145,9 @@ class _Folder:
             return self._put_in(values[node.name])
         if isinstance(node, nodes.Block):
             return self._block(node, values)
+        if isinstance(node, nodes.Loop):
+            block = self._block(node.round, values)
+            return self._placed(nodes.Loop(block), node) if queries.agains_in(block.roll) else block
         if isinstance(node, nodes.If):
             return self._conditional(node, values)
         if isinstance(node, GameRoll):
@@ -158,12 +161,13 @@ class _Folder:
         self._pay_for(sum(1 for _ in queries.walk(value)))
         return value._with_origin(value.origin._replace(is_bracketed=True))
 
-    def _block(self, node: nodes.Block, values: _Values) -> Node:
+    def _block(self, node: nodes.Block, values: _Values) -> nodes.Block:
         inner, bindings = dict(values), []
+        set_again = {each.name for again in queries.agains_in(node.roll) for each in again.settings}
         for binding in node.bindings:
             bindings.append(named := self._named(binding.name, self.fold(binding.roll, inner)))
             inner.pop(named.name, None)
-            if queries.literal(named.roll) is not None:
+            if queries.literal(named.roll) is not None and named.name not in set_again:
                 inner[named.name] = named.roll
         return self._placed(nodes.Block(tuple(bindings), self.fold(node.roll, inner)), node)
 
@@ -200,7 +204,6 @@ class _Folder:
             return roll
         given = [Binding(each.name, self.fold(each.roll, values)) for each in roll.arguments]
         moved = self._placed(roll._changed(arguments=tuple(given)), roll)
-        assert isinstance(moved, GameRoll)
         return GameRolls(self._shapes, self._length).remade(moved)
 
     def _finished(self, node: Node, children: list[Node]) -> Node:
@@ -245,12 +248,11 @@ class _Folder:
             return node
         raise messages.argument_is_no_pool(node, quote(self._use.game if self._use else ""))
 
-    def _placed(self, node: Node, model: Node) -> Node:
+    def _placed(self, node: rewrites.SomeNode, model: Node) -> rewrites.SomeNode:
         self._pay_for(1)
-        placed = placed_like(node, model)
-        if self._use is None:
-            return placed
-        return placed._with_origin(placed.origin._replace(span=self._use.origin.span))
+        if self._use:
+            model = model._with_origin(model.origin._replace(span=self._use.origin.span))
+        return placed_like(node, model)
 
     def _pay_for(self, count: int) -> None:
         if self._use:

@@ -14,6 +14,7 @@ from dice_cli.core.syntax.tokens import (
     LABEL,
     NUMBER,
     RESULT,
+    SETTING,
     SYMBOL,
     Token,
     depths_from,
@@ -49,6 +50,25 @@ def _label(parser: Parser, left: Term, label: Token) -> Node:
 def _name(parser: Parser) -> Node:
     name = parser.advance()
     return parser.place(nodes.Name(name.text), name)
+
+
+def _again(parser: Parser) -> Node:
+    """Read `again`, and any names that it sets. Its block checks where it stands."""
+    word, settings = parser.advance(), list[nodes.Binding]()
+    if parser.agains is None:
+        raise messages.again_without_block(word)
+    if parser.next.kind == "(":
+        opener = parser.open()
+        while not settings or parser.accept(","):
+            if parser.next.kind != SETTING:
+                raise messages.no_setting(parser.next)
+            name, _ = parser.advance(), parser.advance()
+            settings.append(nodes.Binding(name.text, parser.expression()))
+        parser.close(opener)
+    again = parser.place(nodes.Again(tuple(settings)), word)
+    assert isinstance(again, nodes.Again)
+    parser.agains.append(again)
+    return again
 
 
 def _call(parser: Parser) -> Node:
@@ -320,6 +340,7 @@ PREFIX: dict[str, Prefix] = {
     **dict.fromkeys(rewrites.OF_POOLS, _rewrite_of_pools),
     GAME: _game_roll,
     "if": _conditional,
+    "again": _again,
     RESULT: _name,
 }
 

@@ -374,6 +374,8 @@ class Lexer:
             return bool(self._match(r"[0-9@({]|\.[0-9]|[-+]\S", start))
         if word.lower() in (*tokens.ENDS_ARGUMENTS, "then", "else", "and", "or"):
             return False
+        if word in parameters and self._match(r"\w+=", start):
+            return True
         if word.lower() in _PHRASE_WORDS and (self._phrase(word, start) or not macros.has(word)):
             return False
         is_first_or_named = not self._arguments or word in parameters
@@ -386,7 +388,7 @@ class Lexer:
 
 def is_newer_than_macros(text: str) -> bool:
     """Whether a text has a keyword that is newer than macros are, and so gives way to them."""
-    return "cap" in text.lower()
+    return any(word in text.lower() for word in ("cap", "keep", "drop"))
 
 
 def _keywords(letters: str) -> list[tuple[str, int, int]]:

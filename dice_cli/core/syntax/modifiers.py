@@ -1,5 +1,6 @@
 """The grammar of the modifiers: the table at the end of this file, and its rules."""
 
+from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.syntax import nodes, queries, rewrites, traits
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.nodes import Node, Selection, Variant
@@ -60,6 +61,13 @@ def _keep_drop(parser: Parser, left: Term, word: Token) -> Node:
     return nodes.KeepDrop(left.bare.target, (*left.bare.steps, step))
 
 
+def _filter(parser: Parser, left: Term, word: Token) -> Node:
+    pool = pool_or_group(parser, left.node, word)
+    if parser.next.kind not in COMPARATORS:
+        raise messages.filter_without_sign(parser)
+    return nodes.Filter(pool, word.kind, parser.condition())
+
+
 def _advantage(parser: Parser, left: Term, word: Token) -> Node:
     keep = KEEP_OF[word.kind]
     is_whole_game = left.node.game and parser.next.kind not in traits.LEVEL_OF_OPERATOR
@@ -72,9 +80,12 @@ def _advantage(parser: Parser, left: Term, word: Token) -> Node:
 
 def _reroll(parser: Parser, left: Term, word: Token) -> Node:
     pool, condition, once = _new_dice(parser, left, word), parser.condition(), word.kind == "ro"
-    if isinstance(left.bare, nodes.Reroll) and left.bare.once == once:
-        return nodes.Reroll(left.bare.target, (*left.bare.conditions, condition), once)
-    return nodes.Reroll(pool, (condition,), once)
+    if parser.next.kind == "cap" and not once:
+        raise messages.cap_on_endless_reroll(word, parser.next)
+    cap = parser.operand() if parser.accept("cap") else None
+    if isinstance(left.bare, nodes.Reroll) and left.bare.once == once and not left.bare.cap:
+        return nodes.Reroll(left.bare.target, (*left.bare.conditions, condition), once, cap)
+    return nodes.Reroll(pool, (condition,), once, cap)
 
 
 def _unique(parser: Parser, left: Term, word: Token) -> Node:
@@ -100,6 +111,7 @@ MODIFIERS = {
     "kh": Infix(traits.POOL, _keep_drop, may_end_roll=True, aliases=("k",)),
     **dict.fromkeys(("kl", "dh", "dl"), Infix(traits.POOL, _keep_drop, may_end_roll=True)),
     **dict.fromkeys(("adv", "dis"), Infix(traits.POOL, _advantage, may_end_roll=True)),
+    **dict.fromkeys(("keep", "drop"), Infix(traits.POOL, _filter)),
     "r": Infix(traits.POOL, _reroll, aliases=("rr",)),
     "ro": Infix(traits.POOL, _reroll),
     "u": Infix(traits.POOL, _unique, may_end_roll=True),

@@ -252,12 +252,24 @@ class KeepDrop(_Node):
     steps: tuple[Selection, ...]
 
 
+class Filter(_Node):
+    """`keep >3`, `drop =1`: every die that meets the condition. The kind is `keep` or `drop`."""
+
+    target: Node
+    kind: str
+    condition: Condition
+
+
 class Reroll(_Node):
-    """`r1r2`, `ro<3`: a die that meets any of the conditions is replaced."""
+    """`r1r2`, `ro<3`: a die that meets any of the conditions is replaced.
+
+    The `cap`, which only `ro` may have, is the most dice of the pool that are.
+    """
 
     target: Node
     conditions: tuple[Condition, ...]
     once: bool = False
+    cap: Node | None = None
 
 
 class Unique(_Node):
@@ -323,6 +335,18 @@ class Block(_Node):
 
     bindings: tuple[Binding, ...]
     roll: Node
+
+
+class Loop(_Node):
+    """A block with an `again` in it, whose total is the sum of every rolling of `round`."""
+
+    round: Block
+
+
+class Again(_Node):
+    """`again`, `again(hp = left)`: it is 0, and asks for another round with these names set."""
+
+    settings: tuple[Binding, ...] = ()
 
 
 class If(_Node):
@@ -409,10 +433,12 @@ class GameRoll(_Node):
 
 
 DiceTerm = Dice | FateDice | ListedDice
-Modifier = Explode | KeepDrop | Reroll | Unique | Clamp | Sort | Critical
+Modifier = Explode | KeepDrop | Filter | Reroll | Unique | Clamp | Sort | Critical
 OnPool = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
 Function = Unary | Binary | Call | Comparison | Not  # of its children's totals
-Compound = Function | Group | Label | Versus | Block | If | Logic | GameRoll  # it is made of totals
+Compound = (
+    Function | Group | Label | Versus | Block | Loop | Again | If | Logic | GameRoll
+)  # it is made of totals
 Node = Number | Name | DiceTerm | OnPool | Compound
 
 

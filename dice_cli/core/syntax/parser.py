@@ -70,6 +70,7 @@ class Parser(Cursor):
         self.length = length
         self.results = results  # each name in force, and what it holds
         self.faces: Mapping[str, Faces] = {}  # of symbol dice by their pool's name, in a recipe
+        self.agains: list[nodes.Again] | None = None  # of the innermost block, if one is open
         self._levels = 0
         self._brackets = 0
 
@@ -184,7 +185,9 @@ class Parser(Cursor):
         return copied
 
     def _block(self, opener: Token, levels: int) -> Node:
-        outer, bindings = self.results, []
+        outer, outer_agains, bindings = self.results, self.agains, []
+        agains: list[nodes.Again] = []
+        self.agains = agains
         self.results = inner = dict(outer)
         while self.next.kind == NAME:
             name, roll = self.advance().text, self.expression(0, levels)
@@ -198,8 +201,15 @@ class Parser(Cursor):
                 inner[name] = Shape(is_pool=True, faces=self.faces[name])
         last = self.expression(0, levels)
         self.close(opener)
-        self.results = outer
-        return self.place(nodes.Block(tuple(bindings), last), opener)
+        self.results, self.agains = outer, outer_agains
+        block = self.place(nodes.Block(tuple(bindings), last), opener)
+        if not agains:
+            return block
+        from dice_cli.core.syntax.loops import check_loop  # most lines start sooner without it
+
+        assert isinstance(block, nodes.Block)
+        check_loop(block, agains, self._offset)
+        return self.place(nodes.Loop(block), opener)
 
     def open(self) -> Token:
         """Read an opening bracket, and return it."""

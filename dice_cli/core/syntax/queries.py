@@ -12,6 +12,7 @@ from dice_cli.core.syntax.nodes import Binary, DiceTerm, KeepDrop, Name, Node, N
 from dice_cli.core.syntax.traits import operands_of, pooled_children
 
 _POOL_BASE = DiceTerm | Name
+OF_POOLS = ("crit", "exploding")  # the functions that rewrite each pool of a roll
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -89,6 +90,28 @@ def opened(node: Node) -> Node:
     return inside if is_pool(inside) or is_group(inside) else node
 
 
+def added_parts(node: Node) -> Sequence[Node]:
+    """The children through which an `again` can be added: a sum's terms, and an `if`'s branches."""
+    match node:
+        case Binary("+") | Unary("+"):
+            return node.children
+        case Binary("-", left):
+            return [left]
+        case nodes.If():
+            return node.children[1:]
+    return []
+
+
+def agains_in(roll: Node) -> list[nodes.Again]:
+    """Each `again` that is added in a block's last roll."""
+    found, pending = [], [roll]
+    while pending:
+        if isinstance(node := pending.pop(), nodes.Again):
+            found.append(node)
+        pending += reversed(added_parts(node))
+    return found
+
+
 def is_copies(node: Node) -> bool:
     """Whether a node stands, in a game's recipe, for copies whose number is a parameter."""
     return isinstance(node, nodes.Call) and node.function == "of"
@@ -161,7 +184,7 @@ def is_pool(node: Node) -> bool:
     while not isinstance(node, _POOL_BASE):
         if isinstance(node, nodes.Modifier):
             node = node.target
-        elif isinstance(node, nodes.Call) and node.function == "crit":  # it waits, in a recipe
+        elif isinstance(node, nodes.Call) and node.function in OF_POOLS:  # it waits, in a recipe
             node = node.arguments[0]
         elif isinstance(node, Binary) and node.operator == "+" and is_pool(node.right):
             node = node.left
@@ -195,7 +218,7 @@ def shape_of(node: Node, known: Mapping[str, nodes.Shape]) -> nodes.Shape:
 
 def only_reads(node: OnPool) -> bool:
     """Whether a node leaves its pool's dice as they are, so that it may stand on a name."""
-    return isinstance(node, KeepDrop | nodes.SuccessCount | nodes.PoolCall)
+    return isinstance(node, KeepDrop | nodes.Filter | nodes.SuccessCount | nodes.PoolCall)
 
 
 def suits_its_target(node: OnPool) -> bool:
@@ -229,7 +252,7 @@ def holds_dice(node: Node) -> bool:
 
 def is_group(node: Node) -> bool:
     """Whether a node is a group, or what a keep or a drop leaves of one."""
-    while isinstance(node, KeepDrop):
+    while isinstance(node, KeepDrop | nodes.Filter):
         node = node.target
     return isinstance(node, nodes.Group)
 
@@ -260,9 +283,19 @@ def steps_of(node: KeepDrop, operands: Sequence[Value]) -> list[tuple[str, int]]
     return [(step.kind, dice.keep_count(operands[at])) for at, step in enumerate(node.steps)]
 
 
-def cap_of(node: nodes.Explode, operands: Sequence[Value]) -> int | None:
-    """The most rolls that an explosion may add, given what its operands came to."""
-    return dice.explosion_cap(operands[-1]) if node.cap else None
+def cap_of(node: nodes.Explode | nodes.Reroll, operands: Sequence[Value]) -> int | None:
+    """The most rolls that an explosion or a reroll may make, given what its operands came to."""
+    return dice.cap_count(operands[-1]) if node.cap else None
+
+
+def selector_of(node: nodes.Reroll | nodes.Filter, operands: Sequence[Value]) -> dice.Selector:
+    """What chooses the dice that a node rerolls, keeps or drops, given what its operands came to.
+
+    A cap takes the lowest dice first, or the highest if every condition is `>` or `>=`.
+    """
+    most = cap_of(node, operands) if isinstance(node, nodes.Reroll) else None
+    from_the_top = all(each.comparator in (">", ">=") for each in conditions_of(node))
+    return dice.Selector(dice.any_of(tests_of(node, operands)), most, from_the_top)
 
 
 def depth_of(node: Node) -> int:
@@ -275,7 +308,7 @@ def depth_of(node: Node) -> int:
         return 1 + max(part.depth for part in (node.roll, *nodes.written_parts(node)))
     if not isinstance(node, OnPool):
         levels = 2 if isinstance(node, nodes.Block) else 1  # a block, and its names
-        return levels + max([child.origin.depth for child in node.children])
+        return levels + max([child.origin.depth for child in node.children], default=0)
     operands = operands_of(node)
     written = len(operands) if isinstance(node, (KeepDrop, nodes.Reroll)) else 1
     return max(node.target.origin.depth + written, _computed_depth(operands) + 2)

@@ -6,19 +6,19 @@ from typing import TypeVar, cast
 
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node, Shape
-from dice_cli.core.syntax.traits import meta_children
+from dice_cli.core.syntax.traits import meta_children, pooled_children
 
-_Placed = TypeVar("_Placed", bound=Node)
+SomeNode = TypeVar("SomeNode", bound=Node)
 _ON_DICE = nodes.Modifier | nodes.DiceTerm
 
 
-def placed_like(node: _Placed, model: Node) -> _Placed:
+def placed_like(node: SomeNode, model: Node) -> SomeNode:
     """A node in the place of the one that it stands for, with its depth worked out."""
     new, old = node.origin, model.origin
     depth = queries.depth_of(node) if node.children else 1
     serial, faces = new.serial or old.serial, new.faces or old.faces
     origin = nodes.Origin(old.span, depth, serial, old.is_bracketed, faces, old.is_from_game)
-    return cast(_Placed, node._with_origin(origin))
+    return cast(SomeNode, node._with_origin(origin))
 
 
 def summed(first: Node, terms: Sequence[nodes.SignedTerm]) -> Node:
@@ -97,8 +97,23 @@ def doubled(node: Node, pay_for: Callable[[Node], object]) -> Node:
     return _with_each_pool(node, twice)
 
 
-# The functions that rewrite each pool of a roll, by their words.
-OF_POOLS = {"crit": doubled}
+def exploded(node: Node, pay_for: Callable[[Node], object]) -> Node:
+    """The roll with a `!` on each pool that `crit` would double, unless it explodes already."""
+
+    def with_explosion(pool: Node) -> Node:
+        if isinstance(pool, nodes.SuccessCount | nodes.PoolCall):
+            return placed_like(pool._replace(target=with_explosion(pool.target)), pool)
+        return pool if _explodes(pool) else placed_like(nodes.Explode(pool), pool)
+
+    return _with_each_pool(node, with_explosion)
+
+
+def _explodes(pool: Node) -> bool:
+    parts = pool.children[: pooled_children(pool)]
+    return isinstance(pool, nodes.Explode) or any(map(_explodes, parts))
+
+
+OF_POOLS = dict(zip(queries.OF_POOLS, (doubled, exploded), strict=True))
 
 
 def _with_each_pool(node: Node, change: Callable[[Node], Node]) -> Node:

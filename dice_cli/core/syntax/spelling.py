@@ -62,7 +62,10 @@ def layout(node: Node) -> Layout:
             return [*left, f" {node.operator} ", *right]
         case _ if isinstance(node, nodes.Modifier):
             pool = _at_least(ATOM if _would_merge(node) else POOL, node.target)
-            gap: Layout = [" "] if isinstance(node.target, nodes.Name) else []
+            is_apart = isinstance(node, nodes.Filter) or isinstance(
+                node.target, nodes.Name | nodes.Filter
+            )
+            gap: Layout = [" "] if is_apart else []
             return [*pool, *gap, *_modifier(node)]
         case nodes.Number():
             return [spell_number(node)]
@@ -89,6 +92,13 @@ def layout(node: Node) -> Layout:
         case nodes.Block(bindings, roll):
             named: list[Layout] = [[f"{each.name}: ", each.roll, ", "] for each in bindings]
             return ["(", *chain(*named), roll, ")"]
+        case nodes.Loop(block):
+            return [block]
+        case nodes.Again(settings):
+            values: list[Layout] = [
+                [", ", f"{tokens.shortest_reference(each.name)} = ", each.roll] for each in settings
+            ]
+            return ["again(", *[*chain(*values)][1:], ")"] if settings else ["again"]
         case nodes.If(condition, then, otherwise):
             rest: Layout = [" else ", otherwise] if otherwise else []
             return ["if ", condition, " then ", *_at_least(COUNT, then), *rest]
@@ -110,11 +120,14 @@ def _modifier(node: nodes.Modifier) -> Layout:
     match node:
         case nodes.Explode(threshold=threshold, once=once, cap=cap):
             name = ("!!" if node.compounds else "!") + "p" * node.penalty + "o" * once
-            return _condition(name, threshold) + (["cap", *_signed_operand(cap)] if cap else [])
+            return _condition(name, threshold) + _cap(cap)
         case nodes.KeepDrop(steps=steps):
             return [item for step in steps for item in (step.kind, *_operand(step.count))]
-        case nodes.Reroll(conditions=conditions, once=once):
-            return [item for each in conditions for item in _condition("ro" if once else "r", each)]
+        case nodes.Filter(kind=kind, condition=test):
+            return _condition(f"{kind} ", test)
+        case nodes.Reroll(conditions=conditions, once=once, cap=cap):
+            name = "ro" if once else "r"
+            return [item for each in conditions for item in _condition(name, each)] + _cap(cap)
         case nodes.Unique():
             return ["u"]
         case nodes.Clamp(kind=kind, bound=bound):
@@ -150,7 +163,8 @@ def _would_take_condition(node: Node) -> bool:
 def _would_merge(node: nodes.Modifier) -> bool:
     """Whether a modifier would merge with the one before it, if no bracket kept them apart."""
     if isinstance(node, nodes.Reroll):
-        return isinstance(node.target, nodes.Reroll) and node.target.once == node.once
+        before = node.target
+        return isinstance(before, nodes.Reroll) and before.once == node.once and not before.cap
     return isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.KeepDrop)
 
 
@@ -169,6 +183,10 @@ def _signed_operand(node: Node) -> Layout:
 
 def _condition(name: str, test: Condition | None) -> Layout:
     return [name + test.comparator, *_signed_operand(test.operand)] if test else [name]
+
+
+def _cap(cap: Node | None) -> Layout:
+    return ["cap", *_signed_operand(cap)] if cap else []
 
 
 def _listed(items: Sequence[Node]) -> Layout:

@@ -21,6 +21,7 @@ SYMBOL = "<symbol>"  # a word on the faces of a game's dice, used as a function
 GAME = "<game>"  # opens a game's own roll, whose arguments follow in brackets
 PARAMETER = "<parameter>"  # stands before one of those arguments
 BONUS = "<bonus>"  # stands before a signed word that followed them, as in `blades 3 +1`
+SETTING = "<setting>"  # the `hp` of `again(hp = left)`
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
 COMMENT = "<comment>"  # only among the words of a scene's line, as notation keeps it apart

@@ -22,11 +22,14 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Comparison, "comparator"): COMPARATORS,
     (nodes.Logic, "operator"): ("and", "or"),
     (nodes.PoolCall, "function"): POOL_FUNCTIONS,
+    (nodes.Filter, "kind"): ("keep", "drop"),
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
 _hints_of: Any = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
-_OF_THE_LANGUAGE = Name | Block | If | Comparison | Logic | Not | PoolCall | nodes.GameRoll
+_OF_THE_LANGUAGE = (
+    Name | Block | If | Comparison | Logic | Not | PoolCall | nodes.GameRoll | nodes.Again
+)
 
 
 def check_tree(tree: Node, definitions: macros.Definitions) -> None:
@@ -53,7 +56,7 @@ def _check_fields(record: Record) -> None:
         if not _fits(value, hints[field]):
             written = type(record).__annotations__.get(field, hints[field])
             raise TypeError(f"{place} is {written}, not {value!r:.60}")
-        if value == ():
+        if value == () and not isinstance(record, nodes.Again):
             raise ValueError(f"{place} is empty")
         if (choices := _CHOICES.get((type(record), field))) and value not in choices:
             raise ValueError(f"{place} is one of {', '.join(map(repr, choices))}, not {value!r}")
@@ -73,10 +76,20 @@ def _fits(value: object, annotation: Any) -> bool:
     return isinstance(value, {bool: int}.get(annotation, str if origin is Literal else annotation))
 
 
+def _lacks_its_loop(node: Node) -> bool:
+    return isinstance(node, Block) and bool(queries.agains_in(node.roll))
+
+
 def _problem_with(node: Node, *, is_root: bool) -> str | None:
     match node:
         case nodes.Versus() if not is_root:
             return "it is only ever the root"
+        case nodes.Reroll(once=False, cap=cap) if cap:
+            return "only a reroll that is made once has a cap"
+        case _ if not isinstance(node, nodes.Loop) and any(map(_lacks_its_loop, node.children)):
+            return "a block with an `again` stands in a Loop"
+        case nodes.Block() if is_root and _lacks_its_loop(node):
+            return "a block with an `again` stands in a Loop"
         case nodes.Call(function, arguments):
             least, most = FUNCTIONS[function].least, FUNCTIONS[function].most
             if not least <= len(arguments) <= (most or len(arguments)):

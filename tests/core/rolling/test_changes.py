@@ -102,7 +102,8 @@ def test_rerolling_some_dice_leaves_the_others_as_they_lie(writer, bound):
     for die in last.throws.keys() & result.throws.keys():
         old, new = last.throws[die], result.throws[die]
         shared = min(len(old.faces), len(new.faces))
-        if old.faces[0] > bound and old.type.faces == new.type.faces:
+        may_hang_on_another = any(number for _, number in die.rounds)
+        if old.faces[0] > bound and old.type.faces == new.type.faces and not may_hang_on_another:
             assert new.faces[:shared] == old.faces[:shared]
 
 
@@ -128,6 +129,7 @@ def test_adding_nothing_moves_no_die_of_a_game(name, seed):
 def test_rerolling_no_die_changes_nothing(writer):
     assume(faces := faces_for(text := writer.expression(3), 1))
     last = rolled(text, ScriptedRng(faces))
+    assume(not (last.prepared.judge and last.prepared.judge.game.rerolls))  # those have rules
     result = changed(last, "reroll <-99", ScriptedRng([])).result
     assert (essence(result), result.rendered) == (essence(last), last.result.rendered)
     anew = roll(result.notation, rng=ScriptedRng(faces)).to_dict()

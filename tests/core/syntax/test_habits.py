@@ -42,7 +42,8 @@ def test_the_docs_table_is_the_table_of_habits():
     rows = re.findall(r"(?m)^\| (\w[\w ]*) \| `(.*?)` \| (.*?) \| `(.*?)` \| (\w+) \|$", page)
 
     def response(habit):
-        return "note" if habit.signs else "hint" if habit.pattern else "nothing"
+        rolls, said = said_about(habit.example)
+        return "hint" if not rolls else "note" if said else "nothing"
 
     expected = [(h.roller, h.example, h.meaning, h.ours, response(h)) for h in HABITS]
     assert sorted(rows) == sorted(expected)
@@ -63,7 +64,14 @@ def test_the_docs_table_is_the_table_of_habits():
         ("2d6 x 10 gp", ["2d6 * 10 # gp", "2d6 * 10[gp]"]),
         ("5d10xcs>=8", ["(5d10!)>=8"]),
         ("6d10! t7", ["(6d10!)>=7"]),
-        ("6d10 ie10 t7 f1", ["6d10!>=10>=7 f1"]),
+        ("6d10 ie10 t7 f1", ["6d10!>=10>=7f<=1"]),
+        ("6d6k=6", ["6d6 keep =6"]),
+        ("6d6kh>3", ["6d6 keep >3"]),
+        ("6d6k<3", ["6d6 keep <3"]),
+        ("6d6d<2", ["6d6 drop <2"]),
+        ("(1,2,3,4,5)k<3", ["{1, 2, 3, 4, 5} keep <3"]),
+        ("3d8+1 until 12", ["(p: 3d8+1, if p < 12 then again else p)"]),
+        ("5d8-H+2", ["5d8dh1+2"]),
         ("(1d4! 1d6!)k1", ["{1d4!, 1d6!}k1"]),
         ("1d20+5<=15", ["15 vs 1d20 + 5", "(1d20<=15) + 5"]),
         ("3d6<=12", ["roll --game under '3d6 vs 12'"]),
@@ -85,7 +93,8 @@ def test_what_is_offered(line, offers):
     "line",
     [
         *("4dFcs", "4dFcf<0", "1d20cf<=2", "1d20cs20", "d20advcs>=19", "1d8cs8+3", "10d10r1>=6"),
-        *("1d6[6d6df]", "d20 # 4d6kh3r1", "1d6>(1d6)", "d20+d20 adv", "4d6r1kh3", "-d20", "1+1"),
+        *("1d6[6d6df]", "d20 # 4d6kh3r1", "1d6>(1d6)", "d20+d20 adv", "4d6r1kh3", "1+1"),
+        *("2d20kh>=15", "4d6!kh3", "2d6!>=5", "5-d20"),
     ],
 )
 def test_a_roll_that_is_likely_meant_gets_no_note(line):

@@ -7,7 +7,7 @@ ways to multiply, and pays for it first.
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, compress, repeat
-from operator import countOf, sub
+from operator import add, countOf, mul, sub
 from typing import Any
 
 from dice_cli.core import Value
@@ -56,14 +56,13 @@ class Weights:
 
     def items(self) -> Iterable[tuple[Any, int]]:
         """The totals that can occur, with their weights."""
-        return compress(self.shifted(0), self.ways)
+        return compress(zip(self.totals, self.ways, strict=True), self.ways)
 
-    def shifted(self, shift: Any) -> Iterable[tuple[Any, int]]:
-        """Yield each total with `shift` added to it, and its weight."""
+    def shifted(self, shift: Any) -> Sequence[Any]:
+        """Its totals, each with `shift` added."""
         if self.is_dense and type(shift) is int:
-            return enumerate(self.ways, self.totals[0] + shift)
-        totals = [total + shift for total in self.totals] if shift else self.totals
-        return zip(totals, self.ways, strict=True)
+            return range(self.totals[0] + shift, self.totals[-1] + shift + 1)
+        return [total + shift for total in self.totals] if shift else self.totals
 
     @property
     def possible(self) -> int:
@@ -95,8 +94,8 @@ def add_into(tally: Tally, one: Weights, other: Weights) -> None:
     _pay(_STEPS_FOR_A_TABLE + _steps_pair_by_pair(one, other), len(one.ways), one.bits + other.bits)
     get, known = tally.get, len(tally)
     for shift, factor in other.items():
-        for total, ways in one.shifted(shift):
-            tally[total] = get(total, 0) + ways * factor
+        totals, scaled = one.shifted(shift), map(mul, one.ways, repeat(factor))
+        tally.update(zip(totals, map(add, map(get, totals, repeat(0)), scaled), strict=True))
         if len(tally) - known > _FEW_PAIRS:
             count_entries(len(tally) - known, one.bits + other.bits)
             known = len(tally)

@@ -53,7 +53,7 @@ class DieByDie:
     def clamp(self, pool: PoolOdds, bounded: Callable[[Value], Value]) -> PoolOdds:
         """The pool after a `min` or a `max`, which `bounded` applies to one value."""
         clamped = cache(lambda die: die.with_values(bounded))
-        return _change_runs(pool, lambda die, count: (one_run(clamped(die), count), 0))
+        return change_runs(pool, lambda die, count: (one_run(clamped(die), count), 0))
 
     def reroll(self, pool: PoolOdds, rejects: Test, *, once: bool) -> PoolOdds:
         """The pool after each die that `rejects` is rerolled: `once`, or until it may stay."""
@@ -77,7 +77,7 @@ class DieByDie:
             new, divisor, *chances = rerolled(die)
             return one_run(new, count, divisor), self.most_rerolls(count, *chances)
 
-        return _change_runs(pool, change)
+        return change_runs(pool, change)
 
     def explode(
         self, pool: PoolOdds, node: Explode, values: Sequence[Value], tail: float, *, summed: bool
@@ -107,7 +107,7 @@ class DieByDie:
                 return one_run(new, count, divisor), draws
             return explosion.cases(count, tail), draws
 
-        result = _change_runs(pool, change)
+        result = change_runs(pool, change)
         return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
 
     def _is_reached(self, cap: int, pool: PoolOdds, explosion_of: ExplosionOf) -> bool:
@@ -125,7 +125,7 @@ class DieByDie:
         return cap < sum(most)
 
 
-def _change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> PoolOdds:
+def change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> PoolOdds:
     """The pool with each run of kept dice replaced by the cases that `change` gives for it."""
     change = cache(change)
     mixture = model.Mixture()

@@ -13,7 +13,7 @@ from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import too_many_dice
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.joint import Distribution
-from dice_cli.core.odds.pools import model, summing
+from dice_cli.core.odds.pools import model, selecting, summing
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.odds.pools.face_by_face import Possibility, possibilities
 from dice_cli.core.odds.pools.keeping import keep
@@ -23,12 +23,20 @@ from dice_cli.core.odds.pools.unique import deal, unique
 from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Modifier, Node
-from dice_cli.core.syntax.queries import die_type_of, is_pool, steps_of, tests_of, walk
+from dice_cli.core.syntax.queries import (
+    cap_of,
+    die_type_of,
+    is_pool,
+    selector_of,
+    steps_of,
+    tests_of,
+)
 from dice_cli.core.syntax.traits import operands_of
 
 # How many shares of the tail a node may cut off.
-_TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3}
+_TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3, nodes.Loop: 1}
 _ROUNDING_MARGIN = 0.999  # the shares are floats, and must not add up to more than the tail
+_MOST_ROUNDS = 10**9  # of all loops together, far more than the budget pays for
 _STEPS_FOR_A_NODE = 200
 _Values = Sequence[Value]  # of a node's operands
 
@@ -46,7 +54,7 @@ def _use_by(node: Modifier) -> Use:
     match node:
         case nodes.Sort() | nodes.Critical():
             return Use.SUMMED
-        case nodes.KeepDrop() | nodes.Clamp():
+        case nodes.KeepDrop() | nodes.Filter() | nodes.Clamp():
             return Use.LOOKED_AT
         case nodes.Explode() | nodes.Reroll() | nodes.Unique():
             return Use.ROLLED_AGAIN
@@ -68,6 +76,18 @@ def check_draws(draws: int, limits: Limits) -> None:
         raise too_many_dice(limits)
 
 
+def _shares_of_the_tail(trees: list[Node], limits: Limits) -> float:
+    """How many shares of the tail some trees may cut off. In a loop, each round may cut its own."""
+    shares, pending = 0.0, [(tree, 1.0) for tree in trees]
+    while pending:
+        node, times = pending.pop()
+        shares += times * _TAIL_SHARES.get(type(node), 0)
+        if isinstance(node, nodes.Loop):
+            times = min(times * (1 + min(limits.max_explosions, _MOST_ROUNDS)), _MOST_ROUNDS)
+        pending += [(child, times) for child in node.children]
+    return shares
+
+
 class PoolEngine:
     """Works out the distributions of pools, and of the totals that are read from them."""
 
@@ -85,8 +105,7 @@ class PoolEngine:
         self._lying = lying
         self._die_by_die = DieByDie(summarize, limits)
         self._die_types: dict[object, dice.DieType] = {}
-        shares = sum(_TAIL_SHARES.get(type(node), 0) for tree in trees for node in walk(tree))
-        self._tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(shares, 1)
+        self.tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(_shares_of_the_tail(trees, limits), 1)
 
     def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
         """The distribution of the sum of a pool, or of a count or a function of one."""
@@ -175,10 +194,18 @@ class PoolEngine:
         match node:
             case nodes.Explode():
                 is_summed = use is Use.SUMMED
-                return self._die_by_die.explode(pool, node, operands, self._tail, summed=is_summed)
+                return self._die_by_die.explode(pool, node, operands, self.tail, summed=is_summed)
             case nodes.KeepDrop():
                 steps, again = steps_of(node, operands), use is Use.ROLLED_AGAIN
-                return keep(pool, steps, self._tail, joint.when_dropped, rolls_again=again)
+                return keep(pool, steps, self.tail, joint.when_dropped, rolls_again=again)
+            case nodes.Filter(kind=kind):
+                (meets,) = tests_of(node, operands)
+                keeps = meets if kind == "keep" else lambda value: not meets(value)
+                return selecting.filtered(pool, keeps, only_summed=use is Use.SUMMED)
+            case nodes.Reroll(cap=cap) if cap and (cap_of(node, operands) or 0) < pool.most_dice:
+                return selecting.rerolled_within(
+                    pool, selector_of(node, operands), self._die_by_die
+                )
             case nodes.Reroll(once=once):
                 rejects = dice.any_of(tests_of(node, operands))
                 return self._die_by_die.reroll(pool, rejects, once=once)

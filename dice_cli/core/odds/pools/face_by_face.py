@@ -15,7 +15,17 @@ from operator import mul
 from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from dice_cli.core import EvaluationError, Value
-from dice_cli.core.facts import EVERYTHING, Count, End, Facts, OfKept, Size, Sum, pool_function
+from dice_cli.core.facts import (
+    EVERYTHING,
+    Count,
+    End,
+    Facts,
+    Filtered,
+    OfKept,
+    Size,
+    Sum,
+    pool_function,
+)
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds, compose, kept_size
 from dice_cli.core.syntax import nodes, traits
@@ -179,6 +189,12 @@ def _with_known_operands(node: nodes.OnPool, facts: Facts, operands: list[Value]
             return (pool_function(function, *operands),)
         case nodes.KeepDrop():
             return tuple(OfKept(tuple(steps_of(node, operands)), fact) for fact in facts)
+        case nodes.Filter(kind=kind, condition=condition):
+            sums = [fact for fact in facts if isinstance(fact, Sum)]
+            filtered = [
+                Filtered(each, condition.comparator, operands[0], kind == "keep") for each in sums
+            ]
+            return tuple(filtered) if len(sums) == len(facts) else EVERYTHING
         case nodes.SuccessCount():
             comparators = [condition.comparator for condition in conditions_of(node)]
             return (Count(tuple(zip(comparators, operands, strict=True))),)

@@ -6,6 +6,7 @@ explosions and rerolls the faces that they had. Only the dice that are missing a
 
 from collections import Counter, defaultdict
 from functools import reduce
+from typing import assert_never
 
 from dice_cli.core import DieType, EvaluationError, Limits, Value
 from dice_cli.core.odds.maths import joint
@@ -40,8 +41,18 @@ class LyingDice:
         """Whether any die of a tree lies already."""
         return any(below.origin.place in self._by_place for below in queries.walk(node))
 
+    def are_in_later_rounds(self, loop: nodes.Loop) -> bool:
+        """Whether any die lies that was thrown after the first round of a loop."""
+        return any(
+            place == loop.origin.place and number
+            for die in self._throws
+            for place, number in die.rounds
+        )
+
     def replayed(self, node: Node, names: Names) -> joint.Distribution | None:
         """The one total of a tree whose dice all lie, or None if it must draw any."""
+        if self._is_inside_a_loop(node):
+            return None
         context = Replay(NO_DICE, self._limits, names, self._throws, ())
         try:
             rolled = roller_for(node)(context)
@@ -92,6 +103,15 @@ class LyingDice:
                 raise TooHard
         return [(DieOdds(die_type, [(state, 1)]), count) for state, count in states.items()]
 
+    def _is_inside_a_loop(self, node: Node) -> bool:
+        """Whether a tree's dice lie in a round of a loop that stands further out."""
+        places = {below.origin.place for below in queries.walk(node)}
+        return any(
+            die.rounds[0][0] not in places
+            for die in self._throws
+            if die.rounds and die.place in places
+        )
+
     def _after(
         self, chain: Chain, die_type: DieType, rng: ScriptedRng, face: int
     ) -> list[RolledDie]:
@@ -113,6 +133,12 @@ class LyingDice:
 
 
 def _goes_die_by_die(node: Modifier) -> bool:
-    if isinstance(node, nodes.Explode):
-        return node.cap is None
-    return isinstance(node, nodes.Reroll | nodes.Clamp | nodes.Critical)
+    match node:
+        case nodes.Explode(cap=cap) | nodes.Reroll(cap=cap):
+            return cap is None
+        case nodes.Clamp() | nodes.Critical():
+            return True
+        case nodes.KeepDrop() | nodes.Filter() | nodes.Unique() | nodes.Sort():
+            return False
+        case _:
+            assert_never(node)

@@ -223,14 +223,16 @@ class Mixture:
             bits = common.bit_length(), divisor.bit_length()
             budget.spend(_PRODUCTS_FOR_AN_LCM * budget.steps_to_multiply(*bits))
             common = math.lcm(common, divisor)
-        if len(self._by_divisor) > 1:
-            scaled = Mixture()
-            for divisor, weights in self._by_divisor.items():
-                factor = common // divisor
+        scaled = dict(self._by_divisor.get(common, {}))
+        for divisor, weights in self._by_divisor.items():
+            if divisor != common:
+                factor, half_bits = common // divisor, common.bit_length() // 2
+                each = _STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(half_bits, half_bits)
+                budget.spend(len(weights) * each)
+                budget.check_size(len(scaled) + len(weights), 2 * half_bits + _BITS_IN_A_RUN)
                 for runs, weight in weights.items():
-                    scaled.add(runs, weight * factor)
-            return scaled.pool(scale * common, draws, order)
-        return PoolOdds(self._by_divisor[common], scale * common, draws, order)
+                    scaled[runs] = scaled.get(runs, 0) + weight * factor
+        return PoolOdds(scaled, scale * common, draws, order)
 
 
 def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:

@@ -97,6 +97,8 @@ def _count(found: re.Match[str], unwritten: str = "=") -> str:
     test = (parts.get("compare") or unwritten) + (parts["number"] or "")
     if not parts["number"]:  # Foundry's bare cs and cf
         test += "1" if parts["mark"].lower() == "cf" else found["sides"].replace("%", "100")
+    if parts.get("at_most"):  # Dice Maiden's failures
+        test += f"f<={parts['at_most']}"
     if parts.get("failure"):
         test += "f" + parts["failure"].removeprefix("=")
     count = f"({pool}){test}" if re.search(r"![!po]*$", pool) else pool + test
@@ -121,6 +123,18 @@ def _on_a_face(template: str) -> Callable[[re.Match[str]], str | None]:
         return found.expand(template) if has_face else None
 
     return rewrite
+
+
+def _by_value(found: re.Match[str]) -> str | None:
+    """A keep or a drop by value, unless this tests the better or the worse of some d20s."""
+    word, before = found["word"].lower(), found.string[: found.start()].rstrip()
+    is_one_of_a_few = re.search(r"(?i)[dw]20$|[)}]$", before) and word != "k"
+    return None if is_one_of_a_few else f" {'keep' if word[0] == 'k' else 'drop'} "
+
+
+def _as_drop(found: re.Match[str]) -> str | None:
+    drops_some = 1 < int(found["dropped"]) < int(found["count"] or 1)
+    return f"{found['pool']}dl{found['dropped']}" if drops_some else None
 
 
 def _after_its_mean(found: re.Match[str]) -> str | None:
@@ -308,11 +322,36 @@ HABITS = (
     Habit(
         "Avrae",
         "10d10k>5",
-        "to count the dice above a number, as none are kept by value",
-        "10d10>5",
-        rf"{_POOL}k(?=[<>]){_TEST}",
-        _count,
-        ("k>", "k<"),
+        "to keep by value",
+        "10d10 keep >5",
+        r"(?<=[\d%f!)}]) (?P<word>k[hl]?) (?=[<>=])",
+        _by_value,
+        ("k>", "k<", "k=", "h>", "h<", "h=", "l>", "l<", "l="),
+    ),
+    Habit(
+        "other rollers",
+        "6d6dl<2",
+        "to drop by value",
+        "6d6 drop <2",
+        r"(?<=[\d%f!)}]) (?P<word>d[hl]) (?=[<>=])",
+        _by_value,
+        ("h>", "h<", "h=", "l>", "l<", "l="),
+    ),
+    Habit(
+        "other rollers",
+        "6d6d=1",
+        "to drop by value",
+        "6d6 drop =1",
+        r"(?<=[\d%f!)}]) d (?=[<>=])",
+        " drop ",
+    ),
+    Habit(
+        "Avrae",
+        "4d6ra6",
+        "to reroll and add, once in the pool",
+        "4d6!6cap1",
+        rf"{_AFTER_DICE} ra ((?:[<>] )?\d+)",
+        r"!\1cap1",
     ),
     Habit("Avrae", "3d6>=12", "to compare the total", "3d6 vs 12"),
     Habit(
@@ -323,6 +362,23 @@ HABITS = (
         r"^ \+(1?d20)(?![\da-z!])",
         r"\1adv",
         ("^+",),
+    ),
+    Habit(
+        "Dice Maiden",
+        "-d20",
+        "for disadvantage",
+        "d20dis",
+        r"^ -(1?d20)(?![\da-z!])",
+        r"\1dis",
+        ("^-",),
+    ),
+    Habit(
+        "Dice Maiden",
+        "5d6 e6 t5",
+        "to count dice that explode once",
+        "5d6!o>=6>=5",
+        rf"{_POOL} e (?P<face>\d++) t (?P<number>\d++){_END}",
+        _on_a_face(r"\g<pool>!o>=\g<face>>=\g<number>"),
     ),
     Habit(
         "Dice Maiden",
@@ -349,7 +405,7 @@ HABITS = (
         "6d10 t7",
         "to count that and more",
         "6d10>=7",
-        rf"{_POOL} t (?P<number>\d++)",
+        rf"{_POOL} t (?P<number>\d++)(?: f (?P<at_most>\d++))?",
         lambda found: _count(found, ">="),
     ),
     Habit(
@@ -413,6 +469,59 @@ HABITS = (
     Habit("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'", _TIMES_LAST, _REPEAT),
     Habit("other rollers", "1d20#attack", "for a comment", "1d20 # attack", r"(?<=\S)# ", " # "),
     Habit("other rollers", "6 4d6", "to multiply", "6*4d6", r"^( \d+)\s+(?=\d+[dw])", r"\1*"),
+    Habit(
+        "other rollers",
+        "1d20cs!=1",
+        'to mean "not equal"',
+        "1d20cs<>1",
+        r"(?<=c[sf]) != (?=-?\d)",
+        "<>",
+        ("s!=", "f!="),
+    ),
+    Habit(
+        "other rollers",
+        "{4d6}d2",
+        "to drop the lowest",
+        "4d6dl2",
+        rf"\{{ {_POOL} \}}d(?P<dropped>\d++)",
+        _as_drop,
+        ("}d0",),
+    ),
+    Habit(
+        "other rollers",
+        "5d10!k3",
+        "to add each explosion to its die before the keep",
+        "5d10!!k3",
+        rf"(?<![a-z\d]){_SEVERAL}(\d+[dw]10) !(?= kh?{_SEVERAL})",
+        r"\1!!",
+        ("!k",),
+    ),
+    Habit(
+        "other rollers",
+        "5d10!>=8",
+        "to explode the 10s and count successes",
+        "5d10!=10>=8",
+        rf"(?<![a-z\d]){_SEVERAL}(\d+[dw]10) !(?= >=? [1-8]{_END})",
+        r"\1!=10",
+        ("!>",),
+    ),
+    Habit("other rollers", "4dFate", "for Fate dice", "4dF", r"(?<![a-z])d(?:fate|fudge)\b", "dF"),
+    Habit(
+        "other rollers",
+        "4d6-L",
+        "to drop a die",
+        "4d6dl1",
+        rf"{_POOL} - (?P<end>[lh])\b",
+        lambda found: f"{found['pool']}d{found['end'].lower()}1",
+    ),
+    Habit(
+        "other rollers",
+        "2d6 until 7",
+        "to repeat a roll until it is that or more",
+        "(p: 2d6, if p < 7 then again else p)",
+        r"^ (?P<roll>[^,;#:]+?)\s+until\b (?:>= )?(?P<number>-?\d+)\+? $",
+        r"(p: \g<roll>, if p < \g<number> then again else p)",
+    ),
     Habit(
         "other rollers",
         "4f",

@@ -209,6 +209,24 @@ no_then = _Message(
     "write it as in `if d20+5 >= 15 then 2d6` or `if d6 > 1 and d8 > 1 then 2d6`",
 )
 
+# Loops
+_A_LOOP = "write it as in `(p: 2d6, p + (if width(p) = 2 then again))`"
+_A_SETTING = "write it as in `(n: 3, n + (if d6 > n then again(n = n+1)))`"
+again_without_block = _Message(
+    "'again' rolls its block once more, and stands in none here", _A_LOOP
+)
+again_not_added = _Message(
+    "'again' may only be added: as a term of its block's last roll, or a branch of an 'if' there",
+    _A_LOOP,
+)
+again_twice = _Message(
+    "'again' stands twice in one sum, but a round can lead to only one more",
+    "join the conditions, as in `(x: d20, x + (if x = 10 or x = 20 then again))`",
+)
+no_setting = _Message(
+    "'again' sets names to numbers, and expected one, but found {token}", _A_SETTING
+)
+
 # Tokens that cannot open a term, and those that cannot follow one, by their kind.
 _NOT_BEFORE_A_TERM = {
     tokens.LABEL: _Message("a label stands before its term", "write it as in `2d6[fire]`"),
@@ -227,8 +245,8 @@ _NOT_AFTER_A_TERM = {
         "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`",
     ),
     "cap": _Message(
-        "'cap' limits an explosion, and follows none here",
-        "write it after the explosion and its condition, as in `d8!cap3` or `d10!>=9cap2`",
+        "'cap' limits an explosion or a reroll, and follows neither here",
+        "write it after those and their condition, as in `d8!cap3` or `4d6ro<3cap2`",
     ),
     "..": _Message(
         "'..' cannot stand here",
@@ -409,6 +427,31 @@ def not_a_pool(left: Node, modifier: Token) -> Refusal:
         problem = "needs a pool of dice, and would lose the arithmetic here"
         hint = "put it on the dice, as in `2d6!+3` or `2d20kh1+3`"
     return _refuse(modifier, f"'{modifier.kind}' {problem}", hint, _TARGET)
+
+
+def filter_without_sign(cursor: Cursor) -> Refusal:
+    """Refuse `keep 3`, which may mean three dice, or the dice that show a 3."""
+    word, number = cursor.previous, cursor.next
+    if number.kind != NUMBER:
+        return _expected(cursor, "a condition with its sign", "write it as in `6d6 keep >3`")
+    span, step = (cursor.peek(-2).end, number.start), "kh" if word.kind == "keep" else "dl"
+    gap = " " * cursor.peek(-2).text[-1:].isalpha()
+    by_rank = Suggestion(f"to {word.kind} so many dice", f"6d6{step}3", *span, gap + step)
+    by_value = Suggestion(
+        "for each die that shows it", f"6d6 {word.kind} =3", *span, f" {word.kind} ="
+    )
+    message = f"'{word.kind}' needs a sign before its number"
+    return _ambiguous(word, message, by_rank, by_value).surely()
+
+
+def cap_on_endless_reroll(word: Token, cap: Token) -> Refusal:
+    once = Suggestion("to reroll each die once", "4d6ro1cap2", *word.span, "ro")
+    return _refuse(cap, "'cap' cannot limit 'r', which rerolls without end", [once]).surely()
+
+
+def wrong_setting(where: Where, name: str, problem: str) -> Refusal:
+    message = f"'again' sets {quote(name)} to a number, but that {problem}"
+    return _refuse(where, message, _A_SETTING).surely()
 
 
 def name_is_no_pool(reader: Token, name: str) -> Refusal:

@@ -1,0 +1,258 @@
+"""The odds of a block that is rolled `again`: a chain whose states are the values that were set.
+
+A round in state s adds the total t and leads to state s', or ends the loop, with the chance
+R(s; t, s'). With F(n, s) as the distribution of the sum so far before round n,
+
+    F(n + 1, s') = sum over s of F(n, s) * R(s; ., s')
+
+Rounds are added until the chance of going on is at most the tail. A round that adds nothing and
+leads to its own state is left out, and the others share its chance, so that it needs no tail.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
+from itertools import product
+from typing import NamedTuple, Protocol
+
+from dice_cli.core import Limits, Value
+from dice_cli.core.arithmetic import OPERATORS
+from dice_cli.core.limits import too_many_rounds
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths.joint import Distribution, Summaries
+from dice_cli.core.odds.maths.weights import Tally, Weights, add_into
+from dice_cli.core.odds.named import situations
+from dice_cli.core.odds.named.situations import Answer, Answers, Known
+from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
+from dice_cli.core.rolling.tree import GivenResult
+from dice_cli.core.syntax import nodes, queries
+from dice_cli.core.syntax.nodes import Binding, Node
+
+_Settings = tuple[tuple[str, Value], ...]  # each name that is set, and its value
+_STEPS_FOR_A_WAY = 12  # to make it, and to find its place in a table
+_STEPS_FOR_A_ROUND = 1_000  # to set one up for a new state
+_STEPS_FOR_A_MOVE = 8  # from one state to the next, apart from its products
+_STEPS_TO_LINE_UP = 4  # one total of a tally, for a quick product
+_FEW_PAIRS = 200  # of totals, which are added sooner than tables are set up for them
+
+
+class Rounds(Hashable, Protocol):
+    """What a loop needs of the engine, to work out one round."""
+
+    def given(self, names: Known, node: Node) -> Distribution: ...
+    def answers(self, binding: Binding, names: Known) -> Answers: ...
+
+
+class _State(NamedTuple):
+    """What a round starts from. The first has an engine of its own, as its dice are not added."""
+
+    engine: Rounds
+    settings: _Settings
+
+
+class _Ways(NamedTuple):
+    """The ways for part of a round to go, by what `again` sets (or None), summaries and total."""
+
+    weights: dict[tuple[_Settings | None, Summaries, Value], int]
+    scale: int
+    draws: int
+
+
+class _Round(NamedTuple):
+    """The ways for a whole round to go, by the next state (or None) and the summaries."""
+
+    moves: dict[tuple[_State | None, Summaries], Tally]
+    scale: int
+    draws: int
+    chances: dict[_State, float]  # of each next state, with any round that only repeats itself
+
+
+class LoopOdds:
+    """Works out one loop, given how the named rolls outside it came out."""
+
+    def __init__(self, loop: nodes.Loop, outer: Known, first: Rounds, later: Rounds) -> None:
+        self._block, self._outer, self._later = loop.round, outer, later
+        self._start = _State(first, ())
+        self._round: Callable[[_State], _Round] = cache(self._new_round)
+        self._known: dict[Hashable, _Ways] = {}
+        below = queries.walk(self._block.roll)
+        self._leading_to_again = {id(node) for node in below if queries.agains_in(node)}
+
+    def distribution(self, tail: float, limits: Limits) -> Distribution:
+        """The distribution of the sum of all rounds, but for a chance of at most `tail`."""
+        draws = self._most_draws(limits)
+        going: dict[tuple[_State | None, Summaries], Tally] = {(self._start, None): {0: 1}}
+        ended: list[tuple[Summaries, Tally, int]] = []  # each with its scale
+        scale = 1
+        while sum([sum(tally.values()) for tally in going.values()]) / scale > tail:
+            going, factor = self._after_a_round(going, scale.bit_length())
+            scale *= factor
+            for key in [key for key in going if key[0] is None]:
+                ended.append((key[1], going.pop(key), scale))
+        tallies: joint.JointTally = defaultdict(dict)
+        for summaries, tally, own_scale in ended:
+            budget.pay_for_cases(len(tally), 0, scale.bit_length())
+            _add_shifted(tallies[summaries], tally, 0, scale // own_scale)
+        return Distribution(joint.within_digits(joint.finished(tallies)), scale, draws)
+
+    def _after_a_round(
+        self, going: dict[tuple[_State | None, Summaries], Tally], bits: int
+    ) -> tuple[dict[tuple[_State | None, Summaries], Tally], int]:
+        """The sums so far after one more round, and the factor by which their scale has grown."""
+        rounds = {state: self._round(state) for state, _ in going if state}
+        common = math.lcm(*{each.scale for each in rounds.values()})
+        product_steps = 2 + budget.steps_to_multiply(bits, common.bit_length())
+        grown: dict[tuple[_State | None, Summaries], Tally] = defaultdict(dict)
+        for (state, summaries), so_far in going.items():
+            assert state
+            moves, factor = rounds[state].moves, common // rounds[state].scale
+            for (following, more), added in moves.items():
+                into = grown[following, joint.merged(summaries, more) if more else summaries]
+                if len(added) * len(so_far) > _FEW_PAIRS:
+                    scaled = {total: weight * factor for total, weight in added.items()}
+                    add_into(into, Weights.of(so_far), Weights.of(scaled))
+                    budget.spend(_STEPS_TO_LINE_UP * len(so_far))
+                    continue
+                budget.spend(len(added) * (_STEPS_FOR_A_MOVE + len(so_far) * product_steps))
+                for total, weight in added.items():
+                    _add_shifted(into, so_far, total, weight * factor)
+            budget.check_size(len(grown) + sum(map(len, grown.values())), bits)
+        return grown, common
+
+    def _most_draws(self, limits: Limits) -> int:
+        """The most dice that the loop draws, but for the tail, or the error if it may not end."""
+        chances, draws, count = {self._start: 1.0}, 0, 0
+        while sum(chances.values()) > NEGLIGIBLE:
+            if (count := count + 1) > 1 + limits.max_explosions:
+                raise too_many_rounds(limits)
+            grown: dict[_State, float] = defaultdict(float)
+            for state, chance in chances.items():
+                budget.spend(_STEPS_FOR_A_MOVE * (1 + len(self._round(state).chances)))
+                for following, share in self._round(state).chances.items():
+                    grown[following] += chance * share
+            draws += max(self._round(state).draws for state in chances)
+            is_bound_loose, chances = len(chances) > 1, grown
+            if draws > limits.max_dice and is_bound_loose:  # the largest rounds may be too rare
+                raise budget.TooHard
+        return draws
+
+    # One round
+
+    def _new_round(self, state: _State) -> _Round:
+        budget.spend(_STEPS_FOR_A_ROUND)
+        weights, scale, draws = self._ways_of_block(state)
+        moves: dict[tuple[_State | None, Summaries], Tally] = defaultdict(Counter)
+        ways_on: Counter[_State] = Counter()
+        common, divisor = math.gcd(scale, *weights.values()), scale
+        for (settings, summaries, total), weight in weights.items():
+            following = None if settings is None else self._following(state, settings)
+            if following:
+                ways_on[following] += weight
+            if following == state and total == 0 and summaries is None:
+                divisor -= weight
+            else:
+                moves[following, summaries][total] += weight // common
+        chances = {following: ways / scale for following, ways in ways_on.items()}
+        return _Round(moves, divisor // common, draws, chances)
+
+    def _following(self, state: _State, settings: _Settings) -> _State:
+        return _State(self._later, tuple(sorted(dict(state.settings + settings).items())))
+
+    def _ways_of_block(self, state: _State) -> _Ways:
+        values, block = dict(state.settings), self._block
+
+        def answers_of(binding: Binding, names: Known) -> Answers:
+            if (value := values.get(binding.name)) is None:
+                return state.engine.answers(binding, names)
+            return Answers([(Answer(value, GivenResult(value)), None, 1)], 1, 0)
+
+        cases, scale, draws = situations.after(
+            block.bindings, self._outer, block.roll.free_names, answers_of
+        )
+        rolls = [
+            (case.weight, case.summaries, self._ways(block.roll, case.names, state.engine))
+            for case in cases
+        ]
+        return _mixed(rolls, scale, draws)
+
+    def _ways(self, node: Node, names: Known, engine: Rounds) -> _Ways:
+        """The ways for a term of the block's last roll to go."""
+        key = id(node), engine, *[names[name].facts for name in node.free_names]
+        if key not in self._known:
+            self._known[key] = self._new_ways(node, names, engine)
+        return self._known[key]
+
+    def _new_ways(self, node: Node, names: Known, engine: Rounds) -> _Ways:
+        if id(node) not in self._leading_to_again:
+            tables, scale, draws = engine.given(names, node)
+            found = _Ways({}, scale, draws)
+            for seen, table in tables.items():
+                found.weights.update({(None, seen, total): ways for total, ways in table.items()})
+            return found
+        match node:
+            case nodes.Again():
+                return _of_again(node, [engine.given(names, child) for child in node.children])
+            case nodes.Unary(_, operand):
+                return self._ways(operand, names, engine)
+            case nodes.Binary(sign, left, right):
+                return _summed(
+                    self._ways(left, names, engine), sign, self._ways(right, names, engine)
+                )
+            case nodes.If(condition, then, otherwise):
+                tables, scale, draws = engine.given(names, condition)
+                chosen = joint.totals_alone(tables).items()
+                cases = [
+                    (ways, None, self._ways(then if holds else otherwise or _ZERO, names, engine))
+                    for holds, ways in chosen
+                ]
+                return _mixed(cases, scale, draws) if draws else cases[0][2]
+        raise AssertionError("the parser lets 'again' stand nowhere else")
+
+
+_ZERO = nodes.Number(0)
+
+
+def _of_again(again: nodes.Again, values: list[Distribution]) -> _Ways:
+    """The ways for `again` to go, given the distribution of each value that it sets."""
+    tables = [list(joint.totals_alone(each.weights).items()) for each in values]
+    budget.spend(_STEPS_FOR_A_WAY * math.prod(map(len, tables)) * (1 + len(tables)))
+    names, ways = [setting.name for setting in again.settings], _Ways({}, 1, 0)
+    for chosen in product(*tables):
+        settings = tuple(zip(names, [value for value, _ in chosen], strict=True))
+        ways.weights[settings, None, 0] = math.prod(weight for _, weight in chosen)
+    scale, draws = math.prod(each.scale for each in values), sum(each.draws for each in values)
+    return ways._replace(scale=scale, draws=draws)
+
+
+def _summed(left: _Ways, sign: str, right: _Ways) -> _Ways:
+    """The ways for a sum or a difference, of whose two sides at most one leads to `again`."""
+    budget.pay_for_cases(len(left.weights) * len(right.weights), 0, left.scale.bit_length())
+    weights: Counter[tuple[_Settings | None, Summaries, Value]] = Counter()
+    for (settings, summaries, total), ways in left.weights.items():
+        for (others, more, term), other_ways in right.weights.items():
+            either = others if settings is None else settings
+            weights[either, joint.merged(summaries, more), OPERATORS[sign](total, term)] += (
+                ways * other_ways
+            )
+    return _Ways(weights, left.scale * right.scale, left.draws + right.draws)
+
+
+def _mixed(cases: Iterable[tuple[int, Summaries, _Ways]], scale: int, draws: int) -> _Ways:
+    """The ways for a choice among cases, each with its weight and the summaries that chose it."""
+    cases = list(cases)
+    common = math.lcm(*{each.scale for _, _, each in cases})
+    weights: Counter[tuple[_Settings | None, Summaries, Value]] = Counter()
+    budget.pay_for_cases(sum(len(each.weights) for _, _, each in cases), 0, common.bit_length())
+    for weight, seen, each in cases:
+        factor = weight * common // each.scale
+        for (settings, summaries, total), ways in each.weights.items():
+            weights[settings, joint.merged(seen, summaries), total] += factor * ways
+    return _Ways(weights, scale * common, draws + max(each.draws for _, _, each in cases))
+
+
+def _add_shifted(into: Tally, tally: Tally, shift: Value, factor: int) -> None:
+    """Add to one tally another, with `shift` added to its totals and its ways times `factor`."""
+    for total, ways in tally.items():
+        total += shift
+        into[total] = into.get(total, 0) + ways * factor
