@@ -34,6 +34,9 @@ class NoMacros:
     def has(self, name):
         return False
 
+    def typed_for(self, name):
+        return ()
+
     def parameters_of(self, name):
         return {}
 

@@ -27,6 +27,7 @@ Verdicts, odds and macros:
   roll --game pf2e d20+7 vs 15
   roll attack 7 15 2d6+4
   roll blades 3
+  roll l5r 7k3 vs 25
   roll --odds '2d6!' '1d12!'
   roll --odds --set n=1..6 blades n
   roll --save sword 'd20+5, d8+3'

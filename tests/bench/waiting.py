@@ -21,6 +21,8 @@ ROLLS = {
     "a loop over 30 dice": "(n: 30, p: (n)d10, p + (if (p>=7) > 0 then again(n = (p>=7))))",
     "a fight of 500 hit points": "(hp: 500, to: hp - 2d6, 1 + (if to > 0 then again(hp = to)))",
     "a loop that goes on 9 times in 10": "(x: d100, x + (if x > 10 then again))",
+    "doublecross 15 critical=7 vs 40": "doublecross 15 critical=7 vs 40",
+    "savage d12 dice=6": "savage d12 dice=6",
     "100d20ro<10cap30": "100d20ro<10cap30",
     "20d6!ro<4cap5kh10": "20d6!ro<4cap5kh10",
 }

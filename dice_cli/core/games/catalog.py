@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -61,6 +62,22 @@ class Catalog:
     def with_reroll(self, word: str) -> list[str]:
         """The games that have a reroll of this name. It reads every game's file."""
         return [game.name for game in self.sound_games() if word.lower() in game.reroll_words]
+
+    def put_right(self, line: str) -> dict[str, str]:
+        """The ways to mend a line by what the games' players type, each with the game's title.
+
+        A game's habit is replaced, and a word such as `7k3` gets the name of its game.
+        """
+        mended = {}
+        may_be_typed = re.match(r"(?i)\s*[0-9]+[a-z]", line)
+        for name in self.names:
+            with suppress(ParseError):
+                if name in line.lower() and (text := self[name].put_right(line)):
+                    mended[text] = self[name].title
+                typed = self[name].typed if may_be_typed else ()
+                if any(re.match(rf"(?i){each}(?!\w)", line.strip()) for each in typed):
+                    mended[f"{name} {line.strip()}"] = self[name].title
+        return mended
 
     def sound_games(self) -> Iterator[Game]:
         """Yield each game whose table can be read."""

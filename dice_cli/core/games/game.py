@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dice_cli.core import MAX_LENGTH, Record, quote
 from dice_cli.core.arithmetic import FUNCTIONS
+from dice_cli.core.games.charts import macros_of_charts
 from dice_cli.core.games.formulas import Formula, Formulas
 from dice_cli.core.games.sheet import FLAG, LIST, TABLE, TEXT, Keys, Row, Sheet
 from dice_cli.core.syntax import macros, reader
@@ -16,11 +17,13 @@ from dice_cli.core.syntax.tokens import Faces
 
 _KEYS: Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), TEXT),
-    **dict.fromkeys(("sides", "versus"), TEXT),
+    **dict.fromkeys(("sides", "typed"), (str, list)),
+    "versus": TEXT,
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits"), FLAG),
     "target": (str, int, float),
     **dict.fromkeys(("outcomes", "details"), LIST),
     **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
+    **dict.fromkeys(("charts", "least", "most", "habits"), TABLE),
     **dict.fromkeys(("good", "bad"), LIST),
     "view": (list, str),
     "bonus": (str, dict, list),
@@ -130,20 +133,65 @@ class Game:
         if not self.roll:
             return None
         usable = definitions if self.path else _NO_MACROS
+        usable = usable.with_variables(self._charts) if self._charts else usable
         return macros.Macro(self.name, self.signature, self.roll.strip(), usable, self._terms)
+
+    @cached_property
+    def _charts(self) -> dict[str, str]:
+        return macros_of_charts(self.sheet)
+
+    @cached_property
+    def typed(self) -> tuple[str, ...]:
+        """A pattern for each way in which players type the first arguments, such as `7k3`."""
+        patterns = []
+        for text in self.sheet.one_or_more("typed"):
+            pieces = re.split(r"\{(\w+)}", text)
+            names, between = pieces[1::2], pieces[2:-1:2]
+            is_in_order = names and names == [*self.signature.parameters][: len(names)]
+            if pieces[0] or not is_in_order or not all(between):
+                hint = 'start with the first parameters in order, as in "{dice}k{keep}"'
+                raise self.sheet.fault("typed", f"{quote(text)} cannot be read", hint)
+            literals = [r"\s+".join(map(re.escape, each.split(" "))) for each in pieces[::2]]
+            patterns.append("([0-9]+)".join(literals))
+        return tuple(patterns)
+
+    def put_right(self, line: str) -> str | None:
+        """A line with one of the game's `habits` replaced, if one ends the game's roll there."""
+        roll = rf"(?P<roll>\b{re.escape(self.name)}\s(?:(?!\bvs\b)[^,;#])*?)"
+        for habit, ours in self.sheet.texts("habits").items():
+            pattern = rf"(?i){roll}(?P<target>\s+vs\b[^,;#!]*?)?\s*{re.escape(habit)}(?![\w!])"
+            if found := re.search(pattern, line):
+                before, after = line[: found.end("roll")], line[found.end() :]
+                return before + ours + (found["target"] or "") + after
+        return None
+
+    def _limits(self, key: str) -> dict[str, int]:
+        """The `least` or the `most` that each of some parameters may be."""
+        for name, value in self.sheet.values.get(key, {}).items():
+            if type(value) is not int:
+                raise self.sheet.fault(f"{key}.{name[:40]}", "it must be a whole number")
+            self._parameter(key, name)
+        return dict(self.sheet.values.get(key, {}))
 
     @cached_property
     def _terms(self) -> macros.GameTerms:
         is_fixed = all(not rule.when.tree.children for rule in self.bonuses)
+        for name in (sides := self.sheet.one_or_more("sides")):
+            self._parameter("sides", name)
         return macros.GameTerms(
             name=self.name,
             is_ours=self.path is None,
             place=self.sheet.place_of("roll") if self.path else f"in the game {quote(self.name)}",
             example=self.example,
+            named_rolls=self.named_rolls,
             rolled_once=self.rolled_once,
+            least=self._limits("least"),
+            most=self._limits("most"),
             faces=self.faces,
             bonus=self.bonuses[0].bonus if self.bonuses and is_fixed else None,
-            sides=self._parameter("sides", self.sheet.values.get("sides")),
+            sides=tuple(sides),
+            typed=self.typed,
+            rungs=self.rungs,
             reads_target=not self.names_read.isdisjoint({"target", "margin"} - self.own_names),
         )
 

@@ -68,6 +68,14 @@ class Sheet:
         tables = [{first: row} if type(row) is str else row for row in listed]
         return self._checked_rows(key, tables, keys)
 
+    def one_or_more(self, key: str) -> list[str]:
+        """A list of texts. A single one needs no list around it."""
+        given = self.values.get(key, [])
+        listed = given if isinstance(given, list) else [given]
+        if not all(type(each) is str for each in listed):
+            raise self.fault(key, "it must be text in quotes, or a list of such texts")
+        return listed
+
     def texts(self, key: str) -> dict[str, str]:
         """A table whose values are all text."""
         for inner, value in self.values.get(key, {}).items():

@@ -229,6 +229,9 @@ def misreadings(tree: Node, game: "Game", *, can_read: bool) -> Iterator[str]:
     is_ours = game.path is None and game.roll
     its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
     if roll.game == game.name:
+        typed = tree.source.notation if tree.source else ""
+        if is_showable(typed) and (mended := game.put_right(typed)):
+            yield f"{name} does not read {quote(typed)} as its players may; write `{mended}`"
         if game.path is None and _has_rolled_count(below):
             yield f"dice were given where {name} takes a number, as in {its_own}"
         default = getattr(game.target and game.target.tree, "name", "")

@@ -17,6 +17,7 @@ from dice_cli.core.odds.named.verdicts import Verdicts
 from dice_cli.core.odds.pools.engine import check_draws
 from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
+from dice_cli.core.rolling.blame import with_its_cause
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evidence import Evidence, evidence_of
 from dice_cli.core.rolling.judge import Judge
@@ -67,7 +68,10 @@ def odds_of(question: Question, trials: int | None, seed: str, report: Report) -
 def exact_odds(question: Question) -> Odds:
     """The odds of a roll, or `TooHard` if they do not fit the budget."""
     start_budget()
-    return _WholeRoll(question).odds()
+    try:
+        return _WholeRoll(question).odds()
+    except EvaluationError as error:
+        raise with_its_cause(error, question.roll.tree) from None
 
 
 def known_results(results: Names, questions: Questions, limits: Limits) -> situations.Known:

@@ -40,8 +40,10 @@ def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
             return _reading(node)
         case _ if isinstance(node, nodes.Function):
             return _function(node, function_of(node))
-        case nodes.Label() | nodes.Versus() | nodes.GameRoll():
+        case nodes.Label() | nodes.Versus():
             return _function(node, _first)
+        case nodes.GameRoll():
+            return _game_roll(node)
         case nodes.Group():
             return _group(node)
         case nodes.Name():
@@ -118,6 +120,21 @@ def _function(node: Node, apply: Callable[..., Value]) -> Roller:
             return RolledNode(node, apply(*[child.total for child in children]), children)
         except EvaluationError as error:
             raise error.at(node.span) from None
+
+    return roll
+
+
+def _game_roll(node: nodes.GameRoll) -> Roller:
+    roll_inside = roller_for(node.roll)
+
+    def roll(context: RollContext) -> RolledNode:
+        try:
+            inside = roll_inside(context)
+        except EvaluationError as error:
+            from dice_cli.core.rolling.blame import with_its_cause
+
+            raise with_its_cause(error, node) from None
+        return RolledNode(node, inside.total, [inside])
 
     return roll
 

@@ -106,7 +106,7 @@ class Judge:
         self.game = game
         self.history = history or History()
         _, self.target = queries.sides_of(tree)
-        self._is_opposed = int(not (self.target is None or queries.is_numbers_alone(self.target)))
+        self._is_opposed = int(not (self.target is None or queries.is_fixed(self.target, reads)))
         own = queries.own_roll_of(tree, reads)
         self.own_roll = own if own and own.game == game.name else None
         bindings = queries.taken_apart(self.own_roll)[0] if self.own_roll else ()

@@ -127,7 +127,7 @@ class _GameView:
             pools = [each.dice for each in drawn if isinstance(each, PoolPiece)]
             if any(pools) or not pools:  # a row about dice, of which there are none, is left out
                 pieces += [breakdown.BETWEEN_ROWS, *drawn]
-        self._note_shown(pieces)
+                self._note_shown(drawn)
         if others := [die for die in _own_dice(self._roll) if id(die) not in self._shown]:
             pieces += [breakdown.BETWEEN_ROWS, TextPiece("also "), PoolPiece(others)]
         return pieces[1:]
@@ -178,6 +178,8 @@ class _GameView:
         if isinstance(rolled, NameUse):
             return self._named(rolled)
         if holds_dice(node) and (names := names_in_pool(node)):  # a keep or a count, on a name
+            if rolled.dice and all(id(die.original or die) in self._shown for die in rolled.dice):
+                return _number(rolled.total)
             labels = [label for name in names for label in self._label(name)]
             return Drawn(rolled.total, [*labels[:2], PoolPiece(rolled.dice)])
         return _with_children(rolled, self._played)

@@ -352,7 +352,7 @@ class Expander:
         opener, closer, zero = token.written_as("(", ")", kind.NUMBER)
         zero.text = "0"  # a bonus is read as the sum that it makes with this
         written = [
-            GameToken(token, recipes[game.name], game.sides if use.are_words else None),
+            GameToken(token, recipes[game.name], game.sides if use.are_words else ()),
             opener,
         ]
         for parameter, argument in use.arguments.items():
@@ -391,7 +391,10 @@ class Expander:
             defaults=defaults,
             body=body,
             own_names=frozenset([*named, *game.rolled_once]),
+            named_rolls=game.named_rolls,
             rolled_once=game.rolled_once,
+            least=game.least,
+            most=game.most,
             faces=game.faces,
             bonus=game.bonus,
             reads_target=game.reads_target,

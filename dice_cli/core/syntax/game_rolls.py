@@ -72,6 +72,7 @@ class GameRolls:
         given = {each.name: in_arguments.fold(each.roll, {}) for each in roll.arguments}
         arguments = [Binding(name, given[name]) for name in recipe.parameters if name in given]
         roll = roll._changed(arguments=tuple(arguments))
+        _check_ranges(roll)
         folder = self._folder_for(roll)
         tree: Node | None = folder.body(recipe, self._values(roll, folder))
         if tree and roll.advantage:
@@ -94,6 +95,18 @@ class GameRolls:
         for name in roll.recipe.parameters:
             values[name] = given.get(name) or folder.fold(defaults[name], values)
         return values
+
+
+def _check_ranges(roll: GameRoll) -> None:
+    """Refuse an argument that is a number outside the range which the game gives for it."""
+    for argument in roll.arguments:
+        name, value = argument.name, queries.constant(argument.roll)
+        if value is None:
+            continue
+        if value < (least := roll.recipe.least.get(name, value)):
+            raise messages.out_of_range(roll, name, f"at least {least}", value)
+        if value > (most := roll.recipe.most.get(name, value)):
+            raise messages.out_of_range(roll, name, f"at most {most}", value)
 
 
 def _plus(old: Node, terms: Sequence[SignedTerm]) -> Node:
@@ -144,7 +157,8 @@ class _Folder:
         if isinstance(node, nodes.Name) and node.name in values:
             return self._put_in(values[node.name])
         if isinstance(node, nodes.Block):
-            return self._block(node, values)
+            block = self._block(node, values)
+            return block.roll if self._is_idle(block) else block
         if isinstance(node, nodes.Loop):
             block = self._block(node.round, values)
             return self._placed(nodes.Loop(block), node) if queries.agains_in(block.roll) else block
@@ -170,6 +184,13 @@ class _Folder:
             if queries.literal(named.roll) is not None and named.name not in set_again:
                 inner[named.name] = named.roll
         return self._placed(nodes.Block(tuple(bindings), self.fold(node.roll, inner)), node)
+
+    def _is_idle(self, block: nodes.Block) -> bool:
+        """Whether a recipe's block, such as a chart's, only names numbers that nothing reads."""
+        return self._use is not None and all(
+            queries.literal(each.roll) is not None and each.name not in self._use.recipe.named_rolls
+            for each in block.bindings
+        )
 
     def _named(self, name: str, roll: Node) -> Binding:
         """A named roll, whose dice have the symbols that the game lists under that name."""

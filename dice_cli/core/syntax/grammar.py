@@ -133,12 +133,12 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
 class GameToken(Token):
     """The token that opens a game's own roll, as the expander writes it."""
 
-    def __init__(self, use: Token, recipe: nodes.Recipe, typed_as_die: str | None) -> None:
-        """`typed_as_die` is a parameter whose argument is a word such as the `d8+1` of `savage`."""
+    def __init__(self, use: Token, recipe: nodes.Recipe, typed_as_dice: tuple[str, ...]) -> None:
+        """`typed_as_dice` are the parameters that take a word such as the `d8+1` of `savage`."""
         super().__init__(GAME, use.text, use.start, use.end, spaced=use.spaced)
         self.variable = use.variable
         self.recipe = recipe
-        self.typed_as_die = typed_as_die
+        self.typed_as_dice = typed_as_dice
 
 
 def _game_roll(parser: Parser) -> Node:
@@ -154,7 +154,7 @@ def _game_roll(parser: Parser) -> Node:
             raise messages.unclosed(parser, bracket.kind)
         if lead.kind == BONUS:
             bonuses += queries.split_sum(value)[1]
-        elif lead.text == game.typed_as_die:
+        elif lead.text in game.typed_as_dice:
             arguments[lead.text], more = _sides_and_bonus(value, first, game.recipe)
             bonuses += more
         else:

@@ -52,6 +52,7 @@ _END_OF_INLINE_ROLL = r"]](?=\s*(?:[,;#]|$))"
 _KEEP_OR_DROP = r"(keep|drop)\s+(?:the\s+)?(highest|lowest)\b"
 _LONG_ADVANTAGE = r"(?:with\s+)?(?:(adv)antage|(dis)advantage)\b|with\s+(adv|dis)\b"
 PHRASE = rf"(?i)\b(?:{_KEEP_OR_DROP}|{_LONG_ADVANTAGE})"
+_AFTER_TYPED = r"(?=\s*(?:[-+,;#]|$)|\s+(?![*/%^]))"
 _PHRASE_WORDS = ("keep", "drop", "with", "advantage", "disadvantage")
 _PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
 
@@ -74,6 +75,9 @@ class Macros(Protocol):
 
     def parameters_of(self, name: str) -> Mapping[str, str | None]:
         """The parameters that may follow the name as words, each with its default."""
+
+    def typed_for(self, name: str) -> tuple[str, ...]:
+        """The patterns for the first words after a game's name, with a group for each argument."""
 
     def is_pool(self, name: str) -> bool:
         """Whether a modifier could stand on what the name stands for."""
@@ -209,6 +213,8 @@ class Lexer:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
         word = found[0] if is_word and (found := self._match(tokens.BARE_NAME, start)) else ""
         if self._spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
+            if not self._arguments and (end := self._add_typed(macros, self._taker, start)):
+                return end
             self._add_text(ARGUMENT, start - 1, start)
         if word and (end := self._add_results_name(macros, start)):
             return end
@@ -360,7 +366,25 @@ class Lexer:
         elif self._previous in (*_BEFORE_A_ROLL, "vs") or self._previous not in NEEDS_OPERAND:
             is_called = self._typed[token.end : token.end + 1] in ("(", "（")
             if self._macros and not is_called and self._macros.parameters_of(token.text):
-                self._taker, self._arguments = token, 0
+                named = [each.text for each in self._tokens if each.kind == NAME]
+                is_result = token.text in named[: -1 if self._previous == NAME else None]
+                self._taker, self._arguments = None if is_result else token, 0
+
+    def _add_typed(self, macros: Macros, game: Token, start: int) -> int | None:
+        """Add the arguments in a word such as the `7k3` of `l5r 7k3+2`, and return where it ends.
+
+        A sign after it starts a bonus.
+        """
+        patterns = [f"(?i){pattern}{_AFTER_TYPED}" for pattern in macros.typed_for(game.text)]
+        if not (found := next(filter(None, [self._match(each, start) for each in patterns]), None)):
+            return None
+        for group in range(1, len(found.groups()) + 1):
+            self._add_text(ARGUMENT, found.start(group) - 1, found.start(group))
+            self._add_text(NUMBER, *found.span(group))
+        self._tokens[-1].end = self._places[found.end() - 1] + 1
+        if self._match(r"\s*[-+]", found.end()):
+            self._add_text(ARGUMENT, found.end(), found.end() + 1)
+        return found.end()
 
     def _starts_argument(self, macros: Macros, taker: Token, start: int, word: str) -> bool:
         """Whether a macro's next argument starts here, after a space.

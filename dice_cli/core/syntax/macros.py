@@ -70,10 +70,15 @@ class GameTerms(Record):
     is_ours: bool  # and not a user's
     place: str  # how a message says that its cause is in the game's roll
     example: str  # of its use, for a hint
+    named_rolls: tuple[str, ...]  # that the rules may read
     rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    least: Mapping[str, int]  # that some parameters may be
+    most: Mapping[str, int]
     faces: Mapping[str, Faces]  # of its named pools
     bonus: Bonus | None  # where a signed word after its arguments goes
-    sides: str | None  # a parameter that players type as a die, as in `savage d8+1`
+    sides: tuple[str, ...]  # parameters that players type as a die, as in `savage d8+1`
+    typed: tuple[str, ...]  # patterns for its first words, such as `7k3`, with a group for each
+    rungs: Mapping[str, int]  # the words of its ladder, in lower case
     reads_target: bool
 
 
@@ -102,6 +107,9 @@ class Games(Protocol):
 
     def with_reroll(self, word: str) -> list[str]:
         """The games that have a reroll of this name, such as `benny`."""
+
+    def put_right(self, line: str) -> dict[str, str]:
+        """The ways to mend a line by what the games' players type, each with the game's title."""
 
 
 class Definitions:
@@ -134,6 +142,12 @@ class Definitions:
         twin.game, twin.versus_game = self.game, self.versus_game
         return twin
 
+    def with_variables(self, variables: Mapping[str, str]) -> "Definitions":
+        """The same definitions, with some variables that hide any others of their names."""
+        twin = self.with_results(self.results)
+        twin.variables = overlaid(self.variables, variables)
+        return twin
+
     def judged_by(self, game: str | None) -> "Definitions":
         """The same definitions, with this game named for every roll."""
         twin = self.with_results(self.results)
@@ -160,8 +174,13 @@ class Definitions:
 
     def parameters_of(self, name: str) -> Mapping[str, str | None]:
         """The parameters that may follow a macro's name as words, as in `smite 3`."""
-        macro = self._defined(name)
+        macro = None if name in self.results else self._defined(name)
         return macro.signature.parameters if macro and "(" not in name else {}
+
+    def typed_for(self, name: str) -> tuple[str, ...]:
+        """The patterns by which players type the first words after a game's name."""
+        macro = self._defined(name)
+        return macro.game.typed if macro and macro.game else ()
 
     def place_of(self, name: str) -> str:
         """How a message says that its cause is in the text of that macro."""

@@ -42,6 +42,7 @@ class Shape(Record):
 
     is_pool: bool = False  # it keeps its dice, or as a group its members
     is_fate: bool = False
+    is_fixed: bool = False  # no die has had a part in it
     faces: Faces | None = None
     condition: Node | None = None  # what the name means where a condition is expected
     own_roll: GameRoll | None = None  # the game's roll that gave it, for a later `vs` to go by
@@ -405,7 +406,10 @@ class Recipe(Record):
     defaults: Mapping[str, Node]
     body: Node
     own_names: frozenset[str]  # all that the roll gives to results
+    named_rolls: tuple[str, ...]  # those of them that the rules may read
     rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    least: Mapping[str, int]  # that some parameters may be
+    most: Mapping[str, int]
     faces: Mapping[str, Faces]  # of its named pools
     bonus: Bonus | None  # where a bonus goes, if no die decides that
     reads_target: bool  # some rule of the game does, so that a name for the roll keeps the game

@@ -210,10 +210,17 @@ def shape_of(node: Node, known: Mapping[str, nodes.Shape]) -> nodes.Shape:
     return nodes.Shape(
         is_pool=keeps_dice or is_group(pool),
         is_fate=has_fate_dice(sides_of(node)[0], known),
+        is_fixed=is_fixed(sides_of(node)[0], known),
         faces=node.origin.faces,
         # Its source would hold on to the results that it read, and those to theirs.
         own_roll=own_roll._with_origin(own_roll.origin._replace(source=None)) if own_roll else None,
     )
+
+
+def is_fixed(node: Node, known: Mapping[str, nodes.Shape]) -> bool:
+    """Whether a tree has no dice, and reads no name that came of dice."""
+    names = node.free_names
+    return not has_dice(node) and all(name in known and known[name].is_fixed for name in names)
 
 
 def only_reads(node: OnPool) -> bool:

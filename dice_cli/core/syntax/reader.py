@@ -86,7 +86,7 @@ def is_blank(line: str) -> bool:
 
 
 def names_of_block(text: str) -> tuple[str, ...]:
-    """The names that a text defines, if the whole text is one block.
+    """The names that a text defines, if it is one block, or an `if` whose branches are blocks.
 
     The text is only lexed, since it may use macros that are not known here.
     """
@@ -96,7 +96,8 @@ def names_of_block(text: str) -> tuple[str, ...]:
         return ()
     inside = list(depths_from(tokens[:-2]))
     names = [tokens[at].text for at, depth in inside if tokens[at].kind == NAME and depth == 1]
-    return tuple(names) if all(depth for _, depth in inside) else ()
+    is_outermost = tokens[0].kind == "if" or all(depth for _, depth in inside)
+    return tuple(dict.fromkeys(names)) if is_outermost else ()
 
 
 def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseError:
@@ -200,6 +201,7 @@ class _Macros:
         self._trees: dict[str, list[Node]] = {}
         self.has_any = bool(definitions.variables)
         self.parameters_of = definitions.parameters_of
+        self.typed_for = definitions.typed_for
 
     def lex(self, text: str, goal: Goal, breaks: Sequence[int] = ()) -> list[LexedRoll]:
         """The rolls of a text, each with its comment. A comment by itself is for all before it."""

@@ -24,6 +24,7 @@ class Use:
         self.token = tokens[index].through(tokens[stop - 1])
         self.arguments: dict[str, list[Token]] = {}
         self.bonuses: list[list[Token]] = []  # the signed words after a game's arguments
+        self._passed_over: str | None = None  # the parameter that the first bonus may have meant
         for argument in given:
             self._take(argument)
 
@@ -31,7 +32,10 @@ class Use:
         if parameter := self._parameter_named_by(argument):
             self._give(parameter, argument[2:])
         elif self._is_bonus(argument):
+            self._passed_over = self._passed_over if self.bonuses else self._unfilled
             self.bonuses.append(argument)
+        elif self._passed_over:
+            raise messages.signed_before_argument(self.token, self.bonuses[0], self._passed_over)
         else:
             self._give(self._parameter_in_turn(argument), argument)
 
@@ -60,9 +64,15 @@ class Use:
         if (parameter := self._unfilled) is None:
             raise messages.wrong_arguments(self.token, self.macro, "is given too many arguments")
         is_optional_word = self.are_words and self._parameters[parameter] is not None
-        if is_optional_word and kinds_of(argument) != [kind.NUMBER]:
+        if is_optional_word and not self._is_plain_number(argument):
             raise messages.ambiguous_argument(self.token, argument, self.macro, parameter)
         return parameter
+
+    def _is_plain_number(self, argument: list[Token]) -> bool:
+        """Whether an argument is one number, in digits or as a word of the game's ladder."""
+        rungs = self.macro.game.rungs if self.macro.game else {}
+        is_rung = kinds_of(argument) == [kind.WORD] and argument[0].text.lower() in rungs
+        return is_rung or kinds_of(argument) == [kind.NUMBER]
 
     def _give(self, parameter: str, argument: list[Token]) -> None:
         if parameter in self.arguments or not argument:

@@ -87,9 +87,9 @@ def _problem_with(node: Node, *, is_root: bool) -> str | None:
         case nodes.Reroll(once=False, cap=cap) if cap:
             return "only a reroll that is made once has a cap"
         case _ if not isinstance(node, nodes.Loop) and any(map(_lacks_its_loop, node.children)):
-            return "a block with an `again` stands in a Loop"
+            return "a block with an 'again' stands in a Loop"
         case nodes.Block() if is_root and _lacks_its_loop(node):
-            return "a block with an `again` stands in a Loop"
+            return "a block with an 'again' stands in a Loop"
         case nodes.Call(function, arguments):
             least, most = FUNCTIONS[function].least, FUNCTIONS[function].most
             if not least <= len(arguments) <= (most or len(arguments)):

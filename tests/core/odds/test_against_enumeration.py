@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dice_cli import RollError, RollResult, SeededRng, parse
+from dice_cli import RollError, RollResult, SeededRng, odds, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.odds.library import exact_odds
 from dice_cli.core.odds.maths.budget import TooHard
@@ -82,6 +82,13 @@ def test_every_game_with_the_usual_dice(game, text):
     check(text if " vs " in text else f"{text} vs 6", game)
 
 
+ALSO_SMALL = {  # where small numbers make dice that explode without end
+    "cofd": ["cofd(2)", "cofd(1, 9, 1)"],
+    "doublecross": ["doublecross(2)"],
+    "savage": ["savage(4, 0, 4, 2)", "savage(4, 1, 0, 2)"],
+}
+
+
 def small_uses_of(game):
     """Its own roll, if it has one, with small numbers for each of its parameters."""
     if game.roll is None:
@@ -89,10 +96,16 @@ def small_uses_of(game):
     names = [each.partition("=")[0].strip() for each in game.parameters.split(",")]
     choices = random.Random(game.name)
     numbers = [[choices.choice([0, 1, 2][: 2 + (len(names) < 4)]) for _ in names] for _ in range(8)]
+    least, most = (game.sheet.values.get(key, {}) for key in ("least", "most"))
+
+    def in_range(name, number):
+        return min(max(number, least.get(name, 0)), most.get(name, 3))
+
     calls = [
-        f"{game.name}({', '.join(map(str, each))})"
+        f"{game.name}({', '.join(map(str, map(in_range, names, each)))})"
         for each in [*numbers, [3] + [0] * (len(names) - 1)]
     ]
+    calls += ALSO_SMALL.get(game.name, [])
     return [call + choices.choice(["", " vs 2", " vs 1d3"]) for call in dict.fromkeys(calls)]
 
 
@@ -211,3 +224,15 @@ def test_symbol_dice_count_their_faces_and_have_exact_odds(first, second, pool, 
         kept = [die.result for die in result.rolls[:-2] if "kept" in die.modifiers]
         words = " ".join([*(first[face - 1] for face in kept), *faces])
         assert result.total == words.split().count("sun")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("cofd 15 again=8 rote=1", "l5r 10k10 vs 50", "l5r 10k5 emphasis=1 vs 40"),
+        *("earthdawn 30 vs 20", "doublecross 15 critical=7 vs 40", "savage d8 dice=3"),
+        *("shadowrun 15 edge=5", "arsmagica 5 botch=5 vs 9", "yearzero 6 4 3", "torg 9 vs 12"),
+    ],
+)
+def test_games_are_exact_at_the_sizes_that_players_roll(text):
+    assert odds(text).method == "exact"

@@ -88,6 +88,14 @@ SMALL = {
     "shadowrun": "shadowrun 3",
     "vampire": "vampire 3 hunger=1",
     "gurps": "3d6 vs 10",
+    "cofd": "cofd 2",
+    "doublecross": "doublecross 2 vs 8",
+    "earthdawn": "earthdawn 6 vs 5",
+    "fate": "fate 1 vs 2",
+    "l5r": "l5r 2k1 vs 8",
+    "wounds": "wounds d8+2 vs 7",
+    "yearzero": "yearzero 1 1 1",
+    "arsmagica": "arsmagica 5 vs 9",
 }
 
 

@@ -25,6 +25,7 @@ def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Pars
     elif not refusal.is_sure and (mended := _mended_by_habits(line, parses)):
         offers = [f"`{text}` {habit.meaning}" for text, habit in mended.items()]
         message = ("#" not in line and next(iter(mended.values())).message) or message
+    offers += _offers_of_games(line, definitions, parses)
     offers += _offers_of_a_comma(line, definitions, parses)
     if not isinstance(hint, str):
         offers = offers or [offer for each in hint if (offer := _offer(each, line, parses))]
@@ -100,6 +101,13 @@ def _mended_by_habits(line: str, parses: _Parses) -> dict[str, Habit]:
             if is_sound(text):
                 mended.setdefault(text, habit)
     return mended
+
+
+def _offers_of_games(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
+    """The offers to write a roll as a game's file says that its players mean it."""
+    games = definitions.games if is_showable(line) else None
+    mended = games.put_right(line) if games else {}
+    return [f"`{text}` for {visible(title)}" for text, title in mended.items() if parses(text)]
 
 
 def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> list[str]:

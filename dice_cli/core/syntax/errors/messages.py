@@ -518,6 +518,19 @@ def missing_argument(use: Token, macro: macros.Macro, parameter: str) -> Refusal
     return refusal
 
 
+def out_of_range(roll: nodes.GameRoll, parameter: str, limit: str, value: object) -> Refusal:
+    message = f"the {quote(parameter)} of {quote(roll.game)} must be {limit}, and is {value}"
+    hint = f"give it a number that is {limit}"
+    return Refusal("ARGUMENT_OUT_OF_RANGE", message, roll.span, hint).surely()
+
+
+def signed_before_argument(use: Token, words: list[Token], parameter: str) -> Refusal:
+    first = words[0]
+    named = Suggestion("for an argument", "", first.start, first.start, f"{parameter}=")
+    message = f"this may be the {quote(parameter)} of {quote(use.text)}, or a bonus"
+    return _ambiguous(first.through(words[-1]), message, named).surely()
+
+
 def ambiguous_argument(use: Token, words: list[Token], macro: Macro, parameter: str) -> Refusal:
     first, default = words[0], macro.signature.parameters[parameter] or ""
     named = Suggestion("for an argument", "", first.start, first.start, f"{parameter}=")
