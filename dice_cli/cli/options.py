@@ -25,6 +25,7 @@ _EXCLUDES = {
     "text": (*_ODDS, "table", "pick"),
     "pick": ("table", "summary", "csv"),
     "table": ("summary", "csv"),
+    "distinct": (*_ODDS, "list"),
     "csv": ("json",),
     "scene": _ACTIONS,
 }
@@ -50,6 +51,7 @@ class Options(Record):
     table: Sequence[str]
     column: str | None
     pick: bool
+    distinct: bool
     text: bool
     set: Sequence[tuple[str, str]]
     save: str | None
@@ -117,6 +119,7 @@ OPTIONS = {
         ),
         _valued("--column NAME", "Print only this column of --table.", type=as_text),
         _flag("--pick", "Pick one of the words, or of the piped lines."),
+        _flag("--distinct", "With -n, let no row of --table or --pick come twice."),
         _flag("--text", "Roll the dice in the words, or in piped prose."),
     ],
     "Macros": [
@@ -187,6 +190,10 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
                 raise click.UsageError(f"--{name} does not go with {_spelled(other)}")
     if "column" in given and "table" not in given:
         raise click.UsageError("--column needs a table, as in --table weather.md --column Winter")
+    if "distinct" in given and given.isdisjoint({"table", "pick"}):
+        raise click.UsageError(
+            "--distinct needs --table or --pick, as in -n 2 --distinct --pick a b c"
+        )
     if "save" in given and "notation" not in given:
         raise click.UsageError("--save needs notation, as in `roll --save sword d20+5`")
     return {**options, "odds": True} if given.intersection(_ODDS) else dict(options)

@@ -2,23 +2,25 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import Any
 
 import click
 
 from dice_cli.cli import rolls
 from dice_cli.cli.session import Session
 from dice_cli.cli.streams import Failure, is_terminal, piped_lines, piped_text
-from dice_cli.core import ParseError, RollError, quote
+from dice_cli.core import ParseError, RollError, Value, quote
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
 from dice_cli.formatter import plain, table_view
-from dice_cli.tables.files import split_reference
-from dice_cli.tables.numbering import only
+from dice_cli.tables.distinct import Deck, deck_of, fixed_roll
+from dice_cli.tables.finder import split_reference
+from dice_cli.tables.numbering import RangeList
 from dice_cli.tables.roller import RolledText, TextRoller
-from dice_cli.tables.table import Row, Table
+from dice_cli.tables.table import Rows, Table, plain_name
 
 _Roller = Callable[[], RolledText]
 _LONGEST_LINE = 1_000_000  # characters of prose
@@ -62,6 +64,7 @@ def roll_tables(session: Session, references: Sequence[str], words: Sequence[str
                 table = table.column(options.column)
             elif table.headers[1:] and (column := _column_named(name, table)):
                 session.note(f"{quote(column)} is one column of several; --column prints only that")
+            deck = deck_of(table, die, session.rng, session.limits) if options.distinct else None
         except RollError as error:
             session.fail(error, line)
             return
@@ -69,9 +72,16 @@ def roll_tables(session: Session, references: Sequence[str], words: Sequence[str
             roller.check(table, die)
             _tell_odds(session, table, die)
         else:
-            rollers.append(partial(roller.table, table, die))
+            _check_enough(session, deck, f"rows that {quote(table.name)} can give")
+            rollers.append(partial(roller.table, table, die, deck))
     if rollers:
         _print_rolled(session, rollers)
+
+
+def _check_enough(session: Session, deck: Deck[Any] | None, what: str) -> None:
+    if deck and (wanted := session.options.repeat or 1) > deck.size:
+        message = f"--distinct cannot give {wanted:,} results from the {deck.size:,} {what}"
+        raise Failure(message, f"ask for at most {deck.size:,}, or leave out --distinct")
 
 
 def _given_die(session: Session, words: Sequence[str]) -> PreparedRoll:
@@ -84,7 +94,7 @@ def _given_die(session: Session, words: Sequence[str]) -> PreparedRoll:
 
 def _column_named(name: str, table: Table) -> str | None:
     """The header of the column by which a table was chosen, if it was."""
-    chosen_by = [each for each in table.names if name and name.lower() in each.lower()]
+    chosen_by = [each for each in table.names if name and plain_name(name) in plain_name(each)]
     is_column = chosen_by and set(chosen_by) <= set(table.headers)
     return chosen_by[0] if is_column else None
 
@@ -96,12 +106,24 @@ def pick(session: Session, words: Sequence[str]) -> None:
         raise Failure("there is nothing to pick from", "give words, or pipe in lines")
     die = PreparedRoll(parse(f"d{len(choices)}"))
 
+    numbers = range(1, len(choices) + 1)
+    deck = Deck(dict.fromkeys(numbers, 1), session.rng) if session.options.distinct else None
+    _check_enough(session, deck, "choices")
+
     def picked() -> RolledText:
-        result = RollResult(die, session.rng, session.limits)
-        return RolledText([choices[int(result.total) - 1]], [], result)
+        results: list[RollResult] = []
+
+        def throw() -> int:
+            results.append(RollResult(die, session.rng, session.limits))
+            return int(results[-1].total)
+
+        number = deck.draw(throw) if deck else throw()
+        if deck and deck.is_shuffled:
+            results.append(RollResult(fixed_roll(number), session.rng, session.limits))
+        return RolledText([choices[number - 1]], [], results[-1])
 
     if session.options.odds:
-        rows = [Row(only(number), number, (text,)) for number, text in enumerate(choices, 1)]
+        rows = Rows(RangeList(numbers, numbers), range(len(choices)), numbers, [choices])
         _tell_odds(session, Table("--pick", 1, rows), die)
     else:
         _print_rolled(session, [picked])
@@ -118,16 +140,24 @@ def _piped_choices(session: Session) -> list[str]:
 
 def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
     from dice_cli.cli.odds import odds_in
-    from dice_cli.core.odds.result import series_of
+    from dice_cli.core.odds.result import Odds, series_of
+
+    @cache
+    def odds_of(notation: str) -> Odds:
+        with session.progress("Working out the odds") as report:
+            is_first = notation == die.expression
+            return odds_in(session, die if is_first else PreparedRoll(parse(notation)), report)
+
+    def totals_of(roll: PreparedRoll) -> Iterable[tuple[Value, float]]:
+        return zip(*series_of(odds_of(roll.expression))[:2], strict=True)
 
     try:
-        with session.progress("Working out the odds") as report:
-            odds = odds_in(session, die, report)
+        odds, routes = odds_of(die.expression), table.chances(die, totals_of)
     except RollError as error:
         session.fail(error, die.source.notation)
         return
     chances = {"table": table.name or None, "expression": odds.expression, "method": odds.method}
-    chances |= table_view.row_chances(table, zip(*series_of(odds)[:2], strict=True))
+    chances |= table_view.row_chances(routes)
     session.answer((plain.json_line if session.options.json else table_view.chance_lines)(chances))
 
 

@@ -1,16 +1,15 @@
 """Tables and prose as text: a result, a file's tables, and each row's chance."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from dice_cli.core import Value, plural, visible
+from dice_cli.core import plural, visible
 from dice_cli.core.rolling.breakdown import escaped
 from dice_cli.formatter.plain import json_line, percent
 from dice_cli.tables.roller import RolledText
-from dice_cli.tables.table import Row, Table, TableError
+from dice_cli.tables.table import Route, Table
 
 _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
@@ -53,23 +52,26 @@ def listing_as_json(tables: Sequence[Table]) -> str:
     return "".join(map(json_line, rows))
 
 
-def row_chances(table: Table, totals: Iterable[tuple[Value, float]]) -> dict[str, Any]:
-    """The chance of each row, from those of the totals. `no_row` is that of a gap or an overlap."""
-    chances: dict[Row | None, float] = defaultdict(float)
-    for total, chance in totals:
-        try:
-            chances[table.row_for(total)] += chance
-        except TableError:
-            chances[None] += chance
-    rows = [(row.totals.low, row.totals.high, row.text, chances[row]) for row in table.rows]
-    listed = [dict(zip(("low", "high", "text", "probability"), row, strict=True)) for row in rows]
-    return {"rows": listed, "no_row": chances[None]}
+def row_chances(chances: Mapping[Route, float]) -> dict[str, Any]:
+    """The chance of each row as it stands in the JSON. `no_row` is that of a gap or an overlap."""
+    listed = []
+    for route in filter(None, chances):
+        first, last = route[0].totals, route[-1].totals
+        row = {"low": first.low, "high": first.high, "text": route[-1].text}
+        second = {"then": [last.low, last.high]} if route[1:] else {}
+        listed.append({**row, "probability": chances[route], **second})
+    return {"rows": listed, "no_row": chances[()]}
+
+
+def _totals_of(row: Mapping[str, Any]) -> str:
+    """The range of one of `row_chances`, followed by that of its second die if it has one."""
+    ranges = filter(None, [(row["low"], row["high"]), row.get("then")])
+    return ", ".join(f"{low}" + f"-{high}" * (high != low) for low, high in ranges)
 
 
 def chance_lines(chances: Mapping[str, Any]) -> str:
     """One line for each row of a table, with the chance that `row_chances` gave it."""
-    listed = [row.values() for row in chances["rows"]]
-    rows = [(f"{low}" + f"-{high}" * (high != low), p, text) for low, high, text, p in listed]
+    rows = [(_totals_of(row), row["probability"], row["text"]) for row in chances["rows"]]
     rows += [("", chances["no_row"], "(no row)")] if chances["no_row"] else []
     possible = [chance for _, chance, _ in rows if chance]
     width = max(len(totals) for totals, _, _ in rows)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -10,9 +11,11 @@ from markdown_it.token import Token
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from dice_cli.core import plural
-from dice_cli.tables.grids import Grid, Header, tables_in
+from dice_cli.tables.cells import Cells, Grid, Header
+from dice_cli.tables.grids import tables_in
+from dice_cli.tables.numbering import die_named_in
 from dice_cli.tables.prose import DICE_CODE, WIKI_BRACKETS
-from dice_cli.tables.table import Table
+from dice_cli.tables.table import NoTable, Rows, Table
 
 _COMMENT = r"(?s)(?<!\b[dD])(?<![0-9][dD])%%.*?%%"  # but for the die `d%%`
 _RULE = re.compile(r"(?=.*-)(?=.*\|)[-:|\s]+")
@@ -25,14 +28,17 @@ _NOTATION = re.compile(
 _STAND_IN = "\ue000"
 _STOOD_IN = rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
+# Markdown takes `4-6. Orc` for no item of a list, so this number is put before it.
+_RANGED_ITEM, _NO_NUMBER = r"(?m)^(?=[0-9]+(?: ?[-–] ?[0-9]+|\+)([.)]) (?!.* \| ))", "000000000"
 _LONGEST_CAPTION = 80
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _ONLY_LOOK = True  # for a rule's `silent`, which markdown-it passes by position
 
 
 class _Block(NamedTuple):
-    """A heading, a paragraph, a table or a list, as the text of its lines by their numbers."""
+    """A part of a note, as the text of its lines by their numbers."""
 
-    kind: str
+    kind: str  # `table`, `list`, `html`, `p` for a paragraph, or `h1` to `h6`
     lines: dict[int, str]
 
 
@@ -78,28 +84,33 @@ _BLOCKS.block.ruler.at("table", _table_rule, {"alt": ["paragraph", "reference"]}
 
 def tables_of_note(path: str, text: str) -> list[Table]:
     """A note's tables, and after them its lists."""
-    text = re.sub(_COMMENT, lambda comment: "\n" * comment[0].count("\n"), text)
-    blocks = list(_blocks(_BLOCKS.parse(text)))
-    tables: list[Table] = []
-    lists: list[Table] = []
-    heading = ""
+    blocks = _blocks_of(text)
+    found: dict[str, list[Table]] = {"table": [], "html": [], "list": []}
+    headings: dict[str, str] = {}  # that stand above the block, by their kinds
     for index, (kind, lines) in enumerate(blocks):
-        if kind == "heading":
-            heading = _text_of(*lines.values())
-        elif kind != "paragraph":
-            before, after = (_paragraph(blocks, index + step) for step in (-1, 1))
-            rest, _, word = lines[last := max(lines)].rpartition("\n")
-            if _BLOCK_ID.fullmatch(word):  # with no blank line before it, it is part of the block
-                lines[last], after = rest, word
-            names = [_caption(before), heading, after if _BLOCK_ID.fullmatch(after) else ""]
-            if kind == "table":
-                tables += _tables_of_lines(path, lines, names)
-            else:
-                cells = [[_text_of(item)] for item in lines.values()]
-                lists += tables_in(Grid(path, list(lines), cells, names, header="seldom"))
-    for each in lists if tables else ():
+        if kind in _HEADINGS:
+            headings = {level: title for level, title in headings.items() if level < kind}
+            headings[kind] = _text_of(*lines.values())
+        elif kind in found:
+            names = _names_around(blocks, index, [*headings.values()][-1:])
+            for table in _READERS[kind](path, lines, names):
+                table.headings = [*headings.values()]
+                found[kind].append(table)
+    tables, *asides = [each for each in found.values() if each] or [[]]
+    for each in chain(*asides):
         each.is_aside, each.name = True, next(filter(None, each.names), "")
-    return tables + lists
+    return [*tables, *chain(*asides)]
+
+
+def headings_of_note(text: str) -> list[str]:
+    """The text of each of a note's headings."""
+    return [_text_of(*lines.values()) for kind, lines in _blocks_of(text) if kind in _HEADINGS]
+
+
+def _blocks_of(text: str) -> list[_Block]:
+    text = re.sub(_COMMENT, lambda comment: "\n" * comment[0].count("\n"), text)
+    text = re.sub(_RANGED_ITEM, rf"{_NO_NUMBER}\1 ", text)
+    return list(_blocks(_BLOCKS.parse(text)))
 
 
 def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
@@ -109,15 +120,44 @@ def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:
     for token, opener in zip(tokens, [None, *tokens], strict=False):
         if token.type == "table":
             yield _Block("table", token.meta["lines"])
+        elif token.type == "html_block" and token.map and "<table" in token.content.lower():
+            yield _Block("html", {token.map[0] + 1: ""})
         elif token.type == "list_item_open" and depth == 1 and token.map:
-            lines[number := token.map[0] + 1] = token.info and f"{token.info})"
+            has_number = token.info not in ("", _NO_NUMBER)
+            lines[number := token.map[0] + 1] = f"{token.info})" if has_number else ""
         elif token.type == "inline" and depth:
             lines[number] += f"\n{token.content}"
         elif token.type == "inline" and opener:
-            yield _Block(opener.type.removesuffix("_open"), {0: token.content})
+            yield _Block(opener.tag, {0: token.content})
         elif "_list_" in token.type and not (depth := depth + token.nesting):
             yield _Block("list", lines)
             lines = {}
+
+
+def _names_around(blocks: Sequence[_Block], index: int, heading: list[str]) -> list[str]:
+    """A block's caption, heading and `^id`. An id on its last line is taken out of that."""
+    lines = blocks[index].lines
+    before, after = (_paragraph(blocks, index + step) for step in (-1, 1))
+    rest, _, word = lines[last := max(lines)].rpartition("\n")
+    if _BLOCK_ID.fullmatch(word):  # with no blank line before it, it is part of the block
+        lines[last], after = rest, word
+    return [_caption(before), *(heading or [""]), after if _BLOCK_ID.fullmatch(after) else ""]
+
+
+def _tables_of_grid(grid: Grid) -> list[Table]:
+    return tables_in(Cells.of(grid)) if any(map(any, grid.lines)) else []
+
+
+def _tables_of_list(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
+    cells = [[_text_of(item)] for item in lines.values()]
+    return _tables_of_grid(Grid(path, list(lines), cells, names, header="seldom"))
+
+
+def _tables_of_html(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
+    table = Table(path, min(lines), Rows.of([]))
+    problem, hint = "this table is in HTML, which is not read", "write it as a Markdown table"
+    table.names, table.fault = names, NoTable(table.place, problem, hint)
+    return [table]
 
 
 def _tables_of_lines(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
@@ -127,12 +167,17 @@ def _tables_of_lines(path: str, lines: dict[int, str], names: list[str]) -> list
     has_rule = _RULE.fullmatch(lines[second]) is not None
     width = len(rows.pop(second) if has_rule else rows[top])
     header: Header = "unmarked" if not has_rule else "marked" if any(rows[top]) else "none"
-    tables = tables_in(Grid(path, list(rows), list(rows.values()), names, header))
+    tables = _tables_of_grid(Grid(path, list(rows), list(rows.values()), names, header))
+    if len(tables) == 1 and len(tables[0].rows) == 1:
+        tables[0].is_stat_block = not any(map(die_named_in, rows[top]))
     if wide := [number for number, cells in rows.items() if has_rule and any(cells[width:])]:
         what = f"this line has more than the table's {plural(width, 'column')}, and all are read"
         for table in tables:
             table.notes = [*table.notes, f"{path}, line {wide[0]}: {what}; write \\| for a bar"]
     return tables
+
+
+_READERS = {"table": _tables_of_lines, "html": _tables_of_html, "list": _tables_of_list}
 
 
 def _cells_of(line: str) -> list[str]:
@@ -141,7 +186,7 @@ def _cells_of(line: str) -> list[str]:
 
 
 def _paragraph(blocks: Sequence[_Block], index: int) -> str:
-    is_paragraph = 0 <= index < len(blocks) and blocks[index].kind == "paragraph"
+    is_paragraph = 0 <= index < len(blocks) and blocks[index].kind == "p"
     return _text_of(blocks[index].lines[0][: 10 * _LONGEST_CAPTION]) if is_paragraph else ""
 
 

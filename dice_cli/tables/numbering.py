@@ -1,8 +1,9 @@
-"""The totals that a row or a list's line is for, and a table's die, as books write them."""
+"""The totals that a row is for, and a table's die, as books write them."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from dice_cli.core import EvaluationError
 from dice_cli.core.rolling.library import evaluate, parse
 from dice_cli.core.syntax import macros, nodes, queries, reader, tokens
+from dice_cli.tables.languages import ANY_LANGUAGE, UNSPACED, Words
 
 _D66, _D666 = "d6*10+d6", "d6*100+d6*10+d6"
 _NICKNAMES = {"66": _D66, "666": _D666, "00": "d100"}  # by the sides that books give them
@@ -18,24 +20,12 @@ _USUAL_SIDES = (4, 6, 8, 10, 12, 20, 100)
 _BELL_CURVES = {(2, 12): "2d6", (3, 18): "3d6"}
 
 _NUMBER = r"[-−+]?[0-9]{1,9}(?:\.0(?![0-9]))?"
-_RANGE = (
-    rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
-    rf"(?:\s*(?:[-–−—‐‑‒~]|to|\.\.)\s*(?P<high>{_NUMBER})"
-    r"|(?P<more>\s?\+|\s(?:or|and)\s(?:more|higher|above|greater|over|up))"
-    r"|(?P<less>\s(?:or|and)\s(?:less|lower|below|fewer|under)))?"
-)
-_CELL = re.compile(rf"(?i)'?{_RANGE}\.?")
+_EITHER = rf"(?i)(?<=[0-9]) ?(?:{ANY_LANGUAGE.either}) ?(?=[0-9])"
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
 _DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{tokens.DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
+_DIGITS_IN_A_BILLION = 10
 _LONGEST_HEADER = 120  # characters that are searched for a die
 _LONGEST_RANGES = 1_000  # characters
-
-_ONE_RANGE = r"(?!\+)" + re.sub(r"\?P<\w+>", "?:", _RANGE)  # but not the bonus of `+1 sword`
-# A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
-_MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
-_MARKED = rf"(?i)((?>{_ONE_RANGE}(?:,\s?{_ONE_RANGE}){{0,100}}))(?:{_MARK})\s*"
-_BARE = rf"(?i)((?>{_ONE_RANGE})(?:,000)?)\s+(?=\S)"
-_DASHED = r"([0-9]+)\s+[-–—]\s+(?=\S)"  # `1 - 3 rats`, where that is no range
 
 
 class Range(NamedTuple):
@@ -47,19 +37,74 @@ class Range(NamedTuple):
     high: int
 
 
+class RangeList(Sequence[Range]):
+    """Many ranges as arrays of numbers, since a file may have millions."""
+
+    def __init__(self, lows: Iterable[int] = (), highs: Iterable[int] = ()) -> None:
+        """Each range is closed, until `firsts` or `lasts` is made infinite."""
+        self.lows, self.highs = array("q", lows), array("q", highs)
+        self.firsts, self.lasts = array("d", self.lows), array("d", self.highs)
+
+    @classmethod
+    def of(cls, ranges: Iterable[Range]) -> "RangeList":
+        if isinstance(ranges, RangeList):
+            return ranges
+        found = cls()
+        for each in ranges:
+            found.append(each)
+        return found
+
+    def __len__(self) -> int:
+        return len(self.lows)
+
+    def __getitem__(self, place: int) -> Range:  # type: ignore[override]  # it takes no slice
+        return Range(self.firsts[place], self.lasts[place], self.lows[place], self.highs[place])
+
+    def append(self, totals: Range) -> None:
+        self.firsts.append(totals.first)
+        self.lasts.append(totals.last)
+        self.lows.append(totals.low)
+        self.highs.append(totals.high)
+
+    def take(self, other: "RangeList", places: range) -> None:
+        """Append a stretch of another list."""
+        stretch = slice(places.start, places.stop)
+        self.firsts += other.firsts[stretch]
+        self.lasts += other.lasts[stretch]
+        self.lows += other.lows[stretch]
+        self.highs += other.highs[stretch]
+
+
+def range_pattern(words: Words) -> str:
+    """The pattern of one range, such as `7`, `1 to 5`, `10-12+` or `2 or less`."""
+    return (
+        rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
+        rf"(?:\s*(?:[-–−—‐‑‒~〜～]|\.\.|{words.to})\s*(?P<high>{_NUMBER})(?P<plus>\+(?![0-9]))?"
+        rf"|(?P<more>\s?(?:\+|{words.more}))|(?P<less>\s?(?:{words.less})))?"
+    )
+
+
+_CELL = re.compile(rf"(?i)'?{range_pattern(ANY_LANGUAGE)}\.?")
+
+
 def only(total: int) -> Range:
     return Range(total, total, total, total)
 
 
-def read_ranges(cell: str) -> list[Range]:
+def is_plain_number(cell: str) -> bool:
+    """Whether a cell is just one total from 1 up, in digits."""
+    return cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < _DIGITS_IN_A_BILLION
+
+
+def read_ranges(cell: str) -> tuple[Range, ...]:
     """The ranges of a cell such as `7`, `01–05` or `1, 3-5`, or none if it holds anything else."""
-    if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < len("1000000000"):
-        return [only(int(cell))]
+    if is_plain_number(cell):
+        return (only(int(cell)),)
     text = " ".join(tokens.fold(cell)[0].split()) if len(cell) < _LONGEST_RANGES else ""
     if "," not in (joined := re.sub(_THOUSANDS, "", text)):  # `1,000`, but not `1,8,100`
         text = joined
-    ranges = [_read_range(piece.strip()) for piece in text.split(",")]
-    return [] if None in ranges else list(filter(None, ranges))
+    ranges = [_read_range(piece.strip()) for piece in re.sub(_EITHER, ",", text).split(",")]
+    return () if None in ranges else tuple(filter(None, ranges))
 
 
 def _read_range(text: str) -> Range | None:
@@ -70,19 +115,31 @@ def _read_range(text: str) -> Range | None:
     if not high and (low > 0 or (len(last) > 1 and not found["high"])):  # `96-00`, `97-0`, `00`
         high = 10 ** max(len(last.lstrip("-")), len(str(low)))
         low = low or high
-    is_open_below, is_open_above = found["less"] or found["up_to"], found["more"] or found["from"]
+    is_open_below = found["less"] or found["up_to"]
+    is_open_above = found["more"] or found["plus"] or found["from"]
     ends = -math.inf if is_open_below else low, math.inf if is_open_above else high
     return Range(*ends, low, high) if low <= high else None
 
 
 def span_of(ranges: Sequence[Range]) -> tuple[int, int]:
     """The lowest and the highest number that some ranges are written with."""
-    return min([each.low for each in ranges]), max([each.high for each in ranges])
+    ranges = RangeList.of(ranges)
+    return min(ranges.lows), max(ranges.highs)
 
 
 def follow_on(ranges: Sequence[Range]) -> bool:
     """Whether each range starts just where the one before it ends."""
     return all(one.high + 1 == other.low for one, other in pairwise(ranges))
+
+
+def covers_a_die(ranges: Sequence[Range]) -> bool:
+    """Whether several ranges, in any order, are for each total of a die once."""
+    if len(ranges) < 2 or not (die := die_implied_by(ranges)):
+        return False
+    gaps = [(one.high + 1, other.low - 1) for one, other in pairwise(sorted(ranges))]
+    return not any(
+        low > high + 1 or (low <= high and totals_of(die, low, high)) for low, high in gaps
+    )
 
 
 class NamedDie(NamedTuple):
@@ -92,13 +149,22 @@ class NamedDie(NamedTuple):
     before: str
     after: str
 
+    @property
+    def is_alone(self) -> bool:
+        """Whether the header says no more than which die to roll."""
+        return not self.after and self.before.lower() in ("", "roll", "dice:")
+
 
 @lru_cache(1_000)
 def die_named_in(header: str) -> NamedDie | None:
     """The die of a header such as `d%`, `Roll 2d20kl1`, `Find (2W4)` or `dice: 1d100`."""
     text = re.sub(_THOUSANDS, "", tokens.fold(header[:_LONGEST_HEADER])[0].replace("`", " "))
+    text = re.sub(r"(?<!\S)\[([^]]*)]|【([^】]*)】", lambda at: f" ({at[1] or at[2]})", text)
+    text = text if text.isascii() else re.sub(f"{UNSPACED}+", r" \g<0> ", text)
     if not (found := re.search(_DIE, text)):
         return None
+    if two_dice_in(header):
+        return NamedDie("", text, "")
     starts = (found.start(), found.start() + found[0].startswith("("))
     ends = [word.end() for word in re.finditer(r"[^\s,;:.)#]+|\)", text) if word.end() > starts[0]]
     spans = [(start, end) for end in reversed(ends) for start in starts[::-1]]
@@ -108,6 +174,21 @@ def die_named_in(header: str) -> NamedDie | None:
             is_whole = not re.search(r"[+*]|(?:^|\s)-\s", f"{before} {after}")
             return NamedDie(notation if is_whole else "", before, after)
     return NamedDie("", text, "")
+
+
+def two_dice_in(header: str) -> list[str]:
+    """The dice of a header such as `d6/d12`, or of a square's corner such as `d6\\d6`."""
+    die = rf"[0-9]*{tokens.DIE_LETTER}[0-9%]+"
+    found = re.search(rf"({die})\s*[/\\]\s*({die})", tokens.fold(header[:_LONGEST_HEADER])[0])
+    dice = [_as_notation(each) for each in found.groups()] if found else []
+    return list(filter(None, dice)) if all(dice) else []
+
+
+def die_among(names: Sequence[str], fits: Callable[[Sequence[int]], bool]) -> str | None:
+    """A die in a heading or a caption, such as `2d6 Weather`, whose totals fit a table's rows."""
+    dice = [die.notation for name in names if (die := die_named_in(name))]
+    uneven = [die for die in dice if die and not re.fullmatch("1?d[0-9%]+", die)]
+    return next((die for die in uneven if fits(totals_of(die))), None)
 
 
 def _as_notation(text: str) -> str | None:
@@ -126,7 +207,7 @@ def die_implied_by(ranges: Sequence[Range]) -> str | None:
     digit_die = {(11, 66): _D66, (111, 666): _D666}.get((low, high))
     if digit_die and all(_has_d6_digits(each.low) and _has_d6_digits(each.high) for each in ranges):
         return digit_die
-    if low == 1 and (high in _USUAL_SIDES or all(each.last < math.inf for each in ranges)):
+    if low == 1 and (high in _USUAL_SIDES or math.inf not in RangeList.of(ranges).lasts):
         return f"d{high}"
     return _BELL_CURVES.get((low, high))
 
@@ -172,62 +253,3 @@ def _total_when(end: Callable[..., int], pool: nodes.Node, if_endless: float) ->
         return evaluate(pool, SimpleNamespace(randint=end, choice=end)).total
     except EvaluationError:
         return if_endless
-
-
-class _Item(NamedTuple):
-    """A line that opens with ranges. Punctuation or a span marks them as no part of its text."""
-
-    cell: str
-    text: str
-    ranges: list[Range]
-    is_marked: bool
-
-
-def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | None]:
-    """The lines as a column of ranges and one of results, or else as they are, with any doubt.
-
-    A line with no range stands in both columns, for the reader to take as a header or to refuse.
-    """
-    items = _items(lines)
-    marked = [item for item in items if item and item.is_marked]
-    if len(marked) == len(items) > 1 and len({item.cell for item in marked}) == 1:  # all `1.`
-        return [[item.text for item in marked]], None
-    if not _are_numbered(items):
-        doubt = "its numbers do not rise from line to line, so the lines are equally likely"
-        return [lines], doubt if len(marked) > 1 else None
-    rows = [item[:2] if item else (line, line) for item, line in zip(items, lines, strict=True)]
-    return list(zip(*rows, strict=True)), None
-
-
-def _are_numbered(items: Sequence[_Item | None]) -> bool:
-    """Whether a list's numbers are the rows' own, and not counts as in `2 wolves`."""
-    numbered = [item for item in items if item]
-    titles = min(items.index(numbered[0]), 2) if numbered else 0
-    if 2 * len(numbered) <= len(items) - titles or len(numbered) == 1 < len(items):
-        return False
-    ranges = [each for item in numbered for each in item.ranges]
-    steps = [(one.ranges[0], other.ranges[0]) for one, other in pairwise(items) if one and other]
-    repeats = sum(one.first == other.first for one, other in steps)
-    rises = all(one.first <= other.first for one, other in steps)
-    if 2 * sum(item.is_marked for item in numbered) >= len(numbered):
-        return (rises and 2 * repeats < len(numbered)) or follow_on(sorted(ranges))
-    if len(numbered) == len(items) > 1 and not repeats:
-        return rises
-    is_counted = all(one.high + 1 == other.low or one == other for one, other in steps)
-    return is_counted and 2 * repeats <= len(steps) and die_implied_by(ranges) is not None
-
-
-def _items(lines: Sequence[str]) -> list[_Item | None]:
-    """Each line as an item, if it opens with a range."""
-    dashed = [_item(line, _DASHED) for line in lines]
-    if len(lines) > 1 and all(dashed) and follow_on([item.ranges[0] for item in dashed if item]):
-        return dashed
-    return [_item(line, _MARKED) or _item(line, _BARE) or _item(line, _DASHED) for line in lines]
-
-
-def _item(line: str, pattern: str) -> _Item | None:
-    if not (found := re.match(pattern, line)) or not (ranges := read_ranges(found[1])):
-        return None
-    is_marked = pattern is not _BARE or ranges[0].first < ranges[0].last
-    is_text = not is_marked and "," in found[1]  # `1,000 gp`
-    return None if is_text else _Item(found[1], line[found.end() :], ranges, is_marked)

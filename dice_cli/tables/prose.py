@@ -1,8 +1,10 @@
 """Dice in a sentence: `2d4 goblins`, a stat block's `7 (1d8 + 3)`, and all in `[[ ]]`."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 from dice_cli.core import ParseError, Value, quote
@@ -11,28 +13,36 @@ from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes, queries, reader
 from dice_cli.core.syntax.macros import Definitions
+from dice_cli.tables.languages import UNSPACED
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
 DICE_CODE = r"`dice(?:[-+]|-mod)?:[^`]{1,1000}+`"  # of Obsidian's dice-roller
 _DISPLAY_FLAG = r"|(?:no)?(?:dice|form|render|paren|round)|avg|none|floor|ceil|signed|text\(.*"
 
-_DICE = r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}+|%)|[0-9]{1,9}[dD][fF])"
+_ROUNDINGS = ("floor", "ceil", "round")
+
+_USUAL_SIDES = "(?:100|[12]0|12|[23468])(?![0-9])"
+_DICE = (
+    r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}+|%)|[0-9]{1,9}[dD][fF]"
+    r"|[0-9]{1,3}[wW](?:[1-9][0-9]{0,2}+|%)"  # German
+    rf"|(?:[wW]|[0-9]{{1,3}}[kK]){_USUAL_SIDES})"  # German, and Polish
+)
 _SPACE = r"[ \u00a0\u202f]?"
 _WHOLE = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})"
 # It is not the start of a longer number, a fraction or an ordinal.
-_NUMBER = rf"{_WHOLE}(?![.,]?[0-9]|/[0-9]++(?![dD])|(?:st|nd|rd|th)\b|[dD][0-9%])"
-_FACTORS = rf"(?:{_SPACE}[×x*]{_SPACE}(?:{_DICE}|{_NUMBER})){{0,9}}"
+_NUMBER = rf"{_WHOLE}(?![.,]?[0-9]|/[0-9]++(?![dD])|(?:st|nd|rd|th)\b|[dDwWkK][0-9%])"
+_FACTORS = rf"(?:{_SPACE}[×xX*]{_SPACE}(?:{_DICE}|{_NUMBER})){{0,9}}"
 # An en dash that touches two dice makes a range, as in `1d6–2d6 wolves`.
 _SIGN = rf"(?!–{_DICE}){_SPACE}[-−–+]{_SPACE}"
 _TERM = rf"(?>(?:{_DICE}|{_NUMBER}){_FACTORS})(?!{_SPACE}×|\s[x*]\s\w|\*\w)"
 # A number may lead, but not before a spaced dash, which is punctuation: `Level 3 - 2d6 fire`.
 _PLAIN_ROLL = (
-    rf"(?:{_WHOLE}(?:{_SPACE}[+×x*]{_SPACE}|[-−]))?{_DICE}{_FACTORS}(?:{_SIGN}{_TERM}){{0,50}}"
+    rf"(?:{_WHOLE}(?:{_SPACE}[+×xX*]{_SPACE}|[-−]))?{_DICE}{_FACTORS}(?:{_SIGN}{_TERM}){{0,50}}"
 )
-_WORD_ENDS = r"(?![\w%]|[.,][0-9]|\.[a-z]{2}|![!\w<>=]|!\s+[a-z+*-])"
+_WORD_ENDS = r"(?!\w|%\w|[.,][0-9]|\.[a-z]{2}|![!\w<>=]|!\s+[a-z+*-])"
 _FOUND = re.compile(
     rf"""(?P<code>{DICE_CODE})
-    | (?:(?<![\w.,])(?P<count>{_DICE}(?:[-+][0-9]{{1,9}})?|[0-9]{{1,9}}d?))?
+    | (?:(?<![\w.,])(?P<count>{_DICE}(?:[-+][0-9]{{1,9}})?|[0-9]{{1,9}}d?)|(?P<embed>!))?
       (?P<inline>{WIKI_BRACKETS})
     | (?P<address>(?<![\w.-])[\w-]++(?:(?:\.[a-z]++)++/|://)\S*+)
     | (?<![\w.,@#=\\])(?<![^\W\d]/)(?<![^\W\d]-)(?<!\s/)(?<!^/)(?:
@@ -42,7 +52,9 @@ _FOUND = re.compile(
     )""",
     re.VERBOSE,
 )
-_CODE = r"\b[A-CE-Z][0-9]{1,2}\b"  # such as a saving throw's W12
+_SENTENCE_END = r"[.!?](?!\S)|[\n。]"
+# Full-width digits, letters and signs, as their plain forms.
+_NARROW = {ord(each) + 0xFEE0: each for each in "0123456789dDfF+-"}
 
 
 class Dice(NamedTuple):
@@ -53,7 +65,7 @@ class Dice(NamedTuple):
 
 
 class Link(NamedTuple):
-    """`[[Note#Name]]`, which leads to a table if there is one. `lead` is the count before it."""
+    """`[[Note#Name]]`, which leads to a table if there is one. `lead` is a count or `!`."""
 
     target: str
     lead: str
@@ -74,18 +86,23 @@ _Piece = str | Dice | Link | Remark
 def scan(text: str, known: Definitions, *, in_a_table: bool = False) -> Iterator[_Piece]:
     """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
-    while found := _FOUND.search(text, position):
+    searched = text if text.isascii() else re.sub(UNSPACED, "\ue000", text.translate(_NARROW))
+    means = _Means(searched)
+
+    def written(group: str) -> str:
+        return text[slice(*found.span(group))] if found and found[group] else ""
+
+    while found := _FOUND.search(searched, position):
         position = found.end()
         if found["code"]:
-            pieces = _dice_code(found["code"], known)
+            pieces = _dice_code(written("code"), known)
         elif found["inline"]:
-            pieces = _in_brackets(
-                found["count"] or "", found["inline"], known, in_a_table=in_a_table
-            )
+            lead = found["count"] or found["embed"] or ""
+            pieces = _in_brackets(lead, written("inline"), known, in_a_table=in_a_table)
         elif found["plain"] and _is_a_roll(found):
-            pieces = _plain(found["plain"], f" ({found['plain']})")
-        elif found["mean"] and _is_mean(found["mean"], found["rolled"]):
-            pieces = _plain(found["rolled"], found["block"])
+            pieces = _plain(found["plain"], f" ({written('plain')})")
+        elif found["mean"] and means.has(found.start()):
+            pieces = _plain(found["rolled"], written("block"))
         else:
             position = found.end("mean") if found["mean"] else position
             continue
@@ -94,16 +111,41 @@ def scan(text: str, known: Definitions, *, in_a_table: bool = False) -> Iterator
     yield text[done:]
 
 
+class _Means:
+    """Tells a stat block's `7 (2d6)` from the `11 (3d6)` of `at levels 5 (2d6), 11 (3d6)`."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def has(self, start: int) -> bool:
+        """Whether each such number in the sentence around `start` is the mean of its dice."""
+        return bisect_left(self._ends, start) not in self._with_other_numbers
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return [end.start() for end in re.finditer(_SENTENCE_END, self._text)]
+
+    @cached_property
+    def _with_other_numbers(self) -> set[int]:
+        return {
+            bisect_left(self._ends, found.start())
+            for found in _FOUND.finditer(self._text)
+            if found["mean"] and not _is_mean(found["mean"], found["rolled"])
+        }
+
+
 def _is_a_roll(found: re.Match[str]) -> bool:
     """Whether plain dice are a roll, unlike those in `d20srd`, `4d6kh` and `Saves D11 W12`."""
     plain, text = found["plain"], found.string
     if found["unit"]:
-        has_counts = not re.search("(?<![0-9])[dD]", plain)
+        has_counts = not re.search("(?<![0-9])[dDwW]", plain)
         return has_counts and not reader.is_notation(_as_notation(plain) + found["unit"])
+    if plain[0] not in "DW":
+        return True
     start, end = found.span()
     before, after = text[max(start - 5, 0) : start], text[end : end + 6]
-    is_among_codes = re.search(rf"{_CODE}[ /-]$", before) or re.match(rf",?[ /-]{_CODE}", after)
-    return not (plain[0] == "D" and is_among_codes)
+    code = rf"\b(?!{plain[0]})[A-Z][0-9]{{1,2}}\b"  # with another letter
+    return not (re.search(rf"{code},?[ /-]$", before) or re.match(rf",?[ /-]{code}", after))
 
 
 def _plain(plain_roll: str, after: str) -> list[_Piece]:
@@ -118,24 +160,28 @@ def _plain(plain_roll: str, after: str) -> list[_Piece]:
 
 
 def _as_notation(plain_roll: str) -> str:
-    return "".join(plain_roll.split()).replace(",", "").replace("x", "*").replace("×", "*")
+    return "".join(plain_roll.split()).translate(str.maketrans("xX×kK", "***dd", ","))
 
 
 def _dice_code(code: str, known: Definitions) -> list[_Piece]:
     """What Obsidian's `dice: 1d4` or `dice: 2[[Note^id]]|Winter` stands for."""
     inside = code[1:-1].partition(":")[2].replace("\\|", "|").strip()
     if not (link := re.match(rf"([^[]*)({WIKI_BRACKETS})\s*(\|.*)?$", inside)):
-        return _notation(inside.partition("|")[0], code, known, is_sure=True)
+        text, *flags = map(str.strip, inside.split("|"))
+        rounded = [f"{flag}({text})" for flag in flags if flag in _ROUNDINGS]
+        text = next((each for each in rounded if _trees(each, known)), text)
+        return _notation(text, code, known, is_sure=True)
     options = [each.strip() for each in (link[3] or "").split("|")]
     column = next((word for word in options if not re.fullmatch(_DISPLAY_FLAG, word)), None)
     return [Link(link[2][2:-2], link[1], _times(link[1], known), column, needs_a_table=True)]
 
 
-def _in_brackets(count: str, inline: str, known: Definitions, *, in_a_table: bool) -> list[_Piece]:
+def _in_brackets(lead: str, inline: str, known: Definitions, *, in_a_table: bool) -> list[_Piece]:
+    """What `[[ ]]` stands for. Its `lead` is a count, the `!` that embeds a note, or nothing."""
     inside = inline[2:-2]
     if in_a_table and re.match(r"[^|]*[#^]", inside) and not _trees(inside, known):
-        return [Link(inside, count, _times(count, known), needs_a_table=inside.lstrip()[0] == "#")]
-    return [*scan(count, known), *_notation(inside, inline, known)]
+        return [Link(inside, lead, _times(lead.strip("!"), known))]
+    return [*scan(lead, known), *_notation(inside, inline, known)]
 
 
 def _times(count: str, known: Definitions) -> PreparedRoll | None:

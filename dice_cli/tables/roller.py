@@ -7,9 +7,10 @@ from dice_cli.core import to_decimal
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.tables.files import TableFinder
+from dice_cli.tables.distinct import Deck, fixed_roll
+from dice_cli.tables.finder import TableFinder
 from dice_cli.tables.prose import Dice, Link, Remark, scan
-from dice_cli.tables.table import Table, TableError, joined
+from dice_cli.tables.table import Route, Table, TableError, joined
 
 _RollEach = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
@@ -56,9 +57,20 @@ class TextRoller:
         self._rolls, self._length = [], 0
         return RolledText([self._rolled(text, None, "this line", 0)], self._rolls)
 
-    def table(self, table: Table, die: PreparedRoll | None = None) -> RolledText:
-        self._rolls, self._length = [], 0
-        cells = self._row(table, die, 0)
+    def table(
+        self, table: Table, die: PreparedRoll | None = None, deck: Deck[Route] | None = None
+    ) -> RolledText:
+        """One result of a table. With a `deck`, it is one that has not come from that yet."""
+
+        def throw() -> Route:
+            self._rolls, self._length = [], 0
+            return self._route(table, die)
+
+        route = deck.draw(throw) if deck else throw()
+        if deck and deck.is_shuffled:  # no die has chosen it, so its totals stand in for those
+            self._rolls = self._roll([fixed_roll(row.totals.low) for row in route])
+            self._length = 0
+        cells = self._results(table, route, 0)
         return RolledText(cells, self._rolls[1:], self._rolls[0], table.name, table.headers)
 
     def check(self, table: Table, die: PreparedRoll | None) -> None:
@@ -70,13 +82,22 @@ class TextRoller:
             for note in filter(None, [*table.notes, table.flaws(), unused]):
                 self._note(note)
 
-    def _row(self, table: Table, die: PreparedRoll | None, depth: int) -> list[str]:
+    def _row(self, table: Table, depth: int) -> list[str]:
         if depth >= _DEEPEST_NESTING:
             problem = f"tables lead to each other more than {_DEEPEST_NESTING} deep"
             raise TableError(table.place, problem, "give them a row that leads nowhere")
+        return self._results(table, self._route(table, None), depth)
+
+    def _route(self, table: Table, die: PreparedRoll | None) -> Route:
+        """Roll a table's die, and then that of any second stage."""
         self.check(table, die)
         (result,) = self._rolled_within_limit([die or table.own_roll], table.place)
         row = table.row_for(result.total)
+        stage = table.stages.get(row.line)
+        return (row, *self._route(stage, None)) if stage else (row,)
+
+    def _results(self, table: Table, route: Route, depth: int) -> list[str]:
+        row = route[-1]
         place = f"{table.path}, line {row.line}"
         self._length += sum(map(len, row.cells))
         if self._length > _LONGEST_RESULT:
@@ -109,7 +130,7 @@ class TextRoller:
         if count < 0 or not isinstance(count, int):
             problem = f"a link asks for {to_decimal(count)} rolls"
             raise TableError(place, problem, "give a whole number")
-        return ", ".join([joined(self._row(linked, None, depth + 1)) for _ in range(count)])
+        return ", ".join([joined(self._row(linked, depth + 1)) for _ in range(count)])
 
     def _rolled_within_limit(self, rolls: list[PreparedRoll], place: str) -> list[RollResult]:
         if len(self._rolls) + len(rolls) > _MOST_ROLLS:

@@ -2,10 +2,13 @@
 
 import copy
 import math
+import operator
+import unicodedata
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple, Self
 
 from dice_cli.core import RollError, Value, quote, to_decimal
@@ -13,7 +16,7 @@ from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import constant
-from dice_cli.tables.numbering import Range, die_for, reach_of, span_of, totals_of
+from dice_cli.tables.numbering import Range, RangeList, die_for, reach_of, span_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names
 
@@ -21,6 +24,15 @@ _MOST_FLAWS = 5  # that one note names
 class TableError(RollError):
     def __init__(self, place: str, problem: str, hint: str | None = None) -> None:
         super().__init__("INVALID_TABLE", f"{place}: {problem}", hint)
+
+
+class NoTable(TableError):
+    """There is no such file or no such table, so that a link to it may be an ordinary one."""
+
+
+def plain_name(name: str) -> str:
+    """A name as it is compared: in lower case, evenly spaced, and in one Unicode form."""
+    return unicodedata.normalize("NFC", " ".join(name.lower().split()))
 
 
 class Row(NamedTuple):
@@ -33,22 +45,64 @@ class Row(NamedTuple):
         return joined(self.cells)
 
 
+class Rows(Sequence[Row]):
+    """Rows in the order of their ranges. They are held as columns, which takes less memory."""
+
+    def __init__(
+        self,
+        totals: RangeList,
+        indexes: Sequence[int],
+        lines: Sequence[int],
+        columns: Sequence[Sequence[str]],
+    ) -> None:
+        """Each of the `totals` is for the entry of the `lines` and the `columns` at its index."""
+        if any(map(operator.ge, totals.firsts, islice(totals.firsts, 1, None))):
+            order = sorted(range(len(totals)), key=totals.__getitem__)
+            totals = RangeList.of(map(totals.__getitem__, order))
+            indexes = [indexes[place] for place in order]
+        self.totals = totals
+        self._indexes, self._lines, self._columns = indexes, lines, columns
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Rows":
+        """The same rows, which all have equally many cells."""
+        columns = list(zip(*[row.cells for row in rows], strict=True))
+        totals, lines = RangeList.of(row.totals for row in rows), [row.line for row in rows]
+        return cls(totals, range(len(rows)), lines, columns)
+
+    def __len__(self) -> int:
+        return len(self.totals)
+
+    def __getitem__(self, place: int) -> Row:  # type: ignore[override]  # it takes no slice
+        index = self._indexes[place]
+        cells = tuple([column[index] for column in self._columns])
+        return Row(self.totals[place], self._lines[index], cells)
+
+    def with_only(self, column: int) -> "Rows":
+        """The same rows, with just that column of results."""
+        return Rows(self.totals, self._indexes, self._lines, self._columns[column : column + 1])
+
+
 def joined(cells: Sequence[str]) -> str:
     """Several results as one text, in which a blank one keeps its place."""
     count = max((place for place, cell in enumerate(cells, 1) if cell), default=0)
     return " | ".join(cells[:count])
 
 
+Route = tuple[Row, ...]  # to a result: its row, after the row of any first stage
+TotalsOf = Callable[[PreparedRoll], Iterable[tuple[Value, float]]]  # each with its chance
+
+
 class Table:
     """Rows and their die. One that cannot be read has a `fault`, so that others still roll."""
 
-    def __init__(self, path: str, line: int, rows: Sequence[Row], die: str | None = None) -> None:
+    def __init__(self, path: str, line: int, rows: Rows, die: str | None = None) -> None:
         """With no `die` it follows from the rows. An empty one was named, and cannot be told."""
         self.path = path
         self.line = line
         self.place = f"{path}, line {line}"
-        self.rows = sorted(rows)
-        self.die = die_for(die, [row.totals for row in rows]) if rows else die
+        self.rows = rows
+        self.die = die_for(die, rows.totals) if rows else die
         self.name = ""
         self.names: list[str] = []  # that choose it, the most fitting first
         self.headers: Sequence[str] = ()  # of its columns of results
@@ -56,11 +110,17 @@ class Table:
         self.variants: list[Table] = []  # other readings, one of which a given die may choose
         self.is_numbered = True  # its rows had their own numbers, or need none
         self.is_aside = False  # it is a list in a note that has tables
-        self.fault = None if rows else TableError(self.place, "this table has no rows")
-        lasts = [row.totals.last for row in self.rows]
+        self.is_stat_block = False  # it has one row and no die, so that no link rolls it
+        self.headings: Sequence[str] = ()  # of its note that stand above it, from the highest
+        self.stages: dict[int, Table] = {}  # that a second die is rolled on, by their row's line
+        self.fault: TableError | None = (
+            None if rows else TableError(self.place, "this table has no rows")
+        )
+        lasts = rows.totals.lasts
         # For each row, the highest total that one row up to it reaches, and that two do.
-        self._reached = list(accumulate(lasts, max))
-        self._reached_twice = list(accumulate(map(min, [-math.inf, *self._reached], lasts), max))
+        self._reached = array("d", accumulate(lasts, max))
+        twice = map(min, chain([-math.inf], self._reached), lasts)
+        self._reached_twice = array("d", accumulate(twice, max))
 
     @cached_property
     def own_roll(self) -> PreparedRoll:
@@ -71,8 +131,14 @@ class Table:
     def _untold_die(self) -> TableError:
         hint = "name it in the header, or give it after the table: --table FILE 2d6"
         if dice := " or ".join(each.die or "" for each in self.variants):
-            hint = f"give the die for one of its columns after the table: {dice}"
+            hint = f"give one of its dice after the table: {dice}"
         return TableError(self.place, "the die of this table cannot be told", hint)
+
+    def with_die(self, die: str) -> Self:
+        """The same rows, to be rolled with that die."""
+        table = copy.copy(self)
+        table.die = die
+        return table
 
     def for_die(self, given: nodes.Node) -> "Table":
         """The reading of the table that suits a given roll, apart from any number added to it."""
@@ -88,7 +154,7 @@ class Table:
 
     def column(self, name: str) -> Self:
         """The table with only one column of results, which is found by its header or its number."""
-        headers, wanted = [header.lower() for header in self.headers], name.strip().lower()
+        headers, wanted = list(map(plain_name, self.headers)), plain_name(name)
         found = [at for at, header in enumerate(headers) if wanted in (header, str(at + 1))]
         found = found or [at for at, header in enumerate(headers) if wanted in header]
         if len(found) != 1:
@@ -96,16 +162,34 @@ class Table:
             known = [quote(each) if each else str(n) for n, each in enumerate(self.headers, 1)]
             raise TableError(self.place, problem, f"choose one of {', '.join(known[:20])}")
         table, only = copy.copy(self), slice(found[0], found[0] + 1)
-        table.rows = [row._replace(cells=row.cells[only]) for row in self.rows]
+        table.rows = self.rows.with_only(found[0])
         table.headers = self.headers[only]
+        table.stages = {line: stage.column(name) for line, stage in self.stages.items()}
         return table
+
+    def chances(self, die: PreparedRoll, totals_of: TotalsOf) -> dict[Route, float]:
+        """The chance of each result. That of a gap or an overlap is under the empty route."""
+        own: dict[Row | None, float] = dict.fromkeys([None, *self.rows], 0.0)
+        for total, chance in totals_of(die):
+            try:
+                own[self.row_for(total)] += chance
+            except TableError:
+                own[None] += chance
+        routes: dict[Route, float] = {(): own[None]}
+        for row in self.rows:
+            stage = self.stages.get(row.line)
+            onward = stage.chances(stage.own_roll, totals_of) if stage else {}
+            routes[()] += own[row] * onward.pop((), 0)
+            for route, chance in onward.items() or [((), 1)]:
+                routes[row, *route] = own[row] * chance
+        return routes
 
     def row_for(self, total: Value) -> Row:
         """The row for a total. One beyond both the rows and the table's own die takes the end's."""
         lowest, highest = self._span
         total = min(max(total, lowest), highest)
         total = 0 if self._reads_top_as_zero and total == highest else total
-        started = bisect_right(self.rows, total, key=lambda row: row.totals.first)
+        started = bisect_right(self.rows.totals.firsts, total)
         one, other = bisect_left(self._reached, total), bisect_left(self._reached_twice, total)
         if one < started <= other:
             return self.rows[one]
@@ -133,13 +217,18 @@ class Table:
 
     def _flaws(self) -> Iterator[str]:
         lowest, highest = self._span
-        ranges = [*(row.totals for row in self.rows), Range(highest + 1, highest + 1, 0, 0)]
-        for (first, last, _, _), reached in zip(ranges, [lowest - 1, *self._reached], strict=True):
+        firsts = chain(self.rows.totals.firsts, [highest + 1])  # a last one shows a gap at the top
+        lasts = chain(self.rows.totals.lasts, [highest + 1])
+        for first, last, reached in zip(
+            firsts, lasts, chain([lowest - 1], self._reached), strict=True
+        ):
             if first > reached + 1:
                 gap = max(reached + 1, lowest), first - 1
                 if self._can_roll(*gap):
                     yield f"no row for {_span_text(*gap)}"
-            elif math.inf > (start := max(first, lowest)) <= (end := min(reached, last, highest)):
+            elif first <= reached and math.inf > (start := max(first, lowest)) <= (
+                end := min(reached, last, highest)
+            ):
                 yield f"two rows for {_span_text(start, end)}"
 
     def _can_roll(self, first: float, last: float) -> bool:
@@ -151,7 +240,7 @@ class Table:
 
     @cached_property
     def _written_span(self) -> tuple[int, int]:
-        return span_of([row.totals for row in self.rows])
+        return span_of(self.rows.totals)
 
     @cached_property
     def _span(self) -> tuple[int, int]:
@@ -165,4 +254,4 @@ class Table:
 
 
 def _span_text(first: float, last: float) -> str:
-    return str(first) if first == last else f"{first} to {last}"
+    return f"{first:.0f}" if first == last else f"{first:.0f} to {last:.0f}"

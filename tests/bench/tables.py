@@ -24,9 +24,9 @@ def figures():
         yield from compared("--pick, a million lines", home, *runs, at_most=(4, 2))
 
         sheet = Path(home, "large.csv")
-        sheet.write_text("".join(f"{n},Find {n}\n" for n in range(1, 200_001)))
+        sheet.write_text("".join(f"{n},Find {n}\n" for n in range(1, 400_001)))
         runs = ([ROLL, "--table", sheet], ""), ([sys.executable, "-c", READ, sheet], "")
-        yield compared("--table, 200,000 rows of CSV", home, *runs, at_most=(10, None))[0]
+        yield from compared("--table, 400,000 rows of CSV", home, *runs, at_most=(5, 2))
 
 
 def compared(name, home, own, peer, at_most):

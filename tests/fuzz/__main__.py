@@ -1,4 +1,4 @@
-"""Fuzz the notation, the game loader, the table reader and the prose scanner.
+"""Fuzz the notation, the scene, the game loader, the table reader and the prose scanner.
 
 Run it as `python -m tests.fuzz CORPUS`. Further arguments go to libFuzzer, as -max_total_time=600
 does. Anything but a result or a RollError is a fault: mend its kind, and keep the input as a case.
@@ -12,6 +12,7 @@ import atheris
 
 with atheris.instrument_imports(include=["dice_cli"]):
     import dice_cli.core.rolling.judge
+    import dice_cli.core.scene.library
     import dice_cli.core.syntax.errors.hints
     import dice_cli.tables.markdown  # noqa: F401
     from tests.fuzz.target import exercise
@@ -29,6 +30,17 @@ simulation.STEPS = 5_000
 WORDS = [*KIND_OF, *GAMES, " of ", "if ", " then ", " else ", " and ", "a: ", "f(", "g ", "crit("]
 WORDS += ["thrown", "natural", "margin", "|", "\n", "[[#", "]]", "1-00", " or less", "d66", "**"]
 WORDS += ["`dice: ", "^id", "%%", ";", "\t", '"', "1. ", "|-|-|\n", "Total", "{{", "}}", "bonus = "]
+WORDS += [
+    "\nreroll",
+    "\nundo",
+    "\nodds ",
+    "\ntarget ",
+    "\n+2",
+    " for a",
+    "again",
+    " keep >",
+    "\\d6",
+]
 
 corpus = Path(sys.argv[1])
 corpus.mkdir(exist_ok=True)

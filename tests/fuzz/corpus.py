@@ -1,6 +1,6 @@
 """The inputs that the fuzzer starts from: the cases, our games, and tables of every form."""
 
-from tests.fuzz.target import READERS, game, notation, prose, table
+from tests.fuzz.target import READERS, game, notation, prose, scene, table
 from tests.support.cases import CASES, all_cases
 from tests.support.command import PROJECT
 
@@ -14,6 +14,8 @@ def _texts():
     for case in [case for path in sorted(CASES.glob("*.jsonl")) for case in all_cases(path.stem)]:
         words = case.get("args") or [case["notation"]]
         yield prose if "--text" in words else notation, 0, words[-1]
+        if lines := case.get("prompt") or ("--scene" in words and case["stdin"].split("\n")):
+            yield scene, 0, "\n".join(lines)
         for name, text in case.get("files", {}).items():
             if name[-3:] in (".md", "csv", "txt"):
                 yield table, [".md", "csv", "txt"].index(name[-3:]), text

@@ -4,7 +4,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from dice_cli import Limits, RollError, SeededRng, parse
+from dice_cli import Limits, RollError, Scene, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.odds.library import odds_of
 from dice_cli.core.odds.result import Question
@@ -109,7 +109,20 @@ def prose(text, choice, screen):
     assert_harmless(table_view.passed(told.text, is_terminal=True).replace("\t", ""))
 
 
-READERS = [notation, game, table, prose]
+def scene(text, choice, screen):
+    played = Scene(seed=choice, variables=VARIABLES, limits=LIMITS)
+    for line in text.split("\n")[:8]:
+        try:
+            if line.startswith("odds "):
+                assert_harmless(json_line(played.odds(line.removeprefix("odds ")).to_dict()))
+                continue
+            for result in played.play(line):
+                assert_harmless(json_line(result.to_dict()) + draw_roll(result, screen))
+        except RollError as error:
+            assert_harmless(roll_error(error, line, "", screen))
+
+
+READERS = [notation, game, table, prose, scene]
 
 
 def assert_harmless(text):

@@ -10,7 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dice_cli.tables.files import TableFinder, read_tables
+from dice_cli.tables.cells import Cells, Grid
+from dice_cli.tables.files import read_tables
+from dice_cli.tables.finder import TableFinder
+from dice_cli.tables.grids import LAYOUTS
 from dice_cli.tables.table import TableError
 from tests.support.command import ROLL
 from tests.support.files import AS_SAVED
@@ -117,9 +120,38 @@ def test_every_form_gives_the_same_row_for_each_total(form, widths, dash, words)
 @pytest.mark.parametrize("saved", [*AS_SAVED, "Windows-1252"])
 @pytest.mark.parametrize("form", ["plain.md", "semicolon.csv", "list.txt"])
 def test_a_file_reads_the_same_however_it_was_saved(form, saved):
-    text = FORMS[form]("d6", [["1–3", "Épée"], ["4–6", "Écu à 5 €"]]).replace("\r\n", "\n")
+    results = ["Épée de la forêt", "Écu à 5 €"]
+    text = FORMS[form]("d6", [["1–3", results[0]], ["4–6", results[1]]]).replace("\r\n", "\n")
     (table,) = read(form, AS_SAVED[saved](text) if saved in AS_SAVED else text.encode("cp1252"))
-    assert texts(table, [3, 4]) == ["Épée", "Écu à 5 €"]
+    assert texts(table, [3, 4]) == results
+
+
+@pytest.mark.parametrize(
+    ("encoding", "rows"),
+    [
+        ("cp1250", ["Wilki w lesie", "Zbójcy na drodze", "Łowca żubrów"]),
+        ("cp1251", ["Волки в лесу", "Торговец с телегой"]),
+        ("cp932", ["森のオオカミ", "荷馬車の商人"]),
+        ("gbk", ["森林里的狼", "商人和马车", "路上的强盗"]),
+        ("cp950", ["森林裡的狼", "商人和馬車", "路上的強盜"]),
+    ],
+)
+def test_a_windows_code_page_is_read_and_named(encoding, rows):
+    (table,) = read("list.txt", "\r\n".join(rows).encode(encoding))
+    assert [row.text for row in table.rows] == rows
+    assert "it is read as" in table.notes[0]
+
+
+def test_a_tiny_western_file_that_is_mistaken_says_how_it_was_read():
+    (table,) = read("list.txt", "Épée\nÉcu à 5 €\n".encode("cp1252"))
+    assert table.rows[0].text == "Épée" or "save it as UTF-8" in table.notes[0]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=[layout.name for layout in LAYOUTS])
+def test_each_layout_is_the_first_to_take_its_example(layout):
+    lines = [list(map(str.strip, line.split("|"))) for line in layout.example.split("/")]
+    cells = Cells.of(Grid("example", range(1, len(lines) + 1), lines))
+    assert next(each for each in LAYOUTS if each.read(cells) is not None) is layout
 
 
 @pytest.mark.parametrize(

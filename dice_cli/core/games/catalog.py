@@ -69,7 +69,7 @@ class Catalog:
         A game's habit is replaced, and a word such as `7k3` gets the name of its game.
         """
         mended = {}
-        may_be_typed = re.match(r"(?i)\s*[0-9]+[a-z]", line)
+        may_be_typed = re.match(r"(?i)\s*[0-9]+(?![dw][0-9])[a-z][-+0-9]", line)
         for name in self.names:
             with suppress(ParseError):
                 if name in line.lower() and (text := self[name].put_right(line)):

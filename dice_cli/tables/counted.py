@@ -1,0 +1,83 @@
+"""Tables with no ranges, whose rows count from 1 or take the totals of the die in their header."""
+
+from dice_cli.core import plural, quote
+from dice_cli.tables.cells import MOST_LINES_ABOVE, SUMS, Cells
+from dice_cli.tables.numbering import RangeList, die_among, die_named_in, totals_of
+from dice_cli.tables.table import Rows, Table
+
+
+def table_of(cells: Cells) -> Table:
+    """The table of cells that have no ranges, with a note on any guess about its header."""
+    cells, kind = _without_sums(cells), cells.grid.header
+    top = 0
+    while kind == "unmarked" and cells.width > 1 and not any(cells.line(top)[1:]):
+        top += 1  # past a title
+    die = _die_above(cells, top)
+    has_header = _has_header(cells, top, die)
+    table = _rows_below(cells, top, die if has_header else None, top + has_header)
+    if not die and (doubt := _doubt(cells, top, top + has_header)):
+        table.notes.append(f"{cells.place(top)}: {doubt}")
+    if not die and kind == "unmarked" and has_header:
+        table.variants = [_rows_below(cells, top, None, top)]
+    table.is_numbered = bool(die) or kind == "seldom" or (cells.width == 1 and kind == "unmarked")
+    return table
+
+
+def _without_sums(cells: Cells) -> Cells:
+    if cells.width == 1 or cells.height < 3 or cells.columns[0][-1].lower() not in SUMS:
+        return cells
+    cells.note(-1, "this line sums the others, and is left out")
+    columns = [column[:-1] for column in cells.columns if any(column[:-1])]
+    return Cells(cells.grid._replace(numbers=cells.grid.numbers[:-1]), columns, cells.notes)
+
+
+def _die_above(cells: Cells, index: int) -> str | None:
+    """The die of a cell that is surely a header, and no result such as `1d4 wolves`."""
+    column = cells.columns[0]
+    if not ((die := die_named_in(column[index])) and die.notation):
+        return None
+    if cells.width == 1 and cells.grid.header != "marked":
+        below = [die_named_in(cell) for cell in column[index + 1 : index + MOST_LINES_ABOVE]]
+        if die.after[:1].islower() or any(each and not each.before for each in below):
+            return None
+    fits = len(totals_of(die.notation)) == len(column) - index - 1
+    return die.notation if fits or die.is_alone else None
+
+
+def _has_header(cells: Cells, top: int, die: str | None) -> bool:
+    kind, has_rows_below = cells.grid.header, cells.height - top > 1
+    if kind == "marked":
+        return True
+    if cells.width == 1:
+        return bool(die) and has_rows_below
+    return bool(die) or (kind == "unmarked" and has_rows_below)
+
+
+def _doubt(cells: Cells, top: int, start: int) -> str | None:
+    """What to say of a first line that gives no die, where the rows begin at `start`."""
+    kind, cell, count = cells.grid.header, cells.columns[0][top], cells.height
+    if kind == "marked" and die_named_in(cell):
+        rows = plural(count - 1, "row")
+        return (
+            f"the die in {quote(cell)} does not fit the {rows}, which are rolled as equally likely"
+        )
+    if kind != "unmarked" or count == 1:
+        return None
+    if start > top:
+        return f"{quote(cell)} is taken for a header; if it is a row, give the die d{count - top}"
+    return f"{quote(cell)} is rolled as a row; to make it a header, write d{count - 1} before it"
+
+
+def _rows_below(cells: Cells, top: int, die: str | None, start: int) -> Table:
+    """The table whose rows begin at `start`. If that is below `top`, that line is its header."""
+    grid, count, has_header = cells.grid, cells.height - start, start > top
+    columns = [column for column in cells.columns if any(column[start:])]
+    die = die or die_among(grid.names, lambda totals: len(totals) == count)
+    totals = totals_of(die) if die else ()
+    totals = totals if len(totals) == count else range(1, count + 1)
+    rows = Rows(RangeList(totals, totals), range(start, cells.height), grid.numbers, columns)
+    table = Table(grid.path, grid.numbers[top], rows, die)
+    table.headers = [column[top] if has_header else "" for column in columns]
+    above = [*cells.line(top)] * has_header + [*cells.columns[0][:top]]
+    table.names, table.notes = [*grid.names, *above], [*cells.notes]
+    return table

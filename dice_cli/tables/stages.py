@@ -1,0 +1,87 @@
+"""Tables that take two dice: the first picks a block or a line, and the second a row in it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from dice_cli.tables import ranged
+from dice_cli.tables.cells import MOST_LINES_ABOVE, NOTHING, Cells
+from dice_cli.tables.numbering import Range, die_named_in, read_ranges, two_dice_in
+from dice_cli.tables.table import Row, Rows, Table
+
+
+def square(cells: Cells) -> list[Table] | None:
+    """The table whose corner names two dice, above a column of ranges and beside a line of them."""
+    for top in range(min(cells.height - 1, MOST_LINES_ABOVE)):
+        corner, *across = cells.line(top)
+        if not (dice := two_dice_in(corner)):
+            continue
+        columns, below = list(map(read_ranges, across)), range(top + 1, cells.height)
+        if len(columns) < 2 or not all(columns) or max(cells.ranges(0).missing) > top:
+            return None
+        lines = {}
+        for index in below:
+            number, results = cells.grid.numbers[index], cells.line(index)[1:]
+            pairs = zip(columns, results, strict=True)
+            lines[index] = [Row(each, number, (text,)) for ranges, text in pairs for each in ranges]
+        return [_staged(cells, top, dice, lines)]
+    return None
+
+
+def blocks(cells: Cells) -> list[Table] | None:
+    """The table in whose second column the ranges start again beside each range of the first."""
+    if cells.width < 3:
+        return None
+    firsts = cells.columns[0]
+    start = next((n for n, cell in enumerate(firsts[:MOST_LINES_ABOVE]) if read_ranges(cell)), 0)
+    if not (start and read_ranges(cells.columns[1][start])):
+        return None
+    opens = [start] + [
+        index
+        for index in range(start + 1, cells.height)
+        if firsts[index] not in (*NOTHING, firsts[index - 1])
+    ]
+    spans = [range(*ends) for ends in pairwise([*opens, cells.height])]
+    if not 1 < len(spans) < cells.height - start or not _start_again(cells, spans):
+        return None
+    rows = {span.start: _rows_of(cells, span) for span in spans}
+    dice = [die.notation if (die := die_named_in(cell)) else None for cell in cells.line(start - 1)]
+    table = _staged(cells, start - 1, dice[:2], rows)
+    table.headers = cells.line(start - 1)[2:]
+    table.names += table.headers
+    for stage in table.stages.values():
+        stage.headers = table.headers
+    if dice[0] and dice[1] and dice[0] != dice[1]:  # either die may be given after the table
+        table.variants = ranged.tables_of(cells, [0, 1])[0].variants
+    return [table]
+
+
+def _start_again(cells: Cells, spans: Sequence[range]) -> bool:
+    """Whether each block has a range, and beside it ranges that rise from the same lowest total."""
+    seconds = cells.ranges(1)
+    if not all(cells.ranges(0)[span.start] and all(seconds[n] for n in span) for span in spans):
+        return False
+    lows: list[list[Range]] = [[seconds[index][0] for index in span] for span in spans]
+    do_rise = all(one.low < other.low for block in lows for one, other in pairwise(block))
+    return do_rise and len({block[0].low for block in lows}) == 1
+
+
+def _rows_of(cells: Cells, span: range) -> list[Row]:
+    return [
+        Row(each, cells.grid.numbers[index], tuple(cells.line(index)[2:]))
+        for index in span
+        for each in cells.ranges(1)[index]
+    ]
+
+
+def _staged(
+    cells: Cells, top: int, dice: Sequence[str | None], rows: dict[int, list[Row]]
+) -> Table:
+    """A table whose line at each index of `rows` leads on to those rows. Its header is at `top`."""
+    path, numbers = cells.grid.path, cells.grid.numbers
+    firsts = [Row(each, numbers[index], ()) for index in rows for each in cells.ranges(0)[index]]
+    table = Table(path, numbers[top], Rows.of(firsts), dice[0])
+    table.stages = {
+        numbers[at]: Table(path, numbers[at], Rows.of(own), dice[1]) for at, own in rows.items()
+    }
+    table.names, table.notes = [*cells.grid.names, *cells.columns[0][:top]], cells.notes
+    return table
