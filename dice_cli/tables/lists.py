@@ -40,7 +40,8 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     if len(marked) == len(items) > 1 and len({item.cell for item in marked}) == 1:  # all `1.`
         return [[item.text for item in marked]], None
     has_plain_lines = not all(items) and not any(item.is_punctuated for item in marked)
-    if has_plain_lines and marked and not _fit_together(items):
+    has_header = any(die and die.is_alone for die in map(numbering.die_named_in, lines[:2]))
+    if has_plain_lines and marked and not has_header and not _fit_together(items):
         return [lines], "its ranges do not fit together, so all its lines are equally likely"
     if not _are_numbered(items):
         doubt = "its numbers do not rise from line to line, so the lines are equally likely"

@@ -20,5 +20,5 @@ def test_a_shuffled_deck_keeps_its_weights():
 
 def test_a_whole_deck_of_piped_lines(run):
     lines = [f"card {number}" for number in range(2_000)]
-    done = run("-n", "2000", "--distinct", "--pick", input="\n".join(lines))
+    done = run("-n", "2000", "--distinct", "--pick", stdin="\n".join(lines))
     assert sorted(done.stdout.splitlines()) == sorted(lines)
