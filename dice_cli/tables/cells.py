@@ -73,10 +73,10 @@ class Cells:
 
     @classmethod
     def of(cls, grid: Grid) -> "Cells":
-        """The cells of a grid that holds some text, less its empty lines and columns."""
+        """The cells of a grid, less its empty lines and columns."""
         numbers = array("q", compress(grid.numbers, map(any, grid.lines)))
         lines = list(filter(any, grid.lines))
-        if max(map(len, lines)) * len(lines) > _MOST_PADDING * sum(map(len, lines)):
+        if max(map(len, lines), default=0) * len(lines) > _MOST_PADDING * sum(map(len, lines)):
             raise TableError(grid.path, "its rows differ too much in length to be a table")
         columns = list(filter(any, zip_longest(*lines, fillvalue="")))
         return cls(grid._replace(numbers=numbers), columns, [])

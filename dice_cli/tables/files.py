@@ -21,7 +21,7 @@ _USUAL_ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("",
 _ENCODINGS = [*_USUAL_ENCODINGS, "cp1250", "cp1251", "cp932", "gb18030", "big5hkscs"]
 _TEXTS_CONTROLS = bytes.maketrans(b"\x07\x08\x1a\x1b", b"    ")  # chardet takes them for binary
 _NOTES = (".md", ".markdown")
-_TITLE = r"\s*(?P<title>.+?)(?:[ \t]*\n[ \t]*(?:={3,}|-{3,})[ \t]*(?=\n)|:[ \t]*(?=\n\s*\n))"
+_TITLE = r"\s*+(?P<title>.+?)(?:\n[ \t]*+(?:={3,}+|-{3,}+)[ \t]*+(?=\n)|:[ \t]*+(?=\n\s*\n))"
 _OTHER_SUFFIX = r"\.(jsonl?|ya?ml|toml|x?html?|xml|xls[xmb]?|f?ods|numbers|docx?|odt|rtf|pdf)"
 _OTHER_START = r'(?i)\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{"]|<(\?xml|!doctype|html|table)\b)'
 _FORMS = "save it as Markdown, as CSV, or as a text with one result on each line"
@@ -45,15 +45,13 @@ def read_tables(path: str) -> list[Table]:
     if is_other or (suffix not in _NOTES and re.match(_OTHER_START, text)):
         raise NoTable(path, "tables are not read from this kind of file", _FORMS)
     if suffix in (".csv", ".tsv"):
-        cells = _cells_of(_sheet(path, text))
-        tables = tables_in(cells) if cells else []
+        tables = tables_in(Cells.of(_sheet(path, text)))
     elif suffix in _NOTES or _has_markdown_table(text):
         from dice_cli.tables.markdown import tables_of_note  # its parser is slow to import
 
         tables = tables_of_note(path, text)
     else:
-        cells = _cells_of(_list(path, text))
-        tables = tables_in(cells) if cells else []
+        tables = tables_in(Cells.of(_list(path, text)))
     if encoding:
         doubt = f"{path}: it is read as {encoding}; if its letters are wrong, save it as UTF-8"
         for reading in [each for table in tables for each in (table, *table.variants)]:
@@ -76,10 +74,6 @@ def read_headings(path: str) -> list[str]:
 def _has_markdown_table(text: str) -> bool:
     rules = re.finditer(r"(?m)^[-:| \t]++$", text)
     return any("|" in rule[0] and "-" in rule[0] and rule.start() for rule in rules)
-
-
-def _cells_of(grid: Grid) -> Cells | None:
-    return Cells.of(grid) if any(map(any, grid.lines)) else None
 
 
 def _text_of(path: str) -> _Text:

@@ -23,7 +23,7 @@ class Layout(NamedTuple):
 
 def tables_in(cells: Cells) -> list[Table]:
     """The tables that the first fitting layout makes of some cells."""
-    return _by_the_first(LAYOUTS, cells)
+    return _by_the_first(LAYOUTS, cells) if cells.height else []
 
 
 def _by_the_first(layouts: Sequence[Layout], cells: Cells) -> list[Table]:

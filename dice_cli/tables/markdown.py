@@ -144,13 +144,9 @@ def _names_around(blocks: Sequence[_Block], index: int, heading: list[str]) -> l
     return [_caption(before), *(heading or [""]), after if _BLOCK_ID.fullmatch(after) else ""]
 
 
-def _tables_of_grid(grid: Grid) -> list[Table]:
-    return tables_in(Cells.of(grid)) if any(map(any, grid.lines)) else []
-
-
 def _tables_of_list(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
     cells = [[_text_of(item)] for item in lines.values()]
-    return _tables_of_grid(Grid(path, list(lines), cells, names, header="seldom"))
+    return tables_in(Cells.of(Grid(path, list(lines), cells, names, header="seldom")))
 
 
 def _tables_of_html(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
@@ -167,7 +163,7 @@ def _tables_of_lines(path: str, lines: dict[int, str], names: list[str]) -> list
     has_rule = _RULE.fullmatch(lines[second]) is not None
     width = len(rows.pop(second) if has_rule else rows[top])
     header: Header = "unmarked" if not has_rule else "marked" if any(rows[top]) else "none"
-    tables = _tables_of_grid(Grid(path, list(rows), list(rows.values()), names, header))
+    tables = tables_in(Cells.of(Grid(path, list(rows), list(rows.values()), names, header)))
     if len(tables) == 1 and len(tables[0].rows) == 1:
         tables[0].is_stat_block = not any(map(die_named_in, rows[top]))
     if wide := [number for number, cells in rows.items() if has_rule and any(cells[width:])]:

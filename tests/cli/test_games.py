@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from dice_cli import ScriptedRng, roll
+from dice_cli import ParseError, ScriptedRng, roll
 from dice_cli.core.games.catalog import GAMES
 from tests.support.command import ROLL
 
@@ -220,3 +220,34 @@ def test_a_name_has_the_odds_of_the_roll_behind_it(run, line, game):
             "Success": expected["Success"],
         }
     assert json.loads(named)["verdicts"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [
+        ({"charts": {"gust": {"1": 0, "3": 1}}}, "charts.gust.3"),
+        ({"charts": {"gust": {"1..": 0, "3": 1}}}, "charts.gust.3"),
+        ({"charts": {"gust": {"one": 0}}}, "charts.gust"),
+        ({"charts": {"gust": {"1": {"2": 0}}}}, "charts.gust.1"),
+        ({"charts": {"d6": {"1": 0}}}, "charts.d6"),
+        ({"typed": "{keep}k{dice}"}, "typed"),
+        ({"typed": "{dice}{keep}"}, "typed"),
+        ({"least": {"nothing": 1}}, "least"),
+        ({"most": {"dice": "ten"}}, "most.dice"),
+    ],
+)
+def test_a_faulty_chart_range_or_way_of_typing_names_its_key(keys, named):
+    game = {"parameters": "dice, keep", "roll": "d6", "outcomes": [{"name": "Done"}]}
+    with pytest.raises(ParseError, match=f"game 'storm', {named}:"):
+        roll("storm 2 1", games={"storm": game | keys})
+
+
+@pytest.mark.parametrize(
+    ("faces", "total"), [([1, 2], 0), ([6, 5, 3], 3), ([6, 6, 4], 6), ([5, 1, 2], 2)]
+)
+def test_a_users_chart_rolls_its_number_once(faces, total):
+    chart = {"4..5": 0, "6..11": "d4", "12..": "d4 + n//6"}
+    game = {"parameters": "dice, keep", "typed": "{dice}k{keep}", "charts": {"gust": chart}}
+    game |= {"roll": "gust((dice)d6kh(keep))", "outcomes": [{"name": "Done"}]}
+    assert roll("storm 2k2", games={"storm": game}, rng=(rng := ScriptedRng(faces))).total == total
+    assert rng.remaining == []
