@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -20,7 +21,6 @@ class Role(NamedTuple):
 
 
 MAIN = Role()
-_TYPE_NAMES = {kind: re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower() for kind in traits.TRAITS}
 ListedPool = tuple[list[RolledDie], Role]
 
 
@@ -132,7 +132,7 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
             first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
             dice = [*(index for index in dice if index < first), *own]
         dice = sorted(dice) if rolled.dice or rolled.members else dice
-        kind = _TYPE_NAMES[type(rolled.node)]
+        kind = _type_name(type(rolled.node).__name__)
         made[rolled] = Part(kind, rolled.total, *rolled.node.origin.span, dice, children)
     return made[root]
 
@@ -168,3 +168,8 @@ def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> d
             for label, total in label_totals(rolled.children[index], of_names).items():
                 totals[label] = whole_if_so(totals.get(label, 0) + sign * total)
     return totals | own
+
+
+@cache
+def _type_name(class_name: str) -> str:
+    return re.sub(r"\B(?=[A-Z])", "_", class_name).lower()

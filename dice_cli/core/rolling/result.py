@@ -6,7 +6,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits, Value, to_decimal, to_json
+from dice_cli.core import (
+    DEFAULT_LIMITS,
+    EvaluationError,
+    Limits,
+    Record,
+    Value,
+    to_decimal,
+    to_json,
+)
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling import breakdown, parts
 from dice_cli.core.rolling.context import RollContext
@@ -185,7 +193,7 @@ def markdown_of(result: RollResult, told: str) -> str:
     return f"{text} # {breakdown.escaped(source.comment)}" if source.comment else text
 
 
-class Attempt(NamedTuple):
+class Attempt(Record):
     """A reroll whose dice do not count, because the game lets the old ones stand."""
 
     side: RolledNode
