@@ -6,7 +6,7 @@ one argument, and the roll is then made again from the recipe.
 
 from collections.abc import Mapping, Sequence
 
-from dice_cli.core import MAX_DEPTH, quote
+from dice_cli.core import MAX_DEPTH, quote, to_decimal
 from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.length import Length
@@ -103,6 +103,8 @@ def _check_ranges(roll: GameRoll) -> None:
         name, value = argument.name, queries.constant(argument.roll)
         if value is None:
             continue
+        if name in {*roll.recipe.least, *roll.recipe.most} and not isinstance(value, int):
+            raise messages.out_of_range(roll, name, "whole", to_decimal(value))
         if value < (least := roll.recipe.least.get(name, value)):
             raise messages.out_of_range(roll, name, f"at least {least}", value)
         if value > (most := roll.recipe.most.get(name, value)):
