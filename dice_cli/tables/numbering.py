@@ -24,6 +24,7 @@ _EITHER = rf"(?i)(?<=[0-9]) ?(?:{ANY_LANGUAGE.either}) ?(?=[0-9])"
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
 _DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{tokens.DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
 _DIGITS_IN_A_BILLION = 10
+_LARGEST_TOTAL = 10**9  # that a row may be for
 _LONGEST_HEADER = 120  # characters that are searched for a die
 _LONGEST_RANGES = 1_000  # characters
 
@@ -220,10 +221,10 @@ def die_for(named: str | None, ranges: Sequence[Range]) -> str | None:
 
 
 def totals_of(die: str, first: float = -math.inf, last: float = math.inf) -> Sequence[int]:
-    """The totals that a die may give from `first` to `last`, or none if they have no end."""
+    """The totals that a die may give from `first` to `last`, or none if no rows could hold them."""
     lowest, highest = reach_of(parse(die))
     first, last = max(first, lowest), min(last, highest)
-    if not 0 <= last - first < 10**9:
+    if not -_LARGEST_TOTAL < first <= last < _LARGEST_TOTAL:
         return ()
     totals = range(math.ceil(first), math.floor(last) + 1)
     return [*filter(_has_d6_digits, totals)] if die in (_D66, _D666) else totals
