@@ -141,8 +141,11 @@ def counted_pools(root: RolledNode) -> list[Items]:
     """The dice or members of each outermost count left of any `vs`. A dropped count has none."""
     counted, pending = [], [(root, MAIN)]
     for rolled, role in pending:
-        if isinstance(rolled.node, nodes.SuccessCount):
-            if rolled.node.origin.faces:  # the words on symbol dice are no successes
+        node = rolled.node
+        if isinstance(node, nodes.GameRoll) and not rolled.children:  # in a branch not taken
+            node = node.roll
+        if isinstance(node, nodes.SuccessCount):
+            if node.origin.faces:  # the words on symbol dice are no successes
                 continue
             counted.append((rolled.members or rolled.dice) if role.kept else ())
         else:

@@ -110,7 +110,8 @@ class _GameView:
                 if _own_dice(result):
                     named.append((binding.name, result, _pieces(self._played(result))))
             last = last.children[-1]
-        rest = _pieces(self._played(last)) if _own_dice(last) or not named else []
+        is_shown = _own_dice(last) or not named or not self._judge
+        rest = _pieces(self._played(last)) if is_shown else []
         return [BlockPiece(named, rest)] if named else rest
 
     def _by_the_view(self, judge: Judge) -> list[Piece]:
