@@ -110,7 +110,8 @@ class _GameView:
                 if _own_dice(result):
                     named.append((binding.name, result, _pieces(self._played(result))))
             last = last.children[-1]
-        is_shown = _own_dice(last) or not named or not self._judge
+        has_bonus = not self._judge and isinstance(last.node, nodes.Binary)  # inside a `crit`
+        is_shown = _own_dice(last) or not named or has_bonus
         rest = _pieces(self._played(last)) if is_shown else []
         return [BlockPiece(named, rest)] if named else rest
 
