@@ -11,18 +11,19 @@ class Record:
     """A base class whose subclass's annotations become frozen fields, as in a dataclass."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
-    _defaults: ClassVar[tuple[object, ...]] = ()  # of the last fields
+    _required: ClassVar[int] = 0  # how many fields come before those that all have defaults
 
     def __init_subclass__(cls) -> None:
         cls._fields += tuple(cls.__annotations__)
-        cls._defaults = tuple([getattr(cls, name) for name in cls._fields if hasattr(cls, name)])
+        lacking = [count for count, name in enumerate(cls._fields, 1) if not hasattr(cls, name)]
+        cls._required = max(lacking, default=0)
         cls.__match_args__ = cls._fields  # type: ignore[attr-defined, misc]
 
     def __init__(self, *values: object, **named: object) -> None:
         fields = self._fields
-        if named or len(values) != len(fields):
+        if named or not self._required <= len(values) <= len(fields):
             values = self._complete(values, named)
-        known = self.__dict__
+        known = self.__dict__  # a field that is not in it is read from the class
         for index, value in enumerate(values):
             known[fields[index]] = value
 
@@ -30,8 +31,6 @@ class Record:
     def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
         """The value of every field: first those given by position, then by name or by default."""
         rest = cls._fields[len(values) :]
-        if not named and 0 < len(rest) <= len(cls._defaults):
-            return values + cls._defaults[-len(rest) :]
         missing = [name for name in rest if name not in named and not hasattr(cls, name)]
         if missing or len(values) > len(cls._fields) or named.keys() - rest:
             raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")

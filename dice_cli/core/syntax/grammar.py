@@ -135,8 +135,8 @@ class GameToken(Token):
 
     def __init__(self, use: Token, recipe: nodes.Recipe, typed_as_dice: tuple[str, ...]) -> None:
         """`typed_as_dice` are the parameters that take a word such as the `d8+1` of `savage`."""
-        super().__init__(GAME, use.text, use.start, use.end, spaced=use.spaced)
-        self.variable = use.variable
+        super().__init__(GAME, use.text, use.start, use.end)
+        self.spaced, self.variable = use.spaced, use.variable
         self.recipe = recipe
         self.typed_as_dice = typed_as_dice
 
@@ -184,7 +184,7 @@ def _sides_and_bonus(
 
 def _unwritten_count(parser: Parser) -> Node:
     """The count of 1 that `d20` leaves out. The `d` is left for the parser's loop to read."""
-    return parser.place(nodes.Number(1), parser.next)
+    return parser.number_at(1, parser.next.start, parser.next.start)
 
 
 def _dice(parser: Parser, left: Term, die: Token) -> Node:
@@ -198,7 +198,7 @@ def _dice(parser: Parser, left: Term, die: Token) -> Node:
     if die.kind == "dF":
         return nodes.FateDice(left.node, _fate_signs(parser))
     if die.kind == "d%":
-        return nodes.Dice(left.node, parser.place(nodes.Number(100), die))
+        return nodes.Dice(left.node, parser.number_at(100, *die.span))
     if parser.next.kind == "{":
         return nodes.ListedDice(left.node, _listed_faces(parser))
     if not parser.at_operand:

@@ -150,11 +150,14 @@ class Lexer:
             words.append(self._token(_KIND_OF_GROUP.get(group, kind), start, position := end))
             if group == "comment":
                 words[-1].text = self._typed[words[-1].start + 1 : words[-1].end].strip()
-        return [*words, Token(tokens.END, "", len(self._typed), len(self._typed), spaced=True)]
+        last = Token(tokens.END, "", len(self._typed), len(self._typed))
+        last.spaced = True
+        return [*words, last]
 
     def _token(self, kind: str, start: int, end: int) -> Token:
-        first, last = self._places[start], self._places[end - 1]
-        return Token(kind, self._text[start:end], first, last + 1, spaced=self._spaced)
+        token = Token(kind, self._text[start:end], self._places[start], self._places[end - 1] + 1)
+        token.spaced = self._spaced
+        return token
 
     def _add(self, token: Token) -> None:
         kind = token.kind

@@ -52,7 +52,7 @@ def _explode(parser: Parser, left: Term, mark: Token) -> Node:
 
 def _keep_drop(parser: Parser, left: Term, word: Token) -> Node:
     pool = pool_or_group(parser, left.node, word)
-    count = parser.operand() if parser.at_operand else parser.place(nodes.Number(1), word)
+    count = parser.operand() if parser.at_operand else parser.number_at(1, *word.span)
     step = Selection(word.kind, count)
     if not isinstance(left.bare, nodes.KeepDrop):
         return nodes.KeepDrop(pool, (step,))
@@ -75,7 +75,7 @@ def _advantage(parser: Parser, left: Term, word: Token) -> Node:
         return roll
     if not queries.is_single_die(left.bare):
         raise messages.no_die_for_advantage(word)
-    return rewrites.best_of_two(left.node, keep, parser.place(nodes.Number(1), word))
+    return rewrites.best_of_two(left.node, keep, parser.number_at(1, *word.span))
 
 
 def _reroll(parser: Parser, left: Term, word: Token) -> Node:

@@ -58,9 +58,7 @@ class Origin(NamedTuple):
     is_bracketed: bool = False
     faces: Faces | None = None  # of symbol dice, and of a count of their symbols
     is_from_game: bool = False  # `crit` made it of a game's roll, and it is shown like one
-    place: object = (
-        None  # of a dice term in a roll that can be changed, by which its dice are known
-    )
+    place: object = None  # of a dice term in a scene, by which its dice are known
     source: Source | None = None  # on the root
 
 
@@ -111,7 +109,9 @@ class _Node(Record, _Tree):
     def _with_origin(self, origin: Origin) -> Self:
         """An equal node that has this origin."""
         twin = object.__new__(type(self))
-        object.__setattr__(twin, "__dict__", {**self.__dict__, "origin": origin})
+        fields = twin.__dict__
+        fields.update(self.__dict__)
+        fields["origin"] = origin
         return twin
 
     def _changed(self, **fields: object) -> Self:
@@ -138,6 +138,14 @@ class Number(_Node):
 
     def __init__(self, value: Value) -> None:
         self.__dict__["value"] = value
+
+    @classmethod
+    def _at(cls, value: Value, origin: Origin) -> Self:
+        """A number that has its origin from the start. Half of all nodes are made so."""
+        number = object.__new__(cls)
+        fields = number.__dict__
+        fields["value"], fields["origin"] = value, origin
+        return number
 
 
 class Unary(_Node):
@@ -440,9 +448,8 @@ DiceTerm = Dice | FateDice | ListedDice
 Modifier = Explode | KeepDrop | Filter | Reroll | Unique | Clamp | Sort | Critical
 OnPool = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
 Function = Unary | Binary | Call | Comparison | Not  # of its children's totals
-Compound = (
-    Function | Group | Label | Versus | Block | Loop | Again | If | Logic | GameRoll
-)  # it is made of totals
+# These are made of totals.
+Compound = Function | Group | Label | Versus | Block | Loop | Again | If | Logic | GameRoll
 Node = Number | Name | DiceTerm | OnPool | Compound
 
 

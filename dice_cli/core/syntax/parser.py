@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from itertools import count
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from dice_cli.core import MAX_DEPTH, EvaluationError, Record
+from dice_cli.core import MAX_DEPTH, EvaluationError, Record, Value
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
 from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
@@ -117,8 +117,7 @@ class Parser(Cursor):
 
     def place(self, node: Node, first: Token) -> Node:
         """A new node with its span, from `first` to the last token read, unless it is too deep."""
-        end = first.start if first is self.next else self.tokens[self.index - 1].end
-        span = first.start - self._offset, end - self._offset
+        span = first.start - self._offset, self.tokens[self.index - 1].end - self._offset
         depth = queries.depth_of(node) if node.children else 1
         if depth > MAX_DEPTH:
             raise messages.too_deep(self.previous)
@@ -135,9 +134,14 @@ class Parser(Cursor):
     def number(self) -> Node:
         token = self.advance()
         try:
-            return self.place(nodes.Number(from_decimal(token.text)), token)
+            return self.number_at(from_decimal(token.text), token.start, token.end)
         except EvaluationError as error:
             raise Refusal(error.code, error.message, token, error.hint or "") from None
+
+    def number_at(self, value: Value, start: int, end: int) -> Node:
+        """A new number that stands for the text from `start` to `end`, which may be empty."""
+        span = start - self._offset, end - self._offset
+        return nodes.Number._at(value, Origin(span, 1, next(_serials)))
 
     def bracket(self, levels: int = 0) -> Node:
         """Read a term in brackets, a group or a block. `{x}` is no group, but `{1 of x}` is."""

@@ -76,13 +76,13 @@ class Token:
     variable: str | None = None  # the macro that it came out of, whose name it then spans
     ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
 
-    def __init__(self, kind: str, text: str, start: int, end: int, *, spaced: bool = False) -> None:
+    def __init__(self, kind: str, text: str, start: int, end: int) -> None:
         self.kind = kind
         self.text = text  # of a name or a label, without its marks
         self.word = text  # the run of letters that a keyword is part of, such as `dFkh`
         self.start = start
         self.end = end
-        self.spaced = spaced  # a space stands before it
+        self.spaced = False  # a space stands before it
 
     @property
     def span(self) -> tuple[int, int]:
@@ -90,10 +90,8 @@ class Token:
 
     def like(self, kind: str, text: str | None = None) -> Token:
         """Another token in this one's place. By default its text is its kind."""
-        token = Token(
-            kind, kind if text is None else text, self.start, self.end, spaced=self.spaced
-        )
-        token.variable = self.variable
+        token = Token(kind, kind if text is None else text, self.start, self.end)
+        token.spaced, token.variable = self.spaced, self.variable
         return token
 
     def written_as(self, *kinds: str) -> list[Token]:
@@ -108,8 +106,8 @@ class Token:
 
     def moved_to(self, use: Token) -> Token:
         """A copy of a token from a macro's text, which spans the place where the macro is used."""
-        moved = Token(self.kind, self.text, use.start, use.end, spaced=self.spaced)
-        moved.word, moved.variable = self.word, use.text
+        moved = Token(self.kind, self.text, use.start, use.end)
+        moved.spaced, moved.word, moved.variable = self.spaced, self.word, use.text
         return moved
 
 
