@@ -27,6 +27,7 @@ def _history() -> list[str]:
 
 
 def add_to_history(line: str) -> None:
+    """Keep a line for later prompts. A history that cannot be written stops no game."""
     if line:
         with suppress(OSError):
             os.makedirs(app_folder(), exist_ok=True)
@@ -35,6 +36,8 @@ def add_to_history(line: str) -> None:
 
 
 def start_line_editing(names: Callable[[], Iterable[str]]) -> None:
+    """Turn on the arrow keys, the history and Tab, which completes the `names`."""
+
     def complete(start: str, index: int) -> str | None:
         matches = _completions(start, set(names()))
         return matches[index] if index < len(matches) else None

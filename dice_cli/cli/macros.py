@@ -48,8 +48,7 @@ def forget(session: Session, name: str) -> None:
 
 def list_macros(session: Session) -> None:
     """List the macros and variables, and at the prompt the named results too."""
-    variables, results = session.variables, session.results
-    totals = {name: result.total for name, result in results.items() if name != "last"}
+    variables, totals = session.variables, session.stage.totals if session.stage else {}
     if session.options.json:
         as_json = {name: to_json(total) for name, total in totals.items()}
         session.out.write(plain.json_line({**variables, **as_json}))
@@ -60,6 +59,7 @@ def list_macros(session: Session) -> None:
 
 
 def list_games(session: Session) -> None:
+    """List the games. A user's game that cannot be read gets a note instead."""
     games = []
     for name in session.macros.games.names:
         try:

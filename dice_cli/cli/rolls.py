@@ -71,7 +71,7 @@ def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) ->
     If one of them fails, none counts.
     """
     before = stage.memory
-    session.logger()  # a log that cannot be written fails before any die is rolled
+    session.check_log()
     reported: set[str] = set()
 
     def turn(*, is_last: bool) -> bool:

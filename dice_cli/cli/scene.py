@@ -8,7 +8,6 @@ from dice_cli.cli.session import Session
 from dice_cli.core import ParseError, RollError, visible
 from dice_cli.core.rolling.breakdown import escaped
 from dice_cli.core.scene.commands import Amend, Command, Define, Roll, TellOdds, Undo
-from dice_cli.core.scene.memory import LAST
 from dice_cli.core.scene.stage import Stage
 from dice_cli.formatter import plain
 
@@ -67,7 +66,7 @@ def answer_piped_line(session: Session, line: str) -> None:
     if word == "help" and is_free:
         _tell(session, HELP.rstrip())
     elif word == "list" and is_free:
-        totals = {name: each.total for name, each in session.results.items() if name != LAST}
+        totals = session.stage.totals
         _tell(session, plain.definition_lines(session.variables, totals).rstrip() or "no names yet")
     elif re.search(_OPTION, line.partition(" #")[0]):
         hint = "give options to the command itself, beside --scene"
@@ -97,7 +96,7 @@ def _define(session: Session, stage: Stage, variable: Define) -> None:
 
 
 def _amend(session: Session, stage: Stage, command: Amend) -> None:
-    session.logger()  # a log that cannot be written fails before any die is rolled
+    session.check_log()
     revision = stage.revision(command, session.definitions)
     states = revision.made(session.rng, session.limits)
     rolls.print_results(session, [state.result for state in states], after=command.text)

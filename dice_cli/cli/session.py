@@ -127,6 +127,10 @@ class Session:
         add_to_log(path, None)  # a log that cannot be written fails before any die is rolled
         return lambda markdown: add_to_log(path, markdown)
 
+    def check_log(self) -> None:
+        """Fail if a log is kept and cannot be written, so that no die is rolled in vain."""
+        self.logger()
+
     def answer(self, text: str) -> None:
         """Print one of a line's answers. JSON waits until it is known whether more will come."""
         (self.out.hold_json if self.options.json else self.out.write)(text)

@@ -73,6 +73,7 @@ def _output_file(out: Channel) -> str | None:
 
 
 def completion_script(command: click.Command, shell: str) -> str:
+    """The script with which a shell completes the command's words."""
     from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
     kind = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
@@ -102,6 +103,7 @@ def macro_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> 
 
 
 def game_names(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[str]:
+    """The names of games that a shell may offer for the start of a word."""
     return _completed(_macro_files(ctx)[-1].games.names, incomplete, _PLAIN_WORD)
 
 

@@ -140,7 +140,7 @@ def _piped_choices(session: Session) -> list[str]:
 
 def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
     from dice_cli.cli.odds import odds_in
-    from dice_cli.core.odds.result import Odds, series_of
+    from dice_cli.core.odds.result import Odds, chances_of_totals
 
     @cache
     def odds_of(notation: str) -> Odds:
@@ -149,7 +149,7 @@ def _tell_odds(session: Session, table: Table, die: PreparedRoll) -> None:
             return odds_in(session, die if is_first else PreparedRoll(parse(notation)), report)
 
     def totals_of(roll: PreparedRoll) -> Iterable[tuple[Value, float]]:
-        return zip(*series_of(odds_of(roll.expression))[:2], strict=True)
+        return chances_of_totals(odds_of(roll.expression))
 
     try:
         odds, routes = odds_of(die.expression), table.chances(die, totals_of)

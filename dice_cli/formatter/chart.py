@@ -32,6 +32,8 @@ _WIDE_GAP = 5  # among totals that mostly follow one another
 
 
 class _Row(NamedTuple):
+    """The totals that share one line of a chart."""
+
     low: Value
     high: Value  # the greatest total that it holds, or could hold
     below: Value | float  # where the next row starts
@@ -164,6 +166,8 @@ def draw_chart(rolls: Sequence[Charted], screen: Screen, *, at_most: bool = Fals
 
 
 class _Chart:
+    """Lays out the odds of one or more rolls as bars that fit the screen."""
+
     def __init__(self, rolls: Sequence[Charted], screen: Screen, *, at_most: bool) -> None:
         self._rolls, self._screen, self._at_most = rolls, screen, at_most
         self._width = screen.for_charts().width

@@ -60,14 +60,13 @@ def outcomes_among(digests: list[Digest]) -> list[str]:
 
 def totals_as_csv(odds: Odds) -> str:
     """One row of CSV for each total of a roll."""
-    title, rows = (
-        title_of(roll_of(odds), notation_of(roll_of(odds))),
-        zip(*series_of(odds), strict=True),
-    )
+    title = title_of(roll_of(odds), notation_of(roll_of(odds)))
+    rows = zip(*series_of(odds), strict=True)
     return _csv([title, to_json(total), *chances] for total, *chances in rows)
 
 
 def summary_as_csv(digests: list[Digest]) -> str:
+    """A header, and one row of CSV with the chief figures of each roll."""
     outcomes = outcomes_among(digests)
     header = ["roll", *map(visible, digests[0].variables), "mean", "stdev"]
     header += [*(f"p{rank}" for rank in PERCENTILES), *outcomes, "method"]

@@ -245,9 +245,8 @@ class _Side:
             elif index:
                 yield Text(self._arrow, "dropped" if dropped else "exploded")
                 yield from [_JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
-            if die.replaced and not (
-                dropped or die.type.is_fate
-            ):  # old tiles stand before all new ones
+            # A replaced Fate die is drawn elsewhere, before all the new ones.
+            if die.replaced and not (dropped or die.type.is_fate):
                 yield self._die(die.replaced, dropped=True, exploded=False) + " "
             yield self._die(die, dropped=dropped or not die.kept, exploded=is_chain or die.exploded)
 

@@ -30,6 +30,7 @@ _Block = list[_Column]  # as many as fit side by side
 
 
 def draw_summary(digests: list[Digest], screen: Screen) -> str:
+    """A table with a row of the chief figures for each roll."""
     screen = screen.for_charts()
     titles = {each.title for each in digests}
     has_title_row = len(titles) == 1 and bool(digests[0].variables)

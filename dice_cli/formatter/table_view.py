@@ -48,6 +48,7 @@ def listing(tables: Sequence[Table]) -> str:
 
 
 def listing_as_json(tables: Sequence[Table]) -> str:
+    """One line of JSON for each table of a file."""
     rows = [{"table": each.name, "die": each.die or None, "line": each.line} for each in tables]
     return "".join(map(json_line, rows))
 

@@ -71,10 +71,9 @@ def deck_of(table: Table, die: PreparedRoll, rng: Rng, limits: Limits) -> Deck[R
             case nodes.Dice(nodes.Number(1), nodes.Number(int(sides))):
                 return _stretches(sides, ends)
         from dice_cli.core.odds.library import odds_of
-        from dice_cli.core.odds.result import Question, series_of
+        from dice_cli.core.odds.result import Question, chances_of_totals
 
-        odds = odds_of(Question(roll, limits), None, "0", lambda share: None)
-        return zip(*series_of(odds)[:2], strict=True)
+        return chances_of_totals(odds_of(Question(roll, limits), None, "0"))
 
     chances = table.chances(die, totals_of)
     del chances[()]

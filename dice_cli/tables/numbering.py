@@ -89,6 +89,7 @@ _CELL = re.compile(rf"(?i)'?{range_pattern(ANY_LANGUAGE)}\.?")
 
 
 def only(total: int) -> Range:
+    """The range that holds just one total."""
     return Range(total, total, total, total)
 
 
@@ -204,6 +205,7 @@ def _as_notation(text: str) -> str | None:
 
 
 def die_implied_by(ranges: Sequence[Range]) -> str | None:
+    """The die for a table that names none, if its ranges point to one."""
     low, high = span_of(ranges)
     digit_die = {(11, 66): _D66, (111, 666): _D666}.get((low, high))
     if digit_die and all(_has_d6_digits(each.low) and _has_d6_digits(each.high) for each in ranges):

@@ -22,6 +22,8 @@ _MOST_FLAWS = 5  # that one note names
 
 
 class TableError(RollError):
+    """A table cannot be read or rolled on. The message opens with the place of the fault."""
+
     def __init__(self, place: str, problem: str, hint: str | None = None) -> None:
         super().__init__("INVALID_TABLE", f"{place}: {problem}", hint)
 
@@ -36,6 +38,8 @@ def plain_name(name: str) -> str:
 
 
 class Row(NamedTuple):
+    """One row of a table: the totals that choose it, its line in the file, and what it gives."""
+
     totals: Range
     line: int
     cells: Sequence[str]  # its results, one for each column
@@ -219,17 +223,16 @@ class Table:
         lowest, highest = self._span
         firsts = chain(self.rows.totals.firsts, [highest + 1])  # a last one shows a gap at the top
         lasts = chain(self.rows.totals.lasts, [highest + 1])
-        for first, last, reached in zip(
-            firsts, lasts, chain([lowest - 1], self._reached), strict=True
-        ):
+        reached_before = chain([lowest - 1], self._reached)
+        for first, last, reached in zip(firsts, lasts, reached_before, strict=True):
             if first > reached + 1:
                 gap = max(reached + 1, lowest), first - 1
                 if self._can_roll(*gap):
                     yield f"no row for {_span_text(*gap)}"
-            elif first <= reached and math.inf > (start := max(first, lowest)) <= (
-                end := min(reached, last, highest)
-            ):
-                yield f"two rows for {_span_text(start, end)}"
+            elif first <= reached:
+                start, end = max(first, lowest), min(reached, last, highest)
+                if start <= end and start < math.inf:
+                    yield f"two rows for {_span_text(start, end)}"
 
     def _can_roll(self, first: float, last: float) -> bool:
         is_top = self._reads_top_as_zero and first == last == self._span[1]

@@ -70,7 +70,7 @@ class Catalog:
         """
         mended = {}
         may_be_typed = re.match(r"(?i)\s*[0-9]+(?![dw][0-9])[a-z][-+0-9]", line)
-        for name in self.names:
+        for name in self.names:  # a game's file is read only if the line gives a reason to
             with suppress(ParseError):
                 if name in line.lower() and (text := self[name].put_right(line)):
                     mended[text] = self[name].title

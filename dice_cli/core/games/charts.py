@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from dice_cli.core import quote
-from dice_cli.core.games.sheet import Sheet
+from dice_cli.core.games.sheet import LONGEST_KEY, Sheet
 from dice_cli.core.syntax import reader
 
 _NUMBER = "-?[0-9]{1,15}"
@@ -14,6 +14,8 @@ _MOST_ROWS = 100  # each is a level of the roll's tree
 
 
 class _Row(NamedTuple):
+    """A range of numbers on a chart, and the notation that it gives."""
+
     low: int
     high: int | None  # None if it has no end
     entry: str
@@ -23,7 +25,7 @@ def macros_of_charts(sheet: Sheet) -> dict[str, str]:
     """Each chart's macro, by its signature. In an entry, `n` is the number looked up."""
     macros = {}
     for name, table in sheet.values.get("charts", {}).items():
-        key = f"charts.{name[:40]}"
+        key = f"charts.{name[:LONGEST_KEY]}"
         if not name.isidentifier() or reader.is_notation(name):
             raise sheet.fault(key, "its name must be one word that is no notation")
         if not isinstance(table, Mapping) or not 0 < len(table) <= _MOST_ROWS:

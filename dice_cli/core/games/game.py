@@ -8,7 +8,7 @@ from dice_cli.core import MAX_LENGTH, Record, quote
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.games.charts import macros_of_charts
 from dice_cli.core.games.formulas import Formula, Formulas
-from dice_cli.core.games.sheet import FLAG, LIST, TABLE, TEXT, Keys, Row, Sheet
+from dice_cli.core.games.sheet import FLAG, LIST, LONGEST_KEY, TABLE, TEXT, Keys, Row, Sheet
 from dice_cli.core.syntax import macros, reader
 from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.nodes import Bonus, Shape
@@ -169,7 +169,7 @@ class Game:
         """The `least` or the `most` that each of some parameters may be."""
         for name, value in self.sheet.values.get(key, {}).items():
             if type(value) is not int:
-                raise self.sheet.fault(f"{key}.{name[:40]}", "it must be a whole number")
+                raise self.sheet.fault(f"{key}.{name[:LONGEST_KEY]}", "it must be a whole number")
             self._parameter(key, name)
         return dict(self.sheet.values.get(key, {}))
 
@@ -229,7 +229,7 @@ class Game:
         """The symbols on the dice of each named pool that has them."""
         faces = {}
         for name, listed in self.sheet.lists_of_text("faces", "face").items():
-            key = f"faces.{name[:40]}"
+            key = f"faces.{name[:LONGEST_KEY]}"
             self._check_pool_name(key, name)
             words = tuple(tuple(face.split()) for face in listed)
             faces[name] = Faces(words, self.sheet.place_of(key))
@@ -244,7 +244,7 @@ class Game:
         """What a terminal calls each member of a named group, by the group's name."""
         members = self.sheet.lists_of_text("members", "member")
         for name in members:
-            self._check_pool_name(f"members.{name[:40]}", name)
+            self._check_pool_name(f"members.{name[:LONGEST_KEY]}", name)
         return members
 
     @cached_property
@@ -308,10 +308,8 @@ class Game:
     @cached_property
     def view(self) -> list[Phrase]:
         """How the game's own roll is shown. No parameter is rolled once for its sake."""
-        rows, pattern = (
-            self.sheet.short_rows("view", _VIEW_KEYS),
-            f"{_NUMBER_IN_TEXT}|{_DICE_IN_TEXT}",
-        )
+        rows = self.sheet.short_rows("view", _VIEW_KEYS)
+        pattern = f"{_NUMBER_IN_TEXT}|{_DICE_IN_TEXT}"
         view = [self._phrase(row, row.place, pattern) for row in rows]
         unrolled = self.signature.parameters.keys() - self.own_names
         for formula in formulas_of(view):
@@ -343,7 +341,7 @@ class Game:
         return {word.lower(): self._reroll(word, table) for word, table in tables}
 
     def _reroll(self, word: str, table: object) -> RerollRule:
-        key = f"rerolls.{word[:40]}"
+        key = f"rerolls.{word[:LONGEST_KEY]}"
         if not word.isidentifier() or reader.is_notation(word):
             raise self.sheet.fault(key, "its name must be one word that is no notation")
         values = self.sheet.checked(f"{key}.", table, _REROLL_KEYS)
@@ -351,9 +349,9 @@ class Game:
             if values[name] < 1:
                 raise self.sheet.fault(f"{key}.{name}", "it must be 1 or more")
         for pool in values.get("dice", {}).keys() - {ALL_DICE}:
-            self._check_pool_name(f"{key}.dice.{pool[:40]}", pool)
+            self._check_pool_name(f"{key}.dice.{pool[:LONGEST_KEY]}", pool)
         pools = values.get("dice", {}).items()
-        dice = {pool: self._picks(f"{key}.dice.{pool[:40]}", text) for pool, text in pools}
+        dice = {pool: self._picks(f"{key}.dice.{pool[:LONGEST_KEY]}", text) for pool, text in pools}
         unless, stands = values.get("unless"), values.get("stands")
         return RerollRule(
             word=word.lower(),

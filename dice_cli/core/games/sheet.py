@@ -14,7 +14,7 @@ _IN_WORDS = {
     list: "a list",
     dict: "a table",
 }
-_LONGEST_KEY = 40  # characters, as a message cites it
+LONGEST_KEY = 40  # characters, as a message cites it
 
 
 class Row(Record):
@@ -49,7 +49,7 @@ class Sheet:
         for key, value in values.items():
             if key not in keys:
                 known = ", ".join(keys)
-                raise self.fault(place + key[:_LONGEST_KEY], f"there is no such key, only {known}")
+                raise self.fault(place + key[:LONGEST_KEY], f"there is no such key, only {known}")
             if type(value) not in keys[key]:
                 raise self.fault(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
         return values
@@ -80,7 +80,7 @@ class Sheet:
         """A table whose values are all text."""
         for inner, value in self.values.get(key, {}).items():
             if type(value) is not str:
-                raise self.fault(f"{key}.{inner[:_LONGEST_KEY]}", "it must be text in quotes")
+                raise self.fault(f"{key}.{inner[:LONGEST_KEY]}", "it must be text in quotes")
         return dict(self.values.get(key, {}))
 
     def lists_of_text(self, key: str, what: str) -> dict[str, list[str]]:
@@ -88,7 +88,7 @@ class Sheet:
         for inner, value in self.values.get(key, {}).items():
             if not (isinstance(value, list) and all(type(each) is str for each in value)):
                 problem = f"it must be a list of texts in quotes, one for each {what}"
-                raise self.fault(f"{key}.{inner[:_LONGEST_KEY]}", problem)
+                raise self.fault(f"{key}.{inner[:LONGEST_KEY]}", problem)
         return dict(self.values.get(key, {}))
 
     def _checked_rows(self, key: str, tables: list[object], keys: Keys) -> list[Row]:

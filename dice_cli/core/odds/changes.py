@@ -21,7 +21,7 @@ from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.odds.named import situations
 from dice_cli.core.odds.named.verdicts import Inquiry
 from dice_cli.core.odds.result import Odds, Question
-from dice_cli.core.odds.simulation import Report
+from dice_cli.core.odds.simulation import Report, report_nothing
 from dice_cli.core.rolling.evidence import Digested, Evidence
 from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.rolling.revision import Revision
@@ -38,7 +38,11 @@ _Ending = tuple[Value, str | None]  # the total and the outcome of the roll that
 
 
 def odds_of_change(
-    revision: Revision, limits: Limits, trials: int | None, seed: str, report: Report
+    revision: Revision,
+    limits: Limits,
+    trials: int | None,
+    seed: str,
+    report: Report = report_nothing,
 ) -> Odds:
     """The odds of the roll that is the last one once a change is made."""
 

@@ -60,9 +60,8 @@ def enumerated(prepared: PreparedRoll, trial: Trial, steps: float) -> Odds | Non
             *_, result = results = trial(sequence)
         except _TooMany:
             return None
-        chances[
-            result.total, result.verdict.outcome if result.verdict else None, sequence.one_in
-        ] += 1
+        outcome = result.verdict.outcome if result.verdict else None
+        chances[result.total, outcome, sequence.one_in] += 1
         left -= Fraction(1, sequence.one_in)
         for other in sequence.others:
             heapq.heappush(pending, other)

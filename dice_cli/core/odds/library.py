@@ -16,7 +16,7 @@ from dice_cli.core.odds.named.situations import Questions, asked_by
 from dice_cli.core.odds.named.verdicts import Verdicts
 from dice_cli.core.odds.pools.engine import check_draws
 from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
-from dice_cli.core.odds.simulation import Report
+from dice_cli.core.odds.simulation import Report, report_nothing
 from dice_cli.core.rolling.blame import with_its_cause
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evidence import Evidence, evidence_of
@@ -49,10 +49,12 @@ def odds(
         raise ValueError(f"trials is from 1 to {MAX_TRIALS:,}")
     checked_rng(None, None, limits)
     question = Question(prepare(notation, variables, game, games), limits or DEFAULT_LIMITS)
-    return odds_of(question, trials, fresh_seed() if seed is None else str(seed), lambda _: None)
+    return odds_of(question, trials, fresh_seed() if seed is None else str(seed))
 
 
-def odds_of(question: Question, trials: int | None, seed: str, report: Report) -> Odds:
+def odds_of(
+    question: Question, trials: int | None, seed: str, report: Report = report_nothing
+) -> Odds:
     """The odds of a roll. `report` is told now and then what share of a simulation is done."""
     steps: float = simulation.STEPS
     if trials is None:

@@ -213,6 +213,11 @@ def series_of(odds: Odds) -> Series:
     return Series(odds._totals, chances, at_least, at_most)
 
 
+def chances_of_totals(odds: Odds) -> list[tuple[Value, float]]:
+    """Each total of some odds with its chance, as a float."""
+    return [(total, weight / odds._scale) for total, weight in odds._weights.items()]
+
+
 def open_ends_of(odds: Odds) -> tuple[bool, bool]:
     """Whether the least total, and the greatest, is only where an endless tail was cut off."""
     towards = _open_directions(odds._prepared.tree) if odds.tail else set()

@@ -33,6 +33,10 @@ _STEPS_FOR_A_RULE_NODE = 22
 _STEPS_TO_JUDGE_A_DIE = 65
 
 
+def report_nothing(share: float) -> None:
+    """Stand in for a `Report` where no one is watching."""
+
+
 def trial_of(asked: Question) -> Trial:
     """The function that makes the roll of a question once, after the earlier rolls it reads."""
     rolls = [*asked.earlier_rolls(), asked.roll]

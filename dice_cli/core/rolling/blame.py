@@ -20,22 +20,23 @@ def with_its_cause(error: EvaluationError, tree: Node) -> EvaluationError:
         if roll.span.start <= error.start < roll.span.end and not _can_be_thrown(roll):
             for argument in roll.arguments:
                 value = queries.literal(argument.roll)
-                if isinstance(value, int) and (least := _least(roll, argument.name, value)):
+                least = _least(roll, argument.name, value) if isinstance(value, int) else None
+                if least is not None:
                     what = f"the {quote(argument.name)} of {quote(roll.game)}"
-                    message = f"{what} must be at least {least[0]}, and is {value}"
-                    hint = f"give it a whole number of {least[0]} or more"
+                    message = f"{what} must be at least {least}, and is {value}"
+                    hint = f"give it a whole number of {least} or more"
                     return EvaluationError(error.code, message, hint, error.start, error.end)
     return error
 
 
-def _least(roll: GameRoll, parameter: str, value: int) -> list[int]:
-    """The values above this one with which the roll's dice can be thrown, from the least."""
-    found = []
+def _least(roll: GameRoll, parameter: str, value: int) -> int | None:
+    """The least value above this one with which the roll's dice can be thrown, if one is found."""
     for number in _TRIED:
         with suppress(Refusal, KeyError):  # its other arguments may read names that are gone
             other = GameRolls({}, Length("")).with_argument(roll, parameter, nodes.Number(number))
-            found += [number] if number > value and _can_be_thrown(other) else []
-    return found
+            if number > value and _can_be_thrown(other):
+                return number
+    return None
 
 
 def _can_be_thrown(roll: GameRoll) -> bool:

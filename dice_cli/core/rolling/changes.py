@@ -224,9 +224,9 @@ class _Draft:
     def _pick_up(self, change: ThrowAgain) -> None:
         side, (roll, target) = change.side, rolled_sides(self._state.root)
         throws = {die: each for die, each in self._state.throws.items() if die.place.side == side}
-        rolled, judged = (
-            (target, target) if target and side == "target" else (roll, self._state.root)
-        )
+        rolled, judged = roll, self._state.root
+        if target and side == "target":
+            rolled = judged = target
         if not throws:
             raise objections.no_dice(side)
         history = self._histories.get(side, History())
@@ -247,15 +247,11 @@ class _Draft:
         self._picked -= later
         word = rule.word if rule else ""
         first = list(faces_in(rolled)) if history.first is None else history.first
-        self._histories[side] = History(
-            {**history.uses, word: history.uses.get(word, 0) + 1}, first
-        )
+        uses = {**history.uses, word: history.uses.get(word, 0) + 1}
+        self._histories[side] = History(uses, first)
         if judge and rule and rule.stands and judge.rules.can_read(rule.stands):
-            self._stands = (
-                side,
-                Judge(judge.game, judged.node, self._shapes, self._histories[side]),
-                rule.stands,
-            )
+            after = Judge(judge.game, judged.node, self._shapes, self._histories[side])
+            self._stands = side, after, rule.stands
 
     def _rule_for(
         self, change: ThrowAgain, tree: Node, history: History

@@ -58,10 +58,8 @@ class RollContext:
         if number > self.limits.max_explosions:
             raise too_many_rounds(self.limits)
         if self.borrowed > self._most_readings:
-            message, hint = (
-                "the rounds of this roll are too many in all",
-                "use fewer, or raise --max-dice",
-            )
+            message = "the rounds of this roll are too many in all"
+            hint = "use fewer, or raise --max-dice"
             raise EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
 
     def end_round(self) -> None:

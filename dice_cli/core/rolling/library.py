@@ -99,6 +99,8 @@ def prepare(
 
 
 class _Entry:
+    """A text's place in the cache, which holds its roll once the text has come twice."""
+
     is_seen = False
     prepared: PreparedRoll | None = None
 

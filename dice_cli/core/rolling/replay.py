@@ -32,9 +32,7 @@ class DieId(NamedTuple):
 
     place: Place
     position: int
-    rounds: tuple[
-        tuple[Place, int], ...
-    ] = ()  # each loop around it from the outermost, and its round
+    rounds: tuple[tuple[Place, int], ...] = ()  # each loop around it, outermost first, and a round
 
 
 class Throw(NamedTuple):

@@ -120,11 +120,8 @@ class RollState(Record):
     def shape(self) -> Shape:
         """What a name for this roll holds."""
         shape = queries.shape_of(self.prepared.tree, self.prepared.source.reads)
-        return (
-            shape
-            if len(self.digest.dice) <= _MOST_DICE_IN_A_NAME
-            else shape._replace(is_pool=False)
-        )
+        is_too_large = len(self.digest.dice) > _MOST_DICE_IN_A_NAME
+        return shape._replace(is_pool=False) if is_too_large else shape
 
     @cached_property
     def digest(self) -> evidence.Digested:

@@ -62,9 +62,8 @@ def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode
     children = list(map(change, rolled.children))
     if all(map(operator.is_, children, rolled.children)):
         return rolled
-    node = nodes.with_children(
-        rolled.node, [child.node for child in children]
-    )  # a loop takes the first
+    # A loop has a child for each round, of which its node takes the first.
+    node = nodes.with_children(rolled.node, [child.node for child in children])
     return RolledNode(node, rolled.total, children, rolled.dice, rolled.members)
 
 

@@ -64,14 +64,14 @@ class Scene:
         match command.of if isinstance(command, TellOdds) else command:
             case Amend() as change:
                 revision = self._stage.revision(change, known)
-                return odds_of_change(revision, self._limits, None, seed, _silently)
+                return odds_of_change(revision, self._limits, None, seed)
             case None:
                 question = self._stage.questions(self._limits)[-1]
             case other:
                 tree = reader.parse_one(other.text if isinstance(other, Roll) else line, known)
                 prepared = PreparedRoll(tree, self._game, self._games)
                 question = Question(prepared, self._limits, results=self._stage.results)
-        return odds_of(question, None, seed, _silently)
+        return odds_of(question, None, seed)
 
     @property
     def _definitions(self) -> Definitions:
@@ -101,7 +101,3 @@ class Scene:
             markdown_of(state.result, "")  # a user's game may fail only when it is asked
         stage.keep(states, known, is_change=isinstance(command, Amend))
         return states
-
-
-def _silently(share: float) -> None:
-    """Report no progress."""

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from dice_cli.core import Limits, ParseError, quote, visible
+from dice_cli.core import Limits, ParseError, Value, quote, visible
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling import objections
 from dice_cli.core.rolling.changes import Add, Surroundings, ThrowAgain
@@ -45,6 +45,11 @@ class Stage:
     def results(self) -> dict[str, RolledNode]:
         """The result that each name stands for."""
         return {name: state.digest for name, state in self.memory.named.items()}
+
+    @property
+    def totals(self) -> dict[str, Value]:
+        """The total of each name that a player has given."""
+        return {name: result.total for name, result in self.results.items() if name != LAST}
 
     @property
     def shapes(self) -> dict[str, Shape]:

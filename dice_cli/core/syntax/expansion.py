@@ -66,6 +66,14 @@ class _Scope(Record):
         return name in self.names or self.definitions.has(name)
 
 
+class _Binding(NamedTuple):
+    """A block's named roll that is being written out."""
+
+    name: str
+    key: str
+    start: int  # the index of its first token
+
+
 class _Bracket:
     """An open bracket: the scope outside it, and the names that its block has defined."""
 
@@ -75,9 +83,7 @@ class _Bracket:
         self.has_settings = follows == "again"
         self.outer_scope = outer_scope
         self.new_keys: list[str] = []  # which are free again after it
-        self.binding: tuple[str, str, int] | None = (
-            None  # a name, its key, and where its roll starts
-        )
+        self.binding: _Binding | None = None
 
 
 class Expander:
@@ -188,25 +194,17 @@ class Expander:
                 if not (brackets and brackets[-1].is_list and written[-1].kind in _BEFORE_AN_ITEM):
                     raise messages.misplaced_copies(following)
                 written.append(self._copies(tokens[index - 1 : index + 3], scope))
-            elif (
-                token.kind in kind.USES
-                and following.kind == "="
-                and _awaits_setting(written, brackets)
-            ):
+            elif _is_setting(token, following, written, brackets):
                 known = scope.names.get(token.text)
-                written.append(
-                    token.like(
-                        kind.SETTING, known.key if isinstance(known, _Result) else token.text
-                    )
-                )
+                key = known.key if isinstance(known, _Result) else token.text
+                written.append(token.like(kind.SETTING, key))
             elif token.kind in kind.USES:
                 term, index = self._term(tokens, index - 1, scope)
                 written += term
             elif token.kind == kind.NAME and brackets:
-                written.append(
-                    token.like(kind.NAME, self._key_in_block(token, brackets[-1], scope))
-                )
-                brackets[-1].binding = token.text, written[-1].text, len(written)
+                key = self._key_in_block(token, brackets[-1], scope)
+                written.append(token.like(kind.NAME, key))
+                brackets[-1].binding = _Binding(token.text, key, len(written))
             elif not (token.kind == kind.ARGUMENT and following.kind in "+-"):  # `name +2` is a sum
                 if token.kind in kind.KEEP_OF and (token.spaced or token.kind not in INFIX):
                     token.ends_roll = following is tokens[-1] or following.kind == "vs"
@@ -234,8 +232,9 @@ class Expander:
                 del self._name_of_key[key]
             return closed.outer_scope
         elif brackets and token.kind == "," and (binding := brackets[-1].binding):
-            (name, key, start), brackets[-1].binding = binding, None
-            return scope._replace(names=scope.names | {name: _Result(key, written[start:])})
+            brackets[-1].binding = None
+            result = _Result(binding.key, written[binding.start :])
+            return scope._replace(names=scope.names | {binding.name: result})
         return scope
 
     # What a name stands for
@@ -494,8 +493,12 @@ def _again(word: Token, scope: _Scope) -> list[Token] | None:
     return [word.like("again")] if is_keyword else None
 
 
-def _awaits_setting(written: list[Token], brackets: list[_Bracket]) -> bool:
-    """Whether the name of a setting comes next, in the brackets of an `again`."""
+def _is_setting(
+    name: Token, following: Token, written: list[Token], brackets: list[_Bracket]
+) -> bool:
+    """Whether a token is the name that an `again` sets, as the `n` of `again(n = 2)` is."""
+    if name.kind not in kind.USES or following.kind != "=":
+        return False
     return bool(brackets) and brackets[-1].has_settings and written[-1].kind in ("(", ",")
 
 

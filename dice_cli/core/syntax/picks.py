@@ -44,16 +44,16 @@ def _pick(cursor: Cursor) -> Pick:
         conditions, names_one = ((cursor.advance().kind, _face(cursor)),), False
     elif _is_face(cursor, 0):
         conditions = (("=", face := _face(cursor)),)
-        if cursor.next.kind == ".." and _is_face(cursor, 1) and cursor.advance():
+        if cursor.next.kind == ".." and _is_face(cursor, 1):
+            cursor.advance()
             low, high = sorted([face, _face(cursor)])
             conditions, names_one = ((">=", low), ("<=", high)), False
     elif first.kind in ("+", "-"):
         conditions, is_sign = (("=", int(cursor.advance().kind + "1")),), True
     else:  # a symbol, which may be any word
-        while cursor.advance() and not (
-            cursor.at_end or cursor.next.spaced or cursor.next.kind == ","
-        ):
-            pass
+        cursor.advance()
+        while not (cursor.at_end or cursor.next.spaced or cursor.next.kind == ","):
+            cursor.advance()
     text = "".join(token.text for token in cursor.tokens[start : cursor.index])
     return Pick(text, (first.start, cursor.previous.end), names_one, conditions, is_sign)
 

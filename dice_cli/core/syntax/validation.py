@@ -76,8 +76,11 @@ def _fits(value: object, annotation: Any) -> bool:
     return isinstance(value, {bool: int}.get(annotation, str if origin is Literal else annotation))
 
 
-def _lacks_its_loop(node: Node) -> bool:
-    return isinstance(node, Block) and bool(queries.agains_in(node.roll))
+def _lacks_a_loop(node: Node, *, is_root: bool) -> bool:
+    """Whether a child of a node, or the root itself, is a block with an `again` and in no Loop."""
+    outside = [] if isinstance(node, nodes.Loop) else list(node.children)
+    outside += [node] if is_root else []
+    return any(isinstance(each, Block) and queries.agains_in(each.roll) for each in outside)
 
 
 def _problem_with(node: Node, *, is_root: bool) -> str | None:
@@ -86,9 +89,7 @@ def _problem_with(node: Node, *, is_root: bool) -> str | None:
             return "it is only ever the root"
         case nodes.Reroll(once=False, cap=cap) if cap:
             return "only a reroll that is made once has a cap"
-        case _ if not isinstance(node, nodes.Loop) and any(map(_lacks_its_loop, node.children)):
-            return "a block with an 'again' stands in a Loop"
-        case nodes.Block() if is_root and _lacks_its_loop(node):
+        case _ if _lacks_a_loop(node, is_root=is_root):
             return "a block with an 'again' stands in a Loop"
         case nodes.Call(function, arguments):
             least, most = FUNCTIONS[function].least, FUNCTIONS[function].most

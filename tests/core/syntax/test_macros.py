@@ -99,3 +99,8 @@ def test_a_refusal_that_nobody_reads_builds_no_hint(monkeypatch):
     assert reader.read_line("8d6 fire", reader.Definitions({})) == []
     with pytest.raises(ImportError):
         parse_line("8d6 fire", {})
+
+
+@pytest.mark.parametrize("game", ["wounds", "savage", "l5r"])
+def test_a_parameter_may_have_the_name_of_a_game(game):
+    assert roll("hit(3)", variables={f"hit({game})": f"{game} +2 -1"}).total == 4

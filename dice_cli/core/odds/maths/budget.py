@@ -51,6 +51,8 @@ class TooHard(Exception):
 
 
 class _Budget:
+    """The steps and the memory that one question about odds has left."""
+
     def __init__(self) -> None:
         self.steps: float = STEPS
         self.tally_bytes = _BYTES_IN_ALL_TALLIES

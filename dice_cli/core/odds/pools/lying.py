@@ -76,8 +76,9 @@ class LyingDice:
                 return None
             chain.insert(0, (node, operands))
             node = node.target
-        is_lying = isinstance(node, nodes.DiceTerm) and node.origin.place in self._by_place
-        return (node, chain) if isinstance(node, nodes.DiceTerm) and is_lying else None
+        if isinstance(node, nodes.DiceTerm) and node.origin.place in self._by_place:
+            return node, chain
+        return None
 
     def staying(self, term: Node, die_type: DieType, count: int) -> list[Throw]:
         """The dice that lie among the first `count` of a term, if it has dice of this type."""
