@@ -36,6 +36,8 @@ def _list(cells: Cells) -> _Tables:
     columns, doubt = lists.numbers_set_apart(cells.columns[0])
     if doubt:
         cells.note(0, doubt)
+    if doubt := lists.doubt_about_last_line(cells.columns[0]):
+        cells.note(cells.height - 1, doubt)
     cells = cells.with_columns(columns)
     return _by_the_first(_UPRIGHT, cells) if cells.width > 1 else [counted.table_of(cells)]
 

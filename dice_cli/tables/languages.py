@@ -10,26 +10,35 @@ class Words(NamedTuple):
     either: str  # `4 or 5`
     more: str  # `6 or more`
     less: str  # `2 or less`
+    since: str = "(?!)"  # the `von` of `von 1 bis 3`. By default it is a pattern that nothing fits
 
 
 LANGUAGES = {
     "English": Words(
-        "to",
-        "or",
-        "(?:or|and) (?:more|higher|above|greater|over|up)",
-        "(?:or|and) (?:less|lower|below|fewer|under)",
+        to="to",
+        either="or",
+        more="(?:or|and) (?:more|higher|above|greater|over|up)",
+        less="(?:or|and) (?:less|lower|below|fewer|under)",
     ),
-    "French": Words("à", "ou", "(?:ou|et) plus", "(?:ou|et) moins"),
+    "French": Words("à", "ou", "(?:ou|et) plus", "(?:ou|et) moins", since="de"),
     "German": Words(
-        "bis", "oder", "(?:oder|und) (?:mehr|höher)", "(?:oder|und) (?:weniger|niedriger)"
+        to="bis",
+        either="oder",
+        more="(?:oder|und) (?:mehr|höher)",
+        less="(?:oder|und) (?:weniger|niedriger)",
+        since="von",
     ),
-    "Italian": Words("a", "o", "o più", "o meno"),
-    "Polish": Words("do", "lub", "(?:lub|i) więcej", "(?:lub|i) mniej"),
-    "Portuguese": Words("a|até", "ou", "ou mais", "ou menos"),
+    "Italian": Words("a", "o", "o più", "o meno", since="da"),
+    "Polish": Words("do", "lub", "(?:lub|i) więcej", "(?:lub|i) mniej", since="od"),
+    "Portuguese": Words("a|até", "ou", "ou mais", "ou menos", since="de"),
     "Russian": Words(
-        "до", "или", "(?:или|и) (?:больше|более|выше)", "(?:или|и) (?:меньше|менее|ниже)"
+        to="до",
+        either="или",
+        more="(?:или|и) (?:больше|более|выше)",
+        less="(?:или|и) (?:меньше|менее|ниже)",
+        since="от",
     ),
-    "Spanish": Words("a|al", "o|u|ó", "o más", "o menos"),
+    "Spanish": Words("a|al", "o|u|ó", "o más", "o menos", since="del|de"),
     "Japanese and Chinese": Words("から|至|到", "または|或", "以上", "以下"),
 }
 ENGLISH = LANGUAGES["English"]
@@ -37,3 +46,9 @@ ANY_LANGUAGE = Words(*map("|".join, zip(*LANGUAGES.values(), strict=True)))
 
 # Thai, Japanese, Chinese and Korean, whose letters may touch a die and are no part of its word.
 UNSPACED = "[\u0e00-\u0e7f\u3005-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff66-\uff9f]"
+
+# Polish and Russian dice, as in `2k6`. They need a count and usual sides, unlike `10k gold`.
+USUAL_SIDES = "(?:100|[12]0|12|[23468])(?![0-9])"
+SLAVIC_LETTERS = "kKкКдД"
+SLAVIC_DICE = f"[0-9]{{1,3}}[{SLAVIC_LETTERS}]{USUAL_SIDES}"
+TO_D = str.maketrans(dict.fromkeys(SLAVIC_LETTERS, "d"))

@@ -14,6 +14,7 @@ from dice_cli.tables.numbering import Range, die_implied_by, follow_on, read_ran
 # A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
 _MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
 _DASHED = r"([0-9]+)\s+[-–—]\s+(?=\S)"  # `1 - 3 rats`, where that is no range
+_MAYBE_SPANISH = r"(?i)([0-9]{1,9}) a ([0-9]{1,9})(?=\s)"
 
 
 class _Item(NamedTuple):
@@ -50,6 +51,24 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     may_be_rows = has_plain_lines and not any([*items[:2], *map(numbering.die_named_in, lines[:2])])
     doubt = f"{quote(lines[0])} and the next line have no range, and are taken for titles"
     return list(zip(*rows, strict=True)), doubt if may_be_rows else None
+
+
+def doubt_about_last_line(lines: Sequence[str]) -> str | None:
+    """How a last line such as `3 a 10 foot pole` is read, where a range would fit there too."""
+    found = re.match(_MAYBE_SPANISH, lines[-1])
+    if not (found and int(found[1]) < int(found[2])):
+        return None
+    readings = ([_item_in(words, line) for line in lines] for words in (ENGLISH, ANY_LANGUAGE))
+    if not all(map(_fit_together, readings)):
+        return None
+    if _has_articles(lines):
+        return f"{quote(found[0])} is no range here; write {found[1]}-{found[2]} if it is one"
+    return f"{quote(found[0])} is taken for a range; put a dot after each number if it is none"
+
+
+def _has_articles(lines: Sequence[str]) -> bool:
+    """Whether some line has an English `a` or `an` after its number, as in `1 a rope`."""
+    return any(re.match(r"(?i)[0-9]+ an? [^\W\d]", line) for line in lines)
 
 
 def _fit_together(items: Sequence[_Item | None]) -> bool:
@@ -91,7 +110,10 @@ def _items(lines: Sequence[str]) -> list[_Item | None]:
         return dashed
     # In `1 a 10 foot pole`, the `a` is Spanish only if the ranges of all the lines then fit.
     foreign = [_item_in(ANY_LANGUAGE, line) for line in lines]
-    return foreign if _fit_together(foreign) else [_item_in(ENGLISH, line) for line in lines]
+    is_english = doubt_about_last_line(lines) and _has_articles(lines)
+    if _fit_together(foreign) and not is_english:
+        return foreign
+    return [_item_in(ENGLISH, line) for line in lines]
 
 
 def _item_in(words: Words, line: str) -> _Item | None:

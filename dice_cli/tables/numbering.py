@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dice_cli.core import EvaluationError
 from dice_cli.core.rolling.library import evaluate, parse
 from dice_cli.core.syntax import macros, nodes, queries, reader, tokens
-from dice_cli.tables.languages import ANY_LANGUAGE, UNSPACED, Words
+from dice_cli.tables.languages import ANY_LANGUAGE, SLAVIC_DICE, TO_D, UNSPACED, Words
 
 _D66, _D666 = "d6*10+d6", "d6*100+d6*10+d6"
 _NICKNAMES = {"66": _D66, "666": _D666, "00": "d100"}  # by the sides that books give them
@@ -79,6 +79,7 @@ class RangeList(Sequence[Range]):
 def range_pattern(words: Words) -> str:
     """The pattern of one range, such as `7`, `1 to 5`, `10-12+` or `2 or less`."""
     return (
+        rf"(?:(?:{words.since})\s(?={_NUMBER}\s(?:{words.to})\s{_NUMBER}))?"
         rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
         rf"(?:\s*(?:[-–−—‐‑‒~〜～]|\.\.|{words.to})\s*(?P<high>{_NUMBER})(?P<plus>\+(?![0-9]))?"
         rf"|(?P<more>\s?(?:\+|{words.more}))|(?P<less>\s?(?:{words.less})))?"
@@ -163,6 +164,7 @@ def die_named_in(header: str) -> NamedDie | None:
     text = re.sub(_THOUSANDS, "", tokens.fold(header[:_LONGEST_HEADER])[0].replace("`", " "))
     text = re.sub(r"(?<!\S)\[([^]]*)]|【([^】]*)】", lambda at: f" ({at[1] or at[2]})", text)
     text = text if text.isascii() else re.sub(f"{UNSPACED}+", r" \g<0> ", text)
+    text = re.sub(rf"\b{SLAVIC_DICE}\b", lambda dice: dice[0].translate(TO_D), text)
     if not (found := re.search(_DIE, text)):
         return None
     if two_dice_in(header):

@@ -13,7 +13,7 @@ from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes, queries, reader
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.tables.languages import UNSPACED
+from dice_cli.tables.languages import SLAVIC_DICE, SLAVIC_LETTERS, TO_D, UNSPACED, USUAL_SIDES
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
 DICE_CODE = r"`dice(?:[-+]|-mod)?:[^`]{1,1000}+`"  # of Obsidian's dice-roller
@@ -21,16 +21,15 @@ _DISPLAY_FLAG = r"|(?:no)?(?:dice|form|render|paren|round)|avg|none|floor|ceil|s
 
 _ROUNDINGS = ("floor", "ceil", "round")
 
-_USUAL_SIDES = "(?:100|[12]0|12|[23468])(?![0-9])"
 _DICE = (
     r"(?:[0-9]{0,9}[dD](?:[1-9][0-9]{0,8}+|%)|[0-9]{1,9}[dD][fF]"
-    r"|[0-9]{1,3}[wW](?:[1-9][0-9]{0,2}+|%)"  # German
-    rf"|(?:[wW]|[0-9]{{1,3}}[kK]){_USUAL_SIDES})"  # German, and Polish
+    rf"|[0-9]{{1,3}}[wW](?:[1-9][0-9]{{0,2}}+|%)|[wW]{USUAL_SIDES}"  # German
+    rf"|{SLAVIC_DICE})"
 )
 _SPACE = r"[ \u00a0\u202f]?"
 _WHOLE = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,3}|[0-9]{1,9})"
 # It is not the start of a longer number, a fraction or an ordinal.
-_NUMBER = rf"{_WHOLE}(?![.,]?[0-9]|/[0-9]++(?![dD])|(?:st|nd|rd|th)\b|[dDwWkK][0-9%])"
+_NUMBER = rf"{_WHOLE}(?![.,]?[0-9]|/[0-9]++(?![dD])|(?:st|nd|rd|th)\b|[dDwW{SLAVIC_LETTERS}][0-9%])"
 _FACTORS = rf"(?:{_SPACE}[×xX*]{_SPACE}(?:{_DICE}|{_NUMBER})){{0,9}}"
 # An en dash that touches two dice makes a range, as in `1d6–2d6 wolves`.
 _SIGN = rf"(?!–{_DICE}){_SPACE}[-−–+]{_SPACE}"
@@ -160,7 +159,7 @@ def _plain(plain_roll: str, after: str) -> list[_Piece]:
 
 
 def _as_notation(plain_roll: str) -> str:
-    return "".join(plain_roll.split()).translate(str.maketrans("xX×kK", "***dd", ","))
+    return "".join(plain_roll.split()).translate(TO_D | str.maketrans("xX×", "***", ","))
 
 
 def _dice_code(code: str, known: Definitions) -> list[_Piece]:
