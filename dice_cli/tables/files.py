@@ -22,6 +22,8 @@ _ENCODINGS = [*_USUAL_ENCODINGS, "cp1250", "cp1251", "cp932", "gb18030", "big5hk
 _TEXTS_CONTROLS = bytes.maketrans(b"\x07\x08\x1a\x1b", b"    ")  # chardet takes them for binary
 _NOTES = (".md", ".markdown")
 _TITLE = r"\s*+(?P<title>.+?)(?:\n[ \t]*+(?:={3,}+|-{3,}+)[ \t]*+(?=\n)|:[ \t]*+(?=\n\s*\n))"
+_BOX_RULE = r"[|+][-=][-=+|]+"
+_BOXED = rf"\|.*\||{_BOX_RULE}"
 _OTHER_SUFFIX = r"\.(jsonl?|ya?ml|toml|x?html?|xml|xls[xmb]?|f?ods|numbers|docx?|odt|rtf|pdf)"
 _OTHER_START = r'(?i)\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{"]|<(\?xml|!doctype|html|table)\b)'
 _FORMS = "save it as Markdown, as CSV, or as a text with one result on each line"
@@ -100,7 +102,7 @@ def _text_of(path: str) -> _Text:
 
 
 def _list(path: str, text: str) -> Grid:
-    """A text's lines without their bullets.
+    """A text's lines without their bullets, or their cells if all are boxed in by bars.
 
     Its title starts with `# `, is underlined, or ends in a colon before a blank line.
     """
@@ -108,8 +110,16 @@ def _list(path: str, text: str) -> Grid:
         text = f"# {titled['title']}" + "\n" * titled[0].count("\n") + text[titled.end() :]
     lines = [line.strip() for line in text.split("\n")]
     titles = [line.lstrip("# ") for line in lines if line.startswith("# ")]
-    cells = [["" if line.startswith("# ") else re.sub(r"^[-*+•·–]\s+", "", line)] for line in lines]
-    return Grid(path, range(1, len(lines) + 1), cells, titles[:1], header="seldom")
+    numbers, lines = range(1, len(lines) + 1), ["" if each[:2] == "# " else each for each in lines]
+    if any(lines) and all(re.fullmatch(_BOXED, line) for line in filter(None, lines)):
+        return Grid(path, numbers, list(map(_boxed_cells, lines)), titles[:1])
+    cells = [[re.sub(r"^[-*+•·–]\s+", "", line)] for line in lines]
+    return Grid(path, numbers, cells, titles[:1], header="seldom")
+
+
+def _boxed_cells(line: str) -> list[str]:
+    """The cells of a line such as `| 1-3 | Rain |`. A rule such as `+---+---+` has none."""
+    return [] if re.fullmatch(_BOX_RULE, line) else [cell.strip() for cell in line.split("|")]
 
 
 def _sheet(path: str, text: str) -> Grid:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from dice_cli.core import quote
 from dice_cli.tables import numbering
-from dice_cli.tables.languages import ANY_LANGUAGE, ENGLISH, Words
+from dice_cli.tables.languages import ANY_LANGUAGE, ENGLISH, NARROW, Words
 from dice_cli.tables.numbering import Range, die_implied_by, follow_on, read_ranges
 
 # A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
 _MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
+_MARK += r"|[．：](?![0-9]++(?![dD]))|、(?![0-9]+、)|）"  # those of Japanese and Chinese
 _DASHED = r"([0-9]+)\s+[-–—]\s+(?=\S)"  # `1 - 3 rats`, where that is no range
 _MAYBE_SPANISH = r"(?i)([0-9]{1,9}) a ([0-9]{1,9})(?=\s)"
 
@@ -51,6 +52,12 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     may_be_rows = has_plain_lines and not any([*items[:2], *map(numbering.die_named_in, lines[:2])])
     doubt = f"{quote(lines[0])} and the next line have no range, and are taken for titles"
     return list(zip(*rows, strict=True)), doubt if may_be_rows else None
+
+
+def opens_with_a_span(line: str) -> bool:
+    """Whether a line opens with several totals, as `4-6 Orc` and `4 ou 5. Orc` do."""
+    item = _item_in(ANY_LANGUAGE, line)
+    return item is not None and item.ranges[0].first < item.ranges[-1].last
 
 
 def doubt_about_last_line(lines: Sequence[str]) -> str | None:
@@ -110,10 +117,16 @@ def _items(lines: Sequence[str]) -> list[_Item | None]:
         return dashed
     # In `1 a 10 foot pole`, the `a` is Spanish only if the ranges of all the lines then fit.
     foreign = [_item_in(ANY_LANGUAGE, line) for line in lines]
-    is_english = doubt_about_last_line(lines) and _has_articles(lines)
-    if _fit_together(foreign) and not is_english:
+    if _fit_together(foreign) and not (doubt_about_last_line(lines) and _has_articles(lines)):
         return foreign
-    return [_item_in(ENGLISH, line) for line in lines]
+    english = [_item_in(ENGLISH, line) for line in lines]
+    return foreign if any(map(_is_half_a_range, english)) else english
+
+
+def _is_half_a_range(item: _Item | None) -> bool:
+    """Whether an item has been cut inside a range that cannot be English, such as `1 à 4`."""
+    rest = rf"(?i)(?!a |do )(?:{ANY_LANGUAGE.to}) [0-9]"
+    return item is not None and not item.is_marked and re.match(rest, item.text) is not None
 
 
 def _item_in(words: Words, line: str) -> _Item | None:
@@ -136,6 +149,7 @@ def _patterns(words: Words) -> tuple[str, str]:
 
 
 def _item(line: str, pattern: str) -> _Item | None:
-    if not (found := re.match(pattern, line)) or not (ranges := read_ranges(found[1])):
+    found = re.match(pattern, line if line.isascii() else line.translate(NARROW))
+    if not (found and (ranges := read_ranges(found[1]))):
         return None
     return _Item(found[1], line[found.end() :], ranges, is_punctuated=True)

@@ -13,6 +13,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from dice_cli.core import plural
 from dice_cli.tables.cells import Cells, Grid, Header
 from dice_cli.tables.grids import tables_in
+from dice_cli.tables.lists import opens_with_a_span
 from dice_cli.tables.numbering import die_named_in
 from dice_cli.tables.prose import DICE_CODE, WIKI_BRACKETS
 from dice_cli.tables.table import NoTable, Rows, Table
@@ -28,8 +29,9 @@ _NOTATION = re.compile(
 _STAND_IN = "\ue000"
 _STOOD_IN = rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
-# Markdown takes `4-6. Orc` for no item of a list, so this number is put before it.
-_RANGED_ITEM, _NO_NUMBER = r"(?m)^(?=[0-9]+(?: ?[-–] ?[0-9]+|\+)([.)]) (?!.* \| ))", "000000000"
+_NUMBERED_ITEM = re.compile(r"[0-9]{1,9}([.)]) ")
+_RANGED_ITEM = re.compile(r"[0-9]+(?: ?[-–] ?[0-9]+|\+)([.)]) (?!.* \| )")
+_NO_NUMBER = "000000000"
 _LONGEST_CAPTION = 80
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _ONLY_LOOK = True  # for a rule's `silent`, which markdown-it passes by position
@@ -96,6 +98,9 @@ def tables_of_note(path: str, text: str) -> list[Table]:
             for table in _READERS[kind](path, lines, names):
                 table.headings = [*headings.values()]
                 found[kind].append(table)
+    if len(found["table"]) == 1 and found["html"]:  # it is rolled without being named
+        (only,) = found["table"]
+        only.notes = [*only.notes, f"{found['html'][0].place}: a table in HTML is passed over"]
     tables, *asides = [each for each in found.values() if each] or [[]]
     for each in chain(*asides):
         each.is_aside, each.name = True, next(filter(None, each.names), "")
@@ -109,8 +114,23 @@ def headings_of_note(text: str) -> list[str]:
 
 def _blocks_of(text: str) -> list[_Block]:
     text = re.sub(_COMMENT, lambda comment: "\n" * comment[0].count("\n"), text)
-    text = re.sub(_RANGED_ITEM, rf"{_NO_NUMBER}\1 ", text)
-    return list(_blocks(_BLOCKS.parse(text)))
+    return list(_blocks(_BLOCKS.parse("\n".join(_with_ranges_as_items(text)))))
+
+
+def _with_ranges_as_items(text: str) -> Iterator[str]:
+    """Yield each line. Markdown takes `4-6. Orc` for no item, so it gets a number before it."""
+    mark = None  # that follows the numbers of the list that is open
+    for line in text.split("\n"):
+        if item := _NUMBERED_ITEM.match(line):
+            mark = item[1]
+        elif mark and opens_with_a_span(line):
+            line = f"{_NO_NUMBER}{mark} {line}"
+        elif item := _RANGED_ITEM.match(line):
+            mark = item[1]
+            line = f"{_NO_NUMBER}{mark} {line}"
+        elif not line.strip() or line.startswith(("#", "|")):
+            mark = None
+        yield line
 
 
 def _blocks(tokens: Sequence[Token]) -> Iterator[_Block]:

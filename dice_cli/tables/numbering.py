@@ -82,7 +82,7 @@ def range_pattern(words: Words) -> str:
         rf"(?:(?:{words.since})\s(?={_NUMBER}\s(?:{words.to})\s{_NUMBER}))?"
         rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
         rf"(?:\s*(?:[-–−—‐‑‒~〜～]|\.\.|{words.to})\s*(?P<high>{_NUMBER})(?P<plus>\+(?![0-9]))?"
-        rf"|(?P<more>\s?(?:\+|{words.more}))|(?P<less>\s?(?:{words.less})))?"
+        rf"|(?P<more>\s?(?:\+|{words.more}))|(?P<less>[-–−](?=:|$)|\s?(?:{words.less})))?"
     )
 
 

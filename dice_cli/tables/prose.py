@@ -13,7 +13,14 @@ from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes, queries, reader
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.tables.languages import SLAVIC_DICE, SLAVIC_LETTERS, TO_D, UNSPACED, USUAL_SIDES
+from dice_cli.tables.languages import (
+    NARROW,
+    SLAVIC_DICE,
+    SLAVIC_LETTERS,
+    TO_D,
+    UNSPACED,
+    USUAL_SIDES,
+)
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
 DICE_CODE = r"`dice(?:[-+]|-mod)?:[^`]{1,1000}+`"  # of Obsidian's dice-roller
@@ -52,8 +59,6 @@ _FOUND = re.compile(
     re.VERBOSE,
 )
 _SENTENCE_END = r"[.!?](?!\S)|[\n。]"
-# Full-width digits, letters and signs, as their plain forms.
-_NARROW = {ord(each) + 0xFEE0: each for each in "0123456789dDfF+-"}
 
 
 class Dice(NamedTuple):
@@ -85,7 +90,7 @@ _Piece = str | Dice | Link | Remark
 def scan(text: str, known: Definitions, *, in_a_table: bool = False) -> Iterator[_Piece]:
     """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
-    searched = text if text.isascii() else re.sub(UNSPACED, "\ue000", text.translate(_NARROW))
+    searched = text if text.isascii() else re.sub(UNSPACED, "\ue000", text.translate(NARROW))
     means = _Means(searched)
 
     def written(group: str) -> str:

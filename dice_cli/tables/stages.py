@@ -31,9 +31,9 @@ def blocks(cells: Cells) -> list[Table] | None:
     """The table in whose second column the ranges start again beside each range of the first."""
     if cells.width < 3:
         return None
-    firsts = cells.columns[0]
+    firsts, seconds = cells.columns[:2]
     start = next((n for n, cell in enumerate(firsts[:MOST_LINES_ABOVE]) if read_ranges(cell)), 0)
-    if not (start and read_ranges(cells.columns[1][start])):
+    if not (start and (read_ranges(seconds[start]) or seconds[start] in NOTHING)):
         return None
     opens = [start] + [
         index
@@ -41,7 +41,11 @@ def blocks(cells: Cells) -> list[Table] | None:
         if firsts[index] not in (*NOTHING, firsts[index - 1])
     ]
     spans = [range(*ends) for ends in pairwise([*opens, cells.height])]
-    if not 1 < len(spans) < cells.height - start or not _start_again(cells, spans):
+    if len(spans) == cells.height - start or not all(cells.ranges(0)[n] for n in opens):
+        return None
+    # A block of one line may need no second die.
+    staged = [span for span in spans if len(span) > 1 or seconds[span.start] not in NOTHING]
+    if len(staged) < 2 or not _start_again(cells, staged):
         return None
     rows = {span.start: _rows_of(cells, span) for span in spans}
     dice = [die.notation if (die := die_named_in(cell)) else None for cell in cells.line(start - 1)]
@@ -56,9 +60,9 @@ def blocks(cells: Cells) -> list[Table] | None:
 
 
 def _start_again(cells: Cells, spans: Sequence[range]) -> bool:
-    """Whether each block has a range, and beside it ranges that rise from the same lowest total."""
+    """Whether the second ranges of each block rise from the same lowest total."""
     seconds = cells.ranges(1)
-    if not all(cells.ranges(0)[span.start] and all(seconds[n] for n in span) for span in spans):
+    if not all(seconds[index] for span in spans for index in span):
         return False
     lows: list[list[Range]] = [[seconds[index][0] for index in span] for span in spans]
     do_rise = all(one.low < other.low for block in lows for one, other in pairwise(block))
@@ -76,12 +80,20 @@ def _rows_of(cells: Cells, span: range) -> list[Row]:
 def _staged(
     cells: Cells, top: int, dice: Sequence[str | None], rows: dict[int, list[Row]]
 ) -> Table:
-    """A table whose line at each index of `rows` leads on to those rows. Its header is at `top`."""
+    """A table whose line at each index of `rows` leads on to those rows. Its header is at `top`.
+
+    A line that leads on to none is a result itself.
+    """
     path, numbers = cells.grid.path, cells.grid.numbers
-    firsts = [Row(each, numbers[index], ()) for index in rows for each in cells.ranges(0)[index]]
+    firsts = []
+    for index, own in rows.items():
+        results = tuple(["" if own else cell for cell in cells.line(index)[2:]])
+        firsts += [Row(each, numbers[index], results) for each in cells.ranges(0)[index]]
     table = Table(path, numbers[top], Rows.of(firsts), dice[0])
     table.stages = {
-        numbers[at]: Table(path, numbers[at], Rows.of(own), dice[1]) for at, own in rows.items()
+        numbers[index]: Table(path, numbers[index], Rows.of(own), dice[1])
+        for index, own in rows.items()
+        if own
     }
     table.names, table.notes = [*cells.grid.names, *cells.columns[0][:top]], cells.notes
     return table

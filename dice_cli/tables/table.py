@@ -117,9 +117,7 @@ class Table:
         self.is_stat_block = False  # it has one row and no die, so that no link rolls it
         self.headings: Sequence[str] = ()  # of its note that stand above it, from the highest
         self.stages: dict[int, Table] = {}  # that a second die is rolled on, by their row's line
-        self.fault: TableError | None = (
-            None if rows else TableError(self.place, "this table has no rows")
-        )
+        self.fault = None if rows else TableError(self.place, "this table has no rows")
         lasts = rows.totals.lasts
         # For each row, the highest total that one row up to it reaches, and that two do.
         self._reached = array("d", accumulate(lasts, max))

@@ -264,6 +264,20 @@ def test_a_result_that_sets_off_too_many_rolls_is_refused(run, folder):
         ("t.txt", "De 1 à 4 loups\nDe 2 à 8 rats", "d2", ["De 1 à 4 loups"], None),
         ("t.md", "|2k2|A|\n|-|-|\n|od 1 do 3|a|\n|4|b|", "2d2", ["a", "a", "a", "b"], None),
         ("t.md", "|2к2|A|\n|-|-|\n|от 1 до 3|a|\n|4|b|", "2d2", ["a", "a", "a", "b"], None),
+        ("t.txt", "1、狼\n2-3、2d6只熊", "d3", ["狼", "2d6只熊", "2d6只熊"], None),
+        ("t.txt", "1：狼\n2～3：2d6只熊", "d3", ["狼", "2d6只熊", "2d6只熊"], None),
+        ("t.txt", "１．狼\n２－３．熊", "d3", ["狼", "熊", "熊"], None),
+        ("t.txt", "１\u3000狼\n２～３\u3000熊", "d3", ["狼", "熊", "熊"], None),
+        ("t.txt", "1：00 朝\n2：30 夜", "d2", ["1：00 朝", "2：30 夜"], None),
+        ("t.md", "1. a\n2-3 b\n4-5 c", "d5", ["a", "b", "b", "c", "c"], None),
+        ("t.md", "1. a\n2–3) b\n4 ou 5. c", "d5", ["a", "b", "b", "c", "c"], None),
+        ("t.md", "1. a\n   2-3 b\n2. c\n9 d", "d2", ["a 2-3 b", "c 9 d"], None),
+        ("t.txt", "+--+--+\n|d3|X|\n+==+==+\n|1|a|\n|2-3|b|\n+--+--+", "d3", ["a", "b", "b"], None),
+        ("t.txt", "# T\n|d3|X|\n|--+--|\n|1|a|\n|2-3|b|", "d3", ["a", "b", "b"], None),
+        ("t.txt", "Ogre\n1 à 4 rats\n2 à 8 ours", "d3", ["Ogre", "1 à 4 rats"], "do not fit"),
+        ("t.txt", "1 do 5 jumps\n2 sing", "d2", ["do 5 jumps", "sing"], None),
+        ("t.txt", "d4\n2-: Miss\n3+: Hit", "d4", ["Miss", "Miss", "Hit", "Hit"], None),
+        ("t.csv", "d4,X\n2-,Miss\n3+,Hit", "d4", ["Miss", "Miss", "Hit", "Hit"], None),
         ("t.txt", "2. Sun\n1. Rain\n3. Fog", "d3", ["Rain", "Sun", "Fog"], None),
         ("t.txt", "1. a\n2. b\n1. c", "d3", ["1. a", "2. b", "1. c"], "do not rise"),
         ("t.txt", "d3 Weather\nRain\nSun\nFog", "d3", ["Rain", "Sun", "Fog"], None),
@@ -307,6 +321,18 @@ def test_other_kinds_of_file_are_refused(name):
     with pytest.raises(TableError, match="not read from this kind") as caught:
         read(name, '{"1": "Rain"}')
     assert "CSV" in caught.value.hint
+
+
+def test_a_table_in_html_is_not_passed_over_in_silence():
+    table, _ = read("t.md", "<table></table>\n\n|d1|X|\n|-|-|\n|1|a|")
+    assert "line 1: a table in HTML" in table.notes[0]
+
+
+@pytest.mark.parametrize(("faces", "text"), [("1", "Dust"), ("2,2", "Lamp"), ("3,1", "Jet")])
+def test_a_block_may_need_no_second_die(run, folder, faces, text):
+    (folder / "t.csv").write_text("d3,d2,Find\n1,,Dust\n2,1,Rope\n,2,Lamp\n3,1,Jet\n,2,Opal")
+    done = run("--table", "t.csv", "--faces", faces)
+    assert (done.stdout, done.stderr) == (f"{text}\n", "")
 
 
 def test_alternative_dice_are_offered(run, folder):
