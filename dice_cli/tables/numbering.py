@@ -111,6 +111,8 @@ def read_ranges(cell: str) -> tuple[Range, ...]:
 
 
 def _read_range(text: str) -> Range | None:
+    if strict := re.fullmatch(r"([<>]) ?(-?[0-9]{1,9})", text):
+        text = f"<={int(strict[2]) - 1}" if strict[1] == "<" else f">={int(strict[2]) + 1}"
     if not (found := _CELL.fullmatch(text)):
         return None
     last = (found["high"] or found["low"]).removesuffix(".0")

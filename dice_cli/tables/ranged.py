@@ -137,7 +137,16 @@ def _table(cells: Cells, part: _Part, spans: list[_Span]) -> Table:
     table.names = [*grid.names, *table.headers, *part.titles]
     if not notation:
         table.variants = [table.with_die(each) for each in two_dice_in(part.header[key])]
+    if rows and not die and _may_be_a_row(part, key, table):
+        doubt = f"{quote(part.header[key])} is no range, and is taken for a header"
+        table.notes = [*table.notes, f"{table.place}: {doubt}"]
     return table
+
+
+def _may_be_a_row(part: _Part, key: int, table: Table) -> bool:
+    """Whether a header may be the table's lowest row, with a range such as `bis 6` or `one`."""
+    lacks_a_start = table.die is None and table.rows[0].totals.first > 1
+    return lacks_a_start and (any(part.titles) or any(map(str.isdigit, part.header[key])))
 
 
 def _rows(cells: Cells, part: _Part, spans: list[_Span]) -> Rows:

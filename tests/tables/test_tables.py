@@ -164,6 +164,7 @@ def test_each_layout_is_the_first_to_take_its_example(layout):
         (["1, 3", "2, 4"], "d4", {3: "0", 4: "1", 9: "1", 0: "0"}),
         (["-4 to 0", "+1", "+2 to +4"], "4dF", {0: "0", 1: "1", 4: "2"}),
         (["1-6", "7+"], "d6!", {5: "0", 99: "1"}),
+        (["<3", "3-4", "> 4"], "d6", {2: "0", 3: "1", 4: "1", 5: "2"}),
         (["−4 to -1", "0-4"], "4dF", {-1: "0", 0: "1"}),
     ],
 )
@@ -321,6 +322,20 @@ def test_other_kinds_of_file_are_refused(name):
     with pytest.raises(TableError, match="not read from this kind") as caught:
         read(name, '{"1": "Rain"}')
     assert "CSV" in caught.value.hint
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "notes"),
+    [
+        ("t.txt", "bis 6: Miss\n7-9: Weak\n10-12: Strong", 1),
+        ("t.csv", "Roll,X\nlow,Miss\n7-9,Weak\n10-12,Strong", 1),
+        ("t.csv", "Roll,X\n7-9,Weak\n10-12,Strong", 0),
+        ("t.csv", "Table 3,X\n1-9,Weak\n10-12,Strong", 0),
+    ],
+)
+def test_a_first_row_whose_range_is_unreadable_is_not_lost_in_silence(name, text, notes):
+    (table,) = read(name, text)
+    assert sum("taken for a header" in note for note in table.notes) == notes
 
 
 def test_a_table_in_html_is_not_passed_over_in_silence():
