@@ -82,7 +82,7 @@ class TableFinder:
         beside = os.path.join(os.path.dirname(linking or ""), file)
         paths = [path for path in (beside, f"{beside}.md") if self._is_within(path)][:1]
         for suffix in () if paths else ("", ".md"):
-            ending = plain_name(os.path.normpath(f"/{file}{suffix}"))
+            ending = plain_name(os.path.normpath(f"/{file.lstrip('/')}{suffix}"))
             alike = self._files.get(os.path.basename(ending), ())
             paths += filter(self._is_within, [p for p in alike if plain_name(p).endswith(ending)])
         paths = [path for path in paths if Path(path).is_relative_to(self._folder)] or paths

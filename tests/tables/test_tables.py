@@ -364,6 +364,7 @@ def test_alternative_dice_are_offered(run, folder):
         ("`dice: 2d[[sky^sky]]\\|nodice\\|summer\\|noform`", "Sun, Sun"),
         ("`dice: 1d1+1\\|nodice` and 1d1[[#Other]]", "2 and Owl"),
         ("[[Sky#History]] or 1d1[[Lost^x]]", "[[Sky#History]] or 1 (1d1)[[Lost^x]]"),
+        ("`dice: [[/a/b/Sky^sky]]\\|Winter`", "Snow"),
         ("[[#Nothing]]", None),
         ("`dice: [[Sky^sky]]\\|Spring`", None),
     ],
