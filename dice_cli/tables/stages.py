@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dice_cli.tables import ranged
-from dice_cli.tables.cells import MOST_LINES_ABOVE, NOTHING, Cells
+from dice_cli.tables.cells import MOST_LINES_ABOVE, NOTHING, SUMS, Cells
 from dice_cli.tables.numbering import Range, die_named_in, read_ranges, two_dice_in
 from dice_cli.tables.table import Row, Rows, Table
 
@@ -35,13 +35,13 @@ def blocks(cells: Cells) -> list[Table] | None:
     start = next((n for n, cell in enumerate(firsts[:MOST_LINES_ABOVE]) if read_ranges(cell)), 0)
     if not (start and (read_ranges(seconds[start]) or seconds[start] in NOTHING)):
         return None
-    opens = [start] + [
-        index
-        for index in range(start + 1, cells.height)
-        if firsts[index] not in (*NOTHING, firsts[index - 1])
-    ]
-    spans = [range(*ends) for ends in pairwise([*opens, cells.height])]
-    if len(spans) == cells.height - start or not all(cells.ranges(0)[n] for n in opens):
+    stop = cells.height
+    while _is_a_remark(cells.line(stop - 1)):
+        stop -= 1
+    later = [n for n in range(start + 1, stop) if firsts[n] not in (*NOTHING, firsts[n - 1])]
+    opens = [start, *later]
+    spans = [range(*ends) for ends in pairwise([*opens, stop])]
+    if len(spans) == stop - start or not all(cells.ranges(0)[n] for n in opens):
         return None
     # A block of one line may need no second die.
     staged = [span for span in spans if len(span) > 1 or seconds[span.start] not in NOTHING]
@@ -57,6 +57,12 @@ def blocks(cells: Cells) -> list[Table] | None:
     if dice[0] and dice[1] and dice[0] != dice[1]:  # either die may be given after the table
         table.variants = ranged.tables_of(cells, [0, 1])[0].variants
     return [table]
+
+
+def _is_a_remark(line: Sequence[str]) -> bool:
+    """Whether a line is a footnote, or a spreadsheet's line of sums."""
+    is_numbered = read_ranges(line[0]) or line[0][:1].isdigit()
+    return line[0].lower() in SUMS or not (is_numbered or any(line[1:]))
 
 
 def _start_again(cells: Cells, spans: Sequence[range]) -> bool:

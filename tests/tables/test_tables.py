@@ -350,6 +350,15 @@ def test_a_block_may_need_no_second_die(run, folder, faces, text):
     assert (done.stdout, done.stderr) == (f"{text}\n", "")
 
 
+@pytest.mark.parametrize("remark", ["Total,6,", "* Roll again at night,,"])
+def test_a_remark_may_follow_a_table_of_two_stages(remark):
+    (table,) = read("t.csv", f"d6,d2,Find\n1-3,1,Rope\n,2,Lamp\n4-6,1,Jet\n,2,Opal\n{remark}")
+    assert [texts(stage, [1, 2]) for stage in table.stages.values()] == [
+        ["Rope", "Lamp"],
+        ["Jet", "Opal"],
+    ]
+
+
 def test_alternative_dice_are_offered(run, folder):
     (folder / "t.csv").write_text("A: d2,B: d6,Find\n1,1-2,Cup\n-,3-4,Key\n2,5-6,Map")
     for die in ([], ["d8"]):
