@@ -11,7 +11,7 @@ import click
 from dice_cli.cli import rolls
 from dice_cli.cli.session import Session
 from dice_cli.cli.streams import Failure, is_terminal, piped_lines, piped_text
-from dice_cli.core import ParseError, RollError, Value, quote
+from dice_cli.core import ParseError, RollError, Value, plural, quote
 from dice_cli.core.rolling.library import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
@@ -72,15 +72,16 @@ def roll_tables(session: Session, references: Sequence[str], words: Sequence[str
             roller.check(table, die)
             _tell_odds(session, table, die)
         else:
-            _check_enough(session, deck, f"rows that {quote(table.name)} can give")
+            _check_enough(session, deck, "row", f" that {quote(table.name)} can give")
             rollers.append(partial(roller.table, table, die, deck))
     if rollers:
         _print_rolled(session, rollers)
 
 
-def _check_enough(session: Session, deck: Deck[Any] | None, what: str) -> None:
+def _check_enough(session: Session, deck: Deck[Any] | None, card: str, whose: str = "") -> None:
     if deck and (wanted := session.options.repeat or 1) > deck.size:
-        message = f"--distinct cannot give {wanted:,} results from the {deck.size:,} {what}"
+        asked, held = plural(wanted, "result"), plural(deck.size, card)
+        message = f"--distinct cannot give {asked} from the {held}{whose}"
         raise Failure(message, f"ask for at most {deck.size:,}, or leave out --distinct")
 
 
@@ -108,7 +109,7 @@ def pick(session: Session, words: Sequence[str]) -> None:
 
     numbers = range(1, len(choices) + 1)
     deck = Deck(dict.fromkeys(numbers, 1), session.rng) if session.options.distinct else None
-    _check_enough(session, deck, "choices")
+    _check_enough(session, deck, "choice")
 
     def picked() -> RolledText:
         results: list[RollResult] = []

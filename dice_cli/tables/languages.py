@@ -48,7 +48,7 @@ ANY_LANGUAGE = Words(*map("|".join, zip(*LANGUAGES.values(), strict=True)))
 UNSPACED = "[\u0e00-\u0e7f\u3005-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff66-\uff9f]"
 
 # Full-width digits, letters and signs, as their plain forms. A text keeps its length.
-NARROW = {ord(each) + 0xFEE0: each for each in "0123456789dDfF+-"}
+NARROW = {ord(each) + 0xFEE0: each for each in "0123456789dDfF+-%()"}
 
 # Polish and Russian dice, as in `2k6`. They need a count and usual sides, unlike `10k gold`.
 USUAL_SIDES = "(?:100|[12]0|12|[23468])(?![0-9])"
