@@ -54,10 +54,13 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     return list(zip(*rows, strict=True)), doubt if may_be_rows else None
 
 
-def opens_with_a_span(line: str) -> bool:
-    """Whether a line opens with several totals, as `4-6 Orc` and `4 ou 5. Orc` do."""
-    item = _item_in(ANY_LANGUAGE, line)
-    return item is not None and item.ranges[0].first < item.ranges[-1].last
+def span_opening(line: str) -> Range | None:
+    """The totals that open a line, if they are several, as in `4-6 Orc` and `4 ou 5. Orc`."""
+    if not (item := _item_in(ANY_LANGUAGE, line)):
+        return None
+    lowest, highest = item.ranges[0], item.ranges[-1]
+    span = Range(lowest.first, highest.last, lowest.low, highest.high)
+    return span if span.first < span.last else None
 
 
 def doubt_about_last_line(lines: Sequence[str]) -> str | None:

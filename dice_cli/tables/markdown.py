@@ -13,7 +13,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from dice_cli.core import plural
 from dice_cli.tables.cells import Cells, Grid, Header
 from dice_cli.tables.grids import tables_in
-from dice_cli.tables.lists import opens_with_a_span
+from dice_cli.tables.lists import span_opening
 from dice_cli.tables.numbering import die_named_in
 from dice_cli.tables.prose import DICE_CODE, WIKI_BRACKETS
 from dice_cli.tables.table import NoTable, Rows, Table
@@ -29,8 +29,8 @@ _NOTATION = re.compile(
 _STAND_IN = "\ue000"
 _STOOD_IN = rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
-_NUMBERED_ITEM = re.compile(r"[0-9]{1,9}([.)]) ")
-_RANGED_ITEM = re.compile(r"[0-9]+(?: ?[-–] ?[0-9]+|\+)([.)]) (?!.* \| )")
+_NUMBERED_ITEM = re.compile(r"([0-9]{1,9})([.)]) ")
+_RANGED_ITEM = re.compile(r"[0-9]+(?: ?[-–] ?([0-9]{1,9})|\+)([.)]) (?!.* \| )")
 _NO_NUMBER = "000000000"
 _LONGEST_CAPTION = 80
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -118,15 +118,18 @@ def _blocks_of(text: str) -> list[_Block]:
 
 
 def _with_ranges_as_items(text: str) -> Iterator[str]:
-    """Yield each line. Markdown takes `4-6. Orc` for no item, so it gets a number before it."""
-    mark = None  # that follows the numbers of the list that is open
+    """Yield each line. Markdown takes `4-6. Orc` for no item, so it gets a number before it.
+
+    With no dot, as in `4-6 Orc`, a line is an item only if it counts on from the one before.
+    """
+    reached, mark = 0, None  # the last number of the list that is open, and the sign after it
     for line in text.split("\n"):
         if item := _NUMBERED_ITEM.match(line):
-            mark = item[1]
-        elif mark and opens_with_a_span(line):
-            line = f"{_NO_NUMBER}{mark} {line}"
+            reached, mark = int(item[1]), item[2]
+        elif mark and (span := span_opening(line)) and span.low == reached + 1:
+            reached, line = span.high, f"{_NO_NUMBER}{mark} {line}"
         elif item := _RANGED_ITEM.match(line):
-            mark = item[1]
+            reached, mark = int(item[1] or 0), item[2]
             line = f"{_NO_NUMBER}{mark} {line}"
         elif not line.strip() or line.startswith(("#", "|")):
             mark = None

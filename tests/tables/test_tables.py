@@ -272,7 +272,7 @@ def test_a_result_that_sets_off_too_many_rolls_is_refused(run, folder):
         ("t.txt", "1：00 朝\n2：30 夜", "d2", ["1：00 朝", "2：30 夜"], None),
         ("t.md", "1. a\n2-3 b\n4-5 c", "d5", ["a", "b", "b", "c", "c"], None),
         ("t.md", "1. a\n2–3) b\n4 ou 5. c", "d5", ["a", "b", "b", "c", "c"], None),
-        ("t.md", "1. a\n   2-3 b\n2. c\n9 d", "d2", ["a 2-3 b", "c 9 d"], None),
+        ("t.md", "1. a\n   2-3 b\n2. c\n1-4 d", "d2", ["a 2-3 b", "c 1-4 d"], None),
         ("t.txt", "+--+--+\n|d3|X|\n+==+==+\n|1|a|\n|2-3|b|\n+--+--+", "d3", ["a", "b", "b"], None),
         ("t.txt", "# T\n|d3|X|\n|--+--|\n|1|a|\n|2-3|b|", "d3", ["a", "b", "b"], None),
         ("t.txt", "Ogre\n1 à 4 rats\n2 à 8 ours", "d3", ["Ogre", "1 à 4 rats"], "do not fit"),
