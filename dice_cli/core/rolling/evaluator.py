@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar, assert_never
 
 from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for, reading_for
-from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.syntax import nodes, traits
 from dice_cli.core.syntax.nodes import Node
@@ -20,6 +19,7 @@ from dice_cli.core.syntax.rewrites import placed_like
 
 Roller = Callable[[RollContext], RolledNode]
 _Setup = TypeVar("_Setup")
+_MOST_KINDS_OF_ROUND = 32  # whose rollers one loop keeps
 
 
 def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
@@ -224,7 +224,8 @@ def _loop(node: nodes.Loop) -> Roller:
     rollers = list(map(roller_for, block.children))
     roll_first = _block(block, rollers)
 
-    def with_values(values: dict[str, Value]) -> Roller:
+    @lru_cache(_MOST_KINDS_OF_ROUND)
+    def with_values(**values: Value) -> Roller:
         """The roller of a round in which some names are set to numbers."""
         children, own = list(block.children), list(rollers)
         for index, binding in enumerate(block.bindings):
@@ -242,16 +243,25 @@ def _loop(node: nodes.Loop) -> Roller:
             while (settings := _settings_after(rounds[-1]) if rounds else {}) is not None:
                 values |= settings
                 context.begin_round(node, len(rounds), size)
-                rounds.append((with_values(values) if values else roll_first)(context))
+                rounds.append((with_values(**values) if values else roll_first)(context))
                 context.end_round()
             total = checked(sum(each.total for each in rounds))
         except EvaluationError as error:
             raise error.at(node.span) from None
-        for die in [die for each in rounds[1:] for pool, _ in list_pools(each) for die in pool]:
-            die.added = die.exploded = True
+        _mark_as_added(rounds[1:])
         return RolledNode(node, total, rounds)
 
     return roll
+
+
+def _mark_as_added(rounds: Sequence[RolledNode]) -> None:
+    """Mark the dice that some rounds have drawn as those of an explosion."""
+    pending = list(rounds)
+    for rolled in pending:
+        pending += rolled.children
+        for die in rolled.dice:
+            if not die.original:
+                die.added = die.exploded = True
 
 
 def _settings_after(round_: RolledNode) -> dict[str, Value] | None:
