@@ -218,7 +218,7 @@ class Table:
         return f"{self.path}, line {lines[0]}: {self.die} never reaches this row without a bonus"
 
     def _flaws(self) -> Iterator[str]:
-        lowest, highest = self._span
+        lowest, highest = _whole_within(*self._span)
         firsts = chain(self.rows.totals.firsts, [highest + 1])  # a last one shows a gap at the top
         lasts = chain(self.rows.totals.lasts, [highest + 1])
         reached_before = chain([lowest - 1], self._reached)
@@ -252,6 +252,12 @@ class Table:
     def _reads_top_as_zero(self) -> bool:
         """Whether the rows run from 00 to 99, or from 0 to 9, so that the top face is written 0."""
         return (*self._written_span, self._span[1]) in ((0, 9, 10), (0, 99, 100))
+
+
+def _whole_within(lowest: float, highest: float) -> tuple[float, float]:
+    """The outermost whole numbers between two ends. An endless end stays as it is."""
+    first = lowest if math.isinf(lowest) else math.ceil(lowest)
+    return first, highest if math.isinf(highest) else math.floor(highest)
 
 
 def _span_text(first: float, last: float) -> str:

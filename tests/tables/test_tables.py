@@ -359,6 +359,14 @@ def test_a_remark_may_follow_a_table_of_two_stages(remark):
     ]
 
 
+@pytest.mark.parametrize(
+    ("die", "flaw"), [("d6+1.5", "no row for 4 to 7"), ("d6-2.5", "no row for -1 to 0")]
+)
+def test_the_gaps_of_a_die_with_fractions_are_told_in_whole_numbers(die, flaw):
+    (table,) = read("t.csv", f"{die},X\n1,a\n2-3,b")
+    assert table.flaws().endswith(flaw)
+
+
 def test_alternative_dice_are_offered(run, folder):
     (folder / "t.csv").write_text("A: d2,B: d6,Find\n1,1-2,Cup\n-,3-4,Key\n2,5-6,Map")
     for die in ([], ["d8"]):
