@@ -219,7 +219,7 @@ def _is_roll(text: str) -> bool:
     return bool(reader.read_line(text, macros.StandIns({}, BUILT_IN)))
 
 
-def misreadings(tree: Node, game: "Game", *, can_read: bool) -> Iterator[str]:
+def misreadings(tree: Node, game: "Game", games: macros.Games, *, can_read: bool) -> Iterator[str]:
     """Yield a message for each way in which a roll does not suit the game that judges it.
 
     `can_read` says whether the roll has all the names that the game's outcomes read.
@@ -230,7 +230,8 @@ def misreadings(tree: Node, game: "Game", *, can_read: bool) -> Iterator[str]:
     its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
     if roll.game == game.name:
         typed = tree.source.notation if tree.source else ""
-        if is_showable(typed) and (mended := game.put_right(typed)):
+        mended = game.put_right(typed) if is_showable(typed) else None
+        if mended and _may_parse(mended, games):
             yield f"{name} does not read {quote(typed)} as its players may; write `{mended}`"
         if game.path is None and _has_rolled_count(below):
             yield f"dice were given where {name} takes a number, as in {its_own}"
@@ -261,3 +262,9 @@ def _has_rolled_count(below: list[Node]) -> bool:
     rolled = {each.name for block in blocks for each in block.bindings if has_dice(each.roll)}
     terms = [node for node in below if isinstance(node, nodes.DiceTerm)]
     return any(has_dice(each) or each.free_names & rolled for die in terms for each in die.children)
+
+
+def _may_parse(line: str, games: macros.Games) -> bool:
+    """Whether a line is notation, if each word in it that is no game is taken for a number."""
+    words = [word for word in re.findall(tokens.BARE_NAME, line) if word not in games]
+    return bool(reader.read_line(line, macros.Definitions(dict.fromkeys(words, 1), games)))

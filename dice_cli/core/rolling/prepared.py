@@ -114,6 +114,7 @@ class PreparedRoll:
     @cached_property
     def notes_on_roll(self) -> list[Note]:
         """The doubts about the roll, which no die changes."""
-        judge = self._judge
-        of_its_game = misreadings(self.tree, self.game, can_read=judge.can_read) if judge else ()
+        if not (judge := self._judge):
+            return notes_on(self.tree, self.game_name, ())
+        of_its_game = misreadings(self.tree, self.game, self.games, can_read=judge.can_read)
         return notes_on(self.tree, self.game_name, of_its_game)

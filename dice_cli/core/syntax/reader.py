@@ -167,7 +167,7 @@ def _read_with_names(line: str, lexed: list[LexedRoll], macros: "_Macros", goal:
 def _tree(
     tokens: list[Token], goal: Goal, length: Length, results: Mapping[str, Shape], offset: int
 ) -> Node:
-    if goal == "sum":
+    if goal == "sum" and tokens[0].kind in ("+", "-"):  # what follows a comma may have no sign
         tokens = [Token(NUMBER, "0", tokens[0].start, tokens[0].start), *tokens]
     parser = RollParser(tokens, length, results, offset)
     return parser.whole_condition() if goal == "condition" else parser.whole_roll()
