@@ -110,7 +110,8 @@ def _list(path: str, text: str) -> Grid:
         text = f"# {titled['title']}" + "\n" * titled[0].count("\n") + text[titled.end() :]
     lines = [line.strip() for line in text.split("\n")]
     titles = [line.lstrip("# ") for line in lines if line.startswith("# ")]
-    numbers, lines = range(1, len(lines) + 1), ["" if each[:2] == "# " else each for each in lines]
+    lines = ["" if line.startswith("# ") else line for line in lines]
+    numbers = range(1, len(lines) + 1)
     if any(lines) and all(re.fullmatch(_BOXED, line) for line in filter(None, lines)):
         return Grid(path, numbers, list(map(_boxed_cells, lines)), titles[:1])
     cells = [[re.sub(r"^[-*+•·–]\s+", "", line)] for line in lines]

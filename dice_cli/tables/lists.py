@@ -65,15 +65,20 @@ def span_opening(line: str) -> Range | None:
 
 def doubt_about_last_line(lines: Sequence[str]) -> str | None:
     """How a last line such as `3 a 10 foot pole` is read, where a range would fit there too."""
-    found = re.match(_MAYBE_SPANISH, lines[-1])
-    if not (found and int(found[1]) < int(found[2])):
-        return None
-    readings = ([_item_in(words, line) for line in lines] for words in (ENGLISH, ANY_LANGUAGE))
-    if not all(map(_fit_together, readings)):
+    if not (found := _last_range_or_article(lines)):
         return None
     if _has_articles(lines):
         return f"{quote(found[0])} is no range here; write {found[1]}-{found[2]} if it is one"
     return f"{quote(found[0])} is taken for a range; put a dot after each number if it is none"
+
+
+def _last_range_or_article(lines: Sequence[str]) -> re.Match[str] | None:
+    """The `3 a 10` that opens the last line, if the list fits together however that is read."""
+    found = re.match(_MAYBE_SPANISH, lines[-1])
+    if not (found and int(found[1]) < int(found[2])):
+        return None
+    readings = ([_item_in(words, line) for line in lines] for words in (ENGLISH, ANY_LANGUAGE))
+    return found if all(map(_fit_together, readings)) else None
 
 
 def _has_articles(lines: Sequence[str]) -> bool:
@@ -120,7 +125,7 @@ def _items(lines: Sequence[str]) -> list[_Item | None]:
         return dashed
     # In `1 a 10 foot pole`, the `a` is Spanish only if the ranges of all the lines then fit.
     foreign = [_item_in(ANY_LANGUAGE, line) for line in lines]
-    if _fit_together(foreign) and not (doubt_about_last_line(lines) and _has_articles(lines)):
+    if _fit_together(foreign) and not (_last_range_or_article(lines) and _has_articles(lines)):
         return foreign
     english = [_item_in(ENGLISH, line) for line in lines]
     return foreign if any(map(_is_half_a_range, english)) else english

@@ -21,6 +21,7 @@ _BELL_CURVES = {(2, 12): "2d6", (3, 18): "3d6"}
 
 _NUMBER = r"[-−+]?[0-9]{1,9}(?:\.0(?![0-9]))?"
 _EITHER = rf"(?i)(?<=[0-9]) ?(?:{ANY_LANGUAGE.either}) ?(?=[0-9])"
+_STRICT_BOUND = r"([<>]) ?(-?[0-9]{1,9})"
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
 _DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{tokens.DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
 _DIGITS_IN_A_BILLION = 10
@@ -111,7 +112,7 @@ def read_ranges(cell: str) -> tuple[Range, ...]:
 
 
 def _read_range(text: str) -> Range | None:
-    if strict := re.fullmatch(r"([<>]) ?(-?[0-9]{1,9})", text):
+    if text.startswith(("<", ">")) and (strict := re.fullmatch(_STRICT_BOUND, text)):
         text = f"<={int(strict[2]) - 1}" if strict[1] == "<" else f">={int(strict[2]) + 1}"
     if not (found := _CELL.fullmatch(text)):
         return None

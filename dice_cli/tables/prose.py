@@ -59,6 +59,7 @@ _FOUND = re.compile(
     re.VERBOSE,
 )
 _SENTENCE_END = r"[.!?](?!\S)|[\n。]"
+_TO_NOTATION = TO_D | str.maketrans("xX×", "***", ",")
 
 
 class Dice(NamedTuple):
@@ -164,7 +165,7 @@ def _plain(plain_roll: str, after: str) -> list[_Piece]:
 
 
 def _as_notation(plain_roll: str) -> str:
-    return "".join(plain_roll.split()).translate(TO_D | str.maketrans("xX×", "***", ","))
+    return "".join(plain_roll.split()).translate(_TO_NOTATION)
 
 
 def _dice_code(code: str, known: Definitions) -> list[_Piece]:

@@ -58,7 +58,7 @@ def exercise_rolls(rolls, choice, screen, checks_notes):
         for note in prepared.notes if checks_notes else ():
             assert_advice_parses(note.message, VARIABLES)
         assert_harmless(json_line(result.to_dict()) + result.rendered + draw_roll(result, screen))
-        odds = odds_of(Question(prepared, LIMITS, rolls[:place]), None, "1", lambda share: None)
+        odds = odds_of(Question(prepared, LIMITS, rolls[:place]), None, "1")
         drawn = (
             draw_chart([Charted(odds)], screen)
             if choice % 4

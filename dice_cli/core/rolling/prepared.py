@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -114,7 +114,7 @@ class PreparedRoll:
     @cached_property
     def notes_on_roll(self) -> list[Note]:
         """The doubts about the roll, which no die changes."""
-        if not (judge := self._judge):
-            return notes_on(self.tree, self.game_name, ())
-        of_its_game = misreadings(self.tree, self.game, self.games, can_read=judge.can_read)
+        of_its_game: Iterable[str] = ()
+        if judge := self._judge:
+            of_its_game = misreadings(self.tree, self.game, self.games, can_read=judge.can_read)
         return notes_on(self.tree, self.game_name, of_its_game)
