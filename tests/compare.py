@@ -13,7 +13,7 @@ import tempfile
 
 from tests.support.cases import CASES, all_cases
 from tests.support.command import environment
-from tests.support.notation import Writer
+from tests.support.notation import SCRAPS, Writer
 
 # It runs under either Python, so it uses only the command's entry point.
 WORKER = """
@@ -47,6 +47,8 @@ GAME_ROLLS = [
     *("blades 0", "coc 60 bonus=1", "ironsworn 2", "daggerheart 2", "vampire 5 hunger=2"),
     *("exalted 4", "cyberpunk 3", "rolemaster 4", "opend6 3 bonus=1", "ore 4", "shadowrun 5"),
     *("genesys 1 2 difficulty=2", "savage(8)", "blades(d3)", "attack(d4, 2d6, d6, critical=19)"),
+    *("l5r 7k3+2", "earthdawn 21", "torg 9", "tnt 12", "cofd 4 again=9", "doublecross 3"),
+    *("yearzero 3 2 1", "arsmagica 5", "fate Good", "wounds d8+d6", "savage d8 dice=2"),
 ]
 AROUND = ["{}", "{} vs 4", "{} vs d6", "{} +1", "{} -d4", "a: {}, a+1", "2 of {}", "d6 vs {}"]
 AROUND_A_MACRO = ["m", "m vs 3", "2*m", "crit(m)", "m>=4", "{{m, m}}kh1", "(m)+1", "m+m", "m adv"]
@@ -54,6 +56,46 @@ CHANGES = [
     *("+2", "-1", "+d4", "-2*d3+1", "vs 7", "vs 2d6", "target +2", "target -d4", "+1 vs 9", ""),
     *("reroll", "reroll <3", "reroll 1", "reroll 2..4", "target reroll", "last+1", "+last", "list"),
 ]
+
+# Each function is defined twice, as a macro and as a game, so that the two can be set side by side.
+FUNCTIONS = {
+    "some(n)": "{n of d6}",
+    "best(dice, keep=1)": "(dice)kh(keep)",
+    "twice(x)": "(a: x, a + a)",
+    "hit(bonus, ac, die=d20)": "if die + bonus >= ac then crit(d4)",
+    "chain(n)": "(k: n, d4 + (if k > 1 then again(k = k - 1)))",
+}
+MACROS = {"n": "3", "atk": "d20+5", "bow": "2d6", "r1": "d4+1", "dex": "2", "big axe": "d12"}
+MACROS |= {"two": "hit: d20, hit+1", "shoot": "savage d8+1", "sword": "atk vs 15, d8+n # slash"}
+MACROS |= {"keep": "d4", "d20": "9d9", "big": "2d6>=7", "fireball(big)": "8d6", "bad": "2d6+"}
+MACRO_FILE = "[macros]\n" + "".join(
+    f'"{key}" = "{text}"\n' for key, text in (MACROS | FUNCTIONS).items()
+)
+for signature, text in FUNCTIONS.items():
+    name, _, parameters = signature[:-1].partition("(")
+    MACRO_FILE += f'[games.g{name}]\nparameters = "{parameters}"\nroll = "{text}"\n'
+    MACRO_FILE += 'outcomes = [{ name = "Done" }]\n'
+CALLED = [prefix + key.partition("(")[0] for key in FUNCTIONS for prefix in ("", "g")]
+TERMS = [*MACROS, "@n", "@bow", "2", "1+1", "d6", "3d6", "4d6kh3", "d20", "4dF", "a", "Good", "-1"]
+JOINTS = ["+", "+", " + ", "*", " ", " ", ", ", " vs ", " of ", "kh", " r1 ", ">=", "! ", " adv, "]
+FRAMES = ["{}"] * 6 + ["a: 2d6, {}", "(a: 3d6, {})", "{{{}}}kh1", "max({})", "Orc: {}", "crit({})"]
+FRAMES += ["if {} then d4", "if d6 > 3 then {}", "{} adv", "{} # why", "({})d6", "2 of {}"]
+
+
+def line_with_macros(chooser, depth=2):
+    """A line that uses macros and games, and is about as often faulty as not."""
+
+    def term():
+        if depth == 0 or chooser.random() < 0.6:
+            return chooser.choice(TERMS)
+        given = [line_with_macros(chooser, 0) for _ in range(chooser.choice([1, 1, 2]))]
+        name = chooser.choice([*CALLED, "blades", "savage"])
+        return chooser.choice([f"{name}({', '.join(given)})", f"{name} {' '.join(given)}"])
+
+    text = term()
+    for _ in range(chooser.randint(0, depth)):
+        text += chooser.choice(JOINTS) + term()
+    return chooser.choice(FRAMES).format(text) if depth else text
 
 
 def corpus():
@@ -76,6 +118,17 @@ def corpus():
     for seed, text in enumerate(texts[:400] + games * 3):
         lines = [text, *chooser.choices(CHANGES, k=3)]
         yield {"args": ["--json", "--seed", str(seed)], "prompt": lines}
+        if seed % 3 == 0:
+            piped = "\n".join([*lines, "odds +1", "n = 2", "undo", "last+n"])
+            yield {"args": ["--scene", "-v", "--seed", str(seed)], "stdin": piped}
+    files = {".config/roll/config.toml": MACRO_FILE}
+    for _ in range(4_000):
+        yield {"args": ["--json", "--seed", "1", "--", line_with_macros(chooser)], "files": files}
+    for text in texts[:1_500]:
+        at = chooser.randrange(len(text) + 1)
+        yield {
+            "args": ["--json", "--seed", "1", "--", text[:at] + chooser.choice(SCRAPS) + text[at:]]
+        }
 
 
 def answers(pythons, jobs, folder):

@@ -246,7 +246,7 @@ def pools(**sizes):
     return st.randoms(use_true_random=True).map(lambda random: Writer(random, **sizes).pool())
 
 
-_SCRAPS = [
+SCRAPS = [
     *KIND_OF,
     *"0126 @#[].%",
     "d6",
@@ -271,11 +271,11 @@ _SCRAPS = [
     "²",
 ]
 # Text that is nearly notation, which is where the parser's refusals live.
-scraps = st.lists(st.sampled_from(_SCRAPS), max_size=8).map("".join)
+scraps = st.lists(st.sampled_from(SCRAPS), max_size=8).map("".join)
 near_misses = st.one_of(
     scraps,
     st.tuples(rolls(depth=1), scraps).map("".join),
-    st.tuples(rolls(depth=2), st.integers(0, 20), st.sampled_from(_SCRAPS)).map(
+    st.tuples(rolls(depth=2), st.integers(0, 20), st.sampled_from(SCRAPS)).map(
         lambda parts: parts[0][: parts[1]] + parts[2] + parts[0][parts[1] :]
     ),
 )
