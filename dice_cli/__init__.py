@@ -70,14 +70,14 @@ if TYPE_CHECKING:
     from dice_cli.core.errors import EvaluationError, ParseError, RollError
     from dice_cli.core.limits import Limits
     from dice_cli.core.notes.notes import Note
-    from dice_cli.core.odds.library import odds
     from dice_cli.core.odds.result import Odds
+    from dice_cli.core.odds.solver import odds
+    from dice_cli.core.rolling.api import evaluate, parse, roll, roll_line
     from dice_cli.core.rolling.judge import Verdict
-    from dice_cli.core.rolling.library import evaluate, parse, roll, roll_line
     from dice_cli.core.rolling.parts import Die, Part
     from dice_cli.core.rolling.result import RollResult
     from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
-    from dice_cli.core.scene.library import Scene
+    from dice_cli.core.scene.scene import Scene
     from dice_cli.core.syntax.nodes import (
         Again,
         Binary,
@@ -123,10 +123,10 @@ else:
         "rolling.rng",
         "rolling.parts",
         "rolling.result",
-        "rolling.library",
+        "rolling.api",
         "rolling.judge",
-        "odds.library",
-        "scene.library",
+        "odds.solver",
+        "scene.scene",
     )
 
     def __getattr__(name: str) -> object:

@@ -53,14 +53,14 @@ def terminal(home, folder):
     """Start a program on a real pty."""
     if IS_WINDOWS:
         pytest.skip("Windows has no pty")
-    opened = []
+    unwrapped = []
 
     def start(*command, columns=80, env=None, **streams):
-        opened.append(
+        unwrapped.append(
             Terminal(command, environment(home, **(env or {})), folder, columns, **streams)
         )
-        return opened[-1]
+        return unwrapped[-1]
 
     yield start
-    for each in opened:
+    for each in unwrapped:
         each.close()

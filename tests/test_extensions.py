@@ -9,9 +9,9 @@ import pytest
 import dice_cli
 from dice_cli import Node, ParseError, RollError, parse
 from dice_cli.core.arithmetic import COMPARATORS
-from dice_cli.core.odds.library import exact_odds
-from dice_cli.core.odds.maths.budget import TooHard
-from dice_cli.core.odds.result import Question
+from dice_cli.core.odds.maths.budget import BudgetExceeded
+from dice_cli.core.odds.result import Query
+from dice_cli.core.odds.solver import exact_odds
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.grammar import INFIX
@@ -90,10 +90,10 @@ def test_every_modifier_has_exact_odds(modifier):
     exact = 0
     for tree in trees:
         try:
-            exact_odds(Question(PreparedRoll(tree)))
+            exact_odds(Query(PreparedRoll(tree)))
         except RollError:
             pass
-        except TooHard:
+        except BudgetExceeded:
             continue
         exact += 1
     assert len(trees) >= 10

@@ -61,7 +61,7 @@ def answer(session: Session, line: str, words: Sequence[str] = ()) -> None:
     except ParseError as error:
         session.fail(error, line)
         session.out.release_json()
-        if words and not session.stage and (hint := shells.parse_error_hint(words)):
+        if words and not session.interpreter and (hint := shells.parse_error_hint(words)):
             session.err.say("hint", hint)
         return
     session.out.release_json()

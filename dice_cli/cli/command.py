@@ -9,7 +9,7 @@ from dice_cli.cli import actions, shells
 from dice_cli.cli.arguments import RollCommand, as_text, usage_message
 from dice_cli.cli.options import OPTIONS, ask_for_action, checked
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import Channel, Failure, ReaderGone, is_terminal
+from dice_cli.cli.streams import Channel, OperationalError, ReaderGone, is_terminal
 
 _EXAMPLES = """\b
 Dice:
@@ -74,9 +74,9 @@ def command(ctx: click.Context, /, **options: Any) -> int:
         Prompt(session, ctx.command).run()
     elif options["scene"]:
         from dice_cli.cli.scene import answer_piped_line
-        from dice_cli.core.scene.stage import Stage
+        from dice_cli.core.scene.interpreter import Interpreter
 
-        session.stage = Stage()
+        session.interpreter = Interpreter()
         actions.answer_piped_lines(session, answer_piped_line)
     else:
         actions.answer_piped_lines(session, actions.answer)
@@ -98,7 +98,7 @@ def run(arguments: list[str]) -> int:
         return 2
     except (click.Abort, KeyboardInterrupt):
         return 130
-    except Failure as failure:
+    except OperationalError as failure:
         err.say("error", failure.message, failure.hint)
     except MemoryError:
         err.say("error", "the roll needs more memory than there is", "roll fewer dice")

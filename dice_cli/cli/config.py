@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from dice_cli.cli.streams import Failure
+from dice_cli.cli.streams import OperationalError
 from dice_cli.core import quote
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
@@ -71,7 +71,7 @@ class MacroFile:
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             problem = f"{self.path}, line {line}: this is not {self._encoding.upper()} text"
-            raise Failure(problem, "save the file as UTF-8") from None
+            raise OperationalError(problem, "save the file as UTF-8") from None
         self._mark = _BYTE_ORDER_MARK * text.startswith(_BYTE_ORDER_MARK)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self.text = text.removeprefix(self._mark).replace("\r\n", "\n").replace("\r", "\n")
@@ -91,7 +91,9 @@ class MacroFile:
             hint = f'a macro is written as in sword = "1d20+5"; {_UNTOUCHED}'
             if re.search(r'"[^"]*\\', lines[number - 1]):
                 hint = f"put a path with backslashes between single quotes; {_UNTOUCHED}"
-            raise Failure(f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint) from None
+            raise OperationalError(
+                f"{self.path}, line {number}: not TOML: {problem[-200:]}", hint
+            ) from None
 
     def _interpret(self, document: dict[str, Any]) -> None:
         seen: set[str] = set()
@@ -160,8 +162,8 @@ class MacroFile:
         if len(self.warnings) < _MOST_WARNINGS:
             self.warnings.append(f"{self._place_of(key)}: {problem}")
 
-    def _broken(self, key: str, problem: str) -> Failure:
-        return Failure(f"{self._place_of(key)}: {problem}", _UNTOUCHED)
+    def _broken(self, key: str, problem: str) -> OperationalError:
+        return OperationalError(f"{self._place_of(key)}: {problem}", _UNTOUCHED)
 
     def _place_of(self, key: str) -> str:
         """The file and line of a key. tomllib keeps no positions, so the text is searched."""
@@ -220,7 +222,9 @@ def load_macros(named: str | None, games: Catalog = BUILT_IN, *, may_be_missing:
         if may_be_missing and isinstance(error, FileNotFoundError):
             return MacroFile(path, b"", games)
         hint = "check the path given by --config or ROLL_CONFIG; --save makes a new file"
-        raise Failure(f"cannot read {path}: {error.strerror}", hint if named else None) from None
+        raise OperationalError(
+            f"cannot read {path}: {error.strerror}", hint if named else None
+        ) from None
     if len(content) > _LARGEST_FILE:
-        raise Failure(f"{path} is too large to be a macro file")
+        raise OperationalError(f"{path} is too large to be a macro file")
     return MacroFile(path, content, games)

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.cli.config import MacroFile, load_macros
-from dice_cli.cli.streams import Failure
+from dice_cli.cli.streams import OperationalError
 from dice_cli.core.syntax.macros import replaced_keys
 
 _SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock
@@ -34,18 +34,18 @@ def set_macro(
         with _locked(os.path.dirname(target), note):
             is_writable = os.path.isfile(target) and os.access(target, os.W_OK)
             if os.path.exists(target) and not is_writable:
-                raise Failure(f"cannot write {path}: it is read-only, or not a plain file")
+                raise OperationalError(f"cannot write {path}: it is read-only, or not a plain file")
             current = load_macros(path, file.games, may_be_missing=True)  # it may have changed
             _replace(target, _edited(current, name, notation))
     except OSError as error:
         hint = "the file is as it was; --config FILE keeps macros somewhere else"
-        raise Failure(f"cannot write {path}: {error.strerror}", hint) from None
+        raise OperationalError(f"cannot write {path}: {error.strerror}", hint) from None
 
 
 def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
     removed = [name] if notation is None else replaced_keys(current.macros, name, notation)
     expected = {key: value for key, value in current.macros.items() if key not in removed}
-    with suppress(TOMLKitError, Failure):
+    with suppress(TOMLKitError, OperationalError):
         document = tomlkit.parse(current.text)
         document.setdefault(current.table_name, tomlkit.table())
         for old in removed:
@@ -64,7 +64,7 @@ def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
         if (written.macros, written.game) == (expected, current.game):
             return content
     hint = "put the macros under one [macros] heading, or make this change by hand"
-    raise Failure(f"cannot change {current.path} without harming its layout", hint)
+    raise OperationalError(f"cannot change {current.path} without harming its layout", hint)
 
 
 def _place(document: tomlkit.TOMLDocument, current: MacroFile, name: str) -> tuple[Any, str]:
@@ -123,7 +123,7 @@ def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
         yield
     except Timeout:
         hint = "end the other save, and try again"
-        raise Failure(f"{folder} has been locked for a minute", hint) from None
+        raise OperationalError(f"{folder} has been locked for a minute", hint) from None
     finally:
         lock.release()
 

@@ -5,7 +5,7 @@ import sys
 import time
 from contextlib import AbstractContextManager, nullcontext
 
-from dice_cli.cli.streams import Failure
+from dice_cli.cli.streams import OperationalError
 
 _SECONDS_FOR_A_WRITE = 0.2
 
@@ -21,7 +21,7 @@ def add_to_log(path: str, markdown: str | None) -> None:
                     entry = entry[file.write(entry) :]
     except OSError as error:
         hint = "check the path given by --log, or by log = in the macro file"
-        raise Failure(f"cannot write the log {path}: {error.strerror}", hint) from None
+        raise OperationalError(f"cannot write the log {path}: {error.strerror}", hint) from None
 
 
 def _lacks_a_line_end(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 from dice_cli.cli.arguments import as_text
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import Failure
+from dice_cli.cli.streams import OperationalError
 from dice_cli.core import MAX_LENGTH, ParseError, quote, to_json
 from dice_cli.core.syntax import defining, macros
 from dice_cli.formatter import plain
@@ -17,9 +17,9 @@ def save(session: Session, key: str, notation: str) -> None:
         defining.check_name(key)
         notes = defining.notes_on_macro(key, notation, session.definitions)
     except ParseError as error:
-        raise Failure(error.message, error.hint) from None
-    except defining.UnsoundMacro as fault:
-        session.fail(fault.error, fault.text)
+        raise OperationalError(error.message, error.hint) from None
+    except defining.InvalidMacro as error:
+        session.fail(error.error, error.text)
         return
     for note in notes:
         session.note(note)
@@ -41,14 +41,14 @@ def forget(session: Session, name: str) -> None:
     saved = macros.Definitions(session.macros.macros)
     if (key := saved.key_of(name) or saved.key_of(bare)) is None:
         message = f"there is no macro {quote(bare)} in {session.macros.path}"
-        raise Failure(message, "`roll --list` shows the macros")
+        raise OperationalError(message, "`roll --list` shows the macros")
     set_macro(session.macros, key, None, session.note)
     _confirm(session, f"removed {quote(key)} from {session.macros.path}")
 
 
 def list_macros(session: Session) -> None:
     """List the macros and variables, and at the prompt the named results too."""
-    variables, totals = session.variables, session.stage.totals if session.stage else {}
+    variables, totals = session.variables, session.interpreter.totals if session.interpreter else {}
     if session.options.json:
         as_json = {name: to_json(total) for name, total in totals.items()}
         session.out.write(plain.json_line({**variables, **as_json}))
@@ -64,8 +64,8 @@ def list_games(session: Session) -> None:
     for name in session.macros.games.names:
         try:
             games.append(session.macros.games[name])
-        except ParseError as fault:
-            session.note(fault.message)
+        except ParseError as error:
+            session.note(error.message)
     if session.options.json:
         session.out.write("".join(plain.json_line(plain.game_as_json(game)) for game in games))
     else:

@@ -8,15 +8,21 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from dice_cli.cli.session import Session, Values
-from dice_cli.cli.streams import Failure
+from dice_cli.cli.streams import OperationalError
 from dice_cli.core import EvaluationError, plural, quote, to_json
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.odds.library import odds_of
-from dice_cli.core.odds.result import Odds, Question, for_another, roll_of, weights_of
+from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
+from dice_cli.core.odds.solver import odds_of
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.formatter import plain
-from dice_cli.formatter.digest import CSV_HEADER, PERCENTILES, Digest, summary_as_csv, totals_as_csv
+from dice_cli.formatter.figures import (
+    CSV_HEADER,
+    PERCENTILES,
+    Summary,
+    summary_as_csv,
+    totals_as_csv,
+)
 
 if TYPE_CHECKING:
     from dice_cli.core.rolling.revision import Revision
@@ -29,11 +35,11 @@ _MOST_TOTALS_IN_A_CHART = 100_000  # past these, the later rolls of a line get a
 
 def odds_in(session: Session, roll: PreparedRoll, report: Report) -> Odds:
     """The odds of a roll by itself, under the session's options."""
-    return _odds_of(session, Question(roll, session.limits, results=session.results), report)
+    return _odds_of(session, Query(roll, session.limits, results=session.results), report)
 
 
-def _odds_of(session: Session, question: Question, report: Report) -> Odds:
-    return odds_of(question, session.options.trials, session.seed, report)
+def _odds_of(session: Session, query: Query, report: Report) -> Odds:
+    return odds_of(query, session.options.trials, session.seed, report)
 
 
 def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
@@ -49,10 +55,10 @@ def tell_odds(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     return [note for note in notes if not sweep[0] or note.code == "OTHER_MEANING"]  # any value's
 
 
-def tell_answers_to(session: Session, questions: Sequence[Question]) -> None:
+def tell_answers_to(session: Session, queries_of_last: Sequence[Query]) -> None:
     """Print the odds of some rolls that have been read already."""
     with session.progress("Working out the odds") as report:
-        answers = [_odds_of(session, question, report) for question in questions]
+        answers = [_odds_of(session, query, report) for query in queries_of_last]
     _print(session, ((place, {}, odds) for place, odds in enumerate(answers)), {})
 
 
@@ -107,11 +113,9 @@ def _answers(session: Session, sweep: list[Values], lines: _Lines) -> _Answers:
                         held, last = last if roll.source.reads else None, None
                         if is_large:  # its tables are few objects, which start no collection
                             gc.collect()
-                        question = Question(
-                            roll, session.limits, rolls[:place], session.results, held
-                        )
-                        last = _odds_of(session, question, advance)
-                        del question, held
+                        query = Query(roll, session.limits, rolls[:place], session.results, held)
+                        last = _odds_of(session, query, advance)
+                        del query, held
                 except EvaluationError as error:
                     is_news = (place, error.code) not in reported
                     session.fail(error, roll.source.notation, is_news=is_news)
@@ -142,23 +146,23 @@ def _sweep(session: Session) -> list[Values]:
             runs[name] = range(first, last + 1) if first <= last else range(first, last - 1, -1)
     if prod(abs(run.stop - run.start) for run in runs.values()) > _MOST_IN_A_SWEEP:
         message = f"the sweep has more than {_MOST_IN_A_SWEEP:,} sets of values"
-        raise Failure(message, "shorten its runs")
+        raise OperationalError(message, "shorten its runs")
     return [dict(zip(runs, values, strict=True)) for values in product(*runs.values())]
 
 
 def _summary(session: Session, answers: _Answers) -> str:
     """One row for each answer, or for two sweeps one grid for each roll."""
-    digests = [(place, Digest(odds, values)) for place, values, odds in answers]
-    if not digests or session.options.csv:
-        return summary_as_csv([digest for _, digest in digests]) if digests else ""
+    summaries = [(place, Summary(odds, values)) for place, values, odds in answers]
+    if not summaries or session.options.csv:
+        return summary_as_csv([summary for _, summary in summaries]) if summaries else ""
     from dice_cli.formatter.summary import draw_grid, draw_summary
 
-    by_roll: dict[int, list[Digest]] = {}
-    for place, digest in digests:
-        by_roll.setdefault(place, []).append(digest)
-    if len(digest.variables) == 2 and not session.options.summary:
+    by_roll: dict[int, list[Summary]] = {}
+    for place, summary in summaries:
+        by_roll.setdefault(place, []).append(summary)
+    if len(summary.variables) == 2 and not session.options.summary:
         return "\n".join(draw_grid(grid, session.out.screen) for grid in by_roll.values())
-    rows = [digest for place in sorted(by_roll) for digest in by_roll[place]]
+    rows = [summary for place in sorted(by_roll) for summary in by_roll[place]]
     return draw_summary(rows, session.out.screen)
 
 

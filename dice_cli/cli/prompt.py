@@ -14,9 +14,9 @@ from dice_cli.cli.arguments import as_text, is_option, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import IS_WINDOWS, Failure
+from dice_cli.cli.streams import IS_WINDOWS, OperationalError
 from dice_cli.core.scene.commands import Roll
-from dice_cli.core.scene.stage import Stage
+from dice_cli.core.scene.interpreter import Interpreter
 from dice_cli.core.syntax.reader import is_blank
 from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS
 
@@ -46,7 +46,7 @@ class Prompt:
         self._option_names = {name for option in command.params for name in option.opts}
         self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
         self._is_on_a_table = False  # that line rolled on a table, and nothing was changed since
-        session.stage = self._stage = Stage()
+        session.interpreter = self._interpreter = Interpreter()
         session.is_at_prompt = True
 
     def run(self) -> None:
@@ -68,7 +68,7 @@ class Prompt:
                 err.tell("\n")
             except click.UsageError as error:
                 err.say("error", usage_message(error), "--help lists the options")
-            except Failure as failure:
+            except OperationalError as failure:
                 err.say("error", failure.message, failure.hint)
 
     def _names(self) -> set[str]:
@@ -116,12 +116,12 @@ class Prompt:
 
     def _play(self, line: str) -> None:
         """Give the scene a line that has no options."""
-        session, before = self._session, self._stage.memory.latest
-        command = scene.obey(session, self._stage, line)
+        session, before = self._session, self._interpreter.snapshot.latest
+        command = scene.obey(session, self._interpreter, line)
         if isinstance(command, Roll) and not session.has_failed:
             self._last_line = ["--", line]
         session.has_failed = False  # a slip at the prompt is no failure of the command
-        self._is_on_a_table &= self._stage.memory.latest is before
+        self._is_on_a_table &= self._interpreter.snapshot.latest is before
 
     def _tell_odds(self, words: Sequence[str]) -> None:
         """Tell the odds of what follows the word `odds`, under any options among it."""
@@ -132,7 +132,9 @@ class Prompt:
         elif given.keys() & {"table", "pick", "help"} or words[:1] == ["roll"]:
             self._perform(["--odds", *words])
         else:
-            scene.obey(self._session.with_options(given), self._stage, f"odds {notation}".strip())
+            scene.obey(
+                self._session.with_options(given), self._interpreter, f"odds {notation}".strip()
+            )
 
     def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
         """The options and the notation that some arguments give, without any defaults."""

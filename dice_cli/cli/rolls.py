@@ -11,20 +11,20 @@ from dice_cli.core import EvaluationError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.formatter import plain
 
 if TYPE_CHECKING:
     from dice_cli.core.rolling.state import RollState
-    from dice_cli.core.scene.stage import Stage
+    from dice_cli.core.scene.interpreter import Interpreter
 
 
 def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:
     """Roll a line, print its results, and return the notes on it."""
-    is_kept = not (words or session.stage)  # in a scene, what a name holds may change
+    is_kept = not (words or session.interpreter)  # in a scene, what a name holds may change
     rolls = _read_piped(session, line) if is_kept else session.read(line, words, {})
-    if session.stage:
-        rolls = _roll_in_scene(session, session.stage, rolls)
+    if session.interpreter:
+        rolls = _roll_in_scene(session, session.interpreter, rolls)
     else:
         _roll(session, rolls, uses_all_faces=bool(words))
     return [] if session.options.quiet else [note for each in rolls for note in each.notes]
@@ -65,19 +65,21 @@ def _roll(session: Session, rolls: list[PreparedRoll], *, uses_all_faces: bool) 
     session.repeat(turn)
 
 
-def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) -> list[PreparedRoll]:
+def _roll_in_scene(
+    session: Session, interpreter: Interpreter, rolls: list[PreparedRoll]
+) -> list[PreparedRoll]:
     """Roll and print a line, and return its rolls as the scene keeps them.
 
     If one of them fails, none counts.
     """
-    before = stage.memory
+    before = interpreter.snapshot
     session.check_log()
     reported: set[str] = set()
 
     def turn(*, is_last: bool) -> bool:
         states: list[RollState] = []
         try:
-            for state in stage.rolled(rolls, session.rng, session.limits):
+            for state in interpreter.rolled(rolls, session.rng, session.limits):
                 states.append(state)
             print_results(session, [state.result for state in states])
         except EvaluationError as error:
@@ -86,11 +88,15 @@ def _roll_in_scene(session: Session, stage: Stage, rolls: list[PreparedRoll]) ->
             reported.add(error.message)
             return False
         if is_last:
-            stage.keep(states, session.definitions, is_change=False)
+            interpreter.keep(states, session.definitions, is_change=False)
         return True
 
     session.repeat(turn)
-    return rolls if stage.memory is before else [state.prepared for state in stage.memory.latest]
+    return (
+        rolls
+        if interpreter.snapshot is before
+        else [state.prepared for state in interpreter.snapshot.latest]
+    )
 
 
 def print_results(session: Session, results: Sequence[RollResult], after: str = "") -> None:

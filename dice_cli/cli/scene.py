@@ -7,8 +7,8 @@ from dice_cli.cli import actions, rolls
 from dice_cli.cli.session import Session
 from dice_cli.core import ParseError, RollError, visible
 from dice_cli.core.rolling.breakdown import escaped
-from dice_cli.core.scene.commands import Amend, Command, Define, Roll, TellOdds, Undo
-from dice_cli.core.scene.stage import Stage
+from dice_cli.core.scene.commands import Amend, AskOdds, Command, Define, Roll, Undo
+from dice_cli.core.scene.interpreter import Interpreter
 from dice_cli.formatter import plain
 
 HELP = """\
@@ -33,21 +33,21 @@ list               show the macros, variables and named results
 _OPTION = r"(?:^|\s)--[A-Za-z]{3}"
 
 
-def obey(session: Session, stage: Stage, line: str) -> Command | None:
+def obey(session: Session, interpreter: Interpreter, line: str) -> Command | None:
     """Act on a line, and return its command. A faulty one gets its error, and changes nothing."""
     try:
-        command = stage.read(line, session.definitions)
+        command = interpreter.read(line, session.definitions)
         match command:
             case Roll(text):
                 actions.answer(session, text)
             case Define():
-                _define(session, stage, command)
+                _define(session, interpreter, command)
             case Amend():
-                _amend(session, stage, command)
+                _amend(session, interpreter, command)
             case Undo():
-                _undo(session, stage)
-            case TellOdds():
-                _tell_odds(for_odds := session.with_options({"odds": True}), stage, command)
+                _undo(session, interpreter)
+            case AskOdds():
+                _tell_odds(for_odds := session.with_options({"odds": True}), interpreter, command)
                 session.has_failed |= for_odds.has_failed
                 session.has_csv_header = for_odds.has_csv_header
             case _:
@@ -60,20 +60,20 @@ def obey(session: Session, stage: Stage, line: str) -> Command | None:
 
 def answer_piped_line(session: Session, line: str) -> None:
     """Answer one line of `--scene`. It may come from a stranger, so it takes no options."""
-    assert session.stage
+    assert session.interpreter
     word, known = line.strip().lower(), session.definitions
     is_free = not (known.has(line.strip()) or line.strip() in known.results)
     if word == "help" and is_free:
         _tell(session, HELP.rstrip())
     elif word == "list" and is_free:
-        totals = session.stage.totals
+        totals = session.interpreter.totals
         _tell(session, plain.definition_lines(session.variables, totals).rstrip() or "no names yet")
     elif re.search(_OPTION, line.partition(" #")[0]):
         hint = "give options to the command itself, beside --scene"
         error = ParseError("UNEXPECTED_TOKEN", "a piped line takes no options", hint, 0, len(line))
         session.fail(error, line)
     else:
-        obey(session, session.stage, line.strip())
+        obey(session, session.interpreter, line.strip())
     session.out.release_json()
     session.out.flush()
 
@@ -85,8 +85,8 @@ def _tell(session: Session, message: str) -> None:
     )
 
 
-def _define(session: Session, stage: Stage, variable: Define) -> None:
-    notes = stage.make_room_for(variable, session.definitions)
+def _define(session: Session, interpreter: Interpreter, variable: Define) -> None:
+    notes = interpreter.check_variable(variable, session.definitions)
     session.define(variable.key, variable.notation)
     if not session.is_at_prompt:
         shown = f"{variable.key} = {variable.notation}"
@@ -95,20 +95,20 @@ def _define(session: Session, stage: Stage, variable: Define) -> None:
         session.note(note)
 
 
-def _amend(session: Session, stage: Stage, command: Amend) -> None:
+def _amend(session: Session, interpreter: Interpreter, command: Amend) -> None:
     session.check_log()
-    revision = stage.revision(command, session.definitions)
+    revision = interpreter.revision(command, session.definitions)
     states = revision.made(session.rng, session.limits)
     rolls.print_results(session, [state.result for state in states], after=command.text)
-    stage.keep(states, session.definitions, is_change=True)
+    interpreter.keep(states, session.definitions, is_change=True)
     for note in dict.fromkeys(note for state in states for note in state.result.notes):
         if note not in revision.before.prepared.notes_on_roll:
             session.note(note.message)
 
 
-def _undo(session: Session, stage: Stage) -> None:
+def _undo(session: Session, interpreter: Interpreter) -> None:
     log = session.logger()
-    if last := stage.undo():
+    if last := interpreter.undo():
         rolls.print_results(session, [last.result], after="undo")
         return
     _tell(session, message := "undone, and no roll is left")
@@ -116,7 +116,7 @@ def _undo(session: Session, stage: Stage) -> None:
         log(message)
 
 
-def _tell_odds(session: Session, stage: Stage, command: TellOdds) -> None:
+def _tell_odds(session: Session, interpreter: Interpreter, command: AskOdds) -> None:
     from dice_cli.cli import odds
 
     match command.of:
@@ -124,7 +124,7 @@ def _tell_odds(session: Session, stage: Stage, command: TellOdds) -> None:
             actions.answer(session, text)
         case Amend() as change:
             odds.tell_odds_of_change(
-                session, stage.revision(change, session.definitions), change.text
+                session, interpreter.revision(change, session.definitions), change.text
             )
         case None:
-            odds.tell_answers_to(session, stage.questions(session.limits))
+            odds.tell_answers_to(session, interpreter.queries_of_last(session.limits))

@@ -14,13 +14,13 @@ from dice_cli.cli.streams import Channel
 from dice_cli.core import EvaluationError, Limits, RollError, plural, quote
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.core.syntax import macros, reader
 from dice_cli.formatter import messages, plain
 from dice_cli.formatter.messages import Report
 
 if TYPE_CHECKING:
-    from dice_cli.core.scene.stage import Stage
+    from dice_cli.core.scene.interpreter import Interpreter
 
 Values = Mapping[str, int]  # of the variables that are swept
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
@@ -38,7 +38,7 @@ class Session:
     def __init__(self, options: Mapping[str, Any], out: Channel, err: Channel) -> None:
         self.out, self.err = out, err
         self.options = Options(**options)
-        self.stage: Stage | None = None  # of the scene, if lines share one
+        self.interpreter: Interpreter | None = None  # of the scene, if lines share one
         self.is_at_prompt = False
         self.has_failed = False
         self.has_csv_header = False
@@ -90,12 +90,14 @@ class Session:
     def definitions(self) -> macros.Definitions:
         """All that a name may stand for now. In a scene, that changes from line to line."""
         return (
-            self._definitions.with_results(self.stage.shapes) if self.stage else self._definitions
+            self._definitions.with_results(self.interpreter.types)
+            if self.interpreter
+            else self._definitions
         )
 
     def _definitions_with(self, variables: macros.Variables) -> macros.Definitions:
-        shapes = self.stage.shapes if self.stage else {}
-        definitions = macros.Definitions(variables, self.macros.games, shapes)
+        types = self.interpreter.types if self.interpreter else {}
+        definitions = macros.Definitions(variables, self.macros.games, types)
         definitions.game, definitions.versus_game = self.options.game, self.macros.game
         return definitions
 
@@ -108,7 +110,7 @@ class Session:
     @property
     def results(self) -> dict[str, RolledNode]:
         """The results that earlier lines of the scene have named."""
-        return self.stage.results if self.stage else {}
+        return self.interpreter.results if self.interpreter else {}
 
     @property
     def shows_dice(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from dice_cli.cli.config import MacroFile, load_all
-from dice_cli.cli.streams import IS_WINDOWS, Channel, Failure
+from dice_cli.cli.streams import IS_WINDOWS, Channel, OperationalError
 from dice_cli.core import ParseError, quote
 from dice_cli.core.syntax import macros, tokens
 from dice_cli.core.syntax.reader import is_notation
@@ -114,5 +114,5 @@ def _completed(names: Sequence[str], start: str, pattern: str) -> list[str]:
 def _macro_files(ctx: click.Context) -> list[MacroFile]:
     try:
         return load_all(ctx.params.get("config") or (), may_be_missing=True)
-    except Failure:
+    except OperationalError:
         return [MacroFile("")]

@@ -20,7 +20,7 @@ _LONGEST_SKIPPED_LINE = 64_000_000  # a line that goes on past this is taken to 
 _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
 
 
-class Failure(Exception):
+class OperationalError(Exception):
     """Something other than a roll went wrong, such as a file."""
 
     def __init__(self, message: str, hint: str | None = None) -> None:
@@ -162,7 +162,7 @@ def piped_lines(longest: int = MAX_LENGTH, *, keeps_ends: bool = False) -> Itera
         while len(line) > longest and not line.endswith("\n"):
             line = text.readline(longest + 1)
             if (skipped := skipped + len(line)) > _LONGEST_SKIPPED_LINE:
-                raise Failure("that line seems to have no end, so the rest is not read")
+                raise OperationalError("that line seems to have no end, so the rest is not read")
 
 
 class _Stdin(io.RawIOBase):
@@ -200,5 +200,5 @@ def _read(size: int) -> bytes:
         except BlockingIOError:  # some parents hand over a non-blocking pipe
             select.select([sys.stdin], [], [])
         except OSError as error:
-            raise Failure(f"cannot read the input: {error.strerror}") from None
+            raise OperationalError(f"cannot read the input: {error.strerror}") from None
     return b""

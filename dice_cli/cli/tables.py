@@ -10,9 +10,9 @@ import click
 
 from dice_cli.cli import rolls
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import Failure, is_terminal, piped_lines, piped_text
+from dice_cli.cli.streams import OperationalError, is_terminal, piped_lines, piped_text
 from dice_cli.core import ParseError, RollError, Value, plural, quote
-from dice_cli.core.rolling.library import parse
+from dice_cli.core.rolling.api import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, roll_each
 from dice_cli.formatter import plain, table_view
@@ -36,7 +36,9 @@ def roll_text(session: Session, words: Sequence[str]) -> None:
     _expect_a_pipe(session, "--text")
     for number, line in enumerate(piped_lines(_LONGEST_LINE, keeps_ends=True), 1):
         if len(line) > _LONGEST_LINE:
-            raise Failure(f"a line is longer than {_LONGEST_LINE:,} characters", "break it up")
+            raise OperationalError(
+                f"a line is longer than {_LONGEST_LINE:,} characters", "break it up"
+            )
         session.place = f"line {number}: "
         session.note_lost_letters(line)
         _print_rolled(session, [partial(roller.text, line.rstrip("\r\n"))], piped=line)
@@ -82,7 +84,7 @@ def _check_enough(session: Session, deck: Deck[Any] | None, card: str, whose: st
     if deck and (wanted := session.options.repeat or 1) > deck.size:
         asked, held = plural(wanted, "result"), plural(deck.size, card)
         message = f"--distinct cannot give {asked} from the {held}{whose}"
-        raise Failure(message, f"ask for at most {deck.size:,}, or leave out --distinct")
+        raise OperationalError(message, f"ask for at most {deck.size:,}, or leave out --distinct")
 
 
 def _given_die(session: Session, words: Sequence[str]) -> PreparedRoll:
@@ -104,7 +106,7 @@ def pick(session: Session, words: Sequence[str]) -> None:
     """Print one of some words or piped lines, or tell the chance of each."""
     choices = words or _piped_choices(session)
     if not choices:
-        raise Failure("there is nothing to pick from", "give words, or pipe in lines")
+        raise OperationalError("there is nothing to pick from", "give words, or pipe in lines")
     die = PreparedRoll(parse(f"d{len(choices)}"))
 
     numbers = range(1, len(choices) + 1)
@@ -134,7 +136,9 @@ def _piped_choices(session: Session) -> list[str]:
     _expect_a_pipe(session, "--pick")
     text = piped_text().read(_MOST_TO_PICK_FROM + 1)
     if len(text) > _MOST_TO_PICK_FROM:
-        raise Failure(f"there are more than {_MOST_TO_PICK_FROM:,} characters to pick from")
+        raise OperationalError(
+            f"there are more than {_MOST_TO_PICK_FROM:,} characters to pick from"
+        )
     session.note_lost_letters(text)
     return list(filter(None, map(str.strip, text.split("\n"))))
 
@@ -180,7 +184,7 @@ def _print_rolled(session: Session, rollers: Sequence[_Roller], piped: str | Non
     def print_one(roll: _Roller, *, is_last: bool) -> bool:
         try:
             rolled = roll()
-            if is_last and piped is None and not (reported or session.stage):
+            if is_last and piped is None and not (reported or session.interpreter):
                 session.check_faces_used("")
         except RollError as error:
             session.fail(error, "", is_news=error.message not in reported)
@@ -207,5 +211,5 @@ def _print_rolled(session: Session, rollers: Sequence[_Roller], piped: str | Non
 
 
 def _expect_a_pipe(session: Session, option: str) -> None:
-    if session.stage or is_terminal(sys.stdin):
+    if session.interpreter or is_terminal(sys.stdin):
         raise click.UsageError(f"{option} needs words, or piped lines")

@@ -18,7 +18,7 @@ from dice_cli.core import Value
 from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.odds.result import Odds, Series, roll_of, series_of
 from dice_cli.core.syntax import nodes
-from dice_cli.formatter.digest import Digest
+from dice_cli.formatter.figures import Summary
 from dice_cli.formatter.painter import SERIES, paint_lines
 from dice_cli.formatter.plain import FLOAT_DIGITS, draw_bar, figure, percent
 from dice_cli.formatter.screen import Screen
@@ -146,7 +146,7 @@ def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> l
     return [low, *sorted({whole_if_so(edge) for edge in edges if low < edge <= high})]
 
 
-class Charted(Digest):
+class Charted(Summary):
     """What a chart needs of one roll. It holds floats, which take less memory than exact odds."""
 
     def __init__(self, odds: Odds) -> None:

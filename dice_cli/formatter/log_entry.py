@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dice_cli.core import to_decimal
-from dice_cli.core.rolling.result import RollResult, markdown_of, workings_of
-from dice_cli.core.rolling.tree import rolled_sides
+from dice_cli.core.rolling.result import RollResult, internals_of, markdown_of
+from dice_cli.core.rolling.rolled import rolled_sides
 from dice_cli.core.syntax import queries
 from dice_cli.formatter.plain import margin_in_units
 
@@ -16,14 +16,14 @@ def log_entry(result: RollResult, after: str = "") -> str:
 
 
 def _told(result: RollResult) -> Iterator[str]:
-    workings = workings_of(result)
-    prepared, judgement = workings.prepared, workings.judgement
+    internals = internals_of(result)
+    prepared, judgement = internals.prepared, internals.judgement
     ladder, macro = prepared.ladder(), prepared.source.macro
     if macro and macro not in (result.name, prepared.roll.game):
         yield macro
     if word := ladder.get(str(result.total)):
         yield word
-    target = rolled_sides(workings.root)[1]
+    target = rolled_sides(internals.root)[1]
     if target and (str(target.total) in ladder or queries.literal(target.node) is None):
         yield f"against {to_decimal(target.total)} {ladder.get(str(target.total), '')}".rstrip()
     if judgement and judgement.verdict.margin is not None and prepared.game.margin_unit:

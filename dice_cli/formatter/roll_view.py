@@ -13,8 +13,8 @@ from dice_cli.core.rolling.breakdown import BlockPiece, LoopPiece, Piece, TextPi
 from dice_cli.core.rolling.judge import Judgement
 from dice_cli.core.rolling.parts import list_pools
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, workings_of
-from dice_cli.core.rolling.tree import RolledDie, RolledNode, rolled_sides
+from dice_cli.core.rolling.result import RollResult, internals_of
+from dice_cli.core.rolling.rolled import RolledDie, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.plain import margin_in_units
@@ -34,10 +34,10 @@ _WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text
 
 def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> str:
     """A result as styled lines that fit the screen. Any `lead` stands before its last line."""
-    prepared, root, judgement, _, attempt = workings_of(result)
+    prepared, root, judgement, _, attempt = internals_of(result)
     left, target = rolled_sides(root)
     ladder, tones = prepared.ladder(), _tones(prepared)
-    drawing, pieces, lines = _Side(left, screen, tones), prepared.pieces(root, left), []
+    drawing, pieces, lines = _SideView(left, screen, tones), prepared.pieces(root, left), []
     line = [*(each for text in lead for each in (text, _BREAK)), *_titles(result, prepared)]
     block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
     if block and left.node.game:
@@ -59,7 +59,7 @@ def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> 
     if target and queries.literal(target.node) is None:
         line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
         line += [Text(visible(target.node.game or ""), "name"), _BREAK]
-        line += [*_Side(target, screen, tones).texts(prepared.pieces(root, target)), _BREAK]
+        line += [*_SideView(target, screen, tones).texts(prepared.pieces(root, target)), _BREAK]
         line += _total(target.total, ladder)
     elif number is not None:
         line += _WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong"))
@@ -67,7 +67,7 @@ def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> 
     if judgement:
         line += _verdict(judgement, prepared)
     if attempt:
-        tried = _Side(attempt.side, screen, tones).texts(attempt.pieces, dropped=True)
+        tried = _SideView(attempt.side, screen, tones).texts(attempt.pieces, dropped=True)
         total = Text(f"= {to_decimal(attempt.side.total)}", "dropped")
         line += _WIDE_BREAK, Text("reroll:", "aside"), _BREAK, *tried, _BREAK, total
     if result.comment:
@@ -122,7 +122,7 @@ def _words(text: str, style: str) -> Iterator[Text]:
         yield from (_BREAK, Text(word, style)) if index else (Text(word, style),)
 
 
-class _Side:
+class _SideView:
     """Draws the pieces of one side of a roll.
 
     Every state of a die has a mark or an attribute of its own, so that none rests on colour.

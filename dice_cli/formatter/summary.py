@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from dice_cli.core import visible
-from dice_cli.formatter.digest import PERCENTILES, Digest, outcomes_among
+from dice_cli.formatter.figures import PERCENTILES, Summary, outcomes_among
 from dice_cli.formatter.painter import HEAT, SERIES, UNLIMITED, paint_lines
 from dice_cli.formatter.plain import draw_bar, figure, percent
 from dice_cli.formatter.screen import Screen
@@ -29,41 +29,41 @@ class _Column(NamedTuple):
 _Block = list[_Column]  # as many as fit side by side
 
 
-def draw_summary(digests: list[Digest], screen: Screen) -> str:
+def draw_summary(summaries: list[Summary], screen: Screen) -> str:
     """A table with a row of the chief figures for each roll."""
     screen = screen.for_charts()
-    titles = {each.title for each in digests}
-    has_title_row = len(titles) == 1 and bool(digests[0].variables)
-    keys = [] if has_title_row else [_titles(digests, screen)]
+    titles = {each.title for each in summaries}
+    has_title_row = len(titles) == 1 and bool(summaries[0].variables)
+    keys = [] if has_title_row else [_titles(summaries, screen)]
     keys += [
-        _Column(visible(name), [Text(str(each.variables[name]), "strong") for each in digests])
-        for name in digests[0].variables
+        _Column(visible(name), [Text(str(each.variables[name]), "strong") for each in summaries])
+        for name in summaries[0].variables
     ]
     figures = [
-        _Column("mean", [Text(_aligned(each.mean), "strong") for each in digests]),
-        _Column("std dev", [Text(_aligned(each.stdev)) for each in digests]),
+        _Column("mean", [Text(_aligned(each.mean), "strong") for each in summaries]),
+        _Column("std dev", [Text(_aligned(each.stdev)) for each in summaries]),
     ]
     for index, rank in enumerate(PERCENTILES):
-        cells = [Text(figure(each.percentiles[index])) for each in digests]
+        cells = [Text(figure(each.percentiles[index])) for each in summaries]
         figures.append(_Column(f"{rank}th", cells))
     outcomes = []
-    for name in outcomes_among(digests):
-        chances = [each.verdicts.get(name) for each in digests]
+    for name in outcomes_among(summaries):
+        chances = [each.verdicts.get(name) for each in summaries]
         outcomes.append(_Column(name, [Text(percent(each, is_sure=each == 1)) for each in chances]))
     blocks = list(_blocks(keys, figures + outcomes, screen, gap=2))
     if outcomes and len(blocks) > 1:  # the outcomes are read side by side, so they move together
         blocks = [*_blocks(keys, figures, screen, gap=2), *_blocks(keys, outcomes, screen, gap=2)]
     if screen.width:
-        _add_bars(blocks, keys, digests, screen)
-    head = [Text(digests[0].title, "name")] if has_title_row else []
-    return _drawn(head, blocks, digests, screen, gap=2)
+        _add_bars(blocks, keys, summaries, screen)
+    head = [Text(summaries[0].title, "name")] if has_title_row else []
+    return _drawn(head, blocks, summaries, screen, gap=2)
 
 
-def draw_grid(digests: list[Digest], screen: Screen) -> str:
+def draw_grid(summaries: list[Summary], screen: Screen) -> str:
     """Draw one roll under two sweeps, of which the first goes down and the second across."""
     screen = screen.for_charts()
-    down, across = digests[0].variables
-    at = {tuple(each.variables.values()): each for each in digests}
+    down, across = summaries[0].variables
+    at = {tuple(each.variables.values()): each for each in summaries}
     rows, columns = (sorted({place[axis] for place in at}) for axis in (0, 1))
     texts = {place: _grid_figure(each, is_short=bool(screen.width)) for place, each in at.items()}
     shares = dict(zip(at, _shares(list(at.values())), strict=True))
@@ -86,15 +86,15 @@ def draw_grid(digests: list[Digest], screen: Screen) -> str:
         _Column(padded(column), [cell((row, column)) for row in rows], "right" if gap else "left")
         for column in columns
     ]
-    what = "the mean" if digests[0].good is None else "the chance of a good outcome"
-    head = [Text.assemble((digests[0].title, "name"), (f": {what}", "aside"))]
-    return _drawn(head, list(_blocks(keys, cells, screen, gap)), digests, screen, gap)
+    what = "the mean" if summaries[0].good is None else "the chance of a good outcome"
+    head = [Text.assemble((summaries[0].title, "name"), (f": {what}", "aside"))]
+    return _drawn(head, list(_blocks(keys, cells, screen, gap)), summaries, screen, gap)
 
 
-def _grid_figure(digest: Digest, *, is_short: bool) -> str:
+def _grid_figure(summary: Summary, *, is_short: bool) -> str:
     """The chance of a good outcome, or without a verdict the mean."""
-    if (good := digest.good) is None:
-        return figure(digest.mean, 2) if is_short else _aligned(digest.mean)
+    if (good := summary.good) is None:
+        return figure(summary.mean, 2) if is_short else _aligned(summary.mean)
     if not is_short:
         return percent(good or None, is_sure=good == 1)
     # It is never so rounded that it looks impossible or certain.
@@ -106,27 +106,27 @@ def _aligned(number: float) -> str:
     return f"{number:.2f}" if abs(number) < 1e9 else figure(number)
 
 
-def _titles(digests: list[Digest], screen: Screen) -> _Column:
-    titles = [Text(each.title, "name") for each in digests]
+def _titles(summaries: list[Summary], screen: Screen) -> _Column:
+    titles = [Text(each.title, "name") for each in summaries]
     room = max((screen.width or UNLIMITED) * 2 // 5, 4)
     for title in titles:
         title.truncate(room, overflow="ellipsis" if screen.unicode else "crop")
     return _Column("roll", titles, "left")
 
 
-def _shares(digests: list[Digest]) -> list[float]:
+def _shares(summaries: list[Summary]) -> list[float]:
     """For each roll a share from 0 to 1: its chance of a good outcome, or its relative mean."""
-    chances = [each.good for each in digests if each.good is not None]
-    if len(chances) == len(digests):
+    chances = [each.good for each in summaries if each.good is not None]
+    if len(chances) == len(summaries):
         return chances
-    values = [each.mean for each in digests]
+    values = [each.mean for each in summaries]
     low, high = min(0, *values), max(values)
     return [(value - low) / (high - low) if high > low else 0 for value in values]
 
 
-def _add_bars(blocks: list[_Block], keys: _Block, digests: list[Digest], screen: Screen) -> None:
+def _add_bars(blocks: list[_Block], keys: _Block, summaries: list[Summary], screen: Screen) -> None:
     """Add a column of bars to the last block if it has room, and else in a block of their own."""
-    heading = "good" if all(each.good is not None for each in digests) else "mean"
+    heading = "good" if all(each.good is not None for each in summaries) else "mean"
 
     def room_beside(columns: _Block) -> int:
         return min((screen.width or 0) - sum(each.width + 2 for each in columns), _LONGEST_BAR)
@@ -136,7 +136,7 @@ def _add_bars(blocks: list[_Block], keys: _Block, digests: list[Digest], screen:
             return
         blocks.append(list(keys))
     room = room_beside(blocks[-1])
-    bars = [Text(draw_bar(share, room, screen), SERIES[0]) for share in _shares(digests)]
+    bars = [Text(draw_bar(share, room, screen), SERIES[0]) for share in _shares(summaries)]
     blocks[-1].append(_Column(heading, bars, "left"))
 
 
@@ -155,7 +155,7 @@ def _blocks(keys: _Block, columns: list[_Column], screen: Screen, gap: int) -> I
 
 
 def _drawn(
-    head: list[Text], blocks: list[_Block], digests: list[Digest], screen: Screen, gap: int
+    head: list[Text], blocks: list[_Block], summaries: list[Summary], screen: Screen, gap: int
 ) -> str:
     parts: list[RenderableType] = list(head)
     for block in blocks:
@@ -166,6 +166,6 @@ def _drawn(
         for cells in zip(*(column.cells for column in block), strict=True):
             table.add_row(*cells)
         parts += [table] if block is blocks[0] else [Text(), table]
-    if estimates := sum(each.trials is not None for each in digests):
-        parts.append(Text(f"estimates, by simulation: {estimates} of {len(digests)}", "note"))
+    if estimates := sum(each.trials is not None for each in summaries):
+        parts.append(Text(f"estimates, by simulation: {estimates} of {len(summaries)}", "note"))
     return paint_lines(parts, screen)

@@ -42,7 +42,7 @@ def listing(tables: Sequence[Table]) -> str:
     dice = [table.die or "no die" for table in tables]
     return "".join(
         f"{name:{width}}  {die:{max(map(len, dice[:100]))}}  "
-        f"{visible(table.fault.message) if table.fault else plural(len(table.rows), 'row')}\n"
+        f"{visible(table.error.message) if table.error else plural(len(table.rows), 'row')}\n"
         for name, die, table in zip(names, dice, tables, strict=True)
     )
 

@@ -92,8 +92,8 @@ class Cells:
         """How a message names a line."""
         return f"{self.grid.path}, line {self.grid.numbers[index]}"
 
-    def note(self, index: int, doubt: str) -> None:
-        self.notes.append(f"{self.place(index)}: {doubt}")
+    def note(self, index: int, note: str) -> None:
+        self.notes.append(f"{self.place(index)}: {note}")
 
 
 def all_ranges(cells: Sequence[str]) -> list[Range]:

@@ -15,8 +15,8 @@ def table_of(cells: Cells) -> Table:
     die = _die_above(cells, top)
     has_header = _has_header(cells, top, die)
     table = _rows_below(cells, top, die if has_header else None, top + has_header)
-    if not die and (doubt := _doubt(cells, top, top + has_header)):
-        table.notes.append(f"{cells.place(top)}: {doubt}")
+    if not die and (note := _note_on_rows(cells, top, top + has_header)):
+        table.notes.append(f"{cells.place(top)}: {note}")
     if not die and kind == "unmarked" and has_header:
         table.variants = [_rows_below(cells, top, None, top)]
     table.is_numbered = bool(die) or kind == "seldom" or (cells.width == 1 and kind == "unmarked")
@@ -53,7 +53,7 @@ def _has_header(cells: Cells, top: int, die: str | None) -> bool:
     return bool(die) or (kind == "unmarked" and has_rows_below)
 
 
-def _doubt(cells: Cells, top: int, start: int) -> str | None:
+def _note_on_rows(cells: Cells, top: int, start: int) -> str | None:
     """What to say of a first line that gives no die, where the rows begin at `start`."""
     kind, cell, count = cells.grid.header, cells.columns[0][top], cells.height
     if kind == "marked" and die_named_in(cell):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Generic, TypeVar
 
 from dice_cli.core import Limits, Value
-from dice_cli.core.rolling.library import parse
+from dice_cli.core.rolling.api import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import Rng
 from dice_cli.core.syntax import nodes
@@ -70,10 +70,10 @@ def deck_of(table: Table, die: PreparedRoll, rng: Rng, limits: Limits) -> Deck[R
         match roll.tree:
             case nodes.Dice(nodes.Number(1), nodes.Number(int(sides))):
                 return _stretches(sides, ends)
-        from dice_cli.core.odds.library import odds_of
-        from dice_cli.core.odds.result import Question, chances_of_totals
+        from dice_cli.core.odds.result import Query, chances_of_totals
+        from dice_cli.core.odds.solver import odds_of
 
-        return chances_of_totals(odds_of(Question(roll, limits), None, "0"))
+        return chances_of_totals(odds_of(Query(roll, limits), None, "0"))
 
     chances = table.chances(die, totals_of)
     del chances[()]

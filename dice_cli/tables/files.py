@@ -40,14 +40,14 @@ class _Text(NamedTuple):
 
 
 def read_tables(path: str) -> list[Table]:
-    """All the tables of a file. Those that cannot be rolled have a `fault`."""
+    """All the tables of a file. Those that cannot be rolled have a `error`."""
     suffix = os.path.splitext(path)[1].lower()
     is_other = re.fullmatch(_OTHER_SUFFIX, suffix) and os.path.exists(path)
     text, encoding = _Text("", None) if is_other else _text_of(path)
     if is_other or (suffix not in _NOTES and re.match(_OTHER_START, text)):
         raise NoTable(path, "tables are not read from this kind of file", _FORMS)
     if suffix in (".csv", ".tsv"):
-        tables = tables_in(Cells.of(_sheet(path, text)))
+        tables = tables_in(Cells.of(_schema(path, text)))
     elif suffix in _NOTES or _has_markdown_table(text):
         from dice_cli.tables.markdown import tables_of_note  # its parser is slow to import
 
@@ -55,9 +55,9 @@ def read_tables(path: str) -> list[Table]:
     else:
         tables = tables_in(Cells.of(_list(path, text)))
     if encoding:
-        doubt = f"{path}: it is read as {encoding}; if its letters are wrong, save it as UTF-8"
+        note = f"{path}: it is read as {encoding}; if its letters are wrong, save it as UTF-8"
         for reading in [each for table in tables for each in (table, *table.variants)]:
-            reading.notes = [doubt, *reading.notes]
+            reading.notes = [note, *reading.notes]
     if not tables:
         raise NoTable(path, "there is no table in this file", "write one result on each line")
     _name_apart([table for table in tables if not table.is_aside])
@@ -123,7 +123,7 @@ def _boxed_cells(line: str) -> list[str]:
     return [] if re.fullmatch(_BOX_RULE, line) else [cell.strip() for cell in line.split("|")]
 
 
-def _sheet(path: str, text: str) -> Grid:
+def _schema(path: str, text: str) -> Grid:
     """A spreadsheet's cells. Its separator is the one that best sets its ranges apart."""
     lines = re.findall(".*\n|.+", text)
     first_lines = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines), _SAMPLE_ROWS)]

@@ -73,8 +73,8 @@ class TableFinder:
             hint = f"choose one as FILE#NAME: {', '.join(listed[:_MOST_NAMED] + more)}"
             kind = TableError if found else NoTable
             raise kind(path, problem if wanted else "it holds several tables", hint)
-        if fault := found[0].fault:
-            raise fault
+        if error := found[0].error:
+            raise error
         return found[0]
 
     def _find(self, linking: str | None, file: str) -> str:

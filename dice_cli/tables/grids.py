@@ -33,11 +33,11 @@ def _by_the_first(layouts: Sequence[Layout], cells: Cells) -> list[Table]:
 def _list(cells: Cells) -> _Tables:
     if cells.width > 1:
         return None
-    columns, doubt = lists.numbers_set_apart(cells.columns[0])
-    if doubt:
-        cells.note(0, doubt)
-    if doubt := lists.doubt_about_last_line(cells.columns[0]):
-        cells.note(cells.height - 1, doubt)
+    columns, note = lists.numbers_set_apart(cells.columns[0])
+    if note:
+        cells.note(0, note)
+    if note := lists.note_on_last_line(cells.columns[0]):
+        cells.note(cells.height - 1, note)
     cells = cells.with_columns(columns)
     return _by_the_first(_UPRIGHT, cells) if cells.width > 1 else [counted.table_of(cells)]
 
@@ -108,8 +108,8 @@ def _ranges_elsewhere(cells: Cells) -> _Tables:
         if covers_a_die(ranges) and (has_spans or at == cells.width - 1):
             return ranged.tables_of(cells, [at])
         if has_spans:
-            doubt = f"the ranges in column {at + 1} cover no die, so they are read as results"
-            cells.note(start, doubt)
+            note = f"the ranges in column {at + 1} cover no die, so they are read as results"
+            cells.note(start, note)
     return None
 
 
@@ -131,7 +131,7 @@ def _unreadable_ranges(cells: Cells) -> _Tables:
         if re.match(looks, cell) and not read_ranges(cell):
             table = counted.table_of(cells)
             problem = f"{quote(cell)} stands under a die, and is no range"
-            table.fault = TableError(cells.place(index), problem, ranged.HOW_TO_WRITE_A_RANGE)
+            table.error = TableError(cells.place(index), problem, ranged.HOW_TO_WRITE_A_RANGE)
             return [table]
     return None
 

@@ -33,7 +33,7 @@ class _Item(NamedTuple):
 
 
 def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | None]:
-    """The lines as a column of ranges and one of results, or else as they are, with any doubt.
+    """The lines as a column of ranges and one of results, or else as they are, with any note.
 
     A line with no range stands in both columns, for the reader to take as a header or to refuse.
     """
@@ -46,12 +46,12 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     if has_plain_lines and marked and not has_header and not _fit_together(items):
         return [lines], "its ranges do not fit together, so all its lines are equally likely"
     if not _are_numbered(items):
-        doubt = "its numbers do not rise from line to line, so the lines are equally likely"
-        return [lines], doubt if len(marked) > 1 else None
+        note = "its numbers do not rise from line to line, so the lines are equally likely"
+        return [lines], note if len(marked) > 1 else None
     rows = [item[:2] if item else (line, line) for item, line in zip(items, lines, strict=True)]
     may_be_rows = has_plain_lines and not any([*items[:2], *map(numbering.die_named_in, lines[:2])])
-    doubt = f"{quote(lines[0])} and the next line have no range, and are taken for titles"
-    return list(zip(*rows, strict=True)), doubt if may_be_rows else None
+    note = f"{quote(lines[0])} and the next line have no range, and are taken for titles"
+    return list(zip(*rows, strict=True)), note if may_be_rows else None
 
 
 def span_opening(line: str) -> Range | None:
@@ -63,7 +63,7 @@ def span_opening(line: str) -> Range | None:
     return span if span.first < span.last else None
 
 
-def doubt_about_last_line(lines: Sequence[str]) -> str | None:
+def note_on_last_line(lines: Sequence[str]) -> str | None:
     """How a last line such as `3 a 10 foot pole` is read, where a range would fit there too."""
     if not (found := _last_range_or_article(lines)):
         return None

@@ -175,7 +175,7 @@ def _tables_of_list(path: str, lines: dict[int, str], names: list[str]) -> list[
 def _tables_of_html(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
     table = Table(path, min(lines), Rows.of([]))
     problem, hint = "this table is in HTML, which is not read", "write it as a Markdown table"
-    table.names, table.fault = names, NoTable(table.place, problem, hint)
+    table.names, table.error = names, NoTable(table.place, problem, hint)
     return [table]
 
 

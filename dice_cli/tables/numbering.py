@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from dice_cli.core import EvaluationError
-from dice_cli.core.rolling.library import evaluate, parse
+from dice_cli.core.rolling.api import evaluate, parse
 from dice_cli.core.syntax import macros, nodes, queries, reader, tokens
 from dice_cli.tables.languages import ANY_LANGUAGE, SLAVIC_DICE, TO_D, UNSPACED, Words
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dice_cli.core import ParseError, Value, quote
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.rolling.library import parse
+from dice_cli.core.rolling.api import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes, queries, reader
 from dice_cli.core.syntax.macros import Definitions
@@ -62,7 +62,7 @@ _SENTENCE_END = r"[.!?](?!\S)|[\n。]"
 _TO_NOTATION = TO_D | str.maketrans("xX×", "***", ",")
 
 
-class Dice(NamedTuple):
+class InlineRolls(NamedTuple):
     """Rolls in a text. Their totals stand in its place, followed by `after`."""
 
     rolls: list[PreparedRoll]
@@ -79,13 +79,13 @@ class Link(NamedTuple):
     needs_a_table: bool = False
 
 
-class Remark(NamedTuple):
+class Notice(NamedTuple):
     """What the user should be told about a piece of the text."""
 
     message: str
 
 
-_Piece = str | Dice | Link | Remark
+_Piece = str | InlineRolls | Link | Notice
 
 
 def scan(text: str, known: Definitions, *, in_a_table: bool = False) -> Iterator[_Piece]:
@@ -155,12 +155,12 @@ def _is_a_roll(found: re.Match[str]) -> bool:
 
 def _plain(plain_roll: str, after: str) -> list[_Piece]:
     prepared = PreparedRoll(parse(_as_notation(plain_roll)))
-    pieces: list[_Piece] = [Dice([prepared], after)]
+    pieces: list[_Piece] = [InlineRolls([prepared], after)]
     match prepared.tree:
         case nodes.Binary("+" | "-", _, nodes.Binary("*", nodes.Number(), nodes.Number())):
             first, _, factor = _as_notation(plain_roll).rpartition("*")
             advice = f"to multiply it all, write [[({first})*{factor}]]"
-            pieces.append(Remark(f"{quote(plain_roll)} multiplies only its last number; {advice}"))
+            pieces.append(Notice(f"{quote(plain_roll)} multiplies only its last number; {advice}"))
     return pieces
 
 
@@ -208,12 +208,12 @@ def _notation(
 ) -> list[_Piece]:
     """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
     if trees := _trees(text, known):
-        return [Dice([_prepared(tree, known) for tree in trees], "")]
+        return [InlineRolls([_prepared(tree, known) for tree in trees], "")]
     try:
         if is_sure or (re.search(rf"(?<!\w){_DICE}", text) and "#" not in text):
             reader.parse_line(text, known)
     except ParseError as error:
-        return [Remark(f"{quote(text)} is left as it is: {error.message}"), written]
+        return [Notice(f"{quote(text)} is left as it is: {error.message}"), written]
     return [written]
 
 

@@ -24,7 +24,7 @@ HOW_TO_WRITE_A_RANGE = "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may h
 _ONE_FOR_EACH = "keep one column of ranges for each column of results, or name each one's die"
 
 
-class _Part(NamedTuple):
+class _Section(NamedTuple):
     """A header, and the indexes of the lines below it. A grid may stack several."""
 
     line: int
@@ -49,13 +49,13 @@ def tables_of(cells: Cells, keys: list[int]) -> list[Table]:
     if keys[0]:
         others = [at for at in range(cells.width) if at not in keys]
         cells = cells.with_columns([cells.columns[at] for at in keys + others])
-    parts = _stacked(cells, len(keys))
+    sections = _stacked(cells, len(keys))
     if len(keys) > 1:
-        return [_alternatives(cells, part, len(keys)) for part in parts]
-    return [table for part in parts for table in _beside(cells, part)]
+        return [_alternatives(cells, section, len(keys)) for section in sections]
+    return [table for section in sections for table in _beside(cells, section)]
 
 
-def _stacked(cells: Cells, keys: int) -> Iterator[_Part]:
+def _stacked(cells: Cells, keys: int) -> Iterator[_Section]:
     """Yield the grid's parts. A header opens a new one where the numbers below start again."""
     column, ranges, numbers = cells.columns[0], cells.ranges(0), cells.grid.numbers
     first = ranges.indexes[0]
@@ -68,7 +68,7 @@ def _stacked(cells: Cells, keys: int) -> Iterator[_Part]:
         if line[0] not in NOTHING and following and index > first:
             is_another = line != header and die_named_in(line[0])
             if following[0].low <= ranges[first][0].low or is_another:
-                yield _Part(numbers[top], header, titles, [*body, range(start, index)])
+                yield _Section(numbers[top], header, titles, [*body, range(start, index)])
                 top, header, titles, body = index, line, (), []
                 first = start = index + 1
                 continue
@@ -78,19 +78,19 @@ def _stacked(cells: Cells, keys: int) -> Iterator[_Part]:
             start = index + 1
             if line[0][:1].isdigit():
                 cells.note(index, f"{quote(line[0])} is no range, and is left out")
-    yield _Part(numbers[top], header, titles, [*body, range(start, cells.height)])
+    yield _Section(numbers[top], header, titles, [*body, range(start, cells.height)])
 
 
-def _beside(cells: Cells, part: _Part) -> Iterator[Table]:
+def _beside(cells: Cells, section: _Section) -> Iterator[Table]:
     """Yield a part's tables. A later column of ranges goes on with one, or starts another."""
-    header = part.header
+    header = section.header
     groups: list[list[int]] = [[0]]  # for each table, the columns of its ranges
     last: list[Range] = []  # the ranges of the last of those tables
     has_rival = False
     for at in range(1, cells.width - 1):
-        if not (ranges := all_ranges([cells.columns[at][index] for index in part.indexes])):
+        if not (ranges := all_ranges([cells.columns[at][index] for index in section.indexes])):
             continue
-        last = last or [each for n in part.indexes for each in cells.ranges(0)[n]] or [only(0)]
+        last = last or [each for n in section.indexes for each in cells.ranges(0)[n]] or [only(0)]
         has_die = die_named_in(header[at]) is not None
         is_like = has_die or header[at].lower() in ("", header[0].lower())
         starts_again = ranges[0].low <= min(last).low
@@ -106,68 +106,70 @@ def _beside(cells: Cells, part: _Part) -> Iterator[Table]:
     stop_of = dict(pairwise([*(at for group in groups for at in group), cells.width]))
     for group in groups:
         spans = [_Span(at, range(at + 1, stop_of[at])) for at in group]
-        table = _table(cells, part, spans)
-        faults = [_fault(cells, part, span, span.results) for span in spans]
-        table.fault = next(filter(None, faults), table.fault)
+        table = _table(cells, section, spans)
+        errors = [_error(cells, section, span, span.results) for span in spans]
+        table.error = next(filter(None, errors), table.error)
         if has_rival:
             problem = "several columns of ranges share one result"
-            table.fault = TableError(table.place, problem, _ONE_FOR_EACH)
+            table.error = TableError(table.place, problem, _ONE_FOR_EACH)
         yield table
 
 
-def _alternatives(cells: Cells, part: _Part, keys: int) -> Table:
+def _alternatives(cells: Cells, section: _Section, keys: int) -> Table:
     """A table that has a column of ranges for each of several dice."""
     spans = [_Span(at, range(keys, cells.width)) for at in range(keys)]
-    variants = [_table(cells, part, [span]) for span in spans]
+    variants = [_table(cells, section, [span]) for span in spans]
     for span, variant in zip(spans, variants, strict=True):
-        variant.fault = _fault(cells, part, span, ()) or variant.fault
-    table = _table(cells, part, spans[:1])
-    table.die, table.variants = "", [each for each in variants if each.die and not each.fault]
-    table.fault = next(filter(None, [each.fault for each in variants]), None)
+        variant.error = _error(cells, section, span, ()) or variant.error
+    table = _table(cells, section, spans[:1])
+    table.die, table.variants = "", [each for each in variants if each.die and not each.error]
+    table.error = next(filter(None, [each.error for each in variants]), None)
     return table
 
 
-def _table(cells: Cells, part: _Part, spans: list[_Span]) -> Table:
-    rows, grid = _rows(cells, part, spans), cells.grid
+def _table(cells: Cells, section: _Section, spans: list[_Span]) -> Table:
+    rows, grid = _rows(cells, section, spans), cells.grid
     key, results = spans[0]
-    die = die_named_in(part.header[key])
+    die = die_named_in(section.header[key])
     notation = die.notation if die else die_among(grid.names, partial(_are_the_span, rows.totals))
-    table = Table(grid.path, part.line, rows, notation)
-    table.headers, table.notes = [part.header[at] for at in results], cells.notes
-    table.names = [*grid.names, *table.headers, *part.titles]
+    table = Table(grid.path, section.line, rows, notation)
+    table.headers, table.notes = [section.header[at] for at in results], cells.notes
+    table.names = [*grid.names, *table.headers, *section.titles]
     if not notation:
-        table.variants = [table.with_die(each) for each in two_dice_in(part.header[key])]
-    if rows and not die and _may_be_a_row(part, key, table):
-        doubt = f"{quote(part.header[key])} is no range, and is taken for a header"
-        table.notes = [*table.notes, f"{table.place}: {doubt}"]
+        table.variants = [table.with_die(each) for each in two_dice_in(section.header[key])]
+    if rows and not die and _may_be_a_row(section, key, table):
+        note = f"{quote(section.header[key])} is no range, and is taken for a header"
+        table.notes = [*table.notes, f"{table.place}: {note}"]
     return table
 
 
-def _may_be_a_row(part: _Part, key: int, table: Table) -> bool:
+def _may_be_a_row(section: _Section, key: int, table: Table) -> bool:
     """Whether a header may be the table's lowest row, with a range such as `bis 6` or `one`."""
     lacks_a_start = table.die is None and table.rows[0].totals.first > 1
-    return lacks_a_start and (any(part.titles) or any(map(str.isdigit, part.header[key])))
+    return lacks_a_start and (any(section.titles) or any(map(str.isdigit, section.header[key])))
 
 
-def _rows(cells: Cells, part: _Part, spans: list[_Span]) -> Rows:
+def _rows(cells: Cells, section: _Section, spans: list[_Span]) -> Rows:
     """The rows of some spans. Each span's columns go on below those of the one before it."""
     totals, indexes = RangeList(), array("q")
     for number, span in enumerate(spans):
         ranges, shift = cells.ranges(span.key), number * cells.height
-        for places in map(ranges.places_of, part.body):
+        for places in map(ranges.places_of, section.body):
             totals.take(ranges.totals, places)
             indexes.extend([shift + index for index in ranges.indexes[places.start : places.stop]])
     results = [[cells.columns[at] for at in span.results] for span in spans]
     columns = zip_longest(*results, fillvalue=[""] * cells.height)
     lines = array("q", cells.grid.numbers) * len(spans)
-    return Rows(totals, indexes, lines, [list(chain(*parts)) for parts in columns])
+    return Rows(totals, indexes, lines, [list(chain(*sections)) for sections in columns])
 
 
-def _fault(cells: Cells, part: _Part, span: _Span, needing: Sequence[int]) -> TableError | None:
+def _error(
+    cells: Cells, section: _Section, span: _Span, needing: Sequence[int]
+) -> TableError | None:
     """The error for a range that is unreadable, or missing beside a result in `needing`."""
     missing = cells.ranges(span.key).missing
     ends = [
-        (bisect_left(missing, each.start), bisect_left(missing, each.stop)) for each in part.body
+        (bisect_left(missing, each.start), bisect_left(missing, each.stop)) for each in section.body
     ]
     for index in chain(*[missing[start:stop] for start, stop in ends]):
         cell = cells.columns[span.key][index]

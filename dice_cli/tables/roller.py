@@ -9,7 +9,7 @@ from dice_cli.core.rolling.result import RollResult
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.tables.distinct import Deck, fixed_roll
 from dice_cli.tables.finder import TableFinder
-from dice_cli.tables.prose import Dice, Link, Remark, scan
+from dice_cli.tables.prose import InlineRolls, Link, Notice, scan
 from dice_cli.tables.table import Route, Table, TableError, joined
 
 _RollEach = Callable[[list[PreparedRoll]], list[RollResult]]
@@ -108,12 +108,12 @@ class TextRoller:
     def _rolled(self, text: str, table: Table | None, place: str, depth: int) -> str:
         texts = []
         for piece in scan(text, self._definitions, in_a_table=table is not None):
-            if isinstance(piece, Dice):
+            if isinstance(piece, InlineRolls):
                 results = self._rolled_within_limit(piece.rolls, place)
                 texts.append(", ".join(to_decimal(each.total) for each in results) + piece.after)
             elif isinstance(piece, Link):
                 texts.append(self._followed(piece, table, place, depth))
-            elif isinstance(piece, Remark):
+            elif isinstance(piece, Notice):
                 self._note(piece.message)
             else:
                 texts.append(piece)

@@ -12,7 +12,7 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple, Self
 
 from dice_cli.core import RollError, Value, quote, to_decimal
-from dice_cli.core.rolling.library import parse
+from dice_cli.core.rolling.api import parse
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import constant
@@ -98,7 +98,7 @@ TotalsOf = Callable[[PreparedRoll], Iterable[tuple[Value, float]]]  # each with 
 
 
 class Table:
-    """Rows and their die. One that cannot be read has a `fault`, so that others still roll."""
+    """Rows and their die. One that cannot be read has a `error`, so that others still roll."""
 
     def __init__(self, path: str, line: int, rows: Rows, die: str | None = None) -> None:
         """With no `die` it follows from the rows. An empty one was named, and cannot be told."""
@@ -117,7 +117,7 @@ class Table:
         self.is_stat_block = False  # it has one row and no die, so that no link rolls it
         self.headings: Sequence[str] = ()  # of its note that stand above it, from the highest
         self.stages: dict[int, Table] = {}  # that a second die is rolled on, by their row's line
-        self.fault = None if rows else TableError(self.place, "this table has no rows")
+        self.error = None if rows else TableError(self.place, "this table has no rows")
         lasts = rows.totals.lasts
         # For each row, the highest total that one row up to it reaches, and that two do.
         self._reached = array("d", accumulate(lasts, max))

@@ -23,9 +23,9 @@ def figures():
         runs = ([ROLL, "--pick"], lines), ([sys.executable, "-c", PICK], lines)
         yield from compared("--pick, a million lines", home, *runs, at_most=(4, 2))
 
-        sheet = Path(home, "large.csv")
-        sheet.write_text("".join(f"{n},Find {n}\n" for n in range(1, 400_001)))
-        runs = ([ROLL, "--table", sheet], ""), ([sys.executable, "-c", READ, sheet], "")
+        schema = Path(home, "large.csv")
+        schema.write_text("".join(f"{n},Find {n}\n" for n in range(1, 400_001)))
+        runs = ([ROLL, "--table", schema], ""), ([sys.executable, "-c", READ, schema], "")
         yield from compared("--table, 400,000 rows of CSV", home, *runs, at_most=(5, 2))
 
 

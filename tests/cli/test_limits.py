@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dice_cli import RollError, odds, parse, roll
-from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.unparser import unparse
 from dice_cli.formatter.chart import Charted, draw_chart
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
@@ -46,7 +46,7 @@ def test_every_output_works_at_the_greatest_depth(shape):
     result = roll(text, seed=1)
     assert json_line(result.to_dict()).startswith(f'{{"total": {result.total},')
     assert f" {result.total} " in draw_roll(result, screen)
-    assert parse(spell(parse(text))) == parse(text)
+    assert parse(unparse(parse(text))) == parse(text)
     assert repr(parse(text)).count("(") > 2
     chances = odds(text, seed=1)
     assert chances.min <= result.total <= chances.max

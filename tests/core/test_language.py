@@ -166,7 +166,7 @@ def test_a_long_chain_of_names_has_exact_odds():
 
 def test_a_cached_text_sees_a_new_macro_with_parameters():
     sheets = [{"a": 1}] * 3 + [{"a": 1, "crit(x)": "7"}]
-    assert [roll("crit(a)", variables=sheet).total for sheet in sheets] == [1, 1, 1, 7]
+    assert [roll("crit(a)", variables=schema).total for schema in sheets] == [1, 1, 1, 7]
 
 
 def test_a_hand_built_name_must_be_defined():

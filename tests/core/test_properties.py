@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from dice_cli import Explode, GameRoll, Node, RollError, ScriptedRng, parse, roll
 from dice_cli.core.games.catalog import definitions_of
 from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.unparser import unparse
 from dice_cli.core.syntax.validation import check_tree
 from tests.support import notation
 from tests.support.advice import assert_advice_parses
@@ -79,14 +79,14 @@ def test_exploding_only_adds(count, sides, seed):
 @given(notation.rolls())
 def test_the_canonical_spelling_parses_back(text):
     tree = parse(text)
-    assert parse(spell(tree)) == tree
+    assert parse(unparse(tree)) == tree
 
 
 @given(notation.rolls(depth=1, language=0.8), notation.rolls(depth=1, language=0.8))
 def test_arguments_and_shadowed_names_parse_back(one, other):
     one, other = (text.partition(" vs ")[0] for text in (one, other))
     tree = parse(f"(a: {one}, p: d6, f(a + f(p), y={other}))", variables=VARIABLES)
-    assert parse(spell(tree)) == tree
+    assert parse(unparse(tree)) == tree
 
 
 @given(notation.rolls(), seeds)

@@ -12,7 +12,7 @@ import atheris
 
 with atheris.instrument_imports(include=["dice_cli"]):
     import dice_cli.core.rolling.judge
-    import dice_cli.core.scene.library
+    import dice_cli.core.scene.scene
     import dice_cli.core.syntax.errors.hints
     import dice_cli.tables.markdown  # noqa: F401
     from tests.fuzz.target import exercise

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from dice_cli import Limits, RollError, Scene, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
-from dice_cli.core.odds.library import odds_of
-from dice_cli.core.odds.result import Question
+from dice_cli.core.odds.result import Query
+from dice_cli.core.odds.solver import odds_of
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import roll_each
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import parse_line
 from dice_cli.formatter import table_view
 from dice_cli.formatter.chart import Charted, draw_chart
-from dice_cli.formatter.digest import Digest
+from dice_cli.formatter.figures import Summary
 from dice_cli.formatter.messages import roll_error
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
@@ -58,11 +58,11 @@ def exercise_rolls(rolls, choice, screen, checks_notes):
         for note in prepared.notes if checks_notes else ():
             assert_advice_parses(note.message, VARIABLES)
         assert_harmless(json_line(result.to_dict()) + result.rendered + draw_roll(result, screen))
-        odds = odds_of(Question(prepared, LIMITS, rolls[:place]), None, "1")
+        odds = odds_of(Query(prepared, LIMITS, rolls[:place]), None, "1")
         drawn = (
             draw_chart([Charted(odds)], screen)
             if choice % 4
-            else draw_summary([Digest(odds)], screen)
+            else draw_summary([Summary(odds)], screen)
         )
         assert_harmless(json_line(odds.to_dict()) + drawn)
         if odds.method == "exact":
@@ -99,7 +99,7 @@ def table(text, choice, screen):
         path = Path(folder, "t" + [".md", ".csv", ".txt"][choice % 3])
         path.write_bytes(text.encode(errors="surrogateescape"))
         assert_harmless(table_view.listing(tables := read_tables(str(path))))
-        for each in [each for each in tables if not each.fault][:3]:
+        for each in [each for each in tables if not each.error][:3]:
             assert_harmless(table_view.log_entry(roller(folder).table(each)))
 
 

@@ -28,7 +28,7 @@ def markdown(rows):
     return "\n".join([header, "|" + "-|" * len(rows[0]), *rest])
 
 
-def sheet(rows, separator=","):
+def schema(rows, separator=","):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(rows)
     return text.getvalue()
@@ -60,14 +60,16 @@ FORMS = {
     "columns.md": side_by_side,
     "result first.md": lambda die, rows: markdown([["Find", die], *(row[::-1] for row in rows)]),
     "bullets.md": lambda die, rows: "# Finds\n\n" + "\n".join(f"- {a}: {b}" for a, b in rows),
-    "comma.csv": lambda die, rows: sheet([["Finds", ""], [die, "Find"], *rows]),
-    "semicolon.csv": lambda die, rows: sheet(rows, ";"),
-    "tab.tsv": lambda die, rows: sheet([[die, "Find"], *rows], "\t"),
+    "comma.csv": lambda die, rows: schema([["Finds", ""], [die, "Find"], *rows]),
+    "semicolon.csv": lambda die, rows: schema(rows, ";"),
+    "tab.tsv": lambda die, rows: schema([[die, "Find"], *rows], "\t"),
     "list.txt": lambda die, rows: "\n\n".join(f"{a}  {b}" for a, b in rows),
-    "ranges last.csv": lambda die, rows: sheet([["name", "results"], *(row[::-1] for row in rows)]),
-    "bars.csv": lambda die, rows: sheet([[die, "Find"], *rows], "|"),
+    "ranges last.csv": lambda die, rows: schema(
+        [["name", "results"], *(row[::-1] for row in rows)]
+    ),
+    "bars.csv": lambda die, rows: schema([[die, "Find"], *rows], "|"),
     "sideways.md": lambda die, rows: markdown([[""] * len(rows), *zip(*rows, strict=True)]),
-    "sideways with a die.csv": lambda die, rows: sheet(zip([die, "Find"], *rows, strict=True)),
+    "sideways with a die.csv": lambda die, rows: schema(zip([die, "Find"], *rows, strict=True)),
     "front matter.md": lambda die, rows: (
         "---\ntags:\n  - rpg\n---\n%%\n|d1|Old|\n|-|-|\n|1|a|\n%%\n\n- a list\n\n"
         + markdown([[f"`dice: {die}`", "Find"], *rows])
@@ -77,7 +79,7 @@ FORMS = {
     "semicolon.txt": lambda die, rows: "\n".join(f"{a};{b}" for a, b in rows),
     "spaced.txt": lambda die, rows: "\n".join(f"{a} ; {b}" for a, b in rows),
     "tab.txt": lambda die, rows: "\n".join(f"{a}\t{b}" for a, b in rows),
-    "one column.csv": lambda die, rows: sheet([[f"{a}) {b}"] for a, b in rows]),
+    "one column.csv": lambda die, rows: schema([[f"{a}) {b}"] for a, b in rows]),
     "titled.txt": lambda die, rows: f"{die} Finds\n" + "\n".join(f"{a}. {b}" for a, b in rows),
 }
 
@@ -90,7 +92,7 @@ def read(name, content):
 
 
 def texts(table, totals):
-    assert table.fault is None
+    assert table.error is None
     return [table.row_for(total).text for total in totals]
 
 

@@ -63,7 +63,7 @@ class Catalog:
         """The games that have a reroll of this name. It reads every game's file."""
         return [game.name for game in self.sound_games() if word.lower() in game.reroll_words]
 
-    def put_right(self, line: str) -> dict[str, str]:
+    def fix_it(self, line: str) -> dict[str, str]:
         """The ways to mend a line by what the games' players type, each with the game's title.
 
         A game's habit is replaced, and a word such as `7k3` gets the name of its game.
@@ -72,7 +72,7 @@ class Catalog:
         may_be_typed = re.match(r"(?i)\s*[0-9]+(?![dw][0-9])[a-z][-+0-9]", line)
         for name in self.names:  # a game's file is read only if the line gives a reason to
             with suppress(ParseError):
-                if name in line.lower() and (text := self[name].put_right(line)):
+                if name in line.lower() and (text := self[name].fix_it(line)):
                     mended[text] = self[name].title
                 typed = self[name].typed if may_be_typed else ()
                 if any(re.match(rf"(?i){each}(?!\w)", line.strip()) for each in typed):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from dice_cli.core import quote
-from dice_cli.core.games.sheet import LONGEST_KEY, Sheet
+from dice_cli.core.games.schema import LONGEST_KEY, Schema
 from dice_cli.core.syntax import reader
 
 _NUMBER = "-?[0-9]{1,15}"
@@ -21,35 +21,35 @@ class _Row(NamedTuple):
     entry: str
 
 
-def macros_of_charts(sheet: Sheet) -> dict[str, str]:
+def macros_of_charts(schema: Schema) -> dict[str, str]:
     """Each chart's macro, by its signature. In an entry, `n` is the number looked up."""
     macros = {}
-    for name, table in sheet.values.get("charts", {}).items():
+    for name, table in schema.values.get("charts", {}).items():
         key = f"charts.{name[:LONGEST_KEY]}"
         if not name.isidentifier() or reader.is_notation(name):
-            raise sheet.fault(key, "its name must be one word that is no notation")
+            raise schema.error(key, "its name must be one word that is no notation")
         if not isinstance(table, Mapping) or not 0 < len(table) <= _MOST_ROWS:
-            raise sheet.fault(key, f"it must be a table of 1 to {_MOST_ROWS} rows")
-        *earlier, last = _rows(sheet, key, table)
+            raise schema.error(key, f"it must be a table of 1 to {_MOST_ROWS} rows")
+        *earlier, last = _rows(schema, key, table)
         tests = "".join(f"if n <= {row.high} then ({row.entry}) else " for row in earlier)
         macros[f"{name}(number)"] = f"(n: number, {tests}({last.entry}))"
     return macros
 
 
-def _rows(sheet: Sheet, key: str, table: Mapping[str, object]) -> list[_Row]:
+def _rows(schema: Schema, key: str, table: Mapping[str, object]) -> list[_Row]:
     """A chart's rows, each of which must start where the one before it ended."""
     rows: list[_Row] = []
     for numbers, entry in table.items():
         if not (found := re.fullmatch(_RANGE, str(numbers).replace(" ", ""))):
             hint = 'write it as 3, "3..4" or "21..", where a range needs its quotes'
-            raise sheet.fault(key, f"{quote(str(numbers))} is no number or range", hint)
+            raise schema.error(key, f"{quote(str(numbers))} is no number or range", hint)
         if type(entry) not in (int, str):
             hint = 'put notation in quotes, and a range such as "3..4" too'
-            raise sheet.fault(f"{key}.{numbers}", "it must be a whole number or text", hint)
+            raise schema.error(f"{key}.{numbers}", "it must be a whole number or text", hint)
         low = int(found["low"])
         high = int(found["high"]) if found["high"] else None if found["dots"] else low
         if (rows and rows[-1].high != low - 1) or (high is not None and high < low):
             hint = "list the rows from the lowest number up, with no gap and no overlap"
-            raise sheet.fault(f"{key}.{numbers}", "it does not follow the row before it", hint)
+            raise schema.error(f"{key}.{numbers}", "it does not follow the row before it", hint)
         rows.append(_Row(low, high, str(entry)))
     return rows

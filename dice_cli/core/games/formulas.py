@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from dice_cli.core import ParseError
-from dice_cli.core.games.sheet import Sheet
+from dice_cli.core.games.schema import Schema
 from dice_cli.core.syntax import macros, nodes, queries, reader
-from dice_cli.core.syntax.nodes import Node, Shape
+from dice_cli.core.syntax.nodes import Node, ResultType
 
-# A tray is the part of a roll's dice that the rules read under one name. The last is no pool.
-TRAYS = ("thrown", "drawn", "dropped", "first", "natural")
+# A dice view is the part of a roll's dice that the rules read under one name. The last is no pool.
+DICE_VIEWS = ("thrown", "drawn", "dropped", "first", "natural")
 _GENERAL_NAMES = {
-    **dict.fromkeys(("total", "target", "margin", "opposed", "rerolls"), Shape()),
-    **{tray: Shape(is_pool=tray != "natural") for tray in TRAYS},
+    **dict.fromkeys(("total", "target", "margin", "opposed", "rerolls"), ResultType()),
+    **{dice_view: ResultType(is_pool=dice_view != "natural") for dice_view in DICE_VIEWS},
 }
 _MOST_NAMES = 500  # that one rule may rest on
 
@@ -27,19 +27,19 @@ class Formula:
 class Formulas:
     """Reads the notation of one game's rules, starting with its `names`."""
 
-    def __init__(self, sheet: Sheet, own_names: Mapping[str, Shape]) -> None:
+    def __init__(self, schema: Schema, own_names: Mapping[str, ResultType]) -> None:
         """`own_names` are the game's parameters and named rolls. They hide general names."""
-        self._sheet = sheet
-        self._shapes = {**_GENERAL_NAMES, **own_names}
+        self._schema = schema
+        self._types = {**_GENERAL_NAMES, **own_names}
         self._choices: dict[str, list[Node]] = {}  # the ways to work out each of the `names`
         self.of_names: list[Formula] = []
-        for name, value in sheet.values.get("names", {}).items():
+        for name, value in schema.values.get("names", {}).items():
             if type(value) is str:
                 self._define(name, value)
             elif isinstance(value, list) and value and all(type(text) is str for text in value):
                 self._define_by_choice(name, value)
             else:
-                raise sheet.fault(f"names.{name}", "it must be text in quotes")
+                raise schema.error(f"names.{name}", "it must be text in quotes")
 
     def term(self, key: str, text: str) -> Formula:
         """Read a term, or raise the fault of that key."""
@@ -53,11 +53,11 @@ class Formulas:
 
     def condition_on_a_reroll(self, key: str, text: str) -> Formula:
         """Read a condition that may also read `before`, the total before the dice were rerolled."""
-        shapes, self._shapes = self._shapes, {"before": Shape(), **self._shapes}
+        types, self._types = self._types, {"before": ResultType(), **self._types}
         try:
             return self.condition(key, text)
         finally:
-            self._shapes = shapes
+            self._types = types
 
     def chosen_names(self, missing: frozenset[str]) -> tuple[list[nodes.Binding], set[str]]:
         """The `names` that can be worked out without the `missing` ones, and all that cannot."""
@@ -80,7 +80,7 @@ class Formulas:
                 needed.append(binding)
         if len(needed) > _MOST_NAMES:
             problem = f"it rests on more than {_MOST_NAMES} names"
-            raise self._sheet.fault(formula.key, problem, "join some of them")
+            raise self._schema.error(formula.key, problem, "join some of them")
         tree = nodes.Block(tuple(reversed(needed)), formula.tree) if needed else formula.tree
         return Formula(tree, formula.key)
 
@@ -94,7 +94,7 @@ class Formulas:
         conditions = self._readings(text, "condition") if may_be_condition else []
         tree = self._parse(key, text, "condition" if conditions and not terms else "roll")
         condition = conditions[0] if len(conditions) == 1 else None
-        self._choices[name], self._shapes[name] = [tree], Shape(condition=condition)
+        self._choices[name], self._types[name] = [tree], ResultType(condition=condition)
         self.of_names.append(Formula(condition or tree, key))
 
     def _define_by_choice(self, name: str, texts: list[str]) -> None:
@@ -104,18 +104,18 @@ class Formulas:
         formulas = [read(f"names.{name}[{at}]", text) for at, text in enumerate(texts, 1)]
         holds = nodes.Comparison(">", nodes.Name(name), nodes.Number(0))
         self._choices[name] = [each.tree for each in formulas]
-        self._shapes[name] = Shape(condition=holds if are_conditions else None)
+        self._types[name] = ResultType(condition=holds if are_conditions else None)
         self.of_names += formulas
 
     def _readings(self, text: str, goal: reader.Goal) -> list[Node]:
-        return reader.read_line(text, macros.Definitions({}, results=self._shapes), goal)
+        return reader.read_line(text, macros.Definitions({}, results=self._types), goal)
 
     def _parse(self, key: str, text: str, goal: reader.Goal) -> Node:
         try:
-            tree = reader.parse_rule(text, self._shapes, goal)
+            tree = reader.parse_rule(text, self._types, goal)
         except ParseError as error:
-            raise self._sheet.fault(key, error.message, error.hint) from None
+            raise self._schema.error(key, error.message, error.hint) from None
         if queries.has_dice(tree):
             hint = "roll them in the game's roll, and name them"
-            raise self._sheet.fault(key, "it may draw no dice", hint)
+            raise self._schema.error(key, "it may draw no dice", hint)
         return tree

@@ -8,10 +8,10 @@ from dice_cli.core import MAX_LENGTH, Record, quote
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.games.charts import macros_of_charts
 from dice_cli.core.games.formulas import Formula, Formulas
-from dice_cli.core.games.sheet import FLAG, LIST, LONGEST_KEY, TABLE, TEXT, Keys, Row, Sheet
+from dice_cli.core.games.schema import FLAG, LIST, LONGEST_KEY, TABLE, TEXT, Keys, Row, Schema
 from dice_cli.core.syntax import macros, reader
 from dice_cli.core.syntax.lexer import Lexer
-from dice_cli.core.syntax.nodes import Bonus, Shape
+from dice_cli.core.syntax.nodes import Bonus, ResultType
 from dice_cli.core.syntax.picks import Pick, read_picks
 from dice_cli.core.syntax.tokens import Faces
 
@@ -103,10 +103,10 @@ class Game:
         """`path` is that of a user's file, or None for a game of ours."""
         self.name = name
         self.path = path
-        self.sheet = sheet = Sheet(name, table, path, _KEYS)
-        values = sheet.values
+        self.schema = schema = Schema(name, table, path, _KEYS)
+        values = schema.values
         if not values.get("outcomes"):
-            raise sheet.fault("outcomes", "it is missing or empty")
+            raise schema.error("outcomes", "it is missing or empty")
         self.title: str = values.get("title", name)
         self.example: str = values.get("example", "")
         self.parameters: str = values.get("parameters", "")
@@ -116,15 +116,15 @@ class Game:
         self.rolls_under: bool = values.get("rolls_under", False)
         self.counts_hits: bool = values.get("counts_hits", False)
         self.margin_unit: str | None = values.get("margin_unit")
-        self._outcome_rows = sheet.rows("outcomes", _OUTCOME_KEYS)
-        self._detail_rows = sheet.rows("details", _DETAIL_KEYS)
-        self.ladder = sheet.texts("ladder")
+        self._outcome_rows = schema.rows("outcomes", _OUTCOME_KEYS)
+        self._detail_rows = schema.rows("details", _DETAIL_KEYS)
+        self.ladder = schema.texts("ladder")
         numbered = [key for key in self.ladder if re.fullmatch("-?[0-9]{1,15}", key)]
         self.rungs = {self.ladder[key].lower(): int(key) for key in numbered}
         if not isinstance(target := values.get("target", ""), str) and not abs(target) < 1e15:
-            raise sheet.fault("target", "it is too large")
+            raise schema.error("target", "it is too large")
         if "parameters" in values and "roll" not in values:
-            raise sheet.fault("roll", "it is missing, and the parameters are for it")
+            raise schema.error("roll", "it is missing, and the parameters are for it")
 
     # The game's own roll
 
@@ -138,28 +138,28 @@ class Game:
 
     @cached_property
     def _charts(self) -> dict[str, str]:
-        return macros_of_charts(self.sheet)
+        return macros_of_charts(self.schema)
 
     @cached_property
     def typed(self) -> tuple[str, ...]:
         """A pattern for each way in which players type the first arguments, such as `7k3`."""
         patterns = []
-        for text in self.sheet.one_or_more("typed"):
+        for text in self.schema.one_or_more("typed"):
             pieces = re.split(r"\{(\w+)}", text)
             names, between = pieces[1::2], pieces[2:-1:2]
             is_in_order = names and names == [*self.signature.parameters][: len(names)]
             if pieces[0] or not is_in_order or not all(between):
                 hint = 'start with the first parameters in order, as in "{dice}k{keep}"'
-                raise self.sheet.fault("typed", f"{quote(text)} cannot be read", hint)
+                raise self.schema.error("typed", f"{quote(text)} cannot be read", hint)
             literals = [r"\s+".join(map(re.escape, each.split(" "))) for each in pieces[::2]]
             patterns.append("([0-9]+)".join(literals))
         return tuple(patterns)
 
-    def put_right(self, line: str) -> str | None:
+    def fix_it(self, line: str) -> str | None:
         """A line with one of the game's `habits` replaced, if one ends the game's roll there."""
         roll = rf"(?P<roll>\b{re.escape(self.name)}\s(?:(?!\bvs\b)[^,;#])*?)"
-        for habit, ours in self.sheet.texts("habits").items():
-            pattern = rf"(?i){roll}(?P<target>\s+vs\b[^,;#!]*?)?\s*{re.escape(habit)}(?![\w!])"
+        for foreign, ours in self.schema.texts("habits").items():
+            pattern = rf"(?i){roll}(?P<target>\s+vs\b[^,;#!]*?)?\s*{re.escape(foreign)}(?![\w!])"
             if found := re.search(pattern, line):
                 before, after = line[: found.end("roll")], line[found.end() :]
                 return before + ours + (found["target"] or "") + after
@@ -167,21 +167,21 @@ class Game:
 
     def _limits(self, key: str) -> dict[str, int]:
         """The `least` or the `most` that each of some parameters may be."""
-        for name, value in self.sheet.values.get(key, {}).items():
+        for name, value in self.schema.values.get(key, {}).items():
             if type(value) is not int:
-                raise self.sheet.fault(f"{key}.{name[:LONGEST_KEY]}", "it must be a whole number")
+                raise self.schema.error(f"{key}.{name[:LONGEST_KEY]}", "it must be a whole number")
             self._parameter(key, name)
-        return dict(self.sheet.values.get(key, {}))
+        return dict(self.schema.values.get(key, {}))
 
     @cached_property
     def _terms(self) -> macros.GameTerms:
         is_fixed = all(not rule.when.tree.children for rule in self.bonuses)
-        for name in (sides := self.sheet.one_or_more("sides")):
+        for name in (sides := self.schema.one_or_more("sides")):
             self._parameter("sides", name)
         return macros.GameTerms(
             name=self.name,
             is_ours=self.path is None,
-            place=self.sheet.place_of("roll") if self.path else f"in the game {quote(self.name)}",
+            place=self.schema.place_of("roll") if self.path else f"in the game {quote(self.name)}",
             example=self.example,
             named_rolls=self.named_rolls,
             rolled_once=self.rolled_once,
@@ -201,7 +201,7 @@ class Game:
         parameters = macros.signature_of(f"game({self.parameters})").parameters
         if self.parameters.strip() and not parameters:
             hint = 'list them as in "skill, edge=0"'
-            raise self.sheet.fault("parameters", "they cannot be read", hint)
+            raise self.schema.error("parameters", "they cannot be read", hint)
         return macros.Signature(self.name, parameters)
 
     @cached_property
@@ -222,27 +222,29 @@ class Game:
     @cached_property
     def versus(self) -> str | None:
         """The parameter that stands for the roll's target, so that a later `vs` replaces it."""
-        return self._parameter("versus", self.sheet.values.get("versus"))
+        return self._parameter("versus", self.schema.values.get("versus"))
 
     @cached_property
     def faces(self) -> dict[str, Faces]:
         """The symbols on the dice of each named pool that has them."""
         faces = {}
-        for name, listed in self.sheet.lists_of_text("faces", "face").items():
+        for name, listed in self.schema.lists_of_text("faces", "face").items():
             key = f"faces.{name[:LONGEST_KEY]}"
             self._check_pool_name(key, name)
             words = tuple(tuple(face.split()) for face in listed)
-            faces[name] = Faces(words, self.sheet.place_of(key))
+            faces[name] = Faces(words, self.schema.place_of(key))
             for word in faces[name].symbols:
                 is_keyword = word.lower() in (*FUNCTIONS, "if", "not")
                 if is_keyword or (reader.is_notation(word) and not word.isdigit()):
-                    raise self.sheet.fault(key, f"{quote(word)} is notation", "choose another word")
+                    raise self.schema.error(
+                        key, f"{quote(word)} is notation", "choose another word"
+                    )
         return faces
 
     @cached_property
     def members(self) -> dict[str, list[str]]:
         """What a terminal calls each member of a named group, by the group's name."""
-        members = self.sheet.lists_of_text("members", "member")
+        members = self.schema.lists_of_text("members", "member")
         for name in members:
             self._check_pool_name(f"members.{name[:LONGEST_KEY]}", name)
         return members
@@ -251,21 +253,21 @@ class Game:
     def tones(self) -> dict[str, str]:
         """For each word on a symbol die that is good news or bad, `good` or `bad`."""
         listed = [
-            (word, tone) for tone in ("good", "bad") for word in self.sheet.values.get(tone, [])
+            (word, tone) for tone in ("good", "bad") for word in self.schema.values.get(tone, [])
         ]
         for word, tone in listed:
             if not isinstance(word, str):
-                raise self.sheet.fault(tone, "it must be a list of words in quotes")
+                raise self.schema.error(tone, "it must be a list of words in quotes")
         return dict(listed)
 
     def _check_pool_name(self, key: str, name: str) -> None:
         if name not in self.named_rolls:
             hint = "name the pool in the game's roll, as in `(Attack: 3d6, Attack)`"
-            raise self.sheet.fault(key, "the game's roll has no pool of this name", hint)
+            raise self.schema.error(key, "the game's roll has no pool of this name", hint)
 
     def _parameter(self, key: str, name: str | None) -> str | None:
         if name is not None and name not in self.signature.parameters:
-            raise self.sheet.fault(key, f"{quote(name)} is not one of the game's parameters")
+            raise self.schema.error(key, f"{quote(name)} is not one of the game's parameters")
         return name
 
     # The rules
@@ -274,13 +276,13 @@ class Game:
     def reader(self) -> Formulas:
         """What reads the game's notation. The judge checks which of its names really are pools."""
         own = [*self.signature.parameters, *self.named_rolls]
-        shapes = {name: Shape(is_pool=True, faces=self.faces.get(name)) for name in own}
-        return Formulas(self.sheet, shapes)
+        types = {name: ResultType(is_pool=True, faces=self.faces.get(name)) for name in own}
+        return Formulas(self.schema, types)
 
     @cached_property
     def target(self) -> Formula | None:
         """The target of a roll with no `vs`."""
-        text = self.sheet.values.get("target")
+        text = self.schema.values.get("target")
         text = f"{text:f}" if isinstance(text, float) else text
         return None if text is None else self.reader.term("target", str(text))
 
@@ -308,7 +310,7 @@ class Game:
     @cached_property
     def view(self) -> list[Phrase]:
         """How the game's own roll is shown. No parameter is rolled once for its sake."""
-        rows = self.sheet.short_rows("view", _VIEW_KEYS)
+        rows = self.schema.short_rows("view", _VIEW_KEYS)
         pattern = f"{_NUMBER_IN_TEXT}|{_DICE_IN_TEXT}"
         view = [self._phrase(row, row.place, pattern) for row in rows]
         unrolled = self.signature.parameters.keys() - self.own_names
@@ -316,14 +318,14 @@ class Game:
             if names := unrolled & formula.tree.free_names:
                 problem = f"it reads the parameter {quote(min(names))}, and no rule does"
                 hint = "name it in the game's roll, and read that"
-                raise self.sheet.fault(formula.key, problem, hint)
+                raise self.schema.error(formula.key, problem, hint)
         return view
 
     @cached_property
     def bonuses(self) -> list[BonusRule]:
         """Each place that a `+2` may go to, in turn. With none, it goes to the total."""
         rules = []
-        for row in self.sheet.short_rows("bonus", _BONUS_KEYS):
+        for row in self.schema.short_rows("bonus", _BONUS_KEYS):
             self._parameter(row.place, row.values["to"])
             bonus = Bonus(row.values["to"], row.values.get("dice", True))
             rules.append(BonusRule(bonus, self._when(row)))
@@ -332,22 +334,22 @@ class Game:
     @cached_property
     def reroll_words(self) -> list[str]:
         """The words by which players call the game's rerolls."""
-        return [word.lower() for word in self.sheet.values.get("rerolls", {})]
+        return [word.lower() for word in self.schema.values.get("rerolls", {})]
 
     @cached_property
     def rerolls(self) -> dict[str, RerollRule]:
         """The game's rerolls by their words. A plain `reroll` is the first."""
-        tables = self.sheet.values.get("rerolls", {}).items()
+        tables = self.schema.values.get("rerolls", {}).items()
         return {word.lower(): self._reroll(word, table) for word, table in tables}
 
     def _reroll(self, word: str, table: object) -> RerollRule:
         key = f"rerolls.{word[:LONGEST_KEY]}"
         if not word.isidentifier() or reader.is_notation(word):
-            raise self.sheet.fault(key, "its name must be one word that is no notation")
-        values = self.sheet.checked(f"{key}.", table, _REROLL_KEYS)
+            raise self.schema.error(key, "its name must be one word that is no notation")
+        values = self.schema.checked(f"{key}.", table, _REROLL_KEYS)
         for name in {"most", "times"} & values.keys():
             if values[name] < 1:
-                raise self.sheet.fault(f"{key}.{name}", "it must be 1 or more")
+                raise self.schema.error(f"{key}.{name}", "it must be 1 or more")
         for pool in values.get("dice", {}).keys() - {ALL_DICE}:
             self._check_pool_name(f"{key}.dice.{pool[:LONGEST_KEY]}", pool)
         pools = values.get("dice", {}).items()
@@ -370,7 +372,7 @@ class Game:
         is_text = isinstance(text, str) and len(text) <= MAX_LENGTH
         picks = read_picks(Lexer(str(text)).words()[:-1]) if is_text else ()
         if not picks or not all(pick.conditions or pick.text in symbols for pick in picks):
-            raise self.sheet.fault(key, "it must name faces", 'write them as in "<6" or "2..5"')
+            raise self.schema.error(key, "it must name faces", 'write them as in "<6" or "2..5"')
         return picks
 
     @cached_property

@@ -9,9 +9,9 @@ from dice_cli.core import EvaluationError, Record, dice, quote, visible
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition
-from dice_cli.core.syntax import macros, nodes, reader, spelling, tokens, traits
+from dice_cli.core.syntax import macros, nodes, reader, tokens, traits, unparser
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.habits import HABITS, in_lower_case, outline, searchable
+from dice_cli.core.syntax.errors.foreign import FOREIGN_SYNTAX, in_lower_case, outline, searchable
 from dice_cli.core.syntax.errors.messages import is_showable
 from dice_cli.core.syntax.nodes import Node, Source
 from dice_cli.core.syntax.queries import has_dice, is_pool, sides_of, walk
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
 
 _MOST_NOTES = 10  # nobody reads more, and each spells out its part of the roll
-_ROLLING_HABITS = [habit for habit in HABITS if habit.signs]
+_FOREIGN_THAT_PARSES = [foreign for foreign in FOREIGN_SYNTAX if foreign.signs]
 _MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
 
 
@@ -38,17 +38,17 @@ def notes_on(tree: Node, game: str | None, of_its_game: Iterable[str]) -> list[N
     """All the notes on a roll.
 
     `game` is the one that was named for it, if any was, and `of_its_game` are the messages of
-    `misreadings`.
+    `notes_under_game`.
     """
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
-    doubts = list(_other_meanings(tree.source)) if tree.source else []
+    meanings = list(_other_meanings(tree.source)) if tree.source else []
     match tree:
         case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
             advice = "to roll under, add --game under or coc"
-            doubts.append(f"this d% succeeds from its target up; {advice}")
-    doubts += of_its_game
-    return list(dict.fromkeys(notes + [Note("OTHER_MEANING", each) for each in doubts]))
+            meanings.append(f"this d% succeeds from its target up; {advice}")
+    meanings += of_its_game
+    return list(dict.fromkeys(notes + [Note("OTHER_MEANING", each) for each in meanings]))
 
 
 def _visit(node: Node, notes: list[Note], *, in_pool: bool) -> PoolBounds | None:
@@ -62,11 +62,11 @@ def _visit(node: Node, notes: list[Note], *, in_pool: bool) -> PoolBounds | None
     if len(notes) >= _MOST_NOTES:
         return None
     with suppress(bounds.Unknown, EvaluationError):
-        notes += _doubts(node, below[0])
+        notes += _notes_on_node(node, below[0])
     return bounds.bounds_of(node, below) if in_pool else None
 
 
-def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
+def _notes_on_node(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
     match node:
         case nodes.Dice(sides=nodes.Number(66)):
             message = "d66 is one die with 66 sides; the two-digit table die is `d6*10+d6`"
@@ -79,11 +79,11 @@ def _doubts(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
             message = f"{_cite(node)} has no dice to explode; put the '!' on dice, as in `1d6!+2`"
             yield Note("NO_EFFECT", message)
         case nodes.KeepDrop() if pool:
-            yield from _keep_doubts(node, pool)
+            yield from _notes_on_keep(node, pool)
         case nodes.Filter() if pool and pool.values:
-            yield from _filter_doubts(node, pool)
+            yield from _notes_on_filter(node, pool)
         case nodes.Explode() if pool and pool.values:
-            yield from _explode_doubts(node, pool)
+            yield from _notes_on_explode(node, pool)
         case nodes.Reroll(conditions=conditions) if pool and pool.values:
             if not all(_split(pool, each)[0] for each in conditions):
                 message = f"a reroll in {_cite(node)} never happens; name a face, as in `2d6r1`"
@@ -99,7 +99,7 @@ def _split(pool: PoolBounds, condition: nodes.Condition) -> tuple[bounds.Runs, b
     return partition(set().union(*pool.values.values()), [condition])
 
 
-def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
+def _notes_on_explode(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
     if any(partition(runs, bounds.trigger(node, die))[0] for die, runs in pool.values.items()):
         return
     advice = "explode on a face that the dice can show, as in `1d6!>=5`"
@@ -110,7 +110,7 @@ def _explode_doubts(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
     yield Note("NO_EFFECT", f"no die of {_cite(node)} can explode; {advice}")
 
 
-def _filter_doubts(node: nodes.Filter, pool: PoolBounds) -> Iterator[Note]:
+def _notes_on_filter(node: nodes.Filter, pool: PoolBounds) -> Iterator[Note]:
     met, others = _split(pool, node.condition)
     kept, dropped = (met, others) if node.kind == "keep" else (others, met)
     advice = "name some of the faces, as in `6d6 keep >3`"
@@ -120,7 +120,7 @@ def _filter_doubts(node: nodes.Filter, pool: PoolBounds) -> Iterator[Note]:
         yield Note("NO_EFFECT", f"{_cite(node)} keeps every die; {advice}")
 
 
-def _keep_doubts(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
+def _notes_on_keep(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
     steps = bounds.plain_steps(node)
     sizes = sorted(bounds.sizes_to_try(pool, steps))
     kept = [dice.kept_ranks(steps, size) for size in sizes]
@@ -156,20 +156,20 @@ def _constant_count(node: nodes.SuccessCount, verdict: str) -> Note:
 
 
 def _cite(node: Node) -> str:
-    return quote(spelling.spell(node))
+    return quote(unparser.unparse(node))
 
 
 def _advice(mended: Node, example: str) -> str:
     """The mended roll in backticks, or the example if that roll is long or has a label."""
-    notation = spelling.spell(mended)
+    notation = unparser.unparse(mended)
     return f"`{notation}`" if len(notation) <= 40 and "[" not in notation else f"`{example}`"
 
 
 def _other_meanings(source: Source) -> Iterator[str]:
     """Yield a message for each sign that a roll's text was meant otherwise than it is read."""
-    yield from _habits_in(source.notation, is_whole_roll=source.name is None)
+    yield from _foreign_syntax_in(source.notation, is_whole_roll=source.name is None)
     for text in source.variable_texts[:_MOST_SEARCHED]:
-        yield from _habits_in(text, is_whole_roll=False)
+        yield from _foreign_syntax_in(text, is_whole_roll=False)
     if name := source.follows_name:
         counted = f"({tokens.shortest_reference(name)}){source.notation}"
         advice = f"`{counted}`" if is_showable(counted) else "it as in `(1d4)d6`"
@@ -183,18 +183,18 @@ def _other_meanings(source: Source) -> Iterator[str]:
         yield f"{problem}; to give each roll a comment, quote them apart: {example}"
 
 
-def _habits_in(typed: str, *, is_whole_roll: bool) -> Iterator[str]:
+def _foreign_syntax_in(typed: str, *, is_whole_roll: bool) -> Iterator[str]:
     text = searchable(typed)
     outlined = outline(text)
-    for habit in _ROLLING_HABITS:
-        may_be_in = any(map(outlined.__contains__, habit.signs))
-        if may_be_in and (is_whole_roll or habit.pattern[0] != "^") and habit.is_in(text):
+    for foreign in _FOREIGN_THAT_PARSES:
+        may_be_in = any(map(outlined.__contains__, foreign.signs))
+        if may_be_in and (is_whole_roll or foreign.pattern[0] != "^") and foreign.is_in(text):
             text = in_lower_case(text).strip()
-            mended = habit.rewritten(text)
+            mended = foreign.rewritten(text)
             is_sound = mended != text and is_showable(mended) and _is_roll(mended)
-            advice = f"`{mended}`" if is_sound else f"it as in `{habit.ours}`"
-            problem = f"{quote(text)} means something else here than in {habit.roller}"
-            yield f"{problem}; write {advice} {habit.meaning}"
+            advice = f"`{mended}`" if is_sound else f"it as in `{foreign.ours}`"
+            problem = f"{quote(text)} means something else here than in {foreign.roller}"
+            yield f"{problem}; write {advice} {foreign.meaning}"
             return
 
 
@@ -219,7 +219,9 @@ def _is_roll(text: str) -> bool:
     return bool(reader.read_line(text, macros.StandIns({}, BUILT_IN)))
 
 
-def misreadings(tree: Node, game: "Game", games: macros.Games, *, can_read: bool) -> Iterator[str]:
+def notes_under_game(
+    tree: Node, game: "Game", games: macros.Games, *, can_read: bool
+) -> Iterator[str]:
     """Yield a message for each way in which a roll does not suit the game that judges it.
 
     `can_read` says whether the roll has all the names that the game's outcomes read.
@@ -230,7 +232,7 @@ def misreadings(tree: Node, game: "Game", games: macros.Games, *, can_read: bool
     its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
     if roll.game == game.name:
         typed = tree.source.notation if tree.source else ""
-        mended = game.put_right(typed) if is_showable(typed) else None
+        mended = game.fix_it(typed) if is_showable(typed) else None
         if mended and _may_parse(mended, games):
             yield f"{name} does not read {quote(typed)} as its players may; write `{mended}`"
         if game.path is None and _has_rolled_count(below):

@@ -68,11 +68,11 @@ def enumerated(prepared: PreparedRoll, trial: Trial, steps: float) -> Odds | Non
         steps -= steps_for_trial(results)
         if steps < 0 or len(pending) > _MOST_SEQUENCES:
             return None
-    scale = math.lcm(*{one_in for _, _, one_in in chances})
+    denominator = math.lcm(*{one_in for _, _, one_in in chances})
     totals: Counter[Value] = Counter()
     outcomes: dict[str, Fraction] = {}
     for (total, outcome, one_in), count in chances.items():
-        totals[total] += count * (scale // one_in)
+        totals[total] += count * (denominator // one_in)
         if outcome:
             outcomes[outcome] = outcomes.get(outcome, 0) + Fraction(count, one_in)
-    return Odds(prepared, Weights.of(totals), scale, outcomes, None)
+    return Odds(prepared, Weights.of(totals), denominator, outcomes, None)

@@ -22,10 +22,10 @@ from dice_cli.core.limits import too_many_rounds
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.joint import Distribution, Summaries
 from dice_cli.core.odds.maths.weights import Tally, Weights, add_into
-from dice_cli.core.odds.named import situations
-from dice_cli.core.odds.named.situations import Answer, Answers, Known
+from dice_cli.core.odds.named import assignments
+from dice_cli.core.odds.named.assignments import Environment, Observation, Observations
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
-from dice_cli.core.rolling.tree import GivenResult
+from dice_cli.core.rolling.rolled import GivenResult
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Binding, Node
 
@@ -40,8 +40,8 @@ _FEW_PAIRS = 200  # of totals, which are added sooner than tables are set up for
 class Rounds(Hashable, Protocol):
     """What a loop needs of the engine, to work out one round."""
 
-    def given(self, names: Known, node: Node) -> Distribution: ...
-    def answers(self, binding: Binding, names: Known) -> Answers: ...
+    def given(self, names: Environment, node: Node) -> Distribution: ...
+    def observations(self, binding: Binding, names: Environment) -> Observations: ...
 
 
 class _State(NamedTuple):
@@ -55,7 +55,7 @@ class _Ways(NamedTuple):
     """The ways for part of a round to go, by what `again` sets (or None), summaries and total."""
 
     weights: dict[tuple[_Settings | None, Summaries, Value], int]
-    scale: int
+    denominator: int
     draws: int
 
 
@@ -63,7 +63,7 @@ class _Round(NamedTuple):
     """The ways for a whole round to go, by the next state (or None) and the summaries."""
 
     moves: dict[tuple[_State | None, Summaries], Tally]
-    scale: int
+    denominator: int
     draws: int
     chances: dict[_State, float]  # of each next state, with any round that only repeats itself
 
@@ -71,7 +71,7 @@ class _Round(NamedTuple):
 class LoopOdds:
     """Works out one loop, given how the named rolls outside it came out."""
 
-    def __init__(self, loop: nodes.Loop, outer: Known, first: Rounds, later: Rounds) -> None:
+    def __init__(self, loop: nodes.Loop, outer: Environment, first: Rounds, later: Rounds) -> None:
         self._block, self._outer, self._later = loop.round, outer, later
         self._start = _State(first, ())
         self._round: Callable[[_State], _Round] = cache(self._new_round)
@@ -83,30 +83,30 @@ class LoopOdds:
         """The distribution of the sum of all rounds, but for a chance of at most `tail`."""
         draws = self._most_draws(limits)
         going: dict[tuple[_State | None, Summaries], Tally] = {(self._start, None): {0: 1}}
-        ended: list[tuple[Summaries, Tally, int]] = []  # each with its scale
-        scale = 1
-        while sum([sum(tally.values()) for tally in going.values()]) / scale > tail:
-            going, factor = self._after_a_round(going, scale.bit_length())
-            scale *= factor
+        ended: list[tuple[Summaries, Tally, int]] = []  # each with its denominator
+        denominator = 1
+        while sum([sum(tally.values()) for tally in going.values()]) / denominator > tail:
+            going, factor = self._after_a_round(going, denominator.bit_length())
+            denominator *= factor
             for key in [key for key in going if key[0] is None]:
-                ended.append((key[1], going.pop(key), scale))
+                ended.append((key[1], going.pop(key), denominator))
         tallies: joint.JointTally = defaultdict(dict)
-        for summaries, tally, own_scale in ended:
-            budget.pay_for_cases(len(tally), 0, scale.bit_length())
-            _add_shifted(tallies[summaries], tally, 0, scale // own_scale)
-        return Distribution(joint.within_digits(joint.finished(tallies)), scale, draws)
+        for summaries, tally, own_denominator in ended:
+            budget.pay_for_cases(len(tally), 0, denominator.bit_length())
+            _add_shifted(tallies[summaries], tally, 0, denominator // own_denominator)
+        return Distribution(joint.within_digits(joint.finished(tallies)), denominator, draws)
 
     def _after_a_round(
         self, going: dict[tuple[_State | None, Summaries], Tally], bits: int
     ) -> tuple[dict[tuple[_State | None, Summaries], Tally], int]:
-        """The sums so far after one more round, and the factor by which their scale has grown."""
+        """The sums so far after one more round, and the factor by which their denominator has grown."""
         rounds = {state: self._round(state) for state, _ in going if state}
-        common = math.lcm(*{each.scale for each in rounds.values()})
+        common = math.lcm(*{each.denominator for each in rounds.values()})
         product_steps = 2 + budget.steps_to_multiply(bits, common.bit_length())
         grown: dict[tuple[_State | None, Summaries], Tally] = defaultdict(dict)
         for (state, summaries), so_far in going.items():
             assert state
-            moves, factor = rounds[state].moves, common // rounds[state].scale
+            moves, factor = rounds[state].moves, common // rounds[state].denominator
             for (following, more), added in moves.items():
                 into = grown[following, joint.merged(summaries, more) if more else summaries]
                 if len(added) * len(so_far) > _FEW_PAIRS:
@@ -134,17 +134,17 @@ class LoopOdds:
             draws += max(self._round(state).draws for state in chances)
             is_bound_loose, chances = len(chances) > 1, grown
             if draws > limits.max_dice and is_bound_loose:  # the largest rounds may be too rare
-                raise budget.TooHard
+                raise budget.BudgetExceeded
         return draws
 
     # One round
 
     def _new_round(self, state: _State) -> _Round:
         budget.spend(_STEPS_FOR_A_ROUND)
-        weights, scale, draws = self._ways_of_block(state)
+        weights, denominator, draws = self._ways_of_block(state)
         moves: dict[tuple[_State | None, Summaries], Tally] = defaultdict(Counter)
         ways_on: Counter[_State] = Counter()
-        common, divisor = math.gcd(scale, *weights.values()), scale
+        common, divisor = math.gcd(denominator, *weights.values()), denominator
         for (settings, summaries, total), weight in weights.items():
             following = None if settings is None else self._following(state, settings)
             if following:
@@ -153,7 +153,7 @@ class LoopOdds:
                 divisor -= weight
             else:
                 moves[following, summaries][total] += weight // common
-        chances = {following: ways / scale for following, ways in ways_on.items()}
+        chances = {following: ways / denominator for following, ways in ways_on.items()}
         return _Round(moves, divisor // common, draws, chances)
 
     def _following(self, state: _State, settings: _Settings) -> _State:
@@ -162,31 +162,31 @@ class LoopOdds:
     def _ways_of_block(self, state: _State) -> _Ways:
         values, block = dict(state.settings), self._block
 
-        def answers_of(binding: Binding, names: Known) -> Answers:
+        def observe(binding: Binding, names: Environment) -> Observations:
             if (value := values.get(binding.name)) is None:
-                return state.engine.answers(binding, names)
-            return Answers([(Answer(value, GivenResult(value)), None, 1)], 1, 0)
+                return state.engine.observations(binding, names)
+            return Observations([(Observation(value, GivenResult(value)), None, 1)], 1, 0)
 
-        cases, scale, draws = situations.after(
-            block.bindings, self._outer, block.roll.free_names, answers_of
+        cases, denominator, draws = assignments.after(
+            block.bindings, self._outer, block.roll.free_names, observe
         )
         rolls = [
             (case.weight, case.summaries, self._ways(block.roll, case.names, state.engine))
             for case in cases
         ]
-        return _mixed(rolls, scale, draws)
+        return _mixed(rolls, denominator, draws)
 
-    def _ways(self, node: Node, names: Known, engine: Rounds) -> _Ways:
+    def _ways(self, node: Node, names: Environment, engine: Rounds) -> _Ways:
         """The ways for a term of the block's last roll to go."""
-        key = id(node), engine, *[names[name].facts for name in node.free_names]
+        key = id(node), engine, *[names[name].statistics for name in node.free_names]
         if key not in self._known:
             self._known[key] = self._new_ways(node, names, engine)
         return self._known[key]
 
-    def _new_ways(self, node: Node, names: Known, engine: Rounds) -> _Ways:
+    def _new_ways(self, node: Node, names: Environment, engine: Rounds) -> _Ways:
         if id(node) not in self._leading_to_again:
-            tables, scale, draws = engine.given(names, node)
-            found = _Ways({}, scale, draws)
+            tables, denominator, draws = engine.given(names, node)
+            found = _Ways({}, denominator, draws)
             for seen, table in tables.items():
                 found.weights.update({(None, seen, total): ways for total, ways in table.items()})
             return found
@@ -200,13 +200,13 @@ class LoopOdds:
                     self._ways(left, names, engine), sign, self._ways(right, names, engine)
                 )
             case nodes.If(condition, then, otherwise):
-                tables, scale, draws = engine.given(names, condition)
+                tables, denominator, draws = engine.given(names, condition)
                 chosen = joint.totals_alone(tables).items()
                 cases = [
                     (ways, None, self._ways(then if holds else otherwise or _ZERO, names, engine))
                     for holds, ways in chosen
                 ]
-                return _mixed(cases, scale, draws) if draws else cases[0][2]
+                return _mixed(cases, denominator, draws) if draws else cases[0][2]
         raise AssertionError("the parser lets 'again' stand nowhere else")
 
 
@@ -221,13 +221,16 @@ def _of_again(again: nodes.Again, values: list[Distribution]) -> _Ways:
     for chosen in product(*tables):
         settings = tuple(zip(names, [value for value, _ in chosen], strict=True))
         ways.weights[settings, None, 0] = math.prod(weight for _, weight in chosen)
-    scale, draws = math.prod(each.scale for each in values), sum(each.draws for each in values)
-    return ways._replace(scale=scale, draws=draws)
+    denominator, draws = (
+        math.prod(each.denominator for each in values),
+        sum(each.draws for each in values),
+    )
+    return ways._replace(denominator=denominator, draws=draws)
 
 
 def _summed(left: _Ways, sign: str, right: _Ways) -> _Ways:
     """The ways for a sum or a difference, of whose two sides at most one leads to `again`."""
-    budget.pay_for_cases(len(left.weights) * len(right.weights), 0, left.scale.bit_length())
+    budget.pay_for_cases(len(left.weights) * len(right.weights), 0, left.denominator.bit_length())
     weights: Counter[tuple[_Settings | None, Summaries, Value]] = Counter()
     for (settings, summaries, total), ways in left.weights.items():
         for (others, more, term), other_ways in right.weights.items():
@@ -235,20 +238,20 @@ def _summed(left: _Ways, sign: str, right: _Ways) -> _Ways:
             weights[either, joint.merged(summaries, more), OPERATORS[sign](total, term)] += (
                 ways * other_ways
             )
-    return _Ways(weights, left.scale * right.scale, left.draws + right.draws)
+    return _Ways(weights, left.denominator * right.denominator, left.draws + right.draws)
 
 
-def _mixed(cases: Iterable[tuple[int, Summaries, _Ways]], scale: int, draws: int) -> _Ways:
+def _mixed(cases: Iterable[tuple[int, Summaries, _Ways]], denominator: int, draws: int) -> _Ways:
     """The ways for a choice among cases, each with its weight and the summaries that chose it."""
     cases = list(cases)
-    common = math.lcm(*{each.scale for _, _, each in cases})
+    common = math.lcm(*{each.denominator for _, _, each in cases})
     weights: Counter[tuple[_Settings | None, Summaries, Value]] = Counter()
     budget.pay_for_cases(sum(len(each.weights) for _, _, each in cases), 0, common.bit_length())
     for weight, seen, each in cases:
-        factor = weight * common // each.scale
+        factor = weight * common // each.denominator
         for (settings, summaries, total), ways in each.weights.items():
             weights[settings, joint.merged(seen, summaries), total] += factor * ways
-    return _Ways(weights, scale * common, draws + max(each.draws for _, _, each in cases))
+    return _Ways(weights, denominator * common, draws + max(each.draws for _, _, each in cases))
 
 
 def _add_shifted(into: Tally, tally: Tally, shift: Value, factor: int) -> None:

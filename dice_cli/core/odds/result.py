@@ -18,8 +18,8 @@ from dice_cli.core import DEFAULT_LIMITS, Limits, Value, to_json
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import Throws
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.replay import RecordedDice
+from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
 
@@ -33,12 +33,17 @@ class Odds:
     """The chances of a roll's totals and outcomes. Chances and the mean are Fractions."""
 
     def __init__(
-        self, roll: PreparedRoll, totals: Weights, scale: int, chances: _Chances, seed: str | None
+        self,
+        roll: PreparedRoll,
+        totals: Weights,
+        denominator: int,
+        chances: _Chances,
+        seed: str | None,
     ) -> None:
-        """A total's chance is its weight over `scale`. A `seed` marks a simulation's counts."""
-        self._prepared, self._table, self._scale, self.seed = roll, totals, scale, seed
+        """A total's chance is its weight over `denominator`. A `seed` marks a simulation's counts."""
+        self._prepared, self._table, self._denominator, self.seed = roll, totals, denominator, seed
         self.method: Literal["exact", "simulated"] = "exact" if seed is None else "simulated"
-        self.trials = None if seed is None else scale
+        self.trials = None if seed is None else denominator
         names = [each.name for each in roll.game.outcomes] if chances else []
         self.verdicts = {name: chances[name] for name in names if name in chances} or None
 
@@ -53,11 +58,11 @@ class Odds:
     @cached_property
     def outcomes(self) -> dict[Value, Fraction]:
         """Each total, least first, and its chance."""
-        return {total: Fraction(ways, self._scale) for total, ways in self._weights.items()}
+        return {total: Fraction(ways, self._denominator) for total, ways in self._weights.items()}
 
     def probability(self, total: Value | float) -> Fraction:
         """The chance of exactly this total."""
-        return Fraction(self._weights.get(_exactly(total), 0), self._scale)
+        return Fraction(self._weights.get(_exactly(total), 0), self._denominator)
 
     def at_least(self, total: Value | float) -> Fraction:
         """The chance of this total or more. The tail counts as high, where it mostly lies."""
@@ -71,18 +76,18 @@ class Odds:
         """The least total that so many of a hundred rolls do not exceed."""
         if not 0 <= _exactly(percent) <= 100:
             raise ValueError(f"a percentile is from 0 to 100, not {percent}")
-        tail = self._scale - self._running[-1]  # it may lie at the low end, as for -1d2!
-        wanted = math.ceil(Fraction(_exactly(percent)) * self._scale / 100) - tail
+        tail = self._denominator - self._running[-1]  # it may lie at the low end, as for -1d2!
+        wanted = math.ceil(Fraction(_exactly(percent)) * self._denominator / 100) - tail
         return self._totals[max(bisect_left(self._running, wanted) - 1, 0)]
 
     def _chance_of_first(self, count: int) -> Fraction:
-        ways = self._scale if count == len(self._totals) else self._running[count]
-        return Fraction(ways, self._scale)
+        ways = self._denominator if count == len(self._totals) else self._running[count]
+        return Fraction(ways, self._denominator)
 
     @property
     def tail(self) -> Fraction:
         """The chance left out where an endless explosion was cut off."""
-        return 1 - Fraction(self._running[-1], self._scale)
+        return 1 - Fraction(self._running[-1], self._denominator)
 
     @property
     def min(self) -> Value:
@@ -116,7 +121,7 @@ class Odds:
 
     def to_dict(self) -> dict[str, Any]:
         """The odds as they stand in the command's JSON."""
-        weights, scale, verdicts = self._weights.items(), self._scale, self.verdicts
+        weights, denominator, verdicts = self._weights.items(), self._denominator, self.verdicts
         estimate = {"standard_error": self.standard_error, "seed": self.seed}
         return {
             **({"name": name} if (name := self._prepared.source.name) else {}),
@@ -130,7 +135,9 @@ class Odds:
             "min": to_json(self.min),
             "max": to_json(self.max),
             "tail": float(self.tail),
-            "outcomes": [{"total": to_json(n), "probability": ways / scale} for n, ways in weights],
+            "outcomes": [
+                {"total": to_json(n), "probability": ways / denominator} for n, ways in weights
+            ],
             "verdicts": verdicts and {name: float(chance) for name, chance in verdicts.items()},
         }
 
@@ -175,7 +182,7 @@ def _exactly(number: Value | float) -> Any:
 # What follows is for this package, and no promise to other programs.
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     """A roll whose odds are wanted, with all that it may read."""
 
     roll: PreparedRoll
@@ -183,7 +190,7 @@ class Question(NamedTuple):
     line: Sequence[PreparedRoll] = ()  # the rolls before it
     results: Mapping[str, RolledNode] = {}  # that were named before the line
     previous: Odds | None = None  # the odds of the roll before it, if they are known
-    lying: Throws = {}  # those of its dice that are thrown already
+    fixed: RecordedDice = {}  # those of its dice that are thrown already
 
     def earlier_rolls(self) -> list[PreparedRoll]:
         """The rolls of the line whose results this one uses, at first hand or not."""
@@ -206,16 +213,16 @@ class Series(NamedTuple):
 
 def series_of(odds: Odds) -> Series:
     """The totals of some odds with their chances, as floats."""
-    scale, below = odds._scale, odds._running[:-1]
-    chances = array("d", (weight / scale for weight in odds._weights.values()))
-    at_least = array("d", ((scale - weight) / scale for weight in below))
-    at_most = array("d", [*(each / scale for each in below[1:]), 1])
+    denominator, below = odds._denominator, odds._running[:-1]
+    chances = array("d", (weight / denominator for weight in odds._weights.values()))
+    at_least = array("d", ((denominator - weight) / denominator for weight in below))
+    at_most = array("d", [*(each / denominator for each in below[1:]), 1])
     return Series(odds._totals, chances, at_least, at_most)
 
 
 def chances_of_totals(odds: Odds) -> list[tuple[Value, float]]:
     """Each total of some odds with its chance, as a float."""
-    return [(total, weight / odds._scale) for total, weight in odds._weights.items()]
+    return [(total, weight / odds._denominator) for total, weight in odds._weights.items()]
 
 
 def open_ends_of(odds: Odds) -> tuple[bool, bool]:
@@ -238,8 +245,8 @@ def roll_of(odds: Odds) -> PreparedRoll:
 
 
 def weights_of(odds: Odds) -> tuple[Weights, int]:
-    """The ways to each total, and the number of all ways, which is their scale."""
-    return odds._table, odds._scale
+    """The ways to each total, and the number of all ways, which is their denominator."""
+    return odds._table, odds._denominator
 
 
 def _open_directions(node: Node) -> set[int]:

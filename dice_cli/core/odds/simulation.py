@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from dice_cli.core import EvaluationError, Value
 from dice_cli.core.odds.maths import budget, weights
-from dice_cli.core.odds.result import Odds, Question
+from dice_cli.core.odds.result import Odds, Query
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, roll_each, workings_of
+from dice_cli.core.rolling.result import RollResult, internals_of, roll_each
 from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.rolling.tree import Skipped, UntouchedDice
+from dice_cli.core.rolling.rolled import Skipped, UntouchedDice
 from dice_cli.core.syntax import nodes, queries
 
 Report = Callable[[float], None]  # is told what share of some work is done
@@ -37,7 +37,7 @@ def report_nothing(share: float) -> None:
     """Stand in for a `Report` where no one is watching."""
 
 
-def trial_of(asked: Question) -> Trial:
+def trial_of(asked: Query) -> Trial:
     """The function that makes the roll of a question once, after the earlier rolls it reads."""
     rolls = [*asked.earlier_rolls(), asked.roll]
     return lambda rng: roll_each(rolls, rng, asked.limits, asked.results)
@@ -80,7 +80,7 @@ def simulate(
 
 def _steps_to_roll(result: RollResult) -> int:
     """The cost, in steps, of the nodes and the dice that were rolled for a result."""
-    root, context = workings_of(result).root, workings_of(result).context
+    root, context = internals_of(result).root, internals_of(result).context
     steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * context.borrowed
     pending, drawn_later = [root], context.draws
     while pending:
@@ -97,7 +97,7 @@ def _steps_to_roll(result: RollResult) -> int:
 
 
 def _steps_to_judge(result: RollResult) -> int:
-    prepared, context = workings_of(result).prepared, workings_of(result).context
+    prepared, context = internals_of(result).prepared, internals_of(result).context
     if (judge := prepared.judge) is None:
         return 0
     rule_nodes = sum(

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from dice_cli.core import EvaluationError, dice, quote
 from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.errors.messages import Refusal
+from dice_cli.core.syntax.errors.messages import NotationError
 from dice_cli.core.syntax.game_rolls import GameRolls
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.length import LengthLimit
 from dice_cli.core.syntax.nodes import GameRoll, Node
 
 _CODES = ("INVALID_DICE_COUNT", "INVALID_DICE_SIDES")
@@ -32,8 +32,10 @@ def with_its_cause(error: EvaluationError, tree: Node) -> EvaluationError:
 def _least(roll: GameRoll, parameter: str, value: int) -> int | None:
     """The least value above this one with which the roll's dice can be thrown, if one is found."""
     for number in _TRIED:
-        with suppress(Refusal, KeyError):  # its other arguments may read names that are gone
-            other = GameRolls({}, Length("")).with_argument(roll, parameter, nodes.Number(number))
+        with suppress(NotationError, KeyError):  # its other arguments may read names that are gone
+            other = GameRolls({}, LengthLimit("")).with_argument(
+                roll, parameter, nodes.Number(number)
+            )
             if number > value and _can_be_thrown(other):
                 return number
     return None

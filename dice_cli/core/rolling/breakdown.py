@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from dice_cli.core import Record, Value, to_decimal, visible
-from dice_cli.core.rolling.tree import PoolItem, RolledDie, RolledNode, Skipped
-from dice_cli.core.syntax import nodes, queries, spelling, traits
+from dice_cli.core.rolling.rolled import PoolItem, RolledDie, RolledNode, Skipped
+from dice_cli.core.syntax import nodes, queries, traits, unparser
 from dice_cli.core.syntax.nodes import Comparison, Node
 
 SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
@@ -113,12 +113,12 @@ class Template:
         writes_numbers = type(node) not in _KEEP_NUMBERS_APART
         items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
         text, index = "", 0
-        for item in spelling.layout(node):
+        for item in unparser.layout(node):
             if isinstance(item, str):
                 text += item
                 continue
             if writes_numbers and type(item) is nodes.Number:
-                text += spelling.spell_number(item)
+                text += unparser.unparse_number(item)
             else:
                 if text:
                     items.append(text)

@@ -11,17 +11,17 @@ from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote, to_decima
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.game import RerollRule
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.rolling import objections, rerolls
-from dice_cli.core.rolling.evidence import History, faces_in
+from dice_cli.core.rolling import command_errors, rerolls
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import DieId, Side, hanging_on, with_places
-from dice_cli.core.rolling.state import Plan, Proviso, RollState
-from dice_cli.core.rolling.tree import Names, RolledNode, rolled_sides
-from dice_cli.core.syntax import nodes, queries, rewrites, spelling
+from dice_cli.core.rolling.replay import DieId, Side, hanging_on, with_term_ids
+from dice_cli.core.rolling.rolled import Names, RolledNode, rolled_sides
+from dice_cli.core.rolling.rule_inputs import History, faces_in
+from dice_cli.core.rolling.state import Acceptance, Plan, RollState
+from dice_cli.core.syntax import nodes, queries, rewrites, unparser
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.game_rolls import GameRolls
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.length import LengthLimit
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.nodes import GameRoll, Node, SignedTerm
 from dice_cli.core.syntax.picks import Pick
@@ -42,7 +42,7 @@ class SetTarget(Record):
     target: Node
 
 
-class ThrowAgain(Record):
+class RerollDice(Record):
     """`reroll 1 3`, `benny`: dice of one side, by the game's reroll of that word or its first."""
 
     side: Side
@@ -54,10 +54,10 @@ class Reread(Record):
     """The named result that a roll reads under this key has changed, and now has this shape."""
 
     key: str
-    shape: nodes.Shape
+    result_type: nodes.ResultType
 
 
-Change = Add | SetTarget | ThrowAgain | Reread
+Change = Add | SetTarget | RerollDice | Reread
 
 
 class Amendment(Record):
@@ -67,36 +67,36 @@ class Amendment(Record):
     comment: str | None = None
 
 
-class Surroundings(Record):
+class ChangeContext(Record):
     """What a change may read besides its roll: the names in force, and the results among them."""
 
     definitions: Definitions
     results: Names
 
 
-def plan_for(state: RollState, amendment: Amendment, around: Surroundings) -> Plan:
+def plan_for(state: RollState, amendment: Amendment, context: ChangeContext) -> Plan:
     """How a roll is to be worked out after a change, or a `ParseError`. No die is drawn yet."""
-    draft = _Draft(state, around)
+    planner = _Planner(state, context)
     try:
         for change in amendment.changes:
-            draft.make(change)
-        return draft.plan(amendment.comment)
-    except messages.Refusal as refusal:  # its span is in no text that was typed
-        error = explained(refusal, "", around.definitions)
+            planner.make(change)
+        return planner.plan(amendment.comment)
+    except messages.NotationError as problem:  # its span is in no text that was typed
+        error = explained(problem, "", context.definitions)
         raise ParseError(error.code, error.message, error.hint) from None
 
 
-class _Draft:
+class _Planner:
     """The parts of a roll's state, while a change is being made to them."""
 
-    def __init__(self, state: RollState, around: Surroundings) -> None:
-        self._state, self._around = state, around
+    def __init__(self, state: RollState, context: ChangeContext) -> None:
+        self._state, self._context = state, context
         self._games = state.prepared.games
         self._roll, self._target = queries.sides_of(state.prepared.tree)
-        self._results, self._shapes = dict(state.results), dict(state.prepared.source.reads)
-        self._game_rolls = GameRolls(self._shapes, Length(""))
-        self._lying, self._histories = dict(state.lying), dict(state.histories)
-        self._picked: set[DieId] = set()
+        self._results, self._types = dict(state.results), dict(state.prepared.source.reads)
+        self._game_rolls = GameRolls(self._types, LengthLimit(""))
+        self._fixed, self._histories = dict(state.fixed), dict(state.histories)
+        self._rerolled: set[DieId] = set()
         self._stands: tuple[Side, Judge, Formula] | None = None  # a game's say on rerolled dice
         self._notes: list[Note] = []
 
@@ -107,14 +107,14 @@ class _Draft:
                 (self._add_to_roll if side == "roll" else self._add_to_target)(own)
             case SetTarget(target):
                 self._set_target(self._adopted(target))
-            case ThrowAgain():
-                self._pick_up(change)
-            case Reread(key, shape):
-                if not shape.is_pool and key in queries.names_read_as_pools(
+            case RerollDice():
+                self._reroll(change)
+            case Reread(key, result_type):
+                if not result_type.is_pool and key in queries.names_read_as_pools(
                     self._state.prepared.tree
                 ):
-                    raise objections.no_longer_a_pool(key)
-                self._shapes[key] = shape
+                    raise command_errors.no_longer_a_pool(key)
+                self._types[key] = result_type
             case _:
                 assert_never(change)
 
@@ -124,41 +124,41 @@ class _Draft:
             tree = rewrites.placed_like(nodes.Versus(self._roll, self._target), old.tree)
         if tree.depth > MAX_DEPTH:
             raise messages.too_deep((0, 0))
-        Length("").add(len(notation := spelling.spell(tree)), 0, 0)
+        LengthLimit("").add(len(notation := unparser.unparse(tree)), 0, 0)
         source = old.source._replace(
             notation=notation,
             comment=comment or old.source.comment,
             variable_texts=(),
             has_games=queries.has_games(tree),
-            reads={name: self._shapes[name] for name in tree.free_names},
+            reads={name: self._types[name] for name in tree.free_names},
         )
-        tree = with_source(with_places(spelling.with_spans(tree)), source)
-        game = old.game_name or self._around.definitions.game_for(tree)
+        tree = with_source(with_term_ids(unparser.with_spans(tree)), source)
+        game = old.game_name or self._context.definitions.game_for(tree)
         prepared = PreparedRoll(tree, game, self._games, self._notes, self._histories.get("roll"))
         results = {name: self._results[name] for name in tree.free_names}
-        plan = Plan(prepared, results, self._lying, frozenset(self._picked), self._histories)
+        plan = Plan(prepared, results, self._fixed, frozenset(self._rerolled), self._histories)
         if self._stands is None:
             return plan
         side, judge, stands = self._stands
         roll, target = rolled_sides(self._state.root)
         before, against = (target, None) if target and side == "target" else (roll, target)
-        with_old_dice = plan._replace(lying=self._state.lying, picked=frozenset())
-        proviso = Proviso(
+        with_old_dice = plan._replace(fixed=self._state.fixed, rerolled=frozenset())
+        acceptance = Acceptance(
             judge, stands, side, before.total, against.total if against else None, with_old_dice
         )
-        return plan._replace(proviso=proviso)
+        return plan._replace(acceptance=acceptance)
 
     # Terms
 
     def _adopted(self, term: Node) -> Node:
         """A term of the line, with a new key for each name that means an older result here."""
-        present, keys = self._around.results, {}
+        present, keys = self._context.results, {}
         for name in sorted(term.free_names):
             taken = {key for key, old in self._results.items() if old is not present[name]}
             taken |= present.keys() - {name}
             key = keys[name] = next(key for key in keys_for(name) if key not in taken)
             self._results[key] = present[name]
-            self._shapes[key] = self._around.definitions.results[name]
+            self._types[key] = self._context.definitions.results[name]
         return rewrites.renamed(term, keys)
 
     def _add_to_roll(self, terms: Sequence[SignedTerm]) -> None:
@@ -170,7 +170,7 @@ class _Draft:
             and first.sign == "+"
             and queries.literal(first.roll) != 0
         ):
-            typed = f"+{spelling.spell(first.roll)}"
+            typed = f"+{unparser.unparse(first.roll)}"
             problem = f"in {quote(prepared.game.name)} low is good, so {typed} hurts"
             self._notes.append(
                 Note("OTHER_MEANING", f"{problem}; to raise the skill, type target {typed}")
@@ -188,7 +188,7 @@ class _Draft:
         elif verdict and verdict.target is not None:
             self._target = rewrites.summed(_as_node(verdict.target), terms)
         else:
-            raise objections.no_target()
+            raise command_errors.no_target()
 
     def _set_target(self, target: Node) -> None:
         if isinstance(self._roll, GameRoll) and (parameter := self._games[self._roll.game].versus):
@@ -196,16 +196,16 @@ class _Draft:
                 node.origin.serial
                 for node in queries.walk(self._game_rolls.value_of(self._roll, parameter))
             }
-            self._forget([die for die in self._lying if die.place.term in old])
+            self._forget([die for die in self._fixed if die.place.term in old])
             self._roll = self._game_rolls.with_argument(self._roll, parameter, target)
         else:
-            self._forget([die for die in self._lying if die.place.side == "target"])
+            self._forget([die for die in self._fixed if die.place.side == "target"])
             self._histories.pop("target", None)
             self._target = target
 
     def _forget(self, dice: Iterable[DieId]) -> None:
         for die in dice:
-            del self._lying[die]
+            del self._fixed[die]
 
     def _plus(self, node: Node, terms: Sequence[SignedTerm], side: Side) -> Node:
         """One side with some terms added: where its game says, or else to its total."""
@@ -214,61 +214,61 @@ class _Draft:
         game, root, bonus = self._games[node.game], self._state.root, None
         judged = root if side == "roll" else rolled_sides(root)[1]
         if game.bonuses and judged:
-            bonus = Judge(game, judged.node, self._shapes).bonus_for(judged)
+            bonus = Judge(game, judged.node, self._types).bonus_for(judged)
             if bonus is None:
-                raise objections.no_bonus(game.name)
+                raise command_errors.no_bonus(game.name)
         return self._game_rolls.with_bonus(node, bonus, terms)
 
     # Dice
 
-    def _pick_up(self, change: ThrowAgain) -> None:
+    def _reroll(self, change: RerollDice) -> None:
         side, (roll, target) = change.side, rolled_sides(self._state.root)
-        throws = {die: each for die, each in self._state.throws.items() if die.place.side == side}
+        counted = {die: each for die, each in self._state.counted.items() if die.place.side == side}
         rolled, judged = roll, self._state.root
         if target and side == "target":
             rolled = judged = target
-        if not throws:
-            raise objections.no_dice(side)
+        if not counted:
+            raise command_errors.no_dice(side)
         history = self._histories.get(side, History())
         judge, rule = self._rule_for(change, judged.node, history)
         if judge and rule:
             _check_allowed(rule, judge, judged, history)
-            self._picked = rerolls.picked_by_rule(rule, change.picks, throws, rolled.node)
+            self._rerolled = rerolls.rerolled_by_rule(rule, change.picks, counted, rolled.node)
         else:
-            self._picked = rerolls.picked_freely(change.picks, throws)
-        if not self._picked:
+            self._rerolled = rerolls.rerolled_freely(change.picks, counted)
+        if not self._rerolled:
             self._notes.append(Note("NO_EFFECT", "no die meets that, so none was thrown again"))
             return
-        if self._picked == throws.keys():  # then no die that was set aside may come back
+        if self._rerolled == counted.keys():  # then no die that was set aside may come back
             self._forget(
-                [die for die in self._lying if die.place.side == side and die not in throws]
+                [die for die in self._fixed if die.place.side == side and die not in counted]
             )
-        self._forget(later := hanging_on(self._picked, self._lying))
-        self._picked -= later
+        self._forget(later := hanging_on(self._rerolled, self._fixed))
+        self._rerolled -= later
         word = rule.word if rule else ""
         first = list(faces_in(rolled)) if history.first is None else history.first
         uses = {**history.uses, word: history.uses.get(word, 0) + 1}
         self._histories[side] = History(uses, first)
         if judge and rule and rule.stands and judge.rules.can_read(rule.stands):
-            after = Judge(judge.game, judged.node, self._shapes, self._histories[side])
+            after = Judge(judge.game, judged.node, self._types, self._histories[side])
             self._stands = side, after, rule.stands
 
     def _rule_for(
-        self, change: ThrowAgain, tree: Node, history: History
+        self, change: RerollDice, tree: Node, history: History
     ) -> tuple[Judge | None, RerollRule | None]:
         """The game's reroll that a change means, with that game's judge of the side's `tree`."""
         name = self._game_of(change, tree)
-        judge = Judge(self._games[name], tree, self._shapes, history) if name else None
+        judge = Judge(self._games[name], tree, self._types, history) if name else None
         rules = judge.game.rerolls if judge and judge.can_read else {}
         if change.word is None:
             return judge, next(iter(rules.values()), None)
         if change.word not in rules:
-            raise objections.not_this_game(change.word, self._games.with_reroll(change.word))
+            raise command_errors.not_this_game(change.word, self._games.with_reroll(change.word))
         return judge, rules[change.word]
 
-    def _game_of(self, change: ThrowAgain, tree: Node) -> str | None:
+    def _game_of(self, change: RerollDice, tree: Node) -> str | None:
         """The game whose rerolls hold for one side. A game's word reaches further than `reroll`."""
-        prepared, known = self._state.prepared, self._around.definitions
+        prepared, known = self._state.prepared, self._context.definitions
         if change.side == "roll":
             own = prepared.game_name
         else:  # a plain target is not part of the game's own roll that stands against it
@@ -279,9 +279,9 @@ class _Draft:
 def _check_allowed(rule: RerollRule, judge: Judge, root: RolledNode, history: History) -> None:
     """Raise the game's objection if a reroll is used up, or is forbidden for this result."""
     if rule.times is not None and history.uses.get(rule.word, 0) >= rule.times:
-        raise objections.used_up(rule, rule.times)
+        raise command_errors.used_up(rule, rule.times)
     if rule.unless and judge.rules.holds(rule.unless, judge.context_of(root)):
-        raise objections.forbidden(rule, spelling.spell(rule.unless.tree))
+        raise command_errors.forbidden(rule, unparser.unparse(rule.unless.tree))
 
 
 def _as_node(number: Value) -> Node:

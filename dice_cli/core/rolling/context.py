@@ -2,9 +2,9 @@
 
 from dice_cli.core import DieType, EvaluationError, Limits
 from dice_cli.core.limits import too_many_dice, too_many_rounds
-from dice_cli.core.rolling import tree
+from dice_cli.core.rolling import rolled
 from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.rolling.tree import BorrowedDie, Names, Results, RolledDie, RolledNode
+from dice_cli.core.rolling.rolled import BorrowedDie, Names, Results, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 
@@ -33,14 +33,14 @@ class RollContext:
             return rng._numbers_from(die_type.lowest, die_type.size, count)
         return _draw_one_by_one(rng, die_type, count)
 
-    def throw(
+    def roll_dice(
         self, term: Node, operands: Results, die_type: DieType, count: int, *, in_pool: bool
     ) -> RolledNode:
         """The result of a dice term. With `in_pool`, a modifier or a count will read its dice."""
         faces = self.draw(die_type, count)
         if in_pool:
-            return RolledNode(term, sum(faces), operands, tree.dice_showing(die_type, faces))
-        return tree.UntouchedDice(term, operands, die_type, faces)
+            return RolledNode(term, sum(faces), operands, rolled.dice_showing(die_type, faces))
+        return rolled.UntouchedDice(term, operands, die_type, faces)
 
     def roll_another(self, die: RolledDie, face: int | None = None) -> RolledDie:
         """One more die like this one, with the same `cs` and `cf`. Its face is drawn, or given."""
@@ -75,7 +75,7 @@ class RollContext:
         They count toward a limit too, because names can double a pool again and again.
         """
         copies: list[RolledDie] = []
-        for dice in tree.kept_by_part(result):
+        for dice in rolled.kept_by_part(result):
             self.borrowed += 1 + len(dice)
             if self.borrowed > self._most_readings:
                 raise too_many_dice(self.limits)

@@ -11,7 +11,7 @@ from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.modifiers import action_for, reading_for
-from dice_cli.core.rolling.tree import NameUse, PoolItem, RolledNode, Skipped
+from dice_cli.core.rolling.rolled import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.syntax import nodes, traits
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import die_type_of, function_of, is_pool, walk
@@ -76,7 +76,7 @@ def _dice(node: nodes.DiceTerm, *, in_pool: bool) -> Roller:
     def roll(context: RollContext) -> RolledNode:
         try:
             children, (count, die_type, may_overflow) = roll_operands(context)
-            rolled = context.throw(node, children, die_type, count, in_pool=in_pool)
+            rolled = context.roll_dice(node, children, die_type, count, in_pool=in_pool)
             if may_overflow:
                 checked(rolled.total)
         except EvaluationError as error:

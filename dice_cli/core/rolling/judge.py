@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 from dice_cli.core import EvaluationError, Limits, Record, Value, quote, to_decimal, to_json
 from dice_cli.core.arithmetic import whole_if_so
-from dice_cli.core.games.formulas import TRAYS, Formula
+from dice_cli.core.games.formulas import DICE_VIEWS, Formula
 from dice_cli.core.games.game import Game, Outcome, Phrase, Shown, formulas_of
 from dice_cli.core.rolling import evaluator
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evidence import Evidence, History, evidence_of, trays_of
 from dice_cli.core.rolling.rng import NO_DICE
-from dice_cli.core.rolling.tree import GivenResult, RolledDie, RolledNode
+from dice_cli.core.rolling.rolled import GivenResult, RolledDie, RolledNode
+from dice_cli.core.rolling.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
 from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Node, Shape
+from dice_cli.core.syntax.nodes import Node, ResultType
 
 _NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
 
@@ -52,7 +52,7 @@ class Judgement(Record):
     other_detail: str  # those that do not
 
 
-class Standing(NamedTuple):
+class TargetAndMargin(NamedTuple):
     """A roll's target, and the margin of its total over that. Both are None if it has none."""
 
     target: Value | None
@@ -85,7 +85,7 @@ class Rulebook:
         try:
             return self._rollers[formula](context)
         except EvaluationError as error:
-            message = f"{self._game.sheet.place_of(formula.key)}: {error.message}"
+            message = f"{self._game.schema.place_of(formula.key)}: {error.message}"
             raise EvaluationError(error.code, message, error.hint) from None
 
     def holds(self, condition: Formula, context: RollContext) -> bool:
@@ -100,7 +100,11 @@ class Judge:
     """Gives one game's verdicts on the results of one tree."""
 
     def __init__(
-        self, game: Game, tree: Node, reads: Mapping[str, Shape], history: History | None = None
+        self,
+        game: Game,
+        tree: Node,
+        reads: Mapping[str, ResultType],
+        history: History | None = None,
     ) -> None:
         """`reads` tells what each earlier result holds that the tree uses."""
         self.game = game
@@ -109,7 +113,7 @@ class Judge:
         self._is_opposed = int(not (self.target is None or queries.is_fixed(self.target, reads)))
         own = queries.own_roll_of(tree, reads)
         self.own_roll = own if own and own.game == game.name else None
-        bindings = queries.taken_apart(self.own_roll)[0] if self.own_roll else ()
+        bindings = queries.bindings_and_last(self.own_roll)[0] if self.own_roll else ()
         self.own_names = game.own_names & {binding.name for binding in bindings}
         self._check_pools(bindings, reads)
 
@@ -120,7 +124,9 @@ class Judge:
                 each.when for each in game.outcomes if not with_target.can_read(each.when)
             )
             hint = "name it in the roll's outer block, which has no 'again' of its own"
-            raise game.sheet.fault(unread.key, "it reads a name that this roll does not give", hint)
+            raise game.schema.error(
+                unread.key, "it reads a name that this roll does not give", hint
+            )
         has_default = game.target is not None and with_target.can_read(game.target)
         self.default_target = game.target if has_default else None
         has_target = self.target is not None or has_default
@@ -136,25 +142,27 @@ class Judge:
             formulas.append(self.default_target)
         return [self.rules.tree_of(formula) for formula in formulas]
 
-    def _check_pools(self, bindings: Iterable[nodes.Binding], reads: Mapping[str, Shape]) -> None:
+    def _check_pools(
+        self, bindings: Iterable[nodes.Binding], reads: Mapping[str, ResultType]
+    ) -> None:
         """Refuse a user's rule that reads the dice of a named roll with none, such as `d6+1`."""
         if self.game.path is None:
             return
-        shapes: dict[str, Shape] = defaultdict(Shape, reads)
+        types: dict[str, ResultType] = defaultdict(ResultType, reads)
         for binding in bindings:
-            shapes[binding.name] = queries.shape_of(binding.roll, shapes)
-        totals = {name for name in self.own_names if not shapes[name].is_pool}
+            types[binding.name] = queries.type_of(binding.roll, types)
+        totals = {name for name in self.own_names if not types[name].is_pool}
         for formula in (*self.game.formulas, *formulas_of(self.game.view)):
             read = totals & formula.tree.free_names
             if read and (names := totals & queries.names_read_as_pools(formula.tree)):
                 problem = f"{quote(min(names))} names a total, and has no dice to read"
-                raise self.game.sheet.fault(formula.key, problem, "name a pool in the game's roll")
+                raise self.game.schema.error(formula.key, problem, "name a pool in the game's roll")
 
     # Real results
 
     def judge(self, root: RolledNode) -> Judgement | None:
         """The verdict on a result, or None if none of the game's outcomes holds."""
-        context = self.context(self.evidence_of(root) if self._reads_evidence else Evidence())
+        context = self.context(self.rule_inputs_of(root) if self._reads_inputs else RuleInputs())
         target, margin = self._stand(root, context)
         if (outcome := self.outcome(context)) is None:
             return None
@@ -167,13 +175,13 @@ class Judge:
         verdict = Verdict(name, outcome.name, target, margin, detail or None)
         return Judgement(verdict, outcome, ", ".join(texts), ", ".join(rendered), ", ".join(others))
 
-    def evidence_of(self, root: RolledNode) -> Evidence:
+    def rule_inputs_of(self, root: RolledNode) -> RuleInputs:
         """All that the rules can see of a result."""
-        return evidence_of(root, self.history)
+        return rule_inputs_of(root, self.history)
 
     def context_of(self, root: RolledNode) -> RollContext:
         """The context in which any of the game's formulas can read a result."""
-        context = self.context(self.evidence_of(root))
+        context = self.context(self.rule_inputs_of(root))
         self._stand(root, context)
         return context
 
@@ -183,39 +191,43 @@ class Judge:
         fitting = (each for each in self.game.bonuses if self.rules.holds(each.when, context))
         return next((each.bonus for each in fitting), None)
 
-    def _stand(self, root: RolledNode, context: RollContext) -> Standing:
+    def _stand(self, root: RolledNode, context: RollContext) -> TargetAndMargin:
         return self.set_totals(context, root.total, root.children[1].total if self.target else None)
 
     # The rules at work, on a real result or on a witness for the odds
 
-    def context(self, evidence: Evidence) -> RollContext:
+    def context(self, evidence: RuleInputs) -> RollContext:
         """The context in which the rules are worked out. It still needs `set_totals`."""
-        trays: dict[str, list[RolledDie]] = {name: [] for name in TRAYS}
+        dice_views: dict[str, list[RolledDie]] = {name: [] for name in DICE_VIEWS}
         for seen in evidence.seen:
-            for tray in trays_of(seen):
-                trays[tray].append(RolledDie(seen.type, seen.face))
+            for dice_view in dice_views_of(seen):
+                dice_views[dice_view].append(RolledDie(seen.type, seen.face))
         if (first := evidence.history.first) is not None:
-            trays["first"] = [RolledDie(each.type, each.face) for each in first if not each.added]
-        d20s = trays.pop("natural")
+            dice_views["first"] = [
+                RolledDie(each.type, each.face) for each in first if not each.added
+            ]
+        d20s = dice_views.pop("natural")
         names: dict[str, RolledNode] = {"opposed": GivenResult(self._is_opposed)}
         names["rerolls"] = GivenResult(sum(evidence.history.uses.values()))
         names["natural"] = GivenResult(d20s[0].value if len(d20s) == 1 else 0)
-        for tray, dice in trays.items():
-            names[tray] = GivenResult(sum([die.value for die in dice]), dice)
+        for dice_view, dice in dice_views.items():
+            names[dice_view] = GivenResult(sum([die.value for die in dice]), dice)
         names |= {name: evidence.named[name] for name in self.own_names & evidence.named.keys()}
         return RollContext(NO_DICE, _NO_LIMITS, names)
 
-    def set_totals(self, context: RollContext, total: Value, target: Value | None) -> Standing:
+    def set_totals(
+        self, context: RollContext, total: Value, target: Value | None
+    ) -> TargetAndMargin:
         """Put a total and any target into the rules' context. With None, the game's own is used."""
         self.set_name(context, "total", GivenResult(total))
         if target is None and self.default_target:
             target = self.rules.rolled(self.default_target, context).total
         if target is None:
-            return Standing(None, None)
+            return TargetAndMargin(None, None)
         margin = whole_if_so(total - target)
         self.set_name(context, "target", GivenResult(target))
         self.set_name(context, "margin", GivenResult(margin))
-        return Standing(target, margin)
+        return TargetAndMargin(target, margin)
 
     def set_name(self, context: RollContext, name: str, result: RolledNode) -> None:
         """Give one of the general names its value, unless the game's own roll has that name."""
@@ -228,7 +240,9 @@ class Judge:
         rolled = self.rules.rolled
         return next((each for each in self.outcomes if rolled(each.when, context).total), None)
 
-    def outcome_for(self, evidence: Evidence, total: Value, target: Value | None) -> Outcome | None:
+    def outcome_for(
+        self, evidence: RuleInputs, total: Value, target: Value | None
+    ) -> Outcome | None:
         """The outcome of a roll with this evidence, total and target."""
         self.set_totals(context := self.context(evidence), total, target)
         return self.outcome(context)
@@ -247,12 +261,15 @@ class Judge:
         return f"{value:,}" if isinstance(value, int) else to_decimal(value)
 
     @cached_property
-    def _reads_evidence(self) -> bool:
+    def _reads_inputs(self) -> bool:
         return bool(self.own_names) or self.reads_dice or "rerolls" in self.game.names_read
 
     @cached_property
     def reads_dice(self) -> bool:
-        """Whether an outcome or a detail looks at the dice of a tray, such as `thrown`."""
+        """Whether an outcome or a detail looks at the dice of a dice view, such as `thrown`."""
         details = filter(self.rules.can_read, formulas_of(self.game.details))
-        trees, trays = [*self.trees, *map(self.rules.tree_of, details)], set(TRAYS) - self.own_names
-        return not all(tree.free_names.isdisjoint(trays) for tree in trees)
+        trees, dice_views = (
+            [*self.trees, *map(self.rules.tree_of, details)],
+            set(DICE_VIEWS) - self.own_names,
+        )
+        return not all(tree.free_names.isdisjoint(dice_views) for tree in trees)

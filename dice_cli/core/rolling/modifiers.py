@@ -13,7 +13,7 @@ from dice_cli.core import Test, Value
 from dice_cli.core import dice as rules
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.tree import Pool, RolledDie, RolledNode
+from dice_cli.core.rolling.rolled import Pool, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes, queries
 
 # Changes a pool, or a group's members, and returns the pool's dice.
@@ -170,16 +170,16 @@ def reading_for(
     """The function that gives a count or a function of a pool, and marks the dice behind it."""
     if isinstance(node, nodes.SuccessCount):
         return partial(_count, rules.scoring(*queries.tests_of(node, operands)))
-    from dice_cli.core.facts import pool_function
+    from dice_cli.core.statistics import pool_function
 
-    fact = pool_function(node.function, *operands)
+    statistic = pool_function(node.function, *operands)
 
     def read(pool: RolledNode) -> Any:
         counts = Counter([die.value for die in pool.dice if die.kept])
-        pointed_out = set(fact.rests_on(counts))
+        pointed_out = set(statistic.rests_on(counts))
         for die in pool.dice:
             die.in_set = die.kept and die.value in pointed_out
-        return fact.of(counts)
+        return statistic.of(counts)
 
     return read
 

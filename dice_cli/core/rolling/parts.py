@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dice_cli.core import Record, Value, to_json
 from dice_cli.core.arithmetic import whole_if_so
-from dice_cli.core.rolling.tree import Items, NameUse, RolledDie, RolledNode, Skipped
+from dice_cli.core.rolling.rolled import Items, NameUse, RolledDie, RolledNode, Skipped
 from dice_cli.core.syntax import nodes, traits
 
 

@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.notes.notes import Note, misreadings, notes_on
+from dice_cli.core.notes.notes import Note, notes_on, notes_under_game
 from dice_cli.core.rolling import breakdown, evaluator
-from dice_cli.core.rolling.tree import RolledNode
-from dice_cli.core.syntax import queries, spelling
+from dice_cli.core.rolling.rolled import RolledNode
+from dice_cli.core.syntax import queries, unparser
 from dice_cli.core.syntax.nodes import Node, Source
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
-    from dice_cli.core.rolling.evidence import History
     from dice_cli.core.rolling.judge import Judge
+    from dice_cli.core.rolling.rule_inputs import History
 
 
 class PreparedRoll:
@@ -33,7 +33,7 @@ class PreparedRoll:
         """In a scene, a roll may come with `notes` on its line, and a `history` of rerolls."""
         self.tree = tree
         self.source = tree.source or Source(
-            spelling.spell(tree), None, has_games=queries.has_games(tree)
+            unparser.unparse(tree), None, has_games=queries.has_games(tree)
         )
         self.roll, target = queries.sides_of(tree)
         self.games = games
@@ -65,7 +65,7 @@ class PreparedRoll:
     @cached_property
     def expression(self) -> str:
         """The roll in its canonical spelling."""
-        return spelling.spell(self.tree)
+        return unparser.unparse(self.tree)
 
     @cached_property
     def template(self) -> breakdown.Template:
@@ -108,13 +108,15 @@ class PreparedRoll:
 
     @property
     def notes(self) -> list[Note]:
-        """The doubts about the roll, and about the line of a scene that made it."""
+        """The notes about the roll, and about the line of a scene that made it."""
         return [*self.notes_on_roll, *self._notes_on_line]
 
     @cached_property
     def notes_on_roll(self) -> list[Note]:
-        """The doubts about the roll, which no die changes."""
+        """The notes about the roll, which no die changes."""
         of_its_game: Iterable[str] = ()
         if judge := self._judge:
-            of_its_game = misreadings(self.tree, self.game, self.games, can_read=judge.can_read)
+            of_its_game = notes_under_game(
+                self.tree, self.game, self.games, can_read=judge.can_read
+            )
         return notes_on(self.tree, self.game_name, of_its_game)

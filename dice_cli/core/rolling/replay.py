@@ -11,14 +11,14 @@ from dice_cli.core import DieType, Limits
 from dice_cli.core.limits import too_many_dice
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.tree import Names, Results, RolledDie, RolledNode
+from dice_cli.core.rolling.rolled import Names, Results, RolledDie, RolledNode
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 
 Side = Literal["roll", "target"]  # of a `vs`
 
 
-class Place(NamedTuple):
+class TermId(NamedTuple):
     """Which dice term of a roll some dice belong to."""
 
     side: Side
@@ -30,30 +30,30 @@ class Place(NamedTuple):
 class DieId(NamedTuple):
     """One die: the place of its term, and its position among that term's dice."""
 
-    place: Place
+    place: TermId
     position: int
-    rounds: tuple[tuple[Place, int], ...] = ()  # each loop around it, outermost first, and a round
+    rounds: tuple[tuple[TermId, int], ...] = ()  # each loop around it, outermost first, and a round
 
 
-class Throw(NamedTuple):
+class RecordedDie(NamedTuple):
     """How one die fell: its first face, and then those of its explosions and rerolls."""
 
     type: DieType
     faces: tuple[int, ...]
 
 
-Throws = Mapping[DieId, Throw]
+RecordedDice = Mapping[DieId, RecordedDie]
 
 
-def with_places(tree: Node) -> Node:
+def with_term_ids(tree: Node) -> Node:
     """A copy of a whole roll in which no node stands twice, and each dice term has its place."""
     if not isinstance(tree, nodes.Versus):
-        return _with_places(tree, "roll", 0, Counter())
-    roll = _with_places(tree.roll, "roll", 0, Counter())
-    return tree._changed(roll=roll, target=_with_places(tree.target, "target", 0, Counter()))
+        return _with_term_ids(tree, "roll", 0, Counter())
+    roll = _with_term_ids(tree.roll, "roll", 0, Counter())
+    return tree._changed(roll=roll, target=_with_term_ids(tree.target, "target", 0, Counter()))
 
 
-def _with_places(node: Node, side: Side, game: int, copies: Counter[tuple[int, int]]) -> Node:
+def _with_term_ids(node: Node, side: Side, game: int, copies: Counter[tuple[int, int]]) -> Node:
     """Give places below a node. `copies` counts the terms so far, by their game and their serial.
 
     The branches of an `if` count alike, so that a hit that turns critical keeps its damage dice.
@@ -61,30 +61,30 @@ def _with_places(node: Node, side: Side, game: int, copies: Counter[tuple[int, i
     game = node.origin.serial if isinstance(node, nodes.GameRoll) else game
     children: list[Node] = []
     for child in node.children[: 1 if isinstance(node, nodes.If) else None]:
-        children.append(_with_places(child, side, game, copies))
+        children.append(_with_term_ids(child, side, game, copies))
     before = copies.copy() if isinstance(node, nodes.If) else copies
     for branch in node.children[len(children) :]:
-        children.append(_with_places(branch, side, game, in_branch := before.copy()))
+        children.append(_with_term_ids(branch, side, game, in_branch := before.copy()))
         copies |= in_branch
     origin = node.origin
     if isinstance(node, nodes.DiceTerm | nodes.Loop):
         origin = origin._replace(
-            place=Place(side, game, origin.serial, copies[game, origin.serial])
+            place=TermId(side, game, origin.serial, copies[game, origin.serial])
         )
         copies[game, origin.serial] += 1
     return (nodes.with_children(node, children) if children else node)._with_origin(origin)
 
 
-def place_of(term: Node) -> Place:
-    """The place that `with_places` has given to a dice term or a loop."""
-    assert isinstance(term.origin.place, Place)
+def term_id_of(term: Node) -> TermId:
+    """The place that `with_term_ids` has given to a dice term or a loop."""
+    assert isinstance(term.origin.place, TermId)
     return term.origin.place
 
 
-def hanging_on(picked: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
+def hanging_on(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
     """Those of some dice that were thrown in a later round of a loop than a picked die was."""
     earliest: dict[object, int] = {}  # by the loop, and the rounds of any loops around it
-    for die in picked:
+    for die in rerolled:
         for depth, (loop, number) in enumerate(die.rounds):
             earliest[die.rounds[:depth], loop] = min(
                 number, earliest.get((die.rounds[:depth], loop), number)
@@ -98,38 +98,43 @@ def hanging_on(picked: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
 
 
 class Replay(RollContext):
-    """Takes each die from those `lying`, and draws only the missing ones and those `picked` up."""
+    """Takes each die from those `fixed`, and draws only the missing ones and those `rerolled` up."""
 
     def __init__(
-        self, rng: Rng, limits: Limits, names: Names, lying: Throws, picked: Collection[DieId]
+        self,
+        rng: Rng,
+        limits: Limits,
+        names: Names,
+        fixed: RecordedDice,
+        rerolled: Collection[DieId],
     ) -> None:
         super().__init__(rng, limits, names)
-        self._lying, self._picked = lying, picked
-        self._rounds: tuple[tuple[Place, int], ...] = ()
+        self._fixed, self._rerolled = fixed, rerolled
+        self._rounds: tuple[tuple[TermId, int], ...] = ()
         self._thrown: dict[DieId, tuple[DieType, list[int]]] = {}  # in the order of the throws
         self._chains: dict[RolledDie, tuple[list[int], Iterator[int]]] = {}  # faces so far, to come
 
     @property
-    def throws(self) -> dict[DieId, Throw]:
+    def counted(self) -> dict[DieId, RecordedDie]:
         """The dice that the roll has used, as they now lie."""
-        return {die: Throw(kind, tuple(faces)) for die, (kind, faces) in self._thrown.items()}
+        return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in self._thrown.items()}
 
-    def throw(
+    def roll_dice(
         self, term: Node, operands: Results, die_type: DieType, count: int, *, in_pool: bool
     ) -> RolledNode:
         """The result of a dice term, whose dice are drawn only where none lie."""
         if self.draws + count > self.limits.max_dice:
             raise too_many_dice(self.limits)
-        ids = [DieId(place_of(term), position, self._rounds) for position in range(count)]
-        lying = {die: old for die in ids if (old := self._lying.get(die)) and _fits(old, die_type)}
-        staying = {die: old for die, old in lying.items() if die not in self._picked}
+        ids = [DieId(term_id_of(term), position, self._rounds) for position in range(count)]
+        fixed = {die: old for die in ids if (old := self._fixed.get(die)) and _fits(old, die_type)}
+        staying = {die: old for die, old in fixed.items() if die not in self._rerolled}
         self.draws += len(staying)
         drawn, dice = iter(self.draw(die_type, count - len(staying))), []
         for die_id in ids:
             faces = iter(staying[die_id].faces if die_id in staying else [next(drawn)])
             dice.append(die := RolledDie(die_type, next(faces)))
-            if die_id in lying and die_id not in staying:
-                die.replaced = RolledDie(die_type, lying[die_id].faces[0])
+            if die_id in fixed and die_id not in staying:
+                die.replaced = RolledDie(die_type, fixed[die_id].faces[0])
                 die.replaced.kept = False
             self._thrown[die_id] = die_type, (so_far := [die.face])
             self._chains[die] = so_far, faces
@@ -138,7 +143,7 @@ class Replay(RollContext):
     def begin_round(self, loop: nodes.Loop, number: int, size: int) -> None:
         """Start a round, whose dice are told from those of every other."""
         super().begin_round(loop, number, size)
-        self._rounds += ((place_of(loop), number),)
+        self._rounds += ((term_id_of(loop), number),)
 
     def end_round(self) -> None:
         """End the round that began last."""
@@ -153,5 +158,5 @@ class Replay(RollContext):
         return another
 
 
-def _fits(throw: Throw, die_type: DieType) -> bool:
-    return throw.type.faces == die_type.faces
+def _fits(recorded: RecordedDie, die_type: DieType) -> bool:
+    return recorded.type.faces == die_type.faces

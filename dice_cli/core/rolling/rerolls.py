@@ -4,81 +4,81 @@ from collections.abc import Collection, Sequence
 
 from dice_cli.core.dice import Selector
 from dice_cli.core.games.game import ALL_DICE, RerollRule
-from dice_cli.core.rolling import objections
-from dice_cli.core.rolling.replay import DieId, Throws, place_of
+from dice_cli.core.rolling import command_errors
+from dice_cli.core.rolling.replay import DieId, RecordedDice, term_id_of
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.picks import Pick
 
 
-def picked_freely(picks: Sequence[Pick], throws: Throws) -> set[DieId]:
+def rerolled_freely(picks: Sequence[Pick], counted: RecordedDice) -> set[DieId]:
     """The dice that some picks name, or with no picks all of them."""
-    picked: set[DieId] = set() if picks else set(throws)
+    rerolled: set[DieId] = set() if picks else set(counted)
     for pick in picks:
-        left = {die: throw for die, throw in throws.items() if die not in picked}
+        left = {die: recorded for die, recorded in counted.items() if die not in rerolled}
         met = _meeting([pick], left, most=1 if pick.names_one else None)
         if pick.names_one and not met:
-            raise objections.no_such_face(pick, list(throws.values()))
-        picked.update(met)
-    return picked
+            raise command_errors.no_such_face(pick, list(counted.values()))
+        rerolled.update(met)
+    return rerolled
 
 
-def picked_by_rule(
-    rule: RerollRule, picks: Sequence[Pick], throws: Throws, roll: Node
+def rerolled_by_rule(
+    rule: RerollRule, picks: Sequence[Pick], counted: RecordedDice, roll: Node
 ) -> set[DieId]:
-    """The dice that a game's reroll throws again. `throws` are the dice of that `roll`."""
+    """The dice that a game's reroll throws again. `counted` are the dice of that `roll`."""
     if picks and rule.dice is None:
-        raise objections.whole_roll_only(rule)
-    allowed = _allowed(rule, throws, roll)
+        raise command_errors.whole_roll_only(rule)
+    allowed = _allowed(rule, counted, roll)
     if picks:
-        picked = _named_among(allowed, picks, throws, rule)
+        rerolled = _named_among(allowed, picks, counted, rule)
     else:
-        picked = set(_meeting(rule.picks, allowed, rule.most))
-    if not picked:
-        raise objections.nothing_to_throw(rule)
-    if rule.most is not None and len(picked) > rule.most:
-        raise objections.too_many_named(rule, len(picked))
-    return picked
+        rerolled = set(_meeting(rule.picks, allowed, rule.most))
+    if not rerolled:
+        raise command_errors.nothing_to_throw(rule)
+    if rule.most is not None and len(rerolled) > rule.most:
+        raise command_errors.too_many_named(rule, len(rerolled))
+    return rerolled
 
 
 def _named_among(
-    allowed: Throws, picks: Sequence[Pick], throws: Throws, rule: RerollRule
+    allowed: RecordedDice, picks: Sequence[Pick], counted: RecordedDice, rule: RerollRule
 ) -> set[DieId]:
     """The allowed dice that a player names. A pick that only locked dice meet is an error."""
-    locked = {die: throw for die, throw in throws.items() if die not in allowed}
-    picked: set[DieId] = set()
+    locked = {die: recorded for die, recorded in counted.items() if die not in allowed}
+    rerolled: set[DieId] = set()
     for pick in picks:
-        left = {die: throw for die, throw in allowed.items() if die not in picked}
+        left = {die: recorded for die, recorded in allowed.items() if die not in rerolled}
         met = _meeting([pick], left, most=1 if pick.names_one else None)
         if not met and _meeting([pick], locked, most=1):
-            raise objections.locked(rule, pick)
+            raise command_errors.locked(rule, pick)
         if not met and pick.names_one:
-            raise objections.no_such_face(pick, list(throws.values()))
-        picked.update(met)
-    return picked
+            raise command_errors.no_such_face(pick, list(counted.values()))
+        rerolled.update(met)
+    return rerolled
 
 
-def _allowed(rule: RerollRule, throws: Throws, roll: Node) -> Throws:
+def _allowed(rule: RerollRule, counted: RecordedDice, roll: Node) -> RecordedDice:
     """The dice that a rule lets a player throw again, in the order in which they were thrown."""
     if rule.dice is None:
-        return throws
-    named = queries.taken_apart(roll)[0] if isinstance(roll, nodes.GameRoll) else ()
+        return counted
+    named = queries.bindings_and_last(roll)[0] if isinstance(roll, nodes.GameRoll) else ()
     pools = {ALL_DICE: roll} | {binding.name: binding.roll for binding in named}
     allowed: set[DieId] = set()
     for name in rule.dice.keys() & pools.keys():
         terms = [node for node in queries.walk(pools[name]) if isinstance(node, nodes.DiceTerm)]
-        places = set(map(place_of, terms))
-        in_pool = {die: throw for die, throw in throws.items() if die.place in places}
+        places = set(map(term_id_of, terms))
+        in_pool = {die: recorded for die, recorded in counted.items() if die.place in places}
         allowed.update(_meeting(rule.dice[name], in_pool, most=None))
-    return {die: throw for die, throw in throws.items() if die in allowed}
+    return {die: recorded for die, recorded in counted.items() if die in allowed}
 
 
-def _meeting(picks: Collection[Pick], throws: Throws, most: int | None) -> list[DieId]:
+def _meeting(picks: Collection[Pick], counted: RecordedDice, most: int | None) -> list[DieId]:
     """The dice whose first face meets any of the picks, or with no picks all, the lowest first."""
     dice = [
         die
-        for die, (die_type, faces) in throws.items()
+        for die, (die_type, faces) in counted.items()
         if not picks or any(pick.meets(die_type, faces[0]) for pick in picks)
     ]
-    lowest = Selector(most=most).chosen([throws[die].faces[0] for die in dice])
+    lowest = Selector(most=most).chosen([counted[die].faces[0] for die in dice])
     return [dice[index] for index in lowest]

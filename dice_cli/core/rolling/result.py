@@ -21,7 +21,7 @@ from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.parts import Die, ListedPool, Part
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.rng import Rng, SeededRng, unseeded
-from dice_cli.core.rolling.tree import Names, RolledNode, rolled_sides
+from dice_cli.core.rolling.rolled import Names, RolledNode, rolled_sides
 from dice_cli.core.syntax import nodes, queries
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class RollResult:
 
     @property
     def notes(self) -> list[Note]:
-        """The doubts about the roll, each of which says what to write instead."""
+        """The notes about the roll, each of which says what to write instead."""
         return list(self._prepared.notes)
 
     @property
@@ -208,7 +208,7 @@ def result_in(prepared: PreparedRoll, context: RollContext, attempt: Attempt | N
     return result
 
 
-class Workings(NamedTuple):
+class Internals(NamedTuple):
     """The rolled tree and the judgement behind a result, which are no part of the library."""
 
     prepared: PreparedRoll
@@ -218,15 +218,15 @@ class Workings(NamedTuple):
     attempt: Attempt | None
 
 
-def workings_of(result: RollResult) -> Workings:
+def internals_of(result: RollResult) -> Internals:
     """What stands behind a result, for the rest of this package."""
-    return Workings(
+    return Internals(
         result._prepared, result._root, result._judgement, result._context, result._attempt
     )
 
 
 def root_of(result: RollResult) -> RolledNode:
-    """The rolled tree behind a result. Unlike `workings_of`, this asks no game for a verdict."""
+    """The rolled tree behind a result. Unlike `internals_of`, this asks no game for a verdict."""
     return result._root
 
 

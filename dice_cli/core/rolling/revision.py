@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from dice_cli.core import Limits, Record
-from dice_cli.core.rolling.changes import Amendment, Change, Reread, Surroundings, plan_for
+from dice_cli.core.rolling.changes import Amendment, Change, ChangeContext, Reread, plan_for
 from dice_cli.core.rolling.rng import Rng
+from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.core.rolling.state import Plan, RollState
-from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.syntax import queries
 
 
@@ -26,7 +26,7 @@ class Revision(Record):
     def made(self, rng: Rng, limits: Limits) -> list[RollState]:
         """The state of the changed roll, and then that of any reader."""
         state = self.plan.rolled(rng, limits)
-        return [state, self.read(state.digest, rng, limits)] if self.reader else [state]
+        return [state, self.read(state.stored, rng, limits)] if self.reader else [state]
 
     def read(self, result: RolledNode, rng: Rng, limits: Limits) -> RollState:
         """The state of the reader, if the changed roll has this result."""
@@ -38,17 +38,17 @@ class Revision(Record):
 def revision_of(
     state: RollState,
     amendment: Amendment,
-    around: Surroundings,
+    context: ChangeContext,
     reader: RollState | None,
     to_reader: Sequence[Change],
 ) -> Revision:
     """Plan a change to a roll. Any `reader` of it is worked out again, with changes of its own."""
-    plan = plan_for(state, amendment, around)
+    plan = plan_for(state, amendment, context)
     if reader is None:
         return Revision(state, plan)
-    keys = tuple(key for key, result in reader.results.items() if result is state.digest)
-    shape = queries.shape_of(plan.prepared.tree, plan.prepared.source.reads)
-    changes = (*(Reread(key, shape) for key in keys), *to_reader)
+    keys = tuple(key for key, result in reader.results.items() if result is state.stored)
+    result_type = queries.type_of(plan.prepared.tree, plan.prepared.source.reads)
+    changes = (*(Reread(key, result_type) for key in keys), *to_reader)
     return Revision(
-        reader, plan, plan_for(reader, amendment._replace(changes=changes), around), keys
+        reader, plan, plan_for(reader, amendment._replace(changes=changes), context), keys
     )

@@ -8,16 +8,23 @@ from functools import cached_property
 from dice_cli.core import Limits, Record, Value
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.rolling import evidence
-from dice_cli.core.rolling.evidence import History
+from dice_cli.core.rolling import rule_inputs
 from dice_cli.core.rolling.judge import Judge
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import DieId, Replay, Side, Throw, Throws, with_places
-from dice_cli.core.rolling.result import Attempt, RollResult, result_in, root_of, workings_of
+from dice_cli.core.rolling.replay import (
+    DieId,
+    RecordedDice,
+    RecordedDie,
+    Replay,
+    Side,
+    with_term_ids,
+)
+from dice_cli.core.rolling.result import Attempt, RollResult, internals_of, result_in, root_of
 from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.rolling.tree import GivenResult, Names, RolledNode, kept_dice, rolled_sides
+from dice_cli.core.rolling.rolled import GivenResult, Names, RolledNode, kept_dice, rolled_sides
+from dice_cli.core.rolling.rule_inputs import History
 from dice_cli.core.syntax import queries
-from dice_cli.core.syntax.nodes import Node, Shape
+from dice_cli.core.syntax.nodes import Node, ResultType
 
 _MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+p` cannot run away
 
@@ -27,15 +34,15 @@ class Plan(Record):
 
     prepared: PreparedRoll  # whose dice terms have their places
     results: Names  # the named results that it reads
-    lying: Throws = {}  # the dice that were thrown for it before
-    picked: frozenset[DieId] = frozenset()  # those of them that are thrown again
+    fixed: RecordedDice = {}  # the dice that were thrown for it before
+    rerolled: frozenset[DieId] = frozenset()  # those of them that are thrown again
     histories: Mapping[Side, History] = {}
-    proviso: Proviso | None = None
+    acceptance: Acceptance | None = None
 
     @property
-    def staying(self) -> Throws:
+    def staying(self) -> RecordedDice:
         """The dice that lie, and are not picked up."""
-        return {die: throw for die, throw in self.lying.items() if die not in self.picked}
+        return {die: recorded for die, recorded in self.fixed.items() if die not in self.rerolled}
 
     def history_of(self, side: Side) -> History:
         """How one side will have been rerolled."""
@@ -43,28 +50,28 @@ class Plan(Record):
 
     def rolled(self, rng: Rng, limits: Limits, attempt: Attempt | None = None) -> RollState:
         """Draw the missing dice, and return the state that the roll is then in."""
-        context = Replay(rng, limits, self.results, self.lying, self.picked)
+        context = Replay(rng, limits, self.results, self.fixed, self.rerolled)
         result = result_in(self.prepared, context, attempt)
-        if self.proviso and (refused := self.proviso.refused(result)):
-            return self.proviso.otherwise.rolled(rng, limits, refused)
-        throws = context.throws
+        if self.acceptance and (refused := self.acceptance.refused(result)):
+            return self.acceptance.otherwise.rolled(rng, limits, refused)
+        counted = context.counted
         # A die that stays keeps any faces that this roll did not get to.
         staying = self.staying
         longer = {
             die: old
             for die, old in staying.items()
-            if die not in throws or _extends(old, throws[die])
+            if die not in counted or _extends(old, counted[die])
         }
         return RollState(
-            self.prepared, self.results, throws, {**throws, **longer}, self.histories, result
+            self.prepared, self.results, counted, {**counted, **longer}, self.histories, result
         )
 
 
-def _extends(old: Throw, new: Throw) -> bool:
+def _extends(old: RecordedDie, new: RecordedDie) -> bool:
     return old.type.faces == new.type.faces and len(old.faces) > len(new.faces)
 
 
-class Proviso(Record):
+class Acceptance(Record):
     """The condition on which a game lets rerolled dice count, and the plan for when it does not."""
 
     judge: Judge  # of the side that is rerolled
@@ -79,7 +86,7 @@ class Proviso(Record):
         """The condition's whole tree."""
         return self.judge.rules.tree_of(self.stands)
 
-    def holds(self, seen: evidence.Evidence, total: Value) -> bool:
+    def holds(self, seen: rule_inputs.RuleInputs, total: Value) -> bool:
         """Whether new dice with this evidence and this total count."""
         self.judge.set_totals(context := self.judge.context(seen), total, self.target)
         self.judge.set_name(context, "before", GivenResult(self.before))
@@ -87,17 +94,17 @@ class Proviso(Record):
 
     def refused(self, result: RollResult) -> Attempt | None:
         """The attempt to show if a result's new dice do not count, and else None."""
-        root, prepared = workings_of(result).root, workings_of(result).prepared
+        root, prepared = internals_of(result).root, internals_of(result).prepared
         roll, target = rolled_sides(root)
         side, judged = (target, target) if target and self.side == "target" else (roll, root)
-        if self.holds(self.judge.evidence_of(judged), side.total):
+        if self.holds(self.judge.rule_inputs_of(judged), side.total):
             return None
         return Attempt(side, prepared.pieces(root, side))
 
 
 def first_plan(prepared: PreparedRoll, results: Names, notes: Sequence[Note] = ()) -> Plan:
     """The plan for a roll that has not been made yet, given the named results in force."""
-    placed = PreparedRoll(with_places(prepared.tree), prepared.game_name, prepared.games, notes)
+    placed = PreparedRoll(with_term_ids(prepared.tree), prepared.game_name, prepared.games, notes)
     return Plan(placed, {name: results[name] for name in prepared.source.reads})
 
 
@@ -106,8 +113,8 @@ class RollState(Record):
 
     prepared: PreparedRoll
     results: Names
-    throws: Throws  # the dice that count
-    lying: Throws  # those, and the ones that a change has set aside
+    counted: RecordedDice  # the dice that count
+    fixed: RecordedDice  # those, and the ones that a change has set aside
     histories: Mapping[Side, History]
     result: RollResult
 
@@ -117,21 +124,21 @@ class RollState(Record):
         return root_of(self.result)
 
     @cached_property
-    def shape(self) -> Shape:
+    def result_type(self) -> ResultType:
         """What a name for this roll holds."""
-        shape = queries.shape_of(self.prepared.tree, self.prepared.source.reads)
-        is_too_large = len(self.digest.dice) > _MOST_DICE_IN_A_NAME
-        return shape._replace(is_pool=False) if is_too_large else shape
+        result_type = queries.type_of(self.prepared.tree, self.prepared.source.reads)
+        is_too_large = len(self.stored.dice) > _MOST_DICE_IN_A_NAME
+        return result_type._replace(is_pool=False) if is_too_large else result_type
 
     @cached_property
-    def digest(self) -> evidence.Digested:
+    def stored(self) -> rule_inputs.StoredResult:
         """What later rolls read under this roll's name. It holds on to no earlier result."""
-        is_pool = queries.shape_of(self.prepared.tree, self.prepared.source.reads).is_pool
-        source = evidence.behind_its_name(self.root)
-        seen = evidence.evidence_of(source, self.histories.get("roll", History()))
+        is_pool = queries.type_of(self.prepared.tree, self.prepared.source.reads).is_pool
+        source = rule_inputs.behind_its_name(self.root)
+        seen = rule_inputs.rule_inputs_of(source, self.histories.get("roll", History()))
         seen = seen._replace(named={name: _flat(each) for name, each in seen.named.items()})
         dice = kept_dice(self.root, _MOST_DICE_IN_A_NAME + 1) if is_pool else ()
-        return evidence.Digested(self.result.total, dice, seen)
+        return rule_inputs.StoredResult(self.result.total, dice, seen)
 
 
 def _flat(result: RolledNode) -> GivenResult:

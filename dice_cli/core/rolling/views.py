@@ -8,11 +8,11 @@ from itertools import chain, repeat
 from dice_cli.core import Value, to_decimal
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Shown
-from dice_cli.core.rolling import breakdown, parts, tree
+from dice_cli.core.rolling import breakdown, parts, rolled
 from dice_cli.core.rolling.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
-from dice_cli.core.rolling.evidence import inside_of, named_rolls_of
 from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.tree import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
+from dice_cli.core.rolling.rolled import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
+from dice_cli.core.rolling.rule_inputs import inside_of, named_rolls_of
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.queries import holds_dice, is_pool, names_in_pool
 
@@ -71,7 +71,7 @@ def _pieces(rolled: RolledNode) -> list[Piece]:
     return breakdown.Template(rolled.node).fill(rolled)
 
 
-def _own_dice(rolled: RolledNode) -> list[tree.RolledDie]:
+def _own_dice(rolled: RolledNode) -> list[rolled.RolledDie]:
     return [die for dice, _ in parts.list_pools(rolled) for die in dice]
 
 

@@ -3,10 +3,10 @@
 import re
 
 from dice_cli.core import MAX_LENGTH, Record
-from dice_cli.core.rolling import objections
-from dice_cli.core.rolling.changes import Add, Amendment, Change, SetTarget, ThrowAgain
+from dice_cli.core.rolling import command_errors
+from dice_cli.core.rolling.changes import Add, Amendment, Change, RerollDice, SetTarget
 from dice_cli.core.rolling.replay import Side
-from dice_cli.core.scene.memory import Memory
+from dice_cli.core.scene.snapshot import Snapshot
 from dice_cli.core.syntax import macros, queries, reader
 from dice_cli.core.syntax.lexer import Lexer
 from dice_cli.core.syntax.macros import Definitions
@@ -54,21 +54,21 @@ class Undo(Record):
     """`undo`."""
 
 
-class TellOdds(Record):
+class AskOdds(Record):
     """`odds 2d6`, `odds reroll`: the odds of a line, or with None those of the last roll."""
 
     of: Roll | Amend | None
 
 
-Command = Roll | Define | Amend | Undo | TellOdds
+Command = Roll | Define | Amend | Undo | AskOdds
 
 
 class LineReader:
     """Reads the lines of a scene, given what the names in force stand for and what it remembers."""
 
-    def __init__(self, definitions: Definitions, memory: Memory) -> None:
+    def __init__(self, definitions: Definitions, snapshot: Snapshot) -> None:
         self._definitions = definitions
-        self._memory = memory
+        self._snapshot = snapshot
 
     def read(self, line: str) -> Command:
         """The command of a line that is not blank. A faulty change raises a `ParseError`."""
@@ -82,7 +82,7 @@ class LineReader:
         if _word(words.next) == "odds" and words.peek(1).spaced:
             start = words.peek(1).start
             is_bare = words.peek(1).kind in (COMMENT, END)
-            return TellOdds(None if is_bare else self._roll_or_change(line, start))
+            return AskOdds(None if is_bare else self._roll_or_change(line, start))
         return self._roll_or_change(line, 0)
 
     def _roll_or_change(self, line: str, start: int) -> Roll | Amend:
@@ -91,11 +91,13 @@ class LineReader:
         words = Lexer(text).words()
         if not self._starts_a_change(text, words):
             return Roll(line[start:])
-        if self._memory.last is None:
-            raise objections.no_roll_yet()
+        if self._snapshot.last is None:
+            raise command_errors.no_roll_yet()
         end = next(word.start for word in words if word.kind in (COMMENT, END))
         name, name_start = self._subject(text, words, end)
-        known = (self._memory.named[name] if name else self._memory.last).prepared.game_for_words
+        known = (
+            self._snapshot.named[name] if name else self._snapshot.last
+        ).prepared.game_for_words
         definitions = self._definitions.judged_by(known or self._definitions.game)
         return Amend(
             _amendment(_blanked(text, name_start, end), definitions), name, line[start:end].strip()
@@ -106,12 +108,12 @@ class LineReader:
         for word in words[1:]:
             if word.spaced and self._is_own_word(word, "for"):
                 name = macros.bare_name(line[word.end : end])
-                if name not in self._memory.named:
-                    raise objections.no_such_name(name, self._memory.named, (word.start, end))
+                if name not in self._snapshot.named:
+                    raise command_errors.no_such_name(name, self._snapshot.named, (word.start, end))
                 return name, word.start
         is_reroll = _word(words[0]) not in ("", "vs", "target")  # `reroll Zird` needs no `for`
         name = macros.bare_name(line[words[0].end : end])
-        return (name, words[0].end) if is_reroll and name in self._memory.named else (None, end)
+        return (name, words[0].end) if is_reroll and name in self._snapshot.named else (None, end)
 
     def _definition(self, line: str, words: Cursor) -> Define | None:
         """The variable that a line defines, unless its `=` counts dice or picks them."""
@@ -121,7 +123,7 @@ class LineReader:
         if line.lstrip()[0] == "@" and reader.read_line(line, self._definitions):  # `@pool=6`
             return None
         is_pick = words.peek(2).kind in (NUMBER, *_SIGNS) and not words.peek(2).spaced
-        if self._memory.last and _word(words.next) == "reroll" and is_pick:
+        if self._snapshot.last and _word(words.next) == "reroll" and is_pick:
             return None
         return Define(macros.bare_name(name), value.strip(), len(line) - len(value.lstrip()))
 
@@ -129,7 +131,7 @@ class LineReader:
         """Whether a line opens with a sign, or with a word like `reroll` or `benny`."""
         first, games = words[0], self._definitions.games
         if first.kind in _SIGNS:
-            return self._memory.last is not None
+            return self._snapshot.last is not None
         word = _word(first)
         if not word.isidentifier() or not self._is_own_word(first, word) or word in (games or ()):
             return False
@@ -155,10 +157,10 @@ def _amendment(line: str, definitions: Definitions) -> Amendment:
         return _terms(_blanked(line, 0, words.previous.end), None, definitions)
     word, games = _word(words.next), definitions.games
     if word != "reroll" and not (word and games and games.with_reroll(word)):
-        raise objections.no_change(line.strip())
+        raise command_errors.no_change(line.strip())
     _, *rest, _ = words.tokens[words.index :]
     comment = rest.pop().text if kinds_of(rest[-1:]) == [COMMENT] else None
-    change = ThrowAgain(side, read_picks(rest), None if word == "reroll" else word)
+    change = RerollDice(side, read_picks(rest), None if word == "reroll" else word)
     return Amendment((change,), comment)
 
 
@@ -167,10 +169,10 @@ def _terms(text: str, side: Side | None, definitions: Definitions) -> Amendment:
     tree, *others = reader.parse_line(text, definitions, goal="sum" if side else "roll")
     assert tree.source
     if others or tree.source.name:
-        raise objections.several_terms()
+        raise command_errors.several_terms()
     left, target = queries.sides_of(tree)
     if target and side != "roll":
-        raise objections.two_targets()
+        raise command_errors.two_targets()
     first: Change = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
     return Amendment((first, SetTarget(target)) if target else (first,), tree.source.comment)
 

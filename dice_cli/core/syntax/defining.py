@@ -21,7 +21,7 @@ def check_name(key: str) -> None:
         raise ParseError("UNEXPECTED_TOKEN", f"{quote(key)} cannot be a name", hint)
 
 
-class UnsoundMacro(Exception):
+class InvalidMacro(Exception):
     """A macro's notation, or one of its defaults, does not parse. The error's span is in `text`."""
 
     def __init__(self, error: ParseError, text: str) -> None:
@@ -32,11 +32,11 @@ class UnsoundMacro(Exception):
 def notes_on_macro(key: str, notation: str, definitions: macros.Definitions) -> list[str]:
     """A note for each variable that a new macro needs and that is not defined yet.
 
-    It raises `UnsoundMacro` if the notation does not parse under its new name.
+    It raises `InvalidMacro` if the notation does not parse under its new name.
     """
     name, parameters = macros.signature_of(key)
     variables = macros.with_macro(definitions.variables, key, notation)
-    faults = []
+    errors = []
     # Each argument may be meant as a pool or as a number, so it is enough that some choice parses.
     for choice in islice(product(("1d6", "1"), repeat=len(parameters)), _MOST_CHOICES):
         arguments = dict(zip(parameters, choice, strict=True))
@@ -45,8 +45,8 @@ def notes_on_macro(key: str, notation: str, definitions: macros.Definitions) -> 
             for text in (notation, *filter(None, parameters.values())):
                 reader.parse_line(text, stand_ins)
         except ParseError as error:
-            faults.append(UnsoundMacro(error, text))
+            errors.append(InvalidMacro(error, text))
             continue
         missing = map(reference, stand_ins.undefined)
         return [f"{each} is not defined yet, and {quote(name)} will need it" for each in missing]
-    raise faults[0]
+    raise errors[0]

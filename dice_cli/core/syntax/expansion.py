@@ -13,12 +13,12 @@ from dice_cli.core import MAX_DEPTH, Record
 from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax import tokens as kind
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.messages import Refusal
+from dice_cli.core.syntax.errors.messages import NotationError
 from dice_cli.core.syntax.grammar import INFIX, POOL_FUNCTIONS, GameToken, RollParser
-from dice_cli.core.syntax.length import Length, size_of
+from dice_cli.core.syntax.length import LengthLimit, size_of
 from dice_cli.core.syntax.lines import LexedRoll, is_plain
 from dice_cli.core.syntax.macros import Definitions, GameTerms, Macro, StandIns
-from dice_cli.core.syntax.nodes import Node, Recipe, Shape, Source
+from dice_cli.core.syntax.nodes import Node, Recipe, ResultType, Source
 from dice_cli.core.syntax.tokens import Faces, Token, depths_from, keys_for, kinds_of
 from dice_cli.core.syntax.uses import Use
 
@@ -33,7 +33,7 @@ class Expanded(NamedTuple):
 
     tokens: list[Token]
     source: Source
-    unless_fate: Refusal | None  # of a word of Fate's ladder, which needs Fate dice
+    unless_fate: NotationError | None  # of a word of Fate's ladder, which needs Fate dice
     game: str | None  # the first whose roll it holds, or reads by a name
 
 
@@ -89,7 +89,7 @@ class _Bracket:
 class Expander:
     """Writes out one line, within the limits on its depth and its length."""
 
-    def __init__(self, length: Length, lex: _Lex, definitions: Definitions) -> None:
+    def __init__(self, length: LengthLimit, lex: _Lex, definitions: Definitions) -> None:
         self._definitions = definitions
         self._length = length
         self._lex = cache(lex)
@@ -107,7 +107,7 @@ class Expander:
         self._games: list[str] = []  # those whose rolls it holds, or reads by a name
         self._calling: str | None = None  # the game whose arguments are being written out
         self._has_target = False
-        self._unless_fate: Refusal | None = None
+        self._unless_fate: NotationError | None = None
 
     def rolls(self, lexed: list[LexedRoll]) -> list[Expanded]:
         """Write out all the rolls of a line."""
@@ -368,7 +368,7 @@ class Expander:
     def _recipe(self, use: Use, game: GameTerms, outer: _Scope) -> Recipe:
         """Read a game's roll and its defaults into trees, in which its parameters are names."""
         macro, parameters = use.macro, use.macro.signature.parameters
-        inside = Expander(Length(""), self._lex, macro.definitions)
+        inside = Expander(LengthLimit(""), self._lex, macro.definitions)
         inside._is_in_recipe = True
         inside._depth, inside._users_recipes = self._depth, self._users_recipes
         inside._name_of_key, inside._calling = {name: name for name in parameters}, game.name
@@ -403,7 +403,7 @@ class Expander:
         """The tree of one term of a game's file, whose `scope` has the game's parameters."""
         term = _as_a_term(self._rolls_at(text, use.macro, use.token), use.token)
         tokens = [*self._bracketed(term, use.token, scope), use.token.like(kind.END)]
-        parameters = dict.fromkeys(scope.names, Shape(is_pool=True, is_parameter=True))
+        parameters = dict.fromkeys(scope.names, ResultType(is_pool=True, is_parameter=True))
         parser = RollParser(tokens, self._length, parameters)
         parser.faces = scope.faces
         return parser.whole_roll()
@@ -441,8 +441,8 @@ class Expander:
         """The rolls of a macro's text or default, moved to where the macro is used."""
         try:
             rolls = self._lex(text, macro.definitions)
-        except Refusal as refusal:
-            raise Refusal(refusal.code, refusal.message, use.moved_to(use), refusal.hint) from None
+        except NotationError as error:
+            raise NotationError(error.code, error.message, use.moved_to(use), error.hint) from None
         return [([token.moved_to(use) for token in roll], comment) for roll, comment in rolls]
 
     def _copies(self, tokens: list[Token], scope: _Scope) -> Token:

@@ -9,8 +9,16 @@ from collections.abc import Mapping, Sequence
 from dice_cli.core import MAX_DEPTH, quote, to_decimal
 from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.length import Length
-from dice_cli.core.syntax.nodes import Binding, Bonus, GameRoll, Node, Recipe, Shape, SignedTerm
+from dice_cli.core.syntax.length import LengthLimit
+from dice_cli.core.syntax.nodes import (
+    Binding,
+    Bonus,
+    GameRoll,
+    Node,
+    Recipe,
+    ResultType,
+    SignedTerm,
+)
 from dice_cli.core.syntax.rewrites import placed_like
 from dice_cli.core.syntax.tokens import Faces, keys_for
 from dice_cli.core.syntax.traits import pooled_children
@@ -22,8 +30,8 @@ _LENGTH_OF_A_NODE = 0.5  # characters, toward the limit on a line
 class GameRolls:
     """Makes games' rolls for one line, given the named results in force and the line's length."""
 
-    def __init__(self, shapes: Mapping[str, Shape], length: Length) -> None:
-        self._shapes = shapes
+    def __init__(self, types: Mapping[str, ResultType], length: LengthLimit) -> None:
+        self._types = types
         self._length = length
 
     def make(self, recipe: Recipe, arguments: _Values, place: Node) -> GameRoll:
@@ -68,7 +76,7 @@ class GameRolls:
 
     def remade(self, roll: GameRoll) -> GameRoll:
         """The roll with its tree worked out anew from its recipe and its arguments."""
-        in_arguments, recipe = _Folder(self._shapes, self._length), roll.recipe
+        in_arguments, recipe = _Folder(self._types, self._length), roll.recipe
         given = {each.name: in_arguments.fold(each.roll, {}) for each in roll.arguments}
         arguments = [Binding(name, given[name]) for name in recipe.parameters if name in given]
         roll = roll._changed(arguments=tuple(arguments))
@@ -85,7 +93,7 @@ class GameRolls:
         return made
 
     def _folder_for(self, roll: GameRoll) -> "_Folder":
-        return _Folder(self._shapes, self._length, roll)
+        return _Folder(self._types, self._length, roll)
 
     @staticmethod
     def _values(roll: GameRoll, folder: "_Folder") -> dict[str, Node]:
@@ -124,10 +132,10 @@ class _Folder:
     """Puts values in the place of names in a tree, and works out all that no die decides."""
 
     def __init__(
-        self, shapes: Mapping[str, Shape], length: Length, use: GameRoll | None = None
+        self, types: Mapping[str, ResultType], length: LengthLimit, use: GameRoll | None = None
     ) -> None:
         """With a `use`, the trees are of that roll's recipe, and their nodes take its span."""
-        self._shapes = dict(shapes)
+        self._types = dict(types)
         self._length = length
         self._use = use
 
@@ -198,13 +206,13 @@ class _Folder:
         """A named roll, whose dice have the symbols that the game lists under that name."""
         if self._use and (faces := self._use.recipe.faces.get(name)):
             roll = self._with_faces(roll, faces)
-        self._shapes[name] = queries.shape_of(roll, self._shapes)
+        self._types[name] = queries.type_of(roll, self._types)
         return Binding(name, roll)
 
     def _with_faces(self, pool: Node, faces: Faces) -> Node:
         if isinstance(pool, nodes.Dice) and queries.constant(pool.sides) == len(faces.words):
             return pool._with_origin(pool.origin._replace(faces=faces))
-        if queries.reads_parameters(pool, self._shapes) and not pooled_children(pool):
+        if queries.reads_parameters(pool, self._types) and not pooled_children(pool):
             return pool  # it is checked once the game around this one has its arguments
         if not (queries.is_pool(pool) and (pools := pooled_children(pool))):
             raise messages.wrong_faces(pool.span, faces, pool)
@@ -227,13 +235,13 @@ class _Folder:
             return roll
         given = [Binding(each.name, self.fold(each.roll, values)) for each in roll.arguments]
         moved = self._placed(roll._changed(arguments=tuple(given)), roll)
-        return GameRolls(self._shapes, self._length).remade(moved)
+        return GameRolls(self._types, self._length).remade(moved)
 
     def _finished(self, node: Node, children: list[Node]) -> Node:
         """A node with its folded children, and with whatever had to wait for them now done."""
         match node:
             case nodes.Call(function) if function in rewrites.OF_POOLS:
-                if not queries.reads_parameters(children[0], self._shapes):
+                if not queries.reads_parameters(children[0], self._types):
                     return rewrites.OF_POOLS[function](children[0], self._put_in)
             case nodes.Group():
                 return nodes.Group(self._with_copies(children))
@@ -243,7 +251,9 @@ class _Folder:
                 return items[0] if is_alone else _simplified(nodes.Call(function, items))
             case _ if isinstance(node, nodes.OnPool) and queries.names_in_pool(node):
                 pool, *operands = children
-                return self._checked(nodes.with_children(node, [queries.opened(pool), *operands]))
+                return self._checked(
+                    nodes.with_children(node, [queries.unwrapped(pool), *operands])
+                )
         return _simplified(nodes.with_children(node, children))
 
     def _with_copies(self, items: Sequence[Node]) -> tuple[Node, ...]:
@@ -251,7 +261,7 @@ class _Folder:
         written: list[Node] = []
         for item in items:
             if not queries.is_copies(item) or queries.reads_parameters(
-                item.children[0], self._shapes
+                item.children[0], self._types
             ):
                 written.append(item)
                 continue
@@ -265,9 +275,15 @@ class _Folder:
     def _checked(self, node: Node) -> Node:
         """A modifier or a count, unless an argument has left it no pool to stand on."""
         assert isinstance(node, nodes.OnPool)
-        shapes = [self._shapes[name] for name in queries.names_in_pool(node)]
-        may_read = queries.only_reads(node) or all(shape.is_parameter for shape in shapes)
-        if queries.suits_its_target(node) and may_read and all(shape.is_pool for shape in shapes):
+        types = [self._types[name] for name in queries.names_in_pool(node)]
+        may_read = queries.only_reads(node) or all(
+            result_type.is_parameter for result_type in types
+        )
+        if (
+            queries.suits_its_target(node)
+            and may_read
+            and all(result_type.is_pool for result_type in types)
+        ):
             return node
         raise messages.argument_is_no_pool(node, quote(self._use.game if self._use else ""))
 

@@ -1,7 +1,7 @@
 """The grammar of one roll: the two tables at the end of this file, and their rules."""
 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
-from dice_cli.core.syntax import nodes, queries, rewrites, spelling, traits
+from dice_cli.core.syntax import nodes, queries, rewrites, traits, unparser
 from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.modifiers import MODIFIERS, pool_or_group
 from dice_cli.core.syntax.nodes import Condition, Node, Selection
@@ -36,8 +36,10 @@ def _sign(parser: Parser) -> Node:
 
 
 def _binary(parser: Parser, left: Term, operator: Token) -> Node:
-    level = traits.LEVEL_OF_OPERATOR[operator.kind]
-    right = parser.expression(level - (level == traits.POWER))  # powers bind from the right
+    precedence = traits.OPERATOR_PRECEDENCE[operator.kind]
+    right = parser.expression(
+        precedence - (precedence == traits.POWER)
+    )  # powers bind from the right
     return nodes.Binary(operator.kind, left.node, right)
 
 
@@ -83,7 +85,7 @@ def _call(parser: Parser) -> Node:
 def _pool_call(parser: Parser) -> Node:
     name = parser.advance()
     pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
-    if not queries.is_pool(queries.opened(pool)):
+    if not queries.is_pool(queries.unwrapped(pool)):
         raise messages.not_a_pool_to_read(name)
     pool = pool_or_group(parser, pool, name)
     return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
@@ -95,7 +97,7 @@ def _symbol(parser: Parser) -> Node:
     counted = queries.is_pool(pool) and rewrites.symbols_counted(name.text, pool, parser.results)
     if not counted:
         raise messages.no_symbol_dice(name)
-    parser.length.add(len(spelling.spell(counted)), name.start, parser.previous.end)
+    parser.length.add(len(unparser.unparse(counted)), name.start, parser.previous.end)
     return parser.place(counted, name)
 
 
@@ -103,7 +105,7 @@ def _rewrite_of_pools(parser: Parser) -> Node:
     """Read a function such as `crit`, which stands for its argument with each pool rewritten."""
 
     def pay_for(pool: Node) -> None:
-        parser.length.add(len(spelling.spell(pool)) + len("()+"), name.start, parser.previous.end)
+        parser.length.add(len(unparser.unparse(pool)) + len("()+"), name.start, parser.previous.end)
 
     name = parser.advance()
     (roll,) = _arguments(parser, name, 1, 1)
@@ -268,7 +270,7 @@ def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
     failure = parser.condition() if parser.accept("f") else None
     count = nodes.SuccessCount(pool, success, failure)
     labels = int(parser.next.kind == LABEL)
-    if parser.peek(labels).kind in traits.LEVEL_OF_OPERATOR:
+    if parser.peek(labels).kind in traits.OPERATOR_PRECEDENCE:
         raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
     return count
 
@@ -286,8 +288,8 @@ def _conditional(parser: Parser) -> Node:
     return parser.place(nodes.If(test, then, otherwise), word)
 
 
-def _condition(parser: Parser, looser: int = 0) -> Node:
-    """Read comparisons, and the `not`, `and` and `or` that bind tighter than `looser`."""
+def _condition(parser: Parser, min_precedence: int = 0) -> Node:
+    """Read comparisons, and the `not`, `and` and `or` that bind tighter than `min_precedence`."""
     first = parser.next
     if parser.accept("not"):
         parser.descend(1)
@@ -299,8 +301,8 @@ def _condition(parser: Parser, looser: int = 0) -> Node:
         parser.close(opener)
     else:
         node = _comparison(parser)
-    while (level := traits.LEVEL_OF_CONNECTIVE.get(parser.next.kind, 0)) > looser:
-        joined = nodes.Logic(parser.advance().kind, node, _condition(parser, level))
+    while (precedence := traits.CONNECTIVE_PRECEDENCE.get(parser.next.kind, 0)) > min_precedence:
+        joined = nodes.Logic(parser.advance().kind, node, _condition(parser, precedence))
         node = parser.place(joined, first)
     return node
 
@@ -312,7 +314,7 @@ def _comparison(parser: Parser) -> Node:
         named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
         if named is None:
             raise messages.no_comparison(parser, first, left)
-        parser.length.add(len(spelling.spell(named)), *first.span)
+        parser.length.add(len(unparser.unparse(named)), *first.span)
         return named
     comparator, right = parser.advance().kind, parser.expression(traits.COUNT, levels=2)
     return parser.place(nodes.Comparison(comparator, left, right), first)
@@ -347,7 +349,10 @@ PREFIX: dict[str, Prefix] = {
 # What may follow a term. The lexer takes its keywords from here.
 INFIX: dict[str, Infix] = {
     **dict.fromkeys(COMPARATORS, Infix(traits.COUNT, _success_count)),
-    **{operator: Infix(level, _binary) for operator, level in traits.LEVEL_OF_OPERATOR.items()},
+    **{
+        operator: Infix(precedence, _binary)
+        for operator, precedence in traits.OPERATOR_PRECEDENCE.items()
+    },
     LABEL: Infix(traits.LABEL, _label, may_end_roll=True),
     **MODIFIERS,
     **{kind: Infix(traits.POOL, _dice, may_end_roll=kind != "d") for kind in DIE},

@@ -7,7 +7,7 @@ from dice_cli.core.syntax.errors import messages
 from dice_cli.core.syntax.tokens import Token
 
 
-class Length:
+class LengthLimit:
     """Counts a line's characters against the limit, as if all that it stands for were written."""
 
     def __init__(self, line: str) -> None:

@@ -10,9 +10,9 @@ from dice_cli.core import MAX_LENGTH
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.syntax import tokens
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.messages import Refusal
+from dice_cli.core.syntax.errors.messages import NotationError
 from dice_cli.core.syntax.grammar import INFIX, RollParser
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.length import LengthLimit
 from dice_cli.core.syntax.modifiers import MODIFIERS
 from dice_cli.core.syntax.tokens import ARGUMENT, DIE, LABEL, NAME, NUMBER, USES, Token
 
@@ -445,7 +445,7 @@ def _are_keywords(word: str) -> bool:
 @lru_cache(256)
 def _parses(text: str) -> bool:
     try:
-        RollParser(Lexer(text).read()[0], Length(text), {}).whole_roll()
-    except Refusal:
+        RollParser(Lexer(text).read()[0], LengthLimit(text), {}).whole_roll()
+    except NotationError:
         return False
     return True

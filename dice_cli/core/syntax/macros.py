@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.syntax.nodes import Bonus, Node, Shape, Versus
+from dice_cli.core.syntax.nodes import Bonus, Node, ResultType, Versus
 from dice_cli.core.syntax.queries import own_roll_of
 from dice_cli.core.syntax.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
 
@@ -108,7 +108,7 @@ class Games(Protocol):
     def with_reroll(self, word: str) -> list[str]:
         """The games that have a reroll of this name, such as `benny`."""
 
-    def put_right(self, line: str) -> dict[str, str]:
+    def fix_it(self, line: str) -> dict[str, str]:
         """The ways to mend a line by what the games' players type, each with the game's title."""
 
 
@@ -122,7 +122,7 @@ class Definitions:
         self,
         variables: Variables,
         games: Games | None = None,
-        results: Mapping[str, Shape] | None = None,
+        results: Mapping[str, ResultType] | None = None,
     ) -> None:
         self.variables = variables
         self.games = games  # a game's own roll is a macro, unless a variable has its name
@@ -136,7 +136,7 @@ class Definitions:
         is_open = isinstance(tree, Versus) and own_roll_of(tree, reads) is None
         return self.game or (self.versus_game if is_open else None)
 
-    def with_results(self, results: Mapping[str, Shape]) -> "Definitions":
+    def with_results(self, results: Mapping[str, ResultType]) -> "Definitions":
         """The same definitions, beside other named results."""
         twin = Definitions(self.variables, self.games, results)
         twin.game, twin.versus_game = self.game, self.versus_game

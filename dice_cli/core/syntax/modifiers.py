@@ -18,7 +18,7 @@ _KEEPS = ("kh", "kl")
 
 def _new_dice(parser: Parser, left: Term, modifier: Token) -> Node:
     """The pool that a modifier stands on. It must still be able to change, so it is no name."""
-    if not queries.is_pool(pool := queries.opened(left.node)):
+    if not queries.is_pool(pool := queries.unwrapped(left.node)):
         raise messages.not_a_pool(pool, modifier)
     for name in queries.names_in_pool(pool) if parser.results else ():
         if not parser.results[name].is_parameter:
@@ -27,8 +27,8 @@ def _new_dice(parser: Parser, left: Term, modifier: Token) -> Node:
 
 
 def pool_or_group(parser: Parser, term: Node, word: Token) -> Node:
-    """The pool or the group that a keep, a count or a function reads, or else a refusal."""
-    pool = queries.opened(term)
+    """The pool or the group that a keep, a count or a function reads, or else an error."""
+    pool = queries.unwrapped(term)
     if not (queries.is_pool(pool) or queries.is_group(pool)):
         raise messages.not_a_pool(pool, word)
     for name in queries.names_in_pool(pool) if parser.results else ():
@@ -70,7 +70,7 @@ def _filter(parser: Parser, left: Term, word: Token) -> Node:
 
 def _advantage(parser: Parser, left: Term, word: Token) -> Node:
     keep = KEEP_OF[word.kind]
-    is_whole_game = left.node.game and parser.next.kind not in traits.LEVEL_OF_OPERATOR
+    is_whole_game = left.node.game and parser.next.kind not in traits.OPERATOR_PRECEDENCE
     if is_whole_game and (roll := rewrites.with_advantage(left.node, keep)):
         return roll
     if not queries.is_single_die(left.bare):

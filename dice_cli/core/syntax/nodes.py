@@ -33,11 +33,11 @@ class Source(Record):
     variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
     retested: str | None = None  # a macro with dice that a condition tests, and that comes again
     has_games: bool = False  # a game's own roll is in it, or what `crit` has made of one
-    reads: Mapping[str, Shape] = {}  # the earlier results that it uses
+    reads: Mapping[str, ResultType] = {}  # the earlier results that it uses
     follows_name: str | None = None  # where only a space stands between that and its first die
 
 
-class Shape(Record):
+class ResultType(Record):
     """What a named result holds, as far as the reader needs to know."""
 
     is_pool: bool = False  # it keeps its dice, or as a group its members

@@ -10,9 +10,9 @@ from dice_cli.core import MAX_DEPTH, EvaluationError, Record, Value
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
 from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.messages import Refusal
-from dice_cli.core.syntax.length import Length, size_of
-from dice_cli.core.syntax.nodes import Condition, Node, Origin, Shape
+from dice_cli.core.syntax.errors.messages import NotationError
+from dice_cli.core.syntax.length import LengthLimit, size_of
+from dice_cli.core.syntax.nodes import Condition, Node, Origin, ResultType
 from dice_cli.core.syntax.tokens import (
     CLOSER_OF,
     GAME,
@@ -37,7 +37,7 @@ Prefix: TypeAlias = "Callable[[Parser], Node]"
 class Infix(Record):
     """The rule for a token that may follow a term."""
 
-    level: int  # how tightly it binds to that term
+    precedence: int  # how tightly it binds to that term
     parse: Callable[[Parser, Term, Token], Node]  # reads the rest, and builds the node
     may_end_roll: bool = False  # it needs no operand
     aliases: tuple[str, ...] = ()  # its other spellings
@@ -63,7 +63,11 @@ class Parser(Cursor):
     infix: ClassVar[Mapping[str, Infix]]
 
     def __init__(
-        self, tokens: list[Token], length: Length, results: Mapping[str, Shape], offset: int = 0
+        self,
+        tokens: list[Token],
+        length: LengthLimit,
+        results: Mapping[str, ResultType],
+        offset: int = 0,
     ) -> None:
         super().__init__(tokens)
         self._offset = offset  # where this roll starts in its line: spans count from there
@@ -81,15 +85,15 @@ class Parser(Cursor):
 
         return GameRolls(self.results, self.length)
 
-    def expression(self, looser: int = 0, levels: int = 1) -> Node:
-        """Read all that binds tighter than `looser`. It stands `levels` deeper in the tree."""
+    def expression(self, min_precedence: int = 0, levels: int = 1) -> Node:
+        """Read all that binds tighter than `min_precedence`. It stands `levels` deeper in the tree."""
         first = self.next
         self.descend(levels)
         if first.kind not in self.prefix:
             raise messages.no_term(self)
         node = self.prefix[first.kind](self)
         bare = None if first.kind in _ENCLOSING else node
-        while (rule := self.infix.get(self.next.kind)) and rule.level > looser:
+        while (rule := self.infix.get(self.next.kind)) and rule.precedence > min_precedence:
             if self.next.ends_roll and not queries.is_single_die(bare):
                 break
             node = bare = self.place(
@@ -136,7 +140,7 @@ class Parser(Cursor):
         try:
             return self.number_at(from_decimal(token.text), token.start, token.end)
         except EvaluationError as error:
-            raise Refusal(error.code, error.message, token, error.hint or "") from None
+            raise NotationError(error.code, error.message, token, error.hint or "") from None
 
     def number_at(self, value: Value, start: int, end: int) -> Node:
         """A new number that stands for the text from `start` to `end`, which may be empty."""
@@ -200,9 +204,9 @@ class Parser(Cursor):
             if not self.accept(","):
                 raise messages.unfinished_block(self.next)
             bindings.append(nodes.Binding(name, roll))
-            inner[name] = queries.shape_of(roll, inner)
+            inner[name] = queries.type_of(roll, inner)
             if name in self.faces:  # whether they fit its dice is known once it has its arguments
-                inner[name] = Shape(is_pool=True, faces=self.faces[name])
+                inner[name] = ResultType(is_pool=True, faces=self.faces[name])
         last = self.expression(0, levels)
         self.close(opener)
         self.results, self.agains = outer, outer_agains

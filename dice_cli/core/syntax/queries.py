@@ -48,17 +48,17 @@ def name_against_target(tree: Node) -> str | None:
     return first.name if isinstance(first, Name) else None
 
 
-def own_roll_of(tree: Node, known: Mapping[str, nodes.Shape]) -> nodes.GameRoll | None:
+def own_roll_of(tree: Node, known: Mapping[str, nodes.ResultType]) -> nodes.GameRoll | None:
     """The game's roll by which a whole roll is judged: itself, or the one behind its name."""
     roll, _ = sides_of(tree)
     if isinstance(roll, nodes.GameRoll):
         return roll
-    shape = known.get(name_against_target(tree) or "")
-    own = shape.own_roll if shape else None
+    result_type = known.get(name_against_target(tree) or "")
+    own = result_type.own_roll if result_type else None
     return own if own and own.recipe.reads_target else None
 
 
-def taken_apart(roll: nodes.GameRoll) -> tuple[Sequence[nodes.Binding], Node]:
+def bindings_and_last(roll: nodes.GameRoll) -> tuple[Sequence[nodes.Binding], Node]:
     """The named rolls of a game's own roll, and its last roll without any terms added later."""
     inside = roll.roll
     for _ in roll.added:
@@ -71,10 +71,10 @@ def has_games(tree: Node) -> bool:
     return any(node.game or node.origin.is_from_game for node in walk(tree))
 
 
-def opened(node: Node) -> Node:
+def unwrapped(node: Node) -> Node:
     """A term in which each game's roll that is a pool or a group is replaced by that."""
     if isinstance(node, Binary) and node.operator == "+":
-        left, right = opened(node.left), opened(node.right)
+        left, right = unwrapped(node.left), unwrapped(node.right)
         is_same = left is node.left and right is node.right
         return node if is_same else node._changed(left=left, right=right)
     if not isinstance(node, nodes.GameRoll):
@@ -86,7 +86,7 @@ def opened(node: Node) -> Node:
             inside = inside.roll
         elif len(rolled) == 1 and inside.roll == Name(rolled[0].name):
             inside = rolled[0].roll
-    inside = opened(inside)
+    inside = unwrapped(inside)
     return inside if is_pool(inside) or is_group(inside) else node
 
 
@@ -117,7 +117,7 @@ def is_copies(node: Node) -> bool:
     return isinstance(node, nodes.Call) and node.function == "of"
 
 
-def reads_parameters(node: Node, known: Mapping[str, nodes.Shape]) -> bool:
+def reads_parameters(node: Node, known: Mapping[str, nodes.ResultType]) -> bool:
     """Whether a tree in a game's recipe still waits for an argument."""
     return any(known[name].is_parameter for name in node.free_names if name in known)
 
@@ -203,11 +203,11 @@ def names_in_pool(node: Node) -> list[str]:
     return names
 
 
-def shape_of(node: Node, known: Mapping[str, nodes.Shape]) -> nodes.Shape:
+def type_of(node: Node, known: Mapping[str, nodes.ResultType]) -> nodes.ResultType:
     """What a name for this roll would hold, given what the names in force do."""
-    pool, own_roll = opened(node), own_roll_of(node, known)
+    pool, own_roll = unwrapped(node), own_roll_of(node, known)
     keeps_dice = is_pool(pool) and all(known[name].is_pool for name in names_in_pool(pool))
-    return nodes.Shape(
+    return nodes.ResultType(
         is_pool=keeps_dice or is_group(pool),
         is_fate=has_fate_dice(sides_of(node)[0], known),
         is_fixed=is_fixed(sides_of(node)[0], known),
@@ -217,7 +217,7 @@ def shape_of(node: Node, known: Mapping[str, nodes.Shape]) -> nodes.Shape:
     )
 
 
-def is_fixed(node: Node, known: Mapping[str, nodes.Shape]) -> bool:
+def is_fixed(node: Node, known: Mapping[str, nodes.ResultType]) -> bool:
     """Whether a tree has no dice, and reads no name that came of dice."""
     names = node.free_names
     return not has_dice(node) and all(name in known and known[name].is_fixed for name in names)
@@ -236,7 +236,7 @@ def suits_its_target(node: OnPool) -> bool:
     return is_pool(node.target) or (takes_groups and is_group(node.target))
 
 
-def has_fate_dice(node: Node, known: Mapping[str, nodes.Shape]) -> bool:
+def has_fate_dice(node: Node, known: Mapping[str, nodes.ResultType]) -> bool:
     """Whether a tree rolls Fate dice, or reads a name for a roll that did."""
     reads_them = bool(known) and any(known[name].is_fate for name in node.free_names & known.keys())
     return reads_them or nodes.FateDice in map(type, walk(node))

@@ -11,20 +11,20 @@ from typing import Literal
 
 from dice_cli.core import ParseError
 from dice_cli.core.syntax import lines, nodes
-from dice_cli.core.syntax.errors.messages import Refusal, too_deep
+from dice_cli.core.syntax.errors.messages import NotationError, too_deep
 from dice_cli.core.syntax.grammar import RollParser
-from dice_cli.core.syntax.length import Length
+from dice_cli.core.syntax.length import LengthLimit
 from dice_cli.core.syntax.lexer import Lexer, is_newer_than_macros
 from dice_cli.core.syntax.lines import LexedRoll
 from dice_cli.core.syntax.macros import Definitions, StandIns
-from dice_cli.core.syntax.nodes import Node, Shape, Source
+from dice_cli.core.syntax.nodes import Node, ResultType, Source
 from dice_cli.core.syntax.queries import (
     has_dice,
     has_fate_dice,
     is_group,
     is_pool,
-    opened,
-    shape_of,
+    type_of,
+    unwrapped,
 )
 from dice_cli.core.syntax.tokens import END, NAME, NUMBER, Token, depths_from, reference
 
@@ -51,13 +51,13 @@ def parse_one(notation: str, definitions: Definitions) -> Node:
     return tree
 
 
-def parse_rule(text: str, results: Mapping[str, Shape], goal: Goal) -> Node:
+def parse_rule(text: str, results: Mapping[str, ResultType], goal: Goal) -> Node:
     """The tree of a game's condition or term. It may read the named `results`."""
     definitions = Definitions({}, results=results)
     try:
         (_, tree), *others = _read(text, _Macros(definitions), goal)
-    except Refusal as refusal:
-        raise explained(refusal, "", definitions) from None
+    except NotationError as error:
+        raise explained(error, "", definitions) from None
     if others or isinstance(tree, nodes.Versus):
         raise ParseError("UNEXPECTED_TOKEN", "it must be one condition or term, with no 'vs'")
     return tree
@@ -67,21 +67,21 @@ def read_line(line: str, definitions: Definitions, goal: Goal = "roll") -> list[
     """The tree of each roll of a line, or none at all if it is refused."""
     try:
         return [tree for _, tree in _read(line, _Macros(definitions), goal)]
-    except Refusal:
+    except NotationError:
         return []
 
 
 @lru_cache(256)
 def is_notation(text: str) -> bool:
     """Whether a text is dice notation with no words, as `d20` is. No macro can take its place."""
-    return not is_newer_than_macros(text) and _refusal_without_words(text) is None
+    return not is_newer_than_macros(text) and _error_without_words(text) is None
 
 
 def is_blank(line: str) -> bool:
     """Whether a line holds nothing but space and a comment."""
     try:
         return not line[:1].isalnum() and Lexer(line).read()[0][0].kind == END
-    except Refusal:
+    except NotationError:
         return False
 
 
@@ -92,7 +92,7 @@ def names_of_block(text: str) -> tuple[str, ...]:
     """
     try:
         tokens, _ = Lexer(text, _Macros(Definitions({}), looks_inside=False)).read()
-    except Refusal:  # reading the roll will say why
+    except NotationError:  # reading the roll will say why
         return ()
     inside = list(depths_from(tokens[:-2]))
     names = [tokens[at].text for at, depth in inside if tokens[at].kind == NAME and depth == 1]
@@ -100,18 +100,18 @@ def names_of_block(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names)) if is_outermost else ()
 
 
-def explained(refusal: Refusal, line: str, definitions: Definitions) -> ParseError:
+def explained(error: NotationError, line: str, definitions: Definitions) -> ParseError:
     """The error to show for a refused line. Finding its hint may take many more readings."""
     from dice_cli.core.syntax.errors.hints import explain, guess_name
 
-    if refusal.undefined:
-        guess_name(refusal, *refusal.undefined)
-        is_unknown_word = refusal.code == "UNEXPECTED_TOKEN" and not refusal.is_sure
-        other = _refusal_without_words(line) if is_unknown_word else None
+    if error.undefined:
+        guess_name(error, *error.undefined)
+        is_unknown_word = error.code == "UNEXPECTED_TOKEN" and not error.is_sure
+        other = _error_without_words(line) if is_unknown_word else None
         # A word such as `d` or `d²` is notation gone wrong, and has a more exact cause.
-        if other and refusal.start <= other.start <= refusal.end and other.code != refusal.code:
-            refusal = other
-    return explain(refusal, line, definitions, lambda text: bool(read_line(text, definitions)))
+        if other and error.start <= other.start <= error.end and other.code != error.code:
+            error = other
+    return explain(error, line, definitions, lambda text: bool(read_line(text, definitions)))
 
 
 def _parse(line: str, definitions: Definitions, breaks: Sequence[int], goal: Goal) -> _Rolls:
@@ -119,8 +119,8 @@ def _parse(line: str, definitions: Definitions, breaks: Sequence[int], goal: Goa
         raise TypeError(f"notation is text, not {type(line).__name__}")
     try:
         return _read(line, _Macros(definitions), goal, breaks)
-    except Refusal as refusal:
-        raise explained(refusal, line, definitions) from None
+    except NotationError as error:
+        raise explained(error, line, definitions) from None
 
 
 def _read(line: str, macros: "_Macros", goal: Goal, breaks: Sequence[int] = ()) -> _Rolls:
@@ -128,7 +128,7 @@ def _read(line: str, macros: "_Macros", goal: Goal, breaks: Sequence[int] = ()) 
     lexed = macros.lex(line, goal, breaks)
     if len(lexed) == 1 and lines.is_plain(lexed[0][0]):
         (tokens, comment), *_ = lexed
-        tree = _tree(tokens, goal, Length(line), {}, 0)
+        tree = _tree(tokens, goal, LengthLimit(line), {}, 0)
         return [(tokens, with_source(tree, Source(line, comment)))]
     try:
         return _read_with_names(line, lexed, macros, goal)
@@ -143,7 +143,7 @@ def _read_with_names(line: str, lexed: list[LexedRoll], macros: "_Macros", goal:
     def lex(text: str, definitions: Definitions) -> list[LexedRoll]:
         return _Macros(definitions, looks_inside=macros.looks_inside).lex(text, goal)
 
-    length, definitions = Length(line), macros.definitions
+    length, definitions = LengthLimit(line), macros.definitions
     expanded = Expander(length, lex, definitions).rolls(lexed)
     rolls, results, names = [], dict(definitions.results), lines.names_before_dice(lexed)
     for tokens, source, unless_fate, _ in expanded:
@@ -158,14 +158,18 @@ def _read_with_names(line: str, lexed: list[LexedRoll], macros: "_Macros", goal:
             notation=line[start:end], reads=reads, follows_name=names.get(start)
         )
         if source.key:
-            results[source.key] = shape_of(tree, results)
+            results[source.key] = type_of(tree, results)
         rolls.append((tokens, with_source(tree, source)))
     lines.check_neighbours(rolls)
     return rolls
 
 
 def _tree(
-    tokens: list[Token], goal: Goal, length: Length, results: Mapping[str, Shape], offset: int
+    tokens: list[Token],
+    goal: Goal,
+    length: LengthLimit,
+    results: Mapping[str, ResultType],
+    offset: int,
 ) -> Node:
     if goal == "sum" and tokens[0].kind in ("+", "-"):  # what follows a comma may have no sign
         tokens = [Token(NUMBER, "0", tokens[0].start, tokens[0].start), *tokens]
@@ -178,13 +182,15 @@ def with_source(tree: Node, source: Source) -> Node:
     return tree._with_origin(nodes.Origin._make((*tree.origin[:-1], source)))
 
 
-def _refusal_without_words(text: str) -> Refusal | None:
+def _error_without_words(text: str) -> NotationError | None:
     """Why a text is not dice notation, where no word or name counts as such."""
     try:
         rolls = lines.split(Lexer(text).read()[0])
-        lines.check_neighbours([(each, _tree(each, "roll", Length(text), {}, 0)) for each in rolls])
-    except Refusal as refusal:
-        return refusal
+        lines.check_neighbours(
+            [(each, _tree(each, "roll", LengthLimit(text), {}, 0)) for each in rolls]
+        )
+    except NotationError as error:
+        return error
     return None
 
 
@@ -224,13 +230,13 @@ class _Macros:
 
     def is_pool(self, name: str) -> bool:
         """Whether a macro is one pool or group. Any other name is taken for one."""
-        trees = list(map(opened, self._trees_of(name)))
+        trees = list(map(unwrapped, self._trees_of(name)))
         return len(trees) < 2 and all(is_pool(tree) or is_group(tree) for tree in trees)
 
     def _trees_of(self, name: str) -> list[Node]:
         if name not in self._trees and self.looks_inside:
             self._trees[name] = []
-            with suppress(Refusal):
+            with suppress(NotationError):
                 rolls = _read(
                     reference(name), _Macros(self.definitions, looks_inside=False), "roll"
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar, cast
 
 from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Node, Shape
+from dice_cli.core.syntax.nodes import Node, ResultType
 from dice_cli.core.syntax.traits import meta_children, pooled_children
 
 SomeNode = TypeVar("SomeNode", bound=Node)
@@ -125,21 +125,21 @@ def _with_each_pool(node: Node, change: Callable[[Node], Node]) -> Node:
         return inside._with_origin(inside.origin._replace(is_from_game=True, is_bracketed=True))
     if not node.children:
         return node
-    children, steering = [], _steering_children(node)
+    children, operands = [], _operand_children(node)
     for index, child in enumerate(node.children):
-        children.append(child if index in steering else _with_each_pool(child, change))
+        children.append(child if index in operands else _with_each_pool(child, change))
     return placed_like(nodes.with_children(node, children), node)
 
 
-def _steering_children(node: Node) -> Collection[int]:
+def _operand_children(node: Node) -> Collection[int]:
     """The indexes of the children that only steer a node, and so add no dice to its total.
 
     They are its operands, or those of a block's named rolls that only operands read.
     """
     if not isinstance(node, nodes.Block):
         return meta_children(node)
-    steering = set().union(*[child.free_names for child in node.children]) - _counted_names(node)
-    return [index for index, binding in enumerate(node.bindings) if binding.name in steering]
+    operands = set().union(*[child.free_names for child in node.children]) - _counted_names(node)
+    return [index for index, binding in enumerate(node.bindings) if binding.name in operands]
 
 
 def _counted_names(node: Node) -> set[str]:
@@ -150,14 +150,14 @@ def _counted_names(node: Node) -> set[str]:
     counted: set[str] = set()
     read: set[str] = set()
     for index, child in reversed(list(enumerate(node.children))):
-        only_steers = index < len(bindings) and bindings[index].name in read - counted
-        if not only_steers and index not in meta_children(node):
+        is_operand = index < len(bindings) and bindings[index].name in read - counted
+        if not is_operand and index not in meta_children(node):
             counted |= _counted_names(child)
         read |= child.free_names
     return counted
 
 
-def symbols_counted(symbol: str, pool: Node, known: Mapping[str, Shape]) -> Node | None:
+def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultType]) -> Node | None:
     """`skull(Attack)` as `{Attack=1, 2*(Attack=3)}`, or None if it is given no symbol dice."""
     if isinstance(pool, nodes.Binary):
         left, right = (symbols_counted(symbol, each, known) for each in pool.children)

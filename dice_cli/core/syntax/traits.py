@@ -9,12 +9,12 @@ from dice_cli.core.syntax.nodes import Node
 
 # How tightly the parts of the notation bind, from the loosest. The words of a condition come first.
 VERSUS, OR, AND, NOT, BRANCH, COUNT, SUM, PRODUCT, SIGN, POWER, LABEL, POOL, ATOM = range(1, 14)
-LEVEL_OF_OPERATOR = {
+OPERATOR_PRECEDENCE = {
     **dict.fromkeys(("+", "-"), SUM),
     **dict.fromkeys(("*", "/", "//", "%"), PRODUCT),
     "**": POWER,
 }
-LEVEL_OF_CONNECTIVE = {"or": OR, "and": AND}
+CONNECTIVE_PRECEDENCE = {"or": OR, "and": AND}
 
 _NONE, _FIRST, _LATER, _ALL = slice(0), slice(1), slice(1, None), slice(None)
 
@@ -22,18 +22,18 @@ _NONE, _FIRST, _LATER, _ALL = slice(0), slice(1), slice(1, None), slice(None)
 class Traits(Record):
     """One row of `TRAITS`. No column has a default, so a new node must answer every question."""
 
-    level: int | Callable[[Any], int]  # how tightly it binds, where it is spelled out
+    precedence: int | Callable[[Any], int]  # how tightly it binds, where it is spelled out
     pools: int  # how many of its first children lend it their dice, if they are pools
     meta: slice  # the children that only steer it: a count, sides, an operand or a condition
     # For each first child, whether its total is added (1), subtracted (-1) or neither (0).
     signs: Sequence[int] | Callable[[Any], Sequence[int]]
 
 
-def _label_level(node: nodes.Label) -> int:
+def _label_precedence(node: nodes.Label) -> int:
     return COUNT if isinstance(node.target, nodes.SuccessCount) else LABEL
 
 
-def _game_level(node: nodes.GameRoll) -> int:
+def _game_precedence(node: nodes.GameRoll) -> int:
     return COUNT if node.advantage else SUM if node.added else ATOM
 
 
@@ -44,10 +44,12 @@ def _operator_signs(node: nodes.Binary) -> list[int]:
 TRAITS: dict[type, Traits] = {
     nodes.Number: Traits(ATOM, 0, _NONE, []),
     nodes.Unary: Traits(SIGN, 0, _NONE, lambda node: [-1 if node.operator == "-" else 1]),
-    nodes.Binary: Traits(lambda node: LEVEL_OF_OPERATOR[node.operator], 2, _NONE, _operator_signs),
+    nodes.Binary: Traits(
+        lambda node: OPERATOR_PRECEDENCE[node.operator], 2, _NONE, _operator_signs
+    ),
     nodes.Call: Traits(ATOM, 0, _NONE, []),
     nodes.Group: Traits(ATOM, 0, _NONE, lambda node: [1] * len(node.members)),
-    nodes.Label: Traits(_label_level, 0, _NONE, [1]),
+    nodes.Label: Traits(_label_precedence, 0, _NONE, [1]),
     nodes.Versus: Traits(VERSUS, 0, _NONE, [1]),
     nodes.Dice: Traits(POOL, 0, _ALL, []),
     nodes.FateDice: Traits(POOL, 0, _ALL, []),
@@ -68,16 +70,16 @@ TRAITS: dict[type, Traits] = {
     nodes.Again: Traits(ATOM, 0, _ALL, []),
     nodes.If: Traits(BRANCH, 0, _FIRST, [0, 1, 1]),
     nodes.Comparison: Traits(COUNT, 0, _NONE, []),
-    nodes.Logic: Traits(lambda node: LEVEL_OF_CONNECTIVE[node.operator], 0, _NONE, []),
+    nodes.Logic: Traits(lambda node: CONNECTIVE_PRECEDENCE[node.operator], 0, _NONE, []),
     nodes.Not: Traits(NOT, 0, _NONE, []),
-    nodes.GameRoll: Traits(_game_level, 0, _NONE, [1]),
+    nodes.GameRoll: Traits(_game_precedence, 0, _NONE, [1]),
 }
 
 
-def level_of(node: Node) -> int:
+def precedence_of(node: Node) -> int:
     """How tightly a node binds. In a place that binds tighter, it is spelled in brackets."""
-    level = TRAITS[type(node)].level
-    return level if isinstance(level, int) else level(node)
+    precedence = TRAITS[type(node)].precedence
+    return precedence if isinstance(precedence, int) else precedence(node)
 
 
 def pooled_children(node: Node) -> int:

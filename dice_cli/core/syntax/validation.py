@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from dice_cli.core import ParseError, Record, dice
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
-from dice_cli.core.syntax import macros, nodes, queries, reader, spelling
+from dice_cli.core.syntax import macros, nodes, queries, reader, unparser
 from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
 from dice_cli.core.syntax.nodes import Block, Comparison, If, Logic, Name, Node, Not, PoolCall
 
@@ -44,7 +44,7 @@ def check_tree(tree: Node, definitions: macros.Definitions) -> None:
             raise ValueError(f"{type(node).__name__}: {problem}")
     if any(isinstance(node, _OF_THE_LANGUAGE) for node in queries.walk(tree)):
         try:  # parsing its spelling checks where names and conditions stand
-            reader.parse_one(spelling.spell(tree), definitions)
+            reader.parse_one(unparser.unparse(tree), definitions)
         except ParseError as error:
             raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from dice_cli import RollError, RollResult, SeededRng, odds, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
-from dice_cli.core.odds.library import exact_odds
-from dice_cli.core.odds.maths.budget import TooHard
-from dice_cli.core.odds.result import Question
+from dice_cli.core.odds.maths.budget import BudgetExceeded
+from dice_cli.core.odds.result import Query
+from dice_cli.core.odds.solver import exact_odds
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.reader import parse_one
@@ -23,7 +23,7 @@ SMALL = {"sides": (2, 3, 4), "most_dice": 3}
 
 def assert_agree(text, game, truth):
     """With no remainder the chances are equal. Otherwise each lies within it."""
-    odds = exact_odds(Question(PreparedRoll(parse(text), game)))
+    odds = exact_odds(Query(PreparedRoll(parse(text), game)))
     assert odds.tail <= 1e-12
     for ours, theirs in ((odds.outcomes, truth.totals), (odds.verdicts or {}, truth.verdicts)):
         cut = 1e-12 if truth.remainder else 0
@@ -37,10 +37,10 @@ def check(text, game):
     try:
         if truth.failures:
             with pytest.raises(RollError):
-                exact_odds(Question(PreparedRoll(parse(text), game)))
+                exact_odds(Query(PreparedRoll(parse(text), game)))
         else:
             assert_agree(text, game, truth)
-    except TooHard:
+    except BudgetExceeded:
         assume(False)
     except RollError:
         assert truth.remainder, "refused, though no sequence of faces fails"
@@ -64,7 +64,7 @@ def test_generated_names_and_conditions_agree_and_are_nearly_all_exact():
             try:
                 assert_agree(text, game, truth)
                 compared += 1
-            except TooHard:
+            except BudgetExceeded:
                 too_hard += 1
     assert compared >= 0.5 * settings().max_examples
     assert too_hard <= 0.03 * compared
@@ -96,7 +96,7 @@ def small_uses_of(game):
     names = [each.partition("=")[0].strip() for each in game.parameters.split(",")]
     choices = random.Random(game.name)
     numbers = [[choices.choice([0, 1, 2][: 2 + (len(names) < 4)]) for _ in names] for _ in range(8)]
-    least, most = (game.sheet.values.get(key, {}) for key in ("least", "most"))
+    least, most = (game.schema.values.get(key, {}) for key in ("least", "most"))
 
     def in_range(name, number):
         return min(max(number, least.get(name, 0)), most.get(name, 3))
@@ -132,7 +132,7 @@ def test_a_users_game_may_ask_anything_of_the_dice(text, when):
     table = {"needs_target": False, "outcomes": [{"name": "Yes", "when": when}, {"name": "No"}]}
     games = Catalog({"mine": table}, "mine.toml")
     truth = Enumeration(text, "mine", most=5_000, games=games)
-    assert exact_odds(Question(PreparedRoll(parse(text), "mine", games))).verdicts == truth.verdicts
+    assert exact_odds(Query(PreparedRoll(parse(text), "mine", games))).verdicts == truth.verdicts
 
 
 @given(notation.rolls(depth=1, sides=(20, 20, 2), most_dice=2))
@@ -213,7 +213,7 @@ def test_symbol_dice_count_their_faces_and_have_exact_odds(first, second, pool, 
     games = Catalog({"sky": table}, "sky.toml")
     truth = Enumeration("sky", "sky", most=5_000, games=games)
     prepared = PreparedRoll(parse_one("sky", Definitions({}, games)), "sky", games)
-    found = exact_odds(Question(prepared))
+    found = exact_odds(Query(prepared))
     assert (truth.remainder, found.outcomes, found.verdicts) == (0, truth.totals, truth.verdicts)
 
     result = RollResult(prepared, SeededRng(1))

@@ -11,10 +11,10 @@ from dice_cli.core import DEFAULT_LIMITS
 from dice_cli.core.games.catalog import GAMES, definitions_of
 from dice_cli.core.rolling import changes
 from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import workings_of
+from dice_cli.core.rolling.result import internals_of
 from dice_cli.core.rolling.state import first_plan
 from dice_cli.core.scene.commands import LineReader
-from dice_cli.core.scene.memory import Memory
+from dice_cli.core.scene.snapshot import Snapshot
 from dice_cli.core.syntax.queries import walk
 from dice_cli.core.syntax.reader import parse_one
 from tests.support.notation import Writer
@@ -43,8 +43,8 @@ def rolled(text, rng):
 
 def changed(last, line, rng):
     known = definitions_of({})
-    amendment = LineReader(known, Memory({}, (last,))).read(line).amendment
-    plan = changes.plan_for(last, amendment, changes.Surroundings(known, {}))
+    amendment = LineReader(known, Snapshot({}, (last,))).read(line).amendment
+    plan = changes.plan_for(last, amendment, changes.ChangeContext(known, {}))
     return plan.rolled(rng, DEFAULT_LIMITS)
 
 
@@ -97,7 +97,7 @@ def test_rerolling_some_dice_leaves_the_others_as_they_lie(writer, bound):
     except RollError as error:  # such as a division by a new zero
         assume(error.code == "UNEXPECTED_TOKEN")
         raise
-    in_order = ScriptedRng([die.face for die in workings_of(result.result).context._chains])
+    in_order = ScriptedRng([die.face for die in internals_of(result.result).context._chains])
     assert essence(result) == essence(roll(text, rng=in_order))
     for die in last.throws.keys() & result.throws.keys():
         old, new = last.throws[die], result.throws[die]

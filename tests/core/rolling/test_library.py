@@ -103,8 +103,8 @@ def test_a_result_can_cross_to_another_process():
 
 
 @pytest.mark.parametrize(("text", "stage"), [("1d", ParseError), ("1d0", EvaluationError)])
-def test_an_error_names_its_stage_and_can_cross_to_another_process(text, stage):
-    with pytest.raises(stage) as caught:
+def test_an_error_names_its_stage_and_can_cross_to_another_process(text, interpreter):
+    with pytest.raises(interpreter) as caught:
         roll(text)
     copy = pickle.loads(pickle.dumps(caught.value))
     assert isinstance(copy, RollError)
@@ -140,7 +140,7 @@ def test_the_library_loads_neither_click_nor_rich():
 
 def test_a_text_that_comes_again_follows_its_variables():
     sheets = [{"a": 1}, {"a": 2}, {"a": "@b", "b": 3}, {"a": "@b", "b": 4}, {"a": 1, "list": []}]
-    assert [roll("@a+0", variables=sheet).total for sheet in sheets * 2] == [1, 2, 3, 4, 1] * 2
+    assert [roll("@a+0", variables=schema).total for schema in sheets * 2] == [1, 2, 3, 4, 1] * 2
     with pytest.raises(TypeError, match="number or notation"):
         roll("@a+0", variables={"a": True})
     with pytest.raises(ParseError, match="no variable"):

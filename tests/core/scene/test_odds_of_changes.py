@@ -8,7 +8,7 @@ from hypothesis import settings
 from dice_cli import RollError, Scene, ScriptedRng
 from dice_cli.core.games.catalog import BUILT_IN, GAMES
 from dice_cli.core.odds.changes import exact_odds_of_change
-from dice_cli.core.odds.maths.budget import TooHard
+from dice_cli.core.odds.maths.budget import BudgetExceeded
 from tests.support.enumeration import EnumerationOfAChange
 from tests.support.notation import Writer
 
@@ -18,7 +18,7 @@ CHANGES = ["+1", "-d2", "vs d3", "target +d2", "reroll", "reroll <2", "reroll >1
 
 def by_the_engine(scene, line):
     known = scene._definitions
-    revision = scene._stage.revision(scene._stage.read(line, known), known)
+    revision = scene._interpreter.revision(scene._interpreter.read(line, known), known)
     return exact_odds_of_change(revision, scene._limits)
 
 
@@ -29,7 +29,7 @@ def compare(scene, line, most):
         return None
     try:
         odds, method = by_the_engine(scene, line), "engine"
-    except TooHard:
+    except BudgetExceeded:
         odds, method = scene.odds(line), "other"
     except RollError:
         assert truth.remainder, "refused, though no sequence of faces fails"

@@ -12,9 +12,9 @@ CHANGES = ["+2", "-d4", "vs 7", "vs B", "reroll", "reroll <3", "target reroll", 
 
 
 def remembered(scene):
-    memory = scene._stage.memory
-    named = {name: state.result.to_dict() for name, state in memory.named.items()}
-    return named, memory.last and memory.last.result.to_dict()
+    snapshot = scene._interpreter.snapshot
+    named = {name: state.result.to_dict() for name, state in snapshot.named.items()}
+    return named, snapshot.last and snapshot.last.result.to_dict()
 
 
 def assert_undone(scene, lines):

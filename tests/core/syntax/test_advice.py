@@ -22,7 +22,7 @@ def messages_in(path):
                 node not in docstrings and text.count("`") > 1 and not is_pattern(text)
             ):
                 yield text
-            case ast.Call(ast.Name("Suggestion" | "_advice"), [_, ast.Constant(str(example)), *_]):
+            case ast.Call(ast.Name("FixIt" | "_advice"), [_, ast.Constant(str(example)), *_]):
                 yield f"`{example}`"
 
 

@@ -5,12 +5,14 @@ import re
 import pytest
 
 from dice_cli import ParseError, evaluate, roll
-from dice_cli.core.syntax.errors.habits import HABITS
+from dice_cli.core.syntax.errors.foreign import FOREIGN_SYNTAX
 from tests.support.advice import assert_advice_parses
 from tests.support.command import PROJECT
 from tests.support.lines import parse_line
 
-EACH_HABIT = pytest.mark.parametrize("habit", HABITS, ids=[habit.example for habit in HABITS])
+EACH_ROW = pytest.mark.parametrize(
+    "habit", FOREIGN_SYNTAX, ids=[foreign.example for foreign in FOREIGN_SYNTAX]
+)
 
 
 def said_about(line, variables=None):
@@ -26,26 +28,26 @@ def offered(line, variables=None):
     return re.findall(r"`([^`]+)`", said_about(line, variables)[1])
 
 
-@EACH_HABIT
-def test_the_product_says_what_the_row_does(habit):
-    rolls, said = said_about(habit.example)
-    assert_advice_parses(f"`{habit.ours}` {said}")
-    if habit.pattern:
-        assert rolls == bool(habit.signs)
-        assert f"`{habit.ours}` {habit.meaning}" in said
-    if not habit.ours.startswith("roll "):
-        assert said_about(habit.ours) == (True, "")
+@EACH_ROW
+def test_the_product_says_what_the_row_does(foreign):
+    rolls, said = said_about(foreign.example)
+    assert_advice_parses(f"`{foreign.ours}` {said}")
+    if foreign.pattern:
+        assert rolls == bool(foreign.signs)
+        assert f"`{foreign.ours}` {foreign.meaning}" in said
+    if not foreign.ours.startswith("roll "):
+        assert said_about(foreign.ours) == (True, "")
 
 
 def test_the_docs_table_is_the_table_of_habits():
     page = (PROJECT / "docs" / "other-rollers.md").read_text(encoding="utf-8")
     rows = re.findall(r"(?m)^\| (\w[\w ]*) \| `(.*?)` \| (.*?) \| `(.*?)` \| (\w+) \|$", page)
 
-    def response(habit):
-        rolls, said = said_about(habit.example)
+    def response(foreign):
+        rolls, said = said_about(foreign.example)
         return "hint" if not rolls else "note" if said else "nothing"
 
-    expected = [(h.roller, h.example, h.meaning, h.ours, response(h)) for h in HABITS]
+    expected = [(h.roller, h.example, h.meaning, h.ours, response(h)) for h in FOREIGN_SYNTAX]
     assert sorted(rows) == sorted(expected)
 
 

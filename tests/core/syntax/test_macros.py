@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from dice_cli import ParseError, ScriptedRng, odds, roll, roll_line
 from dice_cli.core.syntax import reader
 from dice_cli.core.syntax.errors import hints
-from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.unparser import unparse
 from tests.support.lines import parse_line
 
 AWKWARD = {"r1": "d20+4", "k3": "d4", "x": "d4", "n": 3, "bow": "2d6", "atk": "d20+5", "dex": 2}
@@ -16,7 +16,7 @@ AWKWARD |= {"gs": "2d6 r1", "drop": "d8", "keep": "d8", "with": "d8", "smite(lev
 
 def reading(line):
     try:
-        return [spell(tree) for tree in parse_line(line, AWKWARD)]
+        return [unparse(tree) for tree in parse_line(line, AWKWARD)]
     except ParseError as error:
         return error.code
 

@@ -19,7 +19,7 @@ from dice_cli import (
     parse,
 )
 from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.spelling import spell
+from dice_cli.core.syntax.unparser import unparse
 from tests.support.lines import parse_line
 
 ONE, TWO, THREE, FOUR, FIVE, SIX = map(Number, range(1, 7))
@@ -110,7 +110,7 @@ def test_a_line_holds_rolls_and_macros(line, rolls):
         with pytest.raises(ParseError):
             parse_line(line, MACROS)
     else:
-        assert [spell(tree) for tree in parse_line(line, MACROS)] == rolls
+        assert [unparse(tree) for tree in parse_line(line, MACROS)] == rolls
 
 
 @pytest.mark.parametrize(

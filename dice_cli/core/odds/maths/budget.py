@@ -43,7 +43,7 @@ _STEPS_FOR_A_FACTOR = 2  # of a binomial
 _SUMS_FOR_A_BINOMIAL = 10  # to get it from the one before
 
 
-class TooHard(Exception):
+class BudgetExceeded(Exception):
     """No exact method fits the budget, so the roll must be simulated."""
 
     def __init__(self) -> None:
@@ -67,17 +67,17 @@ def start_budget() -> None:
 
 
 def spend(steps: float) -> None:
-    """Pay so many steps for work that is about to be done, or raise `TooHard`."""
+    """Pay so many steps for work that is about to be done, or raise `BudgetExceeded`."""
     left = _current.get()
     left.steps -= steps
     if left.steps < 0:
-        raise TooHard
+        raise BudgetExceeded
 
 
 def check_size(entries: int, bits: int) -> None:
     """Give up unless a table with so many weights of so many bits fits in memory."""
     if _bytes(entries, bits) > _BYTES_IN_ONE_TABLE:
-        raise TooHard
+        raise BudgetExceeded
 
 
 def count_entries(entries: int, bits: int) -> None:
@@ -85,7 +85,7 @@ def count_entries(entries: int, bits: int) -> None:
     left = _current.get()
     left.tally_bytes -= _bytes(entries, bits)
     if left.tally_bytes < 0:
-        raise TooHard
+        raise BudgetExceeded
     spend(2 * entries)  # to put them in order later
 
 

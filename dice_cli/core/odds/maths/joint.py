@@ -1,6 +1,6 @@
 """The distribution of a total, jointly with the game's summaries of the dice.
 
-    P(total = t and summaries = s) = weights[s][t] / scale
+    P(total = t and summaries = s) = weights[s][t] / denominator
 
 For independent parts, summaries merge and totals combine, so each pair of tables is one
 convolution. With no game that reads dice there is a single table, under the summaries None.
@@ -43,10 +43,10 @@ JointTally = dict[Summaries, Tally]  # joint weights in the making
 
 
 class Distribution(NamedTuple):
-    """The chances of a total: each is its weight over `scale`. What they lack of 1 is the tail."""
+    """The chances of a total: each is its weight over `denominator`. What they lack of 1 is the tail."""
 
     weights: JointWeights
-    scale: int
+    denominator: int
     draws: int  # the most dice that it takes, the tail aside
 
 
@@ -108,21 +108,23 @@ def combine(
 
 
 def mixed(
-    cases: Sequence[tuple[int, Summaries, Distribution]], scale: int, draws: int
+    cases: Sequence[tuple[int, Summaries, Distribution]], denominator: int, draws: int
 ) -> Distribution:
     """The distribution of a choice among several.
 
-    Each case has a weight over `scale`, the summaries of the dice that chose it, and its totals.
+    Each case has a weight over `denominator`, the summaries of the dice that chose it, and its totals.
     """
-    common = math.lcm(*{each.scale for _, _, each in cases})
+    common = math.lcm(*{each.denominator for _, _, each in cases})
     shares: dict[tuple[int, Summaries], list[Any]] = {}  # many cases share one distribution
     for weight, summaries, each in cases:
         shares.setdefault((id(each), summaries), [each, 0])[1] += weight
     tallies: JointTally = {}
     for (_, summaries), (each, weight) in shares.items():
-        add_into(tallies, each.weights, {summaries: certain(0, weight * common // each.scale)})
+        add_into(
+            tallies, each.weights, {summaries: certain(0, weight * common // each.denominator)}
+        )
     draws += max(each.draws for each, _ in shares.values())
-    return Distribution(finished(tallies), scale * common, draws)
+    return Distribution(finished(tallies), denominator * common, draws)
 
 
 def within_digits(joint: JointWeights) -> JointWeights:

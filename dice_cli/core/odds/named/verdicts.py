@@ -18,16 +18,16 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from dice_cli.core import DieType, Test, Value, dice
-from dice_cli.core.facts import Count, Fact, Size, Sum
-from dice_cli.core.games.formulas import TRAYS
+from dice_cli.core.games.formulas import DICE_VIEWS
 from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
-from dice_cli.core.odds.named.situations import Questions, Situation, asked_by
+from dice_cli.core.odds.named.assignments import Assignment, Demands, demands_of
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.evidence import Evidence, SeenFace, trays_of
 from dice_cli.core.rolling.judge import Judge
+from dice_cli.core.rolling.rule_inputs import RuleInputs, SeenFace, dice_views_of
+from dice_cli.core.statistics import Count, Size, Statistic, Sum
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Node
 from dice_cli.core.syntax.queries import constant, literal, walk
@@ -44,10 +44,10 @@ _STEPS_FOR_A_VERDICT = 40
 _STEPS_FOR_A_DIE = 3  # that a rule reads
 
 
-class _Part(NamedTuple):
-    """One entry of a summary: its tray, the value that a face gives it, and how two values add."""
+class _Component(NamedTuple):
+    """One entry of a summary: its dice view, the value that a face gives it, and how two values add."""
 
-    tray: str
+    dice_view: str
     of_face: Callable[[int], Any]
     join: Callable[[Any, Any], Any]
 
@@ -55,9 +55,13 @@ class _Part(NamedTuple):
 class _Summarizer:
     """Cuts faces down to what a game's rules can tell of them, and finds such faces again."""
 
-    def __init__(self, asked: Mapping[str, Sequence[Fact]], rules: Sequence[Node]) -> None:
-        """`rules` are the trees behind the outcomes. `asked` is what they ask of each tray."""
-        self._parts = [part for tray, facts in asked.items() for part in _parts(tray, facts, rules)]
+    def __init__(self, asked: Mapping[str, Sequence[Statistic]], rules: Sequence[Node]) -> None:
+        """`rules` are the trees behind the outcomes. `asked` is what they ask of each dice view."""
+        self._parts = [
+            part
+            for dice_view, statistics in asked.items()
+            for part in _parts(dice_view, statistics, rules)
+        ]
         self._witnesses: dict[Hashable, tuple[SeenFace | None, Hashable, Hashable]] = {}
         self._join = cache(self._merge)
 
@@ -68,9 +72,9 @@ class _Summarizer:
         return SummaryPair(kept, dropped, self._join) if kept or dropped else None
 
     def _of_face(self, seen: SeenFace) -> Hashable:
-        trays = set(trays_of(seen))
+        dice_views = set(dice_views_of(seen))
         summary = tuple(
-            part.of_face(seen.face) if part.tray in trays else 0 for part in self._parts
+            part.of_face(seen.face) if part.dice_view in dice_views else 0 for part in self._parts
         )
         if not any(summary):
             return None
@@ -97,50 +101,61 @@ class _Summarizer:
                 yield from [seen] if seen else []
 
 
-def _parts(tray: str, facts: Sequence[Fact], rules: Sequence[Node]) -> Iterator[_Part]:
-    tests = _tests_on(tray, rules)
-    if tray == "natural":
+def _parts(
+    dice_view: str, statistics: Sequence[Statistic], rules: Sequence[Node]
+) -> Iterator[_Component]:
+    tests = _tests_on(dice_view, rules)
+    if dice_view == "natural":
         # Faces that every test treats alike are one.
         def class_of(face: int) -> Hashable:
-            return (face,) if tests is None else (*[test(face) for _, _, test in tests], tray)
+            return (face,) if tests is None else (*[test(face) for _, _, test in tests], dice_view)
 
-        yield _Part(tray, class_of, lambda one, other: _SEVERAL)
-    elif len(sums := [fact for fact in facts if isinstance(fact, Sum)]) == len(facts):
-        yield from (_Part(tray, fact.worth, _addition(fact, tests)) for fact in sums)
+        yield _Component(dice_view, class_of, lambda one, other: _SEVERAL)
+    elif len(sums := [statistic for statistic in statistics if isinstance(statistic, Sum)]) == len(
+        statistics
+    ):
+        yield from (
+            _Component(dice_view, statistic.worth, _addition(statistic, tests))
+            for statistic in sums
+        )
     else:
-        yield _Part(tray, lambda face: (face,), lambda one, other: tuple(sorted(one + other)))
+        yield _Component(
+            dice_view, lambda face: (face,), lambda one, other: tuple(sorted(one + other))
+        )
 
 
-def _tests_on(tray: str, rules: Sequence[Node]) -> list[_Test] | None:
-    """Each comparison of a tray with a plain number, or None if the rules read it otherwise too."""
+def _tests_on(dice_view: str, rules: Sequence[Node]) -> list[_Test] | None:
+    """Each comparison of a dice view with a plain number, or None if the rules read it otherwise too."""
     below = [node for rule in rules for node in walk(rule)]
     tests: list[_Test] = []
     for node in below:
         if isinstance(node, nodes.Comparison) and (number := constant(node.right)) is not None:
             side = node.left
             read = side.target if isinstance(side, nodes.SuccessCount | nodes.PoolCall) else side
-            if read == nodes.Name(tray):
+            if read == nodes.Name(dice_view):
                 tests.append((side, number, dice.condition_test(node.comparator, number)))
-    return tests if len(tests) == below.count(nodes.Name(tray)) else None
+    return tests if len(tests) == below.count(nodes.Name(dice_view)) else None
 
 
-def _addition(fact: Fact, tests: list[_Test] | None) -> Callable[[Value, Value], Value]:
-    """The function that adds two values of a fact.
+def _addition(statistic: Statistic, tests: list[_Test] | None) -> Callable[[Value, Value], Value]:
+    """The function that adds two values of a statistic.
 
     A count that the rules only compare with numbers stops growing once no comparison can change.
     """
-    only_grows = isinstance(fact, Size) or (isinstance(fact, Count) and len(fact.conditions) == 1)
+    only_grows = isinstance(statistic, Size) or (
+        isinstance(statistic, Count) and len(statistic.conditions) == 1
+    )
     if tests is None or not only_grows:
         return operator.add
     enough = 1
     for side, number, test in tests:
-        if any(fact in facts for facts in asked_by(side).values()):
+        if any(statistic in statistics for statistics in demands_of(side).values()):
             last = math.floor(number)
             enough = max(enough, last if test(last) == test(last + 1) else last + 1)
     return lambda one, other: min(one + other, enough)
 
 
-class Inquiry:
+class RuleAnalysis:
     """What some of a game's rules ask of a roll, and the evidence for each answer."""
 
     def __init__(
@@ -148,35 +163,35 @@ class Inquiry:
         rules: Sequence[Node],
         own_names: Collection[str],
         keys: Mapping[str, str],
-        fixed: Evidence,
-        of_the_roll: Questions,
+        held: RuleInputs,
+        of_the_roll: Demands,
     ) -> None:
         """Add the rules' questions about the game's named rolls to those `of_the_roll`.
 
-        `keys` are what the odds call those rolls, and `fixed` is what no die can change any more.
+        `keys` are what the odds call those rolls, and `held` is what no die can change any more.
         """
-        self._keys, self._fixed = keys, fixed
-        asked = asked_by(*rules)
+        self._keys, self._held = keys, held
+        asked = demands_of(*rules)
         for name in asked.keys() & own_names:
-            facts = asked.pop(name)
+            statistics = asked.pop(name)
             if name in keys:
-                of_the_roll.of_free_names[keys[name]] = dict.fromkeys(facts)
-        if fixed.history.first is not None:
+                of_the_roll.of_free_names[keys[name]] = dict.fromkeys(statistics)
+        if held.history.first is not None:
             asked.pop("first", None)
-        trays = {tray: asked[tray] for tray in TRAYS if tray in asked}
-        self._summarizer = _Summarizer(trays, rules)
-        self.summarize = self._summarizer.summarize if trays else None
+        dice_views = {dice_view: asked[dice_view] for dice_view in DICE_VIEWS if dice_view in asked}
+        self._summarizer = _Summarizer(dice_views, rules)
+        self.summarize = self._summarizer.summarize if dice_views else None
         self.numbers = asked.keys() & _LINEAR_NAMES  # those of the verdict that are read
 
-    def evidence(self, case: Situation, summaries: Summaries) -> Evidence:
-        """Evidence that gives the rules the answers of a situation, and of a last roll's dice."""
+    def evidence(self, case: Assignment, summaries: Summaries) -> RuleInputs:
+        """Evidence that gives the rules the answers of an assignment, and of a last roll's dice."""
         named = {
             name: case.names[key].witness for name, key in self._keys.items() if key in case.names
         }
         pairs = filter(None, (case.summaries, summaries))
         seen = [face for pair in pairs for face in self._summarizer.witness(pair)]
-        return Evidence(
-            {**named, **self._fixed.named}, [*self._fixed.seen, *seen], self._fixed.history
+        return RuleInputs(
+            {**named, **self._held.named}, [*self._held.seen, *seen], self._held.history
         )
 
 
@@ -184,27 +199,31 @@ class Verdicts:
     """Counts the ways to each of a game's outcomes."""
 
     def __init__(
-        self, judge: Judge, of_the_roll: Questions, keys: Mapping[str, str], fixed: Evidence
+        self, judge: Judge, of_the_roll: Demands, keys: Mapping[str, str], held: RuleInputs
     ) -> None:
-        """The last three arguments are those of an `Inquiry`."""
+        """The last three arguments are those of an `RuleAnalysis`."""
         self._judge, rules = judge, judge.trees
-        self._inquiry = Inquiry(rules, judge.own_names, keys, fixed, of_the_roll)
-        self.summarize, self._reads = self._inquiry.summarize, self._inquiry.numbers
+        self._analysis = RuleAnalysis(rules, judge.own_names, keys, held, of_the_roll)
+        self.summarize, self._reads = self._analysis.summarize, self._analysis.numbers
         self._thresholds = cache(self._find_thresholds)
         extra = [steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)]
         self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + sum(extra)  # for divisions and roots
 
     def count_into(
-        self, counts: Counter[str], case: Situation, roll: Distribution, target: Distribution | None
+        self,
+        counts: Counter[str],
+        case: Assignment,
+        roll: Distribution,
+        target: Distribution | None,
     ) -> None:
-        """Add to `counts` the ways to each outcome in one situation.
+        """Add to `counts` the ways to each outcome in one assignment.
 
-        They are over the product of the scales of the situation, the roll and the target.
+        They are over the product of the scales of the assignment, the roll and the target.
         """
         judge = self._judge
         targets = totals_alone(target.weights) if target else None
         for summaries, totals in roll.weights.items():
-            context = judge.context(evidence := self._inquiry.evidence(case, summaries))
+            context = judge.context(evidence := self._analysis.evidence(case, summaries))
             spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(evidence.seen))
             for point, ways in self._cases(context, totals, targets):
                 judge.set_totals(context, **point)
@@ -225,16 +244,16 @@ class Verdicts:
         tables = [("total", totals), ("target", targets)]
         if targets and len(targets) > len(totals):
             tables.reverse()
-        (rising, long), (fixed, short) = tables
+        (rising, long), (held, short) = tables
         assert long
         sums = [0, *accumulate(long.ways)]
-        for value, fixed_ways in short.items() if short else [(None, 1)]:
-            starts = self._starts(context, {fixed: value}, rising, long)
+        for value, held_ways in short.items() if short else [(None, 1)]:
+            starts = self._starts(context, {held: value}, rising, long)
             for start, stop in pairwise([*starts, len(long)]):
                 if ways := sums[stop] - sums[start]:
-                    yield {fixed: value, rising: long.totals[start]}, ways * fixed_ways
+                    yield {held: value, rising: long.totals[start]}, ways * held_ways
 
-    def _starts(self, context: RollContext, fixed: _Point, rising: str, long: Weights) -> list[int]:
+    def _starts(self, context: RollContext, held: _Point, rising: str, long: Weights) -> list[int]:
         """The indexes into the `long` table at which the outcome may differ from the one before."""
         thresholds = self._thresholds(rising) if len(long) > _FEW_TOTALS else None
         if thresholds is None:
@@ -243,7 +262,7 @@ class Verdicts:
         spend((1 + _VERDICTS_FOR_A_THRESHOLD * len(thresholds)) * self._steps_for_a_verdict)
         lines = []
         for number in (0, 1):
-            self._judge.set_totals(context, **fixed | {rising: number})
+            self._judge.set_totals(context, **held | {rising: number})
             lines.append([roller(context).total for roller in thresholds])
         starts = {0}
         for at_zero, at_one in zip(*lines, strict=True):

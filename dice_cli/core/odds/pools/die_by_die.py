@@ -64,7 +64,7 @@ class DieByDie:
             rejected, staying = die.partition(rejects)
             if not rejected:
                 return die, 1, 0, 0
-            states: list[model.Side] = []
+            states: list[model.WeightedState] = []
             for added, replaced in rejected.by_origin():
                 new = self.new_die(die.type, added=added)
                 accepted = new if once else new.partition(rejects)[1]
@@ -139,7 +139,7 @@ def change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> Po
             draws += more
         mixture.extend(so_far)
         most_draws = max(most_draws, draws)
-    return mixture.pool(pool.scale, pool.draws + most_draws, pool.order)
+    return mixture.pool(pool.denominator, pool.draws + most_draws, pool.order)
 
 
 def _most_draws(limit: int, error: Exception, count: int, first: float, again: float) -> int:

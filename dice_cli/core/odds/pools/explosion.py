@@ -17,7 +17,7 @@ from functools import cache
 
 from dice_cli.core import Test
 from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE, TooHard, choose, power, spend
+from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE, BudgetExceeded, choose, power, spend
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Case, DieOdds, Order, PoolOdds, Run, compose
@@ -109,7 +109,7 @@ class Explosion:
         states = [(state, weight * divisor) for state, weight in self.stopping.states]
         return DieOdds(self.exploding.type, states + self._summed_with(chain)), divisor
 
-    def _summed_with(self, chain: joint.JointWeights) -> list[model.Side]:
+    def _summed_with(self, chain: joint.JointWeights) -> list[model.WeightedState]:
         """The states of a die that has exploded, once a chain with these weights is added to it."""
         states = []
         for added, exploding in self.exploding.by_origin():
@@ -192,7 +192,7 @@ def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, *, compounds: 
         rivals = [die for die, _ in runs if die.kept and explosion_of(die).exploding]
         unlike = set(rivals) if compounds else {die.type for die in rivals}
         if len(unlike) > 1 and pool.order < (Order.EXACT if compounds else Order.BY_TERM):
-            raise TooHard  # it matters which dice come first, and that is no longer known
+            raise BudgetExceeded  # it matters which dice come first, and that is no longer known
         so_far: dict[int, list[Case]] = {0: [((), weight, 1)]}  # by the rolls added
         for die, count in runs:
             grown: dict[int, list[Case]] = defaultdict(list)
@@ -202,4 +202,4 @@ def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, *, compounds: 
             so_far = grown
         mixture.extend(itertools.chain(*so_far.values()))
         most = max(most, *so_far)
-    return mixture.pool(pool.scale, pool.draws + most, min(pool.order, Order.BY_TERM))
+    return mixture.pool(pool.denominator, pool.draws + most, min(pool.order, Order.BY_TERM))

@@ -1,11 +1,11 @@
-"""The joint distribution of some facts about a pool, without listing the ways that it can fall.
+"""The joint distribution of some statistics about a pool, without listing the ways that it can fall.
 
 Go through the values from the highest down. If n dice of a run are still to be placed, k of them
-show this value in C(n, k) * weight**k ways. The facts' states after each value are few, so the
+show this value in C(n, k) * weight**k ways. The statistics' states after each value are few, so the
 work is the number of values, times the states, times the dice.
 
-Each result comes with a *witness*: one way for the dice to lie that has those facts. Whatever asks
-only those facts cannot tell it from any other, so the evaluator can stand in for the odds.
+Each result comes with a *witness*: one way for the dice to lie that has those statistics. Whatever asks
+only those statistics cannot tell it from any other, so the evaluator can stand in for the odds.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,19 +15,19 @@ from operator import mul
 from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from dice_cli.core import EvaluationError, Value
-from dice_cli.core.facts import (
+from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds, compose, kept_size
+from dice_cli.core.statistics import (
     EVERYTHING,
     Count,
     End,
-    Facts,
     Filtered,
     OfKept,
     Size,
+    Statistics,
     Sum,
     pool_function,
 )
-from dice_cli.core.odds.maths import budget, joint
-from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds, compose, kept_size
 from dice_cli.core.syntax import nodes, traits
 from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
 
@@ -35,44 +35,47 @@ from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, step
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
 # How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
 _Left = int
-# A fold that has ended: the facts' states, the summaries, the ways, and the dice.
+# A fold that has ended: the statistics' states, the summaries, the ways, and the dice.
 _End = tuple[tuple[Any, ...], joint.Summaries, int, _Placed]
 _Face = tuple[int, joint.Summaries, int]  # its run's index, its summaries and its weight
 _Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the summaries
 
-_STEPS_FOR_NEW_STATES = 55  # to build the facts' next states, and their table
+_STEPS_FOR_NEW_STATES = 55  # to build the statistics' next states, and their table
 
 
 class Possibility(NamedTuple):
-    """One way for the facts to come out."""
+    """One way for the statistics to come out."""
 
-    answers: tuple[Any, ...]  # one for each fact
+    observations: tuple[Any, ...]  # one for each statistic
     summaries: joint.Summaries
     weight: int
     witness: list[Value]
 
 
-def possibilities(pool: PoolOdds, facts: Facts) -> list[Possibility]:
-    """Every way that some facts about a pool can come out, with weights over the pool's scale."""
-    simplified = cache(lambda die: _with_like_values_joined(die, facts))
+def possibilities(pool: PoolOdds, statistics: Statistics) -> list[Possibility]:
+    """Every way that some statistics about a pool can come out, with weights over the pool's denominator."""
+    simplified = cache(lambda die: _with_like_values_joined(die, statistics))
     folds = (
-        _fold(compose([(simplified(die), n) for die, n in runs]), weight, facts)
+        _fold(compose([(simplified(die), n) for die, n in runs]), weight, statistics)
         for runs, weight in pool.compositions.items()
     )
-    return collected(facts, chain.from_iterable(folds))
+    return collected(statistics, chain.from_iterable(folds))
 
 
-def collected(facts: Facts, ends: Iterable[_End]) -> list[Possibility]:
+def collected(statistics: Statistics, ends: Iterable[_End]) -> list[Possibility]:
     """The possibilities that some ended folds give, with those that agree joined into one."""
     found: dict[tuple[Any, joint.Summaries], list[Any]] = {}  # the ways, and the first witness
     for states, summaries, weight, placed in ends:
-        key = tuple([fact.result(states[index]) for index, fact in enumerate(facts)]), summaries
+        key = (
+            tuple([statistic.result(states[index]) for index, statistic in enumerate(statistics)]),
+            summaries,
+        )
         found.setdefault(key, [0, placed])[0] += weight
     return [Possibility(*key, ways, _listed(placed)) for key, (ways, placed) in found.items()]
 
 
-def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
-    """Yield each way that the facts' fold over a composition can end, its ways times `factor`."""
+def _fold(runs: Composition, factor: int, statistics: Statistics) -> Iterator[_End]:
+    """Yield each way that the statistics' fold over a composition can end, its ways times `factor`."""
     showing: dict[Value, list[_Face]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
@@ -82,8 +85,8 @@ def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
     # Most values are placed alike.
     placings_of = cache(lambda *value: cache(partial(_placings, runs, units, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
-    # By the facts' states and the summaries, and then by the dice left: the ways, and a witness.
-    start = tuple(fact.start(kept_size(runs)) for fact in facts), None
+    # By the statistics' states and the summaries, and then by the dice left: the ways, and a witness.
+    start = tuple(statistic.start(kept_size(runs)) for statistic in statistics), None
     table: dict[Any, dict[_Left, list[Any]]] = {start: {units[-1] - 1: [1, None]}}
     for value in sorted(showing, reverse=True):
         faces = tuple(showing[value])
@@ -100,14 +103,17 @@ def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
                 for shown, still_left, ways in placings:
                     if (into := places.get(shown)) is None:
                         count, more = shown
-                        key = stepped(facts, states, value, count), joint.merged(summaries, more)
+                        key = (
+                            stepped(statistics, states, value, count),
+                            joint.merged(summaries, more),
+                        )
                         into = places[shown] = grown.setdefault(key, {})
                     if entry := into.get(still_left):
                         entry[0] += weight * ways
                     else:
                         into[still_left] = [weight * ways, (value, shown[0], placed)]
                         held += 1
-            budget.pay_for_cases(cases + len(places) * len(facts), held, bits)
+            budget.pay_for_cases(cases + len(places) * len(statistics), held, bits)
             budget.spend(_STEPS_FOR_NEW_STATES * (1 + len(places)))
         table = grown
     for (states, summaries), entries in table.items():
@@ -115,11 +121,15 @@ def _fold(runs: Composition, factor: int, facts: Facts) -> Iterator[_End]:
             yield states, summaries, factor * weight, placed
 
 
-def stepped(facts: Facts, states: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
-    """The states of some facts after `count` more dice, which all show `value`."""
-    if len(facts) == 1:
-        return (facts[0].step(states[0], value, count),)
-    return tuple([fact.step(states[index], value, count) for index, fact in enumerate(facts)])
+def stepped(
+    statistics: Statistics, states: tuple[Any, ...], value: Value, count: int
+) -> tuple[Any, ...]:
+    """The states of some statistics after `count` more dice, which all show `value`."""
+    if len(statistics) == 1:
+        return (statistics[0].step(states[0], value, count),)
+    return tuple(
+        [statistic.step(states[index], value, count) for index, statistic in enumerate(statistics)]
+    )
 
 
 def _placings(
@@ -147,13 +157,13 @@ def _placings(
     return [(*key, ways) for key, ways in placings.items()]
 
 
-def _with_like_values_joined(die: DieOdds, facts: Facts) -> DieOdds:
-    """The die with one value for all that the facts cannot tell apart.
+def _with_like_values_joined(die: DieOdds, statistics: Statistics) -> DieOdds:
+    """The die with one value for all that the statistics cannot tell apart.
 
     To a count of 6 and up, for instance, a d10 has only two values.
     """
-    sums = [fact for fact in facts if isinstance(fact, Sum)]
-    if len(sums) < len(facts):
+    sums = [statistic for statistic in statistics if isinstance(statistic, Sum)]
+    if len(sums) < len(statistics):
         return die
     first: dict[tuple[Value, ...], Value] = {}
     return die.with_values(lambda n: first.setdefault(tuple([each.worth(n) for each in sums]), n))
@@ -167,8 +177,8 @@ def _listed(placed: _Placed) -> list[Value]:
     return values
 
 
-def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
-    """The facts that must be known of a pool, to know `facts` of a count or a keep on it."""
+def of_its_pool(node: nodes.OnPool, statistics: Statistics) -> Statistics:
+    """The statistics that must be known of a pool, to know `statistics` of a count or a keep on it."""
     operands = [value for value in map(constant, traits.operands_of(node)) if value is not None]
     if len(operands) < len(traits.operands_of(node)):
         match node:  # a count against the pool's own highest or lowest die
@@ -178,29 +188,33 @@ def of_its_pool(node: nodes.OnPool, facts: Facts) -> Facts:
                     return End(step.kind == "kl"), Size()
         return EVERYTHING
     try:
-        return _with_known_operands(node, facts, operands)
+        return _with_known_operands(node, statistics, operands)
     except EvaluationError:  # the engine raises it, if the roll can come this way
         return EVERYTHING
 
 
-def _with_known_operands(node: nodes.OnPool, facts: Facts, operands: list[Value]) -> Facts:
+def _with_known_operands(
+    node: nodes.OnPool, statistics: Statistics, operands: list[Value]
+) -> Statistics:
     match node:
         case nodes.PoolCall(function=function):
             return (pool_function(function, *operands),)
         case nodes.KeepDrop():
-            return tuple(OfKept(tuple(steps_of(node, operands)), fact) for fact in facts)
+            return tuple(
+                OfKept(tuple(steps_of(node, operands)), statistic) for statistic in statistics
+            )
         case nodes.Filter(kind=kind, condition=condition):
-            sums = [fact for fact in facts if isinstance(fact, Sum)]
+            sums = [statistic for statistic in statistics if isinstance(statistic, Sum)]
             filtered = [
                 Filtered(each, condition.comparator, operands[0], kind == "keep") for each in sums
             ]
-            return tuple(filtered) if len(sums) == len(facts) else EVERYTHING
+            return tuple(filtered) if len(sums) == len(statistics) else EVERYTHING
         case nodes.SuccessCount():
             comparators = [condition.comparator for condition in conditions_of(node)]
             return (Count(tuple(zip(comparators, operands, strict=True))),)
         case nodes.Explode() | nodes.Reroll() | nodes.Unique() | nodes.Clamp():
             raise AssertionError("a name's dice cannot change, so the parser refuses this")
         case nodes.Sort() | nodes.Critical():
-            return facts
+            return statistics
         case _:
             assert_never(node)

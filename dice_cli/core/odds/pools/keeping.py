@@ -14,7 +14,7 @@ from itertools import combinations
 from dice_cli.core import Record, Value
 from dice_cli.core.dice import ANY_DIE, Steps, kept_ranks
 from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import TooHard, choose, power, ways_to_hit
+from dice_cli.core.odds.maths.budget import BudgetExceeded, choose, power, ways_to_hit
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Composition, DieOdds, DieState, Order, Run, kept_size
 
@@ -36,11 +36,11 @@ def keep(
     dice = {die for runs in pool.compositions for die, _ in runs}
     has_summaries = any(state.summaries for die in dice for state, _ in die.states)
     ways_of = {runs: n * model.ways_to_fall(runs) for runs, n in pool.compositions.items()}
-    if sum(ways_of.values()) == pool.scale:
+    if sum(ways_of.values()) == pool.denominator:
         tail = 0
 
     to_rank: dict[tuple[Composition, range], int] = {}
-    for runs in _likely(ways_of, pool.scale, tail):
+    for runs in _likely(ways_of, pool.denominator, tail):
         ranks, weight = kept_ranks(steps, kept_size(runs)), pool.compositions[runs]
         if not has_summaries:
             runs, ranks, ways = _without_surplus(runs, ranks)
@@ -55,10 +55,10 @@ def keep(
             lowest = best(top, len(ranks), _LOWEST, pool.order) if ranks.start else [(top, 1)]
             for kept, more in lowest:
                 mixture.add(kept, weight * ways * more)
-    return mixture.pool(pool.scale, pool.draws, min(pool.order, Order.BY_TERM))
+    return mixture.pool(pool.denominator, pool.draws, min(pool.order, Order.BY_TERM))
 
 
-def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Composition]:
+def _likely(ways_of: dict[Composition, int], denominator: int, tail: float) -> list[Composition]:
     """The compositions without the rarest long ones, whose chances add up to at most `tail`."""
     rarest_first = sorted(ways_of, key=ways_of.__getitem__)
     usual_size = kept_size(rarest_first[-1])
@@ -66,7 +66,7 @@ def _likely(ways_of: dict[Composition, int], scale: int, tail: float) -> list[Co
     for runs in rarest_first if tail else ():
         if kept_size(runs) > usual_size:
             lost += ways_of[runs]
-            if lost / scale > tail:
+            if lost / denominator > tail:
                 break
             unlikely.add(runs)
     return [runs for runs in ways_of if runs not in unlikely]
@@ -125,7 +125,7 @@ class _Ranking(Record):
         It stops early once the values that are left are no likelier than the tail.
         """
         if len(runs) > _MOST_RUNS:
-            raise TooHard
+            raise BudgetExceeded
         values = sorted({state.value for die, _ in runs for state, _ in die.states})
         tail = self.tail if len(values) > _FEW_VALUES else 0
         all_ways = ways_left = model.ways_to_fall(runs) if tail else 1
@@ -208,7 +208,7 @@ class _Ranking(Record):
         return self.known.get(die)
 
     def _check_ties(self, splits: list[_Split], order: Order) -> None:
-        """Raise `TooHard` if the result rests on which tied die came first, and that is unknown."""
+        """Raise `BudgetExceeded` if the result rests on which tied die came first, and that is unknown."""
         if order is Order.EXACT:
             return
         tied = {(die.type, state) for _, die, _, _ in splits for state, _ in die.states}
@@ -217,7 +217,7 @@ class _Ranking(Record):
         drop, merged = self.on_drop or joint.when_dropped, joint.merged
         pairs = combinations({state.summaries for _, state in tied}, 2)
         if self.rolls_again or any(merged(a, drop(b)) != merged(drop(a), b) for a, b in pairs):
-            raise TooHard
+            raise BudgetExceeded
 
 
 def _split(die: DieOdds, size: int, value: Value, end: int) -> _Split:

@@ -1,6 +1,6 @@
 """The distribution of a die, and that of a pool: a weighted choice among runs of identical dice.
 
-    P(composition) = weight * product of (die.total ** count) over its runs / scale
+    P(composition) = weight * product of (die.total ** count) over its runs / denominator
 
 A composition is a few runs, whose dice are independent. Every modifier turns such a distribution
 into another, so modifiers compose in any order, and one method sums them all. `4d6!` has, for each
@@ -37,7 +37,7 @@ class DieState(NamedTuple):
     added: bool = False  # by an explosion
 
 
-Side = tuple[DieState, int]  # with its weight
+WeightedState = tuple[DieState, int]  # with its weight
 
 
 class DieOdds:
@@ -46,7 +46,9 @@ class DieOdds:
     The weights add up to `total`. Equal slices of one distribution are the same object.
     """
 
-    def __init__(self, die_type: DieType, states: Iterable[Side], *, kept: bool = True) -> None:
+    def __init__(
+        self, die_type: DieType, states: Iterable[WeightedState], *, kept: bool = True
+    ) -> None:
         weights: dict[DieState, int] = {}
         for state, weight in states:
             weights[state] = weights.get(state, 0) + weight
@@ -75,7 +77,7 @@ class DieOdds:
         return self._high - self._low
 
     @property
-    def states(self) -> list[Side]:
+    def states(self) -> list[WeightedState]:
         """Each state of the die, from the lowest value, with its weight."""
         budget.spend(self._high - self._low)
         return self._all[self._low : self._high]
@@ -93,7 +95,7 @@ class DieOdds:
 
     def partition(self, test: Callable[[Any], bool]) -> tuple[DieOdds, DieOdds]:
         """The states whose value passes, and the rest."""
-        sides: tuple[list[Side], ...] = ([], [])
+        sides: tuple[list[WeightedState], ...] = ([], [])
         for item in self.states:
             sides[not test(item[0].value)].append(item)
         return DieOdds(self.type, sides[0]), DieOdds(self.type, sides[1])
@@ -139,7 +141,7 @@ class DieOdds:
 
 Run = tuple[DieOdds, int]  # a die, and how many there are of it
 Composition = tuple[Run, ...]
-# A composition, its weight, and a divisor of that weight: cases need not share a scale.
+# A composition, its weight, and a divisor of that weight: cases need not share a denominator.
 Case = tuple[Composition, int, int]
 
 
@@ -152,10 +154,10 @@ class Order(IntEnum):
 
 
 class PoolOdds(NamedTuple):
-    """The distribution of a pool: each composition's chance is its weight and ways over `scale`."""
+    """The distribution of a pool: each composition's chance is its weight and ways over `denominator`."""
 
     compositions: dict[Composition, int]  # with their weights
-    scale: int
+    denominator: int
     draws: int  # the most dice that it takes, the tail aside
     order: Order = Order.EXACT
 
@@ -165,7 +167,7 @@ class PoolOdds(NamedTuple):
 
     def cases(self, weight: int = 1) -> list[Case]:
         """The compositions as cases of a mixture, in which this pool has that weight."""
-        return [(runs, weight * own, self.scale) for runs, own in self.compositions.items()]
+        return [(runs, weight * own, self.denominator) for runs, own in self.compositions.items()]
 
     def joined(self, other: PoolOdds) -> PoolOdds:
         """The distribution of this pool and an independent one together."""
@@ -196,7 +198,7 @@ def kept_size(runs: Iterable[Run]) -> int:
 
 
 class Mixture:
-    """Collects weighted compositions, within the budget, and brings them to one scale."""
+    """Collects weighted compositions, within the budget, and brings them to one denominator."""
 
     def __init__(self) -> None:
         self._by_divisor: dict[int, dict[Composition, int]] = {}
@@ -216,8 +218,8 @@ class Mixture:
         for case in cases:
             self.add(*case)
 
-    def pool(self, scale: int, draws: int, order: Order) -> PoolOdds:
-        """The distribution of the cases collected, with their chances divided by `scale`."""
+    def pool(self, denominator: int, draws: int, order: Order) -> PoolOdds:
+        """The distribution of the cases collected, with their chances divided by `denominator`."""
         common = 1
         for divisor in sorted(self._by_divisor, reverse=True):
             bits = common.bit_length(), divisor.bit_length()
@@ -232,7 +234,7 @@ class Mixture:
                 budget.check_size(len(scaled) + len(weights), 2 * half_bits + _BITS_IN_A_RUN)
                 for runs, weight in weights.items():
                     scaled[runs] = scaled.get(runs, 0) + weight * factor
-        return PoolOdds(scaled, scale * common, draws, order)
+        return PoolOdds(scaled, denominator * common, draws, order)
 
 
 def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:

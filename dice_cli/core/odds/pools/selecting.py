@@ -63,7 +63,7 @@ def rerolled_within(pool: PoolOdds, selector: Selector, rules: DieByDie) -> Pool
             divisor = model.ways_to_fall(run for run in grown if run[0] in capped.new_dice.values())
             mixture.add(model.compose(grown), ways, divisor)
     draws = pool.draws + min(selector.most, pool.most_dice)
-    return mixture.pool(pool.scale, draws, min(pool.order, Order.BY_TERM))
+    return mixture.pool(pool.denominator, draws, min(pool.order, Order.BY_TERM))
 
 
 class _Capped:
@@ -105,7 +105,7 @@ class _Capped:
 
     @staticmethod
     def check_ties(runs: Composition, value: Value, order: Order) -> None:
-        """Raise `TooHard` if it matters which of the dice with this value came first."""
+        """Raise `BudgetExceeded` if it matters which of the dice with this value came first."""
         tied = [
             {(die.type, each) for each, _ in die.split_at(value)[1].states}
             for die, _ in runs
@@ -114,4 +114,4 @@ class _Capped:
         unlike = set().union(*tied)
         allowed = {Order.UNKNOWN: 1, Order.BY_TERM: len({die_type for die_type, _ in unlike})}
         if any(len(each) > 1 for each in tied) or len(unlike) > allowed.get(order, len(unlike)):
-            raise budget.TooHard
+            raise budget.BudgetExceeded

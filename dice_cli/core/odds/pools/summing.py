@@ -31,7 +31,7 @@ def total_of(pool: PoolOdds, worth: Callable[[Value], Value] | None = None) -> j
         total = reduce(joint.add, sums)
     else:
         total = _sum_of_mixture(pool, worths)
-    return joint.Distribution(joint.within_digits(total), pool.scale, pool.draws)
+    return joint.Distribution(joint.within_digits(total), pool.denominator, pool.draws)
 
 
 def _sum_of_mixture(pool: PoolOdds, worths: _Worths) -> joint.JointWeights:

@@ -14,12 +14,12 @@ from functools import cache
 from typing import Any
 
 from dice_cli.core import DieType, EvaluationError
-from dice_cli.core.facts import Facts, Values
 from dice_cli.core.limits import too_many_rerolls
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.pools import face_by_face, model
 from dice_cli.core.odds.pools.die_by_die import DieByDie
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Order, PoolOdds
+from dice_cli.core.statistics import Statistics, Values
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Node
 
@@ -30,7 +30,7 @@ _STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that cos
 def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
     """The pool after `u`, found by listing every set of dice."""
     if pool.order is not Order.EXACT:
-        raise budget.TooHard
+        raise budget.BudgetExceeded
     showing = cache(lambda die_type, state: DieOdds(die_type, [(state, 1)]))
     mixture = model.Mixture()
     repeat_chance = 0.0
@@ -44,7 +44,7 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
             dice = [(showing(*die), 1) for die in sorted(seen, key=lambda die: die[1].value)]
             mixture.add(model.compose(dice), chance.numerator, chance.denominator)
     draws = rules.most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance)
-    return mixture.pool(pool.scale, pool.draws + draws, Order.UNKNOWN)
+    return mixture.pool(pool.denominator, pool.draws + draws, Order.UNKNOWN)
 
 
 def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_Chances, float]:
@@ -71,15 +71,15 @@ def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_C
     return grown, again
 
 
-# The possibilities, whose witnesses are all the dice before any keep, their scale and their draws.
+# The possibilities, whose witnesses are all the dice before any keep, their denominator and their draws.
 _Deal = tuple[list[face_by_face.Possibility], int, int]
 
 
-def deal(node: Node, facts: Facts, rules: DieByDie) -> _Deal | None:
-    """The ways for some facts of a node to come out, if it deals plain dice. Else it is None."""
-    if (found := _plain_dice_under(node, facts, rules)) is None:
+def deal(node: Node, statistics: Statistics, rules: DieByDie) -> _Deal | None:
+    """The ways for some statistics of a node to come out, if it deals plain dice. Else it is None."""
+    if (found := _plain_dice_under(node, statistics, rules)) is None:
         return None
-    term, facts = found
+    term, statistics = found
     size, sides = map(queries.constant, term.children)
     if not (isinstance(size, int) and isinstance(sides, int) and 2 <= size <= sides):
         return None
@@ -88,12 +88,14 @@ def deal(node: Node, facts: Facts, rules: DieByDie) -> _Deal | None:
     except EvaluationError:  # only an upper bound is past the limit, so the general method decides
         return None
     budget.pay_for_cases(sides * size, 0, 0)
-    hands = _hands(queries.die_type_of(term, sides), size, facts, rules.summarize)
+    hands = _hands(queries.die_type_of(term, sides), size, statistics, rules.summarize)
     return hands, budget.choose(sides, size), draws
 
 
-def _plain_dice_under(node: Node, facts: Facts, rules: DieByDie) -> tuple[nodes.Dice, Facts] | None:
-    """The dice under a `u` that is only counted, kept or sorted, and the facts they must tell."""
+def _plain_dice_under(
+    node: Node, statistics: Statistics, rules: DieByDie
+) -> tuple[nodes.Dice, Statistics] | None:
+    """The dice under a `u` that is only counted, kept or sorted, and the statistics they must tell."""
     readings = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
         readings += [] if isinstance(node, nodes.Sort) else [node]
@@ -101,29 +103,29 @@ def _plain_dice_under(node: Node, facts: Facts, rules: DieByDie) -> tuple[nodes.
     if not (isinstance(node, nodes.Unique) and isinstance(node.target, nodes.Dice)):
         return None
     for reading in readings:
-        facts = face_by_face.of_its_pool(reading, facts)
-        if Values() in facts or (rules.summarize and isinstance(reading, nodes.KeepDrop)):
+        statistics = face_by_face.of_its_pool(reading, statistics)
+        if Values() in statistics or (rules.summarize and isinstance(reading, nodes.KeepDrop)):
             return None
-    return node.target, facts
+    return node.target, statistics
 
 
 def _hands(
-    die_type: DieType, size: int, facts: Facts, summarize: joint.Summarize | None
+    die_type: DieType, size: int, statistics: Statistics, summarize: joint.Summarize | None
 ) -> list[face_by_face.Possibility]:
-    """The ways for some facts to come out, over all the sets of `size` different faces."""
-    # By the dice still to deal, the facts' states and the summaries: the ways, and a witness.
-    start = size, tuple(fact.start(size) for fact in facts), None
+    """The ways for some statistics to come out, over all the sets of `size` different faces."""
+    # By the dice still to deal, the statistics' states and the summaries: the ways, and a witness.
+    start = size, tuple(statistic.start(size) for statistic in statistics), None
     table: dict[Any, list[Any]] = {start: [1, None]}
     for face in reversed(die_type.faces):
         grown: dict[Any, list[Any]] = {}
         more = summarize(die_type, face, added=False) if summarize else None
-        budget.pay_for_cases(2 * len(table) * (1 + len(facts)), 0, die_type.size)
+        budget.pay_for_cases(2 * len(table) * (1 + len(statistics)), 0, die_type.size)
         for (left, states, summaries), (ways, dealt) in table.items():
             must_take, may_take = left >= face, left > 0
             for count in range(must_take, may_take + 1):
                 merged = joint.merged(summaries, more) if count else summaries
-                key = left - count, face_by_face.stepped(facts, states, face, count), merged
+                key = left - count, face_by_face.stepped(statistics, states, face, count), merged
                 grown.setdefault(key, [0, (face, 1, dealt) if count else dealt])[0] += ways
         table = grown
     ends = [(states, summaries, *entry) for (_, states, summaries), entry in table.items()]
-    return face_by_face.collected(facts, ends)
+    return face_by_face.collected(statistics, ends)

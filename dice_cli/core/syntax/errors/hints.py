@@ -1,12 +1,12 @@
-"""From a refusal to an error, whose hint is the user's own line put right where it can be."""
+"""From an error to an error, whose hint is the user's own line put right where it can be."""
 
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from dice_cli.core import ParseError, visible
-from dice_cli.core.syntax.errors.habits import HABITS, Habit, searchable
-from dice_cli.core.syntax.errors.messages import Refusal, Suggestion, is_showable
+from dice_cli.core.syntax.errors.foreign import FOREIGN_SYNTAX, ForeignSyntax, searchable
+from dice_cli.core.syntax.errors.messages import FixIt, NotationError, is_showable
 from dice_cli.core.syntax.macros import Definitions
 from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS, WORD, Token, reference
 
@@ -15,15 +15,17 @@ _SHORTEST_GUESSED_GAME, _LONGEST_GUESSED = 5, 80  # letters
 _Parses = Callable[[str], bool]
 
 
-def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Parses) -> ParseError:
+def explain(
+    error: NotationError, line: str, definitions: Definitions, parses: _Parses
+) -> ParseError:
     """The error for a refused line. A rewritten line is offered only if `parses` accepts it."""
-    message, hint, offers = refusal.message, refusal.hint, []
-    if refusal.variable is not None:
-        message, line = f"{definitions.place_of(refusal.variable)}: {message}", ""
-    if known := _macro_meant(refusal, line, definitions):
+    message, hint, offers = error.message, error.hint, []
+    if error.variable is not None:
+        message, line = f"{definitions.place_of(error.variable)}: {message}", ""
+    if known := _macro_meant(error, line, definitions):
         hint = f"did you mean {visible(reference(known))}?"
-    elif not refusal.is_sure and (mended := _mended_by_habits(line, parses)):
-        offers = [f"`{text}` {habit.meaning}" for text, habit in mended.items()]
+    elif not error.is_sure and (mended := _foreign_fix_its(line, parses)):
+        offers = [f"`{text}` {foreign.meaning}" for text, foreign in mended.items()]
         message = ("#" not in line and next(iter(mended.values())).message) or message
     offers += _offers_of_games(line, definitions, parses)
     offers += _offers_of_a_comma(line, definitions, parses)
@@ -33,11 +35,13 @@ def explain(refusal: Refusal, line: str, definitions: Definitions, parses: _Pars
     if offers:
         *others, last = offers[:_MOST_OFFERS]
         hint = "write " + ", ".join([*others, f"or {last}" if others else last])
-    return ParseError(refusal.code, message, hint, refusal.start, refusal.end)
+    return ParseError(error.code, message, hint, error.start, error.end)
 
 
-def guess_name(refusal: Refusal, use: Token, names: Definitions, results: Iterable[str]) -> None:
-    """Give the refusal of an undefined name a better hint, if the name suggests one."""
+def guess_name(
+    error: NotationError, use: Token, names: Definitions, results: Iterable[str]
+) -> None:
+    """Give the error of an undefined name a better hint, if the name suggests one."""
     name, is_bare, games, hint = use.text, use.kind == WORD, names.games, ""
     other_games = [game for game in games.names if game != name] if games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
@@ -55,7 +59,7 @@ def guess_name(refusal: Refusal, use: Token, names: Definitions, results: Iterab
         hint = f"did you mean {known if known in other_games else reference(known)}?"
     elif is_bare and name in (games or ()):
         hint = f"this game has no roll of its own; name it with --game {name}, beside a roll"
-    refusal.hint, refusal.is_sure = visible(hint) or refusal.hint, is_bare and bool(known)
+    error.hint, error.is_sure = visible(hint) or error.hint, is_bare and bool(known)
 
 
 def _closest(name: str, names: Iterable[str], games: Iterable[str] = ()) -> str | None:
@@ -71,22 +75,22 @@ def _closest(name: str, names: Iterable[str], games: Iterable[str] = ()) -> str 
     return None
 
 
-def _macro_meant(refusal: Refusal, line: str, definitions: Definitions) -> str | None:
+def _macro_meant(error: NotationError, line: str, definitions: Definitions) -> str | None:
     """The macro that a refused word is probably a typing error for."""
-    word = line[refusal.start : refusal.end]
-    is_word = refusal.code == "UNEXPECTED_TOKEN" and word.isalpha() and len(word) > 2
+    word = line[error.start : error.end]
+    is_word = error.code == "UNEXPECTED_TOKEN" and word.isalpha() and len(word) > 2
     known = _closest(word, definitions.names) if is_word else None
     return known if known != word else None
 
 
-def _offer(suggestion: Suggestion, line: str, parses: _Parses) -> str | None:
-    text = suggestion.applied_to(line) if line else None
+def _offer(fix_it: FixIt, line: str, parses: _Parses) -> str | None:
+    text = fix_it.applied_to(line) if line else None
     is_sound = text is not None and is_showable(text) and parses(text)
-    shown = text if is_sound else suggestion.example
-    return f"`{shown}` {suggestion.meaning}" if shown else None
+    shown = text if is_sound else fix_it.example
+    return f"`{shown}` {fix_it.meaning}" if shown else None
 
 
-def _mended_by_habits(line: str, parses: _Parses) -> dict[str, Habit]:
+def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
     """Each way to put a line right that another roller's habit suggests, with that habit."""
 
     def is_sound(text: str) -> bool:
@@ -94,19 +98,19 @@ def _mended_by_habits(line: str, parses: _Parses) -> dict[str, Habit]:
         return is_showable(text) and parses(command[1] if command else text)
 
     line = searchable(line)
-    mended: dict[str, Habit] = {}
-    for habit in HABITS if line else ():
-        if not habit.signs and habit.is_in(line):
-            text = _with_its_fellows(habit, habit.rewritten(line), is_sound)
+    mended: dict[str, ForeignSyntax] = {}
+    for foreign in FOREIGN_SYNTAX if line else ():
+        if not foreign.signs and foreign.is_in(line):
+            text = _with_same_rollers_fixes(foreign, foreign.rewritten(line), is_sound)
             if is_sound(text):
-                mended.setdefault(text, habit)
+                mended.setdefault(text, foreign)
     return mended
 
 
 def _offers_of_games(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
     """The offers to write a roll as a game's file says that its players mean it."""
     games = definitions.games if is_showable(line) else None
-    mended = games.put_right(line) if games else {}
+    mended = games.fix_it(line) if games else {}
     return [f"`{text}` for {visible(title)}" for text, title in mended.items() if parses(text)]
 
 
@@ -122,10 +126,10 @@ def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> 
     return []
 
 
-def _with_its_fellows(first: Habit, text: str, is_sound: _Parses) -> str:
+def _with_same_rollers_fixes(first: ForeignSyntax, text: str, is_sound: _Parses) -> str:
     """A text with the other habits of the same roller put right too, as in `5d10xcs>=8`."""
-    for habit in HABITS:
-        is_wanted = habit.roller == first.roller and (habit.signs or not is_sound(text))
-        if is_wanted and habit.is_in(text) and is_sound(mended := habit.rewritten(text)):
+    for foreign in FOREIGN_SYNTAX:
+        is_wanted = foreign.roller == first.roller and (foreign.signs or not is_sound(text))
+        if is_wanted and foreign.is_in(text) and is_sound(mended := foreign.rewritten(text)):
             text = mended
     return text

@@ -7,13 +7,13 @@ from typing import TypeAlias, assert_never
 from dice_cli.core import to_decimal
 from dice_cli.core.syntax import nodes, queries, tokens
 from dice_cli.core.syntax.nodes import Condition, Node
-from dice_cli.core.syntax.traits import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, level_of
+from dice_cli.core.syntax.traits import ATOM, COUNT, NOT, POOL, POWER, SIGN, SUM, precedence_of
 
 # A node's own text, with its children standing in it in the order of `Node.children`.
 Layout: TypeAlias = "list[str | Node]"
 
 
-def spell(tree: Node) -> str:
+def unparse(tree: Node) -> str:
     """A tree in its canonical spelling."""
     texts = []
     pending: Layout = [tree]
@@ -29,7 +29,7 @@ def spell(tree: Node) -> str:
 def with_spans(node: Node, start: int = 0) -> Node:
     """A tree whose spans point into its canonical spelling, if that begins at `start`."""
     if isinstance(node, nodes.GameRoll):
-        return _spanning(node, (start, start + len(spell(node))))
+        return _spanning(node, (start, start + len(unparse(node))))
     end, children = start, []
     for item in layout(node):
         if isinstance(item, str):
@@ -45,7 +45,7 @@ def _spanning(node: Node, span: tuple[int, int]) -> Node:
     return nodes.with_children(node, children)._with_origin(node.origin._replace(span=span))
 
 
-def spell_number(number: nodes.Number) -> str:
+def unparse_number(number: nodes.Number) -> str:
     value = number.value
     return str(value) if type(value) is int else to_decimal(value, value.denominator.bit_length())
 
@@ -56,8 +56,10 @@ def layout(node: Node) -> Layout:
         case nodes.Dice():
             return [*_operand(node.count), "d", *_operand(node.sides)]
         case nodes.Binary():
-            level = level_of(node)
-            least_left, least_right = (POWER + 1, SIGN) if level == POWER else (level, level + 1)
+            precedence = precedence_of(node)
+            least_left, least_right = (
+                (POWER + 1, SIGN) if precedence == POWER else (precedence, precedence + 1)
+            )
             left, right = _at_least(least_left, node.left), _at_least(least_right, node.right)
             return [*left, f" {node.operator} ", *right]
         case _ if isinstance(node, nodes.Modifier):
@@ -68,7 +70,7 @@ def layout(node: Node) -> Layout:
             gap: Layout = [" "] if is_apart else []
             return [*pool, *gap, *_modifier(node)]
         case nodes.Number():
-            return [spell_number(node)]
+            return [unparse_number(node)]
         case nodes.Unary(operator, operand):
             return [operator, *_at_least(SIGN, operand)]
         case nodes.Call(function=function) | nodes.PoolCall(function=function):
@@ -106,8 +108,8 @@ def layout(node: Node) -> Layout:
             least = ATOM if _would_take_condition(queries.last_term(left_side)) else SUM
             return [*_at_least(least, left_side), f" {comparator} ", *_at_least(SUM, right_side)]
         case nodes.Logic(operator, one, other):
-            level = level_of(node)
-            return [*_at_least(level, one), f" {operator} ", *_at_least(level + 1, other)]
+            precedence = precedence_of(node)
+            return [*_at_least(precedence, one), f" {operator} ", *_at_least(precedence + 1, other)]
         case nodes.Not(operand):
             return ["not ", *_at_least(NOT, operand)]
         case nodes.GameRoll():
@@ -168,8 +170,8 @@ def _would_merge(node: nodes.Modifier) -> bool:
     return isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.KeepDrop)
 
 
-def _at_least(level: int, node: Node) -> Layout:
-    return [node] if level_of(node) >= level else ["(", node, ")"]
+def _at_least(precedence: int, node: Node) -> Layout:
+    return [node] if precedence_of(node) >= precedence else ["(", node, ")"]
 
 
 def _operand(node: Node) -> Layout:

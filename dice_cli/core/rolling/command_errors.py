@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from dice_cli.core import ParseError, plural, quote, visible
 from dice_cli.core.games.game import RerollRule
 from dice_cli.core.rolling.breakdown import face_text
-from dice_cli.core.rolling.replay import Side, Throw
-from dice_cli.core.rolling.tree import RolledDie
+from dice_cli.core.rolling.replay import RecordedDie, Side
+from dice_cli.core.rolling.rolled import RolledDie
 from dice_cli.core.syntax.picks import Pick
 
 _EXAMPLES = "type one such as +2, vs 3, reroll, reroll 1 3, reroll <5 or target +2"
@@ -15,26 +15,26 @@ _MOST_FACES_IN_A_HINT = 20
 _LONGEST_GUESSED = 80  # letters of a name
 
 
-def _objection(message: str, hint: str) -> ParseError:
+def _error(message: str, hint: str) -> ParseError:
     return ParseError("UNEXPECTED_TOKEN", message, hint)
 
 
 def no_change(line: str) -> ParseError:
-    return _objection(f"{quote(line)} is no change to the last roll", _EXAMPLES)
+    return _error(f"{quote(line)} is no change to the last roll", _EXAMPLES)
 
 
 def no_roll_yet() -> ParseError:
-    return _objection("there is no roll to change yet", "roll first, as in 4dF+2")
+    return _error("there is no roll to change yet", "roll first, as in 4dF+2")
 
 
 def no_roll_for_odds() -> ParseError:
-    return _objection("there is no roll to tell the odds of yet", "name one, as in odds 2d6")
+    return _error("there is no roll to tell the odds of yet", "name one, as in odds 2d6")
 
 
 def nothing_to_undo(most: int | None) -> ParseError:
     """The error for an `undo` at the start of a scene, or past the `most` lines that are kept."""
     hint = f"it goes back at most {most} lines" if most else "roll first, as in 4dF+2"
-    return _objection("there is nothing to undo", hint)
+    return _error("there is nothing to undo", hint)
 
 
 def no_such_name(name: str, names: Iterable[str], span: tuple[int, int]) -> ParseError:
@@ -60,32 +60,32 @@ def no_longer_a_pool(name: str) -> ParseError:
 
 
 def two_targets() -> ParseError:
-    return _objection("a roll has only one target", _EXAMPLES)
+    return _error("a roll has only one target", _EXAMPLES)
 
 
 def several_terms() -> ParseError:
-    return _objection("a change is one term, with no name", "join several with +")
+    return _error("a change is one term, with no name", "join several with +")
 
 
 def no_target() -> ParseError:
-    return _objection("the last roll has no target", "give it one, as in vs 15")
+    return _error("the last roll has no target", "give it one, as in vs 15")
 
 
 def no_bonus(game: str) -> ParseError:
-    return _objection(f"{quote(game)} takes no bonus after this roll", "roll anew")
+    return _error(f"{quote(game)} takes no bonus after this roll", "roll anew")
 
 
 def no_dice(side: Side) -> ParseError:
     whose = "the last roll" if side == "roll" else "the target"
-    return _objection(f"{whose} has no dice of its own to throw again", "roll anew")
+    return _error(f"{whose} has no dice of its own to throw again", "roll anew")
 
 
-def no_such_face(pick: Pick, throws: Sequence[Throw]) -> ParseError:
+def no_such_face(pick: Pick, counted: Sequence[RecordedDie]) -> ParseError:
     """The error for a face that no die shows, or that is named more often than it shows."""
     which = (
-        "no other die" if any(pick.meets(kind, faces[0]) for kind, faces in throws) else "no die"
+        "no other die" if any(pick.meets(kind, faces[0]) for kind, faces in counted) else "no die"
     )
-    hint = f"name faces that the dice first showed, which were {_first_faces(throws)}"
+    hint = f"name faces that the dice first showed, which were {_first_faces(counted)}"
     return ParseError("INVALID_FACE", f"{which} shows {quote(pick.text)}", hint, *pick.span)
 
 
@@ -137,6 +137,6 @@ def _refused(rule: RerollRule, problem: str) -> ParseError:
     return ParseError("CHANGE_REFUSED", f"{quote(rule.word)} {problem}{reason}", hint)
 
 
-def _first_faces(throws: Sequence[Throw]) -> str:
-    shown = [RolledDie(kind, faces[0]) for kind, faces in throws[:_MOST_FACES_IN_A_HINT]]
-    return visible(", ".join(map(face_text, shown))) + " and others" * (len(throws) > len(shown))
+def _first_faces(counted: Sequence[RecordedDie]) -> str:
+    shown = [RolledDie(kind, faces[0]) for kind, faces in counted[:_MOST_FACES_IN_A_HINT]]
+    return visible(", ".join(map(face_text, shown))) + " and others" * (len(counted) > len(shown))

@@ -10,16 +10,16 @@ from typing import assert_never
 
 from dice_cli.core import DieType, EvaluationError, Limits, Value
 from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import TooHard, spend
+from dice_cli.core.odds.maths.budget import BudgetExceeded, spend
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Run
 from dice_cli.core.rolling.context import RollContext
 from dice_cli.core.rolling.evaluator import roller_for
-from dice_cli.core.rolling.evidence import SeenFace, faces_in, faces_of
 from dice_cli.core.rolling.modifiers import action_for
-from dice_cli.core.rolling.replay import Replay, Throw, Throws
+from dice_cli.core.rolling.replay import RecordedDice, RecordedDie, Replay
 from dice_cli.core.rolling.rng import NO_DICE, ScriptedRng
-from dice_cli.core.rolling.tree import Names, RolledDie, RolledNode
+from dice_cli.core.rolling.rolled import Names, RolledDie, RolledNode
+from dice_cli.core.rolling.rule_inputs import SeenFace, faces_in, faces_of
 from dice_cli.core.syntax import nodes, queries
 from dice_cli.core.syntax.nodes import Modifier, Node
 from dice_cli.core.syntax.traits import operands_of
@@ -28,14 +28,16 @@ _STEPS_TO_REPLAY = 60  # a node or a die
 Chain = list[tuple[Modifier, list[Value]]]  # modifiers in the order applied, with their operands
 
 
-class LyingDice:
+class FixedDice:
     """The dice of a roll that stay as they are."""
 
-    def __init__(self, throws: Throws, summarize: joint.Summarize | None, limits: Limits) -> None:
-        self._throws, self._summarize, self._limits = throws, summarize, limits
-        self._by_place: dict[object, dict[int, Throw]] = defaultdict(dict)
-        for die, throw in throws.items():
-            self._by_place[die.place][die.position] = throw
+    def __init__(
+        self, recorded_dice: RecordedDice, summarize: joint.Summarize | None, limits: Limits
+    ) -> None:
+        self._recorded, self._summarize, self._limits = recorded_dice, summarize, limits
+        self._by_place: dict[object, dict[int, RecordedDie]] = defaultdict(dict)
+        for die, recorded in recorded_dice.items():
+            self._by_place[die.place][die.position] = recorded
 
     def are_in(self, node: Node) -> bool:
         """Whether any die of a tree lies already."""
@@ -45,7 +47,7 @@ class LyingDice:
         """Whether any die lies that was thrown after the first round of a loop."""
         return any(
             place == loop.origin.place and number
-            for die in self._throws
+            for die in self._recorded
             for place, number in die.rounds
         )
 
@@ -53,7 +55,7 @@ class LyingDice:
         """The one total of a tree whose dice all lie, or None if it must draw any."""
         if self._is_inside_a_loop(node):
             return None
-        context = Replay(NO_DICE, self._limits, names, self._throws, ())
+        context = Replay(NO_DICE, self._limits, names, self._recorded, ())
         try:
             rolled = roller_for(node)(context)
         except EvaluationError as error:
@@ -80,13 +82,15 @@ class LyingDice:
             return node, chain
         return None
 
-    def staying(self, term: Node, die_type: DieType, count: int) -> list[Throw]:
+    def staying(self, term: Node, die_type: DieType, count: int) -> list[RecordedDie]:
         """The dice that lie among the first `count` of a term, if it has dice of this type."""
-        throws = self._by_place[term.origin.place].items()
-        return [each for at, each in throws if at < count and each.type.faces == die_type.faces]
+        recorded_dice = self._by_place[term.origin.place].items()
+        return [
+            each for at, each in recorded_dice if at < count and each.type.faces == die_type.faces
+        ]
 
     def runs(
-        self, throws: list[Throw], die_type: DieType, chain: Chain, *, is_final: bool
+        self, recorded_dice: list[RecordedDie], die_type: DieType, chain: Chain, *, is_final: bool
     ) -> list[Run]:
         """What a chain of modifiers makes of some lying dice, as runs of dice with one state.
 
@@ -94,14 +98,14 @@ class LyingDice:
         that they have left over, and so it is too hard.
         """
         states: Counter[DieState] = Counter()
-        for faces, count in Counter(throw.faces for throw in throws).items():
+        for faces, count in Counter(recorded.faces for recorded in recorded_dice).items():
             spend(_STEPS_TO_REPLAY * len(faces) * (1 + len(chain)))
             for die in self._after(chain, die_type, rng := ScriptedRng(faces[1:]), faces[0]):
                 if not die.rerolled:
                     summaries = self._summaries(list(faces_of(die, kept=True)))
                     states[DieState(die.value, summaries, die.added)] += count
             if rng.remaining and not is_final:
-                raise TooHard
+                raise BudgetExceeded
         return [(DieOdds(die_type, [(state, 1)]), count) for state, count in states.items()]
 
     def _is_inside_a_loop(self, node: Node) -> bool:
@@ -109,7 +113,7 @@ class LyingDice:
         places = {below.origin.place for below in queries.walk(node)}
         return any(
             die.rounds[0][0] not in places
-            for die in self._throws
+            for die in self._recorded
             if die.rounds and die.place in places
         )
 
@@ -122,7 +126,7 @@ class LyingDice:
                 pool = RolledNode(modifier.target, 0, (), dice)
                 dice = list(action_for(modifier, operands)(context, pool))
         except EvaluationError:  # it needs more faces than it had, or the roll fails
-            raise TooHard from None
+            raise BudgetExceeded from None
         return dice
 
     def _summaries(self, faces: list[SeenFace]) -> joint.Summaries:

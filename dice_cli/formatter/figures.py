@@ -24,7 +24,7 @@ def title_of(prepared: PreparedRoll, notation: str) -> str:
     return visible(source.name or source.comment or use or notation)
 
 
-class Digest:
+class Summary:
     """The figures of one roll's odds, without its table of totals."""
 
     def __init__(self, odds: Odds, variables: Mapping[str, int] | None = None) -> None:
@@ -51,10 +51,10 @@ class Digest:
         self.rolls_under = bool(verdicts) and prepared.game.rolls_under
 
 
-def outcomes_among(digests: list[Digest]) -> list[str]:
+def outcomes_among(summaries: list[Summary]) -> list[str]:
     """The outcomes that any of these rolls can have, in the order of their games."""
-    possible = {name for each in digests for name in each.verdicts}
-    in_order = dict.fromkeys(name for each in digests for name in each.outcomes)
+    possible = {name for each in summaries for name in each.verdicts}
+    in_order = dict.fromkeys(name for each in summaries for name in each.outcomes)
     return [name for name in in_order if name in possible]
 
 
@@ -65,13 +65,13 @@ def totals_as_csv(odds: Odds) -> str:
     return _csv([title, to_json(total), *chances] for total, *chances in rows)
 
 
-def summary_as_csv(digests: list[Digest]) -> str:
+def summary_as_csv(summaries: list[Summary]) -> str:
     """A header, and one row of CSV with the chief figures of each roll."""
-    outcomes = outcomes_among(digests)
-    header = ["roll", *map(visible, digests[0].variables), "mean", "stdev"]
+    outcomes = outcomes_among(summaries)
+    header = ["roll", *map(visible, summaries[0].variables), "mean", "stdev"]
     header += [*(f"p{rank}" for rank in PERCENTILES), *outcomes, "method"]
     rows: list[Sequence[object]] = [header]
-    for each in digests:
+    for each in summaries:
         figures = each.mean, each.stdev, *map(to_json, each.percentiles)
         chances = [each.verdicts.get(name, 0.0) for name in outcomes]
         method = "exact" if each.trials is None else "simulated"

@@ -1,6 +1,6 @@
-"""Facts about a pool, each a fold over its kept dice, for the evaluator and the odds alike.
+"""Statistics about a pool, each a fold over its kept dice, for the evaluator and the odds alike.
 
-A fact takes the values from the highest down, each with the number of dice that show it, which may
+A statistic takes the values from the highest down, each with the number of dice that show it, which may
 be 0. Its state is small and hashable, so that the odds can carry it from face to face.
 """
 
@@ -12,7 +12,7 @@ from typing import Any, cast
 from dice_cli.core import Record, Value, dice
 
 
-class Fact(Record):
+class Statistic(Record):
     """Something that can be asked of a pool, such as its sum or its longest straight."""
 
     empty = cast(Any, 0)  # the state for no dice
@@ -34,14 +34,14 @@ class Fact(Record):
         return ()
 
     def of(self, counts: Counter[Value]) -> Any:
-        """Work out this fact for a pool, given how many of its dice show each value."""
+        """Work out this statistic for a pool, given how many of its dice show each value."""
         state = self.start(counts.total())
         for value in sorted(counts, reverse=True):
             state = self.step(state, value, counts[value])
         return self.result(state)
 
 
-class Sum(Fact):
+class Sum(Statistic):
     """The sum of what each die is worth. A die is worth its value, unless a subclass says not."""
 
     def worth(self, value: Value) -> Value:
@@ -86,17 +86,17 @@ class Weighted(Sum):
 class Filtered(Sum):
     """A sum over only the dice that meet a condition, or over only those that do not."""
 
-    fact: Sum
+    statistic: Sum
     comparator: str
     number: Value
     keeps_those: bool
 
     def worth(self, value: Value) -> Value:
         is_kept = dice.condition_test(self.comparator, self.number)(value) == self.keeps_those
-        return self.fact.worth(value) if is_kept else 0
+        return self.statistic.worth(value) if is_kept else 0
 
 
-class Sets(Fact):
+class Sets(Statistic):
     """How many values show at least so often."""
 
     least: int = 2
@@ -108,7 +108,7 @@ class Sets(Fact):
         return [value for value, count in counts.items() if count >= self.least]
 
 
-class Width(Fact):
+class Width(Statistic):
     """How often the commonest value shows."""
 
     def step(self, state: int, value: Value, count: int) -> int:
@@ -118,7 +118,7 @@ class Width(Fact):
         return Height().rests_on(counts)
 
 
-class Height(Fact):
+class Height(Statistic):
     """The commonest value, and of equally common ones the highest."""
 
     empty = 0, 0
@@ -133,7 +133,7 @@ class Height(Fact):
         return [self.of(counts)]
 
 
-class Straight(Fact):
+class Straight(Statistic):
     """The length of the longest run of whole numbers.
 
     The state is that length, the length of the present run, and the last value of that run.
@@ -159,7 +159,7 @@ class Straight(Fact):
         return ()
 
 
-class End(Fact):
+class End(Statistic):
     """The highest value or the lowest, and how many dice show it."""
 
     is_lowest: bool
@@ -168,8 +168,8 @@ class End(Fact):
         return (value, count) if count and (self.is_lowest or not state) else state
 
 
-class Values(Fact):
-    """Each value with the number of dice that show it. Every other fact follows from this."""
+class Values(Statistic):
+    """Each value with the number of dice that show it. Every other statistic follows from this."""
 
     empty = ()
 
@@ -177,37 +177,39 @@ class Values(Fact):
         return (*state, (value, count)) if count else state
 
 
-class OfKept(Fact):
-    """A fact about the dice that a keep/drop chain leaves.
+class OfKept(Statistic):
+    """A statistic about the dice that a keep/drop chain leaves.
 
-    The state is how many dice are still to be skipped, how many to be taken, and that fact's state.
+    The state is how many dice are still to be skipped, how many to be taken, and that statistic's state.
     """
 
     steps: tuple[tuple[str, int], ...]
-    fact: Fact
+    statistic: Statistic
 
     def start(self, size: int) -> tuple[int, int, Any]:
         ranks = dice.kept_ranks(self.steps, size)
-        return ranks.start, len(ranks), self.fact.start(len(ranks))
+        return ranks.start, len(ranks), self.statistic.start(len(ranks))
 
     def step(self, state: tuple[int, int, Any], value: Value, count: int) -> tuple[int, int, Any]:
         to_skip, to_take, inner = state
         skipped = min(count, to_skip)
         taken = min(count - skipped, to_take)
-        return to_skip - skipped, to_take - taken, self.fact.step(inner, value, taken)
+        return to_skip - skipped, to_take - taken, self.statistic.step(inner, value, taken)
 
     def result(self, state: tuple[int, int, Any]) -> Any:
-        return self.fact.result(state[2])
+        return self.statistic.result(state[2])
 
 
-_BY_NAME = {fact.__name__.lower(): fact for fact in (Size, Sets, Width, Height, Straight)}
+_BY_NAME = {
+    statistic.__name__.lower(): statistic for statistic in (Size, Sets, Width, Height, Straight)
+}
 
 
-def pool_function(name: str, *operands: Value) -> Fact:
-    """The fact that a function of the notation, such as `width`, asks of a pool."""
+def pool_function(name: str, *operands: Value) -> Statistic:
+    """The statistic that a function of the notation, such as `width`, asks of a pool."""
     return _BY_NAME[name](*map(dice.set_size, operands))
 
 
-Facts = tuple[Fact, ...]
-TOTAL: Facts = (Sum(),)
-EVERYTHING: Facts = (Values(),)
+Statistics = tuple[Statistic, ...]
+TOTAL: Statistics = (Sum(),)
+EVERYTHING: Statistics = (Values(),)

@@ -10,7 +10,7 @@ from dice_cli.core.syntax import nodes
 LAST = "last"  # the name that the latest roll has too, unless a variable has it
 
 
-class Memory(Record):
+class Snapshot(Record):
     """What a scene remembers. A line makes a new one, so that `undo` can go back to this."""
 
     named: Mapping[str, RollState] = {}
@@ -22,12 +22,12 @@ class Memory(Record):
         """The roll that a change is for, unless it names another."""
         return self.latest[-1] if self.latest else None
 
-    def with_rolls(self, states: Sequence[RollState]) -> "Memory":
+    def with_rolls(self, states: Sequence[RollState]) -> "Snapshot":
         """The memory after a line that made these rolls, each of which replaces any of its name."""
         new = {name: state for state in states if (name := state.prepared.source.name)}
-        return Memory({**self.named, **new}, tuple(states))
+        return Snapshot({**self.named, **new}, tuple(states))
 
-    def without(self, name: str) -> "Memory":
+    def without(self, name: str) -> "Snapshot":
         """The memory with no roll of this name."""
         if name not in self.named:
             return self
@@ -41,4 +41,4 @@ class Memory(Record):
             return None
         read = state.results[node.name]
         named = (each for each in self.named.values() if each.prepared.source.name)
-        return next((each for each in named if each.digest is read), None)
+        return next((each for each in named if each.stored is read), None)

@@ -9,42 +9,42 @@ from typing import TYPE_CHECKING
 
 from dice_cli.core import Limits, ParseError, Value, quote, visible
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.rolling import objections
-from dice_cli.core.rolling.changes import Add, Surroundings, ThrowAgain
+from dice_cli.core.rolling import command_errors
+from dice_cli.core.rolling.changes import Add, ChangeContext, RerollDice
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.revision import Revision, revision_of
 from dice_cli.core.rolling.rng import Rng
+from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.core.rolling.state import RollState, first_plan
-from dice_cli.core.rolling.tree import RolledNode
 from dice_cli.core.scene.commands import Amend, Command, Define, LineReader
-from dice_cli.core.scene.memory import LAST, Memory
+from dice_cli.core.scene.snapshot import LAST, Snapshot
 from dice_cli.core.syntax import defining, nodes, queries
 from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.nodes import Shape
+from dice_cli.core.syntax.nodes import ResultType
 from dice_cli.core.syntax.tokens import BARE_NAME
 
 if TYPE_CHECKING:
-    from dice_cli.core.odds.result import Question
+    from dice_cli.core.odds.result import Query
 
 MOST_NAMES = 1_000  # of named rolls, and again of variables
 MOST_UNDONE = 100  # lines
 
 
-class Stage:
+class Interpreter:
     """One scene, for the prompt, a pipe or the library.
 
-    Working a line out changes nothing. Only `keep`, `undo` and `make_room_for` do.
+    Working a line out changes nothing. Only `keep`, `undo` and `check_variable` do.
     """
 
     def __init__(self) -> None:
-        self.memory = Memory()
-        self._earlier: deque[Memory] = deque(maxlen=MOST_UNDONE)
+        self.snapshot = Snapshot()
+        self._earlier: deque[Snapshot] = deque(maxlen=MOST_UNDONE)
         self._variables: set[str] = set()
 
     @property
     def results(self) -> dict[str, RolledNode]:
         """The result that each name stands for."""
-        return {name: state.digest for name, state in self.memory.named.items()}
+        return {name: state.stored for name, state in self.snapshot.named.items()}
 
     @property
     def totals(self) -> dict[str, Value]:
@@ -52,13 +52,13 @@ class Stage:
         return {name: result.total for name, result in self.results.items() if name != LAST}
 
     @property
-    def shapes(self) -> dict[str, Shape]:
+    def types(self) -> dict[str, ResultType]:
         """What each name holds."""
-        return {name: state.shape for name, state in self.memory.named.items()}
+        return {name: state.result_type for name, state in self.snapshot.named.items()}
 
     def read(self, line: str, definitions: Definitions) -> Command:
         """The command that a line gives. A faulty change raises a `ParseError`."""
-        return LineReader(definitions, self.memory).read(line)
+        return LineReader(definitions, self.snapshot).read(line)
 
     # Working a line out
 
@@ -66,55 +66,55 @@ class Stage:
         self, rolls: Sequence[PreparedRoll], rng: Rng, limits: Limits
     ) -> Iterator[RollState]:
         """Yield the state of each roll of a line."""
-        names = {*self.memory.named, *(each.source.name or LAST for each in rolls)} - {LAST}
+        names = {*self.snapshot.named, *(each.source.name or LAST for each in rolls)} - {LAST}
         if len(names) > MOST_NAMES:
-            raise objections.too_many_names(MOST_NAMES)
+            raise command_errors.too_many_names(MOST_NAMES)
         results = self.results
         for prepared in rolls:
             plan = first_plan(prepared, results, self._notes_on_naming(prepared))
             yield (state := plan.rolled(rng, limits))
             if prepared.source.key:
-                results[prepared.source.key] = state.digest
+                results[prepared.source.key] = state.stored
 
     def _notes_on_naming(self, prepared: PreparedRoll) -> list[Note]:
         """A note on `Zird: +2`, which replaces Zird's roll and may be meant to add to it."""
         name, first = prepared.source.name or "", queries.split_sum(prepared.tree)[0]
-        old = self.memory.named.get(name)
-        if not (old and old.throws and isinstance(first, nodes.Unary)):
+        old = self.snapshot.named.get(name)
+        if not (old and old.counted and isinstance(first, nodes.Unary)):
             return []
         advice = f"to add to it, undo this and type {prepared.expression} for {visible(name)}"
         return [Note("OTHER_MEANING", f"this replaces the roll of {quote(name)}; {advice}")]
 
     def revision(self, command: Amend, definitions: Definitions) -> Revision:
         """What a change would do: to the roll that it is for, and to a roll that reads that one."""
-        last, around = self.memory.last, Surroundings(definitions, self.results)
-        subject = self.memory.named[command.name] if command.name else last
+        last, context = self.snapshot.last, ChangeContext(definitions, self.results)
+        subject = self.snapshot.named[command.name] if command.name else last
         assert subject
         first, *others = command.amendment.changes
-        side = first.side if isinstance(first, Add | ThrowAgain) else None
-        if side and (named := self.memory.named_side(subject, side)):
+        side = first.side if isinstance(first, Add | RerollDice) else None
+        if side and (named := self.snapshot.named_side(subject, side)):
             own = command.amendment._replace(changes=(first._replace(side="roll"),))
-            return revision_of(named, own, around, subject, others)
-        is_read = last is not None and any(each is subject.digest for each in last.results.values())
-        return revision_of(subject, command.amendment, around, last if is_read else None, [])
+            return revision_of(named, own, context, subject, others)
+        is_read = last is not None and any(each is subject.stored for each in last.results.values())
+        return revision_of(subject, command.amendment, context, last if is_read else None, [])
 
-    def questions(self, limits: Limits) -> list[Question]:
+    def queries_of_last(self, limits: Limits) -> list[Query]:
         """What a bare `odds` asks: the last line's rolls as they now read, with all dice fresh."""
-        from dice_cli.core.odds.result import Question
+        from dice_cli.core.odds.result import Query
 
-        states, last = self.memory.latest, self.memory.last
+        states, last = self.snapshot.latest, self.snapshot.last
         if last is None:
-            raise objections.no_roll_for_odds()
-        if self.memory.was_changed:  # then the named rolls that are its sides are fresh too
-            sides = self.memory.named_side(last, "roll"), self.memory.named_side(last, "target")
+            raise command_errors.no_roll_for_odds()
+        if self.snapshot.was_changed:  # then the named rolls that are its sides are fresh too
+            sides = self.snapshot.named_side(last, "roll"), self.snapshot.named_side(last, "target")
             states = (*(each for each in sides if each and not each.results), last)
         rolls = [
             PreparedRoll(each.prepared.tree, each.prepared.game_name, each.prepared.games)
             for each in states
         ]
         results = {name: each for state in reversed(states) for name, each in state.results.items()}
-        asked = [Question(roll, limits, rolls[:at], results) for at, roll in enumerate(rolls)]
-        return asked[-1:] if self.memory.was_changed else asked
+        asked = [Query(roll, limits, rolls[:at], results) for at, roll in enumerate(rolls)]
+        return asked[-1:] if self.snapshot.was_changed else asked
 
     # Changing the memory
 
@@ -122,36 +122,36 @@ class Stage:
         self, states: Sequence[RollState], definitions: Definitions, *, is_change: bool
     ) -> None:
         """Remember a line's rolls under their names, and its latest as the last."""
-        self._earlier.append(self.memory)
-        memory = self.memory.with_rolls(states)
+        self._earlier.append(self.snapshot)
+        snapshot = self.snapshot.with_rolls(states)
         as_last = {} if definitions.has(LAST) else {LAST: states[-1]}
-        self.memory = Memory({**memory.named, **as_last}, memory.latest, is_change)
+        self.snapshot = Snapshot({**snapshot.named, **as_last}, snapshot.latest, is_change)
 
     def undo(self) -> RollState | None:
         """Take back the last line that rolled or changed, and return the roll that is then last."""
         if not self._earlier:
-            raise objections.nothing_to_undo(MOST_UNDONE if self.memory.last else None)
-        self.memory = self._earlier.pop()
-        return self.memory.last
+            raise command_errors.nothing_to_undo(MOST_UNDONE if self.snapshot.last else None)
+        self.snapshot = self._earlier.pop()
+        return self.snapshot.last
 
-    def make_room_for(self, variable: Define, definitions: Definitions) -> list[str]:
+    def check_variable(self, variable: Define, definitions: Definitions) -> list[str]:
         """Check a new variable, forget any result of its name, and return the notes on it."""
         key, notation = variable.key, variable.notation
         defining.check_name(key)
         if len(self._variables | {key}) > MOST_NAMES:
-            raise objections.too_many_names(MOST_NAMES)
-        if key in self.memory.named and key in re.findall(BARE_NAME, notation):
-            raise objections.defined_by_itself(key, notation)
+            raise command_errors.too_many_names(MOST_NAMES)
+        if key in self.snapshot.named and key in re.findall(BARE_NAME, notation):
+            raise command_errors.defined_by_itself(key, notation)
         try:
             notes = defining.notes_on_macro(key, notation, definitions)
-        except defining.UnsoundMacro as fault:
-            error, start = fault.error, variable.start
-            span = (start + error.start, start + error.end) if fault.text == notation else (0, 0)
+        except defining.InvalidMacro as invalid:
+            error, start = invalid.error, variable.start
+            span = (start + error.start, start + error.end) if invalid.text == notation else (0, 0)
             raise ParseError(error.code, error.message, error.hint, *span) from None
         if key.lower() == "reroll" and re.fullmatch(r"[-+]?[0-9]+", notation):
             notes.append(f"this defines a variable; to reroll those dice, type reroll ={notation}")
         self._variables.add(key)
         # No `undo` may bring back a result that would hide the variable.
         self._earlier = deque((each.without(key) for each in self._earlier), MOST_UNDONE)
-        self.memory = self.memory.without(key)
+        self.snapshot = self.snapshot.without(key)
         return notes

@@ -24,7 +24,7 @@ class Row(Record):
     values: Mapping[str, Any]
 
 
-class Sheet:
+class Schema:
     """Hands out the values of a game's table. A wrong one raises a `ParseError` naming its key."""
 
     def __init__(self, name: str, table: object, path: str | None, keys: Keys) -> None:
@@ -36,7 +36,7 @@ class Sheet:
         """How a message names a key of this game, with the user's file if it is in one."""
         return f"{self._path + ', ' if self._path else ''}game {quote(self._name)}, {key}"
 
-    def fault(self, key: str, problem: str, hint: str | None = None) -> ParseError:
+    def error(self, key: str, problem: str, hint: str | None = None) -> ParseError:
         """The error for a problem with one key."""
         hint = hint or "mend it in an editor; the manual shows how a game is written"
         return ParseError("INVALID_GAME", f"{self.place_of(key)}: {problem}", hint)
@@ -44,14 +44,14 @@ class Sheet:
     def checked(self, place: str, table: object, keys: Keys) -> dict[str, Any]:
         """A table's values by their keys in lower case, if each is known and of the right type."""
         if not isinstance(table, Mapping):
-            raise self.fault(place.rstrip(".") or "as a whole", "it must be a table")
+            raise self.error(place.rstrip(".") or "as a whole", "it must be a table")
         values = {key.lower(): value for key, value in table.items()}
         for key, value in values.items():
             if key not in keys:
                 known = ", ".join(keys)
-                raise self.fault(place + key[:LONGEST_KEY], f"there is no such key, only {known}")
+                raise self.error(place + key[:LONGEST_KEY], f"there is no such key, only {known}")
             if type(value) not in keys[key]:
-                raise self.fault(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
+                raise self.error(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
         return values
 
     def rows(self, key: str, keys: Keys) -> list[Row]:
@@ -73,14 +73,14 @@ class Sheet:
         given = self.values.get(key, [])
         listed = given if isinstance(given, list) else [given]
         if not all(type(each) is str for each in listed):
-            raise self.fault(key, "it must be text in quotes, or a list of such texts")
+            raise self.error(key, "it must be text in quotes, or a list of such texts")
         return listed
 
     def texts(self, key: str) -> dict[str, str]:
         """A table whose values are all text."""
         for inner, value in self.values.get(key, {}).items():
             if type(value) is not str:
-                raise self.fault(f"{key}.{inner[:LONGEST_KEY]}", "it must be text in quotes")
+                raise self.error(f"{key}.{inner[:LONGEST_KEY]}", "it must be text in quotes")
         return dict(self.values.get(key, {}))
 
     def lists_of_text(self, key: str, what: str) -> dict[str, list[str]]:
@@ -88,7 +88,7 @@ class Sheet:
         for inner, value in self.values.get(key, {}).items():
             if not (isinstance(value, list) and all(type(each) is str for each in value)):
                 problem = f"it must be a list of texts in quotes, one for each {what}"
-                raise self.fault(f"{key}.{inner[:LONGEST_KEY]}", problem)
+                raise self.error(f"{key}.{inner[:LONGEST_KEY]}", problem)
         return dict(self.values.get(key, {}))
 
     def _checked_rows(self, key: str, tables: list[object], keys: Keys) -> list[Row]:
@@ -96,6 +96,6 @@ class Sheet:
         for number, table in enumerate(tables, 1):
             row = Row(f"{key}[{number}]", self.checked(f"{key}[{number}].", table, keys))
             if not row.values.get(required):
-                raise self.fault(f"{row.place}.{required}", "it is missing or empty")
+                raise self.error(f"{row.place}.{required}", "it is missing or empty")
             rows.append(row)
         return rows

@@ -9,18 +9,18 @@ from math import prod
 from typing import Protocol, assert_never
 
 from dice_cli.core import EvaluationError, Limits, Value, dice
-from dice_cli.core.facts import TOTAL, Facts, pool_function
 from dice_cli.core.limits import too_many_dice
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.joint import Distribution
 from dice_cli.core.odds.pools import model, selecting, summing
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.odds.pools.face_by_face import Possibility, possibilities
+from dice_cli.core.odds.pools.fixed import Chain, FixedDice
 from dice_cli.core.odds.pools.keeping import keep
-from dice_cli.core.odds.pools.lying import Chain, LyingDice
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
 from dice_cli.core.odds.pools.unique import deal, unique
-from dice_cli.core.rolling.tree import RolledNode
+from dice_cli.core.rolling.rolled import RolledNode
+from dice_cli.core.statistics import TOTAL, Statistics, pool_function
 from dice_cli.core.syntax import nodes
 from dice_cli.core.syntax.nodes import Modifier, Node
 from dice_cli.core.syntax.queries import (
@@ -41,7 +41,7 @@ _STEPS_FOR_A_NODE = 200
 _Values = Sequence[Value]  # of a node's operands
 
 
-class Use(IntEnum):
+class LaterUse(IntEnum):
     """The most that is still to be done with a pool's dice."""
 
     SUMMED = 0
@@ -49,15 +49,15 @@ class Use(IntEnum):
     ROLLED_AGAIN = 2
 
 
-def _use_by(node: Modifier) -> Use:
+def _use_by(node: Modifier) -> LaterUse:
     """What a modifier does with the dice of the pool that it stands on."""
     match node:
         case nodes.Sort() | nodes.Critical():
-            return Use.SUMMED
+            return LaterUse.SUMMED
         case nodes.KeepDrop() | nodes.Filter() | nodes.Clamp():
-            return Use.LOOKED_AT
+            return LaterUse.LOOKED_AT
         case nodes.Explode() | nodes.Reroll() | nodes.Unique():
-            return Use.ROLLED_AGAIN
+            return LaterUse.ROLLED_AGAIN
         case _:
             assert_never(node)
 
@@ -97,56 +97,58 @@ class PoolEngine:
         trees: list[Node],
         summarize: joint.Summarize | None,
         limits: Limits,
-        lying: LyingDice | None,
+        fixed: FixedDice | None,
     ) -> None:
         """`trees` are all the rolls being worked out, among whose nodes the tail is shared."""
         self._totals = totals
         self._limits = limits
-        self._lying = lying
+        self._fixed = fixed
         self._die_by_die = DieByDie(summarize, limits)
         self._die_types: dict[object, dice.DieType] = {}
         self.tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(_shares_of_the_tail(trees, limits), 1)
 
     def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
         """The distribution of the sum of a pool, or of a count or a function of one."""
-        if not self._lying and (dealt := deal(node, TOTAL, self._die_by_die)):
-            return _of_one_fact(*dealt)
+        if not self._fixed and (dealt := deal(node, TOTAL, self._die_by_die)):
+            return _of_one_statistic(*dealt)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
             return self._read_pool(node)
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
             inner = as_members([self._totals.distribution(node.target)])
             return summing.total_of(self._mix(self._operands(node), lambda _: inner))
-        return summing.total_of(self._pool(node, Use.SUMMED))
+        return summing.total_of(self._pool(node, LaterUse.SUMMED))
 
-    def possibilities(self, node: Node, facts: Facts) -> tuple[list[Possibility], int, int]:
-        """Each way for some facts of a pool to come out, their scale, and the most draws."""
+    def possibilities(
+        self, node: Node, statistics: Statistics
+    ) -> tuple[list[Possibility], int, int]:
+        """Each way for some statistics of a pool to come out, their denominator, and the most draws."""
         if (
             isinstance(node, nodes.Unique)
-            and not self._lying
-            and (dealt := deal(node, facts, self._die_by_die))
+            and not self._fixed
+            and (dealt := deal(node, statistics, self._die_by_die))
         ):
             return dealt
-        pool = self._pool(node, Use.LOOKED_AT)
-        return possibilities(pool, facts), pool.scale, pool.draws
+        pool = self._pool(node, LaterUse.LOOKED_AT)
+        return possibilities(pool, statistics), pool.denominator, pool.draws
 
     def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
-        pool = self._pool(node.target, Use.LOOKED_AT)
+        pool = self._pool(node.target, LaterUse.LOOKED_AT)
 
         def counted(values: _Values) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
                 return summing.total_of(pool, dice.scoring(*tests_of(node, values)))
-            facts = (pool_function(node.function, *values),)
-            return _of_one_fact(possibilities(pool, facts), pool.scale, pool.draws)
+            statistics = (pool_function(node.function, *values),)
+            return _of_one_statistic(possibilities(pool, statistics), pool.denominator, pool.draws)
 
         operands = self._operands(node)
         if not any(each.draws for each in operands):
             return counted([each.weights[None].totals[0] for each in operands])
         return summing.total_of(self._mix(operands, lambda values: as_members([counted(values)])))
 
-    def _pool(self, node: Node, use: Use) -> PoolOdds:
+    def _pool(self, node: Node, use: LaterUse) -> PoolOdds:
         try:
-            if self._lying and (found := self._lying.term_under(node)):
-                pool = self._mix(self._operands(found[0]), partial(self._partly_lying, *found, use))
+            if self._fixed and (found := self._fixed.term_under(node)):
+                pool = self._mix(self._operands(found[0]), partial(self._partly_fixed, *found, use))
             elif isinstance(node, nodes.DiceTerm):
                 pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
             elif isinstance(node, nodes.Modifier):
@@ -174,34 +176,36 @@ class PoolEngine:
         die = self._die_by_die.new_die(die_type, added=False)
         return PoolOdds({((die, size),): 1}, budget.power(die.total, size), size)
 
-    def _partly_lying(
-        self, term: nodes.DiceTerm, chain: Chain, use: Use, operands: _Values
+    def _partly_fixed(
+        self, term: nodes.DiceTerm, chain: Chain, use: LaterUse, operands: _Values
     ) -> PoolOdds:
         """The pool of a term and its first modifiers, where some of its dice are thrown already."""
-        assert self._lying
+        assert self._fixed
         count, die_type = dice.dice_count(operands[0]), die_type_of(term, *operands[1:])
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
-        staying = self._lying.staying(term, die_type, count)
+        staying = self._fixed.staying(term, die_type, count)
         fresh = self._dice(term, count - len(staying), *operands[1:])
         for index, (modifier, values) in enumerate(chain, 1):
             later = max([use, *(_use_by(each) for each, _ in chain[index:])])
             fresh = self._modified(modifier, fresh, later, values)
-        runs = self._lying.runs(staying, die_type, chain, is_final=use is not Use.ROLLED_AGAIN)
-        draws = sum(len(throw.faces) for throw in staying)
+        runs = self._fixed.runs(staying, die_type, chain, is_final=use is not LaterUse.ROLLED_AGAIN)
+        draws = sum(len(recorded.faces) for recorded in staying)
         return PoolOdds({model.compose(runs): 1}, 1, draws, Order.BY_TERM).joined(fresh)
 
-    def _modified(self, node: Modifier, pool: PoolOdds, use: Use, operands: _Values) -> PoolOdds:
+    def _modified(
+        self, node: Modifier, pool: PoolOdds, use: LaterUse, operands: _Values
+    ) -> PoolOdds:
         match node:
             case nodes.Explode():
-                is_summed = use is Use.SUMMED
+                is_summed = use is LaterUse.SUMMED
                 return self._die_by_die.explode(pool, node, operands, self.tail, summed=is_summed)
             case nodes.KeepDrop():
-                steps, again = steps_of(node, operands), use is Use.ROLLED_AGAIN
+                steps, again = steps_of(node, operands), use is LaterUse.ROLLED_AGAIN
                 return keep(pool, steps, self.tail, joint.when_dropped, rolls_again=again)
             case nodes.Filter(kind=kind):
                 (meets,) = tests_of(node, operands)
                 keeps = meets if kind == "keep" else lambda value: not meets(value)
-                return selecting.filtered(pool, keeps, only_summed=use is Use.SUMMED)
+                return selecting.filtered(pool, keeps, only_summed=use is LaterUse.SUMMED)
             case nodes.Reroll(cap=cap) if cap and (cap_of(node, operands) or 0) < pool.most_dice:
                 return selecting.rerolled_within(
                     pool, selector_of(node, operands), self._die_by_die
@@ -224,8 +228,8 @@ class PoolEngine:
         """The distributions of a node's operands, with no summaries: games see no meta dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
-            weights, scale, draws = self._totals.distribution(operand)
-            below.append(Distribution({None: joint.totals_alone(weights)}, scale, draws))
+            weights, denominator, draws = self._totals.distribution(operand)
+            below.append(Distribution({None: joint.totals_alone(weights)}, denominator, draws))
         return below
 
     def _mix(self, operands: list[Distribution], make: Callable[[_Values], PoolOdds]) -> PoolOdds:
@@ -242,15 +246,15 @@ class PoolEngine:
             weight = prod(table[value] for table, value in zip(tables, values, strict=True))
             mixture.extend(pool.cases(weight))
             draws, order = max(draws, pool.draws), min(order, pool.order)
-        scale = prod(each.scale for each in operands)
-        return mixture.pool(scale, draws + sum(each.draws for each in operands), order)
+        denominator = prod(each.denominator for each in operands)
+        return mixture.pool(denominator, draws + sum(each.draws for each in operands), order)
 
 
-def _of_one_fact(found: list[Possibility], scale: int, draws: int) -> Distribution:
+def _of_one_statistic(found: list[Possibility], denominator: int, draws: int) -> Distribution:
     tallies: joint.JointTally = {}
     for each in found:
-        tallies.setdefault(each.summaries, {})[each.answers[0]] = each.weight
-    return Distribution(joint.finished(tallies), scale, draws)
+        tallies.setdefault(each.summaries, {})[each.observations[0]] = each.weight
+    return Distribution(joint.finished(tallies), denominator, draws)
 
 
 def _as_dice(witness: RolledNode) -> PoolOdds:
@@ -266,5 +270,8 @@ def as_members(totals: Sequence[Distribution]) -> PoolOdds:
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights
         runs.append(runs[-1] if is_like else (DieOdds.of(total.weights), 1))
-    scale, draws = prod(each.scale for each in totals), sum(each.draws for each in totals)
-    return PoolOdds({model.compose(runs): 1}, scale, draws)
+    denominator, draws = (
+        prod(each.denominator for each in totals),
+        sum(each.draws for each in totals),
+    )
+    return PoolOdds({model.compose(runs): 1}, denominator, draws)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dice_cli.core import DieType, Value
 from dice_cli.core.rolling import parts
-from dice_cli.core.rolling.tree import (
+from dice_cli.core.rolling.rolled import (
     GivenResult,
     Names,
     NameUse,
@@ -33,7 +33,7 @@ class History(NamedTuple):
     first: Sequence[SeenFace] | None = None  # the faces before the first reroll, once there is one
 
 
-class Evidence(NamedTuple):
+class RuleInputs(NamedTuple):
     """The named rolls of a game's own roll, by their names in its file, and the faces seen."""
 
     named: Names = {}
@@ -41,15 +41,15 @@ class Evidence(NamedTuple):
     history: History = History()
 
 
-class Digested(GivenResult):
+class StoredResult(GivenResult):
     """Stands for a result whose tree is gone, with all that a later roll or a game can read."""
 
-    def __init__(self, total: Value, dice: Pool, evidence: Evidence) -> None:
+    def __init__(self, total: Value, dice: Pool, evidence: RuleInputs) -> None:
         super().__init__(total, dice)
         self.evidence = evidence
 
 
-def trays_of(seen: SeenFace) -> Iterator[str]:
+def dice_views_of(seen: SeenFace) -> Iterator[str]:
     """Yield the names, such as `thrown` and `natural`, under which a game's rules read a face."""
     yield "drawn"
     if not seen.added:
@@ -63,7 +63,7 @@ def trays_of(seen: SeenFace) -> Iterator[str]:
 def named_rolls_of(root: RolledNode) -> Names:
     """The named rolls of the game's own roll that a result is, or that stands behind its name."""
     source = behind_its_name(root)
-    if isinstance(source, Digested):
+    if isinstance(source, StoredResult):
         return source.evidence.named
     side = rolled_sides(source)[0]
     inside = inside_of(side) if isinstance(side.node, nodes.GameRoll) else None
@@ -76,15 +76,15 @@ def named_rolls_of(root: RolledNode) -> Names:
 def seen_faces_of(root: RolledNode) -> list[SeenFace]:
     """The faces that a game sees in a result: those behind its name, and then its own."""
     source = behind_its_name(root)
-    behind = source.evidence.seen if isinstance(source, Digested) else faces_in(source)
+    behind = source.evidence.seen if isinstance(source, StoredResult) else faces_in(source)
     return [*behind, *faces_in(root)] if source is not root else list(behind)
 
 
-def evidence_of(root: RolledNode, history: History) -> Evidence:
+def rule_inputs_of(root: RolledNode, history: History) -> RuleInputs:
     """All that a game can see of a result. One behind a name brings a history of its own."""
     source = behind_its_name(root)
-    history = source.evidence.history if isinstance(source, Digested) else history
-    return Evidence(named_rolls_of(root), seen_faces_of(root), history)
+    history = source.evidence.history if isinstance(source, StoredResult) else history
+    return RuleInputs(named_rolls_of(root), seen_faces_of(root), history)
 
 
 def behind_its_name(root: RolledNode) -> RolledNode:

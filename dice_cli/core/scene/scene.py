@@ -6,15 +6,15 @@ from typing import assert_never
 from dice_cli.core import DEFAULT_LIMITS, Limits, ParseError, RollError
 from dice_cli.core.games.catalog import catalog_of, definitions_of
 from dice_cli.core.odds.changes import odds_of_change
-from dice_cli.core.odds.library import odds_of
-from dice_cli.core.odds.result import Odds, Question
-from dice_cli.core.rolling.library import checked_rng
+from dice_cli.core.odds.result import Odds, Query
+from dice_cli.core.odds.solver import odds_of
+from dice_cli.core.rolling.api import checked_rng
 from dice_cli.core.rolling.prepared import PreparedRoll
 from dice_cli.core.rolling.result import RollResult, markdown_of
 from dice_cli.core.rolling.rng import Rng, fresh_seed, unseeded
 from dice_cli.core.rolling.state import RollState
-from dice_cli.core.scene.commands import Amend, Define, Roll, TellOdds, Undo
-from dice_cli.core.scene.stage import Stage
+from dice_cli.core.scene.commands import Amend, AskOdds, Define, Roll, Undo
+from dice_cli.core.scene.interpreter import Interpreter
 from dice_cli.core.syntax import reader
 from dice_cli.core.syntax.macros import Definitions, Variables, with_macro
 
@@ -38,7 +38,7 @@ class Scene:
         self._games = catalog_of(games)
         self._game = None if game is None else self._games[game].name
         self._variables = definitions_of(variables).variables
-        self._stage = Stage()
+        self._interpreter = Interpreter()
 
     def play(self, line: str) -> list[RollResult]:
         """Obey a line, and return the rolls that it shows.
@@ -60,44 +60,44 @@ class Scene:
         if not isinstance(line, str):
             raise TypeError(f"a line is text, not {type(line).__name__}")
         known, seed = self._definitions, self._seed or fresh_seed()
-        command = self._stage.read(line if line.strip() else "odds", known)
-        match command.of if isinstance(command, TellOdds) else command:
+        command = self._interpreter.read(line if line.strip() else "odds", known)
+        match command.of if isinstance(command, AskOdds) else command:
             case Amend() as change:
-                revision = self._stage.revision(change, known)
+                revision = self._interpreter.revision(change, known)
                 return odds_of_change(revision, self._limits, None, seed)
             case None:
-                question = self._stage.questions(self._limits)[-1]
+                query = self._interpreter.queries_of_last(self._limits)[-1]
             case other:
                 tree = reader.parse_one(other.text if isinstance(other, Roll) else line, known)
                 prepared = PreparedRoll(tree, self._game, self._games)
-                question = Question(prepared, self._limits, results=self._stage.results)
-        return odds_of(question, None, seed)
+                query = Query(prepared, self._limits, results=self._interpreter.results)
+        return odds_of(query, None, seed)
 
     @property
     def _definitions(self) -> Definitions:
         known = definitions_of(self._variables, self._game, self._games)
-        return known.with_results(self._stage.shapes)
+        return known.with_results(self._interpreter.types)
 
     def _obey(self, line: str) -> list[RollState]:
-        stage, known, rng = self._stage, self._definitions, self._rng or unseeded.rng
-        match command := stage.read(line, known):
+        interpreter, known, rng = self._interpreter, self._definitions, self._rng or unseeded.rng
+        match command := interpreter.read(line, known):
             case Roll(text):
                 trees = reader.parse_line(text, known)
                 rolls = [PreparedRoll(tree, self._game, self._games) for tree in trees]
-                states = list(stage.rolled(rolls, rng, self._limits))
+                states = list(interpreter.rolled(rolls, rng, self._limits))
             case Amend():
-                states = stage.revision(command, known).made(rng, self._limits)
+                states = interpreter.revision(command, known).made(rng, self._limits)
             case Define(key, notation):
-                stage.make_room_for(command, known)
+                interpreter.check_variable(command, known)
                 self._variables = with_macro(self._variables, key, notation)
                 return []
             case Undo():
-                return [last] if (last := stage.undo()) else []
-            case TellOdds():
+                return [last] if (last := interpreter.undo()) else []
+            case AskOdds():
                 raise ParseError("UNEXPECTED_TOKEN", "odds are no roll", "ask for them with odds()")
             case _:
                 assert_never(command)
         for state in states:
             markdown_of(state.result, "")  # a user's game may fail only when it is asked
-        stage.keep(states, known, is_change=isinstance(command, Amend))
+        interpreter.keep(states, known, is_change=isinstance(command, Amend))
         return states

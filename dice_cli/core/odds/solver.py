@@ -5,25 +5,25 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits
-from dice_cli.core.facts import TOTAL
 from dice_cli.core.limits import MAX_TRIALS
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.engine import Engine
 from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import TooHard, spend, start_budget, steps_to_add
-from dice_cli.core.odds.named import situations
-from dice_cli.core.odds.named.situations import Questions, asked_by
+from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, start_budget, steps_to_add
+from dice_cli.core.odds.named import assignments
+from dice_cli.core.odds.named.assignments import Demands, demands_of
 from dice_cli.core.odds.named.verdicts import Verdicts
-from dice_cli.core.odds.pools.engine import check_draws
-from dice_cli.core.odds.result import Odds, Question, roll_of, weights_of
+from dice_cli.core.odds.pools.pool_engine import check_draws
+from dice_cli.core.odds.result import Odds, Query, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report, report_nothing
+from dice_cli.core.rolling.api import checked_rng, prepare
 from dice_cli.core.rolling.blame import with_its_cause
 from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evidence import Evidence, evidence_of
 from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.library import checked_rng, prepare
 from dice_cli.core.rolling.rng import NO_DICE, fresh_seed
-from dice_cli.core.rolling.tree import GivenResult, Names
+from dice_cli.core.rolling.rolled import GivenResult, Names
+from dice_cli.core.rolling.rule_inputs import RuleInputs, rule_inputs_of
+from dice_cli.core.statistics import TOTAL
 from dice_cli.core.syntax import nodes, queries, rewrites
 from dice_cli.core.syntax.macros import Variables
 from dice_cli.core.syntax.nodes import Binding, Node
@@ -48,52 +48,48 @@ def odds(
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise ValueError(f"trials is from 1 to {MAX_TRIALS:,}")
     checked_rng(None, None, limits)
-    question = Question(prepare(notation, variables, game, games), limits or DEFAULT_LIMITS)
-    return odds_of(question, trials, fresh_seed() if seed is None else str(seed))
+    query = Query(prepare(notation, variables, game, games), limits or DEFAULT_LIMITS)
+    return odds_of(query, trials, fresh_seed() if seed is None else str(seed))
 
 
-def odds_of(
-    question: Question, trials: int | None, seed: str, report: Report = report_nothing
-) -> Odds:
+def odds_of(query: Query, trials: int | None, seed: str, report: Report = report_nothing) -> Odds:
     """The odds of a roll. `report` is told now and then what share of a simulation is done."""
     steps: float = simulation.STEPS
     if trials is None:
         try:
-            return exact_odds(question)
-        except TooHard as attempt:
+            return exact_odds(query)
+        except BudgetExceeded as attempt:
             steps -= attempt.steps_used * _SHARE_TO_SAVE
-    return simulation.simulate(
-        question.roll, simulation.trial_of(question), trials, steps, seed, report
-    )
+    return simulation.simulate(query.roll, simulation.trial_of(query), trials, steps, seed, report)
 
 
-def exact_odds(question: Question) -> Odds:
-    """The odds of a roll, or `TooHard` if they do not fit the budget."""
+def exact_odds(query: Query) -> Odds:
+    """The odds of a roll, or `BudgetExceeded` if they do not fit the budget."""
     start_budget()
     try:
-        return _WholeRoll(question).odds()
+        return _WholeRoll(query).odds()
     except EvaluationError as error:
-        raise with_its_cause(error, question.roll.tree) from None
+        raise with_its_cause(error, query.roll.tree) from None
 
 
-def known_results(results: Names, questions: Questions, limits: Limits) -> situations.Known:
+def known_results(results: Names, demands: Demands, limits: Limits) -> assignments.Environment:
     """The results that were named before a line and that are asked about, each as a sure answer."""
     context = RollContext(NO_DICE, limits, {})
     return {
-        name: situations.Answer(None, GivenResult(result.total, context.borrow_dice(result)))
+        name: assignments.Observation(None, GivenResult(result.total, context.borrow_dice(result)))
         for name, result in results.items()
-        if name in questions.of_free_names
+        if name in demands.of_free_names
     }
 
 
-def laid_open(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
+def flattened(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
     """A game's own roll as its named rolls and its last roll, and the key of each of those names.
 
     No player can type the keys, so they hide none of the line's names. Any other roll stays whole.
     """
     if not isinstance(roll, nodes.GameRoll):
         return [], roll, {}
-    (named, last), bindings = queries.taken_apart(roll), []
+    (named, last), bindings = queries.bindings_and_last(roll), []
     keys: dict[str, str] = {}
     for each in named:
         bindings.append(Binding(f"{roll.game}:{each.name}", rewrites.renamed(each.roll, keys)))
@@ -105,33 +101,33 @@ def laid_open(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
 class _WholeRoll:
     """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
-    def __init__(self, question: Question) -> None:
-        self._prepared, self._limits, _, results, previous, lying = question
-        tree, judge, earlier = self._prepared.tree, self._prepared.judge, question.earlier_rolls()
+    def __init__(self, query: Query) -> None:
+        self._prepared, self._limits, _, results, previous, fixed = query
+        tree, judge, earlier = self._prepared.tree, self._prepared.judge, query.earlier_rolls()
         self._roll, self._target = queries.sides_of(tree)
         self._earlier = [Binding(each.source.key or "", each.tree) for each in earlier]
         self._previous = None
         # Where a roll reads only the last one's total, a long line is not worked out again.
         if previous and earlier and earlier[-1] is roll_of(previous) and not judge:
             last = self._earlier[-1].name
-            if asked_by(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
+            if demands_of(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
                 self._previous, self._earlier = previous, [Binding(last, nodes.Number(0))]
-        self._named, questions = list(self._earlier), Questions()
+        self._named, demands = list(self._earlier), Demands()
         self._unseen = {id(binding) for binding in self._earlier}  # whose dice are another roll's
-        self._verdicts = self._verdicts_of(judge, results, questions) if judge else None
+        self._verdicts = self._verdicts_of(judge, results, demands) if judge else None
         for node in filter(None, (self._roll, self._target)):
-            questions.hear(node)
-        self._read = set(questions.of_free_names)  # after the named rolls
-        questions.hear_bindings(self._named)
+            demands.collect(node)
+        self._read = set(demands.of_free_names)  # after the named rolls
+        demands.collect_bindings(self._named)
         summarize = self._verdicts.summarize if self._verdicts else None
         trees = [tree, *(each.roll for each in self._earlier)]
-        self._engine = Engine(trees, questions, summarize, self._limits, lying)
+        self._engine = Engine(trees, demands, summarize, self._limits, fixed)
         if not judge:
             read_too = self._target.free_names if self._target else ()
-            self._engine.let_wait(self._named, self._roll, read_too)
-        self._known = known_results(results, questions, self._limits)
+            self._engine.defer(self._named, self._roll, read_too)
+        self._known = known_results(results, demands, self._limits)
 
-    def _verdicts_of(self, judge: Judge, results: Names, questions: Questions) -> Verdicts:
+    def _verdicts_of(self, judge: Judge, results: Names, demands: Demands) -> Verdicts:
         """Lay open what the game's rules read: its own roll, or the roll behind the name."""
         name, place = queries.name_against_target(self._prepared.tree), None
         for index, binding in reversed(list(enumerate(self._named))):
@@ -139,47 +135,62 @@ class _WholeRoll:
                 name, place = queries.name_against_target(binding.roll), index
         keys: dict[str, str] = {}
         if name:
-            return Verdicts(judge, questions, keys, evidence_of(results[name], judge.history))
+            return Verdicts(judge, demands, keys, rule_inputs_of(results[name], judge.history))
         if place is not None:
             behind = self._named[place]
-            bindings, last, keys = laid_open(queries.sides_of(behind.roll)[0])
+            bindings, last, keys = flattened(queries.sides_of(behind.roll)[0])
             self._named[place : place + 1] = *bindings, Binding(behind.name, last)
         elif any(rule.free_names & judge.own_names for rule in judge.trees):
-            bindings, self._roll, keys = laid_open(self._roll)
+            bindings, self._roll, keys = flattened(self._roll)
             self._named += bindings
-        return Verdicts(judge, questions, keys, Evidence(history=judge.history))
+        return Verdicts(judge, demands, keys, RuleInputs(history=judge.history))
 
     def odds(self) -> Odds:
-        cases, scale, draws = situations.after(self._named, self._known, self._read, self._answer)
+        cases, denominator, draws = assignments.after(
+            self._named, self._known, self._read, self._observe
+        )
         rolls = [self._engine.given(case.names, self._roll) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
-        whole = joint.mixed(mixture, scale, draws) if self._named else rolls[0]
+        whole = joint.mixed(mixture, denominator, draws) if self._named else rolls[0]
         totals = joint.totals_alone(whole.weights)
         each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
-        spend(len(totals) * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.scale.bit_length())))
-        ways: dict[int, Counter[str]] = defaultdict(Counter)  # to each outcome, by their scale
+        spend(
+            len(totals)
+            * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.denominator.bit_length()))
+        )
+        ways: dict[int, Counter[str]] = defaultdict(
+            Counter
+        )  # to each outcome, by their denominator
         for case, roll in zip(cases, rolls, strict=True):
             target = self._target_in(case, draws + roll.draws)
             if self._verdicts:
-                counts = ways[scale * roll.scale * (target.scale if target else 1)]
+                counts = ways[
+                    denominator * roll.denominator * (target.denominator if target else 1)
+                ]
                 self._verdicts.count_into(counts, case, roll, target)
         chances: dict[str, Fraction] = {}
         for divisor, counts in ways.items():
             for name, weight in counts.items():
                 chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
-        return Odds(self._prepared, totals, whole.scale, chances, None)
+        return Odds(self._prepared, totals, whole.denominator, chances, None)
 
-    def _answer(self, binding: Binding, names: situations.Known) -> situations.Answers:
+    def _observe(
+        self, binding: Binding, names: assignments.Environment
+    ) -> assignments.Observations:
         """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
-            totals, scale = weights_of(self._previous)
-            return situations.answers_to_total(joint.Distribution({None: totals}, scale, 0))
-        possible, scale, _ = answers = self._engine.answers(binding, names)
+            totals, denominator = weights_of(self._previous)
+            return assignments.observations_of_total(
+                joint.Distribution({None: totals}, denominator, 0)
+            )
+        possible, denominator, _ = observations = self._engine.observations(binding, names)
         if id(binding) not in self._unseen:
-            return answers
-        return situations.Answers([(answer, None, ways) for answer, _, ways in possible], scale, 0)
+            return observations
+        return assignments.Observations(
+            [(observation, None, ways) for observation, _, ways in possible], denominator, 0
+        )
 
-    def _target_in(self, case: situations.Situation, draws: int) -> joint.Distribution | None:
+    def _target_in(self, case: assignments.Assignment, draws: int) -> joint.Distribution | None:
         target = self._engine.given(case.names, self._target) if self._target else None
         try:
             check_draws(draws + (target.draws if target else 0), self._limits)

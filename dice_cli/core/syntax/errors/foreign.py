@@ -30,7 +30,7 @@ _WORDS = (
 )
 
 
-class Habit(Record):
+class ForeignSyntax(Record):
     """Someone who knows `roller` writes `example`, and means what we write as `ours`.
 
     The `pattern` finds it in a line, and a space there stands for any space or none. A habit with
@@ -174,13 +174,13 @@ _NOT_IN_A_SET = r"(?![^()]*\) (?:k|d[hl]))"  # whose keep is among totals there,
 _STRAY_WORDS = "words cannot follow a roll"
 _HITS = r"\((?P<roll>[^()]+?) (?:(?P<compare>[<>]=?|=)|vs) (?P<target>[^()]+)\)"
 
-HABITS = (
-    Habit(
+FOREIGN_SYNTAX = (
+    ForeignSyntax(
         "Roll20", "1d6!>5", "to explode on 5 and up, as '>' and '<' include the number", "1d6!>=5"
     ),
-    Habit("Roll20", "1d20cs>19", "for a critical on 19 and up", "1d20cs>=19"),
-    Habit("Roll20", "10d10>6", "to count 6 and up", "10d10>=6"),
-    Habit(
+    ForeignSyntax("Roll20", "1d20cs>19", "for a critical on 19 and up", "1d20cs>=19"),
+    ForeignSyntax("Roll20", "10d10>6", "to count 6 and up", "10d10>=6"),
+    ForeignSyntax(
         "Roll20",
         "2d6ro<2",
         "to reroll 1s and 2s",
@@ -189,7 +189,7 @@ HABITS = (
         r"\1=",
         ("r<", "o<"),
     ),
-    Habit(
+    ForeignSyntax(
         "Roll20",
         "4d6kh3r1",
         "to reroll before the keep, whatever the order written",
@@ -198,7 +198,7 @@ HABITS = (
         r"\g<pool>\g<rerolls>\g<keep>",
         ("r",),
     ),
-    Habit(
+    ForeignSyntax(
         "Roll20",
         "{1d20+5}>15",
         "to test the total",
@@ -206,8 +206,8 @@ HABITS = (
         r"^\{(1?[dw]\d+ [-+][-+\d\s]+)\} >=? (\d+)",
         r"\1 vs \2",
     ),
-    Habit("Roll20", "{3d20+5}>21", "to add 5 to each die, then count", "3d20>=16"),
-    Habit(
+    ForeignSyntax("Roll20", "{3d20+5}>21", "to add 5 to each die, then count", "3d20>=16"),
+    ForeignSyntax(
         "Roll20",
         "[[1d6]]+2",
         "for an inline roll inside another",
@@ -215,7 +215,7 @@ HABITS = (
         r"\[\[((?:[^][]|\[[^][]*])+)]]",
         r"(\1)",
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "2d6 x 100",
         "to multiply",
@@ -223,7 +223,7 @@ HABITS = (
         rf"{_AFTER_DICE}( )x(?= (?:[\d(@]|{PLAIN_DIE}))",
         r"\1*",
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "3d6x",
         "to explode",
@@ -231,7 +231,7 @@ HABITS = (
         rf"{_AFTER_DICE} x(?=o?(?:$|[^a-z]|k|d[hl]|c[sf]))(?!o? (?:[\d(@]|{PLAIN_DIE}))",
         "!",
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "3d6x5",
         "to explode on that face",
@@ -239,7 +239,7 @@ HABITS = (
         rf"{_POOL} x(?P<once>o?) (?P<face>\d++)(?! [<>=.,d])",
         _on_a_face(r"\g<pool>!\g<once>\g<face>"),
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "10d10x3<5",
         "to explode, at most so often",
@@ -247,9 +247,9 @@ HABITS = (
         rf"{_AFTER_DICE} x(?P<cap>\d+) (?P<test>(?:[<>]=?|=) \d+)",
         r"!\g<test>cap\g<cap>",
     ),
-    Habit("Foundry", "1d20r1", "to reroll once", "1d20ro1"),
-    Habit("Foundry", "1d20rr1", "to reroll until it is no 1", "1d20r1"),
-    Habit(
+    ForeignSyntax("Foundry", "1d20r1", "to reroll once", "1d20ro1"),
+    ForeignSyntax("Foundry", "1d20rr1", "to reroll until it is no 1", "1d20r1"),
+    ForeignSyntax(
         "Foundry",
         "1d20r2=1",
         "to reroll once, with no cap on how many dice",
@@ -258,8 +258,8 @@ HABITS = (
         r"\g<pool>ro\g<test>",
         ("r",),
     ),
-    Habit("Foundry", "1d20 adv1", "for advantage", "1d20 adv", r"(adv|dis)1(?!\d)", r"\1"),
-    Habit(
+    ForeignSyntax("Foundry", "1d20 adv1", "for advantage", "1d20 adv", r"(adv|dis)1(?!\d)", r"\1"),
+    ForeignSyntax(
         "Foundry",
         "5d10cs>=8df=1",
         "to count successes and deduct failures",
@@ -268,7 +268,7 @@ HABITS = (
         _count,
         ("0df=", "0df<", "0df>"),
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "6d6df",
         "to deduct failures from a count",
@@ -276,7 +276,7 @@ HABITS = (
         rf"{_POOL}df",
         signs=("d0df", "%df", "!df", "=0df", "cs"),
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "1d100cs<26",
         "to count dice",
@@ -285,7 +285,7 @@ HABITS = (
         _count_unless_a_critical,
         ("cs", "cf"),
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "5d10cs>=8+2",
         "to count successes",
@@ -294,7 +294,7 @@ HABITS = (
         _count_unless_a_critical,
         ("cs",),
     ),
-    Habit(
+    ForeignSyntax(
         "Foundry",
         "3d10cs>=7cs=10",
         "to count successes, with one test",
@@ -302,7 +302,7 @@ HABITS = (
         rf"(?=[3-9]|\d\d){_POOL}(?: cs {_TEST}){{2}}",
         signs=("cs",),
     ),
-    Habit(
+    ForeignSyntax(
         "Avrae",
         "4d6e6",
         "to explode",
@@ -310,8 +310,8 @@ HABITS = (
         rf"{_POOL} e (?P<compare>[<>]?) (?P<face>\d++){_NOT_IN_A_SET}",
         _on_a_face(r"\g<pool>!\g<compare>\g<face>"),
     ),
-    Habit("Avrae", "4d6pl1", "to drop", "4d6dl1", rf"{_AFTER_DICE}p([hl])(?=\d)", r"d\1"),
-    Habit(
+    ForeignSyntax("Avrae", "4d6pl1", "to drop", "4d6dl1", rf"{_AFTER_DICE}p([hl])(?=\d)", r"d\1"),
+    ForeignSyntax(
         "Avrae",
         "(1d4, 1d6)kh1",
         "to keep among totals",
@@ -319,7 +319,7 @@ HABITS = (
         r"(?<![a-z])\((?P<members>[^()]+)\)(?= (?:k|d[hl]))",
         _as_group,
     ),
-    Habit(
+    ForeignSyntax(
         "Avrae",
         "10d10k>5",
         "to keep by value",
@@ -328,7 +328,7 @@ HABITS = (
         _by_value,
         ("k>", "k<", "k=", "h>", "h<", "h=", "l>", "l<", "l="),
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "6d6dl<2",
         "to drop by value",
@@ -337,7 +337,7 @@ HABITS = (
         _by_value,
         ("h>", "h<", "h=", "l>", "l<", "l="),
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "6d6d=1",
         "to drop by value",
@@ -345,7 +345,7 @@ HABITS = (
         r"(?<=[\d%f!)}]) d (?=[<>=])",
         " drop ",
     ),
-    Habit(
+    ForeignSyntax(
         "Avrae",
         "4d6ra6",
         "to reroll and add, once in the pool",
@@ -353,8 +353,8 @@ HABITS = (
         rf"{_AFTER_DICE} ra ((?:[<>] )?\d+)",
         r"!\1cap1",
     ),
-    Habit("Avrae", "3d6>=12", "to compare the total", "3d6 vs 12"),
-    Habit(
+    ForeignSyntax("Avrae", "3d6>=12", "to compare the total", "3d6 vs 12"),
+    ForeignSyntax(
         "Dice Maiden",
         "+d20",
         "for advantage",
@@ -363,7 +363,7 @@ HABITS = (
         r"\1adv",
         ("^+",),
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "-d20",
         "for disadvantage",
@@ -372,7 +372,7 @@ HABITS = (
         r"\1dis",
         ("^-",),
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "5d6 e6 t5",
         "to count dice that explode once",
@@ -380,7 +380,7 @@ HABITS = (
         rf"{_POOL} e (?P<face>\d++) t (?P<number>\d++){_END}",
         _on_a_face(r"\g<pool>!o>=\g<face>>=\g<number>"),
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "4d6 e5",
         "to explode once, on that or more",
@@ -388,7 +388,7 @@ HABITS = (
         rf"{_POOL} e (?P<face>\d++){_NOT_IN_A_SET}",
         _on_a_face(r"\g<pool>!o>=\g<face>"),
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "4d6 ie5",
         "to explode on that or more",
@@ -396,11 +396,11 @@ HABITS = (
         rf"{_POOL} ie (?P<face>\d++)",
         _on_a_face(r"\g<pool>!>=\g<face>"),
     ),
-    Habit("Dice Maiden", "4d6 r2", "to reroll once, on that or less", "4d6ro<=2"),
-    Habit(
+    ForeignSyntax("Dice Maiden", "4d6 r2", "to reroll once, on that or less", "4d6ro<=2"),
+    ForeignSyntax(
         "Dice Maiden", "4d6 ir2", "to reroll on that or less", "4d6r<=2", r"(?<=\d) ir(?=\d)", "r<="
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "6d10 t7",
         "to count that and more",
@@ -408,7 +408,7 @@ HABITS = (
         rf"{_POOL} t (?P<number>\d++)(?: f (?P<at_most>\d++))?",
         lambda found: _count(found, ">="),
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "4d6 ! fire",
         "for a comment",
@@ -417,7 +417,7 @@ HABITS = (
         r" # \g<words>",
         message=_STRAY_WORDS,
     ),
-    Habit(
+    ForeignSyntax(
         "Dice Maiden",
         "6 4d6",
         "for that many rolls",
@@ -425,7 +425,7 @@ HABITS = (
         rf"{_TIMES_FIRST}(?P<roll>.+)",
         r"\g<times> of \g<roll>",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "6x4d6",
         "to repeat",
@@ -433,8 +433,8 @@ HABITS = (
         rf"{_TIMES_FIRST}(?P<roll>[^']+)",
         _REPEAT,
     ),
-    Habit("Dice Maiden", "4d6 d1", "to drop the lowest", "4d6dl1"),
-    Habit(
+    ForeignSyntax("Dice Maiden", "4d6 d1", "to drop the lowest", "4d6dl1"),
+    ForeignSyntax(
         "other rollers",
         "3d6x10",
         "for that many rolls",
@@ -442,7 +442,7 @@ HABITS = (
         _TIMES_LAST,
         r"\g<times> of \g<roll>",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "(d20+5>=15)*(2d6+3)",
         "for a roll that depends on a roll",
@@ -450,7 +450,7 @@ HABITS = (
         rf"^ {_HITS} \* (?:\((?P<then>[^()]+)\)|(?P<term>[\w!]+)) $",
         _as_condition,
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "if(d20>=15, 2d6, 0)",
         "for a condition",
@@ -458,7 +458,7 @@ HABITS = (
         r"^ if \(([^,]+), ([^,]+), ([^,]+)\) $",
         r"if \1 then \2 else \3",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "Ann: d20 Orc: d20",
         "for two named rolls",
@@ -466,10 +466,14 @@ HABITS = (
         r"(?<=[\d!])\s+(?!vs\b)(?=[^\W\d][\w\s]*:)",
         ", ",
     ),
-    Habit("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'", _TIMES_LAST, _REPEAT),
-    Habit("other rollers", "1d20#attack", "for a comment", "1d20 # attack", r"(?<=\S)# ", " # "),
-    Habit("other rollers", "6 4d6", "to multiply", "6*4d6", r"^( \d+)\s+(?=\d+[dw])", r"\1*"),
-    Habit(
+    ForeignSyntax("other rollers", "3d6x10", "to repeat", "roll -n 10 '3d6'", _TIMES_LAST, _REPEAT),
+    ForeignSyntax(
+        "other rollers", "1d20#attack", "for a comment", "1d20 # attack", r"(?<=\S)# ", " # "
+    ),
+    ForeignSyntax(
+        "other rollers", "6 4d6", "to multiply", "6*4d6", r"^( \d+)\s+(?=\d+[dw])", r"\1*"
+    ),
+    ForeignSyntax(
         "other rollers",
         "1d20cs!=1",
         'to mean "not equal"',
@@ -478,7 +482,7 @@ HABITS = (
         "<>",
         ("s!=", "f!="),
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "{4d6}d2",
         "to drop the lowest",
@@ -487,7 +491,7 @@ HABITS = (
         _as_drop,
         ("}d0",),
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "5d10!k3",
         "to add each explosion to its die before the keep",
@@ -496,7 +500,7 @@ HABITS = (
         r"\1!!",
         ("!k",),
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "5d10!>=8",
         "to explode the 10s and count successes",
@@ -505,8 +509,10 @@ HABITS = (
         r"\1!=10",
         ("!>",),
     ),
-    Habit("other rollers", "4dFate", "for Fate dice", "4dF", r"(?<![a-z])d(?:fate|fudge)\b", "dF"),
-    Habit(
+    ForeignSyntax(
+        "other rollers", "4dFate", "for Fate dice", "4dF", r"(?<![a-z])d(?:fate|fudge)\b", "dF"
+    ),
+    ForeignSyntax(
         "other rollers",
         "4d6-L",
         "to drop a die",
@@ -514,7 +520,7 @@ HABITS = (
         rf"{_POOL} - (?P<end>[lh])\b",
         lambda found: f"{found['pool']}d{found['end'].lower()}1",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "2d6 until 7",
         "to repeat a roll until it is that or more",
@@ -522,7 +528,7 @@ HABITS = (
         r"^ (?P<roll>[^,;#:]+?)\s+until\b (?:>= )?(?P<number>-?\d+)\+? $",
         r"(p: \g<roll>, if p < \g<number> then again else p)",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "4f",
         "for Fate dice",
@@ -530,7 +536,7 @@ HABITS = (
         r"(?<![\w.<>=)])(\d+)f(?![a-z\d<>=])",
         r"\1dF",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "1d100oe",
         "for an open-ended roll",
@@ -538,7 +544,7 @@ HABITS = (
         r"^ 1?d(?:100|%) oe(?: \+ (\d+)| (-\d+))?",
         r"rolemaster \1\2",
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "4d6w",
         "for a pool with a Wild Die",
@@ -546,11 +552,13 @@ HABITS = (
         r"^ (\d+)d6 w(?![\da-z])(?: \+ (\d+))?",
         _with_a_wild_die,
     ),
-    Habit("other rollers", "4d6p", "to penetrate", "4d6!p", rf"{_AFTER_DICE} p(?![a-z\d])", "!p"),
-    Habit(
+    ForeignSyntax(
+        "other rollers", "4d6p", "to penetrate", "4d6!p", rf"{_AFTER_DICE} p(?![a-z\d])", "!p"
+    ),
+    ForeignSyntax(
         "other rollers", "4d6p1", "to drop the lowest", "4d6dl1", rf"{_AFTER_DICE} p(?=\d)", "dl"
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "d20+d4 adv",
         "for advantage on the d20",
@@ -559,7 +567,7 @@ HABITS = (
         r"\1\3\2",
         ("adv", "dis"),
     ),
-    Habit(
+    ForeignSyntax(
         "other rollers",
         "3d6>(3d6)",
         "to compare two totals",
@@ -568,7 +576,7 @@ HABITS = (
         _as_contest,
         (">(", "<(", "=("),
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "7 (2d6)",
         "for the roll that a stat block gives after its mean",
@@ -576,10 +584,10 @@ HABITS = (
         rf"(?<![\w.])(?P<mean>\d+) \((?P<roll>{_DICE}(?P<bonus> [-+] \d+)?)\)",
         _after_its_mean,
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks", "7k3", "to roll and keep", "7d10!!k3", r"(?<![\w.])(\d+) (k \d)", r"\1d10!!\2"
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "1d20 dc 15",
         "for a target",
@@ -587,7 +595,7 @@ HABITS = (
         r" (?:vs\.? )?(?<![a-z])(?:dc|ac|tn) (?=\d)",
         " vs ",
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "4d6 best 3",
         "to keep the highest",
@@ -595,7 +603,7 @@ HABITS = (
         r" (?:best|highest) (?=\d)",
         "kh",
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "d20+12/+7/+2",
         "for several attacks",
@@ -604,7 +612,7 @@ HABITS = (
         _as_attacks,
         ("/+", "/-"),
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "1d8+3/19-20",
         "for the damage without its critical range",
@@ -613,7 +621,7 @@ HABITS = (
         "",
         ("/0-0",),
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "20",
         "to roll a die",
@@ -622,7 +630,7 @@ HABITS = (
         r"d\1",
         ("^0$", "^0-0$"),
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "8d6 fire",
         "for a comment",
@@ -631,7 +639,7 @@ HABITS = (
         r" # \g<words>",
         message=_STRAY_WORDS,
     ),
-    Habit(
+    ForeignSyntax(
         "rulebooks",
         "8d6 fire + 2d6 cold",
         "for labels",

@@ -1,0 +1,270 @@
+"""The odds of named rolls: find the statistics that later text asks of each, and condition on those.
+
+    P(total = t) = sum over the answers a of P(answers = a) * P(total = t | a)
+
+Answers that no later text reads are summed out as soon as that is so.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+from dice_cli.core import Value
+from dice_cli.core.dice import ANY_DIE
+from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths.budget import pay_for_cases
+from dice_cli.core.odds.pools.face_by_face import Possibility, of_its_pool
+from dice_cli.core.rolling.rolled import GivenResult, RolledDie, RolledNode
+from dice_cli.core.statistics import (
+    EVERYTHING,
+    TOTAL,
+    Count,
+    Statistic,
+    Statistics,
+    Sum,
+    Values,
+    Weighted,
+)
+from dice_cli.core.syntax import nodes, traits
+from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool, unwrapped
+
+_CASES_FOR_AN_ASSIGNMENT = 10  # it has a dict of names, where a case of a fold has a number
+_CASES_FOR_A_WITNESS = 35  # with its answers, apart from its dice
+
+
+class Demands:
+    """Collects the statistics that a tree asks of each named roll.
+
+    It goes through the tree from the end to the start, so that a name's uses come before its roll.
+    """
+
+    def __init__(self) -> None:
+        self.of_free_names: dict[str, dict[Statistic, None]] = {}
+        self._of_bindings: dict[int, Statistics] = {}  # by the id of each
+
+    def of(self, binding: Binding) -> Statistics:
+        """The statistics that later text asks of a named roll."""
+        return self._of_bindings[id(binding)]
+
+    def collect(
+        self, node: Node, statistics: Statistics = TOTAL, *, is_summed: bool = True
+    ) -> None:
+        """Record what each name in a node must tell, so that `statistics` can be known of the node."""
+        if isinstance(node, nodes.Name):
+            self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(statistics))
+        elif isinstance(node, nodes.GameRoll):
+            for name in node.free_names:  # an argument that its roll leaves out is still read
+                self.of_free_names.setdefault(name, {})
+            self.collect(node.roll)
+        elif isinstance(node, nodes.Block):
+            # Outside the block its names may be others, as in `coc 20 vs coc 40`.
+            hidden = {each.name for each in node.bindings} & self.of_free_names.keys()
+            outer = {name: self.of_free_names.pop(name) for name in hidden}
+            self.collect(node.roll)
+            self.collect_bindings(node.bindings)
+            for name, outside in outer.items():
+                self.of_free_names.setdefault(name, {}).update(outside)
+        elif (
+            is_summed
+            and isinstance(node, nodes.Group)
+            and (one := _as_one_statistic(node, statistics))
+        ):
+            self.collect(*one)
+        elif isinstance(node, nodes.OnPool) and names_in_pool(node):
+            self.collect(node.target, of_its_pool(node, statistics))
+            for operand in traits.operands_of(node):
+                self.collect(operand)
+        else:
+            # Pools that are joined give their sums apart, but any other statistic only together.
+            is_sum = all(isinstance(statistic, Sum) for statistic in statistics)
+            of_parts = statistics if is_sum else EVERYTHING
+            of_children = of_parts if isinstance(node, nodes.Binary) else TOTAL
+            for child in node.children:
+                self.collect(child, of_children, is_summed=not isinstance(node, nodes.OnPool))
+
+    def collect_bindings(self, bindings: Sequence[Binding]) -> None:
+        """Settle what is asked of some named rolls, and then hear what they ask in turn."""
+        for binding in reversed(bindings):
+            asked = self.of_free_names.pop(binding.name, {})
+            statistics = tuple(dict.fromkeys([*self._of_bindings.get(id(binding), ()), *asked]))
+            statistics = self._of_bindings[id(binding)] = (
+                EVERYTHING if Values() in statistics else statistics
+            )
+            is_total = statistics in ((), TOTAL)
+            self.collect(binding.roll if is_total else unwrapped(binding.roll), statistics or TOTAL)
+
+
+def demands_of(*trees: Node) -> dict[str, Statistics]:
+    """The statistics that some trees ask of each name that they use."""
+    demands = Demands()
+    for tree in trees:
+        demands.collect(tree)
+    return {name: tuple(statistics) for name, statistics in demands.of_free_names.items()}
+
+
+def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node, Statistics] | None:
+    """A sum of counts on one pool, such as `{p=1, 2*(p=3)}`, as that pool and a single statistic.
+
+    For any other group it is None.
+    """
+    pools, counts = set(), []
+    for member in group.members if statistics == TOTAL else ():
+        factor: Value = 1
+        if isinstance(member, nodes.Binary) and member.operator == "*" and literal(member.left):
+            factor, member = literal(member.left) or 1, member.right
+        if not (isinstance(member, nodes.SuccessCount) and names_in_pool(member)):
+            return None
+        (count,) = of_its_pool(member, TOTAL)
+        if not isinstance(count, Count) or has_dice(member):
+            return None
+        pools.add(member.target)
+        counts.append((factor, count))
+    return (pools.pop(), (Weighted(tuple(counts)),)) if len(pools) == 1 else None
+
+
+class Observation(NamedTuple):
+    """The statistics that were asked of a named roll, and one result that has them."""
+
+    statistics: Hashable
+    witness: RolledNode
+
+
+Environment = dict[str, Observation]  # how each named roll so far came out
+_Ways = list[tuple[Observation, int]]
+# Witnesses share their dice, since whoever reads them copies them.
+_die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
+
+
+def observation_of(found: Possibility) -> Observation:
+    """A possibility as the answer for a named pool, with dice that the evaluator can read."""
+    pay_for_cases(_CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
+    dice = list(map(_die_showing, found.witness))
+    return Observation(found.observations, GivenResult(sum(found.witness), dice))
+
+
+class Observations(NamedTuple):
+    """Every way that a named roll can come out, each with its summaries and its weight."""
+
+    possible: list[tuple[Observation, joint.Summaries, int]]
+    denominator: int
+    draws: int
+
+
+_Observe = Callable[[Binding, Environment], Observations]
+
+
+def observations_of_total(roll: joint.Distribution) -> Observations:
+    """Every way that a named roll can come out, if only its total is asked of it."""
+    ways = [(*pair, seen) for seen, totals in roll.weights.items() for pair in totals.items()]
+    possible = [
+        (Observation(total, GivenResult(total)), seen, weight) for total, weight, seen in ways
+    ]
+    return Observations(possible, roll.denominator, roll.draws)
+
+
+class Assignment(NamedTuple):
+    """One way for the named rolls so far to come out."""
+
+    names: Environment
+    summaries: joint.Summaries
+    weight: int
+
+
+def after(
+    bindings: Sequence[Binding], outer: Environment, read_later: Collection[str], observe: _Observe
+) -> tuple[list[Assignment], int, int]:
+    """Every assignment after some named rolls, the denominator of their weights, and the most dice drawn.
+
+    Assignments that differ only in names which are not `read_later` are joined.
+    """
+    last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
+    last_use |= dict.fromkeys(read_later, len(bindings))
+    current, denominator, draws = [Assignment(outer, None, 1)], 1, 0
+    for index, binding in enumerate(bindings):
+        all_observations = [observe(binding, assignment.names) for assignment in current]
+        common = math.lcm(*{observations.denominator for observations in all_observations})
+        grown: dict[Hashable, Assignment] = {}
+        for (names, summaries, weight), observations in zip(current, all_observations, strict=True):
+            still_read = {name: names[name] for name in names if last_use.get(name, -1) > index}
+            still_read.pop(binding.name, None)  # an older result of that name
+            statistics = tuple(observation.statistics for observation in still_read.values())
+            is_read = last_use.get(binding.name, -1) > index
+            weight *= common // observations.denominator
+            cases = _CASES_FOR_AN_ASSIGNMENT + len(names)
+            pay_for_cases(
+                cases * len(observations.possible), cases * len(grown), weight.bit_length()
+            )
+            for observation, more, ways in observations.possible:
+                key = (
+                    statistics,
+                    is_read and observation.statistics,
+                    (merged := joint.merged(summaries, more)),
+                )
+                known, _, so_far = grown.get(key) or (
+                    still_read | {binding.name: observation},
+                    None,
+                    0,
+                )
+                grown[key] = Assignment(known, merged, so_far + weight * ways)
+        current, denominator = list(grown.values()), denominator * common
+        draws += max(observations.draws for observations in all_observations)
+    return current, denominator, draws
+
+
+class DeferredPool:
+    """The ways that a pool can still have come out, each with the answers to some `statistics`.
+
+    A chain of `if`s asks those one condition at a time, and forgets those that no branch reads.
+    Cases that leave a pool with the same chances for its other statistics are then worked out once.
+    """
+
+    def __init__(
+        self, statistics: Statistics, ways: _Ways, known: dict[Hashable, DeferredPool]
+    ) -> None:
+        """`known` holds the pools made from the same roll so far, so that equal ones are shared."""
+        self._statistics, self._ways, self._known = statistics, ways, known
+        self.denominator = sum(weight for _, weight in ways)
+        self.narrowed = cache(self._narrowed)
+        self.split = cache(self._split)
+
+    def as_observation(self) -> Observation:
+        """The pool as the answer for its name, with its statistics still open."""
+        return Observation(self, self._ways[0][0].witness)
+
+    def _narrowed(self, statistics: Statistics) -> DeferredPool:
+        """The pool with only these statistics left, so that ways which agree on them are one."""
+        ways = [
+            (observation, sum(n for _, n in part))
+            for observation, part in self._grouped(statistics)
+        ]
+        common = math.gcd(*[weight for _, weight in ways])
+        ways = [(observation, weight // common) for observation, weight in ways]
+        key = (
+            statistics,
+            frozenset((observation.statistics, weight) for observation, weight in ways),
+        )
+        return self._known.setdefault(key, DeferredPool(statistics, ways, self._known))
+
+    def _split(self, statistics: Statistics) -> list[tuple[Observation, DeferredPool]]:
+        """Each possible answer to these statistics, and what is left of the pool given that answer."""
+        groups = self._grouped(statistics)
+        return [
+            (observation, DeferredPool(self._statistics, ways, self._known))
+            for observation, ways in groups
+        ]
+
+    def _grouped(self, statistics: Statistics) -> Iterable[tuple[Observation, _Ways]]:
+        pay_for_cases(len(self._ways) * (1 + len(statistics)), 0, self.denominator.bit_length())
+        places = [self._statistics.index(statistic) for statistic in statistics]
+        groups: dict[Hashable, tuple[Observation, _Ways]] = {}
+        for observation, weight in self._ways:
+            assert isinstance(observation.statistics, tuple)
+            key = tuple([observation.statistics[place] for place in places])
+            groups.setdefault(key, (Observation(key, observation.witness), []))[1].append(
+                (observation, weight)
+            )
+        return groups.values()
