@@ -68,17 +68,16 @@ __all__ = [
 
 if TYPE_CHECKING:
     from dice_cli.core.errors import EvaluationError, ParseError, RollError
+    from dice_cli.core.evaluate.parts import Die, Part
+    from dice_cli.core.evaluate.rng import Rng, ScriptedRng, SeededRng
+    from dice_cli.core.games.judge import Verdict
     from dice_cli.core.limits import Limits
     from dice_cli.core.notes.notes import Note
     from dice_cli.core.odds.result import Odds
     from dice_cli.core.odds.solver import odds
-    from dice_cli.core.rolling.api import evaluate, parse, roll, roll_line
-    from dice_cli.core.rolling.judge import Verdict
-    from dice_cli.core.rolling.parts import Die, Part
-    from dice_cli.core.rolling.result import RollResult
-    from dice_cli.core.rolling.rng import Rng, ScriptedRng, SeededRng
-    from dice_cli.core.scene.scene import Scene
-    from dice_cli.core.syntax.nodes import (
+    from dice_cli.core.results.api import evaluate, parse, roll, roll_line
+    from dice_cli.core.results.result import RollResult
+    from dice_cli.core.tree.nodes import (
         Again,
         Binary,
         Binding,
@@ -113,26 +112,27 @@ if TYPE_CHECKING:
         Unique,
         Versus,
     )
+    from dice_cli.scene.scene import Scene
 else:
     # Each name is in the first of these modules that has it. The odds come last, as they are large.
     _MODULES = (
-        "syntax.nodes",
-        "errors",
-        "limits",
-        "notes.notes",
-        "rolling.rng",
-        "rolling.parts",
-        "rolling.result",
-        "rolling.api",
-        "rolling.judge",
-        "odds.solver",
+        "core.tree.nodes",
+        "core.errors",
+        "core.limits",
+        "core.notes.notes",
+        "core.evaluate.rng",
+        "core.evaluate.parts",
+        "core.results.result",
+        "core.results.api",
+        "core.games.judge",
+        "core.odds.solver",
         "scene.scene",
     )
 
     def __getattr__(name: str) -> object:
         """Load a name at its first use, so that the command can load only what it needs."""
         for path in _MODULES if name in __all__ else ():
-            if hasattr(module := import_module(f"dice_cli.core.{path}"), name):
+            if hasattr(module := import_module(f"dice_cli.{path}"), name):
                 globals()[name] = getattr(module, name)
                 return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,9 +12,9 @@ import pytest
 import dice_cli
 from dice_cli import ParseError, parse
 from dice_cli.cli.command import command
-from dice_cli.cli.config import MacroFile
 from dice_cli.core.errors import Code
 from dice_cli.core.games.catalog import GAMES
+from dice_cli.storage.macro_file import MacroFile
 from tests.support.command import PROJECT, ROLL, program
 from tests.support.lines import parse_line
 

@@ -10,7 +10,7 @@ from dice_cli.cli import rolls, shells
 from dice_cli.cli.session import Session
 from dice_cli.cli.streams import for_this_shell, piped_lines
 from dice_cli.core import ParseError
-from dice_cli.core.syntax.reader import is_blank
+from dice_cli.core.resolve.reader import is_blank
 
 
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:

@@ -10,9 +10,10 @@ from typing import Any
 import click
 
 from dice_cli.cli import shells
-from dice_cli.core import MAX_LENGTH, quote
-from dice_cli.core.syntax import macros, queries, reader, tokens
-from dice_cli.core.syntax.lexer import PHRASE
+from dice_cli.core import MAX_LENGTH, macros, quote, tokens
+from dice_cli.core.parse.lexer import PHRASE
+from dice_cli.core.resolve import reader
+from dice_cli.core.tree import queries
 
 _LONGEST_USAGE_ERROR = 300
 # After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.

@@ -9,7 +9,8 @@ from dice_cli.cli import actions, shells
 from dice_cli.cli.arguments import RollCommand, as_text, usage_message
 from dice_cli.cli.options import OPTIONS, ask_for_action, checked
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import Channel, OperationalError, ReaderGone, is_terminal
+from dice_cli.cli.streams import Channel, ReaderGone, is_terminal
+from dice_cli.core.errors import OperationalError
 
 _EXAMPLES = """\b
 Dice:
@@ -74,7 +75,7 @@ def command(ctx: click.Context, /, **options: Any) -> int:
         Prompt(session, ctx.command).run()
     elif options["scene"]:
         from dice_cli.cli.scene import answer_piped_line
-        from dice_cli.core.scene.interpreter import Interpreter
+        from dice_cli.scene.interpreter import Interpreter
 
         session.interpreter = Interpreter()
         actions.answer_piped_lines(session, answer_piped_line)

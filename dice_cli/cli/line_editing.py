@@ -15,7 +15,7 @@ from itertools import groupby
 
 from dice_cli.cli.config import app_folder
 from dice_cli.core import visible
-from dice_cli.core.syntax.tokens import DIE_WITH_SIDES
+from dice_cli.core.tokens import DIE_WITH_SIDES
 
 _HISTORY = os.path.join(app_folder(), "history")
 

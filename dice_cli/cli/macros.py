@@ -2,15 +2,15 @@
 
 from dice_cli.cli.arguments import as_text
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import OperationalError
-from dice_cli.core import MAX_LENGTH, ParseError, quote, to_json
-from dice_cli.core.syntax import defining, macros
+from dice_cli.core import MAX_LENGTH, ParseError, macros, quote, to_json
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.resolve import defining
 from dice_cli.formatter import plain
 
 
 def save(session: Session, key: str, notation: str) -> None:
     """Keep notation under a name in the macro file, if both are sound."""
-    from dice_cli.cli.config_writer import set_macro
+    from dice_cli.storage.writer import set_macro
 
     key, notation = macros.bare_name(as_text(key)), notation.strip()
     try:
@@ -35,7 +35,7 @@ def save(session: Session, key: str, notation: str) -> None:
 
 def forget(session: Session, name: str) -> None:
     """Remove a macro from the macro file."""
-    from dice_cli.cli.config_writer import set_macro
+    from dice_cli.storage.writer import set_macro
 
     bare = macros.bare_name(as_text(name))
     saved = macros.Definitions(session.macros.macros)

@@ -8,13 +8,13 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from dice_cli.cli.session import Session, Values
-from dice_cli.cli.streams import OperationalError
 from dice_cli.core import EvaluationError, plural, quote, to_json
+from dice_cli.core.errors import OperationalError
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report
 from dice_cli.core.odds.solver import odds_of
-from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.formatter import plain
 from dice_cli.formatter.figures import (
     CSV_HEADER,
@@ -25,7 +25,7 @@ from dice_cli.formatter.figures import (
 )
 
 if TYPE_CHECKING:
-    from dice_cli.core.rolling.revision import Revision
+    from dice_cli.scene.revision import Revision
 
 _Lines = Iterable[list[PreparedRoll]]
 _Answers = Iterator[tuple[int, Values, Odds]]  # each led by its roll's place in the line
@@ -64,7 +64,7 @@ def tell_answers_to(session: Session, queries_of_last: Sequence[Query]) -> None:
 
 def tell_odds_of_change(session: Session, revision: "Revision", typed: str) -> None:
     """Print the odds of a change. A terminal first shows the roll as it now stands."""
-    from dice_cli.core.odds.changes import odds_of_change
+    from dice_cli.scene.change_odds import odds_of_change
 
     options, screen = session.options, session.out.screen
     with session.progress("Working out the odds") as report:

@@ -14,11 +14,12 @@ from dice_cli.cli.arguments import as_text, is_option, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import IS_WINDOWS, OperationalError
-from dice_cli.core.scene.commands import Roll
-from dice_cli.core.scene.interpreter import Interpreter
-from dice_cli.core.syntax.reader import is_blank
-from dice_cli.core.syntax.tokens import BARE_NAME, CHANGE_WORDS
+from dice_cli.cli.streams import IS_WINDOWS
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.resolve.reader import is_blank
+from dice_cli.core.tokens import BARE_NAME, CHANGE_WORDS
+from dice_cli.scene.commands import Roll
+from dice_cli.scene.interpreter import Interpreter
 
 _PROMPT = "roll> "
 _COMMANDS = ("help", "list", "odds", "quit", "undo", *CHANGE_WORDS)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from dice_cli.cli.session import Session
 from dice_cli.core import EvaluationError
+from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.rolling.rolled import RolledNode
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult
 from dice_cli.formatter import plain
 
 if TYPE_CHECKING:
-    from dice_cli.core.rolling.state import RollState
-    from dice_cli.core.scene.interpreter import Interpreter
+    from dice_cli.scene.interpreter import Interpreter
+    from dice_cli.scene.state import RollState
 
 
 def roll_line(session: Session, line: str, words: Sequence[str]) -> list[Note]:

@@ -6,10 +6,10 @@ from typing import assert_never
 from dice_cli.cli import actions, rolls
 from dice_cli.cli.session import Session
 from dice_cli.core import ParseError, RollError, visible
-from dice_cli.core.rolling.breakdown import escaped
-from dice_cli.core.scene.commands import Amend, AskOdds, Command, Define, Roll, Undo
-from dice_cli.core.scene.interpreter import Interpreter
+from dice_cli.core.results.breakdown import escaped
 from dice_cli.formatter import plain
+from dice_cli.scene.commands import Amend, AskOdds, Command, Define, Roll, Undo
+from dice_cli.scene.interpreter import Interpreter
 
 HELP = """\
 4dF+2 vs 3         roll; no quotes are needed here

@@ -11,16 +11,16 @@ from dice_cli.cli.arguments import breaks_between
 from dice_cli.cli.config import load_all
 from dice_cli.cli.options import Options
 from dice_cli.cli.streams import Channel
-from dice_cli.core import EvaluationError, Limits, RollError, plural, quote
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.rng import ScriptedRng, SeededRng, fresh_seed
-from dice_cli.core.rolling.rolled import RolledNode
-from dice_cli.core.syntax import macros, reader
+from dice_cli.core import EvaluationError, Limits, RollError, macros, plural, quote
+from dice_cli.core.evaluate.rng import ScriptedRng, SeededRng, fresh_seed
+from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.resolve import reader
+from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.formatter import messages, plain
 from dice_cli.formatter.messages import Report
 
 if TYPE_CHECKING:
-    from dice_cli.core.scene.interpreter import Interpreter
+    from dice_cli.scene.interpreter import Interpreter
 
 Values = Mapping[str, int]  # of the variables that are swept
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
@@ -124,7 +124,7 @@ class Session:
         """A function that logs a result's Markdown, if a log is kept."""
         if not (path := self.options.log or self.macros.log):
             return None
-        from dice_cli.cli.log import add_to_log
+        from dice_cli.storage.log import add_to_log
 
         add_to_log(path, None)  # a log that cannot be written fails before any die is rolled
         return lambda markdown: add_to_log(path, markdown)

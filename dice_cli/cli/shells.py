@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
-from dice_cli.cli.config import MacroFile, load_all
-from dice_cli.cli.streams import IS_WINDOWS, Channel, OperationalError
-from dice_cli.core import ParseError, quote
-from dice_cli.core.syntax import macros, tokens
-from dice_cli.core.syntax.reader import is_notation
+from dice_cli.cli.config import load_all
+from dice_cli.cli.streams import IS_WINDOWS, Channel
+from dice_cli.core import ParseError, macros, quote, tokens
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.resolve.reader import is_notation
+from dice_cli.storage.macro_file import MacroFile
 
 _PLAIN_WORD = r"\w[\w.-]*"
 _BUILT_INS = ("alias", "cd", "export", "history", "la", "ll", "popd", "pushd", "source")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, Literal, TextIO
 
 from dice_cli.core import MAX_LENGTH
+from dice_cli.core.errors import OperationalError
 from dice_cli.formatter import messages
 from dice_cli.formatter.screen import Screen
 
@@ -18,15 +19,6 @@ IS_WINDOWS = sys.platform == "win32"
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
 _LONGEST_SKIPPED_LINE = 64_000_000  # a line that goes on past this is taken to have no end
 _TELLING_BYTES = 4  # as many as json.detect_encoding looks at
-
-
-class OperationalError(Exception):
-    """Something other than a roll went wrong, such as a file."""
-
-    def __init__(self, message: str, hint: str | None = None) -> None:
-        super().__init__(message)
-        self.message = message
-        self.hint = hint
 
 
 class ReaderGone(Exception):

@@ -10,11 +10,12 @@ import click
 
 from dice_cli.cli import rolls
 from dice_cli.cli.session import Session
-from dice_cli.cli.streams import OperationalError, is_terminal, piped_lines, piped_text
+from dice_cli.cli.streams import is_terminal, piped_lines, piped_text
 from dice_cli.core import ParseError, RollError, Value, plural, quote
-from dice_cli.core.rolling.api import parse
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, roll_each
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.results.api import parse
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult, roll_each
 from dice_cli.formatter import plain, table_view
 from dice_cli.tables.distinct import Deck, deck_of, fixed_roll
 from dice_cli.tables.finder import split_reference

@@ -74,3 +74,12 @@ class ParseError(RollError):
 
 class EvaluationError(RollError):
     """The notation was read, but rolling it failed."""
+
+
+class OperationalError(Exception):
+    """Something other than a roll went wrong, such as a file."""
+
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint

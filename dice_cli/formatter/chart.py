@@ -17,7 +17,7 @@ from rich.text import Text
 from dice_cli.core import Value
 from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.odds.result import Odds, Series, roll_of, series_of
-from dice_cli.core.syntax import nodes
+from dice_cli.core.tree import nodes
 from dice_cli.formatter.figures import Summary
 from dice_cli.formatter.painter import SERIES, paint_lines
 from dice_cli.formatter.plain import FLOAT_DIGITS, draw_bar, figure, percent

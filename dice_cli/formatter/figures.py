@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from dice_cli.core import to_json, visible
 from dice_cli.core.odds.result import Odds, open_ends_of, roll_of, series_of
-from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.results.prepared import PreparedRoll
 
 PERCENTILES = (10, 50, 90)
 CSV_HEADER = "roll,total,probability,at_least,at_most\n"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dice_cli.core import to_decimal
-from dice_cli.core.rolling.result import RollResult, internals_of, markdown_of
-from dice_cli.core.rolling.rolled import rolled_sides
-from dice_cli.core.syntax import queries
+from dice_cli.core.evaluate.rolled import rolled_sides
+from dice_cli.core.results.result import RollResult, internals_of, markdown_of
+from dice_cli.core.tree import queries
 from dice_cli.formatter.plain import margin_in_units
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from dice_cli.core import Value, to_decimal, visible
-from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.syntax.macros import Variables, as_notation
+from dice_cli.core.macros import Variables, as_notation
+from dice_cli.core.results.result import RollResult
 from dice_cli.formatter.screen import Screen
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from dice_cli.core import visible
 from dice_cli.core.odds.result import Odds, roll_of
-from dice_cli.core.rolling.result import RollResult
+from dice_cli.core.results.result import RollResult
 from dice_cli.formatter.painter import paint_lines
 from dice_cli.formatter.plain import percent
 from dice_cli.formatter.roll_view import draw_roll

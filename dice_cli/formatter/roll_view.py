@@ -8,14 +8,14 @@ from typing import assert_never
 from rich.text import Text
 
 from dice_cli.core import Value, to_decimal, visible
-from dice_cli.core.rolling import breakdown
-from dice_cli.core.rolling.breakdown import BlockPiece, LoopPiece, Piece, TextPiece, face_text
-from dice_cli.core.rolling.judge import Judgement
-from dice_cli.core.rolling.parts import list_pools
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, internals_of
-from dice_cli.core.rolling.rolled import RolledDie, RolledNode, rolled_sides
-from dice_cli.core.syntax import nodes, queries
+from dice_cli.core.evaluate.parts import list_pools
+from dice_cli.core.evaluate.rolled import RolledDie, RolledNode, rolled_sides
+from dice_cli.core.games.judge import Judgement
+from dice_cli.core.results import breakdown
+from dice_cli.core.results.breakdown import BlockPiece, LoopPiece, Piece, TextPiece, face_text
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult, internals_of
+from dice_cli.core.tree import nodes, queries
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.plain import margin_in_units
 from dice_cli.formatter.screen import Screen

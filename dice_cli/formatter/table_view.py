@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Any
 
 from dice_cli.core import plural, visible
-from dice_cli.core.rolling.breakdown import escaped
+from dice_cli.core.results.breakdown import escaped
 from dice_cli.formatter.plain import json_line, percent
 from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Route, Table

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import Generic, TypeVar
 
 from dice_cli.core import Limits, Value
-from dice_cli.core.rolling.api import parse
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.rng import Rng
-from dice_cli.core.syntax import nodes
+from dice_cli.core.evaluate.rng import Rng
+from dice_cli.core.results.api import parse
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tree import nodes
 from dice_cli.tables.table import Route, Table
 
 _Card = TypeVar("_Card")

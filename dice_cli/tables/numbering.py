@@ -9,9 +9,10 @@ from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from dice_cli.core import EvaluationError
-from dice_cli.core.rolling.api import evaluate, parse
-from dice_cli.core.syntax import macros, nodes, queries, reader, tokens
+from dice_cli.core import EvaluationError, macros, tokens
+from dice_cli.core.resolve import reader
+from dice_cli.core.results.api import evaluate, parse
+from dice_cli.core.tree import nodes, queries
 from dice_cli.tables.languages import ANY_LANGUAGE, SLAVIC_DICE, TO_D, UNSPACED, Words
 
 _D66, _D666 = "d6*10+d6", "d6*100+d6*10+d6"

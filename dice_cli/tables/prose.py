@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from dice_cli.core import ParseError, Value, quote
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.rolling.api import parse
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax import nodes, queries, reader
-from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.macros import Definitions
+from dice_cli.core.resolve import reader
+from dice_cli.core.results.api import parse
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tree import nodes, queries
 from dice_cli.tables.languages import (
     NARROW,
     SLAVIC_DICE,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from dice_cli.core import to_decimal
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult
-from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.macros import Definitions
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult
 from dice_cli.tables.distinct import Deck, fixed_roll
 from dice_cli.tables.finder import TableFinder
 from dice_cli.tables.prose import InlineRolls, Link, Notice, scan

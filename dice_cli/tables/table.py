@@ -12,10 +12,10 @@ from itertools import accumulate, chain, islice
 from typing import NamedTuple, Self
 
 from dice_cli.core import RollError, Value, quote, to_decimal
-from dice_cli.core.rolling.api import parse
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import constant
+from dice_cli.core.results.api import parse
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.queries import constant
 from dice_cli.tables.numbering import Range, RangeList, die_for, reach_of, span_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dice_cli import RollError, odds, parse, roll
-from dice_cli.core.syntax.unparser import unparse
+from dice_cli.core.tree.unparser import unparse
 from dice_cli.formatter.chart import Charted, draw_chart
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll

@@ -279,7 +279,7 @@ def test_a_save_says_what_it_replaced_and_what_it_left_out(with_config):
 
 @posix_only
 def test_the_lock_is_open_to_all_and_a_closed_one_stops_no_save(run, folder, monkeypatch):
-    from dice_cli.cli.config_writer import set_macro
+    from dice_cli.storage.writer import set_macro
 
     lock = folder / ".roll.lock"
     run("--config", "party.toml", "--save", "a", "d6")

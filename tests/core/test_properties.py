@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from dice_cli import Explode, GameRoll, Node, RollError, ScriptedRng, parse, roll
 from dice_cli.core.games.catalog import definitions_of
-from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.unparser import unparse
-from dice_cli.core.syntax.validation import check_tree
+from dice_cli.core.resolve.validation import check_tree
+from dice_cli.core.tree.queries import walk
+from dice_cli.core.tree.unparser import unparse
 from tests.support import notation
 from tests.support.advice import assert_advice_parses
 

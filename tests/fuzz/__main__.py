@@ -11,16 +11,16 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["dice_cli"]):
-    import dice_cli.core.rolling.judge
-    import dice_cli.core.scene.scene
-    import dice_cli.core.syntax.errors.hints
+    import dice_cli.core.diagnostics.hints
+    import dice_cli.core.games.judge
+    import dice_cli.scene.scene
     import dice_cli.tables.markdown  # noqa: F401
     from tests.fuzz.target import exercise
 
 from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.maths import budget
-from dice_cli.core.syntax.lexer import KIND_OF
+from dice_cli.core.parse.lexer import KIND_OF
 from tests.fuzz.corpus import starts
 from tests.support.notation import Writer
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from dice_cli import Limits, RollError, Scene, SeededRng, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
+from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import odds_of
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import roll_each
-from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.reader import parse_line
+from dice_cli.core.resolve.reader import parse_line
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import roll_each
 from dice_cli.formatter import table_view
 from dice_cli.formatter.chart import Charted, draw_chart
 from dice_cli.formatter.figures import Summary

@@ -1,7 +1,7 @@
 """Reading a line as the command does, with variables given as a dict."""
 
 from dice_cli.core.games.catalog import definitions_of
-from dice_cli.core.syntax import reader
+from dice_cli.core.resolve import reader
 
 
 def parse_line(line, variables):

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from dice_cli.core.syntax.grammar import POOL_FUNCTIONS
-from dice_cli.core.syntax.lexer import KIND_OF
+from dice_cli.core.parse.grammar import POOL_FUNCTIONS
+from dice_cli.core.parse.lexer import KIND_OF
 
 COMPARATORS = ["=", "<>", "<", "<=", ">", ">="]
 EXPLODES = ["!", "!!", "!p", "!!p", "!o", "!!o", "!po", "!!po"]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dice_cli import RollResult, SeededRng
-from dice_cli.core.syntax.macros import Definitions
+from dice_cli.core.macros import Definitions
 from dice_cli.tables.roller import TextRoller
 
 

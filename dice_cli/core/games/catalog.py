@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dice_cli.core import ParseError
-from dice_cli.core.syntax.macros import Definitions, Macro, Variables
+from dice_cli.core.macros import Definitions, Macro, Variables
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dice_cli.core import quote
 from dice_cli.core.games.schema import LONGEST_KEY, Schema
-from dice_cli.core.syntax import reader
+from dice_cli.core.resolve import reader
 
 _NUMBER = "-?[0-9]{1,15}"
 _RANGE = rf"(?P<low>{_NUMBER})(?P<dots>\.\.(?P<high>{_NUMBER})?)?"

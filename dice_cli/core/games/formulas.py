@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from dice_cli.core import ParseError
+from dice_cli.core import ParseError, macros
 from dice_cli.core.games.schema import Schema
-from dice_cli.core.syntax import macros, nodes, queries, reader
-from dice_cli.core.syntax.nodes import Node, ResultType
+from dice_cli.core.resolve import reader
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Node, ResultType
 
 # A dice view is the part of a roll's dice that the rules read under one name. The last is no pool.
 DICE_VIEWS = ("thrown", "drawn", "dropped", "first", "natural")

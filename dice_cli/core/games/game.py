@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from dice_cli.core import MAX_LENGTH, Record, quote
+from dice_cli.core import MAX_LENGTH, Record, macros, quote
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.games.charts import macros_of_charts
 from dice_cli.core.games.formulas import Formula, Formulas
 from dice_cli.core.games.schema import FLAG, LIST, LONGEST_KEY, TABLE, TEXT, Keys, Row, Schema
-from dice_cli.core.syntax import macros, reader
-from dice_cli.core.syntax.lexer import Lexer
-from dice_cli.core.syntax.nodes import Bonus, ResultType
-from dice_cli.core.syntax.picks import Pick, read_picks
-from dice_cli.core.syntax.tokens import Faces
+from dice_cli.core.parse.lexer import Lexer
+from dice_cli.core.parse.picks import Pick, read_picks
+from dice_cli.core.resolve import reader
+from dice_cli.core.tokens import Faces
+from dice_cli.core.tree.nodes import Bonus, ResultType
 
 _KEYS: Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), TEXT),

@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Any, assert_never
 
 from dice_cli.core import EvaluationError, Record, dice
-from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Condition, Node
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Condition, Node
 
 # Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
 Runs = set[tuple[Any, Any]]

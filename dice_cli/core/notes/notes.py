@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
-from dice_cli.core import EvaluationError, Record, dice, quote, visible
+from dice_cli.core import EvaluationError, Record, dice, macros, quote, tokens, visible
+from dice_cli.core.diagnostics import messages
+from dice_cli.core.diagnostics.foreign import FOREIGN_SYNTAX, in_lower_case, outline, searchable
+from dice_cli.core.diagnostics.messages import is_showable
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition
-from dice_cli.core.syntax import macros, nodes, reader, tokens, traits, unparser
-from dice_cli.core.syntax.errors import messages
-from dice_cli.core.syntax.errors.foreign import FOREIGN_SYNTAX, in_lower_case, outline, searchable
-from dice_cli.core.syntax.errors.messages import is_showable
-from dice_cli.core.syntax.nodes import Node, Source
-from dice_cli.core.syntax.queries import has_dice, is_pool, sides_of, walk
+from dice_cli.core.resolve import reader
+from dice_cli.core.tree import nodes, traits, unparser
+from dice_cli.core.tree.nodes import Node, Source
+from dice_cli.core.tree.queries import has_dice, is_pool, sides_of, walk
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game

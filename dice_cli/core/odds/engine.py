@@ -8,6 +8,11 @@ from typing import assert_never
 
 from dice_cli.core import DieType, EvaluationError, Limits
 from dice_cli.core.arithmetic import SIGNS
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.evaluator import Roller, roller_for
+from dice_cli.core.evaluate.replay import RecordedDice
+from dice_cli.core.evaluate.rng import NO_DICE
+from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.odds.loops import LoopOdds
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, steps_for
@@ -19,15 +24,10 @@ from dice_cli.core.odds.pools.fixed import FixedDice
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.pool_engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.summing import total_of
-from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.replay import RecordedDice
-from dice_cli.core.rolling.rng import NO_DICE
-from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.core.statistics import EVERYTHING, TOTAL, Statistics
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import function_of, has_dice, unwrapped, walk
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.nodes import Binding, Node
+from dice_cli.core.tree.queries import function_of, has_dice, unwrapped, walk
 
 _STEPS_TO_SETTLE = 100  # one pool's statistics in one case
 _DEEPEST_TO_DEFER = 100  # levels, each of which takes more of the stack while a pool waits

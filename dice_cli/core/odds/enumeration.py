@@ -11,7 +11,7 @@ from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
 from dice_cli.core.odds.result import Odds
 from dice_cli.core.odds.simulation import Trial, steps_for_trial
-from dice_cli.core.rolling.prepared import PreparedRoll
+from dice_cli.core.results.prepared import PreparedRoll
 
 _MOST_SEQUENCES = 50_000  # that may wait at once
 _Choices = tuple[int, ...]  # the index of each face that a sequence starts with

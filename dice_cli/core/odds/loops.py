@@ -18,6 +18,7 @@ from typing import NamedTuple, Protocol
 
 from dice_cli.core import Limits, Value
 from dice_cli.core.arithmetic import OPERATORS
+from dice_cli.core.evaluate.rolled import GivenResult
 from dice_cli.core.limits import too_many_rounds
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.joint import Distribution, Summaries
@@ -25,9 +26,8 @@ from dice_cli.core.odds.maths.weights import Tally, Weights, add_into
 from dice_cli.core.odds.named import assignments
 from dice_cli.core.odds.named.assignments import Environment, Observation, Observations
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
-from dice_cli.core.rolling.rolled import GivenResult
-from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Binding, Node
 
 _Settings = tuple[tuple[str, Value], ...]  # each name that is set, and its value
 _STEPS_FOR_A_WAY = 12  # to make it, and to find its place in a table

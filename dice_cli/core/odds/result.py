@@ -16,12 +16,12 @@ from typing import Any, Literal, NamedTuple
 
 from dice_cli.core import DEFAULT_LIMITS, Limits, Value, to_json
 from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.evaluate.replay import RecordedDice
+from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.odds.maths.weights import Weights
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.replay import RecordedDice
-from dice_cli.core.rolling.rolled import RolledNode
-from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Node
 
 _FINEST_UNIT: int = TOO_LARGE**3
 _RARE_ENOUGH_TO_BE_CUT = 1e-9

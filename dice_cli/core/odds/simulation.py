@@ -5,13 +5,13 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from dice_cli.core import EvaluationError, Value
+from dice_cli.core.evaluate.rng import Rng, SeededRng
+from dice_cli.core.evaluate.rolled import Skipped, UntouchedDice
 from dice_cli.core.odds.maths import budget, weights
 from dice_cli.core.odds.result import Odds, Query
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import RollResult, internals_of, roll_each
-from dice_cli.core.rolling.rng import Rng, SeededRng
-from dice_cli.core.rolling.rolled import Skipped, UntouchedDice
-from dice_cli.core.syntax import nodes, queries
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult, internals_of, roll_each
+from dice_cli.core.tree import nodes, queries
 
 Report = Callable[[float], None]  # is told what share of some work is done
 Trial = Callable[[Rng], list[RollResult]]  # makes some rolls, of which the last one counts

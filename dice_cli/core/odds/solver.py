@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits
+from dice_cli.core.evaluate.blame import with_its_cause
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.rng import NO_DICE, fresh_seed
+from dice_cli.core.evaluate.rolled import GivenResult, Names
+from dice_cli.core.games.judge import Judge
+from dice_cli.core.games.rule_inputs import RuleInputs, rule_inputs_of
 from dice_cli.core.limits import MAX_TRIALS
+from dice_cli.core.macros import Variables
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.engine import Engine
 from dice_cli.core.odds.maths import joint
@@ -16,17 +23,11 @@ from dice_cli.core.odds.named.verdicts import Verdicts
 from dice_cli.core.odds.pools.pool_engine import check_draws
 from dice_cli.core.odds.result import Odds, Query, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report, report_nothing
-from dice_cli.core.rolling.api import checked_rng, prepare
-from dice_cli.core.rolling.blame import with_its_cause
-from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.rng import NO_DICE, fresh_seed
-from dice_cli.core.rolling.rolled import GivenResult, Names
-from dice_cli.core.rolling.rule_inputs import RuleInputs, rule_inputs_of
+from dice_cli.core.resolve import rewrites
+from dice_cli.core.results.api import checked_rng, prepare
 from dice_cli.core.statistics import TOTAL
-from dice_cli.core.syntax import nodes, queries, rewrites
-from dice_cli.core.syntax.macros import Variables
-from dice_cli.core.syntax.nodes import Binding, Node
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Binding, Node
 
 _SHARE_TO_SAVE = 1 / 8  # of the steps lost on an exact attempt, which its simulation makes up for
 _STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from dice_cli import RollError, RollResult, SeededRng, odds, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
+from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.maths.budget import BudgetExceeded
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import exact_odds
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.syntax.macros import Definitions
-from dice_cli.core.syntax.reader import parse_one
+from dice_cli.core.resolve.reader import parse_one
+from dice_cli.core.results.prepared import PreparedRoll
 from tests.support import notation
 from tests.support.enumeration import Enumeration
 

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from dice_cli import RollError, ScriptedRng, SeededRng, parse, roll
 from dice_cli.core import DEFAULT_LIMITS
 from dice_cli.core.games.catalog import GAMES, definitions_of
-from dice_cli.core.rolling import changes
-from dice_cli.core.rolling.prepared import PreparedRoll
-from dice_cli.core.rolling.result import internals_of
-from dice_cli.core.rolling.state import first_plan
-from dice_cli.core.scene.commands import LineReader
-from dice_cli.core.scene.snapshot import Snapshot
-from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.reader import parse_one
+from dice_cli.core.resolve.reader import parse_one
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import internals_of
+from dice_cli.core.tree.queries import walk
+from dice_cli.scene import changes
+from dice_cli.scene.commands import LineReader
+from dice_cli.scene.snapshot import Snapshot
+from dice_cli.scene.state import first_plan
 from tests.support.notation import Writer
 
 writers = st.randoms(use_true_random=True).map(lambda random: Writer(random, language=0.5))

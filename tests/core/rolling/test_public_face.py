@@ -6,7 +6,7 @@ import pytest
 
 import dice_cli
 from dice_cli import ScriptedRng, SeededRng, odds, parse, roll
-from dice_cli.core.syntax.traits import TRAITS
+from dice_cli.core.tree.traits import TRAITS
 
 OF_EVERY_NODE = "children depth free_names game origin source span"
 OF_AN_ERROR = "at code end hint message start to_dict"

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from dice_cli import SeededRng, roll
-from dice_cli.core.rolling.rng import unseeded
+from dice_cli.core.evaluate.rng import unseeded
 
 # The chi-squared values that a fair die exceeds once in a thousand, by degrees of freedom.
 CRITICAL = {2: 13.82, 5: 20.52, 19: 43.82, 99: 148.23}

@@ -7,8 +7,8 @@ from hypothesis import settings
 
 from dice_cli import RollError, Scene, ScriptedRng
 from dice_cli.core.games.catalog import BUILT_IN, GAMES
-from dice_cli.core.odds.changes import exact_odds_of_change
 from dice_cli.core.odds.maths.budget import BudgetExceeded
+from dice_cli.scene.change_odds import exact_odds_of_change
 from tests.support.enumeration import EnumerationOfAChange
 from tests.support.notation import Writer
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from dice_cli import ParseError, evaluate, roll
-from dice_cli.core.syntax.errors.foreign import FOREIGN_SYNTAX
+from dice_cli.core.diagnostics.foreign import FOREIGN_SYNTAX
 from tests.support.advice import assert_advice_parses
 from tests.support.command import PROJECT
 from tests.support.lines import parse_line

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dice_cli import ParseError, ScriptedRng, odds, roll, roll_line
-from dice_cli.core.syntax import reader
-from dice_cli.core.syntax.errors import hints
-from dice_cli.core.syntax.unparser import unparse
+from dice_cli.core.diagnostics import hints
+from dice_cli.core.resolve import reader
+from dice_cli.core.tree.unparser import unparse
 from tests.support.lines import parse_line
 
 AWKWARD = {"r1": "d20+4", "k3": "d4", "x": "d4", "n": 3, "bow": "2d6", "atk": "d20+5", "dex": 2}

@@ -18,8 +18,8 @@ from dice_cli import (
     Unary,
     parse,
 )
-from dice_cli.core.syntax.queries import walk
-from dice_cli.core.syntax.unparser import unparse
+from dice_cli.core.tree.queries import walk
+from dice_cli.core.tree.unparser import unparse
 from tests.support.lines import parse_line
 
 ONE, TWO, THREE, FOUR, FIVE, SIX = map(Number, range(1, 7))

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import lru_cache
 
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.queries import literal
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.queries import literal
 
 STEPS = 33_000_000
 _BYTES_IN_ONE_TABLE = 100_000_000

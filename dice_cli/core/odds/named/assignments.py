@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from dice_cli.core import Value
 from dice_cli.core.dice import ANY_DIE
+from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
 from dice_cli.core.odds.pools.face_by_face import Possibility, of_its_pool
-from dice_cli.core.rolling.rolled import GivenResult, RolledDie, RolledNode
 from dice_cli.core.statistics import (
     EVERYTHING,
     TOTAL,
@@ -28,9 +28,9 @@ from dice_cli.core.statistics import (
     Values,
     Weighted,
 )
-from dice_cli.core.syntax import nodes, traits
-from dice_cli.core.syntax.nodes import Binding, Node
-from dice_cli.core.syntax.queries import has_dice, literal, names_in_pool, unwrapped
+from dice_cli.core.tree import nodes, traits
+from dice_cli.core.tree.nodes import Binding, Node
+from dice_cli.core.tree.queries import has_dice, literal, names_in_pool, unwrapped
 
 _CASES_FOR_AN_ASSIGNMENT = 10  # it has a dict of names, where a case of a fold has a number
 _CASES_FOR_A_WITNESS = 35  # with its answers, apart from its dice

@@ -18,19 +18,19 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from dice_cli.core import DieType, Test, Value, dice
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.evaluator import Roller, roller_for
 from dice_cli.core.games.formulas import DICE_VIEWS
+from dice_cli.core.games.judge import Judge
+from dice_cli.core.games.rule_inputs import RuleInputs, SeenFace, dice_views_of
 from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
 from dice_cli.core.odds.named.assignments import Assignment, Demands, demands_of
-from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evaluator import Roller, roller_for
-from dice_cli.core.rolling.judge import Judge
-from dice_cli.core.rolling.rule_inputs import RuleInputs, SeenFace, dice_views_of
 from dice_cli.core.statistics import Count, Size, Statistic, Sum
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Node
-from dice_cli.core.syntax.queries import constant, literal, walk
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.nodes import Node
+from dice_cli.core.tree.queries import constant, literal, walk
 
 _SEVERAL = "several"  # d20s, of which none is "the" d20
 _LINEAR_NAMES = ("total", "target", "margin")

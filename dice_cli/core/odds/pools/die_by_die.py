@@ -17,8 +17,8 @@ from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.explosion import Explosion, ExplosionOf, with_cap
 from dice_cli.core.odds.pools.model import Case, DieOdds, DieState, Order, PoolOdds, one_run
-from dice_cli.core.syntax.nodes import Explode
-from dice_cli.core.syntax.queries import cap_of, tests_of
+from dice_cli.core.tree.nodes import Explode
+from dice_cli.core.tree.queries import cap_of, tests_of
 
 # What becomes of a run of identical dice: its cases, and the most dice that this draws.
 _Change = tuple[list[Case], int]

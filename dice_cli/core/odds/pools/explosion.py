@@ -21,7 +21,7 @@ from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE, BudgetExceeded, ch
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Case, DieOdds, Order, PoolOdds, Run, compose
-from dice_cli.core.syntax import nodes
+from dice_cli.core.tree import nodes
 
 # What some dice that explode become: the rolls that they add, their runs, and the ways.
 _Growth = tuple[int, list[Run], int]

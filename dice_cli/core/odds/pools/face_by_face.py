@@ -28,8 +28,8 @@ from dice_cli.core.statistics import (
     Sum,
     pool_function,
 )
-from dice_cli.core.syntax import nodes, traits
-from dice_cli.core.syntax.queries import conditions_of, constant, has_dice, steps_of
+from dice_cli.core.tree import nodes, traits
+from dice_cli.core.tree.queries import conditions_of, constant, has_dice, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
 _Placed: TypeAlias = "tuple[Value, int, _Placed] | None"

@@ -9,20 +9,20 @@ from functools import reduce
 from typing import assert_never
 
 from dice_cli.core import DieType, EvaluationError, Limits, Value
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.evaluator import roller_for
+from dice_cli.core.evaluate.modifiers import action_for
+from dice_cli.core.evaluate.replay import RecordedDice, RecordedDie, Replay
+from dice_cli.core.evaluate.rng import NO_DICE, ScriptedRng
+from dice_cli.core.evaluate.rolled import Names, RolledDie, RolledNode
+from dice_cli.core.games.rule_inputs import SeenFace, faces_in, faces_of
 from dice_cli.core.odds.maths import joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Run
-from dice_cli.core.rolling.context import RollContext
-from dice_cli.core.rolling.evaluator import roller_for
-from dice_cli.core.rolling.modifiers import action_for
-from dice_cli.core.rolling.replay import RecordedDice, RecordedDie, Replay
-from dice_cli.core.rolling.rng import NO_DICE, ScriptedRng
-from dice_cli.core.rolling.rolled import Names, RolledDie, RolledNode
-from dice_cli.core.rolling.rule_inputs import SeenFace, faces_in, faces_of
-from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Modifier, Node
-from dice_cli.core.syntax.traits import operands_of
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Modifier, Node
+from dice_cli.core.tree.traits import operands_of
 
 _STEPS_TO_REPLAY = 60  # a node or a die
 Chain = list[tuple[Modifier, list[Value]]]  # modifiers in the order applied, with their operands

@@ -9,6 +9,7 @@ from math import prod
 from typing import Protocol, assert_never
 
 from dice_cli.core import EvaluationError, Limits, Value, dice
+from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.limits import too_many_dice
 from dice_cli.core.odds.maths import budget, joint
 from dice_cli.core.odds.maths.joint import Distribution
@@ -19,11 +20,10 @@ from dice_cli.core.odds.pools.fixed import Chain, FixedDice
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
 from dice_cli.core.odds.pools.unique import deal, unique
-from dice_cli.core.rolling.rolled import RolledNode
 from dice_cli.core.statistics import TOTAL, Statistics, pool_function
-from dice_cli.core.syntax import nodes
-from dice_cli.core.syntax.nodes import Modifier, Node
-from dice_cli.core.syntax.queries import (
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.nodes import Modifier, Node
+from dice_cli.core.tree.queries import (
     cap_of,
     die_type_of,
     is_pool,
@@ -31,7 +31,7 @@ from dice_cli.core.syntax.queries import (
     steps_of,
     tests_of,
 )
-from dice_cli.core.syntax.traits import operands_of
+from dice_cli.core.tree.traits import operands_of
 
 # How many shares of the tail a node may cut off.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3, nodes.Loop: 1}

@@ -20,8 +20,8 @@ from dice_cli.core.odds.pools import face_by_face, model
 from dice_cli.core.odds.pools.die_by_die import DieByDie
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Order, PoolOdds
 from dice_cli.core.statistics import Statistics, Values
-from dice_cli.core.syntax import nodes, queries
-from dice_cli.core.syntax.nodes import Node
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Node
 
 _Chances = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
 _STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that costs nearly as much

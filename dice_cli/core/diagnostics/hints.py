@@ -1,0 +1,135 @@
+"""From an error to an error, whose hint is the user's own line put right where it can be."""
+
+import re
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+
+from dice_cli.core import ParseError, visible
+from dice_cli.core.diagnostics.foreign import FOREIGN_SYNTAX, ForeignSyntax, searchable
+from dice_cli.core.diagnostics.messages import FixIt, NotationError, is_showable
+from dice_cli.core.macros import Definitions
+from dice_cli.core.tokens import BARE_NAME, CHANGE_WORDS, WORD, Token, reference
+
+_MOST_OFFERS = 4
+_SHORTEST_GUESSED_GAME, _LONGEST_GUESSED = 5, 80  # letters
+_Parses = Callable[[str], bool]
+
+
+def explain(
+    error: NotationError, line: str, definitions: Definitions, parses: _Parses
+) -> ParseError:
+    """The error for a refused line. A rewritten line is offered only if `parses` accepts it."""
+    message, hint, offers = error.message, error.hint, []
+    if error.variable is not None:
+        message, line = f"{definitions.place_of(error.variable)}: {message}", ""
+    if known := _macro_meant(error, line, definitions):
+        hint = f"did you mean {visible(reference(known))}?"
+    elif not error.is_sure and (mended := _foreign_fix_its(line, parses)):
+        offers = [f"`{text}` {foreign.meaning}" for text, foreign in mended.items()]
+        message = ("#" not in line and next(iter(mended.values())).message) or message
+    offers += _offers_of_games(line, definitions, parses)
+    offers += _offers_of_a_comma(line, definitions, parses)
+    if not isinstance(hint, str):
+        offers = offers or [offer for each in hint if (offer := _offer(each, line, parses))]
+        hint = "say which you mean, with brackets or with NAME=VALUE"
+    if offers:
+        *others, last = offers[:_MOST_OFFERS]
+        hint = "write " + ", ".join([*others, f"or {last}" if others else last])
+    return ParseError(error.code, message, hint, error.start, error.end)
+
+
+def guess_name(
+    error: NotationError, use: Token, names: Definitions, results: Iterable[str]
+) -> None:
+    """Give the error of an undefined name a better hint, if the name suggests one."""
+    name, is_bare, games, hint = use.text, use.kind == WORD, names.games, ""
+    other_games = [game for game in games.names if game != name] if games else []
+    counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
+    known = _closest(name, [*names.names, *results], other_games) if name[2:] or not is_bare else ""
+    is_a_change = name.lower() in (*CHANGE_WORDS, "undo") or (games and games.with_reroll(name))
+    if is_bare and is_a_change:
+        hint = "this changes the last roll at the prompt, which opens when you type just roll"
+        hint += ", or in a pipe with --scene"
+        known = name
+    elif is_bare and games and games.rung("fate", name) is not None:
+        hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name
+    elif counted and (names.has(counted[1]) or counted[1] in results):
+        hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
+    elif known and name not in (games or ()):
+        hint = f"did you mean {known if known in other_games else reference(known)}?"
+    elif is_bare and name in (games or ()):
+        hint = f"this game has no roll of its own; name it with --game {name}, beside a roll"
+    error.hint, error.is_sure = visible(hint) or error.hint, is_bare and bool(known)
+
+
+def _closest(name: str, names: Iterable[str], games: Iterable[str] = ()) -> str | None:
+    """The name or the game that a word is most likely a typing error for, if there is one.
+
+    The user chose no game's name, so one of those must be long, and very close.
+    """
+    long_games = [game for game in games if len(game) >= _SHORTEST_GUESSED_GAME]
+    for choices, likeness in ((names, 0.6), (long_games, 0.8)):
+        lowered = {known.lower(): known for known in choices}
+        if matches := get_close_matches(name.lower()[:_LONGEST_GUESSED], lowered, 1, likeness):
+            return lowered[matches[0]]
+    return None
+
+
+def _macro_meant(error: NotationError, line: str, definitions: Definitions) -> str | None:
+    """The macro that a refused word is probably a typing error for."""
+    word = line[error.start : error.end]
+    is_word = error.code == "UNEXPECTED_TOKEN" and word.isalpha() and len(word) > 2
+    known = _closest(word, definitions.names) if is_word else None
+    return known if known != word else None
+
+
+def _offer(fix_it: FixIt, line: str, parses: _Parses) -> str | None:
+    text = fix_it.applied_to(line) if line else None
+    is_sound = text is not None and is_showable(text) and parses(text)
+    shown = text if is_sound else fix_it.example
+    return f"`{shown}` {fix_it.meaning}" if shown else None
+
+
+def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
+    """Each way to put a line right that another roller's habit suggests, with that habit."""
+
+    def is_sound(text: str) -> bool:
+        command = re.fullmatch(r"roll -n \d+ '(.*)'", text)
+        return is_showable(text) and parses(command[1] if command else text)
+
+    line = searchable(line)
+    mended: dict[str, ForeignSyntax] = {}
+    for foreign in FOREIGN_SYNTAX if line else ():
+        if not foreign.signs and foreign.is_in(line):
+            text = _with_same_rollers_fixes(foreign, foreign.rewritten(line), is_sound)
+            if is_sound(text):
+                mended.setdefault(text, foreign)
+    return mended
+
+
+def _offers_of_games(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
+    """The offers to write a roll as a game's file says that its players mean it."""
+    games = definitions.games if is_showable(line) else None
+    mended = games.fix_it(line) if games else {}
+    return [f"`{text}` for {visible(title)}" for text, title in mended.items() if parses(text)]
+
+
+def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
+    """The offer to add the comma that `d20 blades 3` lacks, if the line then parses.
+
+    A game takes words as its arguments only where it opens a roll.
+    """
+    for gap in re.finditer(rf"\s+(?=({BARE_NAME})\s)", line) if is_showable(line) else ():
+        text = f"{line[: gap.start()]}, {line[gap.end() :]}"
+        if definitions.parameters_of(gap[1]) and parses(text):
+            return [f"`{text}` for two rolls"]
+    return []
+
+
+def _with_same_rollers_fixes(first: ForeignSyntax, text: str, is_sound: _Parses) -> str:
+    """A text with the other habits of the same roller put right too, as in `5d10xcs>=8`."""
+    for foreign in FOREIGN_SYNTAX:
+        is_wanted = foreign.roller == first.roller and (foreign.signs or not is_sound(text))
+        if is_wanted and foreign.is_in(text) and is_sound(mended := foreign.rewritten(text)):
+            text = mended
+    return text

@@ -1,0 +1,684 @@
+"""The exception for text that is not notation, and each way that text is refused.
+
+The errors that are always worded alike come first. Backticks hold only what is right to type.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from dice_cli.core import MAX_DEPTH, MAX_LENGTH, Record, macros, plural, quote, tokens, visible
+from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
+from dice_cli.core.errors import Code
+from dice_cli.core.macros import Definitions, Macro
+from dice_cli.core.tokens import END, NUMBER, Cursor, Token
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Condition, Node
+from dice_cli.core.tree.unparser import unparse
+
+_LONGEST_REWRITE = 60
+
+
+class FixIt(Record):
+    """One thing that the author may have meant: the line with `start` to `end` replaced.
+
+    `example` stands in where the rewritten line is long, or would still not parse.
+    """
+
+    meaning: str
+    example: str
+    start: int = 0
+    end: int = 0
+    replacement: str | None = None
+
+    def applied_to(self, line: str) -> str | None:
+        if self.replacement is None:
+            return None
+        before, after = line[: self.start], line[self.end :]
+        if self.replacement != self.replacement.strip():
+            before, after = before.rstrip(), after.lstrip()
+        return (before + self.replacement + after).strip()
+
+
+Where = Token | tuple[int, int]  # only a token tells which macro it came out of
+Hint = str | Sequence[FixIt]
+
+
+def is_showable(text: str) -> bool:
+    """Whether a user's line is short and plain enough to be quoted in backticks."""
+    return len(text) <= _LONGEST_REWRITE and text.isprintable() and "`" not in text
+
+
+class NotationError(Exception):
+    """Text that is not notation, with the cause and what may be written instead.
+
+    Most are only caught by code that tries a text, so the search for the best hint waits for
+    `hints.explain`.
+    """
+
+    is_sure = False  # of its hint, so no habit of another roller is looked for
+    undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
+
+    def __init__(self, code: Code, message: str, where: Where, hint: Hint) -> None:
+        self.code = code
+        self.message = message
+        self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
+        self.variable = where.variable if isinstance(where, Token) else None
+        self.hint = hint
+
+    def surely(self) -> "NotationError":
+        """Mark the error as sure of its hint, and return it."""
+        self.is_sure = True
+        return self
+
+
+A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
+_CONNECTIVES = ("then", "else", "and", "or", "not")
+_EXPLODES = ("!", "!!", "penetrate")
+_CHARACTER_HINTS = {
+    "²³": "write a power as in `2d6**2`",
+    "≠": "write 'not equal' as in `1d6r<>6`",
+    "—‐‑‒": "write a minus as in `1d6-1`",
+    "'\"‘’“”`": "leave out the quotes: they are for the shell alone",
+    ":": "a name opens its roll, starts with a letter and holds no dice: `Ann: d20, Orc 1: d20`",
+    "]": "a label opens with '[', as in `2d6[fire]`",
+    "@": "a variable's name follows it, as in @str or @{sneak attack}",
+    ".": "a point needs digits after it, as in `1.5`",
+    "\\": "leave out the backslash: inside single quotes a shell needs none",
+    "\ufffd": "it stands for bytes that are not UTF-8: save or send the text as UTF-8",
+}
+_LONG_ADVANTAGE = (tokens.ADVANTAGE, tokens.DISADVANTAGE)
+_SPACES = (tokens.GAP, tokens.ARGUMENT)
+
+# Examples, for where the table of habits cannot mend the line itself.
+_TO_EXPLODE = FixIt("to explode", "3d6!")
+_TO_MULTIPLY = FixIt("to multiply", "3d6*10")
+_TO_REPEAT = FixIt("for several rolls", "6 of 4d6")
+
+
+class _Message(Record):
+    """An error that is always worded alike. Its `text` may cite the `{token}` that caused it."""
+
+    text: str
+    hint: Hint
+    code: Code = "UNEXPECTED_TOKEN"
+
+    def __call__(self, where: Where) -> NotationError:
+        text = self.text.format(token=_cite(where) if isinstance(where, Token) else "")
+        return _error(where, text, self.hint, self.code)
+
+
+def _error(
+    where: Where, message: str, hint: Hint, code: Code = "UNEXPECTED_TOKEN"
+) -> NotationError:
+    """An error, with the more exact code where the cause is the line's end or an explosion."""
+    kind = where.kind if isinstance(where, Token) else None
+    if code == "UNEXPECTED_TOKEN" and kind == END:
+        code = "UNEXPECTED_END"
+    elif code == _TARGET and kind in _EXPLODES:
+        code = "INVALID_EXPLODE_TARGET"
+    return NotationError(code, message, where, hint)
+
+
+def _ambiguous(where: Where, message: str, *fix_its: FixIt) -> NotationError:
+    return NotationError("AMBIGUOUS_NOTATION", message, where, fix_its)
+
+
+def _cite(token: Token) -> str:
+    if token.kind in (END, *_SPACES):
+        return "the end" if token.kind == END else "another roll"
+    return "a label" if token.kind == tokens.LABEL else quote(token.text)
+
+
+_TARGET: Code = "INVALID_MODIFIER_TARGET"
+_PAIRS = "give each bracket its partner, as in `(1d6+1)*2`"
+
+too_long = _Message(
+    f"the notation is longer than {MAX_LENGTH:,} characters, with its variables expanded",
+    "split it into shorter rolls",
+    "NOTATION_TOO_LONG",
+)
+too_deep = _Message(
+    f"the notation is more than {MAX_DEPTH} levels deep",
+    "use fewer brackets, terms or modifiers: `3d6` is one term, `1d6+1d6+1d6` three",
+    "NOTATION_TOO_DEEP",
+)
+
+# Labels and comments
+unclosed_inline_roll = _Message(
+    "this '[[' has no ']]' at the end of its roll",
+    "put it around a whole roll, as in `[[1d6+2]]`, or use round brackets",
+)
+text_after_comment = _Message(
+    "text follows the comment's line", "put the comment last, as in `1d20+5 # attack`"
+)
+second_label = _Message(
+    "a term takes one label",
+    "join them as in `2d6[magic fire]`, or bracket the first, as in `(2d6[fire])[magic]`",
+)
+labelled_count = _Message(
+    "a 'd' cannot follow a label",
+    "put the label last, as in `4d6dl1[stats]`, or add the dice, as in `1d8[cut]+d6`",
+)
+
+# Dice and modifiers
+unknown_fate_die = _Message(
+    "there is no Fate die {token}", "write `dF`, or `dF.1` for the die with four blanks"
+)
+not_a_face = _Message(
+    "expected a whole number as a face, but found {token}", "list every face, as in `2d{1,1,2,-3}`"
+)
+falling_run = _Message(
+    "this run of faces goes down", "put the lower number first, as in `d{-2..2}`"
+)
+second_explode = _Message(
+    "these dice already explode",
+    "write one of `1d6!` (explode), `1d6!!` (compound) and `1d6!p` (penetrate)",
+    _TARGET,
+)
+advantage_lost = _Message("the roll would have no one d20 for its advantage", "roll anew")
+no_symbol_dice = _Message(
+    "{token} counts a symbol, and is given no named pool that has faces",
+    "give it one of the pools that the game's faces list",
+    _TARGET,
+)
+
+# Macros, copies, blocks and conditions
+must_stand_alone = _Message(
+    "{token} holds several rolls, a name, a 'vs' or a comment",
+    "roll it on its own, or keep the part that you need in a variable of its own",
+)
+never_closed = _Message("a bracket is never closed", _PAIRS, "UNEXPECTED_END")
+unclosed_call = _Message(
+    "this bracket is never closed", "end the arguments with ')'", "UNEXPECTED_END"
+)
+misplaced_copies = _Message(
+    "copies are whole rolls, members of a group, or arguments of min or max",
+    "write them as in `6 of 4d6kh3`, or add them as in `{3 of 2d6}+1`",
+)
+not_a_number_of_copies = _Message(
+    "the number of copies is a whole number from 1 up, or a variable that holds one",
+    "write it as in `3 of d20`; for a rolled number of dice, `(1d4)d6`",
+)
+nothing_to_copy = _Message(
+    "'of' needs a roll after it", "write it as in `3 of d20`", "UNEXPECTED_END"
+)
+unfinished_block = _Message(
+    "a named roll needs a comma and one last roll after it, but found {token}",
+    "write a block as in `(hit: d20, if hit >= 11 then hit)`",
+)
+no_then = _Message(
+    "expected 'then', but found {token}",
+    "write it as in `if d20+5 >= 15 then 2d6` or `if d6 > 1 and d8 > 1 then 2d6`",
+)
+
+# Loops
+_A_LOOP = "write it as in `(p: 2d6, p + (if width(p) = 2 then again))`"
+_A_SETTING = "write it as in `(n: 3, n + (if d6 > n then again(n = n+1)))`"
+again_without_block = _Message(
+    "'again' rolls its block once more, and stands in none here", _A_LOOP
+)
+again_not_added = _Message(
+    "'again' may only be added: as a term of its block's last roll, or a branch of an 'if' there",
+    _A_LOOP,
+)
+again_twice = _Message(
+    "'again' stands twice in one sum, but a round can lead to only one more",
+    "join the conditions, as in `(x: d20, x + (if x = 10 or x = 20 then again))`",
+)
+no_setting = _Message(
+    "'again' sets names to numbers, and expected one, but found {token}", _A_SETTING
+)
+
+# Tokens that cannot open a term, and those that cannot follow one, by their kind.
+_NOT_BEFORE_A_TERM = {
+    tokens.LABEL: _Message("a label stands before its term", "write it as in `2d6[fire]`"),
+    tokens.NAME: _Message(
+        "a name cannot stand here",
+        "name a roll of the line, as in `hit: d20`, or of a block, as in `(a: d6, a*a)`",
+    ),
+}
+_NOT_AFTER_A_TERM = {
+    "vs": _Message(
+        "'vs' stands once in a roll, outside all brackets",
+        "compare the whole roll, as in `1d20+5 vs 15`",
+    ),
+    "f": _Message(
+        "'f' counts failures only straight after a success count",
+        "write one failure after the success, as in `10d10>=6f1` or `10d10>=6f<=2`",
+    ),
+    "cap": _Message(
+        "'cap' limits an explosion or a reroll, and follows neither here",
+        "write it after those and their condition, as in `d8!cap3` or `4d6ro<3cap2`",
+    ),
+    "..": _Message(
+        "'..' cannot stand here",
+        "a run of numbers lists faces, as in `d{1..5}`, or is a sweep, which needs --odds",
+        "UNEXPECTED_CHARACTER",
+    ),
+    **dict.fromkeys(
+        _CONNECTIVES,
+        _Message(
+            "{token} has no 'if' to belong to here",
+            "write it as in `if d6 > 1 and d8 > 1 then 2d6 else 1`",
+        ),
+    ),
+    **dict.fromkeys(
+        _LONG_ADVANTAGE,
+        _Message(
+            "{token} ends a roll that has one plain d20",
+            "write it as in `d20+5 with advantage` or `d20adv+5`",
+        ),
+    ),
+}
+
+
+# Characters, labels and comments
+
+
+def stray_character(character: str, place: int) -> NotationError:
+    from unicodedata import name
+
+    described = f"U+{ord(character):04X} {name(character, '')}".rstrip()
+    message = f"'{visible(character)}' ({described}) is not part of the notation"
+    hints = (hint for characters, hint in _CHARACTER_HINTS.items() if character in characters)
+    hint = next(hints, "remove it, or put it in a label or comment, as in `2d6[fire] # blade`")
+    return NotationError("UNEXPECTED_CHARACTER", message, (place, place + 1), hint)
+
+
+def badly_enclosed(token: Token, closer: str, rest: str) -> NotationError:
+    """Refuse a label or an `@{name}` that is empty or not closed. `rest` is the text after it."""
+    what, example = ("label", "`2d6[fire]`") if closer == "]" else ("name", "@{my name}")
+    is_empty = token.text.endswith(closer)
+    problem = "is empty" if is_empty else f"is not closed with '{closer}'"
+    code: Code = "UNEXPECTED_TOKEN" if is_empty or rest.strip() else "UNEXPECTED_END"
+    return NotationError(code, f"this {what} {problem}", token, f"write it as in {example}")
+
+
+def comment_without_space(place: int) -> NotationError:
+    message = "a '#' with no space before it repeats a roll in some rollers"
+    comment = FixIt("for a comment", "1d20 # attack", place, place + 1, " # ")
+    return _ambiguous((place, place + 1), message, comment)
+
+
+# Terms, dice and modifiers
+
+
+def no_term(cursor: Cursor) -> NotationError:
+    token = cursor.next
+    if not cursor.index and cursor.at_end:
+        where = "here" if token.kind == END else f"before {_cite(token)}"
+        return _error(token, f"expected a roll {where}, but found none", A_ROLL)
+    if token.kind in _NOT_BEFORE_A_TERM:
+        return _NOT_BEFORE_A_TERM[token.kind](token)
+    if token.text.isalpha() and token.kind not in _CONNECTIVES:
+        return _unknown_word(cursor, f"{A_ROLL}, and --list shows the macros")
+    if not cursor.index:
+        return _error(token, f"a roll cannot start with {_cite(token)}", A_ROLL)
+    return _expected(cursor, "a number or dice", "put a term there, as in `2d6+3`")
+
+
+def _expected(cursor: Cursor, what: str, hint: str) -> NotationError:
+    message = f"expected {what} after {_cite(cursor.previous)}, but found {_cite(cursor.next)}"
+    return _error(cursor.next, message, hint)
+
+
+def _unknown_word(cursor: Cursor, hint: str) -> NotationError:
+    """Refuse a whole word, such as `sword`, that was lexed as several keywords."""
+    first = last = cursor.next
+    offset = 1
+    while (after := cursor.peek(offset)).word == first.word and after.start == last.end:
+        last, offset = after, offset + 1
+    return _error(first.through(last), f"{quote(first.word)} is not notation here", hint)
+
+
+def no_operand(cursor: Cursor) -> NotationError:
+    hint = "put a number or a bracket there, as in `2d6r1`, `4d6min2` or `10d10>=(1d4+4)`"
+    if cursor.next.kind in (*COMPARATORS, "!"):
+        hint = "compare with = <> < <= > or >=, as in `1d6r<=2`"
+    return _expected(cursor, "a number", hint)
+
+
+def no_sides(cursor: Cursor, count: Node | None) -> NotationError:
+    """Refuse a `d` with no sides. `count` is the term before it, unless that is in brackets."""
+    hint = "write the sides as in `2d6`, `4dF`, `d%` or `2d(2*3)`"
+    if cursor.next.word.isalpha() and cursor.next.word == cursor.previous.word:
+        return _unknown_word(cursor, hint)
+    if count and queries.is_pool(count):
+        hint = "to drop the lowest die, write it as in `4d6dl1`"
+    return _expected(cursor, "the sides", hint)
+
+
+def after_term(cursor: Cursor) -> NotationError:
+    """Refuse a token that follows a whole term, and neither continues nor ends it."""
+    token, before, word = cursor.next, cursor.previous, cursor.next.word.lower()
+    starts_roll = before is cursor.peek(-2) and before.kind == NUMBER
+    if token.kind == NUMBER and cursor.peek(1).kind in tokens.DIE and starts_roll:
+        message = "a number before dice repeats them in some rollers"
+        return _ambiguous(before, message, _TO_REPEAT, _TO_MULTIPLY)
+    if token.kind in ("x", "e", "p") and re.fullmatch(f"(df|k[hl])?{token.kind}(o|df?)?", word):
+        others = [_TO_MULTIPLY, _TO_REPEAT] if token.kind == "x" else []
+        message = f"other rollers read '{token.kind}' in conflicting ways"
+        return _ambiguous(token, message, _TO_EXPLODE, *others)
+    is_part_of_a_word = {"f": word != "f", "cap": not word.endswith("cap")}.get(token.kind)
+    if token.kind in _NOT_AFTER_A_TERM and not is_part_of_a_word:
+        return _NOT_AFTER_A_TERM[token.kind](token)
+    if token.kind in tokens.CLOSER_OF.values():
+        removed = FixIt("without it", "(2d6+1)*2", token.start, token.end, "")
+        return _error(token, f"{_cite(token)} closes no bracket", [removed])
+    if token.kind == NUMBER and before.text.isalpha() and before.end == token.start:
+        hint = "leave it out; to count the dice that reach a number, write it as in `12d10>=7`"
+        return _error(token, f"{_cite(before)} takes no number here", hint)
+    if token.kind in (NUMBER, *_SPACES, *tokens.CLOSER_OF, *FUNCTIONS):
+        between = before.end, token.end if token.kind in _SPACES else token.start
+        added = FixIt("to add", "2d6+3", *between, "+")
+        multiplied = FixIt("to multiply", "2d6*3", *between, "*")
+        return _error(token, f"an operator is missing before {_cite(token)}", [added, multiplied])
+    if token.text.isalpha():
+        return _unknown_word(cursor, "words go in a label or comment, as in `2d6[fire] # blade`")
+    hint = "list terms in a group or a function, as in `{1d8, 1d6}kh1`, or name them: "
+    return _error(token, f"{_cite(token)} cannot stand here", hint + "`(a: d6, a*a)`")
+
+
+def unclosed(cursor: Cursor, closer: str) -> NotationError:
+    if (token := cursor.next).kind not in (END, *tokens.CLOSER_OF.values()):
+        return after_term(cursor)
+    closed = FixIt("to close it", "(2d6+1)*2", token.start, token.end, closer)
+    return _error(token, f"expected '{closer}', but found {_cite(token)}", [closed])
+
+
+def wrong_call(
+    name: Token, least: int, most: int | None, given: int | None = None
+) -> NotationError:
+    """Refuse a function for the number of arguments `given`, or with None for no brackets."""
+    function, hint = visible(name.text), "give it one pool, in brackets"
+    if name.kind != tokens.SYMBOL:
+        arguments = "1d6, 2" if least > 1 else "1d6/2" if name.kind in FUNCTIONS else "5d6"
+        function, hint = name.kind, f"write it as in `{name.kind}({arguments})`"
+    if given is None:
+        return _error(name, f"{quote(name.text)} needs its arguments in brackets", hint)
+    wanted = plural(least, "argument") + (f" or {most or 'more'}" if most != least else "")
+    return NotationError(
+        "INVALID_ARGUMENT_COUNT", f"{function} takes {wanted}, not {given}", name, hint
+    )
+
+
+def no_die_for_advantage(word: Token) -> NotationError:
+    if word.kind in _LONG_ADVANTAGE:
+        return _NOT_AFTER_A_TERM[word.kind](word)
+    message = f"'{word.kind}' stands straight after a single die, or ends a roll with one plain d20"
+    hint = "write it as in `d20adv+5`, or keep dice yourself, as in `3d20kh1`"
+    return _error(word, message, hint, _TARGET)
+
+
+def not_a_pool_to_read(function: Token) -> NotationError:
+    message = f"{function.kind} reads a pool of dice, and would lose the arithmetic or group here"
+    hint = "give it dice alone, as in `width(5d6)+3` or `width(2d6+1d8)`"
+    return _error(function, message, hint, _TARGET)
+
+
+def not_a_pool(left: Node, modifier: Token) -> NotationError:
+    left = queries.bindings_and_last(left)[1] if isinstance(left, nodes.GameRoll) else left
+    if nodes.Label in map(type, queries.walk(left)):
+        problem, hint = "cannot follow a label", "put the label last, as in `4d6kh3[stats]`"
+    elif isinstance(left, nodes.SuccessCount):
+        problem, hint = "cannot follow a count", "put the count last, as in `10d10!=10>=8`"
+    elif queries.is_group(left):
+        problem, hint = "does not work on a group", "put it on the members, as in `{1d8!, 1d6!}`"
+    elif modifier.kind in COMPARATORS:
+        problem = "counts dice, and what it follows is not a pool of them"
+        hint = "compare a total as in `3d20+5 vs 21`, or count dice as in `3d20>=16`"
+    elif not queries.has_dice(left):
+        problem, hint = "needs dice to stand on", "put it on dice, as in `4d6kh3`"
+    else:
+        problem = "needs a pool of dice, and would lose the arithmetic here"
+        hint = "put it on the dice, as in `2d6!+3` or `2d20kh1+3`"
+    return _error(modifier, f"'{modifier.kind}' {problem}", hint, _TARGET)
+
+
+def filter_without_sign(cursor: Cursor) -> NotationError:
+    """Refuse `keep 3`, which may mean three dice, or the dice that show a 3."""
+    word, number = cursor.previous, cursor.next
+    if number.kind != NUMBER:
+        return _expected(cursor, "a condition with its sign", "write it as in `6d6 keep >3`")
+    span, step = (cursor.peek(-2).end, number.start), "kh" if word.kind == "keep" else "dl"
+    gap = " " * cursor.peek(-2).text[-1:].isalpha()
+    by_rank = FixIt(f"to {word.kind} so many dice", f"6d6{step}3", *span, gap + step)
+    by_value = FixIt("for each die that shows it", f"6d6 {word.kind} =3", *span, f" {word.kind} =")
+    message = f"'{word.kind}' needs a sign before its number"
+    return _ambiguous(word, message, by_rank, by_value).surely()
+
+
+def cap_on_endless_reroll(word: Token, cap: Token) -> NotationError:
+    once = FixIt("to reroll each die once", "4d6ro1cap2", *word.span, "ro")
+    return _error(cap, "'cap' cannot limit 'r', which rerolls without end", [once]).surely()
+
+
+def wrong_setting(where: Where, name: str, problem: str) -> NotationError:
+    message = f"'again' sets {quote(name)} to a number, but that {problem}"
+    return _error(where, message, _A_SETTING).surely()
+
+
+def name_is_no_pool(reader: Token, name: str) -> NotationError:
+    message = f"{quote(name)} names a total, and has no dice for {_cite(reader)} to read"
+    hint = "name a pool, as in `(p: 4d6, p kh1)`, or test it: `(t: d20+5, if t > 9 then 1)`"
+    return _error(reader, message, hint, _TARGET)
+
+
+def modifier_on_a_name(modifier: Token, name: str) -> NotationError:
+    message = f"{quote(name)} is rolled already, so {_cite(modifier)} cannot change its dice"
+    hint = "put it on the dice that are named, as in `(p: 2d6!, p kh1)`"
+    return _error(modifier, message, hint, _TARGET)
+
+
+def argument_is_no_pool(modifier: nodes.OnPool, game: str) -> NotationError:
+    message = f"{game} needs dice of its own here, and is given {quote(unparse(modifier.target))}"
+    code: Code = "INVALID_EXPLODE_TARGET" if isinstance(modifier, nodes.Explode) else _TARGET
+    hint = "give it dice with no arithmetic, such as `3d6`"
+    return NotationError(code, message, modifier.target.span, hint).surely()
+
+
+def dice_as_bonus(where: Where, parameter: str, game: str) -> NotationError:
+    message = f"a bonus changes the {quote(parameter)} of {quote(game)}, so it cannot be dice"
+    hint = "give the number of dice to add, as in `+2`"
+    return NotationError("INVALID_ARGUMENT_COUNT", message, where, hint).surely()
+
+
+# Names, macros and conditions
+
+
+def recursive(use: Token, through: Sequence[str]) -> NotationError:
+    """Refuse a macro that uses itself, at first hand or `through` some others."""
+    message = f"the variable {quote(use.text)} uses itself"
+    message += f", through {quote(through[0])}" if through else ""
+    hint = "define it without referring back to it"
+    return NotationError("RECURSIVE_VARIABLE", message, use.span, hint)
+
+
+def never_opened(use: Token, closer: str) -> NotationError:
+    return _error(use, f"'{closer}' closes nothing", _PAIRS)
+
+
+def undefined(use: Token, definitions: macros.Definitions, results: Iterable[str]) -> NotationError:
+    """Refuse a name that stands for nothing. `hints.guess_name` may later find what was meant."""
+    hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
+    error = NotationError(
+        "UNDEFINED_VARIABLE", f"no variable is named {quote(use.text)}", use, hint
+    )
+    if use.kind == tokens.WORD:
+        hint = f"{A_ROLL}, --list shows the macros, and --games the games"
+        error = _error(use, f"{_cite(use)} is not notation, and nothing has that name", hint)
+    error.undefined = use, definitions, results
+    return error
+
+
+def wrong_arguments(
+    use: Token, macro: macros.Macro, problem: str, parameter: str = ""
+) -> NotationError:
+    message = f"{visible(str(macro.signature))} {problem} {parameter and quote(parameter)}".rstrip()
+    hint = "give them in that order or as NAME=VALUE; one with a default may be left out"
+    return NotationError("INVALID_ARGUMENT_COUNT", message, use, hint).surely()
+
+
+def missing_argument(use: Token, macro: macros.Macro, parameter: str) -> NotationError:
+    error = wrong_arguments(use, macro, "needs a value for", parameter)
+    if macro.game and macro.game.is_ours:
+        error.hint = f"give its arguments as in `roll {macro.game.example}`"
+    return error
+
+
+def out_of_range(roll: nodes.GameRoll, parameter: str, limit: str, value: object) -> NotationError:
+    message = f"the {quote(parameter)} of {quote(roll.game)} must be {limit}, and is {value}"
+    hint = f"give it a number that is {limit}"
+    return NotationError("ARGUMENT_OUT_OF_RANGE", message, roll.span, hint).surely()
+
+
+def signed_before_argument(use: Token, words: list[Token], parameter: str) -> NotationError:
+    first = words[0]
+    named = FixIt("for an argument", "", first.start, first.start, f"{parameter}=")
+    message = f"this may be the {quote(parameter)} of {quote(use.text)}, or a bonus"
+    return _ambiguous(first.through(words[-1]), message, named).surely()
+
+
+def ambiguous_argument(
+    use: Token, words: list[Token], macro: Macro, parameter: str
+) -> NotationError:
+    first, default = words[0], macro.signature.parameters[parameter] or ""
+    named = FixIt("for an argument", "", first.start, first.start, f"{parameter}=")
+    fix_its = [named, FixIt("for another roll", "", first.start, first.start, ", ")]
+    if first.kind in "+-":
+        joined = FixIt("for arithmetic", "", first.start - 1, first.start, "")
+        fix_its = [joined] if re.search(tokens.PLAIN_DIE, default) else [named, joined]
+    message = f"this may be the {quote(parameter)} of {quote(use.text)}, or no argument at all"
+    return _ambiguous(first.through(words[-1]), message, *fix_its).surely()
+
+
+def no_comparison(cursor: Cursor, first: Token, side: Node) -> NotationError:
+    last, where = queries.last_term(side), first.through(cursor.previous)
+    if isinstance(last, nodes.Explode) and last.threshold and not last.cap:
+        bare = _without_threshold(side)
+        test = f"({unparse(bare)}) {last.threshold.comparator} {unparse(last.threshold.operand)}"
+        mended = FixIt("to compare the total", "if (2d6!) >= 7 then 1", *where.span, test)
+        message = "the explosion took this comparison, so the condition has none"
+        return _ambiguous(where, message, mended)
+    edit = where.end, where.end, " > 0 "
+    compared = FixIt("to test for more than nothing", "if d20+5 >= 15 then 2d6", *edit)
+    return _error(where, "a condition needs a comparison", [compared])
+
+
+def _without_threshold(node: nodes.Node) -> nodes.Node:
+    if isinstance(node, nodes.Explode):
+        return node._replace(threshold=None)
+    return nodes.with_children(node, [*node.children[:-1], _without_threshold(node.children[-1])])
+
+
+def wrong_faces(where: Where, faces: tokens.Faces, roll: Node) -> NotationError:
+    sides = queries.constant(roll.sides) if isinstance(roll, nodes.Dice) else None
+    found = "is no pool of numbered dice" if sides is None else f"has dice of {sides} sides"
+    message = f"{faces.place}: it lists {plural(len(faces.words), 'face')}, and that roll {found}"
+    hint = 'list one face for each side of the die, with "" for a blank one'
+    return NotationError("INVALID_GAME", message, where, hint).surely()
+
+
+# Text with more than one reading
+
+
+def drop_or_dice(left: Node, first: Token, die: Token) -> NotationError:
+    drop = FixIt("to drop the lowest", "4d6dl1", *die.span, "dl")
+    count = FixIt("to roll that many", "(1d4)d6", first.start, die.start, f"({unparse(left)})")
+    message = "this 'd' may drop dice, or roll as many dice as the total before it"
+    added = FixIt("to add a die", "1d4+d6", die.start, die.start, "+")
+    return _ambiguous(die, message, drop, count, added)
+
+
+def drop_or_roll(gap: Token, die: Token) -> NotationError:
+    drop = FixIt("to drop the lowest", "4d6dl1", gap.start, die.end, "dl")
+    apart = FixIt("for two rolls", "4d6, d4", *gap.span, ", ")
+    return _ambiguous(die, "this 'd' may drop dice, or start another roll", drop, apart)
+
+
+def two_keeps(left: nodes.KeepDrop, first: Token, word: Token) -> NotationError:
+    message = "the second keep may look at the whole pool, or at what the first one left"
+    span = first.start, word.start
+    rest = FixIt("for what is left", "(3d20kh2)kl1", *span, f"({unparse(left)})")
+    whole = FixIt("for the whole pool", "3d20kl1", *span, unparse(left.target))
+    return _ambiguous(word, message, rest, whole)
+
+
+def arithmetic_before_count(
+    whole: Token, comparator: Token, count: nodes.SuccessCount
+) -> NotationError:
+    meaning, example, test = total_test(count.target, count.success)
+    versus = FixIt(meaning, example, *whole.span, unparse(test) if test else None)
+    if isinstance(test, nodes.Versus) and test.roll is count.target:  # the user's text can stay
+        versus = versus._replace(start=comparator.start, replacement=f" vs {unparse(test.target)}")
+    moved = unparse(_count_the_pool(count.target, count.success))
+    counted = FixIt("to count dice", "(10d10>=6)+2", *whole.span, moved)
+    message = f"{_cite(comparator)} after arithmetic may compare the total, or count dice"
+    return _ambiguous(comparator, message, versus, counted)
+
+
+def total_test(roll: Node, condition: Condition) -> tuple[str, str, Node | None]:
+    """How to compare a roll's total by a condition: the meaning, an example, and a tree.
+
+    The tree is None where `vs` cannot say it.
+    """
+    comparator, operand = condition.comparator, condition.operand
+    number = queries.literal(operand)
+    if comparator in (">", "<") and isinstance(number, int) and number > 0:
+        operand = nodes.Number(number + (1 if comparator == ">" else -1))
+        comparator += "="
+    if comparator[0] == "<" and comparator != "<>":
+        test = nodes.Versus(operand, roll) if comparator == "<=" else None
+        return "for a total of at most that", "12 vs 3d6", test
+    test = nodes.Versus(roll, operand) if comparator == ">=" else None
+    return "for a total of at least that", "1d20+5 vs 15", test
+
+
+def _count_the_pool(node: Node, success: Condition) -> Node:
+    """Move a count onto the nearest pool in some arithmetic."""
+    if isinstance(node, nodes.Unary):
+        return nodes.Unary(node.operator, _count_the_pool(node.operand, success))
+    if not isinstance(node, nodes.Binary) or queries.is_pool(node):
+        return nodes.SuccessCount(node, success)
+    if queries.has_dice(node.right):
+        return nodes.Binary(node.operator, node.left, _count_the_pool(node.right, success))
+    return nodes.Binary(node.operator, _count_the_pool(node.left, success), node.right)
+
+
+def arithmetic_after_count(
+    cursor: Cursor, first: Token, count: Node, operator: Token
+) -> NotationError:
+    operand, term = cursor.previous, cursor.peek(1)
+    edit = first.start, operand.end, f"({unparse(count)})"
+    total = FixIt("to change the count", "(10d10>=6)+2", *edit)
+    are_numbers = operand.kind == term.kind == NUMBER and not operand.variable
+    bracket = f"({operand.text}{operator.kind}{term.text})" if are_numbers else None
+    moved = FixIt("to change the threshold", "10d10>=(6+2)", operand.start, term.end, bracket)
+    message = f"{_cite(operator)} after a count may change the count, or its threshold"
+    return _ambiguous(operator, message, total, moved)
+
+
+def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]) -> NotationError:
+    """Refuse one of several rolls, which has no dice.
+
+    The separator in doubt stands between the rolls `before` and `after`, of which it is one.
+    """
+    separator, left, right = before[-1], before[-2], after[0]
+    mended = FixIt("to add it", "1d20+3", *separator.span, "+")
+    is_in_number = left.kind == right.kind == NUMBER and left.end + 1 == right.start
+    is_sides = len(before) > 2 and before[-3].kind == "d"
+    if separator.kind == "," and is_in_number and not is_sides:
+        mended = FixIt("for a decimal point", "2d6*1.5", *separator.span, ".")
+        if len(right.text) == len("000"):
+            mended = FixIt("for thousands", "1000*2d6", *separator.span, "")
+    error = _ambiguous((roll[0].start, roll[-2].end), "one of several rolls has no dice", mended)
+    return error.surely() if roll[0].variable else error  # a macro's name is no stray word
+
+
+def space_or_gap(number: Token, after: Token) -> NotationError:
+    """Refuse a space as in `1d20 + 2 d6`, which may end a roll or stand before a count's die."""
+    joint, example = ("", "1d20 + 2d6") if after.kind in tokens.DIE else (" + ", "1d20 + 2 + 1d6")
+    two = FixIt("for two rolls", "1d20 + 2, d6", number.end, after.start, ", ")
+    one = FixIt("for one", example, number.end, after.start, joint)
+    message = "this space may end a roll, or stand inside one"
+    return _ambiguous((number.start, after.end), message, two, one)

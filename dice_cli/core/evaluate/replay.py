@@ -1,0 +1,162 @@
+"""Rolling a tree again with its dice as they lie.
+
+Each die is known by its place in the roll, which outlasts changes to the rest of the tree.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from dice_cli.core import DieType, Limits
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.rng import Rng
+from dice_cli.core.evaluate.rolled import Names, Results, RolledDie, RolledNode
+from dice_cli.core.limits import too_many_dice
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.nodes import Node
+
+Side = Literal["roll", "target"]  # of a `vs`
+
+
+class TermId(NamedTuple):
+    """Which dice term of a roll some dice belong to."""
+
+    side: Side
+    game: int  # the serial of the game's roll that the term is in, or 0
+    term: int  # the serial of the term as it was written
+    copy: int  # how many copies of it come before
+
+
+class DieId(NamedTuple):
+    """One die: the place of its term, and its position among that term's dice."""
+
+    place: TermId
+    position: int
+    rounds: tuple[tuple[TermId, int], ...] = ()  # each loop around it, outermost first, and a round
+
+
+class RecordedDie(NamedTuple):
+    """How one die fell: its first face, and then those of its explosions and rerolls."""
+
+    type: DieType
+    faces: tuple[int, ...]
+
+
+RecordedDice = Mapping[DieId, RecordedDie]
+
+
+def with_term_ids(tree: Node) -> Node:
+    """A copy of a whole roll in which no node stands twice, and each dice term has its place."""
+    if not isinstance(tree, nodes.Versus):
+        return _with_term_ids(tree, "roll", 0, Counter())
+    roll = _with_term_ids(tree.roll, "roll", 0, Counter())
+    return tree._changed(roll=roll, target=_with_term_ids(tree.target, "target", 0, Counter()))
+
+
+def _with_term_ids(node: Node, side: Side, game: int, copies: Counter[tuple[int, int]]) -> Node:
+    """Give places below a node. `copies` counts the terms so far, by their game and their serial.
+
+    The branches of an `if` count alike, so that a hit that turns critical keeps its damage dice.
+    """
+    game = node.origin.serial if isinstance(node, nodes.GameRoll) else game
+    children: list[Node] = []
+    for child in node.children[: 1 if isinstance(node, nodes.If) else None]:
+        children.append(_with_term_ids(child, side, game, copies))
+    before = copies.copy() if isinstance(node, nodes.If) else copies
+    for branch in node.children[len(children) :]:
+        children.append(_with_term_ids(branch, side, game, in_branch := before.copy()))
+        copies |= in_branch
+    origin = node.origin
+    if isinstance(node, nodes.DiceTerm | nodes.Loop):
+        origin = origin._replace(
+            place=TermId(side, game, origin.serial, copies[game, origin.serial])
+        )
+        copies[game, origin.serial] += 1
+    return (nodes.with_children(node, children) if children else node)._with_origin(origin)
+
+
+def term_id_of(term: Node) -> TermId:
+    """The place that `with_term_ids` has given to a dice term or a loop."""
+    assert isinstance(term.origin.place, TermId)
+    return term.origin.place
+
+
+def hanging_on(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
+    """Those of some dice that were thrown in a later round of a loop than a picked die was."""
+    earliest: dict[object, int] = {}  # by the loop, and the rounds of any loops around it
+    for die in rerolled:
+        for depth, (loop, number) in enumerate(die.rounds):
+            earliest[die.rounds[:depth], loop] = min(
+                number, earliest.get((die.rounds[:depth], loop), number)
+            )
+    return {
+        die
+        for die in dice
+        for depth, (loop, number) in enumerate(die.rounds)
+        if number > earliest.get((die.rounds[:depth], loop), number)
+    }
+
+
+class Replay(RollContext):
+    """Takes each die from those `fixed`, and draws only the missing ones and those `rerolled` up."""
+
+    def __init__(
+        self,
+        rng: Rng,
+        limits: Limits,
+        names: Names,
+        fixed: RecordedDice,
+        rerolled: Collection[DieId],
+    ) -> None:
+        super().__init__(rng, limits, names)
+        self._fixed, self._rerolled = fixed, rerolled
+        self._rounds: tuple[tuple[TermId, int], ...] = ()
+        self._thrown: dict[DieId, tuple[DieType, list[int]]] = {}  # in the order of the throws
+        self._chains: dict[RolledDie, tuple[list[int], Iterator[int]]] = {}  # faces so far, to come
+
+    @property
+    def counted(self) -> dict[DieId, RecordedDie]:
+        """The dice that the roll has used, as they now lie."""
+        return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in self._thrown.items()}
+
+    def roll_dice(
+        self, term: Node, operands: Results, die_type: DieType, count: int, *, in_pool: bool
+    ) -> RolledNode:
+        """The result of a dice term, whose dice are drawn only where none lie."""
+        if self.draws + count > self.limits.max_dice:
+            raise too_many_dice(self.limits)
+        ids = [DieId(term_id_of(term), position, self._rounds) for position in range(count)]
+        fixed = {die: old for die in ids if (old := self._fixed.get(die)) and _fits(old, die_type)}
+        staying = {die: old for die, old in fixed.items() if die not in self._rerolled}
+        self.draws += len(staying)
+        drawn, dice = iter(self.draw(die_type, count - len(staying))), []
+        for die_id in ids:
+            faces = iter(staying[die_id].faces if die_id in staying else [next(drawn)])
+            dice.append(die := RolledDie(die_type, next(faces)))
+            if die_id in fixed and die_id not in staying:
+                die.replaced = RolledDie(die_type, fixed[die_id].faces[0])
+                die.replaced.kept = False
+            self._thrown[die_id] = die_type, (so_far := [die.face])
+            self._chains[die] = so_far, faces
+        return RolledNode(term, sum(die.face for die in dice), operands, dice)
+
+    def begin_round(self, loop: nodes.Loop, number: int, size: int) -> None:
+        """Start a round, whose dice are told from those of every other."""
+        super().begin_round(loop, number, size)
+        self._rounds += ((term_id_of(loop), number),)
+
+    def end_round(self) -> None:
+        """End the round that began last."""
+        self._rounds = self._rounds[:-1]
+
+    def roll_another(self, die: RolledDie, face: int | None = None) -> RolledDie:
+        """One more die for an explosion or a reroll, with the face that came then if one did."""
+        so_far, to_come = self._chains[die]
+        another = super().roll_another(die, next(to_come, face))
+        so_far.append(another.face)
+        self._chains[another] = so_far, to_come
+        return another
+
+
+def _fits(recorded: RecordedDie, die_type: DieType) -> bool:
+    return recorded.type.faces == die_type.faces

@@ -1,0 +1,275 @@
+"""A game's rules applied to one roll, and their verdict on it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from dice_cli.core import EvaluationError, Limits, Record, Value, quote, to_decimal, to_json
+from dice_cli.core.arithmetic import whole_if_so
+from dice_cli.core.evaluate import evaluator
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.rng import NO_DICE
+from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode
+from dice_cli.core.games.formulas import DICE_VIEWS, Formula
+from dice_cli.core.games.game import Game, Outcome, Phrase, Shown, formulas_of
+from dice_cli.core.games.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Node, ResultType
+
+_NO_LIMITS = Limits(max_dice=10**9)  # a rule reads each die a few times, however many there are
+
+
+class Verdict(Record):
+    """How a roll fared. `margin` is the total less the target."""
+
+    game: str | None
+    outcome: str
+    target: Value | None
+    margin: Value | None
+    detail: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as it stands in the command's JSON."""
+        return {
+            "game": self.game,
+            "outcome": self.outcome,
+            "target": None if self.target is None else to_json(self.target),
+            "margin": None if self.margin is None else to_json(self.margin),
+            "detail": self.detail,
+        }
+
+
+class Judgement(Record):
+    """A verdict, with the game's outcome and details that stand behind it."""
+
+    verdict: Verdict
+    outcome: Outcome
+    detail: str  # without the ladder's word, which a terminal puts beside the total
+    rendered_detail: str  # the details that stand in the Markdown too
+    other_detail: str  # those that do not
+
+
+class TargetAndMargin(NamedTuple):
+    """A roll's target, and the margin of its total over that. Both are None if it has none."""
+
+    target: Value | None
+    margin: Value | None
+
+
+class Rulebook:
+    """A game's rules as far as they can be applied to a roll that lacks some of their names."""
+
+    def __init__(self, game: Game, missing: frozenset[str]) -> None:
+        self._game = game
+        self._known, self._unknown = game.reader.chosen_names(missing)
+        self._whole: dict[Formula, Formula] = {}
+        self._rollers: dict[Formula, evaluator.Roller] = {}
+
+    def can_read(self, formula: Formula) -> bool:
+        """Whether the roll has every name that a formula rests on."""
+        return formula.tree.free_names.isdisjoint(self._unknown)
+
+    def tree_of(self, formula: Formula) -> Node:
+        """A formula's tree, in a block with those of the game's `names` that it rests on."""
+        if formula not in self._whole:
+            self._whole[formula] = self._game.reader.with_names(formula, self._known)
+        return self._whole[formula].tree
+
+    def rolled(self, formula: Formula, context: RollContext) -> RolledNode:
+        """The result of a formula. If it fails, the error names its key in the game's file."""
+        if formula not in self._rollers:
+            self._rollers[formula] = evaluator.roller_for(self.tree_of(formula))
+        try:
+            return self._rollers[formula](context)
+        except EvaluationError as error:
+            message = f"{self._game.schema.place_of(formula.key)}: {error.message}"
+            raise EvaluationError(error.code, message, error.hint) from None
+
+    def holds(self, condition: Formula, context: RollContext) -> bool:
+        """Whether a condition is true. One that reads a name which the roll lacks is not."""
+        return self.can_read(condition) and bool(self.rolled(condition, context).total)
+
+
+_rulebook = lru_cache(200)(Rulebook)
+
+
+class Judge:
+    """Gives one game's verdicts on the results of one tree."""
+
+    def __init__(
+        self,
+        game: Game,
+        tree: Node,
+        reads: Mapping[str, ResultType],
+        history: History | None = None,
+    ) -> None:
+        """`reads` tells what each earlier result holds that the tree uses."""
+        self.game = game
+        self.history = history or History()
+        _, self.target = queries.sides_of(tree)
+        self._is_opposed = int(not (self.target is None or queries.is_fixed(self.target, reads)))
+        own = queries.own_roll_of(tree, reads)
+        self.own_roll = own if own and own.game == game.name else None
+        bindings = queries.bindings_and_last(self.own_roll)[0] if self.own_roll else ()
+        self.own_names = game.own_names & {binding.name for binding in bindings}
+        self._check_pools(bindings, reads)
+
+        with_target = _rulebook(game, game.own_names - self.own_names)
+        self.can_read = all(with_target.can_read(outcome.when) for outcome in game.outcomes)
+        if self.own_roll and not self.can_read:
+            unread = next(
+                each.when for each in game.outcomes if not with_target.can_read(each.when)
+            )
+            hint = "name it in the roll's outer block, which has no 'again' of its own"
+            raise game.schema.error(
+                unread.key, "it reads a name that this roll does not give", hint
+            )
+        has_default = game.target is not None and with_target.can_read(game.target)
+        self.default_target = game.target if has_default else None
+        has_target = self.target is not None or has_default
+        self.gives_verdicts = self.can_read and (has_target or not game.needs_target)
+        missing = (game.own_names | {"target", "margin"}) - self.own_names
+        self.rules = with_target if has_target else _rulebook(game, missing)
+        self.outcomes = [each for each in game.outcomes if self.rules.can_read(each.when)]
+        self.trees = self._trees_behind_outcomes()
+
+    def _trees_behind_outcomes(self) -> list[Node]:
+        formulas = [outcome.when for outcome in self.outcomes]
+        if self.target is None and self.default_target:
+            formulas.append(self.default_target)
+        return [self.rules.tree_of(formula) for formula in formulas]
+
+    def _check_pools(
+        self, bindings: Iterable[nodes.Binding], reads: Mapping[str, ResultType]
+    ) -> None:
+        """Refuse a user's rule that reads the dice of a named roll with none, such as `d6+1`."""
+        if self.game.path is None:
+            return
+        types: dict[str, ResultType] = defaultdict(ResultType, reads)
+        for binding in bindings:
+            types[binding.name] = queries.type_of(binding.roll, types)
+        totals = {name for name in self.own_names if not types[name].is_pool}
+        for formula in (*self.game.formulas, *formulas_of(self.game.view)):
+            read = totals & formula.tree.free_names
+            if read and (names := totals & queries.names_read_as_pools(formula.tree)):
+                problem = f"{quote(min(names))} names a total, and has no dice to read"
+                raise self.game.schema.error(formula.key, problem, "name a pool in the game's roll")
+
+    # Real results
+
+    def judge(self, root: RolledNode) -> Judgement | None:
+        """The verdict on a result, or None if none of the game's outcomes holds."""
+        context = self.context(self.rule_inputs_of(root) if self._reads_inputs else RuleInputs())
+        target, margin = self._stand(root, context)
+        if (outcome := self.outcome(context)) is None:
+            return None
+        rows = list(self.rows_that_hold(self.game.details, context))
+        texts = ["".join([self.text_of(piece, context) for piece in row.pieces]) for row in rows]
+        rendered = [text for row, text in zip(rows, texts, strict=True) if row.rendered]
+        others = [text for row, text in zip(rows, texts, strict=True) if not row.rendered]
+        detail = ", ".join([*filter(None, [self.game.ladder.get(str(root.total))]), *texts])
+        name = None if self.game.name == "none" else self.game.name
+        verdict = Verdict(name, outcome.name, target, margin, detail or None)
+        return Judgement(verdict, outcome, ", ".join(texts), ", ".join(rendered), ", ".join(others))
+
+    def rule_inputs_of(self, root: RolledNode) -> RuleInputs:
+        """All that the rules can see of a result."""
+        return rule_inputs_of(root, self.history)
+
+    def context_of(self, root: RolledNode) -> RollContext:
+        """The context in which any of the game's formulas can read a result."""
+        context = self.context(self.rule_inputs_of(root))
+        self._stand(root, context)
+        return context
+
+    def bonus_for(self, root: RolledNode) -> nodes.Bonus | None:
+        """Where a bonus goes that is added after this result, if the game takes one then."""
+        context = self.context_of(root)
+        fitting = (each for each in self.game.bonuses if self.rules.holds(each.when, context))
+        return next((each.bonus for each in fitting), None)
+
+    def _stand(self, root: RolledNode, context: RollContext) -> TargetAndMargin:
+        return self.set_totals(context, root.total, root.children[1].total if self.target else None)
+
+    # The rules at work, on a real result or on a witness for the odds
+
+    def context(self, evidence: RuleInputs) -> RollContext:
+        """The context in which the rules are worked out. It still needs `set_totals`."""
+        dice_views: dict[str, list[RolledDie]] = {name: [] for name in DICE_VIEWS}
+        for seen in evidence.seen:
+            for dice_view in dice_views_of(seen):
+                dice_views[dice_view].append(RolledDie(seen.type, seen.face))
+        if (first := evidence.history.first) is not None:
+            dice_views["first"] = [
+                RolledDie(each.type, each.face) for each in first if not each.added
+            ]
+        d20s = dice_views.pop("natural")
+        names: dict[str, RolledNode] = {"opposed": GivenResult(self._is_opposed)}
+        names["rerolls"] = GivenResult(sum(evidence.history.uses.values()))
+        names["natural"] = GivenResult(d20s[0].value if len(d20s) == 1 else 0)
+        for dice_view, dice in dice_views.items():
+            names[dice_view] = GivenResult(sum([die.value for die in dice]), dice)
+        names |= {name: evidence.named[name] for name in self.own_names & evidence.named.keys()}
+        return RollContext(NO_DICE, _NO_LIMITS, names)
+
+    def set_totals(
+        self, context: RollContext, total: Value, target: Value | None
+    ) -> TargetAndMargin:
+        """Put a total and any target into the rules' context. With None, the game's own is used."""
+        self.set_name(context, "total", GivenResult(total))
+        if target is None and self.default_target:
+            target = self.rules.rolled(self.default_target, context).total
+        if target is None:
+            return TargetAndMargin(None, None)
+        margin = whole_if_so(total - target)
+        self.set_name(context, "target", GivenResult(target))
+        self.set_name(context, "margin", GivenResult(margin))
+        return TargetAndMargin(target, margin)
+
+    def set_name(self, context: RollContext, name: str, result: RolledNode) -> None:
+        """Give one of the general names its value, unless the game's own roll has that name."""
+        assert isinstance(context.names, dict)
+        if name not in self.own_names:
+            context.names[name] = result
+
+    def outcome(self, context: RollContext) -> Outcome | None:
+        """The first of the game's outcomes that holds."""
+        rolled = self.rules.rolled
+        return next((each for each in self.outcomes if rolled(each.when, context).total), None)
+
+    def outcome_for(
+        self, evidence: RuleInputs, total: Value, target: Value | None
+    ) -> Outcome | None:
+        """The outcome of a roll with this evidence, total and target."""
+        self.set_totals(context := self.context(evidence), total, target)
+        return self.outcome(context)
+
+    def rows_that_hold(self, rows: Iterable[Phrase], context: RollContext) -> Iterator[Phrase]:
+        """The rows of the details or the view that apply, less those that read a missing name."""
+        for row in rows:
+            if all(map(self.rules.can_read, row.formulas)) and self.rules.holds(row.when, context):
+                yield row
+
+    def text_of(self, piece: str | Shown, context: RollContext) -> str:
+        """A piece of a phrase as text. A term gives its number."""
+        if isinstance(piece, str):
+            return piece
+        value = self.rules.rolled(piece.formula, context).total
+        return f"{value:,}" if isinstance(value, int) else to_decimal(value)
+
+    @cached_property
+    def _reads_inputs(self) -> bool:
+        return bool(self.own_names) or self.reads_dice or "rerolls" in self.game.names_read
+
+    @cached_property
+    def reads_dice(self) -> bool:
+        """Whether an outcome or a detail looks at the dice of a dice view, such as `thrown`."""
+        details = filter(self.rules.can_read, formulas_of(self.game.details))
+        trees, dice_views = (
+            [*self.trees, *map(self.rules.tree_of, details)],
+            set(DICE_VIEWS) - self.own_names,
+        )
+        return not all(tree.free_names.isdisjoint(dice_views) for tree in trees)

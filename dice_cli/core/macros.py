@@ -1,0 +1,272 @@
+"""Macros: their signatures, and how a name finds one."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Protocol, TypeAlias
+
+from dice_cli.core import Record, Value, quote
+from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.limits import MAX_DIGITS
+from dice_cli.core.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
+from dice_cli.core.tree.nodes import Bonus, Node, ResultType, Versus
+from dice_cli.core.tree.queries import own_roll_of
+
+VariableValue: TypeAlias = "str | float | Value"
+Variables = Mapping[str, VariableValue]
+
+
+NO_VARIABLES: Variables = {}
+
+
+class Signature(NamedTuple):
+    """A macro's name, and each parameter with its default or None, as in `smite(level=1)`."""
+
+    name: str
+    parameters: dict[str, str | None]
+
+    def __str__(self) -> str:
+        written = ["=".join(filter(None, pair)) for pair in self.parameters.items()]
+        return f"{self.name}({', '.join(written)})" if written else self.name
+
+
+def signature_of(key: str) -> Signature:
+    """Read a macro's key as a signature. One that is none is a name with no parameters."""
+    if not (key.endswith(")") and (found := re.fullmatch(rf"({BARE_NAME})\((.*)\)", key))):
+        return Signature(key, {})
+    parameters: dict[str, str | None] = {}
+    for part in split_outside_brackets(found[2], ","):
+        name, equals, default = map(str.strip, part.partition("="))
+        if not re.fullmatch(BARE_NAME, name) or name in parameters or (equals and not default):
+            return Signature(key, {})
+        parameters[name] = default or None
+    return Signature(found[1], parameters)
+
+
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """Split a text at each separator that stands outside all brackets."""
+    cuts = [at for at, depth in enumerate(depths(text)) if text[at] == separator and not depth]
+    return [text[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(text)])]
+
+
+def split_definition(text: str) -> tuple[str, str, str]:
+    """Split `NAME=VALUE` as `partition` does, but not at the `=` inside `smite(level=1)`."""
+    name, *rest = split_outside_brackets(text, "=")
+    has_signature = rest and name.rstrip().endswith(")")
+    return (name, "=", "=".join(rest)) if has_signature else text.partition("=")
+
+
+def bare_name(name: str) -> str:
+    """A variable's name, without the `@` or `@{}` that it may have been given with."""
+    name = name.strip()
+    return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
+
+
+class GameTerms(Record):
+    """What the reader needs to know of a game, beside the text of its roll."""
+
+    name: str
+    is_ours: bool  # and not a user's
+    place: str  # how a message says that its cause is in the game's roll
+    example: str  # of its use, for a hint
+    named_rolls: tuple[str, ...]  # that the rules may read
+    rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    least: Mapping[str, int]  # that some parameters may be
+    most: Mapping[str, int]
+    faces: Mapping[str, Faces]  # of its named pools
+    bonus: Bonus | None  # where a signed word after its arguments goes
+    sides: tuple[str, ...]  # parameters that players type as a die, as in `savage d8+1`
+    typed: tuple[str, ...]  # patterns for its first words, such as `7k3`, with a group for each
+    rungs: Mapping[str, int]  # the words of its ladder, in lower case
+    reads_target: bool
+
+
+class Macro(Record):
+    """Notation that has a name: a variable, or a game's own roll."""
+
+    key: str  # as it was defined, with any signature
+    signature: Signature
+    text: str
+    definitions: "Definitions"  # those that its text may use
+    game: GameTerms | None = None
+
+
+class Games(Protocol):
+    """The games, as the reader sees them."""
+
+    names: tuple[str, ...]
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def macro(self, name: str, definitions: "Definitions") -> Macro | None:
+        """The own roll of the game that has this name, if there is such a game and roll."""
+
+    def rung(self, game: str, word: str) -> int | None:
+        """The number that a word stands for on a game's ladder, if it is there."""
+
+    def with_reroll(self, word: str) -> list[str]:
+        """The games that have a reroll of this name, such as `benny`."""
+
+    def fix_it(self, line: str) -> dict[str, str]:
+        """The ways to mend a line by what the games' players type, each with the game's title."""
+
+
+class Definitions:
+    """All that a name may stand for: variables, games and earlier results.
+
+    A variable's key may be a signature, or be written in full-width letters.
+    """
+
+    def __init__(
+        self,
+        variables: Variables,
+        games: Games | None = None,
+        results: Mapping[str, ResultType] | None = None,
+    ) -> None:
+        self.variables = variables
+        self.games = games  # a game's own roll is a macro, unless a variable has its name
+        self.results = {} if results is None else results  # named before this line
+        self.game: str | None = None  # named for every roll
+        self.versus_game: str | None = None  # named for rolls with a target
+
+    def game_for(self, tree: Node) -> str | None:
+        """The game that is named for a roll. The `versus_game` gives way to a game's own roll."""
+        reads = tree.source.reads if tree.source else {}
+        is_open = isinstance(tree, Versus) and own_roll_of(tree, reads) is None
+        return self.game or (self.versus_game if is_open else None)
+
+    def with_results(self, results: Mapping[str, ResultType]) -> "Definitions":
+        """The same definitions, beside other named results."""
+        twin = Definitions(self.variables, self.games, results)
+        twin.game, twin.versus_game = self.game, self.versus_game
+        return twin
+
+    def with_variables(self, variables: Mapping[str, str]) -> "Definitions":
+        """The same definitions, with some variables that hide any others of their names."""
+        twin = self.with_results(self.results)
+        twin.variables = overlaid(self.variables, variables)
+        return twin
+
+    def judged_by(self, game: str | None) -> "Definitions":
+        """The same definitions, with this game named for every roll."""
+        twin = self.with_results(self.results)
+        twin.game = game
+        return twin
+
+    def key_of(self, name: str) -> str | None:
+        """The key of the variable that a name stands for."""
+        return name if name in self.variables else self._other_keys.get(name)
+
+    def has(self, name: str) -> bool:
+        return self.key_of(name) is not None
+
+    def find(self, name: str) -> Macro | None:
+        """The variable of that name, or else the game's own roll."""
+        try:
+            key, value = name, self.variables[name]  # a mapping may make up what it lacks
+        except KeyError:
+            if name not in self._other_keys:
+                return self.games.macro(name, self) if self.games else None
+            key = self._other_keys[name]
+            value = self.variables[key]
+        return Macro(key, signature_of(fold(key)[0]), as_notation(value), self)
+
+    def parameters_of(self, name: str) -> Mapping[str, str | None]:
+        """The parameters that may follow a macro's name as words, as in `smite 3`."""
+        macro = None if name in self.results else self._defined(name)
+        return macro.signature.parameters if macro and "(" not in name else {}
+
+    def typed_for(self, name: str) -> tuple[str, ...]:
+        """The patterns by which players type the first words after a game's name."""
+        macro = self._defined(name)
+        return macro.game.typed if macro and macro.game else ()
+
+    def place_of(self, name: str) -> str:
+        """How a message says that its cause is in the text of that macro."""
+        macro = self._defined(name)
+        return macro.game.place if macro and macro.game else f"in the variable {quote(name)}"
+
+    def _defined(self, name: str) -> Macro | None:
+        """The variable or the game of that name, or None.
+
+        A mapping such as a `defaultdict` has a value for any name. Only those that it lists count.
+        """
+        return self.find(name) if self.has(name) or name in (self.games or ()) else None
+
+    def stand_in_for(self, use: Token, *, is_whole: bool) -> Macro | None:
+        """What to read in the place of a name that is not defined. By default it is an error."""
+        return None
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the variables, without their parameters."""
+        return [signature_of(key).name for key in self.variables if isinstance(key, str)]
+
+    @cached_property
+    def _other_keys(self) -> dict[str, str]:
+        keys = [key for key in self.variables if isinstance(key, str)]
+        unusual = [key for key in keys if key.endswith(")") or not key.isascii()]
+        folded = {fold(key)[0]: key for key in unusual}
+        return {signature_of(name).name: key for name, key in folded.items()} | folded
+
+
+class StandIns(Definitions):
+    """Definitions in which a die stands in for any variable that is not defined yet."""
+
+    def __init__(self, variables: Variables, games: Games | None) -> None:
+        super().__init__(variables, games)
+        self.undefined: dict[str, None] = {}
+
+    def stand_in_for(self, use: Token, *, is_whole: bool) -> Macro | None:
+        """A die, or None where a bare word is the whole roll, and so probably a typing error."""
+        if is_whole and use.kind != VARIABLE:
+            return None
+        self.undefined[use.text] = None
+        return Macro(use.text, Signature(use.text, {}), "1d6", self)
+
+
+def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[str]:
+    """The keys of the same name as a new macro, such as `smite(a)` for `smite(level=1)`."""
+    name = _name_of(key, value)
+    alike = [other for other in variables if other != key and other.startswith(name)]
+    return [other for other in alike if _name_of(other, variables[other]) == name]
+
+
+def with_macro(variables: Variables, key: str, value: VariableValue) -> dict[str, VariableValue]:
+    """The variables with one more, which replaces any other of its name."""
+    replaced = replaced_keys(variables, key, value)
+    return {old: text for old, text in variables.items() if old not in replaced} | {key: value}
+
+
+def overlaid(variables: Variables, newer: Variables) -> Variables:
+    """The variables of two files together. A newer one replaces any older one of its name."""
+    names = {_name_of(key, value) for key, value in newer.items()} if variables else set()
+    return {
+        key: value for key, value in variables.items() if _name_of(key, value) not in names
+    } | dict(newer)
+
+
+def _name_of(key: str, value: VariableValue) -> str:
+    """The name that a key defines.
+
+    In `fireball(big)` the brackets are part of the name, unless the macro's text uses `big`.
+    """
+    name, parameters = signature_of(key)
+    words = set(re.findall(BARE_NAME, str(value).partition(" #")[0])) if parameters else set()
+    return name if words & parameters.keys() or any(parameters.values()) else key
+
+
+def as_notation(value: VariableValue) -> str:
+    """A variable's value as notation. A value of another type raises `TypeError`."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        from decimal import Decimal
+
+        return format(Decimal(repr(value)), "f")
+    if isinstance(value, bool) or not hasattr(value, "denominator"):
+        raise TypeError(f"a variable is a number or notation, not {value!r}")
+    if max(abs(value.numerator), value.denominator) >= TOO_LARGE:
+        return "9" * (MAX_DIGITS + 1)  # refused like the value, which str() may not even write
+    return str(value)

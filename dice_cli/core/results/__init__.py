@@ -1,0 +1,1 @@
+"""A roll as programs get it: prepared once, rolled, judged and rendered."""

@@ -1,0 +1,122 @@
+"""`roll`, `roll_line`, `parse` and `evaluate`, as programs call them."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from dice_cli.core import MAX_DEPTH, Limits
+from dice_cli.core.evaluate.rng import Rng, SeededRng
+from dice_cli.core.games.catalog import catalog_of, definitions_of
+from dice_cli.core.macros import Variables
+from dice_cli.core.resolve import expansion  # noqa: F401 - only the command gains by waiting
+from dice_cli.core.resolve.reader import parse_line, parse_one
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult, roll_each
+from dice_cli.core.tree.nodes import Node
+
+# The cache is bounded in count and in size, so that a long-lived caller's memory is too.
+_MOST_CACHED = 512
+_LONGEST_CACHED = 200  # characters, with those of the macros that are used
+_MOST_CACHED_VARIABLES = 1_000
+
+
+def roll(
+    notation: str,
+    *,
+    seed: str | int | None = None,
+    rng: Rng | None = None,
+    variables: Variables | None = None,
+    limits: Limits | None = None,
+    game: str | None = None,
+    games: Mapping[str, object] | None = None,
+) -> RollResult:
+    """Read one roll and roll it, or raise a `RollError`."""
+    if seed is not None or rng is not None or limits is not None:
+        rng = checked_rng(seed, rng, limits)
+    return RollResult(prepare(notation, variables, game, games), rng, limits)
+
+
+def roll_line(
+    notation: str,
+    *,
+    seed: str | int | None = None,
+    rng: Rng | None = None,
+    variables: Variables | None = None,
+    limits: Limits | None = None,
+    game: str | None = None,
+    games: Mapping[str, object] | None = None,
+) -> list[RollResult]:
+    """Read a line as the command does, and roll each of its rolls, or raise a `RollError`."""
+    rng = checked_rng(seed, rng, limits)
+    catalog = catalog_of(games)
+    trees = parse_line(notation, definitions_of(variables, game, catalog))
+    return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits, {})
+
+
+def parse(notation: str, *, variables: Variables | None = None) -> Node:
+    """Read one roll into a tree, or raise a `ParseError`."""
+    return parse_one(notation, definitions_of(variables))
+
+
+def evaluate(
+    tree: Node, rng: Rng | None = None, *, limits: Limits | None = None, game: str | None = None
+) -> RollResult:
+    """Roll a tree from `parse`, or raise an `EvaluationError`."""
+    checked_rng(None, rng, limits)
+    if not (isinstance(tree, Node) and tree.source):  # it was built by hand
+        from dice_cli.core.resolve.validation import check_tree
+
+        check_tree(tree, definitions_of(None))
+    try:
+        return RollResult(PreparedRoll(tree, game), rng, limits)
+    except RecursionError:
+        raise ValueError(f"the tree is more than {MAX_DEPTH} levels deep") from None
+
+
+def prepare(
+    notation: str, variables: Variables | None, game: str | None, games: Mapping[str, object] | None
+) -> PreparedRoll:
+    """One roll made ready. It is kept from its second use, since most new texts never return."""
+    entry = None
+    try:
+        if games is not None or len(notation) > _LONGEST_CACHED:
+            pass
+        elif not variables:
+            entry = _entry_for(notation, game)
+        elif type(variables) is dict and len(variables) <= _MOST_CACHED_VARIABLES:
+            entry = _entry_for(notation, game, tuple(variables), *variables.values())
+    except TypeError:  # a value cannot be a key. If it is needed, reading it names the cause
+        pass
+    if entry and entry.prepared:
+        return entry.prepared
+    catalog = catalog_of(games)
+    tree = parse_one(notation, definitions_of(variables, game, catalog))
+    prepared = PreparedRoll(tree, game, catalog)
+    if entry:
+        length = len(notation) + sum(map(len, prepared.source.variable_texts))
+        entry.prepared = prepared if entry.is_seen and length <= _LONGEST_CACHED else None
+        entry.is_seen = True
+    return prepared
+
+
+class _Entry:
+    """A text's place in the cache, which holds its roll once the text has come twice."""
+
+    is_seen = False
+    prepared: PreparedRoll | None = None
+
+
+@lru_cache(_MOST_CACHED, typed=True)  # `True` equals 1, but is no variable's value
+def _entry_for(*key: object) -> _Entry:
+    return _Entry()
+
+
+def checked_rng(seed: str | int | None, rng: Rng | None, limits: Limits | None) -> Rng | None:
+    """The generator that a caller asks for, or an error if one of these arguments is wrong."""
+    if seed is not None and rng is not None:
+        raise ValueError("give a seed or an rng, not both")
+    if rng is not None and not (hasattr(rng, "randint") or hasattr(rng, "choice")):
+        wanted = "rng has randint and choice, as SeededRng(42) does"
+        raise TypeError(f"{wanted}, and is no {type(rng).__name__}")
+    if limits and not hasattr(limits, "max_dice"):
+        raise TypeError(f"limits is as in Limits(max_dice=100), and no {type(limits).__name__}")
+    return rng if seed is None else SeededRng(seed)

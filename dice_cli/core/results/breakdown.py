@@ -1,0 +1,238 @@
+"""A result as pieces of notation and dice, which a terminal draws or which become Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import assert_never
+
+from dice_cli.core import Record, Value, to_decimal, visible
+from dice_cli.core.evaluate.rolled import PoolItem, RolledDie, RolledNode, Skipped
+from dice_cli.core.tree import nodes, queries, traits, unparser
+from dice_cli.core.tree.nodes import Comparison, Node
+
+SKIPPED = "..."  # stands for a branch, or the rest of a condition, that was not rolled
+_KEEP_NUMBERS_APART = {nodes.Group, nodes.Block, nodes.If}  # they mark, name or skip each child
+
+_ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|&"})
+_URL = r"\b(https?://[\w./?=&%+:#~-]*[^\W_])"  # a chat reads no marks in it, nor backslashes
+_MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
+
+
+class PoolPiece:
+    """The dice of one pool."""
+
+    def __init__(self, dice: Sequence[RolledDie]) -> None:  # a Record is slower to make
+        self.dice = dice
+
+
+class TextPiece(Record):
+    """A label, or words from a game's view. Both are a user's text, and no notation."""
+
+    text: str
+    is_label: bool = False
+
+
+BETWEEN_ROWS = TextPiece(", ")  # of a view
+
+
+class NamePiece(Record):
+    """A use of a named result."""
+
+    name: str
+    total: Value | None  # it has none where its dice are shown instead
+
+
+class MemberPiece(Record):
+    """One member of a group, with the pieces of its roll."""
+
+    member: PoolItem  # of a group, which is dropped or counted as a whole
+    pieces: list[Piece]
+
+
+class ComparisonPiece(Record):
+    """A comparison in a condition, and whether it held."""
+
+    holds: bool
+    pieces: list[Piece]
+
+
+class BlockPiece(Record):
+    """A block: its named rolls, and its last roll."""
+
+    named: list[tuple[str, RolledNode, list[Piece]]]  # each name, its result and its pieces
+    last: list[Piece]
+
+
+class LoopPiece(Record):
+    """The rounds of a loop, each as its total and its pieces."""
+
+    rounds: list[tuple[Value, list[Piece]]]
+
+
+class EitherPiece(Record):
+    """Something that the Markdown shows in one way, and a terminal in another."""
+
+    markdown: list[Piece]
+    terminal: list[Piece]
+
+
+# A str is notation.
+Piece = (
+    str
+    | PoolPiece
+    | TextPiece
+    | NamePiece
+    | MemberPiece
+    | ComparisonPiece
+    | BlockPiece
+    | LoopPiece
+    | EitherPiece
+)
+
+
+class Drawn(RolledNode):
+    """Stands in a result for a part whose pieces are made already, such as a game's roll."""
+
+    def __init__(self, total: Value, pieces: list[Piece]) -> None:
+        super().__init__(nodes.Name(""), total)
+        self.pieces = pieces
+
+
+class Template:
+    """A node's canonical spelling, with a place for each pool's dice after its last modifier."""
+
+    def __init__(self, node: Node, *, in_pool: bool = False) -> None:
+        """With `in_pool`, the node is part of a larger pool, which shows all its dice."""
+        self._in_pool = in_pool
+        if type(node) is nodes.Loop:  # each round is filled by itself
+            self._items: list[Piece | tuple[int, Template]] = []
+            return
+        self._shows_dice = not in_pool and queries.holds_dice(node)
+        pooled = traits.pooled_children(node) if in_pool or self._shows_dice else 0
+        writes_numbers = type(node) not in _KEEP_NUMBERS_APART
+        items: list[Piece | tuple[int, Template]] = []  # a pair is a child, by its index
+        text, index = "", 0
+        for item in unparser.layout(node):
+            if isinstance(item, str):
+                text += item
+                continue
+            if writes_numbers and type(item) is nodes.Number:
+                text += unparser.unparse_number(item)
+            else:
+                if text:
+                    items.append(text)
+                items.append((index, Template(item, in_pool=index < pooled)))
+                text = ""
+            index += 1
+        if type(node) is nodes.Label:
+            items += text.removesuffix(f"[{node.text}]"), TextPiece(node.text, is_label=True)
+        elif text:
+            items.append(text)
+        self._items = items
+
+    def fill(self, rolled: RolledNode) -> list[Piece]:
+        """The pieces of one roll of this node."""
+        node = rolled.node
+        if type(rolled) is Skipped:
+            return [SKIPPED]
+        if type(rolled) is Drawn:
+            return rolled.pieces
+        if type(node) is nodes.Name:
+            return [NamePiece(node.name, None if self._in_pool else rolled.total)]
+        if type(node) is nodes.Block:
+            children = [item for item in self._items if isinstance(item, tuple)]
+            *named, last = [child.fill(rolled.children[index]) for index, child in children]
+            names = [binding.name for binding in node.bindings]
+            return [BlockPiece(list(zip(names, rolled.children, named, strict=False)), last)]
+        if type(node) is nodes.Loop:  # a round in which names are set has a block of its own
+            return [
+                LoopPiece(
+                    [(each.total, Template(each.node).fill(each)) for each in rolled.children]
+                )
+            ]
+        pieces: list[Piece] = []
+        for item in self._items:
+            if not isinstance(item, tuple):
+                pieces.append(item)
+                continue
+            index, child = item
+            inside = child.fill(rolled.children[index])
+            is_member = type(node) is nodes.Group
+            pieces += [MemberPiece(rolled.members[index], inside)] if is_member else inside
+        if self._shows_dice:
+            pieces.append(PoolPiece(rolled.dice))
+        return [ComparisonPiece(bool(rolled.total), pieces)] if type(node) is Comparison else pieces
+
+
+def face_text(die: RolledDie) -> str:
+    """The value of a die, or the symbols that stand for it."""
+    symbols = die.type.symbols
+    if symbols and 1 <= die.value <= len(symbols):
+        return " ".join(symbols[int(die.value) - 1]) or "blank"
+    return to_decimal(die.value)
+
+
+def as_markdown(pieces: Sequence[Piece], *, marks: bool = True) -> str:
+    """Some pieces as Markdown. Without `marks`, no die is struck through or made bold."""
+    texts = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            texts.append(piece.replace("**", "^"))  # two of them would make bold
+        elif isinstance(piece, PoolPiece):
+            dice = [_die(die, marks=marks) for die in piece.dice]
+            texts.append(f"[{', '.join(dice)}]")
+        elif isinstance(piece, TextPiece):
+            texts.append(f"[{escaped(piece.text)}]" if piece.is_label else escaped(piece.text))
+        elif isinstance(piece, MemberPiece):
+            # Markdown's marks do not nest, so a marked member is marked once, as a whole.
+            member = piece.member
+            text = as_markdown(piece.pieces, marks=marks and member.kept and not member.score)
+            texts.append(_marked(text, member) if marks else text)
+        elif isinstance(piece, NamePiece):
+            total = "" if piece.total is None else f"[{to_decimal(piece.total)}]"
+            texts.append(escaped(piece.name) + total)
+        elif isinstance(piece, ComparisonPiece):
+            texts.append(as_markdown(piece.pieces, marks=marks))
+        elif isinstance(piece, LoopPiece):
+            chain = " → ".join([as_markdown(each, marks=marks) for _, each in piece.rounds])
+            texts.append(f"({chain})" if piece.rounds[1:] else chain)
+        elif isinstance(piece, EitherPiece):
+            texts.append(as_markdown(piece.markdown, marks=marks))
+        elif isinstance(piece, BlockPiece):
+            rolls = [
+                f"{escaped(name)}: {as_markdown(its, marks=marks)}" for name, _, its in piece.named
+            ]
+            rolls += [as_markdown(piece.last, marks=marks)] if piece.last else []
+            texts.append(f"({', '.join(rolls)})")
+        else:
+            assert_never(piece)
+    return "".join(texts)
+
+
+def escaped(text: str) -> str:
+    """Users' text, so written that Markdown shows it as it is."""
+    pieces = re.split(_URL, visible(text)) if "://" in text else [visible(text)]
+    pieces[::2] = [piece.translate(_ESCAPES) for piece in pieces[::2]]
+    text = "".join(pieces)
+    return re.sub(_MENTION, "@\u200b", text) if "@" in text else text
+
+
+def _die(die: RolledDie, *, marks: bool) -> str:
+    """A die as text: `6!` added a die, `15 (6+6+3)` compounded, and `2 (1)` was raised to 2."""
+    text = escaped(face_text(die)) if die.type.symbols else to_decimal(die.value)
+    if die.triggered:
+        text += "!"
+    if die.terms:
+        text += f" ({die.terms[0]}{''.join(f'{term:+}' for term in die.terms[1:])})"
+    if not marks:
+        return text
+    text = _marked(text, die)
+    return f"{_die(die.replaced, marks=True)} {text}" if die.replaced else text
+
+
+def _marked(text: str, item: PoolItem) -> str:
+    if item.kept and not item.score and not item.in_set:
+        return text
+    mark = "~~" if not item.kept else "__" if item.score < 0 else "**"
+    return f"{mark}{text}{mark}"

@@ -1,0 +1,123 @@
+"""A tree made ready to roll, with all that does not depend on the dice worked out once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from dice_cli.core.evaluate import evaluator
+from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.games.catalog import BUILT_IN, Catalog
+from dice_cli.core.notes.notes import Note, notes_on, notes_under_game
+from dice_cli.core.results import breakdown
+from dice_cli.core.tree import queries, unparser
+from dice_cli.core.tree.nodes import Node, Source
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
+    from dice_cli.core.games.judge import Judge
+    from dice_cli.core.games.rule_inputs import History
+
+
+class PreparedRoll:
+    """A tree and the game named for it. `RollResult(prepared, rng, limits)` rolls it."""
+
+    def __init__(
+        self,
+        tree: Node,
+        game: str | None = None,
+        games: Catalog = BUILT_IN,
+        notes: Sequence[Note] = (),
+        history: History | None = None,
+    ) -> None:
+        """In a scene, a roll may come with `notes` on its line, and a `history` of rerolls."""
+        self.tree = tree
+        self.source = tree.source or Source(
+            unparser.unparse(tree), None, has_games=queries.has_games(tree)
+        )
+        self.roll, target = queries.sides_of(tree)
+        self.games = games
+        self._notes_on_line, self._history = notes, history
+        own_roll = queries.own_roll_of(tree, self.source.reads) if target else self.roll
+        self.game_name = own_roll.game if game is None and own_roll else game
+        self._judge: Judge | None = None
+        if self.game_name is not None or target:
+            from dice_cli.core.games import judge
+
+            self._judge = judge.Judge(self.game, tree, self.source.reads, history)
+        self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
+
+    def __reduce__(self) -> tuple[type[PreparedRoll], tuple[object, ...]]:
+        # A roller cannot be pickled.
+        return PreparedRoll, (
+            self.tree,
+            self.game_name,
+            self.games,
+            self._notes_on_line,
+            self._history,
+        )
+
+    @cached_property
+    def roller(self) -> evaluator.Roller:
+        """The function that rolls the tree."""
+        return evaluator.roller_for(self.tree)
+
+    @cached_property
+    def expression(self) -> str:
+        """The roll in its canonical spelling."""
+        return unparser.unparse(self.tree)
+
+    @cached_property
+    def template(self) -> breakdown.Template:
+        """The roll's spelling, with a place for each pool's dice."""
+        return breakdown.Template(self.tree)
+
+    @cached_property
+    def node_types(self) -> set[type]:
+        """The types of all the nodes in the tree."""
+        return set(map(type, queries.walk(self.tree)))
+
+    @cached_property
+    def game(self) -> Game:
+        """The game that judges the roll.
+
+        It is the one that was named or whose roll this is, else `fate` for Fate dice, and else
+        `none`.
+        """
+        if self.game_name is not None:
+            return self.games[self.game_name]
+        return self.games["fate" if queries.has_fate_dice(self.roll, self.source.reads) else "none"]
+
+    @property
+    def game_for_words(self) -> str | None:
+        """The game whose ladder holds for this roll, or None for an ordinary roll."""
+        has_game = self._judge or queries.has_fate_dice(self.roll, self.source.reads)
+        return self.game.name if has_game else None
+
+    def pieces(self, root: RolledNode, side: RolledNode) -> list[breakdown.Piece]:
+        """The pieces of one side of a result: all of it, or what stands left or right of `vs`."""
+        if not self.source.has_games:
+            return breakdown.Template(side.node).fill(side)
+        from dice_cli.core.results.views import pieces_of_side  # only games need it
+
+        return pieces_of_side(root, side, self.games)
+
+    def ladder(self) -> Mapping[str, str]:
+        """The game's words for totals. It is empty, and no game is loaded, for an ordinary roll."""
+        return self.game.ladder if self.game_for_words else {}
+
+    @property
+    def notes(self) -> list[Note]:
+        """The notes about the roll, and about the line of a scene that made it."""
+        return [*self.notes_on_roll, *self._notes_on_line]
+
+    @cached_property
+    def notes_on_roll(self) -> list[Note]:
+        """The notes about the roll, which no die changes."""
+        of_its_game: Iterable[str] = ()
+        if judge := self._judge:
+            of_its_game = notes_under_game(
+                self.tree, self.game, self.games, can_read=judge.can_read
+            )
+        return notes_on(self.tree, self.game_name, of_its_game)

@@ -1,0 +1,227 @@
+"""Showing a game's own roll by the view in its file, and not as the `if`s that work it out."""
+
+import operator
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain, repeat
+
+from dice_cli.core import Value, to_decimal
+from dice_cli.core.evaluate import parts, rolled
+from dice_cli.core.evaluate.rolled import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
+from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.games.game import Shown
+from dice_cli.core.games.judge import Judge
+from dice_cli.core.games.rule_inputs import inside_of, named_rolls_of
+from dice_cli.core.results import breakdown
+from dice_cli.core.results.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
+from dice_cli.core.tree import nodes
+from dice_cli.core.tree.queries import holds_dice, is_pool, names_in_pool
+
+_DEEPEST = 40  # levels, past which a name is shown as its total, so that the stack holds
+
+
+def pieces_of_side(root: RolledNode, side: RolledNode, games: Catalog) -> list[Piece]:
+    """The pieces of what stands left or right of `vs`, where that holds a game's roll."""
+    if not isinstance(side.node, nodes.GameRoll):
+        return _pieces(_with_views(side, games))
+    # The game's name stands before it already.
+    view = _GameView(games, root if side is rolled_sides(root)[0] else side)
+    return (
+        _pieces(_with_added_terms(side, view.as_term(""), games))
+        if side.node.added
+        else view.pieces()
+    )
+
+
+def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
+    """A result in which each game's roll is drawn by its view, as in `blades([6, 2])[6]`."""
+    node = rolled.node
+    if type(rolled) is Skipped:
+        return Drawn(0, [breakdown.SKIPPED]) if node.game else rolled
+    if isinstance(node, nodes.GameRoll):
+        return _with_added_terms(rolled, _GameView(games, rolled).as_term(node.game), games)
+    if node.origin.is_from_game and not is_pool(node):
+        return _GameView(games, rolled).as_term("")
+    return _with_children(rolled, partial(_with_views, games=games))
+
+
+def _with_added_terms(roll: RolledNode, drawn: RolledNode, games: Catalog) -> RolledNode:
+    """A game's roll that is `drawn` already, followed by any terms that changes have added."""
+    assert isinstance(roll.node, nodes.GameRoll)
+    sums = [roll.children[0]]
+    for _ in roll.node.added:
+        sums.append(sums[-1].children[0])
+    for total in reversed(sums[:-1]):
+        term = _with_views(total.children[1], games)
+        node = nodes.with_children(total.node, [drawn.node, term.node])
+        drawn = RolledNode(node, total.total, [drawn, term])
+    return drawn
+
+
+def _with_children(rolled: RolledNode, change: Callable[[RolledNode], RolledNode]) -> RolledNode:
+    """A result with a change made to each of its children. It is itself if that changes none."""
+    children = list(map(change, rolled.children))
+    if all(map(operator.is_, children, rolled.children)):
+        return rolled
+    # A loop has a child for each round, of which its node takes the first.
+    node = nodes.with_children(rolled.node, [child.node for child in children])
+    return RolledNode(node, rolled.total, children, rolled.dice, rolled.members)
+
+
+def _pieces(rolled: RolledNode) -> list[Piece]:
+    return breakdown.Template(rolled.node).fill(rolled)
+
+
+def _own_dice(rolled: RolledNode) -> list[rolled.RolledDie]:
+    return [die for dice, _ in parts.list_pools(rolled) for die in dice]
+
+
+class _GameView:
+    """Draws one result of a game's own roll, or of what `crit` has made of one."""
+
+    def __init__(self, games: Catalog, root: RolledNode) -> None:
+        """`root` is the result of that roll, or of that roll and its target."""
+        self._games = games
+        self._root = root
+        roll = rolled_sides(root)[0]
+        game = roll.node.game
+        self._roll = inside_of(roll) if game else roll
+        self._judge = Judge(games[game], root.node, {}) if game else None
+        self._has_view = bool(self._judge and self._judge.game.view)
+        named, titles = named_rolls_of(roll), self._judge.game.members if self._judge else {}
+        self._titles = {id(named[name]): titles[name] for name in titles.keys() & named.keys()}
+        self._shown: set[int] = set()  # the ids of the named results and the dice that are drawn
+        self._depth = 0  # of all the named rolls that have been written out
+
+    def as_term(self, name: str) -> RolledNode:
+        """The roll as one term among others: a name, its pieces in brackets, and its total."""
+        inside, total = self.pieces(), self._roll.total
+        if [type(piece) for piece in inside] != [BlockPiece]:  # which has its own brackets
+            inside = ["(", *inside, ")"]
+        return Drawn(total, [TextPiece(name), *inside, breakdown.NamePiece("", total)])
+
+    def pieces(self) -> list[Piece]:
+        """The rows of the game's view, or if it has none its named rolls that drew dice."""
+        if self._judge and self._has_view:
+            return self._by_the_view(self._judge)
+        named, last = [], self._roll
+        while isinstance(last.node, nodes.Block):
+            for binding, result in zip(last.node.bindings, last.children, strict=False):
+                if _own_dice(result):
+                    named.append((binding.name, result, _pieces(self._played(result))))
+            last = last.children[-1]
+        has_bonus = not self._judge and isinstance(last.node, nodes.Binary)  # inside a `crit`
+        is_shown = _own_dice(last) or not named or has_bonus
+        rest = _pieces(self._played(last)) if is_shown else []
+        return [BlockPiece(named, rest)] if named else rest
+
+    def _by_the_view(self, judge: Judge) -> list[Piece]:
+        context, roll = judge.context_of(self._root), self._roll
+        judge.set_name(context, "total", roll.children[-1] if judge.own_names else roll)
+        pieces: list[Piece] = []
+        for row in judge.rows_that_hold(judge.game.view, context):
+            drawn: list[Piece] = []
+            for each in row.pieces:
+                if isinstance(each, Shown) and each.shows_dice:
+                    drawn += self._dice_of(judge.rules.rolled(each.formula, context))
+                else:
+                    drawn.append(TextPiece(judge.text_of(each, context)))
+            pools = [each.dice for each in drawn if isinstance(each, PoolPiece)]
+            if any(pools) or not pools:  # a row about dice, of which there are none, is left out
+                pieces += [breakdown.BETWEEN_ROWS, *drawn]
+                self._note_shown(drawn)
+        if others := [die for die in _own_dice(self._roll) if id(die) not in self._shown]:
+            pieces += [breakdown.BETWEEN_ROWS, TextPiece("also "), PoolPiece(others)]
+        return pieces[1:]
+
+    def _note_shown(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            if isinstance(piece, PoolPiece):
+                self._shown.update(id(die.original or die) for die in piece.dice)
+            elif isinstance(piece, breakdown.MemberPiece | breakdown.ComparisonPiece):
+                self._note_shown(piece.pieces)
+            elif isinstance(piece, breakdown.LoopPiece):
+                self._note_shown(chain(*[each for _, each in piece.rounds]))
+            elif isinstance(piece, breakdown.EitherPiece):
+                self._note_shown(piece.markdown)
+            elif isinstance(piece, BlockPiece):
+                self._note_shown(chain(*[each for _, _, each in piece.named], piece.last))
+
+    def _dice_of(self, rolled: RolledNode) -> list[Piece]:
+        """The pieces for a term in `{{ }}`: a pool's dice alone, or else its roll as played."""
+        while isinstance(rolled.node, nodes.Block) or isinstance(rolled, NameUse):
+            rolled = rolled.source if isinstance(rolled, NameUse) else rolled.children[-1]
+            self._shown.add(id(rolled))
+        if rolled.dice or holds_dice(rolled.node):
+            return [PoolPiece(rolled.dice)]
+        return _pieces(self._played(rolled))
+
+    def _played(self, rolled: RolledNode) -> RolledNode:
+        """A result in which each `if` is replaced by the branch that was taken.
+
+        In a game with a view, each name is replaced by its roll too.
+        """
+        node = rolled.node
+        if node.game:
+            return _with_views(rolled, self._games)
+        if titles := self._titles.pop(id(rolled), None):
+            return _with_titles(self._played(rolled), titles)
+        if isinstance(node, nodes.If):
+            return self._branch(rolled)
+        if not self._has_view or type(rolled) is Skipped:
+            return _with_children(rolled, self._played)
+        if isinstance(node, nodes.Loop):  # as the dice of each round
+            rounds = [
+                (each.total, list[Piece]([PoolPiece(_own_dice(each))])) for each in rolled.children
+            ]
+            return Drawn(rolled.total, [breakdown.LoopPiece(rounds)])
+        if isinstance(rolled, GivenResult):
+            return _number(rolled.total)
+        if isinstance(rolled, NameUse):
+            return self._named(rolled)
+        if holds_dice(node) and (names := names_in_pool(node)):  # a keep or a count, on a name
+            if rolled.dice and all(id(die.original or die) in self._shown for die in rolled.dice):
+                return _number(rolled.total)
+            labels = [label for name in names for label in self._label(name)]
+            return Drawn(rolled.total, [*labels[:2], PoolPiece(rolled.dice)])
+        return _with_children(rolled, self._played)
+
+    def _branch(self, rolled: RolledNode) -> RolledNode:
+        """The branch of an `if` that was taken, after any dice that were rolled to choose it."""
+        condition, *branches = rolled.children
+        taken = [self._played(branch) for branch in branches if type(branch) is not Skipped]
+        branch = taken[0] if taken else _number(0)
+        if not (dice := _own_dice(condition)):
+            return branch
+        return Drawn(rolled.total, ["(on ", PoolPiece(dice), ": ", *_pieces(branch), ")"])
+
+    def _named(self, use: NameUse) -> RolledNode:
+        """What is shown for a name: the roll behind it at its first use, and later its total."""
+        source = use.source
+        assert isinstance(use.node, nodes.Name)
+        if id(source) in self._shown or self._depth + source.node.depth > _DEEPEST:
+            return _number(source.total)
+        self._shown.add(id(source))
+        if (label := self._label(use.node.name)) and holds_dice(source.node):
+            return Drawn(source.total, [*label, PoolPiece(source.dice)])
+        self._depth += source.node.depth
+        return self._played(source)
+
+    @staticmethod
+    def _label(name: str) -> list[Piece]:
+        """A name that starts with a capital is for players, and is shown before its dice."""
+        return [breakdown.NamePiece(name, None), " "] if name[0].isupper() else []
+
+
+def _with_titles(group: RolledNode, titles: list[str]) -> RolledNode:
+    """A group that a terminal shows as its members, each after its title."""
+    pieces, titled = _pieces(group), list[Piece]()
+    members = [piece for piece in pieces if isinstance(piece, breakdown.MemberPiece)]
+    for title, member in zip(chain(titles, repeat(titles[-1])), members, strict=False):
+        inside = member._replace(pieces=[breakdown.NamePiece(title, None), " ", *member.pieces])
+        titled += [", " if titled else "(", inside]
+    return Drawn(group.total, [breakdown.EitherPiece(pieces, [*titled, ")"])]) if members else group
+
+
+def _number(value: Value) -> RolledNode:
+    return Drawn(value, [to_decimal(value)])

@@ -1,1 +1,0 @@
-"""A scene: rolls that have names, and lines that change them."""

@@ -1,1 +1,0 @@
-"""Why text is refused, and what to write instead."""

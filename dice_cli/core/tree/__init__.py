@@ -1,0 +1,1 @@
+"""The syntax tree: its nodes, queries on them, and the unparser."""

@@ -1,0 +1,474 @@
+"""The syntax tree. Nodes are frozen, suit `match`, and are equal when their fields are.
+
+Brackets and variables are not nodes: brackets shape the tree, and variables are expanded into it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
+
+from dice_cli.core import Record, Value
+from dice_cli.core.tokens import Faces
+
+Variant = Literal["standard", "compound", "penetrating", "compound_penetrating"]
+
+
+class Span(NamedTuple):
+    """Where a node stands in the text as typed: `text[start:end]`."""
+
+    start: int
+    end: int
+
+
+class Source(Record):
+    """The text that a whole roll was read from, and what the line says about it."""
+
+    notation: str
+    comment: str | None
+    name: str | None = None  # as it is shown
+    key: str | None = None  # as the trees of later rolls of the line refer to it
+    macro: str | None = None  # the name of the macro that was the whole roll
+    variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
+    retested: str | None = None  # a macro with dice that a condition tests, and that comes again
+    has_games: bool = False  # a game's own roll is in it, or what `crit` has made of one
+    reads: Mapping[str, ResultType] = {}  # the earlier results that it uses
+    follows_name: str | None = None  # where only a space stands between that and its first die
+
+
+class ResultType(Record):
+    """What a named result holds, as far as the reader needs to know."""
+
+    is_pool: bool = False  # it keeps its dice, or as a group its members
+    is_fate: bool = False
+    is_fixed: bool = False  # no die has had a part in it
+    faces: Faces | None = None
+    condition: Node | None = None  # what the name means where a condition is expected
+    own_roll: GameRoll | None = None  # the game's roll that gave it, for a later `vs` to go by
+    is_parameter: bool = False  # of a game, so that an argument will take its place
+
+
+class Origin(NamedTuple):
+    """How a node was written. It takes no part in equality, and decides no total or verdict."""
+
+    span: tuple[int, int] = 0, 0
+    depth: int = 1  # in levels, as the limit counts them
+    serial: int = 0  # tells it from every other node that was written, and outlasts a change
+    is_bracketed: bool = False
+    faces: Faces | None = None  # of symbol dice, and of a count of their symbols
+    is_from_game: bool = False  # `crit` made it of a game's roll, and it is shown like one
+    place: object = None  # of a dice term in a scene, by which its dice are known
+    source: Source | None = None  # on the root
+
+
+class _Tree:
+    """What every node has beside its fields."""
+
+    origin = Origin()
+    children: tuple[Node, ...] = ()  # in the order in which they are written and rolled
+    game: str | None = None  # the game whose own roll the node is
+
+    @property
+    def span(self) -> Span:
+        """Where the node stands in the text as typed."""
+        return Span(*self.origin.span)
+
+    @property
+    def depth(self) -> int:
+        """How many levels deep the tree is, as the limit counts them."""
+        return self.origin.depth
+
+    @property
+    def source(self) -> Source | None:
+        """The text that the tree was read from. Only the root of a whole roll has one."""
+        return self.origin.source
+
+    @cached_property
+    def free_names(self) -> frozenset[str]:
+        """The names of results that this tree uses, but for those that its own blocks define."""
+        names: set[str] = {self.name} if isinstance(self, Name) else set()
+        bound = [binding.name for binding in self.bindings] if isinstance(self, Block) else []
+        parts = written_parts(self) if isinstance(self, GameRoll) else self.children
+        for index in reversed(range(len(parts))):
+            names.difference_update(bound[index : index + 1])
+            names |= parts[index].free_names
+        return frozenset(names)
+
+
+class _Node(Record, _Tree):
+    """The base of all nodes. `Number`, `Binary` and `Dice` are common, and build themselves.
+
+    As in a namedtuple, a method's `_` only keeps it off the library's public face.
+    """
+
+    def __init__(self, *values: object, **named: object) -> None:
+        super().__init__(*values, **named)
+        self.__dict__["children"] = _nodes_in(self.__dict__.values())
+
+    def _with_origin(self, origin: Origin) -> Self:
+        """An equal node that has this origin."""
+        twin = object.__new__(type(self))
+        fields = twin.__dict__
+        fields.update(self.__dict__)
+        fields["origin"] = origin
+        return twin
+
+    def _changed(self, **fields: object) -> Self:
+        """A node with the same origin, in which some fields have other values."""
+        return self._replace(**fields)._with_origin(self.origin)
+
+
+def _nodes_in(values: Iterable[Any]) -> tuple[Node, ...]:
+    nodes: list[Any] = []
+    for value in values:
+        if isinstance(value, _Node):
+            nodes.append(value)
+        elif type(value) is tuple:
+            nodes += _nodes_in(value)
+        elif isinstance(value, Record):
+            nodes += _nodes_in(value.__dict__.values())
+    return tuple(nodes)
+
+
+class Number(_Node):
+    """`3`, `1.5`. Never negative: `-3` is a `Unary`."""
+
+    value: Value
+
+    def __init__(self, value: Value) -> None:
+        self.__dict__["value"] = value
+
+    @classmethod
+    def _at(cls, value: Value, origin: Origin) -> Self:
+        """A number that has its origin from the start. Half of all nodes are made so."""
+        number = object.__new__(cls)
+        fields = number.__dict__
+        fields["value"], fields["origin"] = value, origin
+        return number
+
+
+class Unary(_Node):
+    """`-1d4`. The operator is `+` or `-`."""
+
+    operator: str
+    operand: Node
+
+
+class Binary(_Node):
+    """`1d20 + 5`. The operator is one of `+ - * / // % **`."""
+
+    operator: str
+    left: Node
+    right: Node
+
+    def __init__(self, operator: str, left: Node, right: Node) -> None:
+        self.__dict__.update(operator=operator, left=left, right=right, children=(left, right))
+
+
+class Call(_Node):
+    """`floor(1d6 / 2)`."""
+
+    function: str
+    arguments: tuple[Node, ...]
+
+
+class Group(_Node):
+    """`{1d8!, 1d6!}`: its members, summed. `{1 of 2d6}` has just one."""
+
+    members: tuple[Node, ...]
+
+
+class Label(_Node):
+    """`2d6[fire]`."""
+
+    target: Node
+    text: str
+
+
+class Versus(_Node):
+    """`1d20 vs 15`. Only ever the root."""
+
+    roll: Node
+    target: Node
+
+
+class Dice(_Node):
+    """`2d6`, `d%`, `(1d4)d6`."""
+
+    count: Node
+    sides: Node
+
+    def __init__(self, count: Node, sides: Node) -> None:
+        self.__dict__.update(count=count, sides=sides, children=(count, sides))
+
+
+class FateDice(_Node):
+    """`4dF`. `signs` is how many of six faces show each sign: 2, or 1 for `dF.1`."""
+
+    count: Node
+    signs: int = 2
+
+
+class ListedDice(_Node):
+    """`2d{1,1,2,-3}`."""
+
+    count: Node
+    faces: tuple[int, ...]
+
+
+class Condition(Record):
+    """`>=5`. The comparator is one of `= <> < <= > >=`."""
+
+    comparator: str
+    operand: Node
+
+
+class Selection(Record):
+    """One step of a keep/drop chain: `kh3`. The kind is `kh`, `kl`, `dh` or `dl`."""
+
+    kind: str
+    count: Node
+
+
+class Explode(_Node):
+    """`!`, `!!`, `!p`, `!!p`. With no threshold a die explodes on its highest face.
+
+    The `cap` is the most rolls that it may add to its whole pool.
+    """
+
+    target: Node
+    variant: Variant = "standard"
+    threshold: Condition | None = None
+    once: bool = False
+    cap: Node | None = None
+
+    @property
+    def compounds(self) -> bool:
+        """Whether the added rolls are summed into the die that exploded."""
+        return self.variant in ("compound", "compound_penetrating")
+
+    @property
+    def penalty(self) -> int:
+        """How much less than its face an added roll counts."""
+        return 1 if self.variant in ("penetrating", "compound_penetrating") else 0
+
+
+class KeepDrop(_Node):
+    """`kh3`, `dh1dl1`: a chain whose steps all look at the same pool or group."""
+
+    target: Node
+    steps: tuple[Selection, ...]
+
+
+class Filter(_Node):
+    """`keep >3`, `drop =1`: every die that meets the condition. The kind is `keep` or `drop`."""
+
+    target: Node
+    kind: str
+    condition: Condition
+
+
+class Reroll(_Node):
+    """`r1r2`, `ro<3`: a die that meets any of the conditions is replaced.
+
+    The `cap`, which only `ro` may have, is the most dice of the pool that are.
+    """
+
+    target: Node
+    conditions: tuple[Condition, ...]
+    once: bool = False
+    cap: Node | None = None
+
+
+class Unique(_Node):
+    """`u`: a die that repeats an earlier one is replaced."""
+
+    target: Node
+
+
+class Clamp(_Node):
+    """`min2`, `max5`. The kind is `min` or `max`."""
+
+    target: Node
+    kind: str
+    bound: Node
+
+
+class Sort(_Node):
+    """`s`, `sd`."""
+
+    target: Node
+    descending: bool = False
+
+
+class Critical(_Node):
+    """`cs>=19`, `cf`. The kind is `cs` or `cf`; no condition means the highest or lowest face."""
+
+    target: Node
+    kind: str
+    condition: Condition | None = None
+
+
+class SuccessCount(_Node):
+    """`10d10>=6f1`."""
+
+    target: Node
+    success: Condition
+    failure: Condition | None = None
+
+
+class PoolCall(_Node):
+    """`width(6d10)`, `sets(6d10, 3)`: a function of a pool's kept dice."""
+
+    target: Node
+    function: str
+    least: Node | None = None
+
+
+class Name(_Node):
+    """`full`: the result that a block, or an earlier roll of the line, has given that name."""
+
+    name: str
+
+
+class Binding(Record):
+    """`hit: d20`."""
+
+    name: str
+    roll: Node
+
+
+class Block(_Node):
+    """`(a: d6, a - a)`: named rolls, and a last roll that may use them."""
+
+    bindings: tuple[Binding, ...]
+    roll: Node
+
+
+class Loop(_Node):
+    """A block with an `again` in it, whose total is the sum of every rolling of `round`."""
+
+    round: Block
+
+
+class Again(_Node):
+    """`again`, `again(hp = left)`: it is 0, and asks for another round with these names set."""
+
+    settings: tuple[Binding, ...] = ()
+
+
+class If(_Node):
+    """`if d20 > 10 then 2d6 else 1`. The condition is a `Comparison`, a `Logic` or a `Not`."""
+
+    condition: Node
+    then: Node
+    otherwise: Node | None = None
+
+
+class Comparison(_Node):
+    """`2d6 >= 7` in a condition, where it compares totals. Its own total is 1 or 0."""
+
+    comparator: str
+    left: Node
+    right: Node
+
+
+class Logic(_Node):
+    """Two conditions. The operator is `and` or `or`."""
+
+    operator: str
+    left: Node
+    right: Node
+
+
+class Not(_Node):
+    """`not d6 = 1`."""
+
+    operand: Node
+
+
+class SignedTerm(Record):
+    """One term that is added to a sum, or with the sign `-` subtracted."""
+
+    sign: str
+    roll: Node
+
+
+class Bonus(Record):
+    """The parameter of a game's own roll that a `+2` is added to, and whether it may be dice."""
+
+    parameter: str
+    takes_dice: bool
+
+
+class Recipe(Record):
+    """How a game's own roll is made from its arguments.
+
+    The `body` and the `defaults` refer to each parameter by a `Name`. Where `crit` or a number of
+    copies must wait for an argument, it stands as a `Call` of `crit` or of `of`.
+    """
+
+    game: str
+    parameters: tuple[str, ...]
+    defaults: Mapping[str, Node]
+    body: Node
+    own_names: frozenset[str]  # all that the roll gives to results
+    named_rolls: tuple[str, ...]  # those of them that the rules may read
+    rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    least: Mapping[str, int]  # that some parameters may be
+    most: Mapping[str, int]
+    faces: Mapping[str, Faces]  # of its named pools
+    bonus: Bonus | None  # where a bonus goes, if no die decides that
+    reads_target: bool  # some rule of the game does, so that a name for the roll keeps the game
+
+    def __hash__(self) -> int:
+        return hash(self.game)
+
+    def __repr__(self) -> str:
+        return f"<Recipe {self.game}>"
+
+
+class GameRoll(_Node):
+    """`blades(3)`: a game's own roll. Its one child is `roll`, which the `recipe` gives."""
+
+    game: str
+    arguments: tuple[Binding, ...]  # those that were given, each under its parameter's name
+    roll: Node
+    recipe: Recipe
+    advantage: str | None = None  # the keep, `kh` or `kl`, of an `adv` or `dis` that followed it
+    added: tuple[SignedTerm, ...] = ()  # to its total, by changes after the roll
+
+    def __init__(self, *values: object, **named: object) -> None:
+        Record.__init__(self, *values, **named)
+        self.__dict__["children"] = (self.roll,)
+
+
+DiceTerm = Dice | FateDice | ListedDice
+Modifier = Explode | KeepDrop | Filter | Reroll | Unique | Clamp | Sort | Critical
+OnPool = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
+Function = Unary | Binary | Call | Comparison | Not  # of its children's totals
+# These are made of totals.
+Compound = Function | Group | Label | Versus | Block | Loop | Again | If | Logic | GameRoll
+Node = Number | Name | DiceTerm | OnPool | Compound
+
+
+def written_parts(roll: GameRoll) -> tuple[Node, ...]:
+    """The trees that a player wrote for a game's roll: its arguments, and any added terms."""
+    return *(each.roll for each in roll.arguments), *(each.roll for each in roll.added)
+
+
+def with_children(node: Node, children: Sequence[Node]) -> Node:
+    """A node with the same fields as this one, apart from its children. It has no origin yet."""
+    if isinstance(node, GameRoll):
+        return node._replace(roll=children[0])
+    remaining = iter(children)
+
+    def rebuilt(value: Any) -> Any:
+        if isinstance(value, _Node):
+            return next(remaining)
+        if isinstance(value, Record):
+            return type(value)(*map(rebuilt, value._values()))
+        return tuple(map(rebuilt, value)) if type(value) is tuple else value
+
+    return type(node)(*map(rebuilt, node._values()))

@@ -1,0 +1,1 @@
+"""A scene: lines that name rolls, change them and undo each other."""

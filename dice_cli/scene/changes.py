@@ -1,0 +1,290 @@
+"""Changes to a roll that has been made, as data, and the plan that each makes of a roll's state.
+
+A change gives the roll another tree, or picks up some of its dice. The roll is then worked out
+again, with the other dice as they lie.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import assert_never
+
+from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote, to_decimal
+from dice_cli.core.diagnostics import messages
+from dice_cli.core.evaluate.replay import DieId, Side, hanging_on, with_term_ids
+from dice_cli.core.evaluate.rolled import Names, RolledNode, rolled_sides
+from dice_cli.core.games.formulas import Formula
+from dice_cli.core.games.game import RerollRule
+from dice_cli.core.games.judge import Judge
+from dice_cli.core.games.rule_inputs import History, faces_in
+from dice_cli.core.macros import Definitions
+from dice_cli.core.notes.notes import Note
+from dice_cli.core.parse.length import LengthLimit
+from dice_cli.core.parse.picks import Pick
+from dice_cli.core.resolve import rewrites
+from dice_cli.core.resolve.game_rolls import GameRolls
+from dice_cli.core.resolve.reader import explained, parse_one, with_source
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tokens import keys_for
+from dice_cli.core.tree import nodes, queries, unparser
+from dice_cli.core.tree.nodes import GameRoll, Node, SignedTerm
+from dice_cli.scene import errors, rerolls
+from dice_cli.scene.state import Acceptance, Plan, RollState
+
+
+class Add(Record):
+    """`+2`, `target -1d4`: terms that go where the side's game says, or else to its total."""
+
+    side: Side
+    terms: tuple[SignedTerm, ...]
+
+
+class SetTarget(Record):
+    """`vs 3`: a target in the place of any that the roll had."""
+
+    target: Node
+
+
+class RerollDice(Record):
+    """`reroll 1 3`, `benny`: dice of one side, by the game's reroll of that word or its first."""
+
+    side: Side
+    picks: tuple[Pick, ...]
+    word: str | None = None
+
+
+class Reread(Record):
+    """The named result that a roll reads under this key has changed, and now has this shape."""
+
+    key: str
+    result_type: nodes.ResultType
+
+
+Change = Add | SetTarget | RerollDice | Reread
+
+
+class Amendment(Record):
+    """What one line does to a roll: its changes, of which `+2 vs 5` has two, and any comment."""
+
+    changes: tuple[Change, ...]
+    comment: str | None = None
+
+
+class ChangeContext(Record):
+    """What a change may read besides its roll: the names in force, and the results among them."""
+
+    definitions: Definitions
+    results: Names
+
+
+def plan_for(state: RollState, amendment: Amendment, context: ChangeContext) -> Plan:
+    """How a roll is to be worked out after a change, or a `ParseError`. No die is drawn yet."""
+    planner = _Planner(state, context)
+    try:
+        for change in amendment.changes:
+            planner.make(change)
+        return planner.plan(amendment.comment)
+    except messages.NotationError as problem:  # its span is in no text that was typed
+        error = explained(problem, "", context.definitions)
+        raise ParseError(error.code, error.message, error.hint) from None
+
+
+class _Planner:
+    """The parts of a roll's state, while a change is being made to them."""
+
+    def __init__(self, state: RollState, context: ChangeContext) -> None:
+        self._state, self._context = state, context
+        self._games = state.prepared.games
+        self._roll, self._target = queries.sides_of(state.prepared.tree)
+        self._results, self._types = dict(state.results), dict(state.prepared.source.reads)
+        self._game_rolls = GameRolls(self._types, LengthLimit(""))
+        self._fixed, self._histories = dict(state.fixed), dict(state.histories)
+        self._rerolled: set[DieId] = set()
+        self._stands: tuple[Side, Judge, Formula] | None = None  # a game's say on rerolled dice
+        self._notes: list[Note] = []
+
+    def make(self, change: Change) -> None:
+        match change:
+            case Add(side, terms):
+                own = [term._replace(roll=self._adopted(term.roll)) for term in terms]
+                (self._add_to_roll if side == "roll" else self._add_to_target)(own)
+            case SetTarget(target):
+                self._set_target(self._adopted(target))
+            case RerollDice():
+                self._reroll(change)
+            case Reread(key, result_type):
+                if not result_type.is_pool and key in queries.names_read_as_pools(
+                    self._state.prepared.tree
+                ):
+                    raise errors.no_longer_a_pool(key)
+                self._types[key] = result_type
+            case _:
+                assert_never(change)
+
+    def plan(self, comment: str | None) -> Plan:
+        old, tree = self._state.prepared, self._roll
+        if self._target:
+            tree = rewrites.placed_like(nodes.Versus(self._roll, self._target), old.tree)
+        if tree.depth > MAX_DEPTH:
+            raise messages.too_deep((0, 0))
+        LengthLimit("").add(len(notation := unparser.unparse(tree)), 0, 0)
+        source = old.source._replace(
+            notation=notation,
+            comment=comment or old.source.comment,
+            variable_texts=(),
+            has_games=queries.has_games(tree),
+            reads={name: self._types[name] for name in tree.free_names},
+        )
+        tree = with_source(with_term_ids(unparser.with_spans(tree)), source)
+        game = old.game_name or self._context.definitions.game_for(tree)
+        prepared = PreparedRoll(tree, game, self._games, self._notes, self._histories.get("roll"))
+        results = {name: self._results[name] for name in tree.free_names}
+        plan = Plan(prepared, results, self._fixed, frozenset(self._rerolled), self._histories)
+        if self._stands is None:
+            return plan
+        side, judge, stands = self._stands
+        roll, target = rolled_sides(self._state.root)
+        before, against = (target, None) if target and side == "target" else (roll, target)
+        with_old_dice = plan._replace(fixed=self._state.fixed, rerolled=frozenset())
+        acceptance = Acceptance(
+            judge, stands, side, before.total, against.total if against else None, with_old_dice
+        )
+        return plan._replace(acceptance=acceptance)
+
+    # Terms
+
+    def _adopted(self, term: Node) -> Node:
+        """A term of the line, with a new key for each name that means an older result here."""
+        present, keys = self._context.results, {}
+        for name in sorted(term.free_names):
+            taken = {key for key, old in self._results.items() if old is not present[name]}
+            taken |= present.keys() - {name}
+            key = keys[name] = next(key for key in keys_for(name) if key not in taken)
+            self._results[key] = present[name]
+            self._types[key] = self._context.definitions.results[name]
+        return rewrites.renamed(term, keys)
+
+    def _add_to_roll(self, terms: Sequence[SignedTerm]) -> None:
+        self._roll = self._plus(self._roll, terms, "roll")
+        prepared, (first, *_) = self._state.prepared, terms
+        if (
+            prepared.judge
+            and prepared.game.rolls_under
+            and first.sign == "+"
+            and queries.literal(first.roll) != 0
+        ):
+            typed = f"+{unparser.unparse(first.roll)}"
+            problem = f"in {quote(prepared.game.name)} low is good, so {typed} hurts"
+            self._notes.append(
+                Note("OTHER_MEANING", f"{problem}; to raise the skill, type target {typed}")
+            )
+
+    def _add_to_target(self, terms: Sequence[SignedTerm]) -> None:
+        verdict = self._state.result.verdict
+        if self._target:
+            self._target = self._plus(self._target, terms, "target")
+        elif isinstance(self._roll, GameRoll) and (
+            parameter := self._games[self._roll.game].versus
+        ):
+            bonus = nodes.Bonus(parameter, takes_dice=True)
+            self._roll = self._game_rolls.with_bonus(self._roll, bonus, terms)
+        elif verdict and verdict.target is not None:
+            self._target = rewrites.summed(_as_node(verdict.target), terms)
+        else:
+            raise errors.no_target()
+
+    def _set_target(self, target: Node) -> None:
+        if isinstance(self._roll, GameRoll) and (parameter := self._games[self._roll.game].versus):
+            old = {
+                node.origin.serial
+                for node in queries.walk(self._game_rolls.value_of(self._roll, parameter))
+            }
+            self._forget([die for die in self._fixed if die.place.term in old])
+            self._roll = self._game_rolls.with_argument(self._roll, parameter, target)
+        else:
+            self._forget([die for die in self._fixed if die.place.side == "target"])
+            self._histories.pop("target", None)
+            self._target = target
+
+    def _forget(self, dice: Iterable[DieId]) -> None:
+        for die in dice:
+            del self._fixed[die]
+
+    def _plus(self, node: Node, terms: Sequence[SignedTerm], side: Side) -> Node:
+        """One side with some terms added: where its game says, or else to its total."""
+        if not isinstance(node, GameRoll):
+            return rewrites.summed(node, terms)
+        game, root, bonus = self._games[node.game], self._state.root, None
+        judged = root if side == "roll" else rolled_sides(root)[1]
+        if game.bonuses and judged:
+            bonus = Judge(game, judged.node, self._types).bonus_for(judged)
+            if bonus is None:
+                raise errors.no_bonus(game.name)
+        return self._game_rolls.with_bonus(node, bonus, terms)
+
+    # Dice
+
+    def _reroll(self, change: RerollDice) -> None:
+        side, (roll, target) = change.side, rolled_sides(self._state.root)
+        counted = {die: each for die, each in self._state.counted.items() if die.place.side == side}
+        rolled, judged = roll, self._state.root
+        if target and side == "target":
+            rolled = judged = target
+        if not counted:
+            raise errors.no_dice(side)
+        history = self._histories.get(side, History())
+        judge, rule = self._rule_for(change, judged.node, history)
+        if judge and rule:
+            _check_allowed(rule, judge, judged, history)
+            self._rerolled = rerolls.rerolled_by_rule(rule, change.picks, counted, rolled.node)
+        else:
+            self._rerolled = rerolls.rerolled_freely(change.picks, counted)
+        if not self._rerolled:
+            self._notes.append(Note("NO_EFFECT", "no die meets that, so none was thrown again"))
+            return
+        if self._rerolled == counted.keys():  # then no die that was set aside may come back
+            self._forget(
+                [die for die in self._fixed if die.place.side == side and die not in counted]
+            )
+        self._forget(later := hanging_on(self._rerolled, self._fixed))
+        self._rerolled -= later
+        word = rule.word if rule else ""
+        first = list(faces_in(rolled)) if history.first is None else history.first
+        uses = {**history.uses, word: history.uses.get(word, 0) + 1}
+        self._histories[side] = History(uses, first)
+        if judge and rule and rule.stands and judge.rules.can_read(rule.stands):
+            after = Judge(judge.game, judged.node, self._types, self._histories[side])
+            self._stands = side, after, rule.stands
+
+    def _rule_for(
+        self, change: RerollDice, tree: Node, history: History
+    ) -> tuple[Judge | None, RerollRule | None]:
+        """The game's reroll that a change means, with that game's judge of the side's `tree`."""
+        name = self._game_of(change, tree)
+        judge = Judge(self._games[name], tree, self._types, history) if name else None
+        rules = judge.game.rerolls if judge and judge.can_read else {}
+        if change.word is None:
+            return judge, next(iter(rules.values()), None)
+        if change.word not in rules:
+            raise errors.not_this_game(change.word, self._games.with_reroll(change.word))
+        return judge, rules[change.word]
+
+    def _game_of(self, change: RerollDice, tree: Node) -> str | None:
+        """The game whose rerolls hold for one side. A game's word reaches further than `reroll`."""
+        prepared, known = self._state.prepared, self._context.definitions
+        if change.side == "roll":
+            own = prepared.game_name
+        else:  # a plain target is not part of the game's own roll that stands against it
+            own = tree.game or (None if prepared.roll.game else prepared.game_name)
+        return own or (change.word and (prepared.game_name or known.game or known.versus_game))
+
+
+def _check_allowed(rule: RerollRule, judge: Judge, root: RolledNode, history: History) -> None:
+    """Raise the game's objection if a reroll is used up, or is forbidden for this result."""
+    if rule.times is not None and history.uses.get(rule.word, 0) >= rule.times:
+        raise errors.used_up(rule, rule.times)
+    if rule.unless and judge.rules.holds(rule.unless, judge.context_of(root)):
+        raise errors.forbidden(rule, unparser.unparse(rule.unless.tree))
+
+
+def _as_node(number: Value) -> Node:
+    """The tree of a number, which may be negative or a fraction."""
+    return parse_one(to_decimal(number), Definitions({}))

@@ -1,0 +1,199 @@
+"""Reading one line of a scene into the command that it gives."""
+
+import re
+
+from dice_cli.core import MAX_LENGTH, Record, macros
+from dice_cli.core.evaluate.replay import Side
+from dice_cli.core.macros import Definitions
+from dice_cli.core.parse.lexer import Lexer
+from dice_cli.core.parse.picks import read_picks
+from dice_cli.core.resolve import reader
+from dice_cli.core.tokens import (
+    BARE_NAME,
+    CHANGE_WORDS,
+    COMMENT,
+    DIE_WITH_SIDES,
+    END,
+    NUMBER,
+    PLAIN_DIE,
+    WORD,
+    Cursor,
+    Token,
+    kinds_of,
+)
+from dice_cli.core.tree import queries
+from dice_cli.scene import errors
+from dice_cli.scene.changes import Add, Amendment, Change, RerollDice, SetTarget
+from dice_cli.scene.snapshot import Snapshot
+
+_SIGNS = ("+", "-")
+
+
+class Roll(Record):
+    """A line of notation."""
+
+    text: str
+
+
+class Define(Record):
+    """`str = 3`: a variable. `start` is where its notation stands in the line."""
+
+    key: str
+    notation: str
+    start: int
+
+
+class Amend(Record):
+    """`+2`, `reroll for Zird`: a change to the roll of that name, or with None to the last."""
+
+    amendment: Amendment
+    name: str | None
+    text: str  # as it was typed, without its comment
+
+
+class Undo(Record):
+    """`undo`."""
+
+
+class AskOdds(Record):
+    """`odds 2d6`, `odds reroll`: the odds of a line, or with None those of the last roll."""
+
+    of: Roll | Amend | None
+
+
+Command = Roll | Define | Amend | Undo | AskOdds
+
+
+class LineReader:
+    """Reads the lines of a scene, given what the names in force stand for and what it remembers."""
+
+    def __init__(self, definitions: Definitions, snapshot: Snapshot) -> None:
+        self._definitions = definitions
+        self._snapshot = snapshot
+
+    def read(self, line: str) -> Command:
+        """The command of a line that is not blank. A faulty change raises a `ParseError`."""
+        if len(line) > MAX_LENGTH:
+            return Roll(line)  # for the reader of notation to refuse
+        words = Cursor(Lexer(line).words())
+        if definition := self._definition(line, words):
+            return definition
+        if self._is_own_word(words.next, "undo") and words.peek(1).kind in (COMMENT, END):
+            return Undo()
+        if _word(words.next) == "odds" and words.peek(1).spaced:
+            start = words.peek(1).start
+            is_bare = words.peek(1).kind in (COMMENT, END)
+            return AskOdds(None if is_bare else self._roll_or_change(line, start))
+        return self._roll_or_change(line, 0)
+
+    def _roll_or_change(self, line: str, start: int) -> Roll | Amend:
+        """The command that a line gives from `start` on."""
+        text = _blanked(line, 0, start)
+        words = Lexer(text).words()
+        if not self._starts_a_change(text, words):
+            return Roll(line[start:])
+        if self._snapshot.last is None:
+            raise errors.no_roll_yet()
+        end = next(word.start for word in words if word.kind in (COMMENT, END))
+        name, name_start = self._subject(text, words, end)
+        known = (
+            self._snapshot.named[name] if name else self._snapshot.last
+        ).prepared.game_for_words
+        definitions = self._definitions.judged_by(known or self._definitions.game)
+        return Amend(
+            _amendment(_blanked(text, name_start, end), definitions), name, line[start:end].strip()
+        )
+
+    def _subject(self, line: str, words: list[Token], end: int) -> tuple[str | None, int]:
+        """The name of the roll that a change is for, or None, and where that part starts."""
+        for word in words[1:]:
+            if word.spaced and self._is_own_word(word, "for"):
+                name = macros.bare_name(line[word.end : end])
+                if name not in self._snapshot.named:
+                    raise errors.no_such_name(name, self._snapshot.named, (word.start, end))
+                return name, word.start
+        is_reroll = _word(words[0]) not in ("", "vs", "target")  # `reroll Zird` needs no `for`
+        name = macros.bare_name(line[words[0].end : end])
+        return (name, words[0].end) if is_reroll and name in self._snapshot.named else (None, end)
+
+    def _definition(self, line: str, words: Cursor) -> Define | None:
+        """The variable that a line defines, unless its `=` counts dice or picks them."""
+        name, equals, value = macros.split_definition(line)
+        if not (equals and _can_be_defined(name.strip())) or reader.is_notation(line):
+            return None
+        if line.lstrip()[0] == "@" and reader.read_line(line, self._definitions):  # `@pool=6`
+            return None
+        is_pick = words.peek(2).kind in (NUMBER, *_SIGNS) and not words.peek(2).spaced
+        if self._snapshot.last and _word(words.next) == "reroll" and is_pick:
+            return None
+        return Define(macros.bare_name(name), value.strip(), len(line) - len(value.lstrip()))
+
+    def _starts_a_change(self, line: str, words: list[Token]) -> bool:
+        """Whether a line opens with a sign, or with a word like `reroll` or `benny`."""
+        first, games = words[0], self._definitions.games
+        if first.kind in _SIGNS:
+            return self._snapshot.last is not None
+        word = _word(first)
+        if not word.isidentifier() or not self._is_own_word(first, word) or word in (games or ()):
+            return False
+        if re.match(PLAIN_DIE, word) and not word.isalpha():  # most lines end here, unread
+            return False
+        if words[1].text == ":" or reader.read_line(line, self._definitions):
+            return False
+        return word in CHANGE_WORDS or bool(games and games.with_reroll(word))
+
+    def _is_own_word(self, token: Token, word: str) -> bool:
+        """Whether a token is this word of the scene's, and no macro or result has its name."""
+        is_users = self._definitions.has(token.text) or token.text in self._definitions.results
+        return _word(token) == word and not is_users
+
+
+def _amendment(line: str, definitions: Definitions) -> Amendment:
+    """The changes that a line makes, once any name of their roll is taken out of it."""
+    words = Cursor(Lexer(line).words())
+    side: Side = "target" if _accept(words, "target") else "roll"
+    if words.next.kind in _SIGNS:
+        return _terms(_blanked(line, 0, words.next.start), side, definitions)
+    if side == "roll" and _accept(words, "vs"):
+        return _terms(_blanked(line, 0, words.previous.end), None, definitions)
+    word, games = _word(words.next), definitions.games
+    if word != "reroll" and not (word and games and games.with_reroll(word)):
+        raise errors.no_change(line.strip())
+    _, *rest, _ = words.tokens[words.index :]
+    comment = rest.pop().text if kinds_of(rest[-1:]) == [COMMENT] else None
+    change = RerollDice(side, read_picks(rest), None if word == "reroll" else word)
+    return Amendment((change,), comment)
+
+
+def _terms(text: str, side: Side | None, definitions: Definitions) -> Amendment:
+    """The change that some notation makes: terms for a side, or with None a new target."""
+    tree, *others = reader.parse_line(text, definitions, goal="sum" if side else "roll")
+    assert tree.source
+    if others or tree.source.name:
+        raise errors.several_terms()
+    left, target = queries.sides_of(tree)
+    if target and side != "roll":
+        raise errors.two_targets()
+    first: Change = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
+    return Amendment((first, SetTarget(target)) if target else (first,), tree.source.comment)
+
+
+def _blanked(line: str, start: int, end: int) -> str:
+    """A line with spaces in the place of one part, so that the spans of errors in the rest hold."""
+    return line[:start] + " " * (end - start) + line[end:]
+
+
+def _word(token: Token) -> str:
+    """A token's text in lower case if it is a word, and else nothing."""
+    return token.text.lower() if token.kind == WORD else ""
+
+
+def _accept(words: Cursor, word: str) -> bool:
+    return _word(words.next) == word and bool(words.advance())
+
+
+def _can_be_defined(text: str) -> bool:
+    """Whether a text is a name, as `str` is in `str = 3`. The `d6r` of `d6r=1` is none."""
+    is_plain = re.fullmatch(rf"@?{BARE_NAME}|@\{{[^}}]+\}}", text) is not None
+    has_parameters = bool(macros.signature_of(text).parameters)
+    return (is_plain or has_parameters) and not re.match(DIE_WITH_SIDES, text)

@@ -1,0 +1,145 @@
+"""The state of a roll that can be changed, and the plan from which one is rolled."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from dice_cli.core import Limits, Record, Value
+from dice_cli.core.evaluate.replay import (
+    DieId,
+    RecordedDice,
+    RecordedDie,
+    Replay,
+    Side,
+    with_term_ids,
+)
+from dice_cli.core.evaluate.rng import Rng
+from dice_cli.core.evaluate.rolled import GivenResult, Names, RolledNode, kept_dice, rolled_sides
+from dice_cli.core.games import rule_inputs
+from dice_cli.core.games.formulas import Formula
+from dice_cli.core.games.judge import Judge
+from dice_cli.core.games.rule_inputs import History
+from dice_cli.core.notes.notes import Note
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import Attempt, RollResult, internals_of, result_in, root_of
+from dice_cli.core.tree import queries
+from dice_cli.core.tree.nodes import Node, ResultType
+
+_MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+p` cannot run away
+
+
+class Plan(Record):
+    """All that is needed to work a roll out, apart from the dice that must still be drawn."""
+
+    prepared: PreparedRoll  # whose dice terms have their places
+    results: Names  # the named results that it reads
+    fixed: RecordedDice = {}  # the dice that were thrown for it before
+    rerolled: frozenset[DieId] = frozenset()  # those of them that are thrown again
+    histories: Mapping[Side, History] = {}
+    acceptance: Acceptance | None = None
+
+    @property
+    def staying(self) -> RecordedDice:
+        """The dice that lie, and are not picked up."""
+        return {die: recorded for die, recorded in self.fixed.items() if die not in self.rerolled}
+
+    def history_of(self, side: Side) -> History:
+        """How one side will have been rerolled."""
+        return self.histories.get(side, History())
+
+    def rolled(self, rng: Rng, limits: Limits, attempt: Attempt | None = None) -> RollState:
+        """Draw the missing dice, and return the state that the roll is then in."""
+        context = Replay(rng, limits, self.results, self.fixed, self.rerolled)
+        result = result_in(self.prepared, context, attempt)
+        if self.acceptance and (refused := self.acceptance.refused(result)):
+            return self.acceptance.otherwise.rolled(rng, limits, refused)
+        counted = context.counted
+        # A die that stays keeps any faces that this roll did not get to.
+        staying = self.staying
+        longer = {
+            die: old
+            for die, old in staying.items()
+            if die not in counted or _extends(old, counted[die])
+        }
+        return RollState(
+            self.prepared, self.results, counted, {**counted, **longer}, self.histories, result
+        )
+
+
+def _extends(old: RecordedDie, new: RecordedDie) -> bool:
+    return old.type.faces == new.type.faces and len(old.faces) > len(new.faces)
+
+
+class Acceptance(Record):
+    """The condition on which a game lets rerolled dice count, and the plan for when it does not."""
+
+    judge: Judge  # of the side that is rerolled
+    stands: Formula
+    side: Side
+    before: Value  # that side's total
+    target: Value | None  # its own target, if it is the roll and has a `vs`
+    otherwise: Plan
+
+    @property
+    def tree(self) -> Node:
+        """The condition's whole tree."""
+        return self.judge.rules.tree_of(self.stands)
+
+    def holds(self, seen: rule_inputs.RuleInputs, total: Value) -> bool:
+        """Whether new dice with this evidence and this total count."""
+        self.judge.set_totals(context := self.judge.context(seen), total, self.target)
+        self.judge.set_name(context, "before", GivenResult(self.before))
+        return self.judge.rules.holds(self.stands, context)
+
+    def refused(self, result: RollResult) -> Attempt | None:
+        """The attempt to show if a result's new dice do not count, and else None."""
+        root, prepared = internals_of(result).root, internals_of(result).prepared
+        roll, target = rolled_sides(root)
+        side, judged = (target, target) if target and self.side == "target" else (roll, root)
+        if self.holds(self.judge.rule_inputs_of(judged), side.total):
+            return None
+        return Attempt(side, prepared.pieces(root, side))
+
+
+def first_plan(prepared: PreparedRoll, results: Names, notes: Sequence[Note] = ()) -> Plan:
+    """The plan for a roll that has not been made yet, given the named results in force."""
+    placed = PreparedRoll(with_term_ids(prepared.tree), prepared.game_name, prepared.games, notes)
+    return Plan(placed, {name: results[name] for name in prepared.source.reads})
+
+
+class RollState(Record):
+    """A roll that has been made: its tree, the results that it read, and how its dice lie."""
+
+    prepared: PreparedRoll
+    results: Names
+    counted: RecordedDice  # the dice that count
+    fixed: RecordedDice  # those, and the ones that a change has set aside
+    histories: Mapping[Side, History]
+    result: RollResult
+
+    @property
+    def root(self) -> RolledNode:
+        """The result of the roll's whole tree."""
+        return root_of(self.result)
+
+    @cached_property
+    def result_type(self) -> ResultType:
+        """What a name for this roll holds."""
+        result_type = queries.type_of(self.prepared.tree, self.prepared.source.reads)
+        is_too_large = len(self.stored.dice) > _MOST_DICE_IN_A_NAME
+        return result_type._replace(is_pool=False) if is_too_large else result_type
+
+    @cached_property
+    def stored(self) -> rule_inputs.StoredResult:
+        """What later rolls read under this roll's name. It holds on to no earlier result."""
+        is_pool = queries.type_of(self.prepared.tree, self.prepared.source.reads).is_pool
+        source = rule_inputs.behind_its_name(self.root)
+        seen = rule_inputs.rule_inputs_of(source, self.histories.get("roll", History()))
+        seen = seen._replace(named={name: _flat(each) for name, each in seen.named.items()})
+        dice = kept_dice(self.root, _MOST_DICE_IN_A_NAME + 1) if is_pool else ()
+        return rule_inputs.StoredResult(self.result.total, dice, seen)
+
+
+def _flat(result: RolledNode) -> GivenResult:
+    return GivenResult(result.total, kept_dice(result, _MOST_DICE_IN_A_NAME))

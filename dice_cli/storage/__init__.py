@@ -1,0 +1,1 @@
+"""Users' files: the macro file and the log."""
