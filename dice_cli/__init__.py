@@ -13,6 +13,7 @@ __version__ = "1.0.0"
 
 __all__ = [
     "Again",
+    "Answer",
     "Binary",
     "Binding",
     "Block",
@@ -21,8 +22,10 @@ __all__ = [
     "Comparison",
     "Condition",
     "Critical",
+    "DefinitionAnswer",
     "Dice",
     "Die",
+    "ErrorAnswer",
     "EvaluationError",
     "Explode",
     "FateDice",
@@ -36,17 +39,20 @@ __all__ = [
     "ListedDice",
     "Logic",
     "Loop",
+    "MessageAnswer",
     "Name",
     "Node",
     "Not",
     "Note",
     "Number",
     "Odds",
+    "OddsAnswer",
     "ParseError",
     "Part",
     "PoolCall",
     "Reroll",
     "Rng",
+    "RollAnswer",
     "RollError",
     "RollResult",
     "Scene",
@@ -112,6 +118,14 @@ if TYPE_CHECKING:
         Unique,
         Versus,
     )
+    from dice_cli.scene.answers import (
+        Answer,
+        DefinitionAnswer,
+        ErrorAnswer,
+        MessageAnswer,
+        OddsAnswer,
+        RollAnswer,
+    )
     from dice_cli.scene.scene import Scene
 else:
     # Each name is in the first of these modules that has it. The odds come last, as they are large.
@@ -125,6 +139,7 @@ else:
         "core.results.result",
         "core.results.api",
         "core.games.judge",
+        "scene.answers",
         "core.odds.solver",
         "scene.scene",
     )

@@ -1,16 +1,28 @@
 """What the command does with its options, from the shell or at the prompt."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from dice_cli import __version__
-from dice_cli.cli import rolls, shells
-from dice_cli.cli.session import Session
+from dice_cli.cli import shells
+from dice_cli.cli.arguments import breaks_between
+from dice_cli.cli.printer import Printer
 from dice_cli.cli.streams import for_this_shell, piped_lines
 from dice_cli.core import ParseError
 from dice_cli.core.resolve.reader import is_blank
+from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.scene.answers import ErrorAnswer, Event
+from dice_cli.scene.settings import Settings
+from dice_cli.scene.turns import roll_alone
+
+if TYPE_CHECKING:
+    from dice_cli.scene.interpreter import Interpreter
 
 
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
@@ -23,65 +35,78 @@ def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
     return shells.completion_script(ctx.command, shell) if shell else None
 
 
-def perform(session: Session) -> None:
-    """Roll, tell the odds, use a table or manage macros, as the session's options ask."""
-    options = session.options
-    words, line = options.notation, " ".join(options.notation)
+def perform(printer: Printer, scene: Interpreter | None = None) -> None:
+    """Roll, tell the odds, use a table or manage macros, as the options ask."""
+    options = printer.options
+    words, settings = options.notation, printer.settings
+    environment = scene.environment(settings) if scene else settings.environment()
     if options.table or options.pick or options.text:
-        from dice_cli.cli import tables
+        from dice_cli.cli.tables import TableCommands
 
-        if options.table:
-            tables.roll_tables(session, options.table, words)
-        else:
-            (tables.pick if options.pick else tables.roll_text)(session, words)
+        TableCommands(printer, environment, scene.results if scene else None).perform()
     elif words and options.save is None:
-        answer(session, line, words)
-        if hint := shells.redirection_hint(line, session.out):
-            session.note(hint)
+        _answer_words(printer, words, environment, scene)
     else:
         from dice_cli.cli import macros
 
-        if options.save is not None:
-            macros.save(session, options.save, line)
-        elif options.forget is not None:
-            macros.forget(session, options.forget)
-        else:
-            (macros.list_games if options.games else macros.list_macros)(session)
+        macros.perform(printer, environment, scene.totals if scene else {})
 
 
-def answer(session: Session, line: str, words: Sequence[str] = ()) -> None:
-    """Roll a line or tell its odds. `words` are the arguments that it came as, if it did."""
-    try:
-        if session.options.odds:
-            from dice_cli.cli.odds import tell_odds
-
-            notes = tell_odds(session, line, words)
-        else:
-            notes = rolls.roll_line(session, line, words)
-    except ParseError as error:
-        session.fail(error, line)
-        session.out.release_json()
-        if words and not session.interpreter and (hint := shells.parse_error_hint(words)):
-            session.err.say("hint", hint)
+def _answer_words(
+    printer: Printer, words: Sequence[str], environment: Environment, scene: Interpreter | None
+) -> None:
+    """Answer the line that some arguments make, and tell what a shell may have done to them."""
+    line, settings = " ".join(words), printer.settings
+    breaks = breaks_between(words, environment)
+    if scene:
+        printer.print(scene.execute(line, settings, breaks))
         return
-    session.out.release_json()
-    for message in dict.fromkeys(note.message for note in notes):
-        session.note(message)
-    session.out.flush()
+    printer.print(_alone(line, settings, environment, breaks, is_whole_run=True))
+    if printer.has_parse_error and (hint := shells.parse_error_hint(words)):
+        printer.output.say("hint", hint)
+    if hint := shells.redirection_hint(line, printer.out):
+        printer.note(hint)
 
 
-def answer_piped_lines(session: Session, answer_line: Callable[[Session, str], None]) -> None:
+def _alone(
+    line: str,
+    settings: Settings,
+    environment: Environment,
+    breaks: Sequence[int] = (),
+    *,
+    is_whole_run: bool = False,
+    prepare: Callable[[str], list[PreparedRoll]] | None = None,
+) -> Iterable[Event]:
+    """The answers to a line outside a scene, which is the fast path of a plain roll."""
+    if settings.odds:
+        from dice_cli.scene.line_odds import odds_of_line
+
+        return odds_of_line(line, breaks, settings, environment, {})
+    try:
+        rolls = prepare(line) if prepare else settings.prepare(line, environment, breaks)
+    except ParseError as error:
+        return [ErrorAnswer(error, line)]
+    return roll_alone(rolls, settings, uses_all_faces=is_whole_run)
+
+
+def answer_piped_lines(printer: Printer, scene: Interpreter | None) -> None:
     """Answer each line before the next is awaited."""
-    has_rolled = False
+    output, settings, has_rolled = printer.output, printer.settings, False
+    environment = settings.environment()
+    # A script often pipes the same few lines again and again.
+    prepare = lru_cache(8)(partial(settings.prepare, environment=environment))
     for number, line in enumerate(piped_lines(), 1):
         if is_blank(line):
             continue
-        session.place, has_rolled = f"line {number}: ", True
-        answer_line(session, line)
-        session.note_lost_letters(line)
-    session.place = ""
+        output.place, has_rolled = f"line {number}: ", True
+        if scene:
+            printer.print(scene.execute(line.strip(), settings))
+        else:
+            printer.print(_alone(line, settings, environment, prepare=prepare))
+        printer.note_lost_letters(line)
+    output.place = ""
     if not has_rolled:
         hint = "give one as in `roll 4dF+2`, or pipe in one on each line"
-        session.fail(ParseError("UNEXPECTED_END", "the input holds no roll", hint), "")
-    elif not session.has_failed:
-        session.report_unused_faces()
+        printer.fail(ParseError("UNEXPECTED_END", "the input holds no roll", hint), "")
+    elif not output.has_failed:
+        printer.report_unused_faces()

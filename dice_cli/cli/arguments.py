@@ -13,6 +13,7 @@ from dice_cli.cli import shells
 from dice_cli.core import MAX_LENGTH, macros, quote, tokens
 from dice_cli.core.parse.lexer import PHRASE
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import queries
 
 _LONGEST_USAGE_ERROR = 300
@@ -107,14 +108,14 @@ def as_setting(text: str) -> tuple[str, str]:
     return macros.bare_name(name), value
 
 
-def breaks_between(words: Sequence[str], definitions: macros.Definitions) -> list[int]:
+def breaks_between(words: Sequence[str], environment: Environment) -> list[int]:
     """The places, in the words joined by spaces, between two arguments that are whole rolls.
 
     There is one more before a last comment that is an argument of its own, and so for all rolls.
     """
     if len(words) < 2 or len(" ".join(words)) > MAX_LENGTH:
         return []
-    arguments, breaks = _Arguments(words, definitions), list[int]()
+    arguments, breaks = _Arguments(words, environment), list[int]()
     first = 0  # the word that opens the present roll
     for index in range(1, len(words)):
         if arguments.is_inside_a_comment(first, index):
@@ -129,12 +130,12 @@ def breaks_between(words: Sequence[str], definitions: macros.Definitions) -> lis
 class _Arguments:
     """Answers questions about the argument at an `index`, in a roll that opened at `first`."""
 
-    def __init__(self, words: Sequence[str], definitions: macros.Definitions) -> None:
-        self._words, self._definitions = words, definitions
+    def __init__(self, words: Sequence[str], environment: Environment) -> None:
+        self._words, self._environment = words, environment
         self._line = " ".join(words)
         self.starts = [0, *accumulate(len(word) + 1 for word in words)]  # of each, in the line
         names = {word.partition(":")[0].strip().lower() for word in words if _is_named(word)}
-        self._is_whole = cache(lambda word: _is_whole(word, names, definitions))
+        self._is_whole = cache(lambda word: _is_whole(word, names, environment))
 
     def is_inside_a_comment(self, first: int, index: int) -> bool:
         """Whether a comment began before the previous argument, and so runs on over this one."""
@@ -150,7 +151,7 @@ class _Arguments:
         # `d1` is how other rollers drop a die, and nobody rolls one.
         if self._plain(index).startswith(("+", "-")) or self._plain(index).lower() == "d1":
             return False
-        takers = map(self._definitions.parameters_of, self._words[first:index])
+        takers = map(self._environment.definitions.parameters_of, self._words[first:index])
         return _is_named(self._words[index]) or not any(takers)
 
     def are_whole_around(self, first: int, index: int) -> bool:
@@ -167,16 +168,16 @@ class _Arguments:
         return tokens.fold(self._words[index])[0].strip()
 
     def _parses(self, first: int, stop: int) -> bool:
-        return bool(reader.read_line(self._text(first, stop), self._definitions))
+        return bool(reader.read_line(self._text(first, stop), self._environment))
 
 
-def _is_whole(word: str, names: set[str], definitions: macros.Definitions) -> bool:
+def _is_whole(word: str, names: set[str], environment: Environment) -> bool:
     """Whether an argument is a roll with dice by itself, given the names of the line's results."""
     if _is_named(word):
         return True
     if used := names.intersection(re.findall(tokens.BARE_NAME, word.lower())):
         word = "".join(f"{name}: 2d6, " for name in used) + word
-    trees = reader.read_line(word, definitions)
+    trees = reader.read_line(word, environment)
     return bool(trees) and (bool(used) or all(map(queries.has_dice, trees)))
 
 

@@ -8,8 +8,9 @@ import click
 from dice_cli.cli import actions, shells
 from dice_cli.cli.arguments import RollCommand, as_text, usage_message
 from dice_cli.cli.options import OPTIONS, ask_for_action, checked
-from dice_cli.cli.session import Session
-from dice_cli.cli.streams import Channel, ReaderGone, is_terminal
+from dice_cli.cli.printer import Printer
+from dice_cli.cli.setup import set_up
+from dice_cli.cli.streams import Output, ReaderGone, is_terminal
 from dice_cli.core.errors import OperationalError
 
 _EXAMPLES = """\b
@@ -61,38 +62,39 @@ The whole notation is in the manual: man roll
 @click.pass_context
 def command(ctx: click.Context, /, **options: Any) -> int:
     """Roll dice. With no NOTATION, read rolls at a prompt, or line by line from a pipe."""
-    out, err = ctx.obj
-    out.color = err.color = options["color"]
+    output: Output = ctx.obj
+    output.out.color = output.err.color = options["color"]
     if about := actions.about(ctx, options):
-        out.write(about)
+        output.out.write(about)
         return 0
-    session = Session(checked(options), out, err)
+    setup = set_up(checked(options), output)
     if ask_for_action(options):
-        actions.perform(session)
+        actions.perform(Printer(output, setup))
     elif is_terminal(sys.stdin):
         from dice_cli.cli.prompt import Prompt
 
-        Prompt(session, ctx.command).run()
+        Prompt(output, setup, ctx.command).run()
+        return 0
     elif options["scene"]:
-        from dice_cli.cli.scene import answer_piped_line
         from dice_cli.scene.interpreter import Interpreter
 
-        session.interpreter = Interpreter()
-        actions.answer_piped_lines(session, answer_piped_line)
+        scene = Interpreter()
+        actions.answer_piped_lines(Printer(output, setup.held_by(scene)), scene)
     else:
-        actions.answer_piped_lines(session, actions.answer)
-    return int(session.has_failed)
+        actions.answer_piped_lines(Printer(output, setup), None)
+    return int(output.has_failed)
 
 
 def run(arguments: list[str]) -> int:
     """Run the command with these arguments, and return its exit status."""
-    out, err = Channel("stdout"), Channel("stderr")
+    output = Output()
+    out, err = output.out, output.err
     try:
         try:
-            status = command.main(arguments, "roll", standalone_mode=False, obj=(out, err))
+            status = command.main(arguments, "roll", standalone_mode=False, obj=output)
             return int(status or 0)
         finally:
-            out.release_json()
+            output.end_line()
             out.flush()
     except click.UsageError as error:
         err.say("error", usage_message(error), "`roll --help` lists the options, with examples")

@@ -9,16 +9,17 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from dice_cli.cli import actions, scene
+from dice_cli.cli import actions
 from dice_cli.cli.arguments import as_text, is_option, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.options import ask_for_action, checked
-from dice_cli.cli.session import Session
-from dice_cli.cli.streams import IS_WINDOWS
+from dice_cli.cli.printer import Printer
+from dice_cli.cli.setup import Setup, set_up
+from dice_cli.cli.streams import IS_WINDOWS, Output
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve.reader import is_blank
 from dice_cli.core.tokens import BARE_NAME, CHANGE_WORDS
-from dice_cli.scene.commands import Roll
+from dice_cli.scene.help import HELP
 from dice_cli.scene.interpreter import Interpreter
 
 _PROMPT = "roll> "
@@ -27,7 +28,7 @@ _END_KEY = "Ctrl-Z" if IS_WINDOWS else "Ctrl-D"
 _LEAVING = f"{_END_KEY} and Enter" if IS_WINDOWS else _END_KEY
 _GREETING = f"Type a roll, such as 4dF+2. Enter rolls again, help explains, {_LEAVING} leaves.\n"
 _HELP = f"""\
-{scene.HELP}\
+{HELP}\
 Enter              roll the last line again
 -n 6 4d6kh3        use any option of the command, such as --table loot.md; --help lists them
 --game savage      options by themselves hold from then on
@@ -41,23 +42,23 @@ _WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
 class Prompt:
     """Reads lines from a player until they leave."""
 
-    def __init__(self, session: Session, command: click.Command) -> None:
-        self._session = session
+    def __init__(self, output: Output, setup: Setup, command: click.Command) -> None:
+        self._output = output
+        self._scene = Interpreter()
+        self._setup = setup.held_by(self._scene)
         self._command = command
         self._option_names = {name for option in command.params for name in option.opts}
         self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
         self._is_on_a_table = False  # that line rolled on a table, and nothing was changed since
-        session.interpreter = self._interpreter = Interpreter()
-        session.is_at_prompt = True
 
     def run(self) -> None:
         """Greet the player, and answer each line."""
-        out, err = self._session.out, self._session.err
+        out, err = self._output.out, self._output.err
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="surrogateescape")
         if out.is_terminal:
             start_line_editing(self._names)
-        if not self._session.options.quiet:
+        if not self._setup.options.quiet:
             err.tell(_GREETING)
         while True:
             try:
@@ -73,69 +74,54 @@ class Prompt:
                 err.say("error", failure.message, failure.hint)
 
     def _names(self) -> set[str]:
-        session = self._session
-        games = session.macros.games
+        games, known = self._setup.file.games, self._scene.environment(self._setup.settings)
         rerolls = [word for game in games.sound_games() for word in game.reroll_words]
-        return {*session.definitions.names, *session.results, *games.names, *rerolls, *_COMMANDS}
+        return {
+            *known.definitions.names,
+            *known.results,
+            *games.names,
+            *rerolls,
+            *_COMMANDS,
+        }
 
     def _read(self) -> str | None:
-        session = self._session
-        session.out.release_json()
-        session.out.flush()
+        output = self._output
+        output.end_line()
+        output.out.flush()
         try:
-            if session.out.is_terminal:
+            if output.out.is_terminal:
                 typed: str | None = input(_PROMPT)
             else:  # input() would write the prompt among the results
-                session.err.tell(_PROMPT)
+                output.err.tell(_PROMPT)
                 typed = sys.stdin.readline() or None
         except (EOFError, OSError):
             typed = None
         if typed is None:
-            session.err.tell("\n")
+            output.err.tell("\n")
             return None
         line = as_text(typed).strip()
         add_to_history(line)
         return line
 
     def _obey(self, line: str) -> None:
-        words = self._words_of(line)
-        asks_odds = line.lower().split()[:1] == ["odds"] and "=" not in line.split()[1:2]
         if not line:
-            self._perform(self._last_line)
-        elif is_blank(line):
-            pass
+            self._perform(self._last_line, allows_changes=False)
         elif line.lower() in ("help", "?"):
-            self._session.out.write(_HELP)
+            self._output.out.write(_HELP)
         elif line.lower() == "list":
             self._perform(["--list"])
-        elif asks_odds:
-            self._tell_odds(self._words_of(line[len("odds") :].strip()))
-        elif words == ["--", line]:
-            self._play(line)
-        else:
-            self._perform(words)
+        elif not is_blank(line):
+            self._perform(self._arguments_of(line), allows_changes=not line.startswith("roll "))
 
-    def _play(self, line: str) -> None:
-        """Give the scene a line that has no options."""
-        session, before = self._session, self._interpreter.snapshot.latest
-        command = scene.obey(session, self._interpreter, line)
-        if isinstance(command, Roll) and not session.has_failed:
-            self._last_line = ["--", line]
-        session.has_failed = False  # a slip at the prompt is no failure of the command
-        self._is_on_a_table &= self._interpreter.snapshot.latest is before
-
-    def _tell_odds(self, words: Sequence[str]) -> None:
-        """Tell the odds of what follows the word `odds`, under any options among it."""
-        given = self._options_in(["--odds", *words])
-        notation = " ".join(given.get("notation", ()))
-        if self._is_on_a_table and not ask_for_action(given):
-            self._perform(["--odds", *words, *self._last_line])
-        elif given.keys() & {"table", "pick", "help"} or words[:1] == ["roll"]:
-            self._perform(["--odds", *words])
-        else:
-            scene.obey(
-                self._session.with_options(given), self._interpreter, f"odds {notation}".strip()
-            )
+    def _arguments_of(self, line: str) -> list[str]:
+        """The arguments for a line. Beside options or a table, the word `odds` is `--odds`."""
+        first, *rest = line.split(maxsplit=1)
+        words = self._words_of(rest[0] if rest else "")
+        if first.lower() != "odds" or words[:1] == ["--"]:  # the scene reads a plain `odds 2d6`
+            return self._words_of(line)
+        if ask_for_action(self._options_in(["--odds", *words])):
+            return ["--odds", *words]
+        return ["--odds", *words, *(self._last_line if self._is_on_a_table else [first])]
 
     def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
         """The options and the notation that some arguments give, without any defaults."""
@@ -144,22 +130,26 @@ class Prompt:
         typed = [name for name in ctx.params if source_of(name) is ParameterSource.COMMANDLINE]
         return checked({name: ctx.params[name] for name in typed})
 
-    def _perform(self, words: Sequence[str]) -> None:
+    def _perform(self, words: Sequence[str], *, allows_changes: bool = True) -> None:
         """Act on words as the command would. Options that stand alone hold from then on."""
         given = self._options_in(words)
         if about := actions.about(self._command.make_context("roll", []), given):
-            self._session.out.write(about)
+            self._output.out.write(about)
             return
-        session = self._session.with_options(given)
+        setup = set_up(given, self._output, self._setup)
         if not ask_for_action(given):
             if words == ["--odds"]:
                 raise click.UsageError("odds needs a roll, as in odds 2d6")
-            self._session = session
+            self._setup = setup.held_by(self._scene)
             return
-        actions.perform(session)
+        setup = setup._replace(settings=setup.settings._replace(allows_changes=allows_changes))
+        printer, before = Printer(self._output, setup, is_at_prompt=True), self._scene.snapshot
+        self._output.has_failed = False
+        actions.perform(printer, self._scene)
+        self._is_on_a_table &= self._scene.snapshot.latest is before.latest
         if "save" in given or "forget" in given:
-            self._session.take({"config": self._session.options.config})
-        elif not (session.has_failed or given.keys() & {"odds", "list", "games"}):
+            self._setup = set_up({"config": self._setup.options.config}, self._output, self._setup)
+        elif printer.has_rolled and not self._output.has_failed:
             self._last_line = list(words)
             self._is_on_a_table = not given.keys().isdisjoint({"table", "pick"})
 
@@ -175,6 +165,9 @@ class Prompt:
 
     def _is_option(self, word: str) -> bool:
         """Whether a word is an option. `-str` subtracts a variable, if one has that name."""
-        name, known = re.match(f"-({BARE_NAME})", word), self._session.definitions
-        subtracts = name is not None and (known.has(name[1]) or name[1] in known.results)
+        name, known = (
+            re.match(f"-({BARE_NAME})", word),
+            self._scene.environment(self._setup.settings),
+        )
+        subtracts = name is not None and known.has(name[1])
         return word in self._option_names or (is_option(word) and not subtracts)

@@ -7,13 +7,15 @@ import re
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal, TextIO
 
 from dice_cli.core import MAX_LENGTH
 from dice_cli.core.errors import OperationalError
 from dice_cli.formatter import messages
+from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.screen import Screen
+from dice_cli.scene.settings import Report, no_progress
 
 IS_WINDOWS = sys.platform == "win32"
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
@@ -73,7 +75,6 @@ class Channel:
             )
         self.stream: TextIO | None = stream
         self.color = "auto"
-        self._held = ""
 
     @property
     def screen(self) -> Screen:
@@ -95,17 +96,6 @@ class Channel:
             print_on_console(text, self.stream)
         else:
             self.stream.write(text)
-
-    def hold_json(self, line: str) -> None:
-        """Hold back a line of JSON, and write the one before it."""
-        self.release_json(has_more=True)
-        self._held = line
-
-    def release_json(self, *, has_more: bool = False) -> None:
-        """Write any line of JSON that is held back, with the key `more`."""
-        held, self._held = self._held.removesuffix("}\n"), ""
-        if held:
-            self.write(f'{held}, "more": {str(has_more).lower()}}}\n')
 
     def flush(self) -> None:
         if self.stream:
@@ -137,6 +127,43 @@ class Channel:
         wanted = os.environ.get(variable, "")
         is_set = wanted.isascii() and wanted.isdigit() and len(wanted) < 5
         return (int(wanted) if is_set else 0) or size
+
+
+class Output:
+    """Both output streams, and what has been written to them so far."""
+
+    def __init__(self) -> None:
+        self.out, self.err = Channel("stdout"), Channel("stderr")
+        self.place = ""  # "line 3: ", to open each message about a piped line
+        self.has_failed = False
+        self.has_csv_header = False
+        self._held: dict[str, Any] | None = None
+
+    def write_json(self, answer: dict[str, Any]) -> None:
+        """Write an answer as JSON, once it is known whether its line has `more`."""
+        self._release_json(has_more=True)
+        self._held = answer
+
+    def end_line(self) -> None:
+        """Write any answer that is held back, as the last one of its line."""
+        self._release_json(has_more=False)
+
+    def _release_json(self, *, has_more: bool) -> None:
+        held, self._held = self._held, None
+        if held is not None:
+            held["more"] = has_more
+            self.out.write(json_line(held))
+
+    def say(self, kind: str, message: str, hint: str | None = None) -> None:
+        """Tell a message on stderr, after all that stdout has been given."""
+        self.out.flush()
+        self.err.say(kind, self.place + message, hint)
+
+    def progress(self, title: str) -> AbstractContextManager[Report]:
+        """A function to tell of the work done, which draws a bar if stderr is a terminal."""
+        if not (self.err.stream and self.err.is_terminal):
+            return no_progress(title)
+        return messages.progress(title, self.err.screen, self.err.stream)
 
 
 def piped_text(*, keeps_ends: bool = False) -> io.TextIOWrapper:

@@ -67,7 +67,7 @@ def from_decimal(text: str) -> Value:
 
 
 def to_decimal(value: Value, places: int = 6) -> str:
-    """Write a number with at most so many decimals. Halves round away from zero."""
+    """Write a number with at most `places` decimals. Halves round away from zero."""
     if type(value) is int:
         return str(value)
     scaled = (2 * abs(value.numerator) * 10**places // value.denominator + 1) // 2

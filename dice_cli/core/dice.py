@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.errors import Code, EvaluationError
@@ -10,6 +10,17 @@ from dice_cli.core.record import Record
 
 Test = Callable[[Value], bool]
 Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a count
+
+
+class Faces(Record):
+    """What each face of a game's symbol die shows, from 1 up, and where its file says so."""
+
+    words: tuple[tuple[str, ...], ...]
+    place: str
+
+    @cached_property
+    def symbols(self) -> set[str]:
+        return {word for face in self.words for word in face}
 
 
 class DieType:
@@ -79,7 +90,7 @@ def any_of(tests: Sequence[Test]) -> Test:
 
 
 class Selector(Record):
-    """Chooses dice by their values: all that pass a test, or at most so many from one end."""
+    """Chooses dice by their values: all that pass a test, or at `most` a few from one end."""
 
     test: Test | None = None  # with None, every die passes
     most: int | None = None

@@ -1,17 +1,16 @@
-"""Macros: their signatures, and how a name finds one."""
+"""Macros and games as the functions of the notation, and the table that finds one by name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.dice import Faces
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.tokens import BARE_NAME, VARIABLE, Faces, Token, depths, fold
-from dice_cli.core.tree.nodes import Bonus, Node, ResultType, Versus
-from dice_cli.core.tree.queries import own_roll_of
+from dice_cli.core.tokens import BARE_NAME, VARIABLE, Token, depths, fold
 
 VariableValue: TypeAlias = "str | float | Value"
 Variables = Mapping[str, VariableValue]
@@ -63,43 +62,66 @@ def bare_name(name: str) -> str:
     return name[2:-1].strip() if name[:2] == "@{" and name[-1] == "}" else name.removeprefix("@")
 
 
-class GameTerms(Record):
-    """What the reader needs to know of a game, beside the text of its roll."""
+class Bonus(Record):
+    """The parameter of a game's own roll that a `+2` is added to, and whether it may be dice."""
+
+    parameter: str
+    takes_dice: bool
+
+
+class GameSpec(Record):
+    """What a game adds to a plain macro, as far as the parser and the resolver must know."""
 
     name: str
     is_ours: bool  # and not a user's
     place: str  # how a message says that its cause is in the game's roll
     example: str  # of its use, for a hint
     named_rolls: tuple[str, ...]  # that the rules may read
-    rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
+    rolled_once: tuple[str, ...]  # parameters that the rules read, so the roll names them first
     least: Mapping[str, int]  # that some parameters may be
     most: Mapping[str, int]
-    faces: Mapping[str, Faces]  # of its named pools
-    bonus: Bonus | None  # where a signed word after its arguments goes
+    faces: Mapping[str, Faces]  # of its symbol dice, by the name of their pool
+    bonus: Bonus | None  # where a bonus goes, unless that depends on the dice
     sides: tuple[str, ...]  # parameters that players type as a die, as in `savage d8+1`
     typed: tuple[str, ...]  # patterns for its first words, such as `7k3`, with a group for each
     rungs: Mapping[str, int]  # the words of its ladder, in lower case
-    reads_target: bool
+    reads_target: bool  # some rule does, so a name for the roll keeps the game for a later `vs`
 
 
-class Macro(Record):
-    """Notation that has a name: a variable, or a game's own roll."""
+class Definition(Record):
+    """A function of the notation: a macro, or with `game` a game's own roll.
+
+    A plain variable is a macro with no parameters.
+    """
 
     key: str  # as it was defined, with any signature
     signature: Signature
     text: str
     definitions: "Definitions"  # those that its text may use
-    game: GameTerms | None = None
+    game: GameSpec | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Definition) and self._values()[:3] == other._values()[:3]
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"<Definition {self.signature}>"
 
 
 class Games(Protocol):
-    """The games, as the reader sees them."""
+    """The catalog of games, as the parser, the resolver and the hints use it."""
 
     names: tuple[str, ...]
 
+    @property
+    def for_fate_dice(self) -> str:
+        """The game that judges Fate dice where no game is named."""
+
     def __contains__(self, name: str) -> bool: ...
 
-    def macro(self, name: str, definitions: "Definitions") -> Macro | None:
+    def definition(self, name: str, definitions: "Definitions") -> Definition | None:
         """The own roll of the game that has this name, if there is such a game and roll."""
 
     def rung(self, game: str, word: str) -> int | None:
@@ -108,51 +130,27 @@ class Games(Protocol):
     def with_reroll(self, word: str) -> list[str]:
         """The games that have a reroll of this name, such as `benny`."""
 
-    def fix_it(self, line: str) -> dict[str, str]:
-        """The ways to mend a line by what the games' players type, each with the game's title."""
+    def fix_its(self, line: str) -> dict[str, str]:
+        """Corrections of a line that the games' files suggest, each with its game's title."""
 
 
 class Definitions:
-    """All that a name may stand for: variables, games and earlier results.
+    """The global names: variables, and the games whose names no variable has taken.
 
     A variable's key may be a signature, or be written in full-width letters.
     """
 
-    def __init__(
-        self,
-        variables: Variables,
-        games: Games | None = None,
-        results: Mapping[str, ResultType] | None = None,
-    ) -> None:
+    def __init__(self, variables: Variables, games: Games | None = None) -> None:
         self.variables = variables
-        self.games = games  # a game's own roll is a macro, unless a variable has its name
-        self.results = {} if results is None else results  # named before this line
-        self.game: str | None = None  # named for every roll
-        self.versus_game: str | None = None  # named for rolls with a target
+        self.games = games
+        self.parsed: dict[Hashable, Any] = {}  # the reader's cache of the definitions' texts
 
-    def game_for(self, tree: Node) -> str | None:
-        """The game that is named for a roll. The `versus_game` gives way to a game's own roll."""
-        reads = tree.source.reads if tree.source else {}
-        is_open = isinstance(tree, Versus) and own_roll_of(tree, reads) is None
-        return self.game or (self.versus_game if is_open else None)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"parsed": {}}
 
-    def with_results(self, results: Mapping[str, ResultType]) -> "Definitions":
-        """The same definitions, beside other named results."""
-        twin = Definitions(self.variables, self.games, results)
-        twin.game, twin.versus_game = self.game, self.versus_game
-        return twin
-
-    def with_variables(self, variables: Mapping[str, str]) -> "Definitions":
+    def with_variables(self, variables: Variables) -> "Definitions":
         """The same definitions, with some variables that hide any others of their names."""
-        twin = self.with_results(self.results)
-        twin.variables = overlaid(self.variables, variables)
-        return twin
-
-    def judged_by(self, game: str | None) -> "Definitions":
-        """The same definitions, with this game named for every roll."""
-        twin = self.with_results(self.results)
-        twin.game = game
-        return twin
+        return Definitions(overlaid(self.variables, variables), self.games) if variables else self
 
     def key_of(self, name: str) -> str | None:
         """The key of the variable that a name stands for."""
@@ -161,20 +159,20 @@ class Definitions:
     def has(self, name: str) -> bool:
         return self.key_of(name) is not None
 
-    def find(self, name: str) -> Macro | None:
-        """The variable of that name, or else the game's own roll."""
+    def find(self, name: str) -> Definition | None:
+        """The variable of that name, or else the game's own roll, or else None."""
         try:
             key, value = name, self.variables[name]  # a mapping may make up what it lacks
         except KeyError:
             if name not in self._other_keys:
-                return self.games.macro(name, self) if self.games else None
+                return self.games.definition(name, self) if self.games else None
             key = self._other_keys[name]
             value = self.variables[key]
-        return Macro(key, signature_of(fold(key)[0]), as_notation(value), self)
+        return Definition(key, signature_of(fold(key)[0]), as_notation(value), self)
 
     def parameters_of(self, name: str) -> Mapping[str, str | None]:
         """The parameters that may follow a macro's name as words, as in `smite 3`."""
-        macro = None if name in self.results else self._defined(name)
+        macro = self._defined(name)
         return macro.signature.parameters if macro and "(" not in name else {}
 
     def typed_for(self, name: str) -> tuple[str, ...]:
@@ -187,14 +185,14 @@ class Definitions:
         macro = self._defined(name)
         return macro.game.place if macro and macro.game else f"in the variable {quote(name)}"
 
-    def _defined(self, name: str) -> Macro | None:
+    def _defined(self, name: str) -> Definition | None:
         """The variable or the game of that name, or None.
 
         A mapping such as a `defaultdict` has a value for any name. Only those that it lists count.
         """
         return self.find(name) if self.has(name) or name in (self.games or ()) else None
 
-    def stand_in_for(self, use: Token, *, is_whole: bool) -> Macro | None:
+    def stand_in_for(self, use: Token) -> Definition | None:
         """What to read in the place of a name that is not defined. By default it is an error."""
         return None
 
@@ -218,12 +216,12 @@ class StandIns(Definitions):
         super().__init__(variables, games)
         self.undefined: dict[str, None] = {}
 
-    def stand_in_for(self, use: Token, *, is_whole: bool) -> Macro | None:
+    def stand_in_for(self, use: Token) -> Definition | None:
         """A die, or None where a bare word is the whole roll, and so probably a typing error."""
-        if is_whole and use.kind != VARIABLE:
+        if use.is_alone and use.kind != VARIABLE:
             return None
         self.undefined[use.text] = None
-        return Macro(use.text, Signature(use.text, {}), "1d6", self)
+        return Definition(use.text, Signature(use.text, {}), "1d6", self)
 
 
 def replaced_keys(variables: Variables, key: str, value: VariableValue) -> list[str]:

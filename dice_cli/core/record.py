@@ -23,9 +23,8 @@ class Record:
         fields = self._fields
         if named or not self._required <= len(values) <= len(fields):
             values = self._complete(values, named)
-        known = self.__dict__  # a field that is not in it is read from the class
-        for index, value in enumerate(values):
-            known[fields[index]] = value
+        # A field that is left out is read from the class.
+        self.__dict__.update(zip(fields, values, strict=False))
 
     @classmethod
     def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:

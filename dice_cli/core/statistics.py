@@ -1,7 +1,7 @@
 """Statistics about a pool, each a fold over its kept dice, for the evaluator and the odds alike.
 
-A statistic takes the values from the highest down, each with the number of dice that show it, which may
-be 0. Its state is small and hashable, so that the odds can carry it from face to face.
+A statistic takes the values from the highest down, each with the number of dice that show it,
+which may be 0. Its state is small and hashable, so that the odds can carry it from face to face.
 """
 
 from collections import Counter
@@ -97,7 +97,7 @@ class Filtered(Sum):
 
 
 class Sets(Statistic):
-    """How many values show at least so often."""
+    """How many values show at `least` this often."""
 
     least: int = 2
 
@@ -180,7 +180,7 @@ class Values(Statistic):
 class OfKept(Statistic):
     """A statistic about the dice that a keep/drop chain leaves.
 
-    The state is how many dice are still to be skipped, how many to be taken, and that statistic's state.
+    The state is the dice still to be skipped, those to be taken, and that statistic's state.
     """
 
     steps: tuple[tuple[str, int], ...]

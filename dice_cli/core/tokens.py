@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, count
-
-from dice_cli.core import Record
 
 # Most kinds of token are their own spelling, such as "+" or "kh". These are not.
 NUMBER = "<number>"
@@ -15,13 +12,7 @@ LABEL = "<label>"
 VARIABLE = "<variable>"  # a name with its @
 WORD = "<word>"  # a name with no @
 NAME = "<name>"  # the `full:` of `full: 8d6`
-RESULT = "<result>"  # a later use of `full`, once it is known not to be a macro
 ARGUMENT = "<argument>"  # the space before a macro's argument, as in `smite 3`
-SYMBOL = "<symbol>"  # a word on the faces of a game's dice, used as a function
-GAME = "<game>"  # opens a game's own roll, whose arguments follow in brackets
-PARAMETER = "<parameter>"  # stands before one of those arguments
-BONUS = "<bonus>"  # stands before a signed word that followed them, as in `blades 3 +1`
-SETTING = "<setting>"  # the `hp` of `again(hp = left)`
 UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
 COMMENT = "<comment>"  # only among the words of a scene's line, as notation keeps it apart
@@ -58,31 +49,19 @@ _PLAIN = {
 }
 
 
-class Faces(Record):
-    """What each face of a game's symbol die shows, from 1 up, and where its file says so."""
-
-    words: tuple[tuple[str, ...], ...]
-    place: str
-
-    @cached_property
-    def symbols(self) -> set[str]:
-        return {word for face in self.words for word in face}
-
-
 class Token:
     """One number, keyword, symbol, name or label, and where it stands in the text as typed."""
 
-    opens_macro = False  # on the bracket before a macro's text
-    variable: str | None = None  # the macro that it came out of, whose name it then spans
-    ends_roll = False  # on an `adv` or `dis` that may be meant for the whole roll
+    variable: str | None = None  # the macro that it came out of, whose use it then spans
+    is_alone = False  # on a name that is a whole roll or a whole argument
 
-    def __init__(self, kind: str, text: str, start: int, end: int) -> None:
+    def __init__(self, kind: str, text: str, start: int, end: int, spaced: bool = False) -> None:  # noqa: FBT001, FBT002
         self.kind = kind
         self.text = text  # of a name or a label, without its marks
         self.word = text  # the run of letters that a keyword is part of, such as `dFkh`
         self.start = start
         self.end = end
-        self.spaced = False  # a space stands before it
+        self.spaced = spaced  # a space stands before it
 
     @property
     def span(self) -> tuple[int, int]:
@@ -93,10 +72,6 @@ class Token:
         token = Token(kind, kind if text is None else text, self.start, self.end)
         token.spaced, token.variable = self.spaced, self.variable
         return token
-
-    def written_as(self, *kinds: str) -> list[Token]:
-        """New tokens of these kinds that stand for this name, such as a macro's brackets."""
-        return [self.like(kind).moved_to(self) for kind in kinds]
 
     def through(self, last: Token) -> Token:
         """This token, stretched so that it spans everything up to the end of a later one."""
@@ -128,7 +103,7 @@ class Cursor:
         return self.peek(-1)
 
     def peek(self, offset: int) -> Token:
-        """The token so many places from the next one, or the first or last if that is too far."""
+        """The token `offset` places from the next one, or the first or last if that is too far."""
         return self.tokens[min(max(self.index + offset, 0), len(self.tokens) - 1)]
 
     def advance(self) -> Token:
@@ -144,6 +119,11 @@ class Cursor:
 
 def kinds_of(tokens: Iterable[Token]) -> list[str]:
     return [token.kind for token in tokens]
+
+
+def size_of(tokens: Iterable[Token]) -> int:
+    """The number of characters in some tokens, without the spaces between them."""
+    return sum(len(token.text) for token in tokens)
 
 
 def depths(kinds: Iterable[str]) -> Iterator[int]:

@@ -1,14 +1,14 @@
 """What is told beside the results: errors, hints, notes and progress. Rich loads only to style."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
 from dice_cli.core import RollError, visible
 from dice_cli.formatter.screen import Screen
+from dice_cli.scene.settings import Report
 
-Report = Callable[[float], None]  # is told what share of some work is done
 _Run = tuple[str, str]  # text and its style
 _INDENT = "  "
 _WIDEST_EXCERPT = 76

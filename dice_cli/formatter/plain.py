@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from dice_cli.core import Value, to_decimal, visible
-from dice_cli.core.macros import Variables, as_notation
 from dice_cli.core.results.result import RollResult
 from dice_cli.formatter.screen import Screen
 
@@ -37,14 +36,6 @@ def json_line(data: Mapping[str, object]) -> str:
     import json
 
     return json.dumps(data, check_circular=False) + "\n"
-
-
-def definition_lines(macros: Variables, totals: Mapping[str, Value]) -> str:
-    """The list of macros, and below it that of the named results."""
-    width = min(max(map(len, map(visible, macros)), default=0), 24)
-    lines = [f"{visible(key):{width}} = {visible(as_notation(macros[key]))}" for key in macros]
-    lines += [f"{visible(name)}: {to_decimal(total)}" for name, total in totals.items()]
-    return "".join(line + "\n" for line in lines)
 
 
 def game_as_json(game: Game) -> dict[str, str | None]:
@@ -79,7 +70,7 @@ def game_lines(games: Iterable[Game], screen: Screen) -> str:
 
 
 def figure(value: Value | float, digits: int = 4) -> str:
-    """A number for a chart, with about so many digits."""
+    """A number for a chart, with about `digits` digits."""
     number = float(value)
     if digits > FLOAT_DIGITS and not isinstance(value, float):
         return to_decimal(value) if abs(number) >= 1e9 else str(value)
@@ -98,7 +89,7 @@ def percent(chance: float | None, *, is_sure: bool) -> str:
 
 
 def draw_bar(share: float, room: int, screen: Screen) -> str:
-    """A bar that fills that share of so many columns."""
+    """A bar that fills that share of `room` columns."""
     if not screen.unicode:
         return "#" * round(share * room)
     whole, eighths = divmod(round(share * room * 8), 8)

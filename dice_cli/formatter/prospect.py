@@ -14,7 +14,7 @@ from dice_cli.formatter.screen import Screen
 
 
 def draw_prospect(now: RollResult, change: str, odds: Odds, screen: Screen) -> str:
-    """The roll as it lies, and the chances that a change makes it better, the same or worse."""
+    """The roll as it stands, and the chances that a change makes it better, the same or worse."""
     line = Text.assemble(("after ", "aside"), (visible(change), "name"), (":", "aside"))
     compared = _by_outcome(now, odds) or _by_total(now, odds)
     for (word, style), chance in zip(_WAYS, compared, strict=True) if compared else ():

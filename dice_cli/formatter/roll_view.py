@@ -14,7 +14,7 @@ from dice_cli.core.games.judge import Judgement
 from dice_cli.core.results import breakdown
 from dice_cli.core.results.breakdown import BlockPiece, LoopPiece, Piece, TextPiece, face_text
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import RollResult, internals_of
+from dice_cli.core.results.result import Attempt, RollResult, internals_of
 from dice_cli.core.tree import nodes, queries
 from dice_cli.formatter.painter import UNLIMITED, paint
 from dice_cli.formatter.plain import margin_in_units
@@ -35,45 +35,62 @@ _WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text
 def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> str:
     """A result as styled lines that fit the screen. Any `lead` stands before its last line."""
     prepared, root, judgement, _, attempt = internals_of(result)
-    left, target = rolled_sides(root)
-    ladder, tones = prepared.ladder(), _tones(prepared)
-    drawing, pieces, lines = _SideView(left, screen, tones), prepared.pieces(root, left), []
-    line = [*(each for text in lead for each in (text, _BREAK)), *_titles(result, prepared)]
-    block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
-    if block and left.node.game:
-        line += drawing.inside(block)
-    elif len(pieces) == 1 and isinstance(loop := pieces[0], LoopPiece) and not left.node.game:
-        lines = list(drawing.round_lines(loop))
-        line += drawing.texts(
-            [LoopPiece([(total, [to_decimal(total)]) for total, _ in loop.rounds])]
-        )
-    else:
-        lines = list(drawing.named_lines(block)) if block else []
-        line += drawing.texts(block.last if block else pieces)
+    above, dice = _left_side(prepared, root, screen)
+    line = [*(each for text in lead for each in (text, _BREAK)), *_titles(result, prepared), *dice]
     if not judgement or judgement.outcome.shows_total:
-        line += _BREAK, *_total(result.total, ladder)
+        line += _BREAK, *_total(result.total, prepared.ladder())
     for label, subtotal in result.labels.items():
         text = Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong"))
         line += _WIDE_BREAK, text
-    number = target.total if target else judgement.verdict.target if judgement else None
-    if target and queries.literal(target.node) is None:
-        line += _WIDE_BREAK, Text("vs", "aside"), _BREAK
-        line += [Text(visible(target.node.game or ""), "name"), _BREAK]
-        line += [*_SideView(target, screen, tones).texts(prepared.pieces(root, target)), _BREAK]
-        line += _total(target.total, ladder)
-    elif number is not None:
-        line += _WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong"))
-        line += _rung(number, ladder)
+    line += _target(prepared, root, judgement, screen)
     if judgement:
         line += _verdict(judgement, prepared)
     if attempt:
-        tried = _SideView(attempt.side, screen, tones).texts(attempt.pieces, dropped=True)
-        total = Text(f"= {to_decimal(attempt.side.total)}", "dropped")
-        line += _WIDE_BREAK, Text("reroll:", "aside"), _BREAK, *tried, _BREAK, total
+        line += _lost_attempt(attempt, _SideView(attempt.side, screen, _tones(prepared)))
     if result.comment:
         line += _WIDE_BREAK, *_words(f"# {visible(result.comment)}", "comment")
     width = screen.width or UNLIMITED
-    return paint(Text("\n").join(_wrapped(each, width) for each in [*lines, line]), screen)
+    return paint(Text("\n").join(_wrapped(each, width) for each in [*above, line]), screen)
+
+
+def _left_side(
+    prepared: PreparedRoll, root: RolledNode, screen: Screen
+) -> tuple[list[list[Text]], list[Text]]:
+    """What stands left of `vs`: lines for its named rolls or its rounds, and then the rest."""
+    left = rolled_sides(root)[0]
+    view = _SideView(left, screen, _tones(prepared))
+    match pieces := prepared.pieces(root, left):
+        case [BlockPiece() as block] if left.node.game:
+            return [], list(view.inside(block))
+        case [BlockPiece() as block]:
+            return list(view.named_lines(block)), list(view.texts(block.last))
+        case [LoopPiece() as loop] if not left.node.game:
+            totals = LoopPiece([(total, [to_decimal(total)]) for total, _ in loop.rounds])
+            return list(view.round_lines(loop)), list(view.texts([totals]))
+    return [], list(view.texts(pieces))
+
+
+def _target(
+    prepared: PreparedRoll, root: RolledNode, judgement: Judgement | None, screen: Screen
+) -> Iterator[Text]:
+    """Yield `vs` and the target, with its dice if it is rolled."""
+    target, ladder = rolled_sides(root)[1], prepared.ladder()
+    number = target.total if target else judgement.verdict.target if judgement else None
+    if target and queries.literal(target.node) is None:
+        yield from (_WIDE_BREAK, Text("vs", "aside"), _BREAK)
+        yield from (Text(visible(target.node.game or ""), "name"), _BREAK)
+        yield from _SideView(target, screen, _tones(prepared)).texts(prepared.pieces(root, target))
+        yield from (_BREAK, *_total(target.total, ladder))
+    elif number is not None:
+        yield from (_WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong")))
+        yield from _rung(number, ladder)
+
+
+def _lost_attempt(attempt: Attempt, view: "_SideView") -> Iterator[Text]:
+    """Yield a reroll whose dice do not count, struck through."""
+    yield from (_WIDE_BREAK, Text("reroll:", "aside"), _BREAK)
+    yield from view.texts(attempt.pieces, dropped=True)
+    yield from (_BREAK, Text(f"= {to_decimal(attempt.side.total)}", "dropped"))
 
 
 def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:

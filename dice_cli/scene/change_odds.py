@@ -1,6 +1,6 @@
-"""The odds of a change to a roll, with the other dice as they lie.
+"""The odds of a change to a roll, with its other dice fixed.
 
-Most changes are an ordinary question, in which some dice have just one state. Where a game may let
+Most changes are an ordinary query, in which some dice have just one state. Where a game may let
 the old dice stand, or another roll reads the changed one, each way for the changed side to come
 out is handed to the rules or to that roll. If neither method fits, the change is made with every
 sequence of faces, and failing that it is simulated.
@@ -10,13 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 
-from dice_cli.core import EvaluationError, Limits, Value
-from dice_cli.core.evaluate.rng import NO_DICE, Rng
+from dice_cli.core import Limits, Value
+from dice_cli.core.evaluate.rng import NO_DICE, DiceNeeded, Rng
 from dice_cli.core.evaluate.rolled import rolled_sides
 from dice_cli.core.games.rule_inputs import RuleInputs, StoredResult
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.engine import Engine
 from dice_cli.core.odds.enumeration import enumerated
+from dice_cli.core.odds.maths import costs
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, start_budget
 from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.odds.named import assignments
@@ -28,17 +29,14 @@ from dice_cli.core.results.result import RollResult
 from dice_cli.core.statistics import TOTAL
 from dice_cli.core.tree import queries
 from dice_cli.core.tree.nodes import Binding
-from dice_cli.scene.revision import Revision
-from dice_cli.scene.state import RollState
+from dice_cli.scene.state import Plan, RollState
 
 _SIDE = "the changed side:"  # a name for it that no player can type
-_STEPS_FOR_A_CASE = 1_500
-_REPLAYS_ARE_SLOWER = 4  # times, than a plain roll
 _LastResult = tuple[Value, str | None]  # the total and the outcome of the roll that is last
 
 
 def odds_of_change(
-    revision: Revision,
+    plan: Plan,
     limits: Limits,
     trials: int | None,
     seed: str,
@@ -47,12 +45,12 @@ def odds_of_change(
     """The odds of the roll that is the last one once a change is made."""
 
     def trial(rng: Rng) -> list[RollResult]:
-        return [state.result for state in revision.made(rng, limits)]
+        return [state.result for state in plan.states(rng, limits)]
 
-    prepared, steps = revision.last_plan.prepared, simulation.STEPS / _REPLAYS_ARE_SLOWER
+    prepared, steps = plan.last.prepared, costs.SIMULATION_STEPS / costs.REPLAYS_ARE_SLOWER
     if trials is None:
         try:
-            return exact_odds_of_change(revision, limits)
+            return exact_odds_of_change(plan, limits)
         except BudgetExceeded:
             steps /= 2  # for each of the two methods that are left
         if odds := enumerated(prepared, trial, steps):
@@ -60,30 +58,26 @@ def odds_of_change(
     return simulation.simulate(prepared, trial, trials, steps, seed, report)
 
 
-def exact_odds_of_change(revision: Revision, limits: Limits) -> Odds:
+def exact_odds_of_change(plan: Plan, limits: Limits) -> Odds:
     """The odds of a change by the engine, or `BudgetExceeded` if that cannot work them out."""
-    plan = revision.plan
-    if not (revision.reader or plan.acceptance):
+    if not (plan.dependent or plan.acceptance):
         return exact_odds(Query(plan.prepared, limits, (), plan.results, fixed=plan.staying))
     start_budget()
     try:
-        return _CaseByCase(revision, limits).odds()
-    except EvaluationError as error:
-        if error.code == "FACES_EXHAUSTED":  # the other side, or the reader, has dice to draw
-            raise BudgetExceeded from None
-        raise
+        return _CaseByCase(plan, limits).odds()
+    except DiceNeeded:  # by the other side, or by the dependent roll
+        raise BudgetExceeded from None
 
 
 class _CaseByCase:
     """Finds each way for the changed side to come out, and how the last roll then ends."""
 
-    def __init__(self, revision: Revision, limits: Limits) -> None:
-        self._revision, self._limits = revision, limits
-        plan, acceptance = revision.plan, revision.plan.acceptance
-        self._side = acceptance.side if acceptance and not revision.reader else "roll"
+    def __init__(self, plan: Plan, limits: Limits) -> None:
+        self._plan, self._limits, acceptance = plan, limits, plan.acceptance
+        self._side = acceptance.side if acceptance and not plan.dependent else "roll"
         self._acceptance = acceptance if acceptance and acceptance.side == self._side else None
-        self._judge = revision.last_plan.prepared.judge
-        if queries.name_against_target(plan.prepared.tree) or len(revision.keys) > 1:
+        self._judge = plan.last.prepared.judge
+        if queries.name_against_target(plan.prepared.tree) or len(plan.keys) > 1:
             raise BudgetExceeded
 
     def odds(self) -> Odds:
@@ -92,7 +86,7 @@ class _CaseByCase:
         cases, denominator = self._cases()
         if_refused = self._with_old_dice() if self._acceptance else None
         for side, weight in cases:
-            spend(_STEPS_FOR_A_CASE)
+            spend(costs.STEPS_FOR_A_CHANGED_CASE)
             total, outcome = (
                 self._ending(side) if self._stands(side) or not if_refused else if_refused
             )
@@ -100,13 +94,11 @@ class _CaseByCase:
             if outcome:
                 outcomes[outcome] += weight
         chances = {name: Fraction(ways, denominator) for name, ways in outcomes.items()}
-        return Odds(
-            self._revision.last_plan.prepared, Weights.of(totals), denominator, chances, None
-        )
+        return Odds(self._plan.last.prepared, Weights.of(totals), denominator, chances, None)
 
     def _cases(self) -> tuple[Iterator[tuple[StoredResult, int]], int]:
-        """A stand-in for each way that the side can come out, with its weight, and their denominator."""
-        plan, reader = self._revision.plan, self._revision.reader
+        """A witness for each way that the side can come out, its weight, and the denominator."""
+        plan, dependent = self._plan, self._plan.dependent
         roll, target = queries.sides_of(plan.prepared.tree)
         side = target if target and self._side == "target" else roll
         bindings, last, keys = flattened(side)
@@ -116,8 +108,8 @@ class _CaseByCase:
         ]
         demands, held = assignments.Demands(), RuleInputs(history=plan.history_of(self._side))
         analysis = RuleAnalysis(rules, keys.keys(), keys, held, demands)
-        asked = assignments.demands_of(reader.prepared.tree) if reader else {}
-        statistics = [statistic for key in self._revision.keys for statistic in asked.get(key, ())]
+        asked = assignments.demands_of(dependent.prepared.tree) if dependent else {}
+        statistics = [statistic for key in self._plan.keys for statistic in asked.get(key, ())]
         demands.of_free_names[_SIDE] = dict.fromkeys([*TOTAL, *statistics])
         read = set(demands.of_free_names)
         demands.collect_bindings(named := [*bindings, Binding(_SIDE, last)])
@@ -125,36 +117,39 @@ class _CaseByCase:
         known = known_results(plan.results, demands, self._limits)
         cases, denominator, _ = assignments.after(named, known, read, engine.observations)
 
-        def stand_in(case: assignments.Assignment) -> StoredResult:
+        def witness_of(case: assignments.Assignment) -> StoredResult:
             witness = case.names[_SIDE].witness
-            return StoredResult(witness.total, witness.dice, analysis.evidence(case, None))
+            return StoredResult(witness.total, witness.dice, analysis.inputs(case, None))
 
-        return ((stand_in(case), case.weight) for case in cases), denominator
+        return ((witness_of(case), case.weight) for case in cases), denominator
 
     def _stands(self, side: StoredResult) -> bool:
-        return self._acceptance is None or self._acceptance.holds(side.evidence, side.total)
+        return self._acceptance is None or self._acceptance.holds(side.inputs, side.total)
 
     def _ending(self, side: StoredResult) -> _LastResult:
-        if self._revision.reader:
-            return _ending_of(self._revision.read(side, NO_DICE, self._limits))
-        root, judge = self._revision.before.root, self._judge
+        if self._plan.dependent:
+            return _ending_of(self._plan.reread(side, NO_DICE, self._limits))
         assert self._acceptance
+        assert self._plan.before
+        root, judge = self._plan.before.root, self._judge
         if self._side == "roll":
-            evidence, total, target = side.evidence, side.total, self._acceptance.target
+            inputs, total, target = side.inputs, side.total, self._acceptance.target
         else:
             total, target = rolled_sides(root)[0].total, side.total
-            evidence = judge.rule_inputs_of(root) if judge else RuleInputs()
-        outcome = judge.outcome_for(evidence, total, target) if judge else None
+            inputs = judge.rule_inputs_of(root) if judge else RuleInputs()
+        outcome = judge.outcome_for(inputs, total, target) if judge else None
         return total, outcome.name if outcome else None
 
     def _with_old_dice(self) -> _LastResult:
         assert self._acceptance
-        unchanged = self._revision._replace(plan=self._acceptance.otherwise)
-        return _ending_of(unchanged.made(NO_DICE, self._limits)[-1])
+        unchanged = self._acceptance.otherwise._replace(
+            dependent=self._plan.dependent, keys=self._plan.keys
+        )
+        return _ending_of(unchanged.states(NO_DICE, self._limits)[-1])
 
 
 def _ending_of(state: RollState) -> _LastResult:
-    """A roll's total and outcome. Its details are not asked for, as a stand-in may lack them."""
+    """A roll's total and outcome. Its details are not asked for, as a witness may lack them."""
     judge, (roll, target) = state.prepared.judge, rolled_sides(state.root)
     if judge is None:
         return roll.total, None

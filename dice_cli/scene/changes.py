@@ -1,7 +1,7 @@
 """Changes to a roll that has been made, as data, and the plan that each makes of a roll's state.
 
-A change gives the roll another tree, or picks up some of its dice. The roll is then worked out
-again, with the other dice as they lie.
+A change gives the roll another tree, or marks some of its dice to be rerolled. The roll is then
+evaluated again, with its other dice fixed.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,19 +9,20 @@ from typing import assert_never
 
 from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote, to_decimal
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.evaluate.replay import DieId, Side, hanging_on, with_term_ids
+from dice_cli.core.evaluate.replay import DieId, RecordedDice, Side, in_later_rounds, with_term_ids
 from dice_cli.core.evaluate.rolled import Names, RolledNode, rolled_sides
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.game import RerollRule
 from dice_cli.core.games.judge import Judge
-from dice_cli.core.games.rule_inputs import History, faces_in
-from dice_cli.core.macros import Definitions
+from dice_cli.core.games.rule_inputs import History
+from dice_cli.core.macros import Bonus
 from dice_cli.core.notes.notes import Note
-from dice_cli.core.parse.length import LengthLimit
 from dice_cli.core.parse.picks import Pick
 from dice_cli.core.resolve import rewrites
-from dice_cli.core.resolve.game_rolls import GameRolls
-from dice_cli.core.resolve.reader import explained, parse_one, with_source
+from dice_cli.core.resolve.length import LengthLimit
+from dice_cli.core.resolve.reader import EMPTY, explained, parse_one, resolver_for, with_source
+from dice_cli.core.resolve.resolver import Resolver
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import keys_for
 from dice_cli.core.tree import nodes, queries, unparser
@@ -52,38 +53,60 @@ class RerollDice(Record):
 
 
 class Reread(Record):
-    """The named result that a roll reads under this key has changed, and now has this shape."""
+    """The named result that a roll reads under this key has changed, and now has this type."""
 
     key: str
     result_type: nodes.ResultType
 
 
-Change = Add | SetTarget | RerollDice | Reread
+Edit = Add | SetTarget | RerollDice | Reread
 
 
-class Amendment(Record):
-    """What one line does to a roll: its changes, of which `+2 vs 5` has two, and any comment."""
+class Change(Record):
+    """`+2`, `reroll for Zird`: what one line does to a roll. `+2 vs 5` makes two edits."""
 
-    changes: tuple[Change, ...]
+    edits: tuple[Edit, ...]
     comment: str | None = None
+    name: str | None = None  # of the roll, or None for the last one
+    text: str = ""  # as it was typed, without its comment
 
 
 class ChangeContext(Record):
     """What a change may read besides its roll: the names in force, and the results among them."""
 
-    definitions: Definitions
+    environment: Environment
     results: Names
 
 
-def plan_for(state: RollState, amendment: Amendment, context: ChangeContext) -> Plan:
-    """How a roll is to be worked out after a change, or a `ParseError`. No die is drawn yet."""
+def plan_change(
+    state: RollState,
+    change: Change,
+    context: ChangeContext,
+    dependent: RollState | None = None,
+    to_dependent: Sequence[Edit] = (),
+) -> Plan:
+    """How a roll is to be evaluated after a change, or a `ParseError`. No die is drawn yet.
+
+    A `dependent` roll, which reads this one by name, is evaluated again with edits of its own.
+    """
+    plan = _plan(state, change, context)
+    if dependent is None:
+        return plan
+    keys = tuple(key for key, result in dependent.results.items() if result is state.stored)
+    result_type = queries.type_of(plan.prepared.tree, plan.prepared.source.reads)
+    edits = (*(Reread(key, result_type) for key in keys), *to_dependent)
+    its_plan = _plan(dependent, change._replace(edits=edits), context)
+    return plan._replace(dependent=its_plan, keys=keys)
+
+
+def _plan(state: RollState, change: Change, context: ChangeContext) -> Plan:
     planner = _Planner(state, context)
     try:
-        for change in amendment.changes:
-            planner.make(change)
-        return planner.plan(amendment.comment)
+        for edit in change.edits:
+            planner.make(edit)
+        return planner.plan(change.comment)
     except messages.NotationError as problem:  # its span is in no text that was typed
-        error = explained(problem, "", context.definitions)
+        error = explained(problem, "", context.environment)
         raise ParseError(error.code, error.message, error.hint) from None
 
 
@@ -95,21 +118,25 @@ class _Planner:
         self._games = state.prepared.games
         self._roll, self._target = queries.sides_of(state.prepared.tree)
         self._results, self._types = dict(state.results), dict(state.prepared.source.reads)
-        self._game_rolls = GameRolls(self._types, LengthLimit(""))
         self._fixed, self._histories = dict(state.fixed), dict(state.histories)
         self._rerolled: set[DieId] = set()
         self._stands: tuple[Side, Judge, Formula] | None = None  # a game's say on rerolled dice
         self._notes: list[Note] = []
 
-    def make(self, change: Change) -> None:
-        match change:
+    @property
+    def _resolver(self) -> Resolver:
+        return resolver_for(self._context.environment._replace(results=self._types))
+
+    def make(self, edit: Edit) -> None:
+        """Apply one edit."""
+        match edit:
             case Add(side, terms):
                 own = [term._replace(roll=self._adopted(term.roll)) for term in terms]
                 (self._add_to_roll if side == "roll" else self._add_to_target)(own)
             case SetTarget(target):
                 self._set_target(self._adopted(target))
             case RerollDice():
-                self._reroll(change)
+                self._reroll(edit)
             case Reread(key, result_type):
                 if not result_type.is_pool and key in queries.names_read_as_pools(
                     self._state.prepared.tree
@@ -117,7 +144,7 @@ class _Planner:
                     raise errors.no_longer_a_pool(key)
                 self._types[key] = result_type
             case _:
-                assert_never(change)
+                assert_never(edit)
 
     def plan(self, comment: str | None) -> Plan:
         old, tree = self._state.prepared, self._roll
@@ -125,7 +152,7 @@ class _Planner:
             tree = rewrites.placed_like(nodes.Versus(self._roll, self._target), old.tree)
         if tree.depth > MAX_DEPTH:
             raise messages.too_deep((0, 0))
-        LengthLimit("").add(len(notation := unparser.unparse(tree)), 0, 0)
+        LengthLimit("").add(len(notation := unparser.unparse(tree)), (0, 0))
         source = old.source._replace(
             notation=notation,
             comment=comment or old.source.comment,
@@ -134,10 +161,11 @@ class _Planner:
             reads={name: self._types[name] for name in tree.free_names},
         )
         tree = with_source(with_term_ids(unparser.with_spans(tree)), source)
-        game = old.game_name or self._context.definitions.game_for(tree)
+        game = old.game_name or self._context.environment.game_for(tree)
         prepared = PreparedRoll(tree, game, self._games, self._notes, self._histories.get("roll"))
         results = {name: self._results[name] for name in tree.free_names}
-        plan = Plan(prepared, results, self._fixed, frozenset(self._rerolled), self._histories)
+        rerolled = frozenset(self._rerolled)
+        plan = Plan(prepared, results, self._fixed, rerolled, self._histories, self._state)
         if self._stands is None:
             return plan
         side, judge, stands = self._stands
@@ -159,7 +187,7 @@ class _Planner:
             taken |= present.keys() - {name}
             key = keys[name] = next(key for key in keys_for(name) if key not in taken)
             self._results[key] = present[name]
-            self._types[key] = self._context.definitions.results[name]
+            self._types[key] = self._context.environment.results[name]
         return rewrites.renamed(term, keys)
 
     def _add_to_roll(self, terms: Sequence[SignedTerm]) -> None:
@@ -184,8 +212,8 @@ class _Planner:
         elif isinstance(self._roll, GameRoll) and (
             parameter := self._games[self._roll.game].versus
         ):
-            bonus = nodes.Bonus(parameter, takes_dice=True)
-            self._roll = self._game_rolls.with_bonus(self._roll, bonus, terms)
+            bonus = Bonus(parameter, takes_dice=True)
+            self._roll = self._resolver.with_bonus(self._roll, bonus, terms)
         elif verdict and verdict.target is not None:
             self._target = rewrites.summed(_as_node(verdict.target), terms)
         else:
@@ -194,13 +222,13 @@ class _Planner:
     def _set_target(self, target: Node) -> None:
         if isinstance(self._roll, GameRoll) and (parameter := self._games[self._roll.game].versus):
             old = {
-                node.origin.serial
-                for node in queries.walk(self._game_rolls.value_of(self._roll, parameter))
+                node.origin.site
+                for node in queries.walk(self._resolver.value_of(self._roll, parameter))
             }
-            self._forget([die for die in self._fixed if die.place.term in old])
-            self._roll = self._game_rolls.with_argument(self._roll, parameter, target)
+            self._forget([die for die in self._fixed if die.term.site in old])
+            self._roll = self._resolver.with_argument(self._roll, parameter, target)
         else:
-            self._forget([die for die in self._fixed if die.place.side == "target"])
+            self._forget([die for die in self._fixed if die.term.side == "target"])
             self._histories.pop("target", None)
             self._target = target
 
@@ -218,41 +246,38 @@ class _Planner:
             bonus = Judge(game, judged.node, self._types).bonus_for(judged)
             if bonus is None:
                 raise errors.no_bonus(game.name)
-        return self._game_rolls.with_bonus(node, bonus, terms)
+        return self._resolver.with_bonus(node, bonus, terms)
 
     # Dice
 
     def _reroll(self, change: RerollDice) -> None:
-        side, (roll, target) = change.side, rolled_sides(self._state.root)
-        counted = {die: each for die, each in self._state.counted.items() if die.place.side == side}
-        rolled, judged = roll, self._state.root
-        if target and side == "target":
-            rolled = judged = target
+        side, root = change.side, self._state.root
+        counted = {die: each for die, each in self._state.counted.items() if die.term.side == side}
         if not counted:
             raise errors.no_dice(side)
+        roll, target = rolled_sides(root)
+        rolled, judged = (target, target) if target and side == "target" else (roll, root)
         history = self._histories.get(side, History())
         judge, rule = self._rule_for(change, judged.node, history)
         if judge and rule:
             _check_allowed(rule, judge, judged, history)
-            self._rerolled = rerolls.rerolled_by_rule(rule, change.picks, counted, rolled.node)
+            chosen = rerolls.rerolled_by_rule(rule, change.picks, counted, rolled.node)
         else:
-            self._rerolled = rerolls.rerolled_freely(change.picks, counted)
-        if not self._rerolled:
+            chosen = rerolls.rerolled_freely(change.picks, counted)
+        if not chosen:
             self._notes.append(Note("NO_EFFECT", "no die meets that, so none was thrown again"))
             return
-        if self._rerolled == counted.keys():  # then no die that was set aside may come back
-            self._forget(
-                [die for die in self._fixed if die.place.side == side and die not in counted]
-            )
-        self._forget(later := hanging_on(self._rerolled, self._fixed))
-        self._rerolled -= later
-        word = rule.word if rule else ""
-        first = list(faces_in(rolled)) if history.first is None else history.first
-        uses = {**history.uses, word: history.uses.get(word, 0) + 1}
-        self._histories[side] = History(uses, first)
+        self._mark_for_reroll(chosen, counted, side)
+        history = self._histories[side] = history.after(rule.word if rule else "", rolled)
         if judge and rule and rule.stands and judge.rules.can_read(rule.stands):
-            after = Judge(judge.game, judged.node, self._types, self._histories[side])
-            self._stands = side, after, rule.stands
+            self._stands = side, Judge(judge.game, judged.node, self._types, history), rule.stands
+
+    def _mark_for_reroll(self, chosen: set[DieId], counted: RecordedDice, side: Side) -> None:
+        """Mark dice to be drawn again, and forget the recorded dice that followed from them."""
+        if chosen == counted.keys():  # then no die that was set aside may come back
+            self._forget([die for die in self._fixed.keys() - chosen if die.term.side == side])
+        self._forget(later := in_later_rounds(chosen, self._fixed))
+        self._rerolled = chosen - later
 
     def _rule_for(
         self, change: RerollDice, tree: Node, history: History
@@ -269,7 +294,7 @@ class _Planner:
 
     def _game_of(self, change: RerollDice, tree: Node) -> str | None:
         """The game whose rerolls hold for one side. A game's word reaches further than `reroll`."""
-        prepared, known = self._state.prepared, self._context.definitions
+        prepared, known = self._state.prepared, self._context.environment
         if change.side == "roll":
             own = prepared.game_name
         else:  # a plain target is not part of the game's own roll that stands against it
@@ -278,7 +303,7 @@ class _Planner:
 
 
 def _check_allowed(rule: RerollRule, judge: Judge, root: RolledNode, history: History) -> None:
-    """Raise the game's objection if a reroll is used up, or is forbidden for this result."""
+    """Raise the game's error if a reroll is used up, or is forbidden for this result."""
     if rule.times is not None and history.uses.get(rule.word, 0) >= rule.times:
         raise errors.used_up(rule, rule.times)
     if rule.unless and judge.rules.holds(rule.unless, judge.context_of(root)):
@@ -287,4 +312,4 @@ def _check_allowed(rule: RerollRule, judge: Judge, root: RolledNode, history: Hi
 
 def _as_node(number: Value) -> Node:
     """The tree of a number, which may be negative or a fraction."""
-    return parse_one(to_decimal(number), Definitions({}))
+    return parse_one(to_decimal(number), EMPTY)

@@ -1,13 +1,14 @@
 """Reading one line of a scene into the command that it gives."""
 
 import re
+from collections.abc import Sequence
 
 from dice_cli.core import MAX_LENGTH, Record, macros
 from dice_cli.core.evaluate.replay import Side
-from dice_cli.core.macros import Definitions
 from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tokens import (
     BARE_NAME,
     CHANGE_WORDS,
@@ -23,16 +24,18 @@ from dice_cli.core.tokens import (
 )
 from dice_cli.core.tree import queries
 from dice_cli.scene import errors
-from dice_cli.scene.changes import Add, Amendment, Change, RerollDice, SetTarget
+from dice_cli.scene.changes import Add, Change, Edit, RerollDice, SetTarget
 from dice_cli.scene.snapshot import Snapshot
 
 _SIGNS = ("+", "-")
+_OPTION = r"(?:^|\s)--[A-Za-z]{3}"
 
 
 class Roll(Record):
-    """A line of notation."""
+    """A line of notation. At each of the `breaks`, a roll and its comment end."""
 
     text: str
+    breaks: Sequence[int] = ()
 
 
 class Define(Record):
@@ -43,14 +46,6 @@ class Define(Record):
     start: int
 
 
-class Amend(Record):
-    """`+2`, `reroll for Zird`: a change to the roll of that name, or with None to the last."""
-
-    amendment: Amendment
-    name: str | None
-    text: str  # as it was typed, without its comment
-
-
 class Undo(Record):
     """`undo`."""
 
@@ -58,40 +53,59 @@ class Undo(Record):
 class AskOdds(Record):
     """`odds 2d6`, `odds reroll`: the odds of a line, or with None those of the last roll."""
 
-    of: Roll | Amend | None
+    of: Roll | Change | None
 
 
-Command = Roll | Define | Amend | Undo | AskOdds
+class Help(Record):
+    """`help`."""
+
+
+class List(Record):
+    """`list`."""
+
+
+Command = Roll | Define | Change | Undo | AskOdds | Help | List
+_ALONE: dict[str, Command] = {"undo": Undo(), "help": Help(), "list": List()}
 
 
 class LineReader:
     """Reads the lines of a scene, given what the names in force stand for and what it remembers."""
 
-    def __init__(self, definitions: Definitions, snapshot: Snapshot) -> None:
-        self._definitions = definitions
+    def __init__(
+        self,
+        environment: Environment,
+        snapshot: Snapshot,
+        breaks: Sequence[int],
+        *,
+        allows_changes: bool,
+    ) -> None:
+        self._environment = environment
         self._snapshot = snapshot
+        self._breaks = breaks
+        self._allows_changes = allows_changes
 
     def read(self, line: str) -> Command:
         """The command of a line that is not blank. A faulty change raises a `ParseError`."""
         if len(line) > MAX_LENGTH:
             return Roll(line)  # for the reader of notation to refuse
+        if re.search(_OPTION, line.partition(" #")[0]):
+            raise errors.no_options()
         words = Cursor(Lexer(line).words())
         if definition := self._definition(line, words):
             return definition
-        if self._is_own_word(words.next, "undo") and words.peek(1).kind in (COMMENT, END):
-            return Undo()
-        if _word(words.next) == "odds" and words.peek(1).spaced:
-            start = words.peek(1).start
-            is_bare = words.peek(1).kind in (COMMENT, END)
-            return AskOdds(None if is_bare else self._roll_or_change(line, start))
+        word, is_alone = _word(words.next), words.peek(1).kind in (COMMENT, END)
+        if is_alone and word in _ALONE and self._is_own_word(words.next, word):
+            return _ALONE[word]
+        if word == "odds" and words.peek(1).spaced:
+            return AskOdds(None if is_alone else self._roll_or_change(line, words.peek(1).start))
         return self._roll_or_change(line, 0)
 
-    def _roll_or_change(self, line: str, start: int) -> Roll | Amend:
+    def _roll_or_change(self, line: str, start: int) -> Roll | Change:
         """The command that a line gives from `start` on."""
         text = _blanked(line, 0, start)
         words = Lexer(text).words()
-        if not self._starts_a_change(text, words):
-            return Roll(line[start:])
+        if not (self._allows_changes and self._starts_a_change(text, words)):
+            return Roll(line[start:], [at - start for at in self._breaks if at > start])
         if self._snapshot.last is None:
             raise errors.no_roll_yet()
         end = next(word.start for word in words if word.kind in (COMMENT, END))
@@ -99,10 +113,9 @@ class LineReader:
         known = (
             self._snapshot.named[name] if name else self._snapshot.last
         ).prepared.game_for_words
-        definitions = self._definitions.judged_by(known or self._definitions.game)
-        return Amend(
-            _amendment(_blanked(text, name_start, end), definitions), name, line[start:end].strip()
-        )
+        environment = self._environment._replace(game=known or self._environment.game)
+        change = _change(_blanked(text, name_start, end), environment)
+        return change._replace(name=name, text=line[start:end].strip())
 
     def _subject(self, line: str, words: list[Token], end: int) -> tuple[str | None, int]:
         """The name of the roll that a change is for, or None, and where that part starts."""
@@ -121,7 +134,7 @@ class LineReader:
         name, equals, value = macros.split_definition(line)
         if not (equals and _can_be_defined(name.strip())) or reader.is_notation(line):
             return None
-        if line.lstrip()[0] == "@" and reader.read_line(line, self._definitions):  # `@pool=6`
+        if line.lstrip()[0] == "@" and reader.read_line(line, self._environment):  # `@pool=6`
             return None
         is_pick = words.peek(2).kind in (NUMBER, *_SIGNS) and not words.peek(2).spaced
         if self._snapshot.last and _word(words.next) == "reroll" and is_pick:
@@ -130,7 +143,7 @@ class LineReader:
 
     def _starts_a_change(self, line: str, words: list[Token]) -> bool:
         """Whether a line opens with a sign, or with a word like `reroll` or `benny`."""
-        first, games = words[0], self._definitions.games
+        first, games = words[0], self._environment.definitions.games
         if first.kind in _SIGNS:
             return self._snapshot.last is not None
         word = _word(first)
@@ -138,44 +151,43 @@ class LineReader:
             return False
         if re.match(PLAIN_DIE, word) and not word.isalpha():  # most lines end here, unread
             return False
-        if words[1].text == ":" or reader.read_line(line, self._definitions):
+        if words[1].text == ":" or reader.read_line(line, self._environment):
             return False
         return word in CHANGE_WORDS or bool(games and games.with_reroll(word))
 
     def _is_own_word(self, token: Token, word: str) -> bool:
         """Whether a token is this word of the scene's, and no macro or result has its name."""
-        is_users = self._definitions.has(token.text) or token.text in self._definitions.results
-        return _word(token) == word and not is_users
+        return _word(token) == word and not self._environment.has(token.text)
 
 
-def _amendment(line: str, definitions: Definitions) -> Amendment:
+def _change(line: str, environment: Environment) -> Change:
     """The changes that a line makes, once any name of their roll is taken out of it."""
     words = Cursor(Lexer(line).words())
     side: Side = "target" if _accept(words, "target") else "roll"
     if words.next.kind in _SIGNS:
-        return _terms(_blanked(line, 0, words.next.start), side, definitions)
+        return _terms(_blanked(line, 0, words.next.start), side, environment)
     if side == "roll" and _accept(words, "vs"):
-        return _terms(_blanked(line, 0, words.previous.end), None, definitions)
-    word, games = _word(words.next), definitions.games
+        return _terms(_blanked(line, 0, words.previous.end), None, environment)
+    word, games = _word(words.next), environment.definitions.games
     if word != "reroll" and not (word and games and games.with_reroll(word)):
         raise errors.no_change(line.strip())
     _, *rest, _ = words.tokens[words.index :]
     comment = rest.pop().text if kinds_of(rest[-1:]) == [COMMENT] else None
-    change = RerollDice(side, read_picks(rest), None if word == "reroll" else word)
-    return Amendment((change,), comment)
+    edit = RerollDice(side, read_picks(rest), None if word == "reroll" else word)
+    return Change((edit,), comment)
 
 
-def _terms(text: str, side: Side | None, definitions: Definitions) -> Amendment:
+def _terms(text: str, side: Side | None, environment: Environment) -> Change:
     """The change that some notation makes: terms for a side, or with None a new target."""
-    tree, *others = reader.parse_line(text, definitions, goal="sum" if side else "roll")
+    tree, *others = reader.parse_line(text, environment, goal="sum" if side else "roll")
     assert tree.source
     if others or tree.source.name:
         raise errors.several_terms()
     left, target = queries.sides_of(tree)
     if target and side != "roll":
         raise errors.two_targets()
-    first: Change = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
-    return Amendment((first, SetTarget(target)) if target else (first,), tree.source.comment)
+    first: Edit = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
+    return Change((first, SetTarget(target)) if target else (first,), tree.source.comment)
 
 
 def _blanked(line: str, start: int, end: int) -> str:

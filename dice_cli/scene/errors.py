@@ -1,4 +1,4 @@
-"""Why a line of a scene cannot be obeyed, in words. An error with no span is about all of it."""
+"""The errors for lines that a scene cannot obey. One with no span is about its whole line."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -15,97 +15,108 @@ _MOST_FACES_IN_A_HINT = 20
 _LONGEST_GUESSED = 80  # letters of a name
 
 
-def _error(message: str, hint: str) -> ParseError:
-    return ParseError("UNEXPECTED_TOKEN", message, hint)
+class CommandError(ParseError):
+    """A line of a scene that cannot be obeyed. It has changed nothing."""
 
 
-def no_change(line: str) -> ParseError:
+def _error(message: str, hint: str) -> CommandError:
+    return CommandError("UNEXPECTED_TOKEN", message, hint)
+
+
+def no_change(line: str) -> CommandError:
     return _error(f"{quote(line)} is no change to the last roll", _EXAMPLES)
 
 
-def no_roll_yet() -> ParseError:
+def no_options() -> CommandError:
+    hint = "give options to the command itself, beside --scene"
+    return _error("a piped line takes no options", hint)
+
+
+def no_roll_yet() -> CommandError:
     return _error("there is no roll to change yet", "roll first, as in 4dF+2")
 
 
-def no_roll_for_odds() -> ParseError:
+def no_roll_for_odds() -> CommandError:
     return _error("there is no roll to tell the odds of yet", "name one, as in odds 2d6")
 
 
-def nothing_to_undo(most: int | None) -> ParseError:
+def nothing_to_undo(most: int | None) -> CommandError:
     """The error for an `undo` at the start of a scene, or past the `most` lines that are kept."""
     hint = f"it goes back at most {most} lines" if most else "roll first, as in 4dF+2"
     return _error("there is nothing to undo", hint)
 
 
-def no_such_name(name: str, names: Iterable[str], span: tuple[int, int]) -> ParseError:
+def no_such_name(name: str, names: Iterable[str], span: tuple[int, int]) -> CommandError:
     close = get_close_matches(name[:_LONGEST_GUESSED], names, 1)
     hint = f"did you mean {visible(close[0])}?" if close else "name a roll first, as in Zird: 4dF+3"
-    return ParseError("UNDEFINED_VARIABLE", f"no roll is named {quote(name)}", hint, *span)
+    return CommandError("UNDEFINED_VARIABLE", f"no roll is named {quote(name)}", hint, *span)
 
 
-def too_many_names(most: int) -> ParseError:
+def too_many_names(most: int) -> CommandError:
     message = f"a scene holds at most {most:,} named rolls, and as many variables"
-    return ParseError("TOO_MANY_NAMES", message, "use one of the names again, or start a new scene")
+    return CommandError(
+        "TOO_MANY_NAMES", message, "use one of the names again, or start a new scene"
+    )
 
 
-def defined_by_itself(name: str, notation: str) -> ParseError:
+def defined_by_itself(name: str, notation: str) -> CommandError:
     message = f"{quote(name)} is a result, and = would define it by itself"
     hint = f"a result is named with a colon: {visible(name)}: {visible(notation)}"
-    return ParseError("RECURSIVE_VARIABLE", message, hint)
+    return CommandError("RECURSIVE_VARIABLE", message, hint)
 
 
-def no_longer_a_pool(name: str) -> ParseError:
+def no_longer_a_pool(name: str) -> CommandError:
     message = f"the last roll reads the dice of {quote(name)}, which would then be only a total"
-    return ParseError("INVALID_MODIFIER_TARGET", message, "change the last roll itself")
+    return CommandError("INVALID_MODIFIER_TARGET", message, "change the last roll itself")
 
 
-def two_targets() -> ParseError:
+def two_targets() -> CommandError:
     return _error("a roll has only one target", _EXAMPLES)
 
 
-def several_terms() -> ParseError:
+def several_terms() -> CommandError:
     return _error("a change is one term, with no name", "join several with +")
 
 
-def no_target() -> ParseError:
+def no_target() -> CommandError:
     return _error("the last roll has no target", "give it one, as in vs 15")
 
 
-def no_bonus(game: str) -> ParseError:
+def no_bonus(game: str) -> CommandError:
     return _error(f"{quote(game)} takes no bonus after this roll", "roll anew")
 
 
-def no_dice(side: Side) -> ParseError:
+def no_dice(side: Side) -> CommandError:
     whose = "the last roll" if side == "roll" else "the target"
     return _error(f"{whose} has no dice of its own to throw again", "roll anew")
 
 
-def no_such_face(pick: Pick, counted: Sequence[RecordedDie]) -> ParseError:
+def no_such_face(pick: Pick, counted: Sequence[RecordedDie]) -> CommandError:
     """The error for a face that no die shows, or that is named more often than it shows."""
     which = (
         "no other die" if any(pick.meets(kind, faces[0]) for kind, faces in counted) else "no die"
     )
     hint = f"name faces that the dice first showed, which were {_first_faces(counted)}"
-    return ParseError("INVALID_FACE", f"{which} shows {quote(pick.text)}", hint, *pick.span)
+    return CommandError("INVALID_FACE", f"{which} shows {quote(pick.text)}", hint, *pick.span)
 
 
 # A game's own rerolls
 
 
-def not_this_game(word: str, games: Sequence[str]) -> ParseError:
+def not_this_game(word: str, games: Sequence[str]) -> CommandError:
     """The error for a reroll that belongs to other `games` than the roll's."""
     message = (
         f"{quote(word)} is a reroll of {' or '.join(map(quote, games))}, and this is no such roll"
     )
-    return ParseError("CHANGE_REFUSED", message, "type reroll to throw the dice again")
+    return CommandError("CHANGE_REFUSED", message, "type reroll to throw the dice again")
 
 
-def used_up(rule: RerollRule, times: int) -> ParseError:
+def used_up(rule: RerollRule, times: int) -> CommandError:
     how_often = "once" if times == 1 else f"{times:,} times"
     return _refused(rule, f"may be used {how_often} for one roll, and it has been")
 
 
-def forbidden(rule: RerollRule, condition: str) -> ParseError:
+def forbidden(rule: RerollRule, condition: str) -> CommandError:
     """The error for a reroll whose `unless` holds. A game with no reason has that cited."""
     return _refused(
         rule,
@@ -113,28 +124,28 @@ def forbidden(rule: RerollRule, condition: str) -> ParseError:
     )
 
 
-def whole_roll_only(rule: RerollRule) -> ParseError:
+def whole_roll_only(rule: RerollRule) -> CommandError:
     return _refused(rule, "throws the whole roll again, so no faces can be named")
 
 
-def nothing_to_throw(rule: RerollRule) -> ParseError:
+def nothing_to_throw(rule: RerollRule) -> CommandError:
     return _refused(rule, "finds no die here that it may throw again")
 
 
-def too_many_named(rule: RerollRule, named: int) -> ParseError:
+def too_many_named(rule: RerollRule, named: int) -> CommandError:
     most = plural(rule.most or 0, "die", "dice")
     return _refused(rule, f"throws at most {most} again, and {named:,} are named")
 
 
-def locked(rule: RerollRule, pick: Pick) -> ParseError:
+def locked(rule: RerollRule, pick: Pick) -> CommandError:
     return _refused(rule, f"may not throw a die that shows {quote(pick.text)} here").at(pick.span)
 
 
-def _refused(rule: RerollRule, problem: str) -> ParseError:
+def _refused(rule: RerollRule, problem: str) -> CommandError:
     """The error for a reroll that its game forbids, with the game's reason if its file has one."""
     reason = f": {visible(rule.reason)}" if rule.reason else ""
     hint = "the dice stay as they lie; undo takes back an earlier line"
-    return ParseError("CHANGE_REFUSED", f"{quote(rule.word)} {problem}{reason}", hint)
+    return CommandError("CHANGE_REFUSED", f"{quote(rule.word)} {problem}{reason}", hint)
 
 
 def _first_faces(counted: Sequence[RecordedDie]) -> str:

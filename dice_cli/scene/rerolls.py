@@ -1,4 +1,4 @@
-"""Which dice a reroll picks up: those that a player names, within what the game allows."""
+"""Which dice a reroll takes: those that a player names, within what the game allows."""
 
 from collections.abc import Collection, Sequence
 
@@ -26,7 +26,7 @@ def rerolled_freely(picks: Sequence[Pick], counted: RecordedDice) -> set[DieId]:
 def rerolled_by_rule(
     rule: RerollRule, picks: Sequence[Pick], counted: RecordedDice, roll: Node
 ) -> set[DieId]:
-    """The dice that a game's reroll throws again. `counted` are the dice of that `roll`."""
+    """The dice that a game's reroll takes. `counted` are the dice of that `roll`."""
     if picks and rule.dice is None:
         raise errors.whole_roll_only(rule)
     allowed = _allowed(rule, counted, roll)
@@ -59,7 +59,7 @@ def _named_among(
 
 
 def _allowed(rule: RerollRule, counted: RecordedDice, roll: Node) -> RecordedDice:
-    """The dice that a rule lets a player throw again, in the order in which they were thrown."""
+    """The dice that a rule lets a player reroll, in the order in which they were drawn."""
     if rule.dice is None:
         return counted
     named = queries.bindings_and_last(roll)[0] if isinstance(roll, nodes.GameRoll) else ()
@@ -68,7 +68,7 @@ def _allowed(rule: RerollRule, counted: RecordedDice, roll: Node) -> RecordedDic
     for name in rule.dice.keys() & pools.keys():
         terms = [node for node in queries.walk(pools[name]) if isinstance(node, nodes.DiceTerm)]
         places = set(map(term_id_of, terms))
-        in_pool = {die: recorded for die, recorded in counted.items() if die.place in places}
+        in_pool = {die: recorded for die, recorded in counted.items() if die.term in places}
         allowed.update(_meeting(rule.dice[name], in_pool, most=None))
     return {die: recorded for die, recorded in counted.items() if die in allowed}
 

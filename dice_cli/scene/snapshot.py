@@ -23,12 +23,12 @@ class Snapshot(Record):
         return self.latest[-1] if self.latest else None
 
     def with_rolls(self, states: Sequence[RollState]) -> "Snapshot":
-        """The memory after a line that made these rolls, each of which replaces any of its name."""
+        """The snapshot after a line that made these rolls, each replacing any of its name."""
         new = {name: state for state in states if (name := state.prepared.source.name)}
         return Snapshot({**self.named, **new}, tuple(states))
 
     def without(self, name: str) -> "Snapshot":
-        """The memory with no roll of this name."""
+        """The snapshot with no roll of this name."""
         if name not in self.named:
             return self
         return self._replace(named={key: each for key, each in self.named.items() if key != name})

@@ -32,21 +32,40 @@ _MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+
 class Plan(Record):
     """All that is needed to work a roll out, apart from the dice that must still be drawn."""
 
-    prepared: PreparedRoll  # whose dice terms have their places
+    prepared: PreparedRoll  # whose dice terms have their ids
     results: Names  # the named results that it reads
-    fixed: RecordedDice = {}  # the dice that were thrown for it before
-    rerolled: frozenset[DieId] = frozenset()  # those of them that are thrown again
+    fixed: RecordedDice = {}  # the dice that were drawn for it before
+    rerolled: frozenset[DieId] = frozenset()  # those of them that are drawn again
     histories: Mapping[Side, History] = {}
+    before: RollState | None = None  # the roll as it stands, if this is a change to one
     acceptance: Acceptance | None = None
+    dependent: Plan | None = None  # of a roll that reads this one, and so changes with it
+    keys: tuple[str, ...] = ()  # under which it does
+
+    @property
+    def last(self) -> Plan:
+        """The plan of the roll that is the scene's last one afterwards."""
+        return self.dependent or self
 
     @property
     def staying(self) -> RecordedDice:
-        """The dice that lie, and are not picked up."""
+        """The fixed dice that are not rerolled."""
         return {die: recorded for die, recorded in self.fixed.items() if die not in self.rerolled}
 
     def history_of(self, side: Side) -> History:
         """How one side will have been rerolled."""
         return self.histories.get(side, History())
+
+    def states(self, rng: Rng, limits: Limits) -> list[RollState]:
+        """Carry the plan out, and return the new state of its roll and of any dependent roll."""
+        state = self.rolled(rng, limits)
+        return [state, self.reread(state.stored, rng, limits)] if self.dependent else [state]
+
+    def reread(self, result: RolledNode, rng: Rng, limits: Limits) -> RollState:
+        """The new state of the dependent roll, if this plan's roll gives that result."""
+        assert self.dependent
+        results = {**self.dependent.results, **dict.fromkeys(self.keys, result)}
+        return self.dependent._replace(results=results).rolled(rng, limits)
 
     def rolled(self, rng: Rng, limits: Limits, attempt: Attempt | None = None) -> RollState:
         """Draw the missing dice, and return the state that the roll is then in."""
@@ -87,7 +106,7 @@ class Acceptance(Record):
         return self.judge.rules.tree_of(self.stands)
 
     def holds(self, seen: rule_inputs.RuleInputs, total: Value) -> bool:
-        """Whether new dice with this evidence and this total count."""
+        """Whether new dice with this inputs and this total count."""
         self.judge.set_totals(context := self.judge.context(seen), total, self.target)
         self.judge.set_name(context, "before", GivenResult(self.before))
         return self.judge.rules.holds(self.stands, context)
@@ -109,7 +128,7 @@ def first_plan(prepared: PreparedRoll, results: Names, notes: Sequence[Note] = (
 
 
 class RollState(Record):
-    """A roll that has been made: its tree, the results that it read, and how its dice lie."""
+    """A roll that has been made: its tree, the results that it read, and its recorded dice."""
 
     prepared: PreparedRoll
     results: Names

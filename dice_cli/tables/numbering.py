@@ -9,7 +9,7 @@ from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from dice_cli.core import EvaluationError, macros, tokens
+from dice_cli.core import EvaluationError, tokens
 from dice_cli.core.resolve import reader
 from dice_cli.core.results.api import evaluate, parse
 from dice_cli.core.tree import nodes, queries
@@ -203,7 +203,7 @@ def _as_notation(text: str) -> str | None:
     text = re.sub(r"(?<=[0-9%)])\s*x\s*(?=[0-9])", "*", text.lower())
     if (found := re.fullmatch(rf"1?{tokens.DIE_LETTER}([0-9]+)", text)) and found[1] in _NICKNAMES:
         return _NICKNAMES[found[1]]
-    trees = reader.read_line(text, macros.Definitions({})) if "#" not in text else []
+    trees = reader.read_line(text, reader.EMPTY) if "#" not in text else []
     is_one_roll = len(trees) == 1 and not isinstance(trees[0], nodes.Versus)
     if is_one_roll and trees[0].origin.is_bracketed:
         return _as_notation(text[1:-1]) or text

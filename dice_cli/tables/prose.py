@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from dice_cli.core import ParseError, Value, quote
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.macros import Definitions
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes, queries
@@ -89,7 +89,7 @@ class Notice(NamedTuple):
 _Piece = str | InlineRolls | Link | Notice
 
 
-def scan(text: str, known: Definitions, *, in_a_table: bool = False) -> Iterator[_Piece]:
+def scan(text: str, known: Environment, *, in_a_table: bool = False) -> Iterator[_Piece]:
     """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
     searched = text if text.isascii() else re.sub(UNSPACED, "\ue000", text.translate(NARROW))
@@ -169,7 +169,7 @@ def _as_notation(plain_roll: str) -> str:
     return "".join(plain_roll.split()).translate(_TO_NOTATION)
 
 
-def _dice_code(code: str, known: Definitions) -> list[_Piece]:
+def _dice_code(code: str, known: Environment) -> list[_Piece]:
     """What Obsidian's `dice: 1d4` or `dice: 2[[Note^id]]|Winter` stands for."""
     inside = code[1:-1].partition(":")[2].replace("\\|", "|").strip()
     if not (link := re.match(rf"([^[]*)({WIKI_BRACKETS})\s*(\|.*)?$", inside)):
@@ -182,7 +182,7 @@ def _dice_code(code: str, known: Definitions) -> list[_Piece]:
     return [Link(link[2][2:-2], link[1], _times(link[1], known), column, needs_a_table=True)]
 
 
-def _in_brackets(lead: str, inline: str, known: Definitions, *, in_a_table: bool) -> list[_Piece]:
+def _in_brackets(lead: str, inline: str, known: Environment, *, in_a_table: bool) -> list[_Piece]:
     """What `[[ ]]` stands for. Its `lead` is a count, the `!` that embeds a note, or nothing."""
     inside = inline[2:-2]
     if in_a_table and re.match(r"[^|]*[#^]", inside) and not _trees(inside, known):
@@ -190,22 +190,24 @@ def _in_brackets(lead: str, inline: str, known: Definitions, *, in_a_table: bool
     return [*scan(lead, known), *_notation(inside, inline, known)]
 
 
-def _times(count: str, known: Definitions) -> PreparedRoll | None:
+def _times(count: str, known: Environment) -> PreparedRoll | None:
     """The roll for how often a link is followed: that of `3`, `2d` or `1d4`, if one is given."""
     trees = reader.parse_line(count.strip().removesuffix("d"), known) if count.strip() else []
     return _prepared(trees[0], known) if trees else None
 
 
-def _trees(text: str, known: Definitions) -> list[nodes.Node]:
+def _trees(text: str, known: Environment) -> list[nodes.Node]:
     """The rolls in a text, or none if it is a link, as `1984` and a game's bare name are."""
-    is_a_game = text.strip() in (known.games or ()) and not known.has(text.strip())
+    is_a_game = text.strip() in (known.definitions.games or ()) and not known.definitions.has(
+        text.strip()
+    )
     trees = [] if is_a_game else reader.read_line(text, known)
     uses_macros = any(tree.source and tree.source.variable_texts for tree in trees)
     return trees if uses_macros or any(map(queries.has_dice, trees)) else []
 
 
 def _notation(
-    text: str, written: str, known: Definitions, *, is_sure: bool = False
+    text: str, written: str, known: Environment, *, is_sure: bool = False
 ) -> list[_Piece]:
     """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
     if trees := _trees(text, known):
@@ -218,8 +220,8 @@ def _notation(
     return [written]
 
 
-def _prepared(tree: nodes.Node, known: Definitions) -> PreparedRoll:
-    games = known.games if isinstance(known.games, Catalog) else BUILT_IN
+def _prepared(tree: nodes.Node, known: Environment) -> PreparedRoll:
+    games = known.definitions.games if isinstance(known.definitions.games, Catalog) else BUILT_IN
     return PreparedRoll(tree, None, games)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from dice_cli.core import to_decimal
-from dice_cli.core.macros import Definitions
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult
 from dice_cli.tables.distinct import Deck, fixed_roll
@@ -43,9 +43,9 @@ class TextRoller:
     """Rolls texts and rows. Their links lead to the tables in `folder` or below it."""
 
     def __init__(
-        self, definitions: Definitions, roll: _RollEach, note: Callable[[str], None], folder: str
+        self, environment: Environment, roll: _RollEach, note: Callable[[str], None], folder: str
     ) -> None:
-        self._definitions = definitions
+        self._environment = environment
         self._roll = roll
         self._note = note
         self.finder = TableFinder(folder)
@@ -107,7 +107,7 @@ class TextRoller:
 
     def _rolled(self, text: str, table: Table | None, place: str, depth: int) -> str:
         texts = []
-        for piece in scan(text, self._definitions, in_a_table=table is not None):
+        for piece in scan(text, self._environment, in_a_table=table is not None):
             if isinstance(piece, InlineRolls):
                 results = self._rolled_within_limit(piece.rolls, place)
                 texts.append(", ".join(to_decimal(each.total) for each in results) + piece.after)
@@ -120,7 +120,7 @@ class TextRoller:
         return "".join(texts)
 
     def _followed(self, link: Link, table: Table | None, place: str, depth: int) -> str:
-        """What a link gives: so many rows of its table, or itself if it is an ordinary link."""
+        """What a link gives: some rows of its table, or itself if it is an ordinary link."""
         linked = self.finder.linked(table.path if table else None, link.target, link.column)
         if not isinstance(linked, Table):
             if link.needs_a_table:

@@ -29,8 +29,22 @@ def square(cells: Cells) -> list[Table] | None:
 
 def blocks(cells: Cells) -> list[Table] | None:
     """The table in whose second column the ranges start again beside each range of the first."""
-    if cells.width < 3:
+    if cells.width < 3 or not (spans := _spans_of_blocks(cells)):
         return None
+    top, rows = spans[0].start - 1, {span.start: _rows_of(cells, span) for span in spans}
+    dice = [die.notation if (die := die_named_in(cell)) else None for cell in cells.line(top)]
+    table = _staged(cells, top, dice[:2], rows)
+    table.headers = cells.line(top)[2:]
+    table.names += table.headers
+    for stage in table.stages.values():
+        stage.headers = table.headers
+    if dice[0] and dice[1] and dice[0] != dice[1]:  # either die may be given after the table
+        table.variants = ranged.tables_of(cells, [0, 1])[0].variants
+    return [table]
+
+
+def _spans_of_blocks(cells: Cells) -> list[range] | None:
+    """The lines of each block, or None if the first two columns do not make blocks."""
     firsts, seconds = cells.columns[:2]
     start = next((n for n, cell in enumerate(firsts[:MOST_LINES_ABOVE]) if read_ranges(cell)), 0)
     if not (start and (read_ranges(seconds[start]) or seconds[start] in NOTHING)):
@@ -45,18 +59,7 @@ def blocks(cells: Cells) -> list[Table] | None:
         return None
     # A block of one line may need no second die.
     staged = [span for span in spans if len(span) > 1 or seconds[span.start] not in NOTHING]
-    if len(staged) < 2 or not _start_again(cells, staged):
-        return None
-    rows = {span.start: _rows_of(cells, span) for span in spans}
-    dice = [die.notation if (die := die_named_in(cell)) else None for cell in cells.line(start - 1)]
-    table = _staged(cells, start - 1, dice[:2], rows)
-    table.headers = cells.line(start - 1)[2:]
-    table.names += table.headers
-    for stage in table.stages.values():
-        stage.headers = table.headers
-    if dice[0] and dice[1] and dice[0] != dice[1]:  # either die may be given after the table
-        table.variants = ranged.tables_of(cells, [0, 1])[0].variants
-    return [table]
+    return spans if len(staged) >= 2 and _start_again(cells, staged) else None
 
 
 def _is_a_remark(line: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
-"""Other rollers' and rulebooks' spellings: one table for the hints, the notes and the docs.
+"""The syntax of other rollers and of rulebooks: one table for the hints, notes and docs.
 
-Where a habit's text is refused, its rewrite is the hint. Where it rolls here as something else,
+Where a row's text is refused, its rewrite is the hint. Where it rolls here as something else,
 which is where a row has `signs`, its rewrite is a note.
 """
 
@@ -11,11 +11,11 @@ from itertools import groupby
 from dice_cli.core import Record
 from dice_cli.core.tokens import PLAIN_DIE, fold
 
-# Labels, comments and variables' names, in which nothing is a habit.
+# Labels, comments and variables' names, which are never searched.
 _USERS_TEXT = r"(?<=(?<!\[)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
 _OUTLINE = str.maketrans("123456789w", "000000000d", " \t")
 _HIDDEN = "\ue000"  # stands for each of their characters
-_LONGEST_SEARCHED = 200  # characters: habits are typed by hand, and no pattern may take long
+_LONGEST_SEARCHED = 200  # characters: such lines are typed by hand, and no pattern may take long
 
 _DICE = r"(?<![a-z\d])(?P<count>\d*)[dw](?P<sides>\d++|%)"
 _POOL = rf"(?P<pool>{_DICE}(?: (?!c[sf]|df|vs)[a-z!<>=]|\d++)*?)"  # dice and their modifiers
@@ -33,9 +33,9 @@ _WORDS = (
 class ForeignSyntax(Record):
     """Someone who knows `roller` writes `example`, and means what we write as `ours`.
 
-    The `pattern` finds it in a line, and a space there stands for any space or none. A habit with
+    The `pattern` finds it in a line, and a space there stands for any space or none. A row with
     no pattern is for the docs alone, since its text is as likely to be meant as it is read here.
-    The `rewrite` is a template, or a function that returns None if this is not the habit after all.
+    The `rewrite` is a template, or a function that returns None if the match is a false one.
     """
 
     roller: str
@@ -45,13 +45,13 @@ class ForeignSyntax(Record):
     pattern: str = ""
     rewrite: str | Callable[[re.Match[str]], str | None] = r"\g<0>"  # by default, no such roll
     signs: tuple[str, ...] = ()  # if the text rolls here: one of these is in its `outline`
-    message: str = ""  # for the error, where the habit names the cause better than the reader can
+    message: str = ""  # for the error, where the row names the cause better than the parser can
 
     def is_in(self, text: str) -> bool:
         return bool(self.pattern) and next(self._edits(text), None) is not None
 
     def rewritten(self, text: str) -> str:
-        """The text with this habit put right, wherever it stands."""
+        """The text with this syntax rewritten, wherever it stands."""
         hidden = iter(re.findall(_USERS_TEXT, text))
         masked = _masked(text)
         for start, end, new in reversed(list(self._edits(text))):
@@ -67,9 +67,9 @@ class ForeignSyntax(Record):
 
 
 def outline(text: str) -> str:
-    """The rough shape of a text, as `^0d0r<0$` is of `2d6 r<2`.
+    """A text with its digits and repeats collapsed, as `^0d0r<0$` is of `2d6 r<2`.
 
-    Only habits whose `signs` are in it are searched for, which spares compiling most patterns.
+    Only rows whose `signs` are in it are searched for, which spares compiling most patterns.
     """
     characters = groupby(text.lower().translate(_OUTLINE))
     return f"^{''.join([character for character, _ in characters])}$"
@@ -92,7 +92,7 @@ def searchable(text: str) -> str:
 
 
 def _count(found: re.Match[str], unwritten: str = "=") -> str:
-    """The habit's pool and test as a success count, in brackets if arithmetic surrounds it."""
+    """The matched pool and test as a success count, in brackets if arithmetic surrounds it."""
     pool, parts = found["pool"], found.groupdict()
     test = (parts.get("compare") or unwritten) + (parts["number"] or "")
     if not parts["number"]:  # Foundry's bare cs and cf

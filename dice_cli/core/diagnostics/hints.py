@@ -1,4 +1,4 @@
-"""From an error to an error, whose hint is the user's own line put right where it can be."""
+"""Turns a `NotationError` into the public error, with a fix-it of the user's own line."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -51,7 +51,7 @@ def guess_name(
         hint = "this changes the last roll at the prompt, which opens when you type just roll"
         hint += ", or in a pipe with --scene"
         known = name
-    elif is_bare and games and games.rung("fate", name) is not None:
+    elif is_bare and games and games.rung(games.for_fate_dice, name) is not None:
         hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name
     elif counted and (names.has(counted[1]) or counted[1] in results):
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
@@ -91,7 +91,7 @@ def _offer(fix_it: FixIt, line: str, parses: _Parses) -> str | None:
 
 
 def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
-    """Each way to put a line right that another roller's habit suggests, with that habit."""
+    """Each corrected line that another roller's syntax suggests, with that syntax."""
 
     def is_sound(text: str) -> bool:
         command = re.fullmatch(r"roll -n \d+ '(.*)'", text)
@@ -110,7 +110,7 @@ def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
 def _offers_of_games(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
     """The offers to write a roll as a game's file says that its players mean it."""
     games = definitions.games if is_showable(line) else None
-    mended = games.fix_it(line) if games else {}
+    mended = games.fix_its(line) if games else {}
     return [f"`{text}` for {visible(title)}" for text, title in mended.items() if parses(text)]
 
 
@@ -127,7 +127,7 @@ def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> 
 
 
 def _with_same_rollers_fixes(first: ForeignSyntax, text: str, is_sound: _Parses) -> str:
-    """A text with the other habits of the same roller put right too, as in `5d10xcs>=8`."""
+    """A text with the same roller's other syntax rewritten too, as in `5d10xcs>=8`."""
     for foreign in FOREIGN_SYNTAX:
         is_wanted = foreign.roller == first.roller and (foreign.signs or not is_sound(text))
         if is_wanted and foreign.is_in(text) and is_sound(mended := foreign.rewritten(text)):

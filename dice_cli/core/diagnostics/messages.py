@@ -6,10 +6,11 @@ The errors that are always worded alike come first. Backticks hold only what is 
 import re
 from collections.abc import Iterable, Sequence
 
-from dice_cli.core import MAX_DEPTH, MAX_LENGTH, Record, macros, plural, quote, tokens, visible
+from dice_cli.core import MAX_DEPTH, MAX_LENGTH, Record, plural, quote, tokens, visible
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
+from dice_cli.core.dice import Faces
 from dice_cli.core.errors import Code
-from dice_cli.core.macros import Definitions, Macro
+from dice_cli.core.macros import Definition, Definitions
 from dice_cli.core.tokens import END, NUMBER, Cursor, Token
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Condition, Node
@@ -21,7 +22,8 @@ _LONGEST_REWRITE = 60
 class FixIt(Record):
     """One thing that the author may have meant: the line with `start` to `end` replaced.
 
-    `example` stands in where the rewritten line is long, or would still not parse.
+    With `brackets`, that part is put in brackets instead. `example` stands in where the rewritten
+    line is long, or would still not parse.
     """
 
     meaning: str
@@ -29,8 +31,11 @@ class FixIt(Record):
     start: int = 0
     end: int = 0
     replacement: str | None = None
+    brackets: bool = False
 
     def applied_to(self, line: str) -> str | None:
+        if self.brackets:
+            return f"{line[: self.start]}({line[self.start : self.end]}){line[self.end :]}".strip()
         if self.replacement is None:
             return None
         before, after = line[: self.start], line[self.end :]
@@ -55,7 +60,7 @@ class NotationError(Exception):
     `hints.explain`.
     """
 
-    is_sure = False  # of its hint, so no habit of another roller is looked for
+    is_sure = False  # of its hint, so no foreign syntax is looked for
     undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
 
     def __init__(self, code: Code, message: str, where: Where, hint: Hint) -> None:
@@ -64,6 +69,19 @@ class NotationError(Exception):
         self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
         self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
+        self._cites_token = isinstance(where, Token)
+        self._is_located = False
+
+    def locate(self, use: Token | None) -> "NotationError":
+        """Point the error at the `use` of the macro in whose text it arose, and return it.
+
+        None stands for the line itself. Only the first call counts, which is the innermost.
+        """
+        if use and not self._is_located:
+            self.start, self.end = use.span
+            self.variable = use.text if self._cites_token else None
+        self._is_located = True
+        return self
 
     def surely(self) -> "NotationError":
         """Mark the error as sure of its hint, and return it."""
@@ -89,7 +107,7 @@ _CHARACTER_HINTS = {
 _LONG_ADVANTAGE = (tokens.ADVANTAGE, tokens.DISADVANTAGE)
 _SPACES = (tokens.GAP, tokens.ARGUMENT)
 
-# Examples, for where the table of habits cannot mend the line itself.
+# Examples, for where the table of foreign syntax cannot rewrite the line itself.
 _TO_EXPLODE = FixIt("to explode", "3d6!")
 _TO_MULTIPLY = FixIt("to multiply", "3d6*10")
 _TO_REPEAT = FixIt("for several rolls", "6 of 4d6")
@@ -125,12 +143,11 @@ def _ambiguous(where: Where, message: str, *fix_its: FixIt) -> NotationError:
 
 def _cite(token: Token) -> str:
     if token.kind in (END, *_SPACES):
-        return "the end" if token.kind == END else "another roll"
+        return {END: "the end", tokens.GAP: "another roll"}.get(token.kind, "the next argument")
     return "a label" if token.kind == tokens.LABEL else quote(token.text)
 
 
 _TARGET: Code = "INVALID_MODIFIER_TARGET"
-_PAIRS = "give each bracket its partner, as in `(1d6+1)*2`"
 
 too_long = _Message(
     f"the notation is longer than {MAX_LENGTH:,} characters, with its variables expanded",
@@ -187,7 +204,6 @@ must_stand_alone = _Message(
     "{token} holds several rolls, a name, a 'vs' or a comment",
     "roll it on its own, or keep the part that you need in a variable of its own",
 )
-never_closed = _Message("a bracket is never closed", _PAIRS, "UNEXPECTED_END")
 unclosed_call = _Message(
     "this bracket is never closed", "end the arguments with ')'", "UNEXPECTED_END"
 )
@@ -238,6 +254,7 @@ _NOT_BEFORE_A_TERM = {
     ),
 }
 _NOT_AFTER_A_TERM = {
+    "of": misplaced_copies,
     "vs": _Message(
         "'vs' stands once in a roll, outside all brackets",
         "compare the whole roll, as in `1d20+5 vs 15`",
@@ -338,12 +355,12 @@ def no_operand(cursor: Cursor) -> NotationError:
     return _expected(cursor, "a number", hint)
 
 
-def no_sides(cursor: Cursor, count: Node | None) -> NotationError:
-    """Refuse a `d` with no sides. `count` is the term before it, unless that is in brackets."""
+def no_sides(cursor: Cursor, *, follows_pool: bool) -> NotationError:
+    """The error for a `d` with no sides."""
     hint = "write the sides as in `2d6`, `4dF`, `d%` or `2d(2*3)`"
     if cursor.next.word.isalpha() and cursor.next.word == cursor.previous.word:
         return _unknown_word(cursor, hint)
-    if count and queries.is_pool(count):
+    if follows_pool:
         hint = "to drop the lowest die, write it as in `4d6dl1`"
     return _expected(cursor, "the sides", hint)
 
@@ -368,7 +385,7 @@ def after_term(cursor: Cursor) -> NotationError:
     if token.kind == NUMBER and before.text.isalpha() and before.end == token.start:
         hint = "leave it out; to count the dice that reach a number, write it as in `12d10>=7`"
         return _error(token, f"{_cite(before)} takes no number here", hint)
-    if token.kind in (NUMBER, *_SPACES, *tokens.CLOSER_OF, *FUNCTIONS):
+    if token.kind in (NUMBER, *_SPACES, *tokens.CLOSER_OF, *FUNCTIONS, *tokens.USES):
         between = before.end, token.end if token.kind in _SPACES else token.start
         added = FixIt("to add", "2d6+3", *between, "+")
         multiplied = FixIt("to multiply", "2d6*3", *between, "*")
@@ -391,7 +408,7 @@ def wrong_call(
 ) -> NotationError:
     """Refuse a function for the number of arguments `given`, or with None for no brackets."""
     function, hint = visible(name.text), "give it one pool, in brackets"
-    if name.kind != tokens.SYMBOL:
+    if name.kind not in tokens.USES:
         arguments = "1d6, 2" if least > 1 else "1d6/2" if name.kind in FUNCTIONS else "5d6"
         function, hint = name.kind, f"write it as in `{name.kind}({arguments})`"
     if given is None:
@@ -470,13 +487,6 @@ def modifier_on_a_name(modifier: Token, name: str) -> NotationError:
     return _error(modifier, message, hint, _TARGET)
 
 
-def argument_is_no_pool(modifier: nodes.OnPool, game: str) -> NotationError:
-    message = f"{game} needs dice of its own here, and is given {quote(unparse(modifier.target))}"
-    code: Code = "INVALID_EXPLODE_TARGET" if isinstance(modifier, nodes.Explode) else _TARGET
-    hint = "give it dice with no arithmetic, such as `3d6`"
-    return NotationError(code, message, modifier.target.span, hint).surely()
-
-
 def dice_as_bonus(where: Where, parameter: str, game: str) -> NotationError:
     message = f"a bonus changes the {quote(parameter)} of {quote(game)}, so it cannot be dice"
     hint = "give the number of dice to add, as in `+2`"
@@ -494,11 +504,7 @@ def recursive(use: Token, through: Sequence[str]) -> NotationError:
     return NotationError("RECURSIVE_VARIABLE", message, use.span, hint)
 
 
-def never_opened(use: Token, closer: str) -> NotationError:
-    return _error(use, f"'{closer}' closes nothing", _PAIRS)
-
-
-def undefined(use: Token, definitions: macros.Definitions, results: Iterable[str]) -> NotationError:
+def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> NotationError:
     """Refuse a name that stands for nothing. `hints.guess_name` may later find what was meant."""
     hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
     error = NotationError(
@@ -512,24 +518,24 @@ def undefined(use: Token, definitions: macros.Definitions, results: Iterable[str
 
 
 def wrong_arguments(
-    use: Token, macro: macros.Macro, problem: str, parameter: str = ""
+    use: Token, macro: Definition, problem: str, parameter: str = ""
 ) -> NotationError:
     message = f"{visible(str(macro.signature))} {problem} {parameter and quote(parameter)}".rstrip()
     hint = "give them in that order or as NAME=VALUE; one with a default may be left out"
     return NotationError("INVALID_ARGUMENT_COUNT", message, use, hint).surely()
 
 
-def missing_argument(use: Token, macro: macros.Macro, parameter: str) -> NotationError:
+def missing_argument(use: Token, macro: Definition, parameter: str) -> NotationError:
     error = wrong_arguments(use, macro, "needs a value for", parameter)
     if macro.game and macro.game.is_ours:
         error.hint = f"give its arguments as in `roll {macro.game.example}`"
     return error
 
 
-def out_of_range(roll: nodes.GameRoll, parameter: str, limit: str, value: object) -> NotationError:
-    message = f"the {quote(parameter)} of {quote(roll.game)} must be {limit}, and is {value}"
+def out_of_range(use: Token, parameter: str, limit: str, value: object) -> NotationError:
+    message = f"the {quote(parameter)} of {quote(use.text)} must be {limit}, and is {value}"
     hint = f"give it a number that is {limit}"
-    return NotationError("ARGUMENT_OUT_OF_RANGE", message, roll.span, hint).surely()
+    return NotationError("ARGUMENT_OUT_OF_RANGE", message, use.span, hint).surely()
 
 
 def signed_before_argument(use: Token, words: list[Token], parameter: str) -> NotationError:
@@ -540,7 +546,7 @@ def signed_before_argument(use: Token, words: list[Token], parameter: str) -> No
 
 
 def ambiguous_argument(
-    use: Token, words: list[Token], macro: Macro, parameter: str
+    use: Token, words: list[Token], macro: Definition, parameter: str
 ) -> NotationError:
     first, default = words[0], macro.signature.parameters[parameter] or ""
     named = FixIt("for an argument", "", first.start, first.start, f"{parameter}=")
@@ -552,8 +558,9 @@ def ambiguous_argument(
     return _ambiguous(first.through(words[-1]), message, *fix_its).surely()
 
 
-def no_comparison(cursor: Cursor, first: Token, side: Node) -> NotationError:
-    last, where = queries.last_term(side), first.through(cursor.previous)
+def no_comparison(where: Token, side: Node) -> NotationError:
+    """The error for a term that stands where a condition must."""
+    last = queries.last_term(side)
     if isinstance(last, nodes.Explode) and last.threshold and not last.cap:
         bare = _without_threshold(side)
         test = f"({unparse(bare)}) {last.threshold.comparator} {unparse(last.threshold.operand)}"
@@ -571,7 +578,7 @@ def _without_threshold(node: nodes.Node) -> nodes.Node:
     return nodes.with_children(node, [*node.children[:-1], _without_threshold(node.children[-1])])
 
 
-def wrong_faces(where: Where, faces: tokens.Faces, roll: Node) -> NotationError:
+def wrong_faces(where: Where, faces: Faces, roll: Node) -> NotationError:
     sides = queries.constant(roll.sides) if isinstance(roll, nodes.Dice) else None
     found = "is no pool of numbered dice" if sides is None else f"has dice of {sides} sides"
     message = f"{faces.place}: it lists {plural(len(faces.words), 'face')}, and that roll {found}"
@@ -582,9 +589,9 @@ def wrong_faces(where: Where, faces: tokens.Faces, roll: Node) -> NotationError:
 # Text with more than one reading
 
 
-def drop_or_dice(left: Node, first: Token, die: Token) -> NotationError:
+def drop_or_dice(left: Node, die: Token) -> NotationError:
     drop = FixIt("to drop the lowest", "4d6dl1", *die.span, "dl")
-    count = FixIt("to roll that many", "(1d4)d6", first.start, die.start, f"({unparse(left)})")
+    count = FixIt("to roll that many", "(1d4)d6", left.span.start, die.start, brackets=True)
     message = "this 'd' may drop dice, or roll as many dice as the total before it"
     added = FixIt("to add a die", "1d4+d6", die.start, die.start, "+")
     return _ambiguous(die, message, drop, count, added)
@@ -596,11 +603,12 @@ def drop_or_roll(gap: Token, die: Token) -> NotationError:
     return _ambiguous(die, "this 'd' may drop dice, or start another roll", drop, apart)
 
 
-def two_keeps(left: nodes.KeepDrop, first: Token, word: Token) -> NotationError:
+def two_keeps(chain: nodes.KeepDrop | nodes.Unresolved, word: Token) -> NotationError:
     message = "the second keep may look at the whole pool, or at what the first one left"
-    span = first.start, word.start
-    rest = FixIt("for what is left", "(3d20kh2)kl1", *span, f"({unparse(left)})")
-    whole = FixIt("for the whole pool", "3d20kl1", *span, unparse(left.target))
+    rest = FixIt("for what is left", "(3d20kh2)kl1", chain.span.start, word.start, brackets=True)
+    whole = FixIt(
+        "for the whole pool", "3d20kl1", (chain.origin.word or word).start, word.start, ""
+    )
     return _ambiguous(word, message, rest, whole)
 
 
@@ -645,13 +653,11 @@ def _count_the_pool(node: Node, success: Condition) -> Node:
     return nodes.Binary(node.operator, _count_the_pool(node.left, success), node.right)
 
 
-def arithmetic_after_count(
-    cursor: Cursor, first: Token, count: Node, operator: Token
-) -> NotationError:
+def arithmetic_after_count(cursor: Cursor, first: Token, operator: Token) -> NotationError:
+    """The error for an `operator` after the count that starts with `first` and was just read."""
     operand, term = cursor.previous, cursor.peek(1)
-    edit = first.start, operand.end, f"({unparse(count)})"
-    total = FixIt("to change the count", "(10d10>=6)+2", *edit)
-    are_numbers = operand.kind == term.kind == NUMBER and not operand.variable
+    total = FixIt("to change the count", "(10d10>=6)+2", first.start, operand.end, brackets=True)
+    are_numbers = operand.kind == term.kind == NUMBER
     bracket = f"({operand.text}{operator.kind}{term.text})" if are_numbers else None
     moved = FixIt("to change the threshold", "10d10>=(6+2)", operand.start, term.end, bracket)
     message = f"{_cite(operator)} after a count may change the count, or its threshold"
@@ -661,7 +667,7 @@ def arithmetic_after_count(
 def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]) -> NotationError:
     """Refuse one of several rolls, which has no dice.
 
-    The separator in doubt stands between the rolls `before` and `after`, of which it is one.
+    The suspect separator stands between the rolls `before` and `after`, of which it is one.
     """
     separator, left, right = before[-1], before[-2], after[0]
     mended = FixIt("to add it", "1d20+3", *separator.span, "+")
@@ -672,7 +678,7 @@ def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]
         if len(right.text) == len("000"):
             mended = FixIt("for thousands", "1000*2d6", *separator.span, "")
     error = _ambiguous((roll[0].start, roll[-2].end), "one of several rolls has no dice", mended)
-    return error.surely() if roll[0].variable else error  # a macro's name is no stray word
+    return error.surely() if roll[0].variable or roll[0].kind in tokens.USES else error
 
 
 def space_or_gap(number: Token, after: Token) -> NotationError:

@@ -24,7 +24,7 @@ class RollContext:
         self.draws = self.borrowed = 0
 
     def draw(self, die_type: DieType, count: int) -> list[int]:
-        """The faces of so many new dice, which count against the limit."""
+        """The faces of `count` new dice, which count against the limit."""
         self.draws += count
         if self.draws > self.limits.max_dice:
             raise too_many_dice(self.limits)

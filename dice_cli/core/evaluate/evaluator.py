@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import lru_cache, partial
+from operator import mul
 from typing import TypeVar, assert_never
 
 from dice_cli.core import EvaluationError, Value, dice, quote
@@ -43,7 +43,8 @@ def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
         case nodes.Label() | nodes.Versus():
             return _function(node, _first)
         case nodes.GameRoll():
-            return _game_roll(node)
+            signs = traits.signs_of(node)
+            return _function(node, lambda *totals: checked(sum(map(mul, signs, totals))))
         case nodes.Group():
             return _group(node)
         case nodes.Name():
@@ -120,21 +121,6 @@ def _function(node: Node, apply: Callable[..., Value]) -> Roller:
             return RolledNode(node, apply(*[child.total for child in children]), children)
         except EvaluationError as error:
             raise error.at(node.span) from None
-
-    return roll
-
-
-def _game_roll(node: nodes.GameRoll) -> Roller:
-    roll_inside = roller_for(node.roll)
-
-    def roll(context: RollContext) -> RolledNode:
-        try:
-            inside = roll_inside(context)
-        except EvaluationError as error:
-            from dice_cli.core.evaluate.blame import with_its_cause
-
-            raise with_its_cause(error, node) from None
-        return RolledNode(node, inside.total, [inside])
 
     return roll
 
@@ -315,9 +301,11 @@ def _operands(
     operands = traits.operands_of(node)
     numbers = [operand.value for operand in operands if type(operand) is nodes.Number]
     if len(numbers) == len(operands):
-        with suppress(EvaluationError):  # it may stand in a branch that is never rolled
+        try:
             known = list(map(RolledNode, operands, numbers)), set_up(numbers)
             return lambda context: known
+        except EvaluationError:  # it may stand in a branch that is never rolled
+            pass
     rollers = list(map(roller_for, operands))
 
     def roll(context: RollContext) -> tuple[list[RolledNode], _Setup]:

@@ -1,7 +1,7 @@
 """What is read off a result: its dice with their roles, its parts, its successes and its labels."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -127,6 +127,8 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
         parents_first += [child for child in rolled.children if type(child) is not Skipped]
     for rolled in reversed(parents_first):
         children = [made[child] for child in rolled.children if type(child) is not Skipped]
+        if isinstance(rolled.node, nodes.GameRoll):
+            children = [_as_sum(children, traits.signs_of(rolled.node))]
         dice = list(chain(*[child.dice for child in children]))
         if own := [die.index for die in rolled.dice if not die.original]:
             first = min(own)  # a modifier has its pool's dice too; only meta dice stand before them
@@ -137,6 +139,15 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
     return made[root]
 
 
+def _as_sum(terms: list[Part], signs: Sequence[int]) -> Part:
+    """A game's roll and the terms that changes added to it, as the part for their sum."""
+    total, *others = terms
+    for sign, term in zip(signs[1:], others, strict=True):
+        subtotal, dice = whole_if_so(total.total + sign * term.total), total.dice + term.dice
+        total = Part("binary", subtotal, total.start, term.end, dice, [total, term])
+    return total
+
+
 def counted_pools(root: RolledNode) -> list[Items]:
     """The dice or members of each outermost count left of any `vs`. A dropped count has none."""
     counted, pending = [], [(root, MAIN)]
@@ -145,7 +156,7 @@ def counted_pools(root: RolledNode) -> list[Items]:
         if isinstance(node, nodes.GameRoll) and not rolled.children:  # in a branch not taken
             node = node.roll
         if isinstance(node, nodes.SuccessCount):
-            if node.origin.faces:  # the words on symbol dice are no successes
+            if node._faces:  # the words on symbol dice are no successes
                 continue
             counted.append((rolled.members or rolled.dice) if role.kept else ())
         else:

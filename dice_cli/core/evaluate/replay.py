@@ -1,10 +1,10 @@
-"""Rolling a tree again with its dice as they lie.
+"""Evaluating a tree again with recorded dice.
 
-Each die is known by its place in the roll, which outlasts changes to the rest of the tree.
+Each die has an id, which stays the same when the rest of the tree is edited.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from dice_cli.core import DieType, Limits
@@ -22,15 +22,15 @@ class TermId(NamedTuple):
     """Which dice term of a roll some dice belong to."""
 
     side: Side
-    game: int  # the serial of the game's roll that the term is in, or 0
-    term: int  # the serial of the term as it was written
+    game: Hashable  # the site of the game's roll that the term is in, or None
+    site: Hashable  # at which the term was written
     copy: int  # how many copies of it come before
 
 
 class DieId(NamedTuple):
-    """One die: the place of its term, and its position among that term's dice."""
+    """The id of one die: that of its term, and its position among that term's dice."""
 
-    place: TermId
+    term: TermId
     position: int
     rounds: tuple[tuple[TermId, int], ...] = ()  # each loop around it, outermost first, and a round
 
@@ -46,19 +46,19 @@ RecordedDice = Mapping[DieId, RecordedDie]
 
 
 def with_term_ids(tree: Node) -> Node:
-    """A copy of a whole roll in which no node stands twice, and each dice term has its place."""
+    """A copy of a whole roll in which no node stands twice, and each dice term has an id."""
     if not isinstance(tree, nodes.Versus):
-        return _with_term_ids(tree, "roll", 0, Counter())
-    roll = _with_term_ids(tree.roll, "roll", 0, Counter())
-    return tree._changed(roll=roll, target=_with_term_ids(tree.target, "target", 0, Counter()))
+        return _with_term_ids(tree, "roll", None, Counter())
+    roll = _with_term_ids(tree.roll, "roll", None, Counter())
+    return tree._changed(roll=roll, target=_with_term_ids(tree.target, "target", None, Counter()))
 
 
-def _with_term_ids(node: Node, side: Side, game: int, copies: Counter[tuple[int, int]]) -> Node:
-    """Give places below a node. `copies` counts the terms so far, by their game and their serial.
+def _with_term_ids(node: Node, side: Side, game: Hashable, copies: Counter[Hashable]) -> Node:
+    """Give ids below a node. `copies` counts the terms so far, by their game and their site.
 
     The branches of an `if` count alike, so that a hit that turns critical keeps its damage dice.
     """
-    game = node.origin.serial if isinstance(node, nodes.GameRoll) else game
+    game = (game, node.origin.site) if isinstance(node, nodes.GameRoll) else game
     children: list[Node] = []
     for child in node.children[: 1 if isinstance(node, nodes.If) else None]:
         children.append(_with_term_ids(child, side, game, copies))
@@ -66,23 +66,22 @@ def _with_term_ids(node: Node, side: Side, game: int, copies: Counter[tuple[int,
     for branch in node.children[len(children) :]:
         children.append(_with_term_ids(branch, side, game, in_branch := before.copy()))
         copies |= in_branch
-    origin = node.origin
-    if isinstance(node, nodes.DiceTerm | nodes.Loop):
-        origin = origin._replace(
-            place=TermId(side, game, origin.serial, copies[game, origin.serial])
-        )
-        copies[game, origin.serial] += 1
-    return (nodes.with_children(node, children) if children else node)._with_origin(origin)
+    node = nodes.with_children(node, children) if children else node
+    if not isinstance(node, nodes.DiceTerm | nodes.Loop):
+        return node
+    site = node.origin.site
+    copies[game, site] += 1
+    return node._annotated(_term_id=TermId(side, game, site, copies[game, site] - 1))
 
 
 def term_id_of(term: Node) -> TermId:
-    """The place that `with_term_ids` has given to a dice term or a loop."""
-    assert isinstance(term.origin.place, TermId)
-    return term.origin.place
+    """The id that `with_term_ids` has given to a dice term or a loop."""
+    assert isinstance(term._term_id, TermId)
+    return term._term_id
 
 
-def hanging_on(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
-    """Those of some dice that were thrown in a later round of a loop than a picked die was."""
+def in_later_rounds(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
+    """Those of some dice that belong to a later round of a loop than a rerolled die does."""
     earliest: dict[object, int] = {}  # by the loop, and the rounds of any loops around it
     for die in rerolled:
         for depth, (loop, number) in enumerate(die.rounds):
@@ -98,7 +97,7 @@ def hanging_on(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]
 
 
 class Replay(RollContext):
-    """Takes each die from those `fixed`, and draws only the missing ones and those `rerolled` up."""
+    """Takes each die from those `fixed`, and draws only those that are missing or `rerolled`."""
 
     def __init__(
         self,
@@ -111,18 +110,18 @@ class Replay(RollContext):
         super().__init__(rng, limits, names)
         self._fixed, self._rerolled = fixed, rerolled
         self._rounds: tuple[tuple[TermId, int], ...] = ()
-        self._thrown: dict[DieId, tuple[DieType, list[int]]] = {}  # in the order of the throws
+        self._drawn: dict[DieId, tuple[DieType, list[int]]] = {}  # in the order drawn
         self._chains: dict[RolledDie, tuple[list[int], Iterator[int]]] = {}  # faces so far, to come
 
     @property
     def counted(self) -> dict[DieId, RecordedDie]:
-        """The dice that the roll has used, as they now lie."""
-        return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in self._thrown.items()}
+        """The dice that the roll has used, with their faces."""
+        return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in self._drawn.items()}
 
     def roll_dice(
         self, term: Node, operands: Results, die_type: DieType, count: int, *, in_pool: bool
     ) -> RolledNode:
-        """The result of a dice term, whose dice are drawn only where none lie."""
+        """The result of a dice term, whose dice are drawn only where none is fixed."""
         if self.draws + count > self.limits.max_dice:
             raise too_many_dice(self.limits)
         ids = [DieId(term_id_of(term), position, self._rounds) for position in range(count)]
@@ -136,7 +135,7 @@ class Replay(RollContext):
             if die_id in fixed and die_id not in staying:
                 die.replaced = RolledDie(die_type, fixed[die_id].faces[0])
                 die.replaced.kept = False
-            self._thrown[die_id] = die_type, (so_far := [die.face])
+            self._drawn[die_id] = die_type, (so_far := [die.face])
             self._chains[die] = so_far, faces
         return RolledNode(term, sum(die.face for die in dice), operands, dice)
 

@@ -79,7 +79,21 @@ class ScriptedRng:
         return face
 
 
-NO_DICE = ScriptedRng([])  # for what is worked out, and draws none
+class DiceNeeded(Exception):
+    """A tree that was evaluated with `NO_DICE` has to draw one."""
+
+
+class _NoDice:
+    """The generator for a tree whose dice are all known already."""
+
+    def randint(self, a: int, b: int, /) -> int:
+        raise DiceNeeded
+
+    def choice(self, faces: Sequence[int], /) -> int:
+        raise DiceNeeded
+
+
+NO_DICE = _NoDice()
 
 
 def fresh_seed() -> str:
@@ -93,6 +107,12 @@ class _Unseeded(threading.local):
     def __init__(self) -> None:
         self.rng = SeededRng(fresh_seed())
         self.rng.seed = None  # it would not replay one roll of the many that share this stream
+
+    def randint(self, a: int, b: int, /) -> int:
+        return self.rng.randint(a, b)
+
+    def choice(self, faces: Sequence[int], /) -> int:
+        return self.rng.choice(faces)
 
 
 unseeded = _Unseeded()

@@ -149,7 +149,7 @@ def kept_by_part(result: RolledNode) -> Iterator[Pool]:
             pending.append(part.source)
         elif isinstance(part.node, Binary):
             pending += reversed(part.children)
-        elif isinstance(part.node, GameRoll | Block):
+        elif isinstance(part.node, GameRoll | Block):  # a game's roll with added terms is no pool
             pending.append(part.children[-1])
         elif part.members:
             yield [RolledDie(ANY_DIE, each.value) for each in part.members if each.kept]

@@ -6,10 +6,12 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from dice_cli.core import ParseError
-from dice_cli.core.macros import Definitions, Macro, Variables
+from dice_cli.core.macros import Definition, Definitions, Variables
+from dice_cli.core.resolve.scope import Environment
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -51,9 +53,19 @@ class Catalog:
             self._games[name] = self._load(name)
         return self._games[name]
 
-    def macro(self, name: str, definitions: Definitions) -> Macro | None:
+    @property
+    def for_fate_dice(self) -> str:
+        """The game that judges Fate dice where no game is named."""
+        return _defaults()["for_fate_dice"]
+
+    @property
+    def for_any_roll(self) -> str:
+        """The game that judges any other roll with a target where no game is named."""
+        return _defaults()["for_any_roll"]
+
+    def definition(self, name: str, definitions: Definitions) -> Definition | None:
         """The own roll of the game that has this name, if there is such a game and roll."""
-        return self[name].macro(definitions) if name in self else None
+        return self[name].definition(definitions) if name in self else None
 
     def rung(self, game: str, word: str) -> int | None:
         """The number that a word stands for on a game's ladder, if it is there."""
@@ -63,10 +75,10 @@ class Catalog:
         """The games that have a reroll of this name. It reads every game's file."""
         return [game.name for game in self.sound_games() if word.lower() in game.reroll_words]
 
-    def fix_it(self, line: str) -> dict[str, str]:
+    def fix_its(self, line: str) -> dict[str, str]:
         """The ways to mend a line by what the games' players type, each with the game's title.
 
-        A game's habit is replaced, and a word such as `7k3` gets the name of its game.
+        One of a game's `habits` is replaced, and a word such as `7k3` gets the name of its game.
         """
         mended = {}
         may_be_typed = re.match(r"(?i)\s*[0-9]+(?![dw][0-9])[a-z][-+0-9]", line)
@@ -86,19 +98,29 @@ class Catalog:
                 yield self[name]
 
     def _load(self, name: str) -> Game:
-        import tomllib
-
         from dice_cli.core.games.game import Game
 
         if name in self._tables:
             return Game(name, self._tables[name], self._path)
         if self._under:
             return self._under[name]
-        with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
-            return Game(name, tomllib.load(file), None)
+        return Game(name, _read(os.path.join(_FOLDER, f"{name}.toml")), None)
+
+
+def _read(path: str) -> dict[str, Any]:
+    import tomllib
+
+    with open(path, "rb") as file:
+        return tomllib.load(file)
+
+
+@cache
+def _defaults() -> dict[str, str]:
+    return _read(os.path.join(os.path.dirname(__file__), "defaults.toml"))
 
 
 BUILT_IN = Catalog()
+_BARE = Environment(Definitions({}, BUILT_IN))
 
 
 def catalog_of(games: Mapping[str, object] | None) -> Catalog:
@@ -108,12 +130,12 @@ def catalog_of(games: Mapping[str, object] | None) -> Catalog:
     return Catalog(games, "games") if games else BUILT_IN
 
 
-def definitions_of(
+def environment_of(
     variables: Variables | None, game: str | None = None, games: Catalog = BUILT_IN
-) -> Definitions:
+) -> Environment:
     """A caller's variables, beside the games and the one that is named, if any is."""
+    if not variables and game is None and games is BUILT_IN:
+        return _BARE
     if variables and (isinstance(variables, Sequence) or not hasattr(variables, "__getitem__")):
         raise TypeError(f"variables is a mapping of names, not {type(variables).__name__}")
-    definitions = Definitions(variables or {}, games)
-    definitions.game = game
-    return definitions
+    return Environment(Definitions(variables or {}, games), {}, game)

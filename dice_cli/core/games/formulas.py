@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from dice_cli.core import ParseError, macros
+from dice_cli.core import ParseError
 from dice_cli.core.games.schema import Schema
+from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
 
@@ -43,11 +45,11 @@ class Formulas:
                 raise schema.error(f"names.{name}", "it must be text in quotes")
 
     def term(self, key: str, text: str) -> Formula:
-        """Read a term, or raise the fault of that key."""
+        """Read a term, or raise an error that names its key."""
         return Formula(self._parse(key, text, "roll"), key)
 
     def condition(self, key: str, text: str | None) -> Formula:
-        """Read a condition, or raise the fault of that key. With no text it always holds."""
+        """Read a condition, or raise an error that names its key. With no text it always holds."""
         return Formula(
             nodes.Number(1) if text is None else self._parse(key, text, "condition"), key
         )
@@ -108,10 +110,10 @@ class Formulas:
         self._types[name] = ResultType(condition=holds if are_conditions else None)
         self.of_names += formulas
 
-    def _readings(self, text: str, goal: reader.Goal) -> list[Node]:
-        return reader.read_line(text, macros.Definitions({}, results=self._types), goal)
+    def _readings(self, text: str, goal: Goal) -> list[Node]:
+        return reader.read_line(text, Environment(reader.EMPTY.definitions, self._types), goal)
 
-    def _parse(self, key: str, text: str, goal: reader.Goal) -> Node:
+    def _parse(self, key: str, text: str, goal: Goal) -> Node:
         try:
             tree = reader.parse_rule(text, self._types, goal)
         except ParseError as error:

@@ -6,20 +6,21 @@ from functools import cached_property
 
 from dice_cli.core import MAX_LENGTH, Record, macros, quote
 from dice_cli.core.arithmetic import FUNCTIONS
+from dice_cli.core.dice import Faces
 from dice_cli.core.games.charts import macros_of_charts
 from dice_cli.core.games.formulas import Formula, Formulas
 from dice_cli.core.games.schema import FLAG, LIST, LONGEST_KEY, TABLE, TEXT, Keys, Row, Schema
+from dice_cli.core.macros import Bonus
 from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.picks import Pick, read_picks
 from dice_cli.core.resolve import reader
-from dice_cli.core.tokens import Faces
-from dice_cli.core.tree.nodes import Bonus, ResultType
+from dice_cli.core.tree.nodes import ResultType
 
 _KEYS: Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), TEXT),
     **dict.fromkeys(("sides", "typed"), (str, list)),
     "versus": TEXT,
-    **dict.fromkeys(("needs_target", "rolls_under", "counts_hits"), FLAG),
+    **dict.fromkeys(("needs_target", "rolls_under", "counts_hits", "anonymous"), FLAG),
     "target": (str, int, float),
     **dict.fromkeys(("outcomes", "details"), LIST),
     **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
@@ -39,7 +40,6 @@ _REROLL_KEYS: Keys = {
 }
 ALL_DICE = "thrown"  # among a reroll's pools
 _NUMBER_IN_TEXT, _DICE_IN_TEXT = r"\[\[.*?]]", r"\{\{.*?}}"
-_NO_MACROS = macros.Definitions({})  # so that no macro changes one of our games
 
 
 class Outcome(Record):
@@ -53,10 +53,10 @@ class Outcome(Record):
 
 
 class RerollRule(Record):
-    """One way in which a game lets dice be thrown again. `docs/writing-games.md` has its keys."""
+    """One way in which a game lets dice be rerolled. `docs/writing-games.md` has its keys."""
 
     word: str
-    dice: Mapping[str, tuple[Pick, ...]] | None  # the faces that may be thrown, by their pool
+    dice: Mapping[str, tuple[Pick, ...]] | None  # the faces that may be rerolled, by their pool
     picks: tuple[Pick, ...]
     most: int | None
     times: int | None
@@ -95,7 +95,7 @@ class BonusRule(Record):
 class Game:
     """A game as its table describes it. `docs/writing-games.md` explains its keys.
 
-    A fault in the table raises a `ParseError` that names the key: at once if a value has the wrong
+    A faulty table raises a `ParseError` that names the key: at once if a value has the wrong
     type, and when the rules are first needed if its notation is wrong.
     """
 
@@ -115,6 +115,7 @@ class Game:
         self.needs_target: bool = values.get("needs_target", True)
         self.rolls_under: bool = values.get("rolls_under", False)
         self.counts_hits: bool = values.get("counts_hits", False)
+        self.is_anonymous: bool = values.get("anonymous", False)
         self.margin_unit: str | None = values.get("margin_unit")
         self._outcome_rows = schema.rows("outcomes", _OUTCOME_KEYS)
         self._detail_rows = schema.rows("details", _DETAIL_KEYS)
@@ -128,17 +129,17 @@ class Game:
 
     # The game's own roll
 
-    def macro(self, definitions: macros.Definitions) -> macros.Macro | None:
-        """The game's own roll as a macro. A user's game may use the user's `definitions`."""
+    def definition(self, definitions: macros.Definitions) -> macros.Definition | None:
+        """The game's own roll as a function. Only a user's game sees the user's `definitions`."""
         if not self.roll:
             return None
-        usable = definitions if self.path else _NO_MACROS
-        usable = usable.with_variables(self._charts) if self._charts else usable
-        return macros.Macro(self.name, self.signature, self.roll.strip(), usable, self._terms)
+        charts = self._own_definitions
+        usable = definitions.with_variables(charts.variables) if self.path else charts
+        return macros.Definition(self.name, self.signature, self.roll.strip(), usable, self._spec)
 
     @cached_property
-    def _charts(self) -> dict[str, str]:
-        return macros_of_charts(self.schema)
+    def _own_definitions(self) -> macros.Definitions:
+        return macros.Definitions(macros_of_charts(self.schema))
 
     @cached_property
     def typed(self) -> tuple[str, ...]:
@@ -174,11 +175,11 @@ class Game:
         return dict(self.schema.values.get(key, {}))
 
     @cached_property
-    def _terms(self) -> macros.GameTerms:
+    def _spec(self) -> macros.GameSpec:
         is_fixed = all(not rule.when.tree.children for rule in self.bonuses)
         for name in (sides := self.schema.one_or_more("sides")):
             self._parameter("sides", name)
-        return macros.GameTerms(
+        return macros.GameSpec(
             name=self.name,
             is_ours=self.path is None,
             place=self.schema.place_of("roll") if self.path else f"in the game {quote(self.name)}",

@@ -16,6 +16,7 @@ from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode
 from dice_cli.core.games.formulas import DICE_VIEWS, Formula
 from dice_cli.core.games.game import Game, Outcome, Phrase, Shown, formulas_of
 from dice_cli.core.games.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
+from dice_cli.core.macros import Bonus
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
 
@@ -171,7 +172,7 @@ class Judge:
         rendered = [text for row, text in zip(rows, texts, strict=True) if row.rendered]
         others = [text for row, text in zip(rows, texts, strict=True) if not row.rendered]
         detail = ", ".join([*filter(None, [self.game.ladder.get(str(root.total))]), *texts])
-        name = None if self.game.name == "none" else self.game.name
+        name = None if self.game.is_anonymous else self.game.name
         verdict = Verdict(name, outcome.name, target, margin, detail or None)
         return Judgement(verdict, outcome, ", ".join(texts), ", ".join(rendered), ", ".join(others))
 
@@ -185,7 +186,7 @@ class Judge:
         self._stand(root, context)
         return context
 
-    def bonus_for(self, root: RolledNode) -> nodes.Bonus | None:
+    def bonus_for(self, root: RolledNode) -> Bonus | None:
         """Where a bonus goes that is added after this result, if the game takes one then."""
         context = self.context_of(root)
         fitting = (each for each in self.game.bonuses if self.rules.holds(each.when, context))
@@ -196,23 +197,23 @@ class Judge:
 
     # The rules at work, on a real result or on a witness for the odds
 
-    def context(self, evidence: RuleInputs) -> RollContext:
+    def context(self, inputs: RuleInputs) -> RollContext:
         """The context in which the rules are worked out. It still needs `set_totals`."""
         dice_views: dict[str, list[RolledDie]] = {name: [] for name in DICE_VIEWS}
-        for seen in evidence.seen:
+        for seen in inputs.seen:
             for dice_view in dice_views_of(seen):
                 dice_views[dice_view].append(RolledDie(seen.type, seen.face))
-        if (first := evidence.history.first) is not None:
+        if (first := inputs.history.first) is not None:
             dice_views["first"] = [
                 RolledDie(each.type, each.face) for each in first if not each.added
             ]
         d20s = dice_views.pop("natural")
         names: dict[str, RolledNode] = {"opposed": GivenResult(self._is_opposed)}
-        names["rerolls"] = GivenResult(sum(evidence.history.uses.values()))
+        names["rerolls"] = GivenResult(sum(inputs.history.uses.values()))
         names["natural"] = GivenResult(d20s[0].value if len(d20s) == 1 else 0)
         for dice_view, dice in dice_views.items():
             names[dice_view] = GivenResult(sum([die.value for die in dice]), dice)
-        names |= {name: evidence.named[name] for name in self.own_names & evidence.named.keys()}
+        names |= {name: inputs.named[name] for name in self.own_names & inputs.named.keys()}
         return RollContext(NO_DICE, _NO_LIMITS, names)
 
     def set_totals(
@@ -240,11 +241,9 @@ class Judge:
         rolled = self.rules.rolled
         return next((each for each in self.outcomes if rolled(each.when, context).total), None)
 
-    def outcome_for(
-        self, evidence: RuleInputs, total: Value, target: Value | None
-    ) -> Outcome | None:
-        """The outcome of a roll with this evidence, total and target."""
-        self.set_totals(context := self.context(evidence), total, target)
+    def outcome_for(self, inputs: RuleInputs, total: Value, target: Value | None) -> Outcome | None:
+        """The outcome of a roll with this inputs, total and target."""
+        self.set_totals(context := self.context(inputs), total, target)
         return self.outcome(context)
 
     def rows_that_hold(self, rows: Iterable[Phrase], context: RollContext) -> Iterator[Phrase]:

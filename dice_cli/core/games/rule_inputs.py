@@ -32,6 +32,11 @@ class History(NamedTuple):
     uses: Mapping[str, int] = {}  # how often, by each reroll's word
     first: Sequence[SeenFace] | None = None  # the faces before the first reroll, once there is one
 
+    def after(self, word: str, side: RolledNode) -> "History":
+        """The history once the reroll of this `word` is used on a side as it now stands."""
+        first = list(faces_in(side)) if self.first is None else self.first
+        return History({**self.uses, word: self.uses.get(word, 0) + 1}, first)
+
 
 class RuleInputs(NamedTuple):
     """The named rolls of a game's own roll, by their names in its file, and the faces seen."""
@@ -44,9 +49,9 @@ class RuleInputs(NamedTuple):
 class StoredResult(GivenResult):
     """Stands for a result whose tree is gone, with all that a later roll or a game can read."""
 
-    def __init__(self, total: Value, dice: Pool, evidence: RuleInputs) -> None:
+    def __init__(self, total: Value, dice: Pool, inputs: RuleInputs) -> None:
         super().__init__(total, dice)
-        self.evidence = evidence
+        self.inputs = inputs
 
 
 def dice_views_of(seen: SeenFace) -> Iterator[str]:
@@ -64,9 +69,9 @@ def named_rolls_of(root: RolledNode) -> Names:
     """The named rolls of the game's own roll that a result is, or that stands behind its name."""
     source = behind_its_name(root)
     if isinstance(source, StoredResult):
-        return source.evidence.named
+        return source.inputs.named
     side = rolled_sides(source)[0]
-    inside = inside_of(side) if isinstance(side.node, nodes.GameRoll) else None
+    inside = side.children[0] if isinstance(side.node, nodes.GameRoll) else None
     if not (inside and isinstance(inside.node, nodes.Block)):
         return {}
     names = [binding.name for binding in inside.node.bindings]
@@ -76,14 +81,14 @@ def named_rolls_of(root: RolledNode) -> Names:
 def seen_faces_of(root: RolledNode) -> list[SeenFace]:
     """The faces that a game sees in a result: those behind its name, and then its own."""
     source = behind_its_name(root)
-    behind = source.evidence.seen if isinstance(source, StoredResult) else faces_in(source)
+    behind = source.inputs.seen if isinstance(source, StoredResult) else faces_in(source)
     return [*behind, *faces_in(root)] if source is not root else list(behind)
 
 
 def rule_inputs_of(root: RolledNode, history: History) -> RuleInputs:
     """All that a game can see of a result. One behind a name brings a history of its own."""
     source = behind_its_name(root)
-    history = source.evidence.history if isinstance(source, StoredResult) else history
+    history = source.inputs.history if isinstance(source, StoredResult) else history
     return RuleInputs(named_rolls_of(root), seen_faces_of(root), history)
 
 
@@ -94,15 +99,6 @@ def behind_its_name(root: RolledNode) -> RolledNode:
             root = root.children[0]
         root = root.source
     return root
-
-
-def inside_of(roll: RolledNode) -> RolledNode:
-    """The result of a game's own roll, before any terms that changes have added to its total."""
-    assert isinstance(roll.node, nodes.GameRoll)
-    inside = roll.children[0]
-    for _ in roll.node.added:
-        inside = inside.children[0]
-    return inside
 
 
 def faces_in(root: RolledNode) -> Iterator[SeenFace]:

@@ -1,1 +1,1 @@
-"""Finding the doubts about a valid roll: in its dice, in its spelling and under its game."""
+"""The linter: notes on a valid roll's dice, on its text and on its game."""

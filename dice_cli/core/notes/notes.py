@@ -1,4 +1,4 @@
-"""Notes on a roll that is valid, but probably not what was meant: its dice, spelling or game."""
+"""Notes on a roll that is valid, but probably not what was meant: its dice, text or game."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,7 @@ from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.notes import bounds
 from dice_cli.core.notes.bounds import PoolBounds, partition
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, traits, unparser
 from dice_cli.core.tree.nodes import Node, Source
 from dice_cli.core.tree.queries import has_dice, is_pool, sides_of, walk
@@ -20,13 +21,13 @@ from dice_cli.core.tree.queries import has_dice, is_pool, sides_of, walk
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
 
-_MOST_NOTES = 10  # nobody reads more, and each spells out its part of the roll
+_MOST_NOTES = 10  # nobody reads more, and each unparses its part of the roll
 _FOREIGN_THAT_PARSES = [foreign for foreign in FOREIGN_SYNTAX if foreign.signs]
 _MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
 
 
 class Note(Record):
-    """A doubt about a roll. Its message says what to write instead."""
+    """A warning about a valid roll. Its message says what to write instead."""
 
     code: Literal["NO_EFFECT", "CONSTANT_RESULT", "OTHER_MEANING"]
     message: str
@@ -217,7 +218,7 @@ def _roll_in(comment: str) -> str | None:
 
 def _is_roll(text: str) -> bool:
     """Whether a text parses, whatever its variables may hold."""
-    return bool(reader.read_line(text, macros.StandIns({}, BUILT_IN)))
+    return bool(reader.read_line(text, Environment(macros.StandIns({}, BUILT_IN))))
 
 
 def notes_under_game(
@@ -270,4 +271,6 @@ def _has_rolled_count(below: list[Node]) -> bool:
 def _may_parse(line: str, games: macros.Games) -> bool:
     """Whether a line is notation, if each word in it that is no game is taken for a number."""
     words = [word for word in re.findall(tokens.BARE_NAME, line) if word not in games]
-    return bool(reader.read_line(line, macros.Definitions(dict.fromkeys(words, 1), games)))
+    return bool(
+        reader.read_line(line, Environment(macros.Definitions(dict.fromkeys(words, 1), games)))
+    )

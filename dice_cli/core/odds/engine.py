@@ -1,6 +1,6 @@
 """The exact odds of a tree. Each node gives the distribution of its total."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import product
 from math import prod
@@ -12,14 +12,14 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.evaluator import Roller, roller_for
 from dice_cli.core.evaluate.replay import RecordedDice
 from dice_cli.core.evaluate.rng import NO_DICE
-from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.odds.loops import LoopOdds
-from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.named import assignments
-from dice_cli.core.odds.named.assignments import DeferredPool, Demands, Environment, Observations
+from dice_cli.core.odds.named.assignments import DeferredPool, Demands, Observations
+from dice_cli.core.odds.pools.face_by_face import Observed
 from dice_cli.core.odds.pools.fixed import FixedDice
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.pool_engine import PoolEngine, as_members, check_draws
@@ -28,21 +28,44 @@ from dice_cli.core.statistics import EVERYTHING, TOTAL, Statistics
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Binding, Node
 from dice_cli.core.tree.queries import function_of, has_dice, unwrapped, walk
+from dice_cli.core.tree.traits import signs_of
 
-_STEPS_TO_SETTLE = 100  # one pool's statistics in one case
 _DEEPEST_TO_DEFER = 100  # levels, each of which takes more of the stack while a pool waits
-_STEPS_FOR_A_NODE = 150  # to work out its distribution, apart from the sums
-_STEPS_TO_EVALUATE = 10  # a node, or a die that it reads
 
 _OfDice = nodes.DiceTerm | nodes.OnPool
-_Combining = nodes.Function | nodes.Group
+_Combining = nodes.Function | nodes.Group | nodes.GameRoll
 _ZERO, _ONE = nodes.Number(0), nodes.Number(1)
 
 
-class Engine:
-    """Works out the distributions of a tree's nodes.
+class _Memo:
+    """All that the engine has worked out about one node, or one named roll."""
 
-    It raises `BudgetExceeded` where the budget runs out, and the roll's own error where the roll can fail.
+    is_deferred = False  # a named pool whose statistics an `if` asks for one condition at a time
+
+    def __init__(self, of: Node | Binding) -> None:
+        self._of = of  # held, so that no other object takes its identity
+        self._node = of.roll if isinstance(of, Binding) else of
+        # Each by what is known of the names that the node reads.
+        self.distributions: dict[Hashable, Distribution] = {}
+        self.observations: dict[Hashable, Observations] = {}
+
+    @cached_property
+    def demands(self) -> dict[str, Statistics]:
+        """The statistics that the node asks of each name."""
+        spend(_steps(self._node))
+        return assignments.demands_of(self._node)
+
+    @cached_property
+    def roller(self) -> tuple[Roller, int] | None:
+        """The node's evaluator and its cost in steps, or None if the node draws dice."""
+        return None if has_dice(self._node) else (roller_for(self._node), _steps(self._node))
+
+
+class Engine:
+    """Works out the distributions of a tree's nodes, by recursion with memoization.
+
+    Each method takes `names`, which is how the named rolls in scope came out. It raises
+    `BudgetExceeded` where the budget runs out, and the roll's own error where the roll can fail.
     """
 
     def __init__(
@@ -53,85 +76,63 @@ class Engine:
         limits: Limits,
         fixed: RecordedDice,
     ) -> None:
-        """`trees` are all the rolls to work out, and `fixed` their dice that are thrown."""
+        """`trees` are all the rolls to work out, and `fixed` those of their dice that are known."""
         self._fixed = FixedDice(fixed, summarize, limits) if fixed else None
         self._trees, self._summarize = trees, summarize
         self._demands = demands
-        self._reads_dice = summarize is not None
         self._limits = limits
-        self._names: Environment = {}  # the assignment that the work is in
-        self._known: dict[
-            Hashable, Distribution
-        ] = {}  # by a node, and the statistics that it reads
-        self._observations: dict[Hashable, Observations] = {}  # the same for named rolls
-        self._deferred: set[int] = (
-            set()
-        )  # the ids of the bindings whose statistics an `if` asks in turn
-        self._asked: dict[int, dict[str, Statistics]] = {}  # by the id of a node, and by name
-        self._rollers: dict[int, tuple[Roller, int] | None] = {}
+        self._memos: dict[int, _Memo] = {}  # by identity, as equal nodes may have other fixed dice
+        self._defers = False
         self._certain = cache(lambda total: Distribution({None: certain(total)}, 1, 0))
         self._pools = PoolEngine(self, trees, summarize, limits, self._fixed)
 
-    def given(self, names: Environment, node: Node) -> Distribution:
-        """The distribution of a node, given how the named rolls before it came out."""
-        outer, self._names = self._names, names
-        result = self.distribution(node)
-        self._names = outer
-        return result
+    def _memo(self, of: Node | Binding) -> _Memo:
+        if (memo := self._memos.get(id(of))) is None:
+            memo = self._memos[id(of)] = _Memo(of)
+        return memo
 
-    def distribution(self, node: Node) -> Distribution:
-        """The distribution of a node's total, given how the named rolls so far came out."""
+    def distribution(self, node: Node, names: Observed) -> Distribution:
+        """The distribution of a node's total."""
         if isinstance(node, nodes.Number):
             return self._certain(node.value)
-        if self._deferred and DeferredPool in map(type, self._observed_by(node)):
-            return self._conditioned(node)
-        key = (id(node), *self._observed_by(node)) if self._names else None
-        if key and key in self._known:
-            return self._known[key]
-        spend(_STEPS_FOR_A_NODE)
+        key, memo = _observed_by(node, names), self._memo(node)
+        if self._defers and DeferredPool in map(type, key):
+            return self._conditioned(node, names)
+        if known := memo.distributions.get(key):
+            return known
+        spend(costs.STEPS_FOR_A_NODE)
         try:
             if isinstance(node, _OfDice):  # one frame less, for the deepest notation
-                result = self._evaluated(node) or self._pools.total(node)
+                result = self._evaluated(node, names) or self._pools.total(node, names)
             else:
-                result = self._evaluated(node) or self._distribution(node)
+                result = self._evaluated(node, names) or self._distribution(node, names)
             check_draws(result.draws, self._limits)
         except EvaluationError as error:
             raise error.at(node.span) from None
-        if key:  # it may be asked for again, in an assignment that differs elsewhere
-            self._known[key] = result
+        if names:  # it may be asked for again, in an assignment that differs elsewhere
+            memo.distributions[key] = result
         return result
 
-    def observations(self, binding: Binding, names: Environment) -> Observations:
-        """Every way that a named roll can come out, given how those before it did."""
-        outer, self._names = self._names, names
+    def observations(self, binding: Binding, names: Observed) -> Observations:
+        """Every way that a named roll can come out."""
+        memo, key = self._memo(binding), _observed_by(binding.roll, names)
+        if key not in memo.observations:
+            memo.observations[key] = self._new_observations(binding, names)
+        return memo.observations[key]
+
+    def _new_observations(self, binding: Binding, names: Observed) -> Observations:
         node, statistics = binding.roll, self._demands.of(binding)
-        key = id(binding), *self._observed_by(node)
-        if key not in self._observations:
-            if statistics in ((), TOTAL):
-                possible, denominator, draws = assignments.observations_of_total(
-                    self.distribution(node)
-                )
-            else:
-                found, denominator, draws = self._pools.possibilities(unwrapped(node), statistics)
-                possible = [
-                    (assignments.observation_of(each), each.summaries, each.weight)
-                    for each in found
-                ]
-                if (
-                    id(binding) in self._deferred
-                    and statistics != EVERYTHING
-                    and not self._reads_dice
-                ):
-                    pool = DeferredPool(
-                        statistics, [(observation, ways) for observation, _, ways in possible], {}
-                    )
-                    possible = [(pool.as_observation(), None, pool.denominator)]
-            self._observations[key] = Observations(possible, denominator, draws)
-        self._names = outer
-        return self._observations[key]
+        if statistics in ((), TOTAL):
+            return assignments.observations_of_total(self.distribution(node, names))
+        found, denominator, draws = self._pools.possibilities(unwrapped(node), statistics, names)
+        ways = [(assignments.observation_of(each), each.summaries, each.weight) for each in found]
+        if self._memo(binding).is_deferred and statistics != EVERYTHING and not self._summarize:
+            pool = DeferredPool(statistics, [(seen, weight) for seen, _, weight in ways], {})
+            ways = [(pool.as_observation(), None, pool.denominator)]
+        return Observations(ways, denominator, draws)
 
     def defer(self, bindings: Sequence[Binding], roll: Node, read_too: Iterable[str]) -> None:
-        """Mark the named pools whose statistics are to be settled one condition at a time.
+        """Mark the named pools whose statistics are to be asked for one condition at a time.
 
         That is done if `roll` is an `if`, for each pool that neither a later named roll nor
         `read_too` reads.
@@ -139,110 +140,100 @@ class Engine:
         read = set(read_too)
         may_defer = isinstance(roll, nodes.If) and roll.depth < _DEEPEST_TO_DEFER
         for binding in reversed(bindings) if may_defer else ():
-            self._deferred |= set() if binding.name in read else {id(binding)}
+            if binding.name not in read:
+                self._memo(binding).is_deferred = self._defers = True
             read |= binding.roll.free_names
 
-    def _conditioned(self, node: Node) -> Distribution:
-        """The distribution of a node that reads pools whose statistics are still open.
-
-        It is a mixture over the answers to those statistics. An `if` asks only those of its condition,
-        and leaves the rest to its branches.
-        """
-        first = node.condition if isinstance(node, nodes.If) else node
+    def _conditioned(self, node: Node, names: Observed) -> Distribution:
+        """The distribution of a node that reads deferred pools, as a mixture over their cases."""
+        memo = self._memo(node)
         pools = {
             name: pool.narrowed(statistics)
-            for name, statistics in self._demands_of(node).items()
-            if isinstance(pool := self._names[name].statistics, DeferredPool)
+            for name, statistics in memo.demands.items()
+            if isinstance(pool := names[name].statistics, DeferredPool)
         }
-        key = (
-            id(node),
-            *[pools.get(name) or self._names[name].statistics for name in node.free_names],
-        )
-        if key not in self._known:
-            asked = self._demands_of(first)
-            splits = [pool.split(asked.get(name, ())) for name, pool in pools.items()]
-            spend(_STEPS_TO_SETTLE * len(pools) * prod(map(len, splits)))
-            outer, cases = self._names, []
-            for parts in product(*splits):
-                named = list(zip(pools, parts, strict=True))
-                self._names = outer | {name: observation for name, (observation, _) in named}
-                if isinstance(node, nodes.If):
-                    rest = {name: part.as_observation() for name, (_, part) in named}
-                    result = self._choice(first, node.then, node.otherwise or _ZERO, outer | rest)
-                else:
-                    result = self.distribution(node)
-                cases.append((prod(part.denominator for _, part in parts), None, result))
-            self._names = outer
+        key = tuple([pools.get(name) or names[name].statistics for name in node.free_names])
+        if key not in memo.distributions:
+            cases = [
+                (weight, None, self._in_case(node, names | decided, names | undecided))
+                for weight, decided, undecided in self._cases_of(node, pools)
+            ]
             denominator = prod(pool.denominator for pool in pools.values())
-            self._known[key] = joint.mixed(cases, denominator, 0)
-        return self._known[key]
+            memo.distributions[key] = joint.mixed(cases, denominator, 0)
+        return memo.distributions[key]
 
-    def _demands_of(self, node: Node) -> dict[str, Statistics]:
-        if id(node) not in self._asked:
-            spend(_steps(node))
-            self._asked[id(node)] = assignments.demands_of(node)
-        return self._asked[id(node)]
+    def _cases_of(
+        self, node: Node, pools: dict[str, DeferredPool]
+    ) -> Iterator[tuple[int, Observed, Observed]]:
+        """Yield each case of the statistics that a node needs first: an `if`, those of its test.
 
-    def witness(self, name: str) -> RolledNode:
-        """One result of a named roll that has the statistics which now hold for it."""
-        return self._names[name].witness
+        A case is its weight, the values of those statistics, and the pools given those values.
+        """
+        asked = self._memo(node.condition if isinstance(node, nodes.If) else node).demands
+        splits = [pool.split(asked.get(name, ())) for name, pool in pools.items()]
+        spend(costs.STEPS_TO_SETTLE * len(pools) * prod(map(len, splits)))
+        for parts in product(*splits):
+            decided = {name: seen for name, (seen, _) in zip(pools, parts, strict=True)}
+            rest = {
+                name: left.as_observation() for name, (_, left) in zip(pools, parts, strict=True)
+            }
+            yield prod(left.denominator for _, left in parts), decided, rest
 
-    def _observed_by(self, node: Node) -> list[Hashable]:
-        return [self._names[name].statistics for name in node.free_names]
+    def _in_case(self, node: Node, decided: Observed, undecided: Observed) -> Distribution:
+        if not isinstance(node, nodes.If):
+            return self.distribution(node, decided)
+        test = self.distribution(node.condition, decided)
+        return self._choice(test, node.then, node.otherwise or _ZERO, undecided)
 
-    def _evaluated(self, node: Node) -> Distribution | None:
+    def _evaluated(self, node: Node, names: Observed) -> Distribution | None:
         """The one total of a node that draws no dice, as the evaluator finds it, or else None."""
-        if id(node) not in self._rollers:
-            self._rollers[id(node)] = None if has_dice(node) else (roller_for(node), _steps(node))
-        roller = self._rollers[id(node)]
+        roller = self._memo(node).roller
         if roller is None and not (self._fixed and self._fixed.are_in(node)):
             return None
-        witnesses = {name: self.witness(name) for name in node.free_names}
+        witnesses = {name: names[name].witness for name in node.free_names}
         if roller is None:
             return self._fixed.replayed(node, witnesses) if self._fixed else None
         context = RollContext(NO_DICE, self._limits, witnesses)
         total = roller[0](context).total
-        spend(roller[1] + _STEPS_TO_EVALUATE * context.borrowed)
+        spend(roller[1] + costs.STEPS_TO_EVALUATE * context.borrowed)
         return self._certain(total)
 
-    def _distribution(self, node: nodes.Compound | nodes.Name) -> Distribution:
+    def _distribution(self, node: nodes.Compound | nodes.Name, names: Observed) -> Distribution:
         match node:
             case nodes.Name() | nodes.Again():
                 raise AssertionError("the evaluator has a name, and the loop its 'again'")
             case nodes.Loop():
                 if self._fixed and self._fixed.are_in_later_rounds(node):
                     raise BudgetExceeded
-                loop = LoopOdds(node, self._names, self, self._of_later_rounds)
+                loop = LoopOdds(node, names, self, self._of_later_rounds)
                 return loop.distribution(self._pools.tail, self._limits)
-            case nodes.Label(inner) | nodes.Versus(inner) | nodes.GameRoll(roll=inner):
-                return self.distribution(inner)
+            case nodes.Label(inner) | nodes.Versus(inner) | nodes.GameRoll(roll=inner, added=()):
+                return self.distribution(inner, names)
             case _ if isinstance(node, _Combining):
-                below = self.each(node.children)
-                denominator, draws = (
-                    prod(each.denominator for each in below),
-                    sum(each.draws for each in below),
-                )
-                check_draws(draws, self._limits)
+                below = self.each(node.children, names)
+                check_draws(draws := sum(each.draws for each in below), self._limits)
+                denominator = prod(each.denominator for each in below)
                 return Distribution(_combined(node, below), denominator, draws)
             case nodes.If(condition, then, otherwise):
-                return self._choice(condition, then, otherwise or _ZERO, self._names)
+                test = self.distribution(condition, names)
+                return self._choice(test, then, otherwise or _ZERO, names)
             case nodes.Logic(operator, left, right):
                 if_so, if_not = (right, _ZERO) if operator == "and" else (_ONE, right)
-                return self._choice(left, if_so, if_not, self._names)
+                return self._choice(self.distribution(left, names), if_so, if_not, names)
             case nodes.Block(bindings, roll):
                 self.defer(bindings, roll, ())
-                read = roll.free_names
-                cases, denominator, draws = assignments.after(
-                    bindings, self._names, read, self.observations
-                )
-                rolls = [(ways, seen, self.given(names, roll)) for names, seen, ways in cases]
+                found = assignments.after(bindings, names, roll.free_names, self.observations)
+                cases, denominator, draws = found
+                rolls = [
+                    (ways, seen, self.distribution(roll, inner)) for inner, seen, ways in cases
+                ]
                 return joint.mixed(rolls, denominator, draws)
             case _:
                 assert_never(node)
 
     @cached_property
     def _of_later_rounds(self) -> "Engine":
-        """The engine for a loop's later rounds, whose dice count as added and never lie already."""
+        """The engine for a loop's later rounds, whose dice count as added and are never fixed."""
         if (summarize := self._summarize) is None and self._fixed is None:
             return self
 
@@ -251,25 +242,25 @@ class Engine:
 
         return Engine(self._trees, self._demands, as_added if summarize else None, self._limits, {})
 
-    def each(self, siblings: Sequence[Node]) -> list[Distribution]:
+    def each(self, siblings: Sequence[Node], names: Observed) -> list[Distribution]:
         """The distribution of each of some nodes. Copies side by side are worked out once."""
         found: list[Distribution] = []
         for index, node in enumerate(siblings):
             is_copy = index and node == siblings[index - 1] and not self._fixed
-            found.append(found[-1] if is_copy else self.distribution(node))
+            found.append(found[-1] if is_copy else self.distribution(node, names))
         return found
 
     def _choice(
-        self, condition: Node, if_so: Node, if_not: Node, names: Environment
+        self, test: Distribution, if_so: Node, if_not: Node, names: Observed
     ) -> Distribution:
         """The distribution of a choice between two branches, which read these `names`.
 
         A branch that cannot be reached is left out, and so cannot make the roll fail.
         """
-        weights, denominator, draws = self.distribution(condition)
-        cases, self._names = [], names
+        weights, denominator, draws = test
+        cases = []
         for holds, weight in joint.totals_alone(weights).items():
-            cases.append((weight, None, self.distribution(if_so if holds else if_not)))
+            cases.append((weight, None, self.distribution(if_so if holds else if_not, names)))
         return joint.mixed(cases, denominator, draws) if draws else cases[0][2]
 
 
@@ -277,10 +268,12 @@ def _combined(node: _Combining, below: list[Distribution]) -> JointWeights:
     """The weights of a node that is a function of its children's totals."""
     operands = [each.weights for each in below]
     match node:
-        case nodes.Binary("+" | "-" as sign):
-            left, right = operands
-            right = right if sign == "+" else joint.combine(SIGNS[sign], [right], steps_for(node))
-            return joint.within_digits(joint.add(left, right))
+        case nodes.Binary("+" | "-") | nodes.GameRoll():
+            total, *terms = operands
+            for sign, term in zip(signs_of(node)[1:], terms, strict=True):
+                term = term if sign > 0 else joint.combine(SIGNS["-"], [term], steps_for(node))
+                total = joint.within_digits(joint.add(total, term))
+            return total
         case nodes.Call("min" | "max" as function):
             step = [("kh" if function == "max" else "kl", 1)]
             # As a group's keep, except that the other arguments' dice are not dropped.
@@ -292,5 +285,10 @@ def _combined(node: _Combining, below: list[Distribution]) -> JointWeights:
     return joint.combine(function_of(node), operands, steps_for(node))
 
 
+def _observed_by(node: Node, names: Observed) -> tuple[Hashable, ...]:
+    """What is known of each name that a node reads."""
+    return tuple([names[name].statistics for name in node.free_names]) if names else ()
+
+
 def _steps(node: Node) -> int:
-    return sum(_STEPS_TO_EVALUATE + steps_for(below) for below in walk(node))
+    return sum(costs.STEPS_TO_EVALUATE + steps_for(below) for below in walk(node))

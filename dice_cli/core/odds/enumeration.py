@@ -30,7 +30,7 @@ class _Sequence:
     def __init__(self, choices: _Choices) -> None:
         self._choices = list(choices)
         self._drawn = 0
-        self.one_in = 1  # the sequence has a chance of one in so many
+        self.one_in = 1  # the sequence has a chance of 1 / one_in
         self.others: list[tuple[int, _Choices]] = []
 
     def randint(self, a: int, b: int, /) -> int:
@@ -50,8 +50,8 @@ class _Sequence:
 
 
 def enumerated(prepared: PreparedRoll, trial: Trial, steps: float) -> Odds | None:
-    """The odds of a trial's last result, or None if trying all takes more than so many steps."""
-    chances: Counter[tuple[Value, str | None, int]] = Counter()  # each counts in ones in so many
+    """The odds of a trial's last result, or None if trying all takes more than `steps`."""
+    chances: Counter[tuple[Value, str | None, int]] = Counter()  # by total, outcome and `one_in`
     pending: list[tuple[int, _Choices]] = [(1, ())]
     left = Fraction(1)
     while left > NEGLIGIBLE:

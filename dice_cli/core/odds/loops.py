@@ -20,28 +20,25 @@ from dice_cli.core import Limits, Value
 from dice_cli.core.arithmetic import OPERATORS
 from dice_cli.core.evaluate.rolled import GivenResult
 from dice_cli.core.limits import too_many_rounds
-from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.maths.joint import Distribution, Summaries
 from dice_cli.core.odds.maths.weights import Tally, Weights, add_into
 from dice_cli.core.odds.named import assignments
-from dice_cli.core.odds.named.assignments import Environment, Observation, Observations
+from dice_cli.core.odds.named.assignments import Observations
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
+from dice_cli.core.odds.pools.face_by_face import Observation, Observed
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Binding, Node
 
 _Settings = tuple[tuple[str, Value], ...]  # each name that is set, and its value
-_STEPS_FOR_A_WAY = 12  # to make it, and to find its place in a table
-_STEPS_FOR_A_ROUND = 1_000  # to set one up for a new state
-_STEPS_FOR_A_MOVE = 8  # from one state to the next, apart from its products
-_STEPS_TO_LINE_UP = 4  # one total of a tally, for a quick product
 _FEW_PAIRS = 200  # of totals, which are added sooner than tables are set up for them
 
 
 class Rounds(Hashable, Protocol):
     """What a loop needs of the engine, to work out one round."""
 
-    def given(self, names: Environment, node: Node) -> Distribution: ...
-    def observations(self, binding: Binding, names: Environment) -> Observations: ...
+    def distribution(self, node: Node, names: Observed) -> Distribution: ...
+    def observations(self, binding: Binding, names: Observed) -> Observations: ...
 
 
 class _State(NamedTuple):
@@ -71,7 +68,7 @@ class _Round(NamedTuple):
 class LoopOdds:
     """Works out one loop, given how the named rolls outside it came out."""
 
-    def __init__(self, loop: nodes.Loop, outer: Environment, first: Rounds, later: Rounds) -> None:
+    def __init__(self, loop: nodes.Loop, outer: Observed, first: Rounds, later: Rounds) -> None:
         self._block, self._outer, self._later = loop.round, outer, later
         self._start = _State(first, ())
         self._round: Callable[[_State], _Round] = cache(self._new_round)
@@ -99,7 +96,7 @@ class LoopOdds:
     def _after_a_round(
         self, going: dict[tuple[_State | None, Summaries], Tally], bits: int
     ) -> tuple[dict[tuple[_State | None, Summaries], Tally], int]:
-        """The sums so far after one more round, and the factor by which their denominator has grown."""
+        """The sums after one more round, and the factor by which their denominator has grown."""
         rounds = {state: self._round(state) for state, _ in going if state}
         common = math.lcm(*{each.denominator for each in rounds.values()})
         product_steps = 2 + budget.steps_to_multiply(bits, common.bit_length())
@@ -112,9 +109,9 @@ class LoopOdds:
                 if len(added) * len(so_far) > _FEW_PAIRS:
                     scaled = {total: weight * factor for total, weight in added.items()}
                     add_into(into, Weights.of(so_far), Weights.of(scaled))
-                    budget.spend(_STEPS_TO_LINE_UP * len(so_far))
+                    budget.spend(costs.STEPS_TO_LINE_UP * len(so_far))
                     continue
-                budget.spend(len(added) * (_STEPS_FOR_A_MOVE + len(so_far) * product_steps))
+                budget.spend(len(added) * (costs.STEPS_FOR_A_MOVE + len(so_far) * product_steps))
                 for total, weight in added.items():
                     _add_shifted(into, so_far, total, weight * factor)
             budget.check_size(len(grown) + sum(map(len, grown.values())), bits)
@@ -128,7 +125,7 @@ class LoopOdds:
                 raise too_many_rounds(limits)
             grown: dict[_State, float] = defaultdict(float)
             for state, chance in chances.items():
-                budget.spend(_STEPS_FOR_A_MOVE * (1 + len(self._round(state).chances)))
+                budget.spend(costs.STEPS_FOR_A_MOVE * (1 + len(self._round(state).chances)))
                 for following, share in self._round(state).chances.items():
                     grown[following] += chance * share
             draws += max(self._round(state).draws for state in chances)
@@ -140,7 +137,7 @@ class LoopOdds:
     # One round
 
     def _new_round(self, state: _State) -> _Round:
-        budget.spend(_STEPS_FOR_A_ROUND)
+        budget.spend(costs.STEPS_FOR_A_ROUND)
         weights, denominator, draws = self._ways_of_block(state)
         moves: dict[tuple[_State | None, Summaries], Tally] = defaultdict(Counter)
         ways_on: Counter[_State] = Counter()
@@ -162,7 +159,7 @@ class LoopOdds:
     def _ways_of_block(self, state: _State) -> _Ways:
         values, block = dict(state.settings), self._block
 
-        def observe(binding: Binding, names: Environment) -> Observations:
+        def observe(binding: Binding, names: Observed) -> Observations:
             if (value := values.get(binding.name)) is None:
                 return state.engine.observations(binding, names)
             return Observations([(Observation(value, GivenResult(value)), None, 1)], 1, 0)
@@ -176,23 +173,25 @@ class LoopOdds:
         ]
         return _mixed(rolls, denominator, draws)
 
-    def _ways(self, node: Node, names: Environment, engine: Rounds) -> _Ways:
+    def _ways(self, node: Node, names: Observed, engine: Rounds) -> _Ways:
         """The ways for a term of the block's last roll to go."""
         key = id(node), engine, *[names[name].statistics for name in node.free_names]
         if key not in self._known:
             self._known[key] = self._new_ways(node, names, engine)
         return self._known[key]
 
-    def _new_ways(self, node: Node, names: Environment, engine: Rounds) -> _Ways:
+    def _new_ways(self, node: Node, names: Observed, engine: Rounds) -> _Ways:
         if id(node) not in self._leading_to_again:
-            tables, denominator, draws = engine.given(names, node)
+            tables, denominator, draws = engine.distribution(node, names)
             found = _Ways({}, denominator, draws)
             for seen, table in tables.items():
                 found.weights.update({(None, seen, total): ways for total, ways in table.items()})
             return found
         match node:
             case nodes.Again():
-                return _of_again(node, [engine.given(names, child) for child in node.children])
+                return _of_again(
+                    node, [engine.distribution(child, names) for child in node.children]
+                )
             case nodes.Unary(_, operand):
                 return self._ways(operand, names, engine)
             case nodes.Binary(sign, left, right):
@@ -200,7 +199,7 @@ class LoopOdds:
                     self._ways(left, names, engine), sign, self._ways(right, names, engine)
                 )
             case nodes.If(condition, then, otherwise):
-                tables, denominator, draws = engine.given(names, condition)
+                tables, denominator, draws = engine.distribution(condition, names)
                 chosen = joint.totals_alone(tables).items()
                 cases = [
                     (ways, None, self._ways(then if holds else otherwise or _ZERO, names, engine))
@@ -216,7 +215,7 @@ _ZERO = nodes.Number(0)
 def _of_again(again: nodes.Again, values: list[Distribution]) -> _Ways:
     """The ways for `again` to go, given the distribution of each value that it sets."""
     tables = [list(joint.totals_alone(each.weights).items()) for each in values]
-    budget.spend(_STEPS_FOR_A_WAY * math.prod(map(len, tables)) * (1 + len(tables)))
+    budget.spend(costs.STEPS_FOR_A_WAY * math.prod(map(len, tables)) * (1 + len(tables)))
     names, ways = [setting.name for setting in again.settings], _Ways({}, 1, 0)
     for chosen in product(*tables):
         settings = tuple(zip(names, [value for value, _ in chosen], strict=True))

@@ -40,7 +40,7 @@ class Odds:
         chances: _Chances,
         seed: str | None,
     ) -> None:
-        """A total's chance is its weight over `denominator`. A `seed` marks a simulation's counts."""
+        """A total's chance is its weight over `denominator`. A `seed` marks a simulation."""
         self._prepared, self._table, self._denominator, self.seed = roll, totals, denominator, seed
         self.method: Literal["exact", "simulated"] = "exact" if seed is None else "simulated"
         self.trials = None if seed is None else denominator
@@ -52,7 +52,7 @@ class Odds:
 
     @property
     def expression(self) -> str:
-        """The roll in its canonical spelling."""
+        """The roll in its canonical form."""
         return self._prepared.expression
 
     @cached_property
@@ -73,7 +73,7 @@ class Odds:
         return self._chance_of_first(bisect_right(self._totals, _exactly(total)))
 
     def percentile(self, percent: Value | float) -> Value:
-        """The least total that so many of a hundred rolls do not exceed."""
+        """The least total that `percent` of a hundred rolls do not exceed."""
         if not 0 <= _exactly(percent) <= 100:
             raise ValueError(f"a percentile is from 0 to 100, not {percent}")
         tail = self._denominator - self._running[-1]  # it may lie at the low end, as for -1d2!
@@ -190,7 +190,7 @@ class Query(NamedTuple):
     line: Sequence[PreparedRoll] = ()  # the rolls before it
     results: Mapping[str, RolledNode] = {}  # that were named before the line
     previous: Odds | None = None  # the odds of the roll before it, if they are known
-    fixed: RecordedDice = {}  # those of its dice that are thrown already
+    fixed: RecordedDice = {}  # those of its dice that are fixed
 
     def earlier_rolls(self) -> list[PreparedRoll]:
         """The rolls of the line whose results this one uses, at first hand or not."""

@@ -7,7 +7,7 @@ from fractions import Fraction
 from dice_cli.core import EvaluationError, Value
 from dice_cli.core.evaluate.rng import Rng, SeededRng
 from dice_cli.core.evaluate.rolled import Skipped, UntouchedDice
-from dice_cli.core.odds.maths import budget, weights
+from dice_cli.core.odds.maths import budget, costs, weights
 from dice_cli.core.odds.result import Odds, Query
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult, internals_of, roll_each
@@ -15,22 +15,10 @@ from dice_cli.core.tree import nodes, queries
 
 Report = Callable[[float], None]  # is told what share of some work is done
 Trial = Callable[[Rng], list[RollResult]]  # makes some rolls, of which the last one counts
-STEPS = 20_000_000
 _ENOUGH_TRIALS = 100_000
 _MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
 _STEPS_BETWEEN_REPORTS = 500_000
 _TRIALS_BETWEEN_COUNTS = 32  # of a trial's steps, as counting them takes as long as the trial
-
-_STEPS_FOR_A_ROLL = 40
-_STEPS_FOR_A_NODE = 3  # beside those of its operator, which count twice
-_STEPS_FOR_A_ROUND = 150  # of a loop, beside those of its nodes
-_STEPS_TO_DRAW_A_DIE = 3
-_STEPS_TO_DRAW_ONE_MORE = 30  # for an explosion or a reroll
-_STEPS_TO_HANDLE_A_DIE = 6  # for a modifier, a count or a function
-_STEPS_TO_BORROW_A_DIE = 3
-_STEPS_FOR_A_VERDICT = 350
-_STEPS_FOR_A_RULE_NODE = 22
-_STEPS_TO_JUDGE_A_DIE = 65
 
 
 def report_nothing(share: float) -> None:
@@ -38,7 +26,7 @@ def report_nothing(share: float) -> None:
 
 
 def trial_of(asked: Query) -> Trial:
-    """The function that makes the roll of a question once, after the earlier rolls it reads."""
+    """The function that makes a query's roll once, after the earlier rolls it reads."""
     rolls = [*asked.earlier_rolls(), asked.roll]
     return lambda rng: roll_each(rolls, rng, asked.limits, asked.results)
 
@@ -67,7 +55,7 @@ def simulate(
         done += 1
         draws = sum([each._context.draws for each in results])
         # Dice that are drawn are always counted, since a rare branch may draw most of them.
-        steps += steps_counted // counted + _STEPS_TO_DRAW_A_DIE * draws
+        steps += steps_counted // counted + costs.STEPS_TO_DRAW_A_DIE * draws
         if steps >= next_report:
             next_report = steps + _STEPS_BETWEEN_REPORTS
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / most))
@@ -81,19 +69,19 @@ def simulate(
 def _steps_to_roll(result: RollResult) -> int:
     """The cost, in steps, of the nodes and the dice that were rolled for a result."""
     root, context = internals_of(result).root, internals_of(result).context
-    steps = _STEPS_FOR_A_ROLL + _STEPS_TO_BORROW_A_DIE * context.borrowed
+    steps = costs.STEPS_FOR_A_ROLL + costs.STEPS_TO_BORROW_A_DIE * context.borrowed
     pending, drawn_later = [root], context.draws
     while pending:
         rolled = pending.pop()
         pending += [child for child in rolled.children if type(child) is not Skipped]
-        steps += _STEPS_FOR_A_NODE + 2 * budget.steps_for(rolled.node)
+        steps += costs.STEPS_TO_ROLL_A_NODE + 2 * budget.steps_for(rolled.node)
         if isinstance(rolled.node, nodes.DiceTerm):
             drawn_later -= int(rolled.children[0].total)
         if isinstance(rolled.node, nodes.Loop):
-            steps += _STEPS_FOR_A_ROUND * len(rolled.children)
+            steps += costs.STEPS_TO_ROLL_A_ROUND * len(rolled.children)
         if type(rolled) is not UntouchedDice:
-            steps += _STEPS_TO_HANDLE_A_DIE * len(rolled.members or rolled.dice)
-    return steps + _STEPS_TO_DRAW_ONE_MORE * drawn_later
+            steps += costs.STEPS_TO_HANDLE_A_DIE * len(rolled.members or rolled.dice)
+    return steps + costs.STEPS_TO_DRAW_ONE_MORE * drawn_later
 
 
 def _steps_to_judge(result: RollResult) -> int:
@@ -104,4 +92,8 @@ def _steps_to_judge(result: RollResult) -> int:
         1 for formula in judge.game.formulas for _ in queries.walk(judge.rules.tree_of(formula))
     )
     dice = context.draws if judge.reads_dice else 0
-    return _STEPS_FOR_A_VERDICT + _STEPS_FOR_A_RULE_NODE * rule_nodes + _STEPS_TO_JUDGE_A_DIE * dice
+    return (
+        costs.STEPS_TO_JUDGE_A_ROLL
+        + costs.STEPS_FOR_A_RULE_NODE * rule_nodes
+        + costs.STEPS_TO_JUDGE_A_DIE * dice
+    )

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits
-from dice_cli.core.evaluate.blame import with_its_cause
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE, fresh_seed
 from dice_cli.core.evaluate.rolled import GivenResult, Names
@@ -15,11 +14,12 @@ from dice_cli.core.limits import MAX_TRIALS
 from dice_cli.core.macros import Variables
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.engine import Engine
-from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, start_budget, steps_to_add
 from dice_cli.core.odds.named import assignments
 from dice_cli.core.odds.named.assignments import Demands, demands_of
 from dice_cli.core.odds.named.verdicts import Verdicts
+from dice_cli.core.odds.pools.face_by_face import Observation, Observed
 from dice_cli.core.odds.pools.pool_engine import check_draws
 from dice_cli.core.odds.result import Odds, Query, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report, report_nothing
@@ -28,11 +28,6 @@ from dice_cli.core.results.api import checked_rng, prepare
 from dice_cli.core.statistics import TOTAL
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Binding, Node
-
-_SHARE_TO_SAVE = 1 / 8  # of the steps lost on an exact attempt, which its simulation makes up for
-_STEPS_TO_LIST_A_TOTAL = 50  # in the JSON or a chart
-_SUMS_TO_LIST_A_TOTAL = 8
-_FRACTIONS_ARE_SLOWER = 4  # times
 
 
 def odds(
@@ -55,29 +50,26 @@ def odds(
 
 def odds_of(query: Query, trials: int | None, seed: str, report: Report = report_nothing) -> Odds:
     """The odds of a roll. `report` is told now and then what share of a simulation is done."""
-    steps: float = simulation.STEPS
+    steps: float = costs.SIMULATION_STEPS
     if trials is None:
         try:
             return exact_odds(query)
         except BudgetExceeded as attempt:
-            steps -= attempt.steps_used * _SHARE_TO_SAVE
+            steps -= attempt.steps_used * costs.SHARE_TO_SAVE
     return simulation.simulate(query.roll, simulation.trial_of(query), trials, steps, seed, report)
 
 
 def exact_odds(query: Query) -> Odds:
     """The odds of a roll, or `BudgetExceeded` if they do not fit the budget."""
     start_budget()
-    try:
-        return _WholeRoll(query).odds()
-    except EvaluationError as error:
-        raise with_its_cause(error, query.roll.tree) from None
+    return _WholeRoll(query).odds()
 
 
-def known_results(results: Names, demands: Demands, limits: Limits) -> assignments.Environment:
+def known_results(results: Names, demands: Demands, limits: Limits) -> Observed:
     """The results that were named before a line and that are asked about, each as a sure answer."""
     context = RollContext(NO_DICE, limits, {})
     return {
-        name: assignments.Observation(None, GivenResult(result.total, context.borrow_dice(result)))
+        name: Observation(None, GivenResult(result.total, context.borrow_dice(result)))
         for name, result in results.items()
         if name in demands.of_free_names
     }
@@ -95,41 +87,50 @@ def flattened(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
     for each in named:
         bindings.append(Binding(f"{roll.game}:{each.name}", rewrites.renamed(each.roll, keys)))
         keys[each.name] = bindings[-1].name
-    added = queries.split_sum(roll.roll)[1][-len(roll.added) :] if roll.added else []
-    return bindings, rewrites.summed(rewrites.renamed(last, keys), added), keys
+    return bindings, rewrites.summed(rewrites.renamed(last, keys), roll.added), keys
+
+
+def _earlier_of(query: Query) -> tuple[list[Binding], Odds | None]:
+    """The earlier rolls of its line that a roll reads, and the odds that stand in for them, if any.
+
+    Where it reads only the total of the one before it, a long line is not worked out again.
+    """
+    earlier, previous = query.earlier_rolls(), query.previous
+    named = [Binding(each.source.key or "", each.tree) for each in earlier]
+    if previous and earlier and earlier[-1] is roll_of(previous) and not query.roll.judge:
+        is_whole = not (previous.trials or previous.tail)
+        if is_whole and demands_of(query.roll.tree) == {named[-1].name: TOTAL}:
+            return [Binding(named[-1].name, nodes.Number(0))], previous
+    return named, None
 
 
 class _WholeRoll:
     """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
 
     def __init__(self, query: Query) -> None:
-        self._prepared, self._limits, _, results, previous, fixed = query
-        tree, judge, earlier = self._prepared.tree, self._prepared.judge, query.earlier_rolls()
-        self._roll, self._target = queries.sides_of(tree)
-        self._earlier = [Binding(each.source.key or "", each.tree) for each in earlier]
-        self._previous = None
-        # Where a roll reads only the last one's total, a long line is not worked out again.
-        if previous and earlier and earlier[-1] is roll_of(previous) and not judge:
-            last = self._earlier[-1].name
-            if demands_of(tree) == {last: TOTAL} and not (previous.trials or previous.tail):
-                self._previous, self._earlier = previous, [Binding(last, nodes.Number(0))]
-        self._named, demands = list(self._earlier), Demands()
-        self._unseen = {id(binding) for binding in self._earlier}  # whose dice are another roll's
-        self._verdicts = self._verdicts_of(judge, results, demands) if judge else None
+        self._prepared, self._limits = query.roll, query.limits
+        judge, demands = query.roll.judge, Demands()
+        self._roll, self._target = queries.sides_of(query.roll.tree)
+        self._earlier, self._previous = _earlier_of(query)
+        self._unseen = set(map(id, self._earlier))  # their dice are not this roll's
+        self._named = list(self._earlier)  # and then those of a game's own roll
+        self._verdicts = self._verdicts_of(judge, query.results, demands) if judge else None
+
         for node in filter(None, (self._roll, self._target)):
             demands.collect(node)
         self._read = set(demands.of_free_names)  # after the named rolls
         demands.collect_bindings(self._named)
+        self._known = known_results(query.results, demands, self._limits)
+
         summarize = self._verdicts.summarize if self._verdicts else None
-        trees = [tree, *(each.roll for each in self._earlier)]
-        self._engine = Engine(trees, demands, summarize, self._limits, fixed)
+        trees = [query.roll.tree, *(each.roll for each in self._earlier)]
+        self._engine = Engine(trees, demands, summarize, self._limits, query.fixed)
         if not judge:
             read_too = self._target.free_names if self._target else ()
             self._engine.defer(self._named, self._roll, read_too)
-        self._known = known_results(results, demands, self._limits)
 
     def _verdicts_of(self, judge: Judge, results: Names, demands: Demands) -> Verdicts:
-        """Lay open what the game's rules read: its own roll, or the roll behind the name."""
+        """Flatten the game's own roll, or that behind a name, so that its rules can read it."""
         name, place = queries.name_against_target(self._prepared.tree), None
         for index, binding in reversed(list(enumerate(self._named))):
             if name == binding.name:
@@ -150,34 +151,27 @@ class _WholeRoll:
         cases, denominator, draws = assignments.after(
             self._named, self._known, self._read, self._observe
         )
-        rolls = [self._engine.given(case.names, self._roll) for case in cases]
+        rolls = [self._engine.distribution(self._roll, case.names) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
         whole = joint.mixed(mixture, denominator, draws) if self._named else rolls[0]
         totals = joint.totals_alone(whole.weights)
-        each = _STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else _FRACTIONS_ARE_SLOWER)
-        spend(
-            len(totals)
-            * (each + _SUMS_TO_LIST_A_TOTAL * steps_to_add(whole.denominator.bit_length()))
-        )
-        ways: dict[int, Counter[str]] = defaultdict(
-            Counter
-        )  # to each outcome, by their denominator
+        each = costs.STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else costs.FRACTIONS_ARE_SLOWER)
+        each_sum = steps_to_add(whole.denominator.bit_length())
+        spend(len(totals) * (each + costs.SUMS_TO_LIST_A_TOTAL * each_sum))
+        # The ways to each outcome, by their denominator.
+        ways: dict[int, Counter[str]] = defaultdict(Counter)
         for case, roll in zip(cases, rolls, strict=True):
             target = self._target_in(case, draws + roll.draws)
+            divisor = denominator * roll.denominator * (target.denominator if target else 1)
             if self._verdicts:
-                counts = ways[
-                    denominator * roll.denominator * (target.denominator if target else 1)
-                ]
-                self._verdicts.count_into(counts, case, roll, target)
+                self._verdicts.count_into(ways[divisor], case, roll, target)
         chances: dict[str, Fraction] = {}
         for divisor, counts in ways.items():
             for name, weight in counts.items():
                 chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
         return Odds(self._prepared, totals, whole.denominator, chances, None)
 
-    def _observe(
-        self, binding: Binding, names: assignments.Environment
-    ) -> assignments.Observations:
+    def _observe(self, binding: Binding, names: Observed) -> assignments.Observations:
         """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
             totals, denominator = weights_of(self._previous)
@@ -192,7 +186,7 @@ class _WholeRoll:
         )
 
     def _target_in(self, case: assignments.Assignment, draws: int) -> joint.Distribution | None:
-        target = self._engine.given(case.names, self._target) if self._target else None
+        target = self._engine.distribution(self._target, case.names) if self._target else None
         try:
             check_draws(draws + (target.draws if target else 0), self._limits)
         except EvaluationError as error:

@@ -1,30 +1,28 @@
-"""The grammar of one roll: the two tables at the end of this file, and their rules."""
+"""The grammar of one roll: the two tables near the end of this file, and their rules.
 
+`docs/architecture.md` has the same grammar in EBNF.
+"""
+
+from typing import Literal
+
+from dice_cli.core import MAX_LENGTH
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.parse.modifiers import MODIFIERS, pool_or_group
-from dice_cli.core.parse.parser import Infix, Parser, Prefix, Term
-from dice_cli.core.resolve import rewrites
-from dice_cli.core.tokens import (
-    BONUS,
-    DIE,
-    END,
-    GAME,
-    LABEL,
-    NUMBER,
-    RESULT,
-    SETTING,
-    SYMBOL,
-    Token,
-    depths_from,
-)
-from dice_cli.core.tree import nodes, queries, traits, unparser
+from dice_cli.core.parse.arguments import read_call
+from dice_cli.core.parse.modifiers import MODIFIERS
+from dice_cli.core.parse.parser import Infix, Parser, Prefix, unbracketed
+from dice_cli.core.parse.unresolved import Advantage, Rewrite, SymbolCount
+from dice_cli.core.tokens import ARGUMENT, DIE, END, LABEL, NUMBER, USES, WORD, Token, depths_from
+from dice_cli.core.tree import nodes, queries, traits
 from dice_cli.core.tree.nodes import Condition, Node, Selection
 
 # The functions of a pool, each with the most arguments that it takes.
 POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
+REWRITES = ("crit", "exploding")
+# What a text is read as. A sum starts with a sign, as `+2` does, and its tree starts with a 0.
+Goal = Literal["roll", "condition", "sum"]
 
-_POOL_NODES = nodes.DiceTerm | nodes.Modifier
+_POOL_NODES = nodes.DiceTerm | nodes.Modifier | Advantage
 _AFTER_A_CONDITION = ("then", "and", "or", ")", END)
 
 
@@ -36,150 +34,75 @@ def _sign(parser: Parser) -> Node:
     return parser.place(nodes.Unary(sign.kind, parser.expression(traits.SIGN)), sign)
 
 
-def _binary(parser: Parser, left: Term, operator: Token) -> Node:
+def _binary(parser: Parser, left: Node, operator: Token) -> Node:
     precedence = traits.OPERATOR_PRECEDENCE[operator.kind]
-    right = parser.expression(
-        precedence - (precedence == traits.POWER)
-    )  # powers bind from the right
-    return nodes.Binary(operator.kind, left.node, right)
+    right = parser.expression(precedence - (precedence == traits.POWER))  # right-associative
+    return nodes.Binary(operator.kind, left, right)
 
 
-def _label(parser: Parser, left: Term, label: Token) -> Node:
-    if isinstance(left.bare, nodes.Label):
+def _label(parser: Parser, left: Node, label: Token) -> Node:
+    if isinstance(unbracketed(left), nodes.Label):
         raise messages.second_label(label)
-    return nodes.Label(left.node, label.text)
+    return nodes.Label(left, label.text)
 
 
-def _name(parser: Parser) -> Node:
-    name = parser.advance()
-    return parser.place(nodes.Name(name.text), name)
+def _name_or_call(parser: Parser) -> Node:
+    """Read a name and any arguments. The symbol table tells which kind of function it is."""
+    name, following, symbols = parser.next, parser.peek(1), parser.symbols
+    is_last = following is parser.tokens[-1]
+    if following.kind not in ("(", ARGUMENT) or is_last or symbols is None:
+        return parser.name()
+    if following.kind == "(" and symbols.is_symbol(name.text):
+        (pool,) = _arguments(parser, parser.advance(), 1, 1)
+        return parser.place(SymbolCount(name.text, pool), name, name)
+    if (definition := symbols.find(name.text)) and definition.signature.parameters:
+        is_called = following.kind == ARGUMENT or not following.spaced
+        return read_call(parser, definition) if is_called else parser.name()
+    word = name.like(name.text.lower())
+    if name.kind != WORD or word.kind not in (*POOL_FUNCTIONS, *REWRITES, "again"):
+        return parser.name()
+    parser.advance()
+    if word.kind == "again":
+        return parser.place(nodes.Again(_settings(parser)), name, word)
+    first, *others = _arguments(parser, word, 1, POOL_FUNCTIONS.get(word.kind, 1))
+    if word.kind in REWRITES:
+        return parser.place(Rewrite(word.kind, first), name, word)
+    return parser.place(nodes.PoolCall(first, word.kind, *others), name, word)
 
 
-def _again(parser: Parser) -> Node:
-    """Read `again`, and any names that it sets. Its block checks where it stands."""
-    word, settings = parser.advance(), list[nodes.Binding]()
-    if parser.agains is None:
-        raise messages.again_without_block(word)
-    if parser.next.kind == "(":
-        opener = parser.open()
-        while not settings or parser.accept(","):
-            if parser.next.kind != SETTING:
-                raise messages.no_setting(parser.next)
-            name, _ = parser.advance(), parser.advance()
-            settings.append(nodes.Binding(name.text, parser.expression()))
-        parser.close(opener)
-    again = parser.place(nodes.Again(tuple(settings)), word)
-    assert isinstance(again, nodes.Again)
-    parser.agains.append(again)
-    return again
+def _settings(parser: Parser) -> tuple[nodes.Binding, ...]:
+    """Read the `(hp = left, n = 2)` after `again`."""
+    opener, settings = parser.open(), list[nodes.Binding]()
+    while not settings or parser.accept(","):
+        if parser.next.kind not in USES or parser.peek(1).kind != "=":
+            raise messages.no_setting(parser.next)
+        name, _ = parser.advance(), parser.advance()
+        settings.append(nodes.Binding(name.text, parser.expression()))
+    parser.close(opener)
+    return tuple(settings)
 
 
 def _call(parser: Parser) -> Node:
     name = parser.advance()
     function = FUNCTIONS[name.kind]
     arguments = _arguments(parser, name, function.least, function.most)
-    if len(arguments) < function.least and not queries.is_copies(arguments[0]):
-        return arguments[0]  # the greatest of one copy is that copy
     return parser.place(nodes.Call(name.kind, tuple(arguments)), name)
 
 
-def _pool_call(parser: Parser) -> Node:
-    name = parser.advance()
-    pool, *operands = _arguments(parser, name, 1, POOL_FUNCTIONS[name.kind])
-    if not queries.is_pool(queries.unwrapped(pool)):
-        raise messages.not_a_pool_to_read(name)
-    pool = pool_or_group(parser, pool, name)
-    return parser.place(nodes.PoolCall(pool, name.kind, *operands), name)
-
-
-def _symbol(parser: Parser) -> Node:
-    name = parser.advance()
-    (pool,) = _arguments(parser, name, 1, 1)
-    counted = queries.is_pool(pool) and rewrites.symbols_counted(name.text, pool, parser.results)
-    if not counted:
-        raise messages.no_symbol_dice(name)
-    parser.length.add(len(unparser.unparse(counted)), name.start, parser.previous.end)
-    return parser.place(counted, name)
-
-
-def _rewrite_of_pools(parser: Parser) -> Node:
-    """Read a function such as `crit`, which stands for its argument with each pool rewritten."""
-
-    def pay_for(pool: Node) -> None:
-        parser.length.add(len(unparser.unparse(pool)) + len("()+"), name.start, parser.previous.end)
-
-    name = parser.advance()
-    (roll,) = _arguments(parser, name, 1, 1)
-    if queries.reads_parameters(roll, parser.results):
-        return parser.place(nodes.Call(name.kind, (roll,)), name)
-    return parser.place(rewrites.OF_POOLS[name.kind](roll, pay_for), name)
-
-
 def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> list[Node]:
-    """Read a function's arguments. Where there may be any number, they may be copies."""
-    if parser.next.kind != "(" or parser.next.variable != name.variable:
+    """Read a built-in function's arguments. Where there may be any number, they may be copies."""
+    if parser.next.kind != "(":
         raise messages.wrong_call(name, least, most)
     opener = parser.open()
-    has_copies = parser.peek(1).kind == "of"
+    has_copies = parser.at_copies
     arguments: list[Node] = []
     while parser.accept(",") if arguments else parser.next.kind != ")":
-        arguments += [parser.expression()] if most else parser.copies()(parser.expression())
+        is_copied = most is None and parser.at_copies
+        arguments.append(parser.copies(parser.expression) if is_copied else parser.expression())
     parser.close(opener)
     if not (has_copies or least <= len(arguments) <= (most or len(arguments))):
         raise messages.wrong_call(name.through(parser.previous), least, most, len(arguments))
     return arguments
-
-
-# Games
-
-
-class GameToken(Token):
-    """The token that opens a game's own roll, as the expander writes it."""
-
-    def __init__(self, use: Token, recipe: nodes.Recipe, typed_as_dice: tuple[str, ...]) -> None:
-        """`typed_as_dice` are the parameters that take a word such as the `d8+1` of `savage`."""
-        super().__init__(GAME, use.text, use.start, use.end)
-        self.spaced, self.variable = use.spaced, use.variable
-        self.recipe = recipe
-        self.typed_as_dice = typed_as_dice
-
-
-def _game_roll(parser: Parser) -> Node:
-    """Read a game's arguments and bonuses. Each is in brackets, after a token of its own."""
-    game, opener = parser.advance(), parser.open()
-    assert isinstance(game, GameToken)
-    arguments: dict[str, Node] = {}
-    bonuses: list[nodes.SignedTerm] = []
-    while parser.next.kind != ")":
-        lead, bracket, first = parser.advance(), parser.advance(), parser.next
-        value = parser.with_last_word(parser.expression())
-        if not parser.accept(")"):
-            raise messages.unclosed(parser, bracket.kind)
-        if lead.kind == BONUS:
-            bonuses += queries.split_sum(value)[1]
-        elif lead.text in game.typed_as_dice:
-            arguments[lead.text], more = _sides_and_bonus(value, first, game.recipe)
-            bonuses += more
-        else:
-            arguments[lead.text] = value
-    parser.close(opener)
-    rolls = parser.game_rolls
-    roll = rolls.make(game.recipe, arguments, parser.place(nodes.Number(0), game))
-    return rolls.with_bonus(roll, game.recipe.bonus, bonuses) if bonuses else roll
-
-
-def _sides_and_bonus(
-    word: Node, first: Token, recipe: nodes.Recipe
-) -> tuple[Node, list[nodes.SignedTerm]]:
-    """The 8 and the +1 of a word such as `d8+1` or `8+1`, or of a macro that holds `d8+1`."""
-    sides, terms = queries.split_sum(word) if recipe.bonus else (word, [])
-    if first.kind == "(" and not first.opens_macro:  # brackets ask for the sides to be worked out
-        return sides, terms
-    inside = sides._with_origin(sides.origin._replace(is_bracketed=False))
-    die, in_macro = queries.split_sum(inside) if recipe.bonus else (inside, [])
-    if isinstance(die, nodes.Dice) and queries.literal(die.count) == 1:
-        return die.sides, in_macro + terms
-    return sides, terms
 
 
 # Dice and counts
@@ -190,38 +113,29 @@ def _unwritten_count(parser: Parser) -> Node:
     return parser.number_at(1, parser.next.start, parser.next.start)
 
 
-def _dice(parser: Parser, left: Term, die: Token) -> Node:
+def _dice(parser: Parser, count: Node, die: Token) -> Node:
     """Read a die after its count, or the `d1` of `4d6d1`, which drops the lowest."""
-    if isinstance(left.bare, nodes.Label):
+    bare = unbracketed(count)
+    if die.kind == "d" and type(count) is nodes.Number and parser.next.kind == NUMBER:
+        return nodes.Dice(count, parser.number())
+    if isinstance(bare, nodes.Label):
         raise messages.labelled_count(die)
-    if isinstance(left.bare, nodes.SuccessCount):
-        raise messages.drop_or_dice(left.node, left.first, die)
-    follows_group = isinstance(left.node, nodes.Group) and parser.peek(-2).kind == "}"
-    follows_pool = follows_group or isinstance(left.bare, _POOL_NODES)
+    if isinstance(bare, nodes.SuccessCount):
+        raise messages.drop_or_dice(count, die)
     if die.kind == "dF":
-        return nodes.FateDice(left.node, _fate_signs(parser))
+        return nodes.FateDice(count, _fate_signs(parser))
     if die.kind == "d%":
-        return nodes.Dice(left.node, parser.number_at(100, *die.span))
+        return nodes.Dice(count, parser.number_at(100, *die.span))
     if parser.next.kind == "{":
-        return nodes.ListedDice(left.node, _listed_faces(parser))
+        return nodes.ListedDice(count, _listed_faces(parser))
     if not parser.at_operand:
-        raise messages.no_sides(parser, left.bare)
-    if not follows_pool or (parser.next.kind == "(" and parser.next.variable == die.variable):
-        return nodes.Dice(left.node, parser.operand(levels=1))
-    if is_drop(left.node, parser.next):
-        return nodes.KeepDrop(left.node, (Selection("dl", parser.number()),))
-    raise messages.drop_or_dice(left.node, left.first, die)
-
-
-def is_drop(pool: Node, number: Token) -> bool:
-    """Whether a `d` between a pool and a number drops dice, as in `4d6d1`."""
-    while type(pool) is nodes.Reroll or (type(pool) is nodes.Explode and not pool.threshold):
-        pool = pool.target
-    if number.kind != NUMBER or not isinstance(pool, nodes.DiceTerm):
-        return False
-    count = queries.literal(pool.count)
-    # With no written count to go by, only a d1 is surely not a die.
-    return float(number.text) == 1 if count is None else count > float(number.text)
+        raise messages.no_sides(parser, follows_pool=isinstance(bare, _POOL_NODES))
+    follows_group = isinstance(count, nodes.Group) and parser.peek(-2).kind == "}"
+    if not (follows_group or isinstance(bare, _POOL_NODES)) or parser.next.kind == "(":
+        return nodes.Dice(count, parser.operand(levels=1))
+    if parser.next.kind == NUMBER:  # the resolver checks that there are enough dice to drop
+        return nodes.KeepDrop(count, (Selection("dl", parser.number()),))
+    raise messages.drop_or_dice(count, die)
 
 
 def _fate_signs(parser: Parser) -> int:
@@ -238,16 +152,13 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
     faces: list[int] = []
     while not faces or parser.accept(","):
         start, first = parser.next.start, _face(parser)
-        if not parser.accept(".."):
-            faces.append(first)
-            continue
-        last, end = _face(parser), parser.previous.end
+        last = _face(parser) if parser.accept("..") else first
         if last < first:
-            raise messages.falling_run((start, end))
-        parser.length.add(-len(f"{first}..{last},"), start, end)
-        for face in range(first, last + 1):
-            parser.length.add(len(f"{face},"), start, end)
-            faces.append(face)
+            raise messages.falling_run((start, parser.previous.end))
+        parser.faces_listed += last - first + 1
+        if parser.faces_listed > MAX_LENGTH:  # the resolver counts their characters exactly
+            raise messages.too_long((start, parser.previous.end))
+        faces += range(first, last + 1)
     parser.close(opener)
     return tuple(faces)
 
@@ -261,18 +172,14 @@ def _face(parser: Parser) -> int:
     return sign * face
 
 
-def _success_count(parser: Parser, left: Term, comparator: Token) -> Node:
-    if isinstance(left.bare, nodes.Binary | nodes.Unary):
-        count = nodes.SuccessCount(left.node, Condition(comparator.kind, parser.operand()))
-        whole = left.first.through(parser.previous)
-        raise messages.arithmetic_before_count(whole, comparator, count)
-    pool = pool_or_group(parser, left.node, comparator)
-    success = Condition(comparator.kind, parser.operand())
-    failure = parser.condition() if parser.accept("f") else None
-    count = nodes.SuccessCount(pool, success, failure)
-    labels = int(parser.next.kind == LABEL)
-    if parser.peek(labels).kind in traits.OPERATOR_PRECEDENCE:
-        raise messages.arithmetic_after_count(parser, left.first, count, parser.peek(labels))
+def _success_count(parser: Parser, pool: Node, comparator: Token) -> Node:
+    first, success = parser.term_start, Condition(comparator.kind, parser.operand())
+    count = nodes.SuccessCount(pool, success, parser.condition() if parser.accept("f") else None)
+    following = parser.peek(int(parser.next.kind == LABEL))
+    # After arithmetic the comparison itself is ambiguous, and the resolver says so.
+    is_after_arithmetic = isinstance(unbracketed(pool), nodes.Binary | nodes.Unary)
+    if following.kind in traits.OPERATOR_PRECEDENCE and not is_after_arithmetic:
+        raise messages.arithmetic_after_count(parser, first, following)
     return count
 
 
@@ -309,14 +216,11 @@ def _condition(parser: Parser, min_precedence: int = 0) -> Node:
 
 
 def _comparison(parser: Parser) -> Node:
+    """Read a comparison, or a term by itself, which the resolver may find to be a condition."""
     first = parser.next
     left = parser.expression(traits.COUNT, levels=2)
     if parser.next.kind not in COMPARATORS:
-        named = parser.results[left.name].condition if isinstance(left, nodes.Name) else None
-        if named is None:
-            raise messages.no_comparison(parser, first, left)
-        parser.length.add(len(unparser.unparse(named)), *first.span)
-        return named
+        return left
     comparator, right = parser.advance().kind, parser.expression(traits.COUNT, levels=2)
     return parser.place(nodes.Comparison(comparator, left, right), first)
 
@@ -338,25 +242,17 @@ PREFIX: dict[str, Prefix] = {
     "-": _sign,
     **dict.fromkeys(DIE, _unwritten_count),
     **dict.fromkeys(FUNCTIONS, _call),
-    **dict.fromkeys(POOL_FUNCTIONS, _pool_call),
-    SYMBOL: _symbol,
-    **dict.fromkeys(rewrites.OF_POOLS, _rewrite_of_pools),
-    GAME: _game_roll,
+    **dict.fromkeys(USES, _name_or_call),
     "if": _conditional,
-    "again": _again,
-    RESULT: _name,
 }
 
 # What may follow a term. The lexer takes its keywords from here.
 INFIX: dict[str, Infix] = {
     **dict.fromkeys(COMPARATORS, Infix(traits.COUNT, _success_count)),
-    **{
-        operator: Infix(precedence, _binary)
-        for operator, precedence in traits.OPERATOR_PRECEDENCE.items()
-    },
-    LABEL: Infix(traits.LABEL, _label, may_end_roll=True),
+    **{kind: Infix(rank, _binary) for kind, rank in traits.OPERATOR_PRECEDENCE.items()},
+    LABEL: Infix(traits.LABEL, _label, "none"),
     **MODIFIERS,
-    **{kind: Infix(traits.POOL, _dice, may_end_roll=kind != "d") for kind in DIE},
+    **{kind: Infix(traits.POOL, _dice, "required" if kind == "d" else "none") for kind in DIE},
 }
 
 
@@ -365,21 +261,21 @@ class RollParser(Parser):
 
     prefix, infix = PREFIX, INFIX
 
-    def whole_roll(self) -> Node:
-        """Read all the tokens as a roll, with any `vs`."""
+    def whole(self, goal: Goal) -> Node:
+        """Read all the tokens as a roll, as a sum that is to be added to one, or as a condition."""
+        if goal == "condition":
+            tree = _condition(self)
+        elif self.at_copies:
+            tree = self.copies(self._roll)
+        else:
+            tree = self._roll(is_sum=goal == "sum")
+        return self.at_the_end(tree)
+
+    def _roll(self, *, is_sum: bool = False) -> Node:
         first = self.next
-        tree = self.with_last_word(self.with_macros_bonus(self.expression(), first))
+        is_signed = is_sum and first.kind in ("+", "-")
+        tree = self.with_last_word(self.signed_sum() if is_signed else self.expression(), first)
         if self.accept("vs"):
-            opens_target = self.next
-            target = self.with_macros_bonus(self.expression(levels=2), opens_target)
-            tree = self.with_last_word(self.place(nodes.Versus(tree, target), first))
-        return self._at_the_end(tree)
-
-    def whole_condition(self) -> Node:
-        """Read all the tokens as a condition, as a game's rules have them."""
-        return self._at_the_end(_condition(self))
-
-    def _at_the_end(self, tree: Node) -> Node:
-        if not self.at_end:
-            raise messages.after_term(self)
+            versus = nodes.Versus(tree, self.expression(levels=2))
+            tree = self.with_last_word(self.place(versus, first), first)
         return tree

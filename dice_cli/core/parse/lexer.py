@@ -1,24 +1,25 @@
 """Text to tokens, in one pass. Spans point into the text as it was typed."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
-from functools import lru_cache
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from dice_cli.core import MAX_LENGTH, tokens
-from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
+from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.diagnostics.messages import NotationError
-from dice_cli.core.parse.grammar import INFIX, RollParser
-from dice_cli.core.parse.length import LengthLimit
-from dice_cli.core.parse.modifiers import MODIFIERS
+from dice_cli.core.parse.grammar import INFIX
+from dice_cli.core.parse.modifiers import MODIFIERS, SUFFIXES
 from dice_cli.core.tokens import ARGUMENT, DIE, LABEL, NAME, NUMBER, USES, Token
+
+if TYPE_CHECKING:
+    from dice_cli.core.parse.symbols import Vocabulary
 
 # Every spelling, in lower case, and the kind of token that it makes.
 KIND_OF = {
     **{kind: kind for kind in INFIX if kind not in (LABEL, *DIE)},
-    **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", "f", "p", "o", "cap")},
+    **{kind: kind for kind in (*FUNCTIONS, *"(){},;", "..", "vs", *SUFFIXES)},
     **dict.fromkeys(tokens.DIE_LETTERS, "d"),
     **{alias: kind for kind, rule in MODIFIERS.items() for alias in rule.aliases},
 }
@@ -28,7 +29,7 @@ KIND_OF |= {"x": "x", "e": "e"}  # other rollers' spellings, known so that they 
 
 # The kinds of token after which a roll cannot end.
 NEEDS_OPERAND = {
-    *(kind for kind, rule in INFIX.items() if not rule.may_end_roll),
+    *(kind for kind, rule in INFIX.items() if rule.operand == "required"),
     *tokens.CLOSER_OF,
     *(",", "vs", "f", "cap", "if", "then", "else", "not", "and", "or", "of", NAME, ARGUMENT),
 }
@@ -57,46 +58,31 @@ _PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
 
 _LONGEST_KEYWORD = max(map(len, KIND_OF))
 _KIND_OF_GROUP = {"number": NUMBER, "comment": tokens.COMMENT}
+_BETWEEN_ROLLS = frozenset(",; \t\r\n\f\v")
+_WORD_GROUPS = frozenset({"letters", "other"})
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 _DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
 _BEFORE_A_ROLL = {*tokens.SEPARATOR, NAME, "of"}
-_BEFORE_A_TERM = NEEDS_OPERAND | _BEFORE_A_ROLL
-_BEFORE_AN_OPERAND = {*MODIFIERS, *DIE, "f", "p", "o", "cap"}
-
-
-class Macros(Protocol):
-    """What the lexer asks about the names that are defined."""
-
-    has_any: bool
-
-    def has(self, name: str) -> bool:
-        """Whether a macro may be used by this name, with no `@`."""
-
-    def parameters_of(self, name: str) -> Mapping[str, str | None]:
-        """The parameters that may follow the name as words, each with its default."""
-
-    def typed_for(self, name: str) -> tuple[str, ...]:
-        """The patterns for the first words after a game's name, with a group for each argument."""
-
-    def is_pool(self, name: str) -> bool:
-        """Whether a modifier could stand on what the name stands for."""
+BEFORE_A_TERM = NEEDS_OPERAND | _BEFORE_A_ROLL
 
 
 class Lexer:
     """Reads a text. Without `macros` it knows no words, only the notation's symbols and keywords.
 
     What a word is depends on its place. Where a term must come, it is a name unless it is a die or
-    a function. After a term, it is modifiers if it parses as such, and else perhaps a macro.
+    a function. After a term it is keywords, unless it is a macro's name and no keyword by itself.
+    Such a name may still spell modifiers, as `r1` does, which `statements.py` decides.
     """
 
     def __init__(
-        self, text: str, macros: Macros | None = None, *, is_condition: bool = False
+        self, text: str, macros: Vocabulary | None = None, *, is_condition: bool = False
     ) -> None:
         if len(text) > MAX_LENGTH:
             raise messages.too_long((MAX_LENGTH, len(text)))
         self._typed = text
         self._text, self._places = tokens.fold(text)
-        self.has_comma = "," in self._text
+        self.has_comma, self.has_colon = "," in self._text, ":" in self._text
+        self.may_have_several = not _BETWEEN_ROLLS.isdisjoint(self._text)
         self._macros = macros
         self._has_if = is_condition
         self._conditions = int(is_condition)  # that an `if` has opened and no `then` has closed
@@ -111,13 +97,16 @@ class Lexer:
         self._inline_opener: Token | None = None  # a `[[` that is not closed yet
         self._taker: Token | None = None  # the macro that is taking words as its arguments
         self._arguments = 0  # that it has been given
-        position, comment = bisect_left(self._places, start), None
-        while (found := _TOKEN.match(self._text, position, self._stop)) and found.lastgroup:
-            start, end = found.span(group := found.lastgroup)
+        places, comment = self._places, None
+        position = bisect_left(places, start) if start else 0
+        while (found := _TOKEN.match(self._text, position, self._stop)) and (
+            group := found.lastgroup
+        ):
+            start, end = found.span(group)
             spaced = self._spaced = start > position
             if comment is not None:
                 raise messages.text_after_comment(self._token(group, start, end))
-            is_word = group in ("letters", "other") and not self._text[start - 1 : start].isalnum()
+            is_word = group in _WORD_GROUPS and not self._text[start - 1 : start].isalnum()
             may_be_name = is_word or spaced or self._previous in _BEFORE_A_ROLL
             macros = self._macros if may_be_name or self._inline_opener else None
             if group == "comment":
@@ -127,6 +116,8 @@ class Lexer:
                 comment = self._typed[mark.start + 1 : mark.end].strip()
             elif macros and (stop := self._add_words(macros, start, is_word=is_word)):
                 end = stop
+            elif kind := NUMBER if group == "number" else KIND_OF.get(found[group]):
+                self._add(Token(kind, found[group], places[start], places[end - 1] + 1, spaced))
             else:
                 self._add_symbols(group, start, end)
             position = end
@@ -154,9 +145,8 @@ class Lexer:
         return [*words, last]
 
     def _token(self, kind: str, start: int, end: int) -> Token:
-        token = Token(kind, self._text[start:end], self._places[start], self._places[end - 1] + 1)
-        token.spaced = self._spaced
-        return token
+        places = self._places
+        return Token(kind, self._text[start:end], places[start], places[end - 1] + 1, self._spaced)
 
     def _add(self, token: Token) -> None:
         kind = token.kind
@@ -183,22 +173,20 @@ class Lexer:
     # Symbols and keywords
 
     def _add_symbols(self, group: str, start: int, end: int) -> None:
-        """Add the tokens for what one group of the pattern found."""
-        token = self._token(NUMBER, start, end)
-        if kind := KIND_OF.get(token.text):
-            token.kind = kind
-        elif group == "letters":
+        """Add a run of keywords, a label or a variable, or refuse a stray character."""
+        token = self._token(group, start, end)
+        if group == "letters":
             for kind, first, stop in _keywords(token.text.lower()):
                 keyword = self._token(kind, start + first, start + stop)
                 keyword.word, self._spaced = token.text, False
                 self._add(keyword)
             return
-        elif group == "label":
+        if group == "label":
             token.kind, token.text = LABEL, self._enclosed(token, "[", "]")
         elif group == "variable":
             name = self._enclosed(token, "@{", "}") if token.text[1] == "{" else token.text[1:]
             token.kind, token.text = tokens.VARIABLE, name
-        elif group != "number":
+        else:
             raise messages.stray_character(self._typed[token.start], token.start)
         self._add(token)
 
@@ -211,8 +199,10 @@ class Lexer:
 
     # Words
 
-    def _add_words(self, macros: Macros, start: int, *, is_word: bool) -> int | None:
+    def _add_words(self, macros: Vocabulary, start: int, *, is_word: bool) -> int | None:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
+        if not (is_word or self._taker or macros.has_macros):
+            return self._skip_wrapper(start)
         word = found[0] if is_word and (found := self._match(tokens.BARE_NAME, start)) else ""
         if self._spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
             if not self._arguments and (end := self._add_typed(macros, self._taker, start)):
@@ -221,7 +211,7 @@ class Lexer:
         if word and (end := self._add_results_name(macros, start)):
             return end
         is_set_apart = self._spaced or self._previous in _BEFORE_A_ROLL
-        macro = self._macro_at(macros, start, word) if is_set_apart and macros.has_any else None
+        macro = self._macro_at(macros, start, word) if is_set_apart and macros.has_macros else None
         if not (macro or word):
             return self._skip_wrapper(start)
         return (
@@ -230,7 +220,7 @@ class Lexer:
             or self._add_use(macros, start, word, macro)
         )
 
-    def _add_results_name(self, macros: Macros, start: int) -> int | None:
+    def _add_results_name(self, macros: Vocabulary, start: int) -> int | None:
         """Add the `full:` of `full: 8d6` if it starts here, and return where it ends."""
         if (colon := self._end_of_name(macros, start)) is None:
             return None
@@ -239,7 +229,9 @@ class Lexer:
         self._add(name)
         return colon + 1
 
-    def _add_keyword(self, macros: Macros, start: int, word: str, macro: str | None) -> int | None:
+    def _add_keyword(
+        self, macros: Vocabulary, start: int, word: str, macro: str | None
+    ) -> int | None:
         """Add a word such as `if`, unless it only opens the longer name of a macro."""
         keyword = self._keyword(macros, word, start) if macro in (None, word) else None
         return self._add_text(keyword, start, start + len(word)) if keyword else None
@@ -249,13 +241,13 @@ class Lexer:
         kind, end = self._phrase(word, start) or ("", start)
         return self._add_text(kind, start, end) if end > start + len(macro or "") else None
 
-    def _add_use(self, macros: Macros, start: int, word: str, macro: str | None) -> int | None:
+    def _add_use(self, macros: Vocabulary, start: int, word: str, macro: str | None) -> int | None:
         """Add a macro's name, or any other word that stands for a term and is not notation."""
-        if macro is None and self._previous in _BEFORE_A_TERM:
+        if macro is None and self._previous in BEFORE_A_TERM:
             macro = None if self._is_die_or_function(macros, word, start) else word
         return self._add_text(tokens.WORD, start, start + len(macro)) if macro else None
 
-    def _end_of_name(self, macros: Macros, start: int) -> int | None:
+    def _end_of_name(self, macros: Vocabulary, start: int) -> int | None:
         """The index of the colon of a name such as `full:` that starts here, or None.
 
         A colon inside a macro's name, as in `dmg:fire`, does not count.
@@ -274,36 +266,18 @@ class Lexer:
             phrase = phrase.partition(ender)[0]
         return [phrase.rstrip(), *phrase.split(maxsplit=1)[:1]]
 
-    def _macro_at(self, macros: Macros, start: int, word: str) -> str | None:
-        """The longest name of a macro that starts here, unless the text is notation here."""
+    def _macro_at(self, macros: Vocabulary, start: int, word: str) -> str | None:
+        """The longest name of a macro that starts here, unless it is a keyword here."""
         name = next(filter(macros.has, [*self._names_at(start), word]), None)
         may_be_keyword = name == word and (word.lower() in KIND_OF or self._previous == "d")
         if not name or (may_be_keyword and self._is_die_or_function(macros, word, start)):
             return None
-        if self._previous in _BEFORE_A_TERM:
+        if self._previous in BEFORE_A_TERM:
             return name
-        return None if self._continues_term(macros, name, start) else name
+        keywords = tokens.ENDS_ARGUMENTS if self._previous in USES else KIND_OF
+        return None if name.lower() in keywords else name
 
-    def _continues_term(self, macros: Macros, name: str, start: int) -> bool:
-        """Whether a macro's name, such as `r1`, parses as modifiers of the term before it."""
-        *_, before, last = None, *self._tokens[-2:]
-        assert last
-        if is_newer_than_macros(name):
-            return False
-        if name.lower() in (tokens.ENDS_ARGUMENTS if last.kind in USES else KIND_OF):
-            return True
-        if last.kind in USES:
-            term = "d6" if macros.is_pool(last.text) else "1"
-        elif last.kind != NUMBER:
-            term = "d6!" if last.kind in ("!", "!!", "p") else "1" if last.kind == LABEL else "d6"
-        elif before and before.kind in COMPARATORS:
-            term = "d6>1"
-        else:
-            term = "d6" if before and before.kind in _BEFORE_AN_OPERAND else "1"
-        has_operand = self._match(r"\s*[^\s,;#]", start + len(name))
-        return any(_parses(f"{term} {name}{end}") for end in ("", " 1")[: 1 + bool(has_operand)])
-
-    def _is_die_or_function(self, macros: Macros, word: str, start: int) -> bool:
+    def _is_die_or_function(self, macros: Vocabulary, word: str, start: int) -> bool:
         if self._previous == "d":  # the word is its sides, or the F of `d F`
             return word[0] in "fF" and _are_keywords(word)
         if KIND_OF.get(word.lower()) in FUNCTIONS:
@@ -313,9 +287,9 @@ class Lexer:
         is_die = word[0].lower() in tokens.DIE_LETTERS and word[1].lower() in "0123456789f"
         return is_die and (_are_keywords(word) or (word[1].isdigit() and not macros.has(word)))
 
-    def _keyword(self, macros: Macros, word: str, start: int) -> str | None:
+    def _keyword(self, macros: Vocabulary, word: str, start: int) -> str | None:
         """The kind of token for a word such as `if` or `of`, or None where it is no keyword."""
-        keyword, at_term = word.lower(), self._previous in _BEFORE_A_TERM
+        keyword, at_term = word.lower(), self._previous in BEFORE_A_TERM
         if keyword == "if":
             has_then = re.search(r"(?i)\bthen\b", self._text[start:]) and not macros.has("then")
             is_keyword = at_term and (bool(has_then) or not macros.has(word))
@@ -334,7 +308,7 @@ class Lexer:
 
     def _phrase(self, word: str, start: int) -> tuple[str, int] | None:
         """The kind and the end of `drop lowest`, `with advantage` and their like, after a term."""
-        may_be = word.lower() in _PHRASE_WORDS and self._previous not in _BEFORE_A_TERM
+        may_be = word.lower() in _PHRASE_WORDS and self._previous not in BEFORE_A_TERM
         if not (may_be and (found := self._match(PHRASE, start))):
             return None
         initials = "".join(group[0] for group in found.groups() if group).lower()
@@ -372,7 +346,7 @@ class Lexer:
                 is_result = token.text in named[: -1 if self._previous == NAME else None]
                 self._taker, self._arguments = None if is_result else token, 0
 
-    def _add_typed(self, macros: Macros, game: Token, start: int) -> int | None:
+    def _add_typed(self, macros: Vocabulary, game: Token, start: int) -> int | None:
         """Add the arguments in a word such as the `7k3` of `l5r 7k3+2`, and return where it ends.
 
         A sign after it starts a bonus.
@@ -388,7 +362,7 @@ class Lexer:
             self._add_text(ARGUMENT, found.end(), found.end() + 1)
         return found.end()
 
-    def _starts_argument(self, macros: Macros, taker: Token, start: int, word: str) -> bool:
+    def _starts_argument(self, macros: Vocabulary, taker: Token, start: int, word: str) -> bool:
         """Whether a macro's next argument starts here, after a space.
 
         A modifier does not start one, and nor does an operator between spaces.
@@ -410,11 +384,6 @@ class Lexer:
         # A word such as `dex` is all keywords, but it may be the macro that is still needed.
         is_needed = self._arguments < [*parameters.values()].count(None)
         return not _are_keywords(word) or (is_needed and bool(self._macro_at(macros, start, word)))
-
-
-def is_newer_than_macros(text: str) -> bool:
-    """Whether a text has a keyword that is newer than macros are, and so gives way to them."""
-    return any(word in text.lower() for word in ("cap", "keep", "drop"))
 
 
 def _keywords(letters: str) -> list[tuple[str, int, int]]:
@@ -439,12 +408,3 @@ def _are_keywords(word: str) -> bool:
     """Whether a word is all keywords and numbers, as `kh3r1` is."""
     runs = word.lower().translate(_DIGITS_TO_SPACES).split()
     return all(kind != tokens.UNKNOWN for letters in runs for kind, _, _ in _keywords(letters))
-
-
-@lru_cache(256)
-def _parses(text: str) -> bool:
-    try:
-        RollParser(Lexer(text).read()[0], LengthLimit(text), {}).whole_roll()
-    except NotationError:
-        return False
-    return True

@@ -1,62 +1,55 @@
-"""The machinery of the parser: the Pratt loop, brackets, operands, spans and limits."""
+"""The machinery of a Pratt parser: its loop, brackets, operands, spans and limits.
+
+The rules are in `grammar.py`. They check only syntax. What a name means, and so whether a modifier
+stands on a pool, is left to the resolver.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 from dice_cli.core import MAX_DEPTH, EvaluationError, Record, Value
-from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, from_decimal
+from dice_cli.core.arithmetic import COMPARATORS, from_decimal
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
-from dice_cli.core.parse.length import LengthLimit, size_of
-from dice_cli.core.resolve import rewrites
-from dice_cli.core.tokens import (
-    CLOSER_OF,
-    GAME,
-    KEEP_OF,
-    NAME,
-    NUMBER,
-    RESULT,
-    Cursor,
-    Faces,
-    Token,
-)
+from dice_cli.core.parse.unresolved import Advantage, Copies
+from dice_cli.core.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, USES, Cursor, Token, size_of
 from dice_cli.core.tree import nodes, queries
-from dice_cli.core.tree.nodes import Condition, Node, Origin, ResultType
+from dice_cli.core.tree.nodes import Condition, Node, Origin
+from dice_cli.core.tree.traits import OPERATOR_PRECEDENCE
 
 if TYPE_CHECKING:
-    from dice_cli.core.resolve.game_rolls import GameRolls
+    from dice_cli.core.parse.symbols import SymbolTable
 
-_ENCLOSING = {*CLOSER_OF, *FUNCTIONS, GAME}  # they open a term that a bracket closes
-_serials = count(1)
+_OPENS_OPERAND = {NUMBER, *CLOSER_OF, *USES}
+_sites = count(1)
+_origin = partial(tuple.__new__, Origin)  # from all its fields, in a third of the time
 
 Prefix: TypeAlias = "Callable[[Parser], Node]"
+Operand = Literal["none", "optional", "required"]
 
 
 class Infix(Record):
     """The rule for a token that may follow a term."""
 
-    precedence: int  # how tightly it binds to that term
-    parse: Callable[[Parser, Term, Token], Node]  # reads the rest, and builds the node
-    may_end_roll: bool = False  # it needs no operand
+    precedence: int
+    parse: Callable[[Parser, Node, Token], Node | nodes.Unresolved]  # given the term and the token
+    operand: Operand = "required"  # whether a number or a term follows the token
     aliases: tuple[str, ...] = ()  # its other spellings
 
 
-class Term:
-    """The node that stands left of an operator or a modifier, and its first token."""
-
-    def __init__(self, node: Node, first: Token, bare: Node | None) -> None:
-        self.node = node
-        self.first = first
-        self.bare = bare  # the node unless it is in brackets, for rules about "straight after" it
+def unbracketed(node: Node) -> Node | None:
+    """The node, or None if it is in brackets. It serves rules about what comes straight after."""
+    return None if node.origin.is_bracketed else node
 
 
 class Parser(Cursor):
     """Reads the tokens of one roll by a table of prefix rules and a table of infix rules.
 
-    It counts levels and brackets on the way down, at no more than two Python frames for each,
+    It counts levels and brackets on the way down, at no more than three Python frames for each,
     so that the deepest notation allowed fits the default recursion limit.
     """
 
@@ -64,71 +57,96 @@ class Parser(Cursor):
     infix: ClassVar[Mapping[str, Infix]]
 
     def __init__(
-        self,
-        tokens: list[Token],
-        length: LengthLimit,
-        results: Mapping[str, ResultType],
-        offset: int = 0,
+        self, tokens: list[Token], symbols: SymbolTable | None, declared: Collection[str] = ()
     ) -> None:
+        """`declared` are the names that the text gives to results.
+
+        With no `symbols`, the tokens are plain notation with no words.
+        """
         super().__init__(tokens)
-        self._offset = offset  # where this roll starts in its line: spans count from there
-        self.length = length
-        self.results = results  # each name in force, and what it holds
-        self.faces: Mapping[str, Faces] = {}  # of symbol dice by their pool's name, in a recipe
-        self.agains: list[nodes.Again] | None = None  # of the innermost block, if one is open
+        self.symbols = symbols
+        self.declared = declared
+        self.faces_listed = 0  # so that runs such as `d{1..9999}` cannot fill the memory
+        self.term_start = self.next  # the first token of the term that an infix rule is given
+        self.placed: list[Node] = []  # every node but the numbers, children first
         self._levels = 0
         self._brackets = 0
 
-    @property
-    def game_rolls(self) -> GameRolls:
-        """What makes a game's roll here. Most lines start sooner without its code."""
-        from dice_cli.core.resolve.game_rolls import GameRolls
+    def inner(self, tokens: list[Token]) -> Self:
+        """A parser for an argument of a call. The last token closes that, and is not read."""
+        *inside, closer = tokens
+        if closer.kind in KEEP_OF:  # it is for the whole call, and no rule may take it
+            closer = closer.like(",", closer.text)
+        parser = type(self)([*inside, closer], self.symbols, self.declared)
+        parser._levels, parser._brackets = self._levels, self._brackets
+        return parser
 
-        return GameRolls(self.results, self.length)
+    def expression(
+        self, min_precedence: int = 0, levels: int = 1, prefix: Prefix | None = None
+    ) -> Node:
+        """Read all that binds tighter than `min_precedence`, `levels` deeper in the tree.
 
-    def expression(self, min_precedence: int = 0, levels: int = 1) -> Node:
-        """Read all that binds tighter than `min_precedence`. It stands `levels` deeper in the tree."""
+        A `prefix` rule that is given replaces that of the first token.
+        """
         first = self.next
-        self.descend(levels)
-        if first.kind not in self.prefix:
+        self._levels += levels
+        if self._levels > MAX_DEPTH:
+            raise messages.too_deep(first)
+        if not (prefix := prefix or self.prefix.get(first.kind)):
             raise messages.no_term(self)
-        node = self.prefix[first.kind](self)
-        bare = None if first.kind in _ENCLOSING else node
+        node = prefix(self)
         while (rule := self.infix.get(self.next.kind)) and rule.precedence > min_precedence:
-            if self.next.ends_roll and not queries.is_single_die(bare):
+            word, self.term_start = self.next, first
+            if word.kind in KEEP_OF and self._at_last_word and not _is_bare_die(node):
                 break
-            node = bare = self.place(
-                rule.parse(self, Term(node, first, bare), self.advance()), first
-            )
+            node = self.place(rule.parse(self, node, self.advance()), first, word)
         self._levels -= levels
         return node
 
-    def with_macros_bonus(self, roll: Node, first: Token) -> Node:
-        """A whole roll that was just read, in which `shoot+1` gives a game's roll its bonus."""
-        if first.opens_macro and isinstance(queries.split_sum(roll)[0], nodes.GameRoll):
-            return self.game_rolls.with_sum_as_bonus(roll)
-        return roll
+    def signed_sum(self) -> Node:
+        """Read terms that start with a sign, such as `-2*d3+1`, as their sum with 0."""
+        return self.expression(prefix=lambda _: self.number_at(0, self.next.start, self.next.start))
 
-    def with_last_word(self, roll: Node) -> Node:
-        """The roll that was just read, with the advantage of an `adv` or `dis` that ends it."""
-        if not self.next.ends_roll:
+    def at_the_end(self, tree: Node) -> Node:
+        """The tree that was read, or an error if any tokens are left over."""
+        if not self.at_end:
+            raise messages.after_term(self)
+        return tree
+
+    @property
+    def _at_last_word(self) -> bool:
+        """Whether an `adv` or `dis` comes next that is a word of its own and ends the roll."""
+        word, is_last = self.next, self.index == len(self.tokens) - 2 or self.peek(1).kind == "vs"
+        is_apart = word.spaced or word.kind not in self.infix
+        return word.kind in KEEP_OF and is_apart and is_last and self.symbols is not None
+
+    def with_last_word(self, roll: Node, first: Token) -> Node:
+        """The roll that was just read, under any `adv` or `dis` that ends it."""
+        if self.next.kind not in KEEP_OF or self.at_end or not self._at_last_word:
             return roll
         word = self.advance()
-        if (changed := rewrites.with_advantage(roll, KEEP_OF[word.kind])) is None:
-            raise messages.no_die_for_advantage(word)
-        if changed.origin.depth > MAX_DEPTH:
-            raise messages.too_deep(word)
-        return changed
+        return self.place(self.advantage(roll, word, ends_roll=True), first, word)
 
-    def place(self, node: Node, first: Token) -> Node:
-        """A new node with its span, from `first` to the last token read, unless it is too deep."""
-        span = first.start - self._offset, self.tokens[self.index - 1].end - self._offset
+    def advantage(self, roll: Node, word: Token, *, ends_roll: bool) -> Advantage:
+        """The node for an `adv` or `dis` that was just read."""
+        step = nodes.Selection(KEEP_OF[word.kind], self.number_at(1, *word.span))
+        return Advantage(roll, (step,), self.next.kind not in OPERATOR_PRECEDENCE, ends_roll)
+
+    def place(self, node: Any, first: Token, word: Token | None = None) -> Node:
+        """Finish a new node: it spans from `first` to the last token read, and `word` made it.
+
+        A node that extends an earlier one, as `kh3dl1` does, keeps the word of that.
+        """
         depth = queries.depth_of(node) if node.children else 1
         if depth > MAX_DEPTH:
             raise messages.too_deep(self.previous)
-        if (old := node.origin).serial:  # it has had a place, as what `crit` returns may have
-            return node._with_origin(old._replace(span=span, depth=depth))
-        return node._with_origin(Origin(span, depth, next(_serials)))
+        span = first.start, self.tokens[self.index - 1].end
+        # Only the parser holds the node yet, so it needs no copy.
+        node.__dict__["origin"] = _origin(
+            (span, depth, next(_sites), node.origin.word or word, False, None)
+        )
+        self.placed.append(node)
+        return self.placed[-1]
 
     def descend(self, levels: int) -> None:
         """Go some levels deeper into the tree, or with a negative number come back up."""
@@ -145,80 +163,65 @@ class Parser(Cursor):
 
     def number_at(self, value: Value, start: int, end: int) -> Node:
         """A new number that stands for the text from `start` to `end`, which may be empty."""
-        span = start - self._offset, end - self._offset
-        return nodes.Number._at(value, Origin(span, 1, next(_serials)))
+        number = nodes.Number(value)
+        number.__dict__["origin"] = _origin(((start, end), 1, None, None, False, None))
+        return number
+
+    def name(self) -> Node:
+        token = self.advance()
+        token.is_alone = len(self.tokens) == 2
+        return self.place(nodes.Name(token.text), token, token)
 
     def bracket(self, levels: int = 0) -> Node:
         """Read a term in brackets, a group or a block. `{x}` is no group, but `{1 of x}` is."""
+        follows_bound = self.index > 0 and self.previous.kind in ("min", "max")
         opener = self.open()
-        is_braced, has_copies = opener.kind == "{", self._at_copies
+        is_braced = opener.kind == "{"
         if self.next.kind == NAME and not is_braced:
             return self._block(opener, max(levels, 1) + 1)
         members: list[Node] = []
         while not members or (is_braced and self.accept(",")):
-            copied, first = self.copies(), self.next
-            item = self.expression(0, levels)
-            item = self.with_macros_bonus(item, first) if opener.opens_macro else item
-            members += copied(self.with_last_word(item))
+            if self.at_copies and (is_braced or follows_bound):
+                members.append(self.copies(lambda: self.expression(0, levels)))
+            else:
+                members.append(self.expression(0, levels))
         self.close(opener)
-        if len(members) > 1 and not is_braced:  # the bound of `4d6max(2 of 3)` is one number
-            raise messages.misplaced_copies(opener.through(self.previous))
-        if len(members) > 1 or (is_braced and has_copies):
+        if len(members) > 1 or (is_braced and isinstance(members[0], Copies)):
             return self.place(nodes.Group(tuple(members)), opener)
         return members[0]._with_origin(members[0].origin._replace(is_bracketed=True))
 
     @property
-    def _at_copies(self) -> bool:
-        return self.next.kind in (NUMBER, RESULT) and self.peek(1).kind == "of"
+    def at_copies(self) -> bool:
+        """Whether a count and `of` come next."""
+        return self.peek(1).kind == "of" and self.next.kind in (NUMBER, *USES)
 
-    def copies(self) -> Callable[[Node], list[Node]]:
-        """Read any `3 of`, and return a function that so copies the item that is read next."""
-        if not self._at_copies:
-            return lambda item: [item]
-        first, known, waiting = self.next, 1, []
-        while self._at_copies:
-            if (number := self.advance()).kind == NUMBER:
-                known *= int(number.text)
-            else:  # a parameter of a game
-                waiting.append(self.place(nodes.Name(number.text), number))
+    def copies(self, read_item: Callable[[], Node]) -> Node:
+        """Read `3 of`, perhaps several times over, and the item that is copied."""
+        counts = []
+        while self.at_copies:
+            first = self.next
+            counts.append((first, self.number() if first.kind == NUMBER else self.name()))
             self.advance()
-        start, length = self.index, self.length.characters
-
-        def copied(item: Node) -> list[Node]:
-            size = size_of(self.tokens[start : self.index]) + self.length.characters - length
-            self.length.add_copies(known, size, first.start, self.previous.end)
-            for name in waiting:
-                item = self.place(nodes.Call("of", (name, item)), first)
-            return [item] * known
-
-        return copied
+            if self.at_end or self.next.kind in (",", ")", "}"):
+                raise messages.nothing_to_copy(first)
+        start, item = self.index, read_item()
+        size = size_of(self.tokens[start : self.index])
+        for first, number in reversed(counts):
+            item = self.place(Copies(number, item, size), first, first)
+        return item
 
     def _block(self, opener: Token, levels: int) -> Node:
-        outer, outer_agains, bindings = self.results, self.agains, []
-        agains: list[nodes.Again] = []
-        self.agains = agains
-        self.results = inner = dict(outer)
+        bindings = []
         while self.next.kind == NAME:
             name, roll = self.advance().text, self.expression(0, levels)
-            if self.next.kind == "vs":
+            if self.next.kind in ("vs", "of"):
                 raise messages.after_term(self)
             if not self.accept(","):
                 raise messages.unfinished_block(self.next)
             bindings.append(nodes.Binding(name, roll))
-            inner[name] = queries.type_of(roll, inner)
-            if name in self.faces:  # whether they fit its dice is known once it has its arguments
-                inner[name] = ResultType(is_pool=True, faces=self.faces[name])
         last = self.expression(0, levels)
         self.close(opener)
-        self.results, self.agains = outer, outer_agains
-        block = self.place(nodes.Block(tuple(bindings), last), opener)
-        if not agains:
-            return block
-        from dice_cli.core.resolve.loops import check_loop  # most lines start sooner without it
-
-        assert isinstance(block, nodes.Block)
-        check_loop(block, agains, self._offset)
-        return self.place(nodes.Loop(block), opener)
+        return self.place(nodes.Block(tuple(bindings), last), opener)
 
     def open(self) -> Token:
         """Read an opening bracket, and return it."""
@@ -235,16 +238,22 @@ class Parser(Cursor):
 
     @property
     def at_operand(self) -> bool:
-        """Whether a number or a bracket comes next."""
-        return self.next.kind == NUMBER or self.next.kind in CLOSER_OF
+        """Whether a number, a bracket or a name comes next."""
+        return self.next.kind in _OPENS_OPERAND
 
     def operand(self, levels: int = 2) -> Node:
-        """Read one number or bracket, with its minus if it has one: the `-1` of `4dFr-1`."""
+        """Read one number, bracket or name, with its minus if it has one: the `-1` of `4dFr-1`."""
         first = self.next
+        if first.kind == NUMBER:
+            return self.number()
         is_negative = self.accept("-")
         if not self.at_operand:
             raise messages.no_operand(self)
-        node = self.number() if self.next.kind == NUMBER else self.bracket(levels)
+        node = (
+            self.bracket(levels)
+            if self.next.kind in CLOSER_OF
+            else self.prefix[self.next.kind](self)
+        )
         return self.place(nodes.Unary("-", node), first) if is_negative else node
 
     def optional_condition(self) -> Condition | None:
@@ -254,3 +263,7 @@ class Parser(Cursor):
         """Read a comparator and its operand. With no comparator, it is `=`."""
         comparator = self.advance().kind if self.next.kind in COMPARATORS else "="
         return Condition(comparator, self.operand())
+
+
+def _is_bare_die(node: Node) -> bool:
+    return queries.is_single_die(unbracketed(node))

@@ -1,4 +1,4 @@
-"""The words by which a player names dice to throw again: `3`, `-`, `<5`, `2..5` and `skull`."""
+"""The words by which a player names dice to reroll: `3`, `-`, `<5`, `2..5` and `skull`."""
 
 from collections.abc import Sequence
 
@@ -59,7 +59,7 @@ def _pick(cursor: Cursor) -> Pick:
 
 
 def _is_face(cursor: Cursor, offset: int) -> bool:
-    """Whether a whole number, perhaps straight after its sign, starts so many tokens ahead."""
+    """Whether a whole number, perhaps straight after its sign, starts `offset` tokens ahead."""
     is_signed = cursor.peek(offset).kind in ("+", "-") and not cursor.peek(offset + 1).spaced
     number = cursor.peek(offset + is_signed)
     return number.kind == NUMBER and number.text.isdigit() and len(number.text) <= MAX_DIGITS

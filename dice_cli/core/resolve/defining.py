@@ -4,6 +4,7 @@ from itertools import islice, product
 
 from dice_cli.core import ParseError, macros, quote
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tokens import reference
 
 _MOST_CHOICES = 256
@@ -43,7 +44,7 @@ def notes_on_macro(key: str, notation: str, definitions: macros.Definitions) -> 
         stand_ins = macros.StandIns(variables | arguments, definitions.games)
         try:
             for text in (notation, *filter(None, parameters.values())):
-                reader.parse_line(text, stand_ins)
+                reader.parse_line(text, Environment(stand_ins))
         except ParseError as error:
             errors.append(InvalidMacro(error, text))
             continue

@@ -1,73 +1,63 @@
-"""A line of text to its trees: lex, split into rolls, write out macros, and parse.
+"""The front end's entry points: text to resolved trees, by way of the lexer and the parser.
 
 The functions named `parse` raise a `ParseError` with its hint. The others build no hint.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
-from itertools import pairwise
-from typing import Literal
+from functools import lru_cache, partial
 
 from dice_cli.core import ParseError
 from dice_cli.core.diagnostics.messages import NotationError, too_deep
-from dice_cli.core.macros import Definitions, StandIns
-from dice_cli.core.parse import lines
-from dice_cli.core.parse.grammar import RollParser
-from dice_cli.core.parse.length import LengthLimit
-from dice_cli.core.parse.lexer import Lexer, is_newer_than_macros
-from dice_cli.core.parse.lines import LexedRoll
-from dice_cli.core.tokens import END, NAME, NUMBER, Token, depths_from, reference
-from dice_cli.core.tree import nodes
+from dice_cli.core.dice import Faces
+from dice_cli.core.macros import Definition, Definitions
+from dice_cli.core.parse.grammar import Goal
+from dice_cli.core.parse.lexer import Lexer
+from dice_cli.core.parse.statements import Statement, statements_of
+from dice_cli.core.resolve.line import LineResolver, Roll, plain_roll
+from dice_cli.core.resolve.resolver import Resolver
+from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.tokens import END, NAME, depths_from, reference
+from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType, Source
-from dice_cli.core.tree.queries import (
-    has_dice,
-    has_fate_dice,
-    is_group,
-    is_pool,
-    type_of,
-    unwrapped,
-)
 
-_Rolls = list[tuple[list[Token], Node]]  # each as its tokens, with macros written out, and its tree
-# What a text is read as. A sum starts with a sign, as `+2` does, and its tree starts with a 0.
-Goal = Literal["roll", "condition", "sum"]
+EMPTY = Environment(Definitions({}))
 
 
 def parse_line(
-    line: str, definitions: Definitions, breaks: Sequence[int] = (), goal: Goal = "roll"
+    line: str, environment: Environment, breaks: Sequence[int] = (), goal: Goal = "roll"
 ) -> list[Node]:
     """The tree of each roll of a line. At each of the `breaks`, a roll and its comment end."""
-    return [tree for _, tree in _parse(line, definitions, breaks, goal)]
+    return [with_source(roll.tree, roll.source) for roll in _parse(line, environment, breaks, goal)]
 
 
-def parse_one(notation: str, definitions: Definitions) -> Node:
+def parse_one(notation: str, environment: Environment) -> Node:
     """The tree of a text that must be a single roll."""
-    (_, tree), *others = _parse(notation, definitions, (), "roll")
+    first, *others = _parse(notation, environment, (), "roll")
     if others:
-        tokens, _ = others[0]
+        tokens = others[0].tokens
         message = "a second roll starts here, and one was expected"
         hint = "roll them with roll_line, or join them, as in `1d20+1d4`"
         raise ParseError("UNEXPECTED_TOKEN", message, hint, tokens[0].start, tokens[-2].end)
-    return tree
+    return with_source(first.tree, first.source)
 
 
 def parse_rule(text: str, results: Mapping[str, ResultType], goal: Goal) -> Node:
     """The tree of a game's condition or term. It may read the named `results`."""
-    definitions = Definitions({}, results=results)
+    environment = Environment(EMPTY.definitions, results)
     try:
-        (_, tree), *others = _read(text, _Macros(definitions), goal)
+        first, *others = _read(text, environment, goal)
     except NotationError as error:
-        raise explained(error, "", definitions) from None
-    if others or isinstance(tree, nodes.Versus):
+        raise explained(error, "", environment) from None
+    if others or isinstance(first.tree, nodes.Versus):
         raise ParseError("UNEXPECTED_TOKEN", "it must be one condition or term, with no 'vs'")
-    return tree
+    return first.tree
 
 
-def read_line(line: str, definitions: Definitions, goal: Goal = "roll") -> list[Node]:
+def read_line(line: str, environment: Environment, goal: Goal = "roll") -> list[Node]:
     """The tree of each roll of a line, or none at all if it is refused."""
     try:
-        return [tree for _, tree in _read(line, _Macros(definitions), goal)]
+        return [with_source(roll.tree, roll.source) for roll in _read(line, environment, goal)]
     except NotationError:
         return []
 
@@ -75,7 +65,7 @@ def read_line(line: str, definitions: Definitions, goal: Goal = "roll") -> list[
 @lru_cache(256)
 def is_notation(text: str) -> bool:
     """Whether a text is dice notation with no words, as `d20` is. No macro can take its place."""
-    return not is_newer_than_macros(text) and _error_without_words(text) is None
+    return _error_without_words(text) is None
 
 
 def is_blank(line: str) -> bool:
@@ -92,7 +82,7 @@ def names_of_block(text: str) -> tuple[str, ...]:
     The text is only lexed, since it may use macros that are not known here.
     """
     try:
-        tokens, _ = Lexer(text, _Macros(Definitions({}), looks_inside=False)).read()
+        tokens, _ = Lexer(text, _SymbolTable(EMPTY.definitions)).read()
     except NotationError:  # reading the roll will say why
         return ()
     inside = list(depths_from(tokens[:-2]))
@@ -101,7 +91,12 @@ def names_of_block(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names)) if is_outermost else ()
 
 
-def explained(error: NotationError, line: str, definitions: Definitions) -> ParseError:
+def resolver_for(environment: Environment) -> Resolver:
+    """A resolver with which to give a game's roll a bonus or another argument."""
+    return Resolver("", environment, _statements_of)
+
+
+def explained(error: NotationError, line: str, environment: Environment) -> ParseError:
     """The error to show for a refused line. Finding its hint may take many more readings."""
     from dice_cli.core.diagnostics.hints import explain, guess_name
 
@@ -112,134 +107,127 @@ def explained(error: NotationError, line: str, definitions: Definitions) -> Pars
         # A word such as `d` or `d²` is notation gone wrong, and has a more exact cause.
         if other and error.start <= other.start <= error.end and other.code != error.code:
             error = other
-    return explain(error, line, definitions, lambda text: bool(read_line(text, definitions)))
-
-
-def _parse(line: str, definitions: Definitions, breaks: Sequence[int], goal: Goal) -> _Rolls:
-    if not isinstance(line, str):
-        raise TypeError(f"notation is text, not {type(line).__name__}")
-    try:
-        return _read(line, _Macros(definitions), goal, breaks)
-    except NotationError as error:
-        raise explained(error, line, definitions) from None
-
-
-def _read(line: str, macros: "_Macros", goal: Goal, breaks: Sequence[int] = ()) -> _Rolls:
-    """Each roll's tokens and tree. This is the one reading that every line gets."""
-    lexed = macros.lex(line, goal, breaks)
-    if len(lexed) == 1 and lines.is_plain(lexed[0][0]):
-        (tokens, comment), *_ = lexed
-        tree = _tree(tokens, goal, LengthLimit(line), {}, 0)
-        return [(tokens, with_source(tree, Source(line, comment)))]
-    try:
-        return _read_with_names(line, lexed, macros, goal)
-    except RecursionError:  # games that use games, each of which is as deep as a roll may be
-        raise too_deep((0, len(line))) from None
-
-
-def _read_with_names(line: str, lexed: list[LexedRoll], macros: "_Macros", goal: Goal) -> _Rolls:
-    """Read a line that has macros, names or copies to write out, or several rolls."""
-    from dice_cli.core.resolve.expansion import Expander  # most lines start sooner without it
-
-    def lex(text: str, definitions: Definitions) -> list[LexedRoll]:
-        return _Macros(definitions, looks_inside=macros.looks_inside).lex(text, goal)
-
-    length, definitions = LengthLimit(line), macros.definitions
-    expanded = Expander(length, lex, definitions).rolls(lexed)
-    rolls, results, names = [], dict(definitions.results), lines.names_before_dice(lexed)
-    for tokens, source, unless_fate, _ in expanded:
-        start, end = 0, len(line)
-        if len(expanded) > 1 and len(tokens) > 1:
-            start, end = tokens[0].start, tokens[-2].end
-        tree = _tree(tokens, goal, length, results, start)
-        if unless_fate and not (has_fate_dice(tree, results) or isinstance(definitions, StandIns)):
-            raise unless_fate
-        reads = {name: results[name] for name in tree.free_names} if results else {}
-        source = source._replace(
-            notation=line[start:end], reads=reads, follows_name=names.get(start)
-        )
-        if source.key:
-            results[source.key] = type_of(tree, results)
-        rolls.append((tokens, with_source(tree, source)))
-    lines.check_neighbours(rolls)
-    return rolls
-
-
-def _tree(
-    tokens: list[Token],
-    goal: Goal,
-    length: LengthLimit,
-    results: Mapping[str, ResultType],
-    offset: int,
-) -> Node:
-    if goal == "sum" and tokens[0].kind in ("+", "-"):  # what follows a comma may have no sign
-        tokens = [Token(NUMBER, "0", tokens[0].start, tokens[0].start), *tokens]
-    parser = RollParser(tokens, length, results, offset)
-    return parser.whole_condition() if goal == "condition" else parser.whole_roll()
+    definitions = environment.definitions
+    return explain(error, line, definitions, lambda text: bool(read_line(text, environment)))
 
 
 def with_source(tree: Node, source: Source) -> Node:
     """A tree as the root of a whole roll, which knows the text that it was read from."""
-    return tree._with_origin(nodes.Origin._make((*tree.origin[:-1], source)))
+    return tree._with_origin(nodes.Origin(*tree.origin[:-1], source))
+
+
+def _parse(line: str, environment: Environment, breaks: Sequence[int], goal: Goal) -> list[Roll]:
+    if not isinstance(line, str):
+        raise TypeError(f"notation is text, not {type(line).__name__}")
+    try:
+        return _read(line, environment, goal, breaks)
+    except NotationError as error:
+        raise explained(error, line, environment) from None
+
+
+def _read(
+    line: str,
+    environment: Environment,
+    goal: Goal,
+    breaks: Sequence[int] = (),
+    *,
+    looks_inside: bool = True,
+) -> list[Roll]:
+    """Lex, parse and resolve a line. This is the one reading that every line gets."""
+    results = environment.results
+    faces = [each.faces for each in results.values() if each.faces] if results else ()
+    symbols = _SymbolTable(environment.definitions, results, faces, looks_inside=looks_inside)
+    of_definitions = _statements_of if looks_inside else partial(_statements_of, looks_inside=False)
+    try:
+        statements = statements_of(line, symbols, goal, breaks)
+        if len(statements) == 1 and goal == "roll" and (roll := plain_roll(line, statements[0])):
+            return [roll]
+        return LineResolver(line, environment, of_definitions, goal).rolls(statements)
+    except RecursionError:  # calls within calls, each of which is as deep as a roll may be
+        raise too_deep((0, len(line))) from None
+
+
+def _statements_of(
+    definition: Definition, text: str, *, looks_inside: bool = True
+) -> list[Statement]:
+    """The statements of a definition's text or default. Each text is lexed and parsed only once."""
+    parsed, key = definition.definitions.parsed, (definition.key, text, looks_inside)
+    if key not in parsed:
+        faces = definition.game.faces.values() if definition.game else ()
+        parameters = definition.signature.parameters
+        symbols = _SymbolTable(definition.definitions, parameters, faces, looks_inside=looks_inside)
+        parsed[key] = statements_of(text, symbols)
+    statements: list[Statement] = parsed[key]
+    return statements
 
 
 def _error_without_words(text: str) -> NotationError | None:
     """Why a text is not dice notation, where no word or name counts as such."""
     try:
-        rolls = lines.split(Lexer(text).read()[0])
-        lines.check_neighbours(
-            [(each, _tree(each, "roll", LengthLimit(text), {}, 0)) for each in rolls]
-        )
+        LineResolver(text, EMPTY, _statements_of, "roll").rolls(statements_of(text, None))
     except NotationError as error:
         return error
+    except RecursionError:
+        return too_deep((0, len(text)))
     return None
 
 
-class _Macros:
-    """Lexes texts, and answers what the lexer and the splitter ask about the macros.
+class _SymbolTable:
+    """The symbol table of one text. `parse/symbols.py` says what each of its methods answers.
 
-    To tell what a macro holds, it is read by itself. That reading looks inside no further macro,
-    so that it cannot go round in a circle.
+    To tell what a macro holds, it reads that macro by itself. That reading looks inside no further
+    macro, so that it cannot go round in a circle.
     """
 
-    def __init__(self, definitions: Definitions, *, looks_inside: bool = True) -> None:
-        self.definitions = definitions
-        self.looks_inside = looks_inside
+    def __init__(
+        self,
+        definitions: Definitions,
+        local_names: Collection[str] = (),
+        faces: Iterable[Faces] = (),
+        *,
+        looks_inside: bool = True,
+    ) -> None:
+        self._definitions, self._local_names, self._faces = definitions, local_names, faces
+        self._looks_inside = looks_inside
         self._trees: dict[str, list[Node]] = {}
-        self.has_any = bool(definitions.variables)
-        self.parameters_of = definitions.parameters_of
-        self.typed_for = definitions.typed_for
-
-    def lex(self, text: str, goal: Goal, breaks: Sequence[int] = ()) -> list[LexedRoll]:
-        """The rolls of a text, each with its comment. A comment by itself is for all before it."""
-        lexer = Lexer(text, self, is_condition=goal == "condition")
-        rolls: list[LexedRoll] = []
-        for start, stop in pairwise((0, *breaks, len(text))):
-            tokens, comment = lexer.read(start, stop)
-            if rolls and len(tokens) == 1:
-                rolls = [(roll, own or comment) for roll, own in rolls]
-            else:
-                tokens = lines.with_thousands(tokens, self.has_dice) if lexer.has_comma else tokens
-                rolls += [(roll, comment) for roll in lines.split(tokens)]
-        return rolls
+        self.has_macros = bool(definitions.variables)
 
     def has(self, name: str) -> bool:
-        return self.definitions.has(name) and not is_notation(name)
+        return self._definitions.has(name)
+
+    def parameters_of(self, name: str) -> Mapping[str, str | None]:
+        return {} if name in self._local_names else self._definitions.parameters_of(name)
+
+    def typed_for(self, name: str) -> tuple[str, ...]:
+        return self._definitions.typed_for(name)
+
+    def find(self, name: str) -> Definition | None:
+        return self._definitions.find(name)
+
+    def is_local(self, name: str) -> bool:
+        return name in self._local_names
+
+    def is_symbol(self, name: str) -> bool:
+        return any(name in each.symbols for each in self._faces)
+
+    def is_notation(self, name: str) -> bool:
+        return is_notation(name)
 
     def has_dice(self, name: str) -> bool:
-        return any(map(has_dice, self._trees_of(name)))
+        return any(map(queries.has_dice, self._trees_of(name)))
 
     def is_pool(self, name: str) -> bool:
         """Whether a macro is one pool or group. Any other name is taken for one."""
-        trees = list(map(unwrapped, self._trees_of(name)))
-        return len(trees) < 2 and all(is_pool(tree) or is_group(tree) for tree in trees)
+        trees = list(map(queries.unwrapped, self._trees_of(name)))
+        return len(trees) < 2 and all(
+            queries.is_pool(each) or queries.is_group(each) for each in trees
+        )
 
     def _trees_of(self, name: str) -> list[Node]:
-        if name not in self._trees and self.looks_inside:
+        if name not in self._trees and self._looks_inside:
             self._trees[name] = []
             with suppress(NotationError):
-                rolls = _read(
-                    reference(name), _Macros(self.definitions, looks_inside=False), "roll"
-                )
-                self._trees[name] = [tree for _, tree in rolls]
+                environment = Environment(self._definitions)
+                rolls = _read(reference(name), environment, "roll", looks_inside=False)
+                self._trees[name] = [roll.tree for roll in rolls]
         return self._trees.get(name, [])

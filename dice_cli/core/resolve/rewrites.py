@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar, cast
 
+from dice_cli.core.diagnostics import messages
+from dice_cli.core.dice import Faces
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
 from dice_cli.core.tree.traits import meta_children, pooled_children
@@ -16,9 +18,14 @@ def placed_like(node: SomeNode, model: Node) -> SomeNode:
     """A node in the place of the one that it stands for, with its depth worked out."""
     new, old = node.origin, model.origin
     depth = queries.depth_of(node) if node.children else 1
-    serial, faces = new.serial or old.serial, new.faces or old.faces
-    origin = nodes.Origin(old.span, depth, serial, old.is_bracketed, faces, old.is_from_game)
-    return cast(SomeNode, node._with_origin(origin))
+    origin = nodes.Origin(old.span, depth, new.site or old.site, new.word, old.is_bracketed)
+    placed = node._with_origin(origin)
+    return cast(SomeNode, placed._annotated(_is_from_game=True) if model._is_from_game else placed)
+
+
+def bracketed(node: Node) -> Node:
+    """A node as if it stood in brackets, as all that a name expands to does."""
+    return node._with_origin(node.origin._replace(is_bracketed=True))
 
 
 def summed(first: Node, terms: Sequence[nodes.SignedTerm]) -> Node:
@@ -42,13 +49,13 @@ def renamed(node: Node, keys: Mapping[str, str]) -> Node:
     children = []
     for index, child in enumerate(node.children):
         children.append(renamed(child, {old: keys[old] for old in keys.keys() - bound[:index]}))
-    return nodes.with_children(node, children)._with_origin(node.origin)
+    return nodes.with_children(node, children)
 
 
-def best_of_two(die: Node, keep: str, one: Node) -> Node:
-    """A single die rolled twice and kept once, as `2d20kh1`. `one` is the node for that 1."""
-    pair = die._replace(count=placed_like(nodes.Number(2), die.children[0]))
-    return nodes.KeepDrop(placed_like(pair, die), (nodes.Selection(keep, one),))
+def best_of_two(die: Node, *steps: nodes.Selection) -> Node:
+    """A single die rolled twice, under a keep/drop chain, as in `2d20kh1`."""
+    pair = die._changed(count=placed_like(nodes.Number(2), die.children[0]))
+    return nodes.KeepDrop(placed_like(pair, die), steps)
 
 
 def with_advantage(tree: Node, keep: str) -> Node | None:
@@ -63,7 +70,9 @@ def with_advantage(tree: Node, keep: str) -> Node | None:
     if is_modified or not queries.is_single_die(d20):
         return None
     one = placed_like(nodes.Number(1), d20.children[1])
-    return _replaced(tree, d20, placed_like(best_of_two(d20, keep, one), d20), keep)
+    return _replaced(
+        tree, d20, placed_like(best_of_two(d20, nodes.Selection(keep, one)), d20), keep
+    )
 
 
 def _is_d20(node: Node) -> bool:
@@ -85,7 +94,7 @@ def _replaced(tree: Node, old: Node, new: Node, keep: str) -> Node:
 
 
 def doubled(node: Node, pay_for: Callable[[Node], object]) -> Node:
-    """What `crit` makes of a roll: each pool twice, but for those that only steer it.
+    """What `crit` makes of a roll: each pool twice, but for those in operands.
 
     `pay_for` is called with each pool before it is copied, and may refuse the copy.
     """
@@ -102,7 +111,7 @@ def exploded(node: Node, pay_for: Callable[[Node], object]) -> Node:
 
     def with_explosion(pool: Node) -> Node:
         if isinstance(pool, nodes.SuccessCount | nodes.PoolCall):
-            return placed_like(pool._replace(target=with_explosion(pool.target)), pool)
+            return placed_like(pool._changed(target=with_explosion(pool.target)), pool)
         return pool if _explodes(pool) else placed_like(nodes.Explode(pool), pool)
 
     return _with_each_pool(node, with_explosion)
@@ -113,7 +122,7 @@ def _explodes(pool: Node) -> bool:
     return isinstance(pool, nodes.Explode) or any(map(_explodes, parts))
 
 
-OF_POOLS = dict(zip(queries.OF_POOLS, (doubled, exploded), strict=True))
+OF_POOLS = {"crit": doubled, "exploding": exploded}
 
 
 def _with_each_pool(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -121,8 +130,8 @@ def _with_each_pool(node: Node, change: Callable[[Node], Node]) -> Node:
     if queries.holds_dice(node) and not queries.names_in_pool(node):
         return change(node)
     if isinstance(node, nodes.GameRoll):  # with other dice, it is no longer the game's roll
-        inside = _with_each_pool(node.roll, change)
-        return inside._with_origin(inside.origin._replace(is_from_game=True, is_bracketed=True))
+        inside = _with_each_pool(summed(node.roll, node.added), change)
+        return bracketed(inside._annotated(_is_from_game=True))
     if not node.children:
         return node
     children, operands = [], _operand_children(node)
@@ -132,7 +141,7 @@ def _with_each_pool(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 def _operand_children(node: Node) -> Collection[int]:
-    """The indexes of the children that only steer a node, and so add no dice to its total.
+    """The indexes of the children that add no dice to a node's total.
 
     They are its operands, or those of a block's named rolls that only operands read.
     """
@@ -157,6 +166,16 @@ def _counted_names(node: Node) -> set[str]:
     return counted
 
 
+def with_faces(pool: Node, faces: Faces) -> Node:
+    """A pool whose dice show symbols, or an error unless there is one face for each side."""
+    if isinstance(pool, nodes.Dice) and queries.constant(pool.sides) == len(faces.words):
+        return pool._annotated(_faces=faces)
+    if not (queries.is_pool(pool) and (pools := pooled_children(pool))):
+        raise messages.wrong_faces(pool.span, faces, pool)
+    parts = [with_faces(part, faces) for part in pool.children[:pools]]
+    return nodes.with_children(pool, [*parts, *pool.children[pools:]])
+
+
 def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultType]) -> Node | None:
     """`skull(Attack)` as `{Attack=1, 2*(Attack=3)}`, or None if it is given no symbol dice."""
     if isinstance(pool, nodes.Binary):
@@ -173,7 +192,7 @@ def symbols_counted(symbol: str, pool: Node, known: Mapping[str, ResultType]) ->
     counts = []
     for face, words in enumerate(faces.words, 1):
         count = placed(nodes.SuccessCount(pool, nodes.Condition("=", placed(nodes.Number(face)))))
-        count = count._with_origin(count.origin._replace(faces=faces))
+        count = count._annotated(_faces=faces)
         if (times := words.count(symbol)) > 1:
             count = placed(nodes.Binary("*", placed(nodes.Number(times)), count))
         counts += [count] if times else []

@@ -5,10 +5,11 @@ from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from dice_cli.core import ParseError, Record, dice, macros
+from dice_cli.core import ParseError, Record, dice
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
 from dice_cli.core.parse.grammar import POOL_FUNCTIONS
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, queries, unparser
 from dice_cli.core.tree.nodes import Block, Comparison, If, Logic, Name, Node, Not, PoolCall
 
@@ -33,19 +34,19 @@ _OF_THE_LANGUAGE = (
 )
 
 
-def check_tree(tree: Node, definitions: macros.Definitions) -> None:
+def check_tree(tree: Node, environment: Environment) -> None:
     """Raise a `TypeError` or a `ValueError` that names the first thing wrong with a tree."""
     if not isinstance(tree, Node):
         raise TypeError(f"a tree comes from parse, and is no {type(tree).__name__}")
     for node in queries.walk(tree):
-        if not isinstance(node, nodes.GameRoll):  # parsing its spelling checks that
+        if not isinstance(node, nodes.GameRoll):  # unparsing and parsing it checks that
             _check_fields(node)
     for node in queries.walk(tree):
         if problem := _problem_with(node, is_root=node is tree):
             raise ValueError(f"{type(node).__name__}: {problem}")
     if any(isinstance(node, _OF_THE_LANGUAGE) for node in queries.walk(tree)):
-        try:  # parsing its spelling checks where names and conditions stand
-            reader.parse_one(unparser.unparse(tree), definitions)
+        try:  # parsing its text checks where names and conditions stand
+            reader.parse_one(unparser.unparse(tree), environment)
         except ParseError as error:
             raise ValueError(f"{type(tree).__name__}: {error.message}") from None
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 from dice_cli.core import MAX_DEPTH, Limits
 from dice_cli.core.evaluate.rng import Rng, SeededRng
-from dice_cli.core.games.catalog import catalog_of, definitions_of
+from dice_cli.core.games.catalog import BUILT_IN, Catalog, catalog_of, environment_of
 from dice_cli.core.macros import Variables
-from dice_cli.core.resolve import expansion  # noqa: F401 - only the command gains by waiting
 from dice_cli.core.resolve.reader import parse_line, parse_one
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult, roll_each
@@ -48,13 +48,13 @@ def roll_line(
     """Read a line as the command does, and roll each of its rolls, or raise a `RollError`."""
     rng = checked_rng(seed, rng, limits)
     catalog = catalog_of(games)
-    trees = parse_line(notation, definitions_of(variables, game, catalog))
+    trees = parse_line(notation, environment_of(variables, game, catalog))
     return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits, {})
 
 
 def parse(notation: str, *, variables: Variables | None = None) -> Node:
     """Read one roll into a tree, or raise a `ParseError`."""
-    return parse_one(notation, definitions_of(variables))
+    return parse_one(notation, environment_of(variables))
 
 
 def evaluate(
@@ -65,7 +65,7 @@ def evaluate(
     if not (isinstance(tree, Node) and tree.source):  # it was built by hand
         from dice_cli.core.resolve.validation import check_tree
 
-        check_tree(tree, definitions_of(None))
+        check_tree(tree, environment_of(None))
     try:
         return RollResult(PreparedRoll(tree, game), rng, limits)
     except RecursionError:
@@ -75,39 +75,40 @@ def evaluate(
 def prepare(
     notation: str, variables: Variables | None, game: str | None, games: Mapping[str, object] | None
 ) -> PreparedRoll:
-    """One roll made ready. It is kept from its second use, since most new texts never return."""
-    entry = None
+    """One roll, parsed and ready to roll. A short text is kept in an LRU cache."""
+    is_small = not variables or (
+        type(variables) is dict and len(variables) <= _MOST_CACHED_VARIABLES
+    )
     try:
-        if games is not None or len(notation) > _LONGEST_CACHED:
-            pass
-        elif not variables:
-            entry = _entry_for(notation, game)
-        elif type(variables) is dict and len(variables) <= _MOST_CACHED_VARIABLES:
-            entry = _entry_for(notation, game, tuple(variables), *variables.values())
+        if games is None and is_small and len(notation) <= _LONGEST_CACHED:
+            names, values = (tuple(variables), variables.values()) if variables else ((), ())
+            return _cached(notation, game, names, *values)
+    except _TooLongToKeep as refusal:
+        return refusal.prepared
     except TypeError:  # a value cannot be a key. If it is needed, reading it names the cause
         pass
-    if entry and entry.prepared:
-        return entry.prepared
-    catalog = catalog_of(games)
-    tree = parse_one(notation, definitions_of(variables, game, catalog))
-    prepared = PreparedRoll(tree, game, catalog)
-    if entry:
-        length = len(notation) + sum(map(len, prepared.source.variable_texts))
-        entry.prepared = prepared if entry.is_seen and length <= _LONGEST_CACHED else None
-        entry.is_seen = True
-    return prepared
+    return _prepare(notation, variables, game, catalog_of(games))
 
 
-class _Entry:
-    """A text's place in the cache, which holds its roll once the text has come twice."""
+def _prepare(
+    notation: str, variables: Variables | None, game: str | None, games: Catalog
+) -> PreparedRoll:
+    return PreparedRoll(parse_one(notation, environment_of(variables, game, games)), game, games)
 
-    is_seen = False
-    prepared: PreparedRoll | None = None
+
+class _TooLongToKeep(Exception):
+    """Carries a roll past the cache, which keeps only what is returned."""
+
+    def __init__(self, prepared: PreparedRoll) -> None:
+        self.prepared = prepared
 
 
 @lru_cache(_MOST_CACHED, typed=True)  # `True` equals 1, but is no variable's value
-def _entry_for(*key: object) -> _Entry:
-    return _Entry()
+def _cached(notation: str, game: str | None, names: tuple[str, ...], *values: Any) -> PreparedRoll:
+    prepared = _prepare(notation, dict(zip(names, values, strict=True)), game, BUILT_IN)
+    if len(notation) + sum(map(len, prepared.source.variable_texts)) > _LONGEST_CACHED:
+        raise _TooLongToKeep(prepared)
+    return prepared
 
 
 def checked_rng(seed: str | int | None, rng: Rng | None, limits: Limits | None) -> Rng | None:

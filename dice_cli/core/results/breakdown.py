@@ -100,7 +100,7 @@ class Drawn(RolledNode):
 
 
 class Template:
-    """A node's canonical spelling, with a place for each pool's dice after its last modifier."""
+    """A node's canonical form, with a place for each pool's dice after its last modifier."""
 
     def __init__(self, node: Node, *, in_pool: bool = False) -> None:
         """With `in_pool`, the node is part of a larger pool, which shows all its dice."""

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from dice_cli.core.evaluate import evaluator
+from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.notes.notes import Note, notes_on, notes_under_game
@@ -58,19 +59,19 @@ class PreparedRoll:
             self._history,
         )
 
-    @cached_property
-    def roller(self) -> evaluator.Roller:
-        """The function that rolls the tree."""
-        return evaluator.roller_for(self.tree)
+    def roller(self, context: RollContext) -> RolledNode:
+        """Roll the tree. The first call compiles it, and the result replaces this method."""
+        self.__dict__["roller"] = compiled = evaluator.roller_for(self.tree)
+        return compiled(context)
 
     @cached_property
     def expression(self) -> str:
-        """The roll in its canonical spelling."""
+        """The roll in its canonical form."""
         return unparser.unparse(self.tree)
 
     @cached_property
     def template(self) -> breakdown.Template:
-        """The roll's spelling, with a place for each pool's dice."""
+        """The roll's text, with a place for each pool's dice."""
         return breakdown.Template(self.tree)
 
     @cached_property
@@ -80,14 +81,12 @@ class PreparedRoll:
 
     @cached_property
     def game(self) -> Game:
-        """The game that judges the roll.
-
-        It is the one that was named or whose roll this is, else `fate` for Fate dice, and else
-        `none`.
-        """
+        """The game that judges the roll: the one named, its own, or the default for its dice."""
+        games = self.games
         if self.game_name is not None:
-            return self.games[self.game_name]
-        return self.games["fate" if queries.has_fate_dice(self.roll, self.source.reads) else "none"]
+            return games[self.game_name]
+        is_fate = queries.has_fate_dice(self.roll, self.source.reads)
+        return games[games.for_fate_dice if is_fate else games.for_any_roll]
 
     @property
     def game_for_words(self) -> str | None:

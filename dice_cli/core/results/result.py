@@ -69,7 +69,7 @@ class RollResult:
 
     @property
     def expression(self) -> str:
-        """The roll in its canonical spelling."""
+        """The roll in its canonical form."""
         return self._prepared.expression
 
     @cached_property
@@ -202,7 +202,7 @@ class Attempt(Record):
 
 
 def result_in(prepared: PreparedRoll, context: RollContext, attempt: Attempt | None) -> RollResult:
-    """Roll in a context of the caller's own, such as one in which some dice already lie."""
+    """Roll in a context of the caller's own, such as one in which some dice are fixed."""
     result = object.__new__(RollResult)
     result._prepared, result._context, result._root = prepared, context, prepared.roller(context)
     result.total, result._attempt = result._root.total, attempt
@@ -224,6 +224,12 @@ def internals_of(result: RollResult) -> Internals:
     return Internals(
         result._prepared, result._root, result._judgement, result._context, result._attempt
     )
+
+
+def check_verdict(result: RollResult) -> RollResult:
+    """Judge a result now, since a user's game may fail only then, and return the result."""
+    _ = result._judgement
+    return result
 
 
 def root_of(result: RollResult) -> RolledNode:

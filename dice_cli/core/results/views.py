@@ -6,12 +6,20 @@ from functools import partial
 from itertools import chain, repeat
 
 from dice_cli.core import Value, to_decimal
-from dice_cli.core.evaluate import parts, rolled
-from dice_cli.core.evaluate.rolled import GivenResult, NameUse, RolledNode, Skipped, rolled_sides
+from dice_cli.core.arithmetic import OPERATORS
+from dice_cli.core.evaluate import parts
+from dice_cli.core.evaluate.rolled import (
+    GivenResult,
+    NameUse,
+    RolledDie,
+    RolledNode,
+    Skipped,
+    rolled_sides,
+)
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.game import Shown
 from dice_cli.core.games.judge import Judge
-from dice_cli.core.games.rule_inputs import inside_of, named_rolls_of
+from dice_cli.core.games.rule_inputs import named_rolls_of
 from dice_cli.core.results import breakdown
 from dice_cli.core.results.breakdown import BlockPiece, Drawn, Piece, PoolPiece, TextPiece
 from dice_cli.core.tree import nodes
@@ -40,7 +48,7 @@ def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
         return Drawn(0, [breakdown.SKIPPED]) if node.game else rolled
     if isinstance(node, nodes.GameRoll):
         return _with_added_terms(rolled, _GameView(games, rolled).as_term(node.game), games)
-    if node.origin.is_from_game and not is_pool(node):
+    if node._is_from_game and not is_pool(node):
         return _GameView(games, rolled).as_term("")
     return _with_children(rolled, partial(_with_views, games=games))
 
@@ -48,13 +56,10 @@ def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
 def _with_added_terms(roll: RolledNode, drawn: RolledNode, games: Catalog) -> RolledNode:
     """A game's roll that is `drawn` already, followed by any terms that changes have added."""
     assert isinstance(roll.node, nodes.GameRoll)
-    sums = [roll.children[0]]
-    for _ in roll.node.added:
-        sums.append(sums[-1].children[0])
-    for total in reversed(sums[:-1]):
-        term = _with_views(total.children[1], games)
-        node = nodes.with_children(total.node, [drawn.node, term.node])
-        drawn = RolledNode(node, total.total, [drawn, term])
+    for added, rolled in zip(roll.node.added, roll.children[1:], strict=True):
+        term = _with_views(rolled, games)
+        total = OPERATORS[added.sign](drawn.total, term.total)
+        drawn = RolledNode(nodes.Binary(added.sign, drawn.node, term.node), total, [drawn, term])
     return drawn
 
 
@@ -72,7 +77,7 @@ def _pieces(rolled: RolledNode) -> list[Piece]:
     return breakdown.Template(rolled.node).fill(rolled)
 
 
-def _own_dice(rolled: RolledNode) -> list[rolled.RolledDie]:
+def _own_dice(rolled: RolledNode) -> list[RolledDie]:
     return [die for dice, _ in parts.list_pools(rolled) for die in dice]
 
 
@@ -85,13 +90,13 @@ class _GameView:
         self._root = root
         roll = rolled_sides(root)[0]
         game = roll.node.game
-        self._roll = inside_of(roll) if game else roll
+        self._roll = roll.children[0] if game else roll
         self._judge = Judge(games[game], root.node, {}) if game else None
         self._has_view = bool(self._judge and self._judge.game.view)
         named, titles = named_rolls_of(roll), self._judge.game.members if self._judge else {}
         self._titles = {id(named[name]): titles[name] for name in titles.keys() & named.keys()}
         self._shown: set[int] = set()  # the ids of the named results and the dice that are drawn
-        self._depth = 0  # of all the named rolls that have been written out
+        self._depth = 0  # of all the named rolls that are shown in full
 
     def as_term(self, name: str) -> RolledNode:
         """The roll as one term among others: a name, its pieces in brackets, and its total."""

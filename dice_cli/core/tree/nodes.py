@@ -1,16 +1,18 @@
 """The syntax tree. Nodes are frozen, suit `match`, and are equal when their fields are.
 
-Brackets and variables are not nodes: brackets shape the tree, and variables are expanded into it.
+Brackets and macros are not nodes: brackets shape the tree, and the resolver expands macros into it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from dice_cli.core import Record, Value
-from dice_cli.core.tokens import Faces
+from dice_cli.core.dice import Faces
+from dice_cli.core.macros import Definition
+from dice_cli.core.tokens import Token
 
 Variant = Literal["standard", "compound", "penetrating", "compound_penetrating"]
 
@@ -38,7 +40,7 @@ class Source(Record):
 
 
 class ResultType(Record):
-    """What a named result holds, as far as the reader needs to know."""
+    """The static type of a named result: what later text may do with it."""
 
     is_pool: bool = False  # it keeps its dice, or as a group its members
     is_fate: bool = False
@@ -46,20 +48,21 @@ class ResultType(Record):
     faces: Faces | None = None
     condition: Node | None = None  # what the name means where a condition is expected
     own_roll: GameRoll | None = None  # the game's roll that gave it, for a later `vs` to go by
-    is_parameter: bool = False  # of a game, so that an argument will take its place
 
 
 class Origin(NamedTuple):
-    """How a node was written. It takes no part in equality, and decides no total or verdict."""
+    """Where and how a node was written. It takes no part in equality, and decides no total."""
 
-    span: tuple[int, int] = 0, 0
+    span: tuple[int, int] = 0, 0  # in the text as typed. In a macro, it is that of the macro's use
     depth: int = 1  # in levels, as the limit counts them
-    serial: int = 0  # tells it from every other node that was written, and outlasts a change
+    # Unlike the span, this differs for each node of a macro, and stays when a scene edits the text.
+    site: Hashable = None
+    word: Token | None = None  # the operator, modifier or name that made it, for errors
     is_bracketed: bool = False
-    faces: Faces | None = None  # of symbol dice, and of a count of their symbols
-    is_from_game: bool = False  # `crit` made it of a game's roll, and it is shown like one
-    place: object = None  # of a dice term in a scene, by which its dice are known
     source: Source | None = None  # on the root
+
+
+_CARRIED = ("origin", "_faces", "_is_from_game", "_term_id")  # from a node to a changed copy
 
 
 class _Tree:
@@ -68,6 +71,11 @@ class _Tree:
     origin = Origin()
     children: tuple[Node, ...] = ()  # in the order in which they are written and rolled
     game: str | None = None  # the game whose own roll the node is
+
+    # Annotations, which later passes put on a copy of the node. They take no part in equality.
+    _faces: Faces | None = None  # on symbol dice, and on a count of their symbols
+    _is_from_game = False  # `crit` made it of a game's roll, so it is shown like one
+    _term_id: Hashable = None  # on a dice term or a loop in a scene, to tell its dice apart
 
     @property
     def span(self) -> Span:
@@ -114,9 +122,24 @@ class _Node(Record, _Tree):
         fields["origin"] = origin
         return twin
 
+    def _annotated(self, **annotations: object) -> Self:
+        """An equal node with these annotations."""
+        twin = self._with_origin(self.origin)
+        twin.__dict__.update(annotations)
+        return twin
+
     def _changed(self, **fields: object) -> Self:
-        """A node with the same origin, in which some fields have other values."""
-        return self._replace(**fields)._with_origin(self.origin)
+        """A node with the same origin and annotations, in which some fields have other values."""
+        return self._rebuilt((self._asdict() | fields).values())
+
+    def _rebuilt(self, values: Iterable[object]) -> Self:
+        twin, own = type(self)(*values), self.__dict__
+        twin.__dict__.update({name: own[name] for name in _CARRIED if name in own})
+        return twin
+
+
+class Unresolved(_Node):
+    """The base of the nodes that only the parser makes. No public tree holds one."""
 
 
 def _nodes_in(values: Iterable[Any]) -> tuple[Node, ...]:
@@ -138,14 +161,6 @@ class Number(_Node):
 
     def __init__(self, value: Value) -> None:
         self.__dict__["value"] = value
-
-    @classmethod
-    def _at(cls, value: Value, origin: Origin) -> Self:
-        """A number that has its origin from the start. Half of all nodes are made so."""
-        number = object.__new__(cls)
-        fields = number.__dict__
-        fields["value"], fields["origin"] = value, origin
-        return number
 
 
 class Unary(_Node):
@@ -395,53 +410,19 @@ class SignedTerm(Record):
     roll: Node
 
 
-class Bonus(Record):
-    """The parameter of a game's own roll that a `+2` is added to, and whether it may be dice."""
-
-    parameter: str
-    takes_dice: bool
-
-
-class Recipe(Record):
-    """How a game's own roll is made from its arguments.
-
-    The `body` and the `defaults` refer to each parameter by a `Name`. Where `crit` or a number of
-    copies must wait for an argument, it stands as a `Call` of `crit` or of `of`.
-    """
-
-    game: str
-    parameters: tuple[str, ...]
-    defaults: Mapping[str, Node]
-    body: Node
-    own_names: frozenset[str]  # all that the roll gives to results
-    named_rolls: tuple[str, ...]  # those of them that the rules may read
-    rolled_once: tuple[str, ...]  # parameters that are named first, and not rolled at each use
-    least: Mapping[str, int]  # that some parameters may be
-    most: Mapping[str, int]
-    faces: Mapping[str, Faces]  # of its named pools
-    bonus: Bonus | None  # where a bonus goes, if no die decides that
-    reads_target: bool  # some rule of the game does, so that a name for the roll keeps the game
-
-    def __hash__(self) -> int:
-        return hash(self.game)
-
-    def __repr__(self) -> str:
-        return f"<Recipe {self.game}>"
-
-
 class GameRoll(_Node):
-    """`blades(3)`: a game's own roll. Its one child is `roll`, which the `recipe` gives."""
+    """`blades(3)`: a game's own roll. Its children are `roll` and the terms that were `added`."""
 
     game: str
     arguments: tuple[Binding, ...]  # those that were given, each under its parameter's name
-    roll: Node
-    recipe: Recipe
+    roll: Node  # the game's definition, expanded with those arguments
+    recipe: Definition
     advantage: str | None = None  # the keep, `kh` or `kl`, of an `adv` or `dis` that followed it
     added: tuple[SignedTerm, ...] = ()  # to its total, by changes after the roll
 
     def __init__(self, *values: object, **named: object) -> None:
         Record.__init__(self, *values, **named)
-        self.__dict__["children"] = (self.roll,)
+        self.__dict__["children"] = self.roll, *(term.roll for term in self.added)
 
 
 DiceTerm = Dice | FateDice | ListedDice
@@ -459,9 +440,7 @@ def written_parts(roll: GameRoll) -> tuple[Node, ...]:
 
 
 def with_children(node: Node, children: Sequence[Node]) -> Node:
-    """A node with the same fields as this one, apart from its children. It has no origin yet."""
-    if isinstance(node, GameRoll):
-        return node._replace(roll=children[0])
+    """A copy of a node with other children. It keeps its origin, whose depth may then be stale."""
     remaining = iter(children)
 
     def rebuilt(value: Any) -> Any:
@@ -471,4 +450,6 @@ def with_children(node: Node, children: Sequence[Node]) -> Node:
             return type(value)(*map(rebuilt, value._values()))
         return tuple(map(rebuilt, value)) if type(value) is tuple else value
 
-    return type(node)(*map(rebuilt, node._values()))
+    if isinstance(node, GameRoll):
+        return node._changed(roll=rebuilt(node.roll), added=rebuilt(node.added))
+    return node._rebuilt(map(rebuilt, node._values()))

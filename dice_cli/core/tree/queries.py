@@ -12,7 +12,6 @@ from dice_cli.core.tree.nodes import Binary, DiceTerm, KeepDrop, Name, Node, Num
 from dice_cli.core.tree.traits import operands_of, pooled_children
 
 _POOL_BASE = DiceTerm | Name
-OF_POOLS = ("crit", "exploding")  # the functions that rewrite each pool of a roll
 
 
 def walk(tree: Node) -> Iterator[Node]:
@@ -55,20 +54,18 @@ def own_roll_of(tree: Node, known: Mapping[str, nodes.ResultType]) -> nodes.Game
         return roll
     result_type = known.get(name_against_target(tree) or "")
     own = result_type.own_roll if result_type else None
-    return own if own and own.recipe.reads_target else None
+    return own if own and own.recipe.game and own.recipe.game.reads_target else None
 
 
 def bindings_and_last(roll: nodes.GameRoll) -> tuple[Sequence[nodes.Binding], Node]:
-    """The named rolls of a game's own roll, and its last roll without any terms added later."""
+    """The named rolls of a game's own roll, and its last roll."""
     inside = roll.roll
-    for _ in roll.added:
-        inside = inside.children[0]
     return (inside.bindings, inside.roll) if isinstance(inside, nodes.Block) else ((), inside)
 
 
 def has_games(tree: Node) -> bool:
     """Whether a tree holds a game's own roll, or what `crit` has made of one."""
-    return any(node.game or node.origin.is_from_game for node in walk(tree))
+    return any(node.game or node._is_from_game for node in walk(tree))
 
 
 def unwrapped(node: Node) -> Node:
@@ -77,7 +74,7 @@ def unwrapped(node: Node) -> Node:
         left, right = unwrapped(node.left), unwrapped(node.right)
         is_same = left is node.left and right is node.right
         return node if is_same else node._changed(left=left, right=right)
-    if not isinstance(node, nodes.GameRoll):
+    if not isinstance(node, nodes.GameRoll) or node.added:
         return node
     inside = node.roll
     if isinstance(inside, nodes.Block):  # it may do no more than name its pool, and some numbers
@@ -112,16 +109,6 @@ def agains_in(roll: Node) -> list[nodes.Again]:
     return found
 
 
-def is_copies(node: Node) -> bool:
-    """Whether a node stands, in a game's recipe, for copies whose number is a parameter."""
-    return isinstance(node, nodes.Call) and node.function == "of"
-
-
-def reads_parameters(node: Node, known: Mapping[str, nodes.ResultType]) -> bool:
-    """Whether a tree in a game's recipe still waits for an argument."""
-    return any(known[name].is_parameter for name in node.free_names if name in known)
-
-
 def last_term(node: Node) -> Node:
     """The term that some arithmetic ends with, as `d4` is in `2 * -d4`."""
     while isinstance(node, Binary | Unary):
@@ -142,10 +129,8 @@ def constant(node: Node) -> Value | None:
     """The value of arithmetic on plain numbers, or None if there is more to it or it fails."""
     if isinstance(node, Number):
         return node.value
-    is_function = isinstance(node, nodes.Call) and node.function in FUNCTIONS
-    if not (is_function or isinstance(node, Unary | Binary)):
+    if not isinstance(node, Unary | Binary | nodes.Call):
         return None
-    assert isinstance(node, nodes.Function)
     values = list(map(constant, node.children))
     try:
         return None if None in values else function_of(node)(*values)
@@ -179,13 +164,11 @@ def is_numbers_alone(node: Node) -> bool:
 def is_pool(node: Node) -> bool:
     """Whether a node is a dice term, a pool with a modifier, or pools joined by `+`.
 
-    A name passes too. The parser knows which names are pools, and lets only those be read so.
+    A name passes too. The resolver knows which names are pools, and lets only those be read so.
     """
     while not isinstance(node, _POOL_BASE):
         if isinstance(node, nodes.Modifier):
             node = node.target
-        elif isinstance(node, nodes.Call) and node.function in OF_POOLS:  # it waits, in a recipe
-            node = node.arguments[0]
         elif isinstance(node, Binary) and node.operator == "+" and is_pool(node.right):
             node = node.left
         else:
@@ -211,10 +194,17 @@ def type_of(node: Node, known: Mapping[str, nodes.ResultType]) -> nodes.ResultTy
         is_pool=keeps_dice or is_group(pool),
         is_fate=has_fate_dice(sides_of(node)[0], known),
         is_fixed=is_fixed(sides_of(node)[0], known),
-        faces=node.origin.faces,
+        faces=_faces_of(node),
         # Its source would hold on to the results that it read, and those to theirs.
         own_roll=own_roll._with_origin(own_roll.origin._replace(source=None)) if own_roll else None,
     )
+
+
+def _faces_of(pool: Node) -> dice.Faces | None:
+    """The symbols on a pool's dice, if it has symbol dice."""
+    while isinstance(pool, nodes.Modifier | Binary):
+        pool = pool.children[0]
+    return pool._faces if isinstance(pool, nodes.Dice) else None
 
 
 def is_fixed(node: Node, known: Mapping[str, nodes.ResultType]) -> bool:
@@ -270,7 +260,7 @@ def die_type_of(node: DiceTerm, sides: Value = 0) -> dice.DieType:
         return dice.FATE_DICE[node.signs]
     if isinstance(node, nodes.ListedDice):
         return dice.DieType(len(node.faces), min(node.faces), max(node.faces), node.faces)
-    return dice.numbered_die(sides, node.origin.faces.words if node.origin.faces else ())
+    return dice.numbered_die(sides, node._faces.words if node._faces else ())
 
 
 def conditions_of(node: OnPool) -> list[nodes.Condition]:
@@ -312,9 +302,11 @@ def depth_of(node: Node) -> int:
     if isinstance(node, DiceTerm):
         return 1 + _computed_depth(node.children)
     if isinstance(node, nodes.GameRoll):
-        return 1 + max(part.depth for part in (node.roll, *nodes.written_parts(node)))
+        deepest = max(part.depth for part in (node.roll, *nodes.written_parts(node)))
+        return 1 + len(node.added) + deepest
     if not isinstance(node, OnPool):
-        levels = 2 if isinstance(node, nodes.Block) else 1  # a block, and its names
+        # A block is one level and its names another. An unresolved node counts once it is expanded.
+        levels = 2 if isinstance(node, nodes.Block) else int(not isinstance(node, nodes.Unresolved))
         return levels + max([child.origin.depth for child in node.children], default=0)
     operands = operands_of(node)
     written = len(operands) if isinstance(node, (KeepDrop, nodes.Reroll)) else 1

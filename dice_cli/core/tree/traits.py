@@ -22,9 +22,9 @@ _NONE, _FIRST, _LATER, _ALL = slice(0), slice(1), slice(1, None), slice(None)
 class Traits(Record):
     """One row of `TRAITS`. No column has a default, so a new node must answer every question."""
 
-    precedence: int | Callable[[Any], int]  # how tightly it binds, where it is spelled out
+    precedence: int | Callable[[Any], int]  # how tightly it binds, for the unparser
     pools: int  # how many of its first children lend it their dice, if they are pools
-    meta: slice  # the children that only steer it: a count, sides, an operand or a condition
+    meta: slice  # its operands: a count, sides, a modifier's number or a condition
     # For each first child, whether its total is added (1), subtracted (-1) or neither (0).
     signs: Sequence[int] | Callable[[Any], Sequence[int]]
 
@@ -35,6 +35,10 @@ def _label_precedence(node: nodes.Label) -> int:
 
 def _game_precedence(node: nodes.GameRoll) -> int:
     return COUNT if node.advantage else SUM if node.added else ATOM
+
+
+def _game_signs(node: nodes.GameRoll) -> list[int]:
+    return [1, *(1 if term.sign == "+" else -1 for term in node.added)]
 
 
 def _operator_signs(node: nodes.Binary) -> list[int]:
@@ -72,12 +76,12 @@ TRAITS: dict[type, Traits] = {
     nodes.Comparison: Traits(COUNT, 0, _NONE, []),
     nodes.Logic: Traits(lambda node: CONNECTIVE_PRECEDENCE[node.operator], 0, _NONE, []),
     nodes.Not: Traits(NOT, 0, _NONE, []),
-    nodes.GameRoll: Traits(_game_precedence, 0, _NONE, [1]),
+    nodes.GameRoll: Traits(_game_precedence, 0, _NONE, _game_signs),
 }
 
 
 def precedence_of(node: Node) -> int:
-    """How tightly a node binds. In a place that binds tighter, it is spelled in brackets."""
+    """How tightly a node binds. In a place that binds tighter, it is unparsed in brackets."""
     precedence = TRAITS[type(node)].precedence
     return precedence if isinstance(precedence, int) else precedence(node)
 
@@ -88,7 +92,7 @@ def pooled_children(node: Node) -> int:
 
 
 def operands_of(node: Node) -> Sequence[Node]:
-    """The children that only steer a node, such as its count and sides. They roll meta dice."""
+    """A node's operands, such as its count and sides. Their dice are meta dice."""
     return node.children[TRAITS[type(node)].meta]
 
 

@@ -1,4 +1,4 @@
-"""The canonical spelling of a tree, which parses back to the same tree."""
+"""The unparser: a tree as canonical text, which parses back to the same tree."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -14,7 +14,7 @@ Layout: TypeAlias = "list[str | Node]"
 
 
 def unparse(tree: Node) -> str:
-    """A tree in its canonical spelling."""
+    """A tree in its canonical form."""
     texts = []
     pending: Layout = [tree]
     while pending:
@@ -27,7 +27,7 @@ def unparse(tree: Node) -> str:
 
 
 def with_spans(node: Node, start: int = 0) -> Node:
-    """A tree whose spans point into its canonical spelling, if that begins at `start`."""
+    """A tree whose spans point into its canonical form, if that begins at `start`."""
     if isinstance(node, nodes.GameRoll):
         return _spanning(node, (start, start + len(unparse(node))))
     end, children = start, []
@@ -144,14 +144,14 @@ def _modifier(node: nodes.Modifier) -> Layout:
 
 def _game_roll(node: nodes.GameRoll) -> Layout:
     """A game's name and its arguments, which stand in the layout in the place of its child."""
-    recipe = node.recipe
+    parameters = node.recipe.signature.parameters
     items: Layout = []
     is_in_turn = True  # so that it needs no name
-    for parameter, argument in zip(recipe.parameters, node.arguments, strict=False):
-        is_in_turn &= argument.name == parameter and parameter not in recipe.defaults
+    for parameter, argument in zip(parameters, node.arguments, strict=False):
+        is_in_turn &= argument.name == parameter and parameters[parameter] is None
         name = "" if is_in_turn else f"{argument.name}="
         items += [", " if items else "", name, *_at_least(SUM, argument.roll)]
-    items = ["(", *items, ")"] if recipe.parameters else []
+    items = ["(", *items, ")"] if parameters else []
     items += {"kh": [" adv"], "kl": [" dis"]}.get(node.advantage or "", [])
     for term in node.added:
         items += [f" {term.sign} ", *_at_least(SUM + 1, term.roll)]

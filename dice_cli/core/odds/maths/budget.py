@@ -10,52 +10,28 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import lru_cache
 
+from dice_cli.core.odds.maths import costs
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.queries import literal
 
-STEPS = 33_000_000
-_BYTES_IN_ONE_TABLE = 100_000_000
-_BYTES_IN_ALL_TALLIES = 250_000_000
-_BYTES_IN_AN_ENTRY = 120  # its key, its slot in a dict, and the head of its weight
-_BITS_IN_A_BYTE = 7  # CPython stores 30 bits in four bytes
-
-# CPython's integers, as measured.
-_DIGIT_BITS = 30
-_SMALL_BITS = 8 * _DIGIT_BITS  # up to here, a product costs no more than the loop around it
-_DIGITS_ADDED_IN_A_STEP = 40
-_DIGIT_PRODUCTS_IN_A_STEP = 60
-_KARATSUBA_DIGITS = 70  # from here a product of n digits takes n**1.585, and not n**2
-_KARATSUBA_EXPONENT = 0.585
-
-STEPS_FOR_A_SIDE = 20  # to make one state of a die, and to sort it into its distribution
-_STEPS_FOR_A_STATE = 8  # of a fold: to make its key, and to look it up
-_ENTRIES_FOR_A_STATE = 4  # its key and its witness take that much memory
-
-# One operation of the notation, on small numbers.
-STEPS_FOR_AN_OPERATOR = 4
-STEPS_FOR_A_FRACTION = 40
-_STEPS_FOR_A_POWER = 15
-_STEPS_FOR_A_ROOT = 1_200
-
-_STEPS_FOR_A_CHOICE = 64  # each opens a case, with lists of its own
-_STEPS_FOR_A_WHOLE_POWER = 12
-_STEPS_FOR_A_FACTOR = 2  # of a binomial
-_SUMS_FOR_A_BINOMIAL = 10  # to get it from the one before
+costs.SMALL_BITS = (
+    8 * costs.DIGIT_BITS
+)  # up to here, a product costs no more than the loop around it
 
 
 class BudgetExceeded(Exception):
     """No exact method fits the budget, so the roll must be simulated."""
 
     def __init__(self) -> None:
-        self.steps_used = STEPS - max(_current.get().steps, 0)
+        self.steps_used = costs.EXACT_STEPS - max(_current.get().steps, 0)
 
 
 class _Budget:
-    """The steps and the memory that one question about odds has left."""
+    """The steps and the memory that one query has left."""
 
     def __init__(self) -> None:
-        self.steps: float = STEPS
-        self.tally_bytes = _BYTES_IN_ALL_TALLIES
+        self.steps: float = costs.EXACT_STEPS
+        self.tally_bytes = costs.BYTES_IN_ALL_TALLIES
 
 
 _current: ContextVar[_Budget] = ContextVar("budget")
@@ -67,7 +43,7 @@ def start_budget() -> None:
 
 
 def spend(steps: float) -> None:
-    """Pay so many steps for work that is about to be done, or raise `BudgetExceeded`."""
+    """Pay for work that is about to be done, or raise `BudgetExceeded`."""
     left = _current.get()
     left.steps -= steps
     if left.steps < 0:
@@ -75,8 +51,8 @@ def spend(steps: float) -> None:
 
 
 def check_size(entries: int, bits: int) -> None:
-    """Give up unless a table with so many weights of so many bits fits in memory."""
-    if _bytes(entries, bits) > _BYTES_IN_ONE_TABLE:
+    """Give up unless a table of `entries` weights of `bits` bits fits in memory."""
+    if _bytes(entries, bits) > costs.BYTES_IN_ONE_TABLE:
         raise BudgetExceeded
 
 
@@ -91,27 +67,29 @@ def count_entries(entries: int, bits: int) -> None:
 
 def pay_for_cases(cases: int, held: int, bits: int) -> None:
     """Pay to add some cases to a table that holds `held` already, with weights of `bits` bits."""
-    check_size(_ENTRIES_FOR_A_STATE * (held + cases), bits)
-    spend(cases * (_STEPS_FOR_A_STATE + steps_to_multiply(bits // 2, bits // 2)))
+    check_size(costs.ENTRIES_FOR_A_STATE * (held + cases), bits)
+    spend(cases * (costs.STEPS_FOR_A_STATE + steps_to_multiply(bits // 2, bits // 2)))
 
 
 def _bytes(entries: int, bits: int) -> int:
-    return entries * (_BYTES_IN_AN_ENTRY + bits // _BITS_IN_A_BYTE)
+    return entries * (costs.BYTES_IN_AN_ENTRY + bits // costs.BITS_IN_A_BYTE)
 
 
 def steps_to_add(bits: int) -> float:
-    """The cost, in steps, of adding two numbers of so many bits."""
-    return 1 + bits / _DIGIT_BITS / _DIGITS_ADDED_IN_A_STEP
+    """The cost, in steps, of adding two numbers of `bits` bits."""
+    return 1 + bits / costs.DIGIT_BITS / costs.DIGITS_ADDED_IN_A_STEP
 
 
 def steps_to_multiply(bits: int, other_bits: int) -> float:
     """The cost, in steps, of multiplying two numbers of these sizes in bits."""
-    if bits + other_bits < _SMALL_BITS:
+    if bits + other_bits < costs.SMALL_BITS:
         return 1
-    short, long = sorted((bits / _DIGIT_BITS + 1, other_bits / _DIGIT_BITS + 1))
-    if short > _KARATSUBA_DIGITS:
-        short = _KARATSUBA_DIGITS * (short / _KARATSUBA_DIGITS) ** _KARATSUBA_EXPONENT
-    return steps_to_add(bits + other_bits) + short * long / _DIGIT_PRODUCTS_IN_A_STEP
+    short, long = sorted((bits / costs.DIGIT_BITS + 1, other_bits / costs.DIGIT_BITS + 1))
+    if short > costs.KARATSUBA_DIGITS:
+        short = (
+            costs.KARATSUBA_DIGITS * (short / costs.KARATSUBA_DIGITS) ** costs.KARATSUBA_EXPONENT
+        )
+    return steps_to_add(bits + other_bits) + short * long / costs.DIGIT_PRODUCTS_IN_A_STEP
 
 
 def steps_for(node: nodes.Node) -> int:
@@ -119,19 +97,19 @@ def steps_for(node: nodes.Node) -> int:
     match node:
         case nodes.Binary("**", _, exponent) | nodes.Call("pow", (_, exponent)):
             is_whole = isinstance(literal(exponent), int) or isinstance(exponent, nodes.DiceTerm)
-            return _STEPS_FOR_A_POWER if is_whole else _STEPS_FOR_A_ROOT
+            return costs.STEPS_FOR_A_POWER if is_whole else costs.STEPS_FOR_A_ROOT
         case nodes.Call("sqrt"):
-            return _STEPS_FOR_A_ROOT
+            return costs.STEPS_FOR_A_ROOT
         case nodes.Binary("/"):
-            return STEPS_FOR_A_FRACTION
-    return STEPS_FOR_AN_OPERATOR
+            return costs.STEPS_FOR_A_FRACTION
+    return costs.STEPS_FOR_AN_OPERATOR
 
 
 def choose(size: int, count: int) -> int:
     """The number of ways to pick `count` of `size` dice."""
     half_bits = min(size, count * size.bit_length()) // 2
-    factors = _STEPS_FOR_A_FACTOR * steps_to_add(size) * min(count, size - count)
-    spend(_STEPS_FOR_A_CHOICE + max(factors, 0) + _steps_from_halves(half_bits))
+    factors = costs.STEPS_FOR_A_FACTOR * steps_to_add(size) * min(count, size - count)
+    spend(costs.STEPS_FOR_A_CHOICE + max(factors, 0) + _steps_from_halves(half_bits))
     return math.comb(size, count)
 
 
@@ -140,7 +118,7 @@ def power(base: int, exponent: int) -> int:
     if exponent < 2:
         return base if exponent else 1
     half_bits = (base - 1).bit_length() * exponent // 2
-    spend(_STEPS_FOR_A_WHOLE_POWER + _steps_from_halves(half_bits))
+    spend(costs.STEPS_FOR_A_WHOLE_POWER + _steps_from_halves(half_bits))
     result: int = base**exponent
     return result
 
@@ -152,8 +130,8 @@ def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
     """
     half_bits = (hits + misses).bit_length() * size // 2
     middle = (counts.start + counts.stop - 1) / 2
-    factors = _STEPS_FOR_A_FACTOR * steps_to_add(size) * min(middle, size - middle)
-    spend(len(counts) * (_STEPS_FOR_A_WHOLE_POWER + factors + _steps_from_halves(half_bits)))
+    factors = costs.STEPS_FOR_A_FACTOR * steps_to_add(size) * min(middle, size - middle)
+    spend(len(counts) * (costs.STEPS_FOR_A_WHOLE_POWER + factors + _steps_from_halves(half_bits)))
     return sum([math.comb(size, n) * hits**n * misses ** (size - n) for n in counts])
 
 
@@ -161,7 +139,7 @@ def ways_to_show(size: int, faces: int) -> Iterator[int]:
     """Yield the ways for 0, 1, 2 and so on of `size` dice to each show one of `faces` faces."""
     bits = size * faces.bit_length()
     check_size(size, bits)
-    spend(size * (_STEPS_FOR_A_WHOLE_POWER + _SUMS_FOR_A_BINOMIAL * steps_to_add(bits)))
+    spend(size * (costs.STEPS_FOR_A_WHOLE_POWER + costs.SUMS_FOR_A_BINOMIAL * steps_to_add(bits)))
     ways = 1
     for count in range(size + 1):
         yield ways

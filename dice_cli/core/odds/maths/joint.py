@@ -14,11 +14,10 @@ from typing import Any, NamedTuple, Protocol
 
 from dice_cli.core import DieType, Value
 from dice_cli.core.arithmetic import checked
+from dice_cli.core.odds.maths import costs
 from dice_cli.core.odds.maths import weights as tables
-from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, spend
+from dice_cli.core.odds.maths.budget import spend
 from dice_cli.core.odds.maths.weights import Tally, Weights, certain
-
-_STEPS_FOR_A_PAIR_OF_TABLES = 150
 
 
 class SummaryPair(NamedTuple):
@@ -43,7 +42,7 @@ JointTally = dict[Summaries, Tally]  # joint weights in the making
 
 
 class Distribution(NamedTuple):
-    """The chances of a total: each is its weight over `denominator`. What they lack of 1 is the tail."""
+    """The chances of a total, as weights over `denominator`. What they lack of 1 is the tail."""
 
     weights: JointWeights
     denominator: int
@@ -112,7 +111,7 @@ def mixed(
 ) -> Distribution:
     """The distribution of a choice among several.
 
-    Each case has a weight over `denominator`, the summaries of the dice that chose it, and its totals.
+    Each case is a weight over `denominator`, the summaries of the dice that chose it, and totals.
     """
     common = math.lcm(*{each.denominator for _, _, each in cases})
     shares: dict[tuple[int, Summaries], list[Any]] = {}  # many cases share one distribution
@@ -131,7 +130,7 @@ def within_digits(joint: JointWeights) -> JointWeights:
     """The same weights, unless a total has too many digits, which raises the evaluator's error."""
     for weights in joint.values():
         if not weights.is_whole:
-            return combine(checked, [joint], STEPS_FOR_AN_OPERATOR)
+            return combine(checked, [joint], costs.STEPS_FOR_AN_OPERATOR)
         checked(weights.totals[0])
         checked(weights.totals[-1])
     return joint
@@ -141,7 +140,7 @@ def _pair_by_pair(
     tallies: JointTally, one: JointWeights, other: JointWeights, into: Callable[..., None]
 ) -> JointTally:
     """Combine each table of `one` with each of `other`, into the tally for their summaries."""
-    spend(_STEPS_FOR_A_PAIR_OF_TABLES * len(one) * len(other))
+    spend(costs.STEPS_FOR_A_PAIR_OF_TABLES * len(one) * len(other))
     for (summaries, left), (others, right) in product(one.items(), other.items()):
         into(tallies.setdefault(merged(summaries, others), {}), left, right)
     return tallies

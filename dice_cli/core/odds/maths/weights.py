@@ -11,18 +11,15 @@ from operator import add, countOf, mul, sub
 from typing import Any
 
 from dice_cli.core import Value
-from dice_cli.core.odds.maths import budget
+from dice_cli.core.odds.maths import budget, costs
 from dice_cli.core.odds.maths.budget import count_entries, spend, steps_to_multiply
 
 # A table in the making: each total, an int or a Fraction, and the number of ways to it.
 Tally = dict[Any, int]
 
 _SPARSEST_DENSE = 12  # totals in a range for each one that can occur
-_STEPS_FOR_A_TABLE = 40  # to set one up, however short
-_STEPS_FOR_A_TOTAL = 3  # to move one into or out of a list
-_SUMS_IN_THE_RECURRENCE = 4  # of `_plain_dice`
 _FEW_PAIRS = 60  # no other method is worth setting up for so few
-_FEW = 8  # Miller's recurrence beats squaring from so many dice, or up to so many faces
+_FEW = 8  # Miller's recurrence beats squaring from this many dice, or up to this many faces
 
 
 class Weights:
@@ -76,7 +73,7 @@ class Weights:
 
 
 def certain(total: Any, ways: int = 1) -> Weights:
-    """The table of a total that always comes, in so many ways."""
+    """The table of a total that is certain, with the weight `ways`."""
     return Weights(range(total, total + 1) if type(total) is int else [total], [ways])
 
 
@@ -91,7 +88,11 @@ def add_into(tally: Tally, one: Weights, other: Weights) -> None:
     are_many = len(one.ways) * len(other.ways) > _FEW_PAIRS and len(other.ways) > 2
     if are_many and (summed := _convolve_densely(one, other)):
         one, other = summed, certain(0)
-    _pay(_STEPS_FOR_A_TABLE + _steps_pair_by_pair(one, other), len(one.ways), one.bits + other.bits)
+    _pay(
+        costs.STEPS_FOR_A_TABLE + _steps_pair_by_pair(one, other),
+        len(one.ways),
+        one.bits + other.bits,
+    )
     get, known = tally.get, len(tally)
     for shift, factor in other.items():
         totals, scaled = one.shifted(shift), map(mul, one.ways, repeat(factor))
@@ -134,10 +135,14 @@ def sum_of_copies(weights: Weights, count: int) -> Weights:
         length, bits = count * (len(weights) - 1) + 1, count * sum(weights.ways).bit_length()
         if weights.is_flat:
             method = _plain_dice
-            each = _STEPS_FOR_A_TOTAL + _SUMS_IN_THE_RECURRENCE * budget.steps_to_add(bits)
+            each = costs.STEPS_FOR_A_TOTAL + costs.SUMS_IN_THE_RECURRENCE * budget.steps_to_add(
+                bits
+            )
         else:
             method = _miller
-            each = (_STEPS_FOR_A_TOTAL + weights.possible) * steps_to_multiply(bits, weights.bits)
+            each = (costs.STEPS_FOR_A_TOTAL + weights.possible) * steps_to_multiply(
+                bits, weights.bits
+            )
         _pay(length * each, length, bits)
         return _starting_at(count * weights.totals[0], method(weights.ways, count))
     half = sum_of_copies(weights, count // 2)
@@ -152,7 +157,7 @@ def _pay(steps: float, entries: int, bits: int) -> None:
 
 def _steps_for_a_pair(one: Weights, other: Weights) -> float:
     are_whole = one.is_whole and other.is_whole
-    return steps_to_multiply(one.bits, other.bits) + budget.STEPS_FOR_A_FRACTION * (not are_whole)
+    return steps_to_multiply(one.bits, other.bits) + costs.STEPS_FOR_A_FRACTION * (not are_whole)
 
 
 def _steps_pair_by_pair(one: Weights, other: Weights) -> float:
@@ -167,10 +172,10 @@ def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
     bits = one.bits + other.bits + min(len(one.ways), len(other.ways)).bit_length()
     for table, die in ((one, other), (other, one)):
         if die.is_flat:
-            steps = _STEPS_FOR_A_TABLE + length * steps_to_multiply(table.bits, die.bits)
+            steps = costs.STEPS_FOR_A_TABLE + length * steps_to_multiply(table.bits, die.bits)
             _pay(steps, length, bits)
             return _starting_at(lowest, _slide(table.ways, die.ways))
-    steps = _STEPS_FOR_A_TABLE + _STEPS_FOR_A_TOTAL * length
+    steps = costs.STEPS_FOR_A_TABLE + costs.STEPS_FOR_A_TOTAL * length
     steps += steps_to_multiply(len(one) * bits, len(other) * bits)
     if steps >= min(_steps_pair_by_pair(one, other), _steps_pair_by_pair(other, one)):
         return None
@@ -190,7 +195,7 @@ def _slide(ways: list[int], die: list[int]) -> list[int]:
 
 
 def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
-    """The product of two tables. Each is packed into one integer, at so many bits a weight."""
+    """The product of two tables. This is Kronecker substitution, with `bits` bits a weight."""
     size = (bits + 7) // 8
     tables = [one] if one is other else [one, other]  # a square is quicker than a product
     packed = [int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size)))) for ways in tables]

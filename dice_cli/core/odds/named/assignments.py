@@ -1,8 +1,8 @@
-"""The odds of named rolls: find the statistics that later text asks of each, and condition on those.
+"""The odds of named rolls: condition on the statistics that later text reads of each.
 
-    P(total = t) = sum over the answers a of P(answers = a) * P(total = t | a)
+    P(total = t) = sum over the values a of P(statistics = a) * P(total = t | a)
 
-Answers that no later text reads are summed out as soon as that is so.
+This is variable elimination: a name is summed out as soon as no later text reads it.
 """
 
 from __future__ import annotations
@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from dice_cli.core import Value
 from dice_cli.core.dice import ANY_DIE
-from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode
-from dice_cli.core.odds.maths import joint
+from dice_cli.core.evaluate.rolled import GivenResult, RolledDie
+from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
-from dice_cli.core.odds.pools.face_by_face import Possibility, of_its_pool
+from dice_cli.core.odds.pools.face_by_face import Observation, Observed, Possibility, of_its_pool
 from dice_cli.core.statistics import (
     EVERYTHING,
     TOTAL,
@@ -31,9 +31,6 @@ from dice_cli.core.statistics import (
 from dice_cli.core.tree import nodes, traits
 from dice_cli.core.tree.nodes import Binding, Node
 from dice_cli.core.tree.queries import has_dice, literal, names_in_pool, unwrapped
-
-_CASES_FOR_AN_ASSIGNMENT = 10  # it has a dict of names, where a case of a fold has a number
-_CASES_FOR_A_WITNESS = 35  # with its answers, apart from its dice
 
 
 class Demands:
@@ -53,13 +50,14 @@ class Demands:
     def collect(
         self, node: Node, statistics: Statistics = TOTAL, *, is_summed: bool = True
     ) -> None:
-        """Record what each name in a node must tell, so that `statistics` can be known of the node."""
+        """Record the statistics needed of each name in a node, to know `statistics` of it."""
         if isinstance(node, nodes.Name):
             self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(statistics))
         elif isinstance(node, nodes.GameRoll):
             for name in node.free_names:  # an argument that its roll leaves out is still read
                 self.of_free_names.setdefault(name, {})
-            self.collect(node.roll)
+            for child in node.children:
+                self.collect(child)
         elif isinstance(node, nodes.Block):
             # Outside the block its names may be others, as in `coc 20 vs coc 40`.
             hidden = {each.name for each in node.bindings} & self.of_free_names.keys()
@@ -87,7 +85,7 @@ class Demands:
                 self.collect(child, of_children, is_summed=not isinstance(node, nodes.OnPool))
 
     def collect_bindings(self, bindings: Sequence[Binding]) -> None:
-        """Settle what is asked of some named rolls, and then hear what they ask in turn."""
+        """Fix the statistics needed of some named rolls, and collect what those need in turn."""
         for binding in reversed(bindings):
             asked = self.of_free_names.pop(binding.name, {})
             statistics = tuple(dict.fromkeys([*self._of_bindings.get(id(binding), ()), *asked]))
@@ -126,22 +124,14 @@ def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node,
     return (pools.pop(), (Weighted(tuple(counts)),)) if len(pools) == 1 else None
 
 
-class Observation(NamedTuple):
-    """The statistics that were asked of a named roll, and one result that has them."""
-
-    statistics: Hashable
-    witness: RolledNode
-
-
-Environment = dict[str, Observation]  # how each named roll so far came out
 _Ways = list[tuple[Observation, int]]
 # Witnesses share their dice, since whoever reads them copies them.
 _die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
 
 
 def observation_of(found: Possibility) -> Observation:
-    """A possibility as the answer for a named pool, with dice that the evaluator can read."""
-    pay_for_cases(_CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
+    """A possibility as a named pool's observation, with dice that the evaluator can read."""
+    pay_for_cases(costs.CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
     dice = list(map(_die_showing, found.witness))
     return Observation(found.observations, GivenResult(sum(found.witness), dice))
 
@@ -154,7 +144,7 @@ class Observations(NamedTuple):
     draws: int
 
 
-_Observe = Callable[[Binding, Environment], Observations]
+_Observe = Callable[[Binding, Observed], Observations]
 
 
 def observations_of_total(roll: joint.Distribution) -> Observations:
@@ -169,15 +159,15 @@ def observations_of_total(roll: joint.Distribution) -> Observations:
 class Assignment(NamedTuple):
     """One way for the named rolls so far to come out."""
 
-    names: Environment
+    names: Observed
     summaries: joint.Summaries
     weight: int
 
 
 def after(
-    bindings: Sequence[Binding], outer: Environment, read_later: Collection[str], observe: _Observe
+    bindings: Sequence[Binding], outer: Observed, read_later: Collection[str], observe: _Observe
 ) -> tuple[list[Assignment], int, int]:
-    """Every assignment after some named rolls, the denominator of their weights, and the most dice drawn.
+    """Every assignment after some named rolls, their denominator, and the most dice drawn.
 
     Assignments that differ only in names which are not `read_later` are joined.
     """
@@ -194,7 +184,7 @@ def after(
             statistics = tuple(observation.statistics for observation in still_read.values())
             is_read = last_use.get(binding.name, -1) > index
             weight *= common // observations.denominator
-            cases = _CASES_FOR_AN_ASSIGNMENT + len(names)
+            cases = costs.CASES_FOR_AN_ASSIGNMENT + len(names)
             pay_for_cases(
                 cases * len(observations.possible), cases * len(grown), weight.bit_length()
             )
@@ -216,7 +206,7 @@ def after(
 
 
 class DeferredPool:
-    """The ways that a pool can still have come out, each with the answers to some `statistics`.
+    """The ways that a pool can still have come out, each with its values of `statistics`.
 
     A chain of `if`s asks those one condition at a time, and forgets those that no branch reads.
     Cases that leave a pool with the same chances for its other statistics are then worked out once.
@@ -232,7 +222,7 @@ class DeferredPool:
         self.split = cache(self._split)
 
     def as_observation(self) -> Observation:
-        """The pool as the answer for its name, with its statistics still open."""
+        """The pool as its name's observation, with its statistics still open."""
         return Observation(self, self._ways[0][0].witness)
 
     def _narrowed(self, statistics: Statistics) -> DeferredPool:
@@ -250,7 +240,7 @@ class DeferredPool:
         return self._known.setdefault(key, DeferredPool(statistics, ways, self._known))
 
     def _split(self, statistics: Statistics) -> list[tuple[Observation, DeferredPool]]:
-        """Each possible answer to these statistics, and what is left of the pool given that answer."""
+        """Each possible value of these statistics, with the pool conditioned on it."""
         groups = self._grouped(statistics)
         return [
             (observation, DeferredPool(self._statistics, ways, self._known))

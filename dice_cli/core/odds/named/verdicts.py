@@ -23,7 +23,8 @@ from dice_cli.core.evaluate.evaluator import Roller, roller_for
 from dice_cli.core.games.formulas import DICE_VIEWS
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.games.rule_inputs import RuleInputs, SeenFace, dice_views_of
-from dice_cli.core.odds.maths.budget import STEPS_FOR_AN_OPERATOR, pay_for_cases, spend, steps_for
+from dice_cli.core.odds.maths import costs
+from dice_cli.core.odds.maths.budget import pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
 from dice_cli.core.odds.named.assignments import Assignment, Demands, demands_of
@@ -38,14 +39,10 @@ _Point = dict[str, Any]  # a "total" and a "target", which may be None
 _Test = tuple[Node, Value, Test]  # one side of a comparison, the number on the other, and the test
 
 _FEW_TOTALS = 20  # to judge each of so few is quicker than to find thresholds
-_VERDICTS_FOR_A_THRESHOLD = 2
-_STEPS_FOR_A_CONTEXT = 100
-_STEPS_FOR_A_VERDICT = 40
-_STEPS_FOR_A_DIE = 3  # that a rule reads
 
 
 class _Component(NamedTuple):
-    """One entry of a summary: its dice view, the value that a face gives it, and how two values add."""
+    """One entry of a summary: its dice view, its value for a face, and how two values add."""
 
     dice_view: str
     of_face: Callable[[int], Any]
@@ -125,7 +122,7 @@ def _parts(
 
 
 def _tests_on(dice_view: str, rules: Sequence[Node]) -> list[_Test] | None:
-    """Each comparison of a dice view with a plain number, or None if the rules read it otherwise too."""
+    """Each comparison of a dice view with a number, or None if a rule reads it otherwise."""
     below = [node for rule in rules for node in walk(rule)]
     tests: list[_Test] = []
     for node in below:
@@ -156,7 +153,7 @@ def _addition(statistic: Statistic, tests: list[_Test] | None) -> Callable[[Valu
 
 
 class RuleAnalysis:
-    """What some of a game's rules ask of a roll, and the evidence for each answer."""
+    """What some of a game's rules ask of a roll, and their inputs in each case."""
 
     def __init__(
         self,
@@ -183,8 +180,8 @@ class RuleAnalysis:
         self.summarize = self._summarizer.summarize if dice_views else None
         self.numbers = asked.keys() & _LINEAR_NAMES  # those of the verdict that are read
 
-    def evidence(self, case: Assignment, summaries: Summaries) -> RuleInputs:
-        """Evidence that gives the rules the answers of an assignment, and of a last roll's dice."""
+    def inputs(self, case: Assignment, summaries: Summaries) -> RuleInputs:
+        """The rules' inputs for an assignment, and for the summaries of a last roll's dice."""
         named = {
             name: case.names[key].witness for name, key in self._keys.items() if key in case.names
         }
@@ -201,13 +198,17 @@ class Verdicts:
     def __init__(
         self, judge: Judge, of_the_roll: Demands, keys: Mapping[str, str], held: RuleInputs
     ) -> None:
-        """The last three arguments are those of an `RuleAnalysis`."""
+        """The last three arguments are those of a `RuleAnalysis`."""
         self._judge, rules = judge, judge.trees
         self._analysis = RuleAnalysis(rules, judge.own_names, keys, held, of_the_roll)
         self.summarize, self._reads = self._analysis.summarize, self._analysis.numbers
         self._thresholds = cache(self._find_thresholds)
-        extra = [steps_for(node) - STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)]
-        self._steps_for_a_verdict = _STEPS_FOR_A_VERDICT + sum(extra)  # for divisions and roots
+        extra = [
+            steps_for(node) - costs.STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)
+        ]
+        self._steps_for_a_verdict = costs.STEPS_FOR_A_VERDICT + sum(
+            extra
+        )  # for divisions and roots
 
     def count_into(
         self,
@@ -218,18 +219,18 @@ class Verdicts:
     ) -> None:
         """Add to `counts` the ways to each outcome in one assignment.
 
-        They are over the product of the scales of the assignment, the roll and the target.
+        They are over the product of the denominators of the assignment, the roll and the target.
         """
         judge = self._judge
         targets = totals_alone(target.weights) if target else None
         for summaries, totals in roll.weights.items():
-            context = judge.context(evidence := self._analysis.evidence(case, summaries))
-            spend(_STEPS_FOR_A_CONTEXT + _STEPS_FOR_A_DIE * len(evidence.seen))
+            context = judge.context(inputs := self._analysis.inputs(case, summaries))
+            spend(costs.STEPS_FOR_A_CONTEXT + costs.STEPS_FOR_A_RULE_DIE * len(inputs.seen))
             for point, ways in self._cases(context, totals, targets):
                 judge.set_totals(context, **point)
                 if outcome := judge.outcome(context):
                     counts[outcome.name] += case.weight * ways
-                spend(_STEPS_FOR_A_DIE * context.borrowed)
+                spend(costs.STEPS_FOR_A_RULE_DIE * context.borrowed)
                 context.borrowed = 0
 
     def _cases(
@@ -259,7 +260,7 @@ class Verdicts:
         if thresholds is None:
             spend(len(long) * self._steps_for_a_verdict)
             return [place for place, ways in enumerate(long.ways) if ways]
-        spend((1 + _VERDICTS_FOR_A_THRESHOLD * len(thresholds)) * self._steps_for_a_verdict)
+        spend((1 + costs.VERDICTS_FOR_A_THRESHOLD * len(thresholds)) * self._steps_for_a_verdict)
         lines = []
         for number in (0, 1):
             self._judge.set_totals(context, **held | {rising: number})

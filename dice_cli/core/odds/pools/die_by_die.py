@@ -12,8 +12,7 @@ from functools import cache, partial
 
 from dice_cli.core import DieType, EvaluationError, Limits, Test, Value
 from dice_cli.core.limits import too_many_explosions, too_many_rerolls
-from dice_cli.core.odds.maths import budget, joint
-from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.explosion import Explosion, ExplosionOf, with_cap
 from dice_cli.core.odds.pools.model import Case, DieOdds, DieState, Order, PoolOdds, one_run
@@ -41,8 +40,10 @@ class DieByDie:
         self.new_die = cache(self._new_die)
 
     def _new_die(self, die_type: DieType, *, added: bool) -> DieOdds:
-        """The distribution of a newly thrown die. `added` says that an explosion threw it."""
-        budget.spend(die_type.size * STEPS_FOR_A_SIDE)  # before a die of a billion sides is listed
+        """The distribution of a new die. `added` says that it comes of an explosion."""
+        budget.spend(
+            die_type.size * costs.STEPS_FOR_A_SIDE
+        )  # before a die of a billion sides is listed
         states: Iterable[DieState] = map(DieState, die_type.faces)
         if summarize := self.summarize:
             states = (

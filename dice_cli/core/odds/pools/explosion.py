@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from dice_cli.core import Test
-from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import STEPS_FOR_A_SIDE, BudgetExceeded, choose, power, spend
+from dice_cli.core.odds.maths import costs, joint
+from dice_cli.core.odds.maths.budget import BudgetExceeded, choose, power, spend
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Case, DieOdds, Order, PoolOdds, Run, compose
@@ -156,7 +156,7 @@ class Explosion:
             longer: Counter[tuple[int, ...]] = Counter()
             for lengths, ways in ended.items():
                 left = cap - sum(lengths)
-                spend(STEPS_FOR_A_SIDE * left)
+                spend(costs.STEPS_FOR_A_SIDE * left)
                 unended = self._with_chain(left, ends=False), 1
                 cut.append(([*runs_of[lengths], unended], chains + 1, ways))
                 for length in range(1, left + 1):
@@ -164,7 +164,7 @@ class Explosion:
             ended = longer
 
     def _die_with_chain(self, going: int, *, ends: bool) -> DieOdds:
-        """A die that explodes, summed with so many rolls that go on, and perhaps a last one."""
+        """A die that explodes, summed with `going` rolls that go on, and perhaps a last one."""
         chain: joint.JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
         if going and chain:
             more = self.going.joint_weights()

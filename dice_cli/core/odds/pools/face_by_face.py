@@ -1,21 +1,22 @@
-"""The joint distribution of some statistics about a pool, without listing the ways that it can fall.
+"""The joint distribution of some statistics of a pool, by dynamic programming over faces.
 
 Go through the values from the highest down. If n dice of a run are still to be placed, k of them
 show this value in C(n, k) * weight**k ways. The statistics' states after each value are few, so the
 work is the number of values, times the states, times the dice.
 
-Each result comes with a *witness*: one way for the dice to lie that has those statistics. Whatever asks
-only those statistics cannot tell it from any other, so the evaluator can stand in for the odds.
+Each result comes with a *witness*: one set of dice that has those statistics. Whatever reads
+only those cannot tell it from any other, so the evaluator can stand in for the odds.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate, chain
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from dice_cli.core import EvaluationError, Value
-from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds, compose, kept_size
 from dice_cli.core.statistics import (
     EVERYTHING,
@@ -39,8 +40,19 @@ _Left = int
 _End = tuple[tuple[Any, ...], joint.Summaries, int, _Placed]
 _Face = tuple[int, joint.Summaries, int]  # its run's index, its summaries and its weight
 _Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the summaries
+_Entries = dict[_Left, list[Any]]  # each the ways so far, and the dice of a witness
+_Table = dict[tuple[tuple[Any, ...], joint.Summaries], _Entries]  # by the statistics' states
+_Placings = Callable[[_Left], list[tuple[_Shown, _Left, int]]]
 
-_STEPS_FOR_NEW_STATES = 55  # to build the statistics' next states, and their table
+
+class Observation(NamedTuple):
+    """The statistics that were asked of a named roll, and one result that has them."""
+
+    statistics: Hashable
+    witness: RolledNode
+
+
+Observed = dict[str, Observation]  # how each named roll so far came out
 
 
 class Possibility(NamedTuple):
@@ -53,7 +65,7 @@ class Possibility(NamedTuple):
 
 
 def possibilities(pool: PoolOdds, statistics: Statistics) -> list[Possibility]:
-    """Every way that some statistics about a pool can come out, with weights over the pool's denominator."""
+    """Every way that some statistics of a pool can come out, weighted over its denominator."""
     simplified = cache(lambda die: _with_like_values_joined(die, statistics))
     folds = (
         _fold(compose([(simplified(die), n) for die, n in runs]), weight, statistics)
@@ -75,50 +87,51 @@ def collected(statistics: Statistics, ends: Iterable[_End]) -> list[Possibility]
 
 
 def _fold(runs: Composition, factor: int, statistics: Statistics) -> Iterator[_End]:
-    """Yield each way that the statistics' fold over a composition can end, its ways times `factor`."""
+    """Yield each way that the fold over a composition can end, with its ways times `factor`."""
     showing: dict[Value, list[_Face]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
             showing.setdefault(state.value, []).append((index, state.summaries, weight))
     lowest = [die.states[0][0].value for die, _ in runs]
     units = [1, *accumulate([count + 1 for _, count in runs], mul)]  # what each digit is worth
-    # Most values are placed alike.
     placings_of = cache(lambda *value: cache(partial(_placings, runs, units, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
-    # By the statistics' states and the summaries, and then by the dice left: the ways, and a witness.
+
     start = tuple(statistic.start(kept_size(runs)) for statistic in statistics), None
-    table: dict[Any, dict[_Left, list[Any]]] = {start: {units[-1] - 1: [1, None]}}
+    table: _Table = {start: {units[-1] - 1: [1, None]}}
     for value in sorted(showing, reverse=True):
-        faces = tuple(showing[value])
         ending = tuple([index for index, least in enumerate(lowest) if least == value])
-        placings_here = placings_of(faces, ending)
-        grown: dict[Any, dict[_Left, list[Any]]] = {}
-        held = 0
-        for (states, summaries), entries in table.items():
-            places: dict[_Shown, dict[_Left, list[Any]]] = {}  # where each leads from these states
-            cases = 0
-            for left, (weight, placed) in entries.items():
-                placings = placings_here(left)
-                cases += len(placings)
-                for shown, still_left, ways in placings:
-                    if (into := places.get(shown)) is None:
-                        count, more = shown
-                        key = (
-                            stepped(statistics, states, value, count),
-                            joint.merged(summaries, more),
-                        )
-                        into = places[shown] = grown.setdefault(key, {})
-                    if entry := into.get(still_left):
-                        entry[0] += weight * ways
-                    else:
-                        into[still_left] = [weight * ways, (value, shown[0], placed)]
-                        held += 1
-            budget.pay_for_cases(cases + len(places) * len(statistics), held, bits)
-            budget.spend(_STEPS_FOR_NEW_STATES * (1 + len(places)))
-        table = grown
+        placings = placings_of(tuple(showing[value]), ending)  # most values are placed alike
+        table = _after_value(table, statistics, value, placings, bits)
     for (states, summaries), entries in table.items():
         for weight, placed in entries.values():
             yield states, summaries, factor * weight, placed
+
+
+def _after_value(
+    table: _Table, statistics: Statistics, value: Value, placings: _Placings, bits: int
+) -> _Table:
+    """One step of the fold: the table once every die that shows `value` has been placed."""
+    grown: _Table = {}
+    held = 0
+    for (states, summaries), entries in table.items():
+        rows: dict[_Shown, _Entries] = {}  # where each number of dice leads from these states
+        cases = 0
+        for left, (weight, placed) in entries.items():
+            cases += len(options := placings(left))
+            for shown, still_left, ways in options:
+                if (row := rows.get(shown)) is None:
+                    following = stepped(statistics, states, value, shown[0])
+                    key = following, joint.merged(summaries, shown[1])
+                    row = rows[shown] = grown.setdefault(key, {})
+                if entry := row.get(still_left):
+                    entry[0] += weight * ways
+                else:
+                    row[still_left] = [weight * ways, (value, shown[0], placed)]
+                    held += 1
+        budget.pay_for_cases(cases + len(rows) * len(statistics), held, bits)
+        budget.spend(costs.STEPS_FOR_NEW_STATES * (1 + len(rows)))
+    return grown
 
 
 def stepped(
@@ -178,7 +191,7 @@ def _listed(placed: _Placed) -> list[Value]:
 
 
 def of_its_pool(node: nodes.OnPool, statistics: Statistics) -> Statistics:
-    """The statistics that must be known of a pool, to know `statistics` of a count or a keep on it."""
+    """The statistics needed of a pool, to know `statistics` of a count or a keep on it."""
     operands = [value for value in map(constant, traits.operands_of(node)) if value is not None]
     if len(operands) < len(traits.operands_of(node)):
         match node:  # a count against the pool's own highest or lowest die

@@ -1,6 +1,6 @@
-"""Dice that lie on the table already, in the odds of a change.
+"""Dice whose faces are fixed, in the odds of a change.
 
-A die that lies is a die with one state. The evaluator finds that state, by giving the die's
+A fixed die is a die with one state. The evaluator finds that state, by giving the die's
 explosions and rerolls the faces that they had. Only the dice that are missing are left to chance.
 """
 
@@ -13,10 +13,10 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.evaluator import roller_for
 from dice_cli.core.evaluate.modifiers import action_for
 from dice_cli.core.evaluate.replay import RecordedDice, RecordedDie, Replay
-from dice_cli.core.evaluate.rng import NO_DICE, ScriptedRng
+from dice_cli.core.evaluate.rng import NO_DICE, DiceNeeded, ScriptedRng
 from dice_cli.core.evaluate.rolled import Names, RolledDie, RolledNode
 from dice_cli.core.games.rule_inputs import SeenFace, faces_in, faces_of
-from dice_cli.core.odds.maths import joint
+from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Run
@@ -24,7 +24,6 @@ from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Modifier, Node
 from dice_cli.core.tree.traits import operands_of
 
-_STEPS_TO_REPLAY = 60  # a node or a die
 Chain = list[tuple[Modifier, list[Value]]]  # modifiers in the order applied, with their operands
 
 
@@ -35,40 +34,38 @@ class FixedDice:
         self, recorded_dice: RecordedDice, summarize: joint.Summarize | None, limits: Limits
     ) -> None:
         self._recorded, self._summarize, self._limits = recorded_dice, summarize, limits
-        self._by_place: dict[object, dict[int, RecordedDie]] = defaultdict(dict)
+        self._by_term: dict[object, dict[int, RecordedDie]] = defaultdict(dict)
         for die, recorded in recorded_dice.items():
-            self._by_place[die.place][die.position] = recorded
+            self._by_term[die.term][die.position] = recorded
 
     def are_in(self, node: Node) -> bool:
-        """Whether any die of a tree lies already."""
-        return any(below.origin.place in self._by_place for below in queries.walk(node))
+        """Whether any die of a tree is fixed."""
+        return any(below._term_id in self._by_term for below in queries.walk(node))
 
     def are_in_later_rounds(self, loop: nodes.Loop) -> bool:
-        """Whether any die lies that was thrown after the first round of a loop."""
+        """Whether any die is fixed in a loop's second or later round."""
         return any(
-            place == loop.origin.place and number
+            term == loop._term_id and number
             for die in self._recorded
-            for place, number in die.rounds
+            for term, number in die.rounds
         )
 
     def replayed(self, node: Node, names: Names) -> joint.Distribution | None:
-        """The one total of a tree whose dice all lie, or None if it must draw any."""
+        """The one total of a tree whose dice are all fixed, or None if it must draw any."""
         if self._is_inside_a_loop(node):
             return None
         context = Replay(NO_DICE, self._limits, names, self._recorded, ())
         try:
             rolled = roller_for(node)(context)
-        except EvaluationError as error:
-            if error.code == "FACES_EXHAUSTED":
-                return None
-            raise
+        except DiceNeeded:
+            return None
         finally:
-            spend(_STEPS_TO_REPLAY * (context.draws + sum(1 for _ in queries.walk(node))))
+            spend(costs.STEPS_TO_REPLAY * (context.draws + sum(1 for _ in queries.walk(node))))
         summaries = self._summaries(list(faces_in(rolled)))
         return joint.Distribution({summaries: certain(rolled.total)}, 1, context.draws)
 
     def term_under(self, node: Node) -> tuple[nodes.DiceTerm, Chain] | None:
-        """A term with lying dice and its modifiers, if those treat each die by itself."""
+        """A term with fixed dice and its modifiers, if those treat each die by itself."""
         chain: Chain = []
         while isinstance(node, Modifier) and _goes_die_by_die(node):
             operands = [
@@ -78,13 +75,13 @@ class FixedDice:
                 return None
             chain.insert(0, (node, operands))
             node = node.target
-        if isinstance(node, nodes.DiceTerm) and node.origin.place in self._by_place:
+        if isinstance(node, nodes.DiceTerm) and node._term_id in self._by_term:
             return node, chain
         return None
 
     def staying(self, term: Node, die_type: DieType, count: int) -> list[RecordedDie]:
-        """The dice that lie among the first `count` of a term, if it has dice of this type."""
-        recorded_dice = self._by_place[term.origin.place].items()
+        """The fixed dice among the first `count` of a term, if it has dice of this type."""
+        recorded_dice = self._by_term[term._term_id].items()
         return [
             each for at, each in recorded_dice if at < count and each.type.faces == die_type.faces
         ]
@@ -92,14 +89,14 @@ class FixedDice:
     def runs(
         self, recorded_dice: list[RecordedDie], die_type: DieType, chain: Chain, *, is_final: bool
     ) -> list[Run]:
-        """What a chain of modifiers makes of some lying dice, as runs of dice with one state.
+        """What a chain of modifiers makes of some fixed dice, as runs of dice with one state.
 
         Unless the chain `is_final`, a later modifier may roll them again. That would use any faces
         that they have left over, and so it is too hard.
         """
         states: Counter[DieState] = Counter()
         for faces, count in Counter(recorded.faces for recorded in recorded_dice).items():
-            spend(_STEPS_TO_REPLAY * len(faces) * (1 + len(chain)))
+            spend(costs.STEPS_TO_REPLAY * len(faces) * (1 + len(chain)))
             for die in self._after(chain, die_type, rng := ScriptedRng(faces[1:]), faces[0]):
                 if not die.rerolled:
                     summaries = self._summaries(list(faces_of(die, kept=True)))
@@ -109,12 +106,12 @@ class FixedDice:
         return [(DieOdds(die_type, [(state, 1)]), count) for state, count in states.items()]
 
     def _is_inside_a_loop(self, node: Node) -> bool:
-        """Whether a tree's dice lie in a round of a loop that stands further out."""
-        places = {below.origin.place for below in queries.walk(node)}
+        """Whether a tree's dice are fixed in a round of a loop that stands further out."""
+        terms = {below._term_id for below in queries.walk(node)}
         return any(
-            die.rounds[0][0] not in places
+            die.rounds[0][0] not in terms
             for die in self._recorded
-            if die.rounds and die.place in places
+            if die.rounds and die.term in terms
         )
 
     def _after(

@@ -1,7 +1,7 @@
 """Keep and drop on a pool. A chain keeps the highest of each composition, then the lowest.
 
 Fix the value v of the last die kept, and the number b < k of dice that beat it. For one run of n
-dice, with so many faces better than, tied with and worse than v, the weight of that case is
+dice, given the numbers of faces better than, tied with and worse than v, the weight of that case is
 
     C(n, b) * better**b * sum over t >= k - b of C(n - b, t) * tied**t * worse**(n - b - t)
 
@@ -208,7 +208,7 @@ class _Ranking(Record):
         return self.known.get(die)
 
     def _check_ties(self, splits: list[_Split], order: Order) -> None:
-        """Raise `BudgetExceeded` if the result rests on which tied die came first, and that is unknown."""
+        """Raise `BudgetExceeded` if the result rests on the unknown order of tied dice."""
         if order is Order.EXACT:
             return
         tied = {(die.type, state) for _, die, _, _ in splits for state, _ in die.states}

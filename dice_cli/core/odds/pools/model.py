@@ -17,20 +17,12 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from dice_cli.core import DieType, dice
-from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.maths.weights import certain
-
-_STEPS_FOR_A_DIE = 80
-_STEPS_FOR_A_SPLIT = 100
-_STEPS_FOR_A_COMPOSITION = 20
-_STEPS_FOR_A_RUN = 3
-_STEPS_FOR_AN_ENTRY = 10
-_BITS_IN_A_RUN = 500  # its tuple, and its slot in the composition
-_PRODUCTS_FOR_AN_LCM = 4
 
 
 class DieState(NamedTuple):
-    """One way that a die can lie."""
+    """One state of a die."""
 
     value: Any
     summaries: joint.Summaries = None
@@ -52,7 +44,7 @@ class DieOdds:
         weights: dict[DieState, int] = {}
         for state, weight in states:
             weights[state] = weights.get(state, 0) + weight
-        budget.spend(_STEPS_FOR_A_DIE + budget.STEPS_FOR_A_SIDE * len(weights))
+        budget.spend(costs.STEPS_FOR_A_DIE + costs.STEPS_FOR_A_SIDE * len(weights))
         self.type = die_type
         self.kept = kept  # a dropped die stays in its pool only for its summary
         self._all = sorted(weights.items(), key=lambda item: item[0].value)
@@ -115,7 +107,7 @@ class DieOdds:
 
     def split_at(self, value: Any) -> tuple[DieOdds, DieOdds, DieOdds]:
         """The states below a value, those at it, and those above it."""
-        budget.spend(_STEPS_FOR_A_SPLIT)
+        budget.spend(costs.STEPS_FOR_A_SPLIT)
         if (parts := self._splits.get(value)) is None:
             low, high = self._low, self._high
             first = bisect_left(self._values, value, low, high)
@@ -154,7 +146,7 @@ class Order(IntEnum):
 
 
 class PoolOdds(NamedTuple):
-    """The distribution of a pool: each composition's chance is its weight and ways over `denominator`."""
+    """The distribution of a pool, as a mixture of compositions. See the formula above."""
 
     compositions: dict[Composition, int]  # with their weights
     denominator: int
@@ -177,7 +169,7 @@ class PoolOdds(NamedTuple):
 
 def compose(runs: list[Run]) -> Composition:
     """A composition with no empty run, and with neighbours of one die joined."""
-    budget.spend(_STEPS_FOR_A_COMPOSITION + _STEPS_FOR_A_RUN * len(runs))
+    budget.spend(costs.STEPS_FOR_A_COMPOSITION + costs.STEPS_FOR_A_RUN * len(runs))
     composition: list[Run] = []
     for die, count in runs:
         if composition and composition[-1][0] is die:
@@ -207,11 +199,11 @@ class Mixture:
     def add(self, runs: Composition, weight: int, divisor: int = 1) -> None:
         """Add a composition whose chance is its weight over `divisor`."""
         bits = weight.bit_length()
-        budget.spend(_STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(bits // 2, bits // 2))
+        budget.spend(costs.STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(bits // 2, bits // 2))
         weights = self._by_divisor.setdefault(divisor, {})
         if runs not in weights:
             self._entries += 1
-            budget.check_size(self._entries, bits + _BITS_IN_A_RUN * len(runs))
+            budget.check_size(self._entries, bits + costs.BITS_IN_A_RUN * len(runs))
         weights[runs] = weights.get(runs, 0) + weight
 
     def extend(self, cases: Iterable[Case]) -> None:
@@ -223,15 +215,15 @@ class Mixture:
         common = 1
         for divisor in sorted(self._by_divisor, reverse=True):
             bits = common.bit_length(), divisor.bit_length()
-            budget.spend(_PRODUCTS_FOR_AN_LCM * budget.steps_to_multiply(*bits))
+            budget.spend(costs.PRODUCTS_FOR_AN_LCM * budget.steps_to_multiply(*bits))
             common = math.lcm(common, divisor)
         scaled = dict(self._by_divisor.get(common, {}))
         for divisor, weights in self._by_divisor.items():
             if divisor != common:
                 factor, half_bits = common // divisor, common.bit_length() // 2
-                each = _STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(half_bits, half_bits)
+                each = costs.STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(half_bits, half_bits)
                 budget.spend(len(weights) * each)
-                budget.check_size(len(scaled) + len(weights), 2 * half_bits + _BITS_IN_A_RUN)
+                budget.check_size(len(scaled) + len(weights), 2 * half_bits + costs.BITS_IN_A_RUN)
                 for runs, weight in weights.items():
                     scaled[runs] = scaled.get(runs, 0) + weight * factor
         return PoolOdds(scaled, denominator * common, draws, order)
@@ -241,7 +233,7 @@ def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
     """The cases of two independent pools together: each of one joined with each of the other."""
     bits = [max(max(case[1:]) for case in cases).bit_length() for cases in (left, right)]
     pairs, runs_in_each = len(left) * len(right), len(left[-1][0]) + len(right[-1][0])
-    budget.check_size(pairs, 2 * sum(bits) + _BITS_IN_A_RUN * runs_in_each)
+    budget.check_size(pairs, 2 * sum(bits) + costs.BITS_IN_A_RUN * runs_in_each)
     budget.spend(pairs * 2 * budget.steps_to_multiply(*bits))
     return [
         (compose([*runs, *other]), weight * other_weight, divisor * other_divisor)

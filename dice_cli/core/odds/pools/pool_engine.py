@@ -11,11 +11,11 @@ from typing import Protocol, assert_never
 from dice_cli.core import EvaluationError, Limits, Value, dice
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.limits import too_many_dice
-from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.maths.joint import Distribution
 from dice_cli.core.odds.pools import model, selecting, summing
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
-from dice_cli.core.odds.pools.face_by_face import Possibility, possibilities
+from dice_cli.core.odds.pools.face_by_face import Observed, Possibility, possibilities
 from dice_cli.core.odds.pools.fixed import Chain, FixedDice
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
@@ -37,7 +37,6 @@ from dice_cli.core.tree.traits import operands_of
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3, nodes.Loop: 1}
 _ROUNDING_MARGIN = 0.999  # the shares are floats, and must not add up to more than the tail
 _MOST_ROUNDS = 10**9  # of all loops together, far more than the budget pays for
-_STEPS_FOR_A_NODE = 200
 _Values = Sequence[Value]  # of a node's operands
 
 
@@ -65,9 +64,9 @@ def _use_by(node: Modifier) -> LaterUse:
 class _Totals(Protocol):
     """What a pool needs of the rest of its tree: operands, members and named results."""
 
-    def distribution(self, node: Node) -> Distribution: ...
-    def each(self, siblings: Sequence[Node]) -> list[Distribution]: ...
-    def witness(self, name: str) -> RolledNode: ...
+    def distribution(self, node: Node, names: Observed) -> Distribution: ...
+
+    def each(self, siblings: Sequence[Node], names: Observed) -> list[Distribution]: ...
 
 
 def check_draws(draws: int, limits: Limits) -> None:
@@ -107,32 +106,34 @@ class PoolEngine:
         self._die_types: dict[object, dice.DieType] = {}
         self.tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(_shares_of_the_tail(trees, limits), 1)
 
-    def total(self, node: nodes.DiceTerm | nodes.OnPool) -> Distribution:
+    def total(self, node: nodes.DiceTerm | nodes.OnPool, names: Observed) -> Distribution:
         """The distribution of the sum of a pool, or of a count or a function of one."""
         if not self._fixed and (dealt := deal(node, TOTAL, self._die_by_die)):
             return _of_one_statistic(*dealt)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
-            return self._read_pool(node)
+            return self._read_pool(node, names)
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
-            inner = as_members([self._totals.distribution(node.target)])
-            return summing.total_of(self._mix(self._operands(node), lambda _: inner))
-        return summing.total_of(self._pool(node, LaterUse.SUMMED))
+            inner = as_members([self._totals.distribution(node.target, names)])
+            return summing.total_of(self._mix(self._operands(node, names), lambda _: inner))
+        return summing.total_of(self._pool(node, LaterUse.SUMMED, names))
 
     def possibilities(
-        self, node: Node, statistics: Statistics
+        self, node: Node, statistics: Statistics, names: Observed
     ) -> tuple[list[Possibility], int, int]:
-        """Each way for some statistics of a pool to come out, their denominator, and the most draws."""
+        """Each value of some statistics of a pool, their denominator, and the most draws."""
         if (
             isinstance(node, nodes.Unique)
             and not self._fixed
             and (dealt := deal(node, statistics, self._die_by_die))
         ):
             return dealt
-        pool = self._pool(node, LaterUse.LOOKED_AT)
+        pool = self._pool(node, LaterUse.LOOKED_AT, names)
         return possibilities(pool, statistics), pool.denominator, pool.draws
 
-    def _read_pool(self, node: nodes.SuccessCount | nodes.PoolCall) -> Distribution:
-        pool = self._pool(node.target, LaterUse.LOOKED_AT)
+    def _read_pool(
+        self, node: nodes.SuccessCount | nodes.PoolCall, names: Observed
+    ) -> Distribution:
+        pool = self._pool(node.target, LaterUse.LOOKED_AT, names)
 
         def counted(values: _Values) -> Distribution:
             if isinstance(node, nodes.SuccessCount):
@@ -140,27 +141,33 @@ class PoolEngine:
             statistics = (pool_function(node.function, *values),)
             return _of_one_statistic(possibilities(pool, statistics), pool.denominator, pool.draws)
 
-        operands = self._operands(node)
+        operands = self._operands(node, names)
         if not any(each.draws for each in operands):
             return counted([each.weights[None].totals[0] for each in operands])
         return summing.total_of(self._mix(operands, lambda values: as_members([counted(values)])))
 
-    def _pool(self, node: Node, use: LaterUse) -> PoolOdds:
+    def _pool(self, node: Node, use: LaterUse, names: Observed) -> PoolOdds:
         try:
             if self._fixed and (found := self._fixed.term_under(node)):
-                pool = self._mix(self._operands(found[0]), partial(self._partly_fixed, *found, use))
+                pool = self._mix(
+                    self._operands(found[0], names), partial(self._partly_fixed, *found, use)
+                )
             elif isinstance(node, nodes.DiceTerm):
-                pool = self._mix(self._operands(node), lambda values: self._dice(node, *values))
+                pool = self._mix(
+                    self._operands(node, names), lambda values: self._dice(node, *values)
+                )
             elif isinstance(node, nodes.Modifier):
-                inner = self._pool(node.target, max(use, _use_by(node)))
-                pool = self._mix(self._operands(node), partial(self._modified, node, inner, use))
+                inner = self._pool(node.target, max(use, _use_by(node)), names)
+                pool = self._mix(
+                    self._operands(node, names), partial(self._modified, node, inner, use)
+                )
             elif isinstance(node, nodes.Binary):
-                pool = self._pool(node.left, use).joined(self._pool(node.right, use))
+                pool = self._pool(node.left, use, names).joined(self._pool(node.right, use, names))
             elif isinstance(node, nodes.Name):
-                pool = _as_dice(self._totals.witness(node.name))
+                pool = _as_dice(names[node.name].witness)
             else:
                 assert isinstance(node, nodes.Group), "nothing else is a pool"
-                pool = as_members(self._totals.each(node.members))
+                pool = as_members(self._totals.each(node.members, names))
             check_draws(pool.draws, self._limits)
         except EvaluationError as error:
             raise error.at(node.span) from None
@@ -179,7 +186,7 @@ class PoolEngine:
     def _partly_fixed(
         self, term: nodes.DiceTerm, chain: Chain, use: LaterUse, operands: _Values
     ) -> PoolOdds:
-        """The pool of a term and its first modifiers, where some of its dice are thrown already."""
+        """The pool of a term and its first modifiers, where some of its dice are fixed."""
         assert self._fixed
         count, die_type = dice.dice_count(operands[0]), die_type_of(term, *operands[1:])
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
@@ -224,11 +231,11 @@ class PoolEngine:
             case _:
                 assert_never(node)
 
-    def _operands(self, node: Node) -> list[Distribution]:
+    def _operands(self, node: Node, names: Observed) -> list[Distribution]:
         """The distributions of a node's operands, with no summaries: games see no meta dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
-            weights, denominator, draws = self._totals.distribution(operand)
+            weights, denominator, draws = self._totals.distribution(operand, names)
             below.append(Distribution({None: joint.totals_alone(weights)}, denominator, draws))
         return below
 
@@ -239,7 +246,7 @@ class PoolEngine:
         tables = [dict(each.weights[None].items()) for each in operands]
         for extreme in (min, max):  # a roll that can fail says so, even if it is too hard
             make([extreme(table) for table in tables])
-        budget.spend(_STEPS_FOR_A_NODE * prod(map(len, tables)))
+        budget.spend(costs.STEPS_FOR_OPERANDS * prod(map(len, tables)))
         mixture, draws, order = Mixture(), 0, Order.EXACT
         for values in product(*tables):
             pool = make(values)
@@ -258,7 +265,7 @@ def _of_one_statistic(found: list[Possibility], denominator: int, draws: int) ->
 
 
 def _as_dice(witness: RolledNode) -> PoolOdds:
-    """The dice of a named result, as a pool that can lie in just one way."""
+    """The dice of a named result, as a pool with just one state."""
     counts = Counter([die.value for die in witness.dice])
     runs = [(DieOdds(dice.ANY_DIE, [(DieState(value), 1)]), n) for value, n in counts.items()]
     return PoolOdds({model.compose(runs): 1}, 1, 0)

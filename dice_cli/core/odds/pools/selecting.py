@@ -11,13 +11,12 @@ from functools import cache
 
 from dice_cli.core import DieType, Test, Value
 from dice_cli.core.dice import ANY_DIE, Selector
-from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.die_by_die import DieByDie, change_runs
 from dice_cli.core.odds.pools.model import Case, Composition, DieOdds, DieState, Order, PoolOdds
 
-_STEPS_FOR_A_CASE = 40
-# One run under a cap: its die less the values passed, how many dice are open, and those settled.
+# One run under a cap: its die less the values passed, how many dice are open, and the other runs.
 _Progress = tuple[DieOdds, int, Composition]
 _Cases = Counter[tuple[int, tuple[_Progress, ...]]]  # each with what is left of the cap
 
@@ -83,7 +82,9 @@ class _Capped:
             if not (left and count and showing):
                 grown[left, progress] += ways
                 continue
-            budget.pay_for_cases(_STEPS_FOR_A_CASE + count, len(grown), ways.bit_length())
+            budget.pay_for_cases(
+                costs.CASES_FOR_A_CAPPED_REROLL + count, len(grown), ways.bit_length()
+            )
             for size in range(0 if others else count, count + 1):
                 thrown = min(size, left)
                 lots = Counter(dict(settled))

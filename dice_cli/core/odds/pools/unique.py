@@ -15,7 +15,7 @@ from typing import Any
 
 from dice_cli.core import DieType, EvaluationError
 from dice_cli.core.limits import too_many_rerolls
-from dice_cli.core.odds.maths import budget, joint
+from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools import face_by_face, model
 from dice_cli.core.odds.pools.die_by_die import DieByDie
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Order, PoolOdds
@@ -24,7 +24,6 @@ from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node
 
 _Chances = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of dice
-_STEPS_FOR_A_STATE = 150  # a product and a sum of fractions, and a set that costs nearly as much
 
 
 def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
@@ -37,7 +36,7 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
     for runs, weight in pool.compositions.items():
         chances: _Chances = {frozenset(): Fraction(weight)}
         for die in [die for die, count in runs for _ in range(count)]:
-            budget.spend(len(chances) * len(die) * _STEPS_FOR_A_STATE)
+            budget.spend(len(chances) * len(die) * costs.STEPS_FOR_A_SET_OF_DICE)
             chances, again = _with_one_more(chances, die, rules)
             repeat_chance = max(repeat_chance, again)
         for seen, chance in chances.items():
@@ -71,12 +70,12 @@ def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_C
     return grown, again
 
 
-# The possibilities, whose witnesses are all the dice before any keep, their denominator and their draws.
+# The possibilities, whose witnesses are the dice before any keep, their denominator and draws.
 _Deal = tuple[list[face_by_face.Possibility], int, int]
 
 
 def deal(node: Node, statistics: Statistics, rules: DieByDie) -> _Deal | None:
-    """The ways for some statistics of a node to come out, if it deals plain dice. Else it is None."""
+    """The ways for some statistics of a node to come out, or None unless it deals plain dice."""
     if (found := _plain_dice_under(node, statistics, rules)) is None:
         return None
     term, statistics = found
@@ -95,7 +94,7 @@ def deal(node: Node, statistics: Statistics, rules: DieByDie) -> _Deal | None:
 def _plain_dice_under(
     node: Node, statistics: Statistics, rules: DieByDie
 ) -> tuple[nodes.Dice, Statistics] | None:
-    """The dice under a `u` that is only counted, kept or sorted, and the statistics they must tell."""
+    """The dice under a `u` that is only counted, kept or sorted, and the statistics needed."""
     readings = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
         readings += [] if isinstance(node, nodes.Sort) else [node]

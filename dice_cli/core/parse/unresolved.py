@@ -1,0 +1,59 @@
+"""The nodes that the parser makes where the meaning depends on names.
+
+The resolver replaces each with public nodes. A plain `Name` is unresolved too until then: it may be
+a named result, a parameter, a macro, a game or a word of a ladder.
+"""
+
+from dice_cli.core import Record
+from dice_cli.core.tree.nodes import Node, Selection, SignedTerm, Unresolved
+
+
+class Argument(Record):
+    """The tree that a call gives for a parameter, and its size in characters."""
+
+    parameter: str
+    roll: Node
+    size: int
+
+
+class Apply(Unresolved):
+    """`smite(2)`, `blades 3 +1`: a call of a macro or a game."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+    bonuses: tuple[SignedTerm, ...]  # the signed words after a game's arguments
+    are_words: bool  # the arguments follow the name without brackets
+
+
+class Copies(Unresolved):
+    """`6 of 4d6kh3`. `size` is that of the copied text, in characters."""
+
+    count: Node
+    roll: Node
+    size: int
+
+
+class Rewrite(Unresolved):
+    """`crit(2d6+4)`, `exploding(d8+d6)`: a roll with each of its pools rewritten."""
+
+    function: str
+    roll: Node
+
+
+class SymbolCount(Unresolved):
+    """`skull(Attack)`: how often a word shows on a named pool of symbol dice."""
+
+    symbol: str
+    pool: Node
+
+
+class Advantage(Unresolved):
+    """`adv` or `dis`, as the first of a keep/drop chain. It is for the single die before it.
+
+    With `ends_roll` it is for the roll's one d20 instead, and with `ends_term` for that of a game.
+    """
+
+    roll: Node
+    steps: tuple[Selection, ...]
+    ends_term: bool
+    ends_roll: bool

@@ -1,0 +1,105 @@
+"""The odds of each roll of a line, for each set of values of a sweep such as `n=1..8`."""
+
+import gc
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from math import prod
+
+from dice_cli.core import EvaluationError, ParseError
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.evaluate.rolled import Names
+from dice_cli.core.macros import Variables
+from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
+from dice_cli.core.odds.solver import odds_of
+from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.scene.answers import ErrorAnswer, Event, OddsAnswer
+from dice_cli.scene.settings import Report, Settings
+from dice_cli.scene.turns import as_remarks
+
+Values = Mapping[str, int]  # of the variables that are swept
+
+_MOST_IN_A_SWEEP = 1_000  # sets of values
+_TOTALS_OF_LARGE_ODDS = 100_000
+
+
+def odds_of_line(
+    line: str, breaks: Sequence[int], settings: Settings, environment: Environment, results: Names
+) -> Iterator[Event]:
+    """Yield the odds of a line's rolls, and then its notes. `results` are those of a scene."""
+
+    def read(values: Values) -> list[PreparedRoll]:
+        definitions = environment.definitions.with_variables(values)
+        return settings.prepare(line, environment._replace(definitions=definitions), breaks)
+
+    sweep = _sweep(settings.variables)
+    solver, first = _Solver(settings, results), list[PreparedRoll]()
+    with settings.odds_progress(
+        "Simulating" if settings.trials else "Working out the odds"
+    ) as report:
+        for turn, values in enumerate(sweep):
+            try:
+                rolls = read(values)
+            except ParseError as error:
+                yield ErrorAnswer(error, line)
+                return
+            first = first or rolls
+            for place, roll in enumerate(rolls):
+                advance = _part_of(report, turn * len(rolls) + place, len(sweep) * len(rolls))
+                try:
+                    yield OddsAnswer(solver.odds(roll, rolls[:place], advance), place, values)
+                except EvaluationError as error:
+                    yield ErrorAnswer(error, roll.source.notation)
+                advance(1)
+    notes = (note for each in first for note in each.notes)
+    # Of a sweep's notes, only those about the text hold for every value.
+    yield from as_remarks(each for each in notes if not sweep[0] or each.code == "OTHER_MEANING")
+
+
+class _Solver:
+    """Solves rolls in turn. It keeps the last answer, which copies and later names can reuse."""
+
+    def __init__(self, settings: Settings, results: Names) -> None:
+        self._settings, self._results = settings, results
+        self._last: Odds | None = None
+
+    def odds(self, roll: PreparedRoll, earlier: Sequence[PreparedRoll], report: Report) -> Odds:
+        """The odds of a roll, which may read the `earlier` ones of its line."""
+        if self._last and _are_alike(roll_of(self._last), roll):
+            self._last = for_another(self._last, roll)
+            return self._last
+        settings, reused = self._settings, self._last if roll.source.reads else None
+        self._forget_last()
+        query = Query(roll, settings.limits, earlier, self._results, reused)
+        self._last = odds_of(query, settings.trials, settings.seed, report)
+        return self._last
+
+    def _forget_last(self) -> None:
+        """Free the last answer, so that two large tables are not held at once."""
+        is_large = self._last and len(weights_of(self._last)[0]) > _TOTALS_OF_LARGE_ODDS
+        self._last = None
+        if is_large:  # its tables are few objects, which start no collection by themselves
+            gc.collect()
+
+
+def _part_of(report: Report, step: int, steps: int) -> Report:
+    return lambda share: report((step + share) / steps)
+
+
+def _are_alike(one: PreparedRoll, other: PreparedRoll) -> bool:
+    games = [each.judge and each.game for each in (one, other)]
+    return one.tree == other.tree and games[0] is games[1] and not one.tree.free_names
+
+
+def _sweep(variables: Variables) -> list[Values]:
+    """Each set of values of the variables given as `1..8`, the last running fastest."""
+    runs, number = {}, r"\s*([-+]?[0-9]{1,99})\s*"
+    for name, text in variables.items():
+        if found := re.fullmatch(rf"{number}\.\.{number}", str(text)):
+            first, last = int(found[1]), int(found[2])
+            runs[name] = range(first, last + 1) if first <= last else range(first, last - 1, -1)
+    if prod(abs(run.stop - run.start) for run in runs.values()) > _MOST_IN_A_SWEEP:
+        message = f"the sweep has more than {_MOST_IN_A_SWEEP:,} sets of values"
+        raise OperationalError(message, "shorten its runs")
+    return [dict(zip(runs, values, strict=True)) for values in product(*runs.values())]

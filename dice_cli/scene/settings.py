@@ -1,0 +1,53 @@
+"""The settings under which a line is run."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+
+from dice_cli.core import DEFAULT_LIMITS, Limits, Record
+from dice_cli.core.evaluate.rng import Rng
+from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.macros import NO_VARIABLES, Definitions, Variables
+from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.results.prepared import PreparedRoll
+
+Report = Callable[[float], None]  # is called with the share of some work that is done
+Progress = Callable[[str], AbstractContextManager[Report]]  # given a title for that work
+
+
+def no_progress(title: str) -> AbstractContextManager[Report]:
+    """A progress display that shows nothing."""
+    return nullcontext(lambda share: None)
+
+
+class Settings(Record):
+    """What the command's options, or the arguments of a `Scene`, say about running a line."""
+
+    macros: Definitions  # the stored ones
+    games: Catalog
+    rng: Rng
+    seed: str  # of a simulation
+    limits: Limits = DEFAULT_LIMITS
+    variables: Variables = NO_VARIABLES  # from `--set`. They hide all others
+    game: str | None = None  # that judges every roll
+    versus_game: str | None = None  # that judges rolls with a target
+    repeat: int = 1
+    sort: bool = False
+    odds: bool = False  # a line asks for its odds, and is not rolled
+    trials: int | None = None
+    allows_changes: bool = True  # else `-1d4` is a roll of its own
+    quiet: bool = False  # no notes are wanted
+    rolling_progress: Progress = staticmethod(no_progress)
+    odds_progress: Progress = staticmethod(no_progress)
+
+    def environment(self) -> Environment:
+        """The names that a line may use outside a scene."""
+        definitions = self.macros.with_variables(self.variables)
+        return Environment(definitions, {}, self.game, self.versus_game)
+
+    def prepare(
+        self, line: str, environment: Environment, breaks: Sequence[int] = ()
+    ) -> list[PreparedRoll]:
+        """Parse a line into its rolls, each with the game that is named for it."""
+        trees = reader.parse_line(line, environment, breaks)
+        return [PreparedRoll(tree, environment.game_for(tree), self.games) for tree in trees]

@@ -1,0 +1,81 @@
+"""Rolling a line once for each repeat. Outside a scene, that is all that a line does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+from dice_cli.core import EvaluationError, plural
+from dice_cli.core.evaluate.rng import Rng, ScriptedRng
+from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.notes.notes import Note
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import RollResult, check_verdict
+from dice_cli.scene.answers import Answer, ErrorAnswer, Event, Remark, RollAnswer
+from dice_cli.scene.settings import Settings, no_progress
+
+_HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
+
+
+class Turn(Protocol):
+    """Rolls a line once."""
+
+    def __call__(self, *, is_last: bool) -> Sequence[Answer]: ...
+
+
+def repeated(turn: Turn, settings: Settings) -> Iterator[Event]:
+    """Yield the answers of each repeat, but give up once very many in a row have failed."""
+    repeats, last_success = settings.repeat, 0
+    with (settings.rolling_progress if repeats > 1 else no_progress)("Rolling") as report:
+        for number in range(1, repeats + 1):
+            for answer in turn(is_last=number == repeats):
+                last_success = last_success if type(answer) is ErrorAnswer else number
+                yield answer
+            if number - last_success >= _HOPELESS and number < repeats:
+                yield Remark(f"stopped after {_HOPELESS:,} failures in a row", "error")
+                return
+            report(number / repeats)
+
+
+def roll_alone(
+    rolls: Sequence[PreparedRoll], settings: Settings, *, uses_all_faces: bool
+) -> Iterator[Event]:
+    """Roll a line outside a scene. Each roll is answered, whatever becomes of the others."""
+    rng, limits, has_failed = settings.rng, settings.limits, False
+
+    def turn(*, is_last: bool) -> list[Answer]:
+        nonlocal has_failed
+        names: dict[str, RolledNode] = {}
+        answers: list[Answer] = []
+        for prepared in rolls:
+            try:
+                result = RollResult(prepared, rng, limits, names)
+                if is_last and uses_all_faces and prepared is rolls[-1] and not has_failed:
+                    check_faces_used(rng, prepared.source.notation)
+                answers.append(RollAnswer(check_verdict(result) if prepared.judge else result))
+            except EvaluationError as error:
+                answers.append(ErrorAnswer(error, prepared.source.notation))
+                has_failed = True
+        return highest_first(answers) if settings.sort else answers
+
+    yield from repeated(turn, settings)
+    if not settings.quiet:
+        yield from as_remarks(note for each in rolls for note in each.notes)
+
+
+def highest_first(answers: Sequence[Answer]) -> list[Answer]:
+    """The rolls of a line from the highest total down, after any errors."""
+    rolls = [each for each in answers if isinstance(each, RollAnswer)]
+    others = [each for each in answers if not isinstance(each, RollAnswer)]
+    return [*others, *sorted(rolls, key=lambda each: -each.result.total)]
+
+
+def as_remarks(notes: Iterable[Note]) -> Iterator[Remark]:
+    """Some notes as remarks, each only once."""
+    return map(Remark, dict.fromkeys(note.message for note in notes))
+
+
+def check_faces_used(rng: Rng, notation: str) -> None:
+    """Raise an error if `--faces` gave more faces than the dice have taken."""
+    if isinstance(rng, ScriptedRng) and (left := rng.remaining):
+        message = f"{plural(len(left), 'face was', 'faces were')} given that no die took"
+        hint = "give one face for each die, explosion and reroll, and no more"
+        raise EvaluationError("FACES_LEFT_OVER", message, hint, 0, len(notation))
