@@ -155,7 +155,7 @@ def differences(old, new):
     if old_err != new_err:
         yield "stderr", old_err, new_err
     old_lines, new_lines = old_out.splitlines(), new_out.splitlines()
-    if len(old_lines) != len(new_lines) or not (old_out[:1] == new_out[:1] == "{"):
+    if len(old_lines) != len(new_lines) or not (old_out[:2] == new_out[:2] == '{"'):
         yield from [("stdout", old_out, new_out)] * (old_out != new_out)
         return
     for before, after in zip(map(json.loads, old_lines), map(json.loads, new_lines), strict=True):

@@ -13,6 +13,13 @@ settings.register_profile("thorough", max_examples=5_000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+def pytest_collection_modifyitems(items):
+    """A test that starts the installed command is slow."""
+    for item in items:
+        if {"run", "terminal"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def home(tmp_path):
     (tmp_path / "home").mkdir()

@@ -4,7 +4,7 @@ import pytest
 
 from dice_cli import Limits, RollError, ScriptedRng, parse, roll
 from tests.support.advice import assert_advice_parses
-from tests.support.cases import cases_in
+from tests.support.cases import roll_cases
 
 
 def observed(result):
@@ -18,7 +18,7 @@ def observed(result):
     }
 
 
-@pytest.mark.parametrize("case", cases_in("dice", "modifiers", "games", "notation", "faults"))
+@pytest.mark.parametrize("case", roll_cases())
 def test_roll(case):
     expected = dict(case)
     notation, variables = expected.pop("notation"), expected.pop("variables", None)

@@ -77,6 +77,8 @@ def test_prompt(terminal, home, folder, case):
 @pytest.mark.parametrize("case", command_cases())
 def test_command(run_here, folder, case):
     write_files(case, folder)
+    for earlier in case.get("earlier", []):
+        assert run_here(earlier["args"], earlier.get("stdin", ""))[0] == 0
     options = ["--json"] if case.keys() & {"json", "last"} else []
     status, out, err = run_here([*options, *case["args"]], case.get("stdin", ""))
 

@@ -20,7 +20,7 @@ from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Modifier
 from dice_cli.core.tree.queries import walk
 from dice_cli.core.tree.traits import TRAITS
-from tests.support.cases import load_cases
+from tests.support.cases import roll_cases
 from tests.support.lines import parse_line
 from tests.support.notation import Writer
 from tests.test_docs import column, man_section
@@ -29,7 +29,7 @@ LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep 
 
 
 class NoMacros:
-    has_any = False
+    has_macros = False
 
     def has(self, name):
         return False
@@ -52,14 +52,14 @@ def kinds_in(texts):
 
 
 def test_every_node_is_in_the_union_has_a_row_and_is_public():
-    defined = set(nodes.Number.__base__.__subclasses__())
+    defined = set(nodes.Number.__base__.__subclasses__()) - {nodes.Unresolved}
     assert set(get_args(Node)) == defined
     assert set(TRAITS) == defined
     assert [node for node in defined if node.__name__ not in dice_cli.__all__] == []
 
 
 def test_every_construct_is_generated_and_has_a_case():
-    cases = [case for name in ("dice", "modifiers", "notation") for case in load_cases(name)]
+    cases = [each.values[0] for each in roll_cases()]
     assert set(INFIX) - kinds_in(generated(1_000)) == {"d%"}  # which only spells d100
     assert set(INFIX) <= kinds_in(case["notation"] for case in cases if "total" in case)
 

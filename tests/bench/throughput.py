@@ -45,7 +45,7 @@ def figures():
         "a text never seen: rendered",
         lambda: roll(next(new_texts)).rendered,
         lambda: str(d20.roll(next(new_texts))),
-        0.9,
+        1,
     )
     yield compared(
         "1d20+@str+@prof: total",

@@ -18,15 +18,14 @@ with atheris.instrument_imports(include=["dice_cli"]):
     from tests.fuzz.target import exercise
 
 from dice_cli.core.games.catalog import GAMES
-from dice_cli.core.odds import simulation
-from dice_cli.core.odds.maths import budget
+from dice_cli.core.odds.maths import budget, costs
 from dice_cli.core.parse.lexer import KIND_OF
 from tests.fuzz.corpus import starts
 from tests.support.notation import Writer
 
 # A small budget reaches the same code, many times as often.
 budget.STEPS = 150_000
-simulation.STEPS = 5_000
+costs.SIMULATION_STEPS = 5_000
 WORDS = [*KIND_OF, *GAMES, " of ", "if ", " then ", " else ", " and ", "a: ", "f(", "g ", "crit("]
 WORDS += ["thrown", "natural", "margin", "|", "\n", "[[#", "]]", "1-00", " or less", "d66", "**"]
 WORDS += ["`dice: ", "^id", "%%", ";", "\t", '"', "1. ", "|-|-|\n", "Total", "{{", "}}", "bonus = "]

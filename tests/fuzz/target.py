@@ -10,6 +10,7 @@ from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import odds_of
 from dice_cli.core.resolve.reader import parse_line
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import roll_each
 from dice_cli.formatter import table_view
@@ -43,7 +44,7 @@ def notation(line, choice, screen, games=BUILT_IN):
     game = "mine" if games is not BUILT_IN else GAMES_OR_NONE[choice % len(GAMES_OR_NONE)]
     checks_advice = "`" not in line and games is BUILT_IN
     try:
-        trees = parse_line(line, Definitions(VARIABLES, games))[:3]
+        trees = parse_line(line, Environment(Definitions(VARIABLES, games)))[:3]
         rolls = [PreparedRoll(tree, game, games) for tree in trees]
         exercise_rolls(rolls, choice, screen, checks_advice and len(rolls) == 1)
     except RollError as error:
@@ -90,7 +91,10 @@ def game(text, choice, screen):
 def roller(folder="/nowhere"):
     rng = SeededRng(1)
     return TextRoller(
-        Definitions(VARIABLES), lambda rolls: roll_each(rolls, rng, LIMITS, {}), len, folder
+        Environment(Definitions(VARIABLES)),
+        lambda rolls: roll_each(rolls, rng, LIMITS, {}),
+        len,
+        folder,
     )
 
 

@@ -9,7 +9,7 @@ from tests.support.cases import cases_in
 STARTS = list(dict.fromkeys(starts()))
 
 
-@pytest.mark.parametrize("case", cases_in("modifiers", "faults"))
+@pytest.mark.parametrize("case", cases_in("modifiers", "counts"))
 def test_the_fuzzers_checks_hold(case):
     exercise(b"\0\0" + case["notation"].encode(errors="surrogateescape"))
 

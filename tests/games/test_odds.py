@@ -7,6 +7,8 @@ import pytest
 
 from dice_cli import ScriptedRng, odds, roll
 
+pytestmark = pytest.mark.slow
+
 GAMES = ["coc", "fate", "pbta", "pf2e", "savage", "shadowrun", None]
 
 

@@ -103,8 +103,8 @@ def test_a_result_can_cross_to_another_process():
 
 
 @pytest.mark.parametrize(("text", "stage"), [("1d", ParseError), ("1d0", EvaluationError)])
-def test_an_error_names_its_stage_and_can_cross_to_another_process(text, interpreter):
-    with pytest.raises(interpreter) as caught:
+def test_an_error_names_its_stage_and_can_cross_to_another_process(text, stage):
+    with pytest.raises(stage) as caught:
         roll(text)
     copy = pickle.loads(pickle.dumps(caught.value))
     assert isinstance(copy, RollError)

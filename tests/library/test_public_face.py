@@ -55,11 +55,19 @@ CLASSES = {
     "Note": "code message to_dict",
     "Odds": "at_least at_most expression max mean median method min outcomes percentile "
     "probability seed standard_error stdev tail to_dict trials verdicts",
-    "Scene": "odds play",
+    "Scene": "execute odds play",
     "Limits": "max_dice max_explosions max_rerolls",
     "Rng": "choice randint",
     "SeededRng": "choice randint seed",
     "ScriptedRng": "choice randint remaining",
+}
+# Each with a line that gives one, and its documented attributes.
+ANSWERS = {
+    "RollAnswer": ("d6", "result"),
+    "OddsAnswer": ("odds d6", "odds"),
+    "MessageAnswer": ("list", "message"),
+    "DefinitionAnswer": ("n = 1", "message"),
+    "ErrorAnswer": ("d0", "error notation"),
 }
 FUNCTIONS = {
     "roll": "notation seed rng variables limits game games",
@@ -83,7 +91,7 @@ INSTANCES = {
 
 
 def test_these_are_all_the_public_names():
-    assert set(dice_cli.__all__) == {*CLASSES, *FUNCTIONS, "Node"}
+    assert set(dice_cli.__all__) == {*CLASSES, *FUNCTIONS, *ANSWERS, "Node", "Answer"}
     assert {node.__name__ for node in TRAITS} == NODES.keys()
 
 
@@ -93,6 +101,15 @@ def test_a_class_has_exactly_its_attributes(name):
     names = {*dir(INSTANCES[name]() if name in INSTANCES else cls), *getattr(cls, "_fields", ())}
     public = {each for each in names - set(dir(Exception)) if not each.startswith("_")}
     assert public == set(CLASSES[name].split())
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_line_gives_its_type_of_answer(name):
+    line, attributes = ANSWERS[name]
+    (answer,) = dice_cli.Scene().execute(line)
+    assert type(answer) is getattr(dice_cli, name)
+    assert all(getattr(answer, each) for each in attributes.split())
+    assert answer.to_dict()
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -36,7 +36,8 @@ def reading(line):
         ("4d6 drop lowest", ["4d6dl1"]),
         ("4d6 keep highest 3", ["4d6kh3"]),
         ("d20+1 with advantage", ["2d20kh1 + 1"]),
-        ("4d6 drop", ["4d6", "1d8"]),
+        ("4d6 drop", "UNEXPECTED_END"),  # after dice, the modifier wins
+        ("4d6 @drop", ["4d6", "1d8"]),
         ("d6! max(1 of 3)", ["1d6!max3"]),
         ("d6! max(2 of 3)", "UNEXPECTED_TOKEN"),
         ("crit((a: d6, if a = 6 then d8))", ["(a: 1d6, if a = 6 then 1d8 + 1d8)"]),
@@ -48,7 +49,7 @@ def test_what_is_read(line, rolls):
     assert reading(line) == rolls
 
 
-_NAMES = st.sampled_from(["n", "bow", "atk", "gs", "smite", "drop"])
+_NAMES = st.sampled_from(["n", "bow", "atk", "gs", "smite"])
 _BETWEEN = ["d6", "d20", "2", " ", " ", "+", " +", "*1,000+", ", ", " r1", " adv", " vs ", " of "]
 
 
@@ -96,7 +97,7 @@ def test_the_last_word_of_a_roll_is_part_of_its_notation():
 def test_a_refusal_that_nobody_reads_builds_no_hint(monkeypatch):
     monkeypatch.delattr(hints, "explain")
     monkeypatch.delattr(hints, "guess_name")
-    assert reader.read_line("8d6 fire", reader.Definitions({})) == []
+    assert reader.read_line("8d6 fire", reader.EMPTY) == []
     with pytest.raises(ImportError):
         parse_line("8d6 fire", {})
 

@@ -11,7 +11,7 @@ from tests.support.command import PROJECT
 from tests.support.lines import parse_line
 
 EACH_ROW = pytest.mark.parametrize(
-    "habit", FOREIGN_SYNTAX, ids=[foreign.example for foreign in FOREIGN_SYNTAX]
+    "foreign", FOREIGN_SYNTAX, ids=[foreign.example for foreign in FOREIGN_SYNTAX]
 )
 
 

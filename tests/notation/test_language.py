@@ -93,7 +93,7 @@ def test_what_a_line_is_read_as(line, expressions):
         ("{2000 of atk}", "NOTATION_TOO_LONG", "10,000"),
         ("{99 of d{1..99}}", "NOTATION_TOO_LONG", "10,000"),
         ("{99 of crit(crit(crit(crit(d6))))}", "NOTATION_TOO_LONG", "10,000"),
-        ("{nothing() of d6}", "UNEXPECTED_TOKEN", "expected a number or dice"),
+        ("{nothing() of d6}", "UNEXPECTED_TOKEN", "copies are"),
         ("d20 blades 3", "UNEXPECTED_TOKEN", "`d20, blades 3` for two rolls"),
         ("2d6 attack 7 15 2d6", "AMBIGUOUS_NOTATION", "`2d6, attack 7 15 2d6` for two rolls"),
     ],

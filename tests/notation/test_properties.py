@@ -10,7 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from dice_cli import Explode, GameRoll, Node, RollError, ScriptedRng, parse, roll
-from dice_cli.core.games.catalog import definitions_of
+from dice_cli.core.games.catalog import environment_of
 from dice_cli.core.resolve.validation import check_tree
 from dice_cli.core.tree.queries import walk
 from dice_cli.core.tree.unparser import unparse
@@ -159,4 +159,4 @@ def test_a_count_noted_as_constant_treats_all_dice_alike(pool, comparator, numbe
 
 @given(notation.rolls())
 def test_every_parsed_tree_passes_the_checks_on_hand_built_ones(text):
-    check_tree(parse(text), definitions_of({}))
+    check_tree(parse(text), environment_of({}))

@@ -13,9 +13,12 @@ from dice_cli.core.odds.maths.budget import BudgetExceeded
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import exact_odds
 from dice_cli.core.resolve.reader import parse_one
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from tests.support import notation
 from tests.support.enumeration import Enumeration
+
+pytestmark = pytest.mark.slow
 
 LARGEST_REMAINDER = 0.02
 SMALL = {"sides": (2, 3, 4), "most_dice": 3}
@@ -212,7 +215,7 @@ def test_symbol_dice_count_their_faces_and_have_exact_odds(first, second, pool, 
     }
     games = Catalog({"sky": table}, "sky.toml")
     truth = Enumeration("sky", "sky", most=5_000, games=games)
-    prepared = PreparedRoll(parse_one("sky", Definitions({}, games)), "sky", games)
+    prepared = PreparedRoll(parse_one("sky", Environment(Definitions({}, games))), "sky", games)
     found = exact_odds(Query(prepared))
     assert (truth.remainder, found.outcomes, found.verdicts) == (0, truth.totals, truth.verdicts)
 

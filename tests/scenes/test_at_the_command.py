@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.cli.test_prompt import enter
 from tests.support.command import ROLL, environment
+from tests.terminal.test_prompt import enter
 
 
 def test_every_line_gets_an_answer_before_the_next_is_read(home):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from dice_cli import RollError, ScriptedRng, SeededRng, parse, roll
 from dice_cli.core import DEFAULT_LIMITS
-from dice_cli.core.games.catalog import GAMES, definitions_of
+from dice_cli.core.games.catalog import BUILT_IN, GAMES, environment_of
 from dice_cli.core.resolve.reader import parse_one
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import internals_of
@@ -37,14 +37,14 @@ class Recorder:
 
 
 def rolled(text, rng):
-    plan = first_plan(PreparedRoll(parse_one(text, definitions_of({}))), {})
+    plan = first_plan(PreparedRoll(parse_one(text, environment_of({}))), {})
     return plan.rolled(rng, DEFAULT_LIMITS)
 
 
 def changed(last, line, rng):
-    known = definitions_of({})
-    amendment = LineReader(known, Snapshot({}, (last,))).read(line).amendment
-    plan = changes.plan_for(last, amendment, changes.ChangeContext(known, {}))
+    known = environment_of({})
+    change = LineReader(known, Snapshot({}, (last,)), (), allows_changes=True).read(line)
+    plan = changes.plan_change(last, change, changes.ChangeContext(known, {}))
     return plan.rolled(rng, DEFAULT_LIMITS)
 
 
@@ -59,7 +59,7 @@ def faces_for(text, seed):
 
 
 def faces_of(state):
-    return {die: throw.faces for die, throw in state.throws.items()}
+    return {die: throw.faces for die, throw in state.counted.items()}
 
 
 def essence(result):
@@ -99,8 +99,8 @@ def test_rerolling_some_dice_leaves_the_others_as_they_lie(writer, bound):
         raise
     in_order = ScriptedRng([die.face for die in internals_of(result.result).context._chains])
     assert essence(result) == essence(roll(text, rng=in_order))
-    for die in last.throws.keys() & result.throws.keys():
-        old, new = last.throws[die], result.throws[die]
+    for die in last.counted.keys() & result.counted.keys():
+        old, new = last.counted[die], result.counted[die]
         shared = min(len(old.faces), len(new.faces))
         may_hang_on_another = any(number for _, number in die.rounds)
         if old.faces[0] > bound and old.type.faces == new.type.faces and not may_hang_on_another:
@@ -119,7 +119,7 @@ def test_adding_nothing_moves_no_die(writer):
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("name", GAMES)
 def test_adding_nothing_moves_no_die_of_a_game(name, seed):
-    text = definitions_of({}).games[name].example.removeprefix(f"--game {name} ")
+    text = BUILT_IN[name].example.removeprefix(f"--game {name} ")
     last = rolled(text, SeededRng(seed))
     result = changed(last, "+0", ScriptedRng([]))
     assert (faces_of(result), result.result.verdict) == (faces_of(last), last.result.verdict)
@@ -133,7 +133,7 @@ def test_rerolling_no_die_changes_nothing(writer):
     result = changed(last, "reroll <-99", ScriptedRng([])).result
     assert (essence(result), result.rendered) == (essence(last), last.result.rendered)
     anew = roll(result.notation, rng=ScriptedRng(faces)).to_dict()
-    if any(node.origin.is_from_game for node in walk(last.prepared.tree)):
+    if any(node._is_from_game for node in walk(last.prepared.tree)):
         anew["rendered"] = result.rendered  # what crit made of a game's roll is spelled in full
     told = {"code": "NO_EFFECT", "message": "no die meets that, so none was thrown again"}
     assert result.to_dict() == anew | {
@@ -166,6 +166,7 @@ def test_a_bonus_goes_where_the_game_says(text, same, seed):
     assert essence(result) == essence(typed) == essence(roll(same, seed=seed))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["d6", "savage 8", "coc 50"])
 def test_additions_without_end_meet_a_limit(text):
     def added(last, _):

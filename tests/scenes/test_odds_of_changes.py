@@ -12,14 +12,16 @@ from dice_cli.scene.change_odds import exact_odds_of_change
 from tests.support.enumeration import EnumerationOfAChange
 from tests.support.notation import Writer
 
+pytestmark = pytest.mark.slow
+
 LARGEST_REMAINDER = 0.05
 CHANGES = ["+1", "-d2", "vs d3", "target +d2", "reroll", "reroll <2", "reroll >1", "target reroll"]
 
 
 def by_the_engine(scene, line):
-    known = scene._definitions
-    revision = scene._interpreter.revision(scene._interpreter.read(line, known), known)
-    return exact_odds_of_change(revision, scene._limits)
+    interpreter, settings = scene._interpreter, scene._settings
+    plan = interpreter.plan(interpreter.read(line, settings), settings)
+    return exact_odds_of_change(plan, settings.limits)
 
 
 def compare(scene, line, most):

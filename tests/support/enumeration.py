@@ -8,6 +8,7 @@ from dice_cli import RollError, RollResult
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.macros import Definitions
 from dice_cli.core.resolve.reader import parse_one
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 
 RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder
@@ -44,7 +45,9 @@ class Enumeration:
     """The likeliest `most` sequences. `remainder` is the chance of all the others."""
 
     def __init__(self, notation, game, most, games=BUILT_IN):
-        prepared = PreparedRoll(parse_one(notation, Definitions({}, games)), game, games)
+        prepared = PreparedRoll(
+            parse_one(notation, Environment(Definitions({}, games))), game, games
+        )
         self.try_all(lambda rng: RollResult(prepared, rng), most)
 
     def try_all(self, roll_with, most):
@@ -74,7 +77,7 @@ class EnumerationOfAChange(Enumeration):
 
     def __init__(self, scene, line, most):
         def play_with(rng):
-            scene._rng = rng
+            scene._settings = scene._settings._replace(rng=rng)
             *_, result = scene.play(line)
             scene.play("undo")
             return result

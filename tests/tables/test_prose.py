@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from dice_cli import RollResult, SeededRng
 from dice_cli.core.macros import Definitions
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.tables.roller import TextRoller
 
 
@@ -20,7 +21,11 @@ def told(text, rng=None):
     def roll(rolls):
         return [RollResult(each, rng or Highest()) for each in rolls]
 
-    return TextRoller(Definitions({"str": 3}), roll, lambda note: None, "").text(text).text
+    return (
+        TextRoller(Environment(Definitions({"str": 3})), roll, lambda note: None, "")
+        .text(text)
+        .text
+    )
 
 
 _SCRAPS = [
