@@ -129,6 +129,13 @@ def test_what_is_said_to_be_refused_is(notation):
     assert caught.value.code == "AMBIGUOUS_NOTATION"
 
 
+@pytest.mark.parametrize("notation", list(column("Misleading")))
+def test_what_is_said_to_mislead_is_refused(notation):
+    with pytest.raises(ParseError) as caught:
+        parse_line(notation, {})
+    assert caught.value.code == "MISLEADING_NOTATION"
+
+
 def test_the_docs_name_every_code_game_and_public_name():
     assert [
         code

@@ -34,6 +34,12 @@ class NoMacros:
     def has(self, name):
         return False
 
+    def counts_dice(self, name):
+        return False
+
+    def long_names(self, word):
+        return ()
+
     def typed_for(self, name):
         return ()
 

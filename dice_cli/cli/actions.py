@@ -14,7 +14,7 @@ from dice_cli.cli.arguments import breaks_between
 from dice_cli.cli.printer import Printer
 from dice_cli.cli.streams import for_this_shell, piped_lines
 from dice_cli.core import ParseError
-from dice_cli.core.resolve.reader import is_blank
+from dice_cli.core.resolve.reader import is_blank, is_no_line
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import ErrorAnswer, Event
@@ -86,7 +86,7 @@ def _alone(
         rolls = prepare(line) if prepare else settings.prepare(line, environment, breaks)
     except ParseError as error:
         return [ErrorAnswer(error, line)]
-    return roll_alone(rolls, settings, uses_all_faces=is_whole_run)
+    return roll_alone(line, rolls, settings, uses_all_faces=is_whole_run)
 
 
 def answer_piped_lines(printer: Printer, scene: Interpreter | None) -> None:
@@ -96,7 +96,7 @@ def answer_piped_lines(printer: Printer, scene: Interpreter | None) -> None:
     # A script often pipes the same few lines again and again.
     prepare = lru_cache(8)(partial(settings.prepare, environment=environment))
     for number, line in enumerate(piped_lines(), 1):
-        if is_blank(line):
+        if is_no_line(line) if scene else is_blank(line):
             continue
         output.place, has_rolled = f"line {number}: ", True
         if scene:

@@ -38,6 +38,13 @@ def save(printer: Printer, key: str, notation: str, environment: Environment) ->
     except defining.InvalidMacro as error:
         printer.fail(error.error, error.text)
         return
+    if "game" in printer.setup.given and (game := printer.options.game):
+        example = printer.settings.games[game].example
+        hint = f"save its own roll, as in `roll --save NAME '{example}'`"
+        raise OperationalError(
+            "--game is not saved with a macro, which would then roll without it",
+            hint if example else None,
+        )
     for note in notes:
         printer.note(note)
     set_macro(printer.setup.file, key, notation, printer.note)

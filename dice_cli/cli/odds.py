@@ -1,5 +1,6 @@
 """Printing the odds of a line: as a chart, a summary, a grid, CSV or JSON."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dice_cli.cli.options import Options
@@ -19,7 +20,9 @@ _MOST_TOTALS_IN_A_CHART = 100_000  # past these, the later rolls of a line get a
 class OddsPrinter:
     """Prints each answer as it comes, or keeps only its few figures, so that memory is constant."""
 
-    def __init__(self, output: Output, options: Options) -> None:
+    def __init__(self, output: Output, options: Options, write: Callable[[str], None]) -> None:
+        """`write` prints a chart or a summary."""
+        self._write = write
         self._output, self._out, self._options = output, output.out, options
         self._summaries: list[tuple[int, Summary]] = []  # each after its roll's place in the line
         self._charted: list[Charted] = []
@@ -56,10 +59,10 @@ class OddsPrinter:
     def finish(self) -> None:
         """Print what waited for the line's last roll."""
         if self._summaries:
-            self._out.write(self._summary())
+            (self._out.write if self._options.csv else self._write)(self._summary())
         if self._charted:
             self._draw_chart()
-        self._out.write("\n".join(self._charts))
+        self._write("\n".join(self._charts))
 
     def _draw_chart(self) -> None:
         from dice_cli.formatter.chart import draw_chart

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from dice_cli.cli.setup import Setup
 from dice_cli.cli.streams import Output
 from dice_cli.core import EvaluationError, ParseError, RollError
+from dice_cli.core.diagnostics.messages import A_CHANGE, A_ROLL, A_RUN, TO_DEFINE
 from dice_cli.core.results.breakdown import escaped
 from dice_cli.core.results.result import RollResult
 from dice_cli.formatter import messages, plain
 from dice_cli.formatter.log_entry import log_entry
 from dice_cli.scene.answers import (
+    Answer,
     DefinitionAnswer,
     ErrorAnswer,
     Event,
@@ -20,12 +22,34 @@ from dice_cli.scene.answers import (
     Remark,
     RollAnswer,
     TextAnswer,
+    json_size,
 )
 from dice_cli.scene.turns import check_faces_used
 from dice_cli.storage.log import add_to_log
 
 if TYPE_CHECKING:
     from dice_cli.cli.odds import OddsPrinter
+
+
+# The core's hints name no option, since a bot's users cannot give one.
+_OPTION_ADVICE = {
+    **dict.fromkeys(("DICE_LIMIT_EXCEEDED", "LINE_LIMIT_EXCEEDED"), "--max-dice raises the limit"),
+    "EXPLODE_LIMIT_EXCEEDED": "--max-explosions raises the limit",
+    "REROLL_LIMIT_EXCEEDED": "--max-rerolls raises the limit",
+}
+_AFTER_HINT = {
+    A_ROLL: "--help shows more, --list the macros, and --games the games",
+    TO_DEFINE: "--set NAME=VALUE defines it, and --save NAME VALUE keeps it",
+    A_CHANGE: "plain roll opens the prompt, and --scene makes a scene of piped lines",
+    A_RUN: "with --odds, it is a sweep",
+}
+
+
+def _name_options(error: RollError) -> None:
+    """Add to an error's hint the options that would help."""
+    advice = _OPTION_ADVICE.get(error.code) or _AFTER_HINT.get(error.hint or "")
+    if advice and advice not in (error.hint or ""):
+        error.hint = f"{error.hint}; {advice}"
 
 
 class Printer:
@@ -45,12 +69,23 @@ class Printer:
             self.options.verbose or is_at_prompt or (on_a_terminal and self.out.is_terminal)
         )
         self._text_of = self._formatter()
+        self._unlogged: list[str] = []
+        # What a piped scene prints with --verbose is Markdown, for a chat.
+        self._is_markdown = self.options.verbose and not (is_at_prompt or self.out.screen.styled)
+        if self.options.scene and not is_at_prompt:
+            self.settings = self.settings._replace(size_of=self._size_of)
+
+    def _size_of(self, answer: Answer) -> int:
+        """About how many bytes an answer prints. A chart's size is bounded, and is not counted."""
+        if self.options.json or (self.options.csv and isinstance(answer, OddsAnswer)):
+            return json_size(answer)
+        return len(self._text_of(answer.result).encode()) if isinstance(answer, RollAnswer) else 0
 
     def print(self, events: Iterable[Event]) -> None:
         """Print all that one line gives, and then its notes."""
         if self._log and not self.options.odds:
             add_to_log(self._log, None)  # so that no die is rolled for a log that is not writable
-        self._told, self._odds, notes = set(), None, []
+        self._told, self._odds, self._unlogged, notes = set(), None, [], []
         for event in events:
             if type(event) is Remark and event.kind == "note":
                 notes.append(event.message)
@@ -60,6 +95,8 @@ class Printer:
         if self._odds:
             self._odds.finish()
         self.output.end_line()
+        while self._log and self._unlogged:
+            add_to_log(self._log, self._unlogged.pop(0))
         for note in notes:
             self.note(note)
         self.out.flush()
@@ -76,7 +113,7 @@ class Printer:
             case OddsAnswer():
                 from dice_cli.cli.odds import OddsPrinter
 
-                self._odds = self._odds or OddsPrinter(self.output, self.options)
+                self._odds = self._odds or OddsPrinter(self.output, self.options, self._write)
                 self._odds.add(event)
             case DefinitionAnswer() if self._is_at_prompt:
                 pass
@@ -93,8 +130,10 @@ class Printer:
         else:
             self.out.write(self._text_of(answer.result))
         self.has_rolled |= not answer.after
-        if self._log:
-            add_to_log(self._log, log_entry(answer.result, answer.after))
+        if self._log and answer.after:  # all of a change is shown, even if the log then fails
+            self._unlogged.append(log_entry(answer.result, answer.after))
+        elif self._log:
+            add_to_log(self._log, log_entry(answer.result))
 
     def _print_text(self, answer: TextAnswer) -> None:
         from dice_cli.formatter import table_view
@@ -110,19 +149,27 @@ class Printer:
         self.has_rolled = True
         if self._log and (rolled.roll or rolled.rolls):
             add_to_log(self._log, table_view.log_entry(rolled))
+        for error, notation in rolled.refused:
+            self.fail(error, notation)
 
     def _print_message(self, answer: MessageAnswer) -> None:
         if self.options.json:
             self.output.write_json(answer.to_dict())
         else:
-            is_markdown = self.options.verbose and isinstance(answer, DefinitionAnswer)
-            self.out.write((escaped(answer.message) if is_markdown else answer.message) + "\n")
+            self._write(answer.message + "\n", is_ours=answer.is_ours)
         if self._log and answer.is_logged:
             add_to_log(self._log, answer.message)
+
+    def _write(self, text: str, *, is_ours: bool = False) -> None:
+        """Write lines that may hold users' text, which a chat must not read as Markdown."""
+        is_escaped = self._is_markdown and self.options.scene and not is_ours
+        self.out.write("\n".join(map(escaped, text.split("\n"))) if is_escaped else text)
 
     def fail(self, error: RollError, notation: str) -> None:
         """Report an error in some notation. If the line repeats it, only the JSON has it again."""
         output = self.output
+        if self.settings.has_options:
+            _name_options(error)
         output.has_failed = True
         self.has_parse_error |= isinstance(error, ParseError)
         if self.options.json:

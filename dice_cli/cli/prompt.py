@@ -18,12 +18,13 @@ from dice_cli.cli.setup import Setup, set_up
 from dice_cli.cli.streams import IS_WINDOWS, Output
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve.reader import is_blank
-from dice_cli.core.tokens import BARE_NAME, CHANGE_WORDS
+from dice_cli.core.tokens import BARE_NAME
+from dice_cli.scene.commands import COMMAND_WORDS
 from dice_cli.scene.help import HELP
 from dice_cli.scene.interpreter import Interpreter
 
 _PROMPT = "roll> "
-_COMMANDS = ("help", "list", "odds", "quit", "undo", *CHANGE_WORDS)
+_COMMANDS = ("quit", *COMMAND_WORDS)
 _END_KEY = "Ctrl-Z" if IS_WINDOWS else "Ctrl-D"
 _LEAVING = f"{_END_KEY} and Enter" if IS_WINDOWS else _END_KEY
 _GREETING = f"Type a roll, such as 4dF+2. Enter rolls again, help explains, {_LEAVING} leaves.\n"
@@ -49,7 +50,6 @@ class Prompt:
         self._command = command
         self._option_names = {name for option in command.params for name in option.opts}
         self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
-        self._is_on_a_table = False  # that line rolled on a table, and nothing was changed since
 
     def run(self) -> None:
         """Greet the player, and answer each line."""
@@ -121,7 +121,8 @@ class Prompt:
             return self._words_of(line)
         if ask_for_action(self._options_in(["--odds", *words])):
             return ["--odds", *words]
-        return ["--odds", *words, *(self._last_line if self._is_on_a_table else [first])]
+        is_after_table = self._scene.snapshot.latest.is_after_table
+        return ["--odds", *words, *(self._last_line if is_after_table else [first])]
 
     def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
         """The options and the notation that some arguments give, without any defaults."""
@@ -143,15 +144,15 @@ class Prompt:
             self._setup = setup.held_by(self._scene)
             return
         setup = setup._replace(settings=setup.settings._replace(allows_changes=allows_changes))
-        printer, before = Printer(self._output, setup, is_at_prompt=True), self._scene.snapshot
+        printer = Printer(self._output, setup, is_at_prompt=True)
         self._output.has_failed = False
         actions.perform(printer, self._scene)
-        self._is_on_a_table &= self._scene.snapshot.latest is before.latest
         if "save" in given or "forget" in given:
             self._setup = set_up({"config": self._setup.options.config}, self._output, self._setup)
         elif printer.has_rolled and not self._output.has_failed:
             self._last_line = list(words)
-            self._is_on_a_table = not given.keys().isdisjoint({"table", "pick"})
+            if given.keys() & {"table", "pick"}:
+                self._scene.note_table()
 
     def _words_of(self, line: str) -> list[str]:
         """The arguments that a line stands for. Only one with options is split."""

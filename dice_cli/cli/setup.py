@@ -24,6 +24,7 @@ class Setup(Record):
     options: Options
     file: MacroFile
     settings: Settings
+    given: frozenset[str]  # the options that were given last
 
     def held_by(self, scene: "Interpreter") -> "Setup":
         """Hand the variables of `--set` to a scene, whose lines may then define them anew."""
@@ -62,11 +63,12 @@ def set_up(given: Mapping[str, Any], output: Output, before: Setup | None = None
         sort=options.sort,
         odds=options.odds,
         trials=options.trials,
+        has_options=not options.scene,
         quiet=options.quiet,
         rolling_progress=no_progress if output.out.is_terminal else output.progress,
         odds_progress=output.progress,
     )
-    return Setup(options, file, settings)
+    return Setup(options, file, settings, frozenset(given))
 
 
 def _load_macros(options: Options, output: Output) -> tuple[MacroFile, macros.Definitions]:

@@ -20,6 +20,7 @@ from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult, roll_each
+from dice_cli.core.tokens import die_with
 from dice_cli.formatter import table_view
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, TextAnswer
 from dice_cli.scene.turns import check_faces_used, repeated
@@ -134,7 +135,7 @@ class TableCommands:
         if not choices:
             raise OperationalError("there is nothing to pick from", "give words, or pipe in lines")
         rng, limits = self._settings.rng, self._settings.limits
-        die, numbers = PreparedRoll(parse(f"d{len(choices)}")), range(1, len(choices) + 1)
+        die, numbers = PreparedRoll(parse(die_with(len(choices)))), range(1, len(choices) + 1)
         deck = Deck(dict.fromkeys(numbers, 1), rng) if self._options.distinct else None
         self._check_enough(deck, "choice")
 

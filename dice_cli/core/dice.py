@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache, partial
 from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
 from dice_cli.core.errors import Code, EvaluationError
 from dice_cli.core.record import Record
+from dice_cli.core.text import quote
 
 Test = Callable[[Value], bool]
 Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a count
@@ -21,6 +22,36 @@ class Faces(Record):
     @cached_property
     def symbols(self) -> set[str]:
         return {word for face in self.words for word in face}
+
+
+class Range(Record):
+    """The whole numbers that a game allows for one of its parameters."""
+
+    game: str
+    parameter: str
+    least: int | None
+    most: int | None
+
+    def error_for(self, value: Value) -> EvaluationError | None:
+        """The error for a value that is outside the range, or else None."""
+        if not isinstance(value, int):
+            limit = "whole"
+        elif self.least is not None and value < self.least:
+            limit = f"at least {self.least}"
+        elif self.most is not None and value > self.most:
+            limit = f"at most {self.most}"
+        else:
+            return None
+        subject = f"the {quote(self.parameter)} of {quote(self.game)}"
+        message = f"{subject} must be {limit}, and is {to_decimal(value)}"
+        return EvaluationError(
+            "ARGUMENT_OUT_OF_RANGE", message, f"give it a number that is {limit}"
+        )
+
+    def check(self, value: Value, span: tuple[int, int]) -> None:
+        """Raise the error for a value that is outside the range."""
+        if error := self.error_for(value):
+            raise error.at(span)
 
 
 class DieType:

@@ -6,6 +6,8 @@ from dice_cli.core.record import Record
 MAX_LENGTH = 10_000  # characters, with variables expanded
 MAX_DEPTH = 200  # brackets within brackets, and levels of the tree
 MAX_DIGITS = 100  # of any number, numerator or denominator
+ROLLS_FOR_A_LINE = 20  # a line may draw as many dice as this many of the largest rolls
+MAX_ANSWER_BYTES = 4_000_000  # of one line, in a piped scene or the library
 MAX_TRIALS = 10_000_000  # rolls in one simulation
 
 
@@ -32,23 +34,28 @@ DEFAULT_LIMITS = Limits()
 
 def too_many_dice(limits: Limits) -> EvaluationError:
     message = f"the roll needs more than {limits.max_dice:,} dice"
-    hint = "roll fewer dice, or raise the limit with --max-dice"
+    hint = "roll fewer dice"
     return EvaluationError("DICE_LIMIT_EXCEEDED", message, hint)
 
 
+def line_too_large(problem: str) -> EvaluationError:
+    """The error for a line whose rolls together pass a limit."""
+    return EvaluationError("LINE_LIMIT_EXCEEDED", problem, "ask for less on one line")
+
+
 def too_many_explosions(limits: Limits) -> EvaluationError:
-    hint = "leave faces that do not explode, explode once as in `1d6!o`, or raise --max-explosions"
+    hint = "leave faces that do not explode, or explode once, as in `1d6!o`"
     message = f"a die explodes more than {limits.max_explosions:,} times"
     return EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
 
 
 def too_many_rounds(limits: Limits) -> EvaluationError:
-    hint = "give the block a way to end without 'again', or raise --max-explosions"
+    hint = "give the block a way to end without 'again'"
     message = f"a block is rolled again more than {limits.max_explosions:,} times"
     return EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
 
 
 def too_many_rerolls(limits: Limits) -> EvaluationError:
-    hint = "leave faces that may stay, reroll once as in `1d6ro<3`, or raise --max-rerolls"
+    hint = "leave faces that may stay, or reroll once, as in `1d6ro<3`"
     message = f"a die is rerolled more than {limits.max_rerolls:,} times"
     return EvaluationError("REROLL_LIMIT_EXCEEDED", message, hint)

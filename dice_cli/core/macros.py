@@ -4,11 +4,11 @@ import re
 from collections.abc import Hashable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
-from dice_cli.core.dice import Faces
+from dice_cli.core.dice import Faces, Range
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.tokens import BARE_NAME, VARIABLE, Token, depths, fold
 
@@ -69,6 +69,13 @@ class Bonus(Record):
     takes_dice: bool
 
 
+class ParameterType(Record):
+    """What a game takes for one parameter. A count may be typed as dice with these `sides`."""
+
+    kind: Literal["term", "number", "count", "die", "flag"]
+    sides: int | None = None
+
+
 class GameSpec(Record):
     """What a game adds to a plain macro, as far as the parser and the resolver must know."""
 
@@ -82,10 +89,16 @@ class GameSpec(Record):
     most: Mapping[str, int]
     faces: Mapping[str, Faces]  # of its symbol dice, by the name of their pool
     bonus: Bonus | None  # where a bonus goes, unless that depends on the dice
-    sides: tuple[str, ...]  # parameters that players type as a die, as in `savage d8+1`
+    types: Mapping[str, ParameterType]  # any other parameter takes a term, and is not checked
+    dice: tuple[tuple[int, int], ...]  # that it rolls itself: counts and sides, with 0 for Fate's
     typed: tuple[str, ...]  # patterns for its first words, such as `7k3`, with a group for each
     rungs: Mapping[str, int]  # the words of its ladder, in lower case
     reads_target: bool  # some rule does, so a name for the roll keeps the game for a later `vs`
+
+    def range_of(self, parameter: str) -> Range | None:
+        """The numbers that a parameter may be, if the game limits them."""
+        least, most = self.least.get(parameter), self.most.get(parameter)
+        return None if least is most is None else Range(self.name, parameter, least, most)
 
 
 class Definition(Record):
@@ -130,7 +143,7 @@ class Games(Protocol):
     def with_reroll(self, word: str) -> list[str]:
         """The games that have a reroll of this name, such as `benny`."""
 
-    def fix_its(self, line: str) -> dict[str, str]:
+    def fix_its(self, line: str, *, has_unknown_word: bool) -> dict[str, str]:
         """Corrections of a line that the games' files suggest, each with its game's title."""
 
 
@@ -179,6 +192,11 @@ class Definitions:
         """The patterns by which players type the first words after a game's name."""
         macro = self._defined(name)
         return macro.game.typed if macro and macro.game else ()
+
+    def counts_dice(self, name: str) -> bool:
+        """Whether a name is a game's that takes a count of dice, which may be typed as `3d`."""
+        macro = self._defined(name)
+        return bool(macro and macro.game and any(each.sides for each in macro.game.types.values()))
 
     def place_of(self, name: str) -> str:
         """How a message says that its cause is in the text of that macro."""

@@ -147,6 +147,11 @@ def fold(text: str) -> tuple[str, Sequence[int]]:
     return "".join([text[place] for place in places]).translate(_PLAIN), [*places, len(text)]
 
 
+def die_with(sides: int) -> str:
+    """The notation for one die with these sides. `d66` would be a tens die and a units die."""
+    return "d(66)" if sides == 66 else f"d{sides}"
+
+
 def reference(name: str) -> str:
     """How notation refers to a variable: `@str`, or `@{big axe}`."""
     return f"@{name}" if re.fullmatch(BARE_NAME, name) else f"@{{{name}}}"

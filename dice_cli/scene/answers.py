@@ -61,8 +61,10 @@ class TextAnswer(Answer):
 class MessageAnswer(Answer):
     """The answer to a line that has no roll to show, such as `list`."""
 
-    def __init__(self, message: str, *, is_logged: bool = False) -> None:
+    def __init__(self, message: str, *, is_logged: bool = False, is_ours: bool = False) -> None:
+        """Unless it `is_ours`, the message holds users' text."""
         self.message = message
+        self.is_ours = is_ours
         self.is_logged = is_logged
 
     def to_dict(self) -> dict[str, Any]:
@@ -82,6 +84,13 @@ class ErrorAnswer(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         return {"error": self.error.to_dict(), "notation": self.notation}
+
+
+def json_size(answer: Answer) -> int:
+    """The length of an answer's JSON."""
+    import json
+
+    return len(json.dumps(answer.to_dict(), check_circular=False))
 
 
 class Remark:

@@ -55,7 +55,7 @@ def odds_of_change(
             steps /= 2  # for each of the two methods that are left
         if odds := enumerated(prepared, trial, steps):
             return odds
-    return simulation.simulate(prepared, trial, trials, steps, seed, report)
+    return simulation.simulate(prepared, trial, trials, steps, seed, report)[0]
 
 
 def exact_odds_of_change(plan: Plan, limits: Limits) -> Odds:

@@ -4,10 +4,12 @@ A change gives the roll another tree, or marks some of its dice to be rerolled. 
 evaluated again, with its other dice fixed.
 """
 
-from collections.abc import Iterable, Sequence
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
-from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote, to_decimal
+from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.evaluate.replay import DieId, RecordedDice, Side, in_later_rounds, with_term_ids
 from dice_cli.core.evaluate.rolled import Names, RolledNode, rolled_sides
@@ -20,7 +22,7 @@ from dice_cli.core.notes.notes import Note
 from dice_cli.core.parse.picks import Pick
 from dice_cli.core.resolve import rewrites
 from dice_cli.core.resolve.length import LengthLimit
-from dice_cli.core.resolve.reader import EMPTY, explained, parse_one, resolver_for, with_source
+from dice_cli.core.resolve.reader import explained, resolver_for, with_source
 from dice_cli.core.resolve.resolver import Resolver
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
@@ -28,7 +30,7 @@ from dice_cli.core.tokens import keys_for
 from dice_cli.core.tree import nodes, queries, unparser
 from dice_cli.core.tree.nodes import GameRoll, Node, SignedTerm
 from dice_cli.scene import errors, rerolls
-from dice_cli.scene.state import Acceptance, Plan, RollState
+from dice_cli.scene.state import Acceptance, Plan, RollState, number_tree
 
 
 class Add(Record):
@@ -50,6 +52,7 @@ class RerollDice(Record):
     side: Side
     picks: tuple[Pick, ...]
     word: str | None = None
+    bonus: Value | None = None  # what the picks come to as a sum, for a reroll that takes no faces
 
 
 class Reread(Record):
@@ -107,7 +110,11 @@ def _plan(state: RollState, change: Change, context: ChangeContext) -> Plan:
         return planner.plan(change.comment)
     except messages.NotationError as problem:  # its span is in no text that was typed
         error = explained(problem, "", context.environment)
-        raise ParseError(error.code, error.message, error.hint) from None
+        raise errors.CommandError(error.code, error.message, error.hint) from None
+    except ParseError as error:
+        if error.code != "ROLL_DOES_NOT_FIT_GAME":
+            raise
+        raise errors.CommandError("CHANGE_REFUSED", error.message, error.hint) from None
 
 
 class _Planner:
@@ -121,6 +128,8 @@ class _Planner:
         self._fixed, self._histories = dict(state.fixed), dict(state.histories)
         self._rerolled: set[DieId] = set()
         self._stands: tuple[Side, Judge, Formula] | None = None  # a game's say on rerolled dice
+        self._before: Mapping[str, Value] = {}  # what that reads of the old dice
+        self._attempt: tuple[Side, Value] | None = None  # the bonus for a reroll's new dice alone
         self._notes: list[Note] = []
 
     @property
@@ -147,6 +156,32 @@ class _Planner:
                 assert_never(edit)
 
     def plan(self, comment: str | None) -> Plan:
+        """The plan for the roll as the edits have left it."""
+        with_old_dice = self._plain_plan(comment) if self._stands else None
+        if self._attempt:
+            self._replace_attempts_bonus(*self._attempt)
+        plan = self._plain_plan(comment)
+        if not (self._stands and with_old_dice):
+            return plan
+        side, judge, stands = self._stands
+        target = rolled_sides(self._state.root)[1] if side == "roll" else None
+        otherwise = with_old_dice._replace(fixed=self._state.fixed, rerolled=frozenset())
+        against = target.total if target else None
+        return plan._replace(
+            acceptance=Acceptance(judge, stands, side, self._before, against, otherwise)
+        )
+
+    def _replace_attempts_bonus(self, side: Side, bonus: Value) -> None:
+        """Give a new attempt its own bonus, in the place of that of the attempt before it."""
+        history = self._histories[side]
+        self._histories = self._histories | {side: history._replace(bonus=bonus)}
+        if difference := bonus - history.bonus:
+            term = SignedTerm(
+                "+" if difference > 0 else "-", number_tree(max(difference, -difference))
+            )
+            (self._add_to_roll if side == "roll" else self._add_to_target)([term])
+
+    def _plain_plan(self, comment: str | None) -> Plan:
         old, tree = self._state.prepared, self._roll
         if self._target:
             tree = rewrites.placed_like(nodes.Versus(self._roll, self._target), old.tree)
@@ -162,20 +197,12 @@ class _Planner:
         )
         tree = with_source(with_term_ids(unparser.with_spans(tree)), source)
         game = old.game_name or self._context.environment.game_for(tree)
-        prepared = PreparedRoll(tree, game, self._games, self._notes, self._histories.get("roll"))
+        prepared = PreparedRoll(
+            tree, game, self._games, self._notes, self._histories.get("roll")
+        ).checked(is_change=True)
         results = {name: self._results[name] for name in tree.free_names}
         rerolled = frozenset(self._rerolled)
-        plan = Plan(prepared, results, self._fixed, rerolled, self._histories, self._state)
-        if self._stands is None:
-            return plan
-        side, judge, stands = self._stands
-        roll, target = rolled_sides(self._state.root)
-        before, against = (target, None) if target and side == "target" else (roll, target)
-        with_old_dice = plan._replace(fixed=self._state.fixed, rerolled=frozenset())
-        acceptance = Acceptance(
-            judge, stands, side, before.total, against.total if against else None, with_old_dice
-        )
-        return plan._replace(acceptance=acceptance)
+        return Plan(prepared, results, self._fixed, rerolled, self._histories, self._state)
 
     # Terms
 
@@ -215,7 +242,7 @@ class _Planner:
             bonus = Bonus(parameter, takes_dice=True)
             self._roll = self._resolver.with_bonus(self._roll, bonus, terms)
         elif verdict and verdict.target is not None:
-            self._target = rewrites.summed(_as_node(verdict.target), terms)
+            self._target = rewrites.summed(number_tree(verdict.target), terms)
         else:
             raise errors.no_target()
 
@@ -238,15 +265,24 @@ class _Planner:
 
     def _plus(self, node: Node, terms: Sequence[SignedTerm], side: Side) -> Node:
         """One side with some terms added: where its game says, or else to its total."""
-        if not isinstance(node, GameRoll):
-            return rewrites.summed(node, terms)
-        game, root, bonus = self._games[node.game], self._state.root, None
+        root, judge, bonus = self._state.root, self._state.prepared.judge, None
         judged = root if side == "roll" else rolled_sides(root)[1]
+        if isinstance(node, GameRoll):
+            game = self._games[node.game]
+        elif judge and side == "roll" and not any(each.bonus for each in judge.game.bonuses):
+            game = judge.game  # whose bonuses all go to the total, as this one does
+        else:
+            return rewrites.summed(node, terms)
         if game.bonuses and judged:
-            bonus = Judge(game, judged.node, self._types).bonus_for(judged)
-            if bonus is None:
+            rule = Judge(game, judged.node, self._types, self._state.histories.get(side)).bonus_for(
+                judged
+            )
+            if rule is None:
                 raise errors.no_bonus(game.name)
-        return self._resolver.with_bonus(node, bonus, terms)
+            bonus = rule.bonus
+        if isinstance(node, GameRoll):
+            return self._resolver.with_bonus(node, bonus, terms)
+        return rewrites.summed(node, terms)
 
     # Dice
 
@@ -261,16 +297,17 @@ class _Planner:
         judge, rule = self._rule_for(change, judged.node, history)
         if judge and rule:
             _check_allowed(rule, judge, judged, history)
-            chosen = rerolls.rerolled_by_rule(rule, change.picks, counted, rolled.node)
-        else:
-            chosen = rerolls.rerolled_freely(change.picks, counted)
+        bonus = change.bonus if rule and rule.dice is None else None
+        chosen = rerolls.rerolled(rule, change.picks if bonus is None else (), counted, rolled.node)
         if not chosen:
-            self._notes.append(Note("NO_EFFECT", "no die meets that, so none was thrown again"))
+            self._notes.append(Note("NO_EFFECT", "no die meets that, so none was rerolled"))
             return
         self._mark_for_reroll(chosen, counted, side)
         history = self._histories[side] = history.after(rule.word if rule else "", rolled)
         if judge and rule and rule.stands and judge.rules.can_read(rule.stands):
             self._stands = side, Judge(judge.game, judged.node, self._types, history), rule.stands
+            self._before = judge.values_before(rule.stands, judged)
+        self._attempt = side, bonus or 0
 
     def _mark_for_reroll(self, chosen: set[DieId], counted: RecordedDice, side: Side) -> None:
         """Mark dice to be drawn again, and forget the recorded dice that followed from them."""
@@ -308,8 +345,3 @@ def _check_allowed(rule: RerollRule, judge: Judge, root: RolledNode, history: Hi
         raise errors.used_up(rule, rule.times)
     if rule.unless and judge.rules.holds(rule.unless, judge.context_of(root)):
         raise errors.forbidden(rule, unparser.unparse(rule.unless.tree))
-
-
-def _as_node(number: Value) -> Node:
-    """The tree of a number, which may be negative or a fraction."""
-    return parse_one(to_decimal(number), EMPTY)

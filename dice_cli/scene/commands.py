@@ -27,6 +27,8 @@ from dice_cli.scene import errors
 from dice_cli.scene.changes import Add, Change, Edit, RerollDice, SetTarget
 from dice_cli.scene.snapshot import Snapshot
 
+COMMAND_WORDS = (*CHANGE_WORDS, "undo", "odds", "help", "list")
+_MOST_PICKED = 100  # words, each of which searches all the dice
 _SIGNS = ("+", "-")
 _OPTION = r"(?:^|\s)--[A-Za-z]{3}"
 
@@ -106,10 +108,14 @@ class LineReader:
         words = Lexer(text).words()
         if not (self._allows_changes and self._starts_a_change(text, words)):
             return Roll(line[start:], [at - start for at in self._breaks if at > start])
+        if self._snapshot.last is None and self._snapshot.latest.is_after_table:
+            raise errors.after_a_table()
         if self._snapshot.last is None:
-            raise errors.no_roll_yet()
+            raise errors.no_roll_yet(is_plain_word=words[1].kind != "=" and words[0].kind == WORD)
         end = next(word.start for word in words if word.kind in (COMMENT, END))
         name, name_start = self._subject(text, words, end)
+        if self._snapshot.latest.is_after_table and name is None:
+            raise errors.after_a_table()
         known = (
             self._snapshot.named[name] if name else self._snapshot.last
         ).prepared.game_for_words
@@ -137,7 +143,7 @@ class LineReader:
         if line.lstrip()[0] == "@" and reader.read_line(line, self._environment):  # `@pool=6`
             return None
         is_pick = words.peek(2).kind in (NUMBER, *_SIGNS) and not words.peek(2).spaced
-        if self._snapshot.last and _word(words.next) == "reroll" and is_pick:
+        if _word(words.next) == "reroll" and is_pick:
             return None
         return Define(macros.bare_name(name), value.strip(), len(line) - len(value.lstrip()))
 
@@ -145,7 +151,10 @@ class LineReader:
         """Whether a line opens with a sign, or with a word like `reroll` or `benny`."""
         first, games = words[0], self._environment.definitions.games
         if first.kind in _SIGNS:
-            return self._snapshot.last is not None
+            if self._snapshot.last or self._snapshot.latest.is_after_table:
+                return True
+            trees = reader.read_line(line, self._environment)  # `-1d4` may be the first roll
+            return len(trees) == 1 and not queries.has_dice(trees[0]) and not trees[0].free_names
         word = _word(first)
         if not word.isidentifier() or not self._is_own_word(first, word) or word in (games or ()):
             return False
@@ -173,7 +182,12 @@ def _change(line: str, environment: Environment) -> Change:
         raise errors.no_change(line.strip())
     _, *rest, _ = words.tokens[words.index :]
     comment = rest.pop().text if kinds_of(rest[-1:]) == [COMMENT] else None
-    edit = RerollDice(side, read_picks(rest), None if word == "reroll" else word)
+    if len(rest) > _MOST_PICKED:
+        raise errors.too_many_picks(_MOST_PICKED)
+    is_signed = bool(rest) and rest[0].kind in _SIGNS
+    sums = reader.read_line(line[rest[0].start :], environment, "sum") if is_signed else []
+    bonus = queries.constant(sums[0]) if len(sums) == 1 else None
+    edit = RerollDice(side, read_picks(rest), None if word == "reroll" else word, bonus)
     return Change((edit,), comment)
 
 
@@ -188,6 +202,12 @@ def _terms(text: str, side: Side | None, environment: Environment) -> Change:
         raise errors.two_targets()
     first: Edit = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
     return Change((first, SetTarget(target)) if target else (first,), tree.source.comment)
+
+
+def check_not_a_command(name: str) -> None:
+    """Raise an error if a new variable or result would hide one of the scene's words."""
+    if name.lower() in COMMAND_WORDS:
+        raise errors.hides_a_command(name)
 
 
 def _blanked(line: str, start: int, end: int) -> str:

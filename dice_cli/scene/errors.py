@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from dice_cli.core import ParseError, plural, quote, visible
+from dice_cli.core.errors import Code
 from dice_cli.core.evaluate.replay import RecordedDie, Side
 from dice_cli.core.evaluate.rolled import RolledDie
 from dice_cli.core.games.game import RerollRule
@@ -28,12 +29,42 @@ def no_change(line: str) -> CommandError:
 
 
 def no_options() -> CommandError:
-    hint = "give options to the command itself, beside --scene"
+    hint = "leave them out, since only the program that runs this scene can give them"
     return _error("a piped line takes no options", hint)
 
 
-def no_roll_yet() -> CommandError:
-    return _error("there is no roll to change yet", "roll first, as in 4dF+2")
+def no_roll_yet(*, is_plain_word: bool) -> CommandError:
+    code: Code = "UNEXPECTED_TOKEN" if is_plain_word else "CHANGE_REFUSED"
+    return CommandError(code, "there is no roll to change yet", "roll first, as in 4dF+2")
+
+
+def after_a_table() -> CommandError:
+    hint = "roll on it anew, or name an older roll, as in +2 for Ann"
+    return CommandError("CHANGE_REFUSED", "a table's result cannot be changed", hint)
+
+
+def hides_a_command(name: str) -> CommandError:
+    message = f"{quote(name)} is a word of the scene, so it cannot be a name"
+    return CommandError("CHANGE_REFUSED", message, f"choose another, such as my_{visible(name)}")
+
+
+def replaces_a_roll(name: str, terms: str) -> CommandError:
+    message = f"this would replace the roll of {quote(name)}, and lose its dice"
+    hint = f"to add to it, type {visible(terms)} for {visible(name)}"
+    return CommandError("CHANGE_REFUSED", message, hint)
+
+
+def too_many_picks(most: int) -> CommandError:
+    message = f"a reroll takes at most {most} words"
+    return CommandError("CHANGE_REFUSED", message, "name a range of faces, as in reroll <5")
+
+
+def ambiguous_face(pick: Pick, kinds: Sequence[str]) -> CommandError:
+    """The error for a face that unlike dice show. `kinds` are the words that tell them apart."""
+    hint = "say which, as in " + " or ".join(
+        visible(f"reroll {each} {pick.text}") for each in kinds
+    )
+    return CommandError("CHANGE_REFUSED", f"unlike dice show {quote(pick.text)}", hint, *pick.span)
 
 
 def no_roll_for_odds() -> CommandError:
@@ -83,12 +114,14 @@ def no_target() -> CommandError:
 
 
 def no_bonus(game: str) -> CommandError:
-    return _error(f"{quote(game)} takes no bonus after this roll", "roll anew")
+    return CommandError(
+        "CHANGE_REFUSED", f"{quote(game)} takes no bonus after this roll", "roll anew"
+    )
 
 
 def no_dice(side: Side) -> CommandError:
     whose = "the last roll" if side == "roll" else "the target"
-    return _error(f"{whose} has no dice of its own to throw again", "roll anew")
+    return _error(f"{whose} has no dice of its own to reroll", "roll anew")
 
 
 def no_such_face(pick: Pick, counted: Sequence[RecordedDie]) -> CommandError:
@@ -108,7 +141,7 @@ def not_this_game(word: str, games: Sequence[str]) -> CommandError:
     message = (
         f"{quote(word)} is a reroll of {' or '.join(map(quote, games))}, and this is no such roll"
     )
-    return CommandError("CHANGE_REFUSED", message, "type reroll to throw the dice again")
+    return CommandError("CHANGE_REFUSED", message, "type reroll to roll the dice again")
 
 
 def used_up(rule: RerollRule, times: int) -> CommandError:
@@ -125,26 +158,26 @@ def forbidden(rule: RerollRule, condition: str) -> CommandError:
 
 
 def whole_roll_only(rule: RerollRule) -> CommandError:
-    return _refused(rule, "throws the whole roll again, so no faces can be named")
+    return _refused(rule, "takes no faces, and only a number as a bonus")
 
 
-def nothing_to_throw(rule: RerollRule) -> CommandError:
-    return _refused(rule, "finds no die here that it may throw again")
+def nothing_to_reroll(rule: RerollRule) -> CommandError:
+    return _refused(rule, "finds no die here that it may reroll")
 
 
 def too_many_named(rule: RerollRule, named: int) -> CommandError:
     most = plural(rule.most or 0, "die", "dice")
-    return _refused(rule, f"throws at most {most} again, and {named:,} are named")
+    return _refused(rule, f"rerolls at most {most}, and {named:,} are named")
 
 
 def locked(rule: RerollRule, pick: Pick) -> CommandError:
-    return _refused(rule, f"may not throw a die that shows {quote(pick.text)} here").at(pick.span)
+    return _refused(rule, f"may not reroll a die that shows {quote(pick.text)} here").at(pick.span)
 
 
 def _refused(rule: RerollRule, problem: str) -> CommandError:
     """The error for a reroll that its game forbids, with the game's reason if its file has one."""
     reason = f": {visible(rule.reason)}" if rule.reason else ""
-    hint = "the dice stay as they lie; undo takes back an earlier line"
+    hint = "the dice stay as they are; undo takes back an earlier line"
     return CommandError("CHANGE_REFUSED", f"{quote(rule.word)} {problem}{reason}", hint)
 
 

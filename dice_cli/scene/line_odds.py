@@ -11,7 +11,7 @@ from dice_cli.core.errors import OperationalError
 from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.macros import Variables
 from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
-from dice_cli.core.odds.solver import odds_of
+from dice_cli.core.odds.solver import Allowance, odds_of
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import ErrorAnswer, Event, OddsAnswer
@@ -50,6 +50,8 @@ def odds_of_line(
                 try:
                     yield OddsAnswer(solver.odds(roll, rolls[:place], advance), place, values)
                 except EvaluationError as error:
+                    if error.code == "LINE_LIMIT_EXCEEDED":
+                        raise
                     yield ErrorAnswer(error, roll.source.notation)
                 advance(1)
     notes = (note for each in first for note in each.notes)
@@ -63,6 +65,7 @@ class _Solver:
     def __init__(self, settings: Settings, results: Names) -> None:
         self._settings, self._results = settings, results
         self._last: Odds | None = None
+        self._allowance = Allowance() if settings.size_of else None
 
     def odds(self, roll: PreparedRoll, earlier: Sequence[PreparedRoll], report: Report) -> Odds:
         """The odds of a roll, which may read the `earlier` ones of its line."""
@@ -72,7 +75,7 @@ class _Solver:
         settings, reused = self._settings, self._last if roll.source.reads else None
         self._forget_last()
         query = Query(roll, settings.limits, earlier, self._results, reused)
-        self._last = odds_of(query, settings.trials, settings.seed, report)
+        self._last = odds_of(query, settings.trials, settings.seed, report, self._allowance)
         return self._last
 
     def _forget_last(self) -> None:

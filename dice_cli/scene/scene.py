@@ -10,7 +10,7 @@ from dice_cli.core.odds.result import Odds
 from dice_cli.core.resolve import reader
 from dice_cli.core.results.api import checked_rng
 from dice_cli.core.results.result import RollResult
-from dice_cli.scene.answers import Answer, ErrorAnswer, Event, OddsAnswer, RollAnswer
+from dice_cli.scene.answers import Answer, ErrorAnswer, Event, OddsAnswer, RollAnswer, json_size
 from dice_cli.scene.commands import AskOdds, Roll
 from dice_cli.scene.interpreter import Interpreter
 from dice_cli.scene.settings import Settings
@@ -38,6 +38,7 @@ class Scene:
             seed=self._seed or fresh_seed(),
             limits=limits or DEFAULT_LIMITS,
             game=None if game is None else catalog[game].name,
+            size_of=json_size,
         )
         self._interpreter = Interpreter()
 
@@ -63,7 +64,7 @@ class Scene:
         With no line, they are those of the last roll with all its dice fresh. Nothing changes.
         """
         _check_type(line)
-        settings = self._settings._replace(odds=True, seed=self._seed or fresh_seed())
+        settings = self._settings._replace(odds=True, size_of=None, seed=self._seed or fresh_seed())
         command = self._interpreter.read(line, settings) if line.strip() else AskOdds(None)
         command = command if isinstance(command, AskOdds) else AskOdds(Roll(line))
         if isinstance(command.of, Roll):  # which must be a single roll

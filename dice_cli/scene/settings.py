@@ -10,6 +10,7 @@ from dice_cli.core.macros import NO_VARIABLES, Definitions, Variables
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.scene.answers import Answer
 
 Report = Callable[[float], None]  # is called with the share of some work that is done
 Progress = Callable[[str], AbstractContextManager[Report]]  # given a title for that work
@@ -36,18 +37,23 @@ class Settings(Record):
     odds: bool = False  # a line asks for its odds, and is not rolled
     trials: int | None = None
     allows_changes: bool = True  # else `-1d4` is a roll of its own
+    has_options: bool = False  # the user can give options, so a hint may name one
     quiet: bool = False  # no notes are wanted
+    # For a stranger's lines, whose odds and answers are limited: the bytes that an answer takes.
+    size_of: Callable[[Answer], int] | None = None
     rolling_progress: Progress = staticmethod(no_progress)
     odds_progress: Progress = staticmethod(no_progress)
 
     def environment(self) -> Environment:
         """The names that a line may use outside a scene."""
         definitions = self.macros.with_variables(self.variables)
-        return Environment(definitions, {}, self.game, self.versus_game)
+        return Environment(definitions, {}, self.game, self.versus_game, self.has_options)
 
     def prepare(
         self, line: str, environment: Environment, breaks: Sequence[int] = ()
     ) -> list[PreparedRoll]:
         """Parse a line into its rolls, each with the game that is named for it."""
         trees = reader.parse_line(line, environment, breaks)
-        return [PreparedRoll(tree, environment.game_for(tree), self.games) for tree in trees]
+        return [
+            PreparedRoll(tree, environment.game_for(tree), self.games).checked() for tree in trees
+        ]

@@ -1,6 +1,6 @@
-"""A scene between two lines: its named rolls, and the last one."""
+"""A scene as one line sees it: the named rolls, and the last one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from dice_cli.core import Record
 from dice_cli.core.evaluate.replay import Side
@@ -10,35 +10,33 @@ from dice_cli.scene.state import RollState
 LAST = "last"  # the name that the latest roll has too, unless a variable has it
 
 
+class Latest(Record):
+    """The rolls of the last line that rolled or changed."""
+
+    states: tuple[RollState, ...] = ()
+    was_changed: bool = False  # that line was a change
+    behind: RollState | None = None  # the roll that it read as `last`
+    is_after_table: bool = False  # a table has been rolled on since
+
+
 class Snapshot(Record):
-    """What a scene remembers. A line makes a new one, so that `undo` can go back to this."""
+    """The rolls that a line may read or change."""
 
     named: Mapping[str, RollState] = {}
-    latest: tuple[RollState, ...] = ()  # the rolls of the last line that rolled or changed
-    was_changed: bool = False  # that line was a change
+    latest: Latest = Latest()
 
     @property
     def last(self) -> RollState | None:
         """The roll that a change is for, unless it names another."""
-        return self.latest[-1] if self.latest else None
-
-    def with_rolls(self, states: Sequence[RollState]) -> "Snapshot":
-        """The snapshot after a line that made these rolls, each replacing any of its name."""
-        new = {name: state for state in states if (name := state.prepared.source.name)}
-        return Snapshot({**self.named, **new}, tuple(states))
-
-    def without(self, name: str) -> "Snapshot":
-        """The snapshot with no roll of this name."""
-        if name not in self.named:
-            return self
-        return self._replace(named={key: each for key, each in self.named.items() if key != name})
+        return self.latest.states[-1] if self.latest.states else None
 
     def named_side(self, state: RollState, side: Side) -> RollState | None:
-        """The named roll that one side of a `vs` is, if it is just a name that still holds."""
+        """The roll that one side of a `vs` is, if it is just a name that still holds."""
         tree = state.prepared.tree
         node = getattr(tree, side) if isinstance(tree, nodes.Versus) else None
         if not isinstance(node, nodes.Name):
             return None
         read = state.results[node.name]
-        named = (each for each in self.named.values() if each.prepared.source.name)
-        return next((each for each in named if each.stored is read), None)
+        named = [each for each in self.named.values() if each.prepared.source.name]
+        rolls = filter(None, [*named, self.latest.behind])
+        return next((each for each in rolls if each.stored is read), None)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from fractions import Fraction
 from functools import cached_property
 
-from dice_cli.core import Limits, Record, Value
+from dice_cli.core import DEFAULT_LIMITS, Limits, Record, Value, to_decimal
 from dice_cli.core.evaluate.replay import (
     DieId,
     RecordedDice,
@@ -14,17 +15,17 @@ from dice_cli.core.evaluate.replay import (
     Side,
     with_term_ids,
 )
-from dice_cli.core.evaluate.rng import Rng
+from dice_cli.core.evaluate.rng import NO_DICE, Rng
 from dice_cli.core.evaluate.rolled import GivenResult, Names, RolledNode, kept_dice, rolled_sides
 from dice_cli.core.games import rule_inputs
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.games.rule_inputs import History
-from dice_cli.core.notes.notes import Note
+from dice_cli.core.resolve.reader import EMPTY, parse_one, with_source
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import Attempt, RollResult, internals_of, result_in, root_of
 from dice_cli.core.tree import queries
-from dice_cli.core.tree.nodes import Node, ResultType
+from dice_cli.core.tree.nodes import Node, ResultType, Source
 
 _MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+p` cannot run away
 
@@ -73,7 +74,7 @@ class Plan(Record):
         result = result_in(self.prepared, context, attempt)
         if self.acceptance and (refused := self.acceptance.refused(result)):
             return self.acceptance.otherwise.rolled(rng, limits, refused)
-        counted = context.counted
+        counted = context.finish()
         # A die that stays keeps any faces that this roll did not get to.
         staying = self.staying
         longer = {
@@ -96,7 +97,7 @@ class Acceptance(Record):
     judge: Judge  # of the side that is rerolled
     stands: Formula
     side: Side
-    before: Value  # that side's total
+    before: Mapping[str, Value]  # what the condition reads of that side as it was
     target: Value | None  # its own target, if it is the roll and has a `vs`
     otherwise: Plan
 
@@ -108,7 +109,8 @@ class Acceptance(Record):
     def holds(self, seen: rule_inputs.RuleInputs, total: Value) -> bool:
         """Whether new dice with this inputs and this total count."""
         self.judge.set_totals(context := self.judge.context(seen), total, self.target)
-        self.judge.set_name(context, "before", GivenResult(self.before))
+        for name, value in self.before.items():
+            self.judge.set_name(context, name, GivenResult(value))
         return self.judge.rules.holds(self.stands, context)
 
     def refused(self, result: RollResult) -> Attempt | None:
@@ -121,9 +123,9 @@ class Acceptance(Record):
         return Attempt(side, prepared.pieces(root, side))
 
 
-def first_plan(prepared: PreparedRoll, results: Names, notes: Sequence[Note] = ()) -> Plan:
+def first_plan(prepared: PreparedRoll, results: Names) -> Plan:
     """The plan for a roll that has not been made yet, given the named results in force."""
-    placed = PreparedRoll(with_term_ids(prepared.tree), prepared.game_name, prepared.games, notes)
+    placed = PreparedRoll(with_term_ids(prepared.tree), prepared.game_name, prepared.games)
     return Plan(placed, {name: results[name] for name in prepared.source.reads})
 
 
@@ -143,6 +145,22 @@ class RollState(Record):
         return root_of(self.result)
 
     @cached_property
+    def holdings(self) -> dict[int, int]:
+        """How many dice it keeps in memory, by the identity of each result that has some."""
+        results = (
+            each for each in self.results.values() if isinstance(each, rule_inputs.StoredResult)
+        )
+        read = {id(each): max(len(each.dice), len(each.inputs.seen)) for each in results}
+        own = sum(len(die.faces) for die in self.fixed.values())
+        return read | {id(self.stored): own + self.result._context.borrowed}
+
+    def as_total(self) -> RollState:
+        """A roll with the same name and total, which has no dice."""
+        source = Source(to_decimal(self.result.total), None, self.prepared.source.name)
+        tree = with_source(number_tree(self.result.total), source)
+        return first_plan(PreparedRoll(tree), {}).rolled(NO_DICE, DEFAULT_LIMITS)
+
+    @cached_property
     def result_type(self) -> ResultType:
         """What a name for this roll holds."""
         result_type = queries.type_of(self.prepared.tree, self.prepared.source.reads)
@@ -158,6 +176,12 @@ class RollState(Record):
         seen = seen._replace(named={name: _flat(each) for name, each in seen.named.items()})
         dice = kept_dice(self.root, _MOST_DICE_IN_A_NAME + 1) if is_pool else ()
         return rule_inputs.StoredResult(self.result.total, dice, seen)
+
+
+def number_tree(number: Value) -> Node:
+    """The tree of a number, which may be negative or a fraction."""
+    decimal = to_decimal(number)
+    return parse_one(decimal if Fraction(decimal) == number else str(number), EMPTY)
 
 
 def _flat(result: RolledNode) -> GivenResult:

@@ -1,17 +1,19 @@
 """Rolling a line once for each repeat. Outside a scene, that is all that a line does."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from dice_cli.core import EvaluationError, plural
 from dice_cli.core.evaluate.rng import Rng, ScriptedRng
 from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.limits import MAX_ANSWER_BYTES, line_too_large
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import RollResult, check_verdict
+from dice_cli.core.results.result import RollResult, budget_for, check_verdict
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, Remark, RollAnswer
 from dice_cli.scene.settings import Settings, no_progress
 
+_Event = TypeVar("_Event", bound=Event)
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 
 
@@ -36,7 +38,7 @@ def repeated(turn: Turn, settings: Settings) -> Iterator[Event]:
 
 
 def roll_alone(
-    rolls: Sequence[PreparedRoll], settings: Settings, *, uses_all_faces: bool
+    line: str, rolls: Sequence[PreparedRoll], settings: Settings, *, uses_all_faces: bool
 ) -> Iterator[Event]:
     """Roll a line outside a scene. Each roll is answered, whatever becomes of the others."""
     rng, limits, has_failed = settings.rng, settings.limits, False
@@ -45,13 +47,16 @@ def roll_alone(
         nonlocal has_failed
         names: dict[str, RolledNode] = {}
         answers: list[Answer] = []
+        budget = budget_for(rolls, limits)
         for prepared in rolls:
             try:
-                result = RollResult(prepared, rng, limits, names)
+                result = RollResult(prepared, rng, limits, names, budget)
                 if is_last and uses_all_faces and prepared is rolls[-1] and not has_failed:
                     check_faces_used(rng, prepared.source.notation)
                 answers.append(RollAnswer(check_verdict(result) if prepared.judge else result))
             except EvaluationError as error:
+                if error.code == "LINE_LIMIT_EXCEEDED":
+                    return [ErrorAnswer(error.at((0, len(line))), line)]
                 answers.append(ErrorAnswer(error, prepared.source.notation))
                 has_failed = True
         return highest_first(answers) if settings.sort else answers
@@ -59,6 +64,21 @@ def roll_alone(
     yield from repeated(turn, settings)
     if not settings.quiet:
         yield from as_remarks(note for each in rolls for note in each.notes)
+
+
+def within_size(events: Iterable[_Event], settings: Settings) -> Iterable[_Event]:
+    """A line's answers, or an error if they are limited and are too large together."""
+    if settings.size_of is None:
+        return events
+    kept, size = [], 0
+    for event in events:
+        size += settings.size_of(event) if isinstance(event, Answer) else 0
+        if size > MAX_ANSWER_BYTES:
+            raise line_too_large(
+                f"the answers to this line are longer than {MAX_ANSWER_BYTES:,} bytes"
+            )
+        kept.append(event)
+    return kept
 
 
 def highest_first(answers: Sequence[Answer]) -> list[Answer]:

@@ -1,6 +1,7 @@
 """Tables with no ranges, whose rows count from 1 or take the totals of the die in their header."""
 
 from dice_cli.core import plural, quote
+from dice_cli.core.tokens import die_with
 from dice_cli.tables.cells import MOST_LINES_ABOVE, SUMS, Cells
 from dice_cli.tables.numbering import RangeList, die_among, die_named_in, totals_of
 from dice_cli.tables.table import Rows, Table
@@ -64,7 +65,10 @@ def _note_on_rows(cells: Cells, top: int, start: int) -> str | None:
     if kind != "unmarked" or count == 1:
         return None
     if start > top:
-        return f"{quote(cell)} is taken for a header; if it is a row, give the die d{count - top}"
+        return (
+            f"{quote(cell)} is taken for a header; "
+            + f"if it is a row, give the die {die_with(count - top)}"
+        )
     return f"{quote(cell)} is rolled as a row; to make it a header, write d{count - 1} before it"
 
 

@@ -69,7 +69,7 @@ class TableFinder:
             problem = f"{'several tables are' if found else 'no table is'} named {quote(name)}"
             shown = found or [table for table in tables if not table.is_aside]
             listed = [f"{table.name} ({table.die or 'no die'})" for table in shown]
-            more = ["and more, which --list shows"] * (len(listed) > _MOST_NAMED)
+            more = ["and more"] * (len(listed) > _MOST_NAMED)
             hint = f"choose one as FILE#NAME: {', '.join(listed[:_MOST_NAMED] + more)}"
             kind = TableError if found else NoTable
             raise kind(path, problem if wanted else "it holds several tables", hint)

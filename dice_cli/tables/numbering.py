@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from dice_cli.core import EvaluationError, tokens
 from dice_cli.core.resolve import reader
 from dice_cli.core.results.api import evaluate, parse
+from dice_cli.core.tokens import die_with
 from dice_cli.core.tree import nodes, queries
 from dice_cli.tables.languages import ANY_LANGUAGE, SLAVIC_DICE, TO_D, UNSPACED, Words
 
@@ -217,14 +218,14 @@ def die_implied_by(ranges: Sequence[Range]) -> str | None:
     if digit_die and all(_has_d6_digits(each.low) and _has_d6_digits(each.high) for each in ranges):
         return digit_die
     if low == 1 and (high in _USUAL_SIDES or math.inf not in RangeList.of(ranges).lasts):
-        return f"d{high}"
+        return die_with(high)
     return _BELL_CURVES.get((low, high))
 
 
 def die_for(named: str | None, ranges: Sequence[Range]) -> str | None:
     """The die of some rows: the one that is `named`, but a d66 has 66 sides if they start at 1."""
     implied = die_implied_by(ranges)
-    is_plain = named in (_D66, _D666) and implied in ("d66", "d666")
+    is_plain = named in (_D66, _D666) and implied in (die_with(66), die_with(666))
     return implied if named is None or is_plain else named
 
 

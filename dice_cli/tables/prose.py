@@ -11,7 +11,6 @@ from dice_cli.core import ParseError, Value, quote
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
-from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes, queries
 from dice_cli.tables.languages import (
@@ -59,6 +58,8 @@ _FOUND = re.compile(
     )""",
     re.VERBOSE,
 )
+_LENIENT = reader.EMPTY._replace(is_lenient=True)
+_WOULD_MISLEAD = ("MISLEADING_NOTATION", "INVALID_ARGUMENT", "ROLL_DOES_NOT_FIT_GAME")
 _SENTENCE_END = r"[.!?](?!\S)|[\n。]"
 _TO_NOTATION = TO_D | str.maketrans("xX×", "***", ",")
 
@@ -86,7 +87,14 @@ class Notice(NamedTuple):
     message: str
 
 
-_Piece = str | InlineRolls | Link | Notice
+class Refused(NamedTuple):
+    """Notation in the text that would give a wrong result, and so is not rolled."""
+
+    error: ParseError
+    notation: str
+
+
+_Piece = str | InlineRolls | Link | Notice | Refused
 
 
 def scan(text: str, known: Environment, *, in_a_table: bool = False) -> Iterator[_Piece]:
@@ -155,14 +163,14 @@ def _is_a_roll(found: re.Match[str]) -> bool:
 
 
 def _plain(plain_roll: str, after: str) -> list[_Piece]:
-    prepared = PreparedRoll(parse(_as_notation(plain_roll)))
-    pieces: list[_Piece] = [InlineRolls([prepared], after)]
-    match prepared.tree:
-        case nodes.Binary("+" | "-", _, nodes.Binary("*", nodes.Number(), nodes.Number())):
-            first, _, factor = _as_notation(plain_roll).rpartition("*")
-            advice = f"to multiply it all, write [[({first})*{factor}]]"
-            pieces.append(Notice(f"{quote(plain_roll)} multiplies only its last number; {advice}"))
-    return pieces
+    return [InlineRolls([PreparedRoll(_tree_of(plain_roll))], after)]
+
+
+def _tree_of(plain_roll: str) -> nodes.Node:
+    """A roll as prose means it: `1d4+1 × 10` multiplies the sum, and `1d66` has two digits."""
+    notation = re.sub(r"(?<![0-9])1[dD]66(?![0-9])", "d66", _as_notation(plain_roll))
+    notation = re.sub(r"^(.*[-+−–][0-9]+)(?=(?:\*[0-9]+)+$)", r"(\1)", notation)
+    return reader.parse_one(notation, _LENIENT)
 
 
 def _as_notation(plain_roll: str) -> str:
@@ -210,24 +218,26 @@ def _notation(
     text: str, written: str, known: Environment, *, is_sure: bool = False
 ) -> list[_Piece]:
     """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
-    if trees := _trees(text, known):
-        return [InlineRolls([_prepared(tree, known) for tree in trees], "")]
     try:
+        if trees := _trees(text, known):
+            return [InlineRolls([_prepared(tree, known) for tree in trees], "")]
         if is_sure or (re.search(rf"(?<!\w){_DICE}", text) and "#" not in text):
             reader.parse_line(text, known)
     except ParseError as error:
+        if error.code in _WOULD_MISLEAD:
+            return [Refused(error, text), written]
         return [Notice(f"{quote(text)} is left as it is: {error.message}"), written]
     return [written]
 
 
 def _prepared(tree: nodes.Node, known: Environment) -> PreparedRoll:
     games = known.definitions.games if isinstance(known.definitions.games, Catalog) else BUILT_IN
-    return PreparedRoll(tree, None, games)
+    return PreparedRoll(tree, None, games).checked()
 
 
 def _is_mean(number: str, plain_roll: str) -> bool:
     written = int(number.replace(",", ""))
-    return written - 1 < _mean(parse(_as_notation(plain_roll))) < written + 1
+    return written - 1 < _mean(_tree_of(plain_roll)) < written + 1
 
 
 def _mean(node: nodes.Node) -> Value:

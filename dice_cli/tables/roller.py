@@ -1,5 +1,6 @@
 """Rolling a text's dice and a table's rows, which may lead to further tables."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,11 +10,12 @@ from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult
 from dice_cli.tables.distinct import Deck, fixed_roll
 from dice_cli.tables.finder import TableFinder
-from dice_cli.tables.prose import InlineRolls, Link, Notice, scan
+from dice_cli.tables.prose import InlineRolls, Link, Notice, Refused, scan
 from dice_cli.tables.table import Route, Table, TableError, joined
 
 _RollEach = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
+_MOST_REMEMBERED = 100  # notes
 _MOST_ROLLS = 1_000  # that one result may set off
 _LONGEST_RESULT = 1_000_000  # characters, of all the rows that it is made of
 
@@ -26,6 +28,7 @@ class RolledText(NamedTuple):
     roll: RollResult | None = None
     name: str = ""  # of the table
     headers: Sequence[str] = ()
+    refused: Sequence[Refused] = ()  # the notation in it that was left unrolled
 
     @property
     def text(self) -> str:
@@ -49,13 +52,16 @@ class TextRoller:
         self._roll = roll
         self._note = note
         self.finder = TableFinder(folder)
+        self._told: deque[str] = deque(maxlen=_MOST_REMEMBERED)
         self._checked: set[Table] = set()
         self._rolls: list[RollResult] = []
+        self._refused: list[Refused] = []
         self._length = 0
 
     def text(self, text: str) -> RolledText:
-        self._rolls, self._length = [], 0
-        return RolledText([self._rolled(text, None, "this line", 0)], self._rolls)
+        self._rolls, self._refused, self._length = [], [], 0
+        cells = [self._rolled(text, None, "this line", 0)]
+        return RolledText(cells, self._rolls, refused=self._refused)
 
     def table(
         self, table: Table, die: PreparedRoll | None = None, deck: Deck[Route] | None = None
@@ -70,8 +76,10 @@ class TextRoller:
         if deck and deck.is_shuffled:  # no die has chosen it, so its totals stand in for those
             self._rolls = self._roll([fixed_roll(row.totals.low) for row in route])
             self._length = 0
+        self._refused = []
         cells = self._results(table, route, 0)
-        return RolledText(cells, self._rolls[1:], self._rolls[0], table.name, table.headers)
+        die_roll, *rolls = self._rolls
+        return RolledText(cells, rolls, die_roll, table.name, table.headers, self._refused)
 
     def check(self, table: Table, die: PreparedRoll | None) -> None:
         """Say how a table was read, and name its gaps and overlaps, once."""
@@ -81,6 +89,12 @@ class TextRoller:
             unused = table.unused_rows() if is_own else None
             for note in filter(None, [*table.notes, table.flaws(), unused]):
                 self._note(note)
+
+    def _tell(self, message: str) -> None:
+        """Tell a note on a text, unless it was told not long ago."""
+        if message not in self._told:
+            self._told.append(message)
+            self._note(message)
 
     def _row(self, table: Table, depth: int) -> list[str]:
         if depth >= _DEEPEST_NESTING:
@@ -111,10 +125,14 @@ class TextRoller:
             if isinstance(piece, InlineRolls):
                 results = self._rolled_within_limit(piece.rolls, place)
                 texts.append(", ".join(to_decimal(each.total) for each in results) + piece.after)
+                for note in [note for each in piece.rolls for note in each.notes]:
+                    self._tell(note.message)
+            elif isinstance(piece, Refused):
+                self._refused.append(piece)
             elif isinstance(piece, Link):
                 texts.append(self._followed(piece, table, place, depth))
             elif isinstance(piece, Notice):
-                self._note(piece.message)
+                self._tell(piece.message)
             else:
                 texts.append(piece)
         return "".join(texts)

@@ -131,7 +131,7 @@ class Table:
         return PreparedRoll(parse(self.die))
 
     def _untold_die(self) -> TableError:
-        hint = "name it in the header, or give it after the table: --table FILE 2d6"
+        hint = "name it in the header, such as 2d6, or give a die after the table"
         if dice := " or ".join(each.die or "" for each in self.variants):
             hint = f"give one of its dice after the table: {dice}"
         return TableError(self.place, "the die of this table cannot be told", hint)

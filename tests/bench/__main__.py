@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import dice_cli
-from tests.bench import odds, scaling, startup, tables, throughput, waiting
+from tests.bench import hostile, odds, scaling, startup, tables, throughput, waiting
 
 BENCHMARKS = {
     "startup": startup,
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "scaling": scaling,
     "tables": tables,
     "waiting": waiting,
+    "hostile": hostile,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

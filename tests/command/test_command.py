@@ -120,9 +120,9 @@ def test_a_hopeless_repeat_says_so_once_and_stops(run):
 
 
 def test_notes_go_to_stderr_once_unless_quiet(run):
-    done = run("-n", "3", "2d6>=7")
+    done = run("-n", "3", "2d6dl2")
     assert (done.stdout, done.stderr.count("note:"), done.returncode) == ("0\n" * 3, 1, 0)
-    assert run("-q", "2d6>=7").stderr == ""
+    assert run("-q", "2d6dl2").stderr == ""
 
 
 @pytest.mark.parametrize("arguments", [["4dF+2"], ["--json", "2d6!!"], ["-v", "d6"], ["1d"]])
@@ -167,7 +167,7 @@ def test_ctrl_c_has_status_130(home):
         ("roll <&-", 1, "no roll"),
         ("roll 1d 2> /dev/full", 1, ""),
         ("roll 1d 2>&-", 1, ""),
-        ("roll '2d6>=7' 2> /dev/full", 0, ""),
+        ("roll '2d6dl2' 2> /dev/full", 0, ""),
         ("roll d6 <&- 2>&-", 0, ""),
         ("HOME=/nowhere roll d6", 0, ""),
         ("env -u HOME roll d6", 0, ""),

@@ -57,7 +57,7 @@ def test_a_users_game_wins_over_ours_and_may_be_the_files_game(with_games):
         + '[games.blades]\nroll = "9"\ntarget = 1\n'
         + OUTCOMES
     )
-    assert with_games(text, "1 vs 2").stdout == "1 Done\n"
+    assert with_games(text, "d1 vs 2").stdout == "1 Done\n"
     assert with_games(text, "blades").stdout == "9 Done\n"
     assert with_games(text, "--faces", "1", "exalted", "1", "vs", "1").stdout == "0 Botch\n"
 
@@ -90,11 +90,6 @@ def test_every_listed_example_gives_a_verdict_by_its_game(run):
         )
 
 
-@pytest.mark.parametrize("line", ["savage(d8)", "blades 3d6"])
-def test_dice_in_the_place_of_a_number_get_a_note(run, line):
-    assert "takes a number" in run(*line.split()).stderr
-
-
 def test_a_roll_reads_only_the_game_that_it_needs(run):
     program = (
         "import os, sys; from dice_cli import roll; opened = []; "
@@ -110,7 +105,7 @@ def test_a_terminal_shows_which_dice_were_which_and_the_details(terminal):
     assert [" ".join(line.split()) for line in seen.lines] == [
         "ironsworn: challenge [3, 3], action 1d6 [4] + 2 = 6 Strong Hit Match"
     ]
-    assert terminal(ROLL, "--game", "fate", "3 vs 3").finish().text == "3 Tie (Good)"
+    assert terminal(ROLL, "--game", "fate", "2+d1 vs 3").finish().text == "3 Tie (Good)"
 
 
 def test_a_rule_cannot_read_the_dice_of_a_total(with_games):
@@ -145,7 +140,7 @@ def test_a_games_view_and_symbols_stay_text(with_games, options):
         ),
         ("4", "attack 7 15 2d6+4", "attack: 1d20[4] + 7 = 11 vs 15 = 0 Miss"),
         ("0,0,30", "coc 60 bonus=1", "coc vs 60: tens [~~0~~, 30], units [0] = 30 Hard Success"),
-        ("2,5,1", "blades d4", "blades: [5, ~~1~~], also [2] = 5 Partial Success"),
+        ("5,1", "blades 2", "blades: [5, ~~1~~] = 5 Partial Success"),
         ("5,2,3", "shadowrun 2 vs d4", "shadowrun vs (1d4[3] = 3): [**5**, 2] = 1 Failure"),
         ("4,1", "blades(2)+1", "blades([4, ~~1~~])[4] + 1 = 5"),
         ("9,1,2", "crit(attack(9,5,d4))", "(natural: 1d20[9], dealt: 1d4[1] + 1d4[2])[3] = 3"),
@@ -162,9 +157,9 @@ def test_a_game_with_no_view_shows_its_named_dice_and_no_if(with_games):
 
 def test_the_words_of_any_ladder_are_its_numbers(with_games):
     text = '[games.g]\nladder = { -1 = "Low", 7 = "Very High" }\n' + OUTCOMES
-    assert with_games(text, "--game", "g", "low vs @{very high}").stdout == "-1 Done\n"
-    assert with_games(text, "--game", "fate", "poor+1 vs MEDIOCRE").stdout == "0 Tie\n"
-    assert with_games('game = "fate"', "3 vs Good").stdout == "3 Tie\n"
+    assert with_games(text, "--game", "g", "low*d1 vs @{very high}").stdout == "-1 Done\n"
+    assert with_games(text, "--game", "fate", "poor+d1 vs MEDIOCRE").stdout == "0 Tie\n"
+    assert with_games('game = "fate"', "2+d1 vs Good").stdout == "3 Tie\n"
     assert with_games(text, "d6+Low").returncode == 1
 
 
@@ -214,7 +209,7 @@ def test_a_name_has_the_odds_of_the_roll_behind_it(run, line, game):
     named = run(*options, f"pair: {own}, copy: pair vs 0, copy {rest}").stdout.splitlines()[-1]
     whole = f"{own} {rest}" if rest[0] == "v" else f"{own} vs 1"
     expected = json.loads(run(*options, whole).stdout)["verdicts"]
-    if "shadowrun" in own and not game:  # one hit is added, so there is no Critical Glitch
+    if "shadowrun" in own:  # one hit is added, so there is no Critical Glitch
         expected = {
             "Failure": expected["Failure"] + expected["Critical Glitch"],
             "Success": expected["Success"],

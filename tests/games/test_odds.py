@@ -12,6 +12,11 @@ pytestmark = pytest.mark.slow
 GAMES = ["coc", "fate", "pbta", "pf2e", "savage", "shadowrun", None]
 
 
+def fitting(notation):
+    """A roll with the same totals that every game judges, since it might count or explode."""
+    return notation.replace(" vs ", " + (if 0 > 1 then 1) vs ")
+
+
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize(
     ("notation", "sides"),
@@ -23,6 +28,7 @@ GAMES = ["coc", "fate", "pbta", "pf2e", "savage", "shadowrun", None]
     ],
 )
 def test_long_tables_agree_with_every_roll(game, notation, sides):
+    notation = fitting(notation)
     falls = list(product(*(range(1, each + 1) for each in sides)))
     counts = Counter(roll(notation, rng=ScriptedRng(f), game=game).verdict.outcome for f in falls)
     found = odds(notation, game=game).to_dict()["verdicts"]
@@ -32,7 +38,7 @@ def test_long_tables_agree_with_every_roll(game, notation, sides):
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("notation", ["d1000 vs d1000", "d10 vs d100000"])
 def test_a_million_pairs_are_exact(game, notation):
-    assert odds(notation, game=game).method == "exact"
+    assert odds(fitting(notation), game=game).method == "exact"
 
 
 @pytest.mark.parametrize("roll", ["blades 1", "ore 2", "exalted 1", "vampire 1", "cyberpunk 1"])

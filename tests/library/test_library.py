@@ -203,7 +203,7 @@ def test_a_caller_may_bring_its_own_games():
 
 
 def test_a_sum_of_any_length_that_a_program_built_can_be_read():
-    tree = term = parse("d1=1")
+    tree = term = parse("d1=@n", variables={"n": 1})
     for _ in range(2_000):
         tree = dice_cli.Binary("+", tree, term)
     result = evaluate(tree)

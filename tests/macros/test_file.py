@@ -55,7 +55,7 @@ def test_macros_roll(with_config, arguments, output):
 
 def test_the_files_game_judges_only_rolls_with_a_target(with_config, config):
     config.write_text('Game = "PbtA"\n[MACROS]\nhit = 7')
-    assert with_config(stdin="hit\n@hit vs 0\n").stdout == "7\n7 Weak Hit\n"
+    assert with_config(stdin="hit\n@hit*d1 vs 0\n").stdout == "7\n7 Weak Hit\n"
 
 
 def test_save_list_and_forget_in_the_default_file(run):
@@ -271,10 +271,9 @@ def test_a_macro_with_parameters_is_found_by_its_name(run):
     assert "smite" not in run("--list").stdout
 
 
-def test_a_save_says_what_it_replaced_and_what_it_left_out(with_config):
-    said = with_config("--save", "str", "4", "--game", "fate").stderr
-    assert "replaces str = 3" in said
-    assert "--game is not saved" in said
+def test_a_save_says_what_it_replaced_and_takes_no_game(with_config):
+    assert "--game is not saved" in with_config("--save", "str", "5", "--game", "fate").stderr
+    assert "replaces str = 3" in with_config("--save", "str", "4").stderr
 
 
 @posix_only

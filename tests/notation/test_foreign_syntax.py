@@ -33,7 +33,7 @@ def test_the_product_says_what_the_row_does(foreign):
     rolls, said = said_about(foreign.example)
     assert_advice_parses(f"`{foreign.ours}` {said}")
     if foreign.pattern:
-        assert rolls == bool(foreign.signs)
+        assert rolls == (bool(foreign.signs) and not foreign.is_refused)
         assert f"`{foreign.ours}` {foreign.meaning}" in said
     if not foreign.ours.startswith("roll "):
         assert said_about(foreign.ours) == (True, "")
@@ -63,7 +63,7 @@ def test_the_docs_table_is_the_table_of_habits():
         ("7 (1d8 + 3) slashing", ["1d8 + 3 # slashing"]),
         ("8 (2d6)", ["8+(2d6)", "8*(2d6)"]),
         ("2d6 x 100", ["2d6 * 100"]),
-        ("2d6 x 10 gp", ["2d6 * 10 # gp", "2d6 * 10[gp]"]),
+        ("2d6 x 10 gp", ["2d6 * 10 # gp"]),
         ("5d10xcs>=8", ["(5d10!)>=8"]),
         ("6d10! t7", ["(6d10!)>=7"]),
         ("6d10 ie10 t7 f1", ["6d10!>=10>=7f<=1"]),
@@ -75,8 +75,8 @@ def test_the_docs_table_is_the_table_of_habits():
         ("3d8+1 until 12", ["(p: 3d8+1, if p < 12 then again else p)"]),
         ("5d8-H+2", ["5d8dh1+2"]),
         ("(1d4! 1d6!)k1", ["{1d4!, 1d6!}k1"]),
-        ("1d20+5<=15", ["15 vs 1d20 + 5", "(1d20<=15) + 5"]),
-        ("3d6<=12", ["roll --game under '3d6 vs 12'"]),
+        ("1d20+5<=15", ["under 1d20 + 5 vs 15", "(1d20<=15) + 5"]),
+        ("3d6<=12", ["under 3d6 vs 12"]),
         ("2d6>6", ["2d6 vs 7"]),
         ("5d4cs", ["5d4=4"]),
         ("10d20cf<10", ["10d20<10"]),
@@ -84,7 +84,6 @@ def test_the_docs_table_is_the_table_of_habits():
         ("2d6r<2", ["2d6r<=2"]),
         ("1-100", ["d100"]),
         ("3d6<(3d6)", ["3d6 vs 3d6"]),
-        ("d20+5+d4 dis", ["d20dis+5+d4"]),
     ],
 )
 def test_what_is_offered(line, offers):
@@ -130,6 +129,7 @@ def test_a_message_cites_a_keyword_and_not_its_neighbours():
         ("1d4*10,000+5", "1d4 * 10000 + 5"),
         ("d20+5 adv vs 15", "2d20kh1 + 5 vs 15"),
         ("d20+5 vs d20+2 with dis", "2d20kl1 + 5 vs 1d20 + 2"),
+        ("d20+5+d4 dis", "2d20kl1 + 5 + 1d4"),
         ("d20+d4 Advantage", "2d20kh1 + 1d4"),
         ("5+d20 with disadvantage", "5 + 2d20kl1"),
         ("4d6 drop highest", "4d6dh1"),

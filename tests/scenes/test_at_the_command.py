@@ -52,7 +52,7 @@ def test_a_later_macro_file_wins_and_alone_has_settings_and_saves(run, folder):
     (folder / "party.toml").write_text(party + game.format("h", 6))
     (folder / "my hero.toml").write_text('game = "g"\n[macros]\nhit = 9\n' + game.format("h", 7))
     both = "--config", "party.toml", "--config", "my hero.toml"
-    assert run(*both, "hit+str+g+h vs 1").stdout == "22 Done\n"
+    assert run(*both, "hit+str+g+h+d1 vs 1").stdout == "23 Done\n"
     assert run(*both, "--save", "dex", "str+1").stderr == ""
     assert ["dex" in (folder / name).read_text() for name in both[1::2]] == [False, True]
     assert not (folder / "party.md").exists()

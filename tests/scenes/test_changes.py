@@ -1,6 +1,7 @@
 """A changed roll is the roll that its changed text gives with the same faces."""
 
-from functools import reduce
+from functools import partial, reduce
+from unittest.mock import patch
 
 import pytest
 from hypothesis import assume, given
@@ -8,16 +9,16 @@ from hypothesis import strategies as st
 
 from dice_cli import RollError, ScriptedRng, SeededRng, parse, roll
 from dice_cli.core import DEFAULT_LIMITS
+from dice_cli.core.evaluate.replay import Replay
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, environment_of
 from dice_cli.core.resolve.reader import parse_one
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import internals_of
 from dice_cli.core.tree.queries import walk
 from dice_cli.scene import changes
 from dice_cli.scene.commands import LineReader
-from dice_cli.scene.snapshot import Snapshot
+from dice_cli.scene.snapshot import Latest, Snapshot
 from dice_cli.scene.state import first_plan
-from tests.support.notation import Writer
+from tests.support.notation import Writer, sound
 
 writers = st.randoms(use_true_random=True).map(lambda random: Writer(random, language=0.5))
 
@@ -43,7 +44,7 @@ def rolled(text, rng):
 
 def changed(last, line, rng):
     known = environment_of({})
-    change = LineReader(known, Snapshot({}, (last,)), (), allows_changes=True).read(line)
+    change = LineReader(known, Snapshot({}, Latest((last,))), (), allows_changes=True).read(line)
     plan = changes.plan_change(last, change, changes.ChangeContext(known, {}))
     return plan.rolled(rng, DEFAULT_LIMITS)
 
@@ -69,7 +70,7 @@ def essence(result):
 
 @given(writers, st.sampled_from(["+", "-", "vs", "target +", "reroll", "target reroll"]))
 def test_a_change_is_the_changed_text_with_the_same_faces(writer, change):
-    left, right, term = (f"({writer.expression(depth)})" for depth in (3, 2, 1))
+    left, right, term = (f"({sound(partial(writer.expression, depth))})" for depth in (3, 2, 1))
     assume(not (parse(left).game or parse(right).game))  # a game's bonus has tests of its own
     own, other, new = faces_for(left, 1), faces_for(right, 2), faces_for(term, 3)
     again, other_again = faces_for(left, 4), faces_for(right, 5)
@@ -92,13 +93,19 @@ def test_a_change_is_the_changed_text_with_the_same_faces(writer, change):
 def test_rerolling_some_dice_leaves_the_others_as_they_lie(writer, bound):
     assume(faces := faces_for(text := writer.expression(3), 1))
     last = rolled(text, ScriptedRng(faces))
+    drawn, finish = [], Replay.finish
+
+    def noting_the_order(replay):
+        drawn.extend(die.face for die in replay._chains)
+        return finish(replay)
+
     try:
-        result = changed(last, f"reroll <={bound}", SeededRng(2))
+        with patch.object(Replay, "finish", noting_the_order):
+            result = changed(last, f"reroll <={bound}", SeededRng(2))
     except RollError as error:  # such as a division by a new zero
         assume(error.code == "UNEXPECTED_TOKEN")
         raise
-    in_order = ScriptedRng([die.face for die in internals_of(result.result).context._chains])
-    assert essence(result) == essence(roll(text, rng=in_order))
+    assert essence(result) == essence(roll(text, rng=ScriptedRng(drawn)))
     for die in last.counted.keys() & result.counted.keys():
         old, new = last.counted[die], result.counted[die]
         shared = min(len(old.faces), len(new.faces))
@@ -135,7 +142,7 @@ def test_rerolling_no_die_changes_nothing(writer):
     anew = roll(result.notation, rng=ScriptedRng(faces)).to_dict()
     if any(node._is_from_game for node in walk(last.prepared.tree)):
         anew["rendered"] = result.rendered  # what crit made of a game's roll is spelled in full
-    told = {"code": "NO_EFFECT", "message": "no die meets that, so none was thrown again"}
+    told = {"code": "NO_EFFECT", "message": "no die meets that, so none was rerolled"}
     assert result.to_dict() == anew | {
         "parts": result.to_dict()["parts"],  # a bracket's span may differ
         "notes": [*anew["notes"], told],

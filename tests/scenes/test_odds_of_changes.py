@@ -26,6 +26,8 @@ def by_the_engine(scene, line):
 
 def compare(scene, line, most):
     """Return how the odds were found, or None if there is nothing to hold them against."""
+    if scene is None:
+        return None
     truth = EnumerationOfAChange(scene, line, most)
     if truth.failures or truth.remainder > LARGEST_REMAINDER:
         return None
@@ -89,7 +91,7 @@ SMALL = {
     "savage": "savage d4",
     "shadowrun": "shadowrun 3",
     "vampire": "vampire 3 hunger=1",
-    "gurps": "3d6 vs 10",
+    "gurps": "gurps 10",
     "cofd": "cofd 2",
     "doublecross": "doublecross 2 vs 8",
     "earthdawn": "earthdawn 6 vs 5",
@@ -104,15 +106,15 @@ SMALL = {
 @pytest.mark.parametrize("name", GAMES)
 def test_every_game(name):
     game = BUILT_IN[name]
-    text = SMALL.get(name, game.example.removeprefix(f"--game {name} "))
+    text = SMALL.get(name, game.example)
     own, methods = text.partition(" vs ")[0], []
     for seed in range(1 + settings().max_examples // 1_000):
         for change in ["+1", "reroll", "reroll <4", "vs d4", "target +d4", *game.rerolls]:
-            methods.append(compare(played([text], seed=seed, game=name), change, most=400))
+            methods.append(compare(played([text], seed=seed), change, most=400))
         for change in ["reroll", "target reroll", "+1"]:
-            scene = played([f"A: {own}", f"B: {own}", "A vs B"], seed=seed, game=name)
+            scene = played([f"A: {own}", f"B: {own}", "A vs B"], seed=seed)
             methods.append(compare(scene, change, most=400))
-        scene = played([f"{own} vs {own}"], seed=seed, game=name)
+        scene = played([f"{own} vs {own}"], seed=seed)
         methods.append(compare(scene, "target reroll", most=400))
     assert methods.count("engine") >= 4
     assert set(methods) <= {"engine", None}

@@ -117,7 +117,6 @@ def play(faces, *lines, **options):
             ["attack 7 15 d6", "target +10", "reroll", "target -10"],
             ["attack: 1d20[15] + 7 = 22 vs 15, damage 1d6[2] = 2 Hit"],
         ),
-        ([4], ["undo = 2", "d6", "undo"], ["2 = 2"]),
         ([4, 2], ["benny: d6", "d6", "benny"], ["benny[4] = 4"]),
         ([4], ["a: d6", "a = 9", "1", "undo", "a"], ["9 = 9"]),
     ],
@@ -130,7 +129,7 @@ def test_what_a_line_shows(faces, lines, shown):
     ("faces", "lines", "code", "told"),
     [
         ([1, 1], ["savage d8", "reroll"], "CHANGE_REFUSED", "never after a Critical Failure"),
-        ([3, 1], ["savage d8", "reroll 1"], "CHANGE_REFUSED", "no faces can be named"),
+        ([3, 1], ["savage d8", "reroll 1"], "CHANGE_REFUSED", "takes no faces"),
         ([2, 7, 1], ["vampire 3 hunger=1", "reroll 1"], "CHANGE_REFUSED", "no Hunger dice"),
         ([2, 2, 3, 4], ["vampire 4", "willpower <6"], "CHANGE_REFUSED", "at most 3 dice"),
         ([7, 8], ["vampire 2", "willpower"], "CHANGE_REFUSED", "finds no die"),
@@ -159,11 +158,13 @@ def test_undo_goes_back_a_hundred_lines_and_never_winds_the_dice_back():
     assert scene.play("d1000")[0].total == [stream.play("d1000")[0].total for _ in range(102)][-1]
 
 
-def test_a_sign_after_a_name_gets_a_note_if_it_replaces_dice():
+def test_a_sign_after_a_name_is_refused_if_it_would_replace_dice():
     scene = Scene(seed=1)
-    notes = [scene.play(line)[0].notes for line in ["Zird: 4dF", "Zird: +2", "Zird: +3"]]
-    assert [len(each) for each in notes] == [0, 1, 0]
-    assert "+2 for Zird" in notes[1][0].message
+    scene.play("Zird: 4dF")
+    with pytest.raises(RollError, match="lose its dice") as caught:
+        scene.play("Zird: +2")
+    assert "+2 for Zird" in caught.value.hint
+    assert [scene.play(line)[0].total for line in ["Og: +2", "Og: +3"]] == [2, 3]
 
 
 @pytest.mark.parametrize(

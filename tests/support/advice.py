@@ -13,5 +13,5 @@ def assert_advice_parses(message, variables=None):
         if advice.startswith("roll "):
             words = shlex.split(advice)[1:]
             words = words[2:] if words[0] in _TAKE_A_VALUE else words
-            advice = "1d6" if words[0] in ("--help", "--list") else " ".join(words)
+            advice = "1d6" if words[0] in ("--help", "--list", "--pick") else " ".join(words)
         assert parse_line(advice, variables or {})

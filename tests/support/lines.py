@@ -5,4 +5,4 @@ from dice_cli.core.resolve import reader
 
 
 def parse_line(line, variables):
-    return reader.parse_line(line, environment_of(variables))
+    return reader.parse_line(line, environment_of(variables)._replace(has_options=True))

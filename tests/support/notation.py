@@ -2,6 +2,7 @@
 
 from hypothesis import strategies as st
 
+from dice_cli import RollError, parse
 from dice_cli.core.parse.grammar import POOL_FUNCTIONS
 from dice_cli.core.parse.lexer import KIND_OF
 
@@ -184,8 +185,8 @@ class Writer:
         """A game's own roll as a term. Those of many large dice are left to the games' tests."""
         return self.pick(
             lambda: f"blades({self.number(0, 2)})",
-            lambda: f"shadowrun({self.operand(0, 2)})",
-            lambda: f"cyberpunk({self.expression(min(depth - 1, 0))})",
+            lambda: f"shadowrun({self.pick(self.number(0, 2), '1+1')})",
+            lambda: f"cyberpunk(0+{self.expression(min(depth - 1, 0))})",
             lambda: (
                 f"(attack(3, {self.number(9, 24)}, {self.number(1, 3)}){self.pick('', ' adv')})"
             ),
@@ -235,7 +236,25 @@ class Writer:
         )
 
     def roll(self):
-        return self.expression(self.depth) + self.pick("", "", lambda: " vs " + self.expression(0))
+        def target():
+            return " vs " + self.expression(0)
+
+        return sound(lambda: self.expression(self.depth) + self.pick("", "", target))
+
+
+def is_misleading(text):
+    try:
+        parse(text)
+    except RollError as error:
+        return error.code == "MISLEADING_NOTATION"
+    return False
+
+
+def sound(write):
+    """The first text from `write` that is not refused as misleading, as a futile count is."""
+    while is_misleading(text := write()):
+        pass
+    return text
 
 
 def rolls(**sizes):
@@ -243,7 +262,8 @@ def rolls(**sizes):
 
 
 def pools(**sizes):
-    return st.randoms(use_true_random=True).map(lambda random: Writer(random, **sizes).pool())
+    randoms = st.randoms(use_true_random=True)
+    return randoms.map(lambda random: sound(Writer(random, **sizes).pool))
 
 
 SCRAPS = [

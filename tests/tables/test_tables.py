@@ -115,7 +115,8 @@ def test_every_form_gives_the_same_row_for_each_total(form, widths, dash, words)
     ]
     (table,) = [t for t in read(form, FORMS[form](f"d{highs[-1]}", rows)) if not t.is_aside]
     expected = [word for width, word in zip(widths, words, strict=False) for _ in range(width)]
-    assert (table.die, table.flaws()) == (f"d{highs[-1]}", None)
+    die = "d(66)" if highs[-1] == 66 else f"d{highs[-1]}"  # since a d66 is tens and units
+    assert (table.die, table.flaws()) == (die, None)
     assert texts(table, range(1, highs[-1] + 1)) == expected
 
 

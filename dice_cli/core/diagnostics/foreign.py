@@ -1,20 +1,21 @@
 """The syntax of other rollers and of rulebooks: one table for the hints, notes and docs.
 
-Where a row's text is refused, its rewrite is the hint. Where it rolls here as something else,
-which is where a row has `signs`, its rewrite is a note.
+Where a row's text does not parse, its rewrite is the hint. A row with `signs` parses as something
+else. It is refused if nobody could mean that, and else its rewrite is a note.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from dice_cli.core import Record
-from dice_cli.core.tokens import PLAIN_DIE, fold
+from dice_cli.core.tokens import PLAIN_DIE, die_with, fold
 
 # Labels, comments and variables' names, which are never searched.
-_USERS_TEXT = r"(?<=(?<!\[)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
+_USERS_TEXT = r"(?<=(?<!\[)(?<!choice)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
 _OUTLINE = str.maketrans("123456789w", "000000000d", " \t")
 _HIDDEN = "\ue000"  # stands for each of their characters
+MOST_SEARCHED = 10  # macros of one roll, and parts of one comment
 _LONGEST_SEARCHED = 200  # characters: such lines are typed by hand, and no pattern may take long
 
 _DICE = r"(?<![a-z\d])(?P<count>\d*)[dw](?P<sides>\d++|%)"
@@ -44,8 +45,9 @@ class ForeignSyntax(Record):
     ours: str
     pattern: str = ""
     rewrite: str | Callable[[re.Match[str]], str | None] = r"\g<0>"  # by default, no such roll
-    signs: tuple[str, ...] = ()  # if the text rolls here: one of these is in its `outline`
+    signs: tuple[str, ...] = ()  # if the text rolls here: one of these is in its outline
     message: str = ""  # for the error, where the row names the cause better than the parser can
+    is_refused: bool = False  # though it parses
 
     def is_in(self, text: str) -> bool:
         return bool(self.pattern) and next(self._edits(text), None) is not None
@@ -66,7 +68,23 @@ class ForeignSyntax(Record):
                 yield *found.span(), new
 
 
-def outline(text: str) -> str:
+def first_in(
+    texts: Sequence[str], rows: Sequence["ForeignSyntax"], *, is_whole_line: bool
+) -> tuple["ForeignSyntax", str] | None:
+    """The first of some rows that is in one of the texts, with that text in lower case.
+
+    A row whose pattern starts with `^` is only for the first text, and only if it `is_whole_line`.
+    """
+    for index, text in enumerate(map(searchable, texts)):
+        outlined, is_whole = _outline(text), is_whole_line and not index
+        for row in rows:
+            may_be_in = any(map(outlined.__contains__, row.signs))
+            if may_be_in and (is_whole or row.pattern[0] != "^") and row.is_in(text):
+                return row, in_lower_case(text).strip()
+    return None
+
+
+def _outline(text: str) -> str:
     """A text with its digits and repeats collapsed, as `^0d0r<0$` is of `2d6 r<2`.
 
     Only rows whose `signs` are in it are searched for, which spares compiling most patterns.
@@ -159,6 +177,15 @@ def _as_condition(found: re.Match[str]) -> str:
 
 def _with_a_wild_die(found: re.Match[str]) -> str:
     return f"opend6 {found[1]}" + (f" bonus={found[2]}" if found[2] else "")
+
+
+def _as_die(found: re.Match[str]) -> str:
+    return die_with(int(found[1]))
+
+
+def _as_pick(found: re.Match[str]) -> str:
+    choices = [choice.strip() for choice in found[1].split(",")]
+    return "roll --pick " + " ".join(f"'{each}'" if " " in each else each for each in choices)
 
 
 def _as_contest(found: re.Match[str]) -> str:
@@ -324,9 +351,19 @@ FOREIGN_SYNTAX = (
         "10d10k>5",
         "to keep by value",
         "10d10 keep >5",
-        r"(?<=[\d%f!)}]) (?P<word>k[hl]?) (?=[<>=])",
+        r"(?<=[\d%f!)}]) (?P<word>k) (?=[<>=])",
         _by_value,
-        ("k>", "k<", "k=", "h>", "h<", "h=", "l>", "l<", "l="),
+        ("k>", "k<", "k="),
+        is_refused=True,
+    ),
+    ForeignSyntax(
+        "other rollers",
+        "6d6kh>3",
+        "to keep by value",
+        "6d6 keep >3",
+        r"(?<=[\d%f!)}]) (?P<word>k[hl]) (?=[<>=])",
+        _by_value,
+        ("h>", "h<", "h=", "l>", "l<", "l="),
     ),
     ForeignSyntax(
         "other rollers",
@@ -336,6 +373,7 @@ FOREIGN_SYNTAX = (
         r"(?<=[\d%f!)}]) (?P<word>d[hl]) (?=[<>=])",
         _by_value,
         ("h>", "h<", "h=", "l>", "l<", "l="),
+        is_refused=True,
     ),
     ForeignSyntax(
         "other rollers",
@@ -395,6 +433,41 @@ FOREIGN_SYNTAX = (
         "4d6!>=5",
         rf"{_POOL} ie (?P<face>\d++)",
         _on_a_face(r"\g<pool>!>=\g<face>"),
+    ),
+    ForeignSyntax(
+        "Dice Maiden", "1d6 ie", "to explode", "1d6!", rf"{_AFTER_DICE} ie\b(?! \d)", "!"
+    ),
+    ForeignSyntax(
+        "other rollers",
+        "repeat(2d6, 4)",
+        "for that many rolls",
+        "4 of 2d6",
+        rf"^ repeat \( (?P<roll>.+?) , {_TIMES} \) $",
+        r"\g<times> of \g<roll>",
+    ),
+    ForeignSyntax(
+        "other rollers",
+        "x3 2d8",
+        "for that many rolls",
+        "3 of 2d8",
+        rf"^ (?:x|rep|repeat) {_TIMES}\s+(?=\S)",
+        r"\g<times> of ",
+    ),
+    ForeignSyntax(
+        "rulebooks",
+        "4d6 reroll 1",
+        "to reroll that face",
+        "4d6r1",
+        rf"{_AFTER_DICE} reroll(?:ing)? ((?:[<>]=? )?\d+)(?:'?s\b)?",
+        r"r\1",
+    ),
+    ForeignSyntax(
+        "other rollers",
+        "choice[red,blue]",
+        "to pick a word",
+        "roll --pick red blue",
+        r"^ choice [\[(]([^][()']+)[])] $",
+        _as_pick,
     ),
     ForeignSyntax("Dice Maiden", "4d6 r2", "to reroll once, on that or less", "4d6ro<=2"),
     ForeignSyntax(
@@ -481,6 +554,7 @@ FOREIGN_SYNTAX = (
         r"(?<=c[sf]) != (?=-?\d)",
         "<>",
         ("s!=", "f!="),
+        is_refused=True,
     ),
     ForeignSyntax(
         "other rollers",
@@ -560,15 +634,6 @@ FOREIGN_SYNTAX = (
     ),
     ForeignSyntax(
         "other rollers",
-        "d20+d4 adv",
-        "for advantage on the d20",
-        "d20adv+d4",
-        rf"(?<![a-z\d])(1?d20)( [-+][^,;]*?[dw](?!20)\d+)\s+(adv|dis){_END}",
-        r"\1\3\2",
-        ("adv", "dis"),
-    ),
-    ForeignSyntax(
-        "other rollers",
         "3d6>(3d6)",
         "to compare two totals",
         "3d6 vs 3d6",
@@ -611,6 +676,7 @@ FOREIGN_SYNTAX = (
         r"(?<![a-z\d])(?P<die>1?d20) (?P<bonuses>[-+]\d+(?: / [-+]\d+)+)",
         _as_attacks,
         ("/+", "/-"),
+        is_refused=True,
     ),
     ForeignSyntax(
         "rulebooks",
@@ -620,6 +686,17 @@ FOREIGN_SYNTAX = (
         r"(?<=\d) / 1\d - 20(?!\d)",
         "",
         ("/0-0",),
+        is_refused=True,
+    ),
+    ForeignSyntax(
+        "rulebooks",
+        "1-100",
+        "to roll a die",
+        "d100",
+        r"^ 1-([2-9]|[1-9]\d+) $",
+        _as_die,
+        ("^0-0$",),
+        is_refused=True,
     ),
     ForeignSyntax(
         "rulebooks",
@@ -627,7 +704,7 @@ FOREIGN_SYNTAX = (
         "to roll a die",
         "d20",
         r"^ (?:1 - )?([2-9]|[1-9]\d+) $",
-        r"d\1",
+        _as_die,
         ("^0$", "^0-0$"),
     ),
     ForeignSyntax(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
-from dice_cli.core import ParseError, visible
+from dice_cli.core import ParseError, quote, visible
 from dice_cli.core.diagnostics.foreign import FOREIGN_SYNTAX, ForeignSyntax, searchable
-from dice_cli.core.diagnostics.messages import FixIt, NotationError, is_showable
+from dice_cli.core.diagnostics.messages import A_CHANGE, FixIt, NotationError, is_showable
 from dice_cli.core.macros import Definitions
 from dice_cli.core.tokens import BARE_NAME, CHANGE_WORDS, WORD, Token, reference
 
@@ -16,18 +16,24 @@ _Parses = Callable[[str], bool]
 
 
 def explain(
-    error: NotationError, line: str, definitions: Definitions, parses: _Parses
+    error: NotationError, line: str, definitions: Definitions, parses: _Parses, *, has_options: bool
 ) -> ParseError:
-    """The error for a refused line. A rewritten line is offered only if `parses` accepts it."""
-    message, hint, offers = error.message, error.hint, []
+    """The error for a refused line. A rewritten line is offered only if `parses` accepts it.
+
+    Only with `has_options` may the hint offer a command with an option.
+    """
+    message, hint = error.message, error.hint
     if error.variable is not None:
         message, line = f"{definitions.place_of(error.variable)}: {message}", ""
-    if known := _macro_meant(error, line, definitions):
+    offers = _offers_of_games(error, line, definitions, parses)
+    if not offers and (known := _macro_meant(error, line, definitions)):
         hint = f"did you mean {visible(reference(known))}?"
-    elif not error.is_sure and (mended := _foreign_fix_its(line, parses)):
-        offers = [f"`{text}` {foreign.meaning}" for text, foreign in mended.items()]
-        message = ("#" not in line and next(iter(mended.values())).message) or message
-    offers += _offers_of_games(line, definitions, parses)
+    elif not (error.is_sure or error.example) and (mended := _foreign_fix_its(line, parses)):
+        usable = {text: row for text, row in mended.items() if has_options or text[:6] != "roll -"}
+        if offers or not all(row.message for row in usable.values()):  # the words have a meaning
+            usable = {text: row for text, row in usable.items() if not row.message}
+        offers = [*(f"`{text}` {row.meaning}" for text, row in usable.items()), *offers]
+        message = next((row.message for row in usable.values() if "#" not in line), "") or message
     offers += _offers_of_a_comma(line, definitions, parses)
     if not isinstance(hint, str):
         offers = offers or [offer for each in hint if (offer := _offer(each, line, parses))]
@@ -35,6 +41,9 @@ def explain(
     if offers:
         *others, last = offers[:_MOST_OFFERS]
         hint = "write " + ", ".join([*others, f"or {last}" if others else last])
+    if error.example and f"`{error.example}`" not in hint and error.code != "INVALID_ARGUMENT":
+        is_own = bool(offers) or error.is_sure
+        hint = f"{hint}; " * is_own + f"this game is rolled as in `{visible(error.example)}`"
     return ParseError(error.code, message, hint, error.start, error.end)
 
 
@@ -48,8 +57,7 @@ def guess_name(
     known = _closest(name, [*names.names, *results], other_games) if name[2:] or not is_bare else ""
     is_a_change = name.lower() in (*CHANGE_WORDS, "undo") or (games and games.with_reroll(name))
     if is_bare and is_a_change:
-        hint = "this changes the last roll at the prompt, which opens when you type just roll"
-        hint += ", or in a pipe with --scene"
+        hint = A_CHANGE
         known = name
     elif is_bare and games and games.rung(games.for_fate_dice, name) is not None:
         hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name
@@ -58,7 +66,7 @@ def guess_name(
     elif known and name not in (games or ()):
         hint = f"did you mean {known if known in other_games else reference(known)}?"
     elif is_bare and name in (games or ()):
-        hint = f"this game has no roll of its own; name it with --game {name}, beside a roll"
+        hint = f"{quote(name)} has no roll of its own, and only judges other rolls"
     error.hint, error.is_sure = visible(hint) or error.hint, is_bare and bool(known)
 
 
@@ -87,7 +95,9 @@ def _offer(fix_it: FixIt, line: str, parses: _Parses) -> str | None:
     text = fix_it.applied_to(line) if line else None
     is_sound = text is not None and is_showable(text) and parses(text)
     shown = text if is_sound else fix_it.example
-    return f"`{shown}` {fix_it.meaning}" if shown else None
+    if not is_sound and shown and not fix_it.meaning:
+        return f"it as in `{shown}`"
+    return f"`{shown}` {fix_it.meaning}".rstrip() if shown else None
 
 
 def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
@@ -95,7 +105,9 @@ def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
 
     def is_sound(text: str) -> bool:
         command = re.fullmatch(r"roll -n \d+ '(.*)'", text)
-        return is_showable(text) and parses(command[1] if command else text)
+        return is_showable(text) and (
+            text[:12] == "roll --pick " or parses(command[1] if command else text)
+        )
 
     line = searchable(line)
     mended: dict[str, ForeignSyntax] = {}
@@ -107,10 +119,12 @@ def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
     return mended
 
 
-def _offers_of_games(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
+def _offers_of_games(
+    error: NotationError, line: str, definitions: Definitions, parses: _Parses
+) -> list[str]:
     """The offers to write a roll as a game's file says that its players mean it."""
     games = definitions.games if is_showable(line) else None
-    mended = games.fix_its(line) if games else {}
+    mended = games.fix_its(line, has_unknown_word=error.undefined is not None) if games else {}
     return [f"`{text}` for {visible(title)}" for text, title in mended.items() if parses(text)]
 
 

@@ -10,13 +10,13 @@ from dice_cli.core import MAX_DEPTH, MAX_LENGTH, Record, plural, quote, tokens, 
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.dice import Faces
 from dice_cli.core.errors import Code
-from dice_cli.core.macros import Definition, Definitions
+from dice_cli.core.macros import Definition, Definitions, GameSpec, ParameterType
 from dice_cli.core.tokens import END, NUMBER, Cursor, Token
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Condition, Node
 from dice_cli.core.tree.unparser import unparse
 
-_LONGEST_REWRITE = 60
+_LONGEST_REWRITE = 70
 
 
 class FixIt(Record):
@@ -32,8 +32,18 @@ class FixIt(Record):
     end: int = 0
     replacement: str | None = None
     brackets: bool = False
+    also: tuple[int, str] | None = None  # an insertion after the replaced part
+    lead: tuple[int, str] | None = None  # and one before it
 
     def applied_to(self, line: str) -> str | None:
+        """The line with the fix, or None if this is only an example."""
+        if self.also:
+            place, text = self.also
+            return self._replace(also=None).applied_to(line[:place] + text + line[place:])
+        if self.lead:
+            (place, text), shift = self.lead, len(self.lead[1])
+            moved = self._replace(lead=None, start=self.start + shift, end=self.end + shift)
+            return moved.applied_to(line[:place] + text + line[place:])
         if self.brackets:
             return f"{line[: self.start]}({line[self.start : self.end]}){line[self.end :]}".strip()
         if self.replacement is None:
@@ -60,6 +70,7 @@ class NotationError(Exception):
     `hints.explain`.
     """
 
+    example = ""  # of the game in whose arguments it arose
     is_sure = False  # of its hint, so no foreign syntax is looked for
     undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
 
@@ -83,13 +94,21 @@ class NotationError(Exception):
         self._is_located = True
         return self
 
+    def in_call_of(self, game: GameSpec | None) -> "NotationError":
+        """Note the example of the game in whose arguments the error arose, and return it."""
+        self.example = self.example or (game.example if game else "")
+        return self
+
     def surely(self) -> "NotationError":
         """Mark the error as sure of its hint, and return it."""
         self.is_sure = True
         return self
 
 
-A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`; --help shows more"
+A_ROLL = "a roll looks like `4dF+2`, `2d6!` or `4d6kh3`"
+A_RUN = "a run of numbers lists faces, as in `d{1..5}`"
+A_CHANGE = "this changes the last roll at the prompt, or in a scene"
+TO_DEFINE = "define it first, or check its spelling"
 _CONNECTIVES = ("then", "else", "and", "or", "not")
 _EXPLODES = ("!", "!!", "penetrate")
 _CHARACTER_HINTS = {
@@ -105,6 +124,8 @@ _CHARACTER_HINTS = {
     "\ufffd": "it stands for bytes that are not UTF-8: save or send the text as UTF-8",
 }
 _LONG_ADVANTAGE = (tokens.ADVANTAGE, tokens.DISADVANTAGE)
+_AT_LEAST, _AT_MOST = "for a total of at least that", "for a total of at most that"
+_STEP_TO_INCLUDE = {">=": 0, ">": 1, "<=": 0, "<": -1}  # that turns a comparison into a target
 _SPACES = (tokens.GAP, tokens.ARGUMENT)
 
 # Examples, for where the table of foreign syntax cannot rewrite the line itself.
@@ -269,7 +290,7 @@ _NOT_AFTER_A_TERM = {
     ),
     "..": _Message(
         "'..' cannot stand here",
-        "a run of numbers lists faces, as in `d{1..5}`, or is a sweep, which needs --odds",
+        A_RUN,
         "UNEXPECTED_CHARACTER",
     ),
     **dict.fromkeys(
@@ -328,7 +349,7 @@ def no_term(cursor: Cursor) -> NotationError:
     if token.kind in _NOT_BEFORE_A_TERM:
         return _NOT_BEFORE_A_TERM[token.kind](token)
     if token.text.isalpha() and token.kind not in _CONNECTIVES:
-        return _unknown_word(cursor, f"{A_ROLL}, and --list shows the macros")
+        return _unknown_word(cursor, A_ROLL)
     if not cursor.index:
         return _error(token, f"a roll cannot start with {_cite(token)}", A_ROLL)
     return _expected(cursor, "a number or dice", "put a term there, as in `2d6+3`")
@@ -459,7 +480,7 @@ def filter_without_sign(cursor: Cursor) -> NotationError:
         return _expected(cursor, "a condition with its sign", "write it as in `6d6 keep >3`")
     span, step = (cursor.peek(-2).end, number.start), "kh" if word.kind == "keep" else "dl"
     gap = " " * cursor.peek(-2).text[-1:].isalpha()
-    by_rank = FixIt(f"to {word.kind} so many dice", f"6d6{step}3", *span, gap + step)
+    by_rank = FixIt(f"to {word.kind} that many dice", f"6d6{step}3", *span, gap + step)
     by_value = FixIt("for each die that shows it", f"6d6 {word.kind} =3", *span, f" {word.kind} =")
     message = f"'{word.kind}' needs a sign before its number"
     return _ambiguous(word, message, by_rank, by_value).surely()
@@ -506,13 +527,12 @@ def recursive(use: Token, through: Sequence[str]) -> NotationError:
 
 def undefined(use: Token, definitions: Definitions, results: Iterable[str]) -> NotationError:
     """Refuse a name that stands for nothing. `hints.guess_name` may later find what was meant."""
-    hint = "define it with --set NAME=VALUE, or keep it with --save NAME VALUE"
+    hint = TO_DEFINE
     error = NotationError(
         "UNDEFINED_VARIABLE", f"no variable is named {quote(use.text)}", use, hint
     )
     if use.kind == tokens.WORD:
-        hint = f"{A_ROLL}, --list shows the macros, and --games the games"
-        error = _error(use, f"{_cite(use)} is not notation, and nothing has that name", hint)
+        error = _error(use, f"{_cite(use)} is not notation, and nothing has that name", A_ROLL)
     error.undefined = use, definitions, results
     return error
 
@@ -528,14 +548,29 @@ def wrong_arguments(
 def missing_argument(use: Token, macro: Definition, parameter: str) -> NotationError:
     error = wrong_arguments(use, macro, "needs a value for", parameter)
     if macro.game and macro.game.is_ours:
-        error.hint = f"give its arguments as in `roll {macro.game.example}`"
+        error.hint = f"give its arguments as in `{macro.game.example}`"
     return error
 
 
-def out_of_range(use: Token, parameter: str, limit: str, value: object) -> NotationError:
-    message = f"the {quote(parameter)} of {quote(use.text)} must be {limit}, and is {value}"
-    hint = f"give it a number that is {limit}"
-    return NotationError("ARGUMENT_OUT_OF_RANGE", message, use.span, hint).surely()
+def parameter_without_value(name: Token, macro: Definition) -> NotationError:
+    error = wrong_arguments(name, macro, "needs a value for", name.text)
+    error.hint = [FixIt("with your own number", "", name.end, name.end, "=1")]
+    return error
+
+
+def wrong_type(
+    where: Token, parameter: str, game: str, expected: ParameterType, fix_it: FixIt
+) -> NotationError:
+    """Refuse an argument that has dice where a game takes a number, or has the wrong dice."""
+    wanted = "one die, such as d8" if expected.kind == "die" else "a number"
+    wanted = f"a number of d{expected.sides}s" if expected.sides else wanted
+    message = f"the {quote(parameter)} of {quote(game)} is {wanted}"
+    return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).surely()
+
+
+def dice_rolled_twice(where: Token, game: str, fix_it: FixIt) -> NotationError:
+    message = f"{quote(game)} rolls these dice itself, so they would be rolled twice"
+    return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).surely()
 
 
 def signed_before_argument(use: Token, words: list[Token], parameter: str) -> NotationError:
@@ -551,7 +586,7 @@ def ambiguous_argument(
     first, default = words[0], macro.signature.parameters[parameter] or ""
     named = FixIt("for an argument", "", first.start, first.start, f"{parameter}=")
     fix_its = [named, FixIt("for another roll", "", first.start, first.start, ", ")]
-    if first.kind in "+-":
+    if first.kind in ("+", "-"):
         joined = FixIt("for arithmetic", "", first.start - 1, first.start, "")
         fix_its = [joined] if re.search(tokens.PLAIN_DIE, default) else [named, joined]
     message = f"this may be the {quote(parameter)} of {quote(use.text)}, or no argument at all"
@@ -615,31 +650,45 @@ def two_keeps(chain: nodes.KeepDrop | nodes.Unresolved, word: Token) -> Notation
 def arithmetic_before_count(
     whole: Token, comparator: Token, count: nodes.SuccessCount
 ) -> NotationError:
-    meaning, example, test = total_test(count.target, count.success)
-    versus = FixIt(meaning, example, *whole.span, unparse(test) if test else None)
-    if isinstance(test, nodes.Versus) and test.roll is count.target:  # the user's text can stay
-        versus = versus._replace(start=comparator.start, replacement=f" vs {unparse(test.target)}")
+    versus = total_test(count.target, count.success, whole.span)
+    if count.success.comparator in (">=", ">") and versus.replacement:  # the user's text can stay
+        target = versus.replacement.rpartition(" vs ")[2]
+        versus = versus._replace(start=comparator.start, replacement=f" vs {target}")
     moved = unparse(_count_the_pool(count.target, count.success))
     counted = FixIt("to count dice", "(10d10>=6)+2", *whole.span, moved)
     message = f"{_cite(comparator)} after arithmetic may compare the total, or count dice"
     return _ambiguous(comparator, message, versus, counted)
 
 
-def total_test(roll: Node, condition: Condition) -> tuple[str, str, Node | None]:
-    """How to compare a roll's total by a condition: the meaning, an example, and a tree.
+def totals_compared(first: Token, comparator: Token, last: Token) -> NotationError:
+    """Refuse `4dF+2 > 4dF`, whose right side is more than the one number that a count takes."""
+    step, is_under = _STEP_TO_INCLUDE.get(comparator.kind), comparator.kind[0] == "<"
+    versus = FixIt(
+        _AT_MOST if is_under else _AT_LEAST,
+        "under 3d6 vs 12" if is_under else "4dF+2 vs 4dF",
+        *comparator.span,
+        None if step is None else " vs ",
+        also=(last.end, f"{step:+}" if step else ""),
+        lead=(first.start, "under " * is_under),
+    )
+    counted = FixIt("to count dice", "10d10>=(1d4)", comparator.end, last.end, brackets=True)
+    message = f"{_cite(comparator)} may compare two totals, or count dice"
+    return _ambiguous(comparator, message, versus, counted).surely()
 
-    The tree is None where `vs` cannot say it.
-    """
-    comparator, operand = condition.comparator, condition.operand
-    number = queries.literal(operand)
-    if comparator in (">", "<") and isinstance(number, int) and number > 0:
-        operand = nodes.Number(number + (1 if comparator == ">" else -1))
-        comparator += "="
-    if comparator[0] == "<" and comparator != "<>":
-        test = nodes.Versus(operand, roll) if comparator == "<=" else None
-        return "for a total of at most that", "12 vs 3d6", test
-    test = nodes.Versus(roll, operand) if comparator == ">=" else None
-    return "for a total of at least that", "1d20+5 vs 15", test
+
+def total_test(roll: Node, condition: Condition, span: tuple[int, int]) -> FixIt:
+    """The fix-it that compares a roll's total by a condition, for the text at `span`."""
+    comparator, target = condition.comparator, condition.operand
+    if (step := _STEP_TO_INCLUDE.get(comparator)) is None:
+        test = nodes.If(nodes.Comparison(comparator, roll, target), nodes.Number(1))
+        return FixIt("for 1 if the total is so", "if 2d6 = 7 then 1", *span, unparse(test))
+    number = queries.constant(target)
+    text = (
+        str(number + step) if isinstance(number, int) else unparse(target) + f"{step:+}" * abs(step)
+    )
+    if comparator[0] == ">":
+        return FixIt(_AT_LEAST, "1d20+5 vs 15", *span, f"{unparse(roll)} vs {text}")
+    return FixIt(_AT_MOST, "under 3d6 vs 12", *span, f"under {unparse(roll)} vs {text}")
 
 
 def _count_the_pool(node: Node, success: Condition) -> Node:

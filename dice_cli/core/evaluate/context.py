@@ -9,7 +9,6 @@ from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Node
 
 _READINGS_OF_A_DIE = 20  # on average, for a roll with as many dice as its limit allows
-_NODES_FOR_A_READING = 5
 
 
 class RollContext:
@@ -52,14 +51,14 @@ class RollContext:
     def begin_round(self, loop: nodes.Loop, number: int, size: int) -> None:
         """Start a loop's round, where the first is number 0 and each has `size` nodes.
 
-        Rounds count as readings too, since loops within loops may go on without drawing a die.
+        Each node counts as a reading, since loops within loops may go on without drawing a die.
         """
-        self.borrowed += 1 + size // _NODES_FOR_A_READING
+        self.borrowed += size
         if number > self.limits.max_explosions:
             raise too_many_rounds(self.limits)
         if self.borrowed > self._most_readings:
             message = "the rounds of this roll are too many in all"
-            hint = "use fewer, or raise --max-dice"
+            hint = "use fewer"
             raise EvaluationError("EXPLODE_LIMIT_EXCEEDED", message, hint)
 
     def end_round(self) -> None:

@@ -189,13 +189,18 @@ def _name(node: nodes.Name, *, in_pool: bool) -> Roller:
 def _block(node: nodes.Block, of_children: Sequence[Roller] = ()) -> Roller:
     """The roller of a block. The rollers `of_children` are made unless they are given."""
     *rollers, roll_last = of_children or map(roller_for, node.children)
-    named = list(zip([binding.name for binding in node.bindings], rollers, strict=True))
+    named = [
+        (each.name, each.roll._range, roller)
+        for each, roller in zip(node.bindings, rollers, strict=True)
+    ]
 
     def roll(context: RollContext) -> RolledNode:
         outer, children = context.names, []
         context.names = names = dict(outer)
-        for name, roll_named in named:
+        for name, allowed, roll_named in named:
             names[name] = result = roll_named(context)
+            if allowed:
+                allowed.check(result.total, result.node.span)
             children.append(result)
         last = roll_last(context)
         context.names = outer

@@ -113,10 +113,11 @@ class Replay(RollContext):
         self._drawn: dict[DieId, tuple[DieType, list[int]]] = {}  # in the order drawn
         self._chains: dict[RolledDie, tuple[list[int], Iterator[int]]] = {}  # faces so far, to come
 
-    @property
-    def counted(self) -> dict[DieId, RecordedDie]:
-        """The dice that the roll has used, with their faces."""
-        return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in self._drawn.items()}
+    def finish(self) -> dict[DieId, RecordedDie]:
+        """The dice that the roll has used, with their faces. The working tables are then freed."""
+        drawn, self._drawn, self._chains, self._fixed = self._drawn, {}, {}, {}
+        self._rerolled = ()
+        return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in drawn.items()}
 
     def roll_dice(
         self, term: Node, operands: Results, die_type: DieType, count: int, *, in_pool: bool

@@ -75,16 +75,18 @@ class Catalog:
         """The games that have a reroll of this name. It reads every game's file."""
         return [game.name for game in self.sound_games() if word.lower() in game.reroll_words]
 
-    def fix_its(self, line: str) -> dict[str, str]:
+    def fix_its(self, line: str, *, has_unknown_word: bool) -> dict[str, str]:
         """The ways to mend a line by what the games' players type, each with the game's title.
 
-        One of a game's `habits` is replaced, and a word such as `7k3` gets the name of its game.
+        It replaces a game's `habits` and `aliases`, and gives a word such as `7k3` its game's name.
         """
         mended = {}
         may_be_typed = re.match(r"(?i)\s*[0-9]+(?![dw][0-9])[a-z][-+0-9]", line)
         for name in self.names:  # a game's file is read only if the line gives a reason to
             with suppress(ParseError):
                 if name in line.lower() and (text := self[name].fix_it(line)):
+                    mended[text] = self[name].title
+                if has_unknown_word and (text := self[name].with_its_name(line)):
                     mended[text] = self[name].title
                 typed = self[name].typed if may_be_typed else ()
                 if any(re.match(rf"(?i){each}(?!\w)", line.strip()) for each in typed):

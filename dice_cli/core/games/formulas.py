@@ -55,8 +55,14 @@ class Formulas:
         )
 
     def condition_on_a_reroll(self, key: str, text: str) -> Formula:
-        """Read a condition that may also read `before`, the total before the dice were rerolled."""
-        types, self._types = self._types, {"before": ResultType(), **self._types}
+        """Read a condition that may also read `before` and `before.NAME`.
+
+        Those are the total, and each of the `names`, before the dice were rerolled.
+        """
+        earlier = dict.fromkeys(
+            ["before", *(f"before.{name}" for name in self._choices)], ResultType()
+        )
+        types, self._types = self._types, earlier | self._types
         try:
             return self.condition(key, text)
         finally:
@@ -111,7 +117,9 @@ class Formulas:
         self.of_names += formulas
 
     def _readings(self, text: str, goal: Goal) -> list[Node]:
-        return reader.read_line(text, Environment(reader.EMPTY.definitions, self._types), goal)
+        return reader.read_line(
+            text, Environment(reader.EMPTY.definitions, self._types, is_lenient=True), goal
+        )
 
     def _parse(self, key: str, text: str, goal: Goal) -> Node:
         try:

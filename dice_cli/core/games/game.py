@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 from dice_cli.core import MAX_LENGTH, Record, macros, quote
 from dice_cli.core.arithmetic import FUNCTIONS
@@ -10,7 +11,7 @@ from dice_cli.core.dice import Faces
 from dice_cli.core.games.charts import macros_of_charts
 from dice_cli.core.games.formulas import Formula, Formulas
 from dice_cli.core.games.schema import FLAG, LIST, LONGEST_KEY, TABLE, TEXT, Keys, Row, Schema
-from dice_cli.core.macros import Bonus
+from dice_cli.core.macros import Bonus, ParameterType
 from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.picks import Pick, read_picks
 from dice_cli.core.resolve import reader
@@ -18,13 +19,14 @@ from dice_cli.core.tree.nodes import ResultType
 
 _KEYS: Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), TEXT),
-    **dict.fromkeys(("sides", "typed"), (str, list)),
+    **dict.fromkeys(("sides", "typed", "dice", "aliases"), (str, list)),
     "versus": TEXT,
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits", "anonymous"), FLAG),
+    **dict.fromkeys(("explodes", "needs_dice"), FLAG),
     "target": (str, int, float),
     **dict.fromkeys(("outcomes", "details"), LIST),
     **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
-    **dict.fromkeys(("charts", "least", "most", "habits"), TABLE),
+    **dict.fromkeys(("charts", "least", "most", "habits", "types"), TABLE),
     **dict.fromkeys(("good", "bad"), LIST),
     "view": (list, str),
     "bonus": (str, dict, list),
@@ -39,6 +41,7 @@ _REROLL_KEYS: Keys = {
     **dict.fromkeys(("most", "times"), (int,)),
 }
 ALL_DICE = "thrown"  # among a reroll's pools
+_TYPE = r"(term|number|count|die|flag)|count of d([1-9][0-9]{0,8})"
 _NUMBER_IN_TEXT, _DICE_IN_TEXT = r"\[\[.*?]]", r"\{\{.*?}}"
 
 
@@ -88,7 +91,7 @@ class Phrase(Record):
 class BonusRule(Record):
     """Where a `+2` goes, and the condition on which it goes there."""
 
-    bonus: Bonus
+    bonus: Bonus | None  # None is the total
     when: Formula
 
 
@@ -115,6 +118,8 @@ class Game:
         self.needs_target: bool = values.get("needs_target", True)
         self.rolls_under: bool = values.get("rolls_under", False)
         self.counts_hits: bool = values.get("counts_hits", False)
+        self.explodes: bool = values.get("explodes", False)
+        self.needs_dice: bool = values.get("needs_dice", True)
         self.is_anonymous: bool = values.get("anonymous", False)
         self.margin_unit: str | None = values.get("margin_unit")
         self._outcome_rows = schema.rows("outcomes", _OUTCOME_KEYS)
@@ -157,13 +162,35 @@ class Game:
         return tuple(patterns)
 
     def fix_it(self, line: str) -> str | None:
-        """A line with one of the game's `habits` replaced, if one ends the game's roll there."""
+        """A line with one of the game's `habits` replaced, or without dice that it rolls itself."""
         roll = rf"(?P<roll>\b{re.escape(self.name)}\s(?:(?!\bvs\b)[^,;#])*?)"
-        for foreign, ours in self.schema.texts("habits").items():
+        habits = self.schema.texts("habits").items()
+        for foreign, ours in sorted(habits, key=lambda habit: -len(habit[0])):
             pattern = rf"(?i){roll}(?P<target>\s+vs\b[^,;#!]*?)?\s*{re.escape(foreign)}(?![\w!])"
             if found := re.search(pattern, line):
                 before, after = line[: found.end("roll")], line[found.end() :]
                 return before + ours + (found["target"] or "") + after
+        if self.targets_parameter:  # `coc d100 vs 60` is `coc 60`
+            own_dice = rf"(?i)(\b{re.escape(self.name)}\s+)[0-9]*d[0-9%]+\s+vs\s+"
+            if (mended := re.sub(own_dice, r"\1", line)) != line:
+                return mended
+        return None
+
+    def with_its_name(self, line: str) -> str | None:
+        """A line with the game's name in the place of another that it has, or else None.
+
+        An alias of one letter may run into a number, as in `s8`.
+        """
+        for alias in self.schema.one_or_more("aliases"):
+            end = r"(?=d?[0-9])" if len(alias) == 1 else r"\b\s*"
+            mended = re.sub(
+                rf"(?i)(?<![\w@.]){re.escape(alias)}{end}", lambda _: f"{self.name} ", line
+            )
+            if mended != line:
+                is_die = ParameterType("die") in [*self.types.values()][:1]
+                return re.sub(
+                    rf"(?<={re.escape(self.name)} )(?=[0-9]+\b)", "d" * is_die, mended
+                ).strip()
         return None
 
     def _limits(self, key: str) -> dict[str, int]:
@@ -175,10 +202,40 @@ class Game:
         return dict(self.schema.values.get(key, {}))
 
     @cached_property
-    def _spec(self) -> macros.GameSpec:
-        is_fixed = all(not rule.when.tree.children for rule in self.bonuses)
-        for name in (sides := self.schema.one_or_more("sides")):
+    def types(self) -> dict[str, ParameterType]:
+        """The type of each parameter that has one. The key `sides` lists those that are dice."""
+        types = {}
+        for name in self.schema.one_or_more("sides"):
             self._parameter("sides", name)
+            types[name] = ParameterType("die")
+        for name, text in self.schema.texts("types").items():
+            self._parameter("types", name)
+            if not (found := re.fullmatch(_TYPE, text.strip().lower())):
+                hint = 'write "number", "count of d6", "count", "die", "flag" or "term"'
+                raise self.schema.error(f"types.{name}", f"{quote(text)} is no type", hint)
+            kind: Any = found[1] or "count"
+            types[name] = ParameterType(kind, int(found[2]) if found[2] else None)
+        first = next(iter(self.signature.parameters), None)
+        return {first: ParameterType("term"), **types} if first and self._dice else types
+
+    @cached_property
+    def _dice(self) -> tuple[tuple[int, int], ...]:
+        dice = []
+        for text in self.schema.one_or_more("dice"):
+            if not (found := re.fullmatch(r"(?i)([0-9]{0,9})d([0-9]{1,9}|F)", text.strip())):
+                raise self.schema.error("dice", f"{quote(text)} is no plain dice", 'write "2d6"')
+            dice.append((int(found[1] or 1), int(found[2]) if found[2].isdigit() else 0))
+        return tuple(dice)
+
+    @property
+    def targets_parameter(self) -> str | None:
+        """The parameter that is the game's target, as a skill is in a game that rolls under it."""
+        name = str(self.schema.values.get("target", "")).strip()
+        return name if name in self.signature.parameters else None
+
+    @cached_property
+    def _spec(self) -> macros.GameSpec:
+        is_fixed = all(not rule.when.tree.children and rule.bonus for rule in self.bonuses)
         return macros.GameSpec(
             name=self.name,
             is_ours=self.path is None,
@@ -190,7 +247,8 @@ class Game:
             most=self._limits("most"),
             faces=self.faces,
             bonus=self.bonuses[0].bonus if self.bonuses and is_fixed else None,
-            sides=tuple(sides),
+            types=self.types,
+            dice=self._dice,
             typed=self.typed,
             rungs=self.rungs,
             reads_target=not self.names_read.isdisjoint({"target", "margin"} - self.own_names),
@@ -327,8 +385,11 @@ class Game:
         """Each place that a `+2` may go to, in turn. With none, it goes to the total."""
         rules = []
         for row in self.schema.short_rows("bonus", _BONUS_KEYS):
-            self._parameter(row.place, row.values["to"])
-            bonus = Bonus(row.values["to"], row.values.get("dice", True))
+            name, bonus = row.values["to"], None
+            if name != "total" or name in self.signature.parameters:
+                bonus = Bonus(
+                    self._parameter(row.place, name) or name, row.values.get("dice", True)
+                )
             rules.append(BonusRule(bonus, self._when(row)))
         return rules
 

@@ -14,9 +14,8 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE
 from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode
 from dice_cli.core.games.formulas import DICE_VIEWS, Formula
-from dice_cli.core.games.game import Game, Outcome, Phrase, Shown, formulas_of
+from dice_cli.core.games.game import BonusRule, Game, Outcome, Phrase, Shown, formulas_of
 from dice_cli.core.games.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
-from dice_cli.core.macros import Bonus
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
 
@@ -95,6 +94,11 @@ class Rulebook:
 
 
 _rulebook = lru_cache(200)(Rulebook)
+
+
+@lru_cache(200)  # a rulebook keeps each formula that it is given
+def _formula_of(name: str, key: str) -> Formula:
+    return Formula(nodes.Name(name), key)
 
 
 class Judge:
@@ -180,17 +184,33 @@ class Judge:
         """All that the rules can see of a result."""
         return rule_inputs_of(root, self.history)
 
+    def dice_behind_name(self, root: RolledNode) -> int:
+        """How many dice of a named result the rules read, as they do for `Red vs 4`."""
+        is_named = self._reads_inputs and queries.name_against_target(root.node)
+        return len(self.rule_inputs_of(root).seen) if is_named else 0
+
     def context_of(self, root: RolledNode) -> RollContext:
         """The context in which any of the game's formulas can read a result."""
         context = self.context(self.rule_inputs_of(root))
         self._stand(root, context)
         return context
 
-    def bonus_for(self, root: RolledNode) -> Bonus | None:
-        """Where a bonus goes that is added after this result, if the game takes one then."""
+    def bonus_for(self, root: RolledNode) -> BonusRule | None:
+        """The rule for a bonus that is added after this result, if the game takes one then."""
         context = self.context_of(root)
         fitting = (each for each in self.game.bonuses if self.rules.holds(each.when, context))
-        return next((each.bonus for each in fitting), None)
+        return next(fitting, None)
+
+    def values_before(self, condition: Formula, root: RolledNode) -> dict[str, Value]:
+        """What a reroll's condition reads of a result as `before` and `before.NAME`."""
+        context, values = self.context_of(root), {"before": root.total}
+        for name in condition.tree.free_names:
+            if name.startswith("before."):
+                named = _formula_of(name.removeprefix("before."), condition.key)
+                values[name] = (
+                    self.rules.rolled(named, context).total if self.rules.can_read(named) else 0
+                )
+        return values
 
     def _stand(self, root: RolledNode, context: RollContext) -> TargetAndMargin:
         return self.set_totals(context, root.total, root.children[1].total if self.target else None)

@@ -31,11 +31,12 @@ class History(NamedTuple):
 
     uses: Mapping[str, int] = {}  # how often, by each reroll's word
     first: Sequence[SeenFace] | None = None  # the faces before the first reroll, once there is one
+    bonus: Value = 0  # that the latest reroll added to its own attempt
 
     def after(self, word: str, side: RolledNode) -> "History":
         """The history once the reroll of this `word` is used on a side as it now stands."""
         first = list(faces_in(side)) if self.first is None else self.first
-        return History({**self.uses, word: self.uses.get(word, 0) + 1}, first)
+        return History({**self.uses, word: self.uses.get(word, 0) + 1}, first, self.bonus)
 
 
 class RuleInputs(NamedTuple):

@@ -3,27 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from dice_cli.core import EvaluationError, Record, dice, macros, quote, tokens, visible
-from dice_cli.core.diagnostics import messages
-from dice_cli.core.diagnostics.foreign import FOREIGN_SYNTAX, in_lower_case, outline, searchable
+from dice_cli.core import EvaluationError, Record, dice, macros, quote, tokens
+from dice_cli.core.diagnostics import foreign, messages
 from dice_cli.core.diagnostics.messages import is_showable
 from dice_cli.core.games.catalog import BUILT_IN
-from dice_cli.core.notes import bounds
-from dice_cli.core.notes.bounds import PoolBounds, partition
-from dice_cli.core.resolve import reader
+from dice_cli.core.resolve import bounds, reader
+from dice_cli.core.resolve.bounds import PoolBounds, partition
+from dice_cli.core.resolve.folding import folded
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, traits, unparser
 from dice_cli.core.tree.nodes import Node, Source
-from dice_cli.core.tree.queries import has_dice, is_pool, sides_of, walk
-
-if TYPE_CHECKING:
-    from dice_cli.core.games.game import Game
+from dice_cli.core.tree.queries import has_dice, is_pool
 
 _MOST_NOTES = 10  # nobody reads more, and each unparses its part of the roll
-_FOREIGN_THAT_PARSES = [foreign for foreign in FOREIGN_SYNTAX if foreign.signs]
-_MOST_SEARCHED = 10  # variables of one roll, and parts of one comment
+_LONGEST_ADVICE = 40  # characters
+_FOREIGN_THAT_PARSES = [row for row in foreign.FOREIGN_SYNTAX if row.signs and not row.is_refused]
 
 
 class Note(Record):
@@ -36,20 +32,11 @@ class Note(Record):
         return self._asdict()
 
 
-def notes_on(tree: Node, game: str | None, of_its_game: Iterable[str]) -> list[Note]:
-    """All the notes on a roll.
-
-    `game` is the one that was named for it, if any was, and `of_its_game` are the messages of
-    `notes_under_game`.
-    """
+def notes_on(tree: Node, of_its_game: Iterable[str]) -> list[Note]:
+    """All the notes on a roll. `of_its_game` are the messages about how it suits its game."""
     notes: list[Note] = []
     _visit(tree, notes, in_pool=False)
-    meanings = list(_other_meanings(tree.source)) if tree.source else []
-    match tree:
-        case nodes.Versus(nodes.Dice(nodes.Number(1), nodes.Number(100))) if game is None:
-            advice = "to roll under, add --game under or coc"
-            meanings.append(f"this d% succeeds from its target up; {advice}")
-    meanings += of_its_game
+    meanings = [*(_other_meanings(tree, tree.source) if tree.source else ()), *of_its_game]
     return list(dict.fromkeys(notes + [Note("OTHER_MEANING", each) for each in meanings]))
 
 
@@ -70,8 +57,8 @@ def _visit(node: Node, notes: list[Note], *, in_pool: bool) -> PoolBounds | None
 
 def _notes_on_node(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
     match node:
-        case nodes.Dice(sides=nodes.Number(66)):
-            message = "d66 is one die with 66 sides; the two-digit table die is `d6*10+d6`"
+        case nodes.Dice(sides=nodes.Number(66) as sides) if not sides.origin.is_bracketed:
+            message = "this is a die with 66 sides; for a tens die and a units die, write `d66`"
             yield Note("OTHER_MEANING", message)
         case nodes.Dice(count, nodes.Number(1)) if is_pool(count) and has_dice(count):
             message = f"{_cite(node)} rolls one-sided dice and drops nothing; to drop, write "
@@ -87,18 +74,13 @@ def _notes_on_node(node: Node, pool: PoolBounds | None) -> Iterator[Note]:
         case nodes.Explode() if pool and pool.values:
             yield from _notes_on_explode(node, pool)
         case nodes.Reroll(conditions=conditions) if pool and pool.values:
-            if not all(_split(pool, each)[0] for each in conditions):
+            if not all(bounds.split(pool, each)[0] for each in conditions):
                 message = f"a reroll in {_cite(node)} never happens; name a face, as in `2d6r1`"
                 yield Note("NO_EFFECT", message)
         case nodes.SuccessCount(success=success) if pool and pool.values:
-            can_pass, can_miss = _split(pool, success)
+            can_pass, can_miss = bounds.split(pool, success)
             if not (can_pass and can_miss):
                 yield _constant_count(node, "none can pass" if can_miss else "every one passes")
-
-
-def _split(pool: PoolBounds, condition: nodes.Condition) -> tuple[bounds.Runs, bounds.Runs]:
-    """The values of a pool's dice that meet a condition, and those that do not."""
-    return partition(set().union(*pool.values.values()), [condition])
 
 
 def _notes_on_explode(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
@@ -113,7 +95,7 @@ def _notes_on_explode(node: nodes.Explode, pool: PoolBounds) -> Iterator[Note]:
 
 
 def _notes_on_filter(node: nodes.Filter, pool: PoolBounds) -> Iterator[Note]:
-    met, others = _split(pool, node.condition)
+    met, others = bounds.split(pool, node.condition)
     kept, dropped = (met, others) if node.kind == "keep" else (others, met)
     advice = "name some of the faces, as in `6d6 keep >3`"
     if not kept:
@@ -148,13 +130,11 @@ def _notes_on_keep(node: nodes.KeepDrop, pool: PoolBounds) -> Iterator[Note]:
 
 
 def _constant_count(node: nodes.SuccessCount, verdict: str) -> Note:
-    pool = node.target
-    meaning, example, test = messages.total_test(pool, node.success)
-    advice = f"{meaning}, write " + (_advice(test, example) if test else f"it as in `{example}`")
-    if isinstance(test, nodes.Versus) and test.target is pool:  # the total is to stay the dice's
-        under = _advice(nodes.Versus(pool, test.roll), "3d6 vs 12").strip("`")
-        advice = f"{meaning}, write `roll --game under '{under}'`"
-    return Note("CONSTANT_RESULT", f"{_cite(node)} counts dice, and {verdict}; {advice}")
+    fix_it = messages.total_test(node.target, node.success, (0, 0))
+    mended = fix_it.replacement or ""
+    advice = mended if len(mended) <= _LONGEST_ADVICE and "[" not in mended else fix_it.example
+    problem = f"{_cite(node)} counts dice, and {verdict}"
+    return Note("CONSTANT_RESULT", f"{problem}; {fix_it.meaning}, write `{advice}`")
 
 
 def _cite(node: Node) -> str:
@@ -164,14 +144,20 @@ def _cite(node: Node) -> str:
 def _advice(mended: Node, example: str) -> str:
     """The mended roll in backticks, or the example if that roll is long or has a label."""
     notation = unparser.unparse(mended)
-    return f"`{notation}`" if len(notation) <= 40 and "[" not in notation else f"`{example}`"
+    return (
+        f"`{notation}`"
+        if len(notation) <= _LONGEST_ADVICE and "[" not in notation
+        else f"`{example}`"
+    )
 
 
-def _other_meanings(source: Source) -> Iterator[str]:
+def _other_meanings(tree: Node, source: Source) -> Iterator[str]:
     """Yield a message for each sign that a roll's text was meant otherwise than it is read."""
-    yield from _foreign_syntax_in(source.notation, is_whole_roll=source.name is None)
-    for text in source.variable_texts[:_MOST_SEARCHED]:
-        yield from _foreign_syntax_in(text, is_whole_roll=False)
+    texts = [source.notation, *source.variable_texts[: foreign.MOST_SEARCHED]]
+    if "(" in source.notation or source.variable_texts:  # which may hide a pattern
+        texts.append(unparser.unparse(folded(tree)))
+    if found := foreign.first_in(texts, _FOREIGN_THAT_PARSES, is_whole_line=source.name is None):
+        yield _on_foreign_syntax(*found)
     if name := source.follows_name:
         counted = f"({tokens.shortest_reference(name)}){source.notation}"
         advice = f"`{counted}`" if is_showable(counted) else "it as in `(1d4)d6`"
@@ -181,23 +167,15 @@ def _other_meanings(source: Source) -> Iterator[str]:
         yield _on_retesting(source.retested, source.notation)
     if source.comment and (lost := _roll_in(source.comment)):
         problem = f"the comment runs to the end of the line, so {quote(lost)} is not rolled"
-        example = "`roll 'd20+5 # attack' 'd8+3 # damage'`"
-        yield f"{problem}; to give each roll a comment, quote them apart: {example}"
+        yield f"{problem}; give each roll a comment, as in `d20+5 # attack, d8+3 # damage`"
 
 
-def _foreign_syntax_in(typed: str, *, is_whole_roll: bool) -> Iterator[str]:
-    text = searchable(typed)
-    outlined = outline(text)
-    for foreign in _FOREIGN_THAT_PARSES:
-        may_be_in = any(map(outlined.__contains__, foreign.signs))
-        if may_be_in and (is_whole_roll or foreign.pattern[0] != "^") and foreign.is_in(text):
-            text = in_lower_case(text).strip()
-            mended = foreign.rewritten(text)
-            is_sound = mended != text and is_showable(mended) and _is_roll(mended)
-            advice = f"`{mended}`" if is_sound else f"it as in `{foreign.ours}`"
-            problem = f"{quote(text)} means something else here than in {foreign.roller}"
-            yield f"{problem}; write {advice} {foreign.meaning}"
-            return
+def _on_foreign_syntax(row: foreign.ForeignSyntax, text: str) -> str:
+    mended = row.rewritten(text)
+    is_sound = mended != text and is_showable(mended) and _is_roll(mended)
+    advice = f"`{mended}`" if is_sound else f"it as in `{row.ours}`"
+    problem = f"{quote(text)} means something else here than in {row.roller}"
+    return f"{problem}; write {advice} {row.meaning}"
 
 
 def _on_retesting(variable: str, notation: str) -> str:
@@ -211,7 +189,7 @@ def _on_retesting(variable: str, notation: str) -> str:
 def _roll_in(comment: str) -> str | None:
     """A roll inside a comment, which stands after a `,` or a `;`, or before another `#`."""
     roll = rf"(?<!\w)[0-9]*{tokens.DIE_START}[^,;#]*"
-    parts = re.findall(rf"[,;]\s*({roll})|({roll})#", comment)[:_MOST_SEARCHED]
+    parts = re.findall(rf"[,;]\s*({roll})|({roll})#", comment)[: foreign.MOST_SEARCHED]
     texts = [(after_comma or before_mark).strip() for after_comma, before_mark in parts]
     return next((text for text in texts if _is_roll(text)), None)
 
@@ -219,58 +197,3 @@ def _roll_in(comment: str) -> str | None:
 def _is_roll(text: str) -> bool:
     """Whether a text parses, whatever its variables may hold."""
     return bool(reader.read_line(text, Environment(macros.StandIns({}, BUILT_IN))))
-
-
-def notes_under_game(
-    tree: Node, game: "Game", games: macros.Games, *, can_read: bool
-) -> Iterator[str]:
-    """Yield a message for each way in which a roll does not suit the game that judges it.
-
-    `can_read` says whether the roll has all the names that the game's outcomes read.
-    """
-    roll, target = sides_of(tree)
-    name, below = quote(game.name), list(walk(roll))
-    is_ours = game.path is None and game.roll
-    its_own = f"`roll {game.example}`" if is_ours else f"{game.name}({game.parameters})"
-    if roll.game == game.name:
-        typed = tree.source.notation if tree.source else ""
-        mended = game.fix_it(typed) if is_showable(typed) else None
-        if mended and _may_parse(mended, games):
-            yield f"{name} does not read {quote(typed)} as its players may; write `{mended}`"
-        if game.path is None and _has_rolled_count(below):
-            yield f"dice were given where {name} takes a number, as in {its_own}"
-        default = getattr(game.target and game.target.tree, "name", "")
-        if default in game.signature.parameters and target and has_dice(target):
-            what = f"in {name} the target stands for the {visible(default)}"
-            yield f"{what}, so this is no opposed roll; roll each side by itself"
-    elif not can_read:
-        yield f"{name} judges only its own roll, so this has no verdict; roll it as in {its_own}"
-    elif game.counts_hits and has_dice(roll) and nodes.SuccessCount not in map(type, below):
-        advice = its_own if game.roll else "`8d6>=5`"
-        yield f"{name} takes the total for hits, and this is a sum; count them, as in {advice}"
-    elif game.rolls_under and any(map(_is_advantage, below)):
-        advice = its_own if game.roll else "`2d100kl1`"
-        yield f"in {name} low is good, so advantage keeps the worse roll; write it as in {advice}"
-
-
-def _is_advantage(node: Node) -> bool:
-    match node:
-        case nodes.KeepDrop(nodes.Dice(nodes.Number(2)), (nodes.Selection("kh", nodes.Number(1)),)):
-            return True
-    return False
-
-
-def _has_rolled_count(below: list[Node]) -> bool:
-    """Whether a count or a number of sides is itself rolled, as in `blades 3d6`."""
-    blocks = [node for node in below if isinstance(node, nodes.Block)]
-    rolled = {each.name for block in blocks for each in block.bindings if has_dice(each.roll)}
-    terms = [node for node in below if isinstance(node, nodes.DiceTerm)]
-    return any(has_dice(each) or each.free_names & rolled for die in terms for each in die.children)
-
-
-def _may_parse(line: str, games: macros.Games) -> bool:
-    """Whether a line is notation, if each word in it that is no game is taken for a number."""
-    words = [word for word in re.findall(tokens.BARE_NAME, line) if word not in games]
-    return bool(
-        reader.read_line(line, Environment(macros.Definitions(dict.fromkeys(words, 1), games)))
-    )

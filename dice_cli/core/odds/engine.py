@@ -122,6 +122,9 @@ class Engine:
 
     def _new_observations(self, binding: Binding, names: Observed) -> Observations:
         node, statistics = binding.roll, self._demands.of(binding)
+        if node._range:
+            for total, _ in joint.totals_alone(self.distribution(node, names).weights).items():
+                node._range.check(total, node.span)
         if statistics in ((), TOTAL):
             return assignments.observations_of_total(self.distribution(node, names))
         found, denominator, draws = self._pools.possibilities(unwrapped(node), statistics, names)

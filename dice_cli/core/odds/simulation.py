@@ -10,7 +10,7 @@ from dice_cli.core.evaluate.rolled import Skipped, UntouchedDice
 from dice_cli.core.odds.maths import budget, costs, weights
 from dice_cli.core.odds.result import Odds, Query
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import RollResult, internals_of, roll_each
+from dice_cli.core.results.result import RollResult, internals_of
 from dice_cli.core.tree import nodes, queries
 
 Report = Callable[[float], None]  # is told what share of some work is done
@@ -28,7 +28,12 @@ def report_nothing(share: float) -> None:
 def trial_of(asked: Query) -> Trial:
     """The function that makes a query's roll once, after the earlier rolls it reads."""
     rolls = [*asked.earlier_rolls(), asked.roll]
-    return lambda rng: roll_each(rolls, rng, asked.limits, asked.results)
+
+    def trial(rng: Rng) -> list[RollResult]:
+        names = dict(asked.results)
+        return [RollResult(each, rng, asked.limits, names) for each in rolls]
+
+    return trial
 
 
 def steps_for_trial(results: list[RollResult]) -> int:
@@ -38,8 +43,11 @@ def steps_for_trial(results: list[RollResult]) -> int:
 
 def simulate(
     prepared: PreparedRoll, trial: Trial, trials: int | None, most: float, seed: str, report: Report
-) -> Odds:
-    """Estimate the odds from `trials` trials, or with None from as many as `most` steps pay for."""
+) -> tuple[Odds, int]:
+    """An estimate of the odds, and the steps that it took.
+
+    It is made from `trials` trials, or with None from as many as `most` steps pay for.
+    """
     rng = SeededRng(seed)
     totals: Counter[Value] = Counter()
     outcomes: Counter[str] = Counter()
@@ -61,9 +69,9 @@ def simulate(
             report(done / trials if trials else max(done / _ENOUGH_TRIALS, steps / most))
             if len(totals) > _MOST_TOTALS:
                 message = f"the simulation met more than {_MOST_TOTALS:,} different totals"
-                raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer --trials")
+                raise EvaluationError("TOO_MANY_TOTALS", message, "ask for fewer trials")
     verdicts = {name: Fraction(count, done) for name, count in outcomes.items()}
-    return Odds(prepared, weights.Weights.of(totals), done, verdicts, seed)
+    return Odds(prepared, weights.Weights.of(totals), done, verdicts, seed), steps
 
 
 def _steps_to_roll(result: RollResult) -> int:

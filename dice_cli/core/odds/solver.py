@@ -10,12 +10,18 @@ from dice_cli.core.evaluate.rng import NO_DICE, fresh_seed
 from dice_cli.core.evaluate.rolled import GivenResult, Names
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.games.rule_inputs import RuleInputs, rule_inputs_of
-from dice_cli.core.limits import MAX_TRIALS
+from dice_cli.core.limits import MAX_TRIALS, line_too_large
 from dice_cli.core.macros import Variables
 from dice_cli.core.odds import simulation
 from dice_cli.core.odds.engine import Engine
 from dice_cli.core.odds.maths import costs, joint
-from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, start_budget, steps_to_add
+from dice_cli.core.odds.maths.budget import (
+    BudgetExceeded,
+    spend,
+    start_budget,
+    steps_to_add,
+    steps_used,
+)
 from dice_cli.core.odds.named import assignments
 from dice_cli.core.odds.named.assignments import Demands, demands_of
 from dice_cli.core.odds.named.verdicts import Verdicts
@@ -48,20 +54,42 @@ def odds(
     return odds_of(query, trials, fresh_seed() if seed is None else str(seed))
 
 
-def odds_of(query: Query, trials: int | None, seed: str, report: Report = report_nothing) -> Odds:
+class Allowance:
+    """The steps that several queries may take together: as many as one of them may."""
+
+    def __init__(self) -> None:
+        self.steps: float = costs.EXACT_STEPS + costs.SIMULATION_STEPS
+
+
+def odds_of(
+    query: Query,
+    trials: int | None,
+    seed: str,
+    report: Report = report_nothing,
+    allowance: Allowance | None = None,
+) -> Odds:
     """The odds of a roll. `report` is told now and then what share of a simulation is done."""
-    steps: float = costs.SIMULATION_STEPS
+    left, steps = allowance or Allowance(), float(costs.SIMULATION_STEPS)
     if trials is None:
         try:
-            return exact_odds(query)
-        except BudgetExceeded as attempt:
-            steps -= attempt.steps_used * costs.SHARE_TO_SAVE
-    return simulation.simulate(query.roll, simulation.trial_of(query), trials, steps, seed, report)
+            return exact_odds(query, min(left.steps, costs.EXACT_STEPS))
+        except BudgetExceeded:
+            steps -= steps_used() * costs.SHARE_TO_SAVE
+        finally:
+            left.steps -= steps_used() + costs.STEPS_FOR_A_QUERY
+    if left.steps < steps / 2:  # an estimate from fewer trials would be worth little
+        raise line_too_large("the odds of this line take too long together")
+    trial = simulation.trial_of(query)
+    estimate, used = simulation.simulate(
+        query.roll, trial, trials, min(steps, left.steps), seed, report
+    )
+    left.steps -= 0 if trials else used
+    return estimate
 
 
-def exact_odds(query: Query) -> Odds:
-    """The odds of a roll, or `BudgetExceeded` if they do not fit the budget."""
-    start_budget()
+def exact_odds(query: Query, steps: float = costs.EXACT_STEPS) -> Odds:
+    """The odds of a roll, or `BudgetExceeded` if they take more than `steps`."""
+    start_budget(steps)
     return _WholeRoll(query).odds()
 
 

@@ -23,16 +23,19 @@ def read_call(parser: Parser, definition: Definition) -> Node:
     name, are_words = parser.next, parser.peek(1).kind == ARGUMENT
     given, stop = _split(parser.tokens, parser.index + 1)
     call = _Call(parser, definition, name.through(parser.tokens[stop - 1]), are_words=are_words)
-    for tokens in given:
-        call.bind(tokens)
-    arguments = []
-    for parameter, tokens in call.arguments.items():
-        inner = parser.inner(tokens)
-        roll = inner.at_the_end(inner.with_last_word(inner.expression(), tokens[0]))
-        arguments.append(Argument(parameter, roll, size_of(tokens[:-1])))
-    bonuses: list[SignedTerm] = []
-    for inner in map(parser.inner, call.bonuses):
-        bonuses += queries.split_sum(inner.at_the_end(inner.signed_sum()))[1]
+    arguments, bonuses = [], list[SignedTerm]()
+    try:
+        call.bind_all(given)
+        for parameter, tokens in call.arguments.items():
+            inner = parser.inner(tokens)
+            roll = inner.at_the_end(inner.with_last_word(inner.expression(), tokens[0]))
+            arguments.append(
+                Argument(parameter, roll, size_of(tokens[:-1]), parameter in call.named)
+            )
+        for inner in map(parser.inner, call.bonuses):
+            bonuses += queries.split_sum(inner.at_the_end(inner.signed_sum()))[1]
+    except messages.NotationError as error:
+        raise error.in_call_of(definition.game) from None
     while parser.index < stop:
         parser.advance()
     node = Apply(name.text, tuple(arguments), tuple(bonuses), are_words)
@@ -49,7 +52,8 @@ def _split(tokens: list[Token], start: int) -> tuple[list[list[Token]], int]:
     given: list[list[Token]] = [[]]
     for stop, depth in depths_from(tokens, start + 1):
         given[-1].append(token := tokens[stop])
-        ends_words = are_words and not depth and token.spaced and token.kind in ENDS_ARGUMENTS
+        is_apart = token.spaced or token.kind == ","
+        ends_words = are_words and not depth and is_apart and token.kind in ENDS_ARGUMENTS
         if depth < 0 or ends_words or stop == len(tokens) - 1:
             break
         if not depth and token.kind == (ARGUMENT if are_words else ","):
@@ -69,14 +73,61 @@ class _Call:
     ) -> None:
         self.token = token  # spans the whole call
         self.arguments: dict[str, list[Token]] = {}
+        self.named: set[str] = set()  # the parameters that were given by name
         self.bonuses: list[list[Token]] = []  # the signed words after a game's arguments
         self._parser, self._definition, self._are_words = parser, definition, are_words
         self._parameters = definition.signature.parameters
         self._passed_over: str | None = None  # the parameter that the first bonus may have meant
 
-    def bind(self, tokens: list[Token]) -> None:
-        """Take the next argument: by its name, as a bonus, or for the first parameter left."""
+    def bind_all(self, given: list[list[Token]]) -> None:
+        """Take the arguments in turn."""
+        pending = given[::-1]
+        while pending:
+            if self._is_bare_name(tokens := pending.pop()):
+                self.named.add(tokens[0].text)
+                self._give(tokens[0].text, self._value_of_bare_name(tokens, pending))
+            else:
+                self._bind(tokens)
+
+    def _is_bare_name(self, tokens: list[Token]) -> bool:
+        """Whether an argument is just the name of a game's parameter, as in `cofd 3 rote`.
+
+        A variable of that name may still fill a parameter that must be given.
+        """
+        name, turn = tokens[0].text, self._unfilled
+        if not (
+            self._definition.game and kinds_of(tokens[:-1]) == [WORD] and name in self._parameters
+        ):
+            return False
+        return not (turn and self._parameters[turn] is None and self._is_defined(name))
+
+    def _value_of_bare_name(self, tokens: list[Token], pending: list[list[Token]]) -> list[Token]:
+        """The number after a parameter's name, or the variable of that name, or 1 for a flag."""
+        name, closer = tokens
+        following = pending[-1][:-1] if pending and self._are_words else []
+        if following and self._is_plain_number(following):
+            return pending.pop()
+        if self._is_defined(name.text):
+            return tokens
+        if self._kind_of(name.text) == "flag":
+            return [name.like(NUMBER, "1"), closer]
+        if following and following[0].text not in self._parameters:
+            return pending.pop()
+        raise messages.parameter_without_value(name, self._definition)
+
+    def _kind_of(self, parameter: str) -> str | None:
+        game = self._definition.game
+        return game.types[parameter].kind if game and parameter in game.types else None
+
+    def _is_defined(self, name: str) -> bool:
+        symbols = self._parser.symbols
+        is_known = symbols is not None and (symbols.is_local(name) or symbols.has(name))
+        return is_known or name in self._parser.declared
+
+    def _bind(self, tokens: list[Token]) -> None:
+        """Take one argument: by its name, as a bonus, or for the first parameter left."""
         if parameter := self._parameter_named_by(tokens):
+            self.named.add(parameter)
             self._give(parameter, tokens[2:])
         elif self._is_bonus(tokens):
             self._passed_over = self._passed_over if self.bonuses else self._unfilled
@@ -93,10 +144,7 @@ class _Call:
             return None
         if (name := tokens[0].text) in self._parameters:
             return name
-        symbols = self._parser.symbols
-        if name in self._parser.declared or (
-            symbols and (symbols.is_local(name) or symbols.has(name))
-        ):
+        if self._is_defined(name):
             return None
         raise messages.wrong_arguments(self.token, self._definition, "has no parameter", name)
 
@@ -116,7 +164,9 @@ class _Call:
             problem = "is given too many arguments"
             raise messages.wrong_arguments(self.token, self._definition, problem)
         is_optional_word = self._are_words and self._parameters[parameter] is not None
-        if is_optional_word and words and not self._is_plain_number(words):
+        # The resolver checks the value of a typed parameter. A sign may still be arithmetic.
+        is_checked = words and self._kind_of(parameter) and words[0].kind not in ("+", "-")
+        if is_optional_word and words and not (is_checked or self._is_plain_number(words)):
             raise messages.ambiguous_argument(self.token, words, self._definition, parameter)
         return parameter
 

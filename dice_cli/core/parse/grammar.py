@@ -110,7 +110,22 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
 
 def _unwritten_count(parser: Parser) -> Node:
     """The count of 1 that `d20` leaves out. The `d` is left for the parser's loop to read."""
+    if parser.next.kind == "d" and parser.peek(1).text == "66" and parser.peek(1).kind == NUMBER:
+        return _tens_and_units(parser)
     return parser.number_at(1, parser.next.start, parser.next.start)
+
+
+def _tens_and_units(parser: Parser) -> Node:
+    """Read `d66`, which is `(d6*10 + d6)`."""
+    first, last = parser.advance(), parser.advance()
+
+    def number(value: int) -> Node:
+        return parser.number_at(value, first.start, last.end)
+
+    tens, units = (parser.place(nodes.Dice(number(1), number(6)), first) for _ in range(2))
+    tens = parser.place(nodes.Binary("*", tens, number(10)), first)
+    total = parser.place(nodes.Binary("+", tens, units), first)
+    return total._with_origin(total.origin._replace(is_bracketed=True))
 
 
 def _dice(parser: Parser, count: Node, die: Token) -> Node:
@@ -173,11 +188,17 @@ def _face(parser: Parser) -> int:
 
 
 def _success_count(parser: Parser, pool: Node, comparator: Token) -> Node:
-    first, success = parser.term_start, Condition(comparator.kind, parser.operand())
+    first, last = parser.term_start, parser.tokens[-2]
+    if parser.next.kind in DIE and not parser.at_end:
+        raise messages.totals_compared(first, comparator, last)
+    success = Condition(comparator.kind, parser.operand())
+    # After arithmetic, more arithmetic on the right shows that two totals are meant.
+    is_after_arithmetic = isinstance(unbracketed(pool), nodes.Binary | nodes.Unary)
+    has_more = is_after_arithmetic and parser.next.kind in traits.OPERATOR_PRECEDENCE
+    if has_more or (parser.next.kind in DIE and not parser.next.spaced):
+        raise messages.totals_compared(first, comparator, last)
     count = nodes.SuccessCount(pool, success, parser.condition() if parser.accept("f") else None)
     following = parser.peek(int(parser.next.kind == LABEL))
-    # After arithmetic the comparison itself is ambiguous, and the resolver says so.
-    is_after_arithmetic = isinstance(unbracketed(pool), nodes.Binary | nodes.Unary)
     if following.kind in traits.OPERATOR_PRECEDENCE and not is_after_arithmetic:
         raise messages.arithmetic_after_count(parser, first, following)
     return count

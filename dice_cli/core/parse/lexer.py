@@ -52,7 +52,7 @@ _END_OF_INLINE_ROLL = r"]](?=\s*(?:[,;#]|$))"
 _KEEP_OR_DROP = r"(keep|drop)\s+(?:the\s+)?(highest|lowest)\b"
 _LONG_ADVANTAGE = r"(?:with\s+)?(?:(adv)antage|(dis)advantage)\b|with\s+(adv|dis)\b"
 PHRASE = rf"(?i)\b(?:{_KEEP_OR_DROP}|{_LONG_ADVANTAGE})"
-_AFTER_TYPED = r"(?=\s*(?:[-+,;#]|$)|\s+(?![*/%^]))"
+_AFTER_TYPED = r"(?=\s*(?:[-+,;#)}]|$)|\s+(?![*/%^]))"
 _PHRASE_WORDS = ("keep", "drop", "with", "advantage", "disadvantage")
 _PHRASE_ENDERS = (",", ";", *(space + "#" for space in " \t\r\n"))
 
@@ -63,7 +63,19 @@ _WORD_GROUPS = frozenset({"letters", "other"})
 _DIE_OF_SIDES = {"f": "dF", "%": "d%"}
 _DIGITS_TO_SPACES = str.maketrans(dict.fromkeys("0123456789.", " "))
 _BEFORE_A_ROLL = {*tokens.SEPARATOR, NAME, "of"}
+_BEFORE_A_CALL = {*_BEFORE_A_ROLL, *tokens.CLOSER_OF, "vs"}
 BEFORE_A_TERM = NEEDS_OPERAND | _BEFORE_A_ROLL
+
+
+class _OpenCall:
+    """A macro or a game whose arguments are being read, as words or in brackets."""
+
+    arguments = 0  # the words that it has been given
+
+    def __init__(self, name: Token, depth: int, *, takes_words: bool) -> None:
+        self.name = name
+        self.depth = depth  # of the brackets around its arguments
+        self.takes_words = takes_words
 
 
 class Lexer:
@@ -95,8 +107,7 @@ class Lexer:
         self._spaced = False  # whether a space stands before what is being read
         self._depth = 0
         self._inline_opener: Token | None = None  # a `[[` that is not closed yet
-        self._taker: Token | None = None  # the macro that is taking words as its arguments
-        self._arguments = 0  # that it has been given
+        self._calls: list[_OpenCall] = []  # whose arguments are being read, the innermost last
         places, comment = self._places, None
         position = bisect_left(places, start) if start else 0
         while (found := _TOKEN.match(self._text, position, self._stop)) and (
@@ -158,7 +169,10 @@ class Lexer:
             return
         if kind in tokens.NESTING:
             self._depth += tokens.NESTING[kind]
-        if (self._taker or kind in USES) and not self._depth:
+        if kind == "d" and self._calls and self._ends_a_count(token):
+            self._tokens[-1].end = token.end
+            return
+        if self._calls or kind in USES:
             self._follow_arguments(token)
         self._tokens.append(token)
         self._previous = kind
@@ -201,14 +215,21 @@ class Lexer:
 
     def _add_words(self, macros: Vocabulary, start: int, *, is_word: bool) -> int | None:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
-        if not (is_word or self._taker or macros.has_macros):
+        if not (is_word or self._calls or macros.has_macros):
             return self._skip_wrapper(start)
         word = found[0] if is_word and (found := self._match(tokens.BARE_NAME, start)) else ""
-        if self._spaced and self._taker and self._starts_argument(macros, self._taker, start, word):
-            if not self._arguments and (end := self._add_typed(macros, self._taker, start)):
+        call = self._calls[-1] if self._calls and self._spaced else None
+        if call and self._starts_argument(macros, call, start, word):
+            if not call.arguments and (end := self._add_typed(macros, call.name, start)):
                 return end
             self._add_text(ARGUMENT, start - 1, start)
         if word and (end := self._add_results_name(macros, start)):
+            return end
+        if (
+            word
+            and self._previous in BEFORE_A_TERM
+            and (end := self._add_long_name(macros, start, word))
+        ):
             return end
         is_set_apart = self._spaced or self._previous in _BEFORE_A_ROLL
         macro = self._macro_at(macros, start, word) if is_set_apart and macros.has_macros else None
@@ -228,6 +249,13 @@ class Lexer:
         name.text = name.text[:-1].strip()
         self._add(name)
         return colon + 1
+
+    def _add_long_name(self, macros: Vocabulary, start: int, word: str) -> int | None:
+        """Add a result's name of several words, such as `Thug 1`, and return where it ends."""
+        for name in macros.long_names(word):
+            if found := self._match(rf"{re.escape(name)}(?![\w.])", start):
+                return self._add_text(tokens.WORD, start, found.end())
+        return None
 
     def _add_keyword(
         self, macros: Vocabulary, start: int, word: str, macro: str | None
@@ -331,20 +359,39 @@ class Lexer:
     # A macro's arguments as words, as in `attack 7 15 2d6+4`
 
     def _follow_arguments(self, token: Token) -> None:
-        """Keep track of the macro that is taking words as arguments, as each token is added.
+        """Keep track of the open calls, as each token is added.
 
-        A macro takes them where it opens a roll, unless an operator or a bracket comes first.
+        A macro takes words where it opens a roll or an item, unless an operator comes first.
         """
-        if self._taker:
-            self._arguments += token.kind == ARGUMENT
-            if token.kind in tokens.ENDS_ARGUMENTS or not self._arguments:
-                self._taker = None
-        elif self._previous in (*_BEFORE_A_ROLL, "vs") or self._previous not in NEEDS_OPERAND:
-            is_called = self._typed[token.end : token.end + 1] in ("(", "（")
-            if self._macros and not is_called and self._macros.parameters_of(token.text):
-                named = [each.text for each in self._tokens if each.kind == NAME]
-                is_result = token.text in named[: -1 if self._previous == NAME else None]
-                self._taker, self._arguments = None if is_result else token, 0
+        while self._calls and self._ends(self._calls[-1], token):
+            self._calls.pop()
+        if token.kind == ARGUMENT:
+            self._calls[-1].arguments += 1
+        if token.kind not in USES or not (self._macros and self._macros.parameters_of(token.text)):
+            return
+        named = [each.text for each in self._tokens if each.kind == NAME]
+        is_result = token.text in named[: -1 if self._previous == NAME else None]
+        is_free = self._previous in _BEFORE_A_CALL or self._previous not in NEEDS_OPERAND
+        is_argument = bool(self._calls) and self._calls[-1].takes_words
+        if self._typed[token.end : token.end + 1] in ("(", "（"):
+            self._calls.append(_OpenCall(token, self._depth + 1, takes_words=False))
+        elif (
+            is_free and not is_result and not (is_argument and self._calls[-1].depth == self._depth)
+        ):
+            self._calls.append(_OpenCall(token, self._depth, takes_words=True))
+
+    def _ends(self, call: _OpenCall, token: Token) -> bool:
+        """Whether a call's arguments are over at this token."""
+        if not call.takes_words or self._depth != call.depth:
+            return self._depth < call.depth or (call.takes_words and not call.arguments)
+        return token.kind in tokens.ENDS_ARGUMENTS or not (call.arguments or token.kind == ARGUMENT)
+
+    def _ends_a_count(self, die: Token) -> bool:
+        """Whether a `d` only ends a count, as in `blades 3d`, since no sides follow it at once."""
+        has_sides = re.match(r"[\w({%@]", tokens.fold(self._typed[die.end : die.end + 1])[0])
+        follows_number = self._previous == NUMBER and not die.spaced
+        counts = self._macros is not None and self._macros.counts_dice(self._calls[-1].name.text)
+        return follows_number and counts and not has_sides
 
     def _add_typed(self, macros: Vocabulary, game: Token, start: int) -> int | None:
         """Add the arguments in a word such as the `7k3` of `l5r 7k3+2`, and return where it ends.
@@ -362,14 +409,14 @@ class Lexer:
             self._add_text(ARGUMENT, found.end(), found.end() + 1)
         return found.end()
 
-    def _starts_argument(self, macros: Vocabulary, taker: Token, start: int, word: str) -> bool:
+    def _starts_argument(self, macros: Vocabulary, call: _OpenCall, start: int, word: str) -> bool:
         """Whether a macro's next argument starts here, after a space.
 
         A modifier does not start one, and nor does an operator between spaces.
         """
-        if self._depth or self._previous in NEEDS_OPERAND:
+        if not call.takes_words or self._depth != call.depth or self._previous in NEEDS_OPERAND:
             return False
-        parameters = macros.parameters_of(taker.text)
+        parameters = macros.parameters_of(call.name.text)
         if not word:
             return bool(self._match(r"[0-9@({]|\.[0-9]|[-+]\S", start))
         if word.lower() in (*tokens.ENDS_ARGUMENTS, "then", "else", "and", "or"):
@@ -378,11 +425,11 @@ class Lexer:
             return True
         if word.lower() in _PHRASE_WORDS and (self._phrase(word, start) or not macros.has(word)):
             return False
-        is_first_or_named = not self._arguments or word in parameters
+        is_first_or_named = not call.arguments or word in parameters
         if is_first_or_named or self._is_die_or_function(macros, word, start):
             return True
         # A word such as `dex` is all keywords, but it may be the macro that is still needed.
-        is_needed = self._arguments < [*parameters.values()].count(None)
+        is_needed = call.arguments < [*parameters.values()].count(None)
         return not _are_keywords(word) or (is_needed and bool(self._macro_at(macros, start, word)))
 
 

@@ -16,7 +16,17 @@ from dice_cli.core.arithmetic import COMPARATORS, from_decimal
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.parse.unresolved import Advantage, Copies
-from dice_cli.core.tokens import CLOSER_OF, KEEP_OF, NAME, NUMBER, USES, Cursor, Token, size_of
+from dice_cli.core.tokens import (
+    CLOSER_OF,
+    KEEP_OF,
+    NAME,
+    NUMBER,
+    USES,
+    Cursor,
+    Token,
+    kinds_of,
+    size_of,
+)
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Condition, Node, Origin
 from dice_cli.core.tree.traits import OPERATOR_PRECEDENCE
@@ -97,7 +107,7 @@ class Parser(Cursor):
         node = prefix(self)
         while (rule := self.infix.get(self.next.kind)) and rule.precedence > min_precedence:
             word, self.term_start = self.next, first
-            if word.kind in KEEP_OF and self._at_last_word and not _is_bare_die(node):
+            if word.kind in KEEP_OF and self._at_last_word and not self._takes_advantage(node):
                 break
             node = self.place(rule.parse(self, node, self.advance()), first, word)
         self._levels -= levels
@@ -119,6 +129,14 @@ class Parser(Cursor):
         word, is_last = self.next, self.index == len(self.tokens) - 2 or self.peek(1).kind == "vs"
         is_apart = word.spaced or word.kind not in self.infix
         return word.kind in KEEP_OF and is_apart and is_last and self.symbols is not None
+
+    def _takes_advantage(self, node: Node) -> bool:
+        """Whether a last `adv` is for the die just before it, and not for the roll's d20."""
+        if not queries.is_single_die(unbracketed(node)):
+            return False
+        is_target = "vs" in kinds_of(self.tokens[: self.index])
+        is_d20 = queries.size_and_sides(node) == (1, 20)
+        return is_d20 or is_target or node.span.start == self.tokens[0].start
 
     def with_last_word(self, roll: Node, first: Token) -> Node:
         """The roll that was just read, under any `adv` or `dis` that ends it."""
@@ -263,7 +281,3 @@ class Parser(Cursor):
         """Read a comparator and its operand. With no comparator, it is `=`."""
         comparator = self.advance().kind if self.next.kind in COMPARATORS else "="
         return Condition(comparator, self.operand())
-
-
-def _is_bare_die(node: Node) -> bool:
-    return queries.is_single_die(unbracketed(node))

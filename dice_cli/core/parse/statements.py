@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from dice_cli.core import tokens as kind
@@ -12,7 +13,9 @@ from dice_cli.core.diagnostics import messages
 from dice_cli.core.parse.grammar import Goal, RollParser
 from dice_cli.core.parse.lexer import BEFORE_A_TERM, NEEDS_OPERAND, Lexer
 from dice_cli.core.parse.modifiers import COUNT, MODIFIERS, SUFFIXES
+from dice_cli.core.parse.unresolved import Apply
 from dice_cli.core.tokens import DIE, USES, Token, depths_from
+from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node
 
 if TYPE_CHECKING:
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 
 _MAY_HOLD_DICE = DIE | USES
 _SIDES = {kind.NUMBER, kind.VARIABLE, *kind.CLOSER_OF}
+_MOST_TRIED = 5  # separators in one comment
+_NAMED = nodes.Name | Apply
 _GROUP = 3  # digits between the commas of a large number
 _OPERAND_OF = {word: rule.operand for word, rule in MODIFIERS.items()}
 _OPERAND_OF |= {word: operand for word, (_, operand) in SUFFIXES.items()}
@@ -62,8 +67,12 @@ def statements_of(
     lexer = Lexer(text, symbols, is_condition=goal == "condition")
     statements: list[Statement] = []
     declared: set[str] = set()
+    cuts = _rolls_after_comments(text, symbols) if symbols and text.count("#") > 1 else []
+    breaks = sorted({*breaks, *cuts}) if cuts else breaks
     for start, stop in pairwise((0, *breaks, None)) if breaks else [(0, None)]:
         tokens, comment = lexer.read(start or 0, stop)
+        if comment and stop in cuts:
+            comment = comment.rstrip(",; ") or None
         if statements and len(tokens) == 1:
             for statement in statements:
                 statement.comment = statement.comment or comment
@@ -77,6 +86,31 @@ def statements_of(
         rolls = _split(tokens) if lexer.may_have_several else [tokens]
         statements += [Statement(roll, comment, symbols, declared) for roll in rolls]
     return statements
+
+
+def _rolls_after_comments(text: str, symbols: SymbolTable) -> list[int]:
+    """Where a roll starts inside a comment, as a second comment shows in `d20 # hit, d8 # harm`."""
+    cuts = []
+    for between in re.finditer(r"(?<=\s#)[^#]+(?=\s#)", text):
+        separators = re.finditer("[,;]", between[0])
+        starts = [between.start() + each.end() for each in islice(separators, _MOST_TRIED)]
+        cuts += [start for start in starts if _is_roll(text[start : between.end()], symbols)][:1]
+    return cuts
+
+
+def _is_roll(text: str, symbols: SymbolTable) -> bool:
+    """Whether a text parses, has dice, and holds no unknown word."""
+    try:
+        statements = statements_of(text, symbols)
+        below: list[Node | Apply] = [
+            node for each in statements for node in queries.walk(each.tree())
+        ]
+    except messages.NotationError:
+        return False
+    names = [node.name for node in below if isinstance(node, _NAMED)]
+    are_known = all(symbols.is_local(name) or symbols.find(name) for name in names)
+    has_dice = any(isinstance(node, nodes.DiceTerm | Apply) for node in below)
+    return are_known and (has_dice or any(map(symbols.has_dice, names)))
 
 
 # Macros whose names are notation too

@@ -1,6 +1,6 @@
 """The questions that the lexer and the parser may ask about a name, as in C about a typedef."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from dice_cli.core.macros import Definition
@@ -16,6 +16,12 @@ class Vocabulary(Protocol):
 
     def parameters_of(self, name: str) -> Mapping[str, str | None]:
         """The parameters that may follow the name as words, each with its default."""
+
+    def counts_dice(self, name: str) -> bool:
+        """Whether the name is a game's that takes a count of dice."""
+
+    def long_names(self, word: str) -> Sequence[str]:
+        """The named results of several words that start with this one, the longest first."""
 
     def typed_for(self, name: str) -> tuple[str, ...]:
         """The patterns for the first words after a game's name, with a group for each argument."""

@@ -14,6 +14,7 @@ class Argument(Record):
     parameter: str
     roll: Node
     size: int
+    is_named: bool
 
 
 class Apply(Unresolved):

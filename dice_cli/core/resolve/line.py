@@ -151,6 +151,7 @@ class LineResolver(Resolver):
             usage.has_games,
             reads,
             self._names_before_dice.get(start),
+            start,
         )
         return Roll(tree, source, tokens, usage.games[0] if usage.games else None)
 

@@ -14,6 +14,7 @@ from dice_cli.core.macros import Definition, Definitions
 from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.statements import Statement, statements_of
+from dice_cli.core.resolve import misleading
 from dice_cli.core.resolve.line import LineResolver, Roll, plain_roll
 from dice_cli.core.resolve.resolver import Resolver
 from dice_cli.core.resolve.scope import Environment
@@ -44,7 +45,7 @@ def parse_one(notation: str, environment: Environment) -> Node:
 
 def parse_rule(text: str, results: Mapping[str, ResultType], goal: Goal) -> Node:
     """The tree of a game's condition or term. It may read the named `results`."""
-    environment = Environment(EMPTY.definitions, results)
+    environment = Environment(EMPTY.definitions, results, is_lenient=True)
     try:
         first, *others = _read(text, environment, goal)
     except NotationError as error:
@@ -74,6 +75,11 @@ def is_blank(line: str) -> bool:
         return not line[:1].isalnum() and Lexer(line).read()[0][0].kind == END
     except NotationError:
         return False
+
+
+def is_no_line(line: str) -> bool:
+    """Whether a scene gives a line no answer. One of only invisible characters gets one."""
+    return is_blank(line) and ("#" in line or not line.strip())
 
 
 def names_of_block(text: str) -> tuple[str, ...]:
@@ -108,7 +114,13 @@ def explained(error: NotationError, line: str, environment: Environment) -> Pars
         if other and error.start <= other.start <= error.end and other.code != error.code:
             error = other
     definitions = environment.definitions
-    return explain(error, line, definitions, lambda text: bool(read_line(text, environment)))
+    return explain(
+        error,
+        line,
+        definitions,
+        lambda text: bool(read_line(text, environment)),
+        has_options=environment.has_options,
+    )
 
 
 def with_source(tree: Node, source: Source) -> Node:
@@ -141,8 +153,12 @@ def _read(
     try:
         statements = statements_of(line, symbols, goal, breaks)
         if len(statements) == 1 and goal == "roll" and (roll := plain_roll(line, statements[0])):
-            return [roll]
-        return LineResolver(line, environment, of_definitions, goal).rolls(statements)
+            rolls = [roll]
+        else:
+            rolls = LineResolver(line, environment, of_definitions, goal).rolls(statements)
+        for roll in () if environment.is_lenient else rolls:
+            misleading.check(roll, is_whole_line=len(rolls) == 1 and goal == "roll")
+        return rolls
     except RecursionError:  # calls within calls, each of which is as deep as a roll may be
         raise too_deep((0, len(line))) from None
 
@@ -198,6 +214,13 @@ class _SymbolTable:
     def parameters_of(self, name: str) -> Mapping[str, str | None]:
         return {} if name in self._local_names else self._definitions.parameters_of(name)
 
+    def counts_dice(self, name: str) -> bool:
+        return self._definitions.counts_dice(name)
+
+    def long_names(self, word: str) -> Sequence[str]:
+        names = [name for name in self._local_names if name.startswith(word + " ")]
+        return sorted(names, key=len, reverse=True)
+
     def typed_for(self, name: str) -> tuple[str, ...]:
         return self._definitions.typed_for(name)
 
@@ -227,7 +250,7 @@ class _SymbolTable:
         if name not in self._trees and self._looks_inside:
             self._trees[name] = []
             with suppress(NotationError):
-                environment = Environment(self._definitions)
+                environment = Environment(self._definitions, is_lenient=True)
                 rolls = _read(reference(name), environment, "roll", looks_inside=False)
                 self._trees[name] = [roll.tree for roll in rolls]
         return self._trees.get(name, [])

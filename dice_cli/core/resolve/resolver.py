@@ -14,16 +14,17 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from dice_cli.core import MAX_DEPTH, to_decimal
+from dice_cli.core import MAX_DEPTH
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
-from dice_cli.core.macros import Bonus, Definition, GameSpec, StandIns
+from dice_cli.core.macros import Bonus, Definition, GameSpec, ParameterType, StandIns
 from dice_cli.core.parse.grammar import POOL_FUNCTIONS, REWRITES, Goal
 from dice_cli.core.parse.parser import unbracketed
 from dice_cli.core.parse.statements import Statement
 from dice_cli.core.parse.unresolved import Advantage, Apply, Copies, Rewrite, SymbolCount
 from dice_cli.core.resolve import checks, folding, rewrites
 from dice_cli.core.resolve.length import LengthLimit
+from dice_cli.core.resolve.parameters import ArgumentReader
 from dice_cli.core.resolve.rewrites import bracketed, placed_like
 from dice_cli.core.resolve.scope import Environment, Inlined, Local, NamedResult, Scope, Thunk
 from dice_cli.core.tokens import ARGUMENT, USES, WORD, Token, keys_for, kinds_of
@@ -137,15 +138,22 @@ class Resolver:
         return placed_like(self.with_bonus(roll, bonus, terms), node)
 
     def _versus(self, written: nodes.Versus, scope: Scope) -> Node:
-        return self._rebuilt(written, [self.whole(side, scope) for side in written.children], scope)
+        """Resolve a `vs`. A sum on its left may keep the game of its first term."""
+        left, target = self.whole(written.roll, scope), self.whole(written.target, scope)
+        roll, terms = queries.split_whole_sum(left)
+        if terms and isinstance(roll, GameRoll) and _spec_of(roll).reads_target:
+            is_only_game = not any(queries.has_games(term.roll) for term in terms)
+            left = placed_like(self.with_bonus(roll, None, terms), left) if is_only_game else left
+        return self._rebuilt(written, [left, target], scope)
 
     def parsed(self, statement: Statement, scope: Scope, goal: Goal = "roll") -> Node:
         """A statement's parsed tree. If it has none, an unknown word is the likelier cause."""
         try:
             try:
                 return statement.tree(goal)
-            except NotationError:
-                self._check_words(statement, scope)
+            except NotationError as error:
+                if not (error.is_sure or error.example):
+                    self._check_words(statement, scope)
                 raise
         except NotationError as error:
             raise error.locate(scope.use) from None
@@ -216,6 +224,8 @@ class Resolver:
         self._calls -= 1
         if not scope.game:
             self._notice_retest(name.text, node)
+        if not (scope.game or node.game) and queries.constant(node) is not None:
+            node = node._annotated(_is_variable=True)
         return node if node.game and not written.origin.is_bracketed else bracketed(node)
 
     def _notice_retest(self, name: str, node: Node) -> None:
@@ -229,7 +239,7 @@ class Resolver:
         """The number for a word on the ladder of the roll's game."""
         environment, usage = self._environment, self._usage
         by_default = environment.versus_game if usage.has_target else None
-        named = [environment.game] if environment.game else [*usage.games, by_default]
+        named = [*usage.games, environment.game or by_default]
         rungs = (self._on_ladder(game, word, scope) for game in [self._game, *named] if game)
         return next(filter(None, rungs), None)
 
@@ -320,7 +330,12 @@ class Resolver:
         self._usage.games.append(game.name)
         self._usage.has_games = True
         outer_game, self._game = self._game, game.name
-        given, bonuses = self._arguments(game, call, scope) if isinstance(call, Apply) else ({}, [])
+        try:
+            given, bonuses = (
+                self._arguments(definition, call, scope) if isinstance(call, Apply) else ({}, [])
+            )
+        except NotationError as error:
+            raise error.in_call_of(game) from None
         self._game = outer_game
         roll = self._placed(GameRoll(game.name, (), nodes.Number(0), definition), call, scope)
         if game.bonus and bonuses:
@@ -328,26 +343,19 @@ class Resolver:
         return self._expanded(roll, given, inner.callers)
 
     def _arguments(
-        self, game: GameSpec, call: Apply, scope: Scope
+        self, definition: Definition, call: Apply, scope: Scope
     ) -> tuple[dict[str, Node], list[SignedTerm]]:
-        """A game's arguments, resolved, and the terms that are its bonus.
-
-        For a parameter among its `sides`, the words `d8+1` and `8+1` are both 8 and a bonus of 1.
-        """
-        given, bonuses = {}, list[SignedTerm]()
+        """A game's arguments, resolved and read by their types, and the terms of its bonus."""
+        given, bonuses, game = {}, list[SignedTerm](), definition.game
+        assert game
         for argument in call.arguments:
-            is_die = call.are_words and argument.parameter in game.sides
-            splits = is_die and game.bonus
+            # For a die, the word `8+1` is a d8 and a bonus, as `d8+1` is.
+            is_die = game.types.get(argument.parameter) == ParameterType("die")
+            splits = is_die and call.are_words and game.bonus
             written, terms = queries.split_sum(argument.roll) if splits else (argument.roll, [])
             value = self.resolve(written, scope)
-            if is_die and not written.origin.is_bracketed:
-                inside = value._with_origin(value.origin._replace(is_bracketed=False))
-                die, in_macro = queries.split_sum(inside) if splits else (inside, [])
-                if isinstance(die, nodes.Dice) and queries.literal(die.count) == 1:
-                    value = die.sides
-                    bonuses += in_macro
-            given[argument.parameter] = value
-            bonuses += self._terms(terms, scope)
+            given[argument.parameter], more = ArgumentReader(definition, call, argument).read(value)
+            bonuses += more + self._terms(terms, scope)
         return given, bonuses + self._terms(call.bonuses, scope)
 
     def _terms(self, terms: Sequence[SignedTerm], scope: Scope) -> list[SignedTerm]:
@@ -436,14 +444,19 @@ class Resolver:
     ) -> list[Binding]:
         """Put a game's parameters into its scope, and return the rolls that must be named first.
 
-        Those are the parameters that its rules read, and an alias for each result that the
-        arguments `read` and one of the game's own names would hide.
+        Those are the parameters that its rules read, or whose range is checked as it is rolled.
+        A result that the arguments `read`, and that a name of the game's would hide, gets an alias.
         """
         assert scope.game
         blocks = (
             [node for node in queries.walk(body) if isinstance(node, nodes.Block)] if read else []
         )
-        own = {*scope.game.rolled_once, *(each.name for block in blocks for each in block.bindings)}
+        ranges = {name: scope.game.range_of(name) for name in values}
+        unknown = [
+            name for name in values if ranges[name] and queries.constant(values[name]) is None
+        ]
+        once = [name for name in values if name in (*scope.game.rolled_once, *unknown)]
+        own = {*once, *(each.name for block in blocks for each in block.bindings)}
         first, aliases = [], {}
         for name in sorted(read & own):
             aliases[name] = next(key for key in keys_for(name) if key not in read | own)
@@ -454,8 +467,11 @@ class Resolver:
         for name, value in values.items():
             values[name] = rewrites.renamed(value, aliases)
             scope.names[name] = Inlined(values[name])
-        for name in scope.game.rolled_once:
-            first.append(self._named(name, values[name], scope))
+        for name in once:
+            value = (
+                values[name]._annotated(_range=ranges[name]) if name in unknown else values[name]
+            )
+            first.append(self._named(name, value, scope))
             if queries.literal(values[name]) is None:
                 scope.names[name] = NamedResult(name)
         return first
@@ -655,6 +671,8 @@ class Resolver:
             if changed.depth > MAX_DEPTH:
                 raise messages.too_deep(word)
             return changed if written.ends_roll else self._in_place_of(changed, written, scope)
+        if written.ends_roll and (moved := _on_last_die(written)):
+            return self.resolve(moved, scope)
         if not (queries.is_single_die(unbracketed(roll)) and word.kind in ("adv", "dis")):
             raise messages.no_die_for_advantage(word)
         steps = [step._replace(count=self.resolve(step.count, scope)) for step in written.steps]
@@ -677,6 +695,20 @@ _RULES: dict[type, Callable[[Resolver, Any, Scope], Node]] = {
     SymbolCount: Resolver._symbol_count,
     Advantage: Resolver._advantage,
 }
+
+
+def _on_last_die(advantage: Advantage) -> Node | None:
+    """A parsed roll with its last `adv` moved onto the die before that, if one stands there."""
+    path = [advantage.roll]
+    while isinstance(unbracketed(path[-1]), nodes.Binary | nodes.Unary | nodes.If):
+        path.append(path[-1].children[-1])
+    if len(path) == 1 or not queries.is_single_die(unbracketed(die := path.pop())):
+        return None
+    moved: Any = advantage._changed(roll=die, ends_roll=False)
+    moved = moved._with_origin(moved.origin._replace(span=(die.span.start, advantage.span.end)))
+    for parent in reversed(path):
+        moved = nodes.with_children(parent, [*parent.children[:-1], moved])
+    return moved  # type: ignore[no-any-return]
 
 
 def _word_of(written: Any) -> Token:
@@ -718,11 +750,10 @@ def _is_idle(block: nodes.Block, game: GameSpec) -> bool:
 def _check_ranges(game: GameSpec, given: Mapping[str, Node], use: Token) -> None:
     """Refuse an argument that is a number outside the range which the game gives for it."""
     for name, argument in given.items():
-        if (value := queries.constant(argument)) is None:
-            continue
-        if (name in game.least or name in game.most) and not isinstance(value, int):
-            raise messages.out_of_range(use, name, "whole", to_decimal(value)).locate(None)
-        if value < (least := game.least.get(name, value)):
-            raise messages.out_of_range(use, name, f"at least {least}", value).locate(None)
-        if value > (most := game.most.get(name, value)):
-            raise messages.out_of_range(use, name, f"at most {most}", value).locate(None)
+        value, allowed = queries.constant(argument), game.range_of(name)
+        if value is not None and allowed and (error := allowed.error_for(value)):
+            raise (
+                NotationError(error.code, error.message, use.span, error.hint or "")
+                .surely()
+                .locate(None)
+            )

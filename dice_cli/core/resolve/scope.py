@@ -17,6 +17,8 @@ class Environment(Record):
     results: Mapping[str, ResultType] = {}
     game: str | None = None  # that judges every roll
     versus_game: str | None = None  # that judges rolls with a target
+    has_options: bool = False  # the line is the command's, so a hint may name an option
+    is_lenient: bool = False  # misleading notation is let through, as in a game's rules
 
     def has(self, name: str) -> bool:
         """Whether a variable or a result has this name."""

@@ -49,7 +49,9 @@ def roll_line(
     rng = checked_rng(seed, rng, limits)
     catalog = catalog_of(games)
     trees = parse_line(notation, environment_of(variables, game, catalog))
-    return roll_each([PreparedRoll(tree, game, catalog) for tree in trees], rng, limits, {})
+    return roll_each(
+        [PreparedRoll(tree, game, catalog).checked() for tree in trees], rng, limits, {}
+    )
 
 
 def parse(notation: str, *, variables: Variables | None = None) -> Node:
@@ -67,7 +69,7 @@ def evaluate(
 
         check_tree(tree, environment_of(None))
     try:
-        return RollResult(PreparedRoll(tree, game), rng, limits)
+        return RollResult(PreparedRoll(tree, game).checked(), rng, limits)
     except RecursionError:
         raise ValueError(f"the tree is more than {MAX_DEPTH} levels deep") from None
 
@@ -93,7 +95,9 @@ def prepare(
 def _prepare(
     notation: str, variables: Variables | None, game: str | None, games: Catalog
 ) -> PreparedRoll:
-    return PreparedRoll(parse_one(notation, environment_of(variables, game, games)), game, games)
+    return PreparedRoll(
+        parse_one(notation, environment_of(variables, game, games)), game, games
+    ).checked()
 
 
 class _TooLongToKeep(Exception):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.notes.notes import Note, notes_on, notes_under_game
+from dice_cli.core.notes.notes import Note, notes_on
 from dice_cli.core.results import breakdown
 from dice_cli.core.tree import queries, unparser
 from dice_cli.core.tree.nodes import Node, Source
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
     from dice_cli.core.games.judge import Judge
     from dice_cli.core.games.rule_inputs import History
+    from dice_cli.core.notes.fit import Fit
 
 
 class PreparedRoll:
@@ -41,13 +42,26 @@ class PreparedRoll:
         self.games = games
         self._notes_on_line, self._history = notes, history
         own_roll = queries.own_roll_of(tree, self.source.reads) if target else self.roll
-        self.game_name = own_roll.game if game is None and own_roll else game
-        self._judge: Judge | None = None
+        own_game = own_roll.game if own_roll else None
+        # A game's own roll is judged by that game, unless the game for any roll is named.
+        keeps_own = own_game and (game is None or games[game].name != games.for_any_roll)
+        self.game_name = own_game if keeps_own else game
+        self._fit: Fit | None = None
+        self.judge: Judge | None = None
         if self.game_name is not None or target:
             from dice_cli.core.games import judge
+            from dice_cli.core.notes import fit
 
-            self._judge = judge.Judge(self.game, tree, self.source.reads, history)
-        self.judge = self._judge if self._judge and self._judge.gives_verdicts else None
+            its_judge = judge.Judge(self.game, tree, self.source.reads, history)
+            is_named = self.game_name is not None
+            self._fit = fit.Fit(tree, self.source, its_judge, games, is_named=is_named)
+            self.judge = its_judge if its_judge.gives_verdicts and self._fit.gets_verdict else None
+
+    def checked(self, *, is_change: bool = False) -> PreparedRoll:
+        """The roll, or a `ParseError` if it asks for a verdict that its dice do not fit."""
+        if self._fit:
+            self._fit.check(is_change=is_change)
+        return self
 
     def __reduce__(self) -> tuple[type[PreparedRoll], tuple[object, ...]]:
         # A roller cannot be pickled.
@@ -91,7 +105,7 @@ class PreparedRoll:
     @property
     def game_for_words(self) -> str | None:
         """The game whose ladder holds for this roll, or None for an ordinary roll."""
-        has_game = self._judge or queries.has_fate_dice(self.roll, self.source.reads)
+        has_game = self._fit or queries.has_fate_dice(self.roll, self.source.reads)
         return self.game.name if has_game else None
 
     def pieces(self, root: RolledNode, side: RolledNode) -> list[breakdown.Piece]:
@@ -114,9 +128,4 @@ class PreparedRoll:
     @cached_property
     def notes_on_roll(self) -> list[Note]:
         """The notes about the roll, which no die changes."""
-        of_its_game: Iterable[str] = ()
-        if judge := self._judge:
-            of_its_game = notes_under_game(
-                self.tree, self.game, self.games, can_read=judge.can_read
-            )
-        return notes_on(self.tree, self.game_name, of_its_game)
+        return notes_on(self.tree, self._fit.notes() if self._fit else ())

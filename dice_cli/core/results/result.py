@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence, Sized
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,6 +20,7 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.parts import Die, ListedPool, Part
 from dice_cli.core.evaluate.rng import Rng, SeededRng, unseeded
 from dice_cli.core.evaluate.rolled import Names, RolledNode, rolled_sides
+from dice_cli.core.limits import ROLLS_FOR_A_LINE, line_too_large
 from dice_cli.core.notes.notes import Note
 from dice_cli.core.results import breakdown
 from dice_cli.core.results.prepared import PreparedRoll
@@ -40,6 +41,7 @@ class RollResult:
         rng: Rng | None = None,
         limits: Limits | None = None,
         names: dict[str, RolledNode] | None = None,
+        budget: LineBudget | None = None,
     ) -> None:
         """Roll the dice, and add the result to `names` if it has one. Programs call `roll`."""
         self._prepared = prepared
@@ -51,8 +53,12 @@ class RollResult:
         except EvaluationError:
             if names:  # so that no later roll reads an older result of this name
                 names.pop(prepared.source.key or "", None)
+            if budget:
+                budget.spend(self._context.draws + self._context.borrowed)
             raise
         self.total = self._root.total
+        if budget:
+            budget.pay_for(self)
         if names is not None and prepared.source.key:
             names[prepared.source.key] = self._root
 
@@ -176,6 +182,34 @@ class RollResult:
         return self._prepared.judge.judge(self._root) if self._prepared.judge else None
 
 
+class LineBudget:
+    """The work that the rolls of one line may do together, counted in dice."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._most = self._left = ROLLS_FOR_A_LINE * max(limits.max_dice, 1)
+
+    def pay_for(self, result: RollResult) -> None:
+        """Count the dice that a roll drew or read, its rounds, and its copies of plain numbers."""
+        prepared, context = result._prepared, result._context
+        groups = [node for node in queries.walk(prepared.tree) if type(node) is nodes.Group]
+        numbers = sum(type(each) is nodes.Number for group in groups for each in group.children)
+        seen = prepared.judge.dice_behind_name(result._root) if prepared.judge else 0
+        self.spend(max(context.draws + context.borrowed + numbers + seen, 1))
+
+    def spend(self, dice: int) -> None:
+        """Count some dice, or raise an error if the line has had too many."""
+        self._left -= dice
+        if self._left < 0:
+            raise line_too_large(
+                f"the rolls of this line need more than {self._most:,} dice in all"
+            )
+
+
+def budget_for(rolls: Sized, limits: Limits | None) -> LineBudget | None:
+    """A new budget for the rolls of a line. A single roll has limits of its own, and needs none."""
+    return LineBudget(limits or DEFAULT_LIMITS) if len(rolls) > 1 else None
+
+
 def markdown_of(result: RollResult, told: str) -> str:
     """A result as one line of Markdown. Anything more that is `told` stands before its comment."""
     prepared, source = result._prepared, result._prepared.source
@@ -238,8 +272,8 @@ def root_of(result: RollResult) -> RolledNode:
 
 
 def roll_each(
-    rolls: Iterable[PreparedRoll], rng: Rng | None, limits: Limits | None, results: Names
+    rolls: Sequence[PreparedRoll], rng: Rng | None, limits: Limits | None, results: Names
 ) -> list[RollResult]:
     """Roll the rolls of a line in turn. `results` are those that were named before the line."""
-    names = dict(results)
-    return [RollResult(prepared, rng, limits, names) for prepared in rolls]
+    names, budget = dict(results), budget_for(rolls, limits)
+    return [RollResult(prepared, rng, limits, names, budget) for prepared in rolls]

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from dice_cli.core import Record, Value
-from dice_cli.core.dice import Faces
+from dice_cli.core.dice import Faces, Range
 from dice_cli.core.macros import Definition
 from dice_cli.core.tokens import Token
 
@@ -37,6 +37,7 @@ class Source(Record):
     has_games: bool = False  # a game's own roll is in it, or what `crit` has made of one
     reads: Mapping[str, ResultType] = {}  # the earlier results that it uses
     follows_name: str | None = None  # where only a space stands between that and its first die
+    start: int = 0  # of the notation, in its line
 
 
 class ResultType(Record):
@@ -62,7 +63,14 @@ class Origin(NamedTuple):
     source: Source | None = None  # on the root
 
 
-_CARRIED = ("origin", "_faces", "_is_from_game", "_term_id")  # from a node to a changed copy
+_CARRIED = (
+    "origin",
+    "_faces",
+    "_is_from_game",
+    "_term_id",
+    "_range",
+    "_is_variable",
+)  # from a node to a changed copy
 
 
 class _Tree:
@@ -75,6 +83,8 @@ class _Tree:
     # Annotations, which later passes put on a copy of the node. They take no part in equality.
     _faces: Faces | None = None  # on symbol dice, and on a count of their symbols
     _is_from_game = False  # `crit` made it of a game's roll, so it is shown like one
+    _is_variable = False  # on a number that came of a variable or a parameter
+    _range: Range | None = None  # on a game's argument whose value is known only when it is rolled
     _term_id: Hashable = None  # on a dice term or a loop in a scene, to tell its dice apart
 
     @property

@@ -7,6 +7,7 @@ from typing import TypeGuard
 
 from dice_cli.core import EvaluationError, Value, dice
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
+from dice_cli.core.macros import GameSpec
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Binary, DiceTerm, KeepDrop, Name, Node, Number, OnPool, Unary
 from dice_cli.core.tree.traits import operands_of, pooled_children
@@ -37,13 +38,41 @@ def split_sum(node: Node) -> tuple[Node, list[nodes.SignedTerm]]:
     return node, terms[::-1]
 
 
+def split_whole_sum(node: Node) -> tuple[Node, list[nodes.SignedTerm]]:
+    """Like `split_sum`, but it also looks inside brackets around the start of the sum."""
+    terms = []
+    while isinstance(node, Binary) and node.operator in "+-":
+        terms.append(nodes.SignedTerm(node.operator, node.right))
+        node = node.left
+    return node, terms[::-1]
+
+
+def dice_under(node: Node) -> Node:
+    """What stands under a term's modifiers, count and label, as `2d6` does in `2d6!>=5[hits]`."""
+    while isinstance(node, OnPool | nodes.Label):
+        node = node.target
+    return node
+
+
+def size_and_sides(node: Node) -> tuple[int, int] | None:
+    """The count and the sides of plain dice, with 0 sides for Fate dice. Else it is None."""
+    if not isinstance(node, nodes.Dice | nodes.FateDice):
+        return None
+    count, sides = constant(node.count), constant(node.sides) if isinstance(node, nodes.Dice) else 0
+    return (count, sides) if isinstance(count, int) and isinstance(sides, int) else None
+
+
+def is_games_dice(term: Node, game: GameSpec) -> bool:
+    """Whether a term is dice of a type that a game rolls by itself."""
+    found = size_and_sides(dice_under(term))
+    return found is not None and any(found[1] == sides for _, sides in game.dice)
+
+
 def name_against_target(tree: Node) -> str | None:
     """The named result that a roll sets against a target, as `Red` in `Red+2 vs 4`, or None."""
     if not isinstance(tree, nodes.Versus):
         return None
-    first = tree.roll
-    while isinstance(first, Binary) and first.operator in "+-":
-        first = first.left
+    first = split_whole_sum(tree.roll)[0]
     return first.name if isinstance(first, Name) else None
 
 

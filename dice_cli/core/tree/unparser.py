@@ -149,6 +149,11 @@ def _game_roll(node: nodes.GameRoll) -> Layout:
     is_in_turn = True  # so that it needs no name
     for parameter, argument in zip(parameters, node.arguments, strict=False):
         is_in_turn &= argument.name == parameter and parameters[parameter] is None
+        first = queries.split_whole_sum(argument.roll)[0]
+        # Without its name, it would be refused as the game's own dice.
+        is_in_turn &= not (
+            node.recipe.game and not items and queries.is_games_dice(first, node.recipe.game)
+        )
         name = "" if is_in_turn else f"{argument.name}="
         items += [", " if items else "", name, *_at_least(SUM, argument.roll)]
     items = ["(", *items, ")"] if parameters else []

@@ -22,24 +22,27 @@ costs.SMALL_BITS = (
 class BudgetExceeded(Exception):
     """No exact method fits the budget, so the roll must be simulated."""
 
-    def __init__(self) -> None:
-        self.steps_used = costs.EXACT_STEPS - max(_current.get().steps, 0)
-
 
 class _Budget:
     """The steps and the memory that one query has left."""
 
-    def __init__(self) -> None:
-        self.steps: float = costs.EXACT_STEPS
+    def __init__(self, steps: float) -> None:
+        self.given = self.steps = steps
         self.tally_bytes = costs.BYTES_IN_ALL_TALLIES
 
 
 _current: ContextVar[_Budget] = ContextVar("budget")
 
 
-def start_budget() -> None:
+def start_budget(steps: float = costs.EXACT_STEPS) -> None:
     """Give the work that follows in this thread a fresh budget."""
-    _current.set(_Budget())
+    _current.set(_Budget(steps))
+
+
+def steps_used() -> float:
+    """How many steps of this thread's budget have been spent."""
+    budget = _current.get()
+    return budget.given - max(budget.steps, 0)
 
 
 def spend(steps: float) -> None:

@@ -62,6 +62,7 @@ STEPS_FOR_A_MOVE = 8  # from one state to the next, apart from its products
 STEPS_TO_LINE_UP = 4  # one total of a tally, for a quick product
 
 # Verdicts and whole answers
+STEPS_FOR_A_QUERY = 5_000  # to set one up
 VERDICTS_FOR_A_THRESHOLD = 2
 STEPS_FOR_A_CONTEXT = 100
 STEPS_FOR_A_VERDICT = 40

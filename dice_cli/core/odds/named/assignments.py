@@ -93,6 +93,8 @@ class Demands:
                 EVERYTHING if Values() in statistics else statistics
             )
             is_total = statistics in ((), TOTAL)
+            if binding.roll._range:  # which is checked against its total
+                self.collect(binding.roll)
             self.collect(binding.roll if is_total else unwrapped(binding.roll), statistics or TOTAL)
 
 

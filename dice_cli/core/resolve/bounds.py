@@ -12,6 +12,7 @@ from typing import Any, assert_never
 from dice_cli.core import EvaluationError, Record, dice
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Condition, Node
+from dice_cli.core.tree.traits import pooled_children
 
 # Runs of whole numbers, each as its lowest and highest. An open end is an infinite float.
 Runs = set[tuple[Any, Any]]
@@ -31,8 +32,8 @@ class Unknown(Exception):
 
 
 def plain_value(node: Node) -> Any:
-    """The value of a plain number. Any other node raises `Unknown`."""
-    if (value := queries.literal(node)) is None:
+    """The value of arithmetic on plain numbers. Any other node raises `Unknown`."""
+    if (value := queries.constant(node)) is None:
         raise Unknown
     return value
 
@@ -76,9 +77,22 @@ def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | No
     return None
 
 
+def bounds_of_pool(node: Node) -> PoolBounds | None:
+    """The bounds of a whole pool, or None if they are unknown."""
+    below = []
+    for part in node.children[: pooled_children(node)]:  # a comprehension would deepen the stack
+        below.append(bounds_of_pool(part))
+    return bounds_of(node, below)
+
+
+def split(pool: PoolBounds, condition: Condition) -> tuple[Runs, Runs]:
+    """The values of a pool's dice that meet a condition, and those that do not."""
+    return partition(set().union(*pool.values.values()), [condition])
+
+
 def _of_dice(node: nodes.DiceTerm) -> PoolBounds:
     die_type = queries.die_type_of(node, *map(plain_value, node.children[1:]))
-    if (count := queries.literal(node.count)) is None:
+    if (count := queries.constant(node.count)) is None:
         return PoolBounds(0, math.inf, {die_type: _faces(die_type)})
     size = dice.dice_count(count)
     return PoolBounds(size, size, {die_type: _faces(die_type)} if size else {})

@@ -1,0 +1,93 @@
+"""The types of a game's parameters: what an argument means for each, and what is refused."""
+
+from dice_cli.core.diagnostics import messages
+from dice_cli.core.diagnostics.messages import FixIt
+from dice_cli.core.macros import Definition, GameSpec, ParameterType
+from dice_cli.core.parse.unresolved import Apply, Argument
+from dice_cli.core.resolve.checks import whole_of
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Node, SignedTerm
+from dice_cli.core.tree.unparser import unparse
+
+
+class ArgumentReader:
+    """Reads one resolved argument of a game by the type of its parameter."""
+
+    def __init__(self, definition: Definition, call: Apply, argument: Argument) -> None:
+        assert definition.game
+        self._definition, self._call, self._argument = definition, call, argument
+        self._game: GameSpec = definition.game
+        self._type = self._game.types.get(argument.parameter)
+        self._where = whole_of(argument.roll)
+
+    def read(self, value: Node) -> tuple[Node, list[SignedTerm]]:
+        """The parameter's value, and any terms after it that are the game's bonus.
+
+        So for a count, `3d6+1` is 3 and `+1`, and for a die `d8!` is 8.
+        """
+        if self._type is None:
+            return value, []
+        first, rest = queries.split_whole_sum(value)
+        if self._type.kind == "term":
+            self._check_term(first, rest)
+        elif (number := self._as_number(self._type, first)) and (self._game.bonus or not rest):
+            return number, rest
+        elif queries.has_dice(value) or nodes.Explode in map(type, queries.walk(value)):
+            raise self._not_a_number(self._type, first)
+        return value, []
+
+    @staticmethod
+    def _as_number(expected: ParameterType, term: Node) -> Node | None:
+        """The count or the sides that a dice term stands for, if it has the expected type."""
+        if expected.kind == "die" and isinstance(term, nodes.Explode) and len(term.children) == 1:
+            term = term.target
+        if not isinstance(term, nodes.Dice) or any(map(queries.has_dice, term.children)):
+            return None
+        if expected.kind == "die":
+            return term.sides if queries.literal(term.count) == 1 else None
+        return (
+            term.count if expected.sides and queries.literal(term.sides) == expected.sides else None
+        )
+
+    def _check_term(self, first: Node, rest: list[SignedTerm]) -> None:
+        """Refuse the game's own dice as its bonus, and dice that may be a roll of their own."""
+        parameter, parameters = self._argument.parameter, self._definition.signature.parameters
+        if self._argument.is_named:
+            return
+        if parameter == next(iter(parameters)) and queries.is_games_dice(first, self._game):
+            is_exact = queries.size_and_sides(first) in self._game.dice
+            bonus = "".join(term.sign + _packed(term.roll) for term in rest).removeprefix("+")
+            fix_it = self._fix_it(
+                "and the game adds its dice", (bonus or "0") if is_exact else None
+            )
+            raise messages.dice_rolled_twice(self._where, self._game.name, fix_it)
+        if self._call.are_words and parameters[parameter] is not None and queries.has_dice(first):
+            assert self._call.origin.word
+            raise messages.ambiguous_argument(
+                self._call.origin.word, [self._where], self._definition, parameter
+            )
+
+    def _not_a_number(self, expected: ParameterType, first: Node) -> messages.NotationError:
+        count, sides = queries.size_and_sides(queries.dice_under(first)) or (None, None)
+        counts = [name for name, each in self._game.types.items() if each == ParameterType("count")]
+        if expected.kind == "die" and counts and count and count > 1:
+            gap = " " if self._call.are_words else ", "
+            named = self._call.span.end - (not self._call.are_words), f"{gap}{counts[0]}={count}"
+            terms = queries.split_sum(self._argument.roll)[0].span
+            fix_it = FixIt("for several dice", self._game.example, *terms, f"d{sides}", also=named)
+        elif count is not None and sides == expected.sides:
+            span = queries.split_sum(self._argument.roll)[0].span
+            fix_it = FixIt("for that many dice", self._game.example, *span, str(count))
+        else:
+            fix_it = self._fix_it("", None)
+        parameter = self._argument.parameter
+        return messages.wrong_type(self._where, parameter, self._game.name, expected, fix_it)
+
+    def _fix_it(self, meaning: str, replacement: str | None) -> FixIt:
+        return FixIt(meaning, self._game.example, *self._where.span, replacement)
+
+
+def _packed(term: Node) -> str:
+    """A term of a sum as one word."""
+    text = unparse(term).replace(" ", "")
+    return f"({text})" if term.origin.is_bracketed and isinstance(term, nodes.Binary) else text
