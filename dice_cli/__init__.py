@@ -21,6 +21,7 @@ __all__ = [
     "Clamp",
     "Comparison",
     "Condition",
+    "CounterAnswer",
     "Critical",
     "DefinitionAnswer",
     "Dice",
@@ -59,8 +60,10 @@ __all__ = [
     "ScriptedRng",
     "SeededRng",
     "Selection",
+    "SheetAnswer",
     "Sort",
     "SuccessCount",
+    "TextAnswer",
     "Unary",
     "Unique",
     "Verdict",
@@ -120,11 +123,14 @@ if TYPE_CHECKING:
     )
     from dice_cli.scene.answers import (
         Answer,
+        CounterAnswer,
         DefinitionAnswer,
         ErrorAnswer,
         MessageAnswer,
         OddsAnswer,
         RollAnswer,
+        SheetAnswer,
+        TextAnswer,
     )
     from dice_cli.scene.scene import Scene
 else:

@@ -18,7 +18,7 @@ from dice_cli.core.tree import queries
 
 _LONGEST_USAGE_ERROR = 300
 # After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
-_NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+]|{tokens.DIE_START}|[a-z]+\(|[^\x00-\x7f])"
+_NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+=]|{tokens.DIE_START}|[a-z]+\(|[^\x00-\x7f])"
 
 
 class RollCommand(click.Command):

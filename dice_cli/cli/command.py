@@ -26,7 +26,7 @@ Dice:
 \b
 Verdicts, odds and macros:
   roll 4dF+2 vs 3
-  roll --game pf2e d20+7 vs 15
+  roll pf2e 7 vs 15
   roll attack 7 15 2d6+4
   roll blades 3
   roll l5r 7k3 vs 25
@@ -40,6 +40,9 @@ Running a game:
   roll --sort 'Ann: d20+3, Goblin: 4 of d20+2'
   roll --text 'Hit: 7 (1d8 + 3) slashing damage.'
   roll --pick Ann Bo Cy
+  roll --campaign tower.toml sheet Zird: Lore 4, stress 0/3
+  roll --campaign tower.toml Zird stress += 1
+  roll deal Red, Ann, Orcs
   printf '4dF+3 vs 4\\nodds reroll\\n+2\\n' | roll --scene
 
 \b
@@ -69,16 +72,13 @@ def command(ctx: click.Context, /, **options: Any) -> int:
         return 0
     setup = set_up(checked(options), output)
     if ask_for_action(options):
-        actions.perform(Printer(output, setup))
+        actions.perform(Printer(output, setup), actions.scene_for(setup))
     elif is_terminal(sys.stdin):
         from dice_cli.cli.prompt import Prompt
 
         Prompt(output, setup, ctx.command).run()
         return 0
-    elif options["scene"]:
-        from dice_cli.scene.interpreter import Interpreter
-
-        scene = Interpreter()
+    elif scene := actions.scene_for(setup):
         actions.answer_piped_lines(Printer(output, setup.held_by(scene)), scene)
     else:
         actions.answer_piped_lines(Printer(output, setup), None)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.storage.macro_file import MacroFile, read_macro_file
+from dice_cli.storage.macro_file import MacroFile, content_of
 
 
 def app_folder() -> str:
@@ -53,4 +53,5 @@ def load_macros(named: str | None, games: Catalog = BUILT_IN, *, may_be_missing:
     if not named and not os.path.exists(path):
         return _without_default_file(path)
     hint = "check the path given by --config or ROLL_CONFIG; --save makes a new file"
-    return read_macro_file(path, games, may_be_missing=may_be_missing, hint=hint if named else None)
+    content = content_of(path, may_be_missing=may_be_missing, hint=hint if named else None)
+    return MacroFile(path, content, games)

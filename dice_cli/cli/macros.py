@@ -1,28 +1,38 @@
 """`--save`, `--forget`, `--list` and `--games`."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from dice_cli.cli.arguments import as_text
 from dice_cli.cli.printer import Printer
-from dice_cli.core import MAX_LENGTH, ParseError, Value, macros, quote, to_json
+from dice_cli.core import MAX_LENGTH, ParseError, RollError, Value, macros, quote, to_json
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve import defining
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.formatter import plain
 from dice_cli.scene.help import definition_lines
 
+if TYPE_CHECKING:
+    from dice_cli.scene.context import Context
 
-def perform(printer: Printer, environment: Environment, totals: Mapping[str, Value]) -> None:
-    """Do what one of these options asks. `totals` are those of a scene's named results."""
+
+def perform(printer: Printer, environment: Environment, context: Context | None) -> None:
+    """Do what one of these options asks. `context` is that of any scene."""
     options = printer.options
-    if options.save is not None:
+    if options.save is not None and options.table:
+        save_tables(printer, options.save, options.table)
+    elif options.save is not None:
         save(printer, options.save, " ".join(options.notation), environment)
     elif options.forget is not None:
         forget(printer, options.forget)
     elif options.games:
         list_games(printer)
     else:
-        list_macros(printer, environment, totals)
+        variables = context.listed if context else environment.definitions.variables
+        list_macros(printer, variables, context.totals if context else {})
 
 
 def save(printer: Printer, key: str, notation: str, environment: Environment) -> None:
@@ -57,12 +67,39 @@ def save(printer: Printer, key: str, notation: str, environment: Environment) ->
         printer.note("--game is not saved with a macro; the macro file can name a game")
 
 
-def forget(printer: Printer, name: str) -> None:
-    """Remove a macro from the macro file."""
-    from dice_cli.storage.writer import set_macro
+def save_tables(printer: Printer, name: str, references: Sequence[str]) -> None:
+    """Give some tables a name in the macro file, if each can be found."""
+    from dice_cli.storage.writer import set_table
+    from dice_cli.tables.finder import TableFinder, split_reference
 
-    bare = macros.bare_name(as_text(name))
-    saved = macros.Definitions(printer.setup.file.macros)
+    file, name, saved = printer.setup.file, as_text(name).strip(), []
+    folder = os.path.abspath(os.path.dirname(file.path))
+    try:
+        defining.check_name(name)
+        for path, part in map(split_reference, references):
+            TableFinder(os.path.dirname(path)).named(path, part)
+            whole = os.path.abspath(path)  # one below the file's folder may move along with it
+            saved.append(as_text(whole.removeprefix(folder + os.sep)) + f"#{part}" * bool(part))
+    except RollError as error:
+        raise OperationalError(error.message, error.hint) from None
+    if name in file.macros or printer.settings.macros.has(name):
+        raise OperationalError(
+            f"the macro {quote(name)} would hide these tables", "choose another name"
+        )
+    set_table(file, name, saved, printer.note)
+    _confirm(printer, f"saved {quote(name)} in {file.path}")
+
+
+def forget(printer: Printer, name: str) -> None:
+    """Remove a macro or a named table from the macro file."""
+    from dice_cli.storage.writer import set_macro, set_table
+
+    bare, file = macros.bare_name(as_text(name)), printer.setup.file
+    saved = macros.Definitions(file.macros)
+    if bare in file.tables and not saved.has(bare):
+        set_table(file, bare, None, printer.note)
+        _confirm(printer, f"removed {quote(bare)} from {file.path}")
+        return
     if (key := saved.key_of(name) or saved.key_of(bare)) is None:
         message = f"there is no macro {quote(bare)} in {printer.setup.file.path}"
         raise OperationalError(message, "`roll --list` shows the macros")
@@ -70,15 +107,15 @@ def forget(printer: Printer, name: str) -> None:
     _confirm(printer, f"removed {quote(key)} from {printer.setup.file.path}")
 
 
-def list_macros(printer: Printer, environment: Environment, totals: Mapping[str, Value]) -> None:
+def list_macros(printer: Printer, variables: macros.Variables, totals: Mapping[str, Value]) -> None:
     """List the macros and variables, and at the prompt the named results too."""
-    variables = environment.definitions.variables
+    tables = {**printer.settings.tables, **printer.setup.file.tables}
     if printer.options.json:
         as_json = {name: to_json(total) for name, total in totals.items()}
         printer.out.write(plain.json_line({**variables, **as_json}))
     else:
-        printer.out.write(definition_lines(variables, totals))
-    if not (variables or totals):
+        printer.out.write(definition_lines(variables, totals, tables))
+    if not (variables or totals or tables):
         _confirm(printer, "there are no macros yet; keep one with `roll --save sword d20+5`")
 
 

@@ -38,7 +38,7 @@ class OddsPrinter:
         if answer.now and is_drawn:
             from dice_cli.formatter.prospect import draw_prospect
 
-            self._out.write(draw_prospect(answer.now, answer.change, odds, screen))
+            self._out.write(draw_prospect(answer.now, answer.change, answer.prospects, screen))
         if options.json:
             percentiles = {n: to_json(odds.percentile(n)) for n in PERCENTILES if options.summary}
             extra = {"percentiles": percentiles} if percentiles else {}

@@ -18,7 +18,7 @@ _EXCLUDES = {
     "faces": ("seed", *_ODDS),
     "repeat": _ODDS,
     "sort": (*_ODDS, "table", "pick", "text"),
-    "save": ("forget", "list", *_ODDS, "table", "pick", "text"),
+    "save": ("forget", "list", *_ODDS, "pick", "text", "column", "distinct"),
     "forget": ("list", "notation", "table", "pick", "text"),
     "list": ("notation", "pick", "text"),
     "games": ("notation", "list", "save", "forget", "table", "pick", "text"),
@@ -28,6 +28,7 @@ _EXCLUDES = {
     "distinct": (*_ODDS, "list"),
     "csv": ("json",),
     "scene": _ACTIONS,
+    "players": (*_ACTIONS, "player"),
 }
 
 
@@ -39,6 +40,9 @@ class Options(Record):
     repeat: int | None
     sort: bool
     scene: bool
+    campaign: str | None
+    player: str | None
+    players: bool
     seed: str | None
     faces: Sequence[int] | None
     game: str | None
@@ -91,7 +95,6 @@ OPTIONS = {
         _flag("-v --verbose", "Show the dice."),
         _valued("-n --repeat N", "Roll the line N times.", type=click.IntRange(1)),
         _flag("--sort", "Print a line's rolls from the highest down."),
-        _flag("--scene", "Let piped lines share names, changes and undo, as at the prompt."),
         _valued("--seed TEXT", "Roll the same dice for the same seed.", type=as_text),
         _valued("--faces LIST", "Use faces thrown by hand: 6,6,3.", type=as_faces),
         _valued(
@@ -100,6 +103,16 @@ OPTIONS = {
             shell_complete=game_names,
         ),
         _flag("--games", "List the games, each with an example."),
+    ],
+    "Scenes": [
+        _valued(
+            "--campaign FILE", "Keep sheets, counters and decks in this file.", shell_complete=files
+        ),
+        _valued(
+            "--player NAME", "Type as this player, whose sheet has the variables.", type=as_text
+        ),
+        _flag("--scene", "Let piped lines share names, changes and undo, as at the prompt."),
+        _flag("--players", 'Read each line of the scene as JSON, with "player" and "line".'),
     ],
     "Odds": [
         _flag("--odds", "Tell the chances instead of rolling."),
@@ -129,8 +142,12 @@ OPTIONS = {
             multiple=True,
             type=as_setting,
         ),
-        _valued("--save NAME", "Keep the notation as a macro.", shell_complete=macro_names),
-        _valued("--forget NAME", "Remove a macro.", shell_complete=macro_names),
+        _valued(
+            "--save NAME",
+            "Keep the notation as a macro, or name the tables of --table.",
+            shell_complete=macro_names,
+        ),
+        _valued("--forget NAME", "Remove a macro or a named table.", shell_complete=macro_names),
         _flag("--list", "List the macros, or the tables of --table."),
         _valued(
             "--config FILE",
@@ -182,7 +199,7 @@ def ask_for_action(options: Mapping[str, Any]) -> bool:
 
 
 def checked(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, with `--odds` added where another implies it. A clash is a usage error."""
+    """The options, with any that they imply. A clash is a usage error."""
     given = _given(options)
     for name, excluded in _EXCLUDES.items():
         for other in excluded:
@@ -194,6 +211,9 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
         raise click.UsageError(
             "--distinct needs --table or --pick, as in -n 2 --distinct --pick a b c"
         )
-    if "save" in given and "notation" not in given:
-        raise click.UsageError("--save needs notation, as in `roll --save sword d20+5`")
-    return {**options, "odds": True} if given.intersection(_ODDS) else dict(options)
+    if "save" in given and len(given & {"notation", "table"}) != 1:
+        raise click.UsageError(
+            "--save needs either notation or --table, as in `roll --save sword d20+5`"
+        )
+    implied = {"odds": not given.isdisjoint(_ODDS), "scene": "players" in given}
+    return {**options, **{name: True for name in implied if implied[name]}}

@@ -14,6 +14,7 @@ from dice_cli.formatter import messages, plain
 from dice_cli.formatter.log_entry import log_entry
 from dice_cli.scene.answers import (
     Answer,
+    CounterAnswer,
     DefinitionAnswer,
     ErrorAnswer,
     Event,
@@ -21,6 +22,7 @@ from dice_cli.scene.answers import (
     OddsAnswer,
     Remark,
     RollAnswer,
+    SheetAnswer,
     TextAnswer,
     json_size,
 )
@@ -60,11 +62,11 @@ class Printer:
         self.out, self.options, self.settings = output.out, setup.options, setup.settings
         self.has_rolled = False  # a line has given a roll or a row, and not by a change
         self.has_parse_error = False
-        self._is_at_prompt = is_at_prompt
-        self._log = setup.options.log or setup.file.log
+        self.is_at_prompt = is_at_prompt
+        self._log = setup.log
         self._told: set[Hashable] = set()  # the errors of this line that stderr has had
         self._odds: OddsPrinter | None = None
-        on_a_terminal = self.options.faces is not None or setup.file.is_verbose
+        on_a_terminal = self.options.faces is not None or setup.is_verbose
         self._shows_dice = (
             self.options.verbose or is_at_prompt or (on_a_terminal and self.out.is_terminal)
         )
@@ -79,7 +81,9 @@ class Printer:
         """About how many bytes an answer prints. A chart's size is bounded, and is not counted."""
         if self.options.json or (self.options.csv and isinstance(answer, OddsAnswer)):
             return json_size(answer)
-        return len(self._text_of(answer.result).encode()) if isinstance(answer, RollAnswer) else 0
+        if isinstance(answer, RollAnswer):
+            return len(self._text_of(answer.result).encode())
+        return 0 if isinstance(answer, OddsAnswer) else json_size(answer)
 
     def print(self, events: Iterable[Event]) -> None:
         """Print all that one line gives, and then its notes."""
@@ -115,7 +119,9 @@ class Printer:
 
                 self._odds = self._odds or OddsPrinter(self.output, self.options, self._write)
                 self._odds.add(event)
-            case DefinitionAnswer() if self._is_at_prompt:
+            case CounterAnswer() | SheetAnswer():
+                self._print_data(event)
+            case DefinitionAnswer() if self.is_at_prompt:
                 pass
             case MessageAnswer():
                 self._print_message(event)
@@ -144,13 +150,30 @@ class Printer:
         else:
             shown = [rolled.roll] if rolled.roll else rolled.rolls if self.options.verbose else []
             dice = "".join(map(self._text_of, shown if self._shows_dice else ()))
-            text = table_view.with_headers(rolled) if on_screen else rolled.text
-            self.out.write(dice + table_view.passed(text, is_terminal=on_screen) + answer.end)
+            text = (
+                table_view.with_headers(rolled) if on_screen and not rolled.owner else answer.text
+            )
+            self.out.write("" if rolled.owner else dice)
+            self._write(table_view.passed(text, is_terminal=on_screen) + answer.end)
         self.has_rolled = True
         if self._log and (rolled.roll or rolled.rolls):
             add_to_log(self._log, table_view.log_entry(rolled))
         for error, notation in rolled.refused:
             self.fail(error, notation)
+
+    def _print_data(self, answer: CounterAnswer | SheetAnswer) -> None:
+        if self.options.json:
+            self.output.write_json(answer.to_dict())
+        elif self.out.screen.styled:
+            from dice_cli.formatter import sheet_view  # which loads rich
+
+            self.out.write(sheet_view.draw(answer, self.out.screen))
+        elif isinstance(answer, CounterAnswer) and self._is_markdown:
+            self.out.write(answer.markdown + "\n")
+        else:
+            self._write(answer.message + "\n")
+        if isinstance(answer, CounterAnswer) and answer.operator:
+            self._unlogged.append(answer.markdown)
 
     def _print_message(self, answer: MessageAnswer) -> None:
         if self.options.json:

@@ -14,14 +14,14 @@ from dice_cli.cli.arguments import as_text, is_option, usage_message
 from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.printer import Printer
-from dice_cli.cli.setup import Setup, set_up
+from dice_cli.cli.setup import Setup, campaign_at, set_up
 from dice_cli.cli.streams import IS_WINDOWS, Output
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve.reader import is_blank
 from dice_cli.core.tokens import BARE_NAME
-from dice_cli.scene.commands import COMMAND_WORDS
 from dice_cli.scene.help import HELP
 from dice_cli.scene.interpreter import Interpreter
+from dice_cli.scene.sheets import COMMAND_WORDS
 
 _PROMPT = "roll> "
 _COMMANDS = ("quit", *COMMAND_WORDS)
@@ -30,12 +30,14 @@ _LEAVING = f"{_END_KEY} and Enter" if IS_WINDOWS else _END_KEY
 _GREETING = f"Type a roll, such as 4dF+2. Enter rolls again, help explains, {_LEAVING} leaves.\n"
 _HELP = f"""\
 {HELP}\
+save tower.toml    keep the sheets in a new campaign
 Enter              roll the last line again
 -n 6 4d6kh3        use any option of the command, such as --table loot.md; --help lists them
 --game savage      options by themselves hold from then on
 Tab, Up            complete a macro's name, recall a line
 quit, {_END_KEY}       leave
 """
+_SAVE = r"(?i)save(?:\s+(?![-+]?=|:)(.+))?"
 # A word in quotes, perhaps after its `name=`, or else whatever stands between spaces.
 _WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
 
@@ -45,11 +47,12 @@ class Prompt:
 
     def __init__(self, output: Output, setup: Setup, command: click.Command) -> None:
         self._output = output
-        self._scene = Interpreter()
+        self._scene = Interpreter(setup.campaign)
         self._setup = setup.held_by(self._scene)
         self._command = command
         self._option_names = {name for option in command.params for name in option.opts}
         self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
+        self._has_warned = False  # of unsaved sheets
 
     def run(self) -> None:
         """Greet the player, and answer each line."""
@@ -64,8 +67,10 @@ class Prompt:
             try:
                 line = self._read()
                 if line is None or line.lower() in ("quit", "exit"):
-                    return
-                self._obey(line)
+                    if self._may_leave():
+                        return
+                else:
+                    self._obey(line)
             except KeyboardInterrupt:
                 err.tell("\n")
             except click.UsageError as error:
@@ -73,9 +78,36 @@ class Prompt:
             except OperationalError as failure:
                 err.say("error", failure.message, failure.hint)
 
+    def _may_leave(self) -> bool:
+        """Whether to leave now. The first try with unsaved sheets only gets a note."""
+        has_sheets = any(cell[0] == "sheets" for cell in self._scene.data)
+        if self._scene.campaign or not has_sheets or self._has_warned:
+            return True
+        self._has_warned = True
+        self._output.say(
+            "note", "the sheets are not saved; save tower.toml keeps them, and a second try leaves"
+        )
+        return False
+
+    def _save(self, path: str) -> None:
+        """Start a campaign with all that the scene holds."""
+        if self._scene.campaign:
+            raise OperationalError(f"each line is saved already, in {self._scene.campaign.path}")
+        if not path:
+            raise OperationalError(
+                "save needs the name of a new file", "type it as in save tower.toml"
+            )
+        campaign, game = (
+            campaign_at(path, self._setup.files, self._output),
+            self._setup.settings.game,
+        )
+        campaign.create({**({("game",): game.lower()} if game else {}), **self._scene.data})
+        self._scene.campaign, self._setup = campaign, self._setup._replace(campaign=campaign)
+        self._output.say("note", f"saved, as each line will be; come back with --campaign {path}")
+
     def _names(self) -> set[str]:
-        games, known = self._setup.file.games, self._scene.environment(self._setup.settings)
-        rerolls = [word for game in games.sound_games() for word in game.reroll_words]
+        games, known = self._setup.file.games, self._scene.context(self._setup.settings).environment
+        rerolls = [word for game in games.sound_games() for word in game.change_words]
         return {
             *known.definitions.names,
             *known.results,
@@ -110,8 +142,13 @@ class Prompt:
             self._output.out.write(_HELP)
         elif line.lower() == "list":
             self._perform(["--list"])
+        elif (saved := re.fullmatch(_SAVE, line)) and not self._has("save"):
+            self._save((saved[1] or "").strip("'\""))
         elif not is_blank(line):
             self._perform(self._arguments_of(line), allows_changes=not line.startswith("roll "))
+
+    def _has(self, name: str) -> bool:
+        return self._scene.context(self._setup.settings).environment.has(name)
 
     def _arguments_of(self, line: str) -> list[str]:
         """The arguments for a line. Beside options or a table, the word `odds` is `--odds`."""
@@ -121,7 +158,7 @@ class Prompt:
             return self._words_of(line)
         if ask_for_action(self._options_in(["--odds", *words])):
             return ["--odds", *words]
-        is_after_table = self._scene.snapshot.latest.is_after_table
+        is_after_table = self._scene.context(self._setup.settings).snapshot.latest.is_after_table
         return ["--odds", *words, *(self._last_line if is_after_table else [first])]
 
     def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
@@ -137,7 +174,14 @@ class Prompt:
         if about := actions.about(self._command.make_context("roll", []), given):
             self._output.out.write(about)
             return
+        if "campaign" in given and self._scene.data and not self._scene.campaign:
+            raise OperationalError(
+                "what is here would be lost", "keep it first, as in save tower.toml"
+            )
         setup = set_up(given, self._output, self._setup)
+        if setup.campaign is not self._scene.campaign:
+            self._scene = Interpreter(setup.campaign)
+            self._setup = self._setup._replace(campaign=setup.campaign)
         if not ask_for_action(given):
             if words == ["--odds"]:
                 raise click.UsageError("odds needs a roll, as in odds 2d6")
@@ -152,7 +196,7 @@ class Prompt:
         elif printer.has_rolled and not self._output.has_failed:
             self._last_line = list(words)
             if given.keys() & {"table", "pick"}:
-                self._scene.note_table()
+                self._scene.note_table(setup.settings)
 
     def _words_of(self, line: str) -> list[str]:
         """The arguments that a line stands for. Only one with options is split."""
@@ -168,7 +212,7 @@ class Prompt:
         """Whether a word is an option. `-str` subtracts a variable, if one has that name."""
         name, known = (
             re.match(f"-({BARE_NAME})", word),
-            self._scene.environment(self._setup.settings),
+            self._scene.context(self._setup.settings).environment,
         )
         subtracts = name is not None and known.has(name[1])
         return word in self._option_names or (is_option(word) and not subtracts)

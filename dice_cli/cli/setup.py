@@ -1,6 +1,6 @@
 """What the options come to: the macro file, and the settings for each line."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -16,15 +16,33 @@ from dice_cli.storage.macro_file import MacroFile
 
 if TYPE_CHECKING:
     from dice_cli.scene.interpreter import Interpreter
+    from dice_cli.storage.campaign import Campaign
 
 
 class Setup(Record):
-    """The options in force, the macro file that `--save` writes to, and the settings."""
+    """The options in force, the macro files and the campaign, and the settings."""
 
     options: Options
-    file: MacroFile
+    files: Sequence[MacroFile]
+    campaign: "Campaign | None"
     settings: Settings
     given: frozenset[str]  # the options that were given last
+
+    @property
+    def file(self) -> MacroFile:
+        """The file that `--save` writes to."""
+        return self.campaign.file if self.campaign else self.files[-1]
+
+    @property
+    def log(self) -> str | None:
+        return self.options.log or self.file.log or self.files[-1].log
+
+    @property
+    def is_verbose(self) -> bool:
+        """Whether a file asks for the dice to be shown in a terminal."""
+        return bool(
+            self.files[-1].is_verbose if self.file.is_verbose is None else self.file.is_verbose
+        )
 
     def held_by(self, scene: "Interpreter") -> "Setup":
         """Hand the variables of `--set` to a scene, whose lines may then define them anew."""
@@ -36,9 +54,15 @@ def set_up(given: Mapping[str, Any], output: Output, before: Setup | None = None
     """Apply some options on top of those `before` them. At the start, all options are given."""
     options = before.options._replace(**given) if before else Options(**given)
     if before and "config" not in given:
-        file, stored = before.file, before.settings.macros
+        files, stored = before.files, before.settings.macros
     else:
-        file, stored = _load_macros(options, output)
+        files, stored = _load_macros(options, output)
+    campaign = before.campaign if before else None
+    if given.get("campaign") is not None:
+        campaign = campaign_at(given["campaign"], files, output)
+        campaign.open()
+        _warn_of([campaign.file], options, output)
+    file = campaign.file if campaign else files[-1]
     if options.game is not None and options.game not in file.games:
         known = ", ".join(file.games.names)
         raise click.UsageError(f"there is no game {quote(options.game)}; choose from {known}")
@@ -58,7 +82,9 @@ def set_up(given: Mapping[str, Any], output: Output, before: Setup | None = None
         limits=Limits(options.max_dice, options.max_explosions, options.max_rerolls),
         variables=variables,
         game=options.game,
-        versus_game=file.game,
+        versus_game=files[-1].game,
+        entries={p: v for each in files for p, v in each.values.items() if p[0] == "sheets"},
+        tables={name: listed for each in files for name, listed in each.tables.items()},
         repeat=options.repeat or 1,
         sort=options.sort,
         odds=options.odds,
@@ -68,13 +94,26 @@ def set_up(given: Mapping[str, Any], output: Output, before: Setup | None = None
         rolling_progress=no_progress if output.out.is_terminal else output.progress,
         odds_progress=output.progress,
     )
-    return Setup(options, file, settings, frozenset(given))
+    return Setup(options, files, campaign, settings.for_player(options.player), frozenset(given))
 
 
-def _load_macros(options: Options, output: Output) -> tuple[MacroFile, macros.Definitions]:
-    """The last macro file, and the macros and games of them all."""
-    files = load_all(options.config, may_be_missing=options.save is not None)
+def campaign_at(path: str, files: Sequence[MacroFile], output: Output) -> "Campaign":
+    """A campaign on top of some macro files. It is not opened yet."""
+    from dice_cli.storage.campaign import Campaign
+
+    return Campaign(path, files[-1].games, lambda note: output.say("note", note))
+
+
+def _warn_of(files: Sequence[MacroFile], options: Options, output: Output) -> None:
     for warning in [warning for file in files for warning in file.warnings if not options.quiet]:
         output.say("note", warning)
+
+
+def _load_macros(
+    options: Options, output: Output
+) -> tuple[Sequence[MacroFile], macros.Definitions]:
+    """The macro files, and the macros and games of them all."""
+    files = load_all(options.config, may_be_missing=options.save is not None)
+    _warn_of(files, options, output)
     variables = reduce(macros.overlaid, [file.macros for file in files], macros.NO_VARIABLES)
-    return files[-1], macros.Definitions(variables, files[-1].games)
+    return files, macros.Definitions(variables, files[-1].games)

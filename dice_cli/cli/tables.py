@@ -26,9 +26,8 @@ from dice_cli.scene.answers import Answer, ErrorAnswer, Event, TextAnswer
 from dice_cli.scene.turns import check_faces_used, repeated
 from dice_cli.tables.distinct import Deck, deck_of, fixed_roll
 from dice_cli.tables.finder import split_reference
-from dice_cli.tables.numbering import RangeList
 from dice_cli.tables.roller import RolledText, TextRoller
-from dice_cli.tables.table import Rows, Table, plain_name
+from dice_cli.tables.table import Table, plain_name, table_of
 
 _Roller = Callable[[], RolledText]
 
@@ -37,9 +36,9 @@ _MOST_TO_PICK_FROM = 20_000_000  # characters
 
 
 class TableCommands:
-    """Performs one of the three options. `results` are those of a scene, or None outside one."""
+    """Performs one of the three options. `results` are those of any scene."""
 
-    def __init__(self, printer: Printer, environment: Environment, results: Names | None) -> None:
+    def __init__(self, printer: Printer, environment: Environment, results: Names) -> None:
         self._printer, self._environment, self._results = printer, environment, results
         self._options, self._settings = printer.options, printer.settings
         self._words = printer.options.notation
@@ -152,8 +151,7 @@ class TableCommands:
             return RolledText([choices[number - 1]], [], results[-1])
 
         if self._options.odds:
-            rows = Rows(RangeList(numbers, numbers), range(len(choices)), numbers, [choices])
-            self._tell_odds(Table("--pick", 1, rows), die)
+            self._tell_odds(table_of("", choices), die)
         else:
             self._printer.print(self._rolled([picked]))
 
@@ -175,7 +173,7 @@ class TableCommands:
         @cache
         def solved(notation: str) -> Odds:
             roll = die if notation == die.expression else PreparedRoll(parse(notation))
-            query = Query(roll, settings.limits, results=self._results or {})
+            query = Query(roll, settings.limits, results=self._results)
             with settings.odds_progress("Working out the odds") as report:
                 return odds_of(query, settings.trials, settings.seed, report)
 
@@ -196,12 +194,12 @@ class TableCommands:
 
     def _text_roller(self, folder: str = "") -> TextRoller:
         rng, limits = self._settings.rng, self._settings.limits
-        roll = partial(roll_each, rng=rng, limits=limits, results=self._results or {})
+        roll = partial(roll_each, rng=rng, limits=limits, results=self._results)
         return TextRoller(self._environment, roll, self._printer.note, folder)
 
     def _rolled(self, rollers: Sequence[_Roller], piped_end: str | None = None) -> Iterator[Event]:
         """Yield what each of the `rollers` gives, for each repeat. Piped prose has its own end."""
-        is_whole_run = piped_end is None and self._results is None
+        is_whole_run = piped_end is None and not self._printer.is_at_prompt
 
         def answer(roll: _Roller, *, is_last: bool) -> Answer:
             nonlocal is_whole_run
@@ -221,7 +219,7 @@ class TableCommands:
         return repeated(turn, self._settings)
 
     def _expect_a_pipe(self, option: str) -> None:
-        if self._results is not None or is_terminal(sys.stdin):
+        if self._printer.is_at_prompt or is_terminal(sys.stdin):
             raise click.UsageError(f"{option} needs words, or piped lines")
 
 

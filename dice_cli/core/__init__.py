@@ -5,7 +5,7 @@ from dice_cli.core.dice import DieType, Test
 from dice_cli.core.errors import EvaluationError, ParseError, RollError
 from dice_cli.core.limits import DEFAULT_LIMITS, MAX_DEPTH, MAX_LENGTH, Limits
 from dice_cli.core.record import Record
-from dice_cli.core.text import plural, quote, visible
+from dice_cli.core.text import percent, plural, quote, visible
 
 __all__ = [
     "DEFAULT_LIMITS",
@@ -19,6 +19,7 @@ __all__ = [
     "RollError",
     "Test",
     "Value",
+    "percent",
     "plural",
     "quote",
     "to_decimal",

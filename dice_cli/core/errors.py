@@ -36,6 +36,8 @@ Code = Literal[
     # Scenes
     "CHANGE_REFUSED",
     "TOO_MANY_NAMES",
+    "INVALID_ENTRY",
+    "FILE_ERROR",
     # Tables and prose
     "INVALID_TABLE",
     # Given faces

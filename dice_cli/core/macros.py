@@ -25,6 +25,11 @@ class Signature(NamedTuple):
     name: str
     parameters: dict[str, str | None]
 
+    def is_optional(self, parameter: str) -> bool:
+        """Whether a parameter has a default, as all those after it have."""
+        defaults = [*self.parameters.values()]
+        return None not in defaults[[*self.parameters].index(parameter) :]
+
     def __str__(self) -> str:
         written = ["=".join(filter(None, pair)) for pair in self.parameters.items()]
         return f"{self.name}({', '.join(written)})" if written else self.name
@@ -91,6 +96,7 @@ class GameSpec(Record):
     bonus: Bonus | None  # where a bonus goes, unless that depends on the dice
     types: Mapping[str, ParameterType]  # any other parameter takes a term, and is not checked
     dice: tuple[tuple[int, int], ...]  # that it rolls itself: counts and sides, with 0 for Fate's
+    versus: str | None  # the parameter that a `vs` is for
     typed: tuple[str, ...]  # patterns for its first words, such as `7k3`, with a group for each
     rungs: Mapping[str, int]  # the words of its ladder, in lower case
     reads_target: bool  # some rule does, so a name for the roll keeps the game for a later `vs`
@@ -140,8 +146,8 @@ class Games(Protocol):
     def rung(self, game: str, word: str) -> int | None:
         """The number that a word stands for on a game's ladder, if it is there."""
 
-    def with_reroll(self, word: str) -> list[str]:
-        """The games that have a reroll of this name, such as `benny`."""
+    def with_word(self, word: str) -> list[str]:
+        """The games in which this word changes a roll, as `benny` and `invoke` do."""
 
     def fix_its(self, line: str, *, has_unknown_word: bool) -> dict[str, str]:
         """Corrections of a line that the games' files suggest, each with its game's title."""

@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Users' text made safe to show, and counts and chances in words."""
 
 _JOINERS = "\u200c\u200d"  # emoji and several scripts need them, and they move no cursor
 _UNSAFE_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -20,6 +20,15 @@ def quote(text: str) -> str:
 def plural(count: int, one: str, many: str = "") -> str:
     """A count and its noun, as in `1 face` and `2 faces`."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def percent(chance: float | None, *, is_sure: bool) -> str:
+    """A chance as a percentage, never so rounded that it looks impossible or certain."""
+    if chance is None:
+        return "-"
+    if is_sure:
+        return "100%"
+    return "<0.01%" if chance < 0.00005 else "~100%" if chance >= 0.99995 else f"{chance:.2%}"
 
 
 def _visible_character(character: str) -> str:

@@ -14,13 +14,13 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dice_cli.core import Value
+from dice_cli.core import Value, percent
 from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.odds.result import Odds, Series, roll_of, series_of
 from dice_cli.core.tree import nodes
 from dice_cli.formatter.figures import Summary
 from dice_cli.formatter.painter import SERIES, paint_lines
-from dice_cli.formatter.plain import FLOAT_DIGITS, draw_bar, figure, percent
+from dice_cli.formatter.plain import FLOAT_DIGITS, draw_bar, figure
 from dice_cli.formatter.screen import Screen
 
 _CHANCE, _AT_LEAST, _AT_MOST = "chance", "at least", "at most"

@@ -19,7 +19,7 @@ def _told(result: RollResult) -> Iterator[str]:
     internals = internals_of(result)
     prepared, judgement = internals.prepared, internals.judgement
     ladder, macro = prepared.ladder(), prepared.source.macro
-    if macro and macro not in (result.name, prepared.roll.game):
+    if macro and macro not in (result.name, prepared.roll.game) and not prepared.source.entry:
         yield macro
     if word := ladder.get(str(result.total)):
         yield word

@@ -24,7 +24,7 @@ def message(kind: str, text: str, screen: Screen, hint: str | None = None) -> st
 def roll_error(error: RollError, notation: str, place: str, screen: Screen) -> str:
     """Draw an error in a roll: its cause, the line with the fault underlined, and the hint."""
     runs = _line("error", place + error.message)
-    if notation.strip() and error.code not in ("INVALID_GAME", "INVALID_TABLE"):
+    if notation.strip() and error.code not in ("INVALID_GAME", "INVALID_TABLE", "FILE_ERROR"):
         width = min(max((screen.width or 80) - 4, 12), _WIDEST_EXCERPT)
         before, culprit, after = _excerpt(notation, error.start, error.end, width)
         underline = " " * _cells(before) + "^" * max(_cells(culprit), 1)

@@ -79,15 +79,6 @@ def figure(value: Value | float, digits: int = 4) -> str:
     return f"{number:.{digits - 1}f}".rstrip("0").rstrip(".")
 
 
-def percent(chance: float | None, *, is_sure: bool) -> str:
-    """A chance as a percentage, never so rounded that it looks impossible or certain."""
-    if chance is None:
-        return "-"
-    if is_sure:
-        return "100%"
-    return "<0.01%" if chance < 0.00005 else "~100%" if chance >= 0.99995 else f"{chance:.2%}"
-
-
 def draw_bar(share: float, room: int, screen: Screen) -> str:
     """A bar that fills that share of `room` columns."""
     if not screen.unicode:

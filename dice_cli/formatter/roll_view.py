@@ -16,7 +16,7 @@ from dice_cli.core.results.breakdown import BlockPiece, LoopPiece, Piece, TextPi
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import Attempt, RollResult, internals_of
 from dice_cli.core.tree import nodes, queries
-from dice_cli.formatter.painter import UNLIMITED, paint
+from dice_cli.formatter.layout import BREAK, INDENT, JOINT, ROW_BREAK, WIDE_BREAK, draw_lines, words
 from dice_cli.formatter.plain import margin_in_units
 from dice_cli.formatter.screen import Screen
 
@@ -26,31 +26,33 @@ _LONGEST_WHOLE_CHAIN = 6  # links, which stay on one line
 _A_FATE_HAND = 4  # dice
 _SHORTEST_RUN = 4  # faces that are written by their ends
 _SHOWN_ROUNDS = 10  # at each end of a loop
-_INDENT = "  "
-# Places at which a line may wrap, known by their identity. Where it does not, they are their text.
-# It wraps at the first two, which start a new section, rather than at the others.
-_WIDE_BREAK, _ROW_BREAK, _BREAK, _JOINT = Text("  "), Text(" "), Text(" "), Text("")
 
 
 def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> str:
     """A result as styled lines that fit the screen. Any `lead` stands before its last line."""
     prepared, root, judgement, _, attempt = internals_of(result)
     above, dice = _left_side(prepared, root, screen)
-    line = [*(each for text in lead for each in (text, _BREAK)), *_titles(result, prepared), *dice]
+    line = [*(each for text in lead for each in (text, BREAK)), *_titles(result, prepared), *dice]
     if not judgement or judgement.outcome.shows_total:
-        line += _BREAK, *_total(result.total, prepared.ladder())
+        line += BREAK, *_total(result.total, prepared.ladder())
     for label, subtotal in result.labels.items():
         text = Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong"))
-        line += _WIDE_BREAK, text
+        line += WIDE_BREAK, text
     line += _target(prepared, root, judgement, screen)
     if judgement:
         line += _verdict(judgement, prepared)
     if attempt:
         line += _lost_attempt(attempt, _SideView(attempt.side, screen, _tones(prepared)))
     if result.comment:
-        line += _WIDE_BREAK, *_words(f"# {visible(result.comment)}", "comment")
-    width = screen.width or UNLIMITED
-    return paint(Text("\n").join(_wrapped(each, width) for each in [*above, line]), screen)
+        line += WIDE_BREAK, *words(f"# {visible(result.comment)}", "comment")
+    return draw_lines([*above, line], screen)
+
+
+def dice_of(result: RollResult, screen: Screen) -> list[Text]:
+    """A roll's dice, as a term of a larger sum."""
+    prepared, root, *_ = internals_of(result)
+    texts = list(_SideView(root, screen, _tones(prepared)).texts(prepared.pieces(root, root)))
+    return [Text("("), *texts, Text(")")] if isinstance(root.node, nodes.Binary) else texts
 
 
 def _left_side(
@@ -77,31 +79,31 @@ def _target(
     target, ladder = rolled_sides(root)[1], prepared.ladder()
     number = target.total if target else judgement.verdict.target if judgement else None
     if target and queries.literal(target.node) is None:
-        yield from (_WIDE_BREAK, Text("vs", "aside"), _BREAK)
-        yield from (Text(visible(target.node.game or ""), "name"), _BREAK)
+        yield from (WIDE_BREAK, Text("vs", "aside"), BREAK)
+        yield from (Text(visible(target.node.game or ""), "name"), BREAK)
         yield from _SideView(target, screen, _tones(prepared)).texts(prepared.pieces(root, target))
-        yield from (_BREAK, *_total(target.total, ladder))
+        yield from (BREAK, *_total(target.total, ladder))
     elif number is not None:
-        yield from (_WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong")))
+        yield from (WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong")))
         yield from _rung(number, ladder)
 
 
 def _lost_attempt(attempt: Attempt, view: "_SideView") -> Iterator[Text]:
     """Yield a reroll whose dice do not count, struck through."""
-    yield from (_WIDE_BREAK, Text("reroll:", "aside"), _BREAK)
+    yield from (WIDE_BREAK, Text("reroll:", "aside"), BREAK)
     yield from view.texts(attempt.pieces, dropped=True)
-    yield from (_BREAK, Text(f"= {to_decimal(attempt.side.total)}", "dropped"))
+    yield from (BREAK, Text(f"= {to_decimal(attempt.side.total)}", "dropped"))
 
 
 def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:
     """Yield what a roll is called: its name, its macro and its game, as far as they differ."""
     game, macro = prepared.roll.game, prepared.source.macro
     if result.name:
-        yield from (Text(f"{visible(result.name)}:", "name"), _BREAK)
-    if macro and macro not in (result.name, game):
-        yield from (Text(visible(macro), "label"), _BREAK)
+        yield from (Text(f"{visible(prepared.source.title or result.name)}:", "name"), BREAK)
+    if macro and macro not in (result.name, game) and not prepared.source.entry:
+        yield from (Text(visible(macro), "label"), BREAK)
     if game:
-        yield from (Text(f"{visible(game)}:", "name"), _BREAK)
+        yield from (Text(f"{visible(game)}:", "name"), BREAK)
 
 
 def _tones(prepared: PreparedRoll) -> dict[str, str]:
@@ -126,17 +128,12 @@ def _rung(total: Value, ladder: Mapping[str, str]) -> list[Text]:
 def _verdict(judgement: Judgement, prepared: PreparedRoll) -> Iterator[Text]:
     verdict, outcome = judgement.verdict, judgement.outcome
     style = "even" if outcome.even else "good" if outcome.good else "bad"
-    yield from (_WIDE_BREAK, Text(visible(verdict.outcome), style))
+    yield from (WIDE_BREAK, Text(visible(verdict.outcome), style))
     if verdict.margin is not None:
         margin = margin_in_units(verdict.margin, prepared.game.margin_unit)
-        yield from (_BREAK, Text(f"({visible(margin)})", "aside"))
+        yield from (BREAK, Text(f"({visible(margin)})", "aside"))
     if judgement.detail:
-        yield from (_WIDE_BREAK, *_words(visible(judgement.detail), "strong"))
-
-
-def _words(text: str, style: str) -> Iterator[Text]:
-    for index, word in enumerate(text.split(" ")):
-        yield from (_BREAK, Text(word, style)) if index else (Text(word, style),)
+        yield from (WIDE_BREAK, *words(visible(judgement.detail), "strong"))
 
 
 class _SideView:
@@ -156,30 +153,30 @@ class _SideView:
     def named_lines(self, block: BlockPiece) -> Iterator[list[Text]]:
         """Yield a line for each named roll. With no last roll, a plain pool shows no total."""
         for name, result, pieces in [named for named in block.named if named[1].children]:
-            line = [Text(f"{_INDENT}{visible(name)}:", "name"), _BREAK, *self.texts(pieces)]
+            line = [Text(f"{INDENT}{visible(name)}:", "name"), BREAK, *self.texts(pieces)]
             total = Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
             is_summed = block.last or not isinstance(result.node, nodes.DiceTerm)
-            yield [*line, _BREAK, total] if is_summed else line
+            yield [*line, BREAK, total] if is_summed else line
 
     def round_lines(self, loop: LoopPiece) -> Iterator[list[Text]]:
         """Yield a line for each round, with what it adds. A long loop's middle is left out."""
         for number, (total, pieces) in _ends_of(loop):
             if number == len(loop.rounds) - _SHOWN_ROUNDS + 1 > _SHOWN_ROUNDS + 1:
                 yield [
-                    Text(f"{_INDENT}{self._ellipsis} {number - _SHOWN_ROUNDS - 1:,} more", "aside")
+                    Text(f"{INDENT}{self._ellipsis} {number - _SHOWN_ROUNDS - 1:,} more", "aside")
                 ]
             block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
-            line = [Text(f"{_INDENT}round {number}:", "aside"), _BREAK]
+            line = [Text(f"{INDENT}round {number}:", "aside"), BREAK]
             line += self.inside(block) if block else self.texts(pieces)
-            yield [*line, _BREAK, Text.assemble(("= ", "aside"), (to_decimal(total), "strong"))]
+            yield [*line, BREAK, Text.assemble(("= ", "aside"), (to_decimal(total), "strong"))]
 
     def _loop(self, loop: LoopPiece, *, dropped: bool) -> Iterator[Text]:
         """Yield a loop's rounds as one chain."""
         arrow, last = Text(self._arrow, "dropped" if dropped else "exploded"), 0
         for number, (_, pieces) in _ends_of(loop):
             if number > last + 1:
-                yield from (_BREAK, arrow, _BREAK, Text(self._ellipsis, "aside"))
-            yield from (_BREAK, arrow, _BREAK) if last else ()
+                yield from (BREAK, arrow, BREAK, Text(self._ellipsis, "aside"))
+            yield from (BREAK, arrow, BREAK) if last else ()
             yield from self.texts(pieces, dropped=dropped)
             last = number
 
@@ -190,17 +187,17 @@ class _SideView:
                 case breakdown.SKIPPED:
                     yield Text(self._ellipsis, plain or "aside")
                 case str():
-                    yield from _words(_with_runs(piece), plain)
+                    yield from words(_with_runs(piece), plain)
                 case LoopPiece():
                     yield from self._loop(piece, dropped=dropped)
                 case breakdown.EitherPiece(terminal=inside):
                     yield from self.texts(inside, dropped=dropped)
                 case TextPiece() if piece is breakdown.BETWEEN_ROWS:
-                    yield from (Text(","), _ROW_BREAK)
+                    yield from (Text(","), ROW_BREAK)
                 case TextPiece(text, is_label=True):
-                    yield from (_BREAK, Text(visible(text), plain or "label"))
+                    yield from (BREAK, Text(visible(text), plain or "label"))
                 case TextPiece(text):
-                    yield from _words(visible(text), plain)
+                    yield from words(visible(text), plain)
                 case breakdown.PoolPiece(dice=dice):
                     yield from self._pool(dice, dropped=dropped)
                 case breakdown.MemberPiece(member=member, pieces=inside):
@@ -212,7 +209,7 @@ class _SideView:
                         yield Text(f"[{to_decimal(total)}]", plain or "aside")
                 case breakdown.ComparisonPiece(holds=holds, pieces=inside):
                     yield from self.texts(inside, dropped=dropped)
-                    yield from (_BREAK, self._mark(1 if holds else -1)) if not dropped else ()
+                    yield from (BREAK, self._mark(1 if holds else -1)) if not dropped else ()
                 case BlockPiece():
                     yield Text("(", plain)
                     yield from self.inside(piece, dropped=dropped)
@@ -223,7 +220,7 @@ class _SideView:
     def inside(self, block: BlockPiece, *, dropped: bool = False) -> Iterator[Text]:
         """Yield a block's named rolls and its last roll, side by side."""
         for index, (name, _, pieces) in enumerate(block.named, 1):
-            yield from (Text(f"{visible(name)}:", "dropped" if dropped else "name"), _BREAK)
+            yield from (Text(f"{visible(name)}:", "dropped" if dropped else "name"), BREAK)
             comma = ", " if block.last or index < len(block.named) else ""
             yield from self.texts([*pieces, comma], dropped=dropped)
         yield from self.texts(block.last, dropped=dropped)
@@ -238,20 +235,20 @@ class _SideView:
             [die.replaced for die in shown if die.replaced] if are_tiles and not dropped else []
         )
         for old in old_tiles:
-            yield from (_BREAK, self._die(old, dropped=True, exploded=False))
-        yield from (_BREAK, Text(self._arrow, "aside")) if old_tiles else ()
-        yield from (_BREAK, Text(opener, punctuation))
+            yield from (BREAK, self._die(old, dropped=True, exploded=False))
+        yield from (BREAK, Text(self._arrow, "aside")) if old_tiles else ()
+        yield from (BREAK, Text(opener, punctuation))
         for index, links in enumerate(_chains(shown)):
             if index:
-                yield from (Text(comma, punctuation), _BREAK)
+                yield from (Text(comma, punctuation), BREAK)
             yield from self._chain(links, dropped=dropped)
         if rest := len(dice) - len(shown):
-            yield from (_BREAK, Text(f"{self._ellipsis} {rest:,} more", punctuation))
+            yield from (BREAK, Text(f"{self._ellipsis} {rest:,} more", punctuation))
         yield Text(closer, punctuation)
         values = [die.value for die in dice if die.kept and not dropped]
         if are_tiles and values in ([1] * _A_FATE_HAND, [-1] * _A_FATE_HAND):
             word, style = ("(best)", "good") if values[0] > 0 else ("(worst)", "bad")
-            yield from (_BREAK, Text(self._glyph("★★", word), style))
+            yield from (BREAK, Text(self._glyph("★★", word), style))
 
     def _chain(self, links: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
         """Yield a die and those that its explosion added, in one highlight."""
@@ -261,7 +258,7 @@ class _SideView:
                 yield Text(" ")
             elif index:
                 yield Text(self._arrow, "dropped" if dropped else "exploded")
-                yield from [_JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
+                yield from [JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
             # A replaced Fate die is drawn elsewhere, before all the new ones.
             if die.replaced and not (dropped or die.type.is_fate):
                 yield self._die(die.replaced, dropped=True, exploded=False) + " "
@@ -334,26 +331,3 @@ def _chains(dice: Sequence[RolledDie]) -> list[list[RolledDie]]:
         key = id((original.first or original) if original.first or original.triggered else die)
         chains.setdefault(key, []).append(die)
     return [sorted(links, key=lambda die: (die.original or die).link) for links in chains.values()]
-
-
-def _wrapped(texts: Sequence[Text], width: int) -> Text:
-    """Join texts into lines of at most that width, which end only at the breaks."""
-    word = Text()
-    sections = [[(_JOINT, word)]]  # of words, each with the break before it
-    for text in texts:
-        if text is _WIDE_BREAK or text is _ROW_BREAK:
-            sections.append([(text, word := Text())])
-        elif text is not _BREAK and text is not _JOINT:
-            word.append_text(text)
-        elif word and not word.plain.endswith("("):
-            sections[-1].append((text, word := Text()))
-    wrapped, used = Text(), 0
-    for section in sections:
-        whole = sum(len(space) + word.cell_len for space, word in section)
-        for index, (space, word) in enumerate(section):
-            stays_together = not index and whole <= width - len(_INDENT)
-            if used and used + (whole if stays_together else len(space) + word.cell_len) > width:
-                space, used = Text(f"\n{_INDENT}"), -len("\n")
-            wrapped.append_text(space + word)
-            used += len(space) + word.cell_len
-    return wrapped

@@ -7,10 +7,10 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from dice_cli.core import visible
+from dice_cli.core import percent, visible
 from dice_cli.formatter.figures import PERCENTILES, Summary, outcomes_among
 from dice_cli.formatter.painter import HEAT, SERIES, UNLIMITED, paint_lines
-from dice_cli.formatter.plain import draw_bar, figure, percent
+from dice_cli.formatter.plain import draw_bar, figure
 from dice_cli.formatter.screen import Screen
 
 _SHORTEST_BAR, _LONGEST_BAR = 5, 30

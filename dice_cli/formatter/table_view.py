@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from dice_cli.core import plural, visible
+from dice_cli.core import percent, plural, visible
 from dice_cli.core.results.breakdown import escaped
-from dice_cli.formatter.plain import json_line, percent
+from dice_cli.formatter.plain import json_line
 from dice_cli.tables.roller import RolledText
 from dice_cli.tables.table import Route, Table
 
@@ -31,7 +31,7 @@ def with_headers(rolled: RolledText) -> str:
 def log_entry(rolled: RolledText) -> str:
     """The line of Markdown that the log gets for a table's result or a text."""
     text = escaped(rolled.text)
-    name = f"{escaped(rolled.name)}: " if rolled.name else ""
+    name = "".join(f"{escaped(each)}: " for each in (rolled.owner, rolled.name) if each)
     return f"{name}{rolled.roll.rendered}: {text}" if rolled.roll else text
 
 

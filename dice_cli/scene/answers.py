@@ -1,15 +1,21 @@
-"""What a line gives: rolls, odds, rolled text, messages and errors."""
+"""What a line gives: rolls, odds, rolled text, counters, messages and errors."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from dice_cli.core import RollError
+from dice_cli.core import RollError, visible
+from dice_cli.core.results.breakdown import escaped
+from dice_cli.scene import chat
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     from dice_cli.core.odds.result import Odds
     from dice_cli.core.results.result import RollResult
+    from dice_cli.scene.sheets import Sheet
     from dice_cli.tables.roller import RolledText
 
 
@@ -18,6 +24,11 @@ class Answer:
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as it stands in the command's JSON."""
+        raise NotImplementedError
+
+    @property
+    def markdown(self) -> str:
+        """The answer as a message for a chat, within 2,000 characters."""
         raise NotImplementedError
 
 
@@ -31,12 +42,17 @@ class RollAnswer(Answer):
     def to_dict(self) -> dict[str, Any]:
         return self.result.to_dict()
 
+    @property
+    def markdown(self) -> str:
+        return chat.roll_message(self.result)
+
 
 class OddsAnswer(Answer):
     """The odds of the roll at some `place` in its line, for one set of a sweep's `variables`."""
 
     now: RollResult | None = None  # for the odds of a change: the roll as it stands
     change = ""  # and that change, as it was typed
+    prospects: Mapping[str, Fraction] = {}  # and the chances of `better`, `same` and `worse`
 
     def __init__(self, odds: Odds, place: int = 0, variables: Mapping[str, int] = {}) -> None:
         self.odds = odds
@@ -44,7 +60,12 @@ class OddsAnswer(Answer):
         self.variables = variables
 
     def to_dict(self) -> dict[str, Any]:
-        return self.odds.to_dict() | ({"variables": self.variables} if self.variables else {})
+        swept = {"variables": self.variables} if self.variables else {}
+        return self.odds.to_dict() | swept | {way: float(p) for way, p in self.prospects.items()}
+
+    @property
+    def markdown(self) -> str:
+        return chat.odds_message(self.odds, self.prospects)
 
 
 class TextAnswer(Answer):
@@ -56,6 +77,15 @@ class TextAnswer(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         return self.rolled.to_dict()
+
+    @property
+    def text(self) -> str:
+        """The text, after the name of anyone to whom it was dealt."""
+        return ": ".join(filter(None, [self.rolled.owner, self.rolled.text]))
+
+    @property
+    def markdown(self) -> str:
+        return chat.text_message(self.text)
 
 
 class MessageAnswer(Answer):
@@ -70,9 +100,78 @@ class MessageAnswer(Answer):
     def to_dict(self) -> dict[str, Any]:
         return {"message": self.message}
 
+    @property
+    def markdown(self) -> str:
+        return chat.code_block(self.message) if self.is_ours else chat.text_message(self.message)
+
 
 class DefinitionAnswer(MessageAnswer):
     """The confirmation of a line such as `str = 3`."""
+
+
+class SheetAnswer(MessageAnswer):
+    """Some sheets, or the entries that a line has set on one."""
+
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self.sheets = sheets
+        lines = [f"{each.name}: {', '.join(map(str, each.entries.values()))}" for each in sheets]
+        super().__init__("\n".join(map(visible, lines)))
+
+    def to_dict(self) -> dict[str, Any]:
+        sheets = {
+            sheet.name: {
+                each.key: each.text
+                if each.number is None or each.maximum is not None
+                else each.number
+                for each in sheet.entries.values()
+            }
+            for sheet in self.sheets
+        }
+        return {"sheets": sheets, "message": self.message}
+
+
+class CounterAnswer(Answer):
+    """A counter, which was `before` and is now `value`. `over` is what its ends cut off."""
+
+    over = 0
+    amount: RollResult | None = None  # by which it changed, or to which it was set
+
+    def __init__(
+        self, names: Sequence[str], before: int, value: int, maximum: int | None, operator: str = ""
+    ) -> None:
+        """`names` are any sheet's and its own. The `operator` is a sign, `=` or `undo`."""
+        self.counter, self.title = ".".join(names), " ".join(names)
+        self.before, self.value, self.max, self.operator = before, value, maximum, operator
+
+    @property
+    def message(self) -> str:
+        """The counter as one plain line, such as `hp = 13 (20 - 2d6[3, 4])`."""
+        return self._line(visible, re.sub(r"\\(.)", r"\1", self._dice))
+
+    @property
+    def markdown(self) -> str:
+        return chat.cut(self._line(escaped, self._dice))
+
+    @property
+    def _dice(self) -> str:
+        return chat.dice_of(self.amount) if self.amount else ""
+
+    def _line(self, safe: Callable[[str], str], dice: str) -> str:
+        line = f"{safe(self.title)} = {self.value}" + ("" if self.max is None else f"/{self.max}")
+        told = []
+        if self.operator in ("+", "-"):
+            told.append(f"{self.before} {self.operator} {dice or 1}")
+        elif dice or self.operator == "undo":
+            told += [dice] if dice and dice != str(self.value) else []
+            told.append(f"was {self.before}")
+        told += [f"{self.over} over"] if self.over else []
+        comment = f" # {safe(self.amount.comment)}" if self.amount and self.amount.comment else ""
+        return (f"{line} ({', '.join(told)})" if told else line) + comment
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = "counter", "before", "value", "max", "over", "message"
+        amount = self.amount and self.amount.to_dict()
+        return {key: getattr(self, key) for key in keys} | {"amount": amount}
 
 
 class ErrorAnswer(Answer):
@@ -84,6 +183,10 @@ class ErrorAnswer(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         return {"error": self.error.to_dict(), "notation": self.notation}
+
+    @property
+    def markdown(self) -> str:
+        return chat.error_message(self.error)
 
 
 def json_size(answer: Answer) -> int:

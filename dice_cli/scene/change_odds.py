@@ -22,7 +22,7 @@ from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, start_budget
 from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.odds.named import assignments
 from dice_cli.core.odds.named.verdicts import RuleAnalysis
-from dice_cli.core.odds.result import Odds, Query
+from dice_cli.core.odds.result import Odds, Query, roll_of
 from dice_cli.core.odds.simulation import Report, report_nothing
 from dice_cli.core.odds.solver import exact_odds, flattened, known_results
 from dice_cli.core.results.result import RollResult
@@ -33,6 +33,8 @@ from dice_cli.scene.state import Plan, RollState
 
 _SIDE = "the changed side:"  # a name for it that no player can type
 _LastResult = tuple[Value, str | None]  # the total and the outcome of the roll that is last
+
+_WAYS = ("better", "same", "worse")
 
 
 def odds_of_change(
@@ -157,3 +159,29 @@ def _ending_of(state: RollState) -> _LastResult:
         judge.rule_inputs_of(state.root), roll.total, target.total if target else None
     )
     return roll.total, outcome.name if outcome else None
+
+
+def prospects(now: RollResult, odds: Odds) -> dict[str, Fraction]:
+    """The chances that a change leaves a roll `better`, the `same` or `worse`, if it has any."""
+    return dict(zip(_WAYS, _by_outcome(now, odds) or _by_total(now, odds), strict=False))
+
+
+def _by_outcome(now: RollResult, odds: Odds) -> list[Fraction]:
+    """The chances of a better outcome, the same one and a worse one, if both have a verdict."""
+    names = [outcome.name for outcome in roll_of(odds).game.outcomes] if odds.verdicts else []
+    if not (now.verdict and odds.verdicts and now.verdict.outcome in names):
+        return []
+    present, compared = names.index(now.verdict.outcome), [Fraction(0)] * len(_WAYS)
+    for name, chance in odds.verdicts.items():
+        rank = names.index(name)
+        compared[0 if rank > present else 1 if rank == present else 2] += chance
+    return compared
+
+
+def _by_total(now: RollResult, odds: Odds) -> list[Fraction]:
+    """The same chances by the total, for a roll that has no verdict before the change or after."""
+    if odds.verdicts:
+        return []
+    same = odds.probability(now.total)
+    compared = [odds.at_least(now.total) - same, same, odds.at_most(now.total) - same]
+    return compared[::-1] if roll_of(odds).game.rolls_under else compared

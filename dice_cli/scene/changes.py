@@ -30,7 +30,7 @@ from dice_cli.core.tokens import keys_for
 from dice_cli.core.tree import nodes, queries, unparser
 from dice_cli.core.tree.nodes import GameRoll, Node, SignedTerm
 from dice_cli.scene import errors, rerolls
-from dice_cli.scene.state import Acceptance, Plan, RollState, number_tree
+from dice_cli.scene.state import Acceptance, Cost, Plan, RollState, number_tree
 
 
 class Add(Record):
@@ -55,6 +55,15 @@ class RerollDice(Record):
     bonus: Value | None = None  # what the picks come to as a sum, for a reroll that takes no faces
 
 
+class SpendPoint(Record):
+    """`invoke In the Shadows`: the game's bonus for one side, or with `picks` a reroll."""
+
+    side: Side
+    word: str
+    aspect: str | None
+    picks: tuple[Pick, ...] | None
+
+
 class Reread(Record):
     """The named result that a roll reads under this key has changed, and now has this type."""
 
@@ -62,7 +71,7 @@ class Reread(Record):
     result_type: nodes.ResultType
 
 
-Edit = Add | SetTarget | RerollDice | Reread
+Edit = Add | SetTarget | RerollDice | SpendPoint | Reread
 
 
 class Change(Record):
@@ -131,6 +140,7 @@ class _Planner:
         self._before: Mapping[str, Value] = {}  # what that reads of the old dice
         self._attempt: tuple[Side, Value] | None = None  # the bonus for a reroll's new dice alone
         self._notes: list[Note] = []
+        self._cost: Cost | None = None
 
     @property
     def _resolver(self) -> Resolver:
@@ -146,6 +156,8 @@ class _Planner:
                 self._set_target(self._adopted(target))
             case RerollDice():
                 self._reroll(edit)
+            case SpendPoint():
+                self._spend(edit)
             case Reread(key, result_type):
                 if not result_type.is_pool and key in queries.names_read_as_pools(
                     self._state.prepared.tree
@@ -202,7 +214,9 @@ class _Planner:
         ).checked(is_change=True)
         results = {name: self._results[name] for name in tree.free_names}
         rerolled = frozenset(self._rerolled)
-        return Plan(prepared, results, self._fixed, rerolled, self._histories, self._state)
+        return Plan(
+            prepared, results, self._fixed, rerolled, self._histories, self._state, cost=self._cost
+        )
 
     # Terms
 
@@ -239,6 +253,8 @@ class _Planner:
         elif isinstance(self._roll, GameRoll) and (
             parameter := self._games[self._roll.game].versus
         ):
+            if parameter not in [argument.name for argument in self._roll.arguments]:
+                raise errors.no_target()
             bonus = Bonus(parameter, takes_dice=True)
             self._roll = self._resolver.with_bonus(self._roll, bonus, terms)
         elif verdict and verdict.target is not None:
@@ -284,6 +300,33 @@ class _Planner:
             return self._resolver.with_bonus(node, bonus, terms)
         return rewrites.summed(node, terms)
 
+    # Points
+
+    def _spend(self, edit: SpendPoint) -> None:
+        known = self._context.environment
+        game = self._state.prepared.game_for_words or known.game or known.versus_game
+        spend = self._games[game].spends.get(edit.word) if game else None
+        if spend is None:
+            raise errors.not_this_game(edit.word, self._games.with_word(edit.word), "+2")
+        if edit.picks is None:
+            term = number_tree(abs(spend.adds))
+            if edit.aspect:
+                label = nodes.Label(term, edit.aspect.replace("[", "(").replace("]", ")"))
+                term = rewrites.placed_like(label, term)
+            self.make(Add(edit.side, (SignedTerm("+" if spend.adds > 0 else "-", term),)))
+        elif not spend.rerolls:
+            raise errors.buys_no_reroll(edit.word)
+        else:
+            self._reroll(RerollDice(edit.side, edit.picks))
+        if edit.picks is None or self._rerolled:
+            self._charge(edit.side, spend.costs, edit.aspect)
+
+    def _charge(self, side: Side, entries: tuple[str, ...], aspect: str | None = None) -> None:
+        source = self._state.prepared.source
+        self._cost = Cost(
+            (source.sheet or source.name) if side == "roll" else None, entries, aspect
+        )
+
     # Dice
 
     def _reroll(self, change: RerollDice) -> None:
@@ -308,6 +351,8 @@ class _Planner:
             self._stands = side, Judge(judge.game, judged.node, self._types, history), rule.stands
             self._before = judge.values_before(rule.stands, judged)
         self._attempt = side, bonus or 0
+        if rule and rule.costs:
+            self._charge(side, rule.costs)
 
     def _mark_for_reroll(self, chosen: set[DieId], counted: RecordedDice, side: Side) -> None:
         """Mark dice to be drawn again, and forget the recorded dice that followed from them."""
@@ -326,7 +371,7 @@ class _Planner:
         if change.word is None:
             return judge, next(iter(rules.values()), None)
         if change.word not in rules:
-            raise errors.not_this_game(change.word, self._games.with_reroll(change.word))
+            raise errors.not_this_game(change.word, self._games.with_word(change.word), "reroll")
         return judge, rules[change.word]
 
     def _game_of(self, change: RerollDice, tree: Node) -> str | None:

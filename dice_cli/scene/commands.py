@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from dice_cli.core import MAX_LENGTH, Record, macros
+from dice_cli.core import MAX_LENGTH, Record, macros, quote, visible
+from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.evaluate.replay import Side
 from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.picks import read_picks
@@ -20,14 +22,27 @@ from dice_cli.core.tokens import (
     WORD,
     Cursor,
     Token,
+    fold,
     kinds_of,
 )
 from dice_cli.core.tree import queries
 from dice_cli.scene import errors
-from dice_cli.scene.changes import Add, Change, Edit, RerollDice, SetTarget
-from dice_cli.scene.snapshot import Snapshot
+from dice_cli.scene.changes import Add, Change, Edit, RerollDice, SetTarget, SpendPoint
+from dice_cli.scene.context import Context
+from dice_cli.scene.counters import Count, counter_of, find_counter, no_counter
+from dice_cli.scene.definitions import (
+    Define,
+    Forget,
+    SetGame,
+    SetSheet,
+    ShowEntry,
+    ShowSheets,
+    entry_named,
+)
+from dice_cli.scene.sheet_rolls import Expansion, SheetReader
+from dice_cli.scene.sheets import KEEPING_WORDS, Entry, Sheet, plain_name
 
-COMMAND_WORDS = (*CHANGE_WORDS, "undo", "odds", "help", "list")
+CARDS = "cards"  # a table of ours
 _MOST_PICKED = 100  # words, each of which searches all the dice
 _SIGNS = ("+", "-")
 _OPTION = r"(?:^|\s)--[A-Za-z]{3}"
@@ -38,14 +53,7 @@ class Roll(Record):
 
     text: str
     breaks: Sequence[int] = ()
-
-
-class Define(Record):
-    """`str = 3`: a variable. `start` is where its notation stands in the line."""
-
-    key: str
-    notation: str
-    start: int
+    expansion: Expansion | None = None  # that gave the text, if the line named entries in words
 
 
 class Undo(Record):
@@ -66,71 +74,215 @@ class List(Record):
     """`list`."""
 
 
-Command = Roll | Define | Change | Undo | AskOdds | Help | List
+class RollTable(Record):
+    """`oracle`: a roll on a named table."""
+
+    table: str
+
+
+class Draw(Record):
+    """`draw 3 loot`."""
+
+    table: str
+    count: int
+
+
+class Shuffle(Record):
+    """`shuffle loot`."""
+
+    table: str
+
+
+class Deal(Record):
+    """`deal Red, Ann`."""
+
+    names: tuple[str, ...]
+    table: str = CARDS
+
+
+# The commands that read a scene's data, and those that may write to it.
+Query = AskOdds | Help | List | ShowSheets | ShowEntry | RollTable
+Update = Define | SetSheet | Forget | SetGame | Count | Draw | Shuffle | Deal
+Command = Roll | Change | Undo | Query | Update
 _ALONE: dict[str, Command] = {"undo": Undo(), "help": Help(), "list": List()}
 
 
-class LineReader:
-    """Reads the lines of a scene, given what the names in force stand for and what it remembers."""
+def read_command(line: str, context: Context, breaks: Sequence[int] = ()) -> Command:
+    """The command of a line that is not blank. A faulty one raises a `ParseError`."""
+    command = _LineReader(context, breaks).read(line)
+    if context.settings.odds and isinstance(command, RollTable | Draw | Deal | Count):
+        raise errors.malformed("odds", "odds 2d6, odds Zird Lore or odds reroll")
+    is_asked = context.settings.odds and isinstance(command, Roll | Change)
+    return AskOdds(command) if is_asked else command  # type: ignore[arg-type]
 
-    def __init__(
-        self,
-        environment: Environment,
-        snapshot: Snapshot,
-        breaks: Sequence[int],
-        *,
-        allows_changes: bool,
-    ) -> None:
-        self._environment = environment
-        self._snapshot = snapshot
-        self._breaks = breaks
-        self._allows_changes = allows_changes
+
+class _LineReader:
+    def __init__(self, context: Context, breaks: Sequence[int]) -> None:
+        self._context, self._breaks = context, breaks
+        self._environment, self._snapshot = context.environment, context.snapshot
+        self._sheets = SheetReader(context)
 
     def read(self, line: str) -> Command:
-        """The command of a line that is not blank. A faulty change raises a `ParseError`."""
         if len(line) > MAX_LENGTH:
             return Roll(line)  # for the reader of notation to refuse
         if re.search(_OPTION, line.partition(" #")[0]):
             raise errors.no_options()
         words = Cursor(Lexer(line).words())
-        if definition := self._definition(line, words):
-            return definition
         word, is_alone = _word(words.next), words.peek(1).kind in (COMMENT, END)
-        if is_alone and word in _ALONE and self._is_own_word(words.next, word):
+        is_own = self._is_own_word(words.next, word) and words.peek(1).spaced
+        if is_own and word in KEEPING_WORDS and words.peek(1).text not in ("=", ":"):
+            return self._keeping(word, line, words.peek(1).start)
+        if command := self._count(line) or self._definition(line, words):
+            return command
+        if is_alone and word in _ALONE and is_own:
             return _ALONE[word]
         if word == "odds" and words.peek(1).spaced:
             return AskOdds(None if is_alone else self._roll_or_change(line, words.peek(1).start))
-        return self._roll_or_change(line, 0)
+        return self._by_name(line) or self._roll_or_change(line, 0)
+
+    # Sheets, counters and tables
+
+    def _keeping(self, word: str, line: str, start: int) -> Command:
+        """The command of a line that opens with one of the `KEEPING_WORDS`, up to `start`."""
+        rest = re.split(r"(?:^|\s)#", line[start:])[0].strip()
+        match word, rest:
+            case "sheet", _:
+                name, *entries = re.split("[:：]", rest, maxsplit=1)
+                if entries:
+                    return SetSheet(name.strip(), line, start + len(name) + 1)
+                return ShowSheets(rest or None)
+            case "game", _:
+                return SetGame(rest or None)
+            case "forget", "":
+                raise errors.malformed(word, "forget Zird, forget Zird Lore or forget hp")
+            case "forget", _:
+                return Forget(rest)
+            case "shuffle", _:
+                return Shuffle(self._table(rest or CARDS))
+            case "draw", _:
+                counted = re.fullmatch(r"([0-9]{1,9})(?:\s+(.*))?", rest, re.DOTALL)
+                if not counted or self._table_named(rest):
+                    return Draw(self._table(rest or CARDS), 1)
+                if int(counted[1]):
+                    return Draw(self._table(counted[2] or CARDS), int(counted[1]))
+                raise errors.malformed(word, "draw 3 cards")
+        if not (names := tuple(filter(None, map(str.strip, re.split("[,，]", rest))))):
+            raise errors.malformed(word, "deal Red, Ann, Orcs")
+        return Deal(names)
+
+    def _table_named(self, name: str) -> str | None:
+        names = [CARDS, *self._context.settings.tables]
+        return {plain_name(each): each for each in names}.get(plain_name(name))
+
+    def _table(self, name: str) -> str:
+        if table := self._table_named(name):
+            return table
+        names = [CARDS, *self._context.settings.tables]
+        raise errors.unknown("table", name, names, "name it under [tables] in the macro file")
+
+    def _by_name(self, line: str) -> Command | None:
+        """The command of a line that is just the name of a table, a sheet or a counter."""
+        name = line.partition(" #")[0].strip()
+        if entry := self._sheets.shown_by(line):
+            return ShowEntry(entry)
+        if self._environment.has(name):
+            return None
+        if table := self._table_named(name):
+            return RollTable(table)
+        is_sheet = self._context.sheets.get(name) and not self._sheets.is_taken(name)
+        return ShowSheets(name) if is_sheet else None
+
+    def _count(self, line: str) -> Count | Define | None:
+        """The command of a line with `+=` or `-=`, or with `=` after an entry."""
+        if not (found := re.match(r"([^=#]*?)([-+−]?)=(\s*)", line)):
+            return None
+        name, operator = macros.bare_name(found[1]), fold(found[2])[0] or "="
+        entry, value = entry_named(name, self._context), line[found.end() :].strip()
+        if operator == "=":
+            is_own = entry is not None and plain_name(name) == plain_name(entry.name)
+            is_number = Entry.of("", "", value).number is not None
+            if entry is None or (is_own and entry.maximum is None and not is_number):
+                return self._new_entry(name, value, found.end())
+            if entry.number is None or Entry.of("", "", value).maximum is not None:
+                return Define(entry.name, value, found.end(), entry.sheet)
+        if entry is None and (sheet := self._sheets.sheet_at(name, 0)):
+            raise self._no_entry(name, *sheet)
+        if (counter := counter_of(entry) if entry else find_counter(name, self._context)) is None:
+            raise no_counter(name)
+        return Count(
+            counter, operator, self._sheets.with_references(_blanked(line, 0, found.end()))
+        )
+
+    def _new_entry(self, name: str, value: str, start: int) -> Define | None:
+        """The entry that `Zird Notice = 2` or `Zird.Notice = 2` adds to a sheet that exists."""
+        found = self._context.sheets.sheet_at(name, 0)
+        if not found or not re.fullmatch(r"[.\s]\s*[^\W\d]+(?: [^\W\d]+)*", name[found[1] :]):
+            return None
+        key = name[found[1] + 1 :].strip()
+        is_roll = "vs" in key.lower().split() or found[0].entry_at(key, 0)
+        return (
+            None
+            if is_roll or self._sheets.is_taken(found[0].name)
+            else Define(key, value, start, found[0].name)
+        )
+
+    def _no_entry(self, text: str, sheet: Sheet, start: int) -> errors.CommandError:
+        name = re.split(r"(?i)\s+vs\b|[-+#,=]", text[start:])[0].strip()
+        names = [entry.name for entry in sheet.entries.values()]
+        advice = visible(f"add it, as in sheet {sheet.name}: {name[:40]} 1")
+        return errors.unknown(f"entry of {quote(sheet.name)}", name, names, advice)
+
+    # Rolls and changes
 
     def _roll_or_change(self, line: str, start: int) -> Roll | Change:
         """The command that a line gives from `start` on."""
         text = _blanked(line, 0, start)
-        words = Lexer(text).words()
-        if not (self._allows_changes and self._starts_a_change(text, words)):
-            return Roll(line[start:], [at - start for at in self._breaks if at > start])
-        if self._snapshot.last is None and self._snapshot.latest.is_after_table:
-            raise errors.after_a_table()
-        if self._snapshot.last is None:
-            raise errors.no_roll_yet(is_plain_word=words[1].kind != "=" and words[0].kind == WORD)
+        words, last = Lexer(text).words(), self._snapshot.last
+        is_entry = self._sheets.opens_with_entry(line[start:])
+        if is_entry or not (
+            self._context.settings.allows_changes and self._starts_a_change(text, words)
+        ):
+            return self._roll(line[start:], [at - start for at in self._breaks if at > start])
         end = next(word.start for word in words if word.kind in (COMMENT, END))
-        name, name_start = self._subject(text, words, end)
+        name, name_start = self._subject(text, words, end) if self._snapshot.named else (None, end)
         if self._snapshot.latest.is_after_table and name is None:
             raise errors.after_a_table()
-        known = (
-            self._snapshot.named[name] if name else self._snapshot.last
-        ).prepared.game_for_words
-        environment = self._environment._replace(game=known or self._environment.game)
-        change = _change(_blanked(text, name_start, end), environment)
-        return change._replace(name=name, text=line[start:end].strip())
+        if (state := self._snapshot.named[name] if name else last) is None:
+            raise errors.no_roll_yet(is_plain_word=words[1].kind != "=" and words[0].kind == WORD)
+        subject = state.prepared
+        text = _blanked(text, name_start, end)
+        if (
+            _word(words[0]) == "vs"
+            and self._sheets.opponent_in(text)
+            and self._sheets.is_a_side(subject.source.name)
+        ):
+            return self._roll(f"{subject.source.name} {text.strip()}", ())
+        environment = self._environment._replace(
+            game=subject.game_for_words or self._environment.game
+        )
+        return self._change(text, environment)._replace(name=name, text=line[start:end].strip())
+
+    def _roll(self, text: str, breaks: Sequence[int]) -> Roll:
+        if expansion := self._sheets.expanded(text):
+            return Roll(expansion.text, (), expansion)
+        sheet = self._sheets.sheet_at(text, 0)
+        has_word = sheet and re.match(r"(?i)(?!vs\b)[^\W\d]", text[sheet[1] :])
+        if sheet and has_word and not reader.read_line(text, self._environment):
+            raise self._no_entry(text, *sheet)
+        return Roll(text, breaks)
 
     def _subject(self, line: str, words: list[Token], end: int) -> tuple[str | None, int]:
         """The name of the roll that a change is for, or None, and where that part starts."""
+        named = {name.lower(): name for name in self._snapshot.named}
+        is_spend = self._is_spend(_word(words[_word(words[0]) == "target"]))
         for word in words[1:]:
             if word.spaced and self._is_own_word(word, "for"):
                 name = macros.bare_name(line[word.end : end])
-                if name not in self._snapshot.named:
+                if name in self._snapshot.named or name.lower() in named:
+                    return name if name in self._snapshot.named else named[name.lower()], word.start
+                # An aspect may hold a `for`.
+                if not is_spend or (word is words[1] and self._context.sheets.get(name)):
                     raise errors.no_such_name(name, self._snapshot.named, (word.start, end))
-                return name, word.start
         is_reroll = _word(words[0]) not in ("", "vs", "target")  # `reroll Zird` needs no `for`
         name = macros.bare_name(line[words[0].end : end])
         return (name, words[0].end) if is_reroll and name in self._snapshot.named else (None, end)
@@ -151,7 +303,8 @@ class LineReader:
         """Whether a line opens with a sign, or with a word like `reroll` or `benny`."""
         first, games = words[0], self._environment.definitions.games
         if first.kind in _SIGNS:
-            if self._snapshot.last or self._snapshot.latest.is_after_table:
+            is_for_another = self._snapshot.named and "for" in map(_word, words)
+            if self._snapshot.last or self._snapshot.latest.is_after_table or is_for_another:
                 return True
             trees = reader.read_line(line, self._environment)  # `-1d4` may be the first roll
             return len(trees) == 1 and not queries.has_dice(trees[0]) and not trees[0].free_names
@@ -162,33 +315,60 @@ class LineReader:
             return False
         if words[1].text == ":" or reader.read_line(line, self._environment):
             return False
-        return word in CHANGE_WORDS or bool(games and games.with_reroll(word))
+        return word in CHANGE_WORDS or bool(games and games.with_word(word))
 
     def _is_own_word(self, token: Token, word: str) -> bool:
         """Whether a token is this word of the scene's, and no macro or result has its name."""
         return _word(token) == word and not self._environment.has(token.text)
 
+    def _is_spend(self, word: str) -> bool:
+        """Whether a word spends a point in some game, as `invoke` does."""
+        games = self._context.settings.games
+        if word in ("", *CHANGE_WORDS):
+            return False
+        last = self._snapshot.last
+        own = last and last.prepared.game_for_words
+        names = [own] if own and word in games[own].change_words else games.with_word(word)
+        return any(word in games[name].spends for name in names)
 
-def _change(line: str, environment: Environment) -> Change:
-    """The changes that a line makes, once any name of their roll is taken out of it."""
-    words = Cursor(Lexer(line).words())
-    side: Side = "target" if _accept(words, "target") else "roll"
-    if words.next.kind in _SIGNS:
-        return _terms(_blanked(line, 0, words.next.start), side, environment)
-    if side == "roll" and _accept(words, "vs"):
-        return _terms(_blanked(line, 0, words.previous.end), None, environment)
-    word, games = _word(words.next), environment.definitions.games
-    if word != "reroll" and not (word and games and games.with_reroll(word)):
-        raise errors.no_change(line.strip())
-    _, *rest, _ = words.tokens[words.index :]
-    comment = rest.pop().text if kinds_of(rest[-1:]) == [COMMENT] else None
-    if len(rest) > _MOST_PICKED:
-        raise errors.too_many_picks(_MOST_PICKED)
-    is_signed = bool(rest) and rest[0].kind in _SIGNS
-    sums = reader.read_line(line[rest[0].start :], environment, "sum") if is_signed else []
-    bonus = queries.constant(sums[0]) if len(sums) == 1 else None
-    edit = RerollDice(side, read_picks(rest), None if word == "reroll" else word, bonus)
-    return Change((edit,), comment)
+    def _change(self, line: str, environment: Environment) -> Change:
+        """The changes that a line makes, once any name of their roll is taken out of it."""
+        words = Cursor(Lexer(line).words())
+        side: Side = "target" if _accept(words, "target") else "roll"
+        is_term = words.next.kind in _SIGNS
+        if is_term or (side == "roll" and _accept(words, "vs")):
+            text = self._sheets.with_references(_blanked(line, 0, words.next.start))
+            return _terms(text, side if is_term else None, environment)
+        word, games = _word(words.next), environment.definitions.games
+        if word != "reroll" and not (word and games and games.with_word(word)):
+            raise errors.no_change(line.strip())
+        _, *rest, _ = words.tokens[words.index :]
+        comment = rest.pop().text if kinds_of(rest[-1:]) == [COMMENT] else None
+        if len(rest) > _MOST_PICKED:
+            raise errors.too_many_picks(_MOST_PICKED)
+        if self._is_spend(word):
+            return Change((_spend(line, side, word, rest),), comment)
+        is_signed = bool(rest) and rest[0].kind in _SIGNS
+        sums = reader.read_line(line[rest[0].start :], environment, "sum") if is_signed else []
+        bonus = queries.constant(sums[0]) if len(sums) == 1 else None
+        edit = RerollDice(side, read_picks(rest), None if word == "reroll" else word, bonus)
+        return Change((edit,), comment)
+
+
+def _spend(line: str, side: Side, word: str, rest: list[Token]) -> SpendPoint:
+    """What follows a word like `invoke`: an aspect, with any `reroll` before it or after it."""
+    picks = None
+    if rest and _word(rest[0]) == "reroll":
+        faces = list(
+            takewhile(lambda each: each.kind in (NUMBER, *_SIGNS, *COMPARATORS, ".."), rest[1:])
+        )
+        picks, rest = read_picks(faces), rest[1 + len(faces) :]
+    elif rest and _word(rest[-1]) == "reroll":
+        picks, rest = (), rest[:-1]
+    if rest and rest[0].kind in _SIGNS:
+        raise errors.malformed(word, f"{word}, {word} reroll or {word} In the Shadows")
+    aspect = " ".join(line[rest[0].start : rest[-1].end].split()) if rest else None
+    return SpendPoint(side, word, aspect, picks)
 
 
 def _terms(text: str, side: Side | None, environment: Environment) -> Change:
@@ -202,12 +382,6 @@ def _terms(text: str, side: Side | None, environment: Environment) -> Change:
         raise errors.two_targets()
     first: Edit = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
     return Change((first, SetTarget(target)) if target else (first,), tree.source.comment)
-
-
-def check_not_a_command(name: str) -> None:
-    """Raise an error if a new variable or result would hide one of the scene's words."""
-    if name.lower() in COMMAND_WORDS:
-        raise errors.hides_a_command(name)
 
 
 def _blanked(line: str, start: int, end: int) -> str:

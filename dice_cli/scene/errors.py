@@ -77,10 +77,44 @@ def nothing_to_undo(most: int | None) -> CommandError:
     return _error("there is nothing to undo", hint)
 
 
+def changed_since(name: str) -> CommandError:
+    message = f"someone else has changed {quote(name)} since, so that line cannot be undone"
+    return CommandError("CHANGE_REFUSED", message, "set it by hand, or let them undo first")
+
+
 def no_such_name(name: str, names: Iterable[str], span: tuple[int, int]) -> CommandError:
+    return unknown("roll", name, names, "name a roll first, as in Zird: 4dF+3").at(span)
+
+
+def unknown(kind: str, name: str, names: Iterable[str], advice: str) -> CommandError:
+    """The error for a name that none of some things has. Its hint is the closest, or the advice."""
     close = get_close_matches(name[:_LONGEST_GUESSED], names, 1)
-    hint = f"did you mean {visible(close[0])}?" if close else "name a roll first, as in Zird: 4dF+3"
-    return CommandError("UNDEFINED_VARIABLE", f"no roll is named {quote(name)}", hint, *span)
+    hint = f"did you mean {visible(close[0])}?" if close else advice
+    return CommandError("UNDEFINED_VARIABLE", f"no {kind} is named {quote(name)}", hint)
+
+
+def needs_a_campaign() -> CommandError:
+    hint = "give --campaign FILE to keep it, or type it at the prompt or in a --scene"
+    return refused("this change would be lost as soon as it was made", hint)
+
+
+def refused(message: str, hint: str) -> CommandError:
+    return CommandError("CHANGE_REFUSED", message, hint)
+
+
+def bad_entry(message: str, hint: str) -> CommandError:
+    return CommandError("INVALID_ENTRY", message, hint)
+
+
+def malformed(word: str, example: str) -> CommandError:
+    return _error(f"this {quote(word)} cannot be read", f"type it as in {example}")
+
+
+def too_many_entries(most: int, characters: int) -> CommandError:
+    message = (
+        f"sheets hold at most {most:,} entries, and with the variables {characters:,} characters"
+    )
+    return CommandError("TOO_MANY_NAMES", message, "forget a sheet that is no longer in play")
 
 
 def too_many_names(most: int) -> CommandError:
@@ -136,12 +170,16 @@ def no_such_face(pick: Pick, counted: Sequence[RecordedDie]) -> CommandError:
 # A game's own rerolls
 
 
-def not_this_game(word: str, games: Sequence[str]) -> CommandError:
-    """The error for a reroll that belongs to other `games` than the roll's."""
+def not_this_game(word: str, games: Sequence[str], plain: str) -> CommandError:
+    """The error for a word of other `games` than the roll's. A `plain` change would do."""
     message = (
-        f"{quote(word)} is a reroll of {' or '.join(map(quote, games))}, and this is no such roll"
+        f"{quote(word)} is a word of {' or '.join(map(quote, games))}, and this is no such roll"
     )
-    return CommandError("CHANGE_REFUSED", message, "type reroll to roll the dice again")
+    return CommandError("CHANGE_REFUSED", message, f"type a plain change, such as {plain}")
+
+
+def buys_no_reroll(word: str) -> CommandError:
+    return CommandError("CHANGE_REFUSED", f"{quote(word)} buys no reroll", f"type {word} alone")
 
 
 def used_up(rule: RerollRule, times: int) -> CommandError:

@@ -4,317 +4,334 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
-from typing import TYPE_CHECKING, assert_never
 
-from dice_cli.core import EvaluationError, Limits, ParseError, RollError, Value, visible
-from dice_cli.core.evaluate.rolled import RolledNode
-from dice_cli.core.macros import (
-    NO_VARIABLES,
-    Definitions,
-    Variables,
-    overlaid,
-    replaced_keys,
-    signature_of,
-    with_macro,
-)
-from dice_cli.core.resolve import defining, reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core import EvaluationError, ParseError, RollError, visible
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.macros import Definitions, Variables, replaced_keys
+from dice_cli.core.resolve import reader
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import budget_for, markdown_of
-from dice_cli.core.tokens import BARE_NAME
 from dice_cli.core.tree import nodes, queries
-from dice_cli.scene import errors
+from dice_cli.scene import counters, definitions, errors
 from dice_cli.scene.answers import (
     Answer,
-    DefinitionAnswer,
+    CounterAnswer,
     ErrorAnswer,
     Event,
     MessageAnswer,
-    OddsAnswer,
-    Remark,
     RollAnswer,
 )
-from dice_cli.scene.changes import Add, Change, ChangeContext, RerollDice, plan_change
+from dice_cli.scene.changes import Change
 from dice_cli.scene.commands import (
     AskOdds,
     Command,
-    Define,
+    Deal,
+    Draw,
     Help,
-    LineReader,
     List,
     Roll,
+    RollTable,
+    Shuffle,
     Undo,
-    check_not_a_command,
+    Update,
+    read_command,
+)
+from dice_cli.scene.context import Context, Effect, Globals
+from dice_cli.scene.counters import Count
+from dice_cli.scene.definitions import (
+    MOST_NAMES,
+    Define,
+    Forget,
+    SetGame,
+    SetSheet,
+    ShowEntry,
+    ShowSheets,
 )
 from dice_cli.scene.help import HELP, definition_lines
 from dice_cli.scene.settings import Settings
-from dice_cli.scene.snapshot import LAST, Latest, Snapshot
-from dice_cli.scene.state import Plan, RollState, first_plan
-from dice_cli.scene.store import Cell, Store
+from dice_cli.scene.sheets import KEEPING_WORDS
+from dice_cli.scene.snapshot import LAST, Latest
+from dice_cli.scene.state import RollState, first_plan
+from dice_cli.scene.store import Store, Writes, lasting
 from dice_cli.scene.turns import as_remarks, highest_first, repeated, within_size
+from dice_cli.storage.campaign import Campaign
+from dice_cli.storage.macro_file import MacroFile
 
-if TYPE_CHECKING:
-    from dice_cli.core.odds.result import Query
-
-MOST_NAMES = 1_000  # of named rolls, and again of variables
+MOST_ENTRIES = 10_000  # of all sheets
+MOST_CHARACTERS = 1_000_000  # in those and the variables
 
 
 class Interpreter:
-    """One scene, for the prompt, a pipe or the library."""
+    """One scene, for the prompt, a pipe or the library. A campaign may keep its data."""
 
-    def __init__(self) -> None:
+    def __init__(self, campaign: Campaign | None = None) -> None:
+        self.campaign = campaign
         self._store = Store()
-        self._given: Variables = NO_VARIABLES  # by a `--set` that holds from line to line
-        self._cache: tuple[object, Definitions] | None = None
+        self._loaded: MacroFile | None = None  # the campaign's file, as the store has it
+        self._globals: tuple[object, Globals] | None = None
 
     @property
-    def snapshot(self) -> Snapshot:
-        """The rolls that the next line may read or change."""
-        store, latest = self._store, self._store.latest.get(None, Latest())
-        is_variable = self._cache is not None and self._cache[1].has(LAST)
-        as_last = {LAST: latest.states[-1]} if latest.states and not is_variable else {}
-        return Snapshot(store.rolls | as_last, latest)
-
-    @property
-    def results(self) -> dict[str, RolledNode]:
-        """The result that each name stands for."""
-        return {name: state.stored for name, state in self.snapshot.named.items()}
-
-    @property
-    def totals(self) -> dict[str, Value]:
-        """The total of each name that a player has given."""
-        return {name: result.total for name, result in self.results.items() if name != LAST}
-
-    def note_table(self) -> None:
-        """Remember that a table was rolled on, after which there is no last roll to change."""
-        self._store.overwrite(
-            {("latest", None): self.snapshot.latest._replace(is_after_table=True)}
-        )
+    def data(self) -> Writes:
+        """All that a campaign would keep."""
+        return lasting(self._store.data)
 
     def give(self, variables: Variables) -> None:
-        """Take variables that hold until a line defines them anew."""
-        self._given = overlaid(self._given, variables)
+        """Take the variables of `--set`, which hold until a line defines them anew."""
+        for key, value in variables.items():
+            given = {cell[1]: old for cell, old in self._store.data.items() if cell[0] == "given"}
+            replaced = {("given", old): None for old in replaced_keys(given, key, value)}
+            self._store.overwrite({**replaced, ("given", key): value}, None)
 
-    def environment(self, settings: Settings) -> Environment:
-        """All that a name may stand for now."""
-        layers = dict(self._store.variables), self._given, settings.variables
-        if self._cache is None or self._cache[0] != (settings.macros, layers):
-            definitions = reduce(Definitions.with_variables, layers, settings.macros)
-            self._cache = (settings.macros, layers), definitions
-        types = {name: state.result_type for name, state in self.snapshot.named.items()}
-        return Environment(
-            self._cache[1], types, settings.game, settings.versus_game, settings.has_options
+    def note_table(self, settings: Settings) -> None:
+        """Remember that a table was rolled on outside the scene."""
+        self._store.overwrite(self.context(settings).after_a_table, settings.player)
+
+    def context(self, settings: Settings, *, refreshes: bool = True) -> Context:
+        """The scene as a line would now see it, perhaps without reading the campaign again."""
+        store = self._store
+        if self.campaign:
+            if refreshes:
+                self.campaign.refresh()
+            if (file := self.campaign.file) is not self._loaded:
+                store.load({path: v for path, v in file.values.items() if path[0] != "tables"})
+                self._loaded = file
+            settings = settings._replace(
+                games=file.games, tables={**settings.tables, **file.tables}
+            )
+        if game := store.get(("game",)):
+            settings = settings._replace(versus_game=game)
+        key = (
+            store.data_version,
+            settings.macros,
+            settings.variables,
+            settings.games,
+            settings.entries,
         )
+        if self._globals is None or self._globals[0] != key:
+            stored = Definitions(settings.macros.variables, settings.games)
+            self._globals = key, Globals.of(store, settings._replace(macros=stored))
+        return Context(store, settings, self._globals[1])
 
     def execute(self, line: str, settings: Settings, breaks: Sequence[int] = ()) -> Iterator[Event]:
         """Run a line, and yield its answers. One that fails yields an error, and changes nothing.
 
         At each of the `breaks`, a roll and its comment end.
         """
+        if reader.is_no_line(line := line.encode(errors="replace").decode()):
+            return
+        notation = line
         try:
-            if not reader.is_no_line(line):
-                yield from self.obey(self.read(line, settings, breaks), settings)
+            command = read_command(line, context := self.context(settings), breaks)
+            if self.campaign and _saves(command, context):
+                with self.campaign.locked():  # and read again, since another may have been first
+                    command = read_command(line, context := self.context(settings), breaks)
+                    answers: Iterable[Event] = list(self.obey(command, context, line))
+            else:
+                notation = command.text if isinstance(command, Roll) else line
+                answers = self.obey(command, context, line)
+            yield from answers
         except RollError as error:
-            yield ErrorAnswer(error.at((0, len(line))), line)
+            yield ErrorAnswer(error.at((0, len(notation))), notation)
+        except OperationalError as failure:
+            yield ErrorAnswer(RollError("FILE_ERROR", failure.message, failure.hint), line)
 
-    def read(self, line: str, settings: Settings, breaks: Sequence[int] = ()) -> Command:
-        """The command that a line gives. A faulty one raises a `ParseError`."""
-        environment, allows_changes = self.environment(settings), settings.allows_changes
-        command = LineReader(
-            environment, self.snapshot, breaks, allows_changes=allows_changes
-        ).read(line)
-        return AskOdds(command) if settings.odds and isinstance(command, Roll | Change) else command
+    def execute_alone(
+        self, line: str, settings: Settings, breaks: Sequence[int], error: ParseError | None
+    ) -> Iterable[Event]:
+        """Run a line that no other follows. It may read sheets and tables, and can keep nothing.
 
-    def obey(self, command: Command, settings: Settings) -> Iterable[Event]:
+        `error` is why the line is no notation, if that is known.
+        """
+        settings = settings._replace(allows_changes=False)
+        opens_with_word = re.match(rf"(?i)\s*({'|'.join(KEEPING_WORDS)})\b", line)
+        try:
+            if re.match(r"[^\W\d][\w .]*[-+]=", line):
+                raise errors.needs_a_campaign()
+            try:
+                command = read_command(line, self.context(settings), breaks)
+            except ParseError as other:
+                raise other if opens_with_word or not error else error from None
+            if error and not (opens_with_word or isinstance(command, RollTable)):
+                raise error
+            if isinstance(command, Update) and not isinstance(command, Draw | Deal):
+                raise errors.needs_a_campaign()
+        except ParseError as refusal:
+            return [ErrorAnswer(refusal if refusal is error else refusal.at((0, len(line))), line)]
+        return self.execute(line, settings, breaks)
+
+    def obey(self, command: Command, context: Context, line: str) -> Iterable[Event]:
         """The answers to a command. Its work may wait until they are iterated."""
-        match command:
-            case Roll():
-                return self._roll(command, settings)
-            case Change():
-                return self._change(command, settings)
-            case AskOdds(Roll() as roll):
-                return within_size(self._odds_of_roll(roll, settings), settings)
-            case AskOdds(Change() as change):
-                return within_size([self._odds_of_change(change, settings)], settings)
-            case AskOdds():
-                return within_size(self._odds_of_last(settings), settings)
-            case Define():
-                return self._define(command, settings)
-            case Undo():
-                return [self._undo()]
-            case Help():
-                return [MessageAnswer(HELP.rstrip(), is_ours=True)]
-            case List():
-                variables = self.environment(settings).definitions.variables
-                listed = definition_lines(variables, self.totals).rstrip()
-                return [MessageAnswer(listed or "no names yet")]
-            case _:
-                assert_never(command)
+        if isinstance(command, Roll):
+            return self._roll(command, context)
+        if isinstance(command, Undo):
+            return self._undo(context)
+        if isinstance(command, AskOdds):
+            from dice_cli.scene.asking import odds_for  # the odds are slow to load
 
-    # Rolls and changes
+            return within_size(odds_for(command.of, context), context.settings)
+        effect = _effect_of(command, context)
+        answers = within_size(effect.answers, context.settings)
+        if effect.writes:
+            self._commit(effect, context.player, line)
+        return answers
 
-    def _roll(self, roll: Roll, settings: Settings) -> Iterator[Event]:
+    def _commit(self, effect: Effect, player: str | None, line: str) -> None:
+        """Save a line's writes, and then make them."""
+        store = self._store
+        writes = {
+            c: v for c, v in effect.writes.items() if v is not None or store.get(c) is not None
+        }
+        if saved := lasting(writes):
+            _check_size(store.data, saved)
+            if self.campaign:
+                self.campaign.save(saved)
+        if effect.is_undoable:
+            store.commit(writes, player, line)
+        else:
+            store.overwrite(writes, player)
+
+    def _roll(self, roll: Roll, context: Context) -> Iterator[Event]:
         """Roll a line. If one of its rolls fails, none counts. Of repeats, the last is kept."""
-        rolls = settings.prepare(roll.text, self.environment(settings), roll.breaks)
-        self._check_names(rolls)
+        settings = context.settings
+        rolls = settings.prepare(roll.text, context.environment, roll.breaks)
+        rolls = list(map(roll.expansion.titled, rolls)) if roll.expansion else rolls
+        _check_names(rolls, self._store.rolls)
 
         def turn(*, is_last: bool) -> Sequence[Answer]:
-            states, results, budget = [], self.results, budget_for(rolls, settings.limits)
-            for prepared in rolls:
-                try:
+            states, results, budget = [], dict(context.results), budget_for(rolls, settings.limits)
+            try:
+                for prepared in rolls:
                     state = first_plan(prepared, results).rolled(settings.rng, settings.limits)
-                    states.append(_checked(state))
-                except EvaluationError as error:
-                    return [ErrorAnswer(error, prepared.source.notation)]
-                if budget:
-                    budget.pay_for(state.result)
-                if prepared.source.key:
-                    results[prepared.source.key] = state.stored
-            answers = list(within_size((RollAnswer(each.result) for each in states), settings))
+                    states.append(state)
+                    if budget:
+                        budget.pay_for(state.result)
+                    if prepared.source.key:
+                        results[prepared.source.key] = state.stored
+                answers = list(within_size((RollAnswer(each.result) for each in states), settings))
+                for state in states:
+                    prepared = state.prepared
+                    _checked(state)
+            except EvaluationError as error:
+                if error.code == "LINE_LIMIT_EXCEEDED":
+                    raise
+                return [ErrorAnswer(error, prepared.source.notation)]
             if is_last:
-                behind = self.snapshot.named.get(LAST) if LAST in rolls[-1].source.reads else None
-                self._keep(Latest(tuple(states), behind=behind))
+                reads_last = LAST in rolls[-1].source.reads
+                latest = Latest(
+                    tuple(states), behind=context.snapshot.named.get(LAST) if reads_last else None
+                )
+                self._store.commit(context.keeping(latest), context.player, roll.text)
             return highest_first(answers) if settings.sort else answers
 
         yield from repeated(turn, settings)
         yield from as_remarks(note for each in rolls for note in each.notes)
 
-    def _check_names(self, rolls: Sequence[PreparedRoll]) -> None:
-        """Refuse too many names, a word of the scene as one, and `Ann: +2` where Ann has dice."""
-        named = {name: each for each in rolls if (name := each.source.name)}
-        if named and len(self._store.rolls.keys() | named.keys()) > MOST_NAMES:
-            raise errors.too_many_names(MOST_NAMES)
-        for name, prepared in named.items():
-            check_not_a_command(name)
-            old, first = self._store.rolls.get(name), queries.split_sum(prepared.tree)[0]
-            if old and old.counted and isinstance(first, nodes.Unary):
-                raise errors.replaces_a_roll(name, prepared.expression)
+    def _undo(self, context: Context) -> list[Answer]:
+        """Take back a player's last line, and show each counter and the roll as they then are."""
+        store, player = self._store, context.player
+        step, answers = store.last_step(player), list[Answer]()
+        for cell, value in step.old.items():
+            new, old = counters.counter_in(cell, store.get(cell)), counters.counter_in(cell, value)
+            is_rolled = cell[0] == "rolls" and ("latest", player) in step.old
+            if old and new and old != new and not is_rolled:
+                answers.append(CounterAnswer(cell[1:], new.value, old.value, old.maximum, "undo"))
+        if self.campaign and (saved := lasting(step.old)):
+            self.campaign.save(saved, step.order)
+        latest = store.latest.get(player, Latest())
+        store.undo(player)
+        before = store.latest.get(player, Latest())
+        if before.states is latest.states or before.states == latest.states == ():
+            return answers or [MessageAnswer(visible(f"undid {step.line}"), is_logged=True)]
+        if last := self.context(context.settings, refreshes=False).snapshot.last:
+            return [*answers, RollAnswer(last.result, "undo")]
+        return [MessageAnswer("undone, and no roll is left", is_logged=True)]
 
-    def _change(self, change: Change, settings: Settings) -> Iterator[Event]:
-        plan = self.plan(change, settings)
-        states = list(map(_checked, plan.states(settings.rng, settings.limits)))
-        answers = within_size([RollAnswer(each.result, change.text) for each in states], settings)
-        behind = self.snapshot.latest.behind if plan.last.before is self.snapshot.last else None
-        self._keep(
-            Latest(
-                tuple(states),
-                was_changed=True,
-                behind=states[0] if plan.before is behind else behind,
-            )
-        )
-        yield from answers
-        assert plan.last.before
-        told_before = plan.last.before.prepared.notes_on_roll
-        notes = (note for state in states for note in state.result.notes)
-        yield from as_remarks(note for note in notes if note not in told_before)
 
-    def plan(self, change: Change, settings: Settings) -> Plan:
-        """What a change would do: to the roll that it is for, and to a roll that reads that one."""
-        last, context = self.snapshot.last, ChangeContext(self.environment(settings), self.results)
-        subject = self.snapshot.named[change.name] if change.name else last
-        assert subject
-        first, *others = change.edits
-        side = first.side if isinstance(first, Add | RerollDice) else None
-        if side and (named := self.snapshot.named_side(subject, side)):
-            own = change._replace(edits=(first._replace(side="roll"),))
-            return plan_change(named, own, context, subject, others)
-        is_read = last is not None and any(each is subject.stored for each in last.results.values())
-        return plan_change(subject, change, context, last if is_read else None)
+def _saves(command: Command, context: Context) -> bool:
+    """Whether a command may write to the campaign."""
+    match command:
+        case Change():
+            return counters.payer_of(context.plan(command).cost, context) is not None
+        case Undo():
+            return bool(lasting(context.store.last_step(context.player).old))
+    return isinstance(command, Update) and command != SetGame(None)
 
-    def _keep(self, latest: Latest) -> None:
-        """Remember a line's rolls under their names, and as the latest."""
-        writes: dict[Cell, object] = {("latest", None): latest}
-        writes |= {
-            ("rolls", name): each for each in latest.states if (name := each.prepared.source.name)
-        }
-        self._store.commit(writes, None)
 
-    def _undo(self) -> Answer:
-        """Take back the last line that rolled or changed, and show the roll that is then last."""
-        self._store.undo(None)
-        if last := self.snapshot.last:
-            return RollAnswer(last.result, "undo")
-        return MessageAnswer("undone, and no roll is left", is_logged=True)
+def _effect_of(command: Command, context: Context) -> Effect:
+    match command:
+        case Change():
+            return _change(command, context)
+        case Count():
+            return counters.count(command, context)
+        case Define():
+            return definitions.define(command, context)
+        case SetSheet():
+            return definitions.set_sheet(command, context)
+        case ShowSheets():
+            return definitions.show_sheets(command, context)
+        case ShowEntry():
+            return definitions.show_entry(command)
+        case Forget():
+            return definitions.forget(command, context)
+        case SetGame():
+            return definitions.set_game(command, context)
+        case RollTable() | Draw() | Shuffle() | Deal():
+            from dice_cli.scene import decks  # the tables are slow to load
 
-    # Odds
+            return decks.obey(command, context)
+        case Help():
+            return Effect([MessageAnswer(HELP.rstrip(), is_ours=True)])
+        case List():
+            listed = definition_lines(
+                context.listed, context.totals, context.settings.tables
+            ).rstrip()
+            return Effect([MessageAnswer(listed or "no names yet")])
+    raise AssertionError(command)
 
-    def _odds_of_roll(self, roll: Roll, settings: Settings) -> Iterator[Event]:
-        from dice_cli.scene.line_odds import odds_of_line  # the odds are slow to load
 
-        environment = self.environment(settings)
-        swept = settings._replace(variables=overlaid(self._given, settings.variables))
-        return odds_of_line(roll.text, roll.breaks, swept, environment, self.results)
+def _change(change: Change, context: Context) -> Effect:
+    """Pay for a change, and make it."""
+    plan, snapshot, settings = context.plan(change), context.snapshot, context.settings
+    payer = counters.payer_of(plan.cost, context)
+    payment = counters.spend(payer) if payer else Effect([])
+    states = list(map(_checked, plan.states(settings.rng, settings.limits)))
+    behind = snapshot.latest.behind if plan.last.before is snapshot.last else None
+    latest = Latest(
+        tuple(states), was_changed=True, behind=states[0] if plan.before is behind else behind
+    )
+    assert plan.last.before
+    told_before = plan.last.before.prepared.notes_on_roll
+    notes = [note for state in states for note in state.result.notes if note not in told_before]
+    answers = [*payment.answers, *(RollAnswer(each.result, change.text) for each in states)]
+    return Effect([*answers, *as_remarks(notes)], {**payment.writes, **context.keeping(latest)})
 
-    def _odds_of_change(self, change: Change, settings: Settings) -> OddsAnswer:
-        from dice_cli.scene.change_odds import odds_of_change
 
-        plan = self.plan(change, settings)
-        with settings.odds_progress("Working out the odds") as report:
-            odds = odds_of_change(plan, settings.limits, settings.trials, settings.seed, report)
-        assert plan.last.before
-        answer = OddsAnswer(odds)
-        answer.now, answer.change = plan.last.before.result, change.text
-        return answer
+def _check_names(rolls: Sequence[PreparedRoll], held: dict[str, RollState]) -> None:
+    """Refuse too many names, a word of the scene as one, and `Ann: +2` where Ann has dice."""
+    named = {name: each for each in rolls if (name := each.source.name)}
+    if named and len(held.keys() | named.keys()) > MOST_NAMES:
+        raise errors.too_many_names(MOST_NAMES)
+    for name, prepared in named.items():
+        definitions.check_not_a_command(name)
+        old, first = held.get(name), queries.split_sum(prepared.tree)[0]
+        if old and old.counted and isinstance(first, nodes.Unary):
+            raise errors.replaces_a_roll(name, prepared.expression)
 
-    def _odds_of_last(self, settings: Settings) -> list[OddsAnswer]:
-        from dice_cli.core.odds.solver import Allowance, odds_of
 
-        asked = self._queries_of_last(settings.limits)
-        shared = Allowance() if settings.size_of else None
-        with settings.odds_progress("Working out the odds") as report:
-            found = [
-                odds_of(each, settings.trials, settings.seed, report, shared) for each in asked
-            ]
-        return [OddsAnswer(odds, place) for place, odds in enumerate(found)]
+def _check_size(data: Writes, writes: Writes) -> None:
+    """Refuse writes that take the sheets past their limits, or further past them."""
 
-    def _queries_of_last(self, limits: Limits) -> list[Query]:
-        """What a bare `odds` asks: the last line's rolls as they now read, with all dice fresh."""
-        from dice_cli.core.odds.result import Query
+    def size(values: Writes) -> tuple[int, int]:
+        held = {cell: v for cell, v in values.items() if v is not None and cell[0] != "drawn"}
+        entries = sum(cell[0] == "sheets" for cell in held)
+        characters = sum(len("".join(cell[1:])) + len(str(v)) for cell, v in held.items())
+        return max(entries, MOST_ENTRIES), max(characters, MOST_CHARACTERS)
 
-        states, last = self.snapshot.latest.states, self.snapshot.last
-        if last is None:
-            raise errors.no_roll_for_odds()
-        if (
-            self.snapshot.latest.was_changed
-        ):  # then the named rolls that are its sides are fresh too
-            sides = self.snapshot.named_side(last, "roll"), self.snapshot.named_side(last, "target")
-            states = (*(each for each in sides if each and not each.results), last)
-        rolls = [
-            PreparedRoll(each.prepared.tree, each.prepared.game_name, each.prepared.games)
-            for each in states
-        ]
-        results = {name: each for state in reversed(states) for name, each in state.results.items()}
-        asked = [Query(roll, limits, rolls[:at], results) for at, roll in enumerate(rolls)]
-        return asked[-1:] if self.snapshot.latest.was_changed else asked
-
-    # Variables
-
-    def _define(self, variable: Define, settings: Settings) -> Iterator[Event]:
-        """Check a new variable and keep it. It replaces any result of its name."""
-        key, notation = variable.key, variable.notation
-        defining.check_name(key)
-        check_not_a_command(signature_of(key).name)
-        if len(with_macro(self._store.variables, key, notation)) > MOST_NAMES:
-            raise errors.too_many_names(MOST_NAMES)
-        if key in self.snapshot.named and key in re.findall(BARE_NAME, notation):
-            raise errors.defined_by_itself(key, notation)
-        try:
-            notes = defining.notes_on_macro(key, notation, self.environment(settings).definitions)
-        except defining.InvalidMacro as invalid:
-            error, start = invalid.error, variable.start
-            span = (start + error.start, start + error.end) if invalid.text == notation else (0, 0)
-            raise ParseError(error.code, error.message, error.hint, *span) from None
-        replaced = {key, *replaced_keys(self._given, key, notation)}
-        self._given = {old: text for old, text in self._given.items() if old not in replaced}
-        older = replaced_keys(self._store.variables, key, notation)
-        writes: dict[Cell, object] = {("variables", old): None for old in older}
-        self._store.overwrite(writes | {("variables", key): notation, ("rolls", key): None})
-        yield DefinitionAnswer(visible(f"{key} = {notation}"))
-        yield from map(Remark, notes)
+    if any(new > old for new, old in zip(size({**data, **writes}), size(data), strict=True)):
+        raise errors.too_many_entries(MOST_ENTRIES, MOST_CHARACTERS)
 
 
 def _checked(state: RollState) -> RollState:
     """A roll that can be shown. A user's game may fail only when it is asked for that."""
-    markdown_of(state.result, "")
+    markdown_of(state.result)
     return state

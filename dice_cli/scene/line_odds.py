@@ -7,7 +7,6 @@ from itertools import product
 from math import prod
 
 from dice_cli.core import EvaluationError, ParseError
-from dice_cli.core.errors import OperationalError
 from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.macros import Variables
 from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
@@ -25,15 +24,25 @@ _TOTALS_OF_LARGE_ODDS = 100_000
 
 
 def odds_of_line(
-    line: str, breaks: Sequence[int], settings: Settings, environment: Environment, results: Names
+    line: str,
+    breaks: Sequence[int],
+    settings: Settings,
+    environment: Environment,
+    results: Names,
+    *,
+    only_last: bool = False,
 ) -> Iterator[Event]:
-    """Yield the odds of a line's rolls, and then its notes. `results` are those of a scene."""
+    """Yield the odds of a line's rolls, or `only_last`, and then its notes."""
 
     def read(values: Values) -> list[PreparedRoll]:
         definitions = environment.definitions.with_variables(values)
         return settings.prepare(line, environment._replace(definitions=definitions), breaks)
 
-    sweep = _sweep(settings.variables)
+    try:
+        sweep = _sweep(settings.variables)
+    except ParseError as error:
+        yield ErrorAnswer(error, "")
+        return
     solver, first = _Solver(settings, results), list[PreparedRoll]()
     with settings.odds_progress(
         "Simulating" if settings.trials else "Working out the odds"
@@ -45,7 +54,7 @@ def odds_of_line(
                 yield ErrorAnswer(error, line)
                 return
             first = first or rolls
-            for place, roll in enumerate(rolls):
+            for place, roll in list(enumerate(rolls))[-only_last:]:
                 advance = _part_of(report, turn * len(rolls) + place, len(sweep) * len(rolls))
                 try:
                     yield OddsAnswer(solver.odds(roll, rolls[:place], advance), place, values)
@@ -104,5 +113,5 @@ def _sweep(variables: Variables) -> list[Values]:
             runs[name] = range(first, last + 1) if first <= last else range(first, last - 1, -1)
     if prod(abs(run.stop - run.start) for run in runs.values()) > _MOST_IN_A_SWEEP:
         message = f"the sweep has more than {_MOST_IN_A_SWEEP:,} sets of values"
-        raise OperationalError(message, "shorten its runs")
+        raise ParseError("TOO_MANY_TOTALS", message, "shorten its runs")
     return [dict(zip(runs, values, strict=True)) for values in product(*runs.values())]

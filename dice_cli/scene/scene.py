@@ -1,23 +1,31 @@
 """`Scene`, as programs use it."""
 
-from collections.abc import Iterable, Mapping
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
-from dice_cli.core import DEFAULT_LIMITS, Limits, ParseError
+from dice_cli.core import DEFAULT_LIMITS, Limits, ParseError, RollError
+from dice_cli.core.errors import OperationalError
 from dice_cli.core.evaluate.rng import Rng, fresh_seed, unseeded
-from dice_cli.core.games.catalog import catalog_of, environment_of
-from dice_cli.core.macros import Variables
+from dice_cli.core.games.catalog import Catalog, catalog_of, environment_of
+from dice_cli.core.macros import Definitions, Variables
 from dice_cli.core.odds.result import Odds
 from dice_cli.core.resolve import reader
 from dice_cli.core.results.api import checked_rng
 from dice_cli.core.results.result import RollResult
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, OddsAnswer, RollAnswer, json_size
-from dice_cli.scene.commands import AskOdds, Roll
+from dice_cli.scene.commands import AskOdds, Roll, read_command
 from dice_cli.scene.interpreter import Interpreter
 from dice_cli.scene.settings import Settings
+from dice_cli.storage.campaign import Campaign
 
 
 class Scene:
-    """Rolls that have names and can be changed, as at the prompt. Its arguments are `roll`'s."""
+    """Rolls, changes, sheets and decks, as at the prompt. Threads may share one.
+
+    Its arguments are `roll`'s, and the path of a `campaign` that keeps its data.
+    """
 
     def __init__(
         self,
@@ -28,11 +36,17 @@ class Scene:
         limits: Limits | None = None,
         game: str | None = None,
         games: Mapping[str, object] | None = None,
+        campaign: str | os.PathLike[str] | None = None,
     ) -> None:
         catalog = catalog_of(games)
+        variables = dict(environment_of(variables).definitions.variables)
+        self._lock = threading.Lock()
+        self._interpreter = Interpreter(None if campaign is None else _opened(campaign, catalog))
+        if self._interpreter.campaign:
+            catalog = self._interpreter.campaign.file.games
         self._seed = None if seed is None else str(seed)
         self._settings = Settings(
-            macros=environment_of(variables, None, catalog).definitions,
+            macros=Definitions(variables, catalog),
             games=catalog,
             rng=checked_rng(seed, rng, limits) or unseeded,
             seed=self._seed or fresh_seed(),
@@ -40,15 +54,17 @@ class Scene:
             game=None if game is None else catalog[game].name,
             size_of=json_size,
         )
-        self._interpreter = Interpreter()
 
-    def execute(self, line: str) -> list[Answer]:
-        """Run a line as a piped scene does, and return its answers.
+    def execute(self, line: str, *, player: str | None = None) -> list[Answer]:
+        """Run a `player`'s line as a piped scene does, and return its answers.
 
         A line that cannot be obeyed gives an `ErrorAnswer`, and changes nothing.
         """
         _check_type(line)
-        return _answers(self._interpreter.execute(line, self._settings))
+        if not isinstance(player, str | None):
+            raise TypeError(f"a player's name is text, not {type(player).__name__}")
+        with self._lock:
+            return _answers(self._interpreter.execute(line, self._settings.for_player(player)))
 
     def play(self, line: str) -> list[RollResult]:
         """Run a line, and return the rolls that it shows, or raise a `RollError`."""
@@ -65,13 +81,31 @@ class Scene:
         """
         _check_type(line)
         settings = self._settings._replace(odds=True, size_of=None, seed=self._seed or fresh_seed())
-        command = self._interpreter.read(line, settings) if line.strip() else AskOdds(None)
-        command = command if isinstance(command, AskOdds) else AskOdds(Roll(line))
-        if isinstance(command.of, Roll):  # which must be a single roll
-            reader.parse_one(command.of.text, self._interpreter.environment(settings))
-        last = _raising(_answers(self._interpreter.obey(command, settings)))[-1]
+        with self._lock, _as_roll_error():
+            context = self._interpreter.context(settings)
+            command = read_command(line, context) if line.strip() else AskOdds(None)
+            command = command if isinstance(command, AskOdds) else AskOdds(Roll(line))
+            roll = command.of
+            if isinstance(roll, Roll) and not (roll.expansion and roll.expansion.is_opposed):
+                reader.parse_one(roll.text, context.environment)  # it must be a single roll
+            last = _raising(_answers(self._interpreter.obey(command, context, line)))[-1]
         assert isinstance(last, OddsAnswer)
         return last.odds
+
+
+@contextmanager
+def _as_roll_error() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as failure:
+        raise RollError("FILE_ERROR", failure.message, failure.hint) from None
+
+
+def _opened(path: str | os.PathLike[str], games: Catalog) -> Campaign:
+    campaign = Campaign(os.path.abspath(os.path.expanduser(path)), games, lambda note: None)
+    with _as_roll_error():
+        campaign.open()
+    return campaign
 
 
 def _answers(events: Iterable[Event]) -> list[Answer]:

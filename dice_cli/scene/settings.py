@@ -1,19 +1,21 @@
 """The settings under which a line is run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from dice_cli.core import DEFAULT_LIMITS, Limits, Record
 from dice_cli.core.evaluate.rng import Rng
 from dice_cli.core.games.catalog import Catalog
-from dice_cli.core.macros import NO_VARIABLES, Definitions, Variables
+from dice_cli.core.macros import NO_VARIABLES, Definitions, Variables, VariableValue
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import Answer
+from dice_cli.storage.macro_file import KeyPath
 
 Report = Callable[[float], None]  # is called with the share of some work that is done
 Progress = Callable[[str], AbstractContextManager[Report]]  # given a title for that work
+_LONGEST_PLAYER = 1_000  # characters
 
 
 def no_progress(title: str) -> AbstractContextManager[Report]:
@@ -32,6 +34,9 @@ class Settings(Record):
     variables: Variables = NO_VARIABLES  # from `--set`. They hide all others
     game: str | None = None  # that judges every roll
     versus_game: str | None = None  # that judges rolls with a target
+    entries: Mapping[KeyPath, VariableValue] = {}  # of the sheets in the usual macro files
+    tables: Mapping[str, Sequence[str]] = {}  # named ones, each with what it rolls on
+    player: str | None = None  # who types the line
     repeat: int = 1
     sort: bool = False
     odds: bool = False  # a line asks for its odds, and is not rolled
@@ -43,6 +48,11 @@ class Settings(Record):
     size_of: Callable[[Answer], int] | None = None
     rolling_progress: Progress = staticmethod(no_progress)
     odds_progress: Progress = staticmethod(no_progress)
+
+    def for_player(self, name: str | None) -> "Settings":
+        """The settings for a line that someone types. Any text is a name, and a long one is cut."""
+        name = (name or "")[:_LONGEST_PLAYER].encode(errors="replace").decode().strip()
+        return self._replace(player=name or None)
 
     def environment(self) -> Environment:
         """The names that a line may use outside a scene."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from dice_cli.core import Record
+from dice_cli.core import Record, Value
 from dice_cli.core.evaluate.replay import Side
 from dice_cli.core.tree import nodes
 from dice_cli.scene.state import RollState
@@ -17,6 +17,8 @@ class Latest(Record):
     was_changed: bool = False  # that line was a change
     behind: RollState | None = None  # the roll that it read as `last`
     is_after_table: bool = False  # a table has been rolled on since
+    versions: Mapping[str, int | None] = {}  # of the named rolls that the last one is or reads
+    margin: Mapping[str, Value] = {}  # of the last verdict, under each word for it
 
 
 class Snapshot(Record):

@@ -30,6 +30,14 @@ from dice_cli.core.tree.nodes import Node, ResultType, Source
 _MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+p` cannot run away
 
 
+class Cost(Record):
+    """A point that a change costs: of an `aspect` on any sheet, or else of the roller's own."""
+
+    sheet: str | None  # of the roller
+    entries: tuple[str, ...]  # the first of them that the sheet has is spent
+    aspect: str | None = None
+
+
 class Plan(Record):
     """All that is needed to work a roll out, apart from the dice that must still be drawn."""
 
@@ -42,6 +50,7 @@ class Plan(Record):
     acceptance: Acceptance | None = None
     dependent: Plan | None = None  # of a roll that reads this one, and so changes with it
     keys: tuple[str, ...] = ()  # under which it does
+    cost: Cost | None = None
 
     @property
     def last(self) -> Plan:
@@ -82,8 +91,9 @@ class Plan(Record):
             for die, old in staying.items()
             if die not in counted or _extends(old, counted[die])
         }
+        fixed, identity = {**counted, **longer}, self.before.identity if self.before else object()
         return RollState(
-            self.prepared, self.results, counted, {**counted, **longer}, self.histories, result
+            self.prepared, self.results, counted, fixed, self.histories, result, identity
         )
 
 
@@ -138,6 +148,7 @@ class RollState(Record):
     fixed: RecordedDice  # those, and the ones that a change has set aside
     histories: Mapping[Side, History]
     result: RollResult
+    identity: object  # which the states that changes make of it share
 
     @property
     def root(self) -> RolledNode:
@@ -156,9 +167,11 @@ class RollState(Record):
 
     def as_total(self) -> RollState:
         """A roll with the same name and total, which has no dice."""
-        source = Source(to_decimal(self.result.total), None, self.prepared.source.name)
-        tree = with_source(number_tree(self.result.total), source)
-        return first_plan(PreparedRoll(tree), {}).rolled(NO_DICE, DEFAULT_LIMITS)
+        return state_of_number(self.result.total, self.prepared.source.name)
+
+    def is_behind(self, result: RolledNode) -> bool:
+        """Whether a named result is of this roll, as it stands now or stood before a change."""
+        return isinstance(result, rule_inputs.StoredResult) and result.identity is self.identity
 
     @cached_property
     def result_type(self) -> ResultType:
@@ -175,7 +188,13 @@ class RollState(Record):
         seen = rule_inputs.rule_inputs_of(source, self.histories.get("roll", History()))
         seen = seen._replace(named={name: _flat(each) for name, each in seen.named.items()})
         dice = kept_dice(self.root, _MOST_DICE_IN_A_NAME + 1) if is_pool else ()
-        return rule_inputs.StoredResult(self.result.total, dice, seen)
+        return rule_inputs.StoredResult(self.result.total, dice, seen, self.identity)
+
+
+def state_of_number(number: Value, name: str | None) -> RollState:
+    """A roll that is just a number."""
+    tree = with_source(number_tree(number), Source(to_decimal(number), None, name))
+    return first_plan(PreparedRoll(tree), {}).rolled(NO_DICE, DEFAULT_LIMITS)
 
 
 def number_tree(number: Value) -> Node:

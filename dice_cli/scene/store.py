@@ -1,83 +1,137 @@
-"""What a scene holds, as tables of immutable values, and the steps by which `undo` goes back."""
+"""What a scene holds, as cells with immutable values, and the steps by which `undo` goes back."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
+from dice_cli.core.macros import as_notation
 from dice_cli.scene import errors
 from dice_cli.scene.snapshot import Latest
 from dice_cli.scene.state import RollState
 
 MOST_UNDONE = 100  # lines, for each player
+MOST_PLAYERS = 200  # whose last rolls and steps are kept
 MOST_DICE = 100_000  # in all the rolls that a scene holds
 
-Table = Literal["rolls", "latest", "variables"]
-Cell = tuple[Table, Any]  # a table, and a key in it
+# ("rolls", name), ("latest", player), ("given", variable), or the path of a value in a campaign.
+Cell = tuple[Any, ...]
 Writes = Mapping[Cell, Any]  # new values. None removes one
+_UNSAVED = ("rolls", "latest", "given")
 
 
-class _Step(NamedTuple):
+def lasting(writes: Writes) -> dict[Cell, Any]:
+    """Those of some cells that a campaign keeps."""
+    return {cell: value for cell, value in writes.items() if cell[0] not in _UNSAVED}
+
+
+class Step(NamedTuple):
     """What one line has changed."""
 
-    player: str | None
+    number: int
+    line: str
     old: dict[Cell, Any]
-    new: dict[Cell, Any]
+    old_versions: dict[Cell, int | None]
+    new_versions: dict[Cell, int | None]
+    order: Sequence[Cell]  # of the `data` before it, if it removed any
 
 
 class Store:
-    """The named rolls, each player's last rolls, and the variables."""
+    """The named rolls, each player's last rolls, and all other `data`, such as the sheets."""
 
     def __init__(self) -> None:
-        # In each, the newest value comes last.
-        self.rolls: dict[str, RollState] = {}
-        self.latest: dict[str | None, Latest] = {}  # by player
-        self.variables: dict[str, str] = {}
-        self._steps: deque[_Step] = deque()
-        self._steps_of: Counter[str | None] = Counter()
+        self.rolls: dict[str, RollState] = {}  # the newest comes last
+        self.latest: dict[str | None, Latest] = {}  # by player, likewise
+        self.data: dict[Cell, Any] = {}
+        self.data_version = 0
+        self._steps: dict[str | None, deque[Step]] = {}  # by player, likewise
+        self._versions: dict[Cell, int | None] = {}  # the number of the write that each cell holds
+        self.next_version = 1
         self._dice = 0  # at least as many as it holds
 
     def get(self, cell: Cell) -> Any:
         """The value in a cell, or None."""
-        return getattr(self, cell[0]).get(cell[1])
+        table, key = self._place_of(cell)
+        return table.get(key)
 
-    def commit(self, writes: Writes, player: str | None) -> None:
+    def version_of(self, cell: Cell) -> int | None:
+        """A number that changes with each write to a cell, and that an `undo` brings back."""
+        return self._versions.get(_folded(cell))
+
+    def commit(self, writes: Writes, player: str | None, line: str) -> None:
         """Make a line's changes, as one step that its player can undo."""
-        self._steps.append(_Step(player, {cell: self.get(cell) for cell in writes}, dict(writes)))
-        self._steps_of[player] += 1
-        if self._steps_of[player] > MOST_UNDONE:
-            self._drop(next(step for step in self._steps if step.player == player))
-        self._write(writes)
+        old = {cell: self.get(cell) for cell in writes}
+        old_versions = {cell: self.version_of(cell) for cell in writes}
+        order = tuple(self.data) if None in lasting(writes).values() else ()
+        number = self._write_anew(writes)
+        new_versions = {cell: self.version_of(cell) for cell in writes if cell[0] != "latest"}
+        steps = self._steps[player] = self._steps.pop(player, deque(maxlen=MOST_UNDONE))
+        steps.append(Step(number, line, old, old_versions, new_versions, order))
+        self._drop_idle_players()
         self._dice += sum(sum(state.holdings.values()) for state in _states_in(writes.values()))
         if self._dice > MOST_DICE:
             self._shrink(player)
 
-    def overwrite(self, writes: Writes) -> None:
+    def overwrite(self, writes: Writes, player: str | None) -> None:
         """Make changes that no `undo` takes back, so that none may bring back an older value."""
-        for step in self._steps:
-            for cell in writes.keys() & step.new.keys():
-                if cell[0] != "latest":
-                    del step.old[cell], step.new[cell]
-        self._write(writes)
+        for step in self._steps.get(player, ()):
+            for cell in writes.keys() & step.new_versions.keys():
+                del step.old[cell], step.new_versions[cell]
+        self._write_anew(writes)
+        self._drop_idle_players()
+
+    def load(self, saved: Writes) -> None:
+        """Take a campaign's values as they now are. Any that differ, someone else has changed."""
+        held = lasting(self.data)
+        differing = [c for c in {**held, **saved} if _plain(held.get(c)) != _plain(saved.get(c))]
+        self._write_anew({cell: saved.get(cell) for cell in differing})
+        self.data = {**saved, **{cell: v for cell, v in self.data.items() if cell not in saved}}
+        self.data_version += 1
+
+    def last_step(self, player: str | None) -> Step:
+        """The step that a player's `undo` would take back, or an error if it cannot."""
+        if not (steps := self._steps.get(player)):
+            raise errors.nothing_to_undo(MOST_UNDONE if player in self.latest else None)
+        for cell, version in steps[-1].new_versions.items():
+            if self.version_of(cell) != version:
+                raise errors.changed_since(" ".join(cell[1:] or cell))
+        return steps[-1]
 
     def undo(self, player: str | None) -> None:
-        """Take back a player's last step, or raise an error if that cannot be."""
-        step = next((step for step in reversed(self._steps) if step.player == player), None)
-        if step is None:
-            raise errors.nothing_to_undo(MOST_UNDONE if player in self.latest else None)
-        self._drop(step)
-        self._write(step.old)
+        """Take back a player's `last_step`."""
+        step = self._steps[player].pop()
+        for cell, value in step.old.items():
+            self._write({cell: value}, step.old_versions[cell])
+        if step.order:
+            self.data = {
+                cell: self.data[cell] for cell in step.order if cell in self.data
+            } | self.data
 
-    def _write(self, writes: Writes) -> None:
-        for (name, key), value in writes.items():
-            table = getattr(self, name)
-            if value is None or name != "variables":
+    def _place_of(self, cell: Cell) -> tuple[dict[Any, Any], Any]:
+        if cell[0] in ("rolls", "latest"):
+            return getattr(self, cell[0]), cell[1]
+        return self.data, cell
+
+    def _write_anew(self, writes: Writes) -> int:
+        self._write(writes, version := self.next_version)
+        self.next_version += 1
+        return version
+
+    def _write(self, writes: Writes, version: int | None) -> None:
+        for cell, value in sorted(writes.items(), key=lambda write: write[1] is not None):
+            table, key = self._place_of(cell)
+            if value is None or table is not self.data:
                 table.pop(key, None)
+                self._versions.pop(_folded(cell), None)
             if value is not None:
-                table[key] = value
+                table[key], self._versions[_folded(cell)] = value, version
+            self.data_version += table is self.data and cell[0] in ("macros", "sheets", "given")
 
-    def _drop(self, step: _Step) -> None:
-        del self._steps[next(at for at, each in enumerate(self._steps) if each is step)]
-        self._steps_of[step.player] -= 1
+    def _drop_idle_players(self) -> None:
+        if len(self._steps) > MOST_PLAYERS:
+            del self._steps[next(iter(self._steps))]
+        if len(self.latest) > MOST_PLAYERS:
+            self._write({("latest", next(iter(self.latest))): None}, None)
 
     def _shrink(self, player: str | None) -> None:
         """Drop the oldest steps, and then the dice of the oldest rolls, down to `MOST_DICE`."""
@@ -105,11 +159,21 @@ class Store:
             self.latest[who] = latest._replace(
                 states=states, behind=latest.behind and kept(latest.behind)
             )
-        steps = list(self._steps)
+        steps = sorted(chain(*self._steps.values()), key=lambda step: step.number)
         while steps and not totals and fits(_states_in(steps[-1].old.values())):
             steps.pop()
-        for step in steps:
-            self._drop(step)
+        for own in self._steps.values():
+            while steps and own and own[0].number <= steps[-1].number:
+                own.popleft()
+
+
+def _folded(cell: Cell) -> Cell:
+    """One key for all the spellings of an entry."""
+    return tuple(map(str.lower, cell)) if cell[0] == "sheets" else cell
+
+
+def _plain(value: Any) -> object:
+    return as_notation(value) if isinstance(value, int | float) else value
 
 
 def _states_in(values: Iterable[object]) -> list[RollState]:

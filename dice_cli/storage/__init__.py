@@ -1,1 +1,1 @@
-"""Users' files: the macro file and the log."""
+"""Users' files: macro files, campaigns and the log."""

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from dice_cli.core import quote
@@ -22,29 +23,60 @@ _ADVICE = {
     "verbose": "it is true or false",
     "log": "it is a file's name in quotes",
     "games": "a game goes under [games.NAME]",
+    **dict.fromkeys(("sheets", "sheet"), "a sheet goes under [sheets.NAME]"),
+    "tables": "named tables go under [tables]",
+    "drawn": "drawn rows go under [drawn]",
+    "last_deal": "it is a list of cards in quotes",
 }
 _UNTOUCHED = "mend it in an editor; roll has not changed it"
+
+# Where a value stands: ("game",), ("macros", "str") or ("sheets", "Zird", "Lore").
+KeyPath = tuple[str, ...]
 
 
 class MacroFile:
     """What a file holds, and how it was saved, so that it can be written back the same way."""
 
-    def __init__(self, path: str, content: bytes = b"", games: Catalog = BUILT_IN) -> None:
-        """`games` are those of any earlier files, to which this one's are added."""
-        self.path = path
+    def __init__(
+        self, path: str, content: bytes = b"", games: Catalog = BUILT_IN, *, is_strict: bool = False
+    ) -> None:
+        """`games` are those of any earlier files, to which this one's are added.
+
+        A faulty sheet or table is left out with a warning, or with `is_strict` is an error.
+        """
+        self.path, self.content, self.earlier_games = path, content, games
+        self.is_strict = is_strict
         self.text = ""  # with LF line ends and no byte-order mark
-        self.game: str | None = None
         self.games = games
-        self.is_verbose = False
+        self.is_verbose: bool | None = None
         self.log: str | None = None
         self.macros: dict[str, str | int | float] = {}
-        self.keys_of: dict[str, tuple[str, ...]] = {}  # ("a", "b") for the macro a.b, if nested
-        self.table_name = "macros"  # in the letter case that the file has it
+        self.values: dict[KeyPath, Any] = {}  # all that `roll` may write, in the file's order
+        self._keys: dict[KeyPath, KeyPath] = {}  # as they are spelled and nested in the file
         self.warnings: list[str] = []
         self._encoding, self._mark, self._newline = "utf-8", "", "\n"
         if content:
             self._decode(content)
             self._interpret(self._parse())
+
+    @property
+    def game(self) -> str | None:
+        """The game that judges rolls with a target."""
+        return self.values.get(("game",))
+
+    @property
+    def tables(self) -> dict[str, list[str]]:
+        """For each named table, the `FILE#NAME` of all that it rolls on."""
+        folder = os.path.dirname(self.path)
+        return {
+            path[1]: [os.path.join(folder, os.path.expanduser(each)) for each in references]
+            for path, references in self.values.items()
+            if path[0] == "tables"
+        }
+
+    def keys_of(self, path: KeyPath) -> KeyPath:
+        """The TOML keys under which a value stands, or will."""
+        return self._keys.get(path) or (*self._keys.get(path[:1], path[:1]), *path[1:])
 
     def encode(self, text: str) -> bytes:
         """A text as bytes, in the encoding and with the line ends that the file had."""
@@ -92,6 +124,7 @@ class MacroFile:
         for key, value in sorted(document.items(), key=lambda item: item[0].lower() != "games"):
             if key.lower() in seen & {"game", "macros", *_ADVICE}:
                 raise self._broken(key, f"{quote(key)} stands twice, in different letter case")
+            self._keys[(key.lower(),)] = (key,)
             if advice := self._take(key, value):
                 self._warn(key, f"{quote(key)} is not used; {advice}")
             seen.add(key.lower())
@@ -108,37 +141,65 @@ class MacroFile:
             case "games", dict(games):  # each is checked at its first use, and stops no other
                 self.games = Catalog(games, self.path, self.games)
             case "game", str(name) if name.strip() in self.games:
-                self.game = name.strip().lower()
+                self.values[("game",)] = name.strip().lower()
             case "game", _:
                 given = quote(value) if isinstance(value, str) else "no name in quotes"
                 known = ", ".join(self.games.names)
                 raise self._broken(key, f"the game is {given}, not one of {known}")
             case "macros", dict(macros):
-                self.table_name = key
-                self._read_table(macros, ())
+                self._read_macros(key, macros)
                 if str(self.macros.get("game", "")) in self.games:
                     advice = "to name the game, put it above [macros]"
                     self._warn("game", f"'game' is a macro here; {advice}")
             case "macros", _:
                 raise self._broken(key, "the macros must stand in a table, under [macros]")
+            case "sheets", dict(sheets):
+                self._read_sheets(key, sheets)
+            case "tables" | "drawn", dict(lists):
+                for name, texts in lists.items():
+                    self._read_texts((key.lower(), name), [texts] if type(texts) is str else texts)
+            case "last_deal", list(cards):
+                self._read_texts(("last_deal",), cards)
             case _:
                 return _ADVICE.get(key.lower(), "macros go under [macros]")
         return None
 
-    def _read_table(self, table: dict[str, Any], outer_keys: tuple[str, ...]) -> None:
-        """Take the macros of a table. A nested table gives dotted names, as in `abilities.str`."""
-        for key, value in table.items():
-            keys = (*outer_keys, key)
-            name = ".".join(keys)
-            if isinstance(value, dict) and len(keys) < _DEEPEST_TABLE:
-                self._read_table(value, keys)
-            elif name in self.macros:
-                raise self._broken(key, f"{quote(name)} stands twice")
-            else:
-                self.macros[name], self.keys_of[name] = self._checked(name, key, value), keys
+    def _read_macros(self, top_key: str, table: dict[str, Any]) -> None:
+        for keys, value in _flattened(table):
+            if (name := ".".join(keys)) in self.macros:
+                raise self._broken(keys[-1], f"{quote(name)} stands twice")
+            self.values["macros", name] = self.macros[name] = self._checked(name, keys[-1], value)
+            self._keys["macros", name] = top_key, *keys
+
+    def _read_sheets(self, top_key: str, sheets: dict[str, Any]) -> None:
+        seen = set()
+        for sheet, entries in sheets.items():
+            if not isinstance(entries, dict):
+                self._fault(sheet, f"{quote(sheet)} is in no sheet; put it under [sheets.NAME]")
+                continue
+            for keys, value in _flattened(entries):
+                entry = ".".join(keys)
+                name, folded = quote(f"{sheet}.{entry}"), (sheet.lower(), entry.lower())
+                if folded in seen:
+                    self._fault(keys[-1], f"{name} stands twice, in any letter case", sheet)
+                elif not _is_number_or_text(value):
+                    self._fault(keys[-1], f"{name} is neither a number nor text in quotes", sheet)
+                else:
+                    self.values["sheets", sheet, entry] = value
+                    self._keys["sheets", sheet, entry] = top_key, sheet, *keys
+                seen.add(folded)
+
+    def _read_texts(self, path: KeyPath, texts: object) -> None:
+        if not (isinstance(texts, list) and all(type(each) is str for each in texts)):
+            self._fault(path[-1], f"{quote(path[-1])} is neither text in quotes nor a list of such")
+        elif path[0] == "tables" and (not texts or re.search("[\0\b\t\n\f\r]", "".join(texts))):
+            advice = "put a path with \\ between single quotes"
+            self._fault(path[-1], f"{quote(path[-1])} names no file; {advice}")
+        else:
+            self.values[path] = tuple(texts)
 
     def _checked(self, name: str, key: str, value: Any) -> Any:
-        if type(value) not in (str, int) and not (type(value) is float and math.isfinite(value)):
+        if not _is_number_or_text(value):
             raise self._broken(key, f"{quote(name)} is neither a number nor notation in quotes")
         if len(self.warnings) < _MOST_WARNINGS and _may_be_notation(name) and is_notation(name):
             problem = f"is notation, so that macro rolls only as {reference(name)}"
@@ -149,19 +210,39 @@ class MacroFile:
             return hex(value) if value.bit_length() > _LONGEST_DECIMAL_BITS else value
         return value
 
-    def _warn(self, key: str, problem: str) -> None:
+    def _fault(self, key: str, problem: str, within: str = "") -> None:
+        if self.is_strict:
+            raise OperationalError(f"{self._place_of(key, within)}: {problem}", _UNTOUCHED)
+        self._warn(key, problem, within)
+
+    def _warn(self, key: str, problem: str, within: str = "") -> None:
         if len(self.warnings) < _MOST_WARNINGS:
-            self.warnings.append(f"{self._place_of(key)}: {problem}")
+            self.warnings.append(f"{self._place_of(key, within)}: {problem}")
 
     def _broken(self, key: str, problem: str) -> OperationalError:
         return OperationalError(f"{self._place_of(key)}: {problem}", _UNTOUCHED)
 
-    def _place_of(self, key: str) -> str:
-        """The file and line of a key. tomllib keeps no positions, so the text is searched."""
+    def _place_of(self, key: str, within: str = "") -> str:
+        """The file and line of a key, perhaps `within` a table. tomllib keeps no positions."""
         name = rf"""["']?{re.escape(key)}["']?"""
-        found = re.search(rf"(?m)^[ \t\[]*(?:\w+\.)?{name}[ \t]*[]=.]|[{{,] *{name} *=", self.text)
+        heading = re.search(rf"""\.["']?{re.escape(within)}["']? *]""", self.text)
+        pattern = re.compile(rf"(?m)^[ \t\[]*(?:\w+\.)?{name}[ \t]*[]=.]|[{{,] *{name} *=")
+        found = pattern.search(self.text, heading.start() if heading else 0)
         line = self.text.count("\n", 0, found.start()) + 1 if found else None
         return f"{self.path}, line {line}" if line else self.path
+
+
+def _flattened(table: dict[str, Any], outer: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Yield each value of a table and of those in it, which give dotted names: `abilities.str`."""
+    for key, value in table.items():
+        if isinstance(value, dict) and len(outer) + 1 < _DEEPEST_TABLE:
+            yield from _flattened(value, (*outer, key))
+        else:
+            yield (*outer, key), value
+
+
+def _is_number_or_text(value: object) -> bool:
+    return type(value) in (str, int) or (type(value) is float and math.isfinite(value))
 
 
 def _may_be_notation(name: str) -> bool:
@@ -169,17 +250,15 @@ def _may_be_notation(name: str) -> bool:
     return not (name.isascii() and name.isidentifier()) or re.match(DIE_START, name) is not None
 
 
-def read_macro_file(
-    path: str, games: Catalog = BUILT_IN, *, may_be_missing: bool, hint: str | None = None
-) -> MacroFile:
-    """Read the macro file at a path. `hint` goes with the error if it cannot be opened."""
+def content_of(path: str, *, may_be_missing: bool, hint: str | None = None) -> bytes:
+    """The bytes of a macro file. `hint` goes with the error if it cannot be opened."""
     try:
         with open(path, "rb") as file:
             content = file.read(_LARGEST_FILE + 1)
     except OSError as error:
         if may_be_missing and isinstance(error, FileNotFoundError):
-            return MacroFile(path, b"", games)
+            return b""
         raise OperationalError(f"cannot read {path}: {error.strerror}", hint) from None
     if len(content) > _LARGEST_FILE:
         raise OperationalError(f"{path} is too large to be a macro file")
-    return MacroFile(path, content, games)
+    return content

@@ -1,12 +1,13 @@
-"""Changing the macro file, so that neither a crash nor ten saves at once lose anything."""
+"""Changing a macro file, so that neither a crash nor ten saves at once lose anything."""
 
 import os
 import re
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -16,64 +17,119 @@ from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.macros import replaced_keys
-from dice_cli.storage.macro_file import MacroFile, read_macro_file
+from dice_cli.storage.macro_file import KeyPath, MacroFile, content_of
 
 _SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock
 _FOR_EVERYONE = 0o666  # who shares the folder must be able to take the lock
 _TRIES_TO_SWAP, _SECONDS_BETWEEN_TRIES = 100, 0.02
 
 
-def set_macro(
-    file: MacroFile, name: str, notation: str | None, note: Callable[[str], None]
-) -> None:
+Changes = Mapping[KeyPath, Any]  # new values: a number, a text or texts. None removes one
+Note = Callable[[str], None]
+
+
+def set_macro(file: MacroFile, name: str, notation: str | None, note: Note) -> None:
     """Add or replace a macro, or with None remove it. All else in the file stays as it is."""
-    path = file.path
-    target = os.path.realpath(path)  # a symlink stays, and what it points to is replaced
+    with locked(file.path, note):
+        current = _read_again(file)
+        older = replaced_keys(current.macros, name, notation) if notation else []
+        write(current, {("macros", old): None for old in older} | {("macros", name): notation})
+
+
+def set_table(file: MacroFile, name: str, references: Sequence[str] | None, note: Note) -> None:
+    """Name some tables, or with None remove that name."""
+    with locked(file.path, note):
+        write(_read_again(file), {("tables", name): references})
+
+
+def _read_again(file: MacroFile) -> MacroFile:
+    content = content_of(file.path, may_be_missing=True)
+    return MacroFile(file.path, content, file.earlier_games, is_strict=file.is_strict)
+
+
+@contextmanager
+def locked(path: str, note: Note) -> Iterator[None]:
+    """Keep other writers from a file, while it is read and then written."""
+    target = os.path.realpath(path)
     try:
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        with _locked(os.path.dirname(target), note):
+        with _folder_locked(os.path.dirname(target), note):
             is_writable = os.path.isfile(target) and os.access(target, os.W_OK)
             if os.path.exists(target) and not is_writable:
                 raise OperationalError(f"cannot write {path}: it is read-only, or not a plain file")
-            current = read_macro_file(path, file.games, may_be_missing=True)  # it may have changed
-            _replace(target, _edited(current, name, notation))
+            yield
     except OSError as error:
-        hint = "the file is as it was; --config FILE keeps macros somewhere else"
+        hint = "the file is as it was; make room for it, or choose another folder"
         raise OperationalError(f"cannot write {path}: {error.strerror}", hint) from None
 
 
-def _edited(current: MacroFile, name: str, notation: str | None) -> bytes:
-    removed = [name] if notation is None else replaced_keys(current.macros, name, notation)
-    expected = {key: value for key, value in current.macros.items() if key not in removed}
+def write(current: MacroFile, changes: Changes, order: Sequence[KeyPath] = ()) -> MacroFile:
+    """Make changes to a file that is `locked`, and return it as it then is.
+
+    A new value goes last in its table, or else to its place in the `order`.
+    """
+    changes = {path: _as_stored(value) for path, value in changes.items()}
+    expected = {path: v for path, v in {**current.values, **changes}.items() if v is not None}
     with suppress(TOMLKitError, OperationalError):
         document = tomlkit.parse(current.text)
-        document.setdefault(current.table_name, tomlkit.table())
-        for old in removed:
-            table, key = _place(document, current, old)
-            table.pop(key, None)
-        if notation is not None:
-            table, key = _place(document, current, name)
-            if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", notation):
-                table[key] = expected[name] = int(notation)
-            else:
-                # Not tomlkit's own escapes, some of which are newer than tomllib.
-                escaped = re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, notation)
-                table[key], expected[name] = tomlkit.value(f'"{escaped}"'), notation
+        for path, value in changes.items():
+            _put(document, current.keys_of(path), value)
+        if order:
+            _sort(document, [current.keys_of(path) for path in order if path[1:]])
         content = current.encode(tomlkit.dumps(document))
-        written = MacroFile(current.path, content, current.games)
-        if (written.macros, written.game) == (expected, current.game):
-            return content
-    hint = "put the macros under one [macros] heading, or make this change by hand"
+        written = MacroFile(
+            current.path, content, current.earlier_games, is_strict=current.is_strict
+        )
+        if written.values == expected:
+            _replace(os.path.realpath(current.path), content)  # a symlink stays one
+            return written
+    hint = "give each table one heading, such as [macros], or make this change by hand"
     raise OperationalError(f"cannot change {current.path} without harming its layout", hint)
 
 
-def _place(document: tomlkit.TOMLDocument, current: MacroFile, name: str) -> tuple[Any, str]:
-    """The table that holds a macro, or will, and its key there."""
-    table: Any = document[current.table_name]
-    *outer_keys, key = current.keys_of.get(name, [name])
-    for outer in outer_keys:
-        table = table[outer]
-    return table, key
+def _as_stored(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value):
+        return int(value)
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _put(table: Any, keys: KeyPath, value: object) -> None:
+    """Set a value under some keys of a table, or with None remove it."""
+    key, inner = keys[0], keys[1:]
+    if not inner and value is None:
+        table.pop(key, None)
+    elif not inner:
+        table[key] = tomlkit.value(_as_toml(value))
+    elif key in table:
+        _put(table[key], inner, value)
+        is_blank = not table[key] and "#" not in tomlkit.dumps({key: table[key]})
+        if is_blank:
+            del table[key]
+    elif value is not None:
+        _put(new := tomlkit.table(is_super_table=len(inner) > 1), inner, value)
+        table[key] = new
+
+
+def _sort(table: Any, order: Sequence[KeyPath], depth: int = 0) -> None:
+    """Move the keys of a table, and of those in it, into an order. The top keys stay."""
+    below: dict[str, list[KeyPath]] = {}
+    for keys in order:
+        if len(keys) > depth and keys[depth] in table:
+            below.setdefault(keys[depth], []).append(keys)
+    pairs = zip(below, [key for key in table if key in below], strict=True)
+    for key, _ in dropwhile(lambda pair: pair[0] == pair[1], pairs) if depth else ():
+        table[key] = table.pop(key)
+    for key, inner in below.items():
+        if isinstance(table[key], dict):
+            _sort(table[key], inner, depth + 1)
+
+
+def _as_toml(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_as_toml, value))}]"
+    if isinstance(value, str):  # not by tomlkit, some of whose escapes are newer than tomllib
+        return '"' + re.sub(r'["\\\x00-\x1f\x7f-\x9f]', _escape, value) + '"'
+    return repr(value)
 
 
 def _escape(found: re.Match[str]) -> str:
@@ -111,7 +167,7 @@ def _copy_permissions(target: str, draft: Path) -> None:
 
 
 @contextmanager
-def _locked(folder: str, note: Callable[[str], None]) -> Iterator[None]:
+def _folder_locked(folder: str, note: Note) -> Iterator[None]:
     """Hold a folder's lock file. A lock on the macro file would be replaced along with it."""
     lock = FileLock(_lock_file(folder), mode=_FOR_EVERYONE)
     try:

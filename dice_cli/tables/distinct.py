@@ -24,6 +24,8 @@ class Deck(Generic[_Card]):
     Once that takes too long, the rest are put in a random order that has the very same chances.
     """
 
+    last: _Card  # that was drawn, as `left` listed it
+
     def __init__(
         self,
         weights: Mapping[_Card, float],
@@ -41,15 +43,26 @@ class Deck(Generic[_Card]):
         self.size = len(self._left)
         self.is_shuffled = False
 
+    @property
+    def left(self) -> list[_Card]:
+        """The cards that have not come yet."""
+        return list(self._left.values())
+
+    def remove(self, card: _Card) -> None:
+        """Take out a card that has come before."""
+        del self._left[self._identity(card)]
+
     def draw(self, throw: Callable[[], _Card]) -> _Card:
         """The next card, from `throw` as long as the deck is not shuffled."""
         for _ in range(0 if self.is_shuffled else _MOST_THROWS):
-            if self._left.pop(self._identity(card := throw()), None) is not None:
+            if (key := self._identity(card := throw())) in self._left:
+                self.last = self._left.pop(key)
                 return card
         if not self.is_shuffled:
             order = sorted(self._left, key=self._random_wait, reverse=True)
             self._left, self.is_shuffled = {key: self._left[key] for key in order}, True
-        return self._left.popitem()[1]
+        self.last = self._left.popitem()[1]
+        return self.last
 
     def _random_wait(self, key: Hashable) -> float:
         """How long it takes for a card to come. Such waits are exponential, and the least wins."""

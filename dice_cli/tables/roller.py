@@ -29,6 +29,7 @@ class RolledText(NamedTuple):
     name: str = ""  # of the table
     headers: Sequence[str] = ()
     refused: Sequence[Refused] = ()  # the notation in it that was left unrolled
+    owner: str | None = None  # to whom a card was dealt
 
     @property
     def text(self) -> str:
@@ -39,6 +40,7 @@ class RolledText(NamedTuple):
         if self.roll is None:
             return {"text": self.text, "rolls": rolls}
         about = {"table": self.name or None, "text": self.text}
+        about |= {"name": self.owner} if self.owner else {}
         return {**about, "roll": self.roll.to_dict(), "rolls": rolls}
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 from dice_cli.core import RollError, Value, quote, to_decimal
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tokens import die_with
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.queries import constant
 from dice_cli.tables.numbering import Range, RangeList, die_for, reach_of, span_of, totals_of
@@ -252,6 +253,15 @@ class Table:
     def _reads_top_as_zero(self) -> bool:
         """Whether the rows run from 00 to 99, or from 0 to 9, so that the top face is written 0."""
         return (*self._written_span, self._span[1]) in ((0, 9, 10), (0, 99, 100))
+
+
+def table_of(name: str, rows: Sequence[str]) -> Table:
+    """A table whose rows are equally likely."""
+    numbers = range(1, len(rows) + 1)
+    columns = Rows(RangeList(numbers, numbers), range(len(rows)), numbers, [rows])
+    table = Table(name, 1, columns, die_with(len(rows)))
+    table.name = name
+    return table
 
 
 def _whole_within(lowest: float, highest: float) -> tuple[float, float]:

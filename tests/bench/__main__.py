@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import dice_cli
-from tests.bench import hostile, odds, scaling, startup, tables, throughput, waiting
+from tests.bench import campaign, hostile, odds, scaling, startup, tables, throughput, waiting
 
 BENCHMARKS = {
     "startup": startup,
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "tables": tables,
     "waiting": waiting,
     "hostile": hostile,
+    "campaign": campaign,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -13,6 +13,7 @@ AS_TYPED = {
     "arsmagica": ("5 botch=2 vs 9", "d10+5 botch=2d10 vs 9", "(d10+5, botch=2d10) vs 9", None),
     "attack": ("7 15 2d6+4", "d20+7 15 2d6+4", "(d20+7, 15, 2d6+4)", None),
     "blades": ("3", "3d6", "(3d6)", "3d6kh1"),
+    "check": ("7 vs 15", "d20+7 vs 15", "(d20+7) vs 15", "d20+7 vs 15"),
     "coc": ("60", "d100 vs 60", "(60)", "d100 vs 60"),
     "cofd": ("6 again=9", "6d10 again 9", "(6d10, again=9)", "6d10 vs 1"),
     "cyberpunk": ("12 vs 15", "d10+12 vs 15", "(d10+12) vs 15", "d10+12 vs 15"),

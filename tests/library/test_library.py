@@ -35,6 +35,7 @@ def test_a_result_has_an_attribute_for_each_key_of_the_json():
     assert list(data) == [
         *("total", "notation", "expression", "rendered", "seed", "rolls", "parts"),
         *("successes", "failures", "verdict", "labels", "comment", "notes", "name"),
+        *("ladder", "symbols", "replaced", "attempt"),
     ]
     assert all(hasattr(result, key) for key in data)
     assert data["rolls"] == [

@@ -47,7 +47,8 @@ CLASSES = {
     "Binding": "name roll",
     "Condition": "comparator operand",
     "Selection": "count kind",
-    "RollResult": "comment expression failures labels name notation notes parts rendered rolls "
+    "RollResult": "attempt ladder replaced symbols "
+    "comment expression failures labels name notation notes parts rendered rolls "
     "seed successes to_dict total verdict",
     "Die": "critical faces fumble modifiers result sides",
     "Part": "children dice end start total type",
@@ -67,6 +68,9 @@ ANSWERS = {
     "OddsAnswer": ("odds d6", "odds"),
     "MessageAnswer": ("list", "message"),
     "DefinitionAnswer": ("n = 1", "message"),
+    "CounterAnswer": ("A b += 9", "counter before value max over message amount"),
+    "SheetAnswer": ("sheet A: b 1", "message"),
+    "TextAnswer": ("cards", "text"),
     "ErrorAnswer": ("d0", "error notation"),
 }
 FUNCTIONS = {
@@ -106,10 +110,12 @@ def test_a_class_has_exactly_its_attributes(name):
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_line_gives_its_type_of_answer(name):
     line, attributes = ANSWERS[name]
-    (answer,) = dice_cli.Scene().execute(line)
+    (scene := dice_cli.Scene()).execute("sheet A: b 1/2")
+    (answer,) = scene.execute(line)
     assert type(answer) is getattr(dice_cli, name)
     assert all(getattr(answer, each) for each in attributes.split())
     assert answer.to_dict()
+    assert answer.markdown
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

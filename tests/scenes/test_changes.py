@@ -7,18 +7,17 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from dice_cli import RollError, ScriptedRng, SeededRng, parse, roll
+from dice_cli import RollError, Scene, ScriptedRng, SeededRng, parse, roll
 from dice_cli.core import DEFAULT_LIMITS
 from dice_cli.core.evaluate.replay import Replay
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, environment_of
 from dice_cli.core.resolve.reader import parse_one
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree.queries import walk
-from dice_cli.scene import changes
-from dice_cli.scene.commands import LineReader
-from dice_cli.scene.snapshot import Latest, Snapshot
+from dice_cli.scene.commands import read_command
+from dice_cli.scene.snapshot import Latest
 from dice_cli.scene.state import first_plan
-from tests.support.notation import Writer, sound
+from tests.support.notation import Writer, is_misleading, sound
 
 writers = st.randoms(use_true_random=True).map(lambda random: Writer(random, language=0.5))
 
@@ -43,10 +42,10 @@ def rolled(text, rng):
 
 
 def changed(last, line, rng):
-    known = environment_of({})
-    change = LineReader(known, Snapshot({}, Latest((last,))), (), allows_changes=True).read(line)
-    plan = changes.plan_change(last, change, changes.ChangeContext(known, {}))
-    return plan.rolled(rng, DEFAULT_LIMITS)
+    scene = Scene()
+    scene._interpreter._store.latest[None] = Latest((last,))
+    context = scene._interpreter.context(scene._settings)
+    return context.plan(read_command(line, context)).rolled(rng, DEFAULT_LIMITS)
 
 
 def faces_for(text, seed):
@@ -83,6 +82,7 @@ def test_a_change_is_the_changed_text_with_the_same_faces(writer, change):
         "target reroll": (change, other_again, f"{left} vs {right}", own + other_again),
     }[change]
     assume("reroll" not in change or (other if "target" in change else own))
+    assume(not any(map(is_misleading, [text, f"{left} vs {right}", f"{left} vs {right}+{term}"])))
     last = rolled(f"{left} vs {right}", ScriptedRng(own + other))
     result = changed(last, line, rng := ScriptedRng(drawn))
     assert essence(result) == essence(roll(text, rng=ScriptedRng(faces)))

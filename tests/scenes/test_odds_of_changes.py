@@ -9,6 +9,7 @@ from dice_cli import RollError, Scene, ScriptedRng
 from dice_cli.core.games.catalog import BUILT_IN, GAMES
 from dice_cli.core.odds.maths.budget import BudgetExceeded
 from dice_cli.scene.change_odds import exact_odds_of_change
+from dice_cli.scene.commands import read_command
 from tests.support.enumeration import EnumerationOfAChange
 from tests.support.notation import Writer
 
@@ -19,9 +20,8 @@ CHANGES = ["+1", "-d2", "vs d3", "target +d2", "reroll", "reroll <2", "reroll >1
 
 
 def by_the_engine(scene, line):
-    interpreter, settings = scene._interpreter, scene._settings
-    plan = interpreter.plan(interpreter.read(line, settings), settings)
-    return exact_odds_of_change(plan, settings.limits)
+    context = scene._interpreter.context(scene._settings)
+    return exact_odds_of_change(context.plan(read_command(line, context)), context.settings.limits)
 
 
 def compare(scene, line, most):
@@ -82,7 +82,7 @@ def test_generated_rolls(part):
 SMALL = {
     "attack": "attack 3 12 d2",
     "blades": "blades 2",
-    "coc": "coc 50",
+    "coc": "coc 5",
     "exalted": "exalted 2",
     "genesys": "genesys ability=1 setback=1",
     "ironsworn": "ironsworn 1",
@@ -109,7 +109,15 @@ def test_every_game(name):
     text = SMALL.get(name, game.example)
     own, methods = text.partition(" vs ")[0], []
     for seed in range(1 + settings().max_examples // 1_000):
-        for change in ["+1", "reroll", "reroll <4", "vs d4", "target +d4", *game.rerolls]:
+        for change in [
+            "+1",
+            "reroll",
+            "reroll <4",
+            "vs d4",
+            "target +d4",
+            "target +1",
+            *game.rerolls,
+        ]:
             methods.append(compare(played([text], seed=seed), change, most=400))
         for change in ["reroll", "target reroll", "+1"]:
             scene = played([f"A: {own}", f"B: {own}", "A vs B"], seed=seed)

@@ -12,7 +12,7 @@ CHANGES = ["+2", "-d4", "vs 7", "vs B", "reroll", "reroll <3", "target reroll", 
 
 
 def remembered(scene):
-    snapshot = scene._interpreter.snapshot
+    snapshot = scene._interpreter.context(scene._settings).snapshot
     named = {name: state.result.to_dict() for name, state in snapshot.named.items()}
     return named, snapshot.last and snapshot.last.result.to_dict()
 

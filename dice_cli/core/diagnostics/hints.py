@@ -55,7 +55,7 @@ def guess_name(
     other_games = [game for game in games.names if game != name] if games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
     known = _closest(name, [*names.names, *results], other_games) if name[2:] or not is_bare else ""
-    is_a_change = name.lower() in (*CHANGE_WORDS, "undo") or (games and games.with_reroll(name))
+    is_a_change = name.lower() in (*CHANGE_WORDS, "undo") or (games and games.with_word(name))
     if is_bare and is_a_change:
         hint = A_CHANGE
         known = name

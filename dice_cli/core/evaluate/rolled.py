@@ -54,6 +54,12 @@ class RolledDie(PoolItem):
         self.value = face
 
     @property
+    def symbols(self) -> Sequence[str]:
+        """The words on its face, if it is a symbol die."""
+        faces = self.type.symbols
+        return faces[self.face - 1] if faces and 1 <= self.face <= len(faces) else ()
+
+    @property
     def is_critical(self) -> bool:
         """Whether its first face meets a `cs`, or with none is the highest of a numbered die."""
         return self._shows(self.critical_tests, self.type.highest)

@@ -71,9 +71,9 @@ class Catalog:
         """The number that a word stands for on a game's ladder, if it is there."""
         return self[game].rungs.get(word.lower())
 
-    def with_reroll(self, word: str) -> list[str]:
-        """The games that have a reroll of this name. It reads every game's file."""
-        return [game.name for game in self.sound_games() if word.lower() in game.reroll_words]
+    def with_word(self, word: str) -> list[str]:
+        """The games in which this word changes a roll. It reads every game's file."""
+        return [game.name for game in self.sound_games() if word.lower() in game.change_words]
 
     def fix_its(self, line: str, *, has_unknown_word: bool) -> dict[str, str]:
         """The ways to mend a line by what the games' players type, each with the game's title.

@@ -1,5 +1,6 @@
 """The notation in a game's rules: its conditions and terms, and the `names` that they share."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from dice_cli.core import ParseError
@@ -7,6 +8,7 @@ from dice_cli.core.games.schema import Schema
 from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.tokens import BARE_NAME
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
 
@@ -62,11 +64,13 @@ class Formulas:
         earlier = dict.fromkeys(
             ["before", *(f"before.{name}" for name in self._choices)], ResultType()
         )
-        types, self._types = self._types, earlier | self._types
-        try:
-            return self.condition(key, text)
-        finally:
-            self._types = types
+        return Formula(self._parse(key, text, "condition", earlier | self._types), key)
+
+    def of_entries(self, key: str, text: str) -> Formula:
+        """Read a term in which any name is an entry of a sheet."""
+        words = re.findall(rf"@\{{([^}}]+)}}|({BARE_NAME})(?![\w(])", text)
+        entries = dict.fromkeys(map("".join, words), ResultType())
+        return Formula(self._parse(key, text, "roll", entries), key)
 
     def chosen_names(self, missing: frozenset[str]) -> tuple[list[nodes.Binding], set[str]]:
         """The `names` that can be worked out without the `missing` ones, and all that cannot."""
@@ -121,9 +125,11 @@ class Formulas:
             text, Environment(reader.EMPTY.definitions, self._types, is_lenient=True), goal
         )
 
-    def _parse(self, key: str, text: str, goal: Goal) -> Node:
+    def _parse(
+        self, key: str, text: str, goal: Goal, types: Mapping[str, ResultType] | None = None
+    ) -> Node:
         try:
-            tree = reader.parse_rule(text, self._types, goal)
+            tree = reader.parse_rule(text, self._types if types is None else types, goal)
         except ParseError as error:
             raise self._schema.error(key, error.message, error.hint) from None
         if queries.has_dice(tree):

@@ -26,6 +26,7 @@ _KEYS: Keys = {
     "target": (str, int, float),
     **dict.fromkeys(("outcomes", "details"), LIST),
     **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
+    **dict.fromkeys(("spends", "sheet"), TABLE),
     **dict.fromkeys(("charts", "least", "most", "habits", "types"), TABLE),
     **dict.fromkeys(("good", "bad"), LIST),
     "view": (list, str),
@@ -39,7 +40,10 @@ _REROLL_KEYS: Keys = {
     "dice": TABLE,
     **dict.fromkeys(("picks", "unless", "stands", "reason"), TEXT),
     **dict.fromkeys(("most", "times"), (int,)),
+    "costs": LIST,
 }
+_SPEND_KEYS: Keys = {"costs": LIST, "adds": (int,), "rerolls": FLAG}
+_SHEET_KEYS: Keys = {"parameters": LIST, "adds": TEXT}
 ALL_DICE = "thrown"  # among a reroll's pools
 _TYPE = r"(term|number|count|die|flag)|count of d([1-9][0-9]{0,8})"
 _NUMBER_IN_TEXT, _DICE_IN_TEXT = r"\[\[.*?]]", r"\{\{.*?}}"
@@ -66,6 +70,22 @@ class RerollRule(Record):
     unless: Formula | None
     stands: Formula | None
     reason: str | None
+    costs: tuple[str, ...]  # a point of the first of these entries that the roller's sheet has
+
+
+class Spend(Record):
+    """A point that a player may spend on a roll, such as an invoke. It buys a bonus or a reroll."""
+
+    costs: tuple[str, ...]
+    adds: int
+    rerolls: bool
+
+
+class SheetRule(Record):
+    """What a game reads from a sheet, when one of its entries is rolled."""
+
+    parameters: tuple[str, ...]  # that are filled from the entries of their names
+    adds: Formula | None  # a term, whose names are entries
 
 
 class Shown(Record):
@@ -176,12 +196,17 @@ class Game:
                 return mended
         return None
 
+    @property
+    def aliases(self) -> list[str]:
+        """Other names that players may try for it."""
+        return self.schema.one_or_more("aliases")
+
     def with_its_name(self, line: str) -> str | None:
         """A line with the game's name in the place of another that it has, or else None.
 
         An alias of one letter may run into a number, as in `s8`.
         """
-        for alias in self.schema.one_or_more("aliases"):
+        for alias in self.aliases:
             end = r"(?=d?[0-9])" if len(alias) == 1 else r"\b\s*"
             mended = re.sub(
                 rf"(?i)(?<![\w@.]){re.escape(alias)}{end}", lambda _: f"{self.name} ", line
@@ -216,10 +241,11 @@ class Game:
             kind: Any = found[1] or "count"
             types[name] = ParameterType(kind, int(found[2]) if found[2] else None)
         first = next(iter(self.signature.parameters), None)
-        return {first: ParameterType("term"), **types} if first and self._dice else types
+        return {first: ParameterType("term"), **types} if first and self.dice else types
 
     @cached_property
-    def _dice(self) -> tuple[tuple[int, int], ...]:
+    def dice(self) -> tuple[tuple[int, int], ...]:
+        """The count and the sides of the dice that it rolls itself. Fate dice have 0 sides."""
         dice = []
         for text in self.schema.one_or_more("dice"):
             if not (found := re.fullmatch(r"(?i)([0-9]{0,9})d([0-9]{1,9}|F)", text.strip())):
@@ -248,7 +274,8 @@ class Game:
             faces=self.faces,
             bonus=self.bonuses[0].bonus if self.bonuses and is_fixed else None,
             types=self.types,
-            dice=self._dice,
+            dice=self.dice,
+            versus=self.versus,
             typed=self.typed,
             rungs=self.rungs,
             reads_target=not self.names_read.isdisjoint({"target", "margin"} - self.own_names),
@@ -394,9 +421,52 @@ class Game:
         return rules
 
     @cached_property
-    def reroll_words(self) -> list[str]:
-        """The words by which players call the game's rerolls."""
-        return [word.lower() for word in self.schema.values.get("rerolls", {})]
+    def change_words(self) -> list[str]:
+        """The words by which players call the game's rerolls and its other spends."""
+        values = self.schema.values
+        return [word.lower() for key in ("rerolls", "spends") for word in values.get(key, {})]
+
+    @cached_property
+    def spends(self) -> dict[str, Spend]:
+        """What players may spend a point on, by its word."""
+        spends = {}
+        for word, table in self.schema.values.get("spends", {}).items():
+            key, values = self._change_table("spends", word, table, _SPEND_KEYS)
+            if not 0 < abs(values.get("adds", 0)) < 10**15:
+                raise self.schema.error(f"{key}.adds", "it is missing, 0 or too large")
+            costs = self._words(f"{key}.costs", values.get("costs", []))
+            spends[word.lower()] = Spend(costs, values["adds"], values.get("rerolls", False))
+        return spends
+
+    @cached_property
+    def sheet(self) -> SheetRule:
+        """What the game's own roll takes from a sheet."""
+        values = self.schema.checked("sheet.", self.schema.values.get("sheet", {}), _SHEET_KEYS)
+        parameters = self._words("sheet.parameters", values.get("parameters", []))
+        for name in parameters:
+            self._parameter("sheet.parameters", name)
+        adds = values.get("adds")
+        return SheetRule(parameters, self.reader.of_entries("sheet.adds", adds) if adds else None)
+
+    @cached_property
+    def unrolled_entries(self) -> set[str]:
+        """The entries that the game spends or reads beside a roll, in lower case."""
+        rules: list[RerollRule | Spend] = [*self.rerolls.values(), *self.spends.values()]
+        read = self.sheet.adds.tree.free_names if self.sheet.adds else ()
+        names = *self.sheet.parameters, *read, *(name for rule in rules for name in rule.costs)
+        return {name.lower() for name in names}
+
+    def _change_table(self, kind: str, word: str, table: object, keys: Keys) -> tuple[str, Any]:
+        """The place and the values of the table for a word that players type after a roll."""
+        key = f"{kind}.{word[:LONGEST_KEY]}"
+        if not word.isidentifier() or reader.is_notation(word):
+            raise self.schema.error(key, "its name must be one word that is no notation")
+        return key, self.schema.checked(f"{key}.", table, keys)
+
+    def _words(self, key: str, listed: list[Any]) -> tuple[str, ...]:
+        if not all(type(each) is str for each in listed):
+            raise self.schema.error(key, "it must be a list of names in quotes")
+        return tuple(listed)
 
     @cached_property
     def rerolls(self) -> dict[str, RerollRule]:
@@ -405,10 +475,7 @@ class Game:
         return {word.lower(): self._reroll(word, table) for word, table in tables}
 
     def _reroll(self, word: str, table: object) -> RerollRule:
-        key = f"rerolls.{word[:LONGEST_KEY]}"
-        if not word.isidentifier() or reader.is_notation(word):
-            raise self.schema.error(key, "its name must be one word that is no notation")
-        values = self.schema.checked(f"{key}.", table, _REROLL_KEYS)
+        key, values = self._change_table("rerolls", word, table, _REROLL_KEYS)
         for name in {"most", "times"} & values.keys():
             if values[name] < 1:
                 raise self.schema.error(f"{key}.{name}", "it must be 1 or more")
@@ -426,6 +493,7 @@ class Game:
             unless=self.reader.condition(f"{key}.unless", unless) if unless else None,
             stands=self.reader.condition_on_a_reroll(f"{key}.stands", stands) if stands else None,
             reason=values.get("reason"),
+            costs=self._words(f"{key}.costs", values.get("costs", [])),
         )
 
     def _picks(self, key: str, text: object) -> tuple[Pick, ...]:

@@ -50,8 +50,12 @@ class RuleInputs(NamedTuple):
 class StoredResult(GivenResult):
     """Stands for a result whose tree is gone, with all that a later roll or a game can read."""
 
-    def __init__(self, total: Value, dice: Pool, inputs: RuleInputs) -> None:
+    def __init__(
+        self, total: Value, dice: Pool, inputs: RuleInputs, identity: object = None
+    ) -> None:
+        """All the results that changes make of one roll have the same `identity`."""
         super().__init__(total, dice)
+        self.identity = identity
         self.inputs = inputs
 
 

@@ -163,7 +163,9 @@ class _Call:
         if (parameter := self._unfilled) is None:
             problem = "is given too many arguments"
             raise messages.wrong_arguments(self.token, self._definition, problem)
-        is_optional_word = self._are_words and self._parameters[parameter] is not None
+        signature, game = self._definition.signature, self._definition.game
+        is_optional = signature.is_optional(parameter) if game else self._parameters[parameter]
+        is_optional_word = self._are_words and is_optional
         # The resolver checks the value of a typed parameter. A sign may still be arithmetic.
         is_checked = words and self._kind_of(parameter) and words[0].kind not in ("+", "-")
         if is_optional_word and words and not (is_checked or self._is_plain_number(words)):

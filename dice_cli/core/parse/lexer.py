@@ -429,7 +429,7 @@ class Lexer:
         if is_first_or_named or self._is_die_or_function(macros, word, start):
             return True
         # A word such as `dex` is all keywords, but it may be the macro that is still needed.
-        is_needed = call.arguments < [*parameters.values()].count(None)
+        is_needed = None in [*parameters.values()][call.arguments :]
         return not _are_keywords(word) or (is_needed and bool(self._macro_at(macros, start, word)))
 
 

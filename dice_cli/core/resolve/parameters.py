@@ -61,7 +61,8 @@ class ArgumentReader:
                 "and the game adds its dice", (bonus or "0") if is_exact else None
             )
             raise messages.dice_rolled_twice(self._where, self._game.name, fix_it)
-        if self._call.are_words and parameters[parameter] is not None and queries.has_dice(first):
+        is_optional = self._definition.signature.is_optional(parameter)
+        if self._call.are_words and is_optional and queries.has_dice(first):
             assert self._call.origin.word
             raise messages.ambiguous_argument(
                 self._call.origin.word, [self._where], self._definition, parameter

@@ -138,8 +138,11 @@ class Resolver:
         return placed_like(self.with_bonus(roll, bonus, terms), node)
 
     def _versus(self, written: nodes.Versus, scope: Scope) -> Node:
-        """Resolve a `vs`. A sum on its left may keep the game of its first term."""
+        """Resolve a `vs`. It may fill a game's parameter, and a sum may keep its first game."""
         left, target = self.whole(written.roll, scope), self.whole(written.target, scope)
+        parameter = _spec_of(left).versus if isinstance(left, GameRoll) else None
+        if isinstance(left, GameRoll) and parameter and parameter not in _given(left):
+            return self._in_place_of(self.with_argument(left, parameter, target), written, scope)
         roll, terms = queries.split_whole_sum(left)
         if terms and isinstance(roll, GameRoll) and _spec_of(roll).reads_target:
             is_only_game = not any(queries.has_games(term.roll) for term in terms)

@@ -173,37 +173,47 @@ def face_text(die: RolledDie) -> str:
     return to_decimal(die.value)
 
 
-def as_markdown(pieces: Sequence[Piece], *, marks: bool = True) -> str:
-    """Some pieces as Markdown. Without `marks`, no die is struck through or made bold."""
+def as_markdown(pieces: Sequence[Piece], *, marks: bool = True, most: int | None = None) -> str:
+    """Some pieces as Markdown, with at `most` so many dice of each pool.
+
+    Without `marks`, no die is struck through or made bold.
+    """
     texts = []
     for piece in pieces:
         if isinstance(piece, str):
             texts.append(piece.replace("**", "^"))  # two of them would make bold
         elif isinstance(piece, PoolPiece):
-            dice = [_die(die, marks=marks) for die in piece.dice]
+            dice = [_die(die, marks=marks) for die in piece.dice[:most]]
+            if most is not None and len(piece.dice) > most:
+                dice.append(f"… {len(piece.dice) - most:,} more")
             texts.append(f"[{', '.join(dice)}]")
         elif isinstance(piece, TextPiece):
             texts.append(f"[{escaped(piece.text)}]" if piece.is_label else escaped(piece.text))
         elif isinstance(piece, MemberPiece):
             # Markdown's marks do not nest, so a marked member is marked once, as a whole.
             member = piece.member
-            text = as_markdown(piece.pieces, marks=marks and member.kept and not member.score)
+            text = as_markdown(
+                piece.pieces, marks=marks and member.kept and not member.score, most=most
+            )
             texts.append(_marked(text, member) if marks else text)
         elif isinstance(piece, NamePiece):
             total = "" if piece.total is None else f"[{to_decimal(piece.total)}]"
             texts.append(escaped(piece.name) + total)
         elif isinstance(piece, ComparisonPiece):
-            texts.append(as_markdown(piece.pieces, marks=marks))
+            texts.append(as_markdown(piece.pieces, marks=marks, most=most))
         elif isinstance(piece, LoopPiece):
-            chain = " → ".join([as_markdown(each, marks=marks) for _, each in piece.rounds])
+            chain = " → ".join(
+                [as_markdown(each, marks=marks, most=most) for _, each in piece.rounds]
+            )
             texts.append(f"({chain})" if piece.rounds[1:] else chain)
         elif isinstance(piece, EitherPiece):
-            texts.append(as_markdown(piece.markdown, marks=marks))
+            texts.append(as_markdown(piece.markdown, marks=marks, most=most))
         elif isinstance(piece, BlockPiece):
             rolls = [
-                f"{escaped(name)}: {as_markdown(its, marks=marks)}" for name, _, its in piece.named
+                f"{escaped(name)}: {as_markdown(its, marks=marks, most=most)}"
+                for name, _, its in piece.named
             ]
-            rolls += [as_markdown(piece.last, marks=marks)] if piece.last else []
+            rolls += [as_markdown(piece.last, marks=marks, most=most)] if piece.last else []
             texts.append(f"({', '.join(rolls)})")
         else:
             assert_never(piece)

@@ -102,7 +102,7 @@ class RollResult:
     @property
     def rendered(self) -> str:
         """The roll with its dice, as one line of Markdown."""
-        return markdown_of(self, "")
+        return markdown_of(self)
 
     def _with_games(self) -> list[breakdown.Piece]:
         """The pieces of a roll that holds a game's. One that is just that leads with its name."""
@@ -148,6 +148,34 @@ class RollResult:
         """How the roll fared under its game, or None if it was not judged."""
         return self._judgement.verdict if self._prepared.judge and self._judgement else None
 
+    @property
+    def ladder(self) -> str | None:
+        """The word for the total on the game's ladder, such as Fate's `Good`, or None."""
+        return self._prepared.ladder().get(str(self.total))
+
+    @property
+    def symbols(self) -> list[list[str]] | None:
+        """The words on the face of each of the `rolls`, or None if no die has any."""
+        if not self._prepared.source.has_games:
+            return None
+        dice = [die for pool, _ in self._pools for die in pool]
+        has_any = any(die.type.symbols for die in dice)
+        return [list(die.symbols) for die in dice] if has_any else None
+
+    @property
+    def replaced(self) -> list[dict[str, int]]:
+        """For each die that a change rerolled, its `index` in the `rolls` and its old `face`."""
+        dice = enumerate(die for pool, _ in self._pools for die in pool)
+        return [{"index": index, "face": die.replaced.face} for index, die in dice if die.replaced]
+
+    @property
+    def attempt(self) -> dict[str, Any] | None:
+        """The `total` and the `rolls` of a reroll that did not stand, or None."""
+        if self._attempt is None:
+            return None
+        side = self._attempt.side
+        return {"total": to_json(side.total), "rolls": parts.dice_as_json(parts.list_pools(side))}
+
     def to_dict(self) -> dict[str, Any]:
         """The result as it stands in the command's JSON."""
         verdict = self.verdict
@@ -166,6 +194,10 @@ class RollResult:
             "comment": self.comment,
             "notes": [note.to_dict() for note in self._prepared.notes],
             "name": self.name,
+            "ladder": self.ladder,
+            "symbols": self.symbols,
+            "replaced": self.replaced,
+            "attempt": self.attempt,
         }
 
     @cached_property
@@ -210,18 +242,21 @@ def budget_for(rolls: Sized, limits: Limits | None) -> LineBudget | None:
     return LineBudget(limits or DEFAULT_LIMITS) if len(rolls) > 1 else None
 
 
-def markdown_of(result: RollResult, told: str) -> str:
-    """A result as one line of Markdown. Anything more that is `told` stands before its comment."""
+def markdown_of(result: RollResult, told: str = "", most: int | None = None) -> str:
+    """A result as one line of Markdown, with at `most` so many dice of each pool.
+
+    Anything more that is `told` stands before its comment.
+    """
     prepared, source = result._prepared, result._prepared.source
     pieces = result._with_games() if source.has_games else prepared.template.fill(result._root)
-    text = f"{breakdown.as_markdown(pieces)} = {to_decimal(result.total)}"
+    text = f"{breakdown.as_markdown(pieces, most=most)} = {to_decimal(result.total)}"
     if source.name:
-        text = f"{breakdown.escaped(source.name)}: {text}"
+        text = f"{breakdown.escaped(source.title or '')}: {text}"
     if prepared.judge and (judgement := result._judgement):
         detail = judgement.rendered_detail and f" ({judgement.rendered_detail})"
         text += breakdown.escaped(f" {judgement.verdict.outcome}{detail}")
     if attempt := result._attempt:
-        tried = breakdown.as_markdown(attempt.pieces, marks=False)
+        tried = breakdown.as_markdown(attempt.pieces, marks=False, most=most)
         text += f" (reroll: ~~{tried} = {to_decimal(attempt.side.total)}~~)"
     if told:
         text += breakdown.escaped(told)

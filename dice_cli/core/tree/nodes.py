@@ -38,6 +38,13 @@ class Source(Record):
     reads: Mapping[str, ResultType] = {}  # the earlier results that it uses
     follows_name: str | None = None  # where only a space stands between that and its first die
     start: int = 0  # of the notation, in its line
+    sheet: str | None = None  # for a roll such as `Zird Lore`, whose it is
+    entry: str | None = None  # and what it rolls
+
+    @property
+    def title(self) -> str | None:
+        """What a player sees the roll called: its name, and then any entry."""
+        return f"{self.name} {self.entry}" if self.entry else self.name
 
 
 class ResultType(Record):

@@ -1,0 +1,49 @@
+"""Lines of styled text that wrap only at the places which are marked in them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.text import Text
+
+from dice_cli.formatter.painter import UNLIMITED, paint
+from dice_cli.formatter.screen import Screen
+
+INDENT = "  "
+# Places at which a line may wrap, known by their identity. Where it does not, they are their text.
+# It wraps at the first two, which start a new section, rather than at the others.
+WIDE_BREAK, ROW_BREAK, BREAK, JOINT = Text("  "), Text(" "), Text(" "), Text("")
+
+
+def draw_lines(lines: Iterable[Sequence[Text]], screen: Screen) -> str:
+    """Draw lines of texts and breaks to fit the screen."""
+    return paint(
+        Text("\n").join(_wrapped(line, screen.width or UNLIMITED) for line in lines), screen
+    )
+
+
+def words(text: str, style: str) -> Iterator[Text]:
+    """Yield the words of a text, with breaks between them."""
+    for index, word in enumerate(text.split(" ")):
+        yield from (BREAK, Text(word, style)) if index else (Text(word, style),)
+
+
+def _wrapped(texts: Sequence[Text], width: int) -> Text:
+    """Join texts into lines of at most that width, which end only at the breaks."""
+    word = Text()
+    sections = [[(JOINT, word)]]  # of words, each with the break before it
+    for text in texts:
+        if text is WIDE_BREAK or text is ROW_BREAK:
+            sections.append([(text, word := Text())])
+        elif text is not BREAK and text is not JOINT:
+            word.append_text(text)
+        elif word and not word.plain.endswith("("):
+            sections[-1].append((text, word := Text()))
+    wrapped, used = Text(), 0
+    for section in sections:
+        whole = sum(len(space) + word.cell_len for space, word in section)
+        for index, (space, word) in enumerate(section):
+            stays_together = not index and whole <= width - len(INDENT)
+            if used and used + (whole if stays_together else len(space) + word.cell_len) > width:
+                space, used = Text(f"\n{INDENT}"), -len("\n")
+            wrapped.append_text(space + word)
+            used += len(space) + word.cell_len
+    return wrapped

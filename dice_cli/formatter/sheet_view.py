@@ -1,0 +1,60 @@
+"""Sheets and counters in a terminal."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from dice_cli.core import visible
+from dice_cli.formatter.layout import BREAK, WIDE_BREAK, draw_lines, words
+from dice_cli.formatter.roll_view import dice_of
+from dice_cli.formatter.screen import Screen
+from dice_cli.scene.answers import CounterAnswer, SheetAnswer
+from dice_cli.scene.sheets import Sheet
+
+_MOST_BOXES = 10
+
+
+def draw(answer: CounterAnswer | SheetAnswer, screen: Screen) -> str:
+    """A counter as one line, or a line for each sheet."""
+    if isinstance(answer, CounterAnswer):
+        return draw_lines([list(_counter(answer, screen))], screen)
+    return draw_lines([list(_sheet(sheet, screen)) for sheet in answer.sheets], screen)
+
+
+def _sheet(sheet: Sheet, screen: Screen) -> Iterator[Text]:
+    yield Text(f"{visible(sheet.name)}:", "name")
+    for entry in sheet.entries.values():
+        yield from (WIDE_BREAK, *words(visible(entry.key), ""), BREAK)
+        if entry.number is None:
+            yield from words(visible(entry.text), "strong")
+        else:
+            yield _value(entry.number, entry.maximum, screen)
+
+
+def _counter(counter: CounterAnswer, screen: Screen) -> Iterator[Text]:
+    yield from (*words(f"{visible(counter.title)}:", "name"), BREAK)
+    if counter.operator:
+        yield from (Text(str(counter.before)), BREAK)
+        dice = dice_of(counter.amount, screen) if counter.amount else [Text("1")]
+        if counter.operator in ("+", "-"):
+            yield from (Text(counter.operator), BREAK, *dice, BREAK)
+        yield from (Text(screen.glyph("→", "->"), "aside"), BREAK)
+        if counter.operator == "=" and counter.amount and counter.amount.rolls:
+            yield from (*dice, BREAK, Text("=", "aside"), BREAK)
+    yield _value(counter.value, counter.max, screen)
+    if counter.over:
+        yield from (WIDE_BREAK, Text(f"{counter.over} over", "bad"))
+    if counter.amount and counter.amount.comment:
+        yield from (WIDE_BREAK, *words(f"# {visible(counter.amount.comment)}", "comment"))
+
+
+def _value(value: int, maximum: int | None, screen: Screen) -> Text:
+    """A number, with its maximum and, if that is small, with boxes."""
+    if maximum is None:
+        return Text(str(value), "strong")
+    text = Text.assemble((str(value), "strong"), f"/{maximum}")
+    if 0 <= value <= maximum <= _MOST_BOXES and maximum:
+        text += (
+            " " + screen.glyph("■", "[x]") * value + screen.glyph("□", "[ ]") * (maximum - value)
+        )
+    return text
