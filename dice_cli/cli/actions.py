@@ -63,7 +63,7 @@ def perform(printer: Printer, scene: Interpreter | None) -> None:
         from dice_cli.cli.tables import TableCommands
 
         TableCommands(printer, environment, context.results if context else {}).perform()
-    elif words and options.save is None:
+    elif words and options.save is None and not options.games:
         _answer_words(printer, words, environment, scene)
     else:
         from dice_cli.cli import macros

@@ -74,7 +74,7 @@ def command(ctx: click.Context, /, **options: Any) -> int:
     if ask_for_action(options):
         actions.perform(Printer(output, setup), actions.scene_for(setup))
     elif is_terminal(sys.stdin):
-        from dice_cli.cli.prompt import Prompt
+        from dice_cli.cli.prompt.loop import Prompt
 
         Prompt(output, setup, ctx.command).run()
         return 0

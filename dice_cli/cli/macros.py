@@ -13,7 +13,8 @@ from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve import defining
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.formatter import plain
-from dice_cli.scene.help import definition_lines
+from dice_cli.scene.answers import HelpAnswer
+from dice_cli.scene.help import definition_lines, help_on
 
 if TYPE_CHECKING:
     from dice_cli.scene.context import Context
@@ -28,6 +29,8 @@ def perform(printer: Printer, environment: Environment, context: Context | None)
         save(printer, options.save, " ".join(options.notation), environment)
     elif options.forget is not None:
         forget(printer, options.forget)
+    elif options.games and options.notation:
+        explain_game(printer, " ".join(options.notation))
     elif options.games:
         list_games(printer)
     else:
@@ -117,6 +120,14 @@ def list_macros(printer: Printer, variables: macros.Variables, totals: Mapping[s
         printer.out.write(definition_lines(variables, totals, tables))
     if not (variables or totals or tables):
         _confirm(printer, "there are no macros yet; keep one with `roll --save sword d20+5`")
+
+
+def explain_game(printer: Printer, name: str) -> None:
+    """Print what `help` tells of a game."""
+    try:
+        printer.print([HelpAnswer(help_on(name, printer.settings.games))])
+    except ParseError as error:
+        printer.fail(error, "")
 
 
 def list_games(printer: Printer) -> None:

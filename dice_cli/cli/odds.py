@@ -36,9 +36,11 @@ class OddsPrinter:
             self._output.say("note", f"{quote(notation)} is estimated from {trials}")
         is_drawn = (screen.styled or self._out.is_terminal) and not (options.json or options.csv)
         if answer.now and is_drawn:
-            from dice_cli.formatter.prospect import draw_prospect
+            from dice_cli.formatter.roll_view import draw_prospect
 
-            self._out.write(draw_prospect(answer.now, answer.change, answer.prospects, screen))
+            self._out.write(draw_prospect(answer, screen))
+            if not (options.chart or options.summary):
+                return
         if options.json:
             percentiles = {n: to_json(odds.percentile(n)) for n in PERCENTILES if options.summary}
             extra = {"percentiles": percentiles} if percentiles else {}

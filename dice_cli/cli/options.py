@@ -12,7 +12,7 @@ from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.limits import MAX_TRIALS
 
 _ACTIONS = ("notation", "table", "pick", "text", "save", "forget", "list", "games")
-_ODDS = ("odds", "trials", "summary", "at_most", "csv")
+_ODDS = ("odds", "trials", "summary", "at_most", "csv", "chart")
 # Options that do not go together. A key excludes all that it lists.
 _EXCLUDES = {
     "faces": ("seed", *_ODDS),
@@ -21,7 +21,7 @@ _EXCLUDES = {
     "save": ("forget", "list", *_ODDS, "pick", "text", "column", "distinct"),
     "forget": ("list", "notation", "table", "pick", "text"),
     "list": ("notation", "pick", "text"),
-    "games": ("notation", "list", "save", "forget", "table", "pick", "text"),
+    "games": ("list", "save", "forget", "table", "pick", "text"),
     "text": (*_ODDS, "table", "pick"),
     "pick": ("table", "summary", "csv"),
     "table": ("summary", "csv"),
@@ -51,6 +51,7 @@ class Options(Record):
     summary: bool
     at_most: bool
     csv: bool
+    chart: bool
     trials: int | None
     table: Sequence[str]
     column: str | None
@@ -102,7 +103,7 @@ OPTIONS = {
             f"Judge by a game's rules: {', '.join(GAMES)}.",
             shell_complete=game_names,
         ),
-        _flag("--games", "List the games, each with an example."),
+        _flag("--games", "List the games, or explain the one that is named."),
     ],
     "Scenes": [
         _valued(
@@ -117,6 +118,7 @@ OPTIONS = {
     "Odds": [
         _flag("--odds", "Tell the chances instead of rolling."),
         _flag("--summary", "One row of figures for each roll, and no chart."),
+        _flag("--chart", "Draw the whole chart for the odds of a change too."),
         _flag("--at-most", "Chart 'at most' in place of 'at least'."),
         _flag("--csv", "Print the odds as CSV."),
         _valued(

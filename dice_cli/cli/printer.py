@@ -18,6 +18,7 @@ from dice_cli.scene.answers import (
     DefinitionAnswer,
     ErrorAnswer,
     Event,
+    HelpAnswer,
     MessageAnswer,
     OddsAnswer,
     Remark,
@@ -133,6 +134,8 @@ class Printer:
     def _print_roll(self, answer: RollAnswer) -> None:
         if self.options.json:
             self.output.write_json(answer.to_dict())
+        elif answer.comment and self._text_of == self._drawn:
+            self.out.write(self._drawn(answer.result, answer.comment))
         else:
             self.out.write(self._text_of(answer.result))
         self.has_rolled |= not answer.after
@@ -147,6 +150,11 @@ class Printer:
         rolled, on_screen = answer.rolled, self.out.is_terminal
         if self.options.json:
             self.output.write_json(answer.to_dict())
+        elif rolled.roll and self._text_of == self._drawn:
+            from dice_cli.formatter.sheet_view import draw_row
+
+            text = table_view.with_headers(rolled) if on_screen else rolled.text
+            self.out.write(draw_row(rolled, text, self.out.screen))
         else:
             shown = [rolled.roll] if rolled.roll else rolled.rolls if self.options.verbose else []
             dice = "".join(map(self._text_of, shown if self._shows_dice else ()))
@@ -178,14 +186,16 @@ class Printer:
     def _print_message(self, answer: MessageAnswer) -> None:
         if self.options.json:
             self.output.write_json(answer.to_dict())
+        elif isinstance(answer, HelpAnswer) and self._is_markdown and self.options.scene:
+            self.out.write(answer.markdown + "\n")
         else:
-            self._write(answer.message + "\n", is_ours=answer.is_ours)
+            self._write(answer.message + "\n")
         if self._log and answer.is_logged:
             add_to_log(self._log, answer.message)
 
-    def _write(self, text: str, *, is_ours: bool = False) -> None:
+    def _write(self, text: str) -> None:
         """Write lines that may hold users' text, which a chat must not read as Markdown."""
-        is_escaped = self._is_markdown and self.options.scene and not is_ours
+        is_escaped = self._is_markdown and self.options.scene
         self.out.write("\n".join(map(escaped, text.split("\n"))) if is_escaped else text)
 
     def fail(self, error: RollError, notation: str) -> None:
@@ -227,7 +237,7 @@ class Printer:
             return lambda result: result.rendered + "\n"
         return self._drawn
 
-    def _drawn(self, result: RollResult) -> str:
+    def _drawn(self, result: RollResult, comment: str | None = None) -> str:
         from dice_cli.formatter.roll_view import draw_roll  # which loads rich
 
-        return draw_roll(result, self.out.screen)
+        return draw_roll(result, self.out.screen, comment)

@@ -131,6 +131,12 @@ def depths(kinds: Iterable[str]) -> Iterator[int]:
     return accumulate(NESTING.get(kind, 0) for kind in kinds)
 
 
+def open_brackets(line: str) -> bool:
+    """Whether a line leaves a bracket open, outside its labels and its comment."""
+    notation = re.sub(r"\[[^]]*]|(?:^|\s)#.*", "", fold(line)[0])
+    return sum(NESTING.get(character, 0) for character in notation) > 0
+
+
 def depths_from(tokens: Sequence[Token], start: int = 0) -> Iterator[tuple[int, int]]:
     """Yield the index of each token from `start` on, and the brackets opened since then."""
     return enumerate(depths(tokens[index].kind for index in range(start, len(tokens))), start)

@@ -13,6 +13,11 @@ INDENT = "  "
 WIDE_BREAK, ROW_BREAK, BREAK, JOINT = Text("  "), Text(" "), Text(" "), Text("")
 
 
+def fits(line: Sequence[Text], screen: Screen) -> bool:
+    """Whether a line of texts and breaks needs no wrapping."""
+    return "\n" not in _wrapped(line, screen.width or UNLIMITED).plain
+
+
 def draw_lines(lines: Iterable[Sequence[Text]], screen: Screen) -> str:
     """Draw lines of texts and breaks to fit the screen."""
     return paint(

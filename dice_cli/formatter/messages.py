@@ -1,5 +1,6 @@
 """What is told beside the results: errors, hints, notes and progress. Rich loads only to style."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,27 +19,40 @@ _INTERVAL = 0.1
 
 def message(kind: str, text: str, screen: Screen, hint: str | None = None) -> str:
     """Draw a message whose kind is `error`, `note` or `hint`, with any hint below it."""
-    return _draw(_line(kind, text) + (_line("hint", hint) if hint else []), screen)
+    return _draw(_line(kind, text, screen) + (_line("hint", hint, screen) if hint else []), screen)
 
 
 def roll_error(error: RollError, notation: str, place: str, screen: Screen) -> str:
     """Draw an error in a roll: its cause, the line with the fault underlined, and the hint."""
-    runs = _line("error", place + error.message)
+    runs = _line("error", place + error.message, screen)
     if notation.strip() and error.code not in ("INVALID_GAME", "INVALID_TABLE", "FILE_ERROR"):
         width = min(max((screen.width or 80) - 4, 12), _WIDEST_EXCERPT)
         before, culprit, after = _excerpt(notation, error.start, error.end, width)
         underline = " " * _cells(before) + "^" * max(_cells(culprit), 1)
         runs += [(_INDENT + before, ""), (culprit, "error"), (f"{after}\n", "")]
         runs += [(_INDENT + underline, "error"), ("\n", "")]
-    return _draw(runs + (_line("hint", error.hint) if error.hint else []), screen)
+    return _draw(runs + (_line("hint", error.hint, screen) if error.hint else []), screen)
 
 
-def _line(kind: str, text: str) -> list[_Run]:
+def _line(kind: str, text: str, screen: Screen) -> list[_Run]:
     """One line of a message as styled runs. Text in backticks is for typing, and is bold."""
     runs = [(f"{kind}:", kind), (" ", "")]
-    for index, part in enumerate(visible(text).split("`")):
+    text = (
+        _wrapped(visible(text), len(f"{kind}: "), screen.width) if screen.width else visible(text)
+    )
+    for index, part in enumerate(text.split("`")):
         runs += [("`" * bool(index), ""), (part, "strong" if index % 2 else "")]
     return [*runs, ("\n", "")]
+
+
+def _wrapped(text: str, used: int, width: int) -> str:
+    """A text that starts after `used` cells, broken between words and outside backticks."""
+    wrapped = ""
+    for word in re.findall(r"(?:`[^`]{1,60}`|[^ ])+ *", text):
+        if wrapped and used + _cells(word.rstrip()) > width:
+            wrapped, used = f"{wrapped.rstrip()}\n{_INDENT}", len(_INDENT)
+        wrapped, used = wrapped + word, used + _cells(word)
+    return wrapped
 
 
 def _draw(runs: list[_Run], screen: Screen) -> str:

@@ -39,19 +39,12 @@ def json_line(data: Mapping[str, object]) -> str:
 
 
 def game_as_json(game: Game) -> dict[str, str | None]:
-    """What `--games` tells of one game. A game with no example gets one made up."""
-    if game.example:
-        example = game.example
-    elif game.roll:
-        required = [each for each in game.parameters.split(",") if each.strip() and "=" not in each]
-        example = game.name + " 2" * len(required)
-    else:
-        example = f"--game {game.name} 2d6" + " vs 7" * (game.needs_target and not game.has_target)
+    """What `--games` tells of one game."""
     return {
         "name": game.name,
         "title": game.title,
         "parameters": game.parameters if game.roll else None,
-        "example": f"roll {example.strip()}",
+        "example": f"roll {game.sample}",
     }
 
 

@@ -1,29 +1,48 @@
-"""What stands above the odds of a change in a terminal: the roll now, and what may become of it."""
+"""Odds in a line or two: under a line that is being typed, and for a change in a terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from rich.text import Text
+from dice_cli.core import visible
+from dice_cli.core.odds.result import Odds, open_ends_of, roll_of
+from dice_cli.formatter.plain import figure
 
-from dice_cli.core import percent, visible
-from dice_cli.core.results.result import RollResult
-from dice_cli.formatter.painter import paint_lines
-from dice_cli.formatter.roll_view import draw_roll
-from dice_cli.formatter.screen import Screen
+Chance = tuple[str, str, str]  # a style, a word, and its figure
+_WAYS = {"better": ("good", "better"), "same": ("even", "the same"), "worse": ("bad", "worse")}
 
 
-def draw_prospect(
-    now: RollResult, change: str, prospects: Mapping[str, Fraction], screen: Screen
-) -> str:
-    """The roll as it stands, and the chances that a change makes it better, the same or worse."""
-    line = Text.assemble(("after ", "aside"), (visible(change), "name"), (":", "aside"))
-    for (word, style), chance in zip(_WAYS, prospects.values(), strict=False):
-        if chance:
-            line += Text.assemble(
-                "  ", (word, style), f" {percent(float(chance), is_sure=chance == 1)}"
+def _percent(chance: Fraction) -> str:
+    """A chance with one decimal, which never makes it look impossible or certain."""
+    if chance == 1:
+        return "100%"
+    return "<0.1%" if chance < 0.0005 else ">99.9%" if chance >= 0.9995 else f"{float(chance):.1%}"
+
+
+def in_brief(odds: Odds) -> Iterator[Chance]:
+    """Yield the chance of each outcome, or for a roll with no verdict its mean and its range."""
+    if odds.verdicts:
+        styles = {outcome.name: outcome.tone for outcome in roll_of(odds).game.outcomes}
+        yield from ((styles[name], visible(name), _percent(p)) for name, p in odds.verdicts.items())
+    elif odds.min == odds.max:
+        yield "", "always", figure(odds.min)
+    else:
+        is_open_below, is_open_above = open_ends_of(odds)
+        low, high = figure(odds.min), figure(odds.max)
+        yield "", "mean", figure(odds.mean)
+        if not (is_open_below and is_open_above):
+            yield (
+                "",
+                "range",
+                f"{low} and up"
+                if is_open_above
+                else f"up to {high}"
+                if is_open_below
+                else f"{low} to {high}",
             )
-    lead = [Text("now", "aside")]
-    return draw_roll(now, screen, lead) + paint_lines([line, Text()], screen)
+    if odds.trials:
+        yield "", "estimated from", f"{odds.trials:,} trials"
 
 
-_WAYS = (("better", "good"), ("the same", "even"), ("worse", "bad"))
+def compared(prospects: Mapping[str, Fraction]) -> Iterator[Chance]:
+    """Yield the chances that a change makes a roll better, the same or worse."""
+    return ((*_WAYS[way], _percent(chance)) for way, chance in prospects.items() if chance)

@@ -1,109 +1,209 @@
-"""A roll in a terminal: each side with its dice and its total, and then the verdict."""
+"""A roll in a terminal: its verdict, and then who rolled, the dice, the total and the target."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
-from typing import assert_never
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
 from dice_cli.core import Value, to_decimal, visible
-from dice_cli.core.evaluate.parts import list_pools
-from dice_cli.core.evaluate.rolled import RolledDie, RolledNode, rolled_sides
+from dice_cli.core.evaluate.rolled import RolledNode, rolled_sides
 from dice_cli.core.games.judge import Judgement
-from dice_cli.core.results import breakdown
-from dice_cli.core.results.breakdown import BlockPiece, LoopPiece, Piece, TextPiece, face_text
+from dice_cli.core.results.breakdown import BlockPiece, LoopPiece, Piece, TextPiece
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import Attempt, RollResult, internals_of
+from dice_cli.core.results.result import RollResult, internals_of
 from dice_cli.core.tree import nodes, queries
-from dice_cli.formatter.layout import BREAK, INDENT, JOINT, ROW_BREAK, WIDE_BREAK, draw_lines, words
+from dice_cli.formatter.dice_view import SideView, tidied
+from dice_cli.formatter.layout import BREAK, INDENT, WIDE_BREAK, draw_lines, fits, words
 from dice_cli.formatter.plain import margin_in_units
 from dice_cli.formatter.screen import Screen
+from dice_cli.scene.answers import OddsAnswer
 
-_LARGEST_WHOLE_POOL = 120
-_SHOWN_OF_A_LARGE_POOL = 60
-_LONGEST_WHOLE_CHAIN = 6  # links, which stay on one line
-_A_FATE_HAND = 4  # dice
-_SHORTEST_RUN = 4  # faces that are written by their ends
-_SHOWN_ROUNDS = 10  # at each end of a loop
+# What a line can do without, in the order in which it is left out to fit the screen.
+_EXTRAS = ("game", "margin", "target's word", "4dF", "unit", "total's word")
 
 
-def draw_roll(result: RollResult, screen: Screen, lead: Sequence[Text] = ()) -> str:
-    """A result as styled lines that fit the screen. Any `lead` stands before its last line."""
-    prepared, root, judgement, _, attempt = internals_of(result)
-    above, dice = _left_side(prepared, root, screen)
-    line = [*(each for text in lead for each in (text, BREAK)), *_titles(result, prepared), *dice]
-    if not judgement or judgement.outcome.shows_total:
-        line += BREAK, *_total(result.total, prepared.ladder())
-    for label, subtotal in result.labels.items():
-        text = Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong"))
-        line += WIDE_BREAK, text
-    line += _target(prepared, root, judgement, screen)
-    if judgement:
-        line += _verdict(judgement, prepared)
-    if attempt:
-        line += _lost_attempt(attempt, _SideView(attempt.side, screen, _tones(prepared)))
-    if result.comment:
-        line += WIDE_BREAK, *words(f"# {visible(result.comment)}", "comment")
-    return draw_lines([*above, line], screen)
+def draw_roll(result: RollResult, screen: Screen, comment: str | None = None) -> str:
+    """A result as styled lines that fit the screen. `comment` is that of a change to it."""
+    view = _RollView(result, screen)
+    lines = (view.line(_EXTRAS[count:]) for count in range(len(_EXTRAS) + 1))
+    line = next((each for each in lines if fits(each, screen)), []) or view.line(_EXTRAS)
+    source = internals_of(result).prepared.source
+    own = None if source.is_a_side else source.shown_comment
+    for text in filter(None, [own, comment]):
+        line += WIDE_BREAK, *words(f"# {visible(text)}", "comment")
+    return draw_lines([*view.above, line, *view.below()], screen)
 
 
 def dice_of(result: RollResult, screen: Screen) -> list[Text]:
     """A roll's dice, as a term of a larger sum."""
     prepared, root, *_ = internals_of(result)
-    texts = list(_SideView(root, screen, _tones(prepared)).texts(prepared.pieces(root, root)))
+    texts = list(SideView(root, screen, _tones(prepared)).texts(prepared.pieces(root, root)))
     return [Text("("), *texts, Text(")")] if isinstance(root.node, nodes.Binary) else texts
 
 
-def _left_side(
-    prepared: PreparedRoll, root: RolledNode, screen: Screen
-) -> tuple[list[list[Text]], list[Text]]:
-    """What stands left of `vs`: lines for its named rolls or its rounds, and then the rest."""
-    left = rolled_sides(root)[0]
-    view = _SideView(left, screen, _tones(prepared))
-    match pieces := prepared.pieces(root, left):
-        case [BlockPiece() as block] if left.node.game:
-            return [], list(view.inside(block))
-        case [BlockPiece() as block]:
-            return list(view.named_lines(block)), list(view.texts(block.last))
-        case [LoopPiece() as loop] if not left.node.game:
-            totals = LoopPiece([(total, [to_decimal(total)]) for total, _ in loop.rounds])
-            return list(view.round_lines(loop)), list(view.texts([totals]))
-    return [], list(view.texts(pieces))
+def draw_prospect(answer: OddsAnswer, screen: Screen) -> str:
+    """The odds of a change: its outcomes, and how they compare with the roll as it stands."""
+    from dice_cli.formatter import prospect  # which loads the odds
+
+    lines = [[Text(f"after {visible(answer.change)}:", "name")], [Text(INDENT[1:])]]
+    parts = list(prospect.in_brief(answer.odds)), list(prospect.compared(answer.prospects))
+    for line, chances in zip(lines, parts, strict=True):
+        for style, word, figure in chances:
+            line += WIDE_BREAK, Text.assemble((word, style), f" {figure}")
+    return draw_lines(lines if parts[1][1:] else lines[:1], screen)
 
 
-def _target(
-    prepared: PreparedRoll, root: RolledNode, judgement: Judgement | None, screen: Screen
-) -> Iterator[Text]:
-    """Yield `vs` and the target, with its dice if it is rolled."""
-    target, ladder = rolled_sides(root)[1], prepared.ladder()
-    number = target.total if target else judgement.verdict.target if judgement else None
-    if target and queries.literal(target.node) is None:
-        yield from (WIDE_BREAK, Text("vs", "aside"), BREAK)
-        yield from (Text(visible(target.node.game or ""), "name"), BREAK)
-        yield from _SideView(target, screen, _tones(prepared)).texts(prepared.pieces(root, target))
-        yield from (BREAK, *_total(target.total, ladder))
-    elif number is not None:
-        yield from (WIDE_BREAK, Text.assemble(("vs ", "aside"), (to_decimal(number), "strong")))
-        yield from _rung(number, ladder)
+class _RollView:
+    """The parts of one result's drawing."""
 
+    def __init__(self, result: RollResult, screen: Screen) -> None:
+        self._result, self._screen = result, screen
+        self._prepared, self._root, judgement, _, self._attempt = internals_of(result)
+        self._left, self._target = rolled_sides(self._root)
+        self._judgement = judgement if judgement and self._counts(judgement) else None
+        game = self._prepared.roll.game
+        self._unit = self._prepared.games[game].total_unit if game else None
+        self.above, self._dice = self._left_side()
+        self._target_dice = self._texts(self._target) if self._target else []
 
-def _lost_attempt(attempt: Attempt, view: "_SideView") -> Iterator[Text]:
-    """Yield a reroll whose dice do not count, struck through."""
-    yield from (WIDE_BREAK, Text("reroll:", "aside"), BREAK)
-    yield from view.texts(attempt.pieces, dropped=True)
-    yield from (BREAK, Text(f"= {to_decimal(attempt.side.total)}", "dropped"))
+    def _counts(self, judgement: Judgement) -> bool:
+        """Whether a verdict is shown. One side of an opposed roll has none against a target."""
+        if not (self._prepared.source.is_a_side and self._prepared.judge):
+            return True
+        tree = self._prepared.judge.rules.tree_of(judgement.outcome.when)
+        return bool(tree.free_names) and tree.free_names.isdisjoint({"target", "margin"})
 
+    def line(self, extras: Sequence[str]) -> list[Text]:
+        """The roll's own line, with only these of the `_EXTRAS`."""
+        judgement, total = self._judgement, self._result.total
+        line = list(self._verdict(judgement, extras)) if judgement else []
+        shows_total = not judgement or judgement.outcome.shows_total
+        if self._unit and shows_total:
+            line += BREAK, Text(f"{to_decimal(total)} {visible(self._unit)}", "strong")
+        line += [WIDE_BREAK] if line else []
+        line += *self._title(extras), *self._dice["4dF" not in extras and self._opens_with("4dF") :]
+        if shows_total and not self._unit:
+            line += self._total(self._left, "strong" if judgement else "total")
+            line += self._rung(total) if "total's word" in extras else ()
+        line += self._against(extras)
+        for label, subtotal in self._subtotals():
+            line += (
+                WIDE_BREAK,
+                Text.assemble((visible(label), "label"), " ", (to_decimal(subtotal), "strong")),
+            )
+        return line
 
-def _titles(result: RollResult, prepared: PreparedRoll) -> Iterator[Text]:
-    """Yield what a roll is called: its name, its macro and its game, as far as they differ."""
-    game, macro = prepared.roll.game, prepared.source.macro
-    if result.name:
-        yield from (Text(f"{visible(prepared.source.title or result.name)}:", "name"), BREAK)
-    if macro and macro not in (result.name, game) and not prepared.source.entry:
-        yield from (Text(visible(macro), "label"), BREAK)
-    if game:
-        yield from (Text(f"{visible(game)}:", "name"), BREAK)
+    def _opens_with(self, notation: str) -> bool:
+        return [text.plain for text in self._dice[:2]] == [notation, " "]
+
+    def below(self) -> Iterator[list[Text]]:
+        """Yield a line for a roll's several results, and one for a reroll that did not stand."""
+        judge = self._prepared.judge if self._judgement else None
+        if results := judge.results_of(self._root) if judge else []:
+            line = [Text(f"{INDENT}each:", "aside")]
+            for total, outcome in results:
+                told = (f" {visible(outcome.name)}", outcome.tone) if outcome else ""
+                line += WIDE_BREAK, Text.assemble((to_decimal(total), "strong"), told)
+            yield line
+        if attempt := self._attempt:
+            dice = self._view(attempt.side).texts(tidied(attempt.pieces), dropped=True)
+            end = Text(f"= {to_decimal(attempt.side.total)}", "dropped")
+            yield [Text(f"{INDENT}not kept:", "aside"), BREAK, *dice, BREAK, end]
+
+    def _verdict(self, judgement: Judgement, extras: Sequence[str]) -> Iterator[Text]:
+        """Yield the outcome as one tile, and then its margin and its details."""
+        name, margin, game = judgement.outcome.name, judgement.verdict.margin, self._prepared.game
+        details, size = [], to_decimal(margin or 0).removeprefix("-")
+        for detail in filter(None, judgement.detail.split(", ")):
+            if counted := re.fullmatch(rf"(?i)([0-9,]+) {re.escape(name)}(e?s)?", detail):
+                name = f"{counted[1]} {name}{counted[2]}" if counted[2] else name  # `2 Raises`
+            else:
+                details.append(detail)
+        yield Text(f" {visible(name)} ", f"{judgement.outcome.tone} verdict")
+        if margin and game.margin_unit:
+            told = visible(margin_in_units(margin, game.margin_unit))
+            yield from (BREAK, Text(told if "unit" in extras else told.split()[0], "strong"))
+        elif margin and game.rolls_under:
+            yield from (
+                BREAK,
+                Text(f"{size} {'over' if margin > 0 else 'under'}"),
+            )
+        elif margin and "margin" in extras and not judgement.detail:
+            yield from (BREAK, Text(f"by {size}"))
+        if details:
+            yield from (BREAK, *words(visible(", ".join(details)), "strong"))
+
+    def _title(self, extras: Sequence[str]) -> Iterator[Text]:
+        """Yield who has rolled and what: a name, and its entry, its macro or its game."""
+        source, game = self._prepared.source, self._prepared.roll.game
+        what = None if source.entry else source.macro or game
+        is_extra = source.name and what == game and "game" not in extras
+        names = [source.title, None if is_extra or what == source.name else what]
+        if title := " ".join(filter(None, names)):
+            yield from (*words(f"{visible(title)}:", "name"), BREAK)
+
+    def _left_side(self) -> tuple[list[list[Text]], list[Text]]:
+        """What stands left of `vs`: lines for its named rolls or its rounds, and then the rest."""
+        view, is_game = self._view(self._left), self._left.node.game
+        match self._prepared.pieces(self._root, self._left):
+            case [BlockPiece() as block] if is_game:
+                return [], list(view.inside(block))
+            case [BlockPiece() as block]:
+                return list(view.named_lines(block)), list(view.texts(block.last))
+            case [LoopPiece() as loop] if not is_game:
+                totals = LoopPiece([(total, [to_decimal(total)]) for total, _ in loop.rounds])
+                return list(view.round_lines(loop)), list(view.texts([totals]))
+        return [], self._texts(self._left)
+
+    def _texts(self, side: RolledNode) -> list[Text]:
+        """A side up to its total. A name is just that, and a plain number is nothing."""
+        if isinstance(side.node, nodes.Name):
+            return list(words(visible(side.node.name), "name"))
+        if queries.literal(side.node) is not None:
+            return []
+        pieces: list[Piece] = self._prepared.pieces(self._root, side)
+        if side.node.game:
+            pieces = [each for each in tidied(pieces) if each != TextPiece(f"{self._unit} ")]
+        return list(self._view(side).texts(pieces))
+
+    def _total(self, side: RolledNode, style: str) -> list[Text]:
+        number = to_decimal(side.total)
+        is_worked_out = queries.literal(side.node) is None and not isinstance(side.node, nodes.Name)
+        sign = ("= " * is_worked_out, "aside")
+        return [BREAK, Text.assemble(sign, (f" {number} " if style == "total" else number, style))]
+
+    def _against(self, extras: Sequence[str]) -> Iterator[Text]:
+        """Yield `vs` and the target, with its dice if it is rolled."""
+        target, verdict = self._target, self._judgement and self._judgement.verdict
+        number = target.total if target else verdict.target if verdict else None
+        if number is None or (self._prepared.source.is_a_side and not target):
+            return
+        yield from (WIDE_BREAK if self._target_dice[1:] else BREAK, Text("vs", "aside"))
+        if target and self._target_dice:
+            game = target.node.game if target.node.game != self._left.node.game else None
+            yield from (BREAK, Text(visible(game or ""), "name"), BREAK, *self._target_dice)
+            yield from self._total(target, "strong")
+        else:
+            yield Text(f" {to_decimal(number)}", "strong")
+        if "target's word" in extras and number != self._result.total:
+            yield from self._rung(number)
+
+    def _rung(self, total: Value) -> list[Text]:
+        word = self._prepared.ladder().get(str(total))
+        return [Text(f" {visible(word)}")] if word else []
+
+    def _subtotals(self) -> list[tuple[str, Value]]:
+        """What each label on dice adds. A flat bonus shows its own."""
+        if not (subtotals := self._result.labels):
+            return []
+        labels = [
+            node for node in queries.walk(self._prepared.tree) if isinstance(node, nodes.Label)
+        ]
+        on_dice = {label.text for label in labels if queries.has_dice(label)}
+        return [(label, subtotal) for label, subtotal in subtotals.items() if label in on_dice]
+
+    def _view(self, side: RolledNode) -> SideView:
+        return SideView(side, self._screen, _tones(self._prepared))
 
 
 def _tones(prepared: PreparedRoll) -> dict[str, str]:
@@ -112,222 +212,3 @@ def _tones(prepared: PreparedRoll) -> dict[str, str]:
     return {
         word: tone for game in games if game for word, tone in prepared.games[game].tones.items()
     }
-
-
-def _total(total: Value, ladder: Mapping[str, str]) -> list[Text]:
-    tile = Text.assemble(("= ", "aside"), (f" {to_decimal(total)} ", "total"))
-    return [tile, *_rung(total, ladder)]
-
-
-def _rung(total: Value, ladder: Mapping[str, str]) -> list[Text]:
-    """The ladder's word for a total, as a list that is empty if it has none."""
-    word = ladder.get(str(total))
-    return [Text(f" {visible(word)}", "strong")] if word else []
-
-
-def _verdict(judgement: Judgement, prepared: PreparedRoll) -> Iterator[Text]:
-    verdict, outcome = judgement.verdict, judgement.outcome
-    style = "even" if outcome.even else "good" if outcome.good else "bad"
-    yield from (WIDE_BREAK, Text(visible(verdict.outcome), style))
-    if verdict.margin is not None:
-        margin = margin_in_units(verdict.margin, prepared.game.margin_unit)
-        yield from (BREAK, Text(f"({visible(margin)})", "aside"))
-    if judgement.detail:
-        yield from (WIDE_BREAK, *words(visible(judgement.detail), "strong"))
-
-
-class _SideView:
-    """Draws the pieces of one side of a roll.
-
-    Every state of a die has a mark or an attribute of its own, so that none rests on colour.
-    """
-
-    def __init__(self, rolled: RolledNode, screen: Screen, tones: Mapping[str, str]) -> None:
-        self._tones = tones
-        self._glyph = screen.glyph
-        self._arrow, self._ellipsis = screen.glyph("→", "->"), screen.glyph("…", "...")
-        kept = [die for dice, role in list_pools(rolled) if role.kept for die in dice if die.kept]
-        d20s = [die for die in kept if die.type.is_d20 and not (die.added or die.type.symbols)]
-        self._the_d20 = d20s[0] if len(d20s) == 1 else None
-
-    def named_lines(self, block: BlockPiece) -> Iterator[list[Text]]:
-        """Yield a line for each named roll. With no last roll, a plain pool shows no total."""
-        for name, result, pieces in [named for named in block.named if named[1].children]:
-            line = [Text(f"{INDENT}{visible(name)}:", "name"), BREAK, *self.texts(pieces)]
-            total = Text.assemble(("= ", "aside"), (to_decimal(result.total), "strong"))
-            is_summed = block.last or not isinstance(result.node, nodes.DiceTerm)
-            yield [*line, BREAK, total] if is_summed else line
-
-    def round_lines(self, loop: LoopPiece) -> Iterator[list[Text]]:
-        """Yield a line for each round, with what it adds. A long loop's middle is left out."""
-        for number, (total, pieces) in _ends_of(loop):
-            if number == len(loop.rounds) - _SHOWN_ROUNDS + 1 > _SHOWN_ROUNDS + 1:
-                yield [
-                    Text(f"{INDENT}{self._ellipsis} {number - _SHOWN_ROUNDS - 1:,} more", "aside")
-                ]
-            block = pieces[0] if len(pieces) == 1 and isinstance(pieces[0], BlockPiece) else None
-            line = [Text(f"{INDENT}round {number}:", "aside"), BREAK]
-            line += self.inside(block) if block else self.texts(pieces)
-            yield [*line, BREAK, Text.assemble(("= ", "aside"), (to_decimal(total), "strong"))]
-
-    def _loop(self, loop: LoopPiece, *, dropped: bool) -> Iterator[Text]:
-        """Yield a loop's rounds as one chain."""
-        arrow, last = Text(self._arrow, "dropped" if dropped else "exploded"), 0
-        for number, (_, pieces) in _ends_of(loop):
-            if number > last + 1:
-                yield from (BREAK, arrow, BREAK, Text(self._ellipsis, "aside"))
-            yield from (BREAK, arrow, BREAK) if last else ()
-            yield from self.texts(pieces, dropped=dropped)
-            last = number
-
-    def texts(self, pieces: Sequence[Piece], *, dropped: bool = False) -> Iterator[Text]:
-        plain = "dropped" if dropped else ""
-        for piece in pieces:
-            match piece:
-                case breakdown.SKIPPED:
-                    yield Text(self._ellipsis, plain or "aside")
-                case str():
-                    yield from words(_with_runs(piece), plain)
-                case LoopPiece():
-                    yield from self._loop(piece, dropped=dropped)
-                case breakdown.EitherPiece(terminal=inside):
-                    yield from self.texts(inside, dropped=dropped)
-                case TextPiece() if piece is breakdown.BETWEEN_ROWS:
-                    yield from (Text(","), ROW_BREAK)
-                case TextPiece(text, is_label=True):
-                    yield from (BREAK, Text(visible(text), plain or "label"))
-                case TextPiece(text):
-                    yield from words(visible(text), plain)
-                case breakdown.PoolPiece(dice=dice):
-                    yield from self._pool(dice, dropped=dropped)
-                case breakdown.MemberPiece(member=member, pieces=inside):
-                    yield from self.texts(inside, dropped=dropped or not member.kept)
-                    yield self._mark(0 if dropped else member.score)
-                case breakdown.NamePiece(name=name, total=total):
-                    yield Text(visible(name), plain or "name")
-                    if total is not None:
-                        yield Text(f"[{to_decimal(total)}]", plain or "aside")
-                case breakdown.ComparisonPiece(holds=holds, pieces=inside):
-                    yield from self.texts(inside, dropped=dropped)
-                    yield from (BREAK, self._mark(1 if holds else -1)) if not dropped else ()
-                case BlockPiece():
-                    yield Text("(", plain)
-                    yield from self.inside(piece, dropped=dropped)
-                    yield Text(")", plain)
-                case _:
-                    assert_never(piece)
-
-    def inside(self, block: BlockPiece, *, dropped: bool = False) -> Iterator[Text]:
-        """Yield a block's named rolls and its last roll, side by side."""
-        for index, (name, _, pieces) in enumerate(block.named, 1):
-            yield from (Text(f"{visible(name)}:", "dropped" if dropped else "name"), BREAK)
-            comma = ", " if block.last or index < len(block.named) else ""
-            yield from self.texts([*pieces, comma], dropped=dropped)
-        yield from self.texts(block.last, dropped=dropped)
-
-    def _pool(self, dice: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
-        """Yield a pool: Fate dice as a row of tiles, and others as a list in brackets."""
-        punctuation = "dropped" if dropped else "aside"
-        shown = dice if len(dice) <= _LARGEST_WHOLE_POOL else dice[:_SHOWN_OF_A_LARGE_POOL]
-        are_tiles = bool(dice) and all(die.type.is_fate for die in shown)
-        opener, comma, closer = ("", "", "") if are_tiles else "[,]"
-        old_tiles = (
-            [die.replaced for die in shown if die.replaced] if are_tiles and not dropped else []
-        )
-        for old in old_tiles:
-            yield from (BREAK, self._die(old, dropped=True, exploded=False))
-        yield from (BREAK, Text(self._arrow, "aside")) if old_tiles else ()
-        yield from (BREAK, Text(opener, punctuation))
-        for index, links in enumerate(_chains(shown)):
-            if index:
-                yield from (Text(comma, punctuation), BREAK)
-            yield from self._chain(links, dropped=dropped)
-        if rest := len(dice) - len(shown):
-            yield from (BREAK, Text(f"{self._ellipsis} {rest:,} more", punctuation))
-        yield Text(closer, punctuation)
-        values = [die.value for die in dice if die.kept and not dropped]
-        if are_tiles and values in ([1] * _A_FATE_HAND, [-1] * _A_FATE_HAND):
-            word, style = ("(best)", "good") if values[0] > 0 else ("(worst)", "bad")
-            yield from (BREAK, Text(self._glyph("★★", word), style))
-
-    def _chain(self, links: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
-        """Yield a die and those that its explosion added, in one highlight."""
-        is_chain = len(links) > 1 or bool(links[0].first)
-        for index, die in enumerate(links):
-            if index and links[index - 1].rerolled and links[index - 1].link == die.link:
-                yield Text(" ")
-            elif index:
-                yield Text(self._arrow, "dropped" if dropped else "exploded")
-                yield from [JOINT] if len(links) > _LONGEST_WHOLE_CHAIN else []
-            # A replaced Fate die is drawn elsewhere, before all the new ones.
-            if die.replaced and not (dropped or die.type.is_fate):
-                yield self._die(die.replaced, dropped=True, exploded=False) + " "
-            yield self._die(die, dropped=dropped or not die.kept, exploded=is_chain or die.exploded)
-
-    def _die(self, die: RolledDie, *, dropped: bool, exploded: bool) -> Text:
-        text = f"{die.value:+}".replace("+0", " 0") if die.type.is_fate else visible(face_text(die))
-        if len(die.terms) > _LONGEST_WHOLE_CHAIN * 2:
-            text += f" ({len(die.terms):,} rolls)"
-        elif die.terms:
-            text += f" ({self._arrow.join(map(str, die.terms))})"
-        margin = " " * die.type.is_fate
-        if dropped:
-            before = margin + " " * text.startswith(" ")
-            return Text.assemble(before, (text.lstrip(), "dropped"), margin)
-        is_critical = die.is_critical and (bool(die.critical_tests) or die is self._the_d20)
-        is_fumble = die.is_fumble and (bool(die.fumble_tests) or die is self._the_d20)
-        luck = die.score or is_critical - is_fumble
-        drawn = Text.assemble(
-            (margin + text + margin, _style_of(die, exploded=exploded, luck=luck))
-        )
-        marks = {"set": die.in_set, "clamped": die.clamped, "underline": exploded}
-        for style in filter(marks.get, marks):
-            drawn.stylize(style)
-        for word in re.finditer(r"\S+", text) if die.type.symbols else ():
-            if tone := self._tones.get(word[0]):
-                drawn.stylize(f"{tone} symbol", *word.span())
-        if is_critical:
-            drawn.append(self._glyph("▴", "^"), "good")
-        if is_fumble:
-            drawn.append(self._glyph("▾", "v"), "bad")
-        return drawn + self._mark(die.score)
-
-    def _mark(self, score: int) -> Text:
-        if score > 0:
-            return Text(self._glyph("✓", "+"), "good")
-        return Text(self._glyph("✗", "x"), "bad") if score else Text()
-
-
-def _ends_of(loop: LoopPiece) -> list[tuple[int, tuple[Value, list[Piece]]]]:
-    """The rounds of a loop that a terminal shows, each after its number."""
-    rounds = list(enumerate(loop.rounds, 1))
-    return rounds[:_SHOWN_ROUNDS] + rounds[_SHOWN_ROUNDS:][-_SHOWN_ROUNDS:]
-
-
-def _with_runs(notation: str) -> str:
-    """Notation in which a die's long run of faces is written by its ends, as in `d{0..99}`."""
-
-    def shortened(listed: re.Match[str]) -> str:
-        faces, parts = map(int, listed[0].split(",")), []
-        for _, numbered in groupby(enumerate(faces), lambda each: each[1] - each[0]):
-            run = [str(face) for _, face in numbered]
-            parts += [f"{run[0]}..{run[-1]}"] if len(run) >= _SHORTEST_RUN else run
-        return ",".join(parts)
-
-    return re.sub(r"(?<=d\{)[-0-9,]+", shortened, notation) if "d{" in notation else notation
-
-
-def _style_of(die: RolledDie, *, exploded: bool, luck: int) -> str:
-    if die.type.is_fate:
-        return "plus" if die.value > 0 else "minus" if die.value < 0 else "blank"
-    return "exploded" if exploded else "good" if luck > 0 else "bad" if luck < 0 else ""
-
-
-def _chains(dice: Sequence[RolledDie]) -> list[list[RolledDie]]:
-    """Each die that was thrown first, followed by those that its explosions added."""
-    chains: dict[int, list[RolledDie]] = {}
-    for die in dice:
-        original = die.original or die
-        key = id((original.first or original) if original.first or original.triggered else die)
-        chains.setdefault(key, []).append(die)
-    return [sorted(links, key=lambda die: (die.original or die).link) for links in chains.values()]

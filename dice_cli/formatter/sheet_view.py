@@ -1,15 +1,21 @@
-"""Sheets and counters in a terminal."""
+"""Sheets, counters and the rows of tables in a terminal."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from dice_cli.core import visible
+from dice_cli.core import to_decimal, visible
 from dice_cli.formatter.layout import BREAK, WIDE_BREAK, draw_lines, words
 from dice_cli.formatter.roll_view import dice_of
 from dice_cli.formatter.screen import Screen
 from dice_cli.scene.answers import CounterAnswer, SheetAnswer
 from dice_cli.scene.sheets import Sheet
+
+if TYPE_CHECKING:
+    from dice_cli.tables.roller import RolledText
 
 _MOST_BOXES = 10
 
@@ -19,6 +25,20 @@ def draw(answer: CounterAnswer | SheetAnswer, screen: Screen) -> str:
     if isinstance(answer, CounterAnswer):
         return draw_lines([list(_counter(answer, screen))], screen)
     return draw_lines([list(_sheet(sheet, screen)) for sheet in answer.sheets], screen)
+
+
+def draw_row(rolled: RolledText, text: str, screen: Screen) -> str:
+    """A table's result after its name, or a card after its owner's."""
+    title = rolled.owner or rolled.name
+    line = [*words(f"{visible(title)}:", "name"), BREAK] if title else []
+    for index, paragraph in enumerate(text.split("\n")):
+        line += *[Text("\n")] * bool(index), *words(visible(paragraph), "strong")
+    if rolled.roll and not rolled.owner:
+        line += (
+            WIDE_BREAK,
+            Text(f"({visible(rolled.roll.expression)}: {to_decimal(rolled.roll.total)})", "aside"),
+        )
+    return draw_lines([line], screen)
 
 
 def _sheet(sheet: Sheet, screen: Screen) -> Iterator[Text]:
@@ -54,7 +74,5 @@ def _value(value: int, maximum: int | None, screen: Screen) -> Text:
         return Text(str(value), "strong")
     text = Text.assemble((str(value), "strong"), f"/{maximum}")
     if 0 <= value <= maximum <= _MOST_BOXES and maximum:
-        text += (
-            " " + screen.glyph("■", "[x]") * value + screen.glyph("□", "[ ]") * (maximum - value)
-        )
+        text += screen.glyph(" ■", " [x]") * value + screen.glyph(" □", " [ ]") * (maximum - value)
     return text

@@ -35,7 +35,8 @@ class Answer:
 class RollAnswer(Answer):
     """A roll. If a change or an `undo` brought it back, `after` is that line."""
 
-    def __init__(self, result: RollResult, after: str = "") -> None:
+    def __init__(self, result: RollResult, after: str = "", comment: str | None = None) -> None:
+        self.comment = comment
         self.result = result
         self.after = after
 
@@ -91,10 +92,8 @@ class TextAnswer(Answer):
 class MessageAnswer(Answer):
     """The answer to a line that has no roll to show, such as `list`."""
 
-    def __init__(self, message: str, *, is_logged: bool = False, is_ours: bool = False) -> None:
-        """Unless it `is_ours`, the message holds users' text."""
+    def __init__(self, message: str, *, is_logged: bool = False) -> None:
         self.message = message
-        self.is_ours = is_ours
         self.is_logged = is_logged
 
     def to_dict(self) -> dict[str, Any]:
@@ -102,7 +101,15 @@ class MessageAnswer(Answer):
 
     @property
     def markdown(self) -> str:
-        return chat.code_block(self.message) if self.is_ours else chat.text_message(self.message)
+        return chat.text_message(self.message)
+
+
+class HelpAnswer(MessageAnswer):
+    """Help, which is laid out in columns."""
+
+    @property
+    def markdown(self) -> str:
+        return chat.code_block(self.message)
 
 
 class DefinitionAnswer(MessageAnswer):

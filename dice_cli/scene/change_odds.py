@@ -60,11 +60,11 @@ def odds_of_change(
     return simulation.simulate(prepared, trial, trials, steps, seed, report)[0]
 
 
-def exact_odds_of_change(plan: Plan, limits: Limits) -> Odds:
+def exact_odds_of_change(plan: Plan, limits: Limits, steps: float = costs.EXACT_STEPS) -> Odds:
     """The odds of a change by the engine, or `BudgetExceeded` if that cannot work them out."""
     if not (plan.dependent or plan.acceptance):
-        return exact_odds(Query(plan.prepared, limits, (), plan.results, fixed=plan.staying))
-    start_budget()
+        return exact_odds(Query(plan.prepared, limits, (), plan.results, fixed=plan.staying), steps)
+    start_budget(steps)
     try:
         return _CaseByCase(plan, limits).odds()
     except DiceNeeded:  # by the other side, or by the dependent roll

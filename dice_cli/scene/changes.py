@@ -203,6 +203,7 @@ class _Planner:
         source = old.source._replace(
             notation=notation,
             comment=comment or old.source.comment,
+            own_comment=old.source.shown_comment or "",
             variable_texts=(),
             has_games=queries.has_games(tree),
             reads={name: self._types[name] for name in tree.free_names},

@@ -36,6 +36,7 @@ def text_message(text: str) -> str:
 
 
 def code_block(text: str) -> str:
+    text = text.replace("`", "'").replace("@", "@\u200b")  # a user's game may be in it
     return f"```\n{cut(text, LONGEST - 8)}\n```"
 
 

@@ -11,6 +11,7 @@ from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import (
     BARE_NAME,
     CHANGE_WORDS,
@@ -55,6 +56,11 @@ class Roll(Record):
     breaks: Sequence[int] = ()
     expansion: Expansion | None = None  # that gave the text, if the line named entries in words
 
+    def prepared(self, context: Context) -> list[PreparedRoll]:
+        """Its rolls, or a `ParseError`."""
+        rolls = context.settings.prepare(self.text, context.environment, self.breaks)
+        return list(map(self.expansion.titled, rolls)) if self.expansion else rolls
+
 
 class Undo(Record):
     """`undo`."""
@@ -67,7 +73,9 @@ class AskOdds(Record):
 
 
 class Help(Record):
-    """`help`."""
+    """`help`, `help savage`."""
+
+    topic: str | None = None
 
 
 class List(Record):
@@ -104,7 +112,7 @@ class Deal(Record):
 Query = AskOdds | Help | List | ShowSheets | ShowEntry | RollTable
 Update = Define | SetSheet | Forget | SetGame | Count | Draw | Shuffle | Deal
 Command = Roll | Change | Undo | Query | Update
-_ALONE: dict[str, Command] = {"undo": Undo(), "help": Help(), "list": List()}
+_ALONE: dict[str, Command] = {"undo": Undo(), "list": List()}
 
 
 def read_command(line: str, context: Context, breaks: Sequence[int] = ()) -> Command:
@@ -132,6 +140,10 @@ class _LineReader:
         is_own = self._is_own_word(words.next, word) and words.peek(1).spaced
         if is_own and word in KEEPING_WORDS and words.peek(1).text not in ("=", ":"):
             return self._keeping(word, line, words.peek(1).start)
+        if is_own and word == "help" and words.peek(1).text not in ("=", ":"):
+            return Help(
+                None if is_alone else line[words.peek(1).start :].partition(" #")[0].strip()
+            )
         if command := self._count(line) or self._definition(line, words):
             return command
         if is_alone and word in _ALONE and is_own:

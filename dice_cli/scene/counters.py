@@ -3,6 +3,7 @@
 from dice_cli.core import ParseError, Record, quote, to_decimal, visible
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult
 from dice_cli.core.tree import nodes
@@ -66,11 +67,15 @@ class Count(Record):
     amount: str
 
 
+def environment_for_amounts(context: Context) -> Environment:
+    """What an amount may read: all names, and the words of the game's ladder."""
+    return context.environment._replace(game=context.game.name if context.game else None)
+
+
 def count(command: Count, context: Context) -> Effect:
     """Roll a counter's amount, and change it by that."""
-    counter, settings, game = command.counter, context.settings, context.game
-    environment = context.environment._replace(game=game and game.name)  # for its ladder
-    tree, *others = reader.parse_line(command.amount, environment)
+    counter, settings = command.counter, context.settings
+    tree, *others = reader.parse_line(command.amount, environment_for_amounts(context))
     if others or isinstance(tree, nodes.Versus):
         raise errors.refused("an amount is one roll, with no 'vs'", "type it as in hp -= 2d6")
     roll = RollResult(

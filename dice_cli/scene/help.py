@@ -1,36 +1,104 @@
-"""The texts of `help` and `list`."""
+"""The texts of `help` and `list`. Help comes from the games' files, and from `help.toml`."""
 
-from collections.abc import Iterable, Mapping
+import os
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
 
 from dice_cli.core import Value, to_decimal, visible
+from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.games.game import Game
 from dice_cli.core.macros import Variables, as_notation
+from dice_cli.core.parse.lexer import KIND_OF
+from dice_cli.scene import errors
 
-HELP = """\
-4dF+2 vs 3         roll; no quotes are needed here
-2d6!  2d6!!        explode, compound
-4d6kh3  d20adv     keep the highest, advantage
-10d10>=6           count successes
-Zird: 4dF+3        name a roll until you leave; the latest is named last too
-Zird vs Guard      set two named rolls against each other
-+2  -1d4           add to the last roll, keeping its dice and its target
-vs 3  vs 4dF+1     give the last roll a target
-reroll             roll its dice again: all, or some as in reroll 1 3, reroll - - or reroll <5
-benny  push        reroll them by the game's own rule, as reroll does too
-target +2          change its target: target reroll works too
-+2 for Zird        change a named roll: reroll for Zird and the others work too
-undo               take back the last line that rolled or changed
-odds 2d6! 1d12!    chart the chances
-odds reroll        chart those of a change, with the other dice as they lie: odds +2, odds benny
-str = 3            set a variable; use it as in d20+str
-game fate          set the game that rolls the sheets
-sheet Og: Will 2   set entries, such as stress 0/3; sheet shows them, and forget removes them
-Og Will vs Fair    roll an entry, against a target or another entry
-Og stress += 1     change a counter: -= and = work too, and margin is the last verdict's
-invoke             spend a fate point: invoke reroll and invoke In the Shadows work too
-draw 3 loot        take rows out of a named table or cards, until shuffle loot
-deal Red, Orcs     give each a card, from the highest down
-list               show the macros, variables and named results
-"""
+_WIDTH = 79
+_FIRST_STEPS = [
+    ("4dF+2 vs 3", "roll; no quotes are needed here"),
+    ("+2  reroll  undo", "change the last roll, or take a line back"),
+    ("help TOPIC", "explain one of these, a modifier such as kh, or a game"),
+]
+
+
+@cache
+def topics() -> dict[str, Any]:
+    """Each topic's table in `help.toml`."""
+    import tomllib
+
+    with open(os.path.join(os.path.dirname(__file__), "help.toml"), "rb") as file:
+        return tomllib.load(file)
+
+
+def help_on(topic: str | None, games: Catalog) -> str:
+    """The help on a topic, a game or a word, or with None the list of topics."""
+    if topic is None:
+        listed = [(name, table["about"]) for name, table in topics().items()]
+        return f"{columns(_FIRST_STEPS)}\n\n{columns([*listed, ('games', ', '.join(games.names))])}"
+    word = topic.lower()
+    if word in games:
+        return _on_game(games[word])
+    if word == "games":
+        return columns([(game.name, game.title) for game in games.sound_games()])
+    kind = KIND_OF.get(word, word)
+    named = (
+        [word]
+        if word in topics()
+        else [n for n, table in topics().items() if kind in table["words"]]
+    )
+    if named:
+        table = topics()[named[0]]
+        spellings = [
+            f"{each} is {its}"
+            for each, its in KIND_OF.items()
+            if its in table["words"] and each != its
+        ]
+        also = f"\n\nOther spellings: {', '.join(spellings)}." if spellings else ""
+        return f"{named[0]}: {table['about']}\n\n{columns(table['rows'])}{also}"
+    if owners := games.with_word(word) or [
+        g.name for g in games.sound_games() if word in g.aliases
+    ]:
+        return _on_game(games[owners[0]])
+    raise errors.unknown("topic", topic, [*topics(), *games.names], "help alone lists them")
+
+
+def _on_game(game: Game) -> str:
+    rows = [("example", game.sample)]
+    for name, default in game.signature.parameters.items():
+        rows.append((f"{name}={default}" if default else name, game.about(name)))
+    if places := [rule.bonus.parameter if rule.bonus else "the total" for rule in game.bonuses]:
+        rows.append(("+1", f"goes to {', or else to '.join(places)}"))
+    rows.append(("outcomes", ", ".join(outcome.name for outcome in game.outcomes)))
+    if game.ladder and not set(game.ladder.values()) <= set(game.signature.parameters.values()):
+        rows.append(
+            ("ladder", ", ".join(f"{word} {number}" for number, word in game.ladder.items()))
+        )
+    for word, rule in game.rerolls.items():
+        rows.append((word, (rule.reason or "a reroll") + _cost(rule.costs)))
+    for word, spend in game.spends.items():
+        rerolls = f", or as {word} reroll a reroll" if spend.rerolls else ""
+        rows.append((word, f"{spend.adds:+}{rerolls}{_cost(spend.costs)}"))
+    read = [
+        *game.sheet.parameters,
+        *sorted(game.sheet.adds.tree.free_names if game.sheet.adds else ()),
+    ]
+    rows += [("from a sheet", ", ".join(read))] if read else []
+    return f"{visible(game.name)}: {visible(game.title)}\n\n{columns(rows)}"
+
+
+def _cost(entries: Sequence[str]) -> str:
+    return f"; it costs 1 of the sheet's {' or '.join(entries)}" if entries else ""
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Lines of two columns, of which the second wraps."""
+    width = min(max(len(left) for left, _ in rows), _WIDTH // 2) + 2
+    return "\n".join(
+        textwrap.fill(
+            f"{visible(left) + '  ':{width}}{visible(right)}", _WIDTH, subsequent_indent=" " * width
+        )
+        for left, right in rows
+    )
 
 
 def definition_lines(macros: Variables, totals: Mapping[str, Value], tables: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from dice_cli.scene.answers import (
     CounterAnswer,
     ErrorAnswer,
     Event,
+    HelpAnswer,
     MessageAnswer,
     RollAnswer,
 )
@@ -47,7 +48,7 @@ from dice_cli.scene.definitions import (
     ShowEntry,
     ShowSheets,
 )
-from dice_cli.scene.help import HELP, definition_lines
+from dice_cli.scene.help import definition_lines, help_on
 from dice_cli.scene.settings import Settings
 from dice_cli.scene.sheets import KEEPING_WORDS
 from dice_cli.scene.snapshot import LAST, Latest
@@ -151,7 +152,7 @@ class Interpreter:
                 command = read_command(line, self.context(settings), breaks)
             except ParseError as other:
                 raise other if opens_with_word or not error else error from None
-            if error and not (opens_with_word or isinstance(command, RollTable)):
+            if error and not (opens_with_word or isinstance(command, RollTable | Help)):
                 raise error
             if isinstance(command, Update) and not isinstance(command, Draw | Deal):
                 raise errors.needs_a_campaign()
@@ -169,7 +170,7 @@ class Interpreter:
             from dice_cli.scene.asking import odds_for  # the odds are slow to load
 
             return within_size(odds_for(command.of, context), context.settings)
-        effect = _effect_of(command, context)
+        effect = effect_of(command, context)
         answers = within_size(effect.answers, context.settings)
         if effect.writes:
             self._commit(effect, context.player, line)
@@ -192,10 +193,8 @@ class Interpreter:
 
     def _roll(self, roll: Roll, context: Context) -> Iterator[Event]:
         """Roll a line. If one of its rolls fails, none counts. Of repeats, the last is kept."""
-        settings = context.settings
-        rolls = settings.prepare(roll.text, context.environment, roll.breaks)
-        rolls = list(map(roll.expansion.titled, rolls)) if roll.expansion else rolls
-        _check_names(rolls, self._store.rolls)
+        settings, rolls = context.settings, roll.prepared(context)
+        check_names(rolls, self._store.rolls)
 
         def turn(*, is_last: bool) -> Sequence[Answer]:
             states, results, budget = [], dict(context.results), budget_for(rolls, settings.limits)
@@ -257,7 +256,8 @@ def _saves(command: Command, context: Context) -> bool:
     return isinstance(command, Update) and command != SetGame(None)
 
 
-def _effect_of(command: Command, context: Context) -> Effect:
+def effect_of(command: Command, context: Context) -> Effect:
+    """What any command comes to, but for a roll, its odds and `undo`."""
     match command:
         case Change():
             return _change(command, context)
@@ -280,7 +280,7 @@ def _effect_of(command: Command, context: Context) -> Effect:
 
             return decks.obey(command, context)
         case Help():
-            return Effect([MessageAnswer(HELP.rstrip(), is_ours=True)])
+            return Effect([HelpAnswer(help_on(command.topic, context.settings.games))])
         case List():
             listed = definition_lines(
                 context.listed, context.totals, context.settings.tables
@@ -302,11 +302,13 @@ def _change(change: Change, context: Context) -> Effect:
     assert plan.last.before
     told_before = plan.last.before.prepared.notes_on_roll
     notes = [note for state in states for note in state.result.notes if note not in told_before]
-    answers = [*payment.answers, *(RollAnswer(each.result, change.text) for each in states)]
+    changed, *dependents = [each.result for each in states]
+    answers = [*payment.answers, RollAnswer(changed, change.text, change.comment)]
+    answers += [RollAnswer(each, change.text) for each in dependents]
     return Effect([*answers, *as_remarks(notes)], {**payment.writes, **context.keeping(latest)})
 
 
-def _check_names(rolls: Sequence[PreparedRoll], held: dict[str, RollState]) -> None:
+def check_names(rolls: Sequence[PreparedRoll], held: dict[str, RollState]) -> None:
     """Refuse too many names, a word of the scene as one, and `Ann: +2` where Ann has dice."""
     named = {name: each for each in rolls if (name := each.source.name)}
     if named and len(held.keys() | named.keys()) > MOST_NAMES:

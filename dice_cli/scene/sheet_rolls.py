@@ -31,6 +31,7 @@ class Title(NamedTuple):
     stop: int  # where that part ends
     entry: Entry | None
     name: str | None = None  # for them, if notation could not spell it
+    is_a_side: bool = False
 
 
 class Expansion(Record):
@@ -46,7 +47,9 @@ class Expansion(Record):
         if title.entry is None:
             return roll
         name = title.name or roll.source.name
-        source = roll.source._replace(name=name, sheet=title.entry.sheet, entry=title.entry.name)
+        source = roll.source._replace(
+            name=name, sheet=title.entry.sheet, entry=title.entry.name, is_a_side=title.is_a_side
+        )
         return PreparedRoll(reader.with_source(roll.tree, source), roll.game_name, roll.games)
 
 
@@ -151,7 +154,10 @@ class SheetReader:
             name, title = self._name_for(entry, lead["name"])
             is_opposed = opponent and self._game_for(entry, rest)
             notation = self._roll_of(entry, re.split(_VS, rest)[0].rstrip() if is_opposed else rest)
-            yield f"{name}: {lead['copies'] or ''}{notation}", title
+            yield (
+                f"{name}: {lead['copies'] or ''}{notation}",
+                title._replace(is_a_side=bool(is_opposed)),
+            )
             yield from self._against(name, *opponent) if opponent and is_opposed else ()
             return
         elif opponent and not lead["name"] and self.is_a_side(left):
@@ -170,7 +176,10 @@ class SheetReader:
         name, title = self._name_for(entry, None)
         if name == left or title.name == left:
             name, title = f"{name} 2", Title(0, entry, title.name and f"{title.name} 2")
-        yield f"{name}: {self._roll_of(entry, self.with_references(rest))}", title
+        yield (
+            f"{name}: {self._roll_of(entry, self.with_references(rest))}",
+            title._replace(is_a_side=True),
+        )
         yield f"{shortest_reference(left)} vs {shortest_reference(name)}", Title(0, None)
 
     def _name_for(self, entry: Entry, given: str | None) -> tuple[str, Title]:

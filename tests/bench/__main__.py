@@ -6,7 +6,17 @@ import sys
 from pathlib import Path
 
 import dice_cli
-from tests.bench import campaign, hostile, odds, scaling, startup, tables, throughput, waiting
+from tests.bench import (
+    campaign,
+    hostile,
+    odds,
+    prompt,
+    scaling,
+    startup,
+    tables,
+    throughput,
+    waiting,
+)
 
 BENCHMARKS = {
     "startup": startup,
@@ -17,6 +27,7 @@ BENCHMARKS = {
     "waiting": waiting,
     "hostile": hostile,
     "campaign": campaign,
+    "prompt": prompt,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -197,7 +197,7 @@ def test_the_prompt_warns_once_saves_and_comes_back(terminal, file):
     assert file.read_text() == FILE
     prompt = terminal(ROLL, "--campaign", "new.toml").wait_for("roll>")
     prompt.type("Og\r")
-    assert "Og:  stress 1/2 ■□" in prompt.wait_for("■").text
+    assert "Og:  stress 1/2 ■ □" in prompt.wait_for("■").text
 
 
 def test_the_manuals_bot_plays_in_a_mock_chat(run, folder):

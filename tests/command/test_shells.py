@@ -78,4 +78,4 @@ def test_tab_completes_options_games_and_macros(run, terminal, name):
     shell.wait_for("roll --verbose").type("--game sav\t")
     shell.wait_for("--game savage").type("lon\t")
     shell.wait_for("savage longsword").type("\r")
-    assert "1d8 [" in shell.wait_for("no verdict").text
+    assert "1d8 [" in shell.wait_for("verdict").text

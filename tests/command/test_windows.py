@@ -48,14 +48,6 @@ def test_the_help_and_the_hints_suit_cmd(run):
     assert "use double quotes" in run("'2d6!'").stderr
 
 
-@windows_only
-def test_the_prompt_names_the_key_that_leaves():
-    from dice_cli.cli import prompt
-
-    assert "Ctrl-Z" in prompt._GREETING
-    assert "Ctrl-D" not in prompt._GREETING + prompt._HELP
-
-
 def test_a_classic_console_marks_what_it_cannot_strike(monkeypatch, run):
     monkeypatch.setattr(painter, "detect_legacy_windows", lambda: True)
     painted = run("--color", "always", "-v", "--faces", "2,5", "2d6kh1").stdout

@@ -15,7 +15,9 @@ if os.name == "posix":
     import termios
 
 ROWS = 120
-PATIENCE = 60  # seconds: only there so that a broken test ends
+PATIENCE = int(
+    os.environ.get("ROLL_TEST_PATIENCE", "60")
+)  # seconds: only there so that a broken test ends
 
 
 def hear_ctrl_c():

@@ -19,9 +19,9 @@ def show(terminal):
 @BOTH
 def test_a_dropped_die_is_struck_with_its_sign(show, env):
     seen = show("-v", "--faces", "-1,0,1,1", "4dFkh2", env=env)
-    cells = seen.cells("-1    0   +1   +1")
-    assert "".join(".x"[cell.strikethrough] for cell in cells) == "xx....x.........."
-    assert "".join(".x"[cell.reverse] for cell in cells) == ".........xxxx.xxx"
+    cells = seen.cells("-1  0 +1 +1")
+    assert "".join(".x"[cell.strikethrough] for cell in cells) == "xx..x......"
+    assert "".join(".x"[cell.reverse] for cell in cells) == "......xx.xx"
     (total,) = seen.cells("2", after="=")
     assert (total.bold, total.reverse) == (True, True)
     assert seen.lines[0].endswith("Fair")
@@ -42,17 +42,17 @@ def test_a_chain_has_one_highlight_and_a_dropped_link_its_own_mark(show, env):
     [
         ("6,6,3", "1d6!!", "1d6!! [15 (6→6→3)] = 15"),
         ("6,2,6,1", "2d6!psa", "2d6!ps [6→5→0, 2] = 13"),
-        ("20,1", "d20 vs d20", "1d20 [20▴] = 20 vs 1d20 [1▾] = 1 Success (margin +19)"),
+        ("20,1", "d20 vs d20", "Success by 19 1d20 [20▴] = 20 vs 1d20 [1▾] = 1"),
         ("20,1", "2d20", "2d20 [20, 1] = 21"),
-        ("1,-1", "2dFcs", "2dFcs +1 ▴ -1 = 0 Mediocre"),
+        ("1,-1", "2dFcs", "2dFcs +1▴ -1 = 0 Mediocre"),
         ("-1,-1,-1,-1", "4dF", "4dF -1 -1 -1 -1 ★★ = -4 Horrifying"),
         ("7,3,1,10", "4d10>=6f1", "4d10>=6f=1 [7✓, 3, 1✗, 10✓] = 1"),
         (
             "2,3",
             "2d6min3[fire]-1[ice] # hot",
-            "2d6min3 [3 (2), 3] fire - 1 ice = 5 fire 6 ice -1 # hot",
+            "2d6min3 [3 (2), 3] fire - 1 ice = 5 fire 6 # hot",
         ),
-        ("1,1,0,1", "4dF+2 vs 3", "4dF +1 +1 0 +1 + 2 = 5 Superb vs 3 Good Succeed (+2 shifts)"),
+        ("1,1,0,1", "4dF+2 vs 3", "Succeed +2 shifts 4dF +1 +1 0 +1 + 2 = 5 Superb vs 3 Good"),
         ("5,2", "{1d6,1d6}>=4", "{1d6 [5]✓, 1d6 [2]}>=4 = 1"),
     ],
 )
@@ -189,3 +189,38 @@ def test_every_game_fits_40_columns_and_shows_no_if(show, game):
 def test_the_cells_of_a_grid_are_shaded(show):
     seen = show("--odds", "--set", "a=1..2", "--set", "b=19..20", "d20*a vs b")
     assert len({seen.cells(text)[0].bg for text in ("10%", "55%")} - {"default"}) == 2
+
+
+@pytest.mark.parametrize(
+    ("faces", "line", "drawn"),
+    [
+        ("7", "d20+2[stunt]", "1d20 [7] + 2 stunt = 9"),
+        ("7,1", "Red: savage d8+3", "Raise Red savage: (Trait d8 [7], Wild d6 [1]) + 3 = 10 vs 4"),
+        ("6,2", "savage d6 wild=0", "Raise savage: [8 (6→2)] = 8 vs 4"),
+        ("9,20", "coc 60", "Hard Success 31 under coc: tens [20], units [9] = 29 vs 60"),
+        ("9,4", "attack 7 9 d6", "Hit 4 damage attack: 1d20 [9] + 7 = 16 vs 9, 1d6 [4]"),
+        ("3", "a: d6, b: 1, a vs b", "a: 1d6 [3] = 3 b: 1 Success by 2 a 3 vs b 1"),
+    ],
+)
+def test_each_number_and_word_is_said_once(show, faces, line, drawn):
+    assert " ".join(show("--faces", faces, line).text.split()) == drawn
+
+
+def test_each_shot_has_its_total_and_its_outcome(show):
+    seen = show("--faces", "7,2,1,4", "savage d8+1 dice=3")
+    assert seen.lines[-1] == "  each:  8 Raise  5 Success  3 Failure"
+
+
+@BOTH
+def test_the_verdict_is_a_tile_at_the_start_and_a_blank_die_is_no_total(show, env):
+    seen = show("--faces", "1,1,0,1", "Cynere Burglary: 4dF+4+2 vs 3", env=env)
+    assert len(seen.lines) == 1
+    assert seen.lines[0].startswith(" Succeed with Style ")
+    assert all(cell.reverse and cell.bold for cell in seen.cells(" Succeed with Style "))
+    assert not seen.cells("0")[0].reverse
+
+
+def test_an_error_wraps_between_words(show, run):
+    seen = show("1d20+5>=15", columns=30)
+    assert seen.widest_line <= 30
+    assert seen.text.split() == run("1d20+5>=15").stderr.split()

@@ -1,12 +1,10 @@
 import signal
 import subprocess
-import time
 
 import pytest
 
 from tests.support.command import ROLL
 
-pytest.importorskip("readline")
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
 
 
@@ -27,10 +25,9 @@ def test_an_evening_at_the_prompt(terminal, run):
     assert enter(prompt, "2d6+\r").startswith("error: expected a number")
     prompt.type("half a thou")
     prompt.wait_for("half a thou")
-    time.sleep(0.5)  # as a person would: readline misses a signal that comes while it echoes
     assert enter(prompt, CTRL_C) == ""
     assert enter(prompt, "str = 3\r") == ""
-    assert enter(prompt, "lon\t\r") == "longsword 1d8 [7] + 3 = 10"
+    assert enter(prompt, "lon\t\r") == "longsword: 1d8 [7] + 3 = 10"
     assert enter(prompt, "list\r") == "longsword = 1d8+@str\nstr = 3"
     assert "cannot be a name" in enter(prompt, "dF = oops\r")
     assert "uses itself" in enter(prompt, "str = @str+1\r")
@@ -48,11 +45,12 @@ def test_an_evening_at_the_prompt(terminal, run):
     assert restarted.finish().status == 0
 
 
-def test_history_of_the_first_format_is_read(terminal, home):
+def test_a_history_of_an_earlier_release_opens_and_keeps_its_format(terminal, home):
     (home / "roll").mkdir()
-    (home / "roll" / "history").write_text("1+1\n2+2\n2+2\n")
+    (history := home / "roll" / "history").write_text(old := "1+1 # é\n+2\n+2\n")
     prompt = terminal(ROLL, env={"XDG_CONFIG_HOME": str(home)})
-    assert enter(prompt, UP + UP + "\r") == "1 + 1 = 2"
+    assert enter(prompt, UP + UP + "\r") == "1 + 1 = 2 # é"
+    assert history.read_text() == old + "1+1 # é\n"
 
 
 def test_ctrl_c_stops_a_long_answer_but_not_the_prompt(terminal):
@@ -96,23 +94,26 @@ def test_a_progress_bar_never_leaves_the_cursor_hidden(terminal, stop):
 def test_a_fate_conflict_with_an_invoke(terminal):
     prompt = terminal(ROLL, "--faces", "-1,-1,0,0,3,1,1,1,1", columns=120)
     roll = "4dF -1 -1 0 0 + 3"
-    assert enter(prompt, "4dF+3 vs 2\r") == f"{roll} = 1 Average vs 2 Fair Fail (-1 shift)"
     assert (
-        enter(prompt, "+2 # aspect\r")
-        == f"{roll} + 2 = 3 Good vs 2 Fair Succeed (+1 shift) # aspect"
+        enter(prompt, "4dF+3 vs 2 # door\r") == f"Fail -1 shift {roll} = 1 Average vs 2 Fair # door"
     )
-    assert enter(prompt, "-1d4\r").startswith(f"{roll} + 2 - 1d4 [3] = 0 Mediocre vs 2 Fair Fail")
+    assert enter(prompt, "+2 # aspect\r").endswith(f"{roll} + 2 = 3 Good vs 2 Fair # door # aspect")
+    assert enter(prompt, "odds reroll\r") == (
+        "after reroll: Fail 1.2% Tie 4.9% Succeed 32.1% Succeed with Style 61.7%\n"
+        "better 61.7% the same 32.1% worse 6.2%"
+    )
+    assert "at least" in enter(prompt, "odds --chart reroll\r")
+    assert enter(prompt, "-1d4\r").endswith(f"{roll} + 2 - 1d4 [3] = 0 Mediocre vs 2 Fair # door")
     assert enter(prompt, "last+10\r") == "last[0] + 10 = 10"
     assert enter(prompt, "\r") == "last[10] + 10 = 20"
 
 
 def test_enter_rolls_again_without_what_was_added(terminal):
-    prompt = terminal(ROLL, "--faces", "5,4,2,3,7", columns=120)
-    assert enter(prompt, "daggerheart 2 vs 12\r").endswith(
-        "= 11 vs 12 Failure with Hope (margin -1)"
-    )
-    assert enter(prompt, "+1d6\r").endswith("= 13 vs 12 Success with Hope (margin +1)")
-    assert enter(prompt, "\r").endswith("= 12 vs 12 Success with Fear (margin 0)")
+    prompt = terminal(ROLL, "--faces", "5,4,2,3,7,8", columns=120)
+    assert enter(prompt, "daggerheart 2 vs 12\r").endswith("+ 2 = 11 vs 12")
+    assert enter(prompt, "+1d6\r").endswith("+ 2 + 1d6 [2] = 13 vs 12")
+    assert enter(prompt, "\r").endswith("+ 2 = 12 vs 12")
+    assert "Hope [3 → 8]" in enter(prompt, "reroll 3\r")
 
 
 def test_a_fight_from_initiative_to_loot(terminal, folder):
@@ -123,11 +124,11 @@ def test_a_fight_from_initiative_to_loot(terminal, folder):
     )
     assert enter(prompt, "hp: 2d8+2\r") == "hp: 2d8 [3, 4] + 2 = 9"
     assert "saved 'sword'" in enter(prompt, "--save sword 'attack 5 13 d8+3'\r")
-    assert enter(prompt, "sword\r").endswith("= 9 Hit")
+    assert enter(prompt, "sword\r").startswith("Hit 9 damage sword:")
     assert enter(prompt, "hp: hp-last\r") == "hp: hp[9] - last[9] = 0"
     assert enter(prompt, "--game dnd5e\r") == ""
-    assert enter(prompt, "d20 vs 19\r") == "1d20 [19] = 19 vs 19 Hit (margin 0)"
-    assert enter(prompt, "--table 'old loot.md'\r") == "1d2 [2] = 2\n7 (2d6) gp"
+    assert enter(prompt, "d20 vs 19\r") == "Hit 1d20 [19] = 19 vs 19"
+    assert enter(prompt, "--table 'old loot.md'\r") == "Loot: 7 (2d6) gp (1d2: 2)"
     assert "mean 3.5" in enter(prompt, "odds hp+d6\r")
     assert "No such option" in enter(prompt, "--tabel x\r")
     assert "cannot read" in enter(prompt, "--config nowhere.toml\r")
@@ -138,12 +139,12 @@ def test_changes_are_shown_and_logged_step_by_step(terminal, folder):
     faces = "-1,-1,0,1,1,0,0,0,1,0"
     prompt = terminal(ROLL, "--faces", faces, "--log", "log.md", columns=120)
     enter(prompt, "4dF+3\r")
-    assert enter(prompt, "vs 4dF+2\r").endswith("Fail (-1 shift)")
+    assert enter(prompt, "vs 4dF+2\r").startswith("Fail -1 shift")
     assert "no other die shows '-'" in enter(prompt, "reroll - - -\r")
-    assert enter(prompt, "reroll - -\r").startswith("4dF -1 -1 → +1 0 0 +1 + 3 = 5 Superb")
-    old, new = prompt.cells("-1  →  +1")[::7]
+    assert enter(prompt, "reroll - -\r").startswith("Succeed +2 shifts 4dF -1 -1 → +1 0 0 +1 + 3")
+    old, new = prompt.cells("-1 → +1")[::5]
     assert (old.strikethrough, new.strikethrough) == (True, False)
-    assert enter(prompt, "target +2\r").endswith("Tie (0 shifts)")
+    assert enter(prompt, "target +2\r").startswith("Tie 4dF")
     assert [line[20:] for line in (folder / "log.md").read_text().splitlines()] == [
         "4dF[-1, -1, 0, 1] + 3 = 2 — Fair",
         "4dF[-1, -1, 0, 1] + 3 vs 4dF[1, 0, 0, 0] + 2 = 2 Fail"

@@ -18,7 +18,8 @@ from dice_cli.core.resolve import reader
 from dice_cli.core.tree.nodes import ResultType
 
 _KEYS: Keys = {
-    **dict.fromkeys(("title", "example", "parameters", "roll", "margin_unit"), TEXT),
+    **dict.fromkeys(("title", "example", "parameters", "roll"), TEXT),
+    **dict.fromkeys(("margin_unit", "total_unit"), TEXT),
     **dict.fromkeys(("sides", "typed", "dice", "aliases"), (str, list)),
     "versus": TEXT,
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits", "anonymous"), FLAG),
@@ -26,7 +27,7 @@ _KEYS: Keys = {
     "target": (str, int, float),
     **dict.fromkeys(("outcomes", "details"), LIST),
     **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
-    **dict.fromkeys(("spends", "sheet"), TABLE),
+    **dict.fromkeys(("spends", "sheet", "help", "results"), TABLE),
     **dict.fromkeys(("charts", "least", "most", "habits", "types"), TABLE),
     **dict.fromkeys(("good", "bad"), LIST),
     "view": (list, str),
@@ -43,6 +44,7 @@ _REROLL_KEYS: Keys = {
     "costs": LIST,
 }
 _SPEND_KEYS: Keys = {"costs": LIST, "adds": (int,), "rerolls": FLAG}
+_RESULTS_KEYS: Keys = {"of": LIST, "keep": TEXT, "adds": TEXT, "when": TEXT}
 _SHEET_KEYS: Keys = {"parameters": LIST, "adds": TEXT}
 ALL_DICE = "thrown"  # among a reroll's pools
 _TYPE = r"(term|number|count|die|flag)|count of d([1-9][0-9]{0,8})"
@@ -57,6 +59,11 @@ class Outcome(Record):
     good: bool
     even: bool  # it is neither a win nor a loss, and a terminal gives it a colour of its own
     shows_total: bool  # in a terminal
+
+    @property
+    def tone(self) -> str:
+        """Whether it is `good`, `even` or `bad` news."""
+        return "even" if self.even else "good" if self.good else "bad"
 
 
 class RerollRule(Record):
@@ -86,6 +93,15 @@ class SheetRule(Record):
 
     parameters: tuple[str, ...]  # that are filled from the entries of their names
     adds: Formula | None  # a term, whose names are entries
+
+
+class ResultsRule(Record):
+    """How one roll has several results, such as a burst's shots. Each is judged like a total."""
+
+    of: list[Formula]  # pools, which give one for each die, or numbers
+    keep: Formula | None  # so many of the highest count
+    adds: Formula  # to each
+    when: Formula
 
 
 class Shown(Record):
@@ -142,6 +158,7 @@ class Game:
         self.needs_dice: bool = values.get("needs_dice", True)
         self.is_anonymous: bool = values.get("anonymous", False)
         self.margin_unit: str | None = values.get("margin_unit")
+        self.total_unit: str | None = values.get("total_unit")
         self._outcome_rows = schema.rows("outcomes", _OUTCOME_KEYS)
         self._detail_rows = schema.rows("details", _DETAIL_KEYS)
         self.ladder = schema.texts("ladder")
@@ -195,6 +212,31 @@ class Game:
             if (mended := re.sub(own_dice, r"\1", line)) != line:
                 return mended
         return None
+
+    @property
+    def sample(self) -> str:
+        """Its example, or one that is made up if it has none."""
+        if self.example.strip():
+            return self.example.strip()
+        if self.roll:
+            required = [
+                each for each in self.parameters.split(",") if each.strip() and "=" not in each
+            ]
+            return self.name + " 2" * len(required)
+        return f"--game {self.name} 2d6" + " vs 7" * (self.needs_target and not self.has_target)
+
+    def about(self, parameter: str) -> str:
+        """A few words on a parameter: the file's own, or else its type."""
+        kind = self.types.get(parameter)
+        by_type = {
+            "count": "a number of dice",
+            "die": "a die, such as d8",
+            "flag": "its name alone turns it on",
+        }
+        plain = "a number" if kind and kind.kind == "number" else "a number or a roll"
+        return self.schema.texts("help").get(parameter) or by_type.get(
+            kind.kind if kind else "", plain
+        )
 
     @property
     def aliases(self) -> list[str]:
@@ -406,6 +448,24 @@ class Game:
                 hint = "name it in the game's roll, and read that"
                 raise self.schema.error(formula.key, problem, hint)
         return view
+
+    @cached_property
+    def results(self) -> ResultsRule | None:
+        """The several results that a terminal shows of one roll, if the game has such."""
+        if "results" not in self.schema.values:
+            return None
+        values, term = (
+            self.schema.checked("results.", self.schema.values["results"], _RESULTS_KEYS),
+            self.reader.term,
+        )
+        return ResultsRule(
+            of=[
+                term("results.of", text) for text in self._words("results.of", values.get("of", []))
+            ],
+            keep=term("results.keep", values["keep"]) if "keep" in values else None,
+            adds=term("results.adds", values.get("adds", "0")),
+            when=self.reader.condition("results.when", values.get("when")),
+        )
 
     @cached_property
     def bonuses(self) -> list[BonusRule]:

@@ -19,6 +19,7 @@ from dice_cli.core.tree.nodes import Condition, Node, Selection
 # The functions of a pool, each with the most arguments that it takes.
 POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
 REWRITES = ("crit", "exploding")
+FUNCTION_WORDS = (*FUNCTIONS, *POOL_FUNCTIONS, *REWRITES)
 # What a text is read as. A sum starts with a sign, as `+2` does, and its tree starts with a 0.
 Goal = Literal["roll", "condition", "sum"]
 

@@ -18,11 +18,12 @@ from dice_cli.core.resolve import misleading
 from dice_cli.core.resolve.line import LineResolver, Roll, plain_roll
 from dice_cli.core.resolve.resolver import Resolver
 from dice_cli.core.resolve.scope import Environment
-from dice_cli.core.tokens import END, NAME, depths_from, reference
+from dice_cli.core.tokens import END, NAME, Token, depths_from, reference
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType, Source
 
 EMPTY = Environment(Definitions({}))
+_MOST_RETRIES = 3
 
 
 def parse_line(
@@ -80,6 +81,19 @@ def is_blank(line: str) -> bool:
 def is_no_line(line: str) -> bool:
     """Whether a scene gives a line no answer. One of only invisible characters gets one."""
     return is_blank(line) and ("#" in line or not line.strip())
+
+
+def tokens_of(line: str, environment: Environment) -> list[Token]:
+    """The tokens of a line, as far as it has any. The last is an END."""
+    symbols = _SymbolTable(environment.definitions, environment.results)
+    for _ in range(_MOST_RETRIES):
+        try:
+            return Lexer(line, symbols).read()[0]
+        except NotationError as error:
+            line = line[: error.start]
+        except ParseError:  # a faulty game
+            break
+    return Lexer("").read()[0]
 
 
 def names_of_block(text: str) -> tuple[str, ...]:

@@ -165,6 +165,17 @@ class Template:
         return [ComparisonPiece(bool(rolled.total), pieces)] if type(node) is Comparison else pieces
 
 
+def merged(pieces: Sequence[Piece]) -> list[Piece]:
+    """The same pieces, with each run of notation as one."""
+    joined: list[Piece] = []
+    for piece in pieces:
+        if isinstance(piece, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += piece
+        else:
+            joined.append(piece)
+    return joined
+
+
 def face_text(die: RolledDie) -> str:
     """The value of a die, or the symbols that stand for it."""
     symbols = die.type.symbols

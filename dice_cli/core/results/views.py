@@ -1,6 +1,7 @@
 """Showing a game's own roll by the view in its file, and not as the `if`s that work it out."""
 
 import operator
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain, repeat
@@ -223,7 +224,9 @@ def _with_titles(group: RolledNode, titles: list[str]) -> RolledNode:
     pieces, titled = _pieces(group), list[Piece]()
     members = [piece for piece in pieces if isinstance(piece, breakdown.MemberPiece)]
     for title, member in zip(chain(titles, repeat(titles[-1])), members, strict=False):
-        inside = member._replace(pieces=[breakdown.NamePiece(title, None), " ", *member.pieces])
+        first, *rest = breakdown.merged(member.pieces)  # after a title, `1d8!` is just its die
+        first = re.sub(r"^1(d[0-9]+)!$", r"\1", first) if isinstance(first, str) else first
+        inside = member._replace(pieces=[breakdown.NamePiece(title, None), " ", first, *rest])
         titled += [", " if titled else "(", inside]
     return Drawn(group.total, [breakdown.EitherPiece(pieces, [*titled, ")"])]) if members else group
 

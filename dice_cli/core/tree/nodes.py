@@ -40,6 +40,13 @@ class Source(Record):
     start: int = 0  # of the notation, in its line
     sheet: str | None = None  # for a roll such as `Zird Lore`, whose it is
     entry: str | None = None  # and what it rolls
+    is_a_side: bool = False  # of a later roll of its line, whose verdict is the one that counts
+    own_comment: str | None = None  # once it is changed: the comment that it was rolled with
+
+    @property
+    def shown_comment(self) -> str | None:
+        """The comment that belongs to the roll itself, and not to a change."""
+        return self.comment if self.own_comment is None else self.own_comment
 
     @property
     def title(self) -> str | None:

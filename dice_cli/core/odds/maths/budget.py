@@ -14,10 +14,6 @@ from dice_cli.core.odds.maths import costs
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.queries import literal
 
-costs.SMALL_BITS = (
-    8 * costs.DIGIT_BITS
-)  # up to here, a product costs no more than the loop around it
-
 
 class BudgetExceeded(Exception):
     """No exact method fits the budget, so the roll must be simulated."""

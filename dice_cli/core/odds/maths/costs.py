@@ -6,6 +6,7 @@ makes every machine choose the same method. `python -m tests.bench waiting` show
 
 # The budget itself, big integers, and the operators of the notation
 EXACT_STEPS = 33_000_000
+PREVIEW_STEPS = 3_000_000  # for the odds that the prompt shows while a line is typed
 BYTES_IN_ONE_TABLE = 100_000_000
 BYTES_IN_ALL_TALLIES = 250_000_000
 BYTES_IN_AN_ENTRY = 120  # its key, its slot in a dict, and the head of its weight

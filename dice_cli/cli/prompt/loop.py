@@ -1,43 +1,47 @@
-"""The prompt: the terminal, the history, the help and the options. The scene does the rest."""
+"""The prompt's loop: its own words, its options and Enter. The scene does the rest."""
+
+from __future__ import annotations
 
 import io
+import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from dice_cli.cli import actions
 from dice_cli.cli.arguments import as_text, is_option, usage_message
-from dice_cli.cli.line_editing import add_to_history, start_line_editing
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.printer import Printer
+from dice_cli.cli.prompt.completion import PROMPT_WORDS
+from dice_cli.cli.prompt.history import add_to_history
 from dice_cli.cli.setup import Setup, campaign_at, set_up
-from dice_cli.cli.streams import IS_WINDOWS, Output
+from dice_cli.cli.streams import Output
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve.reader import is_blank
 from dice_cli.core.tokens import BARE_NAME
-from dice_cli.scene.help import HELP
+from dice_cli.scene.context import Context
+from dice_cli.scene.help import columns, help_on
 from dice_cli.scene.interpreter import Interpreter
-from dice_cli.scene.sheets import COMMAND_WORDS
+
+if TYPE_CHECKING:
+    from dice_cli.cli.prompt.editor import Editor
 
 _PROMPT = "roll> "
-_COMMANDS = ("quit", *COMMAND_WORDS)
-_END_KEY = "Ctrl-Z" if IS_WINDOWS else "Ctrl-D"
-_LEAVING = f"{_END_KEY} and Enter" if IS_WINDOWS else _END_KEY
-_GREETING = f"Type a roll, such as 4dF+2. Enter rolls again, help explains, {_LEAVING} leaves.\n"
-_HELP = f"""\
-{HELP}\
-save tower.toml    keep the sheets in a new campaign
-Enter              roll the last line again
--n 6 4d6kh3        use any option of the command, such as --table loot.md; --help lists them
---game savage      options by themselves hold from then on
-Tab, Up            complete a macro's name, recall a line
-quit, {_END_KEY}       leave
-"""
-_SAVE = r"(?i)save(?:\s+(?![-+]?=|:)(.+))?"
+_GREETING = "Type a roll, such as 4dF+2. Enter rolls again, help explains, and quit leaves.\n"
+_KEYS = [
+    ("Enter", "roll the last line again"),
+    ("Tab, Up, Ctrl-R", "complete a word, recall a line, search the history"),
+    ("-n 6 4d6kh3", "use any option for one line; --help lists them"),
+    ("table loot.md", PROMPT_WORDS["table"]),
+    ("save tower.toml", PROMPT_WORDS["save"]),
+    ("games, clear, quit", "list the games, clear the screen, leave; Ctrl-D leaves too"),
+]
+_OWN_LINE = r"(?i)(save|table|games|clear)(?:\s+(?![-+]?=|:)(.+))?"
 # A word in quotes, perhaps after its `name=`, or else whatever stands between spaces.
 _WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
 
@@ -53,26 +57,34 @@ class Prompt:
         self._option_names = {name for option in command.params for name in option.opts}
         self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
         self._has_warned = False  # of unsaved sheets
+        self._is_reading = False
+        self._editor: Editor | None = None
+        self._typing_in = self._context()
 
     def run(self) -> None:
         """Greet the player, and answer each line."""
         out, err = self._output.out, self._output.err
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="surrogateescape")
-        if out.is_terminal:
-            start_line_editing(self._names)
+        if out.is_terminal and os.environ.get("TERM") != "dumb":
+            from dice_cli.cli.prompt.editor import Editor  # which loads prompt_toolkit
+
+            self._editor = Editor(out.screen, self._is_for_scene)
         if not self._setup.options.quiet:
             err.tell(_GREETING)
         while True:
             try:
-                line = self._read()
+                self._is_reading = True
+                line, self._is_reading = self._read(), False
                 if line is None or line.lower() in ("quit", "exit"):
                     if self._may_leave():
                         return
                 else:
                     self._obey(line)
             except KeyboardInterrupt:
-                err.tell("\n")
+                if self._editor:
+                    self._editor.drop_pasted()
+                err.tell("" if self._editor and self._is_reading else "\n")
             except click.UsageError as error:
                 err.say("error", usage_message(error), "--help lists the options")
             except OperationalError as failure:
@@ -105,50 +117,72 @@ class Prompt:
         self._scene.campaign, self._setup = campaign, self._setup._replace(campaign=campaign)
         self._output.say("note", f"saved, as each line will be; come back with --campaign {path}")
 
-    def _names(self) -> set[str]:
-        games, known = self._setup.file.games, self._scene.context(self._setup.settings).environment
-        rerolls = [word for game in games.sound_games() for word in game.change_words]
-        return {
-            *known.definitions.names,
-            *known.results,
-            *games.names,
-            *rerolls,
-            *_COMMANDS,
-        }
+    def _context(self) -> Context:
+        """The scene as the next line will see it. A faulty campaign is for that line to report."""
+        with suppress(OperationalError):
+            return self._scene.context(self._setup.settings)
+        return self._scene.context(self._setup.settings, refreshes=False)
 
     def _read(self) -> str | None:
         output = self._output
         output.end_line()
         output.out.flush()
         try:
-            if output.out.is_terminal:
-                typed: str | None = input(_PROMPT)
-            else:  # input() would write the prompt among the results
+            if self._editor:
+                self._typing_in = self._context()
+                typed = self._editor.read(self._typing_in)
+            else:
                 output.err.tell(_PROMPT)
-                typed = sys.stdin.readline() or None
+                if not (typed := sys.stdin.readline() or None):
+                    output.err.tell("\n")
         except (EOFError, OSError):
             typed = None
         if typed is None:
-            output.err.tell("\n")
             return None
-        line = as_text(typed).strip()
-        add_to_history(line)
+        add_to_history(line := as_text(typed).strip())
         return line
 
-    def _obey(self, line: str) -> None:
-        if not line:
-            self._perform(self._last_line, allows_changes=False)
-        elif line.lower() in ("help", "?"):
-            self._output.out.write(_HELP)
-        elif line.lower() == "list":
-            self._perform(["--list"])
-        elif (saved := re.fullmatch(_SAVE, line)) and not self._has("save"):
-            self._save((saved[1] or "").strip("'\""))
-        elif not is_blank(line):
-            self._perform(self._arguments_of(line), allows_changes=not line.startswith("roll "))
+    def _is_for_scene(self, line: str) -> bool:
+        """Whether a line is just the scene's: it has no option, and no word of the prompt's own."""
+        is_own = line.strip().lower() in ("quit", "exit", "?") or self._own_line(line.strip())
+        return not is_own and self._words_of(line)[:1] == ["--"]
 
-    def _has(self, name: str) -> bool:
-        return self._scene.context(self._setup.settings).environment.has(name)
+    def _own_line(self, line: str) -> tuple[str, str] | None:
+        """The word and the rest of a line such as `table loot.md`, unless a macro has that name."""
+        found = re.fullmatch(_OWN_LINE, line)
+        if not found or self._typing_in.environment.has(found[1]):
+            return None
+        return found[1].lower(), found[2] or ""
+
+    def _obey(self, line: str) -> None:
+        self._typing_in = self._context()
+        match self._own_line(line) or (line.lower(), ""):
+            case "", _:
+                self._perform(self._last_line, allows_changes=False)
+            case "help" | "?", _:
+                self._output.out.write(
+                    f"{help_on(None, self._setup.settings.games)}\n\n{columns(_KEYS)}\n"
+                )
+            case "list", _:
+                self._perform(["--list"])
+            case "games", name:
+                self._perform(["--games", *name.split()])
+            case "clear", "":
+                if self._editor:
+                    self._editor.clear()
+            case "save", path:
+                self._save(path.strip("'\""))
+            case "table", rest:
+                from dice_cli.tables.finder import split_reference  # the tables are slow to load
+
+                is_one_name = os.path.isfile(split_reference(rest)[0]) and not re.search(
+                    r"#.* -", rest
+                )
+                self._perform(
+                    ["--table", rest] if is_one_name else self._words_of(f"--table {rest}")
+                )
+            case _ if not is_blank(line):
+                self._perform(self._arguments_of(line), allows_changes=not line.startswith("roll "))
 
     def _arguments_of(self, line: str) -> list[str]:
         """The arguments for a line. Beside options or a table, the word `odds` is `--odds`."""
@@ -158,7 +192,7 @@ class Prompt:
             return self._words_of(line)
         if ask_for_action(self._options_in(["--odds", *words])):
             return ["--odds", *words]
-        is_after_table = self._scene.context(self._setup.settings).snapshot.latest.is_after_table
+        is_after_table = self._typing_in.snapshot.latest.is_after_table
         return ["--odds", *words, *(self._last_line if is_after_table else [first])]
 
     def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
@@ -210,9 +244,6 @@ class Prompt:
 
     def _is_option(self, word: str) -> bool:
         """Whether a word is an option. `-str` subtracts a variable, if one has that name."""
-        name, known = (
-            re.match(f"-({BARE_NAME})", word),
-            self._scene.context(self._setup.settings).environment,
-        )
-        subtracts = name is not None and known.has(name[1])
+        name = re.match(f"-({BARE_NAME})", word)
+        subtracts = name is not None and self._typing_in.environment.has(name[1])
         return word in self._option_names or (is_option(word) and not subtracts)
