@@ -127,7 +127,11 @@ def _alone(
     try:
         rolls = prepare(line) if prepare else settings.prepare(line, environment, breaks)
     except ParseError as error:
-        return _in_a_scene_of_its_own(line, settings, breaks, error)
+        from dice_cli.scene.sheets import may_be_a_command
+
+        if may_be_a_command(line, settings.tables):
+            return _in_a_scene_of_its_own(line, settings, breaks, error)
+        return [ErrorAnswer(error, line)]
     return roll_alone(line, rolls, settings, uses_all_faces=is_whole_run)
 
 

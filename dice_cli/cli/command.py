@@ -32,6 +32,7 @@ Verdicts, odds and macros:
   roll l5r 7k3 vs 25
   roll --odds '2d6!' '1d12!'
   roll --odds --set n=1..6 blades n
+  roll --odds 'wins(3d6, 2d6)'
   roll --save sword 'd20+5, d8+3'
   roll sword
 

@@ -12,7 +12,7 @@ from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.limits import MAX_TRIALS
 
 _ACTIONS = ("notation", "table", "pick", "text", "save", "forget", "list", "games")
-_ODDS = ("odds", "trials", "summary", "at_most", "csv", "chart")
+_ODDS = ("odds", "trials", "summary", "at_most", "csv", "chart", "plot")
 # Options that do not go together. A key excludes all that it lists.
 _EXCLUDES = {
     "faces": ("seed", *_ODDS),
@@ -23,8 +23,8 @@ _EXCLUDES = {
     "list": ("notation", "pick", "text"),
     "games": ("list", "save", "forget", "table", "pick", "text"),
     "text": (*_ODDS, "table", "pick"),
-    "pick": ("table", "summary", "csv"),
-    "table": ("summary", "csv"),
+    "pick": ("table", "summary", "csv", "plot"),
+    "table": ("summary", "csv", "plot"),
     "distinct": (*_ODDS, "list"),
     "csv": ("json",),
     "scene": _ACTIONS,
@@ -52,6 +52,7 @@ class Options(Record):
     at_most: bool
     csv: bool
     chart: bool
+    plot: str | None
     trials: int | None
     table: Sequence[str]
     column: str | None
@@ -119,6 +120,9 @@ OPTIONS = {
         _flag("--odds", "Tell the chances instead of rolling."),
         _flag("--summary", "One row of figures for each roll, and no chart."),
         _flag("--chart", "Draw the whole chart for the odds of a change too."),
+        _valued(
+            "--plot FILE", "Draw the odds as a picture: .png, .svg or .pdf.", shell_complete=files
+        ),
         _flag("--at-most", "Chart 'at most' in place of 'at least'."),
         _flag("--csv", "Print the odds as CSV."),
         _valued(
@@ -140,7 +144,7 @@ OPTIONS = {
     "Macros": [
         _valued(
             "--set NAME=VALUE",
-            "Define a variable. With --odds, N=1..8 sweeps it.",
+            "Define a variable. With --odds, N=1..8 or N=4,6,8 sweeps it.",
             multiple=True,
             type=as_setting,
         ),
@@ -213,6 +217,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
         raise click.UsageError(
             "--distinct needs --table or --pick, as in -n 2 --distinct --pick a b c"
         )
+    if "plot" in given and "notation" not in given:
+        raise click.UsageError("--plot needs a roll, as in `roll --plot odds.png 2d6`")
     if "save" in given and len(given & {"notation", "table"}) != 1:
         raise click.UsageError(
             "--save needs either notation or --table, as in `roll --save sword d20+5`"

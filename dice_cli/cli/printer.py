@@ -32,6 +32,7 @@ from dice_cli.storage.log import add_to_log
 
 if TYPE_CHECKING:
     from dice_cli.cli.odds import OddsPrinter
+    from dice_cli.cli.pictures import Picture
 
 
 # The core's hints name no option, since a bot's users cannot give one.
@@ -67,6 +68,7 @@ class Printer:
         self._log = setup.log
         self._told: set[Hashable] = set()  # the errors of this line that stderr has had
         self._odds: OddsPrinter | None = None
+        self._picture: Picture | None = None
         on_a_terminal = self.options.faces is not None or setup.is_verbose
         self._shows_dice = (
             self.options.verbose or is_at_prompt or (on_a_terminal and self.out.is_terminal)
@@ -90,6 +92,10 @@ class Printer:
         """Print all that one line gives, and then its notes."""
         if self._log and not self.options.odds:
             add_to_log(self._log, None)  # so that no die is rolled for a log that is not writable
+        if self.options.plot is not None:
+            from dice_cli.cli.pictures import Picture  # which checks its path, before any work
+
+            self._picture = Picture(self.options.plot, at_most=self.options.at_most)
         self._told, self._odds, self._unlogged, notes = set(), None, [], []
         for event in events:
             if type(event) is Remark and event.kind == "note":
@@ -99,6 +105,8 @@ class Printer:
             del event  # odds may be large, and the next are made before this name is bound anew
         if self._odds:
             self._odds.finish()
+        if self._picture and self._odds and not self._told:
+            self._picture.save()
         self.output.end_line()
         while self._log and self._unlogged:
             add_to_log(self._log, self._unlogged.pop(0))
@@ -120,6 +128,8 @@ class Printer:
 
                 self._odds = self._odds or OddsPrinter(self.output, self.options, self._write)
                 self._odds.add(event)
+                if self._picture:
+                    self._picture.add(event)
             case CounterAnswer() | SheetAnswer():
                 self._print_data(event)
             case DefinitionAnswer() if self.is_at_prompt:

@@ -141,6 +141,13 @@ def scoring(success: Test, failure: Test | None = None) -> Callable[[Value], int
     return lambda value: 1 if success(value) else -1 if failure and failure(value) else 0
 
 
+# How many dice of one value a pool has left, given how many it and the other pool show.
+DICE_LEFT: dict[str, Callable[[int, int], int]] = {
+    "cancel": lambda own, other: own - other if own > other else 0,
+    "without": lambda own, other: 0 if other else own,
+}
+
+
 def kept_ranks(steps: Steps, size: int) -> range:
     """The ranks (0 is the highest) that a keep/drop chain leaves of a pool of `size`."""
     first, stop = 0, size

@@ -5,7 +5,7 @@ which may be 0. Its state is small and hashable, so that the odds can carry it f
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -29,6 +29,14 @@ class Statistic(Record):
         """The answer that the last state stands for."""
         return state
 
+    def is_settled(self, state: Any) -> bool:
+        """Whether no more dice can change the answer, so that a fold may stop."""
+        return False
+
+    def lowest_that_counts(self, values: Sequence[Value]) -> Value:
+        """Of some rising values, the lowest whose dice can change the answer."""
+        return values[0]
+
     def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
         """The values of the dice that make up the result, such as a set's, for a view to mark."""
         return ()
@@ -49,6 +57,9 @@ class Sum(Statistic):
 
     def step(self, state: Value, value: Value, count: int) -> Value:
         return state + count * self.worth(value) if count else state
+
+    def lowest_that_counts(self, values: Sequence[Value]) -> Value:
+        return next(filter(self.worth, values), values[-1])
 
 
 class Size(Sum):
@@ -167,6 +178,9 @@ class End(Statistic):
     def step(self, state: Any, value: Value, count: int) -> Any:
         return (value, count) if count and (self.is_lowest or not state) else state
 
+    def is_settled(self, state: Any) -> bool:
+        return bool(state) and not self.is_lowest
+
 
 class Values(Statistic):
     """Each value with the number of dice that show it. Every other statistic follows from this."""
@@ -198,6 +212,9 @@ class OfKept(Statistic):
 
     def result(self, state: tuple[int, int, Any]) -> Any:
         return self.statistic.result(state[2])
+
+    def is_settled(self, state: tuple[int, int, Any]) -> bool:
+        return not state[1]
 
 
 _BY_NAME = {

@@ -177,4 +177,6 @@ def keys_for(name: str) -> Iterator[str]:
 def is_result_name(name: str) -> bool:
     """Whether a text may stand before the `:` of a named roll, as `Orc 1` may and `2d6` may not."""
     is_clean = name[:1].isalpha() and _NOT_IN_A_NAME.isdisjoint(name) and name.isprintable()
+    if name.isalpha() and name[1:].lower() != "f":  # as most are
+        return True
     return is_clean and not re.search(rf"\b\d*{PLAIN_DIE}(?<![fF](?=\w))", name)

@@ -41,9 +41,8 @@ from dice_cli.scene.definitions import (
     entry_named,
 )
 from dice_cli.scene.sheet_rolls import Expansion, SheetReader
-from dice_cli.scene.sheets import KEEPING_WORDS, Entry, Sheet, plain_name
+from dice_cli.scene.sheets import CARDS, KEEPING_WORDS, Entry, Sheet, plain_name
 
-CARDS = "cards"  # a table of ours
 _MOST_PICKED = 100  # words, each of which searches all the dice
 _SIGNS = ("+", "-")
 _OPTION = r"(?:^|\s)--[A-Za-z]{3}"

@@ -8,8 +8,9 @@ from dice_cli.core import plural, quote, visible
 from dice_cli.core.results.result import roll_each
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, MessageAnswer, Remark, TextAnswer
-from dice_cli.scene.commands import CARDS, Deal, Draw, RollTable, Shuffle
+from dice_cli.scene.commands import Deal, Draw, RollTable, Shuffle
 from dice_cli.scene.context import Context, Effect
+from dice_cli.scene.sheets import CARDS
 from dice_cli.scene.store import Cell
 from dice_cli.tables.distinct import Deck, deck_of
 from dice_cli.tables.finder import split_reference

@@ -3,7 +3,7 @@
 import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, product
 from math import prod
 
 from dice_cli.core import EvaluationError, ParseError
@@ -105,13 +105,24 @@ def _are_alike(one: PreparedRoll, other: PreparedRoll) -> bool:
 
 
 def _sweep(variables: Variables) -> list[Values]:
-    """Each set of values of the variables given as `1..8`, the last running fastest."""
-    runs, number = {}, r"\s*([-+]?[0-9]{1,99})\s*"
-    for name, text in variables.items():
-        if found := re.fullmatch(rf"{number}\.\.{number}", str(text)):
-            first, last = int(found[1]), int(found[2])
-            runs[name] = range(first, last + 1) if first <= last else range(first, last - 1, -1)
-    if prod(abs(run.stop - run.start) for run in runs.values()) > _MOST_IN_A_SWEEP:
+    """Each set of values of the variables given as `1..8` or `4,6,8`, the last running fastest."""
+    swept = {name: runs for name, text in variables.items() if (runs := _runs_in(str(text)))}
+    if (
+        prod(sum(abs(run.stop - run.start) for run in runs) for runs in swept.values())
+        > _MOST_IN_A_SWEEP
+    ):
         message = f"the sweep has more than {_MOST_IN_A_SWEEP:,} sets of values"
         raise ParseError("TOO_MANY_TOTALS", message, "shorten its runs")
-    return [dict(zip(runs, values, strict=True)) for values in product(*runs.values())]
+    lists = [dict.fromkeys(chain(*runs)) for runs in swept.values()]
+    return [dict(zip(swept, values, strict=True)) for values in product(*lists)]
+
+
+def _runs_in(text: str) -> list[range]:
+    """The runs of numbers that a variable's text lists, or none if it is no sweep."""
+    number, runs = r"\s*([-+]?(?:0|[1-9][0-9]{0,98}))\s*", []
+    for part in text.split(",") if ".." in text or "," in text else ():
+        if not (found := re.fullmatch(rf"{number}(?:\.\.{number})?", part)):
+            return []
+        first, last = int(found[1]), int(found[2] or found[1])
+        runs.append(range(first, last + 1) if first <= last else range(first, last - 1, -1))
+    return runs

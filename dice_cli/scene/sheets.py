@@ -13,6 +13,7 @@ from dice_cli.storage.macro_file import KeyPath
 
 KEEPING_WORDS = ("sheet", "forget", "game", "draw", "shuffle", "deal")
 COMMAND_WORDS = (*CHANGE_WORDS, "undo", "odds", "help", "list", *KEEPING_WORDS)
+CARDS = "cards"  # a table of ours
 LONGEST_NAME = 100  # characters, of a sheet or an entry
 _WHOLE = r"\s*([-+]?[0-9]{1,100})\s*"
 _Named = TypeVar("_Named")
@@ -93,6 +94,18 @@ class Sheets:
     def sheet_at(self, text: str, start: int) -> tuple[Sheet, int] | None:
         """The longest sheet whose name starts at a place in a text, and where it ends."""
         return _longest(self.by_name, text, start)
+
+
+def may_be_a_command(line: str, tables: Iterable[str]) -> bool:
+    """Whether a line that is no notation may be for sheets, counters, `tables` or help."""
+    text = plain_name(line.partition(" #")[0])
+    is_table = text in map(plain_name, [CARDS, *tables])
+    return (
+        is_table
+        or text.partition(" ")[0] in (*KEEPING_WORDS, "help")
+        or "+=" in text
+        or "-=" in text
+    )
 
 
 def plain_name(name: str) -> str:

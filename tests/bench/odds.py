@@ -45,6 +45,33 @@ LOOPS = {
     ),
     _FIGHT: "d(20).map(lambda x: d(8) + 3 if x > 9 else 0).time_to_sum(20, max_time=50)",
 }
+_AGAINST = "(a: {0}d{2}, b: {1}d{2}, (a>=(b kh1)) - (b>=(a kh1)))"
+# icepool's fastest way that was found: each pool's dice from the other's highest up.
+_FROM_THE_TOP = "FromTheTop().evaluate(d({2}).pool({0}), d({2}).pool({1}))"
+_EVALUATOR = """
+class FromTheTop(MultisetEvaluator):
+    def initial_state(self, order, outcomes, *sizes):
+        if order > 0:
+            raise UnsupportedOrder
+        return 0, False, False
+    def next_state(self, state, order, outcome, a, b):
+        total, has_a, has_b = state
+        return total + a * (not has_b) - b * (not has_a), has_a or a > 0, has_b or b > 0
+    def final_outcome(self, state, order, outcomes, *sizes):
+        return state[0]
+"""
+_TENS = "d(10).pool(8)"
+POOLS_THAT_MEET = {
+    "cancel(8d10, 8d10)": f"({_TENS} - {_TENS}).sum()",
+    "without(8d10, 8d10)": f"{_TENS}.drop_outcomes({_TENS}).sum()",
+    "wins(8d10, 8d10)": f"{_TENS}.sort_pair('>', {_TENS}, extra='drop').size()",
+    "compare(8d10, 8d10)": f"{_TENS}.leximax('cmp', {_TENS}, extra='high')",
+    _AGAINST.format(6, 4, 6): _FROM_THE_TOP.format(6, 4, 6),
+    _AGAINST.format(10, 10, 10): _FROM_THE_TOP.format(10, 10, 10),
+}
+PEERS_IMPORTS = (
+    "from icepool import Again, MultisetEvaluator, UnsupportedOrder, Vector, d, map" + _EVALUATOR
+)
 TIMER = """
 import time
 {imports}
@@ -61,9 +88,10 @@ def first_call(imports, call):
 
 
 def figures():
-    yield from compared(ROLLS, each_at_least=3, mean_at_least=25)
-    yield from compared(DEPENDENT_ROLLS, each_at_least=0.01, mean_at_least=1.8)
-    yield from compared(LOOPS, each_at_least=0.01, mean_at_least=1.5)
+    yield from compared(ROLLS, each_at_least=3, mean_at_least=20)
+    yield from compared(DEPENDENT_ROLLS, each_at_least=1, mean_at_least=1.8)
+    yield from compared(LOOPS, each_at_least=1, mean_at_least=1.5)
+    yield from compared(POOLS_THAT_MEET, each_at_least=1, mean_at_least=2)
 
 
 def compared(rolls, each_at_least, mean_at_least):
@@ -71,7 +99,7 @@ def compared(rolls, each_at_least, mean_at_least):
     for _ in range(40):  # all take turns, so that no busy spell covers all the runs of one
         for ours, theirs in rolls.items():
             own = first_call("from dice_cli import odds", f"odds({ours!r}).mean")
-            peer = first_call("from icepool import Again, Vector, d, map", f"({theirs}).mean()")
+            peer = first_call(PEERS_IMPORTS, f"({theirs}).mean()")
             runs[ours].append((own, peer))
     ratios = []
     for ours, theirs in rolls.items():

@@ -25,6 +25,9 @@ ROLLS = {
     "savage d12 dice=6": "savage d12 dice=6",
     "100d20ro<10cap30": "100d20ro<10cap30",
     "20d6!ro<4cap5kh10": "20d6!ro<4cap5kh10",
+    "cancel(30d20, 30d20)": "cancel(30d20, 30d20)",
+    "wins(100d100, 100d100)": "wins(100d100, 100d100)",
+    "(a: 20d12, a + wins(a, 20d12))": "(a: 20d12, a + wins(a, 20d12))",
 }
 WILD_DIE, PLAIN = "opend6 8 vs 40", "7d6+d6! vs 40"
 ENOUGH_TRIALS = 100_000

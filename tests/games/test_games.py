@@ -103,7 +103,7 @@ def test_a_roll_reads_only_the_game_that_it_needs(run):
 def test_a_terminal_shows_which_dice_were_which_and_the_details(terminal):
     seen = terminal(ROLL, "--faces", "4,3,3", "ironsworn", "2").finish()
     assert [" ".join(line.split()) for line in seen.lines] == [
-        "ironsworn: challenge [3, 3], action 1d6 [4] + 2 = 6 Strong Hit Match"
+        "Strong Hit Match ironsworn: challenge [3, 3], action 1d6 [4] + 2 = 6"
     ]
     assert terminal(ROLL, "--game", "fate", "2+d1 vs 3").finish().text == "3 Tie (Good)"
 

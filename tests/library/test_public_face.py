@@ -32,6 +32,8 @@ NODES = {
     "Sort": "descending target",
     "Critical": "condition kind target",
     "SuccessCount": "failure success target",
+    "Difference": "function other target",
+    "Contest": "function other target",
     "PoolCall": "function least target",
     "Name": "name",
     "Block": "bindings roll",

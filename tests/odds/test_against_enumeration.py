@@ -239,3 +239,27 @@ def test_symbol_dice_count_their_faces_and_have_exact_odds(first, second, pool, 
 )
 def test_games_are_exact_at_the_sizes_that_players_roll(text):
     assert odds(text).method == "exact"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "cancel(3d4, 2d4) kl1",
+            "without(3d3, 2d3) dl1",
+            "height(cancel(4d3, d3))",
+            "cancel(3d3, d2)!o",
+        ),
+        *("wins(3d3kh2, 2d4 drop =1)", "compare(2dF, 3dF)", "wins(2d2!o, cancel(2d3, d3) + d2)"),
+        "(a: 3d3, b: 2d4, wins(cancel(a, b), cancel(b, a) kl1) + a)",
+        "(a: 3d3, b: 2dF, c: cancel(a, b), (c<(b kl1)) + (c kl2) + size(c))",
+        "(a: 2d3, b: (d2-1)dF, (a>(b kh1)) + 9*(b<>(a kl1)))",
+        "(a: 2d3, b: 2d3, c: 2d2, wins(a, b) + 3*compare(b, c) + 9*wins(c, a))",
+        "(n: 2, x: (n)d3, y: 2d3, if wins(x, y) > 0 and n > 1 then 1 + again(n = n-1) else x)",
+        *("4d{-2,0,0,5}kl2", "5d3dl2", "{3 of 2d2kh1}dh1"),
+    ],
+)
+def test_pools_that_meet_and_packed_keeps(text):
+    truth = Enumeration(text, None, most=20_000)
+    assert truth.remainder == 0
+    assert exact_odds(Query(PreparedRoll(parse(text)))).outcomes == truth.totals

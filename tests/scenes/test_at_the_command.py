@@ -79,14 +79,12 @@ def test_what_the_table_sees(terminal, folder):
     (folder / "g.toml").write_text(game)
     faces = "5,2,2,3,4,7,6,41,7,8,0,0,0,0"
     prompt = terminal(ROLL, "--config", "g.toml", "--faces", faces, columns=160)
-    shown = "savage: (Trait 1d8! [5], Wild Die 1d6! [2]) + 1 = 6 vs 4 Success (margin +2)"
+    shown = "Success by 2 savage: (Trait d8 [5], Wild d6 [2]) + 1 = 6 vs 4"
     assert enter(prompt, "savage d8+1\r") == shown
-    assert enter(prompt, "odds benny\r").startswith(f"now {shown}\nafter benny: better 37.50% the")
-    assert (
-        enter(prompt, "ben\t\r") == f"{shown} reroll: (Trait 1d8! [2], Wild Die 1d6! [3]) + 1 = 4"
-    )
-    assert prompt.cells("= 4", after="reroll:")[-1].strikethrough
-    assert enter(prompt, "attack 7 25 d6\r") == "attack: 1d20 [4] + 7 = 11 vs 25 Miss"
+    assert "better 37.5% the same" in enter(prompt, "odds benny\r")
+    assert enter(prompt, "ben\t\r") == f"{shown}\nnot kept: (Trait d8 [2], Wild d6 [3]) + 1 = 4"
+    assert prompt.cells("= 4", after="not kept:")[-1].strikethrough
+    assert enter(prompt, "attack 7 25 d6\r") == "Miss attack: 1d20 [4] + 7 = 11 vs 25"
     assert enter(prompt, "steel\r") == "steel: a: 1d8 [7], b: 1d6 [6] = 13"
     assert enter(prompt, "d{0..99}\r") == "1d{0..99} [41] = 41"
     enter(prompt, "genesys ability=1 difficulty=1\r")

@@ -5,7 +5,7 @@ import shlex
 
 from tests.support.lines import parse_line
 
-_TAKE_A_VALUE = ("-n", "--save", "--game")
+_TAKE_A_VALUE = ("-n", "--save", "--game", "--plot")
 
 
 def assert_advice_parses(message, variables=None):

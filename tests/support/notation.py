@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from dice_cli import RollError, parse
-from dice_cli.core.parse.grammar import POOL_FUNCTIONS
+from dice_cli.core.parse.grammar import PAIR_FUNCTIONS, POOL_FUNCTIONS
 from dice_cli.core.parse.lexer import KIND_OF
 
 COMPARATORS = ["=", "<>", "<", "<=", ">", ">="]
@@ -87,7 +87,10 @@ class Writer:
         def joined():
             return f"({self.pool(False)}+{self.pool(False)})"
 
-        text = self.pick(*[self.dice] * 4, joined) if joins else self.dice()
+        def difference():
+            return f"{self.pick('cancel', 'without')}({self.pool(False)}, {self.pool(False)})"
+
+        text = self.pick(*[self.dice] * 8, joined, joined, difference) if joins else self.dice()
         last = ""
         for _ in range(self.pick(0, 1, 1, 2, 2, 3) if joins else self.pick(0, 0, 1)):
             modifier = self.modifier()
@@ -113,13 +116,18 @@ class Writer:
             return self.pool(False)
         first = self.pick(*pools)
         joined = self.pick(first, first, lambda: f"({first}+{self.pick(*pools, self.dice)})")
-        return self.pick(joined, joined, lambda: f"({joined} {self.keep()})")
+        less = f"{self.pick('cancel', 'without')}({joined}, {self.pick(*pools, self.dice)})"
+        return self.pick(
+            joined, joined, joined, less, lambda: f"({self.pick(joined, less)} {self.keep()})"
+        )
 
     def reading(self):
         pool = self.named_pool()
         return self.pick(
             lambda: f"{self.pick(*POOL_FUNCTIONS)}({pool})",
             lambda: f"sets({pool}, {self.operand()})",
+            lambda: f"{self.pick(*PAIR_FUNCTIONS)}({pool}, {self.named_pool()})",
+            lambda: f"(({pool}){self.pick(*COMPARATORS)}(({self.named_pool()}){self.keep()}))",
             lambda: f"(({pool}){self.condition()})",
             lambda: f"(({pool}){self.keep()})",
             lambda: f"(({pool}){self.by_value()}{self.pick('', self.keep)})",

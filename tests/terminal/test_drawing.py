@@ -224,3 +224,29 @@ def test_an_error_wraps_between_words(show, run):
     seen = show("1d20+5>=15", columns=30)
     assert seen.widest_line <= 30
     assert seen.text.split() == run("1d20+5>=15").stderr.split()
+
+
+@pytest.mark.parametrize(
+    ("function", "drawn", "rendered"),
+    [
+        (
+            "cancel",
+            "4d6 [4, 6, 4, 1], 3d6 [5, 4, 1]) = 10",
+            "4d6[4, 6, ~~4~~, ~~1~~], 3d6[5, **4**, **1**]) = 10",
+        ),
+        (
+            "wins",
+            "4d6 [6✓, 4, 4✓, 1], 3d6 [5, 4✓, 1]) = 2",
+            "4d6[**6**, 4, **4**, 1], 3d6[5, **4**, 1]) = 2",
+        ),
+        (
+            "compare",
+            "4d6 [6✓, 4, 4, 1], 3d6 [5, 4, 1]) = 1",
+            "4d6[**6**, 4, 4, 1], 3d6[5, 4, 1]) = 1",
+        ),
+    ],
+)
+def test_the_dice_that_met_are_marked(show, run, function, drawn, rendered):
+    arguments = "-v", "--faces", "4,6,4,1,5,4,1", f"{function}(4d6, 3d6)"
+    assert " ".join(show(*arguments).text.split()) == f"{function}({drawn}"
+    assert run(*arguments).stdout == f"{function}({rendered}\n"

@@ -12,10 +12,9 @@ from dice_cli.core.parse.grammar import FUNCTION_WORDS
 from dice_cli.core.parse.modifiers import MODIFIERS, SUFFIXES
 from dice_cli.core.resolve import reader
 from dice_cli.core.tokens import Token
-from dice_cli.scene.commands import CARDS
 from dice_cli.scene.context import Context
 from dice_cli.scene.sheet_rolls import SheetReader
-from dice_cli.scene.sheets import COMMAND_WORDS
+from dice_cli.scene.sheets import CARDS, COMMAND_WORDS
 
 _LONGEST = 500  # characters that are coloured
 _LEAD_TO_NOTATION = ("odds", "target", "vs")
@@ -59,7 +58,8 @@ def _scene_words(line: str, context: Context) -> tuple[list[Span], str]:
         )
         if found and word.start() >= done and not line[found[1] :].startswith((".", ":")):
             spans.append((word.start(), done := found[1], "name"))
-    if defined := re.match(r"\s*(?!\d*d\d)[^\W\d][\w. ]*?(?=\s*[-+]?=)", line[:end]):
+    defined = re.match(r"\s*(?!\d*d\d)[^\W\d][\w. ]*?(?=\s*[-+]?=)", line[:end])
+    if defined and not any(map(environment.definitions.parameters_of, defined[0].split()[:-1])):
         spans.append((*defined.span(), "name"))
         line = re.sub(r"[-+]?=", lambda sign: "+".ljust(len(sign[0])), line, count=1)
     for start, stop, style in spans:

@@ -14,11 +14,10 @@ from dice_cli.core.parse.grammar import FUNCTION_WORDS
 from dice_cli.core.parse.lexer import KIND_OF
 from dice_cli.core.parse.modifiers import MODIFIERS
 from dice_cli.core.tokens import DIE_START, shortest_reference
-from dice_cli.scene.commands import CARDS
 from dice_cli.scene.context import Context
 from dice_cli.scene.help import topics
 from dice_cli.scene.sheet_rolls import SheetReader
-from dice_cli.scene.sheets import LONGEST_NAME
+from dice_cli.scene.sheets import CARDS, LONGEST_NAME
 
 # The words that only the prompt has.
 PROMPT_WORDS = {
@@ -32,7 +31,9 @@ PROMPT_WORDS = {
 _KEYWORDS = ("if", "then", "else", "not", "and", "or", "of", "for", "again", "with")
 _PHRASE_WORDS = ("highest", "lowest", "the", "advantage", "disadvantage")
 _NEED_MORE = ("with", "the", "for", "target", "forget", "deal")
-_TAKES_A_FILE = r"(?:^(?P<word>table|save)|(?:^|\s)--(?P<option>table|config|campaign|log))[\s=]+"
+_TAKES_A_FILE = (
+    r"(?:^(?P<word>table|save)|(?:^|\s)--(?P<option>table|config|campaign|log|plot))[\s=]+"
+)
 
 
 class Offer(NamedTuple):

@@ -454,6 +454,15 @@ def not_a_pool_to_read(function: Token) -> NotationError:
     return _error(function, message, hint, _TARGET)
 
 
+def not_two_pools(function: Token) -> NotationError:
+    message = (
+        f"{function.kind} reads two pools of dice, and would lose the arithmetic or group here"
+    )
+    return _error(
+        function, message, f"give it dice alone, as in `{function.kind}(4d6, 3d6)`", _TARGET
+    )
+
+
 def not_a_pool(left: Node, modifier: Token) -> NotationError:
     left = queries.bindings_and_last(left)[1] if isinstance(left, nodes.GameRoll) else left
     if nodes.Label in map(type, queries.walk(left)):

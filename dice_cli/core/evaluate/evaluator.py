@@ -10,7 +10,7 @@ from typing import TypeVar, assert_never
 from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
 from dice_cli.core.evaluate.context import RollContext
-from dice_cli.core.evaluate.modifiers import action_for, reading_for
+from dice_cli.core.evaluate.modifiers import action_for, meet, reading_for
 from dice_cli.core.evaluate.rolled import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.resolve.rewrites import placed_like
 from dice_cli.core.tree import nodes, traits
@@ -34,6 +34,8 @@ def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
             return _operators(node, in_pool=in_pool)
         case nodes.Explode() if not is_pool(node.target):  # (1+2)! is 3
             return _function(node, _first)
+        case nodes.Difference() | nodes.Contest():
+            return _two_pools(node)
         case _ if isinstance(node, nodes.Modifier):
             return _modifier(node)
         case nodes.SuccessCount() | nodes.PoolCall():
@@ -169,6 +171,20 @@ def _reading(node: nodes.SuccessCount | nodes.PoolCall) -> Roller:
         except EvaluationError as error:
             raise error.at(node.span) from None
         return RolledNode(node, read(pool), (pool, *operands), pool.dice, pool.members)
+
+    return roll
+
+
+def _two_pools(node: nodes.OnTwoPools) -> Roller:
+    roll_one, roll_other = (roller_for(child, in_pool=True) for child in node.children)
+
+    def roll(context: RollContext) -> RolledNode:
+        one, other = roll_one(context), roll_other(context)
+        try:
+            total = checked(meet(node, one.dice, other.dice))
+        except EvaluationError as error:
+            raise error.at(node.span) from None
+        return RolledNode(node, total, (one, other), one.dice)
 
     return roll
 

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import zip_longest
 from operator import attrgetter
 from typing import Any, assert_never
 
@@ -44,6 +45,8 @@ def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
             return lambda context, pool: sorted(pool.dice, key=_by_value, reverse=descending)
         case nodes.Critical(kind=kind):
             return partial(_critical, kind, tests[0] if tests else None)
+        case nodes.Difference():
+            raise AssertionError("its operand is a pool, and no number")
         case _:
             assert_never(node)
 
@@ -191,3 +194,40 @@ def _count(score: Callable[[Value], int], pool: RolledNode) -> int:
             item.score = score(item.value)
             total += item.score
     return total
+
+
+def meet(node: nodes.OnTwoPools, one: Pool, other: Pool) -> Value:
+    """The total of a function of two pools. It marks the dice that met."""
+    own, others = (
+        sorted(filter(_is_kept, pool), key=_by_value, reverse=True) for pool in (one, other)
+    )
+    if isinstance(node, nodes.Difference):
+        return _take_away(rules.DICE_LEFT[node.function], own, others)
+    for die, against in zip_longest(own, others):
+        # A spare die beats none.
+        lead = (
+            (die.value > against.value) - (die.value < against.value)
+            if die and against
+            else 1
+            if die
+            else -1
+        )
+        if node.function == "compare" and lead:
+            (die if lead > 0 else against).score = 1
+            return lead
+        if node.function == "wins" and die and against:
+            (die if lead > 0 else against).score = 1
+    return sum([die.score for die in own])
+
+
+def _take_away(dice_left: Callable[[int, int], int], own: Pool, others: Pool) -> Value:
+    """Drop the dice that the others match, the later of equal ones first, and sum the rest."""
+    shown, against = (Counter(map(_by_value, pool)) for pool in (own, others))
+    left = {value: dice_left(count, against[value]) for value, count in shown.items()}
+    for die in others:
+        die.in_set = shown[die.value] > 0
+        shown[die.value] -= 1
+    for die in own:
+        die.kept = left[die.value] > 0
+        left[die.value] -= 1
+    return sum([die.value for die in own if die.kept])

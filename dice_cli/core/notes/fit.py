@@ -45,7 +45,7 @@ class Fit:
         if not has_dice(self._roll) or nodes.GameRoll in types:
             return None
         if self._game.counts_hits and types.isdisjoint(
-            {nodes.SuccessCount, nodes.PoolCall, nodes.If}
+            {nodes.SuccessCount, nodes.PoolCall, nodes.Contest, nodes.If}
         ):
             return f"{self._name} counts hits, and this is a sum"
         if self._game.explodes and types.isdisjoint({nodes.Explode, nodes.Loop, nodes.If}):

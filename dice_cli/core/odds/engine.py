@@ -12,16 +12,18 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.evaluator import Roller, roller_for
 from dice_cli.core.evaluate.replay import RecordedDice
 from dice_cli.core.evaluate.rng import NO_DICE
+from dice_cli.core.evaluate.rolled import GivenResult
 from dice_cli.core.odds.loops import LoopOdds
 from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.named import assignments
-from dice_cli.core.odds.named.assignments import DeferredPool, Demands, Observations
-from dice_cli.core.odds.pools.face_by_face import Observed
+from dice_cli.core.odds.named.assignments import DeferredPool, Demands, Observations, Pair
+from dice_cli.core.odds.pools.face_by_face import Observation, Observed
 from dice_cli.core.odds.pools.fixed import FixedDice
 from dice_cli.core.odds.pools.keeping import keep
+from dice_cli.core.odds.pools.model import PoolOdds
 from dice_cli.core.odds.pools.pool_engine import PoolEngine, as_members, check_draws
 from dice_cli.core.odds.pools.summing import total_of
 from dice_cli.core.statistics import EVERYTHING, TOTAL, Statistics
@@ -35,6 +37,13 @@ _DEEPEST_TO_DEFER = 100  # levels, each of which takes more of the stack while a
 _OfDice = nodes.DiceTerm | nodes.OnPool
 _Combining = nodes.Function | nodes.Group | nodes.GameRoll
 _ZERO, _ONE = nodes.Number(0), nodes.Number(1)
+
+
+class _Waiting:
+    """Stands for the statistics of a named pool until the one that it meets is rolled."""
+
+    def __init__(self, pool: PoolOdds) -> None:
+        self.pool = pool
 
 
 class _Memo:
@@ -116,9 +125,33 @@ class Engine:
     def observations(self, binding: Binding, names: Observed) -> Observations:
         """Every way that a named roll can come out."""
         memo, key = self._memo(binding), _observed_by(binding.roll, names)
+        if pair := self._demands.pairs.get(id(binding)):
+            return self._of_pair(pair, binding, names, key)
         if key not in memo.observations:
             memo.observations[key] = self._new_observations(binding, names)
         return memo.observations[key]
+
+    def _of_pair(
+        self, pair: Pair, binding: Binding, names: Observed, key: Hashable
+    ) -> Observations:
+        """The ways for one of two pools that meet. The first only waits for the second."""
+        memo = self._memo(binding)
+        if binding is not pair.first:
+            key = key, names[pair.first.name].statistics
+        if key in memo.observations:
+            return memo.observations[key]
+        own = self._pools.pool(unwrapped(binding.roll), names)
+        if binding is pair.first:
+            waiting = Observation(_Waiting(own), GivenResult(0))
+            found = Observations([(waiting, None, 1)], 1, 0)
+        else:
+            first = names[pair.first.name].statistics
+            assert isinstance(first, _Waiting)
+            found = assignments.observations_of_pair(
+                pair, [own if each is binding else first.pool for each in pair.pools]
+            )
+        memo.observations[key] = found
+        return found
 
     def _new_observations(self, binding: Binding, names: Observed) -> Observations:
         node, statistics = binding.roll, self._demands.of(binding)

@@ -56,10 +56,14 @@ class _Ways(NamedTuple):
     draws: int
 
 
-class _Round(NamedTuple):
-    """The ways for a whole round to go, by the next state (or None) and the summaries."""
+_Sums = dict[tuple[_State, Summaries], Tally]
 
-    moves: dict[tuple[_State | None, Summaries], Tally]
+
+class _Round(NamedTuple):
+    """The ways for a whole round to go: on to a next state, or to the end of the loop."""
+
+    moves: _Sums
+    endings: joint.JointTally
     denominator: int
     draws: int
     chances: dict[_State, float]  # of each next state, with any round that only repeats itself
@@ -79,41 +83,38 @@ class LoopOdds:
     def distribution(self, tail: float, limits: Limits) -> Distribution:
         """The distribution of the sum of all rounds, but for a chance of at most `tail`."""
         draws = self._most_draws(limits)
-        going: dict[tuple[_State | None, Summaries], Tally] = {(self._start, None): {0: 1}}
-        ended: list[tuple[Summaries, Tally, int]] = []  # each with its denominator
+        going: _Sums = {(self._start, None): {0: 1}}
+        # The sums before each round, each with the denominator that they have once it is rolled.
+        visits: dict[tuple[_State, Summaries], list[tuple[Tally, int]]] = defaultdict(list)
         denominator = 1
         while sum([sum(tally.values()) for tally in going.values()]) / denominator > tail:
+            for key, so_far in going.items():
+                visits[key].append((so_far, denominator * self._round(key[0]).denominator))
             going, factor = self._after_a_round(going, denominator.bit_length())
             denominator *= factor
-            for key in [key for key in going if key[0] is None]:
-                ended.append((key[1], going.pop(key), denominator))
+        # The loop may end from any visit to a state, so those are added up first.
         tallies: joint.JointTally = defaultdict(dict)
-        for summaries, tally, own_denominator in ended:
-            budget.pay_for_cases(len(tally), 0, denominator.bit_length())
-            _add_shifted(tallies[summaries], tally, 0, denominator // own_denominator)
+        for (state, summaries), sums in visits.items():
+            if endings := self._round(state).endings:
+                reached: Tally = {}
+                for so_far, own_denominator in sums:
+                    budget.pay_for_cases(len(so_far), 0, denominator.bit_length())
+                    _add_shifted(reached, so_far, 0, denominator // own_denominator)
+                for more, added in endings.items():
+                    into = tallies[joint.merged(summaries, more)]
+                    _add_product(into, reached, added, 1, denominator.bit_length())
         return Distribution(joint.within_digits(joint.finished(tallies)), denominator, draws)
 
-    def _after_a_round(
-        self, going: dict[tuple[_State | None, Summaries], Tally], bits: int
-    ) -> tuple[dict[tuple[_State | None, Summaries], Tally], int]:
-        """The sums after one more round, and the factor by which their denominator has grown."""
-        rounds = {state: self._round(state) for state, _ in going if state}
+    def _after_a_round(self, going: _Sums, bits: int) -> tuple[_Sums, int]:
+        """The sums that go on after one more round, and how their denominator has grown."""
+        rounds = {state: self._round(state) for state, _ in going}
         common = math.lcm(*{each.denominator for each in rounds.values()})
-        product_steps = 2 + budget.steps_to_multiply(bits, common.bit_length())
-        grown: dict[tuple[_State | None, Summaries], Tally] = defaultdict(dict)
+        grown: _Sums = defaultdict(dict)
         for (state, summaries), so_far in going.items():
-            assert state
-            moves, factor = rounds[state].moves, common // rounds[state].denominator
-            for (following, more), added in moves.items():
+            factor = common // rounds[state].denominator
+            for (following, more), added in rounds[state].moves.items():
                 into = grown[following, joint.merged(summaries, more) if more else summaries]
-                if len(added) * len(so_far) > _FEW_PAIRS:
-                    scaled = {total: weight * factor for total, weight in added.items()}
-                    add_into(into, Weights.of(so_far), Weights.of(scaled))
-                    budget.spend(costs.STEPS_TO_LINE_UP * len(so_far))
-                    continue
-                budget.spend(len(added) * (costs.STEPS_FOR_A_MOVE + len(so_far) * product_steps))
-                for total, weight in added.items():
-                    _add_shifted(into, so_far, total, weight * factor)
+                _add_product(into, so_far, added, factor, bits)
             budget.check_size(len(grown) + sum(map(len, grown.values())), bits)
         return grown, common
 
@@ -139,7 +140,8 @@ class LoopOdds:
     def _new_round(self, state: _State) -> _Round:
         budget.spend(costs.STEPS_FOR_A_ROUND)
         weights, denominator, draws = self._ways_of_block(state)
-        moves: dict[tuple[_State | None, Summaries], Tally] = defaultdict(Counter)
+        moves: _Sums = defaultdict(dict)
+        endings: joint.JointTally = defaultdict(dict)
         ways_on: Counter[_State] = Counter()
         common, divisor = math.gcd(denominator, *weights.values()), denominator
         for (settings, summaries, total), weight in weights.items():
@@ -149,9 +151,10 @@ class LoopOdds:
             if following == state and total == 0 and summaries is None:
                 divisor -= weight
             else:
-                moves[following, summaries][total] += weight // common
+                tally = moves[following, summaries] if following else endings[summaries]
+                tally[total] = tally.get(total, 0) + weight // common
         chances = {following: ways / denominator for following, ways in ways_on.items()}
-        return _Round(moves, divisor // common, draws, chances)
+        return _Round(moves, endings, divisor // common, draws, chances)
 
     def _following(self, state: _State, settings: _Settings) -> _State:
         return _State(self._later, tuple(sorted(dict(state.settings + settings).items())))
@@ -251,6 +254,19 @@ def _mixed(cases: Iterable[tuple[int, Summaries, _Ways]], denominator: int, draw
         for (settings, summaries, total), ways in each.weights.items():
             weights[settings, joint.merged(seen, summaries), total] += factor * ways
     return _Ways(weights, denominator * common, draws + max(each.draws for _, _, each in cases))
+
+
+def _add_product(into: Tally, so_far: Tally, added: Tally, factor: int, bits: int) -> None:
+    """Add to a tally the sums of two, times `factor`. The first one's ways have `bits` bits."""
+    if len(added) * len(so_far) > _FEW_PAIRS:
+        scaled = {total: weight * factor for total, weight in added.items()}
+        add_into(into, Weights.of(so_far), Weights.of(scaled))
+        budget.spend(costs.STEPS_TO_LINE_UP * len(so_far))
+        return
+    product_steps = 2 + budget.steps_to_multiply(bits, factor.bit_length())
+    budget.spend(len(added) * (costs.STEPS_FOR_A_MOVE + len(so_far) * product_steps))
+    for total, weight in added.items():
+        _add_shifted(into, so_far, total, weight * factor)
 
 
 def _add_shifted(into: Tally, tally: Tally, shift: Value, factor: int) -> None:

@@ -148,6 +148,10 @@ class _WholeRoll:
             demands.collect(node)
         self._read = set(demands.of_free_names)  # after the named rolls
         demands.collect_bindings(self._named)
+        for binding in self._named:  # a game must see the dice of both of a pair, or of neither
+            pair = demands.pairs.get(id(binding))
+            if pair and (id(pair.first) in self._unseen) != (id(binding) in self._unseen):
+                demands.part(pair)
         self._known = known_results(query.results, demands, self._limits)
 
         summarize = self._verdicts.summarize if self._verdicts else None

@@ -18,8 +18,14 @@ from dice_cli.core.tree.nodes import Condition, Node, Selection
 
 # The functions of a pool, each with the most arguments that it takes.
 POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
+# The functions of two pools, each with its node.
+PAIR_FUNCTIONS: dict[str, type[nodes.OnTwoPools]] = {
+    **dict.fromkeys(("cancel", "without"), nodes.Difference),
+    **dict.fromkeys(("wins", "compare"), nodes.Contest),
+}
 REWRITES = ("crit", "exploding")
-FUNCTION_WORDS = (*FUNCTIONS, *POOL_FUNCTIONS, *REWRITES)
+CALLED_WORDS = (*POOL_FUNCTIONS, *PAIR_FUNCTIONS, *REWRITES)  # which a user's macro may hide
+FUNCTION_WORDS = (*FUNCTIONS, *CALLED_WORDS)
 # What a text is read as. A sum starts with a sign, as `+2` does, and its tree starts with a 0.
 Goal = Literal["roll", "condition", "sum"]
 
@@ -60,11 +66,14 @@ def _name_or_call(parser: Parser) -> Node:
         is_called = following.kind == ARGUMENT or not following.spaced
         return read_call(parser, definition) if is_called else parser.name()
     word = name.like(name.text.lower())
-    if name.kind != WORD or word.kind not in (*POOL_FUNCTIONS, *REWRITES, "again"):
+    if name.kind != WORD or word.kind not in (*CALLED_WORDS, "again"):
         return parser.name()
     parser.advance()
     if word.kind == "again":
         return parser.place(nodes.Again(_settings(parser)), name, word)
+    if word.kind in PAIR_FUNCTIONS:
+        one, other = _arguments(parser, word, 2, 2)
+        return parser.place(PAIR_FUNCTIONS[word.kind](one, word.kind, other), name, word)
     first, *others = _arguments(parser, word, 1, POOL_FUNCTIONS.get(word.kind, 1))
     if word.kind in REWRITES:
         return parser.place(Rewrite(word.kind, first), name, word)

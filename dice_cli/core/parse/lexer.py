@@ -217,7 +217,7 @@ class Lexer:
         """Add the name, macro or phrase that starts here, if one does, and return where it ends."""
         if not (is_word or self._calls or macros.has_macros):
             return self._skip_wrapper(start)
-        word = found[0] if is_word and (found := self._match(tokens.BARE_NAME, start)) else ""
+        word = self._word_at(start) if is_word else ""
         call = self._calls[-1] if self._calls and self._spaced else None
         if call and self._starts_argument(macros, call, start, word):
             if not call.arguments and (end := self._add_typed(macros, call.name, start)):
@@ -240,6 +240,15 @@ class Lexer:
             or self._add_phrase(start, word, macro)
             or self._add_use(macros, start, word, macro)
         )
+
+    def _word_at(self, start: int) -> str:
+        """The `BARE_NAME` that starts here, if any. Only one with a dot needs that slow pattern."""
+        text, end = self._text, start
+        while end < self._stop and (text[end].isalnum() or text[end] == "_"):
+            end += 1
+        if text[end : end + 1] == "." and (found := self._match(tokens.BARE_NAME, start)):
+            return found[0]
+        return "" if text[start].isdecimal() else text[start:end]
 
     def _add_results_name(self, macros: Vocabulary, start: int) -> int | None:
         """Add the `full:` of `full: 8d6` if it starts here, and return where it ends."""
@@ -315,16 +324,19 @@ class Lexer:
         is_die = word[0].lower() in tokens.DIE_LETTERS and word[1].lower() in "0123456789f"
         return is_die and (_are_keywords(word) or (word[1].isdigit() and not macros.has(word)))
 
+    def _has_then(self, macros: Vocabulary, start: int) -> bool:
+        return not macros.has("then") and bool(re.search(r"(?i)\bthen\b", self._text[start:]))
+
     def _keyword(self, macros: Vocabulary, word: str, start: int) -> str | None:
         """The kind of token for a word such as `if` or `of`, or None where it is no keyword."""
         keyword, at_term = word.lower(), self._previous in BEFORE_A_TERM
         if keyword == "if":
-            has_then = re.search(r"(?i)\bthen\b", self._text[start:]) and not macros.has("then")
-            is_keyword = at_term and (bool(has_then) or not macros.has(word))
+            is_keyword = at_term and (not macros.has(word) or self._has_then(macros, start))
             self._has_if |= is_keyword
             self._conditions += is_keyword
         elif keyword in ("then", "and", "or"):
-            is_keyword = self._conditions > 0 and not self._match("(?i)or[<=>]", start)  # `d6!or=1`
+            is_modifiers = keyword == "or" and self._text[start + 2 : start + 3] in ("<", "=", ">")
+            is_keyword = self._conditions > 0 and not is_modifiers  # as in `d6!or=1`
             self._conditions -= is_keyword and keyword == "then"
         elif keyword == "not":
             is_keyword = self._conditions > 0 and at_term and not macros.has(word)

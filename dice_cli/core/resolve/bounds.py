@@ -148,6 +148,8 @@ def _modified(node: nodes.Modifier, pool: PoolBounds) -> PoolBounds:
             clamp = dice.bound(kind, plain_value(bound))
             for die_type, runs in pool.values.items():
                 values[die_type] = {(clamp(low), clamp(high)) for low, high in runs}
+        case nodes.Difference():
+            fewest = 0
         case nodes.Sort() | nodes.Critical():
             pass
         case _:

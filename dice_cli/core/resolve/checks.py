@@ -48,6 +48,18 @@ def checked_pool(
     return pool
 
 
+def checked_pools(written: Node, node: nodes.OnTwoPools, types: Mapping[str, ResultType]) -> Node:
+    """A function of two pools with each as a plain pool, or an error if one is none."""
+    word, (one, other) = written.origin.word, map(queries.unwrapped, node.children)
+    assert word
+    if not (queries.is_pool(one) and queries.is_pool(other)):
+        raise messages.not_two_pools(word)
+    for name in (*queries.names_in_pool(one), *queries.names_in_pool(other)):
+        if not types[name].is_pool:
+            raise messages.name_is_no_pool(word, name)
+    return node._changed(target=one, other=other)
+
+
 def whole_of(written: Node) -> Token:
     """A token that spans all of a parsed node, for an error to point at."""
     return Token("", "", *written.span)

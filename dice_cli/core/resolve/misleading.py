@@ -12,8 +12,7 @@ from dice_cli.core.diagnostics.messages import FixIt, NotationError, total_test
 from dice_cli.core.resolve import bounds
 from dice_cli.core.resolve.line import Roll
 from dice_cli.core.tree import nodes, queries
-from dice_cli.core.tree.nodes import Condition, Node
-from dice_cli.core.tree.traits import pooled_children
+from dice_cli.core.tree.nodes import Condition
 from dice_cli.core.tree.unparser import unparse
 
 # Every such roll has one of these kinds of token.
@@ -60,7 +59,7 @@ def _check_text(roll: Roll, *, is_whole_line: bool) -> None:
 
 def _check_count(count: nodes.SuccessCount, span: _Span, *, is_root: bool) -> None:
     """Refuse a count that no die, or every die, can pass, unless a variable makes it so."""
-    parts = _parts_of(count.target)
+    parts = queries.parts_of_pool(count.target)
     numbers = [count.success.operand, *(part.sides for part in parts if type(part) is nodes.Dice)]
     is_variable = any(node._is_variable for each in numbers for node in queries.walk(each))
     if is_variable or any(isinstance(part, _LIMITS_VALUES) for part in parts):
@@ -82,14 +81,6 @@ def _check_count(count: nodes.SuccessCount, span: _Span, *, is_root: bool) -> No
             )
         verdict = "every one passes" if can_pass else "none can pass"
         raise _refusal(f"{quote(unparse(count))} counts dice, and {verdict}", span, *fix_its)
-
-
-def _parts_of(pool: Node) -> list[Node]:
-    """A pool, and all the modifiers and dice terms that it is made of."""
-    parts = [pool]
-    for part in parts:
-        parts += part.children[: pooled_children(part)]
-    return parts
 
 
 def _check_explosion(explode: nodes.Explode, roll: Roll, span: _Span) -> None:

@@ -18,7 +18,7 @@ from dice_cli.core import MAX_DEPTH
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.macros import Bonus, Definition, GameSpec, ParameterType, StandIns
-from dice_cli.core.parse.grammar import POOL_FUNCTIONS, REWRITES, Goal
+from dice_cli.core.parse.grammar import CALLED_WORDS, Goal
 from dice_cli.core.parse.parser import unbracketed
 from dice_cli.core.parse.statements import Statement
 from dice_cli.core.parse.unresolved import Advantage, Apply, Copies, Rewrite, SymbolCount
@@ -87,7 +87,9 @@ class Resolver:
         """A node with its resolved children, once it is checked and, in a game, folded."""
         is_same = all(map(operator.is_, children, written.children))
         node: Any = written if is_same else nodes.with_children(written, children)
-        if type(node) in checks.ON_POOL:
+        if isinstance(node, nodes.OnTwoPools):
+            node = checks.checked_pools(written, node, self._types)
+        elif type(node) in checks.ON_POOL:
             pool = checks.checked_pool(written, node, self._types)
             node = node if pool is node.target else node._changed(target=pool)
         if node is not written or scope.use or self._offset:
@@ -166,7 +168,7 @@ class Resolver:
         tokens = statement.tokens
         for token, following in pairwise(tokens):
             is_called = following.kind == "("
-            is_built_in = is_called and token.text.lower() in (*POOL_FUNCTIONS, *REWRITES)
+            is_built_in = is_called and token.text.lower() in CALLED_WORDS
             is_known = is_built_in or token.text in statement.declared or following.kind == "="
             if token.kind in USES and not (is_known or (is_called and self._has_symbols(scope))):
                 token.is_alone |= is_called

@@ -110,7 +110,7 @@ def exploded(node: Node, pay_for: Callable[[Node], object]) -> Node:
     """The roll with a `!` on each pool that `crit` would double, unless it explodes already."""
 
     def with_explosion(pool: Node) -> Node:
-        if isinstance(pool, nodes.SuccessCount | nodes.PoolCall):
+        if isinstance(pool, nodes.SuccessCount | nodes.PoolCall | nodes.OnTwoPools):
             return placed_like(pool._changed(target=with_explosion(pool.target)), pool)
         return pool if _explodes(pool) else placed_like(nodes.Explode(pool), pool)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from dice_cli.core import ParseError, Record, dice
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
-from dice_cli.core.parse.grammar import POOL_FUNCTIONS
+from dice_cli.core.parse.grammar import PAIR_FUNCTIONS, POOL_FUNCTIONS
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, queries, unparser
@@ -24,13 +24,26 @@ _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Comparison, "comparator"): COMPARATORS,
     (nodes.Logic, "operator"): ("and", "or"),
     (nodes.PoolCall, "function"): POOL_FUNCTIONS,
+    **{
+        (kind, "function"): [f for f in PAIR_FUNCTIONS if PAIR_FUNCTIONS[f] is kind]
+        for kind in PAIR_FUNCTIONS.values()
+    },
     (nodes.Filter, "kind"): ("keep", "drop"),
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
 _hints_of: Any = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
 _OF_THE_LANGUAGE = (
-    Name | Block | If | Comparison | Logic | Not | PoolCall | nodes.GameRoll | nodes.Again
+    nodes.OnTwoPools
+    | Name
+    | Block
+    | If
+    | Comparison
+    | Logic
+    | Not
+    | PoolCall
+    | nodes.GameRoll
+    | nodes.Again
 )
 
 

@@ -108,6 +108,11 @@ class Template:
         if type(node) is nodes.Loop:  # each round is filled by itself
             self._items: list[Piece | tuple[int, Template]] = []
             return
+        if isinstance(node, nodes.OnTwoPools):  # each pool's dice stand beside it
+            self._items = [
+                (at, Template(each, in_pool=True)) for at, each in enumerate(node.children)
+            ]
+            return
         self._shows_dice = not in_pool and queries.holds_dice(node)
         pooled = traits.pooled_children(node) if in_pool or self._shows_dice else 0
         writes_numbers = type(node) not in _KEEP_NUMBERS_APART
@@ -151,6 +156,8 @@ class Template:
                     [(each.total, Template(each.node).fill(each)) for each in rolled.children]
                 )
             ]
+        if type(node) is nodes.Difference or type(node) is nodes.Contest:
+            return self._two_pools(node, rolled)
         pieces: list[Piece] = []
         for item in self._items:
             if not isinstance(item, tuple):
@@ -163,6 +170,21 @@ class Template:
         if self._shows_dice:
             pieces.append(PoolPiece(rolled.dice))
         return [ComparisonPiece(bool(rolled.total), pieces)] if type(node) is Comparison else pieces
+
+    def _two_pools(self, node: nodes.OnTwoPools, rolled: RolledNode) -> list[Piece]:
+        """A call with the dice of both pools. Those that are paired off stand from the highest."""
+        sides: list[list[Piece]] = []
+        for index, template in [item for item in self._items if isinstance(item, tuple)]:
+            pool = rolled.children[index]
+            is_paired = type(node) is nodes.Contest
+            dice = (
+                sorted(pool.dice, key=lambda die: (not die.kept, -die.value))
+                if is_paired
+                else pool.dice
+            )
+            is_shown_later = self._in_pool and not index
+            sides.append([*template.fill(pool), *([] if is_shown_later else [PoolPiece(dice)])])
+        return [f"{node.function}(", *sides[0], ", ", *sides[1], ")"]
 
 
 def merged(pieces: Sequence[Piece]) -> list[Piece]:

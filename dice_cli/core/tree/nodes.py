@@ -365,6 +365,22 @@ class PoolCall(_Node):
     least: Node | None = None
 
 
+class Difference(_Node):
+    """`cancel(5d6, 3d6)`, `without(5d6, 3d6)`: a pool, less dice that the `other` pool matches."""
+
+    target: Node
+    function: str
+    other: Node
+
+
+class Contest(_Node):
+    """`wins(3d6, 2d6)`, `compare(4d6, 3d6)`: two pools, paired from their highest dice down."""
+
+    target: Node
+    function: str
+    other: Node
+
+
 class Name(_Node):
     """`full`: the result that a block, or an earlier roll of the line, has given that name."""
 
@@ -450,8 +466,9 @@ class GameRoll(_Node):
 
 
 DiceTerm = Dice | FateDice | ListedDice
-Modifier = Explode | KeepDrop | Filter | Reroll | Unique | Clamp | Sort | Critical
-OnPool = Modifier | SuccessCount | PoolCall  # a pool is the first child, then operands
+Modifier = Explode | KeepDrop | Filter | Reroll | Unique | Clamp | Sort | Critical | Difference
+OnPool = Modifier | SuccessCount | PoolCall | Contest  # a pool, and then operands
+OnTwoPools = Difference | Contest  # their one operand is a pool too
 Function = Unary | Binary | Call | Comparison | Not  # of its children's totals
 # These are made of totals.
 Compound = Function | Group | Label | Versus | Block | Loop | Again | If | Logic | GameRoll

@@ -205,14 +205,17 @@ def is_pool(node: Node) -> bool:
     return True
 
 
+def parts_of_pool(pool: Node) -> list[Node]:
+    """A pool, and all the modifiers, dice terms and names that it is made of."""
+    parts = [pool]
+    for part in parts:
+        parts += part.children[: pooled_children(part)]
+    return parts
+
+
 def names_in_pool(node: Node) -> list[str]:
     """The named results whose dice are part of a pool, as `p` is of `(p + d6)kh1`."""
-    names, pending = [], [node]
-    while pending:
-        if isinstance(part := pending.pop(), Name):
-            names.append(part.name)
-        pending += part.children[: pooled_children(part)]
-    return names
+    return [part.name for part in parts_of_pool(node) if isinstance(part, Name)]
 
 
 def type_of(node: Node, known: Mapping[str, nodes.ResultType]) -> nodes.ResultType:
@@ -244,13 +247,17 @@ def is_fixed(node: Node, known: Mapping[str, nodes.ResultType]) -> bool:
 
 def only_reads(node: OnPool) -> bool:
     """Whether a node leaves its pool's dice as they are, so that it may stand on a name."""
-    return isinstance(node, KeepDrop | nodes.Filter | nodes.SuccessCount | nodes.PoolCall)
+    return isinstance(
+        node, KeepDrop | nodes.Filter | nodes.SuccessCount | nodes.PoolCall | nodes.OnTwoPools
+    )
 
 
 def suits_its_target(node: OnPool) -> bool:
     """Whether what a modifier, a count or a function stands on is something that it can use."""
     if isinstance(node, nodes.Explode) and is_numbers_alone(node.target):
         return True
+    if isinstance(node, nodes.OnTwoPools):
+        return is_pool(node.target) and is_pool(node.other)
     takes_groups = only_reads(node) and not isinstance(node, nodes.PoolCall)
     return is_pool(node.target) or (takes_groups and is_group(node.target))
 
@@ -265,6 +272,8 @@ def names_read_as_pools(tree: Node) -> set[str]:
     """The names whose dice a tree reads, directly or through the names of its own blocks."""
     below = list(walk(tree))
     names = {name for node in below if isinstance(node, OnPool) for name in names_in_pool(node)}
+    others = [node.other for node in below if isinstance(node, nodes.OnTwoPools)]
+    names.update(*map(names_in_pool, others))
     for block in [node for node in reversed(below) if isinstance(node, nodes.Block)]:
         for binding in reversed(block.bindings):
             names.update(names_in_pool(binding.roll) if binding.name in names else ())

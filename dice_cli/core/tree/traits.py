@@ -68,6 +68,8 @@ TRAITS: dict[type, Traits] = {
     nodes.Critical: Traits(POOL, 1, _LATER, []),
     nodes.SuccessCount: Traits(COUNT, 1, _LATER, []),
     nodes.PoolCall: Traits(ATOM, 1, _LATER, []),
+    nodes.Difference: Traits(ATOM, 1, _LATER, [1]),
+    nodes.Contest: Traits(ATOM, 1, _LATER, []),
     nodes.Name: Traits(ATOM, 0, _NONE, []),
     nodes.Block: Traits(ATOM, 0, _NONE, lambda node: [0] * len(node.bindings) + [1]),
     nodes.Loop: Traits(ATOM, 0, _NONE, [1]),

@@ -62,6 +62,8 @@ def layout(node: Node) -> Layout:
             )
             left, right = _at_least(least_left, node.left), _at_least(least_right, node.right)
             return [*left, f" {node.operator} ", *right]
+        case nodes.Difference(function=function) | nodes.Contest(function=function):
+            return [f"{function}(", *_listed(node.children), ")"]
         case _ if isinstance(node, nodes.Modifier):
             pool = _at_least(ATOM if _would_merge(node) else POOL, node.target)
             is_apart = isinstance(node, nodes.Filter) or isinstance(
@@ -138,6 +140,8 @@ def _modifier(node: nodes.Modifier) -> Layout:
             return ["sd" if descending else "s"]
         case nodes.Critical(kind=kind, condition=condition):
             return _condition(kind, condition)
+        case nodes.Difference():
+            raise AssertionError("it is written as a call")
         case _:
             assert_never(node)
 

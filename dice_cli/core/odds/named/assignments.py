@@ -17,7 +17,9 @@ from dice_cli.core.dice import ANY_DIE
 from dice_cli.core.evaluate.rolled import GivenResult, RolledDie
 from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
+from dice_cli.core.odds.pools import together
 from dice_cli.core.odds.pools.face_by_face import Observation, Observed, Possibility, of_its_pool
+from dice_cli.core.odds.pools.model import PoolOdds
 from dice_cli.core.statistics import (
     EVERYTHING,
     TOTAL,
@@ -30,7 +32,43 @@ from dice_cli.core.statistics import (
 )
 from dice_cli.core.tree import nodes, traits
 from dice_cli.core.tree.nodes import Binding, Node
-from dice_cli.core.tree.queries import has_dice, literal, names_in_pool, unwrapped
+from dice_cli.core.tree.queries import has_dice, is_pool, literal, names_in_pool, unwrapped
+
+
+class _WithAnother(Statistic):
+    """Stands among a name's statistics for some readings of its pool and another one."""
+
+    names: tuple[str, ...]  # in the order of the readings' indexes
+    readings: tuple[together.Reading, ...]
+
+
+class Pair(NamedTuple):
+    """Two named pools, one straight after the other, that are observed together."""
+
+    first: Binding
+    pools: tuple[Binding, Binding]  # in the order of the readings' indexes
+    readings: tuple[together.Reading, ...]
+
+
+def _alone(statistics: Iterable[Statistic]) -> Statistics:
+    """What must be known of a pool by itself. To meet any other, that is all its dice."""
+    each = tuple(dict.fromkeys(statistics))
+    return EVERYTHING if any(isinstance(one, Values | _WithAnother) for one in each) else each
+
+
+def _with_another(node: Node, statistics: Statistics) -> _WithAnother | None:
+    """The readings for a term in which the pools of just two names meet, or else None."""
+    if len(node.free_names) != 2 or not isinstance(node, nodes.OnPool):
+        return None
+    names = tuple(sorted(node.free_names))
+
+    def pool_at(part: Node) -> int | None:
+        return names.index(part.name) if isinstance(part, nodes.Name) else None
+
+    try:
+        return _WithAnother(names, together.readings_of(node, statistics, pool_at))
+    except together.Unreadable:
+        return None
 
 
 class Demands:
@@ -42,6 +80,7 @@ class Demands:
     def __init__(self) -> None:
         self.of_free_names: dict[str, dict[Statistic, None]] = {}
         self._of_bindings: dict[int, Statistics] = {}  # by the id of each
+        self.pairs: dict[int, Pair] = {}  # by the id of each of their bindings
 
     def of(self, binding: Binding) -> Statistics:
         """The statistics that later text asks of a named roll."""
@@ -72,6 +111,12 @@ class Demands:
             and (one := _as_one_statistic(node, statistics))
         ):
             self.collect(*one)
+        elif (meeting := _with_another(node, statistics)) and names_in_pool(node):
+            for name in meeting.names:
+                self.of_free_names.setdefault(name, {})[meeting] = None
+        elif isinstance(node, nodes.OnTwoPools):
+            for child in node.children:
+                self.collect(child, EVERYTHING)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
             self.collect(node.target, of_its_pool(node, statistics))
             for operand in traits.operands_of(node):
@@ -86,16 +131,47 @@ class Demands:
 
     def collect_bindings(self, bindings: Sequence[Binding]) -> None:
         """Fix the statistics needed of some named rolls, and collect what those need in turn."""
-        for binding in reversed(bindings):
+        for index, binding in reversed(list(enumerate(bindings))):
+            is_new = id(binding) not in self._of_bindings
+            if index and is_new and id(binding) not in self.pairs:
+                self._pair(bindings[index - 1], binding)
             asked = self.of_free_names.pop(binding.name, {})
-            statistics = tuple(dict.fromkeys([*self._of_bindings.get(id(binding), ()), *asked]))
-            statistics = self._of_bindings[id(binding)] = (
-                EVERYTHING if Values() in statistics else statistics
-            )
+            statistics = _alone([*self._of_bindings.get(id(binding), ()), *asked])
+            self._of_bindings[id(binding)] = statistics
+            if not is_new and statistics and (pair := self.pairs.get(id(binding))):  # it is shared
+                self.part(pair)
             is_total = statistics in ((), TOTAL)
             if binding.roll._range:  # which is checked against its total
                 self.collect(binding.roll)
             self.collect(binding.roll if is_total else unwrapped(binding.roll), statistics or TOTAL)
+
+    def part(self, pair: Pair) -> None:
+        """Have two pools observed one by one after all."""
+        for binding in pair.pools:
+            del self.pairs[id(binding)]
+
+    def _pair(self, first: Binding, second: Binding) -> None:
+        """Have two named pools observed together, if later text sets one against the other."""
+        asked = {each.name: self.of_free_names.get(each.name, {}) for each in (first, second)}
+        names = tuple(sorted(asked))
+        meetings = [
+            each
+            for each in asked[second.name]
+            if isinstance(each, _WithAnother) and each.names == names
+        ]
+        is_plain = all(
+            is_pool(unwrapped(each.roll)) and not each.roll._range for each in (first, second)
+        )
+        if not (meetings and is_plain) or first.name in second.roll.free_names:
+            return
+        readings = [reading for each in meetings for reading in each.readings]
+        for index, name in enumerate(names):
+            own = _alone(each for each in asked[name] if each not in meetings)
+            readings += [together.reading_of(each, together.Selection(index)) for each in own]
+        pools = (first, second) if first.name == names[0] else (second, first)
+        self.pairs[id(first)] = self.pairs[id(second)] = Pair(
+            first, pools, tuple(dict.fromkeys(readings))
+        )
 
 
 def demands_of(*trees: Node) -> dict[str, Statistics]:
@@ -103,7 +179,12 @@ def demands_of(*trees: Node) -> dict[str, Statistics]:
     demands = Demands()
     for tree in trees:
         demands.collect(tree)
-    return {name: tuple(statistics) for name, statistics in demands.of_free_names.items()}
+    return {
+        name: _alone(statistics)
+        if any(isinstance(each, _WithAnother) for each in statistics)
+        else tuple(statistics)
+        for name, statistics in demands.of_free_names.items()
+    }
 
 
 def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node, Statistics] | None:
@@ -136,6 +217,23 @@ def observation_of(found: Possibility) -> Observation:
     pay_for_cases(costs.CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
     dice = list(map(_die_showing, found.witness))
     return Observation(found.observations, GivenResult(sum(found.witness), dice))
+
+
+def observations_of_pair(pair: Pair, pools: Sequence[PoolOdds]) -> Observations:
+    """Every way that two named pools can come out: the second's, with the first as its partner."""
+    possible = []
+    for found in together.possibilities(pools, pair.readings):
+        one, other = (
+            observation_of(Possibility(found.answers, None, 0, dice))
+            for dice in found.dice(len(pools))
+        )
+        first, second = (one, other) if pair.pools[0] is pair.first else (other, one)
+        possible.append(
+            (second._replace(partner=(pair.first.name, first)), found.summaries, found.weight)
+        )
+    return Observations(
+        possible, math.prod(pool.denominator for pool in pools), sum(pool.draws for pool in pools)
+    )
 
 
 class Observations(NamedTuple):
@@ -193,11 +291,11 @@ def after(
             for observation, more, ways in observations.possible:
                 key = (
                     statistics,
-                    is_read and observation.statistics,
+                    (is_read or observation.partner is not None) and observation.statistics,
                     (merged := joint.merged(summaries, more)),
                 )
                 known, _, so_far = grown.get(key) or (
-                    still_read | {binding.name: observation},
+                    _with(still_read, binding.name, observation),
                     None,
                     0,
                 )
@@ -205,6 +303,11 @@ def after(
         current, denominator = list(grown.values()), denominator * common
         draws += max(observations.draws for observations in all_observations)
     return current, denominator, draws
+
+
+def _with(names: Observed, name: str, observation: Observation) -> Observed:
+    known = {**names, name: observation}
+    return known | dict([observation.partner]) if observation.partner else known
 
 
 class DeferredPool:

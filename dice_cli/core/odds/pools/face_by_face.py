@@ -10,9 +10,9 @@ only those cannot tell it from any other, so the evaluator can stand in for the 
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate, chain
+from itertools import accumulate
 from operator import mul
-from typing import Any, NamedTuple, TypeAlias, assert_never
+from typing import Any, NamedTuple, Protocol, TypeAlias, assert_never
 
 from dice_cli.core import EvaluationError, Value
 from dice_cli.core.evaluate.rolled import RolledNode
@@ -33,16 +33,26 @@ from dice_cli.core.tree import nodes, traits
 from dice_cli.core.tree.queries import conditions_of, constant, has_dice, steps_of
 
 # The dice placed so far, as a linked list: a value, how many show it, and those before.
-_Placed: TypeAlias = "tuple[Value, int, _Placed] | None"
+Placed: TypeAlias = "tuple[Value, int, Placed] | None"
 # How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
 _Left = int
 # A fold that has ended: the statistics' states, the summaries, the ways, and the dice.
-_End = tuple[tuple[Any, ...], joint.Summaries, int, _Placed]
+_End = tuple[tuple[Any, ...], joint.Summaries, int, Placed]
 _Face = tuple[int, joint.Summaries, int]  # its run's index, its summaries and its weight
 _Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the summaries
 _Entries = dict[_Left, list[Any]]  # each the ways so far, and the dice of a witness
 _Table = dict[tuple[tuple[Any, ...], joint.Summaries], _Entries]  # by the statistics' states
+States = tuple[Any, ...]  # one for each statistic
+Step = Callable[[States, Value, int], States]
 _Placings = Callable[[_Left], list[tuple[_Shown, _Left, int]]]
+
+
+class Settling(Protocol):
+    """What the fold asks of a statistic, to stop early."""
+
+    def is_settled(self, state: Any) -> bool: ...
+
+    def lowest_that_counts(self, values: Sequence[Value]) -> Value: ...
 
 
 class Observation(NamedTuple):
@@ -50,6 +60,7 @@ class Observation(NamedTuple):
 
     statistics: Hashable
     witness: RolledNode
+    partner: "tuple[str, Observation] | None" = None  # a named pool that was observed with it
 
 
 Observed = dict[str, Observation]  # how each named roll so far came out
@@ -67,11 +78,12 @@ class Possibility(NamedTuple):
 def possibilities(pool: PoolOdds, statistics: Statistics) -> list[Possibility]:
     """Every way that some statistics of a pool can come out, weighted over its denominator."""
     simplified = cache(lambda die: _with_like_values_joined(die, statistics))
-    folds = (
-        _fold(compose([(simplified(die), n) for die, n in runs]), weight, statistics)
-        for runs, weight in pool.compositions.items()
-    )
-    return collected(statistics, chain.from_iterable(folds))
+    step, ends = partial(stepped, statistics), list[_End]()
+    for runs, weight in pool.compositions.items():
+        runs = compose([(simplified(die), n) for die, n in runs])
+        start = tuple(statistic.start(kept_size(runs)) for statistic in statistics)
+        ends += fold(runs, [die.kept for die, _ in runs], weight, [start], step, statistics)
+    return collected(statistics, ends)
 
 
 def collected(statistics: Statistics, ends: Iterable[_End]) -> list[Possibility]:
@@ -83,34 +95,64 @@ def collected(statistics: Statistics, ends: Iterable[_End]) -> list[Possibility]
             summaries,
         )
         found.setdefault(key, [0, placed])[0] += weight
-    return [Possibility(*key, ways, _listed(placed)) for key, (ways, placed) in found.items()]
+    return [Possibility(*key, ways, listed(placed)) for key, (ways, placed) in found.items()]
 
 
-def _fold(runs: Composition, factor: int, statistics: Statistics) -> Iterator[_End]:
-    """Yield each way that the fold over a composition can end, with its ways times `factor`."""
+def fold(
+    runs: Composition,
+    worths: Sequence[int],
+    factor: int,
+    starts: Iterable[States],
+    step: Step,
+    statistics: Sequence[Settling],
+) -> Iterator[_End]:
+    """Yield each way that the fold over a composition can end, with its ways times `factor`.
+
+    `step` is told how many dice show a value. Each counts as the one of the `worths` for its run.
+    States in which all the `statistics` are settled leave the table early.
+    """
     showing: dict[Value, list[_Face]] = {}
     for index, (die, _) in enumerate(runs):
         for state, weight in die.states:
             showing.setdefault(state.value, []).append((index, state.summaries, weight))
     lowest = [die.states[0][0].value for die, _ in runs]
     units = [1, *accumulate([count + 1 for _, count in runs], mul)]  # what each digit is worth
-    placings_of = cache(lambda *value: cache(partial(_placings, runs, units, *value)))
+    placings_of = cache(lambda *value: cache(partial(_placings, worths, units, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
 
-    start = tuple(statistic.start(kept_size(runs)) for statistic in statistics), None
-    table: _Table = {start: {units[-1] - 1: [1, None]}}
-    for value in sorted(showing, reverse=True):
+    table: _Table = {(start, None): {units[-1] - 1: [1, None]} for start in starts}
+    values, below = sorted(showing), [die.total for die, _ in runs]  # the weight of lower faces
+    can_stop = values and not any(face[1] for faces in showing.values() for face in faces)
+    floors = [each.lowest_that_counts(values) for each in statistics] if can_stop else []
+    for value in reversed(values):
         ending = tuple([index for index, least in enumerate(lowest) if least == value])
         placings = placings_of(tuple(showing[value]), ending)  # most values are placed alike
-        table = _after_value(table, statistics, value, placings, bits)
+        table = _after_value(table, step, value, placings, bits)
+        for index, _, weight in showing[value]:
+            below[index] -= weight
+        still_open = [
+            (at, statistics[at].is_settled) for at, floor in enumerate(floors) if floor < value
+        ]
+        settled = (
+            [key for key in table if all(test(key[0][at]) for at, test in still_open)]
+            if floors
+            else []
+        )
+        for key in settled:
+            for left, (weight, placed) in table.pop(key).items():
+                for index, unit in enumerate(units[:-1]):  # the rest may show anything lower
+                    if count := left % units[index + 1] // unit:
+                        weight *= below[index] ** count
+                        placed = lowest[index], count * worths[index], placed
+                yield key[0], None, factor * weight, placed
+        if not table:
+            return
     for (states, summaries), entries in table.items():
         for weight, placed in entries.values():
             yield states, summaries, factor * weight, placed
 
 
-def _after_value(
-    table: _Table, statistics: Statistics, value: Value, placings: _Placings, bits: int
-) -> _Table:
+def _after_value(table: _Table, step: Step, value: Value, placings: _Placings, bits: int) -> _Table:
     """One step of the fold: the table once every die that shows `value` has been placed."""
     grown: _Table = {}
     held = 0
@@ -121,7 +163,7 @@ def _after_value(
             cases += len(options := placings(left))
             for shown, still_left, ways in options:
                 if (row := rows.get(shown)) is None:
-                    following = stepped(statistics, states, value, shown[0])
+                    following = step(states, value, shown[0])
                     key = following, joint.merged(summaries, shown[1])
                     row = rows[shown] = grown.setdefault(key, {})
                 if entry := row.get(still_left):
@@ -129,8 +171,9 @@ def _after_value(
                 else:
                     row[still_left] = [weight * ways, (value, shown[0], placed)]
                     held += 1
-        budget.pay_for_cases(cases + len(rows) * len(statistics), held, bits)
-        budget.spend(costs.STEPS_FOR_NEW_STATES * (1 + len(rows)))
+        budget.pay_for_cases(
+            cases + len(rows) * (len(states) + costs.CASES_FOR_NEW_STATES), held, bits
+        )
     return grown
 
 
@@ -146,7 +189,11 @@ def stepped(
 
 
 def _placings(
-    runs: Composition, units: list[int], faces: Sequence[_Face], ending: Sequence[int], left: _Left
+    worths: Sequence[int],
+    units: list[int],
+    faces: Sequence[_Face],
+    ending: Sequence[int],
+    left: _Left,
 ) -> list[tuple[_Shown, _Left, int]]:
     """The ways for some of the dice that are `left` to show one value.
 
@@ -163,7 +210,7 @@ def _placings(
             for count, to_show in enumerate(budget.ways_to_show(size, weight)):
                 if count == size or not takes_all:
                     rest = before - count * units[index]
-                    key = (shown + count * runs[index][0].kept, summaries), rest
+                    key = (shown + count * worths[index], summaries), rest
                     grown[key] = grown.get(key, 0) + ways * to_show
                 summaries = joint.merged(summaries, more) if more else summaries
         placings = grown
@@ -182,7 +229,8 @@ def _with_like_values_joined(die: DieOdds, statistics: Statistics) -> DieOdds:
     return die.with_values(lambda n: first.setdefault(tuple([each.worth(n) for each in sums]), n))
 
 
-def _listed(placed: _Placed) -> list[Value]:
+def listed(placed: Placed) -> list[Value]:
+    """The values of some placed dice."""
     values: list[Value] = []
     while placed:
         value, count, placed = placed
@@ -227,6 +275,8 @@ def _with_known_operands(
             return (Count(tuple(zip(comparators, operands, strict=True))),)
         case nodes.Explode() | nodes.Reroll() | nodes.Unique() | nodes.Clamp():
             raise AssertionError("a name's dice cannot change, so the parser refuses this")
+        case nodes.Difference() | nodes.Contest():
+            raise AssertionError("the other pool is no known number")
         case nodes.Sort() | nodes.Critical():
             return statistics
         case _:

@@ -140,7 +140,7 @@ def _goes_die_by_die(node: Modifier) -> bool:
             return cap is None
         case nodes.Clamp() | nodes.Critical():
             return True
-        case nodes.KeepDrop() | nodes.Filter() | nodes.Unique() | nodes.Sort():
+        case nodes.KeepDrop() | nodes.Filter() | nodes.Unique() | nodes.Sort() | nodes.Difference():
             return False
         case _:
             assert_never(node)

@@ -10,11 +10,20 @@ The kept dice are then runs again: b from the better faces, and k - b that show 
 
 from collections.abc import Callable, Iterator
 from itertools import combinations
+from math import comb
 
 from dice_cli.core import Record, Value
 from dice_cli.core.dice import ANY_DIE, Steps, kept_ranks
-from dice_cli.core.odds.maths import joint
-from dice_cli.core.odds.maths.budget import BudgetExceeded, choose, power, ways_to_hit
+from dice_cli.core.odds.maths import costs, joint
+from dice_cli.core.odds.maths.budget import (
+    BudgetExceeded,
+    choose,
+    power,
+    spend,
+    steps_to_multiply,
+    ways_to_hit,
+)
+from dice_cli.core.odds.maths.weights import Weights
 from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Composition, DieOdds, DieState, Order, Run, kept_size
 
@@ -56,6 +65,51 @@ def keep(
             for kept, more in lowest:
                 mixture.add(kept, weight * ways * more)
     return mixture.pool(pool.denominator, pool.draws, min(pool.order, Order.BY_TERM))
+
+
+def sum_of_kept(pool: model.PoolOdds, steps: Steps) -> joint.Distribution | None:
+    """The sum that a chain keeps from one end of a small pool of like dice, or else None.
+
+    It is the formula above on polynomials, each of which is packed into one integer. With Q as the
+    better faces less v, the cases for v add up to x**(k*v) times a polynomial in Q.
+    """
+    (runs, weight), *others = pool.compositions.items()
+    if others or len(runs) != 1:
+        return None
+    ((die, size),) = runs
+    ranks, states = kept_ranks(steps, size), die.states
+    if not (ranks and die.kept) or (ranks.start > 0 and ranks.stop < size):
+        return None
+    if any(state.summaries or state.added or type(state.value) is not int for state, _ in states):
+        return None
+    wanted, sign, width = len(ranks), -1 if ranks.start else 1, size * die.total.bit_length()
+    faces = [(sign * state.value, ways) for state, ways in states[::-sign]]  # the best first
+    worst, length = faces[-1][0], wanted * (faces[0][0] - faces[-1][0]) + 1
+    if length * width > costs.BITS_IN_A_PACKED_KEEP:
+        return None
+    spend(
+        len(faces)
+        * wanted
+        * (costs.STEPS_FOR_A_CHOICE + steps_to_multiply(length * width, length * width // wanted))
+    )
+    packed, better, worse, last = 0, 0, die.total, faces[0][0]
+    for value, tied in faces:
+        better, worse, cases = better << (last - value) * width, worse - tied, 0
+        for beating in reversed(range(wanted)):
+            rest = size - beating
+            short = sum(
+                [comb(rest, n) * tied**n * worse ** (rest - n) for n in range(wanted - beating)]
+            )
+            cases = cases * better + comb(size, beating) * ((tied + worse) ** rest - short)
+        packed += cases << (value - worst) * wanted * width
+        better, last = better + tied, value
+    mask = (1 << width) - 1
+    tally = {
+        sign * (wanted * worst + at): weight * (packed >> at * width & mask) for at in range(length)
+    }
+    return joint.Distribution(
+        joint.within_digits({None: Weights.of(tally)}), pool.denominator, pool.draws
+    )
 
 
 def _likely(ways_of: dict[Composition, int], denominator: int, tail: float) -> list[Composition]:

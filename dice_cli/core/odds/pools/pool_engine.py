@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from math import prod
 from typing import Protocol, assert_never
@@ -13,20 +13,22 @@ from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.limits import too_many_dice
 from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.maths.joint import Distribution
-from dice_cli.core.odds.pools import model, selecting, summing
+from dice_cli.core.odds.pools import model, selecting, summing, together
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.odds.pools.face_by_face import Observed, Possibility, possibilities
 from dice_cli.core.odds.pools.fixed import Chain, FixedDice
-from dice_cli.core.odds.pools.keeping import keep
+from dice_cli.core.odds.pools.keeping import keep, sum_of_kept
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
 from dice_cli.core.odds.pools.unique import deal, unique
-from dice_cli.core.statistics import TOTAL, Statistics, pool_function
+from dice_cli.core.statistics import EVERYTHING, TOTAL, Statistics, pool_function
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Modifier, Node
 from dice_cli.core.tree.queries import (
     cap_of,
     die_type_of,
+    has_dice,
     is_pool,
+    parts_of_pool,
     selector_of,
     steps_of,
     tests_of,
@@ -53,7 +55,7 @@ def _use_by(node: Modifier) -> LaterUse:
     match node:
         case nodes.Sort() | nodes.Critical():
             return LaterUse.SUMMED
-        case nodes.KeepDrop() | nodes.Filter() | nodes.Clamp():
+        case nodes.KeepDrop() | nodes.Filter() | nodes.Clamp() | nodes.Difference():
             return LaterUse.LOOKED_AT
         case nodes.Explode() | nodes.Reroll() | nodes.Unique():
             return LaterUse.ROLLED_AGAIN
@@ -80,7 +82,8 @@ def _shares_of_the_tail(trees: list[Node], limits: Limits) -> float:
     shares, pending = 0.0, [(tree, 1.0) for tree in trees]
     while pending:
         node, times = pending.pop()
-        shares += times * _TAIL_SHARES.get(type(node), 0)
+        is_on_a_name = isinstance(node, nodes.KeepDrop) and isinstance(node.target, nodes.Name)
+        shares += 0 if is_on_a_name else times * _TAIL_SHARES.get(type(node), 0)
         if isinstance(node, nodes.Loop):
             times = min(times * (1 + min(limits.max_explosions, _MOST_ROUNDS)), _MOST_ROUNDS)
         pending += [(child, times) for child in node.children]
@@ -110,11 +113,19 @@ class PoolEngine:
         """The distribution of the sum of a pool, or of a count or a function of one."""
         if not self._fixed and (dealt := deal(node, TOTAL, self._die_by_die)):
             return _of_one_statistic(*dealt)
+        if met := self._together(node, TOTAL, names):
+            return _of_one_statistic(*met)
+        assert not isinstance(node, nodes.Contest)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
             return self._read_pool(node, names)
         if isinstance(node, nodes.Explode) and not is_pool(node.target):  # as in (1+2)!
             inner = as_members([self._totals.distribution(node.target, names)])
             return summing.total_of(self._mix(self._operands(node, names), lambda _: inner))
+        if isinstance(node, nodes.KeepDrop) and not any(map(has_dice, operands_of(node))):
+            pool = self.pool(node.target, names)
+            values = [each.weights[None].totals[0] for each in self._operands(node, names)]
+            summed = sum_of_kept(pool, steps_of(node, values))
+            return summed or summing.total_of(self._modified(node, pool, LaterUse.SUMMED, values))
         return summing.total_of(self._pool(node, LaterUse.SUMMED, names))
 
     def possibilities(
@@ -127,8 +138,84 @@ class PoolEngine:
             and (dealt := deal(node, statistics, self._die_by_die))
         ):
             return dealt
+        if met := self._together(node, statistics, names, needs_dice=True):
+            return met
         pool = self._pool(node, LaterUse.LOOKED_AT, names)
         return possibilities(pool, statistics), pool.denominator, pool.draws
+
+    def pool(self, node: Node, names: Observed) -> PoolOdds:
+        """The distribution of a pool whose dice are only read."""
+        return self._pool(node, LaterUse.LOOKED_AT, names)
+
+    def _together(
+        self, node: Node, statistics: Statistics, names: Observed, *, needs_dice: bool = False
+    ) -> tuple[list[Possibility], int, int] | None:
+        """The `possibilities` of a term in which pools meet, or None for any other term."""
+        if not _has_a_meeting(node):
+            return None
+        parts: list[Node] = []
+
+        def pool_at(part: Node) -> int | None:
+            if part is node or _has_a_meeting(part):
+                return None
+            parts.append(part)
+            return len(parts) - 1
+
+        def argument_at(part: Node) -> int | None:
+            parts.extend([] if part is node else [part])
+            return None if part is node else len(parts) - 1
+
+        try:
+            readings = together.readings_of(node, statistics, place_of := pool_at)
+        except together.Unreadable:
+            if not isinstance(node, nodes.OnTwoPools):
+                return None
+            parts.clear()
+            readings = together.readings_of(node, statistics, place_of := argument_at)
+        own = set(map(id, parts_of_pool(node)))
+        pools = [
+            self.pool(part, names) if id(part) in own else _unseen(self.pool(part, names))
+            for part in parts
+        ]
+        if _has_summaries(pools) and not (
+            isinstance(node, nodes.Contest) and node.target is parts[0]
+        ):
+            raise budget.BudgetExceeded  # a game would see which of some equal dice is dropped
+        found, count = together.possibilities(pools, readings), len(pools)
+        parts.clear()
+        selection = together.selection_of(node, place_of) if needs_dice else None
+        return (
+            [
+                Possibility(
+                    *(each.answers, each.summaries, each.weight),
+                    together.selected(selection, each.dice(count)) if selection else [],
+                )
+                for each in found
+            ],
+            prod(pool.denominator for pool in pools),
+            sum(pool.draws for pool in pools),
+        )
+
+    def _difference(self, node: nodes.Difference, use: LaterUse, names: Observed) -> PoolOdds:
+        """What is left of a pool, as one composition for each set of values."""
+        met = self._together(node, EVERYTHING, names)
+        assert met
+        found, denominator, draws = met
+        die_type = dice.ANY_DIE
+        if use is LaterUse.ROLLED_AGAIN:
+            compositions = self.pool(node.target, names).compositions
+            die_types = {die.type for runs in compositions for die, _ in runs}
+            if len(die_types) > 1:
+                raise budget.BudgetExceeded
+            die_type = next(iter(die_types), die_type)
+        showing = cache(lambda value: DieOdds(die_type, [(DieState(value), 1)]))
+        mixture = Mixture()
+        for each in found:
+            mixture.add(
+                model.compose([(showing(value), n) for value, n in each.observations[0]]),
+                each.weight,
+            )
+        return mixture.pool(denominator, draws, Order.UNKNOWN)
 
     def _read_pool(
         self, node: nodes.SuccessCount | nodes.PoolCall, names: Observed
@@ -156,6 +243,8 @@ class PoolEngine:
                 pool = self._mix(
                     self._operands(node, names), lambda values: self._dice(node, *values)
                 )
+            elif isinstance(node, nodes.Difference):
+                pool = self._difference(node, use, names)
             elif isinstance(node, nodes.Modifier):
                 inner = self._pool(node.target, max(use, _use_by(node)), names)
                 pool = self._mix(
@@ -228,6 +317,8 @@ class PoolEngine:
                 return pool._replace(order=Order.UNKNOWN)
             case nodes.Critical():
                 return pool
+            case nodes.Difference():
+                raise AssertionError("its operand is a pool, and no number")
             case _:
                 assert_never(node)
 
@@ -255,6 +346,31 @@ class PoolEngine:
             draws, order = max(draws, pool.draws), min(order, pool.order)
         denominator = prod(each.denominator for each in operands)
         return mixture.pool(denominator, draws + sum(each.draws for each in operands), order)
+
+
+def _has_a_meeting(node: Node) -> bool:
+    """Whether a pool, or one that it is made of, is set against another."""
+    return any(isinstance(part, nodes.OnTwoPools) for part in parts_of_pool(node))
+
+
+def _has_summaries(pools: Sequence[PoolOdds]) -> bool:
+    dice_of = {die for pool in pools for runs in pool.compositions for die, _ in runs}
+    return any(state.summaries for die in dice_of for state, _ in die.states)
+
+
+def _unseen(pool: PoolOdds) -> PoolOdds:
+    """A pool without its summaries, since games see no operand's dice."""
+    if not _has_summaries([pool]):
+        return pool
+    bare = cache(
+        lambda die: DieOdds(
+            die.type, [(DieState(s.value), n) for s, n in die.states], kept=die.kept
+        )
+    )
+    compositions = {
+        tuple((bare(die), n) for die, n in runs): ways for runs, ways in pool.compositions.items()
+    }
+    return pool._replace(compositions=compositions)
 
 
 def _of_one_statistic(found: list[Possibility], denominator: int, draws: int) -> Distribution:

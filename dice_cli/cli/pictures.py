@@ -1,0 +1,67 @@
+"""`--plot`: the file for a picture of the odds."""
+
+import logging
+import os
+import shlex
+import sys
+from importlib.util import find_spec
+
+from dice_cli.core import quote
+from dice_cli.core.errors import OperationalError
+from dice_cli.core.odds.result import Series, series_of
+from dice_cli.formatter.figures import Summary
+from dice_cli.scene.answers import OddsAnswer
+
+_FORMATS = ("png", "svg", "pdf")
+_MOST_ROLLS = 10  # in one picture, which is as many as have colours of their own
+
+
+class Picture:
+    """Collects the odds of a line, and saves them. It refuses at once what it could not save."""
+
+    def __init__(self, path: str, *, at_most: bool) -> None:
+        self._path, self._at_most = os.path.expanduser(path), at_most
+        self._format = os.path.splitext(path)[1][1:].lower()
+        self._rolls: dict[int, list[Summary]] = {}  # by their place in the line
+        self._series: list[Series] = []
+        if self._format not in _FORMATS:
+            raise OperationalError(
+                f"{quote(path)} is no picture's name", "end it in .png, .svg or .pdf"
+            )
+        if find_spec("matplotlib") is None:
+            is_pipx = "pipx" in sys.prefix.split(os.sep)
+            python = sys.executable if os.name == "nt" else shlex.quote(sys.executable)
+            command = "pipx inject roll-dice-cli" if is_pipx else f"{python} -m pip install"
+            problem = "--plot needs matplotlib, which is the extra 'plot'"
+            raise OperationalError(problem, f"install it with: {command} matplotlib")
+        is_new = not os.path.lexists(self._path)
+        self._write("ab", b"")
+        if is_new:
+            os.unlink(self._path)
+
+    def add(self, answer: OddsAnswer) -> None:
+        """Take the odds of one roll, for one set of a sweep's values."""
+        if len(answer.variables) > 2:
+            raise OperationalError(
+                "a picture shows at most two sweeps", "give the others one value"
+            )
+        self._rolls.setdefault(answer.place, []).append(Summary(answer.odds, answer.variables))
+        if len(self._rolls) > _MOST_ROLLS:
+            raise OperationalError(f"a picture shows at most {_MOST_ROLLS} rolls", "draw several")
+        if not answer.variables:
+            self._series.append(series_of(answer.odds))
+
+    def save(self) -> None:
+        logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it tells of its caches
+        from dice_cli.formatter.plot import draw_plot  # which loads matplotlib
+
+        rolls = list(self._rolls.values())
+        self._write("wb", draw_plot(rolls, self._series, self._format, at_most=self._at_most))
+
+    def _write(self, mode: str, content: bytes) -> None:
+        try:
+            with open(self._path, mode) as file:
+                file.write(content)
+        except OSError as error:
+            hint = "check the path given by --plot"
+            raise OperationalError(f"cannot write {self._path}: {error.strerror}", hint) from None
