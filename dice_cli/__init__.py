@@ -66,6 +66,7 @@ __all__ = [
     "Sort",
     "SuccessCount",
     "TextAnswer",
+    "TextResult",
     "Unary",
     "Unique",
     "Verdict",
@@ -75,6 +76,8 @@ __all__ = [
     "parse",
     "roll",
     "roll_line",
+    "roll_table",
+    "roll_text",
 ]
 
 if TYPE_CHECKING:
@@ -137,8 +140,9 @@ if TYPE_CHECKING:
         TextAnswer,
     )
     from dice_cli.scene.scene import Scene
+    from dice_cli.tables.api import TextResult, roll_table, roll_text
 else:
-    # Each name is in the first of these modules that has it. The odds come last, as they are large.
+    # Each name is in the first of these modules that has it. The large ones come last.
     _MODULES = (
         "core.tree.nodes",
         "core.errors",
@@ -152,6 +156,7 @@ else:
         "scene.answers",
         "core.odds.solver",
         "scene.scene",
+        "tables.api",
     )
 
     def __getattr__(name: str) -> object:

@@ -19,19 +19,18 @@ from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import RollResult, roll_each
+from dice_cli.core.results.result import RollResult
 from dice_cli.core.tokens import die_with
 from dice_cli.formatter import table_view
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, TextAnswer
 from dice_cli.scene.turns import check_faces_used, repeated
 from dice_cli.tables.distinct import Deck, deck_of, fixed_roll
-from dice_cli.tables.finder import split_reference
-from dice_cli.tables.roller import RolledText, TextRoller
+from dice_cli.tables.finder import TableFinder, split_reference
+from dice_cli.tables.roller import LONGEST_TEXT, RolledText, TextRoller
 from dice_cli.tables.table import Table, plain_name, table_of
 
 _Roller = Callable[[], RolledText]
 
-_LONGEST_LINE = 1_000_000  # characters of prose
 _MOST_TO_PICK_FROM = 20_000_000  # characters
 
 
@@ -58,9 +57,9 @@ class TableCommands:
     def _roll_piped_text(self) -> None:
         printer, roller = self._printer, self._text_roller()
         self._expect_a_pipe("--text")
-        for number, line in enumerate(piped_lines(_LONGEST_LINE, keeps_ends=True), 1):
-            if len(line) > _LONGEST_LINE:
-                message = f"a line is longer than {_LONGEST_LINE:,} characters"
+        for number, line in enumerate(piped_lines(LONGEST_TEXT, keeps_ends=True), 1):
+            if len(line) > LONGEST_TEXT:
+                message = f"a line is longer than {LONGEST_TEXT:,} characters"
                 raise OperationalError(message, "break it up")
             printer.output.place = f"line {number}: "
             printer.note_lost_letters(line)
@@ -80,13 +79,15 @@ class TableCommands:
     def _roll_tables(self) -> None:
         """Roll on each table, tell its odds, or list its file's tables."""
         options, printer, rollers = self._options, self._printer, []
+        roller_in = cache(self._text_roller)
         for path, name in map(split_reference, options.table):
-            roller = self._text_roller(os.path.dirname(path))
+            roller = roller_in(os.path.dirname(path))
             try:
                 if options.list:
                     tables = [each for each in roller.finder.tables_of(path) if not each.is_aside]
                     listing = table_view.listing_as_json if options.json else table_view.listing
                     printer.out.write(listing(tables))
+                    roller.tell_encoding(tables[0])
                     continue
                 table, die = self._table_and_die(roller.finder.named(path, name), name)
                 rng, limits = self._settings.rng, self._settings.limits
@@ -194,8 +195,8 @@ class TableCommands:
 
     def _text_roller(self, folder: str = "") -> TextRoller:
         rng, limits = self._settings.rng, self._settings.limits
-        roll = partial(roll_each, rng=rng, limits=limits, results=self._results)
-        return TextRoller(self._environment, roll, self._printer.note, folder)
+        finder = TableFinder(folder)
+        return TextRoller(self._environment, rng, limits, self._results, self._printer.note, finder)
 
     def _rolled(self, rollers: Sequence[_Roller], piped_end: str | None = None) -> Iterator[Event]:
         """Yield what each of the `rollers` gives, for each repeat. Piped prose has its own end."""

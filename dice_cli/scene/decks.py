@@ -2,10 +2,9 @@
 
 import os
 from collections import Counter
-from functools import cache, partial
+from functools import cache
 
 from dice_cli.core import plural, quote, visible
-from dice_cli.core.results.result import roll_each
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, MessageAnswer, Remark, TextAnswer
 from dice_cli.scene.commands import Deal, Draw, RollTable, Shuffle
@@ -13,7 +12,7 @@ from dice_cli.scene.context import Context, Effect
 from dice_cli.scene.sheets import CARDS
 from dice_cli.scene.store import Cell
 from dice_cli.tables.distinct import Deck, deck_of
-from dice_cli.tables.finder import split_reference
+from dice_cli.tables.finder import TableFinder, split_reference
 from dice_cli.tables.roller import RolledText, TextRoller
 from dice_cli.tables.table import Route, Table, table_of
 
@@ -36,16 +35,20 @@ class _Source:
         self.drawn: list[str] = []  # the key of each row that is out
         self._decks: list[Deck[Route]] = []
         self._keys: dict[tuple[int, Route], str] = {}
-        rng, limits = self._settings.rng, self._settings.limits
-        roll = partial(roll_each, rng=rng, limits=limits, results=context.results)
-        roller_in = partial(
-            TextRoller, context.environment, roll, lambda note: self.notes.append(Remark(note))
-        )
+
+        @cache
+        def roller_in(folder: str) -> TextRoller:
+            rng, limits, finder = self._settings.rng, self._settings.limits, TableFinder(folder)
+            return TextRoller(context.environment, rng, limits, context.results, self._note, finder)
+
         self._tables: list[tuple[TextRoller, Table]] = []
         for path, part in map(split_reference, self._settings.tables.get(name, ())):
             roller = roller_in(os.path.dirname(path))
             self._tables.append((roller, roller.finder.named(path, part)))
         self._tables = self._tables or [(roller_in(""), _cards())]
+
+    def _note(self, note: str) -> None:
+        self.notes.append(Remark(note))
 
     def roll(self) -> list[RolledText]:
         return [roller.table(table) for roller, table in self._tables]
@@ -55,12 +58,8 @@ class _Source:
 
         A row's key is its text, so that editing a table puts no drawn row back.
         """
-        rng, limits, seen, out = (
-            self._settings.rng,
-            self._settings.limits,
-            Counter[str](),
-            set(drawn),
-        )
+        rng, limits = self._settings.rng, self._settings.limits
+        seen, out = Counter[str](), set(drawn)
         self.drawn = list(drawn)
         self._decks = [deck_of(table, table.own_roll, rng, limits) for _, table in self._tables]
         for index, deck in enumerate(self._decks):

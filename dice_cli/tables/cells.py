@@ -12,7 +12,9 @@ from dice_cli.tables.table import TableError
 
 MOST_LINES_ABOVE = 10  # the first row
 SUMS = ("total", "sum")  # which open a spreadsheet's last line
-NOTHING = ("", "-", "–", "—")
+DASHES = ("-", "–", "—", "−", "--", "---")  # in place of a range, for a row that cannot come
+NOTHING = ("", *DASHES)
+SPREADSHEETS = (".csv", ".tsv")
 _MOST_PADDING = 20  # cells, for each that was written
 
 # Whether a grid's first line is a header. A spreadsheet does not say, and a list seldom has one.
@@ -94,6 +96,13 @@ class Cells:
 
     def note(self, index: int, note: str) -> None:
         self.notes.append(f"{self.place(index)}: {note}")
+
+    def range_error(self, index: int, problem: str) -> TableError:
+        """The error for a line whose range cannot be read."""
+        hint = "write it as in 7, 1-5, 96-00 or 20+"
+        if self.grid.path.lower().endswith(SPREADSHEETS):
+            hint += "; a spreadsheet may have made it a date"
+        return TableError(self.place(index), problem, hint)
 
 
 def all_ranges(cells: Sequence[str]) -> list[Range]:

@@ -1,10 +1,13 @@
 """Tables with no ranges, whose rows count from 1 or take the totals of the die in their header."""
 
+import re
+from itertools import pairwise
+
 from dice_cli.core import plural, quote
 from dice_cli.core.tokens import die_with
 from dice_cli.tables.cells import MOST_LINES_ABOVE, SUMS, Cells
 from dice_cli.tables.numbering import RangeList, die_among, die_named_in, totals_of
-from dice_cli.tables.table import Rows, Table
+from dice_cli.tables.table import Rows, Table, TableError
 
 
 def table_of(cells: Cells) -> Table:
@@ -16,12 +19,60 @@ def table_of(cells: Cells) -> Table:
     die = _die_above(cells, top)
     has_header = _has_header(cells, top, die)
     table = _rows_below(cells, top, die if has_header else None, top + has_header)
+    table.error = _misfit(cells, top, die) or table.error
     if not die and (note := _note_on_rows(cells, top, top + has_header)):
         table.notes.append(f"{cells.place(top)}: {note}")
     if not die and kind == "unmarked" and has_header:
         table.variants = [_rows_below(cells, top, None, top)]
     table.is_numbered = bool(die) or kind == "seldom" or (cells.width == 1 and kind == "unmarked")
     return table
+
+
+def under_their_dice(cells: Cells) -> list[Table]:
+    """The tables of a list that has several, each under a title such as `d6 Birds`, or else none.
+
+    Such a line may also be a row. So a title has a die that fits its rows, or opens a paragraph.
+    """
+    (lines,), numbers = cells.columns, cells.grid.numbers
+    if not _opens_with_a_die(lines[0]):
+        return []
+    starts = [index for index, line in enumerate(lines) if _opens_with_a_die(line)]
+    spans = list(pairwise([*starts, cells.height]))
+    if len(spans) < 2 or any(stop - start < 2 for start, stop in spans):
+        return []
+    tables = []
+    for start, stop in spans:
+        grid = cells.grid._replace(numbers=numbers[start:stop], header="marked")
+        table = table_of(Cells(grid, [lines[start:stop]], []))
+        is_after_a_blank = not start or numbers[start] - numbers[start - 1] > 1
+        opens_a_paragraph = is_after_a_blank and numbers[start + 1] - numbers[start] == 1
+        if table.error and not opens_a_paragraph:
+            return []
+        tables.append(table)
+    return [] if all(table.error for table in tables) else tables
+
+
+def _opens_with_a_die(line: str) -> bool:
+    """Whether a line may be a title such as `d6 Birds`, unlike `1d4 wolves`."""
+    die = (
+        die_named_in(line) if line[:1].isdigit() or line[1:2].isdigit() or "%" in line[:2] else None
+    )
+    return bool(die and die.notation and not die.before and not die.after[:1].islower())
+
+
+def _misfit(cells: Cells, top: int, die: str | None) -> TableError | None:
+    """The error for a header whose die has more or fewer totals than there are rows.
+
+    Under a plain `d20`, the rows count from 1, and what is left over is a gap like any other.
+    """
+    cell, count = cells.columns[0][top], cells.height - top - 1
+    if not count or not (die or (cells.grid.header == "marked" and die_named_in(cell))):
+        return None
+    if die and (len(totals_of(die)) == count or re.fullmatch("1?[dw][0-9%]+", die)):
+        return None
+    problem = f"the die in {quote(cell)} does not fit the {plural(count, 'row')}"
+    hint = "give each row its range, or take the die out of the header"
+    return TableError(cells.place(top), problem, hint)
 
 
 def _without_sums(cells: Cells) -> Cells:
@@ -57,11 +108,6 @@ def _has_header(cells: Cells, top: int, die: str | None) -> bool:
 def _note_on_rows(cells: Cells, top: int, start: int) -> str | None:
     """What to say of a first line that gives no die, where the rows begin at `start`."""
     kind, cell, count = cells.grid.header, cells.columns[0][top], cells.height
-    if kind == "marked" and die_named_in(cell):
-        rows = plural(count - 1, "row")
-        return (
-            f"the die in {quote(cell)} does not fit the {rows}, which are rolled as equally likely"
-        )
     if kind != "unmarked" or count == 1:
         return None
     if start > top:

@@ -1,4 +1,4 @@
-"""Reading a file's tables. Markdown, CSV and text each give grids to the one reader."""
+"""Reading a file's tables. Its suffix and its first characters tell its format."""
 
 import codecs
 import csv
@@ -10,21 +10,20 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from dice_cli.tables.cells import Cells, Grid
+from dice_cli.tables.cells import SPREADSHEETS, Cells, Grid
 from dice_cli.tables.grids import tables_in
 from dice_cli.tables.numbering import read_ranges
+from dice_cli.tables.page_breaks import rejoined
+from dice_cli.tables.plain_text import grids_of_text
 from dice_cli.tables.table import NoTable, Table, TableError
 
 _LARGEST_FILE = 20_000_000  # bytes
-_USUAL_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252"]
-_USUAL_ENCODINGS += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
-_ENCODINGS = [*_USUAL_ENCODINGS, "cp1250", "cp1251", "cp932", "gb18030", "big5hkscs"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig"]
+_UNICODE += [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+_ENCODINGS = [*_UNICODE, "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "big5hkscs"]
 _TEXTS_CONTROLS = bytes.maketrans(b"\x07\x08\x1a\x1b", b"    ")  # chardet takes them for binary
 _NOTES = (".md", ".markdown")
-_TITLE = r"\s*+(?P<title>.+?)(?:\n[ \t]*+(?:={3,}+|-{3,}+)[ \t]*+(?=\n)|:[ \t]*+(?=\n\s*\n))"
-_BOX_RULE = r"[|+][-=][-=+|]+"
-_BOXED = rf"\|.*\||{_BOX_RULE}"
-_OTHER_SUFFIX = r"\.(jsonl?|ya?ml|toml|x?html?|xml|xls[xmb]?|f?ods|numbers|docx?|odt|rtf|pdf)"
+_OTHER_SUFFIX = r"\.(jsonl|ya?ml|toml|x?html?|xml|xls[xmb]?|f?ods|numbers|docx?|odt|rtf|pdf)"
 _OTHER_START = r'(?i)\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{"]|<(\?xml|!doctype|html|table)\b)'
 _FORMS = "save it as Markdown, as CSV, or as a text with one result on each line"
 _SEPARATORS = "\t;,|"
@@ -33,35 +32,46 @@ _SAMPLE_ROWS, _SAMPLE_WIDTH = 50, 2_000
 
 
 class _Text(NamedTuple):
-    """A file's text, and the name of its encoding if that is neither Unicode nor Windows-1252."""
+    """A file's text, and the name of its encoding if that is not Unicode."""
 
     text: str
-    unusual_encoding: str | None
+    code_page: str | None
 
 
 def read_tables(path: str) -> list[Table]:
-    """All the tables of a file. Those that cannot be rolled have a `error`."""
+    """All the tables of a file. Those that cannot be rolled have an `error`."""
     suffix = os.path.splitext(path)[1].lower()
-    is_other = re.fullmatch(_OTHER_SUFFIX, suffix) and os.path.exists(path)
-    text, encoding = _Text("", None) if is_other else _text_of(path)
-    if is_other or (suffix not in _NOTES and re.match(_OTHER_START, text)):
-        raise NoTable(path, "tables are not read from this kind of file", _FORMS)
-    if suffix in (".csv", ".tsv"):
-        tables = tables_in(Cells.of(_schema(path, text)))
-    elif suffix in _NOTES or _has_markdown_table(text):
-        from dice_cli.tables.markdown import tables_of_note  # its parser is slow to import
-
-        tables = tables_of_note(path, text)
-    else:
-        tables = tables_in(Cells.of(_list(path, text)))
-    if encoding:
-        note = f"{path}: it is read as {encoding}; if its letters are wrong, save it as UTF-8"
-        for reading in [each for table in tables for each in (table, *table.variants)]:
-            reading.notes = [note, *reading.notes]
-    if not tables:
+    if re.fullmatch(_OTHER_SUFFIX, suffix) and os.path.exists(path):
+        raise _other_kind(path)
+    text, code_page = _text_of(path)
+    if not (tables := rejoined(_tables_in_text(path, suffix, text))):
         raise NoTable(path, "there is no table in this file", "write one result on each line")
+    if code_page:
+        note = f"{path}: it is read as {code_page}; if its letters are wrong, save it as UTF-8"
+        for reading in [each for table in tables for each in (table, *table.variants)]:
+            reading.note_on_file = note
     _name_apart([table for table in tables if not table.is_aside])
     return tables
+
+
+def _tables_in_text(path: str, suffix: str, text: str) -> list[Table]:
+    if suffix == ".json" or (suffix not in _NOTES and re.match(_OTHER_START, text)):
+        from dice_cli.tables.foundry import table_of_json  # HTML's entities are slow to import
+
+        if not (table := table_of_json(path, text)):
+            raise _other_kind(path)
+        return [table]
+    if suffix in SPREADSHEETS:
+        return tables_in(Cells.of(_spreadsheet(path, text)))
+    if suffix in _NOTES or _has_markdown_table(text):
+        from dice_cli.tables.markdown import tables_of_note  # its parser is slow to import
+
+        return tables_of_note(path, text)
+    return [table for grid in grids_of_text(path, text) for table in tables_in(Cells.of(grid))]
+
+
+def _other_kind(path: str) -> NoTable:
+    return NoTable(path, "tables are not read from this kind of file", _FORMS)
 
 
 def read_headings(path: str) -> list[str]:
@@ -96,34 +106,12 @@ def _text_of(path: str) -> _Text:
     try:
         encoding = found["encoding"] or ""
         text = re.sub("\r\n?", "\n", content.decode(encoding)).removesuffix("\x1a")
-        return _Text(text, None if codecs.lookup(encoding).name in _USUAL_ENCODINGS else encoding)
+        return _Text(text, None if codecs.lookup(encoding).name in _UNICODE else encoding)
     except (LookupError, UnicodeError):
         raise NoTable(path, "this is not text", f"{_FORMS}, in UTF-8") from None
 
 
-def _list(path: str, text: str) -> Grid:
-    """A text's lines without their bullets, or their cells if all are boxed in by bars.
-
-    Its title starts with `# `, is underlined, or ends in a colon before a blank line.
-    """
-    if titled := re.match(_TITLE, text[:_SAMPLE_WIDTH]):
-        text = f"# {titled['title']}" + "\n" * titled[0].count("\n") + text[titled.end() :]
-    lines = [line.strip() for line in text.split("\n")]
-    titles = [line.lstrip("# ") for line in lines if line.startswith("# ")]
-    lines = ["" if line.startswith("# ") else line for line in lines]
-    numbers = range(1, len(lines) + 1)
-    if any(lines) and all(re.fullmatch(_BOXED, line) for line in filter(None, lines)):
-        return Grid(path, numbers, list(map(_boxed_cells, lines)), titles[:1])
-    cells = [[re.sub(r"^[-*+•·–]\s+", "", line)] for line in lines]
-    return Grid(path, numbers, cells, titles[:1], header="seldom")
-
-
-def _boxed_cells(line: str) -> list[str]:
-    """The cells of a line such as `| 1-3 | Rain |`. A rule such as `+---+---+` has none."""
-    return [] if re.fullmatch(_BOX_RULE, line) else [cell.strip() for cell in line.split("|")]
-
-
-def _schema(path: str, text: str) -> Grid:
+def _spreadsheet(path: str, text: str) -> Grid:
     """A spreadsheet's cells. Its separator is the one that best sets its ranges apart."""
     lines = re.findall(".*\n|.+", text)
     first_lines = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines), _SAMPLE_ROWS)]

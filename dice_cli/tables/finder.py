@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dice_cli.core import quote
 from dice_cli.tables.files import read_headings, read_tables
-from dice_cli.tables.table import NoTable, Table, TableError, plain_name
+from dice_cli.tables.table import NoFile, NoTable, Table, TableError, plain_name
 
 _MOST_FOLDERS = 1_000  # that are searched for a file's name, outside a vault
 _MOST_NAMED = 20  # tables in one message
@@ -30,7 +30,7 @@ class TableFinder:
     """The tables in a folder or below it, or in all of the Obsidian vault that it is part of."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = os.path.realpath(folder)
+        self._given_folder = folder
         self.tables_of = cache(read_tables)
         self.linked = cache(self._linked)
         self._headings_of = cache(lambda path: set(map(plain_name, read_headings(path))))
@@ -97,7 +97,11 @@ class TableFinder:
             raise TableError(place, f"it links to {quote(file)}, which may be {where}", hint)
         folder = "the first table's folder" if linking else "the current folder"
         where = "the vault" if self._vault else f"{folder} or below"
-        raise NoTable(place, f"it links to {quote(file)}, which is not in {where}", hint)
+        raise NoFile(place, f"it links to {quote(file)}, which is not in {where}", hint)
+
+    @cached_property
+    def _folder(self) -> str:
+        return os.path.realpath(self._given_folder)
 
     @cached_property
     def _vault(self) -> str | None:
@@ -118,6 +122,17 @@ class TableFinder:
             for name in names:
                 files[plain_name(name)].append(os.path.join(folder, name))
         return files
+
+
+class NoFiles(TableFinder):
+    """A finder that reads nothing, for a text that anybody may have written."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+
+    def _find(self, linking: str | None, file: str) -> str:
+        problem = f"it links to {quote(file)}, and no folder of tables is given"
+        raise NoFile(linking or "this text", problem, "pass one to roll_text as folder")
 
 
 def _fully_named(tables: list[Table], name: str) -> list[Table]:

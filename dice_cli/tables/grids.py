@@ -2,15 +2,25 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 from dice_cli.core import quote
-from dice_cli.tables import counted, lists, ranged, stages
-from dice_cli.tables.cells import MOST_LINES_ABOVE, Cells, all_ranges
-from dice_cli.tables.numbering import covers_a_die, die_named_in, follow_on, read_ranges
+from dice_cli.tables import counted, lists, ranged, stages, weights
+from dice_cli.tables.cells import DASHES, MOST_LINES_ABOVE, Cells, all_ranges
+from dice_cli.tables.numbering import (
+    covers_a_die,
+    die_named_in,
+    follow_on,
+    read_ranges,
+    rise_from_one,
+)
 from dice_cli.tables.table import Table, TableError
 
 _Tables = list[Table] | None  # None if a layout passes
+_CHANCE = r"(?:% ?)?(?:chances?|probability)(?: ?(?:%|\(%\)))?"
+_WEIGHT = "weights?"
+_ENDS = (("from", "to"), (r"min(?:\.|imum)?", r"max(?:\.|imum)?"), ("low", "high"))
 
 
 class Layout(NamedTuple):
@@ -39,7 +49,9 @@ def _list(cells: Cells) -> _Tables:
     if note := lists.note_on_last_line(cells.columns[0]):
         cells.note(cells.height - 1, note)
     cells = cells.with_columns(columns)
-    return _by_the_first(_UPRIGHT, cells) if cells.width > 1 else [counted.table_of(cells)]
+    if cells.width > 1:
+        return _by_the_first(_UPRIGHT, cells)
+    return counted.under_their_dice(cells) or [counted.table_of(cells)]
 
 
 def _sideways(cells: Cells) -> _Tables:
@@ -78,8 +90,9 @@ def _under_a_die(cells: Cells) -> _Tables:
 
 def _has_ranges_below(cells: Cells, index: int, at: int) -> bool:
     # Further down and right, a die may be a result, such as a weapon's damage, so all must be.
-    below = cells.columns[at][index + 1 : None if index and at else index + 2]
-    return bool(read_ranges(below[0]) and all_ranges(below))
+    cells_below = dropwhile(DASHES.__contains__, islice(cells.columns[at], index + 1, None))
+    below = list(islice(cells_below, None if index and at else 1))
+    return bool(below and read_ranges(below[0]) and all_ranges(below))
 
 
 def _columns_for_other_dice(cells: Cells, index: int, first: int) -> list[int]:
@@ -96,7 +109,8 @@ def _columns_for_other_dice(cells: Cells, index: int, first: int) -> list[int]:
 
 def _ranges_first(cells: Cells) -> _Tables:
     count = 0 if _holds_bonuses(cells.columns[0]) else cells.height - len(cells.ranges(0).missing)
-    is_most = count and 2 * count >= cells.height - 2  # a title and a header need none
+    # A title, a header and a row that cannot come need none.
+    is_most = count and 2 * count >= cells.height - 2 - sum(map(cells.columns[0].count, DASHES))
     return ranged.tables_of(cells, [0]) if is_most else None
 
 
@@ -131,21 +145,85 @@ def _unreadable_ranges(cells: Cells) -> _Tables:
         if re.match(looks, cell) and not read_ranges(cell):
             table = counted.table_of(cells)
             problem = f"{quote(cell)} stands under a die, and is no range"
-            table.error = TableError(cells.place(index), problem, ranged.HOW_TO_WRITE_A_RANGE)
+            table.error = cells.range_error(index, problem)
             return [table]
     return None
 
 
-_UPRIGHT = (
+def _weights(cells: Cells) -> _Tables:
+    if not (found := _column_headed(cells, _CHANCE) or _column_headed(cells, _WEIGHT)):
+        return None
+    top, at = found
+    if not weights.holds_weights(cells, top, at) or _has_other_ranges(cells, top, [at]):
+        return None
+    if at == 0 or _column_headed(cells, _CHANCE):
+        return [weights.table_of(cells, top, at)]
+    header = quote(cells.columns[at][top])  # it may be what an item weighs
+    cells.note(top, f"{header} is read as a result; to roll by it, put it first or call it Chance")
+    return [counted.table_of(cells)]
+
+
+def _ends_apart(cells: Cells) -> _Tables:
+    """Take ranges whose two ends each have a column, as under `from` and `to`."""
+    for headers in _ENDS:
+        start, end = (_column_headed(cells, header) for header in headers)
+        if start and end and start[0] == end[0] and cells.width > 2:
+            return _with_ends_joined(cells, start[0], [start[1], end[1]])
+    return None
+
+
+def _with_ends_joined(cells: Cells, top: int, ends: list[int]) -> _Tables:
+    lows, highs = (cells.columns[at] for at in ends)
+    pairs = islice(zip(lows, highs, strict=True), top + 1, None)
+    below = [f"{low} to {high}" if high and high != low else low for low, high in pairs]
+    ranges = sorted(chain(*map(read_ranges, below)))
+    if not ranges or _has_other_ranges(cells, top, ends):
+        return None
+    if follow_on(ranges) or covers_a_die(ranges) or rise_from_one(ranges):
+        others = [column for at, column in enumerate(cells.columns) if at not in ends]
+        return ranged.tables_of(cells.with_columns([[*lows[: top + 1], *below], *others]), [0])
+    table = counted.table_of(cells)
+    if 0 in ends:
+        problem = f"{quote(lows[top])} and {quote(highs[top])} do not fit together as ranges"
+        hint = "mend them, or put another column first if they are results"
+        table.error = TableError(cells.place(top), problem, hint)
+    return [table]
+
+
+def _column_headed(cells: Cells, pattern: str) -> tuple[int, int] | None:
+    """The line and the column of a header that fits a pattern. Only titles stand above it."""
+    lines = range(min(cells.height - 1, MOST_LINES_ABOVE))
+    for top in islice((index for index in lines if any(cells.line(index)[1:])), 1):
+        for at, cell in enumerate(cells.line(top)):
+            if re.fullmatch(pattern, cell.lower()):
+                return top, at
+    return None
+
+
+def _has_other_ranges(cells: Cells, top: int, taken: list[int]) -> bool:
+    """Whether a layout finds ranges, if the columns that are `taken` are read as words."""
+    words = [*[""] * top, *["word"] * (cells.height - top)]
+    rest = Cells(
+        cells.grid, [words if at in taken else each for at, each in enumerate(cells.columns)], []
+    )
+    return any(layout.read(rest) is not None for layout in _WITH_RANGES)
+
+
+_WITH_RANGES = (
     Layout("ranges under a die", "Find | d4 / Jet | 1-3 / Opal | 4", _under_a_die),
     Layout("ranges first", "1-3 | Jet / 4 | Opal", _ranges_first),
     Layout("ranges in another column", "Jet | 1-2 / Opal | 3 / Gold | 4", _ranges_elsewhere),
+)
+_UPRIGHT = (
+    *_WITH_RANGES,
     Layout("unreadable ranges", "d4 | Find / 1 tot 3 | Jet / 4 en meer | Opal", _unreadable_ranges),
     Layout("no ranges", "Gem | Hue / Jet | black", lambda cells: [counted.table_of(cells)]),
 )
 LAYOUTS = (
     Layout("a list", "1-3 Jet / 4 Opal", _list),
     Layout("a square", r"d2\d2 | 1 | 2 / 1 | a | b / 2 | c | d", stages.square),
+    Layout("weights", "Find | Chance / Jet | 75% / Opal | 25%", _weights),
+    Layout("ends apart", "From | To | Find / 1 | 3 | Jet / 4 | 4 | Opal", _ends_apart),
     Layout("sideways", "d4 | 1-3 | 4 / Find | Jet | Opal", _sideways),
     Layout(
         "two stages",

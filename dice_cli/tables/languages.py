@@ -1,5 +1,6 @@
 """The words and the scripts of the languages in which tables and prose are read."""
 
+import re
 from typing import NamedTuple
 
 
@@ -20,7 +21,9 @@ LANGUAGES = {
         more="(?:or|and) (?:more|higher|above|greater|over|up)",
         less="(?:or|and) (?:less|lower|below|fewer|under)",
     ),
-    "French": Words("à", "ou", "(?:ou|et) plus", "(?:ou|et) moins", since="de"),
+    "French": Words(
+        "à", "ou", r"(?:ou|et) ?(?:plus|\+)", "(?:ou|et) ?(?:moins|-(?![0-9]))", since="de"
+    ),
     "German": Words(
         to="bis",
         either="oder",
@@ -47,11 +50,18 @@ ANY_LANGUAGE = Words(*map("|".join, zip(*LANGUAGES.values(), strict=True)))
 # Thai, Japanese, Chinese and Korean, whose letters may touch a die and are no part of its word.
 UNSPACED = "[\u0e00-\u0e7f\u3005-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff66-\uff9f]"
 
-# Full-width digits, letters and signs, as their plain forms. A text keeps its length.
-NARROW = {ord(each) + 0xFEE0: each for each in "0123456789dDfF+-%()"}
+_FULL_WIDTH = {ord(each) + 0xFEE0: each for each in "dDfF+-%()"}
 
-# Polish and Russian dice, as in `2k6`. They need a count and usual sides, unlike `10k gold`.
+# Polish and Russian dice, as in `2k6`. They need usual sides, unlike `10k gold`, and all but a
+# lower-case `k` need a count, unlike `K2`.
 USUAL_SIDES = "(?:100|[12]0|12|[23468])(?![0-9])"
 SLAVIC_LETTERS = "kKкКдД"
-SLAVIC_DICE = f"[0-9]{{1,3}}[{SLAVIC_LETTERS}]{USUAL_SIDES}"
+SLAVIC_DICE = f"(?:[0-9]{{1,3}}[{SLAVIC_LETTERS}]|k){USUAL_SIDES}"
 TO_D = str.maketrans(dict.fromkeys(SLAVIC_LETTERS, "d"))
+
+
+def in_ascii(text: str) -> str:
+    """A text of the same length, with the digits of any script and full-width dice in ASCII."""
+    if text.isascii():
+        return text
+    return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text.translate(_FULL_WIDTH))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dice_cli.core import quote
 from dice_cli.tables import numbering
-from dice_cli.tables.languages import ANY_LANGUAGE, ENGLISH, NARROW, Words
+from dice_cli.tables.languages import ANY_LANGUAGE, ENGLISH, Words, in_ascii
 from dice_cli.tables.numbering import Range, die_implied_by, follow_on, read_ranges
 
 # A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
@@ -43,9 +43,10 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
         return [[item.text for item in marked]], None
     has_plain_lines = not all(items) and not any(item.is_punctuated for item in marked)
     has_header = any(die and die.is_alone for die in map(numbering.die_named_in, lines[:2]))
-    if has_plain_lines and marked and not has_header and not _fit_together(items):
+    is_titled = has_plain_lines and _is_titled(lines, items)
+    if has_plain_lines and marked and not (has_header or is_titled or _fit_together(items)):
         return [lines], "its ranges do not fit together, so all its lines are equally likely"
-    if not _are_numbered(items):
+    if not (is_titled or _are_numbered(items)):
         note = "its numbers do not rise from line to line, so the lines are equally likely"
         return [lines], note if len(marked) > 1 else None
     rows = [item[:2] if item else (line, line) for item, line in zip(items, lines, strict=True)]
@@ -88,16 +89,36 @@ def _has_articles(lines: Sequence[str]) -> bool:
 
 def _fit_together(items: Sequence[_Item | None]) -> bool:
     """Whether the ranges leave no gap and do not overlap, in one table or in several stacked."""
+    return all(
+        len(ranges) > 1 and (follow_on(sorted(ranges)) or numbering.covers_a_die(ranges))
+        for ranges in _ranges_by_table(items)
+    )
+
+
+def _is_titled(lines: Sequence[str], items: Sequence[_Item | None]) -> bool:
+    """Whether the lines with no range are titles, above ranges that may have flaws.
+
+    Those ranges rise from 1, or have just the span of a die in the first line.
+    """
+    tables = _ranges_by_table(items)
+    if items[0] or not tables or items.count(None) > len(tables) + 1:
+        return False
+    die = numbering.die_named_in(lines[0])
+    if die and die.notation and not die.after[:1].islower() and len(tables[0]) > 1:
+        totals = numbering.totals_of(die.notation)
+        tables = tables[numbering.are_the_span(tables[0], totals) :]
+    return all(map(numbering.rise_from_one, tables))
+
+
+def _ranges_by_table(items: Sequence[_Item | None]) -> list[list[Range]]:
+    """The ranges of each table. Another begins where they start again below a line with none."""
     tables: list[list[Range]] = []
     for before, item in pairwise([None, *items]):
         if item and (not tables or (not before and item.ranges[0].low <= tables[-1][0].low)):
             tables.append([])
         if item:
             tables[-1] += item.ranges
-    return all(
-        len(ranges) > 1 and (follow_on(sorted(ranges)) or numbering.covers_a_die(ranges))
-        for ranges in tables
-    )
+    return tables
 
 
 def _are_numbered(items: Sequence[_Item | None]) -> bool:
@@ -157,7 +178,7 @@ def _patterns(words: Words) -> tuple[str, str]:
 
 
 def _item(line: str, pattern: str) -> _Item | None:
-    found = re.match(pattern, line if line.isascii() else line.translate(NARROW))
+    found = re.match(pattern, in_ascii(line))
     if not (found and (ranges := read_ranges(found[1]))):
         return None
     return _Item(found[1], line[found.end() :], ranges, is_punctuated=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -13,8 +13,9 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 from dice_cli.core import plural
 from dice_cli.tables.cells import Cells, Grid, Header
 from dice_cli.tables.grids import tables_in
+from dice_cli.tables.languages import in_ascii
 from dice_cli.tables.lists import span_opening
-from dice_cli.tables.numbering import die_named_in
+from dice_cli.tables.numbering import die_named_in, read_ranges
 from dice_cli.tables.prose import DICE_CODE, WIKI_BRACKETS
 from dice_cli.tables.table import NoTable, Rows, Table
 
@@ -31,6 +32,7 @@ _STOOD_IN = rf"{_STAND_IN}([0-9]{{1,9}}){_STAND_IN}"
 _BLOCK_ID = re.compile(r"\^[\w-]+")
 _NUMBERED_ITEM = re.compile(r"([0-9]{1,9})([.)]) ")
 _RANGED_ITEM = re.compile(r"[0-9]+(?: ?[-–] ?([0-9]{1,9})|\+)([.)]) (?!.* \| )")
+_OPENING_NUMBER = r"(?m)^\d++(?: ?[-–] ?\d++)?(?=[.)] )"  # which Markdown knows only in ASCII
 _NO_NUMBER = "000000000"
 _LONGEST_CAPTION = 80
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -123,7 +125,7 @@ def _with_ranges_as_items(text: str) -> Iterator[str]:
     With no dot, as in `4-6 Orc`, a line is an item only if it counts on from the one before.
     """
     reached, mark = 0, None  # the last number of the list that is open, and the sign after it
-    for line in text.split("\n"):
+    for line in re.sub(_OPENING_NUMBER, lambda number: in_ascii(number[0]), text).split("\n"):
         if item := _NUMBERED_ITEM.match(line):
             reached, mark = int(item[1]), item[2]
         elif mark and (span := span_opening(line)) and span.low == reached + 1:
@@ -180,11 +182,51 @@ def _tables_of_html(path: str, lines: dict[int, str], names: list[str]) -> list[
 
 
 def _tables_of_lines(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
+    """The tables in lines that touch. Each header above a rule starts one, with its title rows."""
+    numbers, texts = list(lines), list(lines.values())
+    headers = {}  # by the first line of their tables
+    for header in _headers(texts):
+        start = header
+        while start and _is_a_title_row(texts[start - 1]) and len(_cells_of(texts[header])) > 1:
+            start -= 1
+        headers[start] = header
+    tables = []
+    for start, stop in pairwise([*sorted({0, *headers}), len(texts)]):
+        header = headers.get(start, start)
+        titles = [_cells_of(text)[0] for text in texts[start:header]]
+        own = dict(zip(numbers[header:stop], texts[header:stop], strict=True))
+        tables += _tables_under_a_header(path, own, [*titles, *names])
+    return tables
+
+
+def _headers(texts: Sequence[str]) -> Iterator[int]:
+    """Yield the index of each line above a rule. Dashes may also be a row, or divide rows."""
+    rules = {
+        at: min(max(map(len, re.findall("-+", text))), 3)
+        for at, text in enumerate(texts)
+        if _RULE.fullmatch(text)
+    }
+    first_dashes = next(iter(rules.values()), 0)  # `| - | - |` below `|---|---|` is a row
+    for at, dashes in rules.items():
+        is_a_row = (
+            at - 2 in rules or at - 1 in rules or at + 1 == len(texts) or dashes < first_dashes
+        )
+        if at and not is_a_row and not any(map(read_ranges, _cells_of(texts[at - 1])[:1])):
+            yield at - 1
+
+
+def _is_a_title_row(line: str) -> bool:
+    """Whether only a line's first cell is filled, as in `| Harvest ||`, and with no range."""
+    title, *others = _cells_of(line) or [""]
+    return bool(title) and not (any(others) or read_ranges(title) or _RULE.fullmatch(line))
+
+
+def _tables_under_a_header(path: str, lines: dict[int, str], names: list[str]) -> list[Table]:
     """The tables in the lines of one Markdown table, with a note on a line that is too wide."""
     rows = {number: _cells_of(line) for number, line in lines.items()}
-    top, second = list(rows)[:2]
-    has_rule = _RULE.fullmatch(lines[second]) is not None
-    width = len(rows.pop(second) if has_rule else rows[top])
+    top, *below = list(rows)[:2]
+    has_rule = bool(below and _RULE.fullmatch(lines[below[0]]))
+    width = len(rows.pop(below[0]) if has_rule else rows[top])
     header: Header = "unmarked" if not has_rule else "marked" if any(rows[top]) else "none"
     tables = tables_in(Cells.of(Grid(path, list(rows), list(rows.values()), names, header)))
     if len(tables) == 1 and len(tables[0].rows) == 1:

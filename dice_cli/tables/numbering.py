@@ -14,7 +14,7 @@ from dice_cli.core.resolve import reader
 from dice_cli.core.results.api import evaluate, parse
 from dice_cli.core.tokens import die_with
 from dice_cli.core.tree import nodes, queries
-from dice_cli.tables.languages import ANY_LANGUAGE, SLAVIC_DICE, TO_D, UNSPACED, Words
+from dice_cli.tables.languages import ANY_LANGUAGE, SLAVIC_DICE, TO_D, UNSPACED, Words, in_ascii
 
 _D66, _D666 = "d6*10+d6", "d6*100+d6*10+d6"
 _NICKNAMES = {"66": _D66, "666": _D666, "00": "d100"}  # by the sides that books give them
@@ -27,7 +27,7 @@ _STRICT_BOUND = r"([<>]) ?(-?[0-9]{1,9})"
 _THOUSANDS = r"(?<=[0-9]),(?=[0-9]{3}(?![0-9]))"
 _DIE = rf"(?<!\w)(?:[0-9]+\s?[-+*×x]\s?)?[{{(]*(?:[0-9]*{tokens.DIE_LETTER}[0-9%{{]|[0-9]+[dD][fF])"
 _DIGITS_IN_A_BILLION = 10
-_LARGEST_TOTAL = 10**9  # that a row may be for
+LARGEST_TOTAL = 10**9  # that a row may be for
 _LONGEST_HEADER = 120  # characters that are searched for a die
 _LONGEST_RANGES = 1_000  # characters
 
@@ -85,7 +85,8 @@ def range_pattern(words: Words) -> str:
         rf"(?:(?:{words.since})\s(?={_NUMBER}\s(?:{words.to})\s{_NUMBER}))?"
         rf"(?:(?P<up_to>≤|<=|up\sto)\s*)?(?:(?P<from>≥|>=)\s*)?(?P<low>{_NUMBER})"
         rf"(?:\s*(?:[-–−—‐‑‒~〜～]|\.\.|{words.to})\s*(?P<high>{_NUMBER})(?P<plus>\+(?![0-9]))?"
-        rf"|(?P<more>\s?(?:\+|{words.more}))|(?P<less>[-–−](?=:|$)|\s?(?:{words.less})))?"
+        rf"|(?P<more>\s?(?:(?:(?:{words.either})\s?)?\+|{words.more}))"
+        rf"|(?P<less>[-–−](?=:|$)|\s?(?:{words.less})))?"
     )
 
 
@@ -106,7 +107,7 @@ def read_ranges(cell: str) -> tuple[Range, ...]:
     """The ranges of a cell such as `7`, `01–05` or `1, 3-5`, or none if it holds anything else."""
     if is_plain_number(cell):
         return (only(int(cell)),)
-    text = " ".join(tokens.fold(cell)[0].split()) if len(cell) < _LONGEST_RANGES else ""
+    text = " ".join(_folded(cell).split()) if len(cell) < _LONGEST_RANGES else ""
     if "," not in (joined := re.sub(_THOUSANDS, "", text)):  # `1,000`, but not `1,8,100`
         text = joined
     ranges = [_read_range(piece.strip()) for piece in re.sub(_EITHER, ",", text).split(",")]
@@ -135,9 +136,21 @@ def span_of(ranges: Sequence[Range]) -> tuple[int, int]:
     return min(ranges.lows), max(ranges.highs)
 
 
+def are_the_span(ranges: Sequence[Range], totals: Sequence[int]) -> bool:
+    """Whether some ranges begin and end where the totals of a die do."""
+    return bool(totals and ranges) and (totals[0], totals[-1]) == span_of(ranges)
+
+
 def follow_on(ranges: Sequence[Range]) -> bool:
     """Whether each range starts just where the one before it ends."""
     return all(one.high + 1 == other.low for one, other in pairwise(ranges))
+
+
+def rise_from_one(ranges: Sequence[Range]) -> bool:
+    """Whether several ranges rise from 1. They may have gaps, and overlap by one number."""
+    steps = list(pairwise(ranges))
+    do_rise = all(one.high <= other.low and one != other for one, other in steps)
+    return bool(steps) and ranges[0].low == 1 and do_rise
 
 
 def covers_a_die(ranges: Sequence[Range]) -> bool:
@@ -166,11 +179,10 @@ class NamedDie(NamedTuple):
 @lru_cache(1_000)
 def die_named_in(header: str) -> NamedDie | None:
     """The die of a header such as `d%`, `Roll 2d20kl1`, `Find (2W4)` or `dice: 1d100`."""
-    text = re.sub(_THOUSANDS, "", tokens.fold(header[:_LONGEST_HEADER])[0].replace("`", " "))
+    text = re.sub(_THOUSANDS, "", _folded(header[:_LONGEST_HEADER]).replace("`", " "))
     text = re.sub(r"(?<!\S)\[([^]]*)]|【([^】]*)】", lambda at: f" ({at[1] or at[2]})", text)
     text = text if text.isascii() else re.sub(f"{UNSPACED}+", r" \g<0> ", text)
-    text = re.sub(rf"\b{SLAVIC_DICE}\b", lambda dice: dice[0].translate(TO_D), text)
-    if not (found := re.search(_DIE, text)):
+    if not (found := re.search(_DIE, text := _with_d_for_k(text))):
         return None
     if two_dice_in(header):
         return NamedDie("", text, "")
@@ -188,9 +200,28 @@ def die_named_in(header: str) -> NamedDie | None:
 def two_dice_in(header: str) -> list[str]:
     """The dice of a header such as `d6/d12`, or of a square's corner such as `d6\\d6`."""
     die = rf"[0-9]*{tokens.DIE_LETTER}[0-9%]+"
-    found = re.search(rf"({die})\s*[/\\]\s*({die})", tokens.fold(header[:_LONGEST_HEADER])[0])
+    text = _with_d_for_k(_folded(header[:_LONGEST_HEADER]))
+    found = re.search(rf"({die})\s*[/\\]\s*({die})", text)
     dice = [_as_notation(each) for each in found.groups()] if found else []
     return list(filter(None, dice)) if all(dice) else []
+
+
+def halves_of(header: str) -> tuple[str, int] | None:
+    """The die that a header such as `2d6` or `d66` rolls twice, and its sides."""
+    die = named.notation if (named := die_named_in(header)) else ""
+    found = re.fullmatch(rf"2{tokens.DIE_LETTER}([0-9]{{1,3}})", "2d6" if die == _D66 else die)
+    return (die_with(int(found[1])), int(found[1])) if found else None
+
+
+def _folded(text: str) -> str:
+    return tokens.fold(in_ascii(text))[0]
+
+
+def _with_d_for_k(header: str) -> str:
+    """A header with its Polish and Russian dice as notation. In `4d6 k3`, the `k` keeps."""
+    if re.search("[dD][0-9]", header):
+        return header
+    return re.sub(rf"\b{SLAVIC_DICE}\b", lambda dice: dice[0].translate(TO_D), header)
 
 
 def die_among(names: Sequence[str], fits: Callable[[Sequence[int]], bool]) -> str | None:
@@ -204,6 +235,8 @@ def _as_notation(text: str) -> str | None:
     text = re.sub(r"(?<=[0-9%)])\s*x\s*(?=[0-9])", "*", text.lower())
     if (found := re.fullmatch(rf"1?{tokens.DIE_LETTER}([0-9]+)", text)) and found[1] in _NICKNAMES:
         return _NICKNAMES[found[1]]
+    if re.fullmatch(r"1?d6 ?\* ?10 ?\+ ?1?d6", text):
+        return _D66
     trees = reader.read_line(text, reader.EMPTY) if "#" not in text else []
     is_one_roll = len(trees) == 1 and not isinstance(trees[0], nodes.Versus)
     if is_one_roll and trees[0].origin.is_bracketed:
@@ -233,7 +266,7 @@ def totals_of(die: str, first: float = -math.inf, last: float = math.inf) -> Seq
     """The totals that a die may give from `first` to `last`, or none if no rows could hold them."""
     lowest, highest = reach_of(parse(die))
     first, last = max(first, lowest), min(last, highest)
-    if not -_LARGEST_TOTAL < first <= last < _LARGEST_TOTAL:
+    if not -LARGEST_TOTAL < first <= last < LARGEST_TOTAL:
         return ()
     totals = range(math.ceil(first), math.floor(last) + 1)
     return [*filter(_has_d6_digits, totals)] if die in (_D66, _D666) else totals

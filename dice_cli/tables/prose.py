@@ -13,13 +13,14 @@ from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes, queries
+from dice_cli.tables import obsidian
 from dice_cli.tables.languages import (
-    NARROW,
     SLAVIC_DICE,
     SLAVIC_LETTERS,
     TO_D,
     UNSPACED,
     USUAL_SIDES,
+    in_ascii,
 )
 
 WIKI_BRACKETS = r"\[\[(?:[^][]|\[[^][]{0,200}]){1,1000}+]]"
@@ -100,7 +101,7 @@ _Piece = str | InlineRolls | Link | Notice | Refused
 def scan(text: str, known: Environment, *, in_a_table: bool = False) -> Iterator[_Piece]:
     """Yield a text in order, as what passes unchanged and what is to be rolled."""
     done = position = 0
-    searched = text if text.isascii() else re.sub(UNSPACED, "\ue000", text.translate(NARROW))
+    searched = text if text.isascii() else re.sub(UNSPACED, "\ue000", in_ascii(text))
     means = _Means(searched)
 
     def written(group: str) -> str:
@@ -152,7 +153,7 @@ def _is_a_roll(found: re.Match[str]) -> bool:
     """Whether plain dice are a roll, unlike those in `d20srd`, `4d6kh` and `Saves D11 W12`."""
     plain, text = found["plain"], found.string
     if found["unit"]:
-        has_counts = not re.search("(?<![0-9])[dDwW]", plain)
+        has_counts = not re.search("(?<![0-9])[dDwWk]", plain)
         return has_counts and not reader.is_notation(_as_notation(plain) + found["unit"])
     if plain[0] not in "DW":
         return True
@@ -181,13 +182,31 @@ def _dice_code(code: str, known: Environment) -> list[_Piece]:
     """What Obsidian's `dice: 1d4` or `dice: 2[[Note^id]]|Winter` stands for."""
     inside = code[1:-1].partition(":")[2].replace("\\|", "|").strip()
     if not (link := re.match(rf"([^[]*)({WIKI_BRACKETS})\s*(\|.*)?$", inside)):
-        text, *flags = map(str.strip, inside.split("|"))
-        rounded = [f"{flag}({text})" for flag in flags if flag in _ROUNDINGS]
-        text = next((each for each in rounded if _trees(each, known)), text)
-        return _notation(text, code, known, is_sure=True)
+        return _formula(inside, code, known)
     options = [each.strip() for each in (link[3] or "").split("|")]
     column = next((word for word in options if not re.fullmatch(_DISPLAY_FLAG, word)), None)
     return [Link(link[2][2:-2], link[1], _times(link[1], known), column, needs_a_table=True)]
+
+
+def _formula(inside: str, code: str, known: Environment) -> list[_Piece]:
+    """The rolls of `dice: 1d6!|round`, or else that code with a remark."""
+    formula, *flags = map(str.strip, inside.split("|"))
+    problem = "Obsidian's dice-roller may read it in another way"
+    try:
+        if (text := obsidian.as_notation(in_ascii(formula))) is not None:
+            rounded = [f"{flag}({text})" for flag in flags if flag in _ROUNDINGS]
+            for each in [*rounded, text]:
+                if trees := _trees(each, known):
+                    return [InlineRolls([_prepared(tree, known) for tree in trees], "")]
+            reader.parse_line(text, known)
+            return [code]
+    except ParseError as error:
+        problem = error.message
+    return [_left_alone(formula, problem), code]
+
+
+def _left_alone(text: str, problem: str) -> Notice:
+    return Notice(f"{quote(text)} is left as it is: {problem}")
 
 
 def _in_brackets(lead: str, inline: str, known: Environment, *, in_a_table: bool) -> list[_Piece]:
@@ -214,19 +233,17 @@ def _trees(text: str, known: Environment) -> list[nodes.Node]:
     return trees if uses_macros or any(map(queries.has_dice, trees)) else []
 
 
-def _notation(
-    text: str, written: str, known: Environment, *, is_sure: bool = False
-) -> list[_Piece]:
+def _notation(text: str, written: str, known: Environment) -> list[_Piece]:
     """The rolls of some notation, or else what was `written`, with a remark if it went wrong."""
     try:
         if trees := _trees(text, known):
             return [InlineRolls([_prepared(tree, known) for tree in trees], "")]
-        if is_sure or (re.search(rf"(?<!\w){_DICE}", text) and "#" not in text):
+        if re.search(rf"(?<!\w){_DICE}", text) and "#" not in text:
             reader.parse_line(text, known)
     except ParseError as error:
         if error.code in _WOULD_MISLEAD:
             return [Refused(error, text), written]
-        return [Notice(f"{quote(text)} is left as it is: {error.message}"), written]
+        return [_left_alone(text, error.message), written]
     return [written]
 
 

@@ -8,19 +8,18 @@ from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
 from dice_cli.core import quote
-from dice_cli.tables.cells import NOTHING, SUMS, Cells, all_ranges
+from dice_cli.tables.cells import DASHES, NOTHING, SUMS, Cells, all_ranges
 from dice_cli.tables.numbering import (
     Range,
     RangeList,
+    are_the_span,
     die_among,
     die_named_in,
     only,
-    span_of,
     two_dice_in,
 )
 from dice_cli.tables.table import Rows, Table, TableError
 
-HOW_TO_WRITE_A_RANGE = "write it as in 7, 1-5, 96-00 or 20+; a spreadsheet may have made it a date"
 _ONE_FOR_EACH = "keep one column of ranges for each column of results, or name each one's die"
 
 
@@ -61,7 +60,10 @@ def _stacked(cells: Cells, keys: int) -> Iterator[_Section]:
     first = ranges.indexes[0]
     with_die = [index for index in range(first) if die_named_in(column[index])]
     start = with_die[-1] + 1 if with_die else first
-    header = cells.line(start - 1) if start else [""] * cells.width
+    while start > 1 and column[start - 1] in DASHES:
+        start -= 1
+    has_header = start > 0 and column[start - 1] not in DASHES
+    header = cells.line(start - 1) if has_header else [""] * cells.width
     top, titles, body = max(start - 1, 0), column[: max(start - 1, 0)], list[range]()
     for index in ranges.missing[bisect_left(ranges.missing, start) :]:
         line, following = cells.line(index), ranges[index + 1]
@@ -131,7 +133,7 @@ def _table(cells: Cells, section: _Section, spans: list[_Span]) -> Table:
     rows, grid = _rows(cells, section, spans), cells.grid
     key, results = spans[0]
     die = die_named_in(section.header[key])
-    notation = die.notation if die else die_among(grid.names, partial(_are_the_span, rows.totals))
+    notation = die.notation if die else die_among(grid.names, partial(are_the_span, rows.totals))
     table = Table(grid.path, section.line, rows, notation)
     table.headers, table.notes = [section.header[at] for at in results], cells.notes
     table.names = [*grid.names, *table.headers, *section.titles]
@@ -173,11 +175,8 @@ def _error(
     ]
     for index in chain(*[missing[start:stop] for start, stop in ends]):
         cell = cells.columns[span.key][index]
-        if cell not in NOTHING or any(cells.columns[at][index] not in NOTHING for at in needing):
-            problem = f"{quote(cell)} is no range" if cell else "this row has no range"
-            return TableError(cells.place(index), problem, HOW_TO_WRITE_A_RANGE)
+        if cell not in NOTHING:
+            return cells.range_error(index, f"{quote(cell)} is no range")
+        if not cell and any(cells.columns[at][index] not in NOTHING for at in needing):
+            return cells.range_error(index, "this row has no range")
     return None
-
-
-def _are_the_span(ranges: Sequence[Range], totals: Sequence[int]) -> bool:
-    return bool(totals and ranges) and (totals[0], totals[-1]) == span_of(ranges)

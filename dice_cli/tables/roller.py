@@ -1,22 +1,25 @@
 """Rolling a text's dice and a table's rows, which may lead to further tables."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from dice_cli.core import to_decimal
+from dice_cli.core import Limits, to_decimal
+from dice_cli.core.evaluate.rng import Rng
+from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import RollResult
+from dice_cli.core.results.result import LineBudget, RollResult, roll_each
 from dice_cli.tables.distinct import Deck, fixed_roll
 from dice_cli.tables.finder import TableFinder
 from dice_cli.tables.prose import InlineRolls, Link, Notice, Refused, scan
-from dice_cli.tables.table import Route, Table, TableError, joined
+from dice_cli.tables.table import NoFile, Route, Table, TableError, joined
 
-_RollEach = Callable[[list[PreparedRoll]], list[RollResult]]
 _DEEPEST_NESTING = 20  # tables within tables
 _MOST_REMEMBERED = 100  # notes
 _MOST_ROLLS = 1_000  # that one result may set off
+LONGEST_TEXT = 1_000_000  # characters of one line of prose
 _LONGEST_RESULT = 1_000_000  # characters, of all the rows that it is made of
 
 
@@ -45,23 +48,36 @@ class RolledText(NamedTuple):
 
 
 class TextRoller:
-    """Rolls texts and rows. Their links lead to the tables in `folder` or below it."""
+    """Rolls texts and rows. Their links lead to the tables that the `finder` may read."""
 
     def __init__(
-        self, environment: Environment, roll: _RollEach, note: Callable[[str], None], folder: str
+        self,
+        environment: Environment,
+        rng: Rng | None,
+        limits: Limits,
+        results: Names,
+        note: Callable[[str], None],
+        finder: TableFinder,
     ) -> None:
-        self._environment = environment
-        self._roll = roll
+        """The rolls may use some named `results`, and each remark is passed to `note`."""
+        self._environment, self._named = environment, results
+        self._rng, self._limits = rng, limits
         self._note = note
-        self.finder = TableFinder(folder)
+        self.finder = finder
         self._told: deque[str] = deque(maxlen=_MOST_REMEMBERED)
         self._checked: set[Table] = set()
+        self._files_told: set[str] = set()
+        self._start_a_result()
+
+    def _start_a_result(self) -> None:
         self._rolls: list[RollResult] = []
         self._refused: list[Refused] = []
         self._length = 0
+        self._budget = LineBudget(self._limits)
 
     def text(self, text: str) -> RolledText:
-        self._rolls, self._refused, self._length = [], [], 0
+        """A text with its dice rolled."""
+        self._start_a_result()
         cells = [self._rolled(text, None, "this line", 0)]
         return RolledText(cells, self._rolls, refused=self._refused)
 
@@ -71,14 +87,13 @@ class TextRoller:
         """One result of a table. With a `deck`, it is one that has not come from that yet."""
 
         def throw() -> Route:
-            self._rolls, self._length = [], 0
+            self._start_a_result()
             return self._route(table, die)
 
         route = deck.draw(throw) if deck else throw()
         if deck and deck.is_shuffled:  # no die has chosen it, so its totals stand in for those
-            self._rolls = self._roll([fixed_roll(row.totals.low) for row in route])
-            self._length = 0
-        self._refused = []
+            self._start_a_result()
+            self._roll([fixed_roll(row.totals.low) for row in route], table.place)
         cells = self._results(table, route, 0)
         die_roll, *rolls = self._rolls
         return RolledText(cells, rolls, die_roll, table.name, table.headers, self._refused)
@@ -87,10 +102,17 @@ class TextRoller:
         """Say how a table was read, and name its gaps and overlaps, once."""
         if table not in self._checked:
             self._checked.add(table)
+            self.tell_encoding(table)
             is_own = die is None or (table.die and die is table.own_roll)
             unused = table.unused_rows() if is_own else None
             for note in filter(None, [*table.notes, table.flaws(), unused]):
                 self._note(note)
+
+    def tell_encoding(self, table: Table) -> None:
+        """Name the encoding of a table's file if it is not Unicode, once for each file."""
+        if table.note_on_file and (path := os.path.realpath(table.path)) not in self._files_told:
+            self._files_told.add(path)
+            self._note(table.note_on_file)
 
     def _tell(self, message: str) -> None:
         """Tell a note on a text, unless it was told not long ago."""
@@ -107,7 +129,7 @@ class TextRoller:
     def _route(self, table: Table, die: PreparedRoll | None) -> Route:
         """Roll a table's die, and then that of any second stage."""
         self.check(table, die)
-        (result,) = self._rolled_within_limit([die or table.own_roll], table.place)
+        (result,) = self._roll([die or table.own_roll], table.place)
         row = table.row_for(result.total)
         stage = table.stages.get(row.line)
         return (row, *self._route(stage, None)) if stage else (row,)
@@ -125,7 +147,7 @@ class TextRoller:
         texts = []
         for piece in scan(text, self._environment, in_a_table=table is not None):
             if isinstance(piece, InlineRolls):
-                results = self._rolled_within_limit(piece.rolls, place)
+                results = self._roll(piece.rolls, place)
                 texts.append(", ".join(to_decimal(each.total) for each in results) + piece.after)
                 for note in [note for each in piece.rolls for note in each.notes]:
                     self._tell(note.message)
@@ -145,17 +167,19 @@ class TextRoller:
         if not isinstance(linked, Table):
             if link.needs_a_table:
                 raise linked
+            if isinstance(linked, NoFile):
+                self._tell(f"{linked.message}, so the link stays as it is")
             return f"{self._rolled(link.lead, table, place, depth)}[[{link.target}]]"
-        count = self._rolled_within_limit([link.times], place)[0].total if link.times else 1
+        count = self._roll([link.times], place)[0].total if link.times else 1
         if count < 0 or not isinstance(count, int):
             problem = f"a link asks for {to_decimal(count)} rolls"
             raise TableError(place, problem, "give a whole number")
         return ", ".join([joined(self._row(linked, depth + 1)) for _ in range(count)])
 
-    def _rolled_within_limit(self, rolls: list[PreparedRoll], place: str) -> list[RollResult]:
+    def _roll(self, rolls: list[PreparedRoll], place: str) -> list[RollResult]:
         if len(self._rolls) + len(rolls) > _MOST_ROLLS:
             problem = f"one result sets off more than {_MOST_ROLLS:,} rolls"
             raise TableError(place, problem, "use fewer")
-        results = self._roll(rolls)
+        results = roll_each(rolls, self._rng, self._limits, self._named, self._budget)
         self._rolls += results
         return results

@@ -4,8 +4,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from dice_cli.tables import ranged
-from dice_cli.tables.cells import MOST_LINES_ABOVE, NOTHING, SUMS, Cells
-from dice_cli.tables.numbering import Range, die_named_in, read_ranges, two_dice_in
+from dice_cli.tables.cells import MOST_LINES_ABOVE, NOTHING, SUMS, Cells, all_ranges
+from dice_cli.tables.numbering import (
+    Range,
+    die_named_in,
+    halves_of,
+    read_ranges,
+    span_of,
+    two_dice_in,
+)
 from dice_cli.tables.table import Row, Rows, Table
 
 
@@ -13,7 +20,7 @@ def square(cells: Cells) -> list[Table] | None:
     """The table whose corner names two dice, above a column of ranges and beside a line of them."""
     for top in range(min(cells.height - 1, MOST_LINES_ABOVE)):
         corner, *across = cells.line(top)
-        if not (dice := two_dice_in(corner)):
+        if not (dice := two_dice_in(corner) or _one_die_for_each_side(cells, top)):
             continue
         columns, below = list(map(read_ranges, across)), range(top + 1, cells.height)
         if len(columns) < 2 or not all(columns) or max(cells.ranges(0).missing) > top:
@@ -25,6 +32,16 @@ def square(cells: Cells) -> list[Table] | None:
             lines[index] = [Row(each, number, (text,)) for ranges, text in pairs for each in ranges]
         return [_staged(cells, top, dice, lines)]
     return None
+
+
+def _one_die_for_each_side(cells: Cells, top: int) -> list[str]:
+    """The dice of a corner such as `2d6`, if the lines and the columns both go from 1 to 6."""
+    corner, *across = cells.line(top)
+    if not (halves := halves_of(corner)):
+        return []
+    die, sides = halves
+    edges = all_ranges(across), all_ranges(cells.columns[0][top + 1 :])
+    return [die, die] if all(edge and span_of(edge) == (1, sides) for edge in edges) else []
 
 
 def blocks(cells: Cells) -> list[Table] | None:

@@ -33,6 +33,10 @@ class NoTable(TableError):
     """There is no such file or no such table, so that a link to it may be an ordinary one."""
 
 
+class NoFile(NoTable):
+    """A link names a file that is not there."""
+
+
 def plain_name(name: str) -> str:
     """A name as it is compared: in lower case, evenly spaced, and in one Unicode form."""
     return unicodedata.normalize("NFC", " ".join(name.lower().split()))
@@ -99,7 +103,7 @@ TotalsOf = Callable[[PreparedRoll], Iterable[tuple[Value, float]]]  # each with 
 
 
 class Table:
-    """Rows and their die. One that cannot be read has a `error`, so that others still roll."""
+    """Rows and their die. One that cannot be read has an `error`, so that others still roll."""
 
     def __init__(self, path: str, line: int, rows: Rows, die: str | None = None) -> None:
         """With no `die` it follows from the rows. An empty one was named, and cannot be told."""
@@ -107,11 +111,13 @@ class Table:
         self.line = line
         self.place = f"{path}, line {line}"
         self.rows = rows
+        self.named_die = die
         self.die = die_for(die, rows.totals) if rows else die
         self.name = ""
         self.names: list[str] = []  # that choose it, the most fitting first
         self.headers: Sequence[str] = ()  # of its columns of results
         self.notes: list[str] = []  # on how it was read
+        self.note_on_file: str | None = None  # on the encoding, which all its tables share
         self.variants: list[Table] = []  # other readings, one of which a given die may choose
         self.is_numbered = True  # its rows had their own numbers, or need none
         self.is_aside = False  # it is a list in a note that has tables

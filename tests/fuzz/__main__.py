@@ -1,4 +1,4 @@
-"""Fuzz the notation, the scene, the game loader, the table reader and the prose scanner.
+"""Fuzz the notation, the scene, the campaign file, the game loader, the tables and the prose.
 
 Run it as `python -m tests.fuzz CORPUS`. Further arguments go to libFuzzer, as -max_total_time=600
 does. Anything but a result or a RollError is a fault: mend its kind, and keep the input as a case.
@@ -14,32 +14,25 @@ with atheris.instrument_imports(include=["dice_cli"]):
     import dice_cli.core.diagnostics.hints
     import dice_cli.core.games.judge
     import dice_cli.scene.scene
+    import dice_cli.tables.foundry
     import dice_cli.tables.markdown  # noqa: F401
     from tests.fuzz.target import exercise
 
 from dice_cli.core.games.catalog import GAMES
-from dice_cli.core.odds.maths import budget, costs
+from dice_cli.core.odds.maths import costs
 from dice_cli.core.parse.lexer import KIND_OF
 from tests.fuzz.corpus import starts
 from tests.support.notation import Writer
 
 # A small budget reaches the same code, many times as often.
-budget.STEPS = 150_000
+costs.EXACT_STEPS = costs.PREVIEW_STEPS = 150_000
 costs.SIMULATION_STEPS = 5_000
 WORDS = [*KIND_OF, *GAMES, " of ", "if ", " then ", " else ", " and ", "a: ", "f(", "g ", "crit("]
 WORDS += ["thrown", "natural", "margin", "|", "\n", "[[#", "]]", "1-00", " or less", "d66", "**"]
 WORDS += ["`dice: ", "^id", "%%", ";", "\t", '"', "1. ", "|-|-|\n", "Total", "{{", "}}", "bonus = "]
-WORDS += [
-    "\nreroll",
-    "\nundo",
-    "\nodds ",
-    "\ntarget ",
-    "\n+2",
-    " for a",
-    "again",
-    " keep >",
-    "\\d6",
-]
+WORDS += ["\nreroll", "\nundo", "\nodds ", "\ntarget ", "\n+2", " for a", "again", " keep >"]
+WORDS += ["\\d6", "\nsheet Al: ", "\nAl ", " += ", "\ndeal ", "\ndraw ", "\nforget ", "\ngame "]
+WORDS += ["Chance", "Weight", "from,to,", "90%", "--", "\n# ", "\nd2 A\n", "\nsave ", "cancel("]
 
 corpus = Path(sys.argv[1])
 corpus.mkdir(exist_ok=True)

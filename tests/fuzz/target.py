@@ -4,7 +4,10 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from dice_cli import Limits, RollError, Scene, SeededRng, parse
+from dice_cli import Limits, RollAnswer, RollError, Scene, SeededRng, parse, roll_table, roll_text
+from dice_cli.cli.prompt.colours import styles_of
+from dice_cli.cli.prompt.completion import offers_for
+from dice_cli.cli.prompt.preview import preview_of
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.result import Query
@@ -22,12 +25,12 @@ from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
 from dice_cli.formatter.summary import draw_summary
 from dice_cli.tables.files import read_tables
-from dice_cli.tables.roller import TextRoller
 from tests.support.advice import assert_advice_parses
 
 VARIABLES = {"a": "2d6", "b": -1.5, "c": "@a vs 3, a # both", "loop": "@loop", "bad": "(1"}
 VARIABLES |= {"f(x, y=1)": "(a: x, a + y)", "g(n)": "p: n of d6, p*2"}
 GAMES_OR_NONE = [None, *GAMES]
+SUFFIXES = [".md", ".csv", ".txt", ".json"]
 LIMITS = Limits(max_dice=300)
 
 
@@ -88,45 +91,50 @@ def game(text, choice, screen):
     notation(lines[choice % len(lines)], choice, screen, games)
 
 
-def roller(folder="/nowhere"):
-    rng = SeededRng(1)
-    return TextRoller(
-        Environment(Definitions(VARIABLES)),
-        lambda rolls: roll_each(rolls, rng, LIMITS, {}),
-        len,
-        folder,
-    )
-
-
 def table(text, choice, screen):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "t" + [".md", ".csv", ".txt"][choice % 3])
+        path = Path(folder, "t" + SUFFIXES[choice % len(SUFFIXES)])
         path.write_bytes(text.encode(errors="surrogateescape"))
         assert_harmless(table_view.listing(tables := read_tables(str(path))))
         for each in [each for each in tables if not each.error][:3]:
-            assert_harmless(table_view.log_entry(roller(folder).table(each)))
+            rolled = roll_table(path, each.name, seed=1, variables=VARIABLES, limits=LIMITS)
+            assert_harmless(table_view.log_entry(rolled._rolled) + json_line(rolled.to_dict()))
 
 
 def prose(text, choice, screen):
-    told = roller().text(text)
+    told = roll_text(text, seed=1, variables=VARIABLES, limits=LIMITS)
     assert told.rolls or told.text == text
     assert_harmless(table_view.passed(told.text, is_terminal=True).replace("\t", ""))
 
 
-def scene(text, choice, screen):
-    played = Scene(seed=choice, variables=VARIABLES, limits=LIMITS)
-    for line in text.split("\n")[:8]:
+def scene(text, choice, screen, path=None):
+    played = Scene(seed=choice, variables=VARIABLES, limits=LIMITS, campaign=path)
+    for number, line in enumerate(text.split("\n")[:8]):
+        context = played._interpreter.context(played._settings)
+        assert len(styles_of(line, context)) == len(line)
+        offers_for(line, context)
+        assert_harmless("".join(piece for _, piece in preview_of(line, context).pieces))
+        for answer in played.execute(line, player=[None, "Ann", "Bo"][number * choice % 3]):
+            assert_harmless(json_line(answer.to_dict()) + answer.markdown)
+            assert len(answer.markdown) <= 2_000
+            if isinstance(answer, RollAnswer):
+                assert_harmless(draw_roll(answer.result, screen))
+
+
+def campaign(text, choice, screen):
+    """A campaign file, and after a line of dashes what is played in it. It must open again."""
+    content, _, lines = text.partition("\n---\n")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "c.toml")
+        path.write_bytes(content.encode(errors="surrogateescape"))
+        scene(lines, choice, screen, path)
         try:
-            if line.startswith("odds "):
-                assert_harmless(json_line(played.odds(line.removeprefix("odds ")).to_dict()))
-                continue
-            for result in played.play(line):
-                assert_harmless(json_line(result.to_dict()) + draw_roll(result, screen))
+            Scene(campaign=path)
         except RollError as error:
-            assert_harmless(roll_error(error, line, "", screen))
+            raise AssertionError("it was saved so that it cannot be read") from error
 
 
-READERS = [notation, game, table, prose, scene]
+READERS = [notation, game, table, prose, scene, campaign]
 
 
 def assert_harmless(text):

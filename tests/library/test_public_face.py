@@ -58,6 +58,7 @@ CLASSES = {
     "Note": "code message to_dict",
     "Odds": "at_least at_most expression max mean median method min outcomes percentile "
     "probability seed standard_error stdev tail to_dict trials verdicts",
+    "TextResult": "notes roll rolls table text to_dict",
     "Scene": "execute odds play",
     "Limits": "max_dice max_explosions max_rerolls",
     "Rng": "choice randint",
@@ -78,6 +79,8 @@ ANSWERS = {
 FUNCTIONS = {
     "roll": "notation seed rng variables limits game games",
     "roll_line": "notation seed rng variables limits game games",
+    "roll_table": "path name seed rng variables limits games die column",
+    "roll_text": "text seed rng variables limits games folder",
     "parse": "notation variables",
     "evaluate": "tree rng limits game",
     "odds": "notation variables limits game trials seed games",
@@ -86,6 +89,7 @@ FUNCTIONS = {
 INSTANCES = {
     "RollResult": lambda: roll("d6"),
     "Odds": lambda: odds("d6"),
+    "TextResult": lambda: dice_cli.roll_text("d6"),
     "SeededRng": lambda: SeededRng(1),
     "ScriptedRng": lambda: ScriptedRng([]),
     **{

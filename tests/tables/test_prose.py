@@ -6,10 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dice_cli import RollResult, SeededRng
-from dice_cli.core.macros import Definitions
-from dice_cli.core.resolve.scope import Environment
-from dice_cli.tables.roller import TextRoller
+from dice_cli import ScriptedRng, SeededRng, roll_text
 
 
 class Highest:
@@ -18,34 +15,14 @@ class Highest:
 
 
 def told(text, rng=None):
-    def roll(rolls):
-        return [RollResult(each, rng or Highest()) for each in rolls]
-
-    return (
-        TextRoller(Environment(Definitions({"str": 3})), roll, lambda note: None, "")
-        .text(text)
-        .text
-    )
+    return roll_text(text, rng=rng or Highest(), variables={"str": 3}).text
 
 
-_SCRAPS = [
-    "3D",
-    "id20",
-    "d20srd",
-    "example.org/d20",
-    "[[",
-    "]]",
-    "7 (",
-    ")",
-    " ",
-    "+",
-    "x",
-    "!",
-    "12",
-]
+_SCRAPS = ["3D", "id20", "d20srd", "example.org/d20", "[[", "]]", "7 (", ")", " ", "+", "x", "!"]
+_SCRAPS += ["12"]
 
 
-@given(st.lists(st.text(st.characters(exclude_characters="dDwWｄＤｗＷ"))).map("".join))
+@given(st.lists(st.text(st.characters(exclude_characters="dDwWkKкКдДｄＤｗＷ"))).map("".join))
 def test_text_without_dice_passes_unchanged(text):
     assert told(text) == text
 
@@ -94,3 +71,54 @@ def test_the_json_and_control_characters(run):
     assert (record["text"], [each["total"] for each in record["rolls"]]) == ("2 (d4) rats", [2])
     for option in ("--text", "--pick"):
         assert run(option, "a\x1b[2J").stdout == "a\\x1b[2J\n"
+
+
+@pytest.mark.parametrize(
+    ("formula", "faces", "total"),
+    [
+        ("1d6!", [6, 6], 12),
+        ("2d4!3", [4] * 8, 32),
+        ("2d4!2kh1 + 1", [4] * 6, 5),
+        ("1d4!i", [4] * 9 + [1], 37),
+        ("1d4!!", [4, 4], 8),
+        ("2d4!!2kh", [4] * 6, 12),
+        ("1d4!=3", [3, 3], 6),
+        ("1d4!i=!3", [1, 2, 3], 6),
+        ("1d4r", [1, 1], 1),
+        ("1d4r3", [1, 1, 1, 1], 1),
+        ("1d4r3", [3], 3),
+        ("1d4ri", [1] * 5 + [2], 2),
+        ("1d4r<3", [2, 2], 2),
+        ("1dFr", [-1, -1], -1),
+        ("3d6>=5", [5, 6, 1], 2),
+        ("d66", [60], 60),
+        ("(4d6dl1 - 1) * 2", [1, 2, 3, 4], 16),
+    ],
+)
+def test_obsidians_code_means_what_it_does_there(formula, faces, total):
+    result = roll_text(f"`dice: {formula}`", rng=(rng := ScriptedRng(faces)))
+    assert (result.text, rng.remaining) == (str(total), [])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "5d6=-1",
+        "5d6-=1",
+        "2d6>=7",
+        "1d66%",
+        "1d[3,5]",
+        "1dS",
+        "3d",
+        "1d4r<2>3",
+        "2d6!p",
+        "(1d4)d6!",
+        "1d6 r1",
+        "1d6 +",
+        "3d6>=5=1",
+        "#tag",
+    ],
+)
+def test_other_code_stays_with_a_note(formula):
+    result = roll_text(text := f"`dice: {formula}`")
+    assert (result.text, result.rolls, len(result.notes)) == (text, [], 1)

@@ -142,12 +142,15 @@ def test_a_file_reads_the_same_however_it_was_saved(form, saved):
 def test_a_windows_code_page_is_read_and_named(encoding, rows):
     (table,) = read("list.txt", "\r\n".join(rows).encode(encoding))
     assert [row.text for row in table.rows] == rows
-    assert "it is read as" in table.notes[0]
+    assert "it is read as" in table.note_on_file
 
 
-def test_a_tiny_western_file_that_is_mistaken_says_how_it_was_read():
-    (table,) = read("list.txt", "Épée\nÉcu à 5 €\n".encode("cp1252"))
-    assert table.rows[0].text == "Épée" or "save it as UTF-8" in table.notes[0]
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1250"])
+@pytest.mark.parametrize("more", [[], ["-n", "3"], ["--table", "t.txt#B"], ["--list"], ["--odds"]])
+def test_a_code_page_is_named_once_for_each_file(run, folder, encoding, more):
+    (folder / "t.txt").write_text("# A\nCafé [[#B]]\n\n# B\nThé du marché\n", encoding=encoding)
+    done = run("--table", "t.txt#A", *more)
+    assert done.stderr.count("save it as UTF-8") == 1
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=[layout.name for layout in LAYOUTS])

@@ -307,8 +307,15 @@ def root_of(result: RollResult) -> RolledNode:
 
 
 def roll_each(
-    rolls: Sequence[PreparedRoll], rng: Rng | None, limits: Limits | None, results: Names
+    rolls: Sequence[PreparedRoll],
+    rng: Rng | None,
+    limits: Limits | None,
+    results: Names,
+    budget: LineBudget | None = None,
 ) -> list[RollResult]:
-    """Roll the rolls of a line in turn. `results` are those that were named before the line."""
-    names, budget = dict(results), budget_for(rolls, limits)
+    """Roll the rolls of a line in turn. `results` are those that were named before the line.
+
+    They have a `budget` of their own, unless they share one with others.
+    """
+    names, budget = dict(results), budget or budget_for(rolls, limits)
     return [RollResult(prepared, rng, limits, names, budget) for prepared in rolls]
