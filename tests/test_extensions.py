@@ -25,7 +25,7 @@ from tests.support.lines import parse_line
 from tests.support.notation import Writer
 from tests.test_docs import column, man_section
 
-LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep or a sort
+LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep of unlike dice
 
 
 class NoMacros:

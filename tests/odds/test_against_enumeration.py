@@ -244,12 +244,8 @@ def test_games_are_exact_at_the_sizes_that_players_roll(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *(
-            "cancel(3d4, 2d4) kl1",
-            "without(3d3, 2d3) dl1",
-            "height(cancel(4d3, d3))",
-            "cancel(3d3, d2)!o",
-        ),
+        *("cancel(3d4, 2d4) kl1", "without(3d3, 2d3) dl1", "height(cancel(4d3, d3))"),
+        "cancel(3d3, d2)!o",
         *("wins(3d3kh2, 2d4 drop =1)", "compare(2dF, 3dF)", "wins(2d2!o, cancel(2d3, d3) + d2)"),
         "(a: 3d3, b: 2d4, wins(cancel(a, b), cancel(b, a) kl1) + a)",
         "(a: 3d3, b: 2dF, c: cancel(a, b), (c<(b kl1)) + (c kl2) + size(c))",
@@ -263,3 +259,13 @@ def test_pools_that_meet_and_packed_keeps(text):
     truth = Enumeration(text, None, most=20_000)
     assert truth.remainder == 0
     assert exact_odds(Query(PreparedRoll(parse(text)))).outcomes == truth.totals
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["3d6su", "3d4kh2u", "3d{1,1,2,3,4,5}sdu", "3d8max3su", "cancel(3d6, d6)u", "(3d6 drop =1)u"],
+)
+def test_like_dice_are_made_unique_in_any_order(text):
+    truth = Enumeration(text, None, most=20_000)
+    assert truth.remainder <= LARGEST_REMAINDER
+    assert_agree(text, None, truth)

@@ -28,7 +28,9 @@ _Chances = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of
 
 def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
     """The pool after `u`, found by listing every set of dice."""
-    if pool.order is not Order.EXACT:
+    if pool.order is not Order.EXACT and (
+        rules.summarize or any(map(_are_unlike, pool.compositions))
+    ):
         raise budget.BudgetExceeded
     showing = cache(lambda die_type, state: DieOdds(die_type, [(state, 1)]))
     mixture = model.Mixture()
@@ -44,6 +46,14 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
             mixture.add(model.compose(dice), chance.numerator, chance.denominator)
     draws = rules.most_rerolls(pool.most_dice - 1, float(repeat_chance > 0), repeat_chance)
     return mixture.pool(pool.denominator, pool.draws + draws, Order.UNKNOWN)
+
+
+def _are_unlike(runs: model.Composition) -> bool:
+    """Whether the order of some dice matters.
+
+    Like dice end on each value that they showed, and on new ones for the rest, in any order.
+    """
+    return len({(die.type, state.added) for die, _ in runs for state, _ in die.states}) > 1
 
 
 def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_Chances, float]:
