@@ -30,7 +30,7 @@ from dice_cli.core.tree import queries
 from dice_cli.scene import errors
 from dice_cli.scene.changes import Add, Change, Edit, RerollDice, SetTarget, SpendPoint
 from dice_cli.scene.context import Context
-from dice_cli.scene.counters import Count, counter_of, find_counter, no_counter
+from dice_cli.scene.counters import CounterUpdate, counter_of, find_counter, no_counter
 from dice_cli.scene.definitions import (
     Define,
     Forget,
@@ -41,7 +41,7 @@ from dice_cli.scene.definitions import (
     entry_named,
 )
 from dice_cli.scene.sheet_rolls import Expansion, SheetReader
-from dice_cli.scene.sheets import CARDS, KEEPING_WORDS, Entry, Sheet, plain_name
+from dice_cli.scene.sheets import CARDS, DATA_WORDS, Entry, Sheet, plain_name
 
 _MOST_PICKED = 100  # words, each of which searches all the dice
 _SIGNS = ("+", "-")
@@ -109,7 +109,7 @@ class Deal(Record):
 
 # The commands that read a scene's data, and those that may write to it.
 Query = AskOdds | Help | List | ShowSheets | ShowEntry | RollTable
-Update = Define | SetSheet | Forget | SetGame | Count | Draw | Shuffle | Deal
+Update = Define | SetSheet | Forget | SetGame | CounterUpdate | Draw | Shuffle | Deal
 Command = Roll | Change | Undo | Query | Update
 _ALONE: dict[str, Command] = {"undo": Undo(), "list": List()}
 
@@ -117,7 +117,7 @@ _ALONE: dict[str, Command] = {"undo": Undo(), "list": List()}
 def read_command(line: str, context: Context, breaks: Sequence[int] = ()) -> Command:
     """The command of a line that is not blank. A faulty one raises a `ParseError`."""
     command = _LineReader(context, breaks).read(line)
-    if context.settings.odds and isinstance(command, RollTable | Draw | Deal | Count):
+    if context.settings.odds and isinstance(command, RollTable | Draw | Deal | CounterUpdate):
         raise errors.malformed("odds", "odds 2d6, odds Zird Lore or odds reroll")
     is_asked = context.settings.odds and isinstance(command, Roll | Change)
     return AskOdds(command) if is_asked else command  # type: ignore[arg-type]
@@ -137,13 +137,13 @@ class _LineReader:
         words = Cursor(Lexer(line).words())
         word, is_alone = _word(words.next), words.peek(1).kind in (COMMENT, END)
         is_own = self._is_own_word(words.next, word) and words.peek(1).spaced
-        if is_own and word in KEEPING_WORDS and words.peek(1).text not in ("=", ":"):
-            return self._keeping(word, line, words.peek(1).start)
+        if is_own and word in DATA_WORDS and words.peek(1).text not in ("=", ":"):
+            return self._on_data(word, line, words.peek(1).start)
         if is_own and word == "help" and words.peek(1).text not in ("=", ":"):
             return Help(
                 None if is_alone else line[words.peek(1).start :].partition(" #")[0].strip()
             )
-        if command := self._count(line) or self._definition(line, words):
+        if command := self._counter_update(line) or self._definition(line, words):
             return command
         if is_alone and word in _ALONE and is_own:
             return _ALONE[word]
@@ -153,8 +153,8 @@ class _LineReader:
 
     # Sheets, counters and tables
 
-    def _keeping(self, word: str, line: str, start: int) -> Command:
-        """The command of a line that opens with one of the `KEEPING_WORDS`, up to `start`."""
+    def _on_data(self, word: str, line: str, start: int) -> Command:
+        """The command of a line that opens with one of the `DATA_WORDS`, up to `start`."""
         rest = re.split(r"(?:^|\s)#", line[start:])[0].strip()
         match word, rest:
             case "sheet", _:
@@ -203,7 +203,7 @@ class _LineReader:
         is_sheet = self._context.sheets.get(name) and not self._sheets.is_taken(name)
         return ShowSheets(name) if is_sheet else None
 
-    def _count(self, line: str) -> Count | Define | None:
+    def _counter_update(self, line: str) -> CounterUpdate | Define | None:
         """The command of a line with `+=` or `-=`, or with `=` after an entry."""
         if not (found := re.match(r"([^=#]*?)([-+−]?)=(\s*)", line)):
             return None
@@ -220,7 +220,7 @@ class _LineReader:
             raise self._no_entry(name, *sheet)
         if (counter := counter_of(entry) if entry else find_counter(name, self._context)) is None:
             raise no_counter(name)
-        return Count(
+        return CounterUpdate(
             counter, operator, self._sheets.with_references(_blanked(line, 0, found.end()))
         )
 
@@ -231,11 +231,9 @@ class _LineReader:
             return None
         key = name[found[1] + 1 :].strip()
         is_roll = "vs" in key.lower().split() or found[0].entry_at(key, 0)
-        return (
-            None
-            if is_roll or self._sheets.is_taken(found[0].name)
-            else Define(key, value, start, found[0].name)
-        )
+        if is_roll or self._sheets.is_taken(found[0].name):
+            return None
+        return Define(key, value, start, found[0].name)
 
     def _no_entry(self, text: str, sheet: Sheet, start: int) -> errors.CommandError:
         name = re.split(r"(?i)\s+vs\b|[-+#,=]", text[start:])[0].strip()

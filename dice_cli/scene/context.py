@@ -131,7 +131,7 @@ class Context:
         is_read = last is not None and any(each is subject.stored for each in last.results.values())
         return plan_change(subject, change, context, last if is_read else None)
 
-    def keeping(self, latest: Latest) -> dict[Cell, object]:
+    def writes_for(self, latest: Latest) -> dict[Cell, object]:
         """The writes that remember a line's rolls under their names, and as the player's latest."""
         rolls, named = self.store.rolls, dict[str, RollState]()
         for state in latest.states:

@@ -59,7 +59,7 @@ def counter_of(entry: Entry) -> Counter | None:
     return counter_in(entry.path, entry.text)
 
 
-class Count(Record):
+class CounterUpdate(Record):
     """`hp -= 2d6`, `Og stress = 0`. The `amount` is the line, with spaces in place of the rest."""
 
     counter: Counter
@@ -72,7 +72,7 @@ def environment_for_amounts(context: Context) -> Environment:
     return context.environment._replace(game=context.game.name if context.game else None)
 
 
-def count(command: Count, context: Context) -> Effect:
+def update(command: CounterUpdate, context: Context) -> Effect:
     """Roll a counter's amount, and change it by that."""
     counter, settings = command.counter, context.settings
     tree, *others = reader.parse_line(command.amount, environment_for_amounts(context))

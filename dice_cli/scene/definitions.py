@@ -110,9 +110,8 @@ def _notes_on(variable: Define, key: str, definitions: macros.Definitions) -> li
     try:
         return defining.notes_on_macro(key, variable.notation, definitions)
     except defining.InvalidMacro as invalid:
-        raise _moved(
-            invalid.error, variable.start if invalid.text == variable.notation else None
-        ) from None
+        start = variable.start if invalid.text == variable.notation else None
+        raise _moved(invalid.error, start) from None
 
 
 def _moved(error: ParseError, start: int | None) -> ParseError:
@@ -219,6 +218,9 @@ def _notes_on_entries(entries: Sequence[tuple[Define, Entry]], context: Context)
         except ParseError as error:
             if games.rung(games.for_fate_dice, entry.text) is not None:
                 error.hint = "set the game whose ladder has that word first, as in game fate"
+            elif re.fullmatch(r"[^\W\d]+(?:[ '][^\W\d]+)+", entry.text):
+                example = visible(f"sheet {sheet}: {entry.text[:LONGEST_NAME]} 1")
+                error.hint = f"an entry holds a number or a roll, so make words its name: {example}"
             raise _moved(error, given.start) from None
     return [*notes, *(f"{reference(name)} is not defined yet" for name in known.undefined)]
 
@@ -261,22 +263,16 @@ def forget(command: Forget, context: Context) -> Effect:
     key = macros.Definitions(context.variables).key_of(name)
     cells: list[Cell]
     if entry or (sheet and not key):
-        cells = [
-            each.path for each in ([entry] if entry else sheet.entries.values() if sheet else ())
-        ]
-        is_stored = any(
-            map(_folded_paths(context.settings.entries).__contains__, _folded_paths(cells))
-        )
+        entries = sheet.entries.values() if sheet else ()
+        cells = [entry.path] if entry else [each.path for each in entries]
+        is_stored = bool(_folded_paths(cells) & _folded_paths(context.settings.entries))
         cells += [("rolls", sheet.name)] if sheet and not entry else []
     elif key or name in store.rolls:
         cells = [("macros", key), ("given", key), ("rolls", name)]
         is_stored = key in context.settings.macros.variables
     else:
-        names = [
-            *context.variables,
-            *store.rolls,
-            *(s.name for s in context.sheets.by_name.values()),
-        ]
+        sheets = [each.name for each in context.sheets.by_name.values()]
+        names = [*context.variables, *store.rolls, *sheets]
         raise errors.unknown("sheet, entry or variable", name, names, "sheet and list show them")
     held = [cell for cell in cells if store.get(cell) is not None]
     if is_stored and not [cell for cell in held if cell[0] != "rolls"]:

@@ -38,7 +38,7 @@ from dice_cli.scene.commands import (
     read_command,
 )
 from dice_cli.scene.context import Context, Effect, Globals
-from dice_cli.scene.counters import Count
+from dice_cli.scene.counters import CounterUpdate
 from dice_cli.scene.definitions import (
     MOST_NAMES,
     Define,
@@ -50,7 +50,7 @@ from dice_cli.scene.definitions import (
 )
 from dice_cli.scene.help import definition_lines, help_on
 from dice_cli.scene.settings import Settings
-from dice_cli.scene.sheets import KEEPING_WORDS
+from dice_cli.scene.sheets import DATA_WORDS
 from dice_cli.scene.snapshot import LAST, Latest
 from dice_cli.scene.state import RollState, first_plan
 from dice_cli.scene.store import Store, Writes, lasting
@@ -144,7 +144,7 @@ class Interpreter:
         `error` is why the line is no notation, if that is known.
         """
         settings = settings._replace(allows_changes=False)
-        opens_with_word = re.match(rf"(?i)\s*({'|'.join(KEEPING_WORDS)})\b", line)
+        opens_with_word = re.match(rf"(?i)\s*({'|'.join(DATA_WORDS)})\b", line)
         try:
             if re.match(r"[^\W\d][\w .]*[-+]=", line):
                 raise errors.needs_a_campaign()
@@ -219,7 +219,7 @@ class Interpreter:
                 latest = Latest(
                     tuple(states), behind=context.snapshot.named.get(LAST) if reads_last else None
                 )
-                self._store.commit(context.keeping(latest), context.player, roll.text)
+                self._store.commit(context.writes_for(latest), context.player, roll.text)
             return highest_first(answers) if settings.sort else answers
 
         yield from repeated(turn, settings)
@@ -261,8 +261,8 @@ def effect_of(command: Command, context: Context) -> Effect:
     match command:
         case Change():
             return _change(command, context)
-        case Count():
-            return counters.count(command, context)
+        case CounterUpdate():
+            return counters.update(command, context)
         case Define():
             return definitions.define(command, context)
         case SetSheet():
@@ -305,7 +305,7 @@ def _change(change: Change, context: Context) -> Effect:
     changed, *dependents = [each.result for each in states]
     answers = [*payment.answers, RollAnswer(changed, change.text, change.comment)]
     answers += [RollAnswer(each, change.text) for each in dependents]
-    return Effect([*answers, *as_remarks(notes)], {**payment.writes, **context.keeping(latest)})
+    return Effect([*answers, *as_remarks(notes)], {**payment.writes, **context.writes_for(latest)})
 
 
 def check_names(rolls: Sequence[PreparedRoll], held: dict[str, RollState]) -> None:

@@ -22,7 +22,7 @@ from dice_cli.scene.snapshot import LAST
 _LEAD = r"(?i)\s*(?:(?P<name>[^\W\d][^][(){}:@]*):\s*)?(?P<copies>[0-9]+\s+of\s+)?"
 _VS = r"(?i)(?<![\w@.{])vs\b\s*"
 _BONUS = r"(?:\s*[-+]\s*[0-9]+)?"
-_SKIPPED = r"\[[^]]*]|@\{[^}]*}"  # labels and names in braces
+_WORD_START = r"\[[^]]*]|@\{[^}]*}|\s#.*|(?<![\w.@])(\w)"  # outside labels, braces and comments
 
 
 class Title(NamedTuple):
@@ -82,9 +82,7 @@ class SheetReader:
     def with_references(self, text: str) -> str:
         """A text in which each `Orc Parry` is the plain variable `Orc.Parry`."""
         pieces, done = list[str](), 0
-        for word in re.finditer(
-            rf"{_SKIPPED}|\s#.*|(?<![\w.@])(\w)", text if self._sheets.by_name else ""
-        ):
+        for word in re.finditer(_WORD_START, text if self._sheets.by_name else ""):
             is_new = word[1] and word.start() >= done
             if is_new and (found := self.entry_at(text, word.start(), may_be_own=False)):
                 pieces += text[done : word.start()], shortest_reference(found[0].variable)
@@ -99,12 +97,10 @@ class SheetReader:
         """The entry that is all of a line, if it is one that is shown and not rolled."""
         text = line.partition(" #")[0].strip()
         entry, end = self._first_entry(text, 0) or (None, 0)
-        is_variable = entry and entry.maximum is None and not self.sheet_at(text, 0)
-        return (
-            entry
-            if entry and end == len(text) and self._is_shown(entry) and not is_variable
-            else None
-        )
+        if not entry or end < len(text):
+            return None
+        is_variable = entry.maximum is None and not self.sheet_at(text, 0)
+        return entry if self._is_shown(entry) and not is_variable else None
 
     def expanded(self, line: str) -> Expansion | None:
         """The notation for a line, or None if it names no entry in words."""
@@ -120,10 +116,10 @@ class SheetReader:
                 text += notation + (body[stop : stop + 1] if index == len(parts) else ", ")
                 titles.append(title._replace(stop=len(text)))
             start = stop + 1
+        if text == body:
+            return None
         is_opposed = len(titles) > len(statements) == 1
-        return (
-            None if text == body else Expansion(text + "".join(comment), tuple(titles), is_opposed)
-        )
+        return Expansion(text + "".join(comment), tuple(titles), is_opposed)
 
     def opponent_in(self, text: str) -> tuple[Entry, str] | None:
         """The entry right of a text's `vs` and what follows it, if the game rolls that entry."""
@@ -218,12 +214,9 @@ class SheetReader:
     def _argument(self, entry: Entry) -> str | None:
         """An entry as the game's first argument, if it has that parameter's type."""
         game, text = self._context.game, "".join(entry.text.split())
-        if (
-            not (game and game.signature.parameters and game.needs_dice)
-            or entry.maximum is not None
-        ):
+        if not (game and game.signature.parameters and game.needs_dice):
             return None
-        if entry.name.lower() in game.unrolled_entries:
+        if entry.maximum is not None or entry.name.lower() in game.unrolled_entries:
             return None
         wanted = game.types.get(next(iter(game.signature.parameters)))
         if wanted and wanted.kind == "die":
@@ -251,9 +244,8 @@ class SheetReader:
                 )
         numbers = {name: (entry and entry.number) or 0 for name, entry in read.items()}
         names = {name: GivenResult(number) for name, number in numbers.items()}
-        total = evaluator.roller_for(adds.tree)(
-            RollContext(NO_DICE, self._context.settings.limits, names)
-        ).total
+        without_dice = RollContext(NO_DICE, self._context.settings.limits, names)
+        total = evaluator.roller_for(adds.tree)(without_dice).total
         label = " and ".join(name for name, number in numbers.items() if number)
         term = f"{'+' * (total > 0)}{to_decimal(total)}" + (f"[{label}]" if label else "")
         return "" if total == 0 else f" {term}" if game.bonuses else term
@@ -265,10 +257,8 @@ class SheetReader:
             variable = visible(shortest_reference(entry.variable))
             hint = f"put it right of the vs, or use its number as {variable}"
         else:
-            problem, hint = (
-                f"{name} is a number, and no game is set to roll it",
-                "set one, as in game fate",
-            )
+            problem = f"{name} is a number, and no game is set to roll it"
+            hint = "set one, as in game fate"
         return errors.CommandError("ROLL_DOES_NOT_FIT_GAME", problem, hint)
 
 

@@ -11,8 +11,8 @@ from dice_cli.core.macros import Definition, Definitions, Variables, VariableVal
 from dice_cli.core.tokens import CHANGE_WORDS, fold
 from dice_cli.storage.macro_file import KeyPath
 
-KEEPING_WORDS = ("sheet", "forget", "game", "draw", "shuffle", "deal")
-COMMAND_WORDS = (*CHANGE_WORDS, "undo", "odds", "help", "list", *KEEPING_WORDS)
+DATA_WORDS = ("sheet", "forget", "game", "draw", "shuffle", "deal")
+COMMAND_WORDS = (*CHANGE_WORDS, "undo", "odds", "help", "list", *DATA_WORDS)
 CARDS = "cards"  # a table of ours
 LONGEST_NAME = 100  # characters, of a sheet or an entry
 _WHOLE = r"\s*([-+]?[0-9]{1,100})\s*"
@@ -101,10 +101,7 @@ def may_be_a_command(line: str, tables: Iterable[str]) -> bool:
     text = plain_name(line.partition(" #")[0])
     is_table = text in map(plain_name, [CARDS, *tables])
     return (
-        is_table
-        or text.partition(" ")[0] in (*KEEPING_WORDS, "help")
-        or "+=" in text
-        or "-=" in text
+        is_table or text.partition(" ")[0] in (*DATA_WORDS, "help") or "+=" in text or "-=" in text
     )
 
 

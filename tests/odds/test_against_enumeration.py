@@ -263,7 +263,7 @@ def test_pools_that_meet_and_packed_keeps(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["3d6su", "3d4kh2u", "3d{1,1,2,3,4,5}sdu", "3d8max3su", "cancel(3d6, d6)u", "(3d6 drop =1)u"],
+    ["3d6su", "3d4kh2u", "3d{1,1,2,3,4}kh2u", "3d6max5su", "cancel(3d6, d6)u", "(3d6 drop =1)u"],
 )
 def test_like_dice_are_made_unique_in_any_order(text):
     truth = Enumeration(text, None, most=20_000)

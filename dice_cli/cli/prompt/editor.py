@@ -219,9 +219,9 @@ class Editor:
     def _paste(self, event: KeyPressEvent) -> None:
         first, *lines = re.split(r"\r\n|[\r\n]", event.data.replace("\t", " "))
         whole = [line for line in lines[:-1] if line.strip()]  # a blank one would roll again
-        self._pasted.extend(
-            [first] * bool(first.strip() or self._buffer.text or not lines) + whole + lines[-1:]
-        )
+        if first.strip() or self._buffer.text or not lines:
+            self._pasted.append(first)
+        self._pasted.extend([*whole, *lines[-1:]])
         self._take_pasted()
 
     def _take_pasted(self) -> None:
@@ -242,14 +242,11 @@ class Editor:
             return
         offers = offers_for(typed.replace("\n", " "), self._context)
         last = re.split(r"[^\w.]", typed)[-1]
-        is_whole = (
-            not last[:1].isalpha()
-            or re.match(DIE_WITH_SIDES, last)
-            or last in [o.text for o in offers]
-        )
-        is_pasting = any(
-            key.key not in (Keys.Tab, Keys.Enter) for key in event.key_processor.input_queue
-        )
+        is_a_word = last[:1].isalpha() and not re.match(DIE_WITH_SIDES, last)
+        is_whole = not is_a_word or last in [offer.text for offer in offers]
+        # A terminal that does not mark a paste sends its tab with the next keys right behind it.
+        waiting = event.key_processor.input_queue
+        is_pasting = any(each.key not in (Keys.Tab, Keys.Enter) for each in waiting)
         if not offers or (is_whole and is_pasting and last + typed[-1:] != " "):
             buffer.insert_text(" " * (not typed.endswith(" ")))
         elif len(offers) == 1:

@@ -96,9 +96,8 @@ class Prompt:
         if self._scene.campaign or not has_sheets or self._has_warned:
             return True
         self._has_warned = True
-        self._output.say(
-            "note", "the sheets are not saved; save tower.toml keeps them, and a second try leaves"
-        )
+        note = "the sheets are not saved; save tower.toml keeps them, and a second try leaves"
+        self._output.say("note", note)
         return False
 
     def _save(self, path: str) -> None:
@@ -106,13 +105,10 @@ class Prompt:
         if self._scene.campaign:
             raise OperationalError(f"each line is saved already, in {self._scene.campaign.path}")
         if not path:
-            raise OperationalError(
-                "save needs the name of a new file", "type it as in save tower.toml"
-            )
-        campaign, game = (
-            campaign_at(path, self._setup.files, self._output),
-            self._setup.settings.game,
-        )
+            hint = "type it as in save tower.toml"
+            raise OperationalError("save needs the name of a new file", hint)
+        campaign = campaign_at(path, self._setup.files, self._output)
+        game = self._setup.settings.game
         campaign.create({**({("game",): game.lower()} if game else {}), **self._scene.data})
         self._scene.campaign, self._setup = campaign, self._setup._replace(campaign=campaign)
         self._output.say("note", f"saved, as each line will be; come back with --campaign {path}")
@@ -160,9 +156,8 @@ class Prompt:
             case "", _:
                 self._perform(self._last_line, allows_changes=False)
             case "help" | "?", _:
-                self._output.out.write(
-                    f"{help_on(None, self._setup.settings.games)}\n\n{columns(_KEYS)}\n"
-                )
+                topics = help_on(None, self._setup.settings.games)
+                self._output.out.write(f"{topics}\n\n{columns(_KEYS)}\n")
             case "list", _:
                 self._perform(["--list"])
             case "games", name:
@@ -173,16 +168,16 @@ class Prompt:
             case "save", path:
                 self._save(path.strip("'\""))
             case "table", rest:
-                from dice_cli.tables.finder import split_reference  # the tables are slow to load
-
-                is_one_name = os.path.isfile(split_reference(rest)[0]) and not re.search(
-                    r"#.* -", rest
-                )
-                self._perform(
-                    ["--table", rest] if is_one_name else self._words_of(f"--table {rest}")
-                )
+                self._perform(self._arguments_of_table(rest))
             case _ if not is_blank(line):
                 self._perform(self._arguments_of(line), allows_changes=not line.startswith("roll "))
+
+    def _arguments_of_table(self, rest: str) -> list[str]:
+        """The arguments for what follows `table`. A file's name needs no quotes if it is alone."""
+        from dice_cli.tables.finder import split_reference  # the tables are slow to load
+
+        is_alone = os.path.isfile(split_reference(rest)[0]) and not re.search(r"#.* -", rest)
+        return ["--table", rest] if is_alone else self._words_of(f"--table {rest}")
 
     def _arguments_of(self, line: str) -> list[str]:
         """The arguments for a line. Beside options or a table, the word `odds` is `--odds`."""
@@ -209,9 +204,8 @@ class Prompt:
             self._output.out.write(about)
             return
         if "campaign" in given and self._scene.data and not self._scene.campaign:
-            raise OperationalError(
-                "what is here would be lost", "keep it first, as in save tower.toml"
-            )
+            hint = "keep it first, as in save tower.toml"
+            raise OperationalError("what is here would be lost", hint)
         setup = set_up(given, self._output, self._setup)
         if setup.campaign is not self._scene.campaign:
             self._scene = Interpreter(setup.campaign)

@@ -21,7 +21,7 @@ from dice_cli.scene.change_odds import exact_odds_of_change, prospects
 from dice_cli.scene.changes import Change
 from dice_cli.scene.commands import AskOdds, Command, Roll, Undo, read_command
 from dice_cli.scene.context import Context
-from dice_cli.scene.counters import Count
+from dice_cli.scene.counters import CounterUpdate
 from dice_cli.scene.definitions import Define, Forget, SetGame, SetSheet
 from dice_cli.scene.interpreter import check_names, effect_of
 
@@ -63,7 +63,7 @@ def _checked(line: str, context: Context) -> Command:
         case Change():
             if payer := counters.payer_of(context.plan(command).cost, context):
                 counters.spend(payer)
-        case Count():
+        case CounterUpdate():
             reader.parse_line(command.amount, counters.environment_for_amounts(context))
         case Undo():
             context.store.last_step(context.player)

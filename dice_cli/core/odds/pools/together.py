@@ -77,9 +77,8 @@ class _Combined(Record):
     def step(self, state: Any, value: Value, counts: Counts) -> tuple[Any, int]:
         first, own = self.one.step(state[0], value, counts)
         second, other = self.other.step(state[1], value, counts)
-        return (first, second), own + other if self.rule == "+" else dice.DICE_LEFT[self.rule](
-            own, other
-        )
+        count = own + other if self.rule == "+" else dice.DICE_LEFT[self.rule](own, other)
+        return (first, second), count
 
     def holds(self, state: Any) -> bool:
         return self.one.holds(state[0]) and self.other.holds(state[1])
@@ -210,9 +209,8 @@ class Reading(Record):
     @property
     def sees_values(self) -> bool:
         """Whether a step depends on its value, and not only on the numbers of dice."""
-        return not isinstance(
-            self.statistic, _Wins | _Compare | Size | Sets | Width
-        ) or _Where in map(type, _parts_of(self.of))
+        only_counts = isinstance(self.statistic, _Wins | _Compare | Size | Sets | Width)
+        return not only_counts or _Where in map(type, _parts_of(self.of))
 
     def starts(self, sizes: Counts) -> Iterator[Any]:
         for states in product(*(each.starts(sizes) for each in self.of)):
@@ -262,9 +260,8 @@ def reading_of(statistic: Statistic, selection: AnySelection) -> Reading:
 
 # From the tree
 
-PoolAt = Callable[
-    [Node], int | None
-]  # the index of the pool that a node is, or None to look inside
+# The index of the pool that a node is, or None to look inside that node.
+PoolAt = Callable[[Node], int | None]
 
 
 class Unreadable(Exception):
