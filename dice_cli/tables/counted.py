@@ -1,7 +1,6 @@
 """Tables with no ranges, whose rows count from 1 or take the totals of the die in their header."""
 
 import re
-from itertools import pairwise
 
 from dice_cli.core import plural, quote
 from dice_cli.core.tokens import die_with
@@ -33,31 +32,42 @@ def under_their_dice(cells: Cells) -> list[Table]:
 
     Such a line may also be a row. So a title has a die that fits its rows, or opens a paragraph.
     """
-    (lines,), numbers = cells.columns, cells.grid.numbers
-    if not _opens_with_a_die(lines[0]):
-        return []
-    starts = [index for index, line in enumerate(lines) if _opens_with_a_die(line)]
-    spans = list(pairwise([*starts, cells.height]))
-    if len(spans) < 2 or any(stop - start < 2 for start, stop in spans):
-        return []
-    tables = []
-    for start, stop in spans:
-        grid = cells.grid._replace(numbers=numbers[start:stop], header="marked")
-        table = table_of(Cells(grid, [lines[start:stop]], []))
-        is_after_a_blank = not start or numbers[start] - numbers[start - 1] > 1
-        opens_a_paragraph = is_after_a_blank and numbers[start + 1] - numbers[start] == 1
-        if table.error and not opens_a_paragraph:
+    tables, start = list[Table](), 0
+    while start < cells.height:
+        stop = _end_of_table(cells, start)
+        if stop is None or (start, stop) == (0, cells.height):
             return []
-        tables.append(table)
+        grid = cells.grid._replace(numbers=cells.grid.numbers[start:stop], header="marked")
+        tables.append(table_of(Cells(grid, [cells.columns[0][start:stop]], [])))
+        start = stop
     return [] if all(table.error for table in tables) else tables
 
 
-def _opens_with_a_die(line: str) -> bool:
-    """Whether a line may be a title such as `d6 Birds`, unlike `1d4 wolves`."""
-    die = (
-        die_named_in(line) if line[:1].isdigit() or line[1:2].isdigit() or "%" in line[:2] else None
-    )
-    return bool(die and die.notation and not die.before and not die.after[:1].islower())
+def _end_of_table(cells: Cells, start: int) -> int | None:
+    """The index at which the table under a title ends, or None if that line is no title."""
+    if not (die := _die_of_title(cells, start)):
+        return None
+    stop = start + 1 + len(totals_of(die))
+    if stop == cells.height or (start + 1 < stop < cells.height and _die_of_title(cells, stop)):
+        return stop
+    below = range(start + 1, cells.height)
+    titles = (at for at in below if _opens_a_paragraph(cells, at) and _die_of_title(cells, at))
+    return next(titles, cells.height) if _opens_a_paragraph(cells, start) else None
+
+
+def _die_of_title(cells: Cells, index: int) -> str | None:
+    """The die of a line such as `d6 Birds`. `1d4 wolves` must also open a paragraph."""
+    if not (die := die_named_in(cells.columns[0][index])):
+        return None
+    is_like_a_row = die.before or die.after[:1].islower()
+    return None if is_like_a_row and not _opens_a_paragraph(cells, index) else die.notation
+
+
+def _opens_a_paragraph(cells: Cells, index: int) -> bool:
+    """Whether a line has another just below it, and none just above."""
+    number, numbers = cells.grid.numbers[index], cells.grid.numbers
+    is_first = not index or numbers[index - 1] < number - 1
+    return is_first and index + 1 < cells.height and numbers[index + 1] == number + 1
 
 
 def _misfit(cells: Cells, top: int, die: str | None) -> TableError | None:

@@ -45,7 +45,8 @@ def read_tables(path: str) -> list[Table]:
         raise _other_kind(path)
     text, code_page = _text_of(path)
     if not (tables := rejoined(_tables_in_text(path, suffix, text))):
-        raise NoTable(path, "there is no table in this file", "write one result on each line")
+        hint = "write one result on each line" + ", after a dash" * (suffix in _NOTES)
+        raise NoTable(path, "there is no table in this file", hint)
     if code_page:
         note = f"{path}: it is read as {code_page}; if its letters are wrong, save it as UTF-8"
         for reading in [each for table in tables for each in (table, *table.variants)]:

@@ -177,9 +177,9 @@ def _with_ends_joined(cells: Cells, top: int, ends: list[int]) -> _Tables:
     pairs = islice(zip(lows, highs, strict=True), top + 1, None)
     below = [f"{low} to {high}" if high and high != low else low for low, high in pairs]
     ranges = sorted(chain(*map(read_ranges, below)))
-    if not ranges or _has_other_ranges(cells, top, ends):
+    if not any(cell[:1].isdigit() for cell in below) or _has_other_ranges(cells, top, ends):
         return None
-    if follow_on(ranges) or covers_a_die(ranges) or rise_from_one(ranges):
+    if ranges and (follow_on(ranges) or covers_a_die(ranges) or rise_from_one(ranges)):
         others = [column for at, column in enumerate(cells.columns) if at not in ends]
         return ranged.tables_of(cells.with_columns([[*lows[: top + 1], *below], *others]), [0])
     table = counted.table_of(cells)

@@ -9,11 +9,12 @@ from dice_cli.core import quote
 from dice_cli.core.tokens import die_with
 from dice_cli.tables.cells import DASHES, SUMS, Cells
 from dice_cli.tables.languages import in_ascii
-from dice_cli.tables.numbering import LARGEST_TOTAL, RangeList
+from dice_cli.tables.numbering import LARGEST_TOTAL, RangeList, read_ranges
 from dice_cli.tables.table import Rows, Table, TableError
 
 _NUMBER = r"([1-9][0-9]{0,2}(?:,[0-9]{3}){1,2}|[0-9]{0,9})(?:[.,]([0-9]{1,6}))?(?<=[0-9]) ?(%)?"
 _FRACTION = r"([0-9]{1,3})(?: ?/ ?|[ -]in[ -])([1-9][0-9]{0,2})"
+_NUMERIC = r"[0-9][-+–0-9.,eE% ]*"
 _ROUNDING = 5  # per cent, by which chances may miss 100
 
 
@@ -38,9 +39,13 @@ def _weight_in(cell: str, *, is_percentage: bool = False) -> _Weight | None:
 
 
 def holds_weights(cells: Cells, top: int, at: int) -> bool:
-    """Whether most cells of a column, below its header at `top`, are weights."""
+    """Whether most cells of a column, below its header at `top`, are weights or look like them."""
     below = cells.columns[at][top + 1 :]
-    return 2 * sum(_weight_in(cell) is not None for cell in below) > len(below)
+    unreadable = [cell for cell in below if re.fullmatch(_NUMERIC, cell) and not _weight_in(cell)]
+    count = sum(map(bool, map(_weight_in, below))) + sum(
+        not read_ranges(cell) for cell in unreadable
+    )
+    return 2 * count > len(below)
 
 
 def table_of(cells: Cells, top: int, at: int) -> Table:

@@ -29,6 +29,12 @@ def rows_of(table):
         ("t.txt", "2d6 The ford\n2-8 a\n6-12 b", "2d6", "2-8 a, 6-12 b"),
         ("t.txt", "Ogre\n1-4 orcs\n2-8 rats", "d3", "1 Ogre, 2 1-4 orcs, 3 2-8 rats"),
         ("t.txt", "d6 Orcs\nOgre\nd2 Bats\nWolf", "d4", "1 d6 Orcs, 2 Ogre, 3 d2 Bats, 4 Wolf"),
+        (
+            "t.txt",
+            "1d2 bats\nImp\nRat\n1d2 owls\nElk\nFox",
+            "d6",
+            "1 1d2 bats, 2 Imp, 3 Rat, 4 1d2 owls, 5 Elk, 6 Fox",
+        ),
         ("t.txt", "### Birds ###\nOwl\n// Jay\n#1 crow", "d2", "1 Owl, 2 #1 crow"),
         ("t.txt", "Owl\n\nA sign reads:\n\nJay", "d3", "1 Owl, 2 A sign reads:, 3 Jay"),
         ("t.txt", "# Common\n1-3 a\n4 b\n\n# Rare\n5 c\n6 d", "d6", "1-3 a, 4 b, 5 c, 6 d"),
@@ -104,6 +110,13 @@ def test_two_tables(name, text):
     assert found == BIRDS_AND_FISH
 
 
+@pytest.mark.parametrize("form", ["Table (d{})", "1d{} beasts", "d{} Beasts"])
+def test_titles_with_a_die_stand_apart_from_rows_with_one(form):
+    text = f"{form.format(2)}\nd6 Owls\n1d4 crows\n\n{form.format(3)}\nPike\nEel\nCarp"
+    tables = read("t.txt", text)
+    assert list(map(rows_of, tables)) == ["1 d6 Owls, 2 1d4 crows", "1 Pike, 2 Eel, 3 Carp"]
+
+
 def test_a_title_whose_die_does_not_fit_spoils_only_its_own_table():
     birds, fish = read("t.txt", "d2 Birds\nOwl\nCrow\n\nd6 Fish\nPike\nEel")
     assert rows_of(birds) == "1 Owl, 2 Crow"
@@ -117,6 +130,8 @@ def test_a_title_whose_die_does_not_fit_spoils_only_its_own_table():
         ("t.csv", "X,Chance\na,5\nb,7\nc,rare", "line 4: 'rare' is no weight"),
         ("t.csv", "X,Chance\na,5\nb,7\nc,", "line 4: this row has no weight"),
         ("t.csv", "X,Chance\na,999999999\nb,1", "1,000,000,000 sides or more"),
+        ("t.csv", "X,Chance\na,9E+01\nb,1E+01", "line 2: '9E+01' is no weight"),
+        ("t.csv", "From,To,X\n1E+00,4,a\n5E+00,6,b", "do not fit together"),
         ("t.csv", "Min,Max,X\n1,4,a\n2,8,b", "do not fit together"),
         ("t.csv", "From,To,X\n1,4,a\n5,6,b\n7,x,c", "line 4: '7 to x' is no range"),
         ("t.txt", "2d6\na\nb\nc", "does not fit the 3 rows"),
