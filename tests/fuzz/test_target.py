@@ -9,9 +9,11 @@ from tests.support.cases import cases_in
 STARTS = list(dict.fromkeys(starts()))
 
 
-@pytest.mark.parametrize("case", cases_in("modifiers", "counts"))
+@pytest.mark.parametrize("case", cases_in("modifiers", "counts", "notes"))
 def test_the_fuzzers_checks_hold(case):
-    exercise(b"\0\0" + case["notation"].encode(errors="surrogateescape"))
+    exercise(
+        b"\0\0" + (case.get("args") or [case["notation"]])[-1].encode(errors="surrogateescape")
+    )
 
 
 @pytest.mark.parametrize(

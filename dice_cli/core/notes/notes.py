@@ -142,13 +142,10 @@ def _cite(node: Node) -> str:
 
 
 def _advice(mended: Node, example: str) -> str:
-    """The mended roll in backticks, or the example if that roll is long or has a label."""
+    """The mended roll in backticks, or the example if that is long, labelled or refused."""
     notation = unparser.unparse(mended)
-    return (
-        f"`{notation}`"
-        if len(notation) <= _LONGEST_ADVICE and "[" not in notation
-        else f"`{example}`"
-    )
+    is_sound = len(notation) <= _LONGEST_ADVICE and "[" not in notation and _is_roll(notation)
+    return f"`{notation if is_sound else example}`"
 
 
 def _other_meanings(tree: Node, source: Source) -> Iterator[str]:
