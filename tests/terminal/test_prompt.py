@@ -84,10 +84,10 @@ def test_a_pasted_tab_is_a_space(terminal, pasted):
     assert enter(prompt, pasted + "\r").count(" = ") == 2
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGSTOP])
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGSTOP"])
 def test_a_progress_bar_never_leaves_the_cursor_hidden(terminal, stop):
     repeat = terminal(ROLL, "-n", "100000000", "100d6", stdout=subprocess.DEVNULL)
-    repeat.wait_for("Rolling").process.send_signal(stop)
+    repeat.wait_for("Rolling").process.send_signal(getattr(signal, stop))
     assert not repeat.screen.cursor.hidden
 
 
