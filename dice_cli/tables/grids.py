@@ -151,12 +151,13 @@ def _unreadable_ranges(cells: Cells) -> _Tables:
 
 
 def _weights(cells: Cells) -> _Tables:
-    if not (found := _column_headed(cells, _CHANCE) or _column_headed(cells, _WEIGHT)):
+    chance = _column_headed(cells, _CHANCE)
+    if not (found := chance or _column_headed(cells, _WEIGHT)):
         return None
     top, at = found
     if not weights.holds_weights(cells, top, at) or _has_other_ranges(cells, top, [at]):
         return None
-    if at == 0 or _column_headed(cells, _CHANCE):
+    if chance or at == 0:
         return [weights.table_of(cells, top, at)]
     header = quote(cells.columns[at][top])  # it may be what an item weighs
     cells.note(top, f"{header} is read as a result; to roll by it, put it first or call it Chance")
@@ -176,9 +177,9 @@ def _with_ends_joined(cells: Cells, top: int, ends: list[int]) -> _Tables:
     lows, highs = (cells.columns[at] for at in ends)
     pairs = islice(zip(lows, highs, strict=True), top + 1, None)
     below = [f"{low} to {high}" if high and high != low else low for low, high in pairs]
-    ranges = sorted(chain(*map(read_ranges, below)))
     if not any(cell[:1].isdigit() for cell in below) or _has_other_ranges(cells, top, ends):
         return None
+    ranges = sorted(chain(*map(read_ranges, below)))
     if ranges and (follow_on(ranges) or covers_a_die(ranges) or rise_from_one(ranges)):
         others = [column for at, column in enumerate(cells.columns) if at not in ends]
         return ranged.tables_of(cells.with_columns([[*lows[: top + 1], *below], *others]), [0])
@@ -193,10 +194,11 @@ def _with_ends_joined(cells: Cells, top: int, ends: list[int]) -> _Tables:
 def _column_headed(cells: Cells, pattern: str) -> tuple[int, int] | None:
     """The line and the column of a header that fits a pattern. Only titles stand above it."""
     lines = range(min(cells.height - 1, MOST_LINES_ABOVE))
-    for top in islice((index for index in lines if any(cells.line(index)[1:])), 1):
-        for at, cell in enumerate(cells.line(top)):
-            if re.fullmatch(pattern, cell.lower()):
-                return top, at
+    if (top := next((index for index in lines if any(cells.line(index)[1:])), None)) is None:
+        return None
+    for at, cell in enumerate(cells.line(top)):
+        if re.fullmatch(pattern, cell.lower()):
+            return top, at
     return None
 
 

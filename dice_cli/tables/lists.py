@@ -100,8 +100,8 @@ def _is_titled(lines: Sequence[str], items: Sequence[_Item | None]) -> bool:
 
     Those ranges rise from 1, or have just the span of a die in the first line.
     """
-    tables = _ranges_by_table(items)
-    if items[0] or not tables or items.count(None) > len(tables) + 1:
+    tables = [] if items[0] else _ranges_by_table(items)
+    if not tables or items.count(None) > len(tables) + 1:
         return False
     die = numbering.die_named_in(lines[0])
     if die and die.notation and not die.after[:1].islower() and len(tables[0]) > 1:
