@@ -1,19 +1,23 @@
 """Compare this checkout's answers with a release's: `python -m tests.compare OTHER_PYTHON`.
 
 The other Python has the release installed. Both get the same corpus of commands, and the same
-lines at the prompt. Each answer that differs is printed with the JSON keys that differ.
+lines at the prompt. Each answer that differs is printed with the JSON keys that differ. Further
+arguments name the parts of the corpus to run. The release's answers are cached in `.compare_cache`.
 """
 
+import hashlib
 import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 from tests.support.cases import CASES, all_cases
 from tests.support.command import environment
 from tests.support.notation import SCRAPS, Writer
+from tests.support.scenes import TABLES, SceneWriter
 
 # It runs under either Python, so it uses only the command's entry point.
 WORKER = """
@@ -51,6 +55,12 @@ GAME_ROLLS = [
     *("yearzero 3 2 1", "arsmagica 5", "fate Good", "wounds d8+d6", "savage d8 dice=2"),
 ]
 AROUND = ["{}", "{} vs 4", "{} vs d6", "{} +1", "{} -d4", "a: {}, a+1", "2 of {}", "d6 vs {}"]
+GAMES_AROUND = [form.format(roll) for roll in GAME_ROLLS for form in AROUND]
+GAME_WORDS = [
+    *("2", "+1", "- 1", "+ 2", "-d4", "d6", "2d", "3d+1", "(2)", "adv", "with advantage", "kh1"),
+    *("vs 3", "vs Good", "vs blades 2", "bonus=1", "bonus 2", "bonus = 1", "rote", "hunger 1"),
+    *("[x]", "# why", ", d6", "* 2", "!", "drop lowest", "keep", "r1", "dex", "Good", "of d6"),
+]
 AROUND_A_MACRO = ["m", "m vs 3", "2*m", "crit(m)", "m>=4", "{{m, m}}kh1", "(m)+1", "m+m", "m adv"]
 CHANGES = [
     *("+2", "-1", "+d4", "-2*d3+1", "vs 7", "vs 2d6", "target +2", "target -d4", "+1 vs 9", ""),
@@ -98,53 +108,84 @@ def line_with_macros(chooser, depth=2):
     return chooser.choice(FRAMES).format(text) if depth else text
 
 
-def corpus():
+def cases(chooser):
     for path in sorted(CASES.glob("*.jsonl")):
         for case in all_cases(path.stem) if path.stem != "odds" else ():  # those are slow
             words = case.get("args") or ["--", case["notation"]]
             seed = [] if "--faces" in words else ["--seed", "1"]
             yield {**case, "args": ["--json", *seed, *words]}
-    chooser = random.Random(1)
+
+
+def notation(chooser):
     writer = Writer(chooser, depth=2)
     texts = [writer.roll() for _ in range(3_000)]
-    games = [form.format(roll) for roll in GAME_ROLLS for form in AROUND]
-    for seed, text in enumerate(texts + games * 5):
+    for seed, text in enumerate(texts):
         yield {"args": ["--json", "--seed", str(seed), "--", text]}
-    for text in games:
-        yield {"args": ["--json", "--odds", "--seed", "1", text]}
+    for text in texts[:1_500]:
+        at = chooser.randrange(len(text) + 1)
+        slip = text[:at] + chooser.choice(SCRAPS) + text[at:]
+        yield {"args": ["--json", "--seed", "1", "--", slip]}
+
+
+def games(chooser):
+    for seed, text in enumerate(GAMES_AROUND * 2):
+        yield {"args": ["--json", "--seed", str(seed), "--", text]}
     for roll in GAME_ROLLS:
         for form in AROUND_A_MACRO:
             yield {"args": ["--json", "--seed", "1", "--set", f"m={roll}", form.format()]}
-    for seed, text in enumerate(texts[:400] + games * 3):
+    for _ in range(1_500):
+        words = [chooser.choice(GAME_ROLLS), *chooser.choices(GAME_WORDS, k=chooser.randint(1, 2))]
+        yield {"args": ["--json", "--seed", "1", "--", " ".join(words)]}
+
+
+def odds(chooser):
+    for text in GAMES_AROUND:
+        yield {"args": ["--json", "--odds", "--seed", "1", text]}
+
+
+def macros(chooser):
+    files = {".config/roll/config.toml": MACRO_FILE}
+    for _ in range(4_000):
+        yield {"args": ["--json", "--seed", "1", "--", line_with_macros(chooser)], "files": files}
+
+
+def changes(chooser):
+    writer = Writer(chooser, depth=2)
+    for seed, text in enumerate([writer.roll() for _ in range(400)] + GAMES_AROUND * 2):
         lines = [text, *chooser.choices(CHANGES, k=3)]
         yield {"args": ["--json", "--seed", str(seed)], "prompt": lines}
         if seed % 3 == 0:
             piped = "\n".join([*lines, "odds +1", "n = 2", "undo", "last+n"])
             yield {"args": ["--scene", "-v", "--seed", str(seed)], "stdin": piped}
-    files = {".config/roll/config.toml": MACRO_FILE}
-    for _ in range(4_000):
-        yield {"args": ["--json", "--seed", "1", "--", line_with_macros(chooser)], "files": files}
-    for text in texts[:1_500]:
-        at = chooser.randrange(len(text) + 1)
-        yield {
-            "args": ["--json", "--seed", "1", "--", text[:at] + chooser.choice(SCRAPS) + text[at:]]
-        }
 
 
-def answers(pythons, jobs, folder):
-    with open(f"{folder}/jobs", "w") as file:
-        file.writelines(json.dumps(job) + "\n" for job in jobs)
-    outputs = [f"{folder}/answers{number}" for number in range(len(pythons))]
-    workers = [
-        subprocess.Popen(
-            [python, "-c", WORKER, file.name, output, folder], env=environment(folder), cwd=folder
-        )
-        for python, output in zip(pythons, outputs, strict=True)
-    ]
-    for worker, output in zip(workers, outputs, strict=True):
-        assert worker.wait() == 0
-        with open(output) as results:
-            yield list(map(json.loads, results))
+def sheets(chooser):
+    for seed in range(1_500):
+        writer = SceneWriter(chooser, chooser.choice(list(TABLES)))
+        lines = [writer.line() for _ in range(chooser.randint(1, 3))]
+        player = ["--player", writer.sheet()] if seed % 5 == 0 else []
+        piped = "\n".join([*writer.opening, *lines])
+        yield {"args": ["--scene", "--json", "--seed", str(seed), *player], "stdin": piped}
+
+
+PARTS = {part.__name__: part for part in (cases, notation, games, odds, macros, changes, sheets)}
+
+
+def answers(python, jobs, cache=None):
+    """What one Python answers to some jobs. With a `cache` folder, it is asked only once."""
+    lines = "".join(json.dumps(job) + "\n" for job in jobs)
+    with tempfile.TemporaryDirectory() as folder:
+        name = hashlib.sha256((python + lines).encode()).hexdigest()
+        saved, output = Path(cache or folder, name), Path(folder, "answers")
+        if not saved.exists():
+            Path(folder, "jobs").write_text(lines)
+            # The release must not find this checkout.
+            variables = environment(folder, **({"PYTHONPATH": ""} if cache else {}))
+            command = [python, "-c", WORKER, "jobs", output, folder]
+            subprocess.run(command, env=variables, cwd=folder, check=True)
+            saved.parent.mkdir(exist_ok=True)
+            saved.write_text(output.read_text())
+        return list(map(json.loads, saved.read_text().splitlines()))
 
 
 def differences(old, new):
@@ -164,14 +205,15 @@ def differences(old, new):
                 yield key, before.get(key), after.get(key)
 
 
-def main(other_python):
-    jobs = list(corpus())
-    with tempfile.TemporaryDirectory() as folder:
-        old, new = answers([os.path.abspath(other_python), sys.executable], jobs, folder)
-    for job, before, after in zip(jobs, old, new, strict=True):
-        for name, *values in differences(before, after):
-            print(json.dumps([name, job["args"], job.get("prompt"), *values], ensure_ascii=False))
-    print(f"{len(jobs):,} runs compared", file=sys.stderr)
+def main(other_python, *parts):
+    for part in parts or PARTS:
+        jobs = list(PARTS[part](random.Random(1)))
+        old = answers(os.path.abspath(other_python), jobs, cache=".compare_cache")
+        for job, before, after in zip(jobs, old, answers(sys.executable, jobs), strict=True):
+            lines = job.get("prompt") or job.get("stdin")
+            for name, *values in differences(before, after):
+                print(json.dumps([name, job["args"], lines, *values], ensure_ascii=False))
+        print(f"{part}: {len(jobs):,} runs compared", file=sys.stderr)
 
 
 if __name__ == "__main__":
