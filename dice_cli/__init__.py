@@ -86,7 +86,7 @@ if TYPE_CHECKING:
     from dice_cli.core.evaluate.rng import Rng, ScriptedRng, SeededRng
     from dice_cli.core.games.judge import Verdict
     from dice_cli.core.limits import Limits
-    from dice_cli.core.notes.notes import Note
+    from dice_cli.core.lint.findings import Note
     from dice_cli.core.odds.result import Odds
     from dice_cli.core.odds.solver import odds
     from dice_cli.core.results.api import evaluate, parse, roll, roll_line
@@ -147,7 +147,7 @@ else:
         "core.tree.nodes",
         "core.errors",
         "core.limits",
-        "core.notes.notes",
+        "core.lint.findings",
         "core.evaluate.rng",
         "core.evaluate.parts",
         "core.results.result",

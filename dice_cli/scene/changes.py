@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
-from dice_cli.core import MAX_DEPTH, ParseError, Record, Value, quote
+from dice_cli.core import MAX_DEPTH, MAX_LENGTH, ParseError, Record, Value, quote
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.evaluate.replay import DieId, RecordedDice, Side, in_later_rounds, with_term_ids
 from dice_cli.core.evaluate.rolled import Names, RolledNode, rolled_sides
@@ -17,11 +17,10 @@ from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.game import RerollRule
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.games.rule_inputs import History
+from dice_cli.core.lint.findings import Note
 from dice_cli.core.macros import Bonus
-from dice_cli.core.notes.notes import Note
 from dice_cli.core.parse.picks import Pick
 from dice_cli.core.resolve import rewrites
-from dice_cli.core.resolve.length import LengthLimit
 from dice_cli.core.resolve.reader import explained, resolver_for, with_source
 from dice_cli.core.resolve.resolver import Resolver
 from dice_cli.core.resolve.scope import Environment
@@ -199,7 +198,8 @@ class _Planner:
             tree = rewrites.placed_like(nodes.Versus(self._roll, self._target), old.tree)
         if tree.depth > MAX_DEPTH:
             raise messages.too_deep((0, 0))
-        LengthLimit("").add(len(notation := unparser.unparse(tree)), (0, 0))
+        if len(notation := unparser.unparse(tree)) > MAX_LENGTH:
+            raise messages.too_long((0, 0))
         source = old.source._replace(
             notation=notation,
             comment=comment or old.source.comment,

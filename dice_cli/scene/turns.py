@@ -7,7 +7,7 @@ from dice_cli.core import EvaluationError, plural
 from dice_cli.core.evaluate.rng import Rng, ScriptedRng
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.limits import MAX_ANSWER_BYTES, line_too_large
-from dice_cli.core.notes.notes import Note
+from dice_cli.core.lint.findings import Note
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult, budget_for, check_verdict
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, Remark, RollAnswer

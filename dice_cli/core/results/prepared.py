@@ -10,7 +10,8 @@ from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
-from dice_cli.core.notes.notes import Note, notes_on
+from dice_cli.core.lint.findings import Note
+from dice_cli.core.lint.notes import notes_on
 from dice_cli.core.results import breakdown
 from dice_cli.core.tree import queries, unparser
 from dice_cli.core.tree.nodes import Node, Source
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
     from dice_cli.core.games.judge import Judge
     from dice_cli.core.games.rule_inputs import History
-    from dice_cli.core.notes.fit import Fit
+    from dice_cli.core.lint.fit import Fit
 
 
 class PreparedRoll:
@@ -50,7 +51,7 @@ class PreparedRoll:
         self.judge: Judge | None = None
         if self.game_name is not None or target:
             from dice_cli.core.games import judge
-            from dice_cli.core.notes import fit
+            from dice_cli.core.lint import fit
 
             its_judge = judge.Judge(self.game, tree, self.source.reads, history)
             is_named = self.game_name is not None

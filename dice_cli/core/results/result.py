@@ -21,7 +21,7 @@ from dice_cli.core.evaluate.parts import Die, ListedPool, Part
 from dice_cli.core.evaluate.rng import Rng, SeededRng, unseeded
 from dice_cli.core.evaluate.rolled import Names, RolledNode, rolled_sides
 from dice_cli.core.limits import ROLLS_FOR_A_LINE, line_too_large
-from dice_cli.core.notes.notes import Note
+from dice_cli.core.lint.findings import Note
 from dice_cli.core.results import breakdown
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes, queries

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Literal
 
-from dice_cli.core import EvaluationError, Record, dice, macros, quote, tokens
+from dice_cli.core import EvaluationError, dice, macros, quote, tokens
 from dice_cli.core.diagnostics import foreign, messages
 from dice_cli.core.diagnostics.messages import is_showable
 from dice_cli.core.games.catalog import BUILT_IN
+from dice_cli.core.lint.findings import Note
 from dice_cli.core.resolve import bounds, reader
 from dice_cli.core.resolve.bounds import PoolBounds, partition
 from dice_cli.core.resolve.folding import folded
@@ -20,16 +20,6 @@ from dice_cli.core.tree.queries import has_dice, is_pool
 _MOST_NOTES = 10  # nobody reads more, and each unparses its part of the roll
 _LONGEST_ADVICE = 40  # characters
 _FOREIGN_THAT_PARSES = [row for row in foreign.FOREIGN_SYNTAX if row.signs and not row.is_refused]
-
-
-class Note(Record):
-    """A warning about a valid roll. Its message says what to write instead."""
-
-    code: Literal["NO_EFFECT", "CONSTANT_RESULT", "OTHER_MEANING"]
-    message: str
-
-    def to_dict(self) -> dict[str, str]:
-        return self._asdict()
 
 
 def notes_on(tree: Node, of_its_game: Iterable[str]) -> list[Note]:
