@@ -157,7 +157,7 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
 }
 
 
-class Function(Record):
+class MathFunction(Record):
     """A function of the notation, with the fewest and the most arguments that it takes."""
 
     apply: Callable[..., Value]
@@ -165,13 +165,13 @@ class Function(Record):
     most: int | None = 1
 
 
-FUNCTIONS: dict[str, Function] = {
-    "floor": Function(math.floor),
-    "ceil": Function(math.ceil),
-    "round": Function(lambda value: (2 * value + 1) // 2),  # halves go up
-    "abs": Function(abs),
-    "sqrt": Function(lambda value: _power(value, ratio(1, 2))),
-    "pow": Function(_power, 2, 2),
-    "min": Function(min, 2, None),
-    "max": Function(max, 2, None),
+FUNCTIONS: dict[str, MathFunction] = {
+    "floor": MathFunction(math.floor),
+    "ceil": MathFunction(math.ceil),
+    "round": MathFunction(lambda value: (2 * value + 1) // 2),  # halves go up
+    "abs": MathFunction(abs),
+    "sqrt": MathFunction(lambda value: _power(value, ratio(1, 2))),
+    "pow": MathFunction(_power, 2, 2),
+    "min": MathFunction(min, 2, None),
+    "max": MathFunction(max, 2, None),
 }

@@ -182,7 +182,7 @@ class End(Statistic):
         return bool(state) and not self.is_lowest
 
 
-class Values(Statistic):
+class Histogram(Statistic):
     """Each value with the number of dice that show it. Every other statistic follows from this."""
 
     empty = ()
@@ -229,4 +229,4 @@ def pool_function(name: str, *operands: Value) -> Statistic:
 
 Statistics = tuple[Statistic, ...]
 TOTAL: Statistics = (Sum(),)
-EVERYTHING: Statistics = (Values(),)
+EVERYTHING: Statistics = (Histogram(),)

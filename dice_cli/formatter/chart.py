@@ -31,7 +31,7 @@ _FULLEST_BIN = 0.6  # beyond this, bins of equal width hide the shape
 _WIDE_GAP = 5  # among totals that mostly follow one another
 
 
-class _Row(NamedTuple):
+class _ChartRow(NamedTuple):
     """The totals that share one line of a chart."""
 
     low: Value
@@ -57,14 +57,14 @@ _IN_A_TERMINAL = _Room(few=28, most=28, thin=1e-3, thick=1e-2)
 _IN_A_PIPE = _Room(few=200, most=200, thin=1e-5, thick=1e-4)
 
 
-def _chance_in(series: Series, row: _Row) -> float | None:
+def _chance_in(series: Series, row: _ChartRow) -> float | None:
     """The chance of the totals in a row, or None if the roll has none there."""
     totals = series.totals
     chances = series.chances[bisect_left(totals, row.low) : bisect_left(totals, row.below)]
     return math.fsum(chances) if chances else None
 
 
-def _rows_for(series: Sequence[Series], room: _Room) -> list[_Row]:
+def _rows_for(series: Sequence[Series], room: _Room) -> list[_ChartRow]:
     totals = list(dict.fromkeys(sorted(total for each in series for total in each.totals)))
     first, stop = 0, len(totals)
     if stop > room.few:
@@ -74,17 +74,19 @@ def _rows_for(series: Sequence[Series], room: _Room) -> list[_Row]:
             first, stop = tighter
     core, end = totals[first:stop], totals[stop] if stop < len(totals) else math.inf
     if len(core) <= room.most:
-        rows = [_Row(low, low, below) for low, below in zip(core, [*core[1:], end], strict=True)]
+        rows = [
+            _ChartRow(low, low, below) for low, below in zip(core, [*core[1:], end], strict=True)
+        ]
     else:
         rows = _bins(core, _bin_starts(core, series, room.most), end)
     if first:
-        rows.insert(0, _Row(totals[0], totals[first - 1], core[0], fold=-1))
+        rows.insert(0, _ChartRow(totals[0], totals[first - 1], core[0], fold=-1))
     if stop < len(totals):
-        rows.append(_Row(totals[stop], totals[-1], math.inf, fold=1))
+        rows.append(_ChartRow(totals[stop], totals[-1], math.inf, fold=1))
     return rows
 
 
-def _with_gaps(rows: list[_Row]) -> list[_Row]:
+def _with_gaps(rows: list[_ChartRow]) -> list[_ChartRow]:
     """Add one empty row for each long run of impossible totals, where no rows are binned."""
     totals = [row.low for row in rows if not row.fold]
     steps = [high - low for low, high in pairwise(totals)]
@@ -95,27 +97,27 @@ def _with_gaps(rows: list[_Row]) -> list[_Row]:
     for row in rows:
         spaced.append(row)
         if not row.fold and row.low < totals[-1] and row.below - row.low > _WIDE_GAP:
-            spaced.append(_Row(row.low + 1, math.ceil(row.below) - 1, row.below))
+            spaced.append(_ChartRow(row.low + 1, math.ceil(row.below) - 1, row.below))
     return spaced
 
 
-def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> list[_Row]:
+def _bins(core: Sequence[Value], starts: list[Value], end: Value | float) -> list[_ChartRow]:
     """The rows for bins that begin at `starts`. A run of empty bins becomes one row."""
     is_whole = all(isinstance(total, int) for total in core)
     edges = list(zip(starts, [*starts[1:], end], strict=True))
-    rows: list[_Row] = []
+    rows: list[_ChartRow] = []
     place_of = partial(bisect_left, core)
     for is_empty, run in groupby(edges, lambda edge: place_of(edge[0]) == place_of(edge[1])):
         bins = list(run)
         if is_empty:  # never the first, which starts at a total
             following = core[place_of(bins[0][0])]
             low = rows[-1].high + 1 if is_whole else bins[0][0]
-            rows.append(_Row(low, following - 1 if is_whole else bins[-1][0], following))
+            rows.append(_ChartRow(low, following - 1 if is_whole else bins[-1][0], following))
             continue
         for index, (low, below) in enumerate(bins):
             is_inner = is_whole and index < len(bins) - 1
             high = int(below) - 1 if is_inner else core[place_of(below) - 1]
-            rows.append(_Row(low if index else core[place_of(low)], high, below))
+            rows.append(_ChartRow(low if index else core[place_of(low)], high, below))
     return rows
 
 
@@ -137,7 +139,7 @@ def _bin_starts(core: Sequence[Value], series: Sequence[Series], most: int) -> l
     unit = Fraction(10) ** math.floor(math.log10(least_width))
     width = next(step * unit for step in (1, 2, 3, 4, 5, 10, 20) if step * unit >= least_width)
     edges = [low + index * width for index in range(most)]
-    first_bins = [_chance_in(each, _Row(low, low, low + width)) or 0 for each in series]
+    first_bins = [_chance_in(each, _ChartRow(low, low, low + width)) or 0 for each in series]
     if low > 0 and high > 100 * low and min(first_bins) > _FULLEST_BIN:
         decades = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
         steps = (1, 2, 5) if 3 * len(decades) <= most else (1,)
@@ -265,7 +267,7 @@ def _range(roll: Charted) -> str:
     return figure(roll.min) + (" and up" if roll.is_open_above else f" to {figure(roll.max)}")
 
 
-def _labels(rows: Sequence[_Row], screen: Screen) -> list[str]:
+def _labels(rows: Sequence[_ChartRow], screen: Screen) -> list[str]:
     """The label of each row, with as few digits as still tell the rows apart."""
     for digits in range(3, FLOAT_DIGITS + 2):
         if len({figure(row.low, digits) for row in rows}) == len(rows):

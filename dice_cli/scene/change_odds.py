@@ -1,9 +1,9 @@
 """The odds of a change to a roll, with its other dice fixed.
 
-Most changes are an ordinary query, in which some dice have just one state. Where a game may let
-the old dice stand, or another roll reads the changed one, each way for the changed side to come
-out is handed to the rules or to that roll. If neither method fits, the change is made with every
-sequence of faces, and failing that it is simulated.
+Most changes are an ordinary query in which the fixed dice have only one possible value. When a game
+can reject the new dice, or a later roll uses the changed one, we list the possible results of the
+changed side and run the rule or the later roll on each. If neither method fits the budget, we try
+every sequence of faces, and as a last resort we simulate.
 """
 
 from collections import Counter
@@ -44,7 +44,7 @@ def odds_of_change(
     seed: str,
     report: Report = report_nothing,
 ) -> Odds:
-    """The odds of the roll that is the last one once a change is made."""
+    """The odds of the scene's last roll after the planned change."""
 
     def trial(rng: Rng) -> list[RollResult]:
         return [state.result for state in plan.states(rng, limits)]
@@ -61,7 +61,7 @@ def odds_of_change(
 
 
 def exact_odds_of_change(plan: Plan, limits: Limits, steps: float = costs.EXACT_STEPS) -> Odds:
-    """The odds of a change by the engine, or `BudgetExceeded` if that cannot work them out."""
+    """The exact odds of a change. Raises `BudgetExceeded` if the engine can't compute them."""
     if not (plan.dependent or plan.acceptance):
         return exact_odds(Query(plan.prepared, limits, (), plan.results, fixed=plan.staying), steps)
     start_budget(steps)
@@ -72,7 +72,7 @@ def exact_odds_of_change(plan: Plan, limits: Limits, steps: float = costs.EXACT_
 
 
 class _CaseByCase:
-    """Finds each way for the changed side to come out, and how the last roll then ends."""
+    """Conditions on the changed side, and finds the last roll's total and outcome in each case."""
 
     def __init__(self, plan: Plan, limits: Limits) -> None:
         self._plan, self._limits, acceptance = plan, limits, plan.acceptance
@@ -99,7 +99,7 @@ class _CaseByCase:
         return Odds(self._plan.last.prepared, Weights.of(totals), denominator, chances, None)
 
     def _cases(self) -> tuple[Iterator[tuple[StoredResult, int]], int]:
-        """A witness for each way that the side can come out, its weight, and the denominator."""
+        """The changed side's possible results as (witness, weight) pairs, and the denominator."""
         plan, dependent = self._plan, self._plan.dependent
         roll, target = queries.sides_of(plan.prepared.tree)
         side = target if target and self._side == "target" else roll
@@ -108,16 +108,19 @@ class _CaseByCase:
             *(self._judge.trees if self._judge else ()),
             *([self._acceptance.tree] if self._acceptance else ()),
         ]
-        demands, held = assignments.Demands(), RuleInputs(history=plan.history_of(self._side))
-        analysis = RuleAnalysis(rules, keys.keys(), keys, held, demands)
-        asked = assignments.demands_of(dependent.prepared.tree) if dependent else {}
+        required, held = (
+            assignments.RequiredStatistics(),
+            RuleInputs(history=plan.history_of(self._side)),
+        )
+        analysis = RuleAnalysis(rules, keys.keys(), keys, held, required)
+        asked = assignments.statistics_required_by(dependent.prepared.tree) if dependent else {}
         statistics = [statistic for key in self._plan.keys for statistic in asked.get(key, ())]
-        demands.of_free_names[_SIDE] = dict.fromkeys([*TOTAL, *statistics])
-        read = set(demands.of_free_names)
-        demands.collect_bindings(named := [*bindings, Binding(_SIDE, last)])
-        engine = Engine([side], demands, analysis.summarize, self._limits, plan.staying)
-        known = known_results(plan.results, demands, self._limits)
-        cases, denominator, _ = assignments.after(named, known, read, engine.observations)
+        required.of_free_names[_SIDE] = dict.fromkeys([*TOTAL, *statistics])
+        read = set(required.of_free_names)
+        required.collect_bindings(named := [*bindings, Binding(_SIDE, last)])
+        engine = Engine([side], required, analysis.summarize, self._limits, plan.staying)
+        known = known_results(plan.results, required, self._limits)
+        cases, denominator, _ = assignments.after(named, known, read, engine.realizations)
 
         def witness_of(case: assignments.Assignment) -> StoredResult:
             witness = case.names[_SIDE].witness
@@ -151,7 +154,7 @@ class _CaseByCase:
 
 
 def _ending_of(state: RollState) -> _LastResult:
-    """A roll's total and outcome. Its details are not asked for, as a witness may lack them."""
+    """A roll's total and outcome, without the verdict's details, which a witness may lack."""
     judge, (roll, target) = state.prepared.judge, rolled_sides(state.root)
     if judge is None:
         return roll.total, None
@@ -162,7 +165,7 @@ def _ending_of(state: RollState) -> _LastResult:
 
 
 def prospects(now: RollResult, odds: Odds) -> dict[str, Fraction]:
-    """The chances that a change leaves a roll `better`, the `same` or `worse`, if it has any."""
+    """The chances of a `better`, `same` or `worse` roll, or {} if the two can't be compared."""
     return dict(zip(_WAYS, _by_outcome(now, odds) or _by_total(now, odds), strict=False))
 
 

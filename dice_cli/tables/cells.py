@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain, compress, groupby, takewhile, zip_longest
 from typing import Literal, NamedTuple
 
-from dice_cli.tables.numbering import Range, RangeList, is_plain_number, read_ranges
+from dice_cli.tables.numbering import RangeList, RowRange, is_plain_number, read_ranges
 from dice_cli.tables.table import TableError
 
 MOST_LINES_ABOVE = 10  # the first row
@@ -48,13 +48,13 @@ class RangeColumn:
                 for index, cell in enumerate(group, start):
                     self._add(index, read_ranges(cell))
 
-    def _add(self, index: int, ranges: Sequence[Range]) -> None:
+    def _add(self, index: int, ranges: Sequence[RowRange]) -> None:
         self.missing += [] if ranges else [index]
         for each in ranges:
             self.totals.append(each)
             self.indexes.append(index)
 
-    def __getitem__(self, index: int) -> list[Range]:
+    def __getitem__(self, index: int) -> list[RowRange]:
         return [self.totals[place] for place in self.places_of(range(index, index + 1))]
 
     def places_of(self, lines: range) -> range:
@@ -105,7 +105,7 @@ class Cells:
         return TableError(self.place(index), problem, hint)
 
 
-def all_ranges(cells: Sequence[str]) -> list[Range]:
+def all_ranges(cells: Sequence[str]) -> list[RowRange]:
     """The ranges in some cells, or none if one of them holds anything else."""
     filled = [cell for cell in cells if cell not in NOTHING]
     read = list(takewhile(bool, map(read_ranges, filled)))

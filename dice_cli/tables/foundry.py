@@ -6,7 +6,7 @@ from html import unescape
 from itertools import accumulate
 from typing import Any
 
-from dice_cli.tables.numbering import LARGEST_TOTAL, Range, die_named_in
+from dice_cli.tables.numbering import LARGEST_TOTAL, RowRange, die_named_in
 from dice_cli.tables.table import Row, Rows, Table, TableError
 
 _INLINE_TAG = r"(?i)</?(?:a|b|code|em|font|i|s|span|strong|sub|sup|u)\b[^<>]*>"
@@ -54,7 +54,7 @@ def _row(path: str, line: int, result: Any) -> Row:
             name, description = (_text_of(result.get(key)) for key in ("name", "description"))
             parts = [description] if description.startswith(name) else [name, description]
             text = _text_of(result.get("text")) or ": ".join(filter(None, parts))
-            return Row(Range(low, high, low, high), line, (text,))
+            return Row(RowRange(low, high, low, high), line, (text,))
     hint = 'write it as in "range": [1, 5]'
     raise TableError(f"{path}, line {line}", "this result has no range that can be read", hint)
 

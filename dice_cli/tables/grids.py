@@ -23,7 +23,7 @@ _WEIGHT = "weights?"
 _ENDS = (("from", "to"), (r"min(?:\.|imum)?", r"max(?:\.|imum)?"), ("low", "high"))
 
 
-class Layout(NamedTuple):
+class GridLayout(NamedTuple):
     """One way to lay out a table. In its example, `/` ends a line and `|` ends a cell."""
 
     name: str
@@ -36,7 +36,7 @@ def tables_in(cells: Cells) -> list[Table]:
     return _by_the_first(LAYOUTS, cells) if cells.height else []
 
 
-def _by_the_first(layouts: Sequence[Layout], cells: Cells) -> list[Table]:
+def _by_the_first(layouts: Sequence[GridLayout], cells: Cells) -> list[Table]:
     return next(tables for layout in layouts if (tables := layout.read(cells)) is not None)
 
 
@@ -212,22 +212,24 @@ def _has_other_ranges(cells: Cells, top: int, taken: list[int]) -> bool:
 
 
 _WITH_RANGES = (
-    Layout("ranges under a die", "Find | d4 / Jet | 1-3 / Opal | 4", _under_a_die),
-    Layout("ranges first", "1-3 | Jet / 4 | Opal", _ranges_first),
-    Layout("ranges in another column", "Jet | 1-2 / Opal | 3 / Gold | 4", _ranges_elsewhere),
+    GridLayout("ranges under a die", "Find | d4 / Jet | 1-3 / Opal | 4", _under_a_die),
+    GridLayout("ranges first", "1-3 | Jet / 4 | Opal", _ranges_first),
+    GridLayout("ranges in another column", "Jet | 1-2 / Opal | 3 / Gold | 4", _ranges_elsewhere),
 )
 _UPRIGHT = (
     *_WITH_RANGES,
-    Layout("unreadable ranges", "d4 | Find / 1 tot 3 | Jet / 4 en meer | Opal", _unreadable_ranges),
-    Layout("no ranges", "Gem | Hue / Jet | black", lambda cells: [counted.table_of(cells)]),
+    GridLayout(
+        "unreadable ranges", "d4 | Find / 1 tot 3 | Jet / 4 en meer | Opal", _unreadable_ranges
+    ),
+    GridLayout("no ranges", "Gem | Hue / Jet | black", lambda cells: [counted.table_of(cells)]),
 )
 LAYOUTS = (
-    Layout("a list", "1-3 Jet / 4 Opal", _list),
-    Layout("a square", r"d2\d2 | 1 | 2 / 1 | a | b / 2 | c | d", stages.square),
-    Layout("weights", "Find | Chance / Jet | 75% / Opal | 25%", _weights),
-    Layout("ends apart", "From | To | Find / 1 | 3 | Jet / 4 | 4 | Opal", _ends_apart),
-    Layout("sideways", "d4 | 1-3 | 4 / Find | Jet | Opal", _sideways),
-    Layout(
+    GridLayout("a list", "1-3 Jet / 4 Opal", _list),
+    GridLayout("a square", r"d2\d2 | 1 | 2 / 1 | a | b / 2 | c | d", stages.square),
+    GridLayout("weights", "Find | Chance / Jet | 75% / Opal | 25%", _weights),
+    GridLayout("ends apart", "From | To | Find / 1 | 3 | Jet / 4 | 4 | Opal", _ends_apart),
+    GridLayout("sideways", "d4 | 1-3 | 4 / Find | Jet | Opal", _sideways),
+    GridLayout(
         "two stages",
         "d2 | d4 | Find / 1 | 1-3 | a / | 4 | b / 2 | 1 | c / | 2-4 | d",
         stages.blocks,

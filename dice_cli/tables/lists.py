@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dice_cli.core import quote
 from dice_cli.tables import numbering
 from dice_cli.tables.languages import ANY_LANGUAGE, ENGLISH, Words, in_ascii
-from dice_cli.tables.numbering import Range, die_implied_by, follow_on, read_ranges
+from dice_cli.tables.numbering import RowRange, die_implied_by, follow_on, read_ranges
 
 # A mark is no part of a number, as those of `1.5 kg`, `1:00 am` and `1,000 gp` are.
 _MARK = r"[.:,](?![0-9])|\)|\s*[;|=\t]|\s+[-–—:](?=\s)"
@@ -23,7 +23,7 @@ class _Item(NamedTuple):
 
     cell: str
     text: str
-    ranges: Sequence[Range]
+    ranges: Sequence[RowRange]
     is_punctuated: bool
 
     @property
@@ -55,12 +55,12 @@ def numbers_set_apart(lines: Sequence[str]) -> tuple[list[Sequence[str]], str | 
     return list(zip(*rows, strict=True)), note if may_be_rows else None
 
 
-def span_opening(line: str) -> Range | None:
+def span_opening(line: str) -> RowRange | None:
     """The totals that open a line, if they are several, as in `4-6 Orc` and `4 ou 5. Orc`."""
     if not (item := _item_in(ANY_LANGUAGE, line)):
         return None
     lowest, highest = item.ranges[0], item.ranges[-1]
-    span = Range(lowest.first, highest.last, lowest.low, highest.high)
+    span = RowRange(lowest.first, highest.last, lowest.low, highest.high)
     return span if span.first < span.last else None
 
 
@@ -110,9 +110,9 @@ def _is_titled(lines: Sequence[str], items: Sequence[_Item | None]) -> bool:
     return all(map(numbering.rise_from_one, tables))
 
 
-def _ranges_by_table(items: Sequence[_Item | None]) -> list[list[Range]]:
+def _ranges_by_table(items: Sequence[_Item | None]) -> list[list[RowRange]]:
     """The ranges of each table. Another begins where they start again below a line with none."""
-    tables: list[list[Range]] = []
+    tables: list[list[RowRange]] = []
     for before, item in pairwise([None, *items]):
         if item and (not tables or (not before and item.ranges[0].low <= tables[-1][0].low)):
             tables.append([])

@@ -32,7 +32,7 @@ _LONGEST_HEADER = 120  # characters that are searched for a die
 _LONGEST_RANGES = 1_000  # characters
 
 
-class Range(NamedTuple):
+class RowRange(NamedTuple):
     """The totals from `first` to `last`. Those are `low` and `high`, or infinite as in `20+`."""
 
     first: float
@@ -41,7 +41,7 @@ class Range(NamedTuple):
     high: int
 
 
-class RangeList(Sequence[Range]):
+class RangeList(Sequence[RowRange]):
     """Many ranges as arrays of numbers, since a file may have millions."""
 
     def __init__(self, lows: Iterable[int] = (), highs: Iterable[int] = ()) -> None:
@@ -50,7 +50,7 @@ class RangeList(Sequence[Range]):
         self.firsts, self.lasts = array("d", self.lows), array("d", self.highs)
 
     @classmethod
-    def of(cls, ranges: Iterable[Range]) -> "RangeList":
+    def of(cls, ranges: Iterable[RowRange]) -> "RangeList":
         if isinstance(ranges, RangeList):
             return ranges
         found = cls()
@@ -61,10 +61,10 @@ class RangeList(Sequence[Range]):
     def __len__(self) -> int:
         return len(self.lows)
 
-    def __getitem__(self, place: int) -> Range:  # type: ignore[override]  # it takes no slice
-        return Range(self.firsts[place], self.lasts[place], self.lows[place], self.highs[place])
+    def __getitem__(self, place: int) -> RowRange:  # type: ignore[override]  # it takes no slice
+        return RowRange(self.firsts[place], self.lasts[place], self.lows[place], self.highs[place])
 
-    def append(self, totals: Range) -> None:
+    def append(self, totals: RowRange) -> None:
         self.firsts.append(totals.first)
         self.lasts.append(totals.last)
         self.lows.append(totals.low)
@@ -93,9 +93,9 @@ def range_pattern(words: Words) -> str:
 _CELL = re.compile(rf"(?i)'?{range_pattern(ANY_LANGUAGE)}\.?")
 
 
-def only(total: int) -> Range:
+def only(total: int) -> RowRange:
     """The range that holds just one total."""
-    return Range(total, total, total, total)
+    return RowRange(total, total, total, total)
 
 
 def is_plain_number(cell: str) -> bool:
@@ -103,7 +103,7 @@ def is_plain_number(cell: str) -> bool:
     return cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < _DIGITS_IN_A_BILLION
 
 
-def read_ranges(cell: str) -> tuple[Range, ...]:
+def read_ranges(cell: str) -> tuple[RowRange, ...]:
     """The ranges of a cell such as `7`, `01–05` or `1, 3-5`, or none if it holds anything else."""
     if is_plain_number(cell):
         return (only(int(cell)),)
@@ -114,7 +114,7 @@ def read_ranges(cell: str) -> tuple[Range, ...]:
     return () if None in ranges else tuple(filter(None, ranges))
 
 
-def _read_range(text: str) -> Range | None:
+def _read_range(text: str) -> RowRange | None:
     if text.startswith(("<", ">")) and (strict := re.fullmatch(_STRICT_BOUND, text)):
         text = f"<={int(strict[2]) - 1}" if strict[1] == "<" else f">={int(strict[2]) + 1}"
     if not (found := _CELL.fullmatch(text)):
@@ -127,33 +127,33 @@ def _read_range(text: str) -> Range | None:
     is_open_below = found["less"] or found["up_to"]
     is_open_above = found["more"] or found["plus"] or found["from"]
     ends = -math.inf if is_open_below else low, math.inf if is_open_above else high
-    return Range(*ends, low, high) if low <= high else None
+    return RowRange(*ends, low, high) if low <= high else None
 
 
-def span_of(ranges: Sequence[Range]) -> tuple[int, int]:
+def span_of(ranges: Sequence[RowRange]) -> tuple[int, int]:
     """The lowest and the highest number that some ranges are written with."""
     ranges = RangeList.of(ranges)
     return min(ranges.lows), max(ranges.highs)
 
 
-def are_the_span(ranges: Sequence[Range], totals: Sequence[int]) -> bool:
+def are_the_span(ranges: Sequence[RowRange], totals: Sequence[int]) -> bool:
     """Whether some ranges begin and end where the totals of a die do."""
     return bool(totals and ranges) and (totals[0], totals[-1]) == span_of(ranges)
 
 
-def follow_on(ranges: Sequence[Range]) -> bool:
+def follow_on(ranges: Sequence[RowRange]) -> bool:
     """Whether each range starts just where the one before it ends."""
     return all(one.high + 1 == other.low for one, other in pairwise(ranges))
 
 
-def rise_from_one(ranges: Sequence[Range]) -> bool:
+def rise_from_one(ranges: Sequence[RowRange]) -> bool:
     """Whether several ranges rise from 1. They may have gaps, and overlap by one number."""
     steps = list(pairwise(ranges))
     do_rise = all(one.high <= other.low and one != other for one, other in steps)
     return bool(steps) and ranges[0].low == 1 and do_rise
 
 
-def covers_a_die(ranges: Sequence[Range]) -> bool:
+def covers_a_die(ranges: Sequence[RowRange]) -> bool:
     """Whether several ranges, in any order, are for each total of a die once."""
     if len(ranges) < 2 or not (die := die_implied_by(ranges)):
         return False
@@ -244,7 +244,7 @@ def _as_notation(text: str) -> str | None:
     return re.sub(r"\s*([-+*])\s*", r"\1", text) if is_one_roll else None
 
 
-def die_implied_by(ranges: Sequence[Range]) -> str | None:
+def die_implied_by(ranges: Sequence[RowRange]) -> str | None:
     """The die for a table that names none, if its ranges point to one."""
     low, high = span_of(ranges)
     digit_die = {(11, 66): _D66, (111, 666): _D666}.get((low, high))
@@ -255,7 +255,7 @@ def die_implied_by(ranges: Sequence[Range]) -> str | None:
     return _BELL_CURVES.get((low, high))
 
 
-def die_for(named: str | None, ranges: Sequence[Range]) -> str | None:
+def die_for(named: str | None, ranges: Sequence[RowRange]) -> str | None:
     """The die of some rows: the one that is `named`, but a d66 has 66 sides if they start at 1."""
     implied = die_implied_by(ranges)
     is_plain = named in (_D66, _D666) and implied in (die_with(66), die_with(666))

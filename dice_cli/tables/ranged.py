@@ -10,8 +10,8 @@ from typing import NamedTuple
 from dice_cli.core import quote
 from dice_cli.tables.cells import DASHES, NOTHING, SUMS, Cells, all_ranges
 from dice_cli.tables.numbering import (
-    Range,
     RangeList,
+    RowRange,
     are_the_span,
     die_among,
     die_named_in,
@@ -87,7 +87,7 @@ def _beside(cells: Cells, section: _Section) -> Iterator[Table]:
     """Yield a part's tables. A later column of ranges goes on with one, or starts another."""
     header = section.header
     groups: list[list[int]] = [[0]]  # for each table, the columns of its ranges
-    last: list[Range] = []  # the ranges of the last of those tables
+    last: list[RowRange] = []  # the ranges of the last of those tables
     has_rival = False
     for at in range(1, cells.width - 1):
         if not (ranges := all_ranges([cells.columns[at][index] for index in section.indexes])):

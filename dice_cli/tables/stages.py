@@ -6,7 +6,7 @@ from itertools import pairwise
 from dice_cli.tables import ranged
 from dice_cli.tables.cells import MOST_LINES_ABOVE, NOTHING, SUMS, Cells, all_ranges
 from dice_cli.tables.numbering import (
-    Range,
+    RowRange,
     die_named_in,
     halves_of,
     read_ranges,
@@ -90,7 +90,7 @@ def _start_again(cells: Cells, spans: Sequence[range]) -> bool:
     seconds = cells.ranges(1)
     if not all(seconds[index] for span in spans for index in span):
         return False
-    lows: list[list[Range]] = [[seconds[index][0] for index in span] for span in spans]
+    lows: list[list[RowRange]] = [[seconds[index][0] for index in span] for span in spans]
     do_rise = all(one.low < other.low for block in lows for one, other in pairwise(block))
     return do_rise and len({block[0].low for block in lows}) == 1
 

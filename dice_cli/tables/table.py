@@ -17,7 +17,7 @@ from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import die_with
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.queries import constant
-from dice_cli.tables.numbering import Range, RangeList, die_for, reach_of, span_of, totals_of
+from dice_cli.tables.numbering import RangeList, RowRange, die_for, reach_of, span_of, totals_of
 
 _MOST_FLAWS = 5  # that one note names
 
@@ -45,7 +45,7 @@ def plain_name(name: str) -> str:
 class Row(NamedTuple):
     """One row of a table: the totals that choose it, its line in the file, and what it gives."""
 
-    totals: Range
+    totals: RowRange
     line: int
     cells: Sequence[str]  # its results, one for each column
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from dice_cli.core import Record, Value, to_json
 from dice_cli.core.arithmetic import whole_if_so
-from dice_cli.core.evaluate.rolled import Items, NameUse, RolledDie, RolledNode, Skipped
+from dice_cli.core.evaluate.rolled import NameUse, PoolItems, RolledDie, RolledNode, Skipped
 from dice_cli.core.tree import nodes, traits
 
 
@@ -148,7 +148,7 @@ def _as_sum(terms: list[Part], signs: Sequence[int]) -> Part:
     return total
 
 
-def counted_pools(root: RolledNode) -> list[Items]:
+def counted_pools(root: RolledNode) -> list[PoolItems]:
     """The dice or members of each outermost count left of any `vs`. A dropped count has none."""
     counted, pending = [], [(root, MAIN)]
     for rolled, role in pending:

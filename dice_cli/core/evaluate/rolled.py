@@ -14,7 +14,7 @@ from dice_cli.core.tree.nodes import Binary, Block, GameRoll, Node, Number, Vers
 Results: TypeAlias = "Sequence[RolledNode]"
 Names: TypeAlias = "Mapping[str, RolledNode]"  # named results
 Pool: TypeAlias = "Sequence[RolledDie]"
-Items: TypeAlias = "Sequence[PoolItem]"
+PoolItems: TypeAlias = "Sequence[PoolItem]"
 _NO_NODE = Number(0)
 
 
@@ -103,7 +103,12 @@ class RolledNode:
     __slots__ = ("children", "dice", "members", "node", "total")
 
     def __init__(
-        self, node: Node, total: Value, children: Results = (), dice: Pool = (), members: Items = ()
+        self,
+        node: Node,
+        total: Value,
+        children: Results = (),
+        dice: Pool = (),
+        members: PoolItems = (),
     ) -> None:
         self.node = node
         self.total = total

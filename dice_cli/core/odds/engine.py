@@ -19,8 +19,13 @@ from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, JointWeights, Summarize
 from dice_cli.core.odds.maths.weights import certain
 from dice_cli.core.odds.named import assignments
-from dice_cli.core.odds.named.assignments import DeferredPool, Demands, Observations, Pair
-from dice_cli.core.odds.pools.face_by_face import Observation, Observed
+from dice_cli.core.odds.named.assignments import (
+    DeferredPool,
+    Pair,
+    Realizations,
+    RequiredStatistics,
+)
+from dice_cli.core.odds.pools.face_by_face import NamedRolls, Realization
 from dice_cli.core.odds.pools.fixed import FixedDice
 from dice_cli.core.odds.pools.keeping import keep
 from dice_cli.core.odds.pools.model import PoolOdds
@@ -56,13 +61,13 @@ class _Memo:
         self._node = of.roll if isinstance(of, Binding) else of
         # Each by what is known of the names that the node reads.
         self.distributions: dict[Hashable, Distribution] = {}
-        self.observations: dict[Hashable, Observations] = {}
+        self.realizations: dict[Hashable, Realizations] = {}
 
     @cached_property
-    def demands(self) -> dict[str, Statistics]:
+    def required(self) -> dict[str, Statistics]:
         """The statistics that the node asks of each name."""
         spend(_steps(self._node))
-        return assignments.demands_of(self._node)
+        return assignments.statistics_required_by(self._node)
 
     @cached_property
     def roller(self) -> tuple[Roller, int] | None:
@@ -80,7 +85,7 @@ class Engine:
     def __init__(
         self,
         trees: list[Node],
-        demands: Demands,
+        required: RequiredStatistics,
         summarize: Summarize | None,
         limits: Limits,
         fixed: RecordedDice,
@@ -88,7 +93,7 @@ class Engine:
         """`trees` are all the rolls to work out, and `fixed` those of their dice that are known."""
         self._fixed = FixedDice(fixed, summarize, limits) if fixed else None
         self._trees, self._summarize = trees, summarize
-        self._demands = demands
+        self._required = required
         self._limits = limits
         self._memos: dict[int, _Memo] = {}  # by identity, as equal nodes may have other fixed dice
         self._defers = False
@@ -100,11 +105,11 @@ class Engine:
             memo = self._memos[id(of)] = _Memo(of)
         return memo
 
-    def distribution(self, node: Node, names: Observed) -> Distribution:
+    def distribution(self, node: Node, names: NamedRolls) -> Distribution:
         """The distribution of a node's total."""
         if isinstance(node, nodes.Number):
             return self._certain(node.value)
-        key, memo = _observed_by(node, names), self._memo(node)
+        key, memo = _memo_key(node, names), self._memo(node)
         if self._defers and DeferredPool in map(type, key):
             return self._conditioned(node, names)
         if known := memo.distributions.get(key):
@@ -122,50 +127,50 @@ class Engine:
             memo.distributions[key] = result
         return result
 
-    def observations(self, binding: Binding, names: Observed) -> Observations:
+    def realizations(self, binding: Binding, names: NamedRolls) -> Realizations:
         """Every way that a named roll can come out."""
-        memo, key = self._memo(binding), _observed_by(binding.roll, names)
-        if pair := self._demands.pairs.get(id(binding)):
+        memo, key = self._memo(binding), _memo_key(binding.roll, names)
+        if pair := self._required.pairs.get(id(binding)):
             return self._of_pair(pair, binding, names, key)
-        if key not in memo.observations:
-            memo.observations[key] = self._new_observations(binding, names)
-        return memo.observations[key]
+        if key not in memo.realizations:
+            memo.realizations[key] = self._new_realizations(binding, names)
+        return memo.realizations[key]
 
     def _of_pair(
-        self, pair: Pair, binding: Binding, names: Observed, key: Hashable
-    ) -> Observations:
+        self, pair: Pair, binding: Binding, names: NamedRolls, key: Hashable
+    ) -> Realizations:
         """The ways for one of two pools that meet. The first only waits for the second."""
         memo = self._memo(binding)
         if binding is not pair.first:
             key = key, names[pair.first.name].statistics
-        if key in memo.observations:
-            return memo.observations[key]
+        if key in memo.realizations:
+            return memo.realizations[key]
         own = self._pools.pool(unwrapped(binding.roll), names)
         if binding is pair.first:
-            waiting = Observation(_Waiting(own), GivenResult(0))
-            found = Observations([(waiting, None, 1)], 1, 0)
+            waiting = Realization(_Waiting(own), GivenResult(0))
+            found = Realizations([(waiting, None, 1)], 1, 0)
         else:
             first = names[pair.first.name].statistics
             assert isinstance(first, _Waiting)
-            found = assignments.observations_of_pair(
+            found = assignments.realizations_of_pair(
                 pair, [own if each is binding else first.pool for each in pair.pools]
             )
-        memo.observations[key] = found
+        memo.realizations[key] = found
         return found
 
-    def _new_observations(self, binding: Binding, names: Observed) -> Observations:
-        node, statistics = binding.roll, self._demands.of(binding)
+    def _new_realizations(self, binding: Binding, names: NamedRolls) -> Realizations:
+        node, statistics = binding.roll, self._required.of(binding)
         if node._range:
             for total, _ in joint.totals_alone(self.distribution(node, names).weights).items():
                 node._range.check(total, node.span)
         if statistics in ((), TOTAL):
-            return assignments.observations_of_total(self.distribution(node, names))
+            return assignments.realizations_of_total(self.distribution(node, names))
         found, denominator, draws = self._pools.possibilities(unwrapped(node), statistics, names)
-        ways = [(assignments.observation_of(each), each.summaries, each.weight) for each in found]
+        ways = [(assignments.realization_of(each), each.summaries, each.weight) for each in found]
         if self._memo(binding).is_deferred and statistics != EVERYTHING and not self._summarize:
             pool = DeferredPool(statistics, [(seen, weight) for seen, _, weight in ways], {})
-            ways = [(pool.as_observation(), None, pool.denominator)]
-        return Observations(ways, denominator, draws)
+            ways = [(pool.as_realization(), None, pool.denominator)]
+        return Realizations(ways, denominator, draws)
 
     def defer(self, bindings: Sequence[Binding], roll: Node, read_too: Iterable[str]) -> None:
         """Mark the named pools whose statistics are to be asked for one condition at a time.
@@ -180,12 +185,12 @@ class Engine:
                 self._memo(binding).is_deferred = self._defers = True
             read |= binding.roll.free_names
 
-    def _conditioned(self, node: Node, names: Observed) -> Distribution:
+    def _conditioned(self, node: Node, names: NamedRolls) -> Distribution:
         """The distribution of a node that reads deferred pools, as a mixture over their cases."""
         memo = self._memo(node)
         pools = {
             name: pool.narrowed(statistics)
-            for name, statistics in memo.demands.items()
+            for name, statistics in memo.required.items()
             if isinstance(pool := names[name].statistics, DeferredPool)
         }
         key = tuple([pools.get(name) or names[name].statistics for name in node.free_names])
@@ -200,28 +205,28 @@ class Engine:
 
     def _cases_of(
         self, node: Node, pools: dict[str, DeferredPool]
-    ) -> Iterator[tuple[int, Observed, Observed]]:
+    ) -> Iterator[tuple[int, NamedRolls, NamedRolls]]:
         """Yield each case of the statistics that a node needs first: an `if`, those of its test.
 
         A case is its weight, the values of those statistics, and the pools given those values.
         """
-        asked = self._memo(node.condition if isinstance(node, nodes.If) else node).demands
+        asked = self._memo(node.condition if isinstance(node, nodes.If) else node).required
         splits = [pool.split(asked.get(name, ())) for name, pool in pools.items()]
         spend(costs.STEPS_TO_SETTLE * len(pools) * prod(map(len, splits)))
         for parts in product(*splits):
             decided = {name: seen for name, (seen, _) in zip(pools, parts, strict=True)}
             rest = {
-                name: left.as_observation() for name, (_, left) in zip(pools, parts, strict=True)
+                name: left.as_realization() for name, (_, left) in zip(pools, parts, strict=True)
             }
             yield prod(left.denominator for _, left in parts), decided, rest
 
-    def _in_case(self, node: Node, decided: Observed, undecided: Observed) -> Distribution:
+    def _in_case(self, node: Node, decided: NamedRolls, undecided: NamedRolls) -> Distribution:
         if not isinstance(node, nodes.If):
             return self.distribution(node, decided)
         test = self.distribution(node.condition, decided)
         return self._choice(test, node.then, node.otherwise or _ZERO, undecided)
 
-    def _evaluated(self, node: Node, names: Observed) -> Distribution | None:
+    def _evaluated(self, node: Node, names: NamedRolls) -> Distribution | None:
         """The one total of a node that draws no dice, as the evaluator finds it, or else None."""
         roller = self._memo(node).roller
         if roller is None and not (self._fixed and self._fixed.are_in(node)):
@@ -234,7 +239,7 @@ class Engine:
         spend(roller[1] + costs.STEPS_TO_EVALUATE * context.borrowed)
         return self._certain(total)
 
-    def _distribution(self, node: nodes.Compound | nodes.Name, names: Observed) -> Distribution:
+    def _distribution(self, node: nodes.Compound | nodes.Name, names: NamedRolls) -> Distribution:
         match node:
             case nodes.Name() | nodes.Again():
                 raise AssertionError("the evaluator has a name, and the loop its 'again'")
@@ -258,7 +263,7 @@ class Engine:
                 return self._choice(self.distribution(left, names), if_so, if_not, names)
             case nodes.Block(bindings, roll):
                 self.defer(bindings, roll, ())
-                found = assignments.after(bindings, names, roll.free_names, self.observations)
+                found = assignments.after(bindings, names, roll.free_names, self.realizations)
                 cases, denominator, draws = found
                 rolls = [
                     (ways, seen, self.distribution(roll, inner)) for inner, seen, ways in cases
@@ -276,9 +281,11 @@ class Engine:
         def as_added(die_type: DieType, face: int, *, added: bool) -> joint.Summaries:
             return summarize(die_type, face, added=True) if summarize else None
 
-        return Engine(self._trees, self._demands, as_added if summarize else None, self._limits, {})
+        return Engine(
+            self._trees, self._required, as_added if summarize else None, self._limits, {}
+        )
 
-    def each(self, siblings: Sequence[Node], names: Observed) -> list[Distribution]:
+    def each(self, siblings: Sequence[Node], names: NamedRolls) -> list[Distribution]:
         """The distribution of each of some nodes. Copies side by side are worked out once."""
         found: list[Distribution] = []
         for index, node in enumerate(siblings):
@@ -287,7 +294,7 @@ class Engine:
         return found
 
     def _choice(
-        self, test: Distribution, if_so: Node, if_not: Node, names: Observed
+        self, test: Distribution, if_so: Node, if_not: Node, names: NamedRolls
     ) -> Distribution:
         """The distribution of a choice between two branches, which read these `names`.
 
@@ -321,7 +328,7 @@ def _combined(node: _Combining, below: list[Distribution]) -> JointWeights:
     return joint.combine(function_of(node), operands, steps_for(node))
 
 
-def _observed_by(node: Node, names: Observed) -> tuple[Hashable, ...]:
+def _memo_key(node: Node, names: NamedRolls) -> tuple[Hashable, ...]:
     """What is known of each name that a node reads."""
     return tuple([names[name].statistics for name in node.free_names]) if names else ()
 

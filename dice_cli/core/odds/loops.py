@@ -24,9 +24,9 @@ from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.maths.joint import Distribution, Summaries
 from dice_cli.core.odds.maths.weights import Tally, Weights, add_into
 from dice_cli.core.odds.named import assignments
-from dice_cli.core.odds.named.assignments import Observations
+from dice_cli.core.odds.named.assignments import Realizations
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE
-from dice_cli.core.odds.pools.face_by_face import Observation, Observed
+from dice_cli.core.odds.pools.face_by_face import NamedRolls, Realization
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Binding, Node
 
@@ -37,8 +37,8 @@ _FEW_PAIRS = 200  # of totals, which are added sooner than tables are set up for
 class Rounds(Hashable, Protocol):
     """What a loop needs of the engine, to work out one round."""
 
-    def distribution(self, node: Node, names: Observed) -> Distribution: ...
-    def observations(self, binding: Binding, names: Observed) -> Observations: ...
+    def distribution(self, node: Node, names: NamedRolls) -> Distribution: ...
+    def realizations(self, binding: Binding, names: NamedRolls) -> Realizations: ...
 
 
 class _State(NamedTuple):
@@ -72,7 +72,7 @@ class _Round(NamedTuple):
 class LoopOdds:
     """Works out one loop, given how the named rolls outside it came out."""
 
-    def __init__(self, loop: nodes.Loop, outer: Observed, first: Rounds, later: Rounds) -> None:
+    def __init__(self, loop: nodes.Loop, outer: NamedRolls, first: Rounds, later: Rounds) -> None:
         self._block, self._outer, self._later = loop.round, outer, later
         self._start = _State(first, ())
         self._round: Callable[[_State], _Round] = cache(self._new_round)
@@ -162,13 +162,13 @@ class LoopOdds:
     def _ways_of_block(self, state: _State) -> _Ways:
         values, block = dict(state.settings), self._block
 
-        def observe(binding: Binding, names: Observed) -> Observations:
+        def realize(binding: Binding, names: NamedRolls) -> Realizations:
             if (value := values.get(binding.name)) is None:
-                return state.engine.observations(binding, names)
-            return Observations([(Observation(value, GivenResult(value)), None, 1)], 1, 0)
+                return state.engine.realizations(binding, names)
+            return Realizations([(Realization(value, GivenResult(value)), None, 1)], 1, 0)
 
         cases, denominator, draws = assignments.after(
-            block.bindings, self._outer, block.roll.free_names, observe
+            block.bindings, self._outer, block.roll.free_names, realize
         )
         rolls = [
             (case.weight, case.summaries, self._ways(block.roll, case.names, state.engine))
@@ -176,14 +176,14 @@ class LoopOdds:
         ]
         return _mixed(rolls, denominator, draws)
 
-    def _ways(self, node: Node, names: Observed, engine: Rounds) -> _Ways:
+    def _ways(self, node: Node, names: NamedRolls, engine: Rounds) -> _Ways:
         """The ways for a term of the block's last roll to go."""
         key = id(node), engine, *[names[name].statistics for name in node.free_names]
         if key not in self._known:
             self._known[key] = self._new_ways(node, names, engine)
         return self._known[key]
 
-    def _new_ways(self, node: Node, names: Observed, engine: Rounds) -> _Ways:
+    def _new_ways(self, node: Node, names: NamedRolls, engine: Rounds) -> _Ways:
         if id(node) not in self._leading_to_again:
             tables, denominator, draws = engine.distribution(node, names)
             found = _Ways({}, denominator, draws)

@@ -23,9 +23,9 @@ from dice_cli.core.odds.maths.budget import (
     steps_used,
 )
 from dice_cli.core.odds.named import assignments
-from dice_cli.core.odds.named.assignments import Demands, demands_of
+from dice_cli.core.odds.named.assignments import RequiredStatistics, statistics_required_by
 from dice_cli.core.odds.named.verdicts import Verdicts
-from dice_cli.core.odds.pools.face_by_face import Observation, Observed
+from dice_cli.core.odds.pools.face_by_face import NamedRolls, Realization
 from dice_cli.core.odds.pools.pool_engine import check_draws
 from dice_cli.core.odds.result import Odds, Query, roll_of, weights_of
 from dice_cli.core.odds.simulation import Report, report_nothing
@@ -93,13 +93,13 @@ def exact_odds(query: Query, steps: float = costs.EXACT_STEPS) -> Odds:
     return _WholeRoll(query).odds()
 
 
-def known_results(results: Names, demands: Demands, limits: Limits) -> Observed:
+def known_results(results: Names, required: RequiredStatistics, limits: Limits) -> NamedRolls:
     """The results that were named before a line and that are asked about, each as a sure answer."""
     context = RollContext(NO_DICE, limits, {})
     return {
-        name: Observation(None, GivenResult(result.total, context.borrow_dice(result)))
+        name: Realization(None, GivenResult(result.total, context.borrow_dice(result)))
         for name, result in results.items()
-        if name in demands.of_free_names
+        if name in required.of_free_names
     }
 
 
@@ -127,7 +127,7 @@ def _earlier_of(query: Query) -> tuple[list[Binding], Odds | None]:
     named = [Binding(each.source.key or "", each.tree) for each in earlier]
     if previous and earlier and earlier[-1] is roll_of(previous) and not query.roll.judge:
         is_whole = not (previous.trials or previous.tail)
-        if is_whole and demands_of(query.roll.tree) == {named[-1].name: TOTAL}:
+        if is_whole and statistics_required_by(query.roll.tree) == {named[-1].name: TOTAL}:
             return [Binding(named[-1].name, nodes.Number(0))], previous
     return named, None
 
@@ -137,31 +137,31 @@ class _WholeRoll:
 
     def __init__(self, query: Query) -> None:
         self._prepared, self._limits = query.roll, query.limits
-        judge, demands = query.roll.judge, Demands()
+        judge, required = query.roll.judge, RequiredStatistics()
         self._roll, self._target = queries.sides_of(query.roll.tree)
         self._earlier, self._previous = _earlier_of(query)
-        self._unseen = set(map(id, self._earlier))  # their dice are not this roll's
+        self._earlier_ids = set(map(id, self._earlier))  # their dice are not this roll's
         self._named = list(self._earlier)  # and then those of a game's own roll
-        self._verdicts = self._verdicts_of(judge, query.results, demands) if judge else None
+        self._verdicts = self._verdicts_of(judge, query.results, required) if judge else None
 
         for node in filter(None, (self._roll, self._target)):
-            demands.collect(node)
-        self._read = set(demands.of_free_names)  # after the named rolls
-        demands.collect_bindings(self._named)
+            required.collect(node)
+        self._read = set(required.of_free_names)  # after the named rolls
+        required.collect_bindings(self._named)
         for binding in self._named:  # a game must see the dice of both of a pair, or of neither
-            pair = demands.pairs.get(id(binding))
-            if pair and (id(pair.first) in self._unseen) != (id(binding) in self._unseen):
-                demands.part(pair)
-        self._known = known_results(query.results, demands, self._limits)
+            pair = required.pairs.get(id(binding))
+            if pair and (id(pair.first) in self._earlier_ids) != (id(binding) in self._earlier_ids):
+                required.part(pair)
+        self._known = known_results(query.results, required, self._limits)
 
         summarize = self._verdicts.summarize if self._verdicts else None
         trees = [query.roll.tree, *(each.roll for each in self._earlier)]
-        self._engine = Engine(trees, demands, summarize, self._limits, query.fixed)
+        self._engine = Engine(trees, required, summarize, self._limits, query.fixed)
         if not judge:
             read_too = self._target.free_names if self._target else ()
             self._engine.defer(self._named, self._roll, read_too)
 
-    def _verdicts_of(self, judge: Judge, results: Names, demands: Demands) -> Verdicts:
+    def _verdicts_of(self, judge: Judge, results: Names, required: RequiredStatistics) -> Verdicts:
         """Flatten the game's own roll, or that behind a name, so that its rules can read it."""
         name, place = queries.name_against_target(self._prepared.tree), None
         for index, binding in reversed(list(enumerate(self._named))):
@@ -169,7 +169,7 @@ class _WholeRoll:
                 name, place = queries.name_against_target(binding.roll), index
         keys: dict[str, str] = {}
         if name:
-            return Verdicts(judge, demands, keys, rule_inputs_of(results[name], judge.history))
+            return Verdicts(judge, required, keys, rule_inputs_of(results[name], judge.history))
         if place is not None:
             behind = self._named[place]
             bindings, last, keys = flattened(queries.sides_of(behind.roll)[0])
@@ -177,11 +177,11 @@ class _WholeRoll:
         elif any(rule.free_names & judge.own_names for rule in judge.trees):
             bindings, self._roll, keys = flattened(self._roll)
             self._named += bindings
-        return Verdicts(judge, demands, keys, RuleInputs(history=judge.history))
+        return Verdicts(judge, required, keys, RuleInputs(history=judge.history))
 
     def odds(self) -> Odds:
         cases, denominator, draws = assignments.after(
-            self._named, self._known, self._read, self._observe
+            self._named, self._known, self._read, self._realize
         )
         rolls = [self._engine.distribution(self._roll, case.names) for case in cases]
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
@@ -203,18 +203,18 @@ class _WholeRoll:
                 chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
         return Odds(self._prepared, totals, whole.denominator, chances, None)
 
-    def _observe(self, binding: Binding, names: Observed) -> assignments.Observations:
+    def _realize(self, binding: Binding, names: NamedRolls) -> assignments.Realizations:
         """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
         if self._previous and binding is self._earlier[0]:
             totals, denominator = weights_of(self._previous)
-            return assignments.observations_of_total(
+            return assignments.realizations_of_total(
                 joint.Distribution({None: totals}, denominator, 0)
             )
-        possible, denominator, _ = observations = self._engine.observations(binding, names)
-        if id(binding) not in self._unseen:
-            return observations
-        return assignments.Observations(
-            [(observation, None, ways) for observation, _, ways in possible], denominator, 0
+        possible, denominator, _ = realizations = self._engine.realizations(binding, names)
+        if id(binding) not in self._earlier_ids:
+            return realizations
+        return assignments.Realizations(
+            [(realization, None, ways) for realization, _, ways in possible], denominator, 0
         )
 
     def _target_in(self, case: assignments.Assignment, draws: int) -> joint.Distribution | None:

@@ -47,7 +47,7 @@ STEPS_FOR_OPERANDS = 200
 CASES_FOR_NEW_STATES = 8  # to build the statistics' next states, and their table
 BITS_IN_A_PACKED_KEEP = 10_000  # past these, case by case is quicker
 STEPS_FOR_A_FOLD = 1_500  # to set one up for several pools
-CASES_FOR_A_READING = 5  # to take one step of it
+CASES_FOR_A_JOINT_STATISTIC = 5  # to take one step of it
 CASES_FOR_A_CAPPED_REROLL = 40
 STEPS_FOR_A_SET_OF_DICE = (
     150  # a product and a sum of fractions, and a set that costs nearly as much

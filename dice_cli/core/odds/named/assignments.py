@@ -18,16 +18,16 @@ from dice_cli.core.evaluate.rolled import GivenResult, RolledDie
 from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
 from dice_cli.core.odds.pools import together
-from dice_cli.core.odds.pools.face_by_face import Observation, Observed, Possibility, of_its_pool
+from dice_cli.core.odds.pools.face_by_face import NamedRolls, Possibility, Realization, of_its_pool
 from dice_cli.core.odds.pools.model import PoolOdds
 from dice_cli.core.statistics import (
     EVERYTHING,
     TOTAL,
     Count,
+    Histogram,
     Statistic,
     Statistics,
     Sum,
-    Values,
     Weighted,
 )
 from dice_cli.core.tree import nodes, traits
@@ -35,11 +35,11 @@ from dice_cli.core.tree.nodes import Binding, Node
 from dice_cli.core.tree.queries import has_dice, is_pool, literal, names_in_pool, unwrapped
 
 
-class _WithAnother(Statistic):
+class _WithOtherPool(Statistic):
     """Stands among a name's statistics for some readings of its pool and another one."""
 
     names: tuple[str, ...]  # in the order of the readings' indexes
-    readings: tuple[together.Reading, ...]
+    joint_statistics: tuple[together.JointStatistic, ...]
 
 
 class Pair(NamedTuple):
@@ -47,16 +47,16 @@ class Pair(NamedTuple):
 
     first: Binding
     pools: tuple[Binding, Binding]  # in the order of the readings' indexes
-    readings: tuple[together.Reading, ...]
+    joint_statistics: tuple[together.JointStatistic, ...]
 
 
 def _alone(statistics: Iterable[Statistic]) -> Statistics:
     """What must be known of a pool by itself. To meet any other, that is all its dice."""
     each = tuple(dict.fromkeys(statistics))
-    return EVERYTHING if any(isinstance(one, Values | _WithAnother) for one in each) else each
+    return EVERYTHING if any(isinstance(one, Histogram | _WithOtherPool) for one in each) else each
 
 
-def _with_another(node: Node, statistics: Statistics) -> _WithAnother | None:
+def _with_other_pool(node: Node, statistics: Statistics) -> _WithOtherPool | None:
     """The readings for a term in which the pools of just two names meet, or else None."""
     if len(node.free_names) != 2 or not isinstance(node, nodes.OnPool):
         return None
@@ -66,12 +66,12 @@ def _with_another(node: Node, statistics: Statistics) -> _WithAnother | None:
         return names.index(part.name) if isinstance(part, nodes.Name) else None
 
     try:
-        return _WithAnother(names, together.readings_of(node, statistics, pool_at))
-    except together.Unreadable:
+        return _WithOtherPool(names, together.joint_statistics_of(node, statistics, pool_at))
+    except together.UnsupportedTerm:
         return None
 
 
-class Demands:
+class RequiredStatistics:
     """Collects the statistics that a tree asks of each named roll.
 
     It goes through the tree from the end to the start, so that a name's uses come before its roll.
@@ -111,9 +111,9 @@ class Demands:
             and (one := _as_one_statistic(node, statistics))
         ):
             self.collect(*one)
-        elif (meeting := _with_another(node, statistics)) and names_in_pool(node):
-            for name in meeting.names:
-                self.of_free_names.setdefault(name, {})[meeting] = None
+        elif (comparison := _with_other_pool(node, statistics)) and names_in_pool(node):
+            for name in comparison.names:
+                self.of_free_names.setdefault(name, {})[comparison] = None
         elif isinstance(node, nodes.OnTwoPools):
             for child in node.children:
                 self.collect(child, EVERYTHING)
@@ -154,36 +154,40 @@ class Demands:
         """Have two named pools observed together, if later text sets one against the other."""
         asked = {each.name: self.of_free_names.get(each.name, {}) for each in (first, second)}
         names = tuple(sorted(asked))
-        meetings = [
+        comparisons = [
             each
             for each in asked[second.name]
-            if isinstance(each, _WithAnother) and each.names == names
+            if isinstance(each, _WithOtherPool) and each.names == names
         ]
         is_plain = all(
             is_pool(unwrapped(each.roll)) and not each.roll._range for each in (first, second)
         )
-        if not (meetings and is_plain) or first.name in second.roll.free_names:
+        if not (comparisons and is_plain) or first.name in second.roll.free_names:
             return
-        readings = [reading for each in meetings for reading in each.readings]
+        joint_statistics = [
+            statistic for each in comparisons for statistic in each.joint_statistics
+        ]
         for index, name in enumerate(names):
-            own = _alone(each for each in asked[name] if each not in meetings)
-            readings += [together.reading_of(each, together.Selection(index)) for each in own]
+            own = _alone(each for each in asked[name] if each not in comparisons)
+            joint_statistics += [
+                together.applied_to(each, together.WholePool(index)) for each in own
+            ]
         pools = (first, second) if first.name == names[0] else (second, first)
         self.pairs[id(first)] = self.pairs[id(second)] = Pair(
-            first, pools, tuple(dict.fromkeys(readings))
+            first, pools, tuple(dict.fromkeys(joint_statistics))
         )
 
 
-def demands_of(*trees: Node) -> dict[str, Statistics]:
+def statistics_required_by(*trees: Node) -> dict[str, Statistics]:
     """The statistics that some trees ask of each name that they use."""
-    demands = Demands()
+    required = RequiredStatistics()
     for tree in trees:
-        demands.collect(tree)
+        required.collect(tree)
     return {
         name: _alone(statistics)
-        if any(isinstance(each, _WithAnother) for each in statistics)
+        if any(isinstance(each, _WithOtherPool) for each in statistics)
         else tuple(statistics)
-        for name, statistics in demands.of_free_names.items()
+        for name, statistics in required.of_free_names.items()
     }
 
 
@@ -207,65 +211,65 @@ def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node,
     return (pools.pop(), (Weighted(tuple(counts)),)) if len(pools) == 1 else None
 
 
-_Ways = list[tuple[Observation, int]]
+_Ways = list[tuple[Realization, int]]
 # Witnesses share their dice, since whoever reads them copies them.
 _die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
 
 
-def observation_of(found: Possibility) -> Observation:
+def realization_of(found: Possibility) -> Realization:
     """A possibility as a named pool's observation, with dice that the evaluator can read."""
     pay_for_cases(costs.CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
     dice = list(map(_die_showing, found.witness))
-    return Observation(found.observations, GivenResult(sum(found.witness), dice))
+    return Realization(found.results, GivenResult(sum(found.witness), dice))
 
 
-def observations_of_pair(pair: Pair, pools: Sequence[PoolOdds]) -> Observations:
+def realizations_of_pair(pair: Pair, pools: Sequence[PoolOdds]) -> Realizations:
     """Every way that two named pools can come out: the second's, with the first as its partner."""
     possible = []
-    for found in together.possibilities(pools, pair.readings):
+    for found in together.possibilities(pools, pair.joint_statistics):
         one, other = (
-            observation_of(Possibility(found.answers, None, 0, dice))
+            realization_of(Possibility(found.results, None, 0, dice))
             for dice in found.dice(len(pools))
         )
         first, second = (one, other) if pair.pools[0] is pair.first else (other, one)
         possible.append(
             (second._replace(partner=(pair.first.name, first)), found.summaries, found.weight)
         )
-    return Observations(
+    return Realizations(
         possible, math.prod(pool.denominator for pool in pools), sum(pool.draws for pool in pools)
     )
 
 
-class Observations(NamedTuple):
+class Realizations(NamedTuple):
     """Every way that a named roll can come out, each with its summaries and its weight."""
 
-    possible: list[tuple[Observation, joint.Summaries, int]]
+    possible: list[tuple[Realization, joint.Summaries, int]]
     denominator: int
     draws: int
 
 
-_Observe = Callable[[Binding, Observed], Observations]
+_Realize = Callable[[Binding, NamedRolls], Realizations]
 
 
-def observations_of_total(roll: joint.Distribution) -> Observations:
+def realizations_of_total(roll: joint.Distribution) -> Realizations:
     """Every way that a named roll can come out, if only its total is asked of it."""
     ways = [(*pair, seen) for seen, totals in roll.weights.items() for pair in totals.items()]
     possible = [
-        (Observation(total, GivenResult(total)), seen, weight) for total, weight, seen in ways
+        (Realization(total, GivenResult(total)), seen, weight) for total, weight, seen in ways
     ]
-    return Observations(possible, roll.denominator, roll.draws)
+    return Realizations(possible, roll.denominator, roll.draws)
 
 
 class Assignment(NamedTuple):
     """One way for the named rolls so far to come out."""
 
-    names: Observed
+    names: NamedRolls
     summaries: joint.Summaries
     weight: int
 
 
 def after(
-    bindings: Sequence[Binding], outer: Observed, read_later: Collection[str], observe: _Observe
+    bindings: Sequence[Binding], outer: NamedRolls, read_later: Collection[str], realize: _Realize
 ) -> tuple[list[Assignment], int, int]:
     """Every assignment after some named rolls, their denominator, and the most dice drawn.
 
@@ -275,39 +279,39 @@ def after(
     last_use |= dict.fromkeys(read_later, len(bindings))
     current, denominator, draws = [Assignment(outer, None, 1)], 1, 0
     for index, binding in enumerate(bindings):
-        all_observations = [observe(binding, assignment.names) for assignment in current]
-        common = math.lcm(*{observations.denominator for observations in all_observations})
+        per_assignment = [realize(binding, assignment.names) for assignment in current]
+        common = math.lcm(*{realizations.denominator for realizations in per_assignment})
         grown: dict[Hashable, Assignment] = {}
-        for (names, summaries, weight), observations in zip(current, all_observations, strict=True):
+        for (names, summaries, weight), realizations in zip(current, per_assignment, strict=True):
             still_read = {name: names[name] for name in names if last_use.get(name, -1) > index}
             still_read.pop(binding.name, None)  # an older result of that name
-            statistics = tuple(observation.statistics for observation in still_read.values())
+            statistics = tuple(realization.statistics for realization in still_read.values())
             is_read = last_use.get(binding.name, -1) > index
-            weight *= common // observations.denominator
+            weight *= common // realizations.denominator
             cases = costs.CASES_FOR_AN_ASSIGNMENT + len(names)
             pay_for_cases(
-                cases * len(observations.possible), cases * len(grown), weight.bit_length()
+                cases * len(realizations.possible), cases * len(grown), weight.bit_length()
             )
-            for observation, more, ways in observations.possible:
+            for realization, more, ways in realizations.possible:
                 key = (
                     statistics,
-                    (is_read or observation.partner is not None) and observation.statistics,
+                    (is_read or realization.partner is not None) and realization.statistics,
                     (merged := joint.merged(summaries, more)),
                 )
                 known, _, so_far = grown.get(key) or (
-                    _with(still_read, binding.name, observation),
+                    _with(still_read, binding.name, realization),
                     None,
                     0,
                 )
                 grown[key] = Assignment(known, merged, so_far + weight * ways)
         current, denominator = list(grown.values()), denominator * common
-        draws += max(observations.draws for observations in all_observations)
+        draws += max(realizations.draws for realizations in per_assignment)
     return current, denominator, draws
 
 
-def _with(names: Observed, name: str, observation: Observation) -> Observed:
-    known = {**names, name: observation}
-    return known | dict([observation.partner]) if observation.partner else known
+def _with(names: NamedRolls, name: str, realization: Realization) -> NamedRolls:
+    known = {**names, name: realization}
+    return known | dict([realization.partner]) if realization.partner else known
 
 
 class DeferredPool:
@@ -326,40 +330,40 @@ class DeferredPool:
         self.narrowed = cache(self._narrowed)
         self.split = cache(self._split)
 
-    def as_observation(self) -> Observation:
+    def as_realization(self) -> Realization:
         """The pool as its name's observation, with its statistics still open."""
-        return Observation(self, self._ways[0][0].witness)
+        return Realization(self, self._ways[0][0].witness)
 
     def _narrowed(self, statistics: Statistics) -> DeferredPool:
         """The pool with only these statistics left, so that ways which agree on them are one."""
         ways = [
-            (observation, sum(n for _, n in part))
-            for observation, part in self._grouped(statistics)
+            (realization, sum(n for _, n in part))
+            for realization, part in self._grouped(statistics)
         ]
         common = math.gcd(*[weight for _, weight in ways])
-        ways = [(observation, weight // common) for observation, weight in ways]
+        ways = [(realization, weight // common) for realization, weight in ways]
         key = (
             statistics,
-            frozenset((observation.statistics, weight) for observation, weight in ways),
+            frozenset((realization.statistics, weight) for realization, weight in ways),
         )
         return self._known.setdefault(key, DeferredPool(statistics, ways, self._known))
 
-    def _split(self, statistics: Statistics) -> list[tuple[Observation, DeferredPool]]:
+    def _split(self, statistics: Statistics) -> list[tuple[Realization, DeferredPool]]:
         """Each possible value of these statistics, with the pool conditioned on it."""
         groups = self._grouped(statistics)
         return [
-            (observation, DeferredPool(self._statistics, ways, self._known))
-            for observation, ways in groups
+            (realization, DeferredPool(self._statistics, ways, self._known))
+            for realization, ways in groups
         ]
 
-    def _grouped(self, statistics: Statistics) -> Iterable[tuple[Observation, _Ways]]:
+    def _grouped(self, statistics: Statistics) -> Iterable[tuple[Realization, _Ways]]:
         pay_for_cases(len(self._ways) * (1 + len(statistics)), 0, self.denominator.bit_length())
         places = [self._statistics.index(statistic) for statistic in statistics]
-        groups: dict[Hashable, tuple[Observation, _Ways]] = {}
-        for observation, weight in self._ways:
-            assert isinstance(observation.statistics, tuple)
-            key = tuple([observation.statistics[place] for place in places])
-            groups.setdefault(key, (Observation(key, observation.witness), []))[1].append(
-                (observation, weight)
+        groups: dict[Hashable, tuple[Realization, _Ways]] = {}
+        for realization, weight in self._ways:
+            assert isinstance(realization.statistics, tuple)
+            key = tuple([realization.statistics[place] for place in places])
+            groups.setdefault(key, (Realization(key, realization.witness), []))[1].append(
+                (realization, weight)
             )
         return groups.values()

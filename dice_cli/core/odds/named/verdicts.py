@@ -27,7 +27,11 @@ from dice_cli.core.odds.maths import costs
 from dice_cli.core.odds.maths.budget import pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
 from dice_cli.core.odds.maths.weights import Weights, certain, convolve
-from dice_cli.core.odds.named.assignments import Assignment, Demands, demands_of
+from dice_cli.core.odds.named.assignments import (
+    Assignment,
+    RequiredStatistics,
+    statistics_required_by,
+)
 from dice_cli.core.statistics import Count, Size, Statistic, Sum
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Node
@@ -146,7 +150,7 @@ def _addition(statistic: Statistic, tests: list[_Test] | None) -> Callable[[Valu
         return operator.add
     enough = 1
     for side, number, test in tests:
-        if any(statistic in statistics for statistics in demands_of(side).values()):
+        if any(statistic in statistics for statistics in statistics_required_by(side).values()):
             last = math.floor(number)
             enough = max(enough, last if test(last) == test(last + 1) else last + 1)
     return lambda one, other: min(one + other, enough)
@@ -161,14 +165,14 @@ class RuleAnalysis:
         own_names: Collection[str],
         keys: Mapping[str, str],
         held: RuleInputs,
-        of_the_roll: Demands,
+        of_the_roll: RequiredStatistics,
     ) -> None:
         """Add the rules' questions about the game's named rolls to those `of_the_roll`.
 
         `keys` are what the odds call those rolls, and `held` is what no die can change any more.
         """
         self._keys, self._held = keys, held
-        asked = demands_of(*rules)
+        asked = statistics_required_by(*rules)
         for name in asked.keys() & own_names:
             statistics = asked.pop(name)
             if name in keys:
@@ -196,7 +200,11 @@ class Verdicts:
     """Counts the ways to each of a game's outcomes."""
 
     def __init__(
-        self, judge: Judge, of_the_roll: Demands, keys: Mapping[str, str], held: RuleInputs
+        self,
+        judge: Judge,
+        of_the_roll: RequiredStatistics,
+        keys: Mapping[str, str],
+        held: RuleInputs,
     ) -> None:
         """The last three arguments are those of a `RuleAnalysis`."""
         self._judge, rules = judge, judge.trees

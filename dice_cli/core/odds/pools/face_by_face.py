@@ -43,11 +43,11 @@ _Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the
 _Entries = dict[_Left, list[Any]]  # each the ways so far, and the dice of a witness
 _Table = dict[tuple[tuple[Any, ...], joint.Summaries], _Entries]  # by the statistics' states
 States = tuple[Any, ...]  # one for each statistic
-Step = Callable[[States, Value, int], States]
+Transition = Callable[[States, Value, int], States]
 _Placings = Callable[[_Left], list[tuple[_Shown, _Left, int]]]
 
 
-class Settling(Protocol):
+class EarlyExit(Protocol):
     """What the fold asks of a statistic, to stop early."""
 
     def is_settled(self, state: Any) -> bool: ...
@@ -55,21 +55,21 @@ class Settling(Protocol):
     def lowest_that_counts(self, values: Sequence[Value]) -> Value: ...
 
 
-class Observation(NamedTuple):
+class Realization(NamedTuple):
     """The statistics that were asked of a named roll, and one result that has them."""
 
     statistics: Hashable
     witness: RolledNode
-    partner: "tuple[str, Observation] | None" = None  # a named pool that was observed with it
+    partner: "tuple[str, Realization] | None" = None  # a named pool that was observed with it
 
 
-Observed = dict[str, Observation]  # how each named roll so far came out
+NamedRolls = dict[str, Realization]  # how each named roll so far came out
 
 
 class Possibility(NamedTuple):
     """One way for the statistics to come out."""
 
-    observations: tuple[Any, ...]  # one for each statistic
+    results: tuple[Any, ...]  # one for each statistic
     summaries: joint.Summaries
     weight: int
     witness: list[Value]
@@ -103,8 +103,8 @@ def fold(
     worths: Sequence[int],
     factor: int,
     starts: Iterable[States],
-    step: Step,
-    statistics: Sequence[Settling],
+    step: Transition,
+    statistics: Sequence[EarlyExit],
 ) -> Iterator[_End]:
     """Yield each way that the fold over a composition can end, with its ways times `factor`.
 
@@ -152,7 +152,9 @@ def fold(
             yield states, summaries, factor * weight, placed
 
 
-def _after_value(table: _Table, step: Step, value: Value, placings: _Placings, bits: int) -> _Table:
+def _after_value(
+    table: _Table, step: Transition, value: Value, placings: _Placings, bits: int
+) -> _Table:
     """One step of the fold: the table once every die that shows `value` has been placed."""
     grown: _Table = {}
     held = 0

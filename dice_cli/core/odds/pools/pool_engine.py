@@ -15,7 +15,7 @@ from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.maths.joint import Distribution
 from dice_cli.core.odds.pools import model, selecting, summing, together
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
-from dice_cli.core.odds.pools.face_by_face import Observed, Possibility, possibilities
+from dice_cli.core.odds.pools.face_by_face import NamedRolls, Possibility, possibilities
 from dice_cli.core.odds.pools.fixed import Chain, FixedDice
 from dice_cli.core.odds.pools.keeping import keep, sum_of_kept
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
@@ -66,9 +66,9 @@ def _use_by(node: Modifier) -> LaterUse:
 class _Totals(Protocol):
     """What a pool needs of the rest of its tree: operands, members and named results."""
 
-    def distribution(self, node: Node, names: Observed) -> Distribution: ...
+    def distribution(self, node: Node, names: NamedRolls) -> Distribution: ...
 
-    def each(self, siblings: Sequence[Node], names: Observed) -> list[Distribution]: ...
+    def each(self, siblings: Sequence[Node], names: NamedRolls) -> list[Distribution]: ...
 
 
 def check_draws(draws: int, limits: Limits) -> None:
@@ -109,12 +109,12 @@ class PoolEngine:
         self._die_types: dict[object, dice.DieType] = {}
         self.tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(_shares_of_the_tail(trees, limits), 1)
 
-    def total(self, node: nodes.DiceTerm | nodes.OnPool, names: Observed) -> Distribution:
+    def total(self, node: nodes.DiceTerm | nodes.OnPool, names: NamedRolls) -> Distribution:
         """The distribution of the sum of a pool, or of a count or a function of one."""
         if not self._fixed and (dealt := deal(node, TOTAL, self._die_by_die)):
             return _of_one_statistic(*dealt)
-        if met := self._together(node, TOTAL, names):
-            return _of_one_statistic(*met)
+        if compared := self._together(node, TOTAL, names):
+            return _of_one_statistic(*compared)
         assert not isinstance(node, nodes.Contest)
         if isinstance(node, nodes.SuccessCount | nodes.PoolCall):
             return self._read_pool(node, names)
@@ -129,7 +129,7 @@ class PoolEngine:
         return summing.total_of(self._pool(node, LaterUse.SUMMED, names))
 
     def possibilities(
-        self, node: Node, statistics: Statistics, names: Observed
+        self, node: Node, statistics: Statistics, names: NamedRolls
     ) -> tuple[list[Possibility], int, int]:
         """Each value of some statistics of a pool, their denominator, and the most draws."""
         if (
@@ -138,25 +138,25 @@ class PoolEngine:
             and (dealt := deal(node, statistics, self._die_by_die))
         ):
             return dealt
-        if met := self._together(node, statistics, names, needs_dice=True):
-            return met
+        if compared := self._together(node, statistics, names, needs_dice=True):
+            return compared
         pool = self._pool(node, LaterUse.LOOKED_AT, names)
         return possibilities(pool, statistics), pool.denominator, pool.draws
 
-    def pool(self, node: Node, names: Observed) -> PoolOdds:
+    def pool(self, node: Node, names: NamedRolls) -> PoolOdds:
         """The distribution of a pool whose dice are only read."""
         return self._pool(node, LaterUse.LOOKED_AT, names)
 
     def _together(
-        self, node: Node, statistics: Statistics, names: Observed, *, needs_dice: bool = False
+        self, node: Node, statistics: Statistics, names: NamedRolls, *, needs_dice: bool = False
     ) -> tuple[list[Possibility], int, int] | None:
         """The `possibilities` of a term in which pools meet, or None for any other term."""
-        if not _has_a_meeting(node):
+        if not _compares_pools(node):
             return None
         parts: list[Node] = []
 
         def pool_at(part: Node) -> int | None:
-            if part is node or _has_a_meeting(part):
+            if part is node or _compares_pools(part):
                 return None
             parts.append(part)
             return len(parts) - 1
@@ -166,29 +166,33 @@ class PoolEngine:
             return None if part is node else len(parts) - 1
 
         try:
-            readings = together.readings_of(node, statistics, place_of := pool_at)
-        except together.Unreadable:
+            joint_statistics = together.joint_statistics_of(node, statistics, place_of := pool_at)
+        except together.UnsupportedTerm:
             if not isinstance(node, nodes.OnTwoPools):
                 return None
             parts.clear()
-            readings = together.readings_of(node, statistics, place_of := argument_at)
+            joint_statistics = together.joint_statistics_of(
+                node, statistics, place_of := argument_at
+            )
         own = set(map(id, parts_of_pool(node)))
         pools = [
-            self.pool(part, names) if id(part) in own else _unseen(self.pool(part, names))
+            self.pool(part, names)
+            if id(part) in own
+            else _without_summaries(self.pool(part, names))
             for part in parts
         ]
         if _has_summaries(pools) and not (
             isinstance(node, nodes.Contest) and node.target is parts[0]
         ):
             raise budget.BudgetExceeded  # a game would see which of some equal dice is dropped
-        found, count = together.possibilities(pools, readings), len(pools)
+        found, count = together.possibilities(pools, joint_statistics), len(pools)
         parts.clear()
-        selection = together.selection_of(node, place_of) if needs_dice else None
+        expression = together.expression_of(node, place_of) if needs_dice else None
         return (
             [
                 Possibility(
-                    *(each.answers, each.summaries, each.weight),
-                    together.selected(selection, each.dice(count)) if selection else [],
+                    *(each.results, each.summaries, each.weight),
+                    together.evaluate(expression, each.dice(count)) if expression else [],
                 )
                 for each in found
             ],
@@ -196,11 +200,11 @@ class PoolEngine:
             sum(pool.draws for pool in pools),
         )
 
-    def _difference(self, node: nodes.Difference, use: LaterUse, names: Observed) -> PoolOdds:
+    def _difference(self, node: nodes.Difference, use: LaterUse, names: NamedRolls) -> PoolOdds:
         """What is left of a pool, as one composition for each set of values."""
-        met = self._together(node, EVERYTHING, names)
-        assert met
-        found, denominator, draws = met
+        compared = self._together(node, EVERYTHING, names)
+        assert compared
+        found, denominator, draws = compared
         die_type = dice.ANY_DIE
         if use is LaterUse.ROLLED_AGAIN:
             compositions = self.pool(node.target, names).compositions
@@ -212,13 +216,13 @@ class PoolEngine:
         mixture = Mixture()
         for each in found:
             mixture.add(
-                model.compose([(showing(value), n) for value, n in each.observations[0]]),
+                model.compose([(showing(value), n) for value, n in each.results[0]]),
                 each.weight,
             )
         return mixture.pool(denominator, draws, Order.UNKNOWN)
 
     def _read_pool(
-        self, node: nodes.SuccessCount | nodes.PoolCall, names: Observed
+        self, node: nodes.SuccessCount | nodes.PoolCall, names: NamedRolls
     ) -> Distribution:
         pool = self._pool(node.target, LaterUse.LOOKED_AT, names)
 
@@ -233,7 +237,7 @@ class PoolEngine:
             return counted([each.weights[None].totals[0] for each in operands])
         return summing.total_of(self._mix(operands, lambda values: as_members([counted(values)])))
 
-    def _pool(self, node: Node, use: LaterUse, names: Observed) -> PoolOdds:
+    def _pool(self, node: Node, use: LaterUse, names: NamedRolls) -> PoolOdds:
         try:
             if self._fixed and (found := self._fixed.term_under(node)):
                 pool = self._mix(
@@ -322,7 +326,7 @@ class PoolEngine:
             case _:
                 assert_never(node)
 
-    def _operands(self, node: Node, names: Observed) -> list[Distribution]:
+    def _operands(self, node: Node, names: NamedRolls) -> list[Distribution]:
         """The distributions of a node's operands, with no summaries: games see no meta dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
@@ -348,7 +352,7 @@ class PoolEngine:
         return mixture.pool(denominator, draws + sum(each.draws for each in operands), order)
 
 
-def _has_a_meeting(node: Node) -> bool:
+def _compares_pools(node: Node) -> bool:
     """Whether a pool, or one that it is made of, is set against another."""
     return any(isinstance(part, nodes.OnTwoPools) for part in parts_of_pool(node))
 
@@ -358,7 +362,7 @@ def _has_summaries(pools: Sequence[PoolOdds]) -> bool:
     return any(state.summaries for die in dice_of for state, _ in die.states)
 
 
-def _unseen(pool: PoolOdds) -> PoolOdds:
+def _without_summaries(pool: PoolOdds) -> PoolOdds:
     """A pool without its summaries, since games see no operand's dice."""
     if not _has_summaries([pool]):
         return pool
@@ -376,7 +380,7 @@ def _unseen(pool: PoolOdds) -> PoolOdds:
 def _of_one_statistic(found: list[Possibility], denominator: int, draws: int) -> Distribution:
     tallies: joint.JointTally = {}
     for each in found:
-        tallies.setdefault(each.summaries, {})[each.observations[0]] = each.weight
+        tallies.setdefault(each.summaries, {})[each.results[0]] = each.weight
     return Distribution(joint.finished(tallies), denominator, draws)
 
 

@@ -38,7 +38,7 @@ Counts = Sequence[int]  # for each pool
 _WRONG = "wrong guess"  # the state of a keep that has assumed another size than its pool has
 
 
-class Selection(Record):
+class WholePool(Record):
     """Some dice of the pools. This one has all of the pool at `index`."""
 
     index: int
@@ -64,8 +64,8 @@ class _Combined(Record):
     """What a rule leaves of two selections: `cancel`, `without`, or `+` for all of both."""
 
     rule: str
-    one: AnySelection
-    other: AnySelection
+    one: PoolExpression
+    other: PoolExpression
 
     def size(self, sizes: Counts) -> tuple[int, int]:
         (fewest, most), others = self.one.size(sizes), self.other.size(sizes)
@@ -90,7 +90,7 @@ class _Where(Record):
     comparator: str
     number: Value
     keeps_those: bool
-    of: AnySelection
+    of: PoolExpression
 
     def size(self, sizes: Counts) -> tuple[int, int]:
         return 0, self.of.size(sizes)[1]
@@ -113,7 +113,7 @@ class _Kept(Record):
     """
 
     steps: tuple[tuple[str, int], ...]
-    of: AnySelection
+    of: PoolExpression
 
     @property
     def needs_size(self) -> bool:
@@ -150,7 +150,7 @@ class _Kept(Record):
         return state is not _WRONG and not state[2] and self.of.holds(state[3])
 
 
-AnySelection = Selection | _Combined | _Where | _Kept
+PoolExpression = WholePool | _Combined | _Where | _Kept
 
 
 class _Wins(Statistic):
@@ -200,11 +200,11 @@ class _CountAgainst(Statistic):
         return state[1] is None and not COMPARATORS[self.comparator](0, -1)
 
 
-class Reading(Record):
+class JointStatistic(Record):
     """A statistic of one selection, or of two."""
 
     statistic: Statistic
-    of: tuple[AnySelection, ...]
+    of: tuple[PoolExpression, ...]
 
     @property
     def sees_values(self) -> bool:
@@ -239,23 +239,23 @@ class Reading(Record):
     @cached_property
     def _may_guess(self) -> bool:
         keeps = [each for each in _parts_of(self.of) if isinstance(each, _Kept)]
-        return any(each.needs_size and type(each.of) is not Selection for each in keeps)
+        return any(each.needs_size and type(each.of) is not WholePool for each in keeps)
 
 
-def _parts_of(selections: Sequence[AnySelection]) -> list[AnySelection]:
+def _parts_of(expressions: Sequence[PoolExpression]) -> list[PoolExpression]:
     """Some selections, and all that they are made of."""
-    parts = list(selections)
+    parts = list(expressions)
     for part in parts:
-        parts += [each for each in part._values() if isinstance(each, AnySelection)]
+        parts += [each for each in part._values() if isinstance(each, PoolExpression)]
     return parts
 
 
-def reading_of(statistic: Statistic, selection: AnySelection) -> Reading:
+def applied_to(statistic: Statistic, expression: PoolExpression) -> JointStatistic:
     """A statistic of one pool, as a reading of a selection."""
     while isinstance(statistic, OfKept):
-        selection = _Kept(statistic.steps, selection)
+        expression = _Kept(statistic.steps, expression)
         statistic = statistic.statistic
-    return Reading(statistic, (selection,))
+    return JointStatistic(statistic, (expression,))
 
 
 # From the tree
@@ -264,60 +264,62 @@ def reading_of(statistic: Statistic, selection: AnySelection) -> Reading:
 PoolAt = Callable[[Node], int | None]
 
 
-class Unreadable(Exception):
+class UnsupportedTerm(Exception):
     """A term changes its dice, or has an operand that is no plain number."""
 
 
-def readings_of(node: Node, statistics: Statistics, pool_at: PoolAt) -> tuple[Reading, ...]:
+def joint_statistics_of(
+    node: Node, statistics: Statistics, pool_at: PoolAt
+) -> tuple[JointStatistic, ...]:
     """The readings that give some statistics of a term, or its total. It may raise `Unreadable`."""
     match node:
         case nodes.Contest(one, function, other):
-            pair = selection_of(one, pool_at), selection_of(other, pool_at)
-            return (Reading(_Wins() if function == "wins" else _Compare(), pair),)
+            pair = expression_of(one, pool_at), expression_of(other, pool_at)
+            return (JointStatistic(_Wins() if function == "wins" else _Compare(), pair),)
         case nodes.SuccessCount(one, nodes.Condition(comparator, nodes.KeepDrop() as die), None):
             if not any(kind[0] == "k" and count == 1 for kind, count in _steps(die)):
-                raise Unreadable
-            pair = selection_of(one, pool_at), selection_of(die, pool_at)
-            return (Reading(_CountAgainst(comparator), pair),)
+                raise UnsupportedTerm
+            pair = expression_of(one, pool_at), expression_of(die, pool_at)
+            return (JointStatistic(_CountAgainst(comparator), pair),)
         case nodes.SuccessCount() | nodes.PoolCall():
             _numbers_of(node)
             statistics = of_its_pool(node, TOTAL)
             node = node.target
             if statistics == EVERYTHING:  # for a number that it cannot take
-                raise Unreadable
-    selection = selection_of(node, pool_at)
-    return tuple(reading_of(statistic, selection) for statistic in statistics)
+                raise UnsupportedTerm
+    expression = expression_of(node, pool_at)
+    return tuple(applied_to(statistic, expression) for statistic in statistics)
 
 
-def selection_of(node: Node, pool_at: PoolAt) -> AnySelection:
+def expression_of(node: Node, pool_at: PoolAt) -> PoolExpression:
     """The dice that a pool keeps, as a selection. It may raise `Unreadable`."""
     if (index := pool_at(node)) is not None:
-        return Selection(index)
+        return WholePool(index)
     match node:
         case nodes.Difference(one, rule, other) | nodes.Binary("+" as rule, one, other):
-            return _Combined(rule, selection_of(one, pool_at), selection_of(other, pool_at))
+            return _Combined(rule, expression_of(one, pool_at), expression_of(other, pool_at))
         case nodes.KeepDrop(target):
-            return _Kept(_steps(node), selection_of(target, pool_at))
+            return _Kept(_steps(node), expression_of(target, pool_at))
         case nodes.Filter(target, kind, condition):
             (number,) = _numbers_of(node)
             return _Where(
-                condition.comparator, number, kind == "keep", selection_of(target, pool_at)
+                condition.comparator, number, kind == "keep", expression_of(target, pool_at)
             )
-    raise Unreadable
+    raise UnsupportedTerm
 
 
 def _steps(node: nodes.KeepDrop) -> tuple[tuple[str, int], ...]:
     try:
         return tuple(queries.steps_of(node, _numbers_of(node)))
     except EvaluationError:  # the engine raises it, if the roll can come this way
-        raise Unreadable from None
+        raise UnsupportedTerm from None
 
 
 def _numbers_of(node: Node) -> list[Value]:
     operands = traits.operands_of(node)
     numbers = [value for value in map(queries.constant, operands) if value is not None]
     if len(numbers) < len(operands):
-        raise Unreadable
+        raise UnsupportedTerm
     return numbers
 
 
@@ -327,7 +329,7 @@ def _numbers_of(node: Node) -> list[Value]:
 class JointPossibility(Record):
     """One way for the readings to come out."""
 
-    answers: tuple[Any, ...]  # one for each reading
+    results: tuple[Any, ...]  # one for each reading
     summaries: joint.Summaries
     weight: int
     placed: Placed  # the dice of a witness, as the numbers of each pool's in one number
@@ -343,44 +345,50 @@ class JointPossibility(Record):
         return values
 
 
-def possibilities(pools: Sequence[PoolOdds], readings: Sequence[Reading]) -> list[JointPossibility]:
+def possibilities(
+    pools: Sequence[PoolOdds], joint_statistics: Sequence[JointStatistic]
+) -> list[JointPossibility]:
     """Every way that some readings can come out, over the product of the pools' denominators."""
     base = 1 + max(pool.most_dice for pool in pools)
     budget.spend(costs.STEPS_FOR_A_FOLD * prod(len(pool.compositions) for pool in pools))
-    step, found = _stepper(readings, base, len(pools)), dict[Any, list[Any]]()
+    step, found = _stepper(joint_statistics, base, len(pools)), dict[Any, list[Any]]()
     for chosen in product(*(pool.compositions.items() for pool in pools)):
         runs: Composition = tuple(run for own, _ in chosen for run in own)
         worths = [die.kept * base**at for at, (own, _) in enumerate(chosen) for die, _ in own]
         sizes = [kept_size(own) for own, _ in chosen]
-        starts = product(*(each.starts(sizes) for each in readings))
+        starts = product(*(each.starts(sizes) for each in joint_statistics))
         ends = face_by_face.fold(
-            runs, worths, prod(weight for _, weight in chosen), starts, step, readings
+            runs, worths, prod(weight for _, weight in chosen), starts, step, joint_statistics
         )
         for states, summaries, weight, placed in ends:
-            if all(map(Reading.holds, readings, states)):
-                answers = [
+            if all(map(JointStatistic.holds, joint_statistics, states)):
+                results = [
                     each.statistic.result(own[0])
-                    for each, own in zip(readings, states, strict=True)
+                    for each, own in zip(joint_statistics, states, strict=True)
                 ]
-                found.setdefault((tuple(answers), summaries), [0, placed])[0] += weight
+                found.setdefault((tuple(results), summaries), [0, placed])[0] += weight
     return [
         JointPossibility(key[0], key[1], ways, placed, base)
         for key, (ways, placed) in found.items()
     ]
 
 
-def _stepper(readings: Sequence[Reading], base: int, pools: int) -> face_by_face.Step:
+def _stepper(
+    joint_statistics: Sequence[JointStatistic], base: int, pools: int
+) -> face_by_face.Transition:
     """The step of all the readings. It remembers what it has worked out."""
-    sees_values = any(each.sees_values for each in readings)
+    sees_values = any(each.sees_values for each in joint_statistics)
     known: dict[Any, States] = {}
 
     def step(states: States, value: Value, shown: int) -> States:
         key = states, shown, value if sees_values else None
         if (following := known.get(key)) is None:
-            budget.pay_for_cases(costs.CASES_FOR_A_READING * len(readings), len(known), 0)
+            budget.pay_for_cases(
+                costs.CASES_FOR_A_JOINT_STATISTIC * len(joint_statistics), len(known), 0
+            )
             counts = _digits(shown, base, pools)
             following = known[key] = tuple(
-                [each.step(states[at], value, counts) for at, each in enumerate(readings)]
+                [each.step(states[at], value, counts) for at, each in enumerate(joint_statistics)]
             )
         return following
 
@@ -391,14 +399,14 @@ def _digits(number: int, base: int, length: int) -> list[int]:
     return [number // base**place % base for place in range(length)]
 
 
-def selected(selection: AnySelection, pools: Sequence[Sequence[Value]]) -> list[Value]:
+def evaluate(expression: PoolExpression, pools: Sequence[Sequence[Value]]) -> list[Value]:
     """The dice that a selection has of some pools that have fallen."""
     shown = [Counter(pool) for pool in pools]
-    for state in selection.starts(list(map(len, pools))):
+    for state in expression.starts(list(map(len, pools))):
         values: list[Value] = []
         for value in sorted(set().union(*shown), reverse=True):
-            state, count = selection.step(state, value, [each[value] for each in shown])
+            state, count = expression.step(state, value, [each[value] for each in shown])
             values += [value] * count
-        if selection.holds(state):
+        if expression.holds(state):
             return values
     raise AssertionError("one guess is right")

@@ -19,7 +19,7 @@ from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools import face_by_face, model
 from dice_cli.core.odds.pools.die_by_die import DieByDie
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Order, PoolOdds
-from dice_cli.core.statistics import Statistics, Values
+from dice_cli.core.statistics import Histogram, Statistics
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node
 
@@ -105,15 +105,15 @@ def _plain_dice_under(
     node: Node, statistics: Statistics, rules: DieByDie
 ) -> tuple[nodes.Dice, Statistics] | None:
     """The dice under a `u` that is only counted, kept or sorted, and the statistics needed."""
-    readings = []
+    wrappers = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
-        readings += [] if isinstance(node, nodes.Sort) else [node]
+        wrappers += [] if isinstance(node, nodes.Sort) else [node]
         node = node.target
     if not (isinstance(node, nodes.Unique) and isinstance(node.target, nodes.Dice)):
         return None
-    for reading in readings:
-        statistics = face_by_face.of_its_pool(reading, statistics)
-        if Values() in statistics or (rules.summarize and isinstance(reading, nodes.KeepDrop)):
+    for wrapper in wrappers:
+        statistics = face_by_face.of_its_pool(wrapper, statistics)
+        if Histogram() in statistics or (rules.summarize and isinstance(wrapper, nodes.KeepDrop)):
             return None
     return node.target, statistics
 
