@@ -15,7 +15,6 @@ from dice_cli.core.tokens import PLAIN_DIE, die_with, fold
 _USERS_TEXT = r"(?<=(?<!\[)(?<!choice)\[)[^][]+(?=])|(?<=\s#).+|(?<=@\{)[^}]+|(?<=@)\w+"
 _OUTLINE = str.maketrans("123456789w", "000000000d", " \t")
 _HIDDEN = "\ue000"  # stands for each of their characters
-MOST_SEARCHED = 10  # macros of one roll, and parts of one comment
 _LONGEST_SEARCHED = 200  # characters: such lines are typed by hand, and no pattern may take long
 
 _DICE = r"(?<![a-z\d])(?P<count>\d*)[dw](?P<sides>\d++|%)"

@@ -1,1 +1,1 @@
-"""The linter: notes on a valid roll's dice, on its text and on its game."""
+"""The linter, which finds errors and notes in a roll that parses."""

@@ -10,11 +10,11 @@ from functools import lru_cache, partial
 from dice_cli.core import ParseError
 from dice_cli.core.diagnostics.messages import NotationError, too_deep
 from dice_cli.core.dice import Faces
+from dice_cli.core.lint import linter
 from dice_cli.core.macros import Definition, Definitions
 from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.parse.lexer import Lexer
 from dice_cli.core.parse.statements import Statement, statements_of
-from dice_cli.core.resolve import misleading
 from dice_cli.core.resolve.line import LineResolver, Roll, plain_roll
 from dice_cli.core.resolve.resolver import Resolver
 from dice_cli.core.resolve.scope import Environment
@@ -171,7 +171,7 @@ def _read(
         else:
             rolls = LineResolver(line, environment, of_definitions, goal).rolls(statements)
         for roll in () if environment.is_lenient else rolls:
-            misleading.check(roll, is_whole_line=len(rolls) == 1 and goal == "roll")
+            linter.check(roll.tree, roll.source, is_whole_line=len(rolls) == 1 and goal == "roll")
         return rolls
     except RecursionError:  # calls within calls, each of which is as deep as a roll may be
         raise too_deep((0, len(line))) from None

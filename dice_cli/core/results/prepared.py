@@ -10,17 +10,21 @@ from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
+from dice_cli.core.lint import linter
 from dice_cli.core.lint.findings import Note
-from dice_cli.core.lint.notes import notes_on
+from dice_cli.core.macros import StandIns
+from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.folding import folded
+from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results import breakdown
 from dice_cli.core.tree import queries, unparser
 from dice_cli.core.tree.nodes import Node, Source
 
 if TYPE_CHECKING:
+    from dice_cli.core.games.fit import Fit
     from dice_cli.core.games.game import Game
     from dice_cli.core.games.judge import Judge
     from dice_cli.core.games.rule_inputs import History
-    from dice_cli.core.lint.fit import Fit
 
 
 class PreparedRoll:
@@ -50,8 +54,7 @@ class PreparedRoll:
         self._fit: Fit | None = None
         self.judge: Judge | None = None
         if self.game_name is not None or target:
-            from dice_cli.core.games import judge
-            from dice_cli.core.lint import fit
+            from dice_cli.core.games import fit, judge
 
             its_judge = judge.Judge(self.game, tree, self.source.reads, history)
             is_named = self.game_name is not None
@@ -129,4 +132,10 @@ class PreparedRoll:
     @cached_property
     def notes_on_roll(self) -> list[Note]:
         """The notes about the roll, which no die changes."""
-        return notes_on(self.tree, self._fit.notes() if self._fit else ())
+        notes = linter.notes_on(self.tree, self.source, _is_roll, folded)
+        return [*notes, *self._fit.notes()] if self._fit else notes
+
+
+def _is_roll(text: str) -> bool:
+    """Whether a text parses, whatever its variables may hold."""
+    return bool(reader.read_line(text, Environment(StandIns({}, BUILT_IN))))

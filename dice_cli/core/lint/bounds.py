@@ -62,8 +62,21 @@ def plain_steps(node: nodes.KeepDrop) -> list[tuple[str, int]]:
     return queries.steps_of(node, [plain_value(step.count) for step in node.steps])
 
 
-def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | None:
-    """The bounds of a pool or a group, given those of its children, or None if they are unknown."""
+def bounds_of(pool: Node, known: dict[int, PoolBounds | None]) -> PoolBounds | None:
+    """The bounds of a pool or a group, or None if they are unknown.
+
+    `known` memoizes them by each node's `id`, so that a chain of modifiers takes linear time.
+    """
+    if id(pool) not in known:
+        below = []
+        for part in pool.children[: pooled_children(pool)]:  # a comprehension deepens the stack
+            below.append(bounds_of(part, known))
+        known[id(pool)] = _combined(pool, below)
+    return known[id(pool)]
+
+
+def _combined(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | None:
+    """A node's bounds, given those of the pools that it is made of."""
     with suppress(Unknown, EvaluationError):
         match node, below:
             case nodes.Dice() | nodes.FateDice() | nodes.ListedDice() as term, _:
@@ -75,14 +88,6 @@ def bounds_of(node: Node, below: Sequence[PoolBounds | None]) -> PoolBounds | No
             case _, [PoolBounds() as target, *_] if isinstance(node, nodes.Modifier):
                 return _modified(node, target)
     return None
-
-
-def bounds_of_pool(node: Node) -> PoolBounds | None:
-    """The bounds of a whole pool, or None if they are unknown."""
-    below = []
-    for part in node.children[: pooled_children(node)]:  # a comprehension would deepen the stack
-        below.append(bounds_of_pool(part))
-    return bounds_of(node, below)
 
 
 def split(pool: PoolBounds, condition: Condition) -> tuple[Runs, Runs]:

@@ -10,6 +10,7 @@ from dice_cli.core import ParseError, macros, quote, tokens, visible
 from dice_cli.core.diagnostics.messages import is_showable
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.judge import Judge
+from dice_cli.core.lint.findings import Note
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, queries
@@ -72,8 +73,11 @@ class Fit:
             hint = f"write {under} to roll under, or {over} to roll over"
             raise self._error("a d100 may have to stay under its target, or to reach it", hint)
 
-    def notes(self) -> Iterator[str]:
-        """Yield a message for each sign that the roll was meant otherwise in this game."""
+    def notes(self) -> list[Note]:
+        """A note for each sign that the roll was meant otherwise in this game."""
+        return [Note("OTHER_MEANING", message) for message in self._other_meanings()]
+
+    def _other_meanings(self) -> Iterator[str]:
         game, typed = self._game, self._source.notation
         if self._problem:
             yield f"{self._problem}, so there is no verdict; {self._own_roll()}"
