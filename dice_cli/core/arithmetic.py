@@ -31,7 +31,7 @@ def too_large() -> EvaluationError:
 
 
 def checked(value: Value) -> Value:
-    """Refuse a number past the limit, and make a whole one an `int`."""
+    """Raise an error if a number has too many digits, and convert a whole one to an `int`."""
     if type(value) is int and _TOO_SMALL < value < TOO_LARGE:
         return value
     if abs(value.numerator) >= TOO_LARGE or value.denominator >= TOO_LARGE:
@@ -40,7 +40,7 @@ def checked(value: Value) -> Value:
 
 
 def whole_if_so(value: Value) -> Value:
-    """The number as an `int` if it is whole, and else as the `Fraction` that it is."""
+    """Convert a whole `Fraction` to an `int`, and leave any other number unchanged."""
     return value.numerator if value.denominator == 1 else value
 
 
@@ -119,7 +119,7 @@ def _whole_root(number: int, degree: int) -> int | None:
 
 
 def _approximate_power(base: Value, exponent: Value) -> Value:
-    """A power that is no fraction, to 15 digits.
+    """An irrational power, to 15 significant digits.
 
     It uses Decimal, which gives the same digits on every platform.
     """
@@ -158,7 +158,7 @@ COMPARATORS: dict[str, Callable[[Value, Value], bool]] = {
 
 
 class MathFunction(Record):
-    """A function of the notation, with the fewest and the most arguments that it takes."""
+    """A function of the notation, with its minimum and maximum number of arguments."""
 
     apply: Callable[..., Value]
     least: int = 1  # arguments

@@ -1,4 +1,4 @@
-"""What a die's faces, a condition and a keep mean, for the evaluator, the odds and the notes."""
+"""The semantics of dice, conditions and keeps, shared by the evaluator, the odds and the linter."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -10,11 +10,11 @@ from dice_cli.core.record import Record
 from dice_cli.core.text import quote
 
 Test = Callable[[Value], bool]
-Steps = Sequence[tuple[str, int]]  # of a keep/drop chain, each a kind and a count
+Steps = Sequence[tuple[str, int]]  # a keep/drop chain, such as [("dh", 1), ("dl", 1)]
 
 
 class Faces(Record):
-    """What each face of a game's symbol die shows, from 1 up, and where its file says so."""
+    """The symbols on each face of a game's die, from face 1, and where the game defines them."""
 
     words: tuple[tuple[str, ...], ...]
     place: str
@@ -25,7 +25,7 @@ class Faces(Record):
 
 
 class Range(Record):
-    """The whole numbers that a game allows for one of its parameters."""
+    """The integers that a game allows for one of its parameters. A bound of None means no limit."""
 
     game: str
     parameter: str
@@ -55,7 +55,7 @@ class Range(Record):
 
 
 class DieType:
-    """The faces of one type of die: those `listed`, or else all from `lowest` to `highest`."""
+    """The faces of a die: those `listed`, or else every integer from `lowest` to `highest`."""
 
     def __init__(self, sides: int, lowest: int, highest: int, listed: Sequence[int] = ()) -> None:
         self.sides = sides  # as reported: 0 for Fate dice
@@ -72,17 +72,17 @@ class DieType:
         self.is_d20 = self.is_numbered and sides == 20
 
     def explosion_test(self, threshold: Test | None) -> Test:
-        """The test that sets off an explosion: the `threshold`, or with None the highest face."""
+        """The test for whether a die explodes: `threshold`, or by default the highest face."""
         return threshold or self.is_highest
 
 
-# By how many faces show each sign: dF.1, and the usual dF.2.
+# dF.1 has one plus and one minus among six faces. The usual dF.2 has two of each.
 FATE_DICE = {1: DieType(0, -1, 1, (-1, 0, 0, 0, 0, 1)), 2: DieType(0, -1, 1)}
-ANY_DIE = DieType(1, 1, 1)  # the type of a die that only stands for a value
+ANY_DIE = DieType(1, 1, 1)  # a placeholder type, for a die whose value is all that matters
 
 
 def _whole(least: int | None, code: Code, what: str, example: str, value: Value) -> int:
-    """The value, or an error unless it is a whole number of at least `least`."""
+    """Return `value` if it is an integer of at least `least`, and raise an error otherwise."""
     if isinstance(value, int) and (least is None or value >= least):
         return value
     hint = "make it a whole number" + ("" if least is None else f" of {least} or more")
@@ -97,7 +97,7 @@ set_size = partial(_whole, 1, "INVALID_MODIFIER_VALUE", "the size of a set", "se
 
 @lru_cache(64)  # the same few come again and again
 def numbered_die(sides: Value, symbols: Sequence[Sequence[str]] = ()) -> DieType:
-    """The type of a die with faces from 1 up, or an error if `sides` is no number of sides."""
+    """The die with faces 1 to `sides`. Raises an error unless `sides` is a positive integer."""
     whole = _whole(1, "INVALID_DICE_SIDES", "the number of sides", "5d(floor(20/3))", sides)
     die_type = DieType(whole, 1, whole)
     die_type.symbols = symbols
@@ -105,30 +105,34 @@ def numbered_die(sides: Value, symbols: Sequence[Sequence[str]] = ()) -> DieType
 
 
 def bound(kind: str, value: Value) -> Callable[[Value], Value]:
-    """The function that raises a die's value to a `min`, or lowers it to a `max`."""
+    """The function that clamps a die's value: `min2` raises it to 2, and `max5` lowers it to 5."""
     limit = _whole(None, "INVALID_MODIFIER_VALUE", "the bound", "4d6min2", value)
     return partial(max if kind == "min" else min, limit)
 
 
 def condition_test(comparator: str, operand: Value) -> Test:
-    """The test of a die's value that a condition such as `>=5` stands for."""
+    """The predicate for a condition such as `>=5`."""
     return partial(COMPARATORS[comparator], operand)
 
 
 def any_of(tests: Sequence[Test]) -> Test:
-    """The test that a value passes if it passes any of these."""
+    """A predicate that is true if any of `tests` is."""
     return tests[0] if len(tests) == 1 else lambda value: any(test(value) for test in tests)
 
 
 class Selector(Record):
-    """Chooses dice by their values: all that pass a test, or at `most` a few from one end."""
+    """Selects the dice that pass `test`, limited to the `most` lowest or highest if that is set."""
 
     test: Test | None = None  # with None, every die passes
     most: int | None = None
     from_the_top: bool = False
 
     def chosen(self, values: Sequence[Value]) -> list[int]:
-        """The indexes of the chosen values, in order. Of equal values the earlier come first."""
+        """The indexes of the selected values, in ascending order. Ties go to the earlier die.
+
+        >>> Selector(condition_test("<", 4), most=2).chosen([3, 6, 1, 3])
+        [0, 2]
+        """
         passing = [at for at, value in enumerate(values) if not self.test or self.test(value)]
         if self.most is None:
             return passing
@@ -141,7 +145,7 @@ def scoring(success: Test, failure: Test | None = None) -> Callable[[Value], int
     return lambda value: 1 if success(value) else -1 if failure and failure(value) else 0
 
 
-# How many dice of one value a pool has left, given how many it and the other pool show.
+# How many dice of one value remain, given that value's count in this pool and in the other.
 DICE_LEFT: dict[str, Callable[[int, int], int]] = {
     "cancel": lambda own, other: own - other if own > other else 0,
     "without": lambda own, other: 0 if other else own,
@@ -149,7 +153,13 @@ DICE_LEFT: dict[str, Callable[[int, int], int]] = {
 
 
 def kept_ranks(steps: Steps, size: int) -> range:
-    """The ranks (0 is the highest) that a keep/drop chain leaves of a pool of `size`."""
+    """The ranks that a keep/drop chain keeps from `size` dice, where rank 0 is the highest.
+
+    Every step refers to the original pool, so the result is the intersection of their ranges.
+
+    >>> kept_ranks([("dh", 1), ("dl", 1)], 5)
+    range(1, 4)
+    """
     first, stop = 0, size
     for kind, count in steps:
         if kind == "kh":

@@ -1,64 +1,105 @@
-"""Statistics about a pool, each a fold over its kept dice, for the evaluator and the odds alike.
+"""Statistics of a pool of dice, such as its sum or its longest straight.
 
-A statistic takes the values from the highest down, each with the number of dice that show it,
-which may be 0. Its state is small and hashable, so that the odds can carry it from face to face.
+Each is written once, as a fold over the pool's kept dice. The evaluator runs the fold on the dice
+that were rolled, and the odds run it on every possible roll at once (`odds/pools/face_by_face.py`).
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Generic, Literal, TypeVar, cast
 
 from dice_cli.core import Record, Value, dice
 
+_State = TypeVar("_State", bound=Hashable)
+_Result_co = TypeVar("_Result_co", bound=Hashable, covariant=True)
 
-class Statistic(Record):
-    """Something that can be asked of a pool, such as its sum or its longest straight."""
 
-    empty = cast(Any, 0)  # the state for no dice
+class Statistic(Generic[_State, _Result_co], Record):
+    """A function of a pool's kept dice, computed as a fold from the highest value to the lowest.
 
-    def start(self, size: int) -> Any:
-        """The state of the fold before it has seen any of a pool's `size` dice."""
-        return self.empty
+    A subclass defines `step`. It also sets `empty` if its initial state isn't 0, and overrides
+    `result` if its state holds more than the answer. For the dice 5, 5, 2:
 
-    def step(self, state: Any, value: Any, count: int) -> Any:
-        """The state after `count` more dice, which all show `value`."""
+    >>> height = Height()
+    >>> state = height.start(3)
+    >>> state = height.step(state, 5, 2)
+    >>> state = height.step(state, 2, 1)
+    >>> state, height.result(state)
+    ((2, 5), 5)
+
+    States and results must be immutable and hashable. The odds merge all partial rolls that reach
+    the same state, so the fewer distinct states a statistic has, the faster its odds are.
+    """
+
+    empty = cast(Any, 0)  # the initial state; an annotation would make it a field
+
+    def start(self, size: int) -> _State:
+        """The initial state for a pool of `size` kept dice.
+
+        Only `OfKept` overrides this. `odds/pools/together.py` doesn't always know the size, so it
+        unwraps any `OfKept` and starts from `empty`.
+        """
+        return self.empty  # type: ignore[no-any-return]
+
+    def step(self, state: _State, value: Value, count: int) -> _State:
+        """The next state, given that exactly `count` of the pool's dice show `value`.
+
+        `state` comes from `start` or from the previous step. Each value is visited at most once, in
+        descending order. A value that no die shows is either skipped or visited with a `count` of
+        0, and the final result must be the same both ways. This must be a pure function, because
+        the odds branch from one state many times and cache the transitions.
+        """
         raise NotImplementedError
 
-    def result(self, state: Any) -> Any:
-        """The answer that the last state stands for."""
-        return state
+    def result(self, state: _State) -> _Result_co:
+        """The value of the statistic, given the final state. By default it is the state itself."""
+        return state  # type: ignore[return-value]
 
-    def is_settled(self, state: Any) -> bool:
-        """Whether no more dice can change the answer, so that a fold may stop."""
+    def is_settled(self, state: _State) -> bool:
+        """Whether `result(state)` is already final, whatever the remaining dice show.
+
+        This only lets the odds stop early, so False is always safe.
+        """
         return False
 
-    def lowest_that_counts(self, values: Sequence[Value]) -> Value:
-        """Of some rising values, the lowest whose dice can change the answer."""
+    def lowest_relevant(self, values: Sequence[Value]) -> Value:
+        """The lowest of the ascending `values` that can affect the result.
+
+        The odds may skip the values below it, so `values[0]` is always safe.
+        """
         return values[0]
 
-    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
-        """The values of the dice that make up the result, such as a set's, for a view to mark."""
+    def contributing_values(self, counts: Counter[Value]) -> Iterable[Value]:
+        """The values that make up the result, such as those of a straight, for highlighting."""
         return ()
 
-    def of(self, counts: Counter[Value]) -> Any:
-        """Work out this statistic for a pool, given how many of its dice show each value."""
+    def of(self, counts: Counter[Value]) -> _Result_co:
+        """The statistic of one pool, given how many of its dice show each value.
+
+        >>> Straight().of(Counter([6, 4, 3, 3, 2]))
+        3
+        """
         state = self.start(counts.total())
         for value in sorted(counts, reverse=True):
             state = self.step(state, value, counts[value])
         return self.result(state)
 
 
-class Sum(Statistic):
-    """The sum of what each die is worth. A die is worth its value, unless a subclass says not."""
+AnyStatistic = Statistic[Any, Any]
+
+
+class Sum(Statistic[Value, Value]):
+    """The sum of `worth(value)` over the dice. Subclasses override `worth`."""
 
     def worth(self, value: Value) -> Value:
+        """What one die with this value adds to the sum."""
         return value
 
     def step(self, state: Value, value: Value, count: int) -> Value:
         return state + count * self.worth(value) if count else state
 
-    def lowest_that_counts(self, values: Sequence[Value]) -> Value:
+    def lowest_relevant(self, values: Sequence[Value]) -> Value:
         return next(filter(self.worth, values), values[-1])
 
 
@@ -70,9 +111,12 @@ class Size(Sum):
 
 
 class Count(Sum):
-    """A count of successes.
+    """The number of successes minus the number of failures.
 
-    Its conditions are the success and then any failure, each as a comparator and a number.
+    `conditions` holds the success condition, and optionally the failure condition after it.
+
+    >>> Count(((">=", 8), ("=", 1))).of(Counter([10, 8, 5, 1]))
+    1
     """
 
     conditions: tuple[tuple[str, Value], ...]
@@ -86,7 +130,7 @@ class Count(Sum):
 
 
 class Weighted(Sum):
-    """Several counts added up, each times a factor, as the symbols on a pool's faces are."""
+    """A linear combination of counts, given as (factor, count) pairs. Symbol dice use it."""
 
     counts: tuple[tuple[Value, Count], ...]
 
@@ -95,7 +139,7 @@ class Weighted(Sum):
 
 
 class Filtered(Sum):
-    """A sum over only the dice that meet a condition, or over only those that do not."""
+    """A sum over the dice that meet a condition, or over the others if not `keeps_those`."""
 
     statistic: Sum
     comparator: str
@@ -107,30 +151,30 @@ class Filtered(Sum):
         return self.statistic.worth(value) if is_kept else 0
 
 
-class Sets(Statistic):
-    """How many values show at `least` this often."""
+class Sets(Statistic[int, int]):
+    """The number of distinct values that appear at least `least` times."""
 
     least: int = 2
 
     def step(self, state: int, value: Value, count: int) -> int:
         return state + (count >= self.least)
 
-    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+    def contributing_values(self, counts: Counter[Value]) -> Iterable[Value]:
         return [value for value, count in counts.items() if count >= self.least]
 
 
-class Width(Statistic):
-    """How often the commonest value shows."""
+class Width(Statistic[int, int]):
+    """The number of dice that show the most common value."""
 
     def step(self, state: int, value: Value, count: int) -> int:
         return count if count > state else state
 
-    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
-        return Height().rests_on(counts)
+    def contributing_values(self, counts: Counter[Value]) -> Iterable[Value]:
+        return Height().contributing_values(counts)
 
 
-class Height(Statistic):
-    """The commonest value, and of equally common ones the highest."""
+class Height(Statistic[tuple[int, Value], Value]):
+    """The most common value, or the highest of them in a tie. The state is (count, value)."""
 
     empty = 0, 0
 
@@ -140,29 +184,32 @@ class Height(Statistic):
     def result(self, state: tuple[int, Value]) -> Value:
         return state[1]
 
-    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+    def contributing_values(self, counts: Counter[Value]) -> Iterable[Value]:
         return [self.of(counts)]
 
 
-class Straight(Statistic):
-    """The length of the longest run of whole numbers.
+_StraightState = tuple[int, int, Value]
 
-    The state is that length, the length of the present run, and the last value of that run.
+
+class Straight(Statistic[_StraightState, int]):
+    """The length of the longest run of consecutive values.
+
+    The state is (longest run, current run, last value of the current run).
     """
 
     empty = 0, 0, 0
 
-    def step(self, state: tuple[int, int, int], value: int, count: int) -> tuple[int, int, int]:
+    def step(self, state: _StraightState, value: Value, count: int) -> _StraightState:
         longest, run, last = state
         if not count:
             return longest, 0, 0
         run = run + 1 if value == last - 1 else 1
         return max(longest, run), run, value
 
-    def result(self, state: tuple[int, int, int]) -> int:
+    def result(self, state: _StraightState) -> int:
         return state[0]
 
-    def rests_on(self, counts: Counter[Value]) -> Iterable[Value]:
+    def contributing_values(self, counts: Counter[Value]) -> Iterable[Value]:
         longest, state = self.of(counts), self.start(0)
         for value in sorted(map(int, counts), reverse=True):
             if (state := self.step(state, value, 1))[1] == longest:
@@ -170,63 +217,79 @@ class Straight(Statistic):
         return ()
 
 
-class End(Statistic):
-    """The highest value or the lowest, and how many dice show it."""
+_Extreme = tuple[Value, int] | Literal[0]
+
+
+class End(Statistic[_Extreme, _Extreme]):
+    """The highest or lowest value and how many dice show it, or 0 for an empty pool."""
 
     is_lowest: bool
 
-    def step(self, state: Any, value: Value, count: int) -> Any:
+    def step(self, state: _Extreme, value: Value, count: int) -> _Extreme:
         return (value, count) if count and (self.is_lowest or not state) else state
 
-    def is_settled(self, state: Any) -> bool:
+    def is_settled(self, state: _Extreme) -> bool:
         return bool(state) and not self.is_lowest
 
 
-class Histogram(Statistic):
-    """Each value with the number of dice that show it. Every other statistic follows from this."""
+_Bars = tuple[tuple[Value, int], ...]
+
+
+class Histogram(Statistic[_Bars, _Bars]):
+    """The whole pool, as (value, count) pairs in descending order.
+
+    >>> Histogram().of(Counter([2, 5, 5]))
+    ((5, 2), (2, 1))
+    """
 
     empty = ()
 
-    def step(self, state: tuple[Any, ...], value: Value, count: int) -> tuple[Any, ...]:
+    def step(self, state: _Bars, value: Value, count: int) -> _Bars:
         return (*state, (value, count)) if count else state
 
 
-class OfKept(Statistic):
-    """A statistic about the dice that a keep/drop chain leaves.
+_KeptState = tuple[int, int, Hashable]
 
-    The state is the dice still to be skipped, those to be taken, and that statistic's state.
+
+class OfKept(Statistic[_KeptState, Hashable]):
+    """Another statistic, applied to the dice that a keep/drop chain keeps.
+
+    The state is (dice still to skip, dice still to take, state of the inner statistic).
+
+    >>> OfKept((("kh", 3),), Sum()).of(Counter([6, 4, 3, 1]))
+    13
     """
 
     steps: tuple[tuple[str, int], ...]
-    statistic: Statistic
+    statistic: Statistic[Any, Hashable]
 
-    def start(self, size: int) -> tuple[int, int, Any]:
+    def start(self, size: int) -> _KeptState:
         ranks = dice.kept_ranks(self.steps, size)
         return ranks.start, len(ranks), self.statistic.start(len(ranks))
 
-    def step(self, state: tuple[int, int, Any], value: Value, count: int) -> tuple[int, int, Any]:
+    def step(self, state: _KeptState, value: Value, count: int) -> _KeptState:
         to_skip, to_take, inner = state
         skipped = min(count, to_skip)
         taken = min(count - skipped, to_take)
         return to_skip - skipped, to_take - taken, self.statistic.step(inner, value, taken)
 
-    def result(self, state: tuple[int, int, Any]) -> Any:
+    def result(self, state: _KeptState) -> Hashable:
         return self.statistic.result(state[2])
 
-    def is_settled(self, state: tuple[int, int, Any]) -> bool:
+    def is_settled(self, state: _KeptState) -> bool:
         return not state[1]
 
 
-_BY_NAME = {
+_BY_NAME: dict[str, Callable[..., Statistic[Any, Value]]] = {
     statistic.__name__.lower(): statistic for statistic in (Size, Sets, Width, Height, Straight)
 }
 
 
-def pool_function(name: str, *operands: Value) -> Statistic:
-    """The statistic that a function of the notation, such as `width`, asks of a pool."""
+def pool_function(name: str, *operands: Value) -> Statistic[Any, Value]:
+    """The statistic behind a function of the notation, such as `width` or `sets`."""
     return _BY_NAME[name](*map(dice.set_size, operands))
 
 
-Statistics = tuple[Statistic, ...]
+Statistics = tuple[AnyStatistic, ...]
 TOTAL: Statistics = (Sum(),)
-EVERYTHING: Statistics = (Histogram(),)
+EVERYTHING: Statistics = (Histogram(),)  # determines every other statistic

@@ -19,7 +19,7 @@ class TooRare(Exception):
 
 
 class Path:
-    """Follows given choices, then takes the first face each time and notes the roads not taken."""
+    """A generator that replays `choices`, then picks first faces and records the alternatives."""
 
     def __init__(self, choices):
         self.choices = list(choices)
@@ -42,7 +42,7 @@ class Path:
 
 
 class Enumeration:
-    """The likeliest `most` sequences. `remainder` is the chance of all the others."""
+    """The odds from the `most` likeliest sequences. `remainder` is the probability of the rest."""
 
     def __init__(self, notation, game, most, games=BUILT_IN):
         prepared = PreparedRoll(

@@ -1,1 +1,1 @@
-"""The evaluator: a tree and a source of faces to a tree of totals and dice."""
+"""The evaluator, which rolls a syntax tree and returns a tree of totals and dice."""

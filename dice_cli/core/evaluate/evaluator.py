@@ -1,4 +1,4 @@
-"""The evaluator. It reads a tree once, into a function that rolls it as often as asked."""
+"""The evaluator. It compiles a tree into closures, called rollers, that can be run many times."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TypeVar, assert_never
 from dice_cli.core import EvaluationError, Value, dice, quote
 from dice_cli.core.arithmetic import OPERATORS, TOO_LARGE, checked
 from dice_cli.core.evaluate.context import RollContext
-from dice_cli.core.evaluate.modifiers import action_for, meet, reading_for
+from dice_cli.core.evaluate.modifiers import action_for, compare_pools, statistic_for
 from dice_cli.core.evaluate.rolled import NameUse, PoolItem, RolledNode, Skipped
 from dice_cli.core.resolve.rewrites import placed_like
 from dice_cli.core.tree import nodes, traits
@@ -19,11 +19,14 @@ from dice_cli.core.tree.queries import die_type_of, function_of, is_pool, walk
 
 Roller = Callable[[RollContext], RolledNode]
 _Setup = TypeVar("_Setup")
-_MOST_KINDS_OF_ROUND = 32  # whose rollers one loop keeps
+_MOST_KINDS_OF_ROUND = 32  # the size of each loop's cache of rollers
 
 
 def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
-    """The function that rolls a node. With `in_pool`, it keeps the dice for a modifier or count."""
+    """Compile a node into a function that takes a `RollContext` and returns the node's result.
+
+    `in_pool` means that the parent needs the individual dice, as a modifier or a count does.
+    """
     match node:
         case nodes.Number():
             constant = RolledNode(node, node.value)
@@ -39,7 +42,7 @@ def roller_for(node: Node, *, in_pool: bool = False) -> Roller:
         case _ if isinstance(node, nodes.Modifier):
             return _modifier(node)
         case nodes.SuccessCount() | nodes.PoolCall():
-            return _reading(node)
+            return _pool_statistic(node)
         case _ if isinstance(node, nodes.Function):
             return _function(node, function_of(node))
         case nodes.Label() | nodes.Versus():
@@ -90,7 +93,7 @@ def _dice(node: nodes.DiceTerm, *, in_pool: bool) -> Roller:
 
 
 def _operators(node: Node, *, in_pool: bool) -> Roller:
-    """The roller of a chain of operators, which goes from left to right in a loop."""
+    """The roller of a left-associative chain of operators. It loops, to avoid deep recursion."""
     steps = []
     while isinstance(node, nodes.Binary):
         steps.append((node, OPERATORS[node.operator], roller_for(node.right, in_pool=in_pool)))
@@ -139,7 +142,7 @@ def _group(node: nodes.Group) -> Roller:
 
 
 def _modifier(node: nodes.Modifier) -> Roller:
-    """The roller of a modifier, which changes a pool and then sums what that still keeps."""
+    """The roller of a modifier, which changes a pool and sums the dice that are still kept."""
     roll_pool = roller_for(node.target, in_pool=True)
     roll_operands = _operands(node, partial(action_for, node))
 
@@ -159,10 +162,10 @@ def _modifier(node: nodes.Modifier) -> Roller:
     return roll
 
 
-def _reading(node: nodes.SuccessCount | nodes.PoolCall) -> Roller:
-    """The roller of a count or a function, which reads a pool and leaves its dice as they are."""
+def _pool_statistic(node: nodes.SuccessCount | nodes.PoolCall) -> Roller:
+    """The roller of a success count or a function such as `width`, which changes no values."""
     roll_pool = roller_for(node.target, in_pool=True)
-    roll_operands = _operands(node, partial(reading_for, node))
+    roll_operands = _operands(node, partial(statistic_for, node))
 
     def roll(context: RollContext) -> RolledNode:
         pool = roll_pool(context)
@@ -181,7 +184,7 @@ def _two_pools(node: nodes.OnTwoPools) -> Roller:
     def roll(context: RollContext) -> RolledNode:
         one, other = roll_one(context), roll_other(context)
         try:
-            total = checked(meet(node, one.dice, other.dice))
+            total = checked(compare_pools(node, one.dice, other.dice))
         except EvaluationError as error:
             raise error.at(node.span) from None
         return RolledNode(node, total, (one, other), one.dice)
@@ -203,7 +206,7 @@ def _name(node: nodes.Name, *, in_pool: bool) -> Roller:
 
 
 def _block(node: nodes.Block, of_children: Sequence[Roller] = ()) -> Roller:
-    """The roller of a block. The rollers `of_children` are made unless they are given."""
+    """The roller of a block. Pass `of_children` to reuse rollers that are already compiled."""
     *rollers, roll_last = of_children or map(roller_for, node.children)
     named = [
         (each.name, each.roll._range, roller)
@@ -233,7 +236,7 @@ def _loop(node: nodes.Loop) -> Roller:
 
     @lru_cache(_MOST_KINDS_OF_ROUND)
     def with_values(**values: Value) -> Roller:
-        """The roller of a round in which some names are set to numbers."""
+        """The roller of a round in which `again` has replaced some named rolls with numbers."""
         children, own = list(block.children), list(rollers)
         for index, binding in enumerate(block.bindings):
             if binding.name in values:
@@ -262,7 +265,7 @@ def _loop(node: nodes.Loop) -> Roller:
 
 
 def _mark_as_added(rounds: Sequence[RolledNode]) -> None:
-    """Mark the dice that some rounds have drawn as those of an explosion."""
+    """Mark the dice rolled in these rounds as if an explosion had added them."""
     pending = list(rounds)
     for rolled in pending:
         pending += rolled.children
@@ -272,7 +275,7 @@ def _mark_as_added(rounds: Sequence[RolledNode]) -> None:
 
 
 def _settings_after(round_: RolledNode) -> dict[str, Value] | None:
-    """The values that a round's `again` has set, or None if it has reached no `again`."""
+    """The values assigned by the `again` that a round reached, or None if the loop is over."""
     pending = [round_.children[-1]]
     while pending:
         rolled = pending.pop()
@@ -315,9 +318,9 @@ def _logic(node: nodes.Logic) -> Roller:
 def _operands(
     node: Node, set_up: Callable[[Sequence[Value]], _Setup]
 ) -> Callable[[RollContext], tuple[list[RolledNode], _Setup]]:
-    """A function that rolls a node's operands, and returns them with `set_up` of their totals.
+    """A function that rolls a node's operands, and returns their results and `set_up(totals)`.
 
-    If they are all plain numbers, `set_up` is called only once.
+    If the operands are all literals, `set_up` runs once, at compile time.
     """
     operands = traits.operands_of(node)
     numbers = [operand.value for operand in operands if type(operand) is nodes.Number]

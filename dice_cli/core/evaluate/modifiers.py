@@ -1,4 +1,4 @@
-"""What each modifier, count and function does with the dice that a pool still keeps."""
+"""How each modifier, count and pool function acts on rolled dice."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _by_value, _is_kept = attrgetter("value"), attrgetter("kept")
 
 
 def action_for(node: nodes.Modifier, operands: Sequence[Value]) -> Action:
-    """The function that applies a modifier to a pool, given what its operands came to."""
+    """The function that applies a modifier to a pool, given the values of its operands."""
     tests = queries.tests_of(node, operands)
     match node:
         case nodes.Explode():
@@ -55,7 +55,7 @@ def _explode(node: nodes.Explode, cap: int | None, threshold: Test | None = None
     compounds, penalty, once = node.compounds, node.penalty, node.once
 
     def chain(context: RollContext, die: RolledDie, explodes: Test, most: float) -> list[RolledDie]:
-        """The dice that one exploding die adds, in order, of which there are at most `most`."""
+        """Roll the dice that one exploding die adds, stopping after `most`."""
         added: list[RolledDie] = []
         first = die.first or die
         while len(added) < context.limits.max_explosions:
@@ -167,10 +167,10 @@ def _critical(kind: str, test: Test | None, context: RollContext, pool: RolledNo
     return pool.dice
 
 
-def reading_for(
+def statistic_for(
     node: nodes.SuccessCount | nodes.PoolCall, operands: Sequence[Value]
 ) -> Callable[[RolledNode], Value]:
-    """The function that gives a count or a function of a pool, and marks the dice behind it."""
+    """The function that computes a count or pool function, and marks the dice that contribute."""
     if isinstance(node, nodes.SuccessCount):
         return partial(_count, rules.scoring(*queries.tests_of(node, operands)))
     from dice_cli.core.statistics import pool_function
@@ -179,9 +179,9 @@ def reading_for(
 
     def read(pool: RolledNode) -> Any:
         counts = Counter([die.value for die in pool.dice if die.kept])
-        pointed_out = set(statistic.rests_on(counts))
+        contributing = set(statistic.contributing_values(counts))
         for die in pool.dice:
-            die.in_set = die.kept and die.value in pointed_out
+            die.in_set = die.kept and die.value in contributing
         return statistic.of(counts)
 
     return read
@@ -196,15 +196,15 @@ def _count(score: Callable[[Value], int], pool: RolledNode) -> int:
     return total
 
 
-def meet(node: nodes.OnTwoPools, one: Pool, other: Pool) -> Value:
-    """The total of a function of two pools. It marks the dice that met."""
+def compare_pools(node: nodes.OnTwoPools, one: Pool, other: Pool) -> Value:
+    """The total of `cancel`, `without`, `wins` or `compare`. Marks the dice that decided it."""
     own, others = (
         sorted(filter(_is_kept, pool), key=_by_value, reverse=True) for pool in (one, other)
     )
     if isinstance(node, nodes.Difference):
         return _take_away(rules.DICE_LEFT[node.function], own, others)
     for die, against in zip_longest(own, others):
-        # A spare die beats none.
+        # An unpaired die beats a missing one.
         lead = (
             (die.value > against.value) - (die.value < against.value)
             if die and against
@@ -221,7 +221,7 @@ def meet(node: nodes.OnTwoPools, one: Pool, other: Pool) -> Value:
 
 
 def _take_away(dice_left: Callable[[int, int], int], own: Pool, others: Pool) -> Value:
-    """Drop the dice that the others match, the later of equal ones first, and sum the rest."""
+    """Drop the dice of `own` that `others` cancel, latest first, and sum the rest."""
     shown, against = (Counter(map(_by_value, pool)) for pool in (own, others))
     left = {value: dice_left(count, against[value]) for value, count in shown.items()}
     for die in others:

@@ -1,4 +1,4 @@
-"""What is read off a result: its dice with their roles, its parts, its successes and its labels."""
+"""Views derived from a result tree: its list of dice, its parts, its successes and its labels."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from dice_cli.core.tree import nodes, traits
 
 
 class Role(NamedTuple):
-    """What a node's dice are to the roll as a whole."""
+    """How a node's dice contribute to the whole roll."""
 
     meta: bool = False  # rolled for a count, sides, an operand or a condition
     target: bool = False  # rolled right of `vs`
@@ -25,7 +25,7 @@ ListedPool = tuple[list[RolledDie], Role]
 
 
 def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]:
-    """The children of a result, but for plain numbers, each with the role of its dice."""
+    """A result's children, except literal numbers, each with the role of its dice."""
     node, children = rolled.node, []
     meta = traits.meta_children(node)
     for index, child in enumerate(rolled.children):
@@ -43,7 +43,10 @@ def _with_roles(rolled: RolledNode, role: Role) -> list[tuple[RolledNode, Role]]
 
 
 def list_pools(root: RolledNode) -> list[ListedPool]:
-    """The pools of a result in the order of the JSON's `rolls`: each after its meta dice."""
+    """The pools of a result, in the order of the JSON's `rolls`.
+
+    Each comes after its meta dice, such as the d4 in `(1d4)d6`.
+    """
     last_first: list[ListedPool] = []
     pending = [(root, MAIN, False)]  # the flag: a node further out lists this one's dice
     while pending:  # no recursion, since a program may build a sum of any length
@@ -84,7 +87,7 @@ class Part(Record):
 
 
 def dice_as_json(pools: Iterable[ListedPool]) -> list[dict[str, Any]]:
-    """Each die as a dict with the fields of a `Die`, which is quicker to make than one."""
+    """Each die as a dict with the fields of `Die`. This is faster than creating `Die` objects."""
     return [
         {
             "sides": die.type.sides,
@@ -119,7 +122,7 @@ def _marks(die: RolledDie, role: Role) -> list[str]:
 
 
 def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
-    """The tree of parts for a result, whose `pools` give each die its index."""
+    """Build the `Part` tree for a result. `pools` comes from `list_pools`, and numbers the dice."""
     for index, die in enumerate(chain(*[dice for dice, _ in pools])):
         die.index = index
     made, parents_first = dict[RolledNode, Part](), [root]
@@ -140,7 +143,7 @@ def parts_of(root: RolledNode, pools: Iterable[ListedPool]) -> Part:
 
 
 def _as_sum(terms: list[Part], signs: Sequence[int]) -> Part:
-    """A game's roll and the terms that changes added to it, as the part for their sum."""
+    """Combine a game's roll and the terms that changes added to it into nested binary parts."""
     total, *others = terms
     for sign, term in zip(signs[1:], others, strict=True):
         subtotal, dice = whole_if_so(total.total + sign * term.total), total.dice + term.dice
@@ -149,7 +152,10 @@ def _as_sum(terms: list[Part], signs: Sequence[int]) -> Part:
 
 
 def counted_pools(root: RolledNode) -> list[PoolItems]:
-    """The dice or members of each outermost count left of any `vs`. A dropped count has none."""
+    """The dice or members of each outermost success count, excluding the target of a `vs`.
+
+    A count inside a dropped member of a group gives an empty sequence.
+    """
     counted, pending = [], [(root, MAIN)]
     for rolled, role in pending:
         node = rolled.node
@@ -165,9 +171,9 @@ def counted_pools(root: RolledNode) -> list[PoolItems]:
 
 
 def label_totals(rolled: RolledNode, of_names: dict[int, dict[str, Value]]) -> dict[str, Value]:
-    """What each label adds to the total of a result.
+    """How much each label contributes to a result's total.
 
-    `of_names` collects the same for the named results that are met, by their ids.
+    `of_names` accumulates the label totals of named results, keyed by `id`, for their later uses.
     """
     node = rolled.node
     if isinstance(rolled, NameUse | Skipped):

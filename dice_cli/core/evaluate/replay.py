@@ -1,6 +1,7 @@
-"""Evaluating a tree again with recorded dice.
+"""Re-evaluating a tree with the dice that were recorded for it.
 
-Each die has an id, which stays the same when the rest of the tree is edited.
+Each die has an id that survives edits to the rest of the tree, so a change such as `+2` or a reroll
+leaves the other dice as they were.
 """
 
 from collections import Counter
@@ -19,12 +20,12 @@ Side = Literal["roll", "target"]  # of a `vs`
 
 
 class TermId(NamedTuple):
-    """Which dice term of a roll some dice belong to."""
+    """Identifies one dice term or loop within a roll."""
 
     side: Side
     game: Hashable  # the site of the game's roll that the term is in, or None
-    site: Hashable  # at which the term was written
-    copy: int  # how many copies of it come before
+    site: Hashable  # where the term was written
+    copy: int  # the number of earlier terms with the same site
 
 
 class DieId(NamedTuple):
@@ -32,11 +33,11 @@ class DieId(NamedTuple):
 
     term: TermId
     position: int
-    rounds: tuple[tuple[TermId, int], ...] = ()  # each loop around it, outermost first, and a round
+    rounds: tuple[tuple[TermId, int], ...] = ()  # (loop, round number), outermost loop first
 
 
 class RecordedDie(NamedTuple):
-    """How one die fell: its first face, and then those of its explosions and rerolls."""
+    """The faces that one die rolled: the first, then those of its explosions and rerolls."""
 
     type: DieType
     faces: tuple[int, ...]
@@ -46,7 +47,7 @@ RecordedDice = Mapping[DieId, RecordedDie]
 
 
 def with_term_ids(tree: Node) -> Node:
-    """A copy of a whole roll in which no node stands twice, and each dice term has an id."""
+    """A copy of a roll in which each dice term and loop is a distinct node with a `TermId`."""
     if not isinstance(tree, nodes.Versus):
         return _with_term_ids(tree, "roll", None, Counter())
     roll = _with_term_ids(tree.roll, "roll", None, Counter())
@@ -54,9 +55,10 @@ def with_term_ids(tree: Node) -> Node:
 
 
 def _with_term_ids(node: Node, side: Side, game: Hashable, copies: Counter[Hashable]) -> Node:
-    """Give ids below a node. `copies` counts the terms so far, by their game and their site.
+    """Assign ids within `node`. `copies` counts the terms seen so far, by game and site.
 
-    The branches of an `if` count alike, so that a hit that turns critical keeps its damage dice.
+    Both branches of an `if` start from the same counts, so a hit that becomes a critical keeps its
+    damage dice.
     """
     game = (game, node.origin.site) if isinstance(node, nodes.GameRoll) else game
     children: list[Node] = []
@@ -81,7 +83,7 @@ def term_id_of(term: Node) -> TermId:
 
 
 def in_later_rounds(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[DieId]:
-    """Those of some dice that belong to a later round of a loop than a rerolled die does."""
+    """The `dice` that come from a later round of a loop than one of the `rerolled` dice."""
     earliest: dict[object, int] = {}  # by the loop, and the rounds of any loops around it
     for die in rerolled:
         for depth, (loop, number) in enumerate(die.rounds):
@@ -97,7 +99,7 @@ def in_later_rounds(rerolled: Collection[DieId], dice: Iterable[DieId]) -> set[D
 
 
 class Replay(RollContext):
-    """Takes each die from those `fixed`, and draws only those that are missing or `rerolled`."""
+    """A context that reuses the `fixed` dice, and rolls only new or `rerolled` ones."""
 
     def __init__(
         self,
@@ -114,7 +116,7 @@ class Replay(RollContext):
         self._chains: dict[RolledDie, tuple[list[int], Iterator[int]]] = {}  # faces so far, to come
 
     def finish(self) -> dict[DieId, RecordedDie]:
-        """The dice that the roll has used, with their faces. The working tables are then freed."""
+        """Return the dice that the roll used, with their faces, and free the working tables."""
         drawn, self._drawn, self._chains, self._fixed = self._drawn, {}, {}, {}
         self._rerolled = ()
         return {die: RecordedDie(kind, tuple(faces)) for die, (kind, faces) in drawn.items()}
@@ -122,7 +124,7 @@ class Replay(RollContext):
     def roll_dice(
         self, term: Node, operands: Results, die_type: DieType, count: int, *, in_pool: bool
     ) -> RolledNode:
-        """The result of a dice term, whose dice are drawn only where none is fixed."""
+        """Roll a dice term, reusing recorded faces where possible."""
         if self.draws + count > self.limits.max_dice:
             raise too_many_dice(self.limits)
         ids = [DieId(term_id_of(term), position, self._rounds) for position in range(count)]
@@ -141,16 +143,16 @@ class Replay(RollContext):
         return RolledNode(term, sum(die.face for die in dice), operands, dice)
 
     def begin_round(self, loop: nodes.Loop, number: int, size: int) -> None:
-        """Start a round, whose dice are told from those of every other."""
+        """Start a round, which becomes part of the id of each die rolled in it."""
         super().begin_round(loop, number, size)
         self._rounds += ((term_id_of(loop), number),)
 
     def end_round(self) -> None:
-        """End the round that began last."""
+        """End the innermost round."""
         self._rounds = self._rounds[:-1]
 
     def roll_another(self, die: RolledDie, face: int | None = None) -> RolledDie:
-        """One more die for an explosion or a reroll, with the face that came then if one did."""
+        """A new die for an explosion or reroll, using the next recorded face if there is one."""
         so_far, to_come = self._chains[die]
         another = super().roll_another(die, next(to_come, face))
         so_far.append(another.face)

@@ -1,4 +1,4 @@
-"""Where faces come from: a seed's stream, the faces that a player gives, or a fresh stream."""
+"""Sources of faces: a seeded generator, a list that the player supplies, or fresh randomness."""
 
 import os
 import random
@@ -10,7 +10,7 @@ from dice_cli.core import EvaluationError, plural
 
 
 class Rng(Protocol):
-    """What a roll asks of a generator. Any `random.Random` is one."""
+    """The methods that a roll needs from a random generator. `random.Random` has both."""
 
     def randint(self, a: int, b: int, /) -> int: ...
 
@@ -18,9 +18,9 @@ class Rng(Protocol):
 
 
 class SeededRng:
-    """The dice that `random.Random(str(seed))` gives on CPython 3.11, on every Python.
+    """Gives the dice of `random.Random(str(seed))` on CPython 3.11, on every Python version.
 
-    Python promises only the seeding and the raw bits, so the sampling is done here.
+    Python only guarantees the seeding and the raw bits, so we do the sampling ourselves.
     """
 
     __slots__ = ("_generator", "seed")
@@ -30,7 +30,7 @@ class SeededRng:
         self._generator = random.Random(str(seed).encode("utf-8", "surrogatepass"))
 
     def _numbers_from(self, lowest: int, size: int, count: int) -> list[int]:
-        """Draw `count` numbers from the `size` that start at `lowest`, by rejection sampling."""
+        """Draw `count` integers from `range(lowest, lowest + size)`, by rejection sampling."""
         width, numbers = size.bit_length(), []
         while count:
             if (drawn := self._generator.getrandbits(width)) < size:
@@ -48,7 +48,7 @@ class SeededRng:
 
 
 class ScriptedRng:
-    """Hands out the faces that it is given, in order: for tests, and for dice thrown by hand."""
+    """Returns the given faces in order, for tests and for dice rolled by hand."""
 
     def __init__(self, faces: Iterable[int]) -> None:
         self._faces = list(faces)
@@ -80,11 +80,11 @@ class ScriptedRng:
 
 
 class DiceNeeded(Exception):
-    """A tree that was evaluated with `NO_DICE` has to draw one."""
+    """A tree evaluated with `NO_DICE` tried to roll a die."""
 
 
 class _NoDice:
-    """The generator for a tree whose dice are all known already."""
+    """A generator that raises `DiceNeeded`, for trees whose dice should all be known already."""
 
     def randint(self, a: int, b: int, /) -> int:
         raise DiceNeeded

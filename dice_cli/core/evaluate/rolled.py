@@ -1,4 +1,4 @@
-"""The result tree: what each node of a roll came to, with its dice."""
+"""The result tree, which holds the total and the dice of each node of a roll."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class PoolItem:
     # The defaults live on the class, so that a die that nothing touches is cheap to make.
     kept = True
     score = 0  # 1 as a success, -1 as a failure
-    in_set = False  # a function of its pool rests on it
+    in_set = False  # it contributes to a function such as `width`, so it is highlighted
 
     def __init__(self, value: Value) -> None:
         self.value = value
@@ -33,18 +33,18 @@ class PoolItem:
 class RolledDie(PoolItem):
     """One die of a roll. Modifiers change it in place."""
 
-    added = False  # by an explosion, or in the place of a die that was
+    added = False  # an explosion added it, or added the die that it replaces
     exploded = False
     triggered = False  # it added another die
     first: RolledDie | None = None  # the die whose chain of explosions it is part of
     link = 0  # its place in that chain
     rerolled = False
-    replaced: RolledDie | None = None  # what it showed before a player threw it again
+    replaced: RolledDie | None = None  # the die that was here before a player's reroll
     clamped = False
     original: RolledDie | None = None  # the named result's die of which it is a copy
-    index = 0  # in the `rolls` of the result whose parts are being made
+    index = 0  # its position in the result's `rolls`, set by `parts_of`
     more_faces: Sequence[int] = ()  # compounded into it
-    terms: Sequence[Value] = ()  # what it was before a bound, or what a compound adds up
+    terms: Sequence[Value] = ()  # its value before clamping, or the values compounded into it
     critical_tests: tuple[Test, ...] = ()
     fumble_tests: tuple[Test, ...] = ()
 
@@ -61,12 +61,12 @@ class RolledDie(PoolItem):
 
     @property
     def is_critical(self) -> bool:
-        """Whether its first face meets a `cs`, or with none is the highest of a numbered die."""
+        """Whether its first face meets a `cs`. The default is a numbered die's highest face."""
         return self._shows(self.critical_tests, self.type.highest)
 
     @property
     def is_fumble(self) -> bool:
-        """Whether its first face meets a `cf`, or with none is the 1 of a numbered die."""
+        """Whether its first face meets a `cf`. The default is a 1 on a numbered die."""
         return self._shows(self.fumble_tests, self.type.lowest)
 
     def _shows(self, tests: tuple[Test, ...], default_face: int) -> bool:
@@ -118,11 +118,11 @@ class RolledNode:
 
 
 class Skipped(RolledNode):
-    """A branch, or the rest of a condition, that was not rolled."""
+    """An `if` branch that wasn't taken, or the right side of a short-circuited `and` or `or`."""
 
 
 class UntouchedDice(RolledNode):
-    """Dice that no modifier acts on. They stay bare faces until `dice` is first read."""
+    """A dice term with no modifiers. Its `RolledDie` objects are created on first use."""
 
     def __init__(self, node: Node, children: Results, die_type: DieType, faces: list[int]) -> None:
         self.node, self.total, self.children, self.members = node, sum(faces), children, ()
@@ -142,16 +142,17 @@ class NameUse(RolledNode):
 
 
 class GivenResult(RolledNode):
-    """A result that was given and not rolled, such as a total for a game's rules to read."""
+    """A result that was supplied instead of rolled, such as a total passed to a game's rules."""
 
     def __init__(self, total: Value, dice: Pool = ()) -> None:
         super().__init__(_NO_NODE, total, (), dice)
 
 
 def kept_by_part(result: RolledNode) -> Iterator[Pool]:
-    """Yield the kept dice of each part of a named pool, or a group's kept members as dice.
+    """Yield the kept dice of each node of a named pool. A group's kept members count as dice.
 
-    A part that only leads to others, such as a name, yields none. So a caller can count its work.
+    A node that only refers to others, such as a name, yields an empty sequence, so that the caller
+    can count every node visited toward a limit.
     """
     pending = [result]
     while pending:
@@ -172,10 +173,10 @@ def kept_by_part(result: RolledNode) -> Iterator[Pool]:
 
 
 def kept_dice(result: RolledNode, most: int) -> list[RolledDie]:
-    """The kept dice of a named pool, up to `most` of them and from no more parts than that."""
+    """Up to `most` kept dice of a named pool, visiting at most `most` of its nodes."""
     return list(islice(chain.from_iterable(islice(kept_by_part(result), most)), most))
 
 
 def rolled_sides(root: RolledNode) -> tuple[RolledNode, RolledNode | None]:
-    """The result of what stands left of `vs`, and that of the target if there is one."""
+    """The results on the left and right of `vs`, or (root, None) if there is no `vs`."""
     return (root.children[0], root.children[1]) if isinstance(root.node, Versus) else (root, None)

@@ -1,4 +1,9 @@
-"""The exact odds of a tree. Each node gives the distribution of its total."""
+"""The exact distribution of each node of a tree, by memoized recursion.
+
+Once the named rolls in scope are fixed, a node's children are independent. So a sum is a
+convolution and an `if` is a mixture. Pools are handled in `pools/`, names in `named/assignments.py`
+and loops in `loops.py`.
+"""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
@@ -37,35 +42,35 @@ from dice_cli.core.tree.nodes import Binding, Node
 from dice_cli.core.tree.queries import function_of, has_dice, unwrapped, walk
 from dice_cli.core.tree.traits import signs_of
 
-_DEEPEST_TO_DEFER = 100  # levels, each of which takes more of the stack while a pool waits
+_DEEPEST_TO_DEFER = 100  # tree depth; deferring uses extra stack at every level
 
 _OfDice = nodes.DiceTerm | nodes.OnPool
 _Combining = nodes.Function | nodes.Group | nodes.GameRoll
 _ZERO, _ONE = nodes.Number(0), nodes.Number(1)
 
 
-class _Waiting:
-    """Stands for the statistics of a named pool until the one that it meets is rolled."""
+class _PendingPool:
+    """Holds the distribution of the first pool of a `Pair` until the second is reached."""
 
     def __init__(self, pool: PoolOdds) -> None:
         self.pool = pool
 
 
 class _Memo:
-    """All that the engine has worked out about one node, or one named roll."""
+    """The cached results for one node or named roll."""
 
-    is_deferred = False  # a named pool whose statistics an `if` asks for one condition at a time
+    is_deferred = False  # whether this named roll is represented by a `DeferredPool`
 
     def __init__(self, of: Node | Binding) -> None:
-        self._of = of  # held, so that no other object takes its identity
+        self._of = of  # keeps it alive, so that its id isn't reused
         self._node = of.roll if isinstance(of, Binding) else of
-        # Each by what is known of the names that the node reads.
+        # Both are keyed by `_memo_key`.
         self.distributions: dict[Hashable, Distribution] = {}
         self.realizations: dict[Hashable, Realizations] = {}
 
     @cached_property
     def required(self) -> dict[str, Statistics]:
-        """The statistics that the node asks of each name."""
+        """The statistics that the node needs from each name that it uses."""
         spend(_steps(self._node))
         return assignments.statistics_required_by(self._node)
 
@@ -76,10 +81,11 @@ class _Memo:
 
 
 class Engine:
-    """Works out the distributions of a tree's nodes, by recursion with memoization.
+    """Computes the distributions of a tree's nodes.
 
-    Each method takes `names`, which is how the named rolls in scope came out. It raises
-    `BudgetExceeded` where the budget runs out, and the roll's own error where the roll can fail.
+    Methods that take `names` return a result conditional on those realizations of the named rolls
+    in scope. They raise `BudgetExceeded` if the budget runs out, and the evaluator's own error if
+    the roll can fail.
     """
 
     def __init__(
@@ -90,12 +96,18 @@ class Engine:
         limits: Limits,
         fixed: RecordedDice,
     ) -> None:
-        """`trees` are all the rolls to work out, and `fixed` those of their dice that are known."""
+        """Set up an engine for one query.
+
+        - `trees`: every roll that will be computed. They share the allowed tail.
+        - `required`: the statistics needed from each named roll, already collected from the trees.
+        - `summarize`: the game's summary of a face, or None if no rule looks at the dice.
+        - `fixed`: dice that keep the faces they already rolled, for the odds of a change.
+        """
         self._fixed = FixedDice(fixed, summarize, limits) if fixed else None
         self._trees, self._summarize = trees, summarize
         self._required = required
         self._limits = limits
-        self._memos: dict[int, _Memo] = {}  # by identity, as equal nodes may have other fixed dice
+        self._memos: dict[int, _Memo] = {}  # by id, as equal nodes may differ in their fixed dice
         self._defers = False
         self._certain = cache(lambda total: Distribution({None: certain(total)}, 1, 0))
         self._pools = PoolEngine(self, trees, summarize, limits, self._fixed)
@@ -116,19 +128,19 @@ class Engine:
             return known
         spend(costs.STEPS_FOR_A_NODE)
         try:
-            if isinstance(node, _OfDice):  # one frame less, for the deepest notation
+            if isinstance(node, _OfDice):  # saves a stack frame in deeply nested rolls
                 result = self._evaluated(node, names) or self._pools.total(node, names)
             else:
                 result = self._evaluated(node, names) or self._distribution(node, names)
             check_draws(result.draws, self._limits)
         except EvaluationError as error:
             raise error.at(node.span) from None
-        if names:  # it may be asked for again, in an assignment that differs elsewhere
+        if names:  # another assignment may agree on the names that this node uses
             memo.distributions[key] = result
         return result
 
     def realizations(self, binding: Binding, names: NamedRolls) -> Realizations:
-        """Every way that a named roll can come out."""
+        """The joint distribution of a named roll's required statistics, with witnesses."""
         memo, key = self._memo(binding), _memo_key(binding.roll, names)
         if pair := self._required.pairs.get(id(binding)):
             return self._of_pair(pair, binding, names, key)
@@ -139,7 +151,10 @@ class Engine:
     def _of_pair(
         self, pair: Pair, binding: Binding, names: NamedRolls, key: Hashable
     ) -> Realizations:
-        """The ways for one of two pools that meet. The first only waits for the second."""
+        """The realizations of one pool of a `Pair`.
+
+        The first pool gets a single placeholder. The second gets the joint distribution of both.
+        """
         memo = self._memo(binding)
         if binding is not pair.first:
             key = key, names[pair.first.name].statistics
@@ -147,11 +162,11 @@ class Engine:
             return memo.realizations[key]
         own = self._pools.pool(unwrapped(binding.roll), names)
         if binding is pair.first:
-            waiting = Realization(_Waiting(own), GivenResult(0))
+            waiting = Realization(_PendingPool(own), GivenResult(0))
             found = Realizations([(waiting, None, 1)], 1, 0)
         else:
             first = names[pair.first.name].statistics
-            assert isinstance(first, _Waiting)
+            assert isinstance(first, _PendingPool)
             found = assignments.realizations_of_pair(
                 pair, [own if each is binding else first.pool for each in pair.pools]
             )
@@ -173,10 +188,10 @@ class Engine:
         return Realizations(ways, denominator, draws)
 
     def defer(self, bindings: Sequence[Binding], roll: Node, read_too: Iterable[str]) -> None:
-        """Mark the named pools whose statistics are to be asked for one condition at a time.
+        """Mark which of a block's `bindings` to represent as a `DeferredPool`.
 
-        That is done if `roll` is an `if`, for each pool that neither a later named roll nor
-        `read_too` reads.
+        This applies only if the block's final `roll` is an `if`, and only to names that aren't also
+        used by a later binding or listed in `read_too`.
         """
         read = set(read_too)
         may_defer = isinstance(roll, nodes.If) and roll.depth < _DEEPEST_TO_DEFER
@@ -186,7 +201,7 @@ class Engine:
             read |= binding.roll.free_names
 
     def _conditioned(self, node: Node, names: NamedRolls) -> Distribution:
-        """The distribution of a node that reads deferred pools, as a mixture over their cases."""
+        """The distribution of a node that uses deferred pools, as a mixture over `_cases_of`."""
         memo = self._memo(node)
         pools = {
             name: pool.narrowed(statistics)
@@ -206,9 +221,11 @@ class Engine:
     def _cases_of(
         self, node: Node, pools: dict[str, DeferredPool]
     ) -> Iterator[tuple[int, NamedRolls, NamedRolls]]:
-        """Yield each case of the statistics that a node needs first: an `if`, those of its test.
+        """Split deferred pools on the statistics that `node` needs, or that its condition needs.
 
-        A case is its weight, the values of those statistics, and the pools given those values.
+        An `if` needs only its condition's for now. Yields (weight, decided, undecided), where
+        `decided` gives each name the values of those statistics, and `undecided` gives it the pool
+        conditioned on those values.
         """
         asked = self._memo(node.condition if isinstance(node, nodes.If) else node).required
         splits = [pool.split(asked.get(name, ())) for name, pool in pools.items()]
@@ -227,7 +244,7 @@ class Engine:
         return self._choice(test, node.then, node.otherwise or _ZERO, undecided)
 
     def _evaluated(self, node: Node, names: NamedRolls) -> Distribution | None:
-        """The one total of a node that draws no dice, as the evaluator finds it, or else None."""
+        """Run the evaluator on the witnesses, if the node rolls no new dice. Otherwise None."""
         roller = self._memo(node).roller
         if roller is None and not (self._fixed and self._fixed.are_in(node)):
             return None
@@ -286,7 +303,7 @@ class Engine:
         )
 
     def each(self, siblings: Sequence[Node], names: NamedRolls) -> list[Distribution]:
-        """The distribution of each of some nodes. Copies side by side are worked out once."""
+        """The distribution of each sibling. Adjacent equal nodes are computed only once."""
         found: list[Distribution] = []
         for index, node in enumerate(siblings):
             is_copy = index and node == siblings[index - 1] and not self._fixed
@@ -296,9 +313,9 @@ class Engine:
     def _choice(
         self, test: Distribution, if_so: Node, if_not: Node, names: NamedRolls
     ) -> Distribution:
-        """The distribution of a choice between two branches, which read these `names`.
+        """The mixture of two branches, weighted by the probability that `test` is true.
 
-        A branch that cannot be reached is left out, and so cannot make the roll fail.
+        An unreachable branch is never computed, so it can't raise an error.
         """
         weights, denominator, draws = test
         cases = []
@@ -329,9 +346,10 @@ def _combined(node: _Combining, below: list[Distribution]) -> JointWeights:
 
 
 def _memo_key(node: Node, names: NamedRolls) -> tuple[Hashable, ...]:
-    """What is known of each name that a node reads."""
+    """The values of the statistics of the names that a node uses, which determine its odds."""
     return tuple([names[name].statistics for name in node.free_names]) if names else ()
 
 
 def _steps(node: Node) -> int:
+    """The cost, in steps, of evaluating a tree once."""
     return sum(costs.STEPS_TO_EVALUATE + steps_for(below) for below in walk(node))

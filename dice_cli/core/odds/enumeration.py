@@ -1,4 +1,4 @@
-"""Exact odds by brute force: a roll is made with every sequence of faces, the likeliest first."""
+"""Exact odds by brute force: run the evaluator on every sequence of faces, most likely first."""
 
 import heapq
 import math
@@ -13,18 +13,18 @@ from dice_cli.core.odds.result import Odds
 from dice_cli.core.odds.simulation import Trial, steps_for_trial
 from dice_cli.core.results.prepared import PreparedRoll
 
-_MOST_SEQUENCES = 50_000  # that may wait at once
+_MOST_SEQUENCES = 50_000  # in the queue at one time
 _Choices = tuple[int, ...]  # the index of each face that a sequence starts with
 
 
 class _TooMany(Exception):
-    """There are more sequences of faces than could be tried."""
+    """There are too many sequences of faces to try."""
 
 
 class _Sequence:
-    """A generator that follows some choices, and then always takes the first face.
+    """An `Rng` that replays the given choices, and after that always picks the first face.
 
-    It notes each other face that it could have taken, as the start of another sequence.
+    It records each alternative that it passes over in `others`, as the prefix of another sequence.
     """
 
     def __init__(self, choices: _Choices) -> None:
@@ -50,7 +50,10 @@ class _Sequence:
 
 
 def enumerated(prepared: PreparedRoll, trial: Trial, steps: float) -> Odds | None:
-    """The odds of a trial's last result, or None if trying all takes more than `steps`."""
+    """The odds of the last roll that `trial` makes, or None if enumerating them costs too much.
+
+    The search is best-first, and stops when the probability not yet covered is negligible.
+    """
     chances: Counter[tuple[Value, str | None, int]] = Counter()  # by total, outcome and `one_in`
     pending: list[tuple[int, _Choices]] = [(1, ())]
     left = Fraction(1)

@@ -1,12 +1,13 @@
-"""The odds of a block that is rolled `again`: a chain whose states are the values that were set.
+"""The odds of a block that repeats with `again`, as an absorbing Markov chain.
 
-A round in state s adds the total t and leads to state s', or ends the loop, with the chance
-R(s; t, s'). With F(n, s) as the distribution of the sum so far before round n,
+A state is the set of values that `again` has assigned. Let R(s; t, s') be the probability that a
+round in state s adds t to the total and moves to state s'. If F(n, s) is the distribution of the
+running total on entering round n in state s, and * is convolution, then
 
     F(n + 1, s') = sum over s of F(n, s) * R(s; ., s')
 
-Rounds are added until the chance of going on is at most the tail. A round that adds nothing and
-leads to its own state is left out, and the others share its chance, so that it needs no tail.
+We iterate until the probability of continuing is at most the tail. A self-loop that adds nothing is
+removed by renormalizing the other transitions, so a plain "reroll until" needs no truncation.
 """
 
 import math
@@ -31,25 +32,28 @@ from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Binding, Node
 
 _Settings = tuple[tuple[str, Value], ...]  # each name that is set, and its value
-_FEW_PAIRS = 200  # of totals, which are added sooner than tables are set up for them
+_FEW_PAIRS = 200  # up to this many pairs of totals, a plain loop beats building `Weights`
 
 
 class Rounds(Hashable, Protocol):
-    """What a loop needs of the engine, to work out one round."""
+    """The part of `Engine` that a loop uses to compute one round."""
 
     def distribution(self, node: Node, names: NamedRolls) -> Distribution: ...
     def realizations(self, binding: Binding, names: NamedRolls) -> Realizations: ...
 
 
 class _State(NamedTuple):
-    """What a round starts from. The first has an engine of its own, as its dice are not added."""
+    """A state of the chain. The first round may use another engine, as its dice aren't "added"."""
 
     engine: Rounds
     settings: _Settings
 
 
 class _Ways(NamedTuple):
-    """The ways for part of a round to go, by what `again` sets (or None), summaries and total."""
+    """The joint distribution of (settings, summaries, total) for part of a round.
+
+    The settings are the values that `again` assigns, or None if no `again` is reached.
+    """
 
     weights: dict[tuple[_Settings | None, Summaries, Value], int]
     denominator: int
@@ -60,17 +64,17 @@ _Sums = dict[tuple[_State, Summaries], Tally]
 
 
 class _Round(NamedTuple):
-    """The ways for a whole round to go: on to a next state, or to the end of the loop."""
+    """The transitions out of one state: `moves` to a next state, and `endings` of the loop."""
 
     moves: _Sums
     endings: joint.JointTally
     denominator: int
     draws: int
-    chances: dict[_State, float]  # of each next state, with any round that only repeats itself
+    chances: dict[_State, float]  # of each next state, including self-loops
 
 
 class LoopOdds:
-    """Works out one loop, given how the named rolls outside it came out."""
+    """Computes one loop's distribution, conditional on the `outer` named rolls."""
 
     def __init__(self, loop: nodes.Loop, outer: NamedRolls, first: Rounds, later: Rounds) -> None:
         self._block, self._outer, self._later = loop.round, outer, later
@@ -81,10 +85,10 @@ class LoopOdds:
         self._leading_to_again = {id(node) for node in below if queries.agains_in(node)}
 
     def distribution(self, tail: float, limits: Limits) -> Distribution:
-        """The distribution of the sum of all rounds, but for a chance of at most `tail`."""
+        """The distribution of the sum of all rounds, omitting a probability of at most `tail`."""
         draws = self._most_draws(limits)
         going: _Sums = {(self._start, None): {0: 1}}
-        # The sums before each round, each with the denominator that they have once it is rolled.
+        # The running totals on entering each round, with their denominator after that round.
         visits: dict[tuple[_State, Summaries], list[tuple[Tally, int]]] = defaultdict(list)
         denominator = 1
         while sum([sum(tally.values()) for tally in going.values()]) / denominator > tail:
@@ -106,7 +110,7 @@ class LoopOdds:
         return Distribution(joint.within_digits(joint.finished(tallies)), denominator, draws)
 
     def _after_a_round(self, going: _Sums, bits: int) -> tuple[_Sums, int]:
-        """The sums that go on after one more round, and how their denominator has grown."""
+        """Advance the chain by one round. Also returns the factor that the denominator grew by."""
         rounds = {state: self._round(state) for state, _ in going}
         common = math.lcm(*{each.denominator for each in rounds.values()})
         grown: _Sums = defaultdict(dict)
@@ -119,7 +123,10 @@ class LoopOdds:
         return grown, common
 
     def _most_draws(self, limits: Limits) -> int:
-        """The most dice that the loop draws, but for the tail, or the error if it may not end."""
+        """An upper bound on the dice that the loop draws, ignoring the tail.
+
+        Raises the evaluator's error if the loop has a real chance of exceeding the round limit.
+        """
         chances, draws, count = {self._start: 1.0}, 0, 0
         while sum(chances.values()) > NEGLIGIBLE:
             if (count := count + 1) > 1 + limits.max_explosions:
@@ -177,7 +184,7 @@ class LoopOdds:
         return _mixed(rolls, denominator, draws)
 
     def _ways(self, node: Node, names: NamedRolls, engine: Rounds) -> _Ways:
-        """The ways for a term of the block's last roll to go."""
+        """The distribution of one term of the block's final expression, cached."""
         key = id(node), engine, *[names[name].statistics for name in node.free_names]
         if key not in self._known:
             self._known[key] = self._new_ways(node, names, engine)
@@ -216,7 +223,7 @@ _ZERO = nodes.Number(0)
 
 
 def _of_again(again: nodes.Again, values: list[Distribution]) -> _Ways:
-    """The ways for `again` to go, given the distribution of each value that it sets."""
+    """The distribution of an `again`, given that of each value that it assigns."""
     tables = [list(joint.totals_alone(each.weights).items()) for each in values]
     budget.spend(costs.STEPS_FOR_A_WAY * math.prod(map(len, tables)) * (1 + len(tables)))
     names, ways = [setting.name for setting in again.settings], _Ways({}, 1, 0)
@@ -231,7 +238,7 @@ def _of_again(again: nodes.Again, values: list[Distribution]) -> _Ways:
 
 
 def _summed(left: _Ways, sign: str, right: _Ways) -> _Ways:
-    """The ways for a sum or a difference, of whose two sides at most one leads to `again`."""
+    """The distribution of a sum or difference. At most one side can reach an `again`."""
     budget.pay_for_cases(len(left.weights) * len(right.weights), 0, left.denominator.bit_length())
     weights: Counter[tuple[_Settings | None, Summaries, Value]] = Counter()
     for (settings, summaries, total), ways in left.weights.items():
@@ -244,7 +251,7 @@ def _summed(left: _Ways, sign: str, right: _Ways) -> _Ways:
 
 
 def _mixed(cases: Iterable[tuple[int, Summaries, _Ways]], denominator: int, draws: int) -> _Ways:
-    """The ways for a choice among cases, each with its weight and the summaries that chose it."""
+    """The mixture of (weight, summaries, distribution) cases, like `joint.mixed`."""
     cases = list(cases)
     common = math.lcm(*{each.denominator for _, _, each in cases})
     weights: Counter[tuple[_Settings | None, Summaries, Value]] = Counter()
@@ -257,7 +264,10 @@ def _mixed(cases: Iterable[tuple[int, Summaries, _Ways]], denominator: int, draw
 
 
 def _add_product(into: Tally, so_far: Tally, added: Tally, factor: int, bits: int) -> None:
-    """Add to a tally the sums of two, times `factor`. The first one's ways have `bits` bits."""
+    """Accumulate `factor` times the convolution of `so_far` and `added` into `into`.
+
+    `bits` is the size of the weights in `so_far`, for the budget.
+    """
     if len(added) * len(so_far) > _FEW_PAIRS:
         scaled = {total: weight * factor for total, weight in added.items()}
         add_into(into, Weights.of(so_far), Weights.of(scaled))
@@ -270,7 +280,7 @@ def _add_product(into: Tally, so_far: Tally, added: Tally, factor: int, bits: in
 
 
 def _add_shifted(into: Tally, tally: Tally, shift: Value, factor: int) -> None:
-    """Add to one tally another, with `shift` added to its totals and its ways times `factor`."""
+    """Accumulate `tally` into `into`, with its totals shifted and its weights scaled."""
     for total, ways in tally.items():
         total += shift
         into[total] = into.get(total, 0) + ways * factor

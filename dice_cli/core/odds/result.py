@@ -1,4 +1,4 @@
-"""The odds of a roll, as they are handed out."""
+"""`Odds`, the public result, with the `Query` that asks for it and helpers for displaying it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _Chances = Mapping[str, Fraction]  # of a game's outcomes
 
 
 class Odds:
-    """The chances of a roll's totals and outcomes. Chances and the mean are Fractions."""
+    """The distribution of a roll's total and outcome. Probabilities and the mean are Fractions."""
 
     def __init__(
         self,
@@ -40,7 +40,10 @@ class Odds:
         chances: _Chances,
         seed: str | None,
     ) -> None:
-        """A total's chance is its weight over `denominator`. A `seed` marks a simulation."""
+        """`totals` are weights over `denominator`, and `chances` are those of the outcomes.
+
+        For a simulation, `seed` is its seed and `denominator` is the number of trials.
+        """
         self._prepared, self._table, self._denominator, self.seed = roll, totals, denominator, seed
         self.method: Literal["exact", "simulated"] = "exact" if seed is None else "simulated"
         self.trials = None if seed is None else denominator
@@ -57,7 +60,7 @@ class Odds:
 
     @cached_property
     def outcomes(self) -> dict[Value, Fraction]:
-        """Each total, least first, and its chance."""
+        """The probability of each total, in ascending order of total."""
         return {total: Fraction(ways, self._denominator) for total, ways in self._weights.items()}
 
     def probability(self, total: Value | float) -> Fraction:
@@ -65,7 +68,7 @@ class Odds:
         return Fraction(self._weights.get(_exactly(total), 0), self._denominator)
 
     def at_least(self, total: Value | float) -> Fraction:
-        """The chance of this total or more. The tail counts as high, where it mostly lies."""
+        """The chance of this total or more. It includes the tail, which is usually high."""
         return 1 - self._chance_of_first(bisect_left(self._totals, _exactly(total)))
 
     def at_most(self, total: Value | float) -> Fraction:
@@ -73,7 +76,7 @@ class Odds:
         return self._chance_of_first(bisect_right(self._totals, _exactly(total)))
 
     def percentile(self, percent: Value | float) -> Value:
-        """The least total that `percent` of a hundred rolls do not exceed."""
+        """The smallest total that at least `percent`% of rolls don't exceed."""
         if not 0 <= _exactly(percent) <= 100:
             raise ValueError(f"a percentile is from 0 to 100, not {percent}")
         tail = self._denominator - self._running[-1]  # it may lie at the low end, as for -1d2!
@@ -86,27 +89,27 @@ class Odds:
 
     @property
     def tail(self) -> Fraction:
-        """The chance left out where an endless explosion was cut off."""
+        """The probability left out by truncating an unbounded explosion or loop."""
         return 1 - Fraction(self._running[-1], self._denominator)
 
     @property
     def min(self) -> Value:
-        """The least total that is listed."""
+        """The smallest total in `outcomes`."""
         return self._totals[0]
 
     @property
     def max(self) -> Value:
-        """The greatest total that is listed."""
+        """The largest total in `outcomes`."""
         return self._totals[-1]
 
     @property
     def median(self) -> Value:
-        """The least total that half of all rolls do not exceed."""
+        """The smallest total that at least half of all rolls don't exceed."""
         return self.percentile(50)
 
     @cached_property
     def mean(self) -> Fraction:
-        """The mean of the totals that are listed."""
+        """The mean total, ignoring the tail."""
         return self._moment(1)
 
     @cached_property
@@ -120,7 +123,7 @@ class Odds:
         return None if self.trials is None else self.stdev / math.sqrt(max(self.trials - 1, 1))
 
     def to_dict(self) -> dict[str, Any]:
-        """The odds as they stand in the command's JSON."""
+        """The odds in the format of the command's JSON output."""
         weights, denominator, verdicts = self._weights.items(), self._denominator, self.verdicts
         estimate = {"standard_error": self.standard_error, "seed": self.seed}
         return {
@@ -154,10 +157,10 @@ class Odds:
         return [0, *accumulate(self._weights.values())]
 
     def _moment(self, degree: int) -> Fraction:
-        """The mean of the totals to that power, in whole units of a common denominator.
+        """The raw moment E[total ** degree], computed in integers over a common denominator.
 
-        Thousands of unlike denominators, as in 1/1d9999, have no common one of a workable size.
-        Such totals are cut to 300 decimals.
+        If the totals have thousands of different denominators, as in `1/1d9999`, the common one is
+        impractically large, so they are truncated to 300 decimals.
         """
         totals, ways, unit = self._table.totals, self._table.ways, 1
         if not self._table.is_whole:
@@ -171,7 +174,7 @@ class Odds:
 
 
 def _exactly(number: Value | float) -> Any:
-    """A number as an exact one. A float means its decimal, so 0.1 is a tenth."""
+    """Convert a float to the Fraction that its decimal form suggests, so 0.1 becomes 1/10."""
     if isinstance(number, float):
         return Fraction(repr(float(number))) if math.isfinite(number) else number
     if not isinstance(number, Number):
@@ -179,21 +182,21 @@ def _exactly(number: Value | float) -> Any:
     return number
 
 
-# What follows is for this package, and no promise to other programs.
+# The rest of this module is internal, and not part of the library's API.
 
 
 class Query(NamedTuple):
-    """A roll whose odds are wanted, with all that it may read."""
+    """A roll to compute the odds of, with the context that it may refer to."""
 
     roll: PreparedRoll
     limits: Limits = DEFAULT_LIMITS
-    line: Sequence[PreparedRoll] = ()  # the rolls before it
-    results: Mapping[str, RolledNode] = {}  # that were named before the line
+    line: Sequence[PreparedRoll] = ()  # the earlier rolls on the same line
+    results: Mapping[str, RolledNode] = {}  # named results from earlier lines
     previous: Odds | None = None  # the odds of the roll before it, if they are known
-    fixed: RecordedDice = {}  # those of its dice that are fixed
+    fixed: RecordedDice = {}  # dice that keep the faces they already rolled
 
     def earlier_rolls(self) -> list[PreparedRoll]:
-        """The rolls of the line whose results this one uses, at first hand or not."""
+        """The earlier rolls on the line that this one depends on, directly or indirectly."""
         wanted, needed = set(self.roll.tree.free_names), []
         for prepared in reversed(self.line) if wanted else ():
             if prepared.source.key in wanted:
@@ -203,7 +206,7 @@ class Query(NamedTuple):
 
 
 class Series(NamedTuple):
-    """The totals that can occur, least first, with their chances as floats, for drawing."""
+    """The possible totals in ascending order, with their probabilities as floats, for charts."""
 
     totals: list[Value]
     chances: Sequence[float]
@@ -212,7 +215,7 @@ class Series(NamedTuple):
 
 
 def series_of(odds: Odds) -> Series:
-    """The totals of some odds with their chances, as floats."""
+    """Convert odds to the form that charts use."""
     denominator, below = odds._denominator, odds._running[:-1]
     chances = array("d", (weight / denominator for weight in odds._weights.values()))
     at_least = array("d", ((denominator - weight) / denominator for weight in below))
@@ -221,36 +224,39 @@ def series_of(odds: Odds) -> Series:
 
 
 def chances_of_totals(odds: Odds) -> list[tuple[Value, float]]:
-    """Each total of some odds with its chance, as a float."""
+    """The (total, probability) pairs, with the probabilities as floats."""
     return [(total, weight / odds._denominator) for total, weight in odds._weights.items()]
 
 
 def open_ends_of(odds: Odds) -> tuple[bool, bool]:
-    """Whether the least total, and the greatest, is only where an endless tail was cut off."""
+    """Whether `odds.min` and `odds.max` are only truncation points, and not true bounds.
+
+    For `1d6!` this is (False, True).
+    """
     towards = _open_directions(odds._prepared.tree) if odds.tail else set()
     low, high = (odds.probability(end) < _RARE_ENOUGH_TO_BE_CUT for end in (odds.min, odds.max))
     return low and _DOWN in towards, high and _UP in towards
 
 
 def for_another(odds: Odds, prepared: PreparedRoll) -> Odds:
-    """A copy of some odds for another roll, which has the same tree and game."""
+    """A copy of `odds` attributed to `prepared`, which must have the same tree and game."""
     twin = copy.copy(odds)
     twin._prepared = prepared
     return twin
 
 
 def roll_of(odds: Odds) -> PreparedRoll:
-    """The roll that some odds are for."""
+    """The roll that `odds` describes."""
     return odds._prepared
 
 
 def weights_of(odds: Odds) -> tuple[Weights, int]:
-    """The ways to each total, and the number of all ways, which is their denominator."""
+    """The weights of the totals, and their denominator."""
     return odds._table, odds._denominator
 
 
 def _open_directions(node: Node) -> set[int]:
-    """The directions in which an endless explosion may carry a total: 1 for up, -1 for down."""
+    """The directions in which the total may be unbounded: 1 for up, -1 for down."""
     below = list(map(_open_directions, node.children))
     either = set().union(*below)
     match node:

@@ -1,4 +1,4 @@
-"""Estimating the odds by rolling, with the real evaluator."""
+"""Monte Carlo estimates of the odds, using the real evaluator."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -13,20 +13,20 @@ from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult, internals_of
 from dice_cli.core.tree import nodes, queries
 
-Report = Callable[[float], None]  # is told what share of some work is done
-Trial = Callable[[Rng], list[RollResult]]  # makes some rolls, of which the last one counts
+Report = Callable[[float], None]  # a progress callback, given a fraction from 0 to 1
+Trial = Callable[[Rng], list[RollResult]]  # makes several rolls; the last is the one measured
 _ENOUGH_TRIALS = 100_000
-_MOST_TOTALS = 1_000_000  # different ones, which bounds the memory
+_MOST_TOTALS = 1_000_000  # distinct totals, to bound the memory
 _STEPS_BETWEEN_REPORTS = 500_000
-_TRIALS_BETWEEN_COUNTS = 32  # of a trial's steps, as counting them takes as long as the trial
+_TRIALS_BETWEEN_COUNTS = 32  # measuring a trial's cost takes as long as the trial, so sample it
 
 
 def report_nothing(share: float) -> None:
-    """Stand in for a `Report` where no one is watching."""
+    """The default `Report`, which ignores progress."""
 
 
 def trial_of(asked: Query) -> Trial:
-    """The function that makes a query's roll once, after the earlier rolls it reads."""
+    """A function that makes the query's roll once, after any earlier rolls that it depends on."""
     rolls = [*asked.earlier_rolls(), asked.roll]
 
     def trial(rng: Rng) -> list[RollResult]:
@@ -37,16 +37,17 @@ def trial_of(asked: Query) -> Trial:
 
 
 def steps_for_trial(results: list[RollResult]) -> int:
-    """The cost, in steps, of one trial that gave these results, but for its first draws."""
+    """The cost, in steps, of the trial that gave these results, excluding its initial draws."""
     return sum(map(_steps_to_roll, results)) + _steps_to_judge(results[-1])
 
 
 def simulate(
     prepared: PreparedRoll, trial: Trial, trials: int | None, most: float, seed: str, report: Report
 ) -> tuple[Odds, int]:
-    """An estimate of the odds, and the steps that it took.
+    """Estimate the odds by running `trial` repeatedly. Returns them and the steps used.
 
-    It is made from `trials` trials, or with None from as many as `most` steps pay for.
+    It runs exactly `trials` trials or, if that is None, as many as fit in `most` steps (up to
+    100,000). The same `seed` gives the same estimate.
     """
     rng = SeededRng(seed)
     totals: Counter[Value] = Counter()

@@ -1,4 +1,4 @@
-"""The odds of a whole roll: exact where that fits the budget, and else simulated."""
+"""The entry point: exact odds if they fit the budget, and a simulation otherwise."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -46,7 +46,14 @@ def odds(
     seed: str | int | None = None,
     games: Mapping[str, object] | None = None,
 ) -> Odds:
-    """The chances of one roll. `trials` forces a simulation. A roll that can fail raises."""
+    """The odds of one roll. They are exact if that is affordable, and simulated otherwise.
+
+    Passing `trials` forces a simulation, and `seed` makes a simulation repeatable. If the roll can
+    fail, as `1/(1d6-1)` can, its error is raised.
+
+    >>> odds("2d6").probability(7)
+    Fraction(1, 6)
+    """
     if trials is not None and not 1 <= trials <= MAX_TRIALS:
         raise ValueError(f"trials is from 1 to {MAX_TRIALS:,}")
     checked_rng(None, None, limits)
@@ -55,7 +62,7 @@ def odds(
 
 
 class Allowance:
-    """The steps that several queries may take together: as many as one of them may."""
+    """A step limit shared by several queries, so that together they cost no more than one may."""
 
     def __init__(self) -> None:
         self.steps: float = costs.EXACT_STEPS + costs.SIMULATION_STEPS
@@ -68,7 +75,11 @@ def odds_of(
     report: Report = report_nothing,
     allowance: Allowance | None = None,
 ) -> Odds:
-    """The odds of a roll. `report` is told now and then what share of a simulation is done."""
+    """The odds of a query: exact if possible, and otherwise simulated with `seed`.
+
+    Passing `trials` forces a simulation, whose progress goes to `report`. The steps used are
+    deducted from `allowance`, and an error is raised if too few remain for a useful estimate.
+    """
     left, steps = allowance or Allowance(), float(costs.SIMULATION_STEPS)
     if trials is None:
         try:
@@ -88,13 +99,13 @@ def odds_of(
 
 
 def exact_odds(query: Query, steps: float = costs.EXACT_STEPS) -> Odds:
-    """The odds of a roll, or `BudgetExceeded` if they take more than `steps`."""
+    """The exact odds of a query. Raises `BudgetExceeded` if they need more than `steps`."""
     start_budget(steps)
     return _WholeRoll(query).odds()
 
 
 def known_results(results: Names, required: RequiredStatistics, limits: Limits) -> NamedRolls:
-    """The results that were named before a line and that are asked about, each as a sure answer."""
+    """The named `results` of earlier lines that the roll uses, each as a constant realization."""
     context = RollContext(NO_DICE, limits, {})
     return {
         name: Realization(None, GivenResult(result.total, context.borrow_dice(result)))
@@ -104,9 +115,11 @@ def known_results(results: Names, required: RequiredStatistics, limits: Limits) 
 
 
 def flattened(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
-    """A game's own roll as its named rolls and its last roll, and the key of each of those names.
+    """Split a game's roll into its named rolls and final expression, so rules can use the names.
 
-    No player can type the keys, so they hide none of the line's names. Any other roll stays whole.
+    Returns (bindings, final expression, map from old names to new). Each name becomes `game:name`,
+    which a player can't type, so it can't shadow a name on the line. Any other kind of roll is
+    returned whole, with no bindings.
     """
     if not isinstance(roll, nodes.GameRoll):
         return [], roll, {}
@@ -119,9 +132,10 @@ def flattened(roll: Node) -> tuple[list[Binding], Node, dict[str, str]]:
 
 
 def _earlier_of(query: Query) -> tuple[list[Binding], Odds | None]:
-    """The earlier rolls of its line that a roll reads, and the odds that stand in for them, if any.
+    """The earlier rolls that the query depends on, as bindings, and any odds to reuse for them.
 
-    Where it reads only the total of the one before it, a long line is not worked out again.
+    If it needs only the total of the previous roll, whose exact odds are known, those odds are
+    returned with a placeholder binding. A long chain of rolls then isn't recomputed for each link.
     """
     earlier, previous = query.earlier_rolls(), query.previous
     named = [Binding(each.source.key or "", each.tree) for each in earlier]
@@ -133,25 +147,29 @@ def _earlier_of(query: Query) -> tuple[list[Binding], Odds | None]:
 
 
 class _WholeRoll:
-    """One roll with all that surrounds it: earlier rolls of its line, its target and its game."""
+    """Computes a query's exact odds, including earlier rolls, the target and the game's rules.
+
+    It conditions on the named rolls. In each case it finds the distributions of the roll and the
+    target, which are then independent, and asks the game's rules for the outcomes.
+    """
 
     def __init__(self, query: Query) -> None:
         self._prepared, self._limits = query.roll, query.limits
         judge, required = query.roll.judge, RequiredStatistics()
         self._roll, self._target = queries.sides_of(query.roll.tree)
         self._earlier, self._previous = _earlier_of(query)
-        self._earlier_ids = set(map(id, self._earlier))  # their dice are not this roll's
-        self._named = list(self._earlier)  # and then those of a game's own roll
+        self._earlier_ids = set(map(id, self._earlier))  # the game doesn't see their dice
+        self._named = list(self._earlier)  # the named rolls inside a game's roll are added later
         self._verdicts = self._verdicts_of(judge, query.results, required) if judge else None
 
         for node in filter(None, (self._roll, self._target)):
             required.collect(node)
-        self._read = set(required.of_free_names)  # after the named rolls
+        self._read = set(required.of_free_names)  # the names still needed after the bindings
         required.collect_bindings(self._named)
         for binding in self._named:  # a game must see the dice of both of a pair, or of neither
             pair = required.pairs.get(id(binding))
             if pair and (id(pair.first) in self._earlier_ids) != (id(binding) in self._earlier_ids):
-                required.part(pair)
+                required.unpair(pair)
         self._known = known_results(query.results, required, self._limits)
 
         summarize = self._verdicts.summarize if self._verdicts else None
@@ -162,7 +180,10 @@ class _WholeRoll:
             self._engine.defer(self._named, self._roll, read_too)
 
     def _verdicts_of(self, judge: Judge, results: Names, required: RequiredStatistics) -> Verdicts:
-        """Flatten the game's own roll, or that behind a name, so that its rules can read it."""
+        """Set up the outcome counter, flattening the game's roll if its rules use its names.
+
+        If the left side of `vs` is a name, the rules apply to the roll that the name refers to.
+        """
         name, place = queries.name_against_target(self._prepared.tree), None
         for index, binding in reversed(list(enumerate(self._named))):
             if name == binding.name:
@@ -190,7 +211,7 @@ class _WholeRoll:
         each = costs.STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else costs.FRACTIONS_ARE_SLOWER)
         each_sum = steps_to_add(whole.denominator.bit_length())
         spend(len(totals) * (each + costs.SUMS_TO_LIST_A_TOTAL * each_sum))
-        # The ways to each outcome, by their denominator.
+        # The weight of each outcome, grouped by denominator.
         ways: dict[int, Counter[str]] = defaultdict(Counter)
         for case, roll in zip(cases, rolls, strict=True):
             target = self._target_in(case, draws + roll.draws)
@@ -204,7 +225,7 @@ class _WholeRoll:
         return Odds(self._prepared, totals, whole.denominator, chances, None)
 
     def _realize(self, binding: Binding, names: NamedRolls) -> assignments.Realizations:
-        """The ways that a named roll can come out. An earlier roll's dice are not this roll's."""
+        """The realizations of a named roll. Those of earlier rolls have no summaries or draws."""
         if self._previous and binding is self._earlier[0]:
             totals, denominator = weights_of(self._previous)
             return assignments.realizations_of_total(
@@ -218,6 +239,7 @@ class _WholeRoll:
         )
 
     def _target_in(self, case: assignments.Assignment, draws: int) -> joint.Distribution | None:
+        """The target's distribution in one case, after checking the dice limit for both sides."""
         target = self._engine.distribution(self._target, case.names) if self._target else None
         try:
             check_draws(draws + (target.draws if target else 0), self._limits)

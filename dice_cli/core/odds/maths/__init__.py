@@ -1,1 +1,1 @@
-"""Tables of weights, their sums and products, and the budget that pays for them."""
+"""Arithmetic on distributions with integer weights, and the budget that limits it."""

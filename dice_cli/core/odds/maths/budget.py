@@ -1,8 +1,9 @@
-"""The work that one answer may take, counted in steps so that every machine decides alike.
+"""Limits on the time and memory that exact odds may use.
 
-A step is about one operation on small integers in a Python loop.
-The mathematics does not count its own steps. It is built from primitives that do: the sums in
-`weights.py`, the binomials and powers here, `DieOdds`, `compose` and `Mixture`.
+Time is counted in steps, each about one small-integer operation in a Python loop, so that every
+machine gives up at the same point. Most algorithms don't count their own steps, because their
+building blocks do: the convolutions in `weights.py`, the binomials and powers here, and `DieOdds`,
+`compose` and `Mixture` in `pools/model.py`.
 """
 
 import math
@@ -16,7 +17,7 @@ from dice_cli.core.tree.queries import literal
 
 
 class BudgetExceeded(Exception):
-    """No exact method fits the budget, so the roll must be simulated."""
+    """Exact odds would cost too much, or no exact method applies. Callers then simulate."""
 
 
 class _Budget:
@@ -31,7 +32,7 @@ _current: ContextVar[_Budget] = ContextVar("budget")
 
 
 def start_budget(steps: float = costs.EXACT_STEPS) -> None:
-    """Give the work that follows in this thread a fresh budget."""
+    """Start a new budget for the current thread."""
     _current.set(_Budget(steps))
 
 
@@ -42,7 +43,7 @@ def steps_used() -> float:
 
 
 def spend(steps: float) -> None:
-    """Pay for work that is about to be done, or raise `BudgetExceeded`."""
+    """Charge for work before doing it. Raises `BudgetExceeded` if the budget runs out."""
     left = _current.get()
     left.steps -= steps
     if left.steps < 0:
@@ -50,13 +51,13 @@ def spend(steps: float) -> None:
 
 
 def check_size(entries: int, bits: int) -> None:
-    """Give up unless a table of `entries` weights of `bits` bits fits in memory."""
+    """Raise `BudgetExceeded` if a table of `entries` weights of `bits` bits is too large."""
     if _bytes(entries, bits) > costs.BYTES_IN_ONE_TABLE:
         raise BudgetExceeded
 
 
 def count_entries(entries: int, bits: int) -> None:
-    """Pay for the memory of new entries in a tally. All tallies share one allowance."""
+    """Charge for the memory of new tally entries. All tallies share one memory limit."""
     left = _current.get()
     left.tally_bytes -= _bytes(entries, bits)
     if left.tally_bytes < 0:
@@ -65,7 +66,7 @@ def count_entries(entries: int, bits: int) -> None:
 
 
 def pay_for_cases(cases: int, held: int, bits: int) -> None:
-    """Pay to add some cases to a table that holds `held` already, with weights of `bits` bits."""
+    """Charge for adding `cases` entries of `bits` bits to a table that already has `held`."""
     check_size(costs.ENTRIES_FOR_A_STATE * (held + cases), bits)
     spend(cases * (costs.STEPS_FOR_A_STATE + steps_to_multiply(bits // 2, bits // 2)))
 
@@ -92,7 +93,7 @@ def steps_to_multiply(bits: int, other_bits: int) -> float:
 
 
 def steps_for(node: nodes.Node) -> int:
-    """The cost, in steps, of one use of a node's own operator or function."""
+    """The cost, in steps, of applying a node's operator or function once."""
     match node:
         case nodes.Binary("**", _, exponent) | nodes.Call("pow", (_, exponent)):
             is_whole = isinstance(literal(exponent), int) or isinstance(exponent, nodes.DiceTerm)
@@ -105,7 +106,7 @@ def steps_for(node: nodes.Node) -> int:
 
 
 def choose(size: int, count: int) -> int:
-    """The number of ways to pick `count` of `size` dice."""
+    """The binomial coefficient C(size, count), charged to the budget."""
     half_bits = min(size, count * size.bit_length()) // 2
     factors = costs.STEPS_FOR_A_FACTOR * steps_to_add(size) * min(count, size - count)
     spend(costs.STEPS_FOR_A_CHOICE + max(factors, 0) + _steps_from_halves(half_bits))
@@ -113,7 +114,7 @@ def choose(size: int, count: int) -> int:
 
 
 def power(base: int, exponent: int) -> int:
-    """A whole power, paid for before it is worked out."""
+    """`base ** exponent`, charged to the budget."""
     if exponent < 2:
         return base if exponent else 1
     half_bits = (base - 1).bit_length() * exponent // 2
@@ -123,9 +124,12 @@ def power(base: int, exponent: int) -> int:
 
 
 def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
-    """The ways for `size` dice to fall so that the number of hits is in `counts`.
+    """The number of rolls of `size` dice whose number of hits is in `counts` (a binomial sum).
 
-    Each die has `hits` faces that are hits, and `misses` that are not.
+    Each die has `hits` faces that hit and `misses` that don't. At least one six on 2d6:
+
+    >>> ways_to_hit(2, range(1, 3), hits=1, misses=5)
+    11
     """
     half_bits = (hits + misses).bit_length() * size // 2
     middle = (counts.start + counts.stop - 1) / 2
@@ -135,7 +139,10 @@ def ways_to_hit(size: int, counts: range, hits: int, misses: int) -> int:
 
 
 def ways_to_show(size: int, faces: int) -> Iterator[int]:
-    """Yield the ways for 0, 1, 2 and so on of `size` dice to each show one of `faces` faces."""
+    """Yield C(size, k) * faces**k for k from 0 to `size`.
+
+    This counts the ways to choose k of the dice and give each one of `faces` faces.
+    """
     bits = size * faces.bit_length()
     check_size(size, bits)
     spend(size * (costs.STEPS_FOR_A_WHOLE_POWER + costs.SUMS_FOR_A_BINOMIAL * steps_to_add(bits)))
@@ -147,8 +154,8 @@ def ways_to_show(size: int, faces: int) -> Iterator[int]:
 
 @lru_cache(1_000)
 def _steps_from_halves(half_bits: int) -> float:
-    """The cost, in steps, of making a number of `2 * half_bits` bits and multiplying by it.
+    """The cost, in steps, of computing a number of `2 * half_bits` bits and multiplying by it.
 
-    Each of the two is taken to cost one product of two numbers of `half_bits` bits.
+    Each of the two operations is estimated as one product of two `half_bits`-bit numbers.
     """
     return 2 * steps_to_multiply(half_bits, half_bits)

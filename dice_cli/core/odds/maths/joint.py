@@ -1,9 +1,11 @@
-"""The distribution of a total, jointly with the game's summaries of the dice.
+"""The joint distribution of a total and a summary of the dice behind it.
 
     P(total = t and summaries = s) = weights[s][t] / denominator
 
-For independent parts, summaries merge and totals combine, so each pair of tables is one
-convolution. With no game that reads dice there is a single table, under the summaries None.
+A game's rules may depend on more than the total, for example on whether the d20 showed a 20. A
+summary holds just that information (`named/verdicts.py` builds them). To add independent rolls,
+convolve each pair of tables and merge their summaries. If no rule looks at the dice, there is a
+single table, under the key None.
 """
 
 import math
@@ -21,41 +23,44 @@ from dice_cli.core.odds.maths.weights import Tally, Weights, certain
 
 
 class SummaryPair(NamedTuple):
-    """What a game's rules can tell of some dice: one summary if they stay kept, one if dropped."""
+    """The summary of some dice if they stay kept, and their summary if they are dropped.
+
+    Both are tracked because an enclosing keep may still drop the dice, as in `{2d6, 1d8}kh1`.
+    """
 
     kept: Hashable
     dropped: Hashable
-    join: Callable[[Any, Any], Hashable]  # gives the summary of two lots of dice together
+    join: Callable[[Any, Any], Hashable]  # combines the summaries of two disjoint sets of dice
 
 
-Summaries = SummaryPair | None  # None for no dice, or for dice that tell nothing
+Summaries = SummaryPair | None  # None for no dice, or for dice that no rule depends on
 
 
 class Summarize(Protocol):
-    """Gives the summaries of one face, which an explosion may have `added`."""
+    """Returns the summaries of one face. `added` is true for a die that an explosion added."""
 
     def __call__(self, die_type: DieType, face: int, *, added: bool) -> Summaries: ...
 
 
 JointWeights = dict[Summaries, Weights]
-JointTally = dict[Summaries, Tally]  # joint weights in the making
+JointTally = dict[Summaries, Tally]  # joint weights that are still being accumulated
 
 
 class Distribution(NamedTuple):
-    """The chances of a total, as weights over `denominator`. What they lack of 1 is the tail."""
+    """The distribution of a total, as weights over `denominator`. Any shortfall is the tail."""
 
     weights: JointWeights
     denominator: int
-    draws: int  # the most dice that it takes, the tail aside
+    draws: int  # the most dice that the roll can use, ignoring the tail
 
 
 def finished(tallies: JointTally) -> JointWeights:
-    """The tables of weights that some finished tallies stand for."""
+    """Convert each tally to `Weights`."""
     return {summaries: Weights.of(tally) for summaries, tally in tallies.items()}
 
 
 def merged(one: Summaries, other: Summaries) -> Summaries:
-    """The summaries of two lots of dice together."""
+    """The summaries of two disjoint sets of dice taken together."""
     if one is None or other is None:
         return one or other
     join = one.join
@@ -63,12 +68,12 @@ def merged(one: Summaries, other: Summaries) -> Summaries:
 
 
 def when_dropped(pair: Summaries) -> Summaries:
-    """The summaries of dice once they are dropped, which no later keep can undo."""
+    """The summaries of the same dice after they are dropped, which no later keep can undo."""
     return pair._replace(kept=pair.dropped) if pair and pair.dropped else None
 
 
 def totals_alone(joint: JointWeights) -> Weights:
-    """The weights of the totals, whatever the summaries."""
+    """The marginal distribution of the total, summed over the summaries."""
     if len(joint) == 1:
         return next(iter(joint.values()))
     tally: Tally = {}
@@ -78,14 +83,14 @@ def totals_alone(joint: JointWeights) -> Weights:
 
 
 def add(one: JointWeights, other: JointWeights) -> JointWeights:
-    """The weights of the sum of two independent totals."""
+    """The weights of the sum of two independent totals (their convolution)."""
     if len(one) == len(other) == 1:
         return {merged(*one, *other): tables.convolve(*one.values(), *other.values())}
     return finished(add_into({}, one, other))
 
 
 def add_into(tallies: JointTally, one: JointWeights, other: JointWeights) -> JointTally:
-    """Add the weights of the sum of two totals to some tallies, and return those."""
+    """Accumulate the convolution of `one` and `other` into `tallies`, and return `tallies`."""
     return _pair_by_pair(tallies, one, other, tables.add_into)
 
 
@@ -99,7 +104,10 @@ def sum_of_copies(joint: JointWeights, count: int) -> JointWeights:
 def combine(
     function: Callable[..., Value], operands: list[JointWeights], steps: int
 ) -> JointWeights:
-    """The weights of a function of one total, or of two. Each use of it costs `steps`."""
+    """The weights of `function` applied to one total, or to two independent totals.
+
+    Every combination of totals is tried, at a cost of `steps` for each call.
+    """
     one, other, *_ = *operands, {None: certain(0)}
     apply = function if operands[1:] else lambda total, _: function(total)
     combine_into = partial(tables.combine_into, apply=apply, steps=steps)
@@ -109,9 +117,10 @@ def combine(
 def mixed(
     cases: Sequence[tuple[int, Summaries, Distribution]], denominator: int, draws: int
 ) -> Distribution:
-    """The distribution of a choice among several.
+    """The mixture of several distributions, by the law of total probability.
 
-    Each case is a weight over `denominator`, the summaries of the dice that chose it, and totals.
+    Each case is (weight, summaries, distribution). It has the probability weight / `denominator`,
+    and its summaries describe the dice that selected it. `draws` is the number of those dice.
     """
     common = math.lcm(*{each.denominator for _, _, each in cases})
     shares: dict[tuple[int, Summaries], list[Any]] = {}  # many cases share one distribution
@@ -127,7 +136,7 @@ def mixed(
 
 
 def within_digits(joint: JointWeights) -> JointWeights:
-    """The same weights, unless a total has too many digits, which raises the evaluator's error."""
+    """Return the weights, or raise the evaluator's error if a total has too many digits."""
     for weights in joint.values():
         if not weights.is_whole:
             return combine(checked, [joint], costs.STEPS_FOR_AN_OPERATOR)
@@ -139,7 +148,7 @@ def within_digits(joint: JointWeights) -> JointWeights:
 def _pair_by_pair(
     tallies: JointTally, one: JointWeights, other: JointWeights, into: Callable[..., None]
 ) -> JointTally:
-    """Combine each table of `one` with each of `other`, into the tally for their summaries."""
+    """Call `into` on each pair of tables, with the tally for the pair's merged summaries."""
     spend(costs.STEPS_FOR_A_PAIR_OF_TABLES * len(one) * len(other))
     for (summaries, left), (others, right) in product(one.items(), other.items()):
         into(tallies.setdefault(merged(summaries, others), {}), left, right)

@@ -1,8 +1,8 @@
-"""Tables of totals, each with its weight (the ways that lead to it), and their sums.
+"""Distributions as tables of integer weights, and their convolution.
 
-A table w is the polynomial W(x) = sum of w[t] * x**t. The sum of two independent totals has the
-table A(x) * B(x), and the sum of n copies has W(x)**n. Each function takes the cheapest of a few
-ways to multiply, and pays for it first.
+A table w is the generating polynomial W(x) = sum of w[t] * x**t. The sum of two independent totals
+has the polynomial A(x) * B(x), and the sum of n copies has W(x)**n. Each function picks the
+cheapest of several multiplication methods, and charges the budget before it starts.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -14,16 +14,19 @@ from dice_cli.core import Value
 from dice_cli.core.odds.maths import budget, costs
 from dice_cli.core.odds.maths.budget import count_entries, spend, steps_to_multiply
 
-# A table in the making: each total, an int or a Fraction, and the number of ways to it.
+# A mutable table, from each total (an int or a Fraction) to its weight.
 Tally = dict[Any, int]
 
-_SPARSEST_DENSE = 12  # totals in a range for each one that can occur
+_SPARSEST_DENSE = 12  # a dense table may have this many slots per possible total
 _FEW_PAIRS = 60  # no other method is worth setting up for so few
 _FEW = 8  # Miller's recurrence beats squaring from this many dice, or up to this many faces
 
 
 class Weights:
-    """Totals in order, each with its number of ways. Close whole totals are held as a range."""
+    """An unnormalized distribution: ascending `totals`, and the weight of each in `ways`.
+
+    In a dense table, `totals` is a range and some weights may be 0. Treat a table as immutable.
+    """
 
     def __init__(self, totals: Sequence[Any], ways: list[int]) -> None:
         self.totals = totals
@@ -34,7 +37,7 @@ class Weights:
 
     @classmethod
     def of(cls, tally: Tally) -> "Weights":
-        """The table that a tally stands for."""
+        """The table for a tally, which must have at least one non-zero weight."""
         if len(tally) == 1:
             return certain(*tally, *tally.values())
         lowest, highest = min(tally), max(tally)
@@ -52,11 +55,11 @@ class Weights:
         return isinstance(other, Weights) and (self.totals, self.ways) == (other.totals, other.ways)
 
     def items(self) -> Iterable[tuple[Any, int]]:
-        """The totals that can occur, with their weights."""
+        """The (total, weight) pairs whose weight isn't 0."""
         return compress(zip(self.totals, self.ways, strict=True), self.ways)
 
     def shifted(self, shift: Any) -> Sequence[Any]:
-        """Its totals, each with `shift` added."""
+        """The totals, each increased by `shift`."""
         if self.is_dense and type(shift) is int:
             return range(self.totals[0] + shift, self.totals[-1] + shift + 1)
         return [total + shift for total in self.totals] if shift else self.totals
@@ -73,7 +76,7 @@ class Weights:
 
 
 def certain(total: Any, ways: int = 1) -> Weights:
-    """The table of a total that is certain, with the weight `ways`."""
+    """The table with a single total, whose weight is `ways`."""
     return Weights(range(total, total + 1) if type(total) is int else [total], [ways])
 
 
@@ -82,7 +85,7 @@ def _starting_at(lowest: int, ways: list[int]) -> Weights:
 
 
 def add_into(tally: Tally, one: Weights, other: Weights) -> None:
-    """Add the weights of the sum of two totals to a tally."""
+    """Accumulate the convolution of `one` and `other` into `tally`."""
     if len(one.ways) < len(other.ways):
         one, other = other, one
     are_many = len(one.ways) * len(other.ways) > _FEW_PAIRS and len(other.ways) > 2
@@ -106,7 +109,7 @@ def add_into(tally: Tally, one: Weights, other: Weights) -> None:
 def combine_into(
     tally: Tally, one: Weights, other: Weights, apply: Callable[[Value, Value], object], steps: int
 ) -> None:
-    """Add to a tally the weights of any operator on two totals, at `steps` for each pair."""
+    """Accumulate `apply(a, b)` into `tally` for every pair of totals, at `steps` per call."""
     each = steps + _steps_for_a_pair(one, other)
     _pay(one.possible * other.possible * each, one.possible, one.bits + other.bits)
     for right, right_ways in other.items():
@@ -119,7 +122,12 @@ def combine_into(
 
 
 def convolve(one: Weights, other: Weights) -> Weights:
-    """The weights of the sum of two totals."""
+    """The weights of the sum of two independent totals.
+
+    >>> d3 = Weights.of({1: 1, 2: 1, 3: 1})
+    >>> dict(convolve(d3, d3).items())
+    {2: 1, 3: 2, 4: 3, 5: 2, 6: 1}
+    """
     if summed := _convolve_densely(one, other):
         return summed
     tally: Tally = {}
@@ -128,7 +136,10 @@ def convolve(one: Weights, other: Weights) -> Weights:
 
 
 def sum_of_copies(weights: Weights, count: int) -> Weights:
-    """The weights of the sum of `count` independent copies, for a count of 1 or more."""
+    """The weights of the sum of `count` independent copies, where `count` is at least 1.
+
+    Dense tables usually use a recurrence, and the rest use exponentiation by squaring.
+    """
     if count == 1:
         return weights
     if weights.is_dense and (weights.is_flat or count >= _FEW or len(weights) <= _FEW):
@@ -165,7 +176,7 @@ def _steps_pair_by_pair(one: Weights, other: Weights) -> float:
 
 
 def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
-    """The weights of a sum by a quick method, or None if going pair by pair is as quick."""
+    """Convolve two dense tables by a fast method, or return None if none beats the naive one."""
     if not (one.is_dense and other.is_dense):
         return None
     lowest, length = one.totals[0] + other.totals[0], len(one.ways) + len(other.ways) - 1
@@ -184,10 +195,7 @@ def _convolve_densely(one: Weights, other: Weights) -> Weights | None:
 
 
 def _slide(ways: list[int], die: list[int]) -> list[int]:
-    """The weights of a total after one plain die is added to it.
-
-    Each is the sum of a window of the old weights, and is found from their running sums.
-    """
+    """Convolve `ways` with a uniform die, as sliding-window sums computed from prefix sums."""
     padding = [0] * (len(die) - 1)
     running = list(accumulate(ways + padding))
     windows = map(sub, running, [0, *padding, *running])
@@ -195,7 +203,10 @@ def _slide(ways: list[int], die: list[int]) -> list[int]:
 
 
 def _multiply_packed(one: list[int], other: list[int], bits: int) -> list[int]:
-    """The product of two tables. This is Kronecker substitution, with `bits` bits a weight."""
+    """Convolve by Kronecker substitution: pack each table into one integer, and multiply.
+
+    Each weight of the result must fit in `bits` bits.
+    """
     size = (bits + 7) // 8
     tables = [one] if one is other else [one, other]  # a square is quicker than a product
     packed = [int.from_bytes(b"".join(map(int.to_bytes, ways, repeat(size)))) for ways in tables]
@@ -216,7 +227,7 @@ def _plain_dice(die: list[int], count: int) -> list[int]:
 
 
 def _miller(die: list[int], count: int) -> list[int]:
-    """The weights of the sum of `count` like dice, by J. C. P. Miller's recurrence for powers."""
+    """The weights of the sum of `count` identical dice, by J. C. P. Miller's power recurrence."""
     terms = [(i, weight) for i, weight in enumerate(die) if i and weight]
     padding = len(die) - 1
     ways = [0] * padding + [die[0] ** count]

@@ -1,1 +1,1 @@
-"""The odds of rolls whose results are read again, by a name or by a game's rules."""
+"""The odds of rolls whose results are used again, through a name or by a game's rules."""

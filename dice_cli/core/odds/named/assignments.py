@@ -1,8 +1,11 @@
-"""The odds of named rolls: condition on the statistics that later text reads of each.
+"""The odds of named rolls, by variable elimination.
 
-    P(total = t) = sum over the values a of P(statistics = a) * P(total = t | a)
+Two uses of a name aren't independent, so we condition on the named roll:
 
-This is variable elimination: a name is summed out as soon as no later text reads it.
+    P(total = t) = sum over a of P(statistics = a) * P(total = t | statistics = a)
+
+Two things keep the number of cases small. We condition only on the statistics that later
+expressions need (`RequiredStatistics`), and we sum a name out after its last use (`after`).
 """
 
 from __future__ import annotations
@@ -18,11 +21,17 @@ from dice_cli.core.evaluate.rolled import GivenResult, RolledDie
 from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
 from dice_cli.core.odds.pools import together
-from dice_cli.core.odds.pools.face_by_face import NamedRolls, Possibility, Realization, of_its_pool
+from dice_cli.core.odds.pools.face_by_face import (
+    NamedRolls,
+    Possibility,
+    Realization,
+    needed_of_pool,
+)
 from dice_cli.core.odds.pools.model import PoolOdds
 from dice_cli.core.statistics import (
     EVERYTHING,
     TOTAL,
+    AnyStatistic,
     Count,
     Histogram,
     Statistic,
@@ -35,29 +44,36 @@ from dice_cli.core.tree.nodes import Binding, Node
 from dice_cli.core.tree.queries import has_dice, is_pool, literal, names_in_pool, unwrapped
 
 
-class _WithOtherPool(Statistic):
-    """Stands among a name's statistics for some readings of its pool and another one."""
+class _WithOtherPool(Statistic[None, None]):
+    """A marker among a name's required statistics: they depend on a second named pool too.
 
-    names: tuple[str, ...]  # in the order of the readings' indexes
+    It is never folded. It becomes part of a `Pair`, or is replaced by `EVERYTHING`.
+    """
+
+    names: tuple[str, ...]  # in the order of `WholePool.index`
     joint_statistics: tuple[together.JointStatistic, ...]
 
 
 class Pair(NamedTuple):
-    """Two named pools, one straight after the other, that are observed together."""
+    """Two adjacent named pools that are compared later, and so are computed jointly.
+
+    For `(a: 3d6, b: 2d6, wins(a, b))` this gives three cases, for 0, 1 or 2 wins, instead of one
+    for every combination of the two pools' dice.
+    """
 
     first: Binding
-    pools: tuple[Binding, Binding]  # in the order of the readings' indexes
+    pools: tuple[Binding, Binding]  # in the order of `WholePool.index`
     joint_statistics: tuple[together.JointStatistic, ...]
 
 
-def _alone(statistics: Iterable[Statistic]) -> Statistics:
-    """What must be known of a pool by itself. To meet any other, that is all its dice."""
+def _for_one_pool(statistics: Iterable[AnyStatistic]) -> Statistics:
+    """Remove duplicates, or return `EVERYTHING` if one statistic needs all the pool's dice."""
     each = tuple(dict.fromkeys(statistics))
     return EVERYTHING if any(isinstance(one, Histogram | _WithOtherPool) for one in each) else each
 
 
 def _with_other_pool(node: Node, statistics: Statistics) -> _WithOtherPool | None:
-    """The readings for a term in which the pools of just two names meet, or else None."""
+    """The joint statistics of a term over exactly two named pools, or None for other terms."""
     if len(node.free_names) != 2 or not isinstance(node, nodes.OnPool):
         return None
     names = tuple(sorted(node.free_names))
@@ -72,24 +88,31 @@ def _with_other_pool(node: Node, statistics: Statistics) -> _WithOtherPool | Non
 
 
 class RequiredStatistics:
-    """Collects the statistics that a tree asks of each named roll.
+    """Finds which statistics of each named roll the rest of the tree depends on.
 
-    It goes through the tree from the end to the start, so that a name's uses come before its roll.
+    This is a backward pass, like liveness analysis. Call `collect` on the expressions that use the
+    names, and then `collect_bindings` on the rolls that define them. In between, `of_free_names`
+    maps each name whose binding hasn't been reached to an ordered set of statistics.
+
+    In `(p: 5d6, width(p) + p)`, the statistics required of `p` are `Width` and `Sum`.
     """
 
     def __init__(self) -> None:
-        self.of_free_names: dict[str, dict[Statistic, None]] = {}
-        self._of_bindings: dict[int, Statistics] = {}  # by the id of each
-        self.pairs: dict[int, Pair] = {}  # by the id of each of their bindings
+        self.of_free_names: dict[str, dict[AnyStatistic, None]] = {}
+        self._of_bindings: dict[int, Statistics] = {}  # by the binding's id
+        self.pairs: dict[int, Pair] = {}  # under the id of each of the two bindings
 
     def of(self, binding: Binding) -> Statistics:
-        """The statistics that later text asks of a named roll."""
+        """The statistics required of a binding that has already been collected."""
         return self._of_bindings[id(binding)]
 
     def collect(
         self, node: Node, statistics: Statistics = TOTAL, *, is_summed: bool = True
     ) -> None:
-        """Record the statistics needed of each name in a node, to know `statistics` of it."""
+        """Record what is needed from each name in `node` to compute `statistics` of `node`.
+
+        `is_summed` is false if the parent acts on a group's members and not on their sum.
+        """
         if isinstance(node, nodes.Name):
             self.of_free_names.setdefault(node.name, {}).update(dict.fromkeys(statistics))
         elif isinstance(node, nodes.GameRoll):
@@ -98,7 +121,7 @@ class RequiredStatistics:
             for child in node.children:
                 self.collect(child)
         elif isinstance(node, nodes.Block):
-            # Outside the block its names may be others, as in `coc 20 vs coc 40`.
+            # The block's names may shadow outer ones, as in `coc 20 vs coc 40`.
             hidden = {each.name for each in node.bindings} & self.of_free_names.keys()
             outer = {name: self.of_free_names.pop(name) for name in hidden}
             self.collect(node.roll)
@@ -118,11 +141,11 @@ class RequiredStatistics:
             for child in node.children:
                 self.collect(child, EVERYTHING)
         elif isinstance(node, nodes.OnPool) and names_in_pool(node):
-            self.collect(node.target, of_its_pool(node, statistics))
+            self.collect(node.target, needed_of_pool(node, statistics))
             for operand in traits.operands_of(node):
                 self.collect(operand)
         else:
-            # Pools that are joined give their sums apart, but any other statistic only together.
+            # A sum distributes over joined pools. Any other statistic needs all of their dice.
             is_sum = all(isinstance(statistic, Sum) for statistic in statistics)
             of_parts = statistics if is_sum else EVERYTHING
             of_children = of_parts if isinstance(node, nodes.Binary) else TOTAL
@@ -130,28 +153,28 @@ class RequiredStatistics:
                 self.collect(child, of_children, is_summed=not isinstance(node, nodes.OnPool))
 
     def collect_bindings(self, bindings: Sequence[Binding]) -> None:
-        """Fix the statistics needed of some named rolls, and collect what those need in turn."""
+        """Finalize the statistics of each binding, last first, and collect what its roll needs."""
         for index, binding in reversed(list(enumerate(bindings))):
             is_new = id(binding) not in self._of_bindings
             if index and is_new and id(binding) not in self.pairs:
                 self._pair(bindings[index - 1], binding)
             asked = self.of_free_names.pop(binding.name, {})
-            statistics = _alone([*self._of_bindings.get(id(binding), ()), *asked])
+            statistics = _for_one_pool([*self._of_bindings.get(id(binding), ()), *asked])
             self._of_bindings[id(binding)] = statistics
             if not is_new and statistics and (pair := self.pairs.get(id(binding))):  # it is shared
-                self.part(pair)
+                self.unpair(pair)
             is_total = statistics in ((), TOTAL)
             if binding.roll._range:  # which is checked against its total
                 self.collect(binding.roll)
             self.collect(binding.roll if is_total else unwrapped(binding.roll), statistics or TOTAL)
 
-    def part(self, pair: Pair) -> None:
-        """Have two pools observed one by one after all."""
+    def unpair(self, pair: Pair) -> None:
+        """Compute the two pools separately after all."""
         for binding in pair.pools:
             del self.pairs[id(binding)]
 
     def _pair(self, first: Binding, second: Binding) -> None:
-        """Have two named pools observed together, if later text sets one against the other."""
+        """Make two adjacent bindings a `Pair`, if they are independent and compared later."""
         asked = {each.name: self.of_free_names.get(each.name, {}) for each in (first, second)}
         names = tuple(sorted(asked))
         comparisons = [
@@ -168,7 +191,7 @@ class RequiredStatistics:
             statistic for each in comparisons for statistic in each.joint_statistics
         ]
         for index, name in enumerate(names):
-            own = _alone(each for each in asked[name] if each not in comparisons)
+            own = _for_one_pool(each for each in asked[name] if each not in comparisons)
             joint_statistics += [
                 together.applied_to(each, together.WholePool(index)) for each in own
             ]
@@ -179,12 +202,12 @@ class RequiredStatistics:
 
 
 def statistics_required_by(*trees: Node) -> dict[str, Statistics]:
-    """The statistics that some trees ask of each name that they use."""
+    """The statistics that the trees need from each of their free names."""
     required = RequiredStatistics()
     for tree in trees:
         required.collect(tree)
     return {
-        name: _alone(statistics)
+        name: _for_one_pool(statistics)
         if any(isinstance(each, _WithOtherPool) for each in statistics)
         else tuple(statistics)
         for name, statistics in required.of_free_names.items()
@@ -192,9 +215,10 @@ def statistics_required_by(*trees: Node) -> dict[str, Statistics]:
 
 
 def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node, Statistics] | None:
-    """A sum of counts on one pool, such as `{p=1, 2*(p=3)}`, as that pool and a single statistic.
+    """Rewrite a sum of counts on one pool, such as `{p=1, 2*(p=3)}`, as a single `Weighted`.
 
-    For any other group it is None.
+    Returns (pool, statistics), or None for any other group. One statistic has far fewer values than
+    the separate counts have combinations.
     """
     pools, counts = set(), []
     for member in group.members if statistics == TOTAL else ():
@@ -203,7 +227,7 @@ def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node,
             factor, member = literal(member.left) or 1, member.right
         if not (isinstance(member, nodes.SuccessCount) and names_in_pool(member)):
             return None
-        (count,) = of_its_pool(member, TOTAL)
+        (count,) = needed_of_pool(member, TOTAL)
         if not isinstance(count, Count) or has_dice(member):
             return None
         pools.add(member.target)
@@ -212,19 +236,22 @@ def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node,
 
 
 _Ways = list[tuple[Realization, int]]
-# Witnesses share their dice, since whoever reads them copies them.
+# Witnesses share their dice, since the evaluator copies them before use.
 _die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
 
 
 def realization_of(found: Possibility) -> Realization:
-    """A possibility as a named pool's observation, with dice that the evaluator can read."""
+    """Convert a possibility to a realization, whose witness the evaluator can use."""
     pay_for_cases(costs.CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
     dice = list(map(_die_showing, found.witness))
     return Realization(found.results, GivenResult(sum(found.witness), dice))
 
 
 def realizations_of_pair(pair: Pair, pools: Sequence[PoolOdds]) -> Realizations:
-    """Every way that two named pools can come out: the second's, with the first as its partner."""
+    """The joint distribution of a pair, given each pool's in the order of `pair.pools`.
+
+    Each realization is for the second binding, and carries the first as its `partner`.
+    """
     possible = []
     for found in together.possibilities(pools, pair.joint_statistics):
         one, other = (
@@ -241,7 +268,7 @@ def realizations_of_pair(pair: Pair, pools: Sequence[PoolOdds]) -> Realizations:
 
 
 class Realizations(NamedTuple):
-    """Every way that a named roll can come out, each with its summaries and its weight."""
+    """The distribution of a named roll, as (realization, summaries, weight) triples."""
 
     possible: list[tuple[Realization, joint.Summaries, int]]
     denominator: int
@@ -252,7 +279,7 @@ _Realize = Callable[[Binding, NamedRolls], Realizations]
 
 
 def realizations_of_total(roll: joint.Distribution) -> Realizations:
-    """Every way that a named roll can come out, if only its total is asked of it."""
+    """The realizations of a roll of which only the total is required: one for each total."""
     ways = [(*pair, seen) for seen, totals in roll.weights.items() for pair in totals.items()]
     possible = [
         (Realization(total, GivenResult(total)), seen, weight) for total, weight, seen in ways
@@ -261,7 +288,7 @@ def realizations_of_total(roll: joint.Distribution) -> Realizations:
 
 
 class Assignment(NamedTuple):
-    """One way for the named rolls so far to come out."""
+    """One realization of each named roll in scope, and the weight of that combination."""
 
     names: NamedRolls
     summaries: joint.Summaries
@@ -271,9 +298,14 @@ class Assignment(NamedTuple):
 def after(
     bindings: Sequence[Binding], outer: NamedRolls, read_later: Collection[str], realize: _Realize
 ) -> tuple[list[Assignment], int, int]:
-    """Every assignment after some named rolls, their denominator, and the most dice drawn.
+    """The joint distribution of the names in scope after `bindings`, by variable elimination.
 
-    Assignments that differ only in names which are not `read_later` are joined.
+    - `outer`: the realizations of the names that are already in scope.
+    - `read_later`: the names used after the last binding. Others are summed out after their last
+      use.
+    - `realize`: gives the distribution of one binding, conditional on the names before it.
+
+    Returns the assignments, the denominator of their weights, and the most dice drawn.
     """
     last_use = {name: index for index, each in enumerate(bindings) for name in each.roll.free_names}
     last_use |= dict.fromkeys(read_later, len(bindings))
@@ -310,32 +342,38 @@ def after(
 
 
 def _with(names: NamedRolls, name: str, realization: Realization) -> NamedRolls:
+    """A copy of `names` with one more realization, and with its partner if it has one."""
     known = {**names, name: realization}
     return known | dict([realization.partner]) if realization.partner else known
 
 
 class DeferredPool:
-    """The ways that a pool can still have come out, each with its values of `statistics`.
+    """The joint distribution of a named pool's statistics, conditioned on lazily.
 
-    A chain of `if`s asks those one condition at a time, and forgets those that no branch reads.
-    Cases that leave a pool with the same chances for its other statistics are then worked out once.
+    A chain of `if`s tests one statistic after another, and conditioning on them all up front would
+    evaluate the chain for every combination. Instead, each condition calls `split` on just the
+    statistics that it tests, and each branch calls `narrowed` to sum out those it doesn't use.
+    Branches that are left with the same conditional distribution then share one computation.
     """
 
     def __init__(
         self, statistics: Statistics, ways: _Ways, known: dict[Hashable, DeferredPool]
     ) -> None:
-        """`known` holds the pools made from the same roll so far, so that equal ones are shared."""
+        """`ways` are (realization, weight) pairs. `known` interns equal marginals of one roll."""
         self._statistics, self._ways, self._known = statistics, ways, known
         self.denominator = sum(weight for _, weight in ways)
         self.narrowed = cache(self._narrowed)
         self.split = cache(self._split)
 
     def as_realization(self) -> Realization:
-        """The pool as its name's observation, with its statistics still open."""
+        """A placeholder that binds the name to this distribution instead of to one value.
+
+        `Engine.distribution` recognizes it, and splits the pool when a node needs a value.
+        """
         return Realization(self, self._ways[0][0].witness)
 
     def _narrowed(self, statistics: Statistics) -> DeferredPool:
-        """The pool with only these statistics left, so that ways which agree on them are one."""
+        """The marginal distribution of `statistics`. Equal marginals are the same object."""
         ways = [
             (realization, sum(n for _, n in part))
             for realization, part in self._grouped(statistics)
@@ -357,6 +395,7 @@ class DeferredPool:
         ]
 
     def _grouped(self, statistics: Statistics) -> Iterable[tuple[Realization, _Ways]]:
+        """Group the weighted realizations by their values of `statistics`."""
         pay_for_cases(len(self._ways) * (1 + len(statistics)), 0, self.denominator.bit_length())
         places = [self._statistics.index(statistic) for statistic in statistics]
         groups: dict[Hashable, tuple[Realization, _Ways]] = {}

@@ -1,10 +1,13 @@
-"""The odds of a game's outcomes: its own rules, asked about each case that they can tell apart.
+"""The odds of a game's outcomes, found by running its rules on one witness of each distinct case.
 
-The rules read `thrown`, `drawn` and `dropped` as they would a named pool. What they ask of those
-travels beside each total as a summary, which has a witness too: some faces that give it.
+Rules can look at the dice through views such as `thrown`, `drawn` and `dropped`, which behave like
+named pools that span the whole roll. The statistics they need from those views form a summary,
+which is tracked jointly with the total. Each summary has a witness: a list of faces that produces
+it.
 
 Most rules use the total and the target only in linear comparisons, such as `total <= target/2`.
-Each of those turns at one point at most, so one verdict serves for all between two such points.
+Each comparison flips at no more than one threshold, so the rules run once for each interval between
+thresholds instead of once for each total.
 """
 
 import math
@@ -32,21 +35,21 @@ from dice_cli.core.odds.named.assignments import (
     RequiredStatistics,
     statistics_required_by,
 )
-from dice_cli.core.statistics import Count, Size, Statistic, Sum
+from dice_cli.core.statistics import AnyStatistic, Count, Size, Sum
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Node
 from dice_cli.core.tree.queries import constant, literal, walk
 
-_SEVERAL = "several"  # d20s, of which none is "the" d20
+_SEVERAL = "several"  # the summary of `natural` when more than one d20 qualifies
 _LINEAR_NAMES = ("total", "target", "margin")
 _Point = dict[str, Any]  # a "total" and a "target", which may be None
 _Test = tuple[Node, Value, Test]  # one side of a comparison, the number on the other, and the test
 
-_FEW_TOTALS = 20  # to judge each of so few is quicker than to find thresholds
+_FEW_TOTALS = 20  # up to this many, judging every total is faster than finding thresholds
 
 
 class _Component(NamedTuple):
-    """One entry of a summary: its dice view, its value for a face, and how two values add."""
+    """One entry of a summary: its dice view, its value for one face, and how values combine."""
 
     dice_view: str
     of_face: Callable[[int], Any]
@@ -54,10 +57,10 @@ class _Component(NamedTuple):
 
 
 class _Summarizer:
-    """Cuts faces down to what a game's rules can tell of them, and finds such faces again."""
+    """Reduces faces to the summary that a game's rules need, and keeps a witness of each."""
 
-    def __init__(self, asked: Mapping[str, Sequence[Statistic]], rules: Sequence[Node]) -> None:
-        """`rules` are the trees behind the outcomes. `asked` is what they ask of each dice view."""
+    def __init__(self, asked: Mapping[str, Sequence[AnyStatistic]], rules: Sequence[Node]) -> None:
+        """`asked` maps each dice view to the statistics that the `rules` need from it."""
         self._parts = [
             part
             for dice_view, statistics in asked.items()
@@ -67,7 +70,7 @@ class _Summarizer:
         self._join = cache(self._merge)
 
     def summarize(self, die_type: DieType, face: int, *, added: bool) -> Summaries:
-        """The summaries of one face, which an explosion may have `added`."""
+        """The summaries of one face. `added` is true for a die that an explosion added."""
         kept = self._of_face(SeenFace(die_type, face, added, kept=True))
         dropped = self._of_face(SeenFace(die_type, face, added, kept=False))
         return SummaryPair(kept, dropped, self._join) if kept or dropped else None
@@ -94,6 +97,7 @@ class _Summarizer:
         return summary
 
     def witness(self, pair: SummaryPair) -> Iterator[SeenFace]:
+        """Yield faces whose summary is `pair.kept`, by retracing the merges that built it."""
         pending = [pair.kept]
         while pending:
             if (part := pending.pop()) is not None:
@@ -103,11 +107,15 @@ class _Summarizer:
 
 
 def _parts(
-    dice_view: str, statistics: Sequence[Statistic], rules: Sequence[Node]
+    dice_view: str, statistics: Sequence[AnyStatistic], rules: Sequence[Node]
 ) -> Iterator[_Component]:
+    """Yield the summary components for one dice view.
+
+    Sums need one number each. Any other statistic needs the sorted faces themselves.
+    """
     tests = _tests_on(dice_view, rules)
     if dice_view == "natural":
-        # Faces that every test treats alike are one.
+        # Faces that pass the same tests are equivalent.
         def class_of(face: int) -> Hashable:
             return (face,) if tests is None else (*[test(face) for _, _, test in tests], dice_view)
 
@@ -126,7 +134,7 @@ def _parts(
 
 
 def _tests_on(dice_view: str, rules: Sequence[Node]) -> list[_Test] | None:
-    """Each comparison of a dice view with a number, or None if a rule reads it otherwise."""
+    """Every comparison of a dice view with a constant, or None if it is also used another way."""
     below = [node for rule in rules for node in walk(rule)]
     tests: list[_Test] = []
     for node in below:
@@ -138,10 +146,13 @@ def _tests_on(dice_view: str, rules: Sequence[Node]) -> list[_Test] | None:
     return tests if len(tests) == below.count(nodes.Name(dice_view)) else None
 
 
-def _addition(statistic: Statistic, tests: list[_Test] | None) -> Callable[[Value, Value], Value]:
+def _addition(
+    statistic: AnyStatistic, tests: list[_Test] | None
+) -> Callable[[Value, Value], Value]:
     """The function that adds two values of a statistic.
 
-    A count that the rules only compare with numbers stops growing once no comparison can change.
+    A count that is only compared with constants saturates once no comparison can change. If the
+    only test is "at least two ones", for example, all counts from 2 up share one summary.
     """
     only_grows = isinstance(statistic, Size) or (
         isinstance(statistic, Count) and len(statistic.conditions) == 1
@@ -157,7 +168,10 @@ def _addition(statistic: Statistic, tests: list[_Test] | None) -> Callable[[Valu
 
 
 class RuleAnalysis:
-    """What some of a game's rules ask of a roll, and their inputs in each case."""
+    """Finds what a game's rules need from a roll, and builds their inputs for each case.
+
+    Pass `summarize` to the engine. It is None if no rule looks at the dice.
+    """
 
     def __init__(
         self,
@@ -167,9 +181,11 @@ class RuleAnalysis:
         held: RuleInputs,
         of_the_roll: RequiredStatistics,
     ) -> None:
-        """Add the rules' questions about the game's named rolls to those `of_the_roll`.
+        """Analyze `rules`, and add the statistics that they need to `of_the_roll`.
 
-        `keys` are what the odds call those rolls, and `held` is what no die can change any more.
+        - `own_names`: the names defined inside the game's roll.
+        - `keys`: what those names were renamed to by `solver.flattened`.
+        - `held`: the inputs that are already known, such as the history of rerolls.
         """
         self._keys, self._held = keys, held
         asked = statistics_required_by(*rules)
@@ -182,10 +198,10 @@ class RuleAnalysis:
         dice_views = {dice_view: asked[dice_view] for dice_view in DICE_VIEWS if dice_view in asked}
         self._summarizer = _Summarizer(dice_views, rules)
         self.summarize = self._summarizer.summarize if dice_views else None
-        self.numbers = asked.keys() & _LINEAR_NAMES  # those of the verdict that are read
+        self.numbers = asked.keys() & _LINEAR_NAMES  # which of these the rules use
 
     def inputs(self, case: Assignment, summaries: Summaries) -> RuleInputs:
-        """The rules' inputs for an assignment, and for the summaries of a last roll's dice."""
+        """The rules' inputs for one assignment, given the summaries of the final roll's dice."""
         named = {
             name: case.names[key].witness for name, key in self._keys.items() if key in case.names
         }
@@ -197,7 +213,7 @@ class RuleAnalysis:
 
 
 class Verdicts:
-    """Counts the ways to each of a game's outcomes."""
+    """Accumulates the weight of each of a game's outcomes."""
 
     def __init__(
         self,
@@ -206,17 +222,15 @@ class Verdicts:
         keys: Mapping[str, str],
         held: RuleInputs,
     ) -> None:
-        """The last three arguments are those of a `RuleAnalysis`."""
+        """See `RuleAnalysis` for `of_the_roll`, `keys` and `held`."""
         self._judge, rules = judge, judge.trees
         self._analysis = RuleAnalysis(rules, judge.own_names, keys, held, of_the_roll)
         self.summarize, self._reads = self._analysis.summarize, self._analysis.numbers
         self._thresholds = cache(self._find_thresholds)
-        extra = [
+        extra = [  # for divisions and roots
             steps_for(node) - costs.STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)
         ]
-        self._steps_for_a_verdict = costs.STEPS_FOR_A_VERDICT + sum(
-            extra
-        )  # for divisions and roots
+        self._steps_for_a_verdict = costs.STEPS_FOR_A_VERDICT + sum(extra)
 
     def count_into(
         self,
@@ -225,9 +239,10 @@ class Verdicts:
         roll: Distribution,
         target: Distribution | None,
     ) -> None:
-        """Add to `counts` the ways to each outcome in one assignment.
+        """Add the weight of each outcome to `counts`, for one assignment of the named rolls.
 
-        They are over the product of the denominators of the assignment, the roll and the target.
+        `roll` and `target` are conditional on that assignment. The denominator of the weights is
+        the product of those of the assignment, the roll and the target.
         """
         judge = self._judge
         targets = totals_alone(target.weights) if target else None
@@ -244,7 +259,7 @@ class Verdicts:
     def _cases(
         self, context: RollContext, totals: Weights, targets: Weights | None
     ) -> Iterator[tuple[_Point, int]]:
-        """Yield each total and target to judge, with the ways of all that they stand for."""
+        """Yield a (total, target) point for each interval of equal outcomes, with its weight."""
         if targets and self._reads <= {"margin"}:  # then smaller tables give the same verdicts
             totals = convolve(totals, Weights.of({-n: ways for n, ways in targets.items()}))
             targets = certain(0)
@@ -263,7 +278,11 @@ class Verdicts:
                     yield {held: value, rising: long.totals[start]}, ways * held_ways
 
     def _starts(self, context: RollContext, held: _Point, rising: str, long: Weights) -> list[int]:
-        """The indexes into the `long` table at which the outcome may differ from the one before."""
+        """The indexes in `long` at which the outcome may change.
+
+        `long` is the table of the variable named `rising`, and `held` fixes the other variable.
+        Each comparison is linear, so evaluating it at 0 and 1 locates its root.
+        """
         thresholds = self._thresholds(rising) if len(long) > _FEW_TOTALS else None
         if thresholds is None:
             spend(len(long) * self._steps_for_a_verdict)
@@ -281,9 +300,10 @@ class Verdicts:
         return sorted(starts - {len(long)})
 
     def _find_thresholds(self, name: str) -> list[Roller] | None:
-        """Rollers for the terms that pass through 0 where a rule turns as `name` rises.
+        """An evaluator of `left - right` for each comparison in the rules that depends on `name`.
 
-        It is None if a rule is not linear in that name, so that each value must be judged.
+        The outcome can change only where one of these crosses 0. Returns None if a rule isn't
+        linear in `name`, in which case every value must be judged.
         """
         rising, default = {name, "margin"}, self._judge.default_target
         if default and self._judge.rules.tree_of(default).free_names & rising:

@@ -1,1 +1,1 @@
-"""The odds of pools of dice, and what each modifier does to them."""
+"""The distribution of a pool of dice, and how each modifier transforms it."""

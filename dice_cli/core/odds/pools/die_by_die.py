@@ -1,8 +1,8 @@
-"""The modifiers that go through a pool die by die: explosions, rerolls and bounds.
+"""The modifiers that act on each die independently: explosions, rerolls, `min` and `max`.
 
-Each changes a run of identical dice without regard to the others. A reroll leaves one die, with
+Each run can be transformed on its own. A reroll, for example, gives a new die with
 
-    P(v) = P(v and it stays) + P(it is rejected) * P(a new die ends on v)
+    P(v) = P(first roll is v and is accepted) + P(first roll is rejected) * P(reroll ends on v)
 """
 
 import math
@@ -19,18 +19,18 @@ from dice_cli.core.odds.pools.model import Case, DieOdds, DieState, Order, PoolO
 from dice_cli.core.tree.nodes import Explode
 from dice_cli.core.tree.queries import cap_of, tests_of
 
-# What becomes of a run of identical dice: its cases, and the most dice that this draws.
+# The cases that replace a run, and the most extra dice that they draw.
 _Change = tuple[list[Case], int]
 
-_SMALL_CAP = 10  # up to this it is always worked out, so that no tail is cut
-NEGLIGIBLE = 1e-12  # the tail: what is less likely than this may be left out
-# The bound is taken at the best of a few z, between 1 and where G ends.
+_SMALL_CAP = 10  # caps up to this are always computed exactly, with no tail
+NEGLIGIBLE = 1e-12  # the largest total probability that exact odds may leave out
+# `_most_draws` tries a few values of z between 1 and the radius of convergence of G.
 _LARGEST_Z = 50
 _PARTS_OF_THE_REACH = (0.003, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9)
 
 
 class DieByDie:
-    """Applies those modifiers to the distribution of a pool."""
+    """Creates dice for one query, and applies these modifiers to a pool's distribution."""
 
     def __init__(self, summarize: joint.Summarize | None, limits: Limits) -> None:
         self.summarize = summarize
@@ -40,10 +40,8 @@ class DieByDie:
         self.new_die = cache(self._new_die)
 
     def _new_die(self, die_type: DieType, *, added: bool) -> DieOdds:
-        """The distribution of a new die. `added` says that it comes of an explosion."""
-        budget.spend(
-            die_type.size * costs.STEPS_FOR_A_SIDE
-        )  # before a die of a billion sides is listed
+        """The distribution of a freshly rolled die. `added` is true if an explosion added it."""
+        budget.spend(die_type.size * costs.STEPS_FOR_A_SIDE)  # before listing a billion faces
         states: Iterable[DieState] = map(DieState, die_type.faces)
         if summarize := self.summarize:
             states = (
@@ -52,16 +50,16 @@ class DieByDie:
         return DieOdds(die_type, [(state, 1) for state in states])
 
     def clamp(self, pool: PoolOdds, bounded: Callable[[Value], Value]) -> PoolOdds:
-        """The pool after a `min` or a `max`, which `bounded` applies to one value."""
+        """The pool after `min` or `max`. `bounded` clamps a single value."""
         clamped = cache(lambda die: die.with_values(bounded))
         return change_runs(pool, lambda die, count: (one_run(clamped(die), count), 0))
 
     def reroll(self, pool: PoolOdds, rejects: Test, *, once: bool) -> PoolOdds:
-        """The pool after each die that `rejects` is rerolled: `once`, or until it may stay."""
+        """The pool after rerolling each die that `rejects` matches, `once` or until it passes."""
 
         @cache
         def rerolled(die: DieOdds) -> tuple[DieOdds, int, float, float]:
-            """The die, the divisor of its weights, and the chances of a first and a next reroll."""
+            """Returns (new die, divisor of its weights, P(first reroll), P(another))."""
             rejected, staying = die.partition(rejects)
             if not rejected:
                 return die, 1, 0, 0
@@ -83,7 +81,11 @@ class DieByDie:
     def explode(
         self, pool: PoolOdds, node: Explode, values: Sequence[Value], tail: float, *, summed: bool
     ) -> PoolOdds:
-        """The pool after an explosion. If it is `summed`, nothing later looks at single dice."""
+        """The pool after an explosion, omitting a probability of at most `tail`.
+
+        `values` are the node's operands. `summed` means that only the sum is needed, so compounding
+        can be treated as an ordinary explosion.
+        """
         tail /= max(1, *map(len, pool.compositions))
         threshold, cap = next(iter(tests_of(node, values)), None), cap_of(node, values)
         most_dice = pool.most_dice
@@ -112,7 +114,7 @@ class DieByDie:
         return result if node.compounds else result._replace(order=min(result.order, Order.BY_TERM))
 
     def _is_reached(self, cap: int, pool: PoolOdds, explosion_of: ExplosionOf) -> bool:
-        """Whether the dice reach a cap so often that it cannot be left to the tail."""
+        """Whether the cap is reached often enough to matter. If not, it can be ignored."""
         if cap <= min(_SMALL_CAP, self.limits.max_explosions):
             return True
         dice = {die for runs in pool.compositions for die, _ in runs if die.kept}
@@ -127,7 +129,7 @@ class DieByDie:
 
 
 def change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> PoolOdds:
-    """The pool with each run of kept dice replaced by the cases that `change` gives for it."""
+    """The pool with each run of kept dice replaced by the cases from `change(die, count)`."""
     change = cache(change)
     mixture = model.Mixture()
     most_draws = 0
@@ -144,12 +146,17 @@ def change_runs(pool: PoolOdds, change: Callable[[DieOdds, int], _Change]) -> Po
 
 
 def _most_draws(limit: int, error: Exception, count: int, first: float, again: float) -> int:
-    """The most draws that `count` dice add, but for the tail, or `error` if one may pass `limit`.
+    """An upper bound on the extra draws that `count` dice make, ignoring the tail.
 
-    A die draws once with the chance f (`first`), and after each draw with the chance a (`again`).
-    Its draws have the generating function G(z) = 1 - f + f * z * (1 - a) / (1 - a * z), so by
-    Chernoff's bound P(n dice draw d times or more) <= G(z) ** n / z ** d for any z > 1. Floats do
-    here: they decide what is refused, and never enter an answer.
+    Raises `error` if one die has a real chance of needing more than `limit` draws.
+
+    A die draws once with probability f (`first`), and after each draw it draws again with
+    probability a (`again`). Its number of draws has the generating function
+
+        G(z) = 1 - f + f * z * (1 - a) / (1 - a * z)
+
+    By the Chernoff bound, P(n dice draw at least d times) <= G(z) ** n / z ** d for any z > 1.
+    Floats are safe here, because they only decide which rolls are refused and never enter a result.
     """
     if not (count > 0 and first):
         return 0

@@ -1,13 +1,15 @@
-"""What an explosion makes of identical dice.
+"""The distribution of a run of exploding dice.
 
-A die either stops, or explodes and adds a chain: some dice that go on,
-and then a last one. If k dice explode, the ways for m dice in all to go on are negative binomial:
+A die either stops, or explodes and adds a chain: zero or more dice that explode again, and then a
+last die that doesn't. If k dice explode, the total number m of added dice that explode again is
+negative binomial:
 
-    C(k + m - 1, m) * going ** m * last ** k, over sides ** (k + m)
+    P(m) = C(k + m - 1, m) * going ** m * last ** k / sides ** (k + m)
 
-where `going` and `last` are the numbers of faces that do and do not explode.
+where `going` and `last` are the numbers of faces that do and don't explode.
 
-A cap of c rolls cuts this short: if only j < k chains end, the c rolls fall in C(c, j) ways.
+A cap of c extra rolls can cut the chains short. If only j < k of them end, there are C(c, j) ways
+to choose which of the c rolls ended one.
 """
 
 import itertools
@@ -23,15 +25,15 @@ from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Case, DieOdds, Order, PoolOdds, Run, compose
 from dice_cli.core.tree import nodes
 
-# What some dice that explode become: the rolls that they add, their runs, and the ways.
+# One result for the dice that explode: (extra rolls used, runs, weight).
 _Growth = tuple[int, list[Run], int]
 
 
 class Explosion:
-    """How one type of die explodes.
+    """The distributions that describe how one die explodes.
 
-    The die's own states are split into `stopping` and `exploding`. Those of a die that it adds are
-    split into `going`, which explode again, and `last`.
+    The original die's states are split into `stopping` and `exploding`. An added die's states are
+    split into `going`, which explode again, and `last`, which end the chain.
     """
 
     def __init__(
@@ -51,14 +53,14 @@ class Explosion:
         self.chances = self.exploding.total / die.total, self.going.total / added.total
         if node.penalty:
             self.going = self.going.with_values(lambda value: value - node.penalty)
-            # Taken from the die that explodes and not the last, it leaves the pool of a plain `!`.
+            # Moving the last die's penalty to the first keeps the sum, and enables a shortcut.
             if only_summed and not node.cap:
                 self.exploding = self.exploding.with_values(lambda value: value - node.penalty)
             else:
                 self.last = self.last.with_values(lambda value: value - node.penalty)
 
     def cases(self, count: int, tail: float) -> list[Case]:
-        """The compositions that `count` dice grow into, but for a chance of at most `tail`."""
+        """The cases for `count` dice with no cap, omitting a probability of at most `tail`."""
         stopping, exploding = self.stopping, self.exploding
         if stopping.states == self.last.states and exploding.states == self.going.states:
             # Added dice are like the first, so each of those is a chain that ends by stopping.
@@ -71,19 +73,19 @@ class Explosion:
         all_ways = power(exploding.total + stopping.total, count)
         for chains in range(0 if stopping else count, count + 1):
             choices = choose(count, chains)
-            thrown = [(stopping, count - chains), (exploding, chains)]
-            chance = choices * model.ways_to_fall(thrown) / all_ways
+            first_rolls = [(stopping, count - chains), (exploding, chains)]
+            chance = choices * model.ways_to_fall(first_rolls) / all_ways
             if self.going and chance <= tail and chains > count * self.chances[0]:
                 break
             for going, ways in enumerate(self._ways_to_go_on(chains, tail / max(chance, tail))):
-                runs = compose([*thrown, (self.last, chains), (self.going, going)])
+                runs = compose([*first_rolls, (self.last, chains), (self.going, going)])
                 cases.append((runs, choices * ways, power(self.sides, chains + going)))
         return cases
 
     def _ways_to_go_on(self, chains: int, tail: float) -> list[int]:
-        """The ways to share 0, 1, 2 and so on further explosions among some chains of dice.
+        """The coefficients C(chains + m - 1, m), for m = 0, 1, 2, ... further explosions.
 
-        The list ends once the chance of more is at most `tail`.
+        The list ends when the probability of a larger m is at most `tail`.
         """
         ways = [1]
         term = covered = power(self.last.total, chains)
@@ -96,7 +98,7 @@ class Explosion:
         return ways
 
     def compound(self, tail: float) -> tuple[DieOdds, int]:
-        """The die with its chain summed into it, and the divisor of its weights."""
+        """The die after compounding (`!!`) with no cap, and the divisor of its weights."""
         last, going = self.last.joint_weights(), self.going.joint_weights()
         chain: joint.JointWeights = {}
         length = 0
@@ -110,7 +112,7 @@ class Explosion:
         return DieOdds(self.exploding.type, states + self._summed_with(chain)), divisor
 
     def _summed_with(self, chain: joint.JointWeights) -> list[model.WeightedState]:
-        """The states of a die that has exploded, once a chain with these weights is added to it."""
+        """The exploding states, convolved with the distribution of their chain's sum."""
         states = []
         for added, exploding in self.exploding.by_origin():
             compounded = joint.add(exploding.joint_weights(), chain)
@@ -118,7 +120,7 @@ class Explosion:
         return states
 
     def capped(self, count: int, cap: int, *, compounds: bool) -> Iterator[tuple[int, Case]]:
-        """Yield each case that `count` dice grow into under a cap, after the rolls it adds."""
+        """Yield (extra rolls used, case) for `count` dice that share `cap` extra rolls."""
         chains = self._compound_chains(cap) if compounds else self._loose_chains(cap)
         for number, ways_to_grow in zip(range(count + 1), chains, strict=False):
             for used, runs, ways in ways_to_grow:
@@ -128,7 +130,7 @@ class Explosion:
                     yield used, (compose(runs), ways, power(self.sides, used))
 
     def _loose_chains(self, cap: int) -> Iterator[list[_Growth]]:
-        """Yield, for 0, 1, 2 and so on exploding dice, the ways for them to grow within a cap."""
+        """Yield the capped results for 0, 1, 2, ... exploding dice, without compounding."""
         for chains in itertools.count():
             # Either every chain ends, or the cap is used up while some have not.
             spare = range(cap - chains + 1 if chains else 1)
@@ -141,12 +143,12 @@ class Explosion:
             ]
 
     def _compound_chains(self, cap: int) -> Iterator[list[_Growth]]:
-        """Yield, for 0, 1, 2 and so on compounding dice, the ways for them to grow within a cap.
+        """Yield the capped results for 0, 1, 2, ... exploding dice, with compounding.
 
-        Each chain is summed into its own die, so the length of each matters.
+        Each chain is summed into its own die, so we must track the individual chain lengths.
         """
-        ended: Counter[tuple[int, ...]] = Counter([()])  # the ways to chains of these lengths
-        cut: list[tuple[list[Run], int, int]] = []  # runs, their dice, and the ways
+        ended: Counter[tuple[int, ...]] = Counter([()])  # the weight of each multiset of lengths
+        cut: list[tuple[list[Run], int, int]] = []  # (runs, number of dice, weight)
         for chains in itertools.count():
             runs_of = {
                 each: [(self._with_chain(n - 1, ends=True), 1) for n in each] for each in ended
@@ -164,7 +166,7 @@ class Explosion:
             ended = longer
 
     def _die_with_chain(self, going: int, *, ends: bool) -> DieOdds:
-        """A die that explodes, summed with `going` rolls that go on, and perhaps a last one."""
+        """An exploding die plus `going` rolls that explode again, and a last roll if it `ends`."""
         chain: joint.JointWeights = self.last.joint_weights() if ends else {None: certain(0)}
         if going and chain:
             more = self.going.joint_weights()
@@ -176,7 +178,7 @@ ExplosionOf = Callable[[DieOdds], Explosion]
 
 
 def with_cap(pool: PoolOdds, cap: int, explosion_of: ExplosionOf, *, compounds: bool) -> PoolOdds:
-    """The pool after an explosion that adds at most `cap` rolls, taking its dice in order."""
+    """The pool after an explosion that adds at most `cap` rolls, which go to the earliest dice."""
 
     @cache
     def cases_of(die: DieOdds, count: int, left: int) -> dict[int, list[Case]]:

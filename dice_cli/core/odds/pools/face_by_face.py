@@ -1,11 +1,13 @@
-"""The joint distribution of some statistics of a pool, by dynamic programming over faces.
+"""The joint distribution of a pool's statistics, by dynamic programming over faces.
 
-Go through the values from the highest down. If n dice of a run are still to be placed, k of them
-show this value in C(n, k) * weight**k ways. The statistics' states after each value are few, so the
-work is the number of values, times the states, times the dice.
+We visit the values from highest to lowest, and decide how many dice show each. If a run has n dice
+left, k of them show a value of weight w in C(n, k) * w**k ways. The table is keyed by the
+statistics' states and the dice left, so its size depends on the number of states and not on the
+number of possible rolls.
 
-Each result comes with a *witness*: one set of dice that has those statistics. Whatever reads
-only those cannot tell it from any other, so the evaluator can stand in for the odds.
+Each entry also keeps a witness: one set of dice that leads to it. An expression that depends only
+on these statistics has the same value for every such set, so we can run the evaluator on the
+witness.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -32,42 +34,49 @@ from dice_cli.core.statistics import (
 from dice_cli.core.tree import nodes, traits
 from dice_cli.core.tree.queries import conditions_of, constant, has_dice, steps_of
 
-# The dice placed so far, as a linked list: a value, how many show it, and those before.
+# A witness, as a linked list of (value, number of dice, rest of the list).
 Placed: TypeAlias = "tuple[Value, int, Placed] | None"
-# How many dice of each run are still to be placed, as the digits of one number: it hashes fast.
+# The number of dice left in each run, packed into one mixed-radix integer for fast hashing.
 _Left = int
-# A fold that has ended: the statistics' states, the summaries, the ways, and the dice.
+# A final table entry: (states of the statistics, summaries, weight, witness).
 _End = tuple[tuple[Any, ...], joint.Summaries, int, Placed]
 _Face = tuple[int, joint.Summaries, int]  # its run's index, its summaries and its weight
 _Shown = tuple[int, joint.Summaries]  # how many kept dice show a value, and the summaries
-_Entries = dict[_Left, list[Any]]  # each the ways so far, and the dice of a witness
+_Entries = dict[_Left, list[Any]]  # each list is [weight, witness]
 _Table = dict[tuple[tuple[Any, ...], joint.Summaries], _Entries]  # by the statistics' states
 States = tuple[Any, ...]  # one for each statistic
-Transition = Callable[[States, Value, int], States]
-_Placings = Callable[[_Left], list[tuple[_Shown, _Left, int]]]
+Transition = Callable[[States, Value, int], States]  # `Statistic.step`, for all of them at once
+_Placements = Callable[[_Left], list[tuple[_Shown, _Left, int]]]
 
 
 class EarlyExit(Protocol):
-    """What the fold asks of a statistic, to stop early."""
+    """The methods of `Statistic` that let `fold` stop before it reaches the lowest value."""
 
     def is_settled(self, state: Any) -> bool: ...
 
-    def lowest_that_counts(self, values: Sequence[Value]) -> Value: ...
+    def lowest_relevant(self, values: Sequence[Value]) -> Value: ...
 
 
 class Realization(NamedTuple):
-    """The statistics that were asked of a named roll, and one result that has them."""
+    """One value that a named roll can take, reduced to what later expressions need from it.
+
+    `statistics` identifies the value in cache keys. It is a tuple with the result of each required
+    statistic, or just the total if nothing else is required, or None for a result that is already
+    known. The engine also stores two placeholders here, `DeferredPool` and `_PendingPool`.
+
+    `witness` is a concrete result with those statistics, which the evaluator binds to the name.
+    """
 
     statistics: Hashable
     witness: RolledNode
-    partner: "tuple[str, Realization] | None" = None  # a named pool that was observed with it
+    partner: "tuple[str, Realization] | None" = None  # the other name of a `Pair`
 
 
-NamedRolls = dict[str, Realization]  # how each named roll so far came out
+NamedRolls = dict[str, Realization]  # the realization of each name in scope
 
 
 class Possibility(NamedTuple):
-    """One way for the statistics to come out."""
+    """One entry in the joint distribution of a pool's statistics, with a witness's values."""
 
     results: tuple[Any, ...]  # one for each statistic
     summaries: joint.Summaries
@@ -76,8 +85,12 @@ class Possibility(NamedTuple):
 
 
 def possibilities(pool: PoolOdds, statistics: Statistics) -> list[Possibility]:
-    """Every way that some statistics of a pool can come out, weighted over its denominator."""
-    simplified = cache(lambda die: _with_like_values_joined(die, statistics))
+    """The joint distribution of `statistics` for a pool, with weights over `pool.denominator`.
+
+    For the `Width` of 3d6 there are three possibilities: (1,), (2,) and (3,), with weights 120, 90
+    and 6.
+    """
+    simplified = cache(lambda die: _merge_equivalent_values(die, statistics))
     step, ends = partial(stepped, statistics), list[_End]()
     for runs, weight in pool.compositions.items():
         runs = compose([(simplified(die), n) for die, n in runs])
@@ -87,8 +100,8 @@ def possibilities(pool: PoolOdds, statistics: Statistics) -> list[Possibility]:
 
 
 def collected(statistics: Statistics, ends: Iterable[_End]) -> list[Possibility]:
-    """The possibilities that some ended folds give, with those that agree joined into one."""
-    found: dict[tuple[Any, joint.Summaries], list[Any]] = {}  # the ways, and the first witness
+    """Convert final states to results, and merge the entries whose results and summaries agree."""
+    found: dict[tuple[Any, joint.Summaries], list[Any]] = {}  # [weight, first witness]
     for states, summaries, weight, placed in ends:
         key = (
             tuple([statistic.result(states[index]) for index, statistic in enumerate(statistics)]),
@@ -100,16 +113,23 @@ def collected(statistics: Statistics, ends: Iterable[_End]) -> list[Possibility]
 
 def fold(
     runs: Composition,
-    worths: Sequence[int],
+    multipliers: Sequence[int],
     factor: int,
     starts: Iterable[States],
     step: Transition,
     statistics: Sequence[EarlyExit],
 ) -> Iterator[_End]:
-    """Yield each way that the fold over a composition can end, with its ways times `factor`.
+    """Run the dynamic program on one composition, and yield the final table entries.
 
-    `step` is told how many dice show a value. Each counts as the one of the `worths` for its run.
-    States in which all the `statistics` are settled leave the table early.
+    - `multipliers`: how much one die of each run adds to the count passed to `step`. This is
+      normally 1 for kept dice and 0 for dropped ones; `together.py` uses it to pack several counts
+      into one.
+    - `factor`: the composition's weight, which multiplies every weight yielded.
+    - `starts`: the initial states, each with weight 1.
+    - `step`: returns the next states, given the current ones, a value and that count.
+    - `statistics`: one for each state. An entry is yielded early once they are all settled.
+
+    Entries with equal states may be yielded more than once.
     """
     showing: dict[Value, list[_Face]] = {}
     for index, (die, _) in enumerate(runs):
@@ -117,17 +137,17 @@ def fold(
             showing.setdefault(state.value, []).append((index, state.summaries, weight))
     lowest = [die.states[0][0].value for die, _ in runs]
     units = [1, *accumulate([count + 1 for _, count in runs], mul)]  # what each digit is worth
-    placings_of = cache(lambda *value: cache(partial(_placings, worths, units, *value)))
+    placements_of = cache(lambda *value: cache(partial(_placements, multipliers, units, *value)))
     bits = sum(die.total.bit_length() * count for die, count in runs)
 
     table: _Table = {(start, None): {units[-1] - 1: [1, None]} for start in starts}
     values, below = sorted(showing), [die.total for die, _ in runs]  # the weight of lower faces
     can_stop = values and not any(face[1] for faces in showing.values() for face in faces)
-    floors = [each.lowest_that_counts(values) for each in statistics] if can_stop else []
+    floors = [each.lowest_relevant(values) for each in statistics] if can_stop else []
     for value in reversed(values):
         ending = tuple([index for index, least in enumerate(lowest) if least == value])
-        placings = placings_of(tuple(showing[value]), ending)  # most values are placed alike
-        table = _after_value(table, step, value, placings, bits)
+        placements = placements_of(tuple(showing[value]), ending)  # most values share one cache
+        table = _after_value(table, step, value, placements, bits)
         for index, _, weight in showing[value]:
             below[index] -= weight
         still_open = [
@@ -143,7 +163,7 @@ def fold(
                 for index, unit in enumerate(units[:-1]):  # the rest may show anything lower
                     if count := left % units[index + 1] // unit:
                         weight *= below[index] ** count
-                        placed = lowest[index], count * worths[index], placed
+                        placed = lowest[index], count * multipliers[index], placed
                 yield key[0], None, factor * weight, placed
         if not table:
             return
@@ -153,16 +173,16 @@ def fold(
 
 
 def _after_value(
-    table: _Table, step: Transition, value: Value, placings: _Placings, bits: int
+    table: _Table, step: Transition, value: Value, placements: _Placements, bits: int
 ) -> _Table:
-    """One step of the fold: the table once every die that shows `value` has been placed."""
+    """One step of the dynamic program: the table after choosing how many dice show `value`."""
     grown: _Table = {}
     held = 0
     for (states, summaries), entries in table.items():
-        rows: dict[_Shown, _Entries] = {}  # where each number of dice leads from these states
+        rows: dict[_Shown, _Entries] = {}  # the destination for each number of dice
         cases = 0
         for left, (weight, placed) in entries.items():
-            cases += len(options := placings(left))
+            cases += len(options := placements(left))
             for shown, still_left, ways in options:
                 if (row := rows.get(shown)) is None:
                     following = step(states, value, shown[0])
@@ -182,7 +202,7 @@ def _after_value(
 def stepped(
     statistics: Statistics, states: tuple[Any, ...], value: Value, count: int
 ) -> tuple[Any, ...]:
-    """The states of some statistics after `count` more dice, which all show `value`."""
+    """Apply `Statistic.step` to each statistic and its state."""
     if len(statistics) == 1:
         return (statistics[0].step(states[0], value, count),)
     return tuple(
@@ -190,39 +210,40 @@ def stepped(
     )
 
 
-def _placings(
-    worths: Sequence[int],
+def _placements(
+    multipliers: Sequence[int],
     units: list[int],
     faces: Sequence[_Face],
     ending: Sequence[int],
     left: _Left,
 ) -> list[tuple[_Shown, _Left, int]]:
-    """The ways for some of the dice that are `left` to show one value.
+    """Every choice of how many of the dice `left` show one value, as (shown, still left, weight).
 
-    For the `ending` runs it is the lowest value, so all their dice that are left must show it.
+    `faces` are the die states with that value. It is the lowest value of the `ending` runs, so all
+    of their remaining dice must show it.
     """
-    placings: dict[tuple[_Shown, _Left], int] = {((0, None), left): 1}
+    placements: dict[tuple[_Shown, _Left], int] = {((0, None), left): 1}
     last_face = {face[0]: face for face in faces}
     for face in faces:
         index, more, weight = face
         takes_all = index in ending and face is last_face[index]
         grown: dict[tuple[_Shown, _Left], int] = {}
-        for ((shown, summaries), before), ways in placings.items():
+        for ((shown, summaries), before), ways in placements.items():
             size = before % units[index + 1] // units[index]
             for count, to_show in enumerate(budget.ways_to_show(size, weight)):
                 if count == size or not takes_all:
                     rest = before - count * units[index]
-                    key = (shown + count * worths[index], summaries), rest
+                    key = (shown + count * multipliers[index], summaries), rest
                     grown[key] = grown.get(key, 0) + ways * to_show
                 summaries = joint.merged(summaries, more) if more else summaries
-        placings = grown
-    return [(*key, ways) for key, ways in placings.items()]
+        placements = grown
+    return [(*key, ways) for key, ways in placements.items()]
 
 
-def _with_like_values_joined(die: DieOdds, statistics: Statistics) -> DieOdds:
-    """The die with one value for all that the statistics cannot tell apart.
+def _merge_equivalent_values(die: DieOdds, statistics: Statistics) -> DieOdds:
+    """Merge the values of a die that the statistics can't distinguish.
 
-    To a count of 6 and up, for instance, a d10 has only two values.
+    For a count of dice that show 6 or more, a d10 has only two distinct values.
     """
     sums = [statistic for statistic in statistics if isinstance(statistic, Sum)]
     if len(sums) < len(statistics):
@@ -232,7 +253,7 @@ def _with_like_values_joined(die: DieOdds, statistics: Statistics) -> DieOdds:
 
 
 def listed(placed: Placed) -> list[Value]:
-    """The values of some placed dice."""
+    """Expand a linked list of placed dice into their values."""
     values: list[Value] = []
     while placed:
         value, count, placed = placed
@@ -240,8 +261,12 @@ def listed(placed: Placed) -> list[Value]:
     return values
 
 
-def of_its_pool(node: nodes.OnPool, statistics: Statistics) -> Statistics:
-    """The statistics needed of a pool, to know `statistics` of a count or a keep on it."""
+def needed_of_pool(node: nodes.OnPool, statistics: Statistics) -> Statistics:
+    """The statistics of `node.target` that are enough to compute `statistics` of `node`.
+
+    The sum of `p kh3`, for example, needs only `OfKept((("kh", 3),), Sum())` from `p`. The fallback
+    is `EVERYTHING`, such as when an operand isn't a constant.
+    """
     operands = [value for value in map(constant, traits.operands_of(node)) if value is not None]
     if len(operands) < len(traits.operands_of(node)):
         match node:  # a count against the pool's own highest or lowest die
@@ -252,7 +277,7 @@ def of_its_pool(node: nodes.OnPool, statistics: Statistics) -> Statistics:
         return EVERYTHING
     try:
         return _with_known_operands(node, statistics, operands)
-    except EvaluationError:  # the engine raises it, if the roll can come this way
+    except EvaluationError:  # the engine raises it later, if this node is reachable
         return EVERYTHING
 
 

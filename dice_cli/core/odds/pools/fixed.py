@@ -1,7 +1,7 @@
-"""Dice whose faces are fixed, in the odds of a change.
+"""Dice that keep their faces, for the odds of a change such as rerolling part of a pool.
 
-A fixed die is a die with one state. The evaluator finds that state, by giving the die's
-explosions and rerolls the faces that they had. Only the dice that are missing are left to chance.
+A fixed die is a distribution with a single state. The evaluator finds that state by replaying the
+recorded faces through the die's explosions and rerolls. Only the other dice are random.
 """
 
 from collections import Counter, defaultdict
@@ -28,7 +28,7 @@ Chain = list[tuple[Modifier, list[Value]]]  # modifiers in the order applied, wi
 
 
 class FixedDice:
-    """The dice of a roll that stay as they are."""
+    """The recorded dice of a roll that a change leaves as they are."""
 
     def __init__(
         self, recorded_dice: RecordedDice, summarize: joint.Summarize | None, limits: Limits
@@ -51,7 +51,7 @@ class FixedDice:
         )
 
     def replayed(self, node: Node, names: Names) -> joint.Distribution | None:
-        """The one total of a tree whose dice are all fixed, or None if it must draw any."""
+        """The constant distribution of a tree whose dice are all fixed. None if any are random."""
         if self._is_inside_a_loop(node):
             return None
         context = Replay(NO_DICE, self._limits, names, self._recorded, ())
@@ -65,7 +65,7 @@ class FixedDice:
         return joint.Distribution({summaries: certain(rolled.total)}, 1, context.draws)
 
     def term_under(self, node: Node) -> tuple[nodes.DiceTerm, Chain] | None:
-        """A term with fixed dice and its modifiers, if those treat each die by itself."""
+        """Unwrap per-die modifiers to find a term with fixed dice: (term, modifiers) or None."""
         chain: Chain = []
         while isinstance(node, Modifier) and _goes_die_by_die(node):
             operands = [
@@ -80,7 +80,7 @@ class FixedDice:
         return None
 
     def staying(self, term: Node, die_type: DieType, count: int) -> list[RecordedDie]:
-        """The fixed dice among the first `count` of a term, if it has dice of this type."""
+        """The fixed dice among a term's first `count`, if they were rolled as `die_type`."""
         recorded_dice = self._by_term[term._term_id].items()
         return [
             each for at, each in recorded_dice if at < count and each.type.faces == die_type.faces
@@ -89,10 +89,10 @@ class FixedDice:
     def runs(
         self, recorded_dice: list[RecordedDie], die_type: DieType, chain: Chain, *, is_final: bool
     ) -> list[Run]:
-        """What a chain of modifiers makes of some fixed dice, as runs of dice with one state.
+        """Replay fixed dice through a chain of modifiers, giving runs of constant dice.
 
-        Unless the chain `is_final`, a later modifier may roll them again. That would use any faces
-        that they have left over, and so it is too hard.
+        If the chain isn't `is_final`, a later modifier may roll the dice again and consume their
+        unused recorded faces. We don't model that, so unused faces raise `BudgetExceeded`.
         """
         states: Counter[DieState] = Counter()
         for faces, count in Counter(recorded.faces for recorded in recorded_dice).items():
@@ -106,7 +106,7 @@ class FixedDice:
         return [(DieOdds(die_type, [(state, 1)]), count) for state, count in states.items()]
 
     def _is_inside_a_loop(self, node: Node) -> bool:
-        """Whether a tree's dice are fixed in a round of a loop that stands further out."""
+        """Whether the tree's fixed dice belong to a round of a loop that encloses the tree."""
         terms = {below._term_id for below in queries.walk(node)}
         return any(
             die.rounds[0][0] not in terms
@@ -117,6 +117,7 @@ class FixedDice:
     def _after(
         self, chain: Chain, die_type: DieType, rng: ScriptedRng, face: int
     ) -> list[RolledDie]:
+        """The dice that one die becomes under `chain`, given its first `face` and later faces."""
         context, dice = RollContext(rng, self._limits, {}), [RolledDie(die_type, face)]
         try:
             for modifier, operands in chain:

@@ -1,11 +1,13 @@
-"""Keep and drop on a pool. A chain keeps the highest of each composition, then the lowest.
+"""Keep and drop, by order statistics.
 
-Fix the value v of the last die kept, and the number b < k of dice that beat it. For one run of n
-dice, given the numbers of faces better than, tied with and worse than v, the weight of that case is
+A keep/drop chain selects a range of ranks, so we first keep the highest dice and then the lowest of
+those. To keep the best k of n dice, condition on the value v of the k-th best, and on the number b
+< k of dice that beat it. If `better`, `tied` and `worse` count the faces on each side of v, that
+case has the weight
 
     C(n, b) * better**b * sum over t >= k - b of C(n - b, t) * tied**t * worse**(n - b - t)
 
-The kept dice are then runs again: b from the better faces, and k - b that show v.
+The kept dice again form runs: b dice restricted to the better faces, and k - b dice that show v.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,19 +30,21 @@ from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.model import Composition, DieOdds, DieState, Order, Run, kept_size
 
 _OnDrop = Callable[[joint.Summaries], joint.Summaries]
-_FEW_VALUES = 30  # with no more than this, stopping at the unlikely ones saves nothing
-_HIGHEST, _LOWEST = -1, 1  # each end of a pool, as the step from its best values to its worst
+_FEW_VALUES = 30  # up to this many values, truncating the unlikely ones saves nothing
+_HIGHEST, _LOWEST = -1, 1  # which end to keep, as the direction from best to worst
 _MOST_RUNS = 50  # each is a level of recursion
 
 
 def keep(
     pool: model.PoolOdds, steps: Steps, tail: float, on_drop: _OnDrop, *, rolls_again: bool
 ) -> model.PoolOdds:
-    """Apply a chain of keeps and drops.
+    """The distribution of a pool after the keep/drop chain `steps`.
 
-    A pool that has a tail already may lose a chance of `tail` three times more: among its
-    compositions, their highest dice and their lowest. `rolls_again`: a later modifier explodes
-    or rerolls the dice that are kept. `on_drop`: what dropping makes of a die's summaries.
+    - `tail`: the probability that each of three stages may leave out (rare compositions, the
+      highest dice, the lowest dice). A pool with no tail of its own stays exact.
+    - `on_drop`: maps a die's summaries to its summaries once dropped.
+    - `rolls_again`: whether a later modifier explodes or rerolls the kept dice, in which case it
+      matters which of two tied dice is kept.
     """
     dice = {die for runs in pool.compositions for die, _ in runs}
     has_summaries = any(state.summaries for die in dice for state, _ in die.states)
@@ -68,10 +72,12 @@ def keep(
 
 
 def sum_of_kept(pool: model.PoolOdds, steps: Steps) -> joint.Distribution | None:
-    """The sum that a chain keeps from one end of a small pool of like dice, or else None.
+    """A fast path for rolls like `4d6kh3`: the sum of the best or worst dice of one small run.
 
-    It is the formula above on polynomials, each of which is packed into one integer. With Q as the
-    better faces less v, the cases for v add up to x**(k*v) times a polynomial in Q.
+    Returns None for any other pool. It applies the formula above to generating polynomials, each
+    packed into one integer (Kronecker substitution). If Q is the polynomial of the better faces
+    minus v, the cases for v add up to x**(k*v) times a polynomial in Q, evaluated by Horner's
+    method.
     """
     (runs, weight), *others = pool.compositions.items()
     if others or len(runs) != 1:
@@ -113,7 +119,7 @@ def sum_of_kept(pool: model.PoolOdds, steps: Steps) -> joint.Distribution | None
 
 
 def _likely(ways_of: dict[Composition, int], denominator: int, tail: float) -> list[Composition]:
-    """The compositions without the rarest long ones, whose chances add up to at most `tail`."""
+    """The compositions, omitting the rarest long ones up to a total probability of `tail`."""
     rarest_first = sorted(ways_of, key=ways_of.__getitem__)
     usual_size = kept_size(rarest_first[-1])
     unlikely, lost = set(), 0
@@ -127,10 +133,10 @@ def _likely(ways_of: dict[Composition, int], denominator: int, tail: float) -> l
 
 
 def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, range, int]:
-    """A composition without the equal dice that a keep cannot use.
+    """Remove constant dice that a keep can't use, so that more compositions become equal.
 
-    Of ten sixes, a keep of three can use three, and without the other seven many pools are alike.
-    The new ranks come with it, and the ways for the removed dice to fall.
+    Keeping three dice can use at most three of ten sixes. Returns the new composition, the new
+    ranks, and the weight of the removed dice.
     """
     if not ranks or (ranks.start > 0 and ranks.stop < kept_size(runs)):
         return runs, ranks, 1
@@ -143,23 +149,23 @@ def _without_surplus(runs: Composition, ranks: range) -> tuple[Composition, rang
     return runs, range(kept_size(runs))[-len(ranks) :] if ranks.start else ranks, ways
 
 
-# A run split at the value of the last die kept: its better, tied and worse states, and its dice.
+# A run split at the value of the last die kept: (better, tied, worse, number of dice).
 _Split = tuple[DieOdds, DieOdds, DieOdds, int]
-_Choice = tuple[list[Run], list[Run], int]  # the dice that are kept, those dropped, and the ways
+_Choice = tuple[list[Run], list[Run], int]  # (kept runs, dropped runs, weight)
 
 
 class _Ranking(Record):
-    """Finds the highest or the lowest dice of compositions. `keep` explains its fields."""
+    """Selects the highest or lowest dice of a composition. See `keep` for the fields."""
 
     tail: float
     rolls_again: bool
     on_drop: _OnDrop | None
-    known: dict[DieOdds, DieOdds | None]  # what each die is once it is dropped
+    known: dict[DieOdds, DieOdds | None]  # the cache for `_dropped`
 
     def best(
         self, runs: Composition, wanted: int, end: int, order: Order
     ) -> Iterator[tuple[Composition, int]]:
-        """Yield each composition left by keeping `wanted` dice from one end, with its weight."""
+        """Yield (composition, weight) for each result of keeping `wanted` dice from one `end`."""
         if wanted >= kept_size(runs):
             yield runs, 1
             return
@@ -174,9 +180,9 @@ class _Ranking(Record):
             yield model.compose(kept[::-end] + dropped + dropped_before), ways
 
     def _choices(self, runs: list[Run], wanted: int, end: int, order: Order) -> Iterator[_Choice]:
-        """Yield the ways to keep dice, for each value that the last one kept can have.
+        """Yield every choice of kept dice, conditioning on the value of the last one kept.
 
-        It stops early once the values that are left are no likelier than the tail.
+        It stops early once the remaining values have a total probability of at most the tail.
         """
         if len(runs) > _MOST_RUNS:
             raise BudgetExceeded
@@ -195,7 +201,7 @@ class _Ranking(Record):
     def _ending_at_the_split(
         self, splits: list[_Split], wanted: int, order: Order
     ) -> Iterator[_Choice]:
-        """Yield the ways in which the last die kept has the value at which the runs are split."""
+        """Yield the choices in which the last die kept has the value that the runs are split at."""
         if self.on_drop or self.rolls_again:
             self._check_ties(splits, order)
         for beating, ways in _ways_to_beat(splits, wanted):
@@ -203,9 +209,9 @@ class _Ranking(Record):
                 yield kept, dropped, ways * more
 
     def _ways_to_tie(self, splits: list[_Split], beating: list[int], wanted: int) -> list[_Choice]:
-        """The ways for dice that tie with the last one kept to fill the `wanted` places left.
+        """The choices for filling the `wanted` remaining places with dice tied at the split.
 
-        Earlier runs fill them first. `beating` says how many dice of each run are kept already.
+        Earlier runs take priority. `beating` is the number of better dice in each run.
         """
         better, tied, worse, size = splits[0]
         size, beats, choices = size - beating[0], (better, beating[0]), []
@@ -231,7 +237,7 @@ class _Ranking(Record):
     def _ways_to_fill(
         self, tied: DieOdds, worse: DieOdds, size: int, wanted: int
     ) -> list[tuple[int, list[Run]]]:
-        """The ways, each with its dropped dice, for at least `wanted` of `size` dice to tie."""
+        """(weight, dropped runs) for the cases in which at least `wanted` of `size` dice tie."""
         counts = range(wanted if worse.total else size, size + 1)
         if self.on_drop and (self._dropped(tied) or self._dropped(worse)):
             drops = [self._drop([(tied, n - wanted), (worse, size - n)]) for n in counts]
@@ -244,7 +250,7 @@ class _Ranking(Record):
         return [(ways // tied.total**wanted, [])]
 
     def _drop(self, runs: list[Run]) -> tuple[int, list[Run]]:
-        """The ways for some dropped dice to fall, and the runs that a game still sees."""
+        """Drop runs. Returns the weight of those that vanish, and those that a game still sees."""
         ways, dropped_runs = 1, []
         for die, count in runs:
             if count and self.on_drop and (dropped := self._dropped(die)):
@@ -254,7 +260,7 @@ class _Ranking(Record):
         return ways, dropped_runs
 
     def _dropped(self, die: DieOdds) -> DieOdds | None:
-        """What is left of a die once it is dropped: its summary. With no summary it is None."""
+        """The die after it is dropped, with value 0 and only its summaries. None if it has none."""
         if self.on_drop and die not in self.known:
             states = [(DieState(0, self.on_drop(each.summaries)), n) for each, n in die.states]
             has_summary = any(state.summaries for state, _ in states)
@@ -262,7 +268,7 @@ class _Ranking(Record):
         return self.known.get(die)
 
     def _check_ties(self, splits: list[_Split], order: Order) -> None:
-        """Raise `BudgetExceeded` if the result rests on the unknown order of tied dice."""
+        """Raise `BudgetExceeded` if the result depends on an order of tied dice that was lost."""
         if order is Order.EXACT:
             return
         tied = {(die.type, state) for _, die, _, _ in splits for state, _ in die.states}
@@ -280,9 +286,9 @@ def _split(die: DieOdds, size: int, value: Value, end: int) -> _Split:
 
 
 def _ways_to_beat(splits: list[_Split], wanted: int) -> list[tuple[list[int], int]]:
-    """Each choice of how many dice of each run beat the split, with the ways to choose them.
+    """Every choice of how many dice in each run beat the split, with its binomial weight.
 
-    Fewer than `wanted` do so in all.
+    The counts of a choice add up to less than `wanted`.
     """
     choices: list[tuple[list[int], int]] = [([], 1)]
     for better, tied, worse, size in splits:

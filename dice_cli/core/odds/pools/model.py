@@ -1,10 +1,13 @@
-"""The distribution of a die, and that of a pool: a weighted choice among runs of identical dice.
+"""The distribution of one die, and of a pool as a mixture of compositions.
+
+A *run* is N independent, identically distributed dice. A *composition* is a tuple of independent
+runs, and a pool is a weighted choice of one composition:
 
     P(composition) = weight * product of (die.total ** count) over its runs / denominator
 
-A composition is a few runs, whose dice are independent. Every modifier turns such a distribution
-into another, so modifiers compose in any order, and one method sums them all. `4d6!` has, for each
-m, the composition of 4 dice that show 1 to 5 and m dice that show 6.
+For example, `4d6!` has one composition for each m: a run of 4 dice that show 1 to 5, and a run of m
+dice that show 6. Every modifier maps such a mixture to another, so modifiers can be chained in any
+order, and one method can sum the result.
 """
 
 from __future__ import annotations
@@ -22,7 +25,7 @@ from dice_cli.core.odds.maths.weights import certain
 
 
 class DieState(NamedTuple):
-    """One state of a die."""
+    """One possible result of a die."""
 
     value: Any
     summaries: joint.Summaries = None
@@ -33,9 +36,10 @@ WeightedState = tuple[DieState, int]  # with its weight
 
 
 class DieOdds:
-    """The states of one die, in order of value, each with its weight.
+    """The distribution of one die: its states in ascending order of value, with their weights.
 
-    The weights add up to `total`. Equal slices of one distribution are the same object.
+    `total` is the sum of the weights. Dice are compared by identity, so equal slices of one
+    distribution are always the same object. A die with no states is falsy.
     """
 
     def __init__(
@@ -57,7 +61,7 @@ class DieOdds:
 
     @classmethod
     def of(cls, total: joint.JointWeights, *, added: bool = False) -> DieOdds:
-        """A total's distribution as one die's, so that a group's member can be kept or dropped."""
+        """Treat a total as a single die, so that a group's member can be kept or dropped."""
         states = [
             (DieState(value, summaries, added), weight)
             for summaries, weights in total.items()
@@ -70,12 +74,12 @@ class DieOdds:
 
     @property
     def states(self) -> list[WeightedState]:
-        """Each state of the die, from the lowest value, with its weight."""
+        """The (state, weight) pairs, in ascending order of value."""
         budget.spend(self._high - self._low)
         return self._all[self._low : self._high]
 
     def joint_weights(self) -> joint.JointWeights:
-        """The die's distribution as that of a total."""
+        """The weights of the die's values, grouped by summaries."""
         if len(self) == 1:
             ((state, weight),) = self.states
             return {state.summaries: certain(state.value, weight)}
@@ -86,14 +90,14 @@ class DieOdds:
         return joint.finished(tallies)
 
     def partition(self, test: Callable[[Any], bool]) -> tuple[DieOdds, DieOdds]:
-        """The states whose value passes, and the rest."""
+        """Split the die into the states whose value passes `test` and the rest."""
         sides: tuple[list[WeightedState], ...] = ([], [])
         for item in self.states:
             sides[not test(item[0].value)].append(item)
         return DieOdds(self.type, sides[0]), DieOdds(self.type, sides[1])
 
     def by_origin(self) -> list[tuple[bool, DieOdds]]:
-        """The states of first dice and those of added ones, each after whether it was added."""
+        """Split the die by whether an explosion added it, as (added, die) pairs."""
         states = self.states
         return [
             (added, DieOdds(self.type, [each for each in states if each[0].added == added]))
@@ -101,12 +105,12 @@ class DieOdds:
         ]
 
     def with_values(self, change: Callable[[Any], Any]) -> DieOdds:
-        """The die after a change to each of its values."""
+        """The die with `change` applied to each of its values."""
         states = [(DieState(change(each.value), *each[1:]), n) for each, n in self.states]
         return DieOdds(self.type, states, kept=self.kept)
 
     def split_at(self, value: Any) -> tuple[DieOdds, DieOdds, DieOdds]:
-        """The states below a value, those at it, and those above it."""
+        """Split the die into the states below `value`, equal to it, and above it."""
         budget.spend(costs.STEPS_FOR_A_SPLIT)
         if (parts := self._splits.get(value)) is None:
             low, high = self._low, self._high
@@ -117,7 +121,7 @@ class DieOdds:
         return parts
 
     def joined(self, neighbour: DieOdds) -> DieOdds:
-        """One slice that covers this one and the one next to it, from the same `split_at`."""
+        """The union of two adjacent slices from the same `split_at`."""
         return self._slice(min(self._low, neighbour._low), max(self._high, neighbour._high))
 
     def _slice(self, low: int, high: int) -> DieOdds:
@@ -133,15 +137,18 @@ class DieOdds:
 
 Run = tuple[DieOdds, int]  # a die, and how many there are of it
 Composition = tuple[Run, ...]
-# A composition, its weight, and a divisor of that weight: cases need not share a denominator.
+# (composition, weight, divisor). Each case has its own divisor until `Mixture` finds a common one.
 Case = tuple[Composition, int, int]
 
 
 class Order(IntEnum):
-    """How much is known of the order of a composition's dice, which decides ties."""
+    """How well a composition preserves the order in which its dice were rolled.
+
+    The order breaks ties. If it matters and has been lost, the roll is simulated.
+    """
 
     UNKNOWN = 0
-    BY_TERM = 1  # the runs that came of one dice term are shuffled together
+    BY_TERM = 1  # the terms are in order, but the dice within each term are not
     EXACT = 2
 
 
@@ -150,7 +157,7 @@ class PoolOdds(NamedTuple):
 
     compositions: dict[Composition, int]  # with their weights
     denominator: int
-    draws: int  # the most dice that it takes, the tail aside
+    draws: int  # the most dice that the pool can use, ignoring the tail
     order: Order = Order.EXACT
 
     @property
@@ -158,17 +165,17 @@ class PoolOdds(NamedTuple):
         return max(sum(count for _, count in runs) for runs in self.compositions)
 
     def cases(self, weight: int = 1) -> list[Case]:
-        """The compositions as cases of a mixture, in which this pool has that weight."""
+        """The compositions as cases of a larger mixture, each multiplied by `weight`."""
         return [(runs, weight * own, self.denominator) for runs, own in self.compositions.items()]
 
     def joined(self, other: PoolOdds) -> PoolOdds:
-        """The distribution of this pool and an independent one together."""
+        """The distribution of the union of this pool and an independent one."""
         (mixture := Mixture()).extend(side_by_side(self.cases(), other.cases()))
         return mixture.pool(1, self.draws + other.draws, min(self.order, other.order))
 
 
 def compose(runs: list[Run]) -> Composition:
-    """A composition with no empty run, and with neighbours of one die joined."""
+    """Build a composition, removing empty runs and merging adjacent runs of the same die."""
     budget.spend(costs.STEPS_FOR_A_COMPOSITION + costs.STEPS_FOR_A_RUN * len(runs))
     composition: list[Run] = []
     for die, count in runs:
@@ -180,24 +187,24 @@ def compose(runs: list[Run]) -> Composition:
 
 
 def ways_to_fall(runs: Iterable[Run]) -> int:
-    """The number of ways for the dice of some runs to fall."""
+    """The total weight of all results of these runs: 6**3 for a run of three d6."""
     return math.prod([budget.power(die.total, count) for die, count in runs])
 
 
 def kept_size(runs: Iterable[Run]) -> int:
-    """The number of kept dice in some runs."""
+    """The number of kept dice in these runs."""
     return sum([count for die, count in runs if die.kept])
 
 
 class Mixture:
-    """Collects weighted compositions, within the budget, and brings them to one denominator."""
+    """Builds a `PoolOdds` from cases with different divisors, charging the budget as it grows."""
 
     def __init__(self) -> None:
         self._by_divisor: dict[int, dict[Composition, int]] = {}
         self._entries = 0
 
     def add(self, runs: Composition, weight: int, divisor: int = 1) -> None:
-        """Add a composition whose chance is its weight over `divisor`."""
+        """Add a composition with the weight `weight / divisor`."""
         bits = weight.bit_length()
         budget.spend(costs.STEPS_FOR_AN_ENTRY + budget.steps_to_multiply(bits // 2, bits // 2))
         weights = self._by_divisor.setdefault(divisor, {})
@@ -211,7 +218,7 @@ class Mixture:
             self.add(*case)
 
     def pool(self, denominator: int, draws: int, order: Order) -> PoolOdds:
-        """The distribution of the cases collected, with their chances divided by `denominator`."""
+        """The finished pool, with every weight further divided by `denominator`."""
         common = 1
         for divisor in sorted(self._by_divisor, reverse=True):
             bits = common.bit_length(), divisor.bit_length()
@@ -230,7 +237,7 @@ class Mixture:
 
 
 def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
-    """The cases of two independent pools together: each of one joined with each of the other."""
+    """The cases of the union of two independent pools: the product of their lists of cases."""
     bits = [max(max(case[1:]) for case in cases).bit_length() for cases in (left, right)]
     pairs, runs_in_each = len(left) * len(right), len(left[-1][0]) + len(right[-1][0])
     budget.check_size(pairs, 2 * sum(bits) + costs.BITS_IN_A_RUN * runs_in_each)
@@ -243,5 +250,5 @@ def side_by_side(left: list[Case], right: list[Case]) -> list[Case]:
 
 
 def one_run(die: DieOdds, count: int, divisor: int = 1) -> list[Case]:
-    """The single case of `count` identical dice, each with its weights divided by `divisor`."""
+    """A single case of `count` identical dice, whose weights are each divided by `divisor`."""
     return [(((die, count),), 1, budget.power(divisor, count))]

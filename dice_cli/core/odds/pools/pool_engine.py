@@ -1,4 +1,4 @@
-"""The exact odds of the nodes that are pools, or that count or read one."""
+"""The part of the engine that handles pools: it picks the algorithm for each kind of node."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ from dice_cli.core.tree.queries import (
 )
 from dice_cli.core.tree.traits import operands_of
 
-# How many shares of the tail a node may cut off.
+# How many times each kind of node may truncate a distribution.
 _TAIL_SHARES: dict[type, int] = {nodes.Explode: 1, nodes.KeepDrop: 3, nodes.Loop: 1}
 _ROUNDING_MARGIN = 0.999  # the shares are floats, and must not add up to more than the tail
 _MOST_ROUNDS = 10**9  # of all loops together, far more than the budget pays for
@@ -43,7 +43,7 @@ _Values = Sequence[Value]  # of a node's operands
 
 
 class LaterUse(IntEnum):
-    """The most that is still to be done with a pool's dice."""
+    """The most detail that any enclosing node needs from a pool. Less detail allows shortcuts."""
 
     SUMMED = 0
     LOOKED_AT = 1
@@ -51,7 +51,7 @@ class LaterUse(IntEnum):
 
 
 def _use_by(node: Modifier) -> LaterUse:
-    """What a modifier does with the dice of the pool that it stands on."""
+    """The detail that a modifier needs from the pool it applies to."""
     match node:
         case nodes.Sort() | nodes.Critical():
             return LaterUse.SUMMED
@@ -64,7 +64,7 @@ def _use_by(node: Modifier) -> LaterUse:
 
 
 class _Totals(Protocol):
-    """What a pool needs of the rest of its tree: operands, members and named results."""
+    """The part of `Engine` that computes a pool's operands and a group's members."""
 
     def distribution(self, node: Node, names: NamedRolls) -> Distribution: ...
 
@@ -78,7 +78,10 @@ def check_draws(draws: int, limits: Limits) -> None:
 
 
 def _shares_of_the_tail(trees: list[Node], limits: Limits) -> float:
-    """How many shares of the tail some trees may cut off. In a loop, each round may cut its own."""
+    """An upper bound on the number of truncations, among which the allowed tail is divided.
+
+    A node inside a loop counts once for every possible round.
+    """
     shares, pending = 0.0, [(tree, 1.0) for tree in trees]
     while pending:
         node, times = pending.pop()
@@ -91,7 +94,7 @@ def _shares_of_the_tail(trees: list[Node], limits: Limits) -> float:
 
 
 class PoolEngine:
-    """Works out the distributions of pools, and of the totals that are read from them."""
+    """Computes the distributions of pools, and of their sums, counts and other statistics."""
 
     def __init__(
         self,
@@ -101,7 +104,7 @@ class PoolEngine:
         limits: Limits,
         fixed: FixedDice | None,
     ) -> None:
-        """`trees` are all the rolls being worked out, among whose nodes the tail is shared."""
+        """See `Engine` for the arguments. `totals` is the engine that owns this one."""
         self._totals = totals
         self._limits = limits
         self._fixed = fixed
@@ -110,7 +113,7 @@ class PoolEngine:
         self.tail = _ROUNDING_MARGIN * NEGLIGIBLE / max(_shares_of_the_tail(trees, limits), 1)
 
     def total(self, node: nodes.DiceTerm | nodes.OnPool, names: NamedRolls) -> Distribution:
-        """The distribution of the sum of a pool, or of a count or a function of one."""
+        """The distribution of a pool's sum, or of a count or function applied to a pool."""
         if not self._fixed and (dealt := deal(node, TOTAL, self._die_by_die)):
             return _of_one_statistic(*dealt)
         if compared := self._together(node, TOTAL, names):
@@ -131,7 +134,7 @@ class PoolEngine:
     def possibilities(
         self, node: Node, statistics: Statistics, names: NamedRolls
     ) -> tuple[list[Possibility], int, int]:
-        """Each value of some statistics of a pool, their denominator, and the most draws."""
+        """The joint distribution of a pool's `statistics`, its denominator, and the most draws."""
         if (
             isinstance(node, nodes.Unique)
             and not self._fixed
@@ -144,13 +147,16 @@ class PoolEngine:
         return possibilities(pool, statistics), pool.denominator, pool.draws
 
     def pool(self, node: Node, names: NamedRolls) -> PoolOdds:
-        """The distribution of a pool whose dice are only read."""
+        """The distribution of a pool whose dice will be inspected but not rolled again."""
         return self._pool(node, LaterUse.LOOKED_AT, names)
 
     def _together(
         self, node: Node, statistics: Statistics, names: NamedRolls, *, needs_dice: bool = False
     ) -> tuple[list[Possibility], int, int] | None:
-        """The `possibilities` of a term in which pools meet, or None for any other term."""
+        """Like `possibilities`, for a term that compares pools. None if that method doesn't apply.
+
+        The witnesses are left empty unless `needs_dice` is true.
+        """
         if not _compares_pools(node):
             return None
         parts: list[Node] = []
@@ -201,7 +207,7 @@ class PoolEngine:
         )
 
     def _difference(self, node: nodes.Difference, use: LaterUse, names: NamedRolls) -> PoolOdds:
-        """What is left of a pool, as one composition for each set of values."""
+        """The pool that `cancel` or `without` leaves, with one composition for each multiset."""
         compared = self._together(node, EVERYTHING, names)
         assert compared
         found, denominator, draws = compared
@@ -224,6 +230,7 @@ class PoolEngine:
     def _read_pool(
         self, node: nodes.SuccessCount | nodes.PoolCall, names: NamedRolls
     ) -> Distribution:
+        """The distribution of a success count, or of a function such as `width`."""
         pool = self._pool(node.target, LaterUse.LOOKED_AT, names)
 
         def counted(values: _Values) -> Distribution:
@@ -238,6 +245,7 @@ class PoolEngine:
         return summing.total_of(self._mix(operands, lambda values: as_members([counted(values)])))
 
     def _pool(self, node: Node, use: LaterUse, names: NamedRolls) -> PoolOdds:
+        """The distribution of any pool. `use` says how much detail the caller needs."""
         try:
             if self._fixed and (found := self._fixed.term_under(node)):
                 pool = self._mix(
@@ -271,7 +279,7 @@ class PoolEngine:
         check_draws(size, self._limits)
         if not size:
             return PoolOdds({(): 1}, 1, 0)
-        # Like dice share one type, and so one distribution, so that their runs can join.
+        # Identical dice share one type, and so one distribution, so that their runs can join.
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
         die = self._die_by_die.new_die(die_type, added=False)
         return PoolOdds({((die, size),): 1}, budget.power(die.total, size), size)
@@ -279,7 +287,7 @@ class PoolEngine:
     def _partly_fixed(
         self, term: nodes.DiceTerm, chain: Chain, use: LaterUse, operands: _Values
     ) -> PoolOdds:
-        """The pool of a term and its first modifiers, where some of its dice are fixed."""
+        """The pool of a term after the modifiers in `chain`, when some of its dice are fixed."""
         assert self._fixed
         count, die_type = dice.dice_count(operands[0]), die_type_of(term, *operands[1:])
         die_type = self._die_types.setdefault((die_type.sides, die_type.listed), die_type)
@@ -295,6 +303,7 @@ class PoolEngine:
     def _modified(
         self, node: Modifier, pool: PoolOdds, use: LaterUse, operands: _Values
     ) -> PoolOdds:
+        """The pool after one modifier, given the values of the modifier's operands."""
         match node:
             case nodes.Explode():
                 is_summed = use is LaterUse.SUMMED
@@ -327,7 +336,7 @@ class PoolEngine:
                 assert_never(node)
 
     def _operands(self, node: Node, names: NamedRolls) -> list[Distribution]:
-        """The distributions of a node's operands, with no summaries: games see no meta dice."""
+        """The distributions of a node's operands, without summaries, as games ignore their dice."""
         below = []
         for operand in operands_of(node):  # a comprehension's frame would overflow a deep tree
             weights, denominator, draws = self._totals.distribution(operand, names)
@@ -335,11 +344,11 @@ class PoolEngine:
         return below
 
     def _mix(self, operands: list[Distribution], make: Callable[[_Values], PoolOdds]) -> PoolOdds:
-        """The mixture of the pools that `make` gives for each set of values of the operands."""
+        """The mixture of `make(values)` over all values of the operands, as for `(1d4)d6`."""
         if not any(each.draws for each in operands):
             return make([each.weights[None].totals[0] for each in operands])
         tables = [dict(each.weights[None].items()) for each in operands]
-        for extreme in (min, max):  # a roll that can fail says so, even if it is too hard
+        for extreme in (min, max):  # report an invalid operand before the budget can run out
             make([extreme(table) for table in tables])
         budget.spend(costs.STEPS_FOR_OPERANDS * prod(map(len, tables)))
         mixture, draws, order = Mixture(), 0, Order.EXACT
@@ -353,7 +362,7 @@ class PoolEngine:
 
 
 def _compares_pools(node: Node) -> bool:
-    """Whether a pool, or one that it is made of, is set against another."""
+    """Whether a term, or any pool inside it, is a function of two pools such as `cancel`."""
     return any(isinstance(part, nodes.OnTwoPools) for part in parts_of_pool(node))
 
 
@@ -363,7 +372,7 @@ def _has_summaries(pools: Sequence[PoolOdds]) -> bool:
 
 
 def _without_summaries(pool: PoolOdds) -> PoolOdds:
-    """A pool without its summaries, since games see no operand's dice."""
+    """The pool with its summaries removed, since games ignore an operand's dice."""
     if not _has_summaries([pool]):
         return pool
     bare = cache(
@@ -378,6 +387,7 @@ def _without_summaries(pool: PoolOdds) -> PoolOdds:
 
 
 def _of_one_statistic(found: list[Possibility], denominator: int, draws: int) -> Distribution:
+    """Convert the possibilities of a single numeric statistic to a distribution."""
     tallies: joint.JointTally = {}
     for each in found:
         tallies.setdefault(each.summaries, {})[each.results[0]] = each.weight
@@ -385,14 +395,14 @@ def _of_one_statistic(found: list[Possibility], denominator: int, draws: int) ->
 
 
 def _as_dice(witness: RolledNode) -> PoolOdds:
-    """The dice of a named result, as a pool with just one state."""
+    """A witness's dice, as a pool with only one possible result."""
     counts = Counter([die.value for die in witness.dice])
     runs = [(DieOdds(dice.ANY_DIE, [(DieState(value), 1)]), n) for value, n in counts.items()]
     return PoolOdds({model.compose(runs): 1}, 1, 0)
 
 
 def as_members(totals: Sequence[Distribution]) -> PoolOdds:
-    """The pool in which each of some independent totals stands as one die, as in a group."""
+    """A pool in which each independent total acts as one die, like the members of a group."""
     runs: list[model.Run] = []
     for index, total in enumerate(totals):
         is_like = index and total.weights == totals[index - 1].weights

@@ -1,9 +1,11 @@
-"""The modifiers that choose dice by their values: `keep` and `drop`, and a reroll with a cap.
+"""The modifiers that select dice by a condition: `keep`, `drop` and a capped reroll.
 
-Of n like dice, k meet a condition in C(n, k) ways, and the two lots are runs again.
+This is a binomial split: k of n identical dice meet the condition in C(n, k) ways, and both groups
+are runs again.
 
-A cap takes the meeting values one by one, from its own end of the pool. At each, k of a run's
-dice that are still open show that value, and are rerolled for as long as the cap lasts.
+A capped reroll visits the matching values one at a time, starting from the end that it prefers. At
+each value it splits off the undecided dice that show it, and rerolls as many as the cap still
+allows.
 """
 
 from collections import Counter
@@ -16,13 +18,13 @@ from dice_cli.core.odds.pools import model
 from dice_cli.core.odds.pools.die_by_die import DieByDie, change_runs
 from dice_cli.core.odds.pools.model import Case, Composition, DieOdds, DieState, Order, PoolOdds
 
-# One run under a cap: its die less the values passed, how many dice are open, and the other runs.
+# One run in a capped reroll: (die without the values visited, undecided dice, decided runs).
 _Progress = tuple[DieOdds, int, Composition]
-_Cases = Counter[tuple[int, tuple[_Progress, ...]]]  # each with what is left of the cap
+_Cases = Counter[tuple[int, tuple[_Progress, ...]]]  # weights by (rerolls left, state of each run)
 
 
 def filtered(pool: PoolOdds, keeps: Test, *, only_summed: bool) -> PoolOdds:
-    """The pool without the dice whose values fail a test. If it is `only_summed`, they count 0."""
+    """The pool without the dice that fail `keeps`. If `only_summed`, they become zeros instead."""
 
     def change(die: DieOdds, count: int) -> tuple[list[Case], int]:
         kept, dropped = die.partition(keeps)
@@ -46,7 +48,7 @@ def filtered(pool: PoolOdds, keeps: Test, *, only_summed: bool) -> PoolOdds:
 
 
 def rerolled_within(pool: PoolOdds, selector: Selector, rules: DieByDie) -> PoolOdds:
-    """The pool after one reroll of the dice that a selector with a cap chooses."""
+    """The pool after rerolling, once each, the dice that a capped `selector` chooses."""
     assert selector.test
     assert selector.most is not None
     mixture, capped = model.Mixture(), _Capped(rules)
@@ -66,7 +68,7 @@ def rerolled_within(pool: PoolOdds, selector: Selector, rules: DieByDie) -> Pool
 
 
 class _Capped:
-    """Takes a capped reroll through one value of one run at a time."""
+    """Advances the cases of a capped reroll, one value and one run at a time."""
 
     def __init__(self, rules: DieByDie) -> None:
         self._rules = rules
@@ -74,7 +76,7 @@ class _Capped:
         self.new_dice: dict[tuple[DieType, bool], DieOdds] = {}  # by type, and whether it is added
 
     def after(self, cases: _Cases, index: int, value: Value) -> _Cases:
-        """The cases once the open dice of one run are asked whether they show a value."""
+        """Split each case on how many undecided dice in the run at `index` show `value`."""
         grown: _Cases = Counter()
         for (left, progress), ways in cases.items():
             die, count, settled = progress[index]
@@ -86,18 +88,18 @@ class _Capped:
                 costs.CASES_FOR_A_CAPPED_REROLL + count, len(grown), ways.bit_length()
             )
             for size in range(0 if others else count, count + 1):
-                thrown = min(size, left)
+                rerolled = min(size, left)
                 lots = Counter(dict(settled))
-                lots.update({self._replacement(showing): thrown, showing: size - thrown})
+                lots.update({self._replacement(showing): rerolled, showing: size - rerolled})
                 own = others, count - size, tuple((+lots).items())
-                more = budget.choose(count, size) * budget.power(showing.total, thrown)
-                grown[left - thrown, (*progress[:index], own, *progress[index + 1 :])] += (
+                more = budget.choose(count, size) * budget.power(showing.total, rerolled)
+                grown[left - rerolled, (*progress[:index], own, *progress[index + 1 :])] += (
                     ways * more
                 )
         return grown
 
     def _replacement(self, showing: DieOdds) -> DieOdds:
-        """The new die that takes the place of one of these. It is no die of the pool so far."""
+        """The fresh die that replaces `showing`, as an object distinct from the pool's dice."""
         ((state, _),) = showing.states
         if (key := (showing.type, state.added)) not in self.new_dice:
             states = self._rules.new_die(showing.type, added=state.added).states
@@ -106,7 +108,7 @@ class _Capped:
 
     @staticmethod
     def check_ties(runs: Composition, value: Value, order: Order) -> None:
-        """Raise `BudgetExceeded` if it matters which of the dice with this value came first."""
+        """Raise `BudgetExceeded` if the result depends on an order of tied dice that was lost."""
         tied = [
             {(die.type, each) for each, _ in die.split_at(value)[1].states}
             for die, _ in runs

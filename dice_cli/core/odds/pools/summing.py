@@ -1,10 +1,10 @@
-"""From a pool to the distribution of its sum, or of its count of successes.
+"""The distribution of a pool's sum or success count, by convolution.
 
-With D(x) the polynomial of a die's worth, the sum has the polynomial
+If D(x) is the generating polynomial of what one die adds, the sum has the polynomial
 
     sum over compositions of weight * product over runs of D(x) ** count
 
-Compositions that begin alike share the work, as in Horner's scheme.
+Compositions with a common prefix share work, as in Horner's method.
 """
 
 from collections import defaultdict
@@ -15,12 +15,12 @@ from dice_cli.core import Value
 from dice_cli.core.odds.maths import budget, joint, weights
 from dice_cli.core.odds.pools.model import Composition, DieOdds, PoolOdds
 
-_ByLength = dict[int, dict[Composition, joint.JointTally]]  # each with what it is added to
+_ByLength = dict[int, dict[Composition, joint.JointTally]]  # the cofactor of each prefix
 _Worths = dict[DieOdds, joint.JointWeights]  # what one die adds to the sum
 
 
 def total_of(pool: PoolOdds, worth: Callable[[Value], Value] | None = None) -> joint.Distribution:
-    """The distribution of the sum of a pool's kept dice, each at its `worth` or else its value."""
+    """The distribution of the sum of a pool's kept dice, after applying `worth` to each value."""
     worths: _Worths = {}
     for die in dict.fromkeys([die for runs in pool.compositions for die, _ in runs]):
         worths[die] = (die.with_values(worth) if worth and die.kept else die).joint_weights()
@@ -53,9 +53,9 @@ def _sum_of_mixture(pool: PoolOdds, worths: _Worths) -> joint.JointWeights:
 
 
 def _without_certain_dice(pool: PoolOdds, worths: _Worths) -> _ByLength:
-    """The compositions, by their number of runs, without the dice that have just one worth.
+    """Remove the constant dice from each composition, and group the results by number of runs.
 
-    Each comes with a tally of what those dice add to its sum.
+    Each remaining composition maps to a tally of what the removed dice add to its sum.
     """
     certain_worth = {
         die: worth[None].totals[0]

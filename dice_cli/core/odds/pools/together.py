@@ -1,9 +1,10 @@
-"""Statistics of several pools at once, by one fold over the faces of them all.
+"""Statistics that depend on several pools, by dynamic programming over the faces of all of them.
 
-At each value, from the highest down, the fold places dice of every pool. A *selection* turns those
-numbers into the number of dice that a term such as `cancel(a, b) kh1` has there, and a *reading*
-folds the numbers of one or two selections into an answer. Both keep a small state, so the work
-grows with the dice that are left to place, and not with the sets of dice that can fall.
+This extends `face_by_face.py` to terms such as `wins(a, b)` and `cancel(a, b)kh1`. At each value,
+from highest to lowest, the fold chooses how many dice of each pool show it. A `PoolExpression` maps
+those counts to the count in a derived pool, such as `cancel(a, b)`. A `JointStatistic` folds the
+counts of one or two expressions into a result. Both have small states, so we never have to list
+every combination of dice.
 """
 
 from __future__ import annotations
@@ -19,11 +20,12 @@ from dice_cli.core import EvaluationError, Record, Value, dice
 from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools import face_by_face
-from dice_cli.core.odds.pools.face_by_face import Placed, States, of_its_pool
+from dice_cli.core.odds.pools.face_by_face import Placed, States, needed_of_pool
 from dice_cli.core.odds.pools.model import Composition, PoolOdds, kept_size
 from dice_cli.core.statistics import (
     EVERYTHING,
     TOTAL,
+    AnyStatistic,
     OfKept,
     Sets,
     Size,
@@ -34,34 +36,40 @@ from dice_cli.core.statistics import (
 from dice_cli.core.tree import nodes, queries, traits
 from dice_cli.core.tree.nodes import Node
 
-Counts = Sequence[int]  # for each pool
-_WRONG = "wrong guess"  # the state of a keep that has assumed another size than its pool has
+Counts = Sequence[int]  # one for each input pool
+_WRONG_GUESS = "wrong guess"  # the state of a `_Kept` whose pool outgrew the size it guessed
 
 
 class WholePool(Record):
-    """Some dice of the pools. This one has all of the pool at `index`."""
+    """The simplest `PoolExpression`: all kept dice of the input pool at `index`.
+
+    Every kind of expression has the four methods documented here.
+    """
 
     index: int
 
     def size(self, sizes: Counts) -> tuple[int, int]:
-        """The fewest and the most dice that it has, given the sizes of the pools."""
+        """The minimum and maximum number of dice, given the size of each input pool."""
         return sizes[self.index], sizes[self.index]
 
     def starts(self, sizes: Counts) -> list[Any]:
-        """Its first state. Where it must guess, it has one for each guess."""
+        """The initial states: usually one, but one for each guess if a size must be guessed."""
         return [None]
 
     def step(self, state: Any, value: Value, counts: Counts) -> tuple[Any, int]:
-        """Its next state, and how many of its dice show a value."""
+        """The next state, and how many of this expression's dice show `value`.
+
+        `counts` says how many dice of each input pool show it. Values come in descending order.
+        """
         return None, counts[self.index]
 
-    def holds(self, state: Any) -> bool:
-        """Whether its guesses were right, once all dice are placed."""
+    def guessed_right(self, state: Any) -> bool:
+        """Whether a final state's guesses were right. This holds for exactly one start."""
         return True
 
 
 class _Combined(Record):
-    """What a rule leaves of two selections: `cancel`, `without`, or `+` for all of both."""
+    """Two expressions combined by a `rule`: `cancel`, `without`, or `+` for all dice of both."""
 
     rule: str
     one: PoolExpression
@@ -80,12 +88,12 @@ class _Combined(Record):
         count = own + other if self.rule == "+" else dice.DICE_LEFT[self.rule](own, other)
         return (first, second), count
 
-    def holds(self, state: Any) -> bool:
-        return self.one.holds(state[0]) and self.other.holds(state[1])
+    def guessed_right(self, state: Any) -> bool:
+        return self.one.guessed_right(state[0]) and self.other.guessed_right(state[1])
 
 
 class _Where(Record):
-    """The dice of a selection that meet a condition, or those that do not."""
+    """The dice of an expression that meet a condition, or the others if not `keeps_those`."""
 
     comparator: str
     number: Value
@@ -102,14 +110,16 @@ class _Where(Record):
         state, count = self.of.step(state, value, counts)
         return state, count * (COMPARATORS[self.comparator](self.number, value) == self.keeps_those)
 
-    def holds(self, state: Any) -> bool:
-        return self.of.holds(state)
+    def guessed_right(self, state: Any) -> bool:
+        return self.of.guessed_right(state)
 
 
 class _Kept(Record):
-    """The dice that a keep/drop chain leaves. Its state has those to skip, to take and to come.
+    """The dice of an expression that a keep/drop chain keeps.
 
-    A step from the low end needs the size of its pool. If that varies, each size is guessed.
+    Values arrive highest first, so `kl` and `dl` need the pool's size in advance. If the size
+    varies, as it does after `cancel`, we run the fold for each possible size and discard the wrong
+    guesses. The state is (dice to skip, dice to take, dice still expected or None, inner state).
     """
 
     steps: tuple[tuple[str, int], ...]
@@ -136,25 +146,29 @@ class _Kept(Record):
         return starts
 
     def step(self, state: Any, value: Value, counts: Counts) -> tuple[Any, int]:
-        if state is _WRONG:
+        if state is _WRONG_GUESS:
             return state, 0
         to_skip, to_take, to_come, inner = state
         inner, count = self.of.step(inner, value, counts)
         if to_come is not None and (to_come := to_come - count) < 0:
-            return _WRONG, 0
+            return _WRONG_GUESS, 0
         skipped = min(count, to_skip)
         taken = min(count - skipped, to_take)
         return (to_skip - skipped, to_take - taken, to_come, inner), taken
 
-    def holds(self, state: Any) -> bool:
-        return state is not _WRONG and not state[2] and self.of.holds(state[3])
+    def guessed_right(self, state: Any) -> bool:
+        return state is not _WRONG_GUESS and not state[2] and self.of.guessed_right(state[3])
 
 
 PoolExpression = WholePool | _Combined | _Where | _Kept
 
 
-class _Wins(Statistic):
-    """The pairs that the first pool wins. The state has those, and its lead in dice so far."""
+class _Wins(Statistic[tuple[int, int], int]):
+    """`wins(a, b)`: pair the dice from the highest down, and count the pairs that `a` wins.
+
+    The state is (wins, dice seen in `a` minus dice seen in `b`). Like the other statistics of two
+    pools, its `step` takes a count for each pool.
+    """
 
     empty = 0, 0
 
@@ -168,8 +182,8 @@ class _Wins(Statistic):
         return state[0]
 
 
-class _Compare(Statistic):
-    """1 or -1 for the pool that first has more dice of a value, and else 0."""
+class _Compare(Statistic[int, int]):
+    """`compare(a, b)`: 1, 0 or -1, comparing the pools lexicographically from the highest die."""
 
     def step(self, state: int, value: Value, own: int, other: int = 0) -> int:
         return state or (own > other) - (own < other)
@@ -178,37 +192,45 @@ class _Compare(Statistic):
         return state != 0
 
 
-class _CountAgainst(Statistic):
-    """The dice of one pool that compare so with the other's one die, or with 0 if it has none.
+_CountState = tuple[int, int | None]
 
-    The state has the count, and until that die has come the count against 0.
+
+class _CountAgainst(Statistic[_CountState, int]):
+    """Counts the dice of one pool that pass a comparison with the single die of another.
+
+    An empty second pool counts as 0. The state is (count, count against 0), and the second item
+    becomes None once the single die has been seen.
     """
 
     comparator: str
     empty = 0, 0
 
-    def step(self, state: tuple[int, int | None], value: Value, own: int, other: int = 0) -> Any:
+    def step(self, state: _CountState, value: Value, own: int, other: int = 0) -> _CountState:
         (count, against_0), test = state, COMPARATORS[self.comparator]
         if against_0 is None or other:
             return count + own * test(0, 0 if other else -1), None
         return count + own * test(0, 1), against_0 + own * test(0, value)
 
-    def result(self, state: tuple[int, int | None]) -> int:
+    def result(self, state: _CountState) -> int:
         return state[0] if state[1] is None else state[1]
 
-    def is_settled(self, state: tuple[int, int | None]) -> bool:
+    def is_settled(self, state: _CountState) -> bool:
         return state[1] is None and not COMPARATORS[self.comparator](0, -1)
 
 
 class JointStatistic(Record):
-    """A statistic of one selection, or of two."""
+    """A statistic applied to one or two pool expressions.
 
-    statistic: Statistic
+    Its state is the statistic's state followed by that of each expression. The methods combine
+    those of `Statistic` and `WholePool`.
+    """
+
+    statistic: AnyStatistic
     of: tuple[PoolExpression, ...]
 
     @property
     def sees_values(self) -> bool:
-        """Whether a step depends on its value, and not only on the numbers of dice."""
+        """Whether `step` depends on the value as well as on the counts."""
         only_counts = isinstance(self.statistic, _Wins | _Compare | Size | Sets | Width)
         return not only_counts or _Where in map(type, _parts_of(self.of))
 
@@ -223,18 +245,18 @@ class JointStatistic(Record):
         second, other = self.of[1].step(state[2], value, counts)
         return self.statistic.step(state[0], value, own, other), first, second  # type: ignore[call-arg]
 
-    def holds(self, state: Any) -> bool:
-        return all(each.holds(own) for each, own in zip(self.of, state[1:], strict=True))
+    def guessed_right(self, state: Any) -> bool:
+        return all(each.guessed_right(own) for each, own in zip(self.of, state[1:], strict=True))
 
     def is_settled(self, state: Any) -> bool:
-        """Whether no more dice can change the answer, or prove a guess wrong."""
+        """Whether the remaining dice can neither change the result nor disprove a guess."""
         if self._may_guess:
             return False
         has_all_its_dice = len(state) == 2 and type(self.of[0]) is _Kept and not state[1][1]
         return has_all_its_dice or self.statistic.is_settled(state[0])
 
-    def lowest_that_counts(self, values: Sequence[Value]) -> Value:
-        return values[0] if self._may_guess else self.statistic.lowest_that_counts(values)
+    def lowest_relevant(self, values: Sequence[Value]) -> Value:
+        return values[0] if self._may_guess else self.statistic.lowest_relevant(values)
 
     @cached_property
     def _may_guess(self) -> bool:
@@ -243,35 +265,39 @@ class JointStatistic(Record):
 
 
 def _parts_of(expressions: Sequence[PoolExpression]) -> list[PoolExpression]:
-    """Some selections, and all that they are made of."""
+    """The expressions and all of their subexpressions."""
     parts = list(expressions)
     for part in parts:
         parts += [each for each in part._values() if isinstance(each, PoolExpression)]
     return parts
 
 
-def applied_to(statistic: Statistic, expression: PoolExpression) -> JointStatistic:
-    """A statistic of one pool, as a reading of a selection."""
+def applied_to(statistic: AnyStatistic, expression: PoolExpression) -> JointStatistic:
+    """Apply a single-pool statistic to an expression, moving its keeps into the expression."""
     while isinstance(statistic, OfKept):
         expression = _Kept(statistic.steps, expression)
         statistic = statistic.statistic
     return JointStatistic(statistic, (expression,))
 
 
-# From the tree
+# Translating the tree
 
-# The index of the pool that a node is, or None to look inside that node.
+# Returns a node's index if it is one of the input pools, or None if it is derived from them.
 PoolAt = Callable[[Node], int | None]
 
 
 class UnsupportedTerm(Exception):
-    """A term changes its dice, or has an operand that is no plain number."""
+    """This method can't handle the term, which changes its dice or has a non-constant operand."""
 
 
 def joint_statistics_of(
     node: Node, statistics: Statistics, pool_at: PoolAt
 ) -> tuple[JointStatistic, ...]:
-    """The readings that give some statistics of a term, or its total. It may raise `Unreadable`."""
+    """Translate a term into joint statistics of the input pools that `pool_at` identifies.
+
+    For a pool, the result has one entry for each of `statistics`. For a count or function, it has a
+    single entry for the total. May raise `UnsupportedTerm`.
+    """
     match node:
         case nodes.Contest(one, function, other):
             pair = expression_of(one, pool_at), expression_of(other, pool_at)
@@ -283,16 +309,16 @@ def joint_statistics_of(
             return (JointStatistic(_CountAgainst(comparator), pair),)
         case nodes.SuccessCount() | nodes.PoolCall():
             _numbers_of(node)
-            statistics = of_its_pool(node, TOTAL)
+            statistics = needed_of_pool(node, TOTAL)
             node = node.target
-            if statistics == EVERYTHING:  # for a number that it cannot take
+            if statistics == EVERYTHING:  # an operand is invalid
                 raise UnsupportedTerm
     expression = expression_of(node, pool_at)
     return tuple(applied_to(statistic, expression) for statistic in statistics)
 
 
 def expression_of(node: Node, pool_at: PoolAt) -> PoolExpression:
-    """The dice that a pool keeps, as a selection. It may raise `Unreadable`."""
+    """Translate a pool's node into an expression. May raise `UnsupportedTerm`."""
     if (index := pool_at(node)) is not None:
         return WholePool(index)
     match node:
@@ -311,7 +337,7 @@ def expression_of(node: Node, pool_at: PoolAt) -> PoolExpression:
 def _steps(node: nodes.KeepDrop) -> tuple[tuple[str, int], ...]:
     try:
         return tuple(queries.steps_of(node, _numbers_of(node)))
-    except EvaluationError:  # the engine raises it, if the roll can come this way
+    except EvaluationError:  # the engine raises it later, if this node is reachable
         raise UnsupportedTerm from None
 
 
@@ -327,16 +353,16 @@ def _numbers_of(node: Node) -> list[Value]:
 
 
 class JointPossibility(Record):
-    """One way for the readings to come out."""
+    """One entry in the distribution of several joint statistics, with a witness."""
 
-    results: tuple[Any, ...]  # one for each reading
+    results: tuple[Any, ...]  # one for each joint statistic
     summaries: joint.Summaries
     weight: int
-    placed: Placed  # the dice of a witness, as the numbers of each pool's in one number
-    base: int  # in which those are the digits
+    placed: Placed  # a witness, in which each count has one digit for each pool
+    base: int  # the base of those digits
 
     def dice(self, pools: int) -> list[list[Value]]:
-        """The witness's dice in each pool."""
+        """The values of the witness's dice, as one list for each input pool."""
         values, placed = [list[Value]() for _ in range(pools)], self.placed
         while placed:
             value, shown, placed = placed
@@ -348,20 +374,23 @@ class JointPossibility(Record):
 def possibilities(
     pools: Sequence[PoolOdds], joint_statistics: Sequence[JointStatistic]
 ) -> list[JointPossibility]:
-    """Every way that some readings can come out, over the product of the pools' denominators."""
+    """The distribution of `joint_statistics` over independent pools.
+
+    The denominator of the weights is the product of the pools' denominators.
+    """
     base = 1 + max(pool.most_dice for pool in pools)
     budget.spend(costs.STEPS_FOR_A_FOLD * prod(len(pool.compositions) for pool in pools))
-    step, found = _stepper(joint_statistics, base, len(pools)), dict[Any, list[Any]]()
+    step, found = _transition_of(joint_statistics, base, len(pools)), dict[Any, list[Any]]()
     for chosen in product(*(pool.compositions.items() for pool in pools)):
         runs: Composition = tuple(run for own, _ in chosen for run in own)
-        worths = [die.kept * base**at for at, (own, _) in enumerate(chosen) for die, _ in own]
+        multipliers = [die.kept * base**at for at, (own, _) in enumerate(chosen) for die, _ in own]
         sizes = [kept_size(own) for own, _ in chosen]
         starts = product(*(each.starts(sizes) for each in joint_statistics))
         ends = face_by_face.fold(
-            runs, worths, prod(weight for _, weight in chosen), starts, step, joint_statistics
+            runs, multipliers, prod(weight for _, weight in chosen), starts, step, joint_statistics
         )
         for states, summaries, weight, placed in ends:
-            if all(map(JointStatistic.holds, joint_statistics, states)):
+            if all(map(JointStatistic.guessed_right, joint_statistics, states)):
                 results = [
                     each.statistic.result(own[0])
                     for each, own in zip(joint_statistics, states, strict=True)
@@ -373,10 +402,10 @@ def possibilities(
     ]
 
 
-def _stepper(
+def _transition_of(
     joint_statistics: Sequence[JointStatistic], base: int, pools: int
 ) -> face_by_face.Transition:
-    """The step of all the readings. It remembers what it has worked out."""
+    """A memoized function that advances all the statistics by one value."""
     sees_values = any(each.sees_values for each in joint_statistics)
     known: dict[Any, States] = {}
 
@@ -400,13 +429,13 @@ def _digits(number: int, base: int, length: int) -> list[int]:
 
 
 def evaluate(expression: PoolExpression, pools: Sequence[Sequence[Value]]) -> list[Value]:
-    """The dice that a selection has of some pools that have fallen."""
+    """The values of the dice that an expression selects from concrete pools."""
     shown = [Counter(pool) for pool in pools]
     for state in expression.starts(list(map(len, pools))):
         values: list[Value] = []
         for value in sorted(set().union(*shown), reverse=True):
             state, count = expression.step(state, value, [each[value] for each in shown])
             values += [value] * count
-        if expression.holds(state):
+        if expression.guessed_right(state):
             return values
     raise AssertionError("one guess is right")

@@ -1,12 +1,13 @@
-"""The `u` modifier, which rerolls a die until it differs from those before it.
+"""The `u` modifier, which rerolls each die until it differs from the earlier ones.
 
-In general the sets of dice are listed one by one. Given the values seen so far, a die ends on a
-free value v with the chance
+The general method enumerates the sets of values, adding one die at a time. A die ends on an unused
+value v with the probability
 
-    P(v) + P(a value seen) * P(a new die shows v) / P(a new die shows a free value)
+    P(v) + P(a used value) * P(a new die shows v) / P(a new die shows an unused value)
 
-Plain dice, as in `5d52u`, are dealt like cards: every set of n of the S faces has the chance
-1 / C(S, n). So `deal` goes through the faces from the highest down, and takes or leaves each.
+For plain dice, as in `5d52u`, this is sampling without replacement: each set of n out of S faces
+has the probability 1 / C(S, n). `deal` handles that case by dynamic programming over faces, either
+taking or skipping each one.
 """
 
 from fractions import Fraction
@@ -27,7 +28,7 @@ _Chances = dict[frozenset[tuple[DieType, DieState]], Fraction]  # of each set of
 
 
 def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
-    """The pool after `u`, found by listing every set of dice."""
+    """The pool after `u`, by enumerating every set of dice."""
     if pool.order is not Order.EXACT and (
         rules.summarize or any(map(_are_unlike, pool.compositions))
     ):
@@ -49,17 +50,17 @@ def unique(pool: PoolOdds, rules: DieByDie) -> PoolOdds:
 
 
 def _are_unlike(runs: model.Composition) -> bool:
-    """Whether the order of some dice matters.
+    """Whether the dice differ in type or origin, so that their order affects the result of `u`.
 
-    Like dice end on each value that they showed, and on new ones for the rest, in any order.
+    Identical dice end up with the values first rolled plus fresh ones, whatever their order.
     """
     return len({(die.type, state.added) for die, _ in runs for state, _ in die.states}) > 1
 
 
 def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_Chances, float]:
-    """The chance of each set of dice after one more die.
+    """The probability of each set of dice after adding `die`.
 
-    The second value is the greatest chance that a reroll of that die must be rerolled again.
+    Also returns the highest probability that a reroll has to be repeated.
     """
     grown: _Chances = {}
     again = 0.0
@@ -80,12 +81,12 @@ def _with_one_more(chances: _Chances, die: DieOdds, rules: DieByDie) -> tuple[_C
     return grown, again
 
 
-# The possibilities, whose witnesses are the dice before any keep, their denominator and draws.
+# (possibilities, denominator, draws). The witnesses hold the dice before any keep.
 _Deal = tuple[list[face_by_face.Possibility], int, int]
 
 
 def deal(node: Node, statistics: Statistics, rules: DieByDie) -> _Deal | None:
-    """The ways for some statistics of a node to come out, or None unless it deals plain dice."""
+    """The joint distribution of `statistics` for plain dice under `u`, or None for other nodes."""
     if (found := _plain_dice_under(node, statistics, rules)) is None:
         return None
     term, statistics = found
@@ -104,7 +105,10 @@ def deal(node: Node, statistics: Statistics, rules: DieByDie) -> _Deal | None:
 def _plain_dice_under(
     node: Node, statistics: Statistics, rules: DieByDie
 ) -> tuple[nodes.Dice, Statistics] | None:
-    """The dice under a `u` that is only counted, kept or sorted, and the statistics needed."""
+    """Unwrap keeps, counts, functions and sorts to find a term such as `5d52u`.
+
+    Returns the dice and the statistics needed from them, or None if `deal` doesn't apply.
+    """
     wrappers = []
     while isinstance(node, nodes.KeepDrop | nodes.SuccessCount | nodes.PoolCall | nodes.Sort):
         wrappers += [] if isinstance(node, nodes.Sort) else [node]
@@ -112,7 +116,7 @@ def _plain_dice_under(
     if not (isinstance(node, nodes.Unique) and isinstance(node.target, nodes.Dice)):
         return None
     for wrapper in wrappers:
-        statistics = face_by_face.of_its_pool(wrapper, statistics)
+        statistics = face_by_face.needed_of_pool(wrapper, statistics)
         if Histogram() in statistics or (rules.summarize and isinstance(wrapper, nodes.KeepDrop)):
             return None
     return node.target, statistics
@@ -121,8 +125,8 @@ def _plain_dice_under(
 def _hands(
     die_type: DieType, size: int, statistics: Statistics, summarize: joint.Summarize | None
 ) -> list[face_by_face.Possibility]:
-    """The ways for some statistics to come out, over all the sets of `size` different faces."""
-    # By the dice still to deal, the statistics' states and the summaries: the ways, and a witness.
+    """The joint distribution of `statistics` over all sets of `size` distinct faces."""
+    # Maps (dice left to deal, states of the statistics, summaries) to [weight, witness].
     start = size, tuple(statistic.start(size) for statistic in statistics), None
     table: dict[Any, list[Any]] = {start: [1, None]}
     for face in reversed(die_type.faces):
