@@ -28,8 +28,8 @@ def explain(
     offers = _offers_of_games(error, line, definitions, parses)
     if not offers and (known := _macro_meant(error, line, definitions)):
         hint = f"did you mean {visible(reference(known))}?"
-    elif not (error.is_sure or error.example) and (mended := _foreign_fix_its(line, parses)):
-        usable = {text: row for text, row in mended.items() if has_options or text[:6] != "roll -"}
+    elif not (error.is_sure or error.example) and (edited := _foreign_fix_its(line, parses)):
+        usable = {text: row for text, row in edited.items() if has_options or text[:6] != "roll -"}
         if offers or not all(row.message for row in usable.values()):  # the words have a meaning
             usable = {text: row for text, row in usable.items() if not row.message}
         offers = [*(f"`{text}` {row.meaning}" for text, row in usable.items()), *offers]
@@ -110,13 +110,13 @@ def _foreign_fix_its(line: str, parses: _Parses) -> dict[str, ForeignSyntax]:
         )
 
     line = searchable(line)
-    mended: dict[str, ForeignSyntax] = {}
+    edited: dict[str, ForeignSyntax] = {}
     for foreign in FOREIGN_SYNTAX if line else ():
         if not foreign.signs and foreign.is_in(line):
             text = _with_same_rollers_fixes(foreign, foreign.rewritten(line), is_sound)
             if is_sound(text):
-                mended.setdefault(text, foreign)
-    return mended
+                edited.setdefault(text, foreign)
+    return edited
 
 
 def _offers_of_games(
@@ -124,8 +124,8 @@ def _offers_of_games(
 ) -> list[str]:
     """The offers to write a roll as a game's file says that its players mean it."""
     games = definitions.games if is_showable(line) else None
-    mended = games.fix_its(line, has_unknown_word=error.undefined is not None) if games else {}
-    return [f"`{text}` for {visible(title)}" for text, title in mended.items() if parses(text)]
+    edited = games.fix_its(line, has_unknown_word=error.undefined is not None) if games else {}
+    return [f"`{text}` for {visible(title)}" for text, title in edited.items() if parses(text)]
 
 
 def _offers_of_a_comma(line: str, definitions: Definitions, parses: _Parses) -> list[str]:
@@ -144,6 +144,6 @@ def _with_same_rollers_fixes(first: ForeignSyntax, text: str, is_sound: _Parses)
     """A text with the same roller's other syntax rewritten too, as in `5d10xcs>=8`."""
     for foreign in FOREIGN_SYNTAX:
         is_wanted = foreign.roller == first.roller and (foreign.signs or not is_sound(text))
-        if is_wanted and foreign.is_in(text) and is_sound(mended := foreign.rewritten(text)):
-            text = mended
+        if is_wanted and foreign.is_in(text) and is_sound(edited := foreign.rewritten(text)):
+            text = edited
     return text

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dice_cli.core import ParseError
 from dice_cli.core.macros import Definition, Definitions, Variables
@@ -76,22 +75,17 @@ class Catalog:
         return [game.name for game in self.sound_games() if word.lower() in game.change_words]
 
     def fix_its(self, line: str, *, has_unknown_word: bool) -> dict[str, str]:
-        """The ways to mend a line by what the games' players type, each with the game's title.
+        """The corrections of a line that the games suggest, each with its game's title."""
+        from dice_cli.core.games.fix_its import corrections, may_lack_its_game
 
-        It replaces a game's `habits` and `aliases`, and gives a word such as `7k3` its game's name.
-        """
-        mended = {}
-        may_be_typed = re.match(r"(?i)\s*[0-9]+(?![dw][0-9])[a-z][-+0-9]", line)
-        for name in self.names:  # a game's file is read only if the line gives a reason to
-            with suppress(ParseError):
-                if name in line.lower() and (text := self[name].fix_it(line)):
-                    mended[text] = self[name].title
-                if has_unknown_word and (text := self[name].with_its_name(line)):
-                    mended[text] = self[name].title
-                typed = self[name].typed if may_be_typed else ()
-                if any(re.match(rf"(?i){each}(?!\w)", line.strip()) for each in typed):
-                    mended[f"{name} {line.strip()}"] = self[name].title
-        return mended
+        found: dict[str, str] = {}
+        may_be_any = has_unknown_word or may_lack_its_game(line)
+        for name in self.names:
+            if may_be_any or name in line.lower():  # so that no file is read without a reason
+                with suppress(ParseError):
+                    for text in corrections(line, self[name], has_unknown_word=has_unknown_word):
+                        found[text] = self[name].title
+        return found
 
     def sound_games(self) -> Iterator[Game]:
         """Yield each game whose table can be read."""
@@ -100,16 +94,16 @@ class Catalog:
                 yield self[name]
 
     def _load(self, name: str) -> Game:
-        from dice_cli.core.games.game import Game
+        from dice_cli.core.games.loader import load_game
 
         if name in self._tables:
-            return Game(name, self._tables[name], self._path)
+            return load_game(name, self._tables[name], self._path)
         if self._under:
             return self._under[name]
-        return Game(name, _read(os.path.join(_FOLDER, f"{name}.toml")), None)
+        return load_game(name, _read(os.path.join(_FOLDER, f"{name}.toml")), None)
 
 
-def _read(path: str) -> dict[str, Any]:
+def _read(path: str) -> dict[str, object]:
     import tomllib
 
     with open(path, "rb") as file:
@@ -118,7 +112,8 @@ def _read(path: str) -> dict[str, Any]:
 
 @cache
 def _defaults() -> dict[str, str]:
-    return _read(os.path.join(os.path.dirname(__file__), "defaults.toml"))
+    table = _read(os.path.join(os.path.dirname(__file__), "defaults.toml"))
+    return {key: str(name) for key, name in table.items()}
 
 
 BUILT_IN = Catalog()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from dice_cli.core import quote
-from dice_cli.core.games.schema import LONGEST_KEY, Schema
+from dice_cli.core.games.schema import Schema, inner_key
 from dice_cli.core.resolve import reader
 
 _NUMBER = "-?[0-9]{1,15}"
@@ -13,7 +13,7 @@ _RANGE = rf"(?P<low>{_NUMBER})(?P<dots>\.\.(?P<high>{_NUMBER})?)?"
 _MOST_ROWS = 100  # each is a level of the roll's tree
 
 
-class _Row(NamedTuple):
+class _Band(NamedTuple):
     """A range of numbers on a chart, and the notation that it gives."""
 
     low: int
@@ -24,8 +24,8 @@ class _Row(NamedTuple):
 def macros_of_charts(schema: Schema) -> dict[str, str]:
     """Each chart's macro, by its signature. In an entry, `n` is the number looked up."""
     macros = {}
-    for name, table in schema.values.get("charts", {}).items():
-        key = f"charts.{name[:LONGEST_KEY]}"
+    for name, table in schema.table("charts").items():
+        key = inner_key("charts", name)
         if not name.isidentifier() or reader.is_notation(name):
             raise schema.error(key, "its name must be one word that is no notation")
         if not isinstance(table, Mapping) or not 0 < len(table) <= _MOST_ROWS:
@@ -36,9 +36,9 @@ def macros_of_charts(schema: Schema) -> dict[str, str]:
     return macros
 
 
-def _rows(schema: Schema, key: str, table: Mapping[str, object]) -> list[_Row]:
+def _rows(schema: Schema, key: str, table: Mapping[str, object]) -> list[_Band]:
     """A chart's rows, each of which must start where the one before it ended."""
-    rows: list[_Row] = []
+    rows: list[_Band] = []
     for numbers, entry in table.items():
         if not (found := re.fullmatch(_RANGE, str(numbers).replace(" ", ""))):
             hint = 'write it as 3, "3..4" or "21..", where a range needs its quotes'
@@ -51,5 +51,5 @@ def _rows(schema: Schema, key: str, table: Mapping[str, object]) -> list[_Row]:
         if (rows and rows[-1].high != low - 1) or (high is not None and high < low):
             hint = "list the rows from the lowest number up, with no gap and no overlap"
             raise schema.error(f"{key}.{numbers}", "it does not follow the row before it", hint)
-        rows.append(_Row(low, high, str(entry)))
+        rows.append(_Band(low, high, str(entry)))
     return rows

@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator
 
 from dice_cli.core import ParseError, macros, quote, tokens, visible
-from dice_cli.core.diagnostics.messages import is_showable
+from dice_cli.core.diagnostics.messages import FixIt, is_showable
 from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.games.fix_its import without_habit
+from dice_cli.core.games.game import Game
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.lint.findings import Note
 from dice_cli.core.resolve import reader
@@ -16,7 +18,7 @@ from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, Source
 from dice_cli.core.tree.queries import has_dice
-from dice_cli.core.tree.unparser import unparse
+from dice_cli.core.tree.unparser import unparse, with_spans
 
 _PERCENTILE_DIE = 1, 100
 
@@ -67,7 +69,8 @@ class Fit:
             raise self._error(f"{problem}, so this is no opposed roll", "roll each side by itself")
         is_percentile = queries.size_and_sides(_unlabelled(self._roll)) == _PERCENTILE_DIE
         if is_percentile and not self._is_named:
-            text = self._typed if is_showable(self._typed) else "d100 vs 45"
+            typed = self._bare(self._source.notation)
+            text = typed if is_showable(typed) else "d100 vs 45"
             text = f"last vs {unparse(self._target)}" if is_change else text
             under, over = f"`under {text}`", f"`none {text}`"
             hint = f"write {under} to roll under, or {over} to roll over"
@@ -82,9 +85,9 @@ class Fit:
         if self._problem:
             yield f"{self._problem}, so there is no verdict; {self._own_roll()}"
         elif self._roll.game == game.name:
-            mended = game.fix_it(typed) if is_showable(typed) else None
-            if mended and self._error_in(mended) is None:
-                yield f"{self._name} reads {quote(typed)} otherwise; write `{mended}`"
+            ours = without_habit(typed, game) if is_showable(typed) else None
+            if ours and self._parses(ours):
+                yield f"{self._name} reads {quote(typed)} otherwise; write `{ours}`"
         elif game.rolls_under and any(map(_is_advantage, queries.walk(self._roll))):
             yield f"in {self._name} low is good, so advantage keeps the worse roll; use `d100dis`"
 
@@ -92,41 +95,66 @@ class Fit:
     def _is_bare_bonus(self) -> bool:
         return isinstance(self._tree, nodes.Unary) and not self._source.name
 
-    @property
-    def _typed(self) -> str:
-        """The roll as it was typed, without its name and its comment."""
-        notation, name = self._source.notation, self._source.name
-        return (notation.partition(":")[2] if name else notation).partition(" #")[0].strip()
+    def _bare(self, notation: str) -> str:
+        """The roll's text, perhaps edited, without its name and its comment."""
+        text = notation.partition(":")[2] if self._source.name else notation
+        return text.partition(" #")[0].strip()
 
     def _own_roll(self) -> str:
         """The advice to write the game's own roll, made of the user's text where that can be."""
-        game = self._game
+        game, notation = self._game, self._source.notation
         if not game.roll:
             return f"roll the dice that {self._name} expects"
-        text = f"{game.name} {self._typed}"
-        if is_showable(text):
-            error = self._error_in(text)
-            mended = re.match(r"write `(?P<roll>[^`]+)`", error.hint or "") if error else None
-            if error is None or (mended and error.code == "INVALID_ARGUMENT"):
-                return f"write `{mended['roll'] if mended else text}`"
+        # A tree that was built by hand has no spans in its text yet.
+        roll = self._roll if self._tree.source else with_spans(self._roll)
+        edit = _edit_to_arguments(roll, notation, game)
+        for arguments in filter(None, [notation, edit.applied_to(notation) if edit else None]):
+            text = f"{game.name} {self._bare(arguments)}"
+            if is_showable(text) and self._parses(text):
+                return f"write `{text}`"
         if game.example:
             return f"write it as in `{visible(game.example)}`"
         return f"write it as in {visible(str(game.signature))}"
 
-    def _error_in(self, line: str) -> ParseError | None:
-        """Why a line does not parse, if each unknown word in it is taken for a number."""
-        words = re.findall(tokens.BARE_NAME, line)
+    def _parses(self, hint: str) -> bool:
+        """Whether a hint is one roll, if each unknown word in it is taken for a number."""
+        words = re.findall(tokens.BARE_NAME, hint)
         numbers = [word for word in words if word not in self._games and word.lower() != "vs"]
         definitions = macros.Definitions(dict.fromkeys(numbers, 1), self._games)
         try:
-            reader.parse_one(line, Environment(definitions))
-        except ParseError as error:
-            return error
-        return None
+            return len(reader.read_line(hint, Environment(definitions))) == 1
+        except ParseError:  # a faulty game
+            return False
 
     def _error(self, message: str, hint: str) -> ParseError:
         start, end = self._source.start, self._source.start + len(self._source.notation)
         return ParseError("ROLL_DOES_NOT_FIT_GAME", message, hint, start, end)
+
+
+def _edit_to_arguments(roll: Node, notation: str, game: Game) -> FixIt | None:
+    """The edit of a roll's first dice that makes its text the arguments of a game's own roll.
+
+    `d10+7` becomes `7` if the game rolls that die itself, `4d6kh3` becomes `4` if it takes a count
+    of d6s, and `2d6+1` becomes `d6+1 dice=2` if it takes one die and a count.
+    """
+    first, terms = queries.split_whole_sum(roll)
+    dice = queries.size_and_sides(queries.dice_under(first))
+    expected = game.types.get(next(iter(game.signature.parameters), ""))
+    if dice is None or expected is None:
+        return None
+    (count, sides), (start, end) = dice, first.span
+    if expected.kind == "term" and queries.size_and_sides(first) in game.dice:
+        if not terms:
+            return FixIt("", "", start, end, "0")
+        sign, rest = terms[0].sign, notation[end:].lstrip()[1:].lstrip()
+        return FixIt("", "", start, len(notation), sign.removeprefix("+") + rest)
+    if sides == expected.sides:
+        return FixIt("", "", start, end, str(count))
+    counts = [name for name, each in game.types.items() if each == macros.ParameterType("count")]
+    if expected.kind == "die" and counts and count > 1:
+        named = roll.span.end, f" {counts[0]}={count}"
+        return FixIt("", "", start, end, f"d{sides}", also=named)
+    return None
 
 
 def _unlabelled(node: Node) -> Node:

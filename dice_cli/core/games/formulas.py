@@ -38,7 +38,7 @@ class Formulas:
         self._types = {**_GENERAL_NAMES, **own_names}
         self._choices: dict[str, list[Node]] = {}  # the ways to work out each of the `names`
         self.of_names: list[Formula] = []
-        for name, value in schema.values.get("names", {}).items():
+        for name, value in schema.table("names").items():
             if type(value) is str:
                 self._define(name, value)
             elif isinstance(value, list) and value and all(type(text) is str for text in value):
@@ -102,17 +102,21 @@ class Formulas:
 
         One such as `dice>5` is both a count, where a term is expected, and a condition.
         """
-        key, terms = f"names.{name}", self._readings(text, "roll")
+        key, terms = f"names.{name}", self._trees_if_valid(text, "roll")
         may_be_condition = not terms or isinstance(terms[0], nodes.SuccessCount)
-        conditions = self._readings(text, "condition") if may_be_condition else []
-        tree = self._parse(key, text, "condition" if conditions and not terms else "roll")
+        conditions = self._trees_if_valid(text, "condition") if may_be_condition else []
+        found = terms or conditions
+        if len(found) == 1 and not isinstance(found[0], nodes.Versus):
+            tree = self._without_dice(key, found[0])
+        else:  # this raises the error
+            tree = self._parse(key, text, "condition" if conditions and not terms else "roll")
         condition = conditions[0] if len(conditions) == 1 else None
         self._choices[name], self._types[name] = [tree], ResultType(condition=condition)
         self.of_names.append(Formula(condition or tree, key))
 
     def _define_by_choice(self, name: str, texts: list[str]) -> None:
         """Read a name that is the first of some conditions, or terms, that a roll can answer."""
-        are_conditions = all(self._readings(text, "condition") for text in texts)
+        are_conditions = all(self._trees_if_valid(text, "condition") for text in texts)
         read = self.condition if are_conditions else self.term
         formulas = [read(f"names.{name}[{at}]", text) for at, text in enumerate(texts, 1)]
         holds = nodes.Comparison(">", nodes.Name(name), nodes.Number(0))
@@ -120,7 +124,7 @@ class Formulas:
         self._types[name] = ResultType(condition=holds if are_conditions else None)
         self.of_names += formulas
 
-    def _readings(self, text: str, goal: Goal) -> list[Node]:
+    def _trees_if_valid(self, text: str, goal: Goal) -> list[Node]:
         return reader.read_line(
             text, Environment(reader.EMPTY.definitions, self._types, is_lenient=True), goal
         )
@@ -132,6 +136,9 @@ class Formulas:
             tree = reader.parse_rule(text, self._types if types is None else types, goal)
         except ParseError as error:
             raise self._schema.error(key, error.message, error.hint) from None
+        return self._without_dice(key, tree)
+
+    def _without_dice(self, key: str, tree: Node) -> Node:
         if queries.has_dice(tree):
             hint = "roll them in the game's roll, and name them"
             raise self._schema.error(key, "it may draw no dice", hint)

@@ -65,7 +65,7 @@ class Rulebook:
 
     def __init__(self, game: Game, missing: frozenset[str]) -> None:
         self._game = game
-        self._known, self._unknown = game.reader.chosen_names(missing)
+        self._known, self._unknown = game.rules.names.chosen_names(missing)
         self._whole: dict[Formula, Formula] = {}
         self._rollers: dict[Formula, evaluator.Roller] = {}
 
@@ -76,7 +76,7 @@ class Rulebook:
     def tree_of(self, formula: Formula) -> Node:
         """A formula's tree, in a block with those of the game's `names` that it rests on."""
         if formula not in self._whole:
-            self._whole[formula] = self._game.reader.with_names(formula, self._known)
+            self._whole[formula] = self._game.rules.names.with_names(formula, self._known)
         return self._whole[formula].tree
 
     def rolled(self, formula: Formula, context: RollContext) -> RolledNode:
@@ -114,16 +114,17 @@ class Judge:
     ) -> None:
         """`reads` tells what each earlier result holds that the tree uses."""
         self.game = game
+        self._compiled = compiled = game.rules
         self.history = history or History()
         _, self.target = queries.sides_of(tree)
         self._is_opposed = int(not (self.target is None or queries.is_fixed(self.target, reads)))
         own = queries.own_roll_of(tree, reads)
         self.own_roll = own if own and own.game == game.name else None
         bindings = queries.bindings_and_last(self.own_roll)[0] if self.own_roll else ()
-        self.own_names = game.own_names & {binding.name for binding in bindings}
+        self.own_names = compiled.own_names & {binding.name for binding in bindings}
         self._check_pools(bindings, reads)
 
-        with_target = _rulebook(game, game.own_names - self.own_names)
+        with_target = _rulebook(game, compiled.own_names - self.own_names)
         self.can_read = all(with_target.can_read(outcome.when) for outcome in game.outcomes)
         if self.own_roll and not self.can_read:
             unread = next(
@@ -133,11 +134,11 @@ class Judge:
             raise game.schema.error(
                 unread.key, "it reads a name that this roll does not give", hint
             )
-        has_default = game.target is not None and with_target.can_read(game.target)
-        self.default_target = game.target if has_default else None
+        has_default = compiled.target is not None and with_target.can_read(compiled.target)
+        self.default_target = compiled.target if has_default else None
         has_target = self.target is not None or has_default
         self.gives_verdicts = self.can_read and (has_target or not game.needs_target)
-        missing = (game.own_names | {"target", "margin"}) - self.own_names
+        missing = (compiled.own_names | {"target", "margin"}) - self.own_names
         self.rules = with_target if has_target else _rulebook(game, missing)
         self.outcomes = [each for each in game.outcomes if self.rules.can_read(each.when)]
         self.trees = self._trees_behind_outcomes()
@@ -158,7 +159,7 @@ class Judge:
         for binding in bindings:
             types[binding.name] = queries.type_of(binding.roll, types)
         totals = {name for name in self.own_names if not types[name].is_pool}
-        for formula in (*self.game.formulas, *formulas_of(self.game.view)):
+        for formula in (*self.game.formulas, *formulas_of(self.game.display.view)):
             read = totals & formula.tree.free_names
             if read and (names := totals & queries.names_read_as_pools(formula.tree)):
                 problem = f"{quote(min(names))} names a total, and has no dice to read"
@@ -172,7 +173,7 @@ class Judge:
         target, margin = self._stand(root, context)
         if (outcome := self.outcome(context)) is None:
             return None
-        rows = list(self.rows_that_hold(self.game.details, context))
+        rows = list(self.rows_that_hold(self._compiled.details, context))
         texts = ["".join([self.text_of(piece, context) for piece in row.pieces]) for row in rows]
         rendered = [text for row, text in zip(rows, texts, strict=True) if row.rendered]
         others = [text for row, text in zip(rows, texts, strict=True) if not row.rendered]
@@ -300,12 +301,12 @@ class Judge:
 
     @cached_property
     def _reads_inputs(self) -> bool:
-        return bool(self.own_names) or self.reads_dice or "rerolls" in self.game.names_read
+        return bool(self.own_names) or self.reads_dice or "rerolls" in self._compiled.names_read
 
     @cached_property
     def reads_dice(self) -> bool:
         """Whether an outcome or a detail looks at the dice of a dice view, such as `thrown`."""
-        details = filter(self.rules.can_read, formulas_of(self.game.details))
+        details = filter(self.rules.can_read, formulas_of(self._compiled.details))
         trees, dice_views = (
             [*self.trees, *map(self.rules.tree_of, details)],
             set(DICE_VIEWS) - self.own_names,

@@ -1,9 +1,9 @@
 """A game's table as it was written, with its keys and the types of its values checked."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TypeVar
 
-from dice_cli.core import ParseError, Record, quote
+from dice_cli.core import ParseError, quote
 
 Keys = Mapping[str, tuple[type, ...]]  # of a table, each with the types that it takes
 TEXT, FLAG, LIST, TABLE = (str,), (bool,), (list,), (dict,)
@@ -14,88 +14,122 @@ _IN_WORDS = {
     list: "a list",
     dict: "a table",
 }
-LONGEST_KEY = 40  # characters, as a message cites it
+_LONGEST_KEY = 40  # characters, as a message cites it
+_Plain = TypeVar("_Plain", str, int)
 
 
-class Row(Record):
-    """One row of a list in a game's file, and its place there, such as `outcomes[2]`."""
-
-    place: str
-    values: Mapping[str, Any]
+def inner_key(key: str, name: str) -> str:
+    """How a message cites a name that the user chose, in the table under a key."""
+    return f"{key}.{name[:_LONGEST_KEY]}"
 
 
-class Schema:
-    """Hands out the values of a game's table. A wrong one raises a `ParseError` naming its key."""
+class Section:
+    """A table in a game's file whose keys are fixed, such as one of its outcomes.
 
-    def __init__(self, name: str, table: object, path: str | None, keys: Keys) -> None:
-        self._name = name
-        self._path = path
-        self.values = self.checked("", table, keys)
+    Its methods return the value under a key, or an empty one if there is none. A wrong key or
+    value raises a `ParseError` that names it.
+    """
+
+    def __init__(self, game: str, place: str, table: object, keys: Keys) -> None:
+        """`game` is how messages cite the game, and `place` the table in it: `outcomes[2]`."""
+        self._game, self.place = game, place
+        if not isinstance(table, Mapping):
+            raise self.error(place or "as a whole", "it must be a table")
+        self.values: Mapping[str, object] = {key.lower(): value for key, value in table.items()}
+        for key, value in self.values.items():
+            if key not in keys:
+                problem = f"there is no such key, only {', '.join(keys)}"
+                raise self.error(self.key(key[:_LONGEST_KEY]), problem)
+            if type(value) not in keys[key]:
+                raise self.error(self.key(key), f"it must be {_IN_WORDS[keys[key][0]]}")
+
+    def key(self, name: str) -> str:
+        """The full key of one of its values, such as `outcomes[2].when`."""
+        return f"{self.place}.{name}" if self.place else name
 
     def place_of(self, key: str) -> str:
-        """How a message names a key of this game, with the user's file if it is in one."""
-        return f"{self._path + ', ' if self._path else ''}game {quote(self._name)}, {key}"
+        """How a message names a full key of this game, with the user's file if it is in one."""
+        return f"{self._game}, {key}"
 
     def error(self, key: str, problem: str, hint: str | None = None) -> ParseError:
-        """The error for a problem with one key."""
+        """The error for a problem with one full key."""
         hint = hint or "mend it in an editor; the manual shows how a game is written"
         return ParseError("INVALID_GAME", f"{self.place_of(key)}: {problem}", hint)
 
-    def checked(self, place: str, table: object, keys: Keys) -> dict[str, Any]:
-        """A table's values by their keys in lower case, if each is known and of the right type."""
-        if not isinstance(table, Mapping):
-            raise self.error(place.rstrip(".") or "as a whole", "it must be a table")
-        values = {key.lower(): value for key, value in table.items()}
-        for key, value in values.items():
-            if key not in keys:
-                known = ", ".join(keys)
-                raise self.error(place + key[:LONGEST_KEY], f"there is no such key, only {known}")
-            if type(value) not in keys[key]:
-                raise self.error(place + key, f"it must be {_IN_WORDS[keys[key][0]]}")
-        return values
+    def get(self, key: str, default: _Plain) -> _Plain:
+        value = self.values.get(key)
+        return value if isinstance(value, type(default)) else default
 
-    def rows(self, key: str, keys: Keys) -> list[Row]:
-        """The rows of a list of tables. Each must have the first of the `keys`."""
-        return self._checked_rows(key, self.values.get(key, []), keys)
+    def text(self, key: str) -> str | None:
+        return value if isinstance(value := self.values.get(key), str) else None
 
-    def short_rows(self, key: str, keys: Keys) -> list[Row]:
-        """The rows of a list in which a text stands for a row's first key.
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        return bool(self.values.get(key, default))
 
-        A single row needs no list around it.
-        """
-        given, first = self.values.get(key, []), next(iter(keys))
-        listed = given if isinstance(given, list) else [given]
-        tables = [{first: row} if type(row) is str else row for row in listed]
-        return self._checked_rows(key, tables, keys)
+    def table(self, key: str) -> Mapping[str, object]:
+        return value if isinstance(value := self.values.get(key), dict) else {}
 
-    def one_or_more(self, key: str) -> list[str]:
-        """A list of texts. A single one needs no list around it."""
-        given = self.values.get(key, [])
-        listed = given if isinstance(given, list) else [given]
-        if not all(type(each) is str for each in listed):
-            raise self.error(key, "it must be text in quotes, or a list of such texts")
-        return listed
+    def listed(self, key: str) -> list[object]:
+        """A list. A single value needs no list around it, where the key allows that."""
+        value = self.values.get(key, [])
+        return value if isinstance(value, list) else [value]
+
+    def words(self, key: str, what: str = "names") -> tuple[str, ...]:
+        """A list of texts. `what` says what they are."""
+        return self._texts(self.key(key), self.listed(key), f"a list of {what} in quotes")
+
+    def one_or_more(self, key: str) -> tuple[str, ...]:
+        """A text, or a list of texts."""
+        wanted = "text in quotes, or a list of such texts"
+        return self._texts(self.key(key), self.listed(key), wanted)
 
     def texts(self, key: str) -> dict[str, str]:
         """A table whose values are all text."""
-        for inner, value in self.values.get(key, {}).items():
-            if type(value) is not str:
-                raise self.error(f"{key}.{inner[:LONGEST_KEY]}", "it must be text in quotes")
-        return dict(self.values.get(key, {}))
+        return {
+            name: self._texts(inner_key(self.key(key), name), [value], "text in quotes")[0]
+            for name, value in self.table(key).items()
+        }
 
-    def lists_of_text(self, key: str, what: str) -> dict[str, list[str]]:
+    def lists_of_text(self, key: str, what: str) -> dict[str, tuple[str, ...]]:
         """A table whose values are lists of text. `what` says what each text is for."""
-        for inner, value in self.values.get(key, {}).items():
-            if not (isinstance(value, list) and all(type(each) is str for each in value)):
-                problem = f"it must be a list of texts in quotes, one for each {what}"
-                raise self.error(f"{key}.{inner[:LONGEST_KEY]}", problem)
-        return dict(self.values.get(key, {}))
+        wanted = f"a list of texts in quotes, one for each {what}"
+        return {
+            name: self._texts(inner_key(self.key(key), name), value, wanted)
+            for name, value in self.table(key).items()
+        }
 
-    def _checked_rows(self, key: str, tables: list[object], keys: Keys) -> list[Row]:
+    def _texts(self, key: str, value: object, wanted: str) -> tuple[str, ...]:
+        if not (isinstance(value, list) and all(type(each) is str for each in value)):
+            raise self.error(key, f"it must be {wanted}")
+        return tuple(value)
+
+
+class Schema(Section):
+    """A game's whole table. `path` is that of a user's file, or None for a game of ours."""
+
+    def __init__(self, name: str, table: object, path: str | None, keys: Keys) -> None:
+        self.name, self.path = name, path
+        super().__init__(f"{path + ', ' if path else ''}game {quote(name)}", "", table, keys)
+
+    def section(self, place: str, table: object, keys: Keys) -> Section:
+        """A table that stands at this place in the game's, and may have these keys."""
+        return Section(self._game, place, table, keys)
+
+    def rows(self, key: str, keys: Keys) -> list[Section]:
+        """The rows of a list of tables. Each must have the first of the `keys`."""
+        return self._rows(key, self.listed(key), keys)
+
+    def short_rows(self, key: str, keys: Keys) -> list[Section]:
+        """The rows of a list in which a text stands for a row's first key."""
+        first = next(iter(keys))
+        tables = [{first: row} if type(row) is str else row for row in self.listed(key)]
+        return self._rows(key, tables, keys)
+
+    def _rows(self, key: str, tables: list[object], keys: Keys) -> list[Section]:
         rows, required = [], next(iter(keys))
         for number, table in enumerate(tables, 1):
-            row = Row(f"{key}[{number}]", self.checked(f"{key}[{number}].", table, keys))
+            row = self.section(f"{key}[{number}]", table, keys)
             if not row.values.get(required):
-                raise self.error(f"{row.place}.{required}", "it is missing or empty")
+                raise self.error(row.key(required), "it is missing or empty")
             rows.append(row)
         return rows

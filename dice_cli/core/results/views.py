@@ -93,8 +93,8 @@ class _GameView:
         game = roll.node.game
         self._roll = roll.children[0] if game else roll
         self._judge = Judge(games[game], root.node, {}) if game else None
-        self._has_view = bool(self._judge and self._judge.game.view)
-        named, titles = named_rolls_of(roll), self._judge.game.members if self._judge else {}
+        self._has_view = bool(self._judge and self._judge.game.display.view)
+        named, titles = named_rolls_of(roll), games[game].display.members if game else {}
         self._titles = {id(named[name]): titles[name] for name in titles.keys() & named.keys()}
         self._shown: set[int] = set()  # the ids of the named results and the dice that are drawn
         self._depth = 0  # of all the named rolls that are shown in full
@@ -125,7 +125,7 @@ class _GameView:
         context, roll = judge.context_of(self._root), self._roll
         judge.set_name(context, "total", roll.children[-1] if judge.own_names else roll)
         pieces: list[Piece] = []
-        for row in judge.rows_that_hold(judge.game.view, context):
+        for row in judge.rows_that_hold(judge.game.display.view, context):
             drawn: list[Piece] = []
             for each in row.pieces:
                 if isinstance(each, Shown) and each.shows_dice:
@@ -219,7 +219,7 @@ class _GameView:
         return [breakdown.NamePiece(name, None), " "] if name[0].isupper() else []
 
 
-def _with_titles(group: RolledNode, titles: list[str]) -> RolledNode:
+def _with_titles(group: RolledNode, titles: tuple[str, ...]) -> RolledNode:
     """A group that a terminal shows as its members, each after its title."""
     pieces, titled = _pieces(group), list[Piece]()
     members = [piece for piece in pieces if isinstance(piece, breakdown.MemberPiece)]
