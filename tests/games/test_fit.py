@@ -11,6 +11,7 @@ from dice_cli.core.tree import nodes
     [
         ("savage", "d8+1 vs 4", "write `savage d8+1 vs 4`"),
         ("savage", "Ann: 2d6+str vs 5 # hit", "write `savage d6+str dice=2 vs 5`"),
+        ("savage", "d8r1 vs 4", "write it as in `savage d8+1`"),
         ("savage", "4dF vs 1", "write it as in `savage d8+1`"),
         ("shadowrun", "4d6kh3 vs 2", "write `shadowrun 4 vs 2`"),
         ("shadowrun", "4d8 vs 2", "write it as in `shadowrun 8 vs 2`"),

@@ -5,6 +5,7 @@ import pytest
 from dice_cli import ParseError, Scene, roll
 from dice_cli.core.games import compiler
 from dice_cli.core.games.catalog import Catalog
+from dice_cli.core.macros import Definitions
 
 GAME = {"parameters": "dice, keep=1", "roll": "(pool: d6, pool)", "outcomes": [{"name": "Done"}]}
 
@@ -94,3 +95,9 @@ def test_help_is_made_up_where_a_game_has_none():
     assert game.about("keep") == "a number or a roll"
     judge = Catalog({"odd": {"outcomes": GAME["outcomes"]}})["odd"]
     assert judge.sample == "--game odd 2d6 vs 7"
+
+
+def test_only_a_users_game_sees_the_users_macros():
+    macros = Definitions({"edge": 1})
+    assert game_with().definition(macros).definitions.has("edge")
+    assert not Catalog()["blades"].definition(macros).definitions.has("edge")

@@ -39,3 +39,16 @@ def test_notes_run_from_left_to_right():
     first, second = dice_cli.roll("2d6kh3 + 2d8kh4").notes
     assert "2d6kh3" in first.message
     assert "2d8kh4" in second.message
+
+
+def test_an_error_spans_its_cause_in_a_later_roll_of_the_line():
+    line = "d20, 2d6>=7"
+    with pytest.raises(dice_cli.ParseError) as caught:
+        dice_cli.roll_line(line)
+    assert line[caught.value.start : caught.value.end] == "2d6>=7"
+
+
+def test_a_macros_corrected_text_does_not_replace_the_line():
+    with pytest.raises(dice_cli.ParseError) as caught:
+        dice_cli.roll("pool + 2", variables={"pool": "6d10k>7"})
+    assert caught.value.hint == "write `10d10 keep >5` to keep by value"
