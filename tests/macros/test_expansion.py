@@ -105,3 +105,57 @@ def test_a_refusal_that_nobody_reads_builds_no_hint(monkeypatch):
 @pytest.mark.parametrize("game", ["wounds", "savage", "l5r"])
 def test_a_parameter_may_have_the_name_of_a_game(game):
     assert roll("hit(3)", variables={f"hit({game})": f"{game} +2 -1"}).total == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "rolls"),
+    [
+        ("(a: d6, a) + (a: d8, a)", ["(a: 1d6, a) + (a: 1d8, a)"]),
+        ("(a: d6, a), a: d8, a+1", ["(a: 1d6, a)", "1d8", "a + 1"]),
+        ("(a: d6, (a: d8, a) + (a: d4, a))", ["(a: 1d6, (a_2: 1d8, a_2) + (a_2: 1d4, a_2))"]),
+        ("(a: (a: d8, a), a)", ["(a: (a_2: 1d8, a_2), a)"]),
+    ],
+)
+def test_a_blocks_names_are_in_use_until_it_ends_and_no_longer(line, rolls):
+    assert reading(line) == rolls
+
+
+@pytest.mark.parametrize(
+    ("line", "total"),
+    [
+        ("(a: 5, plus(a))", 6),
+        ("a: 5, plus(a)", 6),
+        ("a: 5, sets_a(a)", 6),
+        ("(Hope: 3d1, daggerheart(100*Hope))//100", 3),
+    ],
+)
+def test_no_name_of_a_macro_or_a_game_captures_an_argument(line, total):
+    macros = {"plus(x)": "(a: d1, a + x)", "sets_a(x)": "a: d1, a + x"}
+    assert roll_line(line, variables=macros)[-1].total == total
+
+
+def with_game(line, text, parameters="n"):
+    game = {"roll": text, "parameters": parameters, "outcomes": [{"name": "Done"}]}
+    return roll(line, games={"mine": game}, variables={"one": "d1"})
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("(3d1 + n)kh2", 2),
+        ("(if n = 0 then 3d1 else 4)kh2", 2),
+        ("(k: n + 1, if k > 1 then (n)kh1 else d1)", 1),
+        ("{2 of (n + 3)d1}kh1", 3),
+    ],
+)
+def test_a_games_roll_is_folded_before_it_is_checked(text, total):
+    assert with_game("mine 0", text).total == total
+
+
+def test_copies_of_a_die_stay_one_die_for_advantage_when_they_are_folded():
+    assert len(with_game("mine 0 adv", "max(2 of d20 + n + 1)").rolls) == 4
+
+
+def test_a_default_reads_the_parameters_before_it_in_a_macro_and_in_a_game():
+    assert roll("m(2)", variables={"m(n, k=n+1)": "(k)d1"}).total == 3
+    assert with_game("mine(2)", "(k)d1", "n, k=n+1").total == 3

@@ -11,6 +11,7 @@ from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.roll_view import draw_roll
 from dice_cli.formatter.screen import Screen
 from tests.support.command import posix_only, set_limit
+from tests.support.lines import parse_line
 
 # Each makes notation so many levels deep.
 DEEP = {
@@ -61,7 +62,7 @@ def test_one_level_more_is_refused(shape, depth):
     assert caught.value.code == "NOTATION_TOO_DEEP"
 
 
-def test_variables_count_as_brackets_and_as_characters():
+def test_variables_count_as_brackets_and_each_is_as_long_as_a_line_at_most():
     chain = {f"v{n}": f"@v{n + 1}+0"[: 9 if n % 2 else -2] for n in range(199)} | {"v199": "1"}
     assert roll("@v0", variables=chain).total == 1
     assert roll("@a", variables={"a": "1" + " " * 9_999}).total == 1
@@ -73,6 +74,54 @@ def test_variables_count_as_brackets_and_as_characters():
         with pytest.raises(RollError) as caught:
             roll("@v0", variables=variables)
         assert caught.value.code == code
+
+
+# The most copies that 10,000 characters would hold, for the densest notation of each kind.
+DENSE = {"m": "d66", "one": "1", "long_name_" * 6: "1", "twice(x)": "x+x"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{3330 of m}",
+        "3330 of m",
+        "{9980 of one}",
+        "{9900 of " + "long_name_" * 6 + "}",
+        "{" + "d66," * 2_498 + "d66}",
+        "{500 of twice(m)}",
+        "{4 of d{1..600}}",
+        "{300 of savage d8+1}",
+    ],
+    ids=lambda line: line[:24],
+)
+def test_what_would_fit_a_line_is_within_the_limit_on_nodes(line):
+    assert parse_line(line, DENSE)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{13334 of d6}",
+        "{199 of 99 of d6}",
+        "{199 of max(99 of d6)}",
+        "99 of 99 of 99 of d6",
+        "{99 of d{1..999}}",
+        "{99 of d6[" + "x" * 9_000 + "]}",
+        "x" * 4_000 + ": d6, {999 of " + "x" * 4_000 + "}",
+        "twice(" * 9 + "d6[" + "x" * 9_000 + "]" + ")" * 9,
+        "twice(" * 40 + "d6" + ")" * 40,
+        "crit(" * 14 + "d6" + ")" * 14,
+        "attack(1, 1, " * 14 + "d6" + ")" * 14,
+        "{9999 of savage d8}",
+        "999 of first(d6, " + "{" + "1," * 4_000 + "1})",
+    ],
+    ids=lambda line: line[:24],
+)
+def test_an_expansion_past_the_limit_on_nodes_is_refused(line):
+    with pytest.raises(RollError, match="40,000") as caught:
+        parse_line(line, DENSE | {"first(x, y)": "x"})
+    assert caught.value.code == "NOTATION_TOO_LONG"
+    assert 0 <= caught.value.start < caught.value.end <= len(line)
 
 
 def capped():
@@ -97,6 +146,8 @@ PAST_A_LIMIT = {
     "explosions": ["10000d1!"],
     "doubling": ["--set=v0=1d6", *DOUBLING, "@v40"],
     "doubling rolls": ["--set=v0=1d6", *[each.replace("+", ",") for each in DOUBLING], "@v40"],
+    "copies of copies": ["99 of 99 of 99 of 99 of d6"],
+    "doubling in a game": ["--set=v0=1d6", *DOUBLING, "wounds(@v40)"],
     "odds of a pool": ["--odds", "(10**99)d6"],
     "odds of a power": ["--odds", "1d9**9**9**9"],
 }

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from dice_cli.core import Value
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.parse.parser import unbracketed
-from dice_cli.core.tokens import Token
+from dice_cli.core.tokens import WORD, Token
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Again, Block, Node, ResultType
 
@@ -60,9 +60,14 @@ def checked_pools(written: Node, node: nodes.OnTwoPools, types: Mapping[str, Res
     return node._changed(target=one, other=other)
 
 
-def whole_of(written: Node) -> Token:
+def whole_of(written: Node | nodes.Unresolved) -> Token:
     """A token that spans all of a parsed node, for an error to point at."""
     return Token("", "", *written.span)
+
+
+def word_of(written: Any) -> Token:
+    """The word that made a parsed node. A name or a call that a program built has its name."""
+    return written.origin.word or Token(WORD, written.name, *written.origin.span)
 
 
 def may_drop(pool: Node, number: "Value | float") -> bool:

@@ -4,7 +4,7 @@ from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import FixIt
 from dice_cli.core.macros import Definition, GameSpec, ParameterType
 from dice_cli.core.parse.unresolved import Apply, Argument
-from dice_cli.core.resolve.checks import whole_of
+from dice_cli.core.resolve.checks import whole_of, word_of
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, SignedTerm
 from dice_cli.core.tree.unparser import unparse
@@ -63,9 +63,8 @@ class ArgumentReader:
             raise messages.dice_rolled_twice(self._where, self._game.name, fix_it)
         is_optional = self._definition.signature.is_optional(parameter)
         if self._call.are_words and is_optional and queries.has_dice(first):
-            assert self._call.origin.word
             raise messages.ambiguous_argument(
-                self._call.origin.word, [self._where], self._definition, parameter
+                word_of(self._call), [self._where], self._definition, parameter
             )
 
     def _not_a_number(self, expected: ParameterType, first: Node) -> messages.NotationError:

@@ -1,13 +1,21 @@
-"""What names mean: to a whole line, and inside one macro, game or block."""
+"""What names mean: to a whole line, and at one place inside a macro, a game or a block."""
 
-from collections.abc import Hashable, Mapping
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_cli.core import Record
-from dice_cli.core.macros import Definitions, GameSpec
+from dice_cli.core.macros import Definition, Definitions, GameSpec
 from dice_cli.core.tokens import Token
 from dice_cli.core.tree import queries
-from dice_cli.core.tree.nodes import Node, ResultType, Versus
+from dice_cli.core.tree.nodes import Again, Node, ResultType, Versus
+
+if TYPE_CHECKING:
+    from dice_cli.core.parse.statements import Statement
+    from dice_cli.core.resolve.resolved import Usage
+
+StatementsOf = Callable[[Definition, str], "list[Statement]"]  # of a definition's text or default
 
 
 class Environment(Record):
@@ -31,27 +39,22 @@ class Environment(Record):
         return self.game or (self.versus_game if is_open else None)
 
 
-class NamedResult(Record):
-    """A name for a roll that is made once.
-
-    Resolved trees refer to it by its `key`. That is its name, with a suffix as in `a_2` where
-    another result of that name is still in scope, so that no macro captures its caller's names.
-    """
+class NamedResult(NamedTuple):
+    """A name for a roll that is made once. Resolved trees refer to it by its `key`."""
 
     key: str
     roll: Node | None = None  # unless it is from an earlier line
     game: str | None = None  # whose ladder a roll that reads it may use
 
 
-class Thunk(Record):
-    """A macro's argument, which is passed by name: it is resolved at each use, in its own scope."""
+class Thunk(NamedTuple):
+    """A macro's argument, which is passed by name: a parsed tree that is resolved at each use."""
 
     roll: Node
-    scope: "Scope"
-    size: int  # in characters
+    scope: Scope  # in which it was written
 
 
-class Inlined(Record):
+class Inlined(NamedTuple):
     """A resolved tree that takes a name's place: a game's argument, or a folded constant."""
 
     roll: Node
@@ -60,18 +63,46 @@ class Inlined(Record):
 Local = NamedResult | Thunk | Inlined
 
 
+class Line:
+    """What all the scopes of one line share."""
+
+    def __init__(
+        self,
+        environment: Environment,
+        statements_of: StatementsOf,
+        rules: Mapping[type, Callable[[Any, Scope], Node]],
+    ) -> None:
+        self.environment = environment
+        self.statements_of = statements_of
+        self.rules = rules  # for each type of node that needs more than its children resolved
+        self.nodes = 0  # that the line has expanded to so far
+
+
+class Frame(NamedTuple):
+    """One text on the stack of calls. The line itself has only `definitions`."""
+
+    definitions: Definitions  # those that the text may use
+    definition: Definition | None = None  # whose text it is
+    caller: Frame | None = None
+    use: Token | None = None  # the definition's name, with the span in the line of the first call
+    site: Hashable = None  # of the call
+    game: GameSpec | None = None  # whose text this is, or that of a caller
+
+
 class Scope(NamedTuple):
-    """The names of one text, which is the line itself or a definition, and how it was reached."""
+    """The place at which a node is resolved. A rule passes a changed copy down to its children.
 
-    names: dict[str, Local]
-    definitions: Definitions
-    callers: tuple[str, ...] = ()  # the keys of the definitions being expanded, outermost first
-    use: Token | None = None  # the call in the line, which all the text's nodes then span
-    site: Hashable = None  # of that call
-    game: GameSpec | None = None  # whose roll is being expanded
-    is_games_text: bool = False  # and not that of a macro which the game calls
-    protected: frozenset[str] | None = frozenset()  # names that it may not rebind; None is all
+    `frame` and `names` are lexical, so an argument takes them along to where it is used. The other
+    fields are dynamic: they describe the place in the resolved tree.
+    """
 
-    def in_line(self, token: Token) -> Token:
-        """A token of this text, with the span that it has in the line."""
-        return token.moved_to(self.use) if self.use else token
+    line: Line
+    usage: Usage  # collects what is noticed about the roll
+    frame: Frame
+    names: Mapping[str, Local]
+    results: Mapping[str, ResultType]  # by each key that is in use
+    offset: int = 0  # where the roll starts in the line: its spans count from there
+    depth: int = 0  # of calls
+    game: str | None = None  # whose arguments or roll these are, which are folded
+    is_in_condition: bool = False
+    agains: list[Again] | None = None  # collects those of the innermost block, if one is open

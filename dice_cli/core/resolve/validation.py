@@ -1,17 +1,21 @@
 """Checks a tree that a program built itself, so that it rolls rightly or not at all."""
 
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from dice_cli.core import ParseError, Record, dice
+from dice_cli.core import MAX_DEPTH, Record, dice, quote
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS, OPERATORS, SIGNS
+from dice_cli.core.diagnostics.messages import NotationError
+from dice_cli.core.macros import Definition
 from dice_cli.core.parse.grammar import PAIR_FUNCTIONS, POOL_FUNCTIONS
-from dice_cli.core.resolve import reader
+from dice_cli.core.resolve import checks
 from dice_cli.core.resolve.scope import Environment
-from dice_cli.core.tree import nodes, queries, unparser
-from dice_cli.core.tree.nodes import Block, Comparison, If, Logic, Name, Node, Not, PoolCall
+from dice_cli.core.tokens import is_result_name
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Block, GameRoll, Name, Node, ResultType
 
 _CHOICES: dict[tuple[type, str], Any] = {
     (nodes.Unary, "operator"): SIGNS,
@@ -28,40 +32,90 @@ _CHOICES: dict[tuple[type, str], Any] = {
         (kind, "function"): [f for f in PAIR_FUNCTIONS if PAIR_FUNCTIONS[f] is kind]
         for kind in PAIR_FUNCTIONS.values()
     },
+    (nodes.SignedTerm, "sign"): SIGNS,
+    (GameRoll, "advantage"): (None, "kh", "kl"),
     (nodes.Filter, "kind"): ("keep", "drop"),
     (nodes.Clamp, "kind"): ("min", "max"),
     (nodes.Critical, "kind"): ("cs", "cf"),
 }
 _hints_of: Any = cache(lambda kind: get_type_hints(kind, vars(nodes) | {"Fraction": Fraction}))
-_OF_THE_LANGUAGE = (
-    nodes.OnTwoPools
-    | Name
-    | Block
-    | If
-    | Comparison
-    | Logic
-    | Not
-    | PoolCall
-    | nodes.GameRoll
-    | nodes.Again
-)
+_CONDITION = nodes.Comparison | nodes.Logic | nodes.Not
+_Results = Mapping[str, ResultType]
 
 
 def check_tree(tree: Node, environment: Environment) -> None:
     """Raise a `TypeError` or a `ValueError` that names the first thing wrong with a tree."""
     if not isinstance(tree, Node):
         raise TypeError(f"a tree comes from parse, and is no {type(tree).__name__}")
-    for node in queries.walk(tree):
-        if not isinstance(node, nodes.GameRoll):  # unparsing and parsing it checks that
-            _check_fields(node)
-    for node in queries.walk(tree):
+    for node in _walk_with_arguments(tree):
+        _check_fields(node)
+    for node in _walk_with_arguments(tree):
         if problem := _problem_with(node, is_root=node is tree):
-            raise ValueError(f"{type(node).__name__}: {problem}")
-    if any(isinstance(node, _OF_THE_LANGUAGE) for node in queries.walk(tree)):
-        try:  # parsing its text checks where names and conditions stand
-            reader.parse_one(unparser.unparse(tree), environment)
-        except ParseError as error:
-            raise ValueError(f"{type(tree).__name__}: {error.message}") from None
+            raise _refusal(node, problem)
+    try:
+        _check_scope(tree, environment.results, None)
+    except RecursionError:
+        raise _refusal(tree, f"it is more than {MAX_DEPTH} levels deep") from None
+
+
+def _refusal(node: Node, problem: str) -> ValueError:
+    return ValueError(f"{type(node).__name__}: {problem}")
+
+
+def _walk_with_arguments(tree: Node) -> Iterator[Node]:
+    """Every node of a tree and of its games' arguments, parents first."""
+    for node in queries.walk(tree):
+        yield node
+        for argument in node.arguments if isinstance(node, GameRoll) else ():
+            yield from queries.walk(argument.roll)
+
+
+def _check_scope(tree: Node, results: _Results, agains: list[nodes.Again] | None) -> None:
+    """Refuse a name that is undefined or misused, and an `again` that its block cannot run.
+
+    `agains` collects those of the innermost block. Only blocks recurse, so a sum may be any length.
+    """
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Block):
+            _check_block(node, results)
+            continue
+        if problem := _problem_with_names(node, results):
+            raise _refusal(node, problem)
+        if isinstance(node, nodes.Again):
+            if agains is None:
+                raise _refusal(node, "it stands only in a block")
+            agains.append(node)
+        pending += reversed(node.children)
+        pending += [each.roll for each in node.arguments] if isinstance(node, GameRoll) else []
+
+
+def _check_block(block: Block, results: _Results) -> None:
+    agains: list[nodes.Again] = []
+    known = dict(results)
+    for binding in block.bindings:
+        _check_scope(binding.roll, known, agains)
+        known[binding.name] = queries.type_of(binding.roll, known)
+    _check_scope(block.roll, known, agains)
+    try:
+        checks.check_loop(block, agains, 0)
+    except NotationError as error:
+        raise _refusal(block, error.message) from None
+
+
+def _problem_with_names(node: Node, results: _Results) -> str | None:
+    if isinstance(node, Name) and node.name not in results:
+        return f"it reads {quote(node.name)}, and nothing has that name"
+    if not isinstance(node, nodes.OnPool):
+        return None
+    pools = node.children if isinstance(node, nodes.OnTwoPools) else [node.target]
+    for name in [name for pool in pools for name in queries.names_in_pool(pool) if name in results]:
+        if not queries.only_reads(node):
+            return f"it cannot change the dice of {quote(name)}, which are rolled already"
+        if not results[name].is_pool:
+            return f"{quote(name)} names a total, and has no dice to read"
+    return None
 
 
 def _check_fields(record: Record) -> None:
@@ -71,12 +125,12 @@ def _check_fields(record: Record) -> None:
         if not _fits(value, hints[field]):
             written = type(record).__annotations__.get(field, hints[field])
             raise TypeError(f"{place} is {written}, not {value!r:.60}")
-        if value == () and not isinstance(record, nodes.Again):
+        if value == () and not isinstance(record, nodes.Again | GameRoll):
             raise ValueError(f"{place} is empty")
         if (choices := _CHOICES.get((type(record), field))) and value not in choices:
             raise ValueError(f"{place} is one of {', '.join(map(repr, choices))}, not {value!r}")
         for part in value if isinstance(value, tuple) else [value]:
-            if isinstance(part, Record) and not isinstance(part, Node):
+            if isinstance(part, Record) and not isinstance(part, Node | Definition):
                 _check_fields(part)
 
 
@@ -98,7 +152,38 @@ def _lacks_a_loop(node: Node, *, is_root: bool) -> bool:
     return any(isinstance(each, Block) and queries.agains_in(each.roll) for each in outside)
 
 
+def _problem_with_conditions(node: Node, *, is_root: bool) -> str | None:
+    """What is wrong if a term stands for a condition, or `and`, `or` or `not` for a term."""
+    count = {nodes.If: 1, nodes.Logic: 2, nodes.Not: 1}.get(type(node), 0)
+    if not all(isinstance(child, _CONDITION) for child in node.children[:count]):
+        return "a condition is a Comparison, a Logic or a Not"
+    terms = [*node.children[count:], *([node] if is_root else [])]
+    is_misplaced = any(isinstance(term, nodes.Logic | nodes.Not) for term in terms)
+    return "a Logic or a Not stands only where a condition does" if is_misplaced else None
+
+
+def _problem_with_game(roll: GameRoll) -> str | None:
+    game, parameters = roll.recipe.game, roll.recipe.signature.parameters
+    if game is None or game.name != roll.game:
+        return f"its recipe is not that of {quote(roll.game)}"
+    given = [each.name for each in roll.arguments]
+    if given != [name for name in parameters if name in given or parameters[name] is None]:
+        return f"its arguments are not those of {roll.recipe.signature}"
+    for each in roll.arguments:
+        value, allowed = queries.constant(each.roll), game.range_of(each.name)
+        if value is not None and allowed and (error := allowed.error_for(value)):
+            return error.message
+    return None
+
+
+def _problem_with_block(block: Block) -> str | None:
+    wrong = [each.name for each in block.bindings if not is_result_name(each.name)]
+    return f"{quote(wrong[0])} cannot be a name" if wrong else None
+
+
 def _problem_with(node: Node, *, is_root: bool) -> str | None:
+    if problem := _problem_with_conditions(node, is_root=is_root):
+        return problem
     match node:
         case nodes.Versus() if not is_root:
             return "it is only ever the root"
@@ -106,6 +191,10 @@ def _problem_with(node: Node, *, is_root: bool) -> str | None:
             return "only a reroll that is made once has a cap"
         case _ if _lacks_a_loop(node, is_root=is_root):
             return "a block with an 'again' stands in a Loop"
+        case Block():
+            return _problem_with_block(node)
+        case GameRoll():
+            return _problem_with_game(node)
         case nodes.Call(function, arguments):
             least, most = FUNCTIONS[function].least, FUNCTIONS[function].most
             if not least <= len(arguments) <= (most or len(arguments)):

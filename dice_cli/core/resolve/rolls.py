@@ -1,0 +1,153 @@
+"""Resolves statements to rolls: named rolls, copies, and macros that hold several rolls."""
+
+from typing import Any
+
+from dice_cli.core.diagnostics.messages import NotationError
+from dice_cli.core.macros import Definition, StandIns
+from dice_cli.core.parse.grammar import Goal
+from dice_cli.core.parse.statements import Statement, names_before_dice
+from dice_cli.core.parse.unresolved import Advantage, Copies
+from dice_cli.core.resolve import blocks, calls, capture, expansion, game_rolls, rules
+from dice_cli.core.resolve.capture import Protected
+from dice_cli.core.resolve.names import definition_called
+from dice_cli.core.resolve.resolved import ResolvedRoll, Usage
+from dice_cli.core.resolve.scope import Environment, NamedResult, Scope, StatementsOf
+from dice_cli.core.tokens import Token
+from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import Node, Source
+
+_AROUND_A_CALL = nodes.Versus | Advantage
+_TOKENS_IN_A_NODE = 4  # each roll's tokens are searched, even those that expand to nothing
+
+
+def rolls_of_line(
+    line: str,
+    statements: list[Statement],
+    environment: Environment,
+    statements_of: StatementsOf,
+    goal: Goal,
+) -> list[ResolvedRoll]:
+    """The rolls of a line's statements. One statement may give several."""
+    scope = rules.scope_of_line(environment, statements_of)
+    return _Rolls(line, statements, scope, goal).of_each(statements, None, scope, frozenset())
+
+
+class _Rolls:
+    """Resolves the rolls of one line in turn, and keeps the results that they name."""
+
+    def __init__(self, line: str, statements: list[Statement], scope: Scope, goal: Goal) -> None:
+        self._line, self._goal = line, goal
+        self._names_before_dice = names_before_dice(statements) if statements[1:] else {}
+        self._has_several = False
+        # By their keys. Each stays to the end of the line, whichever macro named it.
+        self._results = dict(scope.results)
+        self._names = {name: name for name in scope.results}
+
+    def of_each(
+        self, statements: list[Statement], comment: str | None, scope: Scope, protected: Protected
+    ) -> list[ResolvedRoll]:
+        """Resolve statements in turn, each with the names of those before it.
+
+        A `comment` on a macro's use replaces the macro's own.
+        """
+        self._has_several |= len(statements) > 1
+        goal, resolved = "roll" if scope.frame.use else self._goal, []
+        for statement in statements:
+            scope = scope._replace(usage=Usage(), results=self._results)
+            written, name = calls.tree_of(statement, scope, goal), statement.name
+            # Under a name, a macro's own names become longer ones, and so may replace nothing.
+            inside = None if name else protected
+            rolls = self._of(written, statement.tokens, comment or statement.comment, scope, inside)
+            is_one = len(rolls) == 1 and not isinstance(written, Copies)
+            for number, roll in enumerate(rolls, 1) if name else ():
+                suffix = "" if is_one else f" {roll.source.name or number}"
+                self._name(roll, f"{name}{suffix}", protected)
+            if named := _named_results(rolls):
+                scope = scope._replace(names={**scope.names, **named})
+            resolved += rolls
+        return resolved
+
+    def _name(self, roll: ResolvedRoll, name: str, protected: Protected) -> None:
+        key = roll.source.key or capture.key_in_line(name, self._names, protected)
+        self._names[key], self._results[key] = name, queries.type_of(roll.tree, roll.source.reads)
+        roll.source = roll.source._replace(name=name, key=key)
+
+    def _of(
+        self,
+        written: Any,
+        tokens: list[Token],
+        comment: str | None,
+        scope: Scope,
+        protected: Protected,
+    ) -> list[ResolvedRoll]:
+        """The rolls that one parsed statement stands for."""
+        try:
+            if isinstance(written, Copies):
+                inner = scope._replace(depth=expansion.depth_inside(written, scope))
+                count, before = rules.count_of(written, inner), scope.line.nodes
+                self._has_several |= count > 1
+                rolls = self._of(written.roll, tokens := tokens[2:], comment, inner, protected)
+                if before + count * (scope.line.nodes - before) > expansion.MAX_NODES:
+                    raise expansion.too_many_nodes(written)
+                for _ in range(count - 1):
+                    rolls += self._of(written.roll, tokens, comment, inner, protected)
+                return rolls
+            expansion.count_nodes(1 + len(tokens) // _TOKENS_IN_A_NODE, written, scope)
+            if not (macro := definition_called(written, scope)) or macro.game:
+                return [self._one_roll(written, tokens, comment, scope)]
+            inner = calls.enter_macro(macro, written, scope)
+            statements = calls.statements_of(macro, macro.text, inner)
+            protected = capture.protected_in(macro, written, protected)
+            rolls = self.of_each(statements, comment, inner, protected)
+        except NotationError as error:
+            raise error.locate(scope.frame.use) from None
+        for roll in rolls:
+            texts = (macro.text, *roll.source.variable_texts)
+            roll.source = roll.source._replace(macro=macro.signature.name, variable_texts=texts)
+        return rolls
+
+    def _one_roll(
+        self, written: Any, tokens: list[Token], comment: str | None, scope: Scope
+    ) -> ResolvedRoll:
+        if use := scope.frame.use:
+            tokens = [Token(each.kind, each.text, use.start, use.end) for each in tokens]
+        whole_line = 0, len(self._line)
+        start, end = (tokens[0].start, tokens[-2].end) if self._has_several else whole_line
+        sides = written.roll if isinstance(written, Advantage) else written
+        usage = Usage(has_target=isinstance(sides, nodes.Versus))
+        scope = scope._replace(usage=usage, offset=start)
+        tree = (blocks.condition if self._goal == "condition" else game_rolls.whole)(written, scope)
+        reads = {key: self._results[key] for key in tree.free_names} if self._results else {}
+        may_lack_dice = isinstance(scope.line.environment.definitions, StandIns)
+        if usage.unless_fate and not (may_lack_dice or queries.has_fate_dice(tree, reads)):
+            raise usage.unless_fate
+        called = _called_first(written, scope)
+        source = Source(
+            self._line[start:end],
+            comment,
+            None,
+            None,
+            called.signature.name if called else None,
+            tuple(usage.texts),
+            next(filter(usage.tested.get, usage.tested), None),
+            usage.has_games,
+            reads,
+            self._names_before_dice.get(start),
+            start,
+        )
+        return ResolvedRoll(tree, source, tokens, usage.games[0] if usage.games else None, use)
+
+
+def _named_results(rolls: list[ResolvedRoll]) -> dict[str, NamedResult]:
+    return {
+        roll.source.name: NamedResult(roll.source.key, roll.tree, roll.game)
+        for roll in rolls
+        if roll.source.name and roll.source.key
+    }
+
+
+def _called_first(written: Node | Advantage, scope: Scope) -> Definition | None:
+    """The macro or game that a roll is, apart from its target and its advantage."""
+    while isinstance(written, _AROUND_A_CALL):
+        written = written.roll
+    return definition_called(written, scope)
