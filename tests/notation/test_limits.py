@@ -124,6 +124,13 @@ def test_an_expansion_past_the_limit_on_nodes_is_refused(line):
     assert 0 <= caught.value.start < caught.value.end <= len(line)
 
 
+def test_each_use_of_a_games_argument_counts_toward_the_limit_on_nodes():
+    games = {"thrice": {"parameters": "n", "roll": "n+n+n+d1", "outcomes": [{"name": "Done"}]}}
+    assert roll("thrice({99 of 1})", games=games).total == 298
+    with pytest.raises(RollError, match="40,000"):
+        roll("thrice({11000 of 1})", games=games)
+
+
 def capped():
     """A gigabyte, and five seconds of processor time, which a busy machine does not use up."""
     set_limit("CPU", 5)
