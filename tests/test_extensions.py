@@ -13,8 +13,9 @@ from dice_cli.core.odds.maths.budget import BudgetExceeded
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import exact_odds
 from dice_cli.core.parse.grammar import INFIX
-from dice_cli.core.parse.lexer import Lexer
+from dice_cli.core.parse.lexer import tokenize
 from dice_cli.core.parse.modifiers import MODIFIERS
+from dice_cli.core.resolve import reader
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Modifier
@@ -28,33 +29,14 @@ from tests.test_docs import column, man_section
 LEAST_EXACT_SHARE = 0.6  # `u` is the worst, since it is simulated after a keep of unlike dice
 
 
-class NoMacros:
-    has_macros = False
-
-    def has(self, name):
-        return False
-
-    def counts_dice(self, name):
-        return False
-
-    def long_names(self, word):
-        return ()
-
-    def typed_for(self, name):
-        return ()
-
-    def parameters_of(self, name):
-        return {}
-
-
 def generated(count, **sizes):
     writer = Writer(random.Random(1), **sizes)
     return [writer.roll() for _ in range(count)]
 
 
 def kinds_in(texts):
-    lexers = [Lexer(text, NoMacros()) for text in texts]
-    return {token.kind for lexer in lexers for token in lexer.read()[0]}
+    lines = [reader.parse_tokens(text, tokenize(text), reader.EMPTY) for text in texts]
+    return {token.kind for line in lines for token in line.tokens}
 
 
 def test_every_node_is_in_the_union_has_a_row_and_is_public():
@@ -66,7 +48,7 @@ def test_every_node_is_in_the_union_has_a_row_and_is_public():
 
 def test_every_construct_is_generated_and_has_a_case():
     cases = [each.values[0] for each in roll_cases()]
-    assert set(INFIX) - kinds_in(generated(1_000)) == {"d%"}  # which only spells d100
+    assert set(INFIX) <= kinds_in(generated(1_000))
     assert set(INFIX) <= kinds_in(case["notation"] for case in cases if "total" in case)
 
 

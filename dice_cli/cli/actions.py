@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,17 +15,21 @@ from dice_cli.cli.printer import Printer
 from dice_cli.cli.setup import Setup
 from dice_cli.cli.streams import for_this_shell, piped_lines
 from dice_cli.core import MAX_LENGTH, ParseError
+from dice_cli.core.evaluate.rolled import Names
+from dice_cli.core.parse.lexer import TypedLine
+from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.reader import is_blank, is_no_line
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import ErrorAnswer, Event
+from dice_cli.scene.rolls.turns import roll_plain
 from dice_cli.scene.settings import Settings
-from dice_cli.scene.turns import roll_alone
 
 if TYPE_CHECKING:
     from dice_cli.scene.interpreter import Interpreter
 
 _LONGEST_JSON = 20 * MAX_LENGTH  # a character may take twelve
+_MOST_PREPARED = 8
 
 
 def about(ctx: click.Context, options: Mapping[str, Any]) -> str | None:
@@ -49,98 +53,92 @@ def scene_for(setup: Setup) -> Interpreter | None:
 
 def perform(printer: Printer, scene: Interpreter | None) -> None:
     """Roll, tell the odds, use a table or manage macros, as the options ask."""
-    options, settings = printer.options, printer.settings
-    words, context = options.notation, None
-    if scene or _may_name_an_entry(" ".join(words), settings):
-        from dice_cli.scene.interpreter import Interpreter
-
-        context = (scene or Interpreter()).context(settings)
-    environment = context.environment if context else settings.environment()
-    named = (context.settings if context else settings).tables.get(" ".join(words))
-    if named and settings.odds and not (options.table or environment.has(" ".join(words))):
-        printer.options = options = options._replace(table=named, notation=())
+    options = printer.options
     if (options.table or options.pick or options.text) and options.save is None:
         from dice_cli.cli.tables import TableCommands
 
-        TableCommands(printer, environment, context.results if context else {}).perform()
-    elif words and options.save is None and not options.games:
-        _answer_words(printer, words, environment, scene)
+        TableCommands(printer, *_names_in(scene, printer.settings)).perform()
+    elif options.notation and options.save is None and not options.games:
+        _answer_words(printer, options.notation, scene)
     else:
         from dice_cli.cli import macros
 
-        macros.perform(printer, environment, context)
+        macros.perform(printer, _scene_or_new(scene).context(printer.settings))
 
 
-def _answer_words(
-    printer: Printer, words: Sequence[str], environment: Environment, scene: Interpreter | None
-) -> None:
+def _scene_or_new(scene: Interpreter | None) -> Interpreter:
+    from dice_cli.scene.interpreter import Interpreter  # a plain roll starts sooner without it
+
+    return scene or Interpreter()
+
+
+def _names_in(scene: Interpreter | None, settings: Settings) -> tuple[Environment, Names]:
+    """All that a name may stand for, and the results among that."""
+    if not (scene or settings.entries):
+        return settings.environment(), {}
+    context = _scene_or_new(scene).context(settings)
+    return context.without_entries, context.results
+
+
+def _answer_words(printer: Printer, words: Sequence[str], scene: Interpreter | None) -> None:
     """Answer the line that some arguments make, and tell what a shell may have done to them."""
-    line, settings = " ".join(words), printer.settings
-    breaks = breaks_between(words, environment)
-    if scene:
-        printer.print(scene.execute(line, settings, breaks))
-    else:
-        printer.print(_alone(line, settings, environment, breaks, is_whole_run=True))
+    settings = printer.settings
+    breaks = breaks_between(words, _names_in(scene, settings)[0]) if words[1:] else ()
+    line = TypedLine(" ".join(words), breaks)
+    printer.print(scene.execute(line, settings) if scene else _Alone(settings).answers(line))
     if printer.is_at_prompt:
         return
     if scene and not printer.output.has_failed:
         printer.report_unused_faces()
     if printer.has_parse_error and (hint := shells.parse_error_hint(words)):
         printer.output.say("hint", hint)
-    if hint := shells.redirection_hint(line, printer.out):
+    if hint := shells.redirection_hint(line.text, printer.out):
         printer.note(hint)
 
 
-def _may_name_an_entry(line: str, settings: Settings) -> bool:
-    """Whether a line outside a scene may need one, for a sheet in a macro file."""
-    names = {path[1].lower() for path in settings.entries}
-    return bool(settings.entries) and (
-        not line or bool(settings.player) or any(name in line.lower() for name in names)
-    )
+class _Alone:
+    """Answers lines outside a scene: plain notation by a fast path, and all else by `execute`."""
 
+    def __init__(self, settings: Settings, *, is_piped: bool = False) -> None:
+        self._settings = settings._replace(is_alone=True, allows_changes=False)
+        self._environment, self._is_piped = settings.environment(), is_piped
+        self._prepared: dict[str, list[PreparedRoll]] = {}  # a script often repeats its few lines
 
-def _in_a_scene_of_its_own(
-    line: str, settings: Settings, breaks: Sequence[int], error: ParseError | None = None
-) -> Iterable[Event]:
-    """The answers to a line such as `oracle` or `Zird Lore`, or else its notation's `error`."""
-    from dice_cli.scene.interpreter import Interpreter
+    def answers(self, line: TypedLine) -> Iterable[Event]:
+        settings = self._settings
+        has_own_entries = settings.player and settings.entries  # which hide the macros
+        with suppress(ParseError):
+            if (
+                len(line.text) <= MAX_LENGTH
+                and not has_own_entries
+                and (answers := self._plain(line))
+            ):
+                return answers
+        return _scene_or_new(None).execute(line, settings)
 
-    return Interpreter().execute_alone(line, settings, breaks, error)
+    def _plain(self, line: TypedLine) -> Iterable[Event] | None:
+        """The answers to a line that needs no sheet and is no command, or else None."""
+        settings, environment = self._settings, self._environment
+        if not (rolls := self._prepared.get(line.text)):
+            parsed = reader.parse_tokens(line.text, line.tokens, environment)
+            if settings.odds:
+                from dice_cli.scene.rolls.line_odds import odds_of_line
 
-
-def _alone(
-    line: str,
-    settings: Settings,
-    environment: Environment,
-    breaks: Sequence[int] = (),
-    *,
-    is_whole_run: bool = False,
-    prepare: Callable[[str], list[PreparedRoll]] | None = None,
-) -> Iterable[Event]:
-    """The answers to a line outside a scene, which is the fast path of a plain roll."""
-    if _may_name_an_entry(line, settings):
-        return _in_a_scene_of_its_own(line, settings, breaks)
-    if settings.odds:
-        from dice_cli.scene.line_odds import odds_of_line
-
-        return odds_of_line(line, breaks, settings, environment, {})
-    try:
-        rolls = prepare(line) if prepare else settings.prepare(line, environment, breaks)
-    except ParseError as error:
-        from dice_cli.scene.sheets import may_be_a_command
-
-        if may_be_a_command(line, settings.tables):
-            return _in_a_scene_of_its_own(line, settings, breaks, error)
-        return [ErrorAnswer(error, line)]
-    return roll_alone(line, rolls, settings, uses_all_faces=is_whole_run)
+                return odds_of_line(parsed, settings, environment, {})
+            if not (
+                rolls := settings.prepared(
+                    reader.resolve_if_sound(parsed, environment), environment
+                )
+            ):
+                return None
+            self._prepared = {**dict([*self._prepared.items()][-_MOST_PREPARED:]), line.text: rolls}
+        return roll_plain(line.text, rolls, settings, uses_all_faces=not self._is_piped)
 
 
 def answer_piped_lines(printer: Printer, scene: Interpreter | None) -> None:
     """Answer each line before the next is awaited."""
     output, settings, has_rolled = printer.output, printer.settings, False
-    environment = settings.environment()
-    # A script often pipes the same few lines again and again.
-    prepare = lru_cache(8)(partial(settings.prepare, environment=environment))
+    alone = _Alone(settings, is_piped=True)
     has_players = printer.options.players
     for number, line in enumerate(piped_lines(_LONGEST_JSON if has_players else MAX_LENGTH), 1):
         if is_no_line(line) if scene else is_blank(line):
@@ -149,9 +147,9 @@ def answer_piped_lines(printer: Printer, scene: Interpreter | None) -> None:
         if scene and has_players:
             printer.print(_players_line(line, scene, settings))
         elif scene:
-            printer.print(scene.execute(line.strip(), settings))
+            printer.print(scene.execute(TypedLine(line.strip()), settings))
         else:
-            printer.print(_alone(line, settings, environment, prepare=prepare))
+            printer.print(alone.answers(TypedLine(line)))
         printer.note_lost_letters(line)
     output.place = ""
     if not has_rolled:
@@ -171,7 +169,8 @@ def _players_line(text: str, scene: Interpreter, settings: Settings) -> Iterable
         sent = None
     match sent:
         case {"player": str() | int() as player, "line": str(line)} if not is_no_line(line):
-            return scene.execute(line.strip(), settings.for_player(str(player)))
+            line = line.encode(errors="replace").decode()
+            return scene.execute(TypedLine(line.strip()), settings.for_player(str(player)))
     hint = 'send one object on each line, as in {"player": "Ann", "line": "d20+5"}'
     error = ParseError("UNEXPECTED_TOKEN", "this is no player and line", hint, 0, len(text))
     return [ErrorAnswer(error, text[:MAX_LENGTH])]

@@ -11,14 +11,14 @@ import click
 
 from dice_cli.cli import shells
 from dice_cli.core import MAX_LENGTH, macros, quote, tokens
-from dice_cli.core.parse.lexer import PHRASE
+from dice_cli.core.parse.words import PHRASE
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree import queries
+from dice_cli.core.tree.nodes import ResultType
+from dice_cli.scene.vocabulary import is_option
 
 _LONGEST_USAGE_ERROR = 300
-# After its dashes: a number, a bracket, a variable, a sign, a die, a call, or nothing at all.
-_NEGATED = rf"(?i)-$|-+(\s|[\d.({{@+=]|{tokens.DIE_START}|[a-z]+\(|[^\x00-\x7f])"
 
 
 class RollCommand(click.Command):
@@ -68,11 +68,6 @@ def usage_message(error: click.UsageError) -> str:
     """The message of a usage error, cut short, since click cites a wrong value whole."""
     message = error.format_message()
     return message[:_LONGEST_USAGE_ERROR] + "..." * (len(message) > _LONGEST_USAGE_ERROR)
-
-
-def is_option(word: str) -> bool:
-    """Whether an argument is an option, and not notation that starts with a minus."""
-    return word.startswith("-") and not re.match(_NEGATED, word)
 
 
 def _awaits_value(word: str, takes_value: set[str]) -> bool:
@@ -175,9 +170,9 @@ def _is_whole(word: str, names: set[str], environment: Environment) -> bool:
     """Whether an argument is a roll with dice by itself, given the names of the line's results."""
     if _is_named(word):
         return True
-    if used := names.intersection(re.findall(tokens.BARE_NAME, word.lower())):
-        word = "".join(f"{name}: 2d6, " for name in used) + word
-    trees = reader.read_line(word, environment)
+    used = [each for each in re.findall(tokens.BARE_NAME, word) if each.lower() in names]
+    results = {**environment.results, **dict.fromkeys(used, ResultType(is_pool=True))}
+    trees = reader.read_line(word, environment._replace(results=results))
     return bool(trees) and (bool(used) or all(map(queries.has_dice, trees)))
 
 

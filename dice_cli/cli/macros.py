@@ -14,28 +14,27 @@ from dice_cli.core.resolve import defining
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.formatter import plain
 from dice_cli.scene.answers import HelpAnswer
-from dice_cli.scene.help import definition_lines, help_on
+from dice_cli.scene.commands.help import definition_lines, help_on
 
 if TYPE_CHECKING:
     from dice_cli.scene.context import Context
 
 
-def perform(printer: Printer, environment: Environment, context: Context | None) -> None:
-    """Do what one of these options asks. `context` is that of any scene."""
+def perform(printer: Printer, context: Context) -> None:
+    """Do what one of these options asks."""
     options = printer.options
     if options.save is not None and options.table:
         save_tables(printer, options.save, options.table)
     elif options.save is not None:
-        save(printer, options.save, " ".join(options.notation), environment)
+        save(printer, options.save, " ".join(options.notation), context.without_entries)
     elif options.forget is not None:
         forget(printer, options.forget)
     elif options.games and options.notation:
-        explain_game(printer, " ".join(options.notation))
+        explain_game(printer, " ".join(options.notation), context)
     elif options.games:
         list_games(printer)
     else:
-        variables = context.listed if context else environment.definitions.variables
-        list_macros(printer, variables, context.totals if context else {})
+        list_macros(printer, context.listed, context.totals)
 
 
 def save(printer: Printer, key: str, notation: str, environment: Environment) -> None:
@@ -122,10 +121,10 @@ def list_macros(printer: Printer, variables: macros.Variables, totals: Mapping[s
         _confirm(printer, "there are no macros yet; keep one with `roll --save sword d20+5`")
 
 
-def explain_game(printer: Printer, name: str) -> None:
+def explain_game(printer: Printer, name: str, context: Context) -> None:
     """Print what `help` tells of a game."""
     try:
-        printer.print([HelpAnswer(help_on(name, printer.settings.games))])
+        printer.print([HelpAnswer(help_on(name, context))])
     except ParseError as error:
         printer.fail(error, "")
 

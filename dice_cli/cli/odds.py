@@ -36,9 +36,9 @@ class OddsPrinter:
             self._output.say("note", f"{quote(notation)} is estimated from {trials}")
         is_drawn = (screen.styled or self._out.is_terminal) and not (options.json or options.csv)
         if answer.now and is_drawn:
-            from dice_cli.formatter.roll_view import draw_prospect
+            from dice_cli.formatter.roll_view import draw_odds_of_change
 
-            self._out.write(draw_prospect(answer, screen))
+            self._out.write(draw_odds_of_change(answer, screen))
             if not (options.chart or options.summary):
                 return
         if options.json:

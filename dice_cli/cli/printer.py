@@ -27,7 +27,7 @@ from dice_cli.scene.answers import (
     TextAnswer,
     json_size,
 )
-from dice_cli.scene.turns import check_faces_used
+from dice_cli.scene.rolls.turns import check_faces_used
 from dice_cli.storage.log import add_to_log
 
 if TYPE_CHECKING:
@@ -49,22 +49,23 @@ _AFTER_HINT = {
 }
 
 
-def _name_options(error: RollError) -> None:
-    """Add to an error's hint the options that would help."""
+def _with_options(error: RollError) -> RollError:
+    """An error whose hint also names the options that would help."""
     advice = _OPTION_ADVICE.get(error.code) or _AFTER_HINT.get(error.hint or "")
-    if advice and advice not in (error.hint or ""):
-        error.hint = f"{error.hint}; {advice}"
+    if not advice:
+        return error
+    return type(error)(error.code, error.message, f"{error.hint}; {advice}", error.start, error.end)
 
 
 class Printer:
     """Prints and logs answers, in the form that the options ask for."""
 
-    def __init__(self, output: Output, setup: Setup, *, is_at_prompt: bool = False) -> None:
+    def __init__(self, output: Output, setup: Setup) -> None:
         self.output, self.setup = output, setup
         self.out, self.options, self.settings = output.out, setup.options, setup.settings
         self.has_rolled = False  # a line has given a roll or a row, and not by a change
         self.has_parse_error = False
-        self.is_at_prompt = is_at_prompt
+        self.is_at_prompt = is_at_prompt = setup.settings.is_at_prompt
         self._log = setup.log
         self._told: set[Hashable] = set()  # the errors of this line that stderr has had
         self._odds: OddsPrinter | None = None
@@ -212,7 +213,7 @@ class Printer:
         """Report an error in some notation. If the line repeats it, only the JSON has it again."""
         output = self.output
         if self.settings.has_options:
-            _name_options(error)
+            error = _with_options(error)
         output.has_failed = True
         self.has_parse_error |= isinstance(error, ParseError)
         if self.options.json:

@@ -12,6 +12,7 @@ from dice_cli.cli.streams import Output
 from dice_cli.core import Limits, Record, macros, quote
 from dice_cli.core.evaluate.rng import ScriptedRng, SeededRng, fresh_seed
 from dice_cli.scene.settings import Settings, no_progress
+from dice_cli.storage.keys import EntryKey
 from dice_cli.storage.macro_file import MacroFile
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def set_up(given: Mapping[str, Any], output: Output, before: Setup | None = None
         variables=variables,
         game=options.game,
         versus_game=files[-1].game,
-        entries={p: v for each in files for p, v in each.values.items() if p[0] == "sheets"},
+        entries={key: value for each in files for key, value in EntryKey.all_in(each.values)},
         tables={name: listed for each in files for name, listed in each.tables.items()},
         repeat=options.repeat or 1,
         sort=options.sort,

@@ -15,7 +15,7 @@ from dice_cli.core.errors import OperationalError
 from dice_cli.formatter import messages
 from dice_cli.formatter.plain import json_line
 from dice_cli.formatter.screen import Screen
-from dice_cli.scene.settings import Report, no_progress
+from dice_cli.scene.settings import ReportShare, no_progress
 
 IS_WINDOWS = sys.platform == "win32"
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if IS_WINDOWS else (errno.EPIPE,)
@@ -159,7 +159,7 @@ class Output:
         self.out.flush()
         self.err.say(kind, self.place + message, hint)
 
-    def progress(self, title: str) -> AbstractContextManager[Report]:
+    def progress(self, title: str) -> AbstractContextManager[ReportShare]:
         """A function to tell of the work done, which draws a bar if stderr is a terminal."""
         if not (self.err.stream and self.err.is_terminal):
             return no_progress(title)

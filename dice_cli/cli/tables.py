@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -13,23 +13,22 @@ import click
 from dice_cli.cli.arguments import breaks_between
 from dice_cli.cli.printer import Printer
 from dice_cli.cli.streams import is_terminal, piped_lines, piped_text
-from dice_cli.core import ParseError, RollError, Value, plural, quote
+from dice_cli.core import ParseError, RollError, plural, quote
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.evaluate.rolled import Names
+from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult
 from dice_cli.core.tokens import die_with
 from dice_cli.formatter import table_view
-from dice_cli.scene.answers import Answer, ErrorAnswer, Event, TextAnswer
-from dice_cli.scene.turns import check_faces_used, repeated
-from dice_cli.tables.distinct import Deck, deck_of, fixed_roll
-from dice_cli.tables.finder import TableFinder, split_reference
+from dice_cli.scene.answers import ErrorAnswer, Event, TextAnswer
+from dice_cli.scene.rolls.tables import OpenTable, RollText, TableDriver
+from dice_cli.tables.distinct import Deck, fixed_roll
+from dice_cli.tables.finder import split_reference
 from dice_cli.tables.roller import LONGEST_TEXT, RolledText, TextRoller
 from dice_cli.tables.table import Table, plain_name, table_of
-
-_Roller = Callable[[], RolledText]
 
 _MOST_TO_PICK_FROM = 20_000_000  # characters
 
@@ -38,7 +37,8 @@ class TableCommands:
     """Performs one of the three options. `results` are those of any scene."""
 
     def __init__(self, printer: Printer, environment: Environment, results: Names) -> None:
-        self._printer, self._environment, self._results = printer, environment, results
+        self._printer, self._environment = printer, environment
+        self._driver = TableDriver(printer.settings, environment, results, printer.note)
         self._options, self._settings = printer.options, printer.settings
         self._words = printer.options.notation
 
@@ -50,12 +50,12 @@ class TableCommands:
             self._pick(self._words or self._piped_choices())
         elif self._words:
             text = " ".join(self._words)
-            self._printer.print(self._rolled([partial(self._text_roller().text, text)]))
+            self._print([partial(self._driver.roller_in("").text, text)])
         else:
             self._roll_piped_text()
 
     def _roll_piped_text(self) -> None:
-        printer, roller = self._printer, self._text_roller()
+        printer, roller = self._printer, self._driver.roller_in("")
         self._expect_a_pipe("--text")
         for number, line in enumerate(piped_lines(LONGEST_TEXT, keeps_ends=True), 1):
             if len(line) > LONGEST_TEXT:
@@ -71,38 +71,41 @@ class TableCommands:
         """Roll a line of prose, which keeps its end. If that fails, it is printed as it came."""
         text = line.rstrip("\r\n")
         end = line[len(text) :]
-        for event in self._rolled([partial(roller.text, text)], end):
+        for event in self._driver.rolled([partial(roller.text, text)], end=end):
             yield event
             if isinstance(event, ErrorAnswer) and not self._options.json:
                 yield TextAnswer(RolledText([text], []), end)
 
     def _roll_tables(self) -> None:
         """Roll on each table, tell its odds, or list its file's tables."""
-        options, printer, rollers = self._options, self._printer, []
-        roller_in = cache(self._text_roller)
-        for path, name in map(split_reference, options.table):
-            roller = roller_in(os.path.dirname(path))
+        options, printer, driver, rolls = self._options, self._printer, self._driver, []
+        for reference in options.table:
             try:
                 if options.list:
-                    tables = [each for each in roller.finder.tables_of(path) if not each.is_aside]
-                    listing = table_view.listing_as_json if options.json else table_view.listing
-                    printer.out.write(listing(tables))
-                    roller.tell_encoding(tables[0])
+                    self._list(split_reference(reference)[0])
                     continue
-                table, die = self._table_and_die(roller.finder.named(path, name), name)
-                rng, limits = self._settings.rng, self._settings.limits
-                deck = deck_of(table, die, rng, limits) if options.distinct else None
+                found, roller = driver.find(reference)
+                table = OpenTable(
+                    *self._table_and_die(found, split_reference(reference)[1]), roller
+                )
+                deck = driver.deck_of(table) if options.distinct else None
             except RollError as error:
                 printer.fail(error, " ".join(self._words))
                 return
             if options.odds:
-                roller.check(table, die)
-                self._tell_odds(table, die)
+                self._tell_odds(table)
             else:
-                self._check_enough(deck, "row", f" that {quote(table.name)} can give")
-                rollers.append(partial(roller.table, table, die, deck))
-        if rollers:
-            printer.print(self._rolled(rollers))
+                self._check_enough(deck, "row", f" that {quote(table.table.name)} can give")
+                rolls.append(partial(table.roll, deck))
+        if rolls:
+            self._print(rolls)
+
+    def _list(self, path: str) -> None:
+        roller = self._driver.roller_in(os.path.dirname(path))
+        tables = [each for each in roller.finder.tables_of(path) if not each.is_aside]
+        listing = table_view.listing_as_json if self._options.json else table_view.listing
+        self._printer.out.write(listing(tables))
+        roller.tell_encoding(tables[0])
 
     def _table_and_die(self, table: Table, name: str) -> tuple[Table, PreparedRoll]:
         """A table cut to any `--column`, and its die, which the command's words may replace."""
@@ -117,7 +120,9 @@ class TableCommands:
 
     def _given_die(self) -> PreparedRoll:
         line, breaks = " ".join(self._words), breaks_between(self._words, self._environment)
-        die, *others = self._settings.prepare(line, self._environment, breaks)
+        die, *others = self._settings.prepared(
+            reader.parse_line(line, self._environment, breaks), self._environment
+        )
         if others:
             message, hint = "a table takes one roll", "use -n 3 for several"
             raise ParseError("UNEXPECTED_TOKEN", message, hint, 0, len(line))
@@ -152,9 +157,9 @@ class TableCommands:
             return RolledText([choices[number - 1]], [], results[-1])
 
         if self._options.odds:
-            self._tell_odds(table_of("", choices), die)
+            self._tell_odds(OpenTable(table_of("", choices), die, self._driver.roller_in("")))
         else:
-            self._printer.print(self._rolled([picked]))
+            self._print([picked])
 
     def _piped_choices(self) -> list[str]:
         self._expect_a_pipe("--pick")
@@ -165,59 +170,15 @@ class TableCommands:
         self._printer.note_lost_letters(text)
         return list(filter(None, map(str.strip, text.split("\n"))))
 
-    def _tell_odds(self, table: Table, die: PreparedRoll) -> None:
-        from dice_cli.core.odds.result import Odds, Query, chances_of_totals
-        from dice_cli.core.odds.solver import odds_of
-
-        settings = self._settings
-
-        @cache
-        def solved(notation: str) -> Odds:
-            roll = die if notation == die.expression else PreparedRoll(parse(notation))
-            query = Query(roll, settings.limits, results=self._results)
-            with settings.odds_progress("Working out the odds") as report:
-                return odds_of(query, settings.trials, settings.seed, report)
-
-        def totals_of(roll: PreparedRoll) -> Iterable[tuple[Value, float]]:
-            return chances_of_totals(solved(roll.expression))
-
+    def _tell_odds(self, table: OpenTable) -> None:
         try:
-            odds, routes = solved(die.expression), table.chances(die, totals_of)
+            self._printer.print([self._driver.odds_of(table)])
         except RollError as error:
-            self._printer.fail(error, die.source.notation)
-            return
-        about = {"table": table.name or None, "expression": odds.expression, "method": odds.method}
-        chances = about | table_view.row_chances(routes)
-        if self._options.json:
-            self._printer.output.write_json(chances)
-        else:
-            self._printer.out.write(table_view.chance_lines(chances))
+            self._printer.fail(error, table.die.source.notation)
 
-    def _text_roller(self, folder: str = "") -> TextRoller:
-        rng, limits = self._settings.rng, self._settings.limits
-        finder = TableFinder(folder)
-        return TextRoller(self._environment, rng, limits, self._results, self._printer.note, finder)
-
-    def _rolled(self, rollers: Sequence[_Roller], piped_end: str | None = None) -> Iterator[Event]:
-        """Yield what each of the `rollers` gives, for each repeat. Piped prose has its own end."""
-        is_whole_run = piped_end is None and not self._printer.is_at_prompt
-
-        def answer(roll: _Roller, *, is_last: bool) -> Answer:
-            nonlocal is_whole_run
-            try:
-                rolled = roll()
-                if is_last and is_whole_run:
-                    check_faces_used(self._settings.rng, "")
-            except RollError as error:
-                is_whole_run = False
-                return ErrorAnswer(error, "")
-            is_unended = is_last and piped_end == ""
-            return TextAnswer(rolled, "" if is_unended else piped_end or "\n")
-
-        def turn(*, is_last: bool) -> list[Answer]:
-            return [answer(roll, is_last=is_last and roll is rollers[-1]) for roll in rollers]
-
-        return repeated(turn, self._settings)
+    def _print(self, rolls: Sequence[RollText]) -> None:
+        is_whole_run = not self._printer.is_at_prompt
+        self._printer.print(self._driver.rolled(rolls, uses_all_faces=is_whole_run))
 
     def _expect_a_pipe(self, option: str) -> None:
         if self._printer.is_at_prompt or is_terminal(sys.stdin):

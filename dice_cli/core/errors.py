@@ -78,6 +78,10 @@ class ParseError(RollError):
     """The text is not notation. No die was rolled."""
 
 
+class UnfinishedError(ParseError):
+    """More text at the end of the line could make it sound."""
+
+
 class EvaluationError(RollError):
     """The notation was read, but rolling it failed."""
 

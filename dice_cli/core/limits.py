@@ -3,7 +3,10 @@
 from dice_cli.core.errors import EvaluationError
 from dice_cli.core.record import Record
 
-MAX_LENGTH = 10_000  # characters, with variables expanded
+MAX_LENGTH = 10_000  # characters, of a line or a variable
+MAX_NODES = (
+    4 * MAX_LENGTH
+)  # that a line expands to. `d66`, the densest, has three for each character
 MAX_DEPTH = 200  # brackets within brackets, and levels of the tree
 MAX_DIGITS = 100  # of any number, numerator or denominator
 ROLLS_FOR_A_LINE = 20  # a line may draw as many dice as this many of the largest rolls

@@ -10,7 +10,7 @@ from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.dice import Faces, Range
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.tokens import BARE_NAME, VARIABLE, Token, depths, fold
+from dice_cli.core.tokens import BARE_NAME, Token, depths, fold
 
 VariableValue: TypeAlias = "str | float | Value"
 Variables = Mapping[str, VariableValue]
@@ -107,6 +107,21 @@ class GameSpec(Record):
         return None if least is most is None else Range(self.name, parameter, least, most)
 
 
+class Chart(NamedTuple):
+    """A game's look-up table, as a function of one number.
+
+    Each row is the highest number that it is for, or None, and its notation.
+    """
+
+    rows: tuple[tuple[int | None, str], ...]
+    parameter: str = "number"
+
+    @property
+    def text(self) -> str:
+        """The notation of the rows, one on each line."""
+        return "\n".join(text for _, text in self.rows)
+
+
 class Definition(Record):
     """A function of the notation: a macro, or with `game` a game's own roll.
 
@@ -118,6 +133,7 @@ class Definition(Record):
     text: str
     definitions: "Definitions"  # those that its text may use
     game: GameSpec | None = None
+    chart: Chart | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Definition) and self._values()[:3] == other._values()[:3]
@@ -159,6 +175,8 @@ class Definitions:
     A variable's key may be a signature, or be written in full-width letters.
     """
 
+    charts: Mapping[str, Chart] = {}  # of the game whose text is read. They hide all other names
+
     def __init__(self, variables: Variables, games: Games | None = None) -> None:
         self.variables = variables
         self.games = games
@@ -171,15 +189,27 @@ class Definitions:
         """The same definitions, with some variables that hide any others of their names."""
         return Definitions(overlaid(self.variables, variables), self.games) if variables else self
 
+    def with_charts(self, charts: Mapping[str, Chart]) -> "Definitions":
+        """The same definitions, with a game's charts."""
+        if not charts:
+            return self
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), charts=charts, parsed={})
+        return twin
+
     def key_of(self, name: str) -> str | None:
         """The key of the variable that a name stands for."""
         return name if name in self.variables else self._other_keys.get(name)
 
     def has(self, name: str) -> bool:
-        return self.key_of(name) is not None
+        return self.key_of(name) is not None or name in self.charts
 
     def find(self, name: str) -> Definition | None:
         """The variable of that name, or else the game's own roll, or else None."""
+        if chart := self.charts.get(name):
+            return Definition(
+                name, Signature(name, {chart.parameter: None}), chart.text, self, None, chart
+            )
         try:
             key, value = name, self.variables[name]  # a mapping may make up what it lacks
         except KeyError:
@@ -193,16 +223,6 @@ class Definitions:
         """The parameters that may follow a macro's name as words, as in `smite 3`."""
         macro = self._defined(name)
         return macro.signature.parameters if macro and "(" not in name else {}
-
-    def typed_for(self, name: str) -> tuple[str, ...]:
-        """The patterns by which players type the first words after a game's name."""
-        macro = self._defined(name)
-        return macro.game.typed if macro and macro.game else ()
-
-    def counts_dice(self, name: str) -> bool:
-        """Whether a name is a game's that takes a count of dice, which may be typed as `3d`."""
-        macro = self._defined(name)
-        return bool(macro and macro.game and any(each.sides for each in macro.game.types.values()))
 
     def place_of(self, name: str) -> str:
         """How a message says that its cause is in the text of that macro."""
@@ -241,9 +261,6 @@ class StandIns(Definitions):
         self.undefined: dict[str, None] = {}
 
     def stand_in_for(self, use: Token) -> Definition | None:
-        """A die, or None where a bare word is the whole roll, and so probably a typing error."""
-        if use.is_alone and use.kind != VARIABLE:
-            return None
         self.undefined[use.text] = None
         return Definition(use.text, Signature(use.text, {}), "1d6", self)
 

@@ -6,27 +6,33 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, count
 
-# Most kinds of token are their own spelling, such as "+" or "kh". These are not.
+# Most kinds of token are their own spelling, such as "+" or "kh". The lexer's others are these.
 NUMBER = "<number>"
+IDENTIFIER = "<identifier>"  # a whole word, which may be a name or keywords
 LABEL = "<label>"
 VARIABLE = "<variable>"  # a name with its @
+COMMENT = "<comment>"
+UNKNOWN = "<unknown>"  # letters that are not notation
+STRAY = "<stray>"  # a character that is not notation
+MALFORMED = "<malformed>"  # a label or an `@{name}` that is empty or not closed
+END = "<end>"
+# The parser gives these kinds to words and spaces.
 WORD = "<word>"  # a name with no @
+ENTRY = "<entry>"  # an entry of a sheet, named in words
 NAME = "<name>"  # the `full:` of `full: 8d6`
 ARGUMENT = "<argument>"  # the space before a macro's argument, as in `smite 3`
-UNKNOWN = "<unknown>"  # letters that are not notation
 GAP = "<gap>"  # a space that ends a roll
-COMMENT = "<comment>"  # only among the words of a scene's line, as notation keeps it apart
-END = "<end>"
 ADVANTAGE, DISADVANTAGE = "<advantage>", "<disadvantage>"  # the long words, which only end a roll
 
-DIE = frozenset({"d", "dF", "d%"})
-USES = frozenset({VARIABLE, WORD})  # of a macro, a parameter or a named result
+USES = frozenset({VARIABLE, WORD, ENTRY})  # of a macro, a parameter or a named result
 SEPARATOR = frozenset({",", ";", GAP})
+BEFORE_A_ROLL = frozenset({*SEPARATOR, NAME, "of"})
 KEEP_OF = {"adv": "kh", ADVANTAGE: "kh", "dis": "kl", DISADVANTAGE: "kl"}
 ENDS_ARGUMENTS = frozenset({"vs", *KEEP_OF, *SEPARATOR})
-CHANGE_WORDS = ("reroll", "target", "vs")  # at the prompt, they open a change to the last roll
 CLOSER_OF = {"(": ")", "{": "}"}
 NESTING = dict.fromkeys(CLOSER_OF, 1) | dict.fromkeys(CLOSER_OF.values(), -1)
+
+LONGEST_PHRASE = 200  # characters, of a name of several words that is used without `@{}`
 
 # Patterns, for text that is not lexed.
 BARE_NAME = r"[^\W\d]\w*(?:\.\w+)*"
@@ -52,9 +58,6 @@ _PLAIN = {
 class Token:
     """One number, keyword, symbol, name or label, and where it stands in the text as typed."""
 
-    variable: str | None = None  # the macro that it came out of, whose use it then spans
-    is_alone = False  # on a name that is a whole roll or a whole argument
-
     def __init__(self, kind: str, text: str, start: int, end: int, spaced: bool = False) -> None:  # noqa: FBT001, FBT002
         self.kind = kind
         self.text = text  # of a name or a label, without its marks
@@ -69,21 +72,13 @@ class Token:
 
     def like(self, kind: str, text: str | None = None) -> Token:
         """Another token in this one's place. By default its text is its kind."""
-        token = Token(kind, kind if text is None else text, self.start, self.end)
-        token.spaced, token.variable = self.spaced, self.variable
-        return token
+        return Token(kind, kind if text is None else text, self.start, self.end, self.spaced)
 
     def through(self, last: Token) -> Token:
         """This token, stretched so that it spans everything up to the end of a later one."""
         token = self.like(self.kind, self.text)
         token.end = last.end
         return token
-
-    def moved_to(self, use: Token) -> Token:
-        """A copy of a token from a macro's text, which spans the place where the macro is used."""
-        moved = Token(self.kind, self.text, use.start, use.end)
-        moved.spaced, moved.word, moved.variable = self.spaced, self.word, use.text
-        return moved
 
 
 class Cursor:
@@ -93,6 +88,11 @@ class Cursor:
         self.tokens = tokens
         self.index = 0
         self.next = tokens[0]
+
+    @property
+    def passed(self) -> int:
+        """How many tokens of the roll lie behind."""
+        return self.index
 
     @property
     def at_end(self) -> bool:
@@ -121,20 +121,9 @@ def kinds_of(tokens: Iterable[Token]) -> list[str]:
     return [token.kind for token in tokens]
 
 
-def size_of(tokens: Iterable[Token]) -> int:
-    """The number of characters in some tokens, without the spaces between them."""
-    return sum(len(token.text) for token in tokens)
-
-
 def depths(kinds: Iterable[str]) -> Iterator[int]:
     """Yield how many brackets are open after each token's kind, or each character of a text."""
     return accumulate(NESTING.get(kind, 0) for kind in kinds)
-
-
-def open_brackets(line: str) -> bool:
-    """Whether a line leaves a bracket open, outside its labels and its comment."""
-    notation = re.sub(r"\[[^]]*]|(?:^|\s)#.*", "", fold(line)[0])
-    return sum(NESTING.get(character, 0) for character in notation) > 0
 
 
 def depths_from(tokens: Sequence[Token], start: int = 0) -> Iterator[tuple[int, int]]:

@@ -8,7 +8,7 @@ from typing import IO
 
 from dice_cli.core import RollError, visible
 from dice_cli.formatter.screen import Screen
-from dice_cli.scene.settings import Report
+from dice_cli.scene.settings import ReportShare
 
 _Run = tuple[str, str]  # text and its style
 _INDENT = "  "
@@ -93,7 +93,7 @@ def _cells(text: str) -> int:
 
 
 @contextmanager
-def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Report]:
+def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[ReportShare]:
     """Give a function to call with the share of the work done, which draws a bar if it is slow."""
     due = time.monotonic() + _PATIENCE
     update = None
@@ -109,7 +109,7 @@ def progress(title: str, screen: Screen, terminal: IO[str]) -> Iterator[Report]:
         yield report
 
 
-def _start(title: str, screen: Screen, terminal: IO[str], stack: ExitStack) -> Report:
+def _start(title: str, screen: Screen, terminal: IO[str], stack: ExitStack) -> ReportShare:
     from rich.progress import Progress
 
     from dice_cli.formatter.painter import console_for

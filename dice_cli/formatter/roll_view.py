@@ -41,12 +41,12 @@ def dice_of(result: RollResult, screen: Screen) -> list[Text]:
     return [Text("("), *texts, Text(")")] if isinstance(root.node, nodes.Binary) else texts
 
 
-def draw_prospect(answer: OddsAnswer, screen: Screen) -> str:
+def draw_odds_of_change(answer: OddsAnswer, screen: Screen) -> str:
     """The odds of a change: its outcomes, and how they compare with the roll as it stands."""
-    from dice_cli.formatter import prospect  # which loads the odds
+    from dice_cli.formatter import brief_odds  # which loads the odds
 
     lines = [[Text(f"after {visible(answer.change)}:", "name")], [Text(INDENT[1:])]]
-    parts = list(prospect.in_brief(answer.odds)), list(prospect.compared(answer.prospects))
+    parts = list(brief_odds.in_brief(answer.odds)), list(brief_odds.compared(answer.comparison))
     for line, chances in zip(lines, parts, strict=True):
         for style, word, figure in chances:
             line += WIDE_BREAK, Text.assemble((word, style), f" {figure}")

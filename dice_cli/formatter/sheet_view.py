@@ -12,7 +12,8 @@ from dice_cli.formatter.layout import BREAK, WIDE_BREAK, draw_lines, words
 from dice_cli.formatter.roll_view import dice_of
 from dice_cli.formatter.screen import Screen
 from dice_cli.scene.answers import CounterAnswer, SheetAnswer
-from dice_cli.scene.sheets import Sheet
+from dice_cli.scene.sheets.model import Sheet
+from dice_cli.storage.entries import CounterEntry
 
 if TYPE_CHECKING:
     from dice_cli.tables.roller import RolledText
@@ -44,11 +45,12 @@ def draw_row(rolled: RolledText, text: str, screen: Screen) -> str:
 def _sheet(sheet: Sheet, screen: Screen) -> Iterator[Text]:
     yield Text(f"{visible(sheet.name)}:", "name")
     for entry in sheet.entries.values():
-        yield from (WIDE_BREAK, *words(visible(entry.key), ""), BREAK)
+        yield from (WIDE_BREAK, *words(visible(entry.key.name), ""), BREAK)
         if entry.number is None:
-            yield from words(visible(entry.text), "strong")
+            yield from words(visible(str(entry.value)), "strong")
         else:
-            yield _value(entry.number, entry.maximum, screen)
+            maximum = entry.value.maximum if isinstance(entry.value, CounterEntry) else None
+            yield _value(entry.number, maximum, screen)
 
 
 def _counter(counter: CounterAnswer, screen: Screen) -> Iterator[Text]:

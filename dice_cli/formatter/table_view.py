@@ -1,15 +1,14 @@
-"""Tables and prose as text: a result, a file's tables, and each row's chance."""
+"""Tables and prose as text: a result, and a file's tables."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
-from typing import Any
 
-from dice_cli.core import percent, plural, visible
+from dice_cli.core import plural, visible
 from dice_cli.core.results.breakdown import escaped
 from dice_cli.formatter.plain import json_line
 from dice_cli.tables.roller import RolledText
-from dice_cli.tables.table import Route, Table
+from dice_cli.tables.table import Table
 
 _CONTROLS = "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]"
 
@@ -51,35 +50,3 @@ def listing_as_json(tables: Sequence[Table]) -> str:
     """One line of JSON for each table of a file."""
     rows = [{"table": each.name, "die": each.die or None, "line": each.line} for each in tables]
     return "".join(map(json_line, rows))
-
-
-def row_chances(chances: Mapping[Route, float]) -> dict[str, Any]:
-    """The chance of each row as it stands in the JSON. `no_row` is that of a gap or an overlap."""
-    listed = []
-    for route in filter(None, chances):
-        first, last = route[0].totals, route[-1].totals
-        row = {"low": first.low, "high": first.high, "text": route[-1].text}
-        second = {"then": [last.low, last.high]} if route[1:] else {}
-        listed.append({**row, "probability": chances[route], **second})
-    return {"rows": listed, "no_row": chances[()]}
-
-
-def _totals_of(row: Mapping[str, Any]) -> str:
-    """The range of one of `row_chances`, followed by that of its second die if it has one."""
-    ranges = filter(None, [(row["low"], row["high"]), row.get("then")])
-    return ", ".join(f"{low}" + f"-{high}" * (high != low) for low, high in ranges)
-
-
-def chance_lines(chances: Mapping[str, Any]) -> str:
-    """One line for each row of a table, with the chance that `row_chances` gave it."""
-    rows = [(_totals_of(row), row["probability"], row["text"]) for row in chances["rows"]]
-    rows += [("", chances["no_row"], "(no row)")] if chances["no_row"] else []
-    possible = [chance for _, chance, _ in rows if chance]
-    width = max(len(totals) for totals, _, _ in rows)
-    title = ": ".join(filter(None, (chances["table"], chances["expression"])))
-    lines = [title + ", an estimate" * (chances["method"] != "exact")]
-    lines += [
-        f"{totals:>{width}} {percent(p or None, is_sure=p > 0 and len(possible) == 1):>7}  {text}"
-        for totals, p, text in rows
-    ]
-    return "".join(visible(line) + "\n" for line in lines)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from dice_cli.core import RollError, visible
+from dice_cli.core import RollError, percent, visible
 from dice_cli.core.results.breakdown import escaped
 from dice_cli.scene import chat
 
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
     from dice_cli.core.odds.result import Odds
     from dice_cli.core.results.result import RollResult
-    from dice_cli.scene.sheets import Sheet
+    from dice_cli.scene.sheets.model import Sheet
     from dice_cli.tables.roller import RolledText
+    from dice_cli.tables.table import Route
 
 
 class Answer:
@@ -51,22 +52,28 @@ class RollAnswer(Answer):
 class OddsAnswer(Answer):
     """The odds of the roll at some `place` in its line, for one set of a sweep's `variables`."""
 
-    now: RollResult | None = None  # for the odds of a change: the roll as it stands
-    change = ""  # and that change, as it was typed
-    prospects: Mapping[str, Fraction] = {}  # and the chances of `better`, `same` and `worse`
+    def __init__(
+        self,
+        odds: Odds,
+        place: int = 0,
+        variables: Mapping[str, int] = {},
+        comparison: Mapping[str, Fraction] = {},
+        change: tuple[str, RollResult] | None = None,
+    ) -> None:
+        """The odds of a `change` come with its text, and with the roll as it stands.
 
-    def __init__(self, odds: Odds, place: int = 0, variables: Mapping[str, int] = {}) -> None:
-        self.odds = odds
-        self.place = place
-        self.variables = variables
+        Their `comparison` has the chances that the roll ends `better`, the `same` or `worse`.
+        """
+        self.odds, self.place, self.variables, self.comparison = odds, place, variables, comparison
+        self.change, self.now = change[0] if change else "", change[1] if change else None
 
     def to_dict(self) -> dict[str, Any]:
         swept = {"variables": self.variables} if self.variables else {}
-        return self.odds.to_dict() | swept | {way: float(p) for way, p in self.prospects.items()}
+        return self.odds.to_dict() | swept | {way: float(p) for way, p in self.comparison.items()}
 
     @property
     def markdown(self) -> str:
-        return chat.odds_message(self.odds, self.prospects)
+        return chat.odds_message(self.odds, self.comparison)
 
 
 class TextAnswer(Answer):
@@ -112,6 +119,43 @@ class HelpAnswer(MessageAnswer):
         return chat.code_block(self.message)
 
 
+class TableOddsAnswer(HelpAnswer):
+    """The chance of each row of a table. `no_row` is that of a gap or an overlap."""
+
+    def __init__(self, name: str | None, odds: Odds, chances: Mapping[Route, float]) -> None:
+        """`odds` are those of the table's die."""
+        self._about = {"table": name, "expression": odds.expression, "method": odds.method}
+        self._chances = chances
+        rows = [(_totals_of(route), p, route[-1].text) for route, p in chances.items() if route]
+        rows += [("", chances[()], "(no row)")] if chances[()] else []
+        is_certain = sum(chance > 0 for _, chance, _ in rows) == 1
+        width = max(len(totals) for totals, _, _ in rows)
+        lines = [
+            ": ".join(filter(None, (name, odds.expression)))
+            + ", an estimate" * (odds.method != "exact")
+        ]
+        lines += [
+            f"{totals:>{width}} {percent(p or None, is_sure=p > 0 and is_certain):>7}  {text}"
+            for totals, p, text in rows
+        ]
+        super().__init__("\n".join(map(visible, lines)))
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = []
+        for route in filter(None, self._chances):
+            first, last = route[0].totals, route[-1].totals
+            row = {"low": first.low, "high": first.high, "text": route[-1].text}
+            second = {"then": [last.low, last.high]} if route[1:] else {}
+            rows.append({**row, "probability": self._chances[route], **second})
+        return {**self._about, "rows": rows, "no_row": self._chances[()]}
+
+
+def _totals_of(route: Route) -> str:
+    """The range of a row, followed by that of its second die if it has one."""
+    ranges = [row.totals for row in (route[0], *route[1:][-1:])]
+    return ", ".join(f"{each.low}" + f"-{each.high}" * (each.high != each.low) for each in ranges)
+
+
 class DefinitionAnswer(MessageAnswer):
     """The confirmation of a line such as `str = 3`."""
 
@@ -125,11 +169,11 @@ class SheetAnswer(MessageAnswer):
         super().__init__("\n".join(map(visible, lines)))
 
     def to_dict(self) -> dict[str, Any]:
+        from dice_cli.storage.entries import WholeEntry
+
         sheets = {
             sheet.name: {
-                each.key: each.text
-                if each.number is None or each.maximum is not None
-                else each.number
+                each.key.name: each.number if type(each.value) is WholeEntry else str(each.value)
                 for each in sheet.entries.values()
             }
             for sheet in self.sheets
@@ -140,15 +184,20 @@ class SheetAnswer(MessageAnswer):
 class CounterAnswer(Answer):
     """A counter, which was `before` and is now `value`. `over` is what its ends cut off."""
 
-    over = 0
-    amount: RollResult | None = None  # by which it changed, or to which it was set
-
     def __init__(
-        self, names: Sequence[str], before: int, value: int, maximum: int | None, operator: str = ""
+        self,
+        names: Sequence[str],
+        before: int,
+        value: int,
+        maximum: int | None,
+        operator: str = "",
+        over: int = 0,
+        amount: RollResult | None = None,
     ) -> None:
         """`names` are any sheet's and its own. The `operator` is a sign, `=` or `undo`."""
         self.counter, self.title = ".".join(names), " ".join(names)
         self.before, self.value, self.max, self.operator = before, value, maximum, operator
+        self.over, self.amount = over, amount
 
     @property
     def message(self) -> str:

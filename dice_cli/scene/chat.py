@@ -62,11 +62,11 @@ def dice_of(result: RollResult) -> str:
     return f"({text})" if isinstance(root.node, nodes.Binary | nodes.GameRoll) else text
 
 
-def odds_message(odds: Odds, prospects: Mapping[str, Fraction]) -> str:
-    """The chances of the outcomes and of a change's prospects, and the mean and the range."""
+def odds_message(odds: Odds, comparison: Mapping[str, Fraction]) -> str:
+    """The chances of the outcomes and of a change's comparison, and the mean and the range."""
     lines = [
         ", ".join(f"{name} {percent(float(p), is_sure=p == 1)}" for name, p in each.items() if p)
-        for each in (odds.verdicts or {}, prospects)
+        for each in (odds.verdicts or {}, comparison)
     ]
     top = "and up" if odds.tail else f"to {to_decimal(odds.max)}"
     estimate = f", estimated from {odds.trials:,} trials" if odds.trials else ""

@@ -1,15 +1,17 @@
-"""The errors for lines that a scene cannot obey. One with no span is about its whole line."""
+"""The errors for lines that a scene cannot run. One with no span is about its whole line."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from dice_cli.core import ParseError, plural, quote, visible
-from dice_cli.core.errors import Code
+from dice_cli.core import ParseError, RollError, plural, quote, visible
+from dice_cli.core.diagnostics.messages import A_CHANGE
+from dice_cli.core.errors import Code, UnfinishedError
 from dice_cli.core.evaluate.replay import RecordedDie, Side
 from dice_cli.core.evaluate.rolled import RolledDie
 from dice_cli.core.games.game import RerollRule
 from dice_cli.core.parse.picks import Pick
 from dice_cli.core.results.breakdown import face_text
+from dice_cli.core.tokens import Token
 
 _EXAMPLES = "type one such as +2, vs 3, reroll, reroll 1 3, reroll <5 or target +2"
 _MOST_FACES_IN_A_HINT = 20
@@ -17,15 +19,33 @@ _LONGEST_GUESSED = 80  # letters of a name
 
 
 class CommandError(ParseError):
-    """A line of a scene that cannot be obeyed. It has changed nothing."""
+    """A line of a scene that cannot be run. It has changed nothing."""
 
 
-def _error(message: str, hint: str) -> CommandError:
-    return CommandError("UNEXPECTED_TOKEN", message, hint)
+class _Unfinished(CommandError, UnfinishedError):
+    pass
 
 
-def no_change(line: str) -> CommandError:
-    return _error(f"{quote(line)} is no change to the last roll", _EXAMPLES)
+def _error(
+    message: str, hint: str, code: Code = "UNEXPECTED_TOKEN", *, is_unfinished: bool = False
+) -> CommandError:
+    return (_Unfinished if is_unfinished else CommandError)(code, message, hint)
+
+
+def moved(error: RollError, start: int | None) -> RollError:
+    """An error in a part of a line that has this `start`, or with None in no text of the line."""
+    span = (0, 0) if start is None else (start + error.start, start + error.end)
+    return type(error)(error.code, error.message, error.hint, *span)
+
+
+def only_in_a_scene(word: Token) -> CommandError:
+    message = f"{quote(word.text)} is not notation, and nothing has that name"
+    return _error(message, A_CHANGE).at(word.span)
+
+
+def no_change(line: str, *, is_unfinished: bool) -> CommandError:
+    message = f"{quote(line)} is no change to the last roll"
+    return _error(message, _EXAMPLES, is_unfinished=is_unfinished)
 
 
 def no_options() -> CommandError:
@@ -83,7 +103,8 @@ def changed_since(name: str) -> CommandError:
 
 
 def no_such_name(name: str, names: Iterable[str], span: tuple[int, int]) -> CommandError:
-    return unknown("roll", name, names, "name a roll first, as in Zird: 4dF+3").at(span)
+    error = unknown("roll", name, names, "name a roll first, as in Zird: 4dF+3")
+    return _error(error.message, error.hint or "", error.code, is_unfinished=not name).at(span)
 
 
 def unknown(kind: str, name: str, names: Iterable[str], advice: str) -> CommandError:
@@ -102,12 +123,13 @@ def refused(message: str, hint: str) -> CommandError:
     return CommandError("CHANGE_REFUSED", message, hint)
 
 
-def bad_entry(message: str, hint: str) -> CommandError:
-    return CommandError("INVALID_ENTRY", message, hint)
+def bad_entry(message: str, hint: str, *, is_unfinished: bool = False) -> CommandError:
+    return _error(message, hint, "INVALID_ENTRY", is_unfinished=is_unfinished)
 
 
-def malformed(word: str, example: str) -> CommandError:
-    return _error(f"this {quote(word)} cannot be read", f"type it as in {example}")
+def malformed(word: str, example: str, *, is_unfinished: bool = False) -> CommandError:
+    message = f"this {quote(word)} cannot be read"
+    return _error(message, f"type it as in {example}", is_unfinished=is_unfinished)
 
 
 def too_many_entries(most: int, characters: int) -> CommandError:

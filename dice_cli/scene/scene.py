@@ -11,11 +11,14 @@ from dice_cli.core.evaluate.rng import Rng, fresh_seed, unseeded
 from dice_cli.core.games.catalog import Catalog, catalog_of, environment_of
 from dice_cli.core.macros import Definitions, Variables
 from dice_cli.core.odds.result import Odds
-from dice_cli.core.resolve import reader
+from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.results.api import checked_rng
 from dice_cli.core.results.result import RollResult
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, OddsAnswer, RollAnswer, json_size
-from dice_cli.scene.commands import AskOdds, Roll, read_command
+from dice_cli.scene.commands.decks import RollTable
+from dice_cli.scene.commands.odds import AskOdds
+from dice_cli.scene.commands.rolls import RollLine
+from dice_cli.scene.commands.table import parse_command
 from dice_cli.scene.interpreter import Interpreter
 from dice_cli.scene.settings import Settings
 from dice_cli.storage.campaign import Campaign
@@ -58,20 +61,21 @@ class Scene:
     def execute(self, line: str, *, player: str | None = None) -> list[Answer]:
         """Run a `player`'s line as a piped scene does, and return its answers.
 
-        A line that cannot be obeyed gives an `ErrorAnswer`, and changes nothing.
+        A line that cannot be run gives an `ErrorAnswer`, and changes nothing.
         """
         _check_type(line)
         if not isinstance(player, str | None):
             raise TypeError(f"a player's name is text, not {type(player).__name__}")
         with self._lock:
-            return _answers(self._interpreter.execute(line, self._settings.for_player(player)))
+            return _answers(
+                self._interpreter.execute(_typed(line), self._settings.for_player(player))
+            )
 
     def play(self, line: str) -> list[RollResult]:
         """Run a line, and return the rolls that it shows, or raise a `RollError`."""
         answers = _raising(self.execute(line))
         if any(isinstance(each, OddsAnswer) for each in answers):
-            hint = "ask for them with odds()"
-            raise ParseError("UNEXPECTED_TOKEN", "odds are no roll", hint, 0, len(line))
+            raise _no_roll(line, "odds are no roll", "ask for them with odds()")
         return [each.result for each in answers if isinstance(each, RollAnswer)]
 
     def odds(self, line: str = "") -> Odds:
@@ -83,14 +87,28 @@ class Scene:
         settings = self._settings._replace(odds=True, size_of=None, seed=self._seed or fresh_seed())
         with self._lock, _as_roll_error():
             context = self._interpreter.context(settings)
-            command = read_command(line, context) if line.strip() else AskOdds(None)
-            command = command if isinstance(command, AskOdds) else AskOdds(Roll(line))
-            roll = command.of
-            if isinstance(roll, Roll) and not (roll.expansion and roll.expansion.is_opposed):
-                reader.parse_one(roll.text, context.environment)  # it must be a single roll
-            last = _raising(_answers(self._interpreter.obey(command, context, line)))[-1]
-        assert isinstance(last, OddsAnswer)
+            command = (
+                parse_command(_typed(line), context).command if line.strip() else AskOdds(None)
+            )
+            if not isinstance(command, AskOdds) or isinstance(command.of, RollTable):
+                raise _no_roll(line, "this line is no roll or change", "run it with execute()")
+            rolls = command.of.prepared(context) if isinstance(command.of, RollLine) else []
+            if sum(not each.source.is_a_side for each in rolls) > 1:
+                raise _no_roll(line, "this line has several rolls", "ask for the odds of each")
+            last = _raising(_answers(self._interpreter.run(command, context, line)))[-1]
+        if not isinstance(last, OddsAnswer):
+            raise _no_roll(
+                line, "the last line was no roll", "ask for a table's odds with execute()"
+            )
         return last.odds
+
+
+def _typed(line: str) -> TypedLine:
+    return TypedLine(line.encode(errors="replace").decode())
+
+
+def _no_roll(line: str, message: str, hint: str) -> ParseError:
+    return ParseError("UNEXPECTED_TOKEN", message, hint, 0, len(line))
 
 
 @contextmanager

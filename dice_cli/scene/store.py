@@ -1,28 +1,43 @@
-"""What a scene holds, as cells with immutable values, and the steps by which `undo` goes back."""
+"""What a scene holds, as immutable values under typed keys, and the steps that `undo` reverses."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from dice_cli.core.macros import as_notation
+from dice_cli.core.macros import VariableValue, as_notation
 from dice_cli.scene import errors
-from dice_cli.scene.snapshot import Latest
-from dice_cli.scene.state import RollState
+from dice_cli.scene.rolls.snapshot import Latest
+from dice_cli.scene.rolls.state import RollState
+from dice_cli.storage.keys import EntryKey, Held, Key, KeyedValues, SavedKey, VariableKey
 
 MOST_UNDONE = 100  # lines, for each player
 MOST_PLAYERS = 200  # whose last rolls and steps are kept
 MOST_DICE = 100_000  # in all the rolls that a scene holds
-
-# ("rolls", name), ("latest", player), ("given", variable), or the path of a value in a campaign.
-Cell = tuple[Any, ...]
-Writes = Mapping[Cell, Any]  # new values. None removes one
-_UNSAVED = ("rolls", "latest", "given")
+MOST_NAMES = 1_000  # of named rolls, and again of variables
 
 
-def lasting(writes: Writes) -> dict[Cell, Any]:
-    """Those of some cells that a campaign keeps."""
-    return {cell: value for cell, value in writes.items() if cell[0] not in _UNSAVED}
+class RollKey(Key[RollState]):
+    """`RollKey("Ann")`: a named roll."""
+
+    table = "rolls"
+
+
+class LatestKey(Key[Latest]):
+    """`LatestKey("Ann")`: a player's last rolls. A line with no player has the empty name."""
+
+    table = "latest"
+
+
+class GivenKey(Key[VariableValue]):
+    """`GivenKey("str")`: a variable of `--set`, which holds until a line defines it anew."""
+
+    table = "given"
+
+
+def saved(values: KeyedValues) -> dict[Key[Any], object]:
+    """Those of some values that a campaign keeps."""
+    return {key: value for key, value in values.items() if isinstance(key, SavedKey)}
 
 
 class Step(NamedTuple):
@@ -30,10 +45,10 @@ class Step(NamedTuple):
 
     number: int
     line: str
-    old: dict[Cell, Any]
-    old_versions: dict[Cell, int | None]
-    new_versions: dict[Cell, int | None]
-    order: Sequence[Cell]  # of the `data` before it, if it removed any
+    old: dict[Key[Any], object]
+    old_versions: dict[Key[Any], int | None]
+    new_versions: dict[Key[Any], int | None]
+    order: Sequence[Key[Any]]  # of the `data` before it, if it removed any
 
 
 class Store:
@@ -41,30 +56,30 @@ class Store:
 
     def __init__(self) -> None:
         self.rolls: dict[str, RollState] = {}  # the newest comes last
-        self.latest: dict[str | None, Latest] = {}  # by player, likewise
-        self.data: dict[Cell, Any] = {}
-        self.data_version = 0
-        self._steps: dict[str | None, deque[Step]] = {}  # by player, likewise
-        self._versions: dict[Cell, int | None] = {}  # the number of the write that each cell holds
+        self.latest: dict[str, Latest] = {}  # by player, likewise
+        self.data: dict[Key[Any], object] = {}
+        self.names_version = 0  # changes whenever a variable or an entry does
+        self._steps: dict[str, deque[Step]] = {}  # by player, likewise
+        self._versions: dict[Key[Any], int | None] = {}  # the number of each key's last write
         self.next_version = 1
         self._dice = 0  # at least as many as it holds
 
-    def get(self, cell: Cell) -> Any:
-        """The value in a cell, or None."""
-        table, key = self._place_of(cell)
-        return table.get(key)
+    def get(self, key: Key[Held]) -> Held | None:
+        table, place = self._place_of(key)
+        value: Held | None = table.get(place)
+        return value
 
-    def version_of(self, cell: Cell) -> int | None:
-        """A number that changes with each write to a cell, and that an `undo` brings back."""
-        return self._versions.get(_folded(cell))
+    def version_of(self, key: Key[Any]) -> int | None:
+        """A number that changes with each write to a key, and that an `undo` brings back."""
+        return self._versions.get(_folded(key))
 
-    def commit(self, writes: Writes, player: str | None, line: str) -> None:
+    def commit(self, writes: KeyedValues, player: str, line: str) -> None:
         """Make a line's changes, as one step that its player can undo."""
-        old = {cell: self.get(cell) for cell in writes}
-        old_versions = {cell: self.version_of(cell) for cell in writes}
-        order = tuple(self.data) if None in lasting(writes).values() else ()
+        old = {key: self.get(key) for key in writes}
+        old_versions = {key: self.version_of(key) for key in writes}
+        order = tuple(self.data) if None in saved(writes).values() else ()
         number = self._write_anew(writes)
-        new_versions = {cell: self.version_of(cell) for cell in writes if cell[0] != "latest"}
+        new_versions = {key: self.version_of(key) for key in writes if type(key) is not LatestKey}
         steps = self._steps[player] = self._steps.pop(player, deque(maxlen=MOST_UNDONE))
         steps.append(Step(number, line, old, old_versions, new_versions, order))
         self._drop_idle_players()
@@ -72,68 +87,66 @@ class Store:
         if self._dice > MOST_DICE:
             self._shrink(player)
 
-    def overwrite(self, writes: Writes, player: str | None) -> None:
+    def overwrite(self, writes: KeyedValues, player: str) -> None:
         """Make changes that no `undo` takes back, so that none may bring back an older value."""
         for step in self._steps.get(player, ()):
-            for cell in writes.keys() & step.new_versions.keys():
-                del step.old[cell], step.new_versions[cell]
+            for key in writes.keys() & step.new_versions.keys():
+                del step.old[key], step.new_versions[key]
         self._write_anew(writes)
         self._drop_idle_players()
 
-    def load(self, saved: Writes) -> None:
+    def load(self, values: KeyedValues) -> None:
         """Take a campaign's values as they now are. Any that differ, someone else has changed."""
-        held = lasting(self.data)
-        differing = [c for c in {**held, **saved} if _plain(held.get(c)) != _plain(saved.get(c))]
-        self._write_anew({cell: saved.get(cell) for cell in differing})
-        self.data = {**saved, **{cell: v for cell, v in self.data.items() if cell not in saved}}
-        self.data_version += 1
+        held = saved(self.data)
+        differing = [k for k in {**held, **values} if _plain(held.get(k)) != _plain(values.get(k))]
+        self._write_anew({key: values.get(key) for key in differing})
+        self.data = {**values, **{key: v for key, v in self.data.items() if key not in values}}
+        self.names_version += 1
 
-    def last_step(self, player: str | None) -> Step:
+    def last_step(self, player: str) -> Step:
         """The step that a player's `undo` would take back, or an error if it cannot."""
         if not (steps := self._steps.get(player)):
             raise errors.nothing_to_undo(MOST_UNDONE if player in self.latest else None)
-        for cell, version in steps[-1].new_versions.items():
-            if self.version_of(cell) != version:
-                raise errors.changed_since(" ".join(cell[1:] or cell))
+        for key, version in steps[-1].new_versions.items():
+            if self.version_of(key) != version:
+                raise errors.changed_since(" ".join(key.names) or key.table)
         return steps[-1]
 
-    def undo(self, player: str | None) -> None:
+    def undo(self, player: str) -> None:
         """Take back a player's `last_step`."""
         step = self._steps[player].pop()
-        for cell, value in step.old.items():
-            self._write({cell: value}, step.old_versions[cell])
+        for key, value in step.old.items():
+            self._write({key: value}, step.old_versions[key])
         if step.order:
-            self.data = {
-                cell: self.data[cell] for cell in step.order if cell in self.data
-            } | self.data
+            self.data = {key: self.data[key] for key in step.order if key in self.data} | self.data
 
-    def _place_of(self, cell: Cell) -> tuple[dict[Any, Any], Any]:
-        if cell[0] in ("rolls", "latest"):
-            return getattr(self, cell[0]), cell[1]
-        return self.data, cell
+    def _place_of(self, key: Key[Any]) -> tuple[dict[Any, Any], object]:
+        if isinstance(key, RollKey | LatestKey):
+            return self.rolls if isinstance(key, RollKey) else self.latest, key.name
+        return self.data, key
 
-    def _write_anew(self, writes: Writes) -> int:
+    def _write_anew(self, writes: KeyedValues) -> int:
         self._write(writes, version := self.next_version)
         self.next_version += 1
         return version
 
-    def _write(self, writes: Writes, version: int | None) -> None:
-        for cell, value in sorted(writes.items(), key=lambda write: write[1] is not None):
-            table, key = self._place_of(cell)
+    def _write(self, writes: KeyedValues, version: int | None) -> None:
+        for key, value in sorted(writes.items(), key=lambda write: write[1] is not None):
+            table, place = self._place_of(key)
             if value is None or table is not self.data:
-                table.pop(key, None)
-                self._versions.pop(_folded(cell), None)
+                table.pop(place, None)
+                self._versions.pop(_folded(key), None)
             if value is not None:
-                table[key], self._versions[_folded(cell)] = value, version
-            self.data_version += table is self.data and cell[0] in ("macros", "sheets", "given")
+                table[place], self._versions[_folded(key)] = value, version
+            self.names_version += isinstance(key, VariableKey | EntryKey | GivenKey)
 
     def _drop_idle_players(self) -> None:
         if len(self._steps) > MOST_PLAYERS:
             del self._steps[next(iter(self._steps))]
         if len(self.latest) > MOST_PLAYERS:
-            self._write({("latest", next(iter(self.latest))): None}, None)
+            self._write(LatestKey(next(iter(self.latest))).to(None), None)
 
-    def _shrink(self, player: str | None) -> None:
+    def _shrink(self, player: str) -> None:
         """Drop the oldest steps, and then the dice of the oldest rolls, down to `MOST_DICE`."""
         held: dict[int, int] = {}
         self._dice = 0
@@ -167,17 +180,17 @@ class Store:
                 own.popleft()
 
 
-def _folded(cell: Cell) -> Cell:
+def _folded(key: Key[Any]) -> Key[Any]:
     """One key for all the spellings of an entry."""
-    return tuple(map(str.lower, cell)) if cell[0] == "sheets" else cell
+    return EntryKey(*map(str.lower, key.names)) if isinstance(key, EntryKey) else key
 
 
-def _plain(value: Any) -> object:
+def _plain(value: object) -> object:
     return as_notation(value) if isinstance(value, int | float) else value
 
 
 def _states_in(values: Iterable[object]) -> list[RollState]:
-    """The rolls among some cells' values."""
+    """The rolls among some values."""
     states: list[RollState] = []
     for value in values:
         if isinstance(value, Latest):

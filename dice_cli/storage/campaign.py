@@ -1,12 +1,12 @@
 """A campaign: a macro file that a scene writes to, and that other processes may share."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from typing import Any
 
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.games.catalog import Catalog
+from dice_cli.storage.keys import KeyedValues
 from dice_cli.storage.macro_file import KeyPath, MacroFile, content_of
 
 
@@ -31,7 +31,7 @@ class Campaign:
             ) from None
         self.refresh()
 
-    def create(self, values: Mapping[KeyPath, Any]) -> None:
+    def create(self, values: KeyedValues) -> None:
         """Make the file with these values, unless there is one already."""
         with self.locked():
             if os.path.lexists(self.path):
@@ -51,7 +51,7 @@ class Campaign:
 
         return writer.locked(self.path, self._note)
 
-    def save(self, changes: Mapping[KeyPath, Any], order: Sequence[KeyPath] = ()) -> None:
+    def save(self, changes: KeyedValues, order: Sequence[KeyPath] = ()) -> None:
         """Write all of some changes, or none. A value of None is removed."""
         from dice_cli.storage import writer
 

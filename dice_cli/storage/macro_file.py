@@ -13,6 +13,15 @@ from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.resolve.reader import is_notation
 from dice_cli.core.tokens import DIE_START, reference
+from dice_cli.storage.keys import (
+    DrawnKey,
+    EntryKey,
+    GameKey,
+    Key,
+    LastDealKey,
+    TableKey,
+    VariableKey,
+)
 
 _BYTE_ORDER_MARK = "\ufeff"
 _LARGEST_FILE = 64_000_000
@@ -30,8 +39,7 @@ _ADVICE = {
 }
 _UNTOUCHED = "mend it in an editor; roll has not changed it"
 
-# Where a value stands: ("game",), ("macros", "str") or ("sheets", "Zird", "Lore").
-KeyPath = tuple[str, ...]
+KeyPath = tuple[str, ...]  # the TOML keys under which a value stands
 
 
 class MacroFile:
@@ -51,7 +59,7 @@ class MacroFile:
         self.is_verbose: bool | None = None
         self.log: str | None = None
         self.macros: dict[str, str | int | float] = {}
-        self.values: dict[KeyPath, Any] = {}  # all that `roll` may write, in the file's order
+        self.values: dict[Key[Any], object] = {}  # all that `roll` may write, in the file's order
         self._keys: dict[KeyPath, KeyPath] = {}  # as they are spelled and nested in the file
         self.warnings: list[str] = []
         self._encoding, self._mark, self._newline = "utf-8", "", "\n"
@@ -62,16 +70,15 @@ class MacroFile:
     @property
     def game(self) -> str | None:
         """The game that judges rolls with a target."""
-        return self.values.get(("game",))
+        return GameKey().of(self.values)
 
     @property
     def tables(self) -> dict[str, list[str]]:
         """For each named table, the `FILE#NAME` of all that it rolls on."""
         folder = os.path.dirname(self.path)
         return {
-            path[1]: [os.path.join(folder, os.path.expanduser(each)) for each in references]
-            for path, references in self.values.items()
-            if path[0] == "tables"
+            key.name: [os.path.join(folder, os.path.expanduser(each)) for each in references]
+            for key, references in TableKey.all_in(self.values)
         }
 
     def keys_of(self, path: KeyPath) -> KeyPath:
@@ -141,7 +148,7 @@ class MacroFile:
             case "games", dict(games):  # each is checked at its first use, and stops no other
                 self.games = Catalog(games, self.path, self.games)
             case "game", str(name) if name.strip() in self.games:
-                self.values[("game",)] = name.strip().lower()
+                self.values |= GameKey().to(name.strip().lower())
             case "game", _:
                 given = quote(value) if isinstance(value, str) else "no name in quotes"
                 known = ", ".join(self.games.names)
@@ -156,10 +163,11 @@ class MacroFile:
             case "sheets", dict(sheets):
                 self._read_sheets(key, sheets)
             case "tables" | "drawn", dict(lists):
+                key_of = TableKey if key.lower() == TableKey.table else DrawnKey
                 for name, texts in lists.items():
-                    self._read_texts((key.lower(), name), [texts] if type(texts) is str else texts)
+                    self._read_texts(key_of(name), [texts] if type(texts) is str else texts)
             case "last_deal", list(cards):
-                self._read_texts(("last_deal",), cards)
+                self._read_texts(LastDealKey(), cards)
             case _:
                 return _ADVICE.get(key.lower(), "macros go under [macros]")
         return None
@@ -168,10 +176,14 @@ class MacroFile:
         for keys, value in _flattened(table):
             if (name := ".".join(keys)) in self.macros:
                 raise self._broken(keys[-1], f"{quote(name)} stands twice")
-            self.values["macros", name] = self.macros[name] = self._checked(name, keys[-1], value)
+            self.values[VariableKey(name)] = self.macros[name] = self._checked(
+                name, keys[-1], value
+            )
             self._keys["macros", name] = top_key, *keys
 
     def _read_sheets(self, top_key: str, sheets: dict[str, Any]) -> None:
+        from dice_cli.storage.entries import entry_value  # most files have no sheets
+
         seen = set()
         for sheet, entries in sheets.items():
             if not isinstance(entries, dict):
@@ -185,18 +197,20 @@ class MacroFile:
                 elif not _is_number_or_text(value):
                     self._fault(keys[-1], f"{name} is neither a number nor text in quotes", sheet)
                 else:
-                    self.values["sheets", sheet, entry] = value
+                    self.values |= EntryKey(sheet, entry).to(entry_value(value))
                     self._keys["sheets", sheet, entry] = top_key, sheet, *keys
                 seen.add(folded)
 
-    def _read_texts(self, path: KeyPath, texts: object) -> None:
+    def _read_texts(self, path: Key[tuple[str, ...]], texts: object) -> None:
         if not (isinstance(texts, list) and all(type(each) is str for each in texts)):
             self._fault(path[-1], f"{quote(path[-1])} is neither text in quotes nor a list of such")
-        elif path[0] == "tables" and (not texts or re.search("[\0\b\t\n\f\r]", "".join(texts))):
+        elif isinstance(path, TableKey) and (
+            not texts or re.search("[\0\b\t\n\f\r]", "".join(texts))
+        ):
             advice = "put a path with \\ between single quotes"
             self._fault(path[-1], f"{quote(path[-1])} names no file; {advice}")
         else:
-            self.values[path] = tuple(texts)
+            self.values |= path.to(tuple(texts))
 
     def _checked(self, name: str, key: str, value: Any) -> Any:
         if not _is_number_or_text(value):

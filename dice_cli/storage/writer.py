@@ -5,7 +5,7 @@ import re
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import dropwhile
 from pathlib import Path
@@ -17,6 +17,8 @@ from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.macros import replaced_keys
+from dice_cli.storage.entries import EntryValue, as_stored
+from dice_cli.storage.keys import KeyedValues, TableKey, VariableKey
 from dice_cli.storage.macro_file import KeyPath, MacroFile, content_of
 
 _SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock
@@ -24,22 +26,21 @@ _FOR_EVERYONE = 0o666  # who shares the folder must be able to take the lock
 _TRIES_TO_SWAP, _SECONDS_BETWEEN_TRIES = 100, 0.02
 
 
-Changes = Mapping[KeyPath, Any]  # new values: a number, a text or texts. None removes one
-Note = Callable[[str], None]
+Notify = Callable[[str], None]
 
 
-def set_macro(file: MacroFile, name: str, notation: str | None, note: Note) -> None:
+def set_macro(file: MacroFile, name: str, notation: str | None, note: Notify) -> None:
     """Add or replace a macro, or with None remove it. All else in the file stays as it is."""
     with locked(file.path, note):
         current = _read_again(file)
         older = replaced_keys(current.macros, name, notation) if notation else []
-        write(current, {("macros", old): None for old in older} | {("macros", name): notation})
+        write(current, {VariableKey(old): None for old in older} | VariableKey(name).to(notation))
 
 
-def set_table(file: MacroFile, name: str, references: Sequence[str] | None, note: Note) -> None:
+def set_table(file: MacroFile, name: str, references: Sequence[str] | None, note: Notify) -> None:
     """Name some tables, or with None remove that name."""
     with locked(file.path, note):
-        write(_read_again(file), {("tables", name): references})
+        write(_read_again(file), TableKey(name).to(tuple(references) if references else None))
 
 
 def _read_again(file: MacroFile) -> MacroFile:
@@ -48,7 +49,7 @@ def _read_again(file: MacroFile) -> MacroFile:
 
 
 @contextmanager
-def locked(path: str, note: Note) -> Iterator[None]:
+def locked(path: str, note: Notify) -> Iterator[None]:
     """Keep other writers from a file, while it is read and then written."""
     target = os.path.realpath(path)
     try:
@@ -63,12 +64,15 @@ def locked(path: str, note: Note) -> Iterator[None]:
         raise OperationalError(f"cannot write {path}: {error.strerror}", hint) from None
 
 
-def write(current: MacroFile, changes: Changes, order: Sequence[KeyPath] = ()) -> MacroFile:
+def write(current: MacroFile, changes: KeyedValues, order: Sequence[KeyPath] = ()) -> MacroFile:
     """Make changes to a file that is `locked`, and return it as it then is.
 
     A new value goes last in its table, or else to its place in the `order`.
     """
-    changes = {path: _as_stored(value) for path, value in changes.items()}
+    changes = {
+        key: _as_number(value) if type(key) is VariableKey else value
+        for key, value in changes.items()
+    }
     expected = {path: v for path, v in {**current.values, **changes}.items() if v is not None}
     with suppress(TOMLKitError, OperationalError):
         document = tomlkit.parse(current.text)
@@ -87,10 +91,10 @@ def write(current: MacroFile, changes: Changes, order: Sequence[KeyPath] = ()) -
     raise OperationalError(f"cannot change {current.path} without harming its layout", hint)
 
 
-def _as_stored(value: object) -> object:
+def _as_number(value: object) -> object:
     if isinstance(value, str) and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value):
         return int(value)
-    return tuple(value) if isinstance(value, list) else value
+    return value
 
 
 def _put(table: Any, keys: KeyPath, value: object) -> None:
@@ -125,6 +129,7 @@ def _sort(table: Any, order: Sequence[KeyPath], depth: int = 0) -> None:
 
 
 def _as_toml(value: object) -> str:
+    value = _as_number(as_stored(value)) if isinstance(value, EntryValue) else value
     if isinstance(value, tuple):
         return f"[{', '.join(map(_as_toml, value))}]"
     if isinstance(value, str):  # not by tomlkit, some of whose escapes are newer than tomllib
@@ -167,7 +172,7 @@ def _copy_permissions(target: str, draft: Path) -> None:
 
 
 @contextmanager
-def _folder_locked(folder: str, note: Note) -> Iterator[None]:
+def _folder_locked(folder: str, note: Notify) -> Iterator[None]:
     """Hold a folder's lock file. A lock on the macro file would be replaced along with it."""
     lock = FileLock(_lock_file(folder), mode=_FOR_EVERYONE)
     try:

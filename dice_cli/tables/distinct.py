@@ -8,9 +8,10 @@ from typing import Generic, TypeVar
 
 from dice_cli.core import Limits, Value
 from dice_cli.core.evaluate.rng import Rng
-from dice_cli.core.results.api import parse
+from dice_cli.core.resolve.rewrites import number
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes
+from dice_cli.core.tree.unparser import with_spans
 from dice_cli.tables.table import Route, Table
 
 _Card = TypeVar("_Card")
@@ -71,7 +72,7 @@ class Deck(Generic[_Card]):
 
 def fixed_roll(total: int) -> PreparedRoll:
     """A roll with no dice, which stands for the choice of a shuffled deck."""
-    return PreparedRoll(parse(str(total)))
+    return PreparedRoll(with_spans(number(total)))
 
 
 def deck_of(table: Table, die: PreparedRoll, rng: Rng, limits: Limits) -> Deck[Route]:

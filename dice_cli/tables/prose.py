@@ -229,7 +229,7 @@ def _trees(text: str, known: Environment) -> list[nodes.Node]:
         text.strip()
     )
     trees = [] if is_a_game else reader.read_line(text, known)
-    uses_macros = any(tree.source and tree.source.variable_texts for tree in trees)
+    uses_macros = any(tree.source and tree.source.clues.macro_texts for tree in trees)
     return trees if uses_macros or any(map(queries.has_dice, trees)) else []
 
 

@@ -53,10 +53,10 @@ class Evening(RuleBasedStateMachine):
         """Play a line, and say whether it made a step. One that fails must change nothing."""
         before, content = self.whole(), self.path.read_bytes()
         steps = self.scene._interpreter._store._steps
-        count = len(steps.get(player, ()))
+        count = len(steps.get(player or "", ()))
         if any(isinstance(each, ErrorAnswer) for each in self.scene.execute(line, player=player)):
             assert (self.whole(), self.path.read_bytes()) == (before, content)
-        return len(steps.get(player, ())) > count
+        return len(steps.get(player or "", ())) > count
 
     @rule(line=lines, player=st.sampled_from(PLAYERS))
     def a_line(self, line, player):

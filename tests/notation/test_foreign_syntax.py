@@ -160,8 +160,8 @@ def test_what_stays_refused(line):
 
 def test_a_run_of_faces_counts_as_written_out():
     assert roll("d{1..2200}").total <= 2200
-    with pytest.raises(ParseError, match="longer than"):
-        roll("d{1..2200}+d{1..2200}")
+    with pytest.raises(ParseError, match="expands to more than"):
+        roll("{19 of d{1..2200}}")
 
 
 @pytest.mark.parametrize("name", ["4d6 drop lowest", "d20+5 adv", "/r", "advantage"])

@@ -14,9 +14,9 @@ from dice_cli.core.games.catalog import BUILT_IN, GAMES, environment_of
 from dice_cli.core.resolve.reader import parse_one
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree.queries import walk
-from dice_cli.scene.commands import read_command
-from dice_cli.scene.snapshot import Latest
-from dice_cli.scene.state import first_plan
+from dice_cli.scene.rolls.snapshot import Latest
+from dice_cli.scene.rolls.state import first_plan
+from tests.support.lines import plan_of
 from tests.support.notation import Writer, is_misleading, sound
 
 writers = st.randoms(use_true_random=True).map(lambda random: Writer(random, language=0.5))
@@ -43,9 +43,8 @@ def rolled(text, rng):
 
 def changed(last, line, rng):
     scene = Scene()
-    scene._interpreter._store.latest[None] = Latest((last,))
-    context = scene._interpreter.context(scene._settings)
-    return context.plan(read_command(line, context)).rolled(rng, DEFAULT_LIMITS)
+    scene._interpreter._store.latest[""] = Latest((last,))
+    return plan_of(line, scene).rolled(rng, DEFAULT_LIMITS)
 
 
 def faces_for(text, seed):

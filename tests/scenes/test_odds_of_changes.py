@@ -8,9 +8,9 @@ from hypothesis import settings
 from dice_cli import RollError, Scene, ScriptedRng
 from dice_cli.core.games.catalog import BUILT_IN, GAMES
 from dice_cli.core.odds.maths.budget import BudgetExceeded
-from dice_cli.scene.change_odds import exact_odds_of_change
-from dice_cli.scene.commands import read_command
+from dice_cli.scene.rolls.change_odds import exact_odds_of_change
 from tests.support.enumeration import EnumerationOfAChange
+from tests.support.lines import plan_of
 from tests.support.notation import Writer
 
 pytestmark = pytest.mark.slow
@@ -20,8 +20,7 @@ CHANGES = ["+1", "-d2", "vs d3", "target +d2", "reroll", "reroll <2", "reroll >1
 
 
 def by_the_engine(scene, line):
-    context = scene._interpreter.context(scene._settings)
-    return exact_odds_of_change(context.plan(read_command(line, context)), context.settings.limits)
+    return exact_odds_of_change(plan_of(line, scene), scene._settings.limits)
 
 
 def compare(scene, line, most):

@@ -10,12 +10,13 @@ from dice_cli.cli.prompt.completion import offers_for
 from dice_cli.cli.prompt.preview import preview_of
 from dice_cli.core.games.catalog import GAMES
 from dice_cli.core.parse.modifiers import MODIFIERS
-from dice_cli.scene.help import topics
-from dice_cli.scene.sheets import COMMAND_WORDS
+from dice_cli.scene.commands.help import rows_of, topics
+from dice_cli.scene.commands.table import COMMANDS
 from tests.support.command import ROLL
 from tests.terminal.test_prompt import CTRL_C, UP, enter
 
 FATE = "game fate\rsheet Zird: Lore 4, Spot Hidden 2, fate 1\rZird Lore vs 6\r"
+COMMAND_WORDS = [row.word for row in COMMANDS if row.word and not row.is_for_prompt]
 RIGHT, CTRL_R = "\x1b[C", "\x12"
 
 
@@ -196,7 +197,7 @@ def test_the_examples_in_the_help_play(topic):
     scene = Scene(seed=1)
     scene.execute("d6")
     scene.execute("d6 vs 0" if topic != "sheet" else "1")
-    for example, _ in topics()[topic]["rows"]:
+    for example, _ in rows_of(topic, COMMANDS):
         example = example.replace("vs Fair", "vs -9")
         assert not isinstance(scene.execute(example)[0], ErrorAnswer), example
 

@@ -1,1 +1,1 @@
-"""The prompt: `loop.py` obeys its lines, and `editor.py` helps while they are typed."""
+"""The prompt: `loop.py` runs its lines, and `editor.py` helps while they are typed."""

@@ -1,36 +1,28 @@
-"""What Tab offers, by what stands before the cursor: from the grammar, the games and the scene."""
+"""What Tab offers: what the scene's parser expects at the end of the text before the cursor."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from dice_cli.cli.options import OPTIONS
 from dice_cli.core import RollError, to_decimal, visible
-from dice_cli.core.games.game import Game
 from dice_cli.core.macros import as_notation, signature_of
 from dice_cli.core.parse.grammar import FUNCTION_WORDS
-from dice_cli.core.parse.lexer import KIND_OF
+from dice_cli.core.parse.lexer import KIND_OF, TypedLine
 from dice_cli.core.parse.modifiers import MODIFIERS
-from dice_cli.core.tokens import DIE_START, shortest_reference
+from dice_cli.core.parse.statements import ParsedLine
+from dice_cli.core.parse.words import BEFORE_A_TERM, KEYWORDS, PHRASE_WORDS
+from dice_cli.core.tokens import ARGUMENT, GAP, SEPARATOR, Token, shortest_reference
+from dice_cli.scene.commands.decks import tables_in
+from dice_cli.scene.commands.help import games_in, topics
+from dice_cli.scene.commands.parser import Choices, LineParser
+from dice_cli.scene.commands.sheets import sheets_in
+from dice_cli.scene.commands.table import parse_command
 from dice_cli.scene.context import Context
-from dice_cli.scene.help import topics
-from dice_cli.scene.sheet_rolls import SheetReader
-from dice_cli.scene.sheets import CARDS, LONGEST_NAME
+from dice_cli.scene.sheets.model import LONGEST_NAME
 
-# The words that only the prompt has.
-PROMPT_WORDS = {
-    "save": "keep the sheets in a new campaign",
-    "table": "roll on a table in a file",
-    "games": "list the games",
-    "clear": "clear the screen",
-    "help": "explain a topic or a game",
-    "quit": "leave",
-}
-_KEYWORDS = ("if", "then", "else", "not", "and", "or", "of", "for", "again", "with")
-_PHRASE_WORDS = ("highest", "lowest", "the", "advantage", "disadvantage")
-_NEED_MORE = ("with", "the", "for", "target", "forget", "deal")
 _TAKES_A_FILE = (
     r"(?:^(?P<word>table|save)|(?:^|\s)--(?P<option>table|config|campaign|log|plot))[\s=]+"
 )
@@ -45,9 +37,6 @@ class Offer(NamedTuple):
     is_whole: bool = True  # a space may follow it
 
 
-Items = Iterable[tuple[str, str]]  # texts, each with a few words on it
-
-
 def offers_for(typed: str, context: Context) -> list[Offer]:
     """The ways to go on from the text before the cursor."""
     offers: list[Offer] = []
@@ -57,26 +46,34 @@ def offers_for(typed: str, context: Context) -> list[Offer]:
     return [offer._replace(about=visible(offer.about)) for offer in reversed(unique.values())]
 
 
-def is_start_of_a_word(typed: str, context: Context) -> bool:
-    """Whether a text ends in the start of a longer word or name, or where an entry must come."""
-    if _file_in(typed) or typed.lower().split()[-1] in _NEED_MORE:
-        return True
+def is_start_of_a_word(line: TypedLine, context: Context) -> bool:
+    """Whether a line ends in the start of a longer word or name, or of a phrase."""
+    typed, parser = line.text, parse_command(line, context).parser
     last = (re.findall(r"(?<![^\W\d])[^\W\d]+$", typed) or [" "])[0].lower()
-    words = (*KIND_OF, *_KEYWORDS, *_PHRASE_WORDS, *FUNCTION_WORDS)
-    if any(word.startswith(last) and word != last for word in words):
+    words = (*KIND_OF, *KEYWORDS, *PHRASE_WORDS, *FUNCTION_WORDS, "for", "again")
+    if any(word.startswith(last) and word != last for word in words) or parser is None:
+        return parser is not None
+    if typed.lower().split()[-1] in ("with", "the") or _sheet_is_last(parser):
         return True
-    sheets = [sheet.name.lower() for sheet in context.sheets.by_name.values()]
-    if any(f" {typed.lower().rstrip()}".endswith(f" {name}") for name in sheets):
-        return True
-    rests = [
-        (offer.text.lower(), typed[offer.start :].lower()) for offer in offers_for(typed, context)
-    ]
-    return any(rest and text != rest for text, rest in rests)
+    offers = offers_for(typed, context)
+    rests = [(offer.text.lower(), typed[offer.start :].lower()) for offer in offers]
+    return any(text != rest and (rest or parser.expectations) for text, rest in rests)
 
 
-def _matching(items: Items, typed: str, start: int) -> Iterator[Offer]:
+def _sheet_is_last(parser: LineParser) -> bool:
+    found = (parser.context.sheets.sheet_at(parser.tokens, at) for at in _last_words(parser))
+    return any(each and each[1] == len(parser.tokens) - 1 for each in found)
+
+
+def _last_words(parser: LineParser) -> list[int]:
+    """The index of each token at which a sheet's name may start, if an entry ends the line."""
+    first = len(parser.line) - 2 * LONGEST_NAME
+    return [at for at, token in enumerate(parser.tokens[:-1]) if token.start >= first]
+
+
+def _matching(choices: Choices, typed: str, start: int) -> Iterator[Offer]:
     rest = typed[start:].lower()
-    for text, about in items:
+    for text, about in choices:
         if text.lower().startswith(rest):
             yield Offer(start, text, about, is_whole=not text.endswith(("=", "(")))
 
@@ -84,135 +81,115 @@ def _matching(items: Items, typed: str, start: int) -> Iterator[Offer]:
 def _words(typed: str, context: Context) -> Iterator[Offer]:
     if found := re.search(r"(?:^|\s)(--[-a-z]*)$", typed):
         options = [option for group in OPTIONS.values() for option in group]
-        items = [(name, each.help or "") for each in options for name in each.opts]
-        yield from _matching(items, typed, found.start(1))
-    elif (argument := _argument_of_a_command(typed, context)) is not None:
-        yield from argument
-    elif entries := list(_entries(typed, context)):
+        choices = [(name, each.help or "") for each in options for name in each.opts]
+        yield from _matching(choices, typed, found.start(1))
+        return
+    if found := re.search(r"--games?\s+(?=\w*$)", typed):
+        yield from _matching(games_in(context), typed, found.end())
+        return
+    # Options are left out, so that the notation among them is parsed.
+    plain = context.at(context.settings._replace(prompt_options=None, is_alone=True))
+    parser = parse_command(TypedLine(typed), context).parser
+    if parser and not (parser.expectations or parser.notation):
+        parser = parse_command(TypedLine(typed), plain).parser
+    if parser is None or parser.comment:
+        return
+    if entries := list(_entries(parser)):
         yield from entries
-    elif found := re.search(rf"(?i)(?<![^\W\d]){DIE_START}[-\w!<>=%]*?(?<![a-z])([a-z]*)$", typed):
-        yield from (
-            each._replace(is_whole=False) for each in _matching(_modifiers(), typed, found.start(1))
-        )
+    elif parser.expectations:
+        start, choices_in = parser.expectations[-1]
+        yield from _matching(choices_in(context), typed, start)
     else:
-        start = len(re.sub(r"[\w.]*$", "", typed))
-        yield from _matching(_at_a_word(typed[:start], typed[start:], context), typed, start)
+        yield from _in_notation(parser, parser.notation[-1] if parser.notation else None)
 
 
-def _argument_of_a_command(typed: str, context: Context) -> Iterator[Offer] | None:
-    """The offers after a word such as `help` or `for`, or None if the text is in no such place."""
-    sheets = [(sheet.name, "a sheet") for sheet in context.sheets.by_name.values()]
-    rolls = [(name, f"a roll of {to_decimal(total)}") for name, total in context.totals.items()]
-    places: dict[str, Callable[[], Items]] = {
-        r"^help\s+": lambda: [
-            *((name, each["about"]) for name, each in topics().items()),
-            *_games(context),
-        ],
-        r"(?:^games?|--games?)\s+(?=\w*$)": lambda: _games(context),
-        r"^(?:draw(?:\s+[0-9]+)?|shuffle)\s+": lambda: _tables(context),
-        r"^sheet\s+(?!.*:)|^deal\s+(?:.*,\s*)?": lambda: sheets,
-        r".*\sfor\s+": lambda: rolls,
-    }
-    for pattern, items in places.items():
-        if found := re.search(f"(?i){pattern}", typed):
-            return _matching(items(), typed, found.end())
-    found = re.match(r"(?i)(?:odds\s+)?(?:target\s+)?(\w+)\s+(?:reroll\s+)?", typed)
-    if found and any(found[1].lower() in game.spends for game in _games_in_play(context)):
-        entries = [each for each in context.sheets.entries if " " in each.name and each.number]
-        aspects = [(each.name, f"{each.number} on {each.sheet}") for each in entries]
-        others = [("reroll", "throw the dice again"), ("for", "change another roll")]
-        return _matching([*aspects, *others], typed, found.end())
-    return None
-
-
-def _entries(typed: str, context: Context) -> Iterator[Offer]:
+def _entries(parser: LineParser) -> Iterator[Offer]:
     """Yield the entries of a sheet whose name stands shortly before the cursor."""
-    reader, first = SheetReader(context), max(len(typed) - 2 * LONGEST_NAME, 0)
-    for word in re.compile(r"(?<![\w.])\w").finditer(typed, first):
-        if found := reader.sheet_at(typed, word.start()):
-            yield from _matching(
-                [(e.name, e.text) for e in found[0].entries.values()], typed, found[1]
-            )
+    for at in _last_words(parser) if parser.word_at(0) != "sheet" else ():
+        if found := parser.context.view.sheet_at(parser.tokens, at):
+            choices = [(entry.name, str(entry.value)) for entry in found[0].entries.values()]
+            is_last = found[1] == len(parser.tokens) - 1
+            start = len(parser.line) if is_last else parser.tokens[found[1]].start
+            yield from _matching(choices, parser.line, start)
+
+
+def _in_notation(parser: LineParser, parsed: ParsedLine | None) -> Iterator[Offer]:
+    """Yield the modifiers that may end some dice, or else what the last word may be."""
+    typed, context = parser.line, parser.context
+    tokens = (
+        [each for each in parsed.tokens[:-1] if each.kind not in (GAP, ARGUMENT)] if parsed else []
+    )
+    joined = tokens[max((at for at, each in enumerate(tokens) if each.spaced), default=0) :]
+    letters = len(re.sub("[a-zA-Z]*$", "", typed))
+    dice = [at for at, each in enumerate(joined) if each.kind == "d" and each.end <= letters]
+    is_term = dice and not {"+", "-", "*", "("} & {each.kind for each in joined[dice[-1] :]}
+    if is_term and not typed[-1:].isspace():
+        yield from (
+            each._replace(is_whole=False) for each in _matching(_modifiers(), typed, letters)
+        )
+        return
+    start = len(re.sub(r"[\w.]*$", "", typed))
+    before = [each for each in tokens if each.start < start]
+    is_first = not before and all(each.role == "keyword" for each in parser.marks)
+    opening = _opening_words(context) if is_first else ()
+    yield from _matching(
+        [*opening, *_at_a_word(before, typed[start:], parsed, context)], typed, start
+    )
 
 
 def _modifiers() -> Iterator[tuple[str, str]]:
     """Yield each modifier of the grammar, with the help for the first example that has it."""
-    rows = [row for table in topics().values() for row in table["rows"]]
+    rows = [row for table in topics().values() for row in table.get("rows", ())]
     for word in MODIFIERS:
         pattern = rf"[0-9] ?{re.escape(word)}(?![a-z!])"
         if about := next((text for example, text in rows if re.search(pattern, example)), None):
             yield word, about
 
 
-def _at_a_word(before: str, start: str, context: Context) -> Iterator[tuple[str, str]]:
-    """Yield what a word may be, given the text `before` it and its `start`."""
-    games, environment = context.settings.games, context.environment
-    is_first = re.fullmatch(r"(?i)\s*(odds\s+)?(target\s+)?", before)
-    called = _game_called_in(before, context)
-    if called and not re.search(r"(?i)\bvs\b|=$", before):
+def _opening_words(context: Context) -> Iterator[tuple[str, str]]:
+    """Yield the words that open a command, a game's change or a roll on a table."""
+    yield from (
+        (each.word, each.examples[0][1]) for each in context.commands if each.word and each.examples
+    )
+    for game in context.games_in_play:
+        yield from ((word, rule.reason or "a reroll") for word, rule in game.rerolls.items())
+        yield from (
+            (word, f"spend a point for {each.adds:+}") for word, each in game.spends.items()
+        )
+    yield from tables_in(context)
+
+
+def _at_a_word(
+    before: list[Token], start: str, parsed: ParsedLine | None, context: Context
+) -> Iterator[tuple[str, str]]:
+    """Yield what a word of notation may be, given the tokens `before` it and its `start`."""
+    games, call = context.settings.games, parsed.open_call if parsed else None
+    kinds = [each.kind for each in before]
+    roll = kinds[max((at for at, kind in enumerate(kinds) if kind in SEPARATOR), default=0) :]
+    called = games[call.definition.game.name] if call and call.definition.game and before else None
+    if call and called and kinds[-1] != "=":
         for name, default in called.signature.parameters.items():
-            if not re.search(rf"\b{name}=", before) and (default or not before.split()[1:]):
+            if not call.given.get(name) and (default or len(before) == 1):
                 yield f"{name}=", called.about(name)
         if not start:
             return
-    if re.search(r"[\w)!]\s+$", before) and not is_first and not re.search(r"(?i)\bvs\b", before):
+    if roll and roll[-1] not in BEFORE_A_TERM and "vs" not in roll:
         yield "vs", "set a target"
-    if is_first:
-        for table in topics().values():
-            for example, about in table["rows"]:
-                if (word := example.split()[0]) in table["words"] and not re.match("if", word):
-                    yield word, about
-        for game in _games_in_play(context):
-            yield from ((word, rule.reason or "a reroll") for word, rule in game.rerolls.items())
-            yield from (
-                (word, f"spend a point for {each.adds:+}") for word, each in game.spends.items()
-            )
-        yield from (*PROMPT_WORDS.items(), *_tables(context))
-    yield from ((sheet.name, "a sheet") for sheet in context.sheets.by_name.values())
-    variables = environment.definitions.variables if "." in start else context.listed
+    yield from sheets_in(context)
+    variables = context.environment.definitions.variables if "." in start else context.listed
     for key, value in variables.items():
         name = signature_of(key).name
-        yield name if not before.strip() else shortest_reference(name), as_notation(value)
+        yield shortest_reference(name) if before else name, as_notation(value)
     yield from ((name, to_decimal(result.total)) for name, result in context.results.items())
-    if start or before.strip():
-        for game in (
-            [called]
-            if called
-            else _games_in_play(context) or [games[games.for_fate_dice]] * ("df" in before.lower())
-        ):
-            yield from ((word, number) for number, word in game.ladder.items() if not is_first)
-    if start or is_first:
-        yield from _games(context, start)
+    if parsed and (before or parsed.goal == "sum" or not parsed.is_whole_line):
+        named = [games[each.text] for each in before if each.text in games][-1:]
+        of_fate = [games[games.for_fate_dice]] if "f" in kinds else []
+        for game in named or context.games_in_play or of_fate:
+            yield from ((word, number) for number, word in game.ladder.items())
+    if start or not before:
+        yield from games_in(context, start)
     if start:
         yield from ((f"{word}(", "a function") for word in FUNCTION_WORDS)
-
-
-def _game_called_in(before: str, context: Context) -> Game | None:
-    """The game whose arguments the text ends among."""
-    games, roll = context.settings.games, re.split(r"[,;]", before)[-1]
-    words = [word for word in re.findall(r"(?<![\w.@])\w+(?=[\s(])", roll) if word in games]
-    return games[words[-1]] if words and not context.environment.has(words[-1]) else None
-
-
-def _games_in_play(context: Context) -> list[Game]:
-    """The game of the last roll, and the scene's."""
-    last = context.snapshot.last
-    own = [last.prepared.game] if last and last.prepared.game_for_words else []
-    return [*own, *filter(None, [context.game])]
-
-
-def _games(context: Context, start: str = "") -> Iterator[tuple[str, str]]:
-    games = context.settings.games
-    for name in games.names:
-        with suppress(RollError):
-            if name.startswith(start.lower()):  # so that no other game's file is read
-                yield name, games[name].title
-
-
-def _tables(context: Context) -> list[tuple[str, str]]:
-    named = context.settings.tables.items()
-    listed = [(name, ", ".join(map(os.path.basename, files))) for name, files in named]
-    return [*listed, (CARDS, "54 playing cards")]
 
 
 def _file_in(typed: str) -> re.Match[str] | None:

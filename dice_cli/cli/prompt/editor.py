@@ -37,7 +37,8 @@ from prompt_toolkit.widgets import SearchToolbar
 from dice_cli.cli.prompt.colours import styles_of
 from dice_cli.cli.prompt.completion import offers_for
 from dice_cli.cli.prompt.history import read_history
-from dice_cli.core.tokens import DIE_WITH_SIDES, open_brackets
+from dice_cli.core.parse.lexer import TypedLine
+from dice_cli.core.tokens import DIE_WITH_SIDES
 from dice_cli.formatter.screen import Screen
 from dice_cli.scene.context import Context
 
@@ -82,12 +83,11 @@ class _Colours(Lexer):
 
 
 class Editor:
-    """Reads lines from a terminal. `is_for_scene` tells the lines that have a preview."""
+    """Reads lines from a terminal."""
 
     _context: Context  # of the line that is being read
 
-    def __init__(self, screen: Screen, is_for_scene: Callable[[str], bool]) -> None:
-        self._is_for_scene = is_for_scene
+    def __init__(self, screen: Screen) -> None:
         self._preview: _Pieces = []
         self._worker, self._job = ThreadPoolExecutor(1), Future[tuple[_Pieces, bool]]()
         self._job.cancel()
@@ -161,8 +161,10 @@ class Editor:
 
     def _on_change(self, buffer: Buffer) -> None:
         self._preview = []
-        if self._app.is_running and self._is_for_scene(text := _one_line(buffer.text)):
-            self._app.create_background_task(self._show_preview(buffer.text, text))
+        if self._app.is_running:
+            self._app.create_background_task(
+                self._show_preview(buffer.text, _one_line(buffer.text))
+            )
 
     async def _show_preview(self, typed: str, line: str) -> None:
         """Work a preview out in another thread, and show it unless a key has come since."""
@@ -210,7 +212,10 @@ class Editor:
         """Finish the line, or go on to another if a bracket is open and this one is not blank."""
         buffer = self._buffer
         buffer.complete_state, buffer.cursor_position = None, len(buffer.text)
-        if open_brackets(buffer.text) and buffer.document.current_line.strip():
+        if (
+            TypedLine(_one_line(buffer.text)).has_open_bracket
+            and buffer.document.current_line.strip()
+        ):
             buffer.insert_text("\n")
             self._take_pasted()
         else:

@@ -14,36 +14,30 @@ import click
 from click.core import ParameterSource
 
 from dice_cli.cli import actions
-from dice_cli.cli.arguments import as_text, is_option, usage_message
+from dice_cli.cli.arguments import as_text, usage_message
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.printer import Printer
-from dice_cli.cli.prompt.completion import PROMPT_WORDS
 from dice_cli.cli.prompt.history import add_to_history
 from dice_cli.cli.setup import Setup, campaign_at, set_up
 from dice_cli.cli.streams import Output
 from dice_cli.core.errors import OperationalError
+from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.resolve.reader import is_blank
-from dice_cli.core.tokens import BARE_NAME
+from dice_cli.scene.commands.odds import AskOdds
+from dice_cli.scene.commands.prompt import ForPrompt
+from dice_cli.scene.commands.table import parse_command
 from dice_cli.scene.context import Context
-from dice_cli.scene.help import columns, help_on
 from dice_cli.scene.interpreter import Interpreter
+from dice_cli.scene.settings import Settings
+from dice_cli.storage.keys import EntryKey, GameKey
 
 if TYPE_CHECKING:
     from dice_cli.cli.prompt.editor import Editor
 
 _PROMPT = "roll> "
 _GREETING = "Type a roll, such as 4dF+2. Enter rolls again, help explains, and quit leaves.\n"
-_KEYS = [
-    ("Enter", "roll the last line again"),
-    ("Tab, Up, Ctrl-R", "complete a word, recall a line, search the history"),
-    ("-n 6 4d6kh3", "use any option for one line; --help lists them"),
-    ("table loot.md", PROMPT_WORDS["table"]),
-    ("save tower.toml", PROMPT_WORDS["save"]),
-    ("games, clear, quit", "list the games, clear the screen, leave; Ctrl-D leaves too"),
-]
-_OWN_LINE = r"(?i)(save|table|games|clear)(?:\s+(?![-+]?=|:)(.+))?"
-# A word in quotes, perhaps after its `name=`, or else whatever stands between spaces.
-_WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|\S+"""
+# A word in quotes, perhaps after its `name=`, or else all up to a space outside labels.
+_WORD = r"""([^\s'"]+=)?(['"])(.*?)\2(?=\s|$)|(?:\[[^]]*]|\S)+"""
 
 
 class Prompt:
@@ -55,7 +49,9 @@ class Prompt:
         self._setup = setup.held_by(self._scene)
         self._command = command
         self._option_names = {name for option in command.params for name in option.opts}
-        self._last_line: list[str] = []  # the arguments of the last line that rolled, for Enter
+        self._last_line: TypedLine | None = None  # that rolled, for Enter
+        self._last_arguments: list[str] = []  # in its place, if it had options
+        self._is_done = False
         self._has_warned = False  # of unsaved sheets
         self._is_reading = False
         self._editor: Editor | None = None
@@ -69,18 +65,17 @@ class Prompt:
         if out.is_terminal and os.environ.get("TERM") != "dumb":
             from dice_cli.cli.prompt.editor import Editor  # which loads prompt_toolkit
 
-            self._editor = Editor(out.screen, self._is_for_scene)
+            self._editor = Editor(out.screen)
         if not self._setup.options.quiet:
             err.tell(_GREETING)
-        while True:
+        while not self._is_done:
             try:
                 self._is_reading = True
                 line, self._is_reading = self._read(), False
-                if line is None or line.lower() in ("quit", "exit"):
-                    if self._may_leave():
-                        return
+                if line is None:
+                    self._is_done = self._may_leave()
                 else:
-                    self._obey(line)
+                    self._run(line)
             except KeyboardInterrupt:
                 if self._editor:
                     self._editor.drop_pasted()
@@ -92,7 +87,7 @@ class Prompt:
 
     def _may_leave(self) -> bool:
         """Whether to leave now. The first try with unsaved sheets only gets a note."""
-        has_sheets = any(cell[0] == "sheets" for cell in self._scene.data)
+        has_sheets = any(EntryKey.all_in(self._scene.data))
         if self._scene.campaign or not has_sheets or self._has_warned:
             return True
         self._has_warned = True
@@ -109,15 +104,16 @@ class Prompt:
             raise OperationalError("save needs the name of a new file", hint)
         campaign = campaign_at(path, self._setup.files, self._output)
         game = self._setup.settings.game
-        campaign.create({**({("game",): game.lower()} if game else {}), **self._scene.data})
+        campaign.create({**(GameKey().to(game.lower()) if game else {}), **self._scene.data})
         self._scene.campaign, self._setup = campaign, self._setup._replace(campaign=campaign)
         self._output.say("note", f"saved, as each line will be; come back with --campaign {path}")
 
     def _context(self) -> Context:
         """The scene as the next line will see it. A faulty campaign is for that line to report."""
+        settings = self._at_prompt(self._setup.settings)
         with suppress(OperationalError):
-            return self._scene.context(self._setup.settings)
-        return self._scene.context(self._setup.settings, refreshes=False)
+            return self._scene.context(settings)
+        return self._scene.context(settings, refreshes=False)
 
     def _read(self) -> str | None:
         output = self._output
@@ -138,39 +134,56 @@ class Prompt:
         add_to_history(line := as_text(typed).strip())
         return line
 
-    def _is_for_scene(self, line: str) -> bool:
-        """Whether a line is just the scene's: it has no option, and no word of the prompt's own."""
-        is_own = line.strip().lower() in ("quit", "exit", "?") or self._own_line(line.strip())
-        return not is_own and self._words_of(line)[:1] == ["--"]
-
-    def _own_line(self, line: str) -> tuple[str, str] | None:
-        """The word and the rest of a line such as `table loot.md`, unless a macro has that name."""
-        found = re.fullmatch(_OWN_LINE, line)
-        if not found or self._typing_in.environment.has(found[1]):
-            return None
-        return found[1].lower(), found[2] or ""
-
-    def _obey(self, line: str) -> None:
-        self._typing_in = self._context()
-        match self._own_line(line) or (line.lower(), ""):
-            case "", _:
-                self._perform(self._last_line, allows_changes=False)
-            case "help" | "?", _:
-                topics = help_on(None, self._setup.settings.games)
-                self._output.out.write(f"{topics}\n\n{columns(_KEYS)}\n")
-            case "list", _:
-                self._perform(["--list"])
-            case "games", name:
+    def _run(self, text: str) -> None:
+        """Run a typed line. An empty one repeats the last that rolled."""
+        if not text:
+            self._again()
+            return
+        line, self._typing_in = TypedLine("help" if text == "?" else text), self._context()
+        match None if is_blank(text) else parse_command(line, self._typing_in).outcome:
+            case ForPrompt("quit" | "exit"):
+                self._is_done = self._may_leave()
+            case ForPrompt("games", name):
                 self._perform(["--games", *name.split()])
-            case "clear", "":
-                if self._editor:
-                    self._editor.clear()
-            case "save", path:
+            case ForPrompt("clear") if self._editor:
+                self._editor.clear()
+            case ForPrompt("save", path):
                 self._save(path.strip("'\""))
-            case "table", rest:
+            case ForPrompt("table", rest):
                 self._perform(self._arguments_of_table(rest))
-            case _ if not is_blank(line):
-                self._perform(self._arguments_of(line), allows_changes=not line.startswith("roll "))
+            case ForPrompt("", rest):
+                self._perform(self._arguments_of(rest), allows_changes=not text.startswith("roll "))
+            case AskOdds(None) if self._is_after_a_file():
+                self._perform(["--odds", *self._last_arguments])
+            case ForPrompt() | None:
+                pass
+            case _:
+                self._execute(line)
+
+    def _execute(self, line: TypedLine, *, allows_changes: bool = True) -> None:
+        printer = self._printer(self._setup, allows_changes=allows_changes)
+        printer.print(self._scene.execute(line, printer.settings))
+        if printer.has_rolled and not self._output.has_failed:
+            self._last_line, self._last_arguments = line, []
+
+    def _again(self) -> None:
+        if self._last_arguments:
+            self._perform(self._last_arguments, allows_changes=False)
+        elif self._last_line:
+            self._execute(self._last_line, allows_changes=False)
+
+    def _printer(self, setup: Setup, *, allows_changes: bool) -> Printer:
+        self._output.has_failed = False
+        settings = self._at_prompt(setup.settings)._replace(allows_changes=allows_changes)
+        return Printer(self._output, setup._replace(settings=settings))
+
+    def _at_prompt(self, settings: Settings) -> Settings:
+        return settings._replace(prompt_options=self._option_names)
+
+    def _is_after_a_file(self) -> bool:
+        """Whether the last line that rolled was for `--table` or `--pick`."""
+        latest = self._typing_in.snapshot.latest
+        return latest.is_after_table and latest.table is None and bool(self._last_arguments)
 
     def _arguments_of_table(self, rest: str) -> list[str]:
         """The arguments for what follows `table`. A file's name needs no quotes if it is alone."""
@@ -181,14 +194,12 @@ class Prompt:
 
     def _arguments_of(self, line: str) -> list[str]:
         """The arguments for a line. Beside options or a table, the word `odds` is `--odds`."""
-        first, *rest = line.split(maxsplit=1)
-        words = self._words_of(rest[0] if rest else "")
-        if first.lower() != "odds" or words[:1] == ["--"]:  # the scene reads a plain `odds 2d6`
-            return self._words_of(line)
+        first, *words = self._words_of(line)
+        if first.lower() != "odds":
+            return words if first == "roll" else [first, *words]
         if ask_for_action(self._options_in(["--odds", *words])):
             return ["--odds", *words]
-        is_after_table = self._typing_in.snapshot.latest.is_after_table
-        return ["--odds", *words, *(self._last_line if is_after_table else [first])]
+        return ["--odds", *words, *(self._last_arguments if self._is_after_a_file() else [first])]
 
     def _options_in(self, words: Sequence[str]) -> Mapping[str, Any]:
         """The options and the notation that some arguments give, without any defaults."""
@@ -215,29 +226,18 @@ class Prompt:
                 raise click.UsageError("odds needs a roll, as in odds 2d6")
             self._setup = setup.held_by(self._scene)
             return
-        setup = setup._replace(settings=setup.settings._replace(allows_changes=allows_changes))
-        printer = Printer(self._output, setup, is_at_prompt=True)
-        self._output.has_failed = False
+        printer = self._printer(setup, allows_changes=allows_changes)
         actions.perform(printer, self._scene)
         if "save" in given or "forget" in given:
             self._setup = set_up({"config": self._setup.options.config}, self._output, self._setup)
         elif printer.has_rolled and not self._output.has_failed:
-            self._last_line = list(words)
+            self._last_arguments = list(words)
             if given.keys() & {"table", "pick"}:
                 self._scene.note_table(setup.settings)
 
     def _words_of(self, line: str) -> list[str]:
-        """The arguments that a line stands for. Only one with options is split."""
+        """A line with options as the arguments that a shell would make of it."""
         found = list(re.finditer(_WORD, line))
         words = [(each[1] or "") + each[3] if each[2] else each[0] for each in found]
         comment = next((at for at, each in enumerate(found) if each[0][0] == "#"), len(words))
-        words[comment:] = [line[each.start() :] for each in found[comment : comment + 1]]
-        if len(words) > 1 and words[0] == "roll":
-            return words[1:]
-        return words if any(map(self._is_option, words[:comment])) else ["--", line] if line else []
-
-    def _is_option(self, word: str) -> bool:
-        """Whether a word is an option. `-str` subtracts a variable, if one has that name."""
-        name = re.match(f"-({BARE_NAME})", word)
-        subtracts = name is not None and self._typing_in.environment.has(name[1])
-        return word in self._option_names or (is_option(word) and not subtracts)
+        return [*words[:comment], *(line[each.start() :] for each in found[comment : comment + 1])]

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 
 from dice_cli.core import ParseError, quote, visible
 from dice_cli.core.diagnostics.foreign import FOREIGN_SYNTAX, ForeignSyntax, searchable
-from dice_cli.core.diagnostics.messages import A_CHANGE, FixIt, NotationError, is_showable
+from dice_cli.core.diagnostics.messages import FixIt, NotationError, is_showable
 from dice_cli.core.macros import Definitions
-from dice_cli.core.tokens import BARE_NAME, CHANGE_WORDS, WORD, Token, reference
+from dice_cli.core.tokens import BARE_NAME, WORD, Token, reference
 
 _MOST_OFFERS = 4
 _SHORTEST_GUESSED_GAME, _LONGEST_GUESSED = 5, 80  # letters
@@ -55,11 +55,7 @@ def guess_name(
     other_games = [game for game in games.names if game != name] if games else []
     counted = re.fullmatch(r"(.+?)(d(?:[0-9]+|F))", name)
     known = _closest(name, [*names.names, *results], other_games) if name[2:] or not is_bare else ""
-    is_a_change = name.lower() in (*CHANGE_WORDS, "undo") or (games and games.with_word(name))
-    if is_bare and is_a_change:
-        hint = A_CHANGE
-        known = name
-    elif is_bare and games and games.rung(games.for_fate_dice, name) is not None:
+    if is_bare and games and games.rung(games.for_fate_dice, name) is not None:
         hint, known = "it is a number only beside Fate dice, as in `4dF+2 vs Great`", name
     elif counted and (names.has(counted[1]) or counted[1] in results):
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"

@@ -54,7 +54,7 @@ class FixIt(Record):
         return (before + self.replacement + after).strip()
 
 
-Where = Token | tuple[int, int]  # only a token tells which macro it came out of
+Where = Token | tuple[int, int]  # an error at a token names the macro that it is in
 Hint = str | Sequence[FixIt]
 
 
@@ -72,13 +72,14 @@ class NotationError(Exception):
 
     example = ""  # of the game in whose arguments it arose
     is_sure = False  # of its hint, so no foreign syntax is looked for
+    is_unfinished = False
+    variable: str | None = None  # the macro in whose text it arose
     undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
 
     def __init__(self, code: Code, message: str, where: Where, hint: Hint) -> None:
         self.code = code
         self.message = message
         self.start, self.end = (where.start, where.end) if isinstance(where, Token) else where
-        self.variable = where.variable if isinstance(where, Token) else None
         self.hint = hint
         self._cites_token = isinstance(where, Token)
         self._is_located = False
@@ -97,6 +98,17 @@ class NotationError(Exception):
     def in_call_of(self, game: GameSpec | None) -> "NotationError":
         """Note the example of the game in whose arguments the error arose, and return it."""
         self.example = self.example or (game.example if game else "")
+        return self
+
+    def copy(self) -> "NotationError":
+        """An equal error, which can be located elsewhere."""
+        twin = NotationError.__new__(NotationError)
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def unfinished(self) -> "NotationError":
+        """Mark the error as one that more text at its end could fix, and return it."""
+        self.is_unfinished = True
         return self
 
     def surely(self) -> "NotationError":
@@ -171,7 +183,7 @@ def _cite(token: Token) -> str:
 _TARGET: Code = "INVALID_MODIFIER_TARGET"
 
 too_long = _Message(
-    f"the notation is longer than {MAX_LENGTH:,} characters, with its variables expanded",
+    f"the notation is longer than {MAX_LENGTH:,} characters",
     "split it into shorter rolls",
     "NOTATION_TOO_LONG",
 )
@@ -224,6 +236,9 @@ no_symbol_dice = _Message(
 must_stand_alone = _Message(
     "{token} holds several rolls, a name, a 'vs' or a comment",
     "roll it on its own, or keep the part that you need in a variable of its own",
+)
+not_a_row = _Message(
+    "a row of a chart is one term, with no name and no 'vs'", "write it as in `d8+d6`"
 )
 unclosed_call = _Message(
     "this bracket is never closed", "end the arguments with ')'", "UNEXPECTED_END"
@@ -323,8 +338,9 @@ def stray_character(character: str, place: int) -> NotationError:
     return NotationError("UNEXPECTED_CHARACTER", message, (place, place + 1), hint)
 
 
-def badly_enclosed(token: Token, closer: str, rest: str) -> NotationError:
+def badly_enclosed(token: Token, rest: str) -> NotationError:
     """Refuse a label or an `@{name}` that is empty or not closed. `rest` is the text after it."""
+    closer = "]" if token.text[0] == "[" else "}"
     what, example = ("label", "`2d6[fire]`") if closer == "]" else ("name", "@{my name}")
     is_empty = token.text.endswith(closer)
     problem = "is empty" if is_empty else f"is not closed with '{closer}'"
@@ -343,14 +359,14 @@ def comment_without_space(place: int) -> NotationError:
 
 def no_term(cursor: Cursor) -> NotationError:
     token = cursor.next
-    if not cursor.index and cursor.at_end:
+    if not cursor.passed and cursor.at_end:
         where = "here" if token.kind == END else f"before {_cite(token)}"
         return _error(token, f"expected a roll {where}, but found none", A_ROLL)
     if token.kind in _NOT_BEFORE_A_TERM:
         return _NOT_BEFORE_A_TERM[token.kind](token)
     if token.text.isalpha() and token.kind not in _CONNECTIVES:
         return _unknown_word(cursor, A_ROLL)
-    if not cursor.index:
+    if not cursor.passed:
         return _error(token, f"a roll cannot start with {_cite(token)}", A_ROLL)
     return _expected(cursor, "a number or dice", "put a term there, as in `2d6+3`")
 
@@ -389,8 +405,8 @@ def no_sides(cursor: Cursor, *, follows_pool: bool) -> NotationError:
 def after_term(cursor: Cursor) -> NotationError:
     """Refuse a token that follows a whole term, and neither continues nor ends it."""
     token, before, word = cursor.next, cursor.previous, cursor.next.word.lower()
-    starts_roll = before is cursor.peek(-2) and before.kind == NUMBER
-    if token.kind == NUMBER and cursor.peek(1).kind in tokens.DIE and starts_roll:
+    starts_roll = cursor.passed == 1 and before.kind == NUMBER
+    if token.kind == NUMBER and cursor.peek(1).kind == "d" and starts_roll:
         message = "a number before dice repeats them in some rollers"
         return _ambiguous(before, message, _TO_REPEAT, _TO_MULTIPLY)
     if token.kind in ("x", "e", "p") and re.fullmatch(f"(df|k[hl])?{token.kind}(o|df?)?", word):
@@ -555,14 +571,14 @@ def wrong_arguments(
 
 
 def missing_argument(use: Token, macro: Definition, parameter: str) -> NotationError:
-    error = wrong_arguments(use, macro, "needs a value for", parameter)
+    error = wrong_arguments(use, macro, "needs a value for", parameter).unfinished()
     if macro.game and macro.game.is_ours:
         error.hint = f"give its arguments as in `{macro.game.example}`"
     return error
 
 
 def parameter_without_value(name: Token, macro: Definition) -> NotationError:
-    error = wrong_arguments(name, macro, "needs a value for", name.text)
+    error = wrong_arguments(name, macro, "needs a value for", name.text).unfinished()
     error.hint = [FixIt("with your own number", "", name.end, name.end, "=1")]
     return error
 
@@ -736,12 +752,12 @@ def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]
         if len(right.text) == len("000"):
             mended = FixIt("for thousands", "1000*2d6", *separator.span, "")
     error = _ambiguous((roll[0].start, roll[-2].end), "one of several rolls has no dice", mended)
-    return error.surely() if roll[0].variable or roll[0].kind in tokens.USES else error
+    return error.surely() if roll[0].kind in tokens.USES else error
 
 
 def space_or_gap(number: Token, after: Token) -> NotationError:
     """Refuse a space as in `1d20 + 2 d6`, which may end a roll or stand before a count's die."""
-    joint, example = ("", "1d20 + 2d6") if after.kind in tokens.DIE else (" + ", "1d20 + 2 + 1d6")
+    joint, example = ("", "1d20 + 2d6") if after.kind == "d" else (" + ", "1d20 + 2 + 1d6")
     two = FixIt("for two rolls", "1d20 + 2, d6", number.end, after.start, ", ")
     one = FixIt("for one", example, number.end, after.start, joint)
     message = "this space may end a roll, or stand inside one"

@@ -1,4 +1,4 @@
-"""A game's charts. Each becomes a macro, so that `bonus_for(die)` looks a number up in its roll."""
+"""A game's charts. Each is a function, so that `bonus_for(die)` looks a number up in its roll."""
 
 import re
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dice_cli.core import quote
 from dice_cli.core.games.schema import Schema, inner_key
+from dice_cli.core.macros import Chart
 from dice_cli.core.resolve import reader
 
 _NUMBER = "-?[0-9]{1,15}"
@@ -21,19 +22,17 @@ class _Band(NamedTuple):
     entry: str
 
 
-def macros_of_charts(schema: Schema) -> dict[str, str]:
-    """Each chart's macro, by its signature. In an entry, `n` is the number looked up."""
-    macros = {}
+def charts_of(schema: Schema) -> dict[str, Chart]:
+    """Each chart by its name. In an entry, `n` is the number looked up."""
+    charts = {}
     for name, table in schema.table("charts").items():
         key = inner_key("charts", name)
         if not name.isidentifier() or reader.is_notation(name):
             raise schema.error(key, "its name must be one word that is no notation")
         if not isinstance(table, Mapping) or not 0 < len(table) <= _MOST_ROWS:
             raise schema.error(key, f"it must be a table of 1 to {_MOST_ROWS} rows")
-        *earlier, last = _rows(schema, key, table)
-        tests = "".join(f"if n <= {row.high} then ({row.entry}) else " for row in earlier)
-        macros[f"{name}(number)"] = f"(n: number, {tests}({last.entry}))"
-    return macros
+        charts[name] = Chart(tuple((row.high, row.entry) for row in _rows(schema, key, table)))
+    return charts
 
 
 def _rows(schema: Schema, key: str, table: Mapping[str, object]) -> list[_Band]:

@@ -24,7 +24,7 @@ from dice_cli.core.games.game import (
 )
 from dice_cli.core.games.schema import FLAG, LIST, TABLE, TEXT, Keys, Schema, Section, inner_key
 from dice_cli.core.macros import Bonus, Signature
-from dice_cli.core.parse.lexer import Lexer
+from dice_cli.core.parse.lexer import tokenize
 from dice_cli.core.parse.picks import Pick, read_picks
 from dice_cli.core.resolve import reader
 from dice_cli.core.tree.nodes import ResultType
@@ -245,7 +245,7 @@ def _picks(schema: Schema, key: str, text: object, faces: Mapping[str, Faces]) -
     """The faces that a text names, as a player would after `reroll`."""
     symbols = {"blank", *(word for each in faces.values() for word in each.symbols)}
     is_text = isinstance(text, str) and len(text) <= MAX_LENGTH
-    picks = read_picks(Lexer(str(text)).words()[:-1]) if is_text else ()
+    picks = read_picks(tokenize(str(text))[:-1]) if is_text else ()
     if not picks or not all(pick.conditions or pick.text in symbols for pick in picks):
         raise schema.error(key, "it must name faces", 'write them as in "<6" or "2..5"')
     return picks

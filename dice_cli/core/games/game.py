@@ -194,7 +194,7 @@ class Game(Record):
         own = self.parts.own_roll
         if not (own and self.path):
             return own
-        return own._replace(definitions=definitions.with_variables(own.definitions.variables))
+        return own._replace(definitions=definitions.with_charts(own.definitions.charts))
 
     def about(self, parameter: str) -> str:
         """A few words of help on one of its parameters."""

@@ -8,7 +8,7 @@ from dice_cli.core import quote
 from dice_cli.core.games import calls, compiler, help_texts
 from dice_cli.core.games.game import CallSyntax, Display, Game, Rules, SheetRule, Spend
 from dice_cli.core.games.schema import FLAG, LIST, TABLE, TEXT, Keys, Schema
-from dice_cli.core.macros import Definition, Definitions, GameSpec, Signature
+from dice_cli.core.macros import Chart, Definition, Definitions, GameSpec, Signature
 
 _KEYS: Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll"), TEXT),
@@ -117,15 +117,15 @@ class _LazyParts:
         schema = self._schema
         if not (roll := schema.text("roll")):
             return None
-        charts = Definitions(self._charts())
+        charts = Definitions({}).with_charts(self._charts())
         return Definition(schema.name, self.signature, roll.strip(), charts, self._spec())
 
-    def _charts(self) -> dict[str, str]:
+    def _charts(self) -> dict[str, Chart]:
         if not self._schema.table("charts"):
             return {}
-        from dice_cli.core.games.charts import macros_of_charts  # few games need it
+        from dice_cli.core.games.charts import charts_of  # few games need it
 
-        return macros_of_charts(self._schema)
+        return charts_of(self._schema)
 
     def _spec(self) -> GameSpec:
         schema, rules, call = self._schema, self.rules, self.call

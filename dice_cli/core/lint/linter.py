@@ -49,7 +49,7 @@ _OF_TEXT = (
 
 def check(tree: Node, source: Source, *, is_whole_line: bool) -> None:
     """Raise a `NotationError` if nobody could want a roll's result, as with `2d6>=7`."""
-    if _HARMLESS.issuperset(source.notation) and not source.variable_texts:
+    if _HARMLESS.issuperset(source.notation) and not source.clues.macro_texts:
         return
     roll = Subject(tree, source, may_refuse=True, is_whole_line=is_whole_line)
     suspects = _nodes_to_check(tree, _MAY_REFUSE, in_arguments=True)

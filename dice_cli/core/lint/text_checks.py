@@ -17,10 +17,10 @@ _IN_EVERY_REFUSED = frozenset("<>=/-")  # each sign of those rows has one of the
 def foreign_syntax(roll: Subject) -> Finding | None:
     """Another roller's syntax that means something else here. It is an error if that is useless."""
     source = roll.source
-    texts = [source.notation, *source.variable_texts[:_MOST_SEARCHED]]
+    texts = [source.notation, *source.clues.macro_texts[:_MOST_SEARCHED]]
     if roll.may_refuse and all(map(_lacks_refused_signs, texts)):
         return None
-    if not roll.may_refuse and ("(" in source.notation or source.variable_texts):
+    if not roll.may_refuse and ("(" in source.notation or source.clues.macro_texts):
         texts.append(unparse(roll.fold(roll.tree)))  # brackets and macros may hide a pattern
     rows = _REFUSED if roll.may_refuse else _NOTED
     if not (found := foreign.first_in(texts, rows, is_whole_line=roll.is_whole_line)):
@@ -30,7 +30,7 @@ def foreign_syntax(roll: Subject) -> Finding | None:
     ours = row.rewritten(text)
     if row.is_refused:
         span = source.start, source.start + len(source.notation)
-        fix_it = FixIt(row.meaning, row.ours, *span, None if source.variable_texts else ours)
+        fix_it = FixIt(row.meaning, row.ours, *span, None if source.clues.macro_texts else ours)
         return misleading(problem, span, fix_it)
     is_sound = ours != text and is_showable(ours) and roll.parses(ours)
     advice = f"`{ours}`" if is_sound else f"it as in `{row.ours}`"
@@ -43,7 +43,7 @@ def _lacks_refused_signs(text: str) -> bool:
 
 def name_before_dice(roll: Subject) -> Note | None:
     """Dice after a macro and a space, as in `level d6`, which looks like a count of dice."""
-    if not (name := roll.source.follows_name):
+    if not (name := roll.source.clues.follows_name):
         return None
     counted = f"({tokens.shortest_reference(name)}){roll.source.notation}"
     advice = f"`{counted}`" if is_showable(counted) else "it as in `(1d4)d6`"
@@ -53,7 +53,7 @@ def name_before_dice(roll: Subject) -> Note | None:
 
 def macro_tested_and_rolled_again(roll: Subject) -> Note | None:
     """A macro with dice in a condition and again after it, as in `if hit >= 15 then hit`."""
-    if not (macro := roll.source.retested):
+    if not (macro := roll.source.clues.retested):
         return None
     notation = roll.source.notation
     named = f"({macro}: {tokens.reference(macro)}, {notation.strip()})"

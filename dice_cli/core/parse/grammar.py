@@ -11,8 +11,21 @@ from dice_cli.core.diagnostics import messages
 from dice_cli.core.parse.arguments import read_call
 from dice_cli.core.parse.modifiers import MODIFIERS
 from dice_cli.core.parse.parser import Infix, Parser, Prefix, unbracketed
+from dice_cli.core.parse.symbols import SymbolTable
 from dice_cli.core.parse.unresolved import Advantage, Rewrite, SymbolCount
-from dice_cli.core.tokens import ARGUMENT, DIE, END, LABEL, NUMBER, USES, WORD, Token, depths_from
+from dice_cli.core.tokens import (
+    BEFORE_A_ROLL,
+    CLOSER_OF,
+    END,
+    ENTRY,
+    LABEL,
+    NAME,
+    NESTING,
+    NUMBER,
+    USES,
+    WORD,
+    Token,
+)
 from dice_cli.core.tree import nodes, queries, traits
 from dice_cli.core.tree.nodes import Condition, Node, Selection
 
@@ -30,7 +43,8 @@ FUNCTION_WORDS = (*FUNCTIONS, *CALLED_WORDS)
 Goal = Literal["roll", "condition", "sum"]
 
 _POOL_NODES = nodes.DiceTerm | nodes.Modifier | Advantage
-_AFTER_A_CONDITION = ("then", "and", "or", ")", END)
+_AFTER_A_CONDITION = ("then", "and", "or", ")", "")
+_BEFORE_AN_ITEM = {*BEFORE_A_ROLL, *CLOSER_OF, "vs"}
 
 
 # Arithmetic, names and functions
@@ -56,15 +70,22 @@ def _label(parser: Parser, left: Node, label: Token) -> Node:
 def _name_or_call(parser: Parser) -> Node:
     """Read a name and any arguments. The symbol table tells which kind of function it is."""
     name, following, symbols = parser.next, parser.peek(1), parser.symbols
-    is_last = following is parser.tokens[-1]
-    if following.kind not in ("(", ARGUMENT) or is_last or symbols is None:
+    if symbols is None:
         return parser.name()
-    if following.kind == "(" and symbols.is_symbol(name.text):
+    is_bracketed = following.kind == "("
+    if name.kind == ENTRY and symbols.entries and _opens_item(parser) and not parser.brackets:
+        game = None if parser.call else symbols.entries.game_of(name.text)
+        if game:
+            return read_call(parser, game, of_entry=True)
+    if is_bracketed and symbols.is_symbol(name.text):
         (pool,) = _arguments(parser, parser.advance(), 1, 1)
         return parser.place(SymbolCount(name.text, pool), name, name)
-    if (definition := symbols.find(name.text)) and definition.signature.parameters:
-        is_called = following.kind == ARGUMENT or not following.spaced
+    is_called = _takes_words(parser, symbols) if following.spaced else is_bracketed
+    definition = symbols.find(name.text) if is_called or is_bracketed else None
+    if definition and definition.signature.parameters:
         return read_call(parser, definition) if is_called else parser.name()
+    if not is_bracketed:
+        return parser.name()
     word = name.like(name.text.lower())
     if name.kind != WORD or word.kind not in (*CALLED_WORDS, "again"):
         return parser.name()
@@ -78,6 +99,22 @@ def _name_or_call(parser: Parser) -> Node:
     if word.kind in REWRITES:
         return parser.place(Rewrite(word.kind, first), name, word)
     return parser.place(nodes.PoolCall(first, word.kind, *others), name, word)
+
+
+def _opens_item(parser: Parser) -> bool:
+    """Whether the next token opens a roll, a side of `vs`, or an item in brackets."""
+    return not parser.index or parser.previous.kind in _BEFORE_AN_ITEM
+
+
+def _takes_words(parser: Parser, symbols: SymbolTable) -> bool:
+    """Whether words after the next name are its arguments: it must open an item, and be no result.
+
+    Its own name does not count, so `blades: blades 3` is a call.
+    """
+    name, is_named = parser.next.text, parser.index and parser.previous.kind == NAME
+    is_result = name in parser.declared[: -1 if is_named else None]
+    is_a_word = parser.call is not None and parser.call.brackets == parser.brackets
+    return _opens_item(parser) and not (is_result or is_a_word) and symbols.takes_words(name)
 
 
 def _settings(parser: Parser) -> tuple[nodes.Binding, ...]:
@@ -120,7 +157,7 @@ def _arguments(parser: Parser, name: Token, least: int, most: int | None) -> lis
 
 def _unwritten_count(parser: Parser) -> Node:
     """The count of 1 that `d20` leaves out. The `d` is left for the parser's loop to read."""
-    if parser.next.kind == "d" and parser.peek(1).text == "66" and parser.peek(1).kind == NUMBER:
+    if parser.peek(1).text == "66" and parser.peek(1).kind == NUMBER:
         return _tens_and_units(parser)
     return parser.number_at(1, parser.next.start, parser.next.start)
 
@@ -141,16 +178,16 @@ def _tens_and_units(parser: Parser) -> Node:
 def _dice(parser: Parser, count: Node, die: Token) -> Node:
     """Read a die after its count, or the `d1` of `4d6d1`, which drops the lowest."""
     bare = unbracketed(count)
-    if die.kind == "d" and type(count) is nodes.Number and parser.next.kind == NUMBER:
+    if type(count) is nodes.Number and parser.next.kind == NUMBER:
         return nodes.Dice(count, parser.number())
     if isinstance(bare, nodes.Label):
         raise messages.labelled_count(die)
     if isinstance(bare, nodes.SuccessCount):
         raise messages.drop_or_dice(count, die)
-    if die.kind == "dF":
+    if parser.accept("f"):
         return nodes.FateDice(count, _fate_signs(parser))
-    if die.kind == "d%":
-        return nodes.Dice(count, parser.number_at(100, *die.span))
+    if parser.accept("%"):
+        return nodes.Dice(count, parser.number_at(100, die.start, parser.previous.end))
     if parser.next.kind == "{":
         return nodes.ListedDice(count, _listed_faces(parser))
     if not parser.at_operand:
@@ -181,7 +218,7 @@ def _listed_faces(parser: Parser) -> tuple[int, ...]:
         if last < first:
             raise messages.falling_run((start, parser.previous.end))
         parser.faces_listed += last - first + 1
-        if parser.faces_listed > MAX_LENGTH:  # the resolver counts their characters exactly
+        if parser.faces_listed > MAX_LENGTH:  # so that no run of faces fills the memory
             raise messages.too_long((start, parser.previous.end))
         faces += range(first, last + 1)
     parser.close(opener)
@@ -198,16 +235,17 @@ def _face(parser: Parser) -> int:
 
 
 def _success_count(parser: Parser, pool: Node, comparator: Token) -> Node:
-    first, last = parser.term_start, parser.tokens[-2]
-    if parser.next.kind in DIE and not parser.at_end:
-        raise messages.totals_compared(first, comparator, last)
+    first = parser.term_start
+    if parser.next.kind == "d":
+        raise messages.totals_compared(first, comparator, parser.skip_item())
     success = Condition(comparator.kind, parser.operand())
     # After arithmetic, more arithmetic on the right shows that two totals are meant.
     is_after_arithmetic = isinstance(unbracketed(pool), nodes.Binary | nodes.Unary)
     has_more = is_after_arithmetic and parser.next.kind in traits.OPERATOR_PRECEDENCE
-    if has_more or (parser.next.kind in DIE and not parser.next.spaced):
-        raise messages.totals_compared(first, comparator, last)
-    count = nodes.SuccessCount(pool, success, parser.condition() if parser.accept("f") else None)
+    if has_more or (parser.next.kind == "d" and not parser.next.spaced):
+        raise messages.totals_compared(first, comparator, parser.skip_item())
+    failure = parser.condition() if parser.accept_suffix("f") else None
+    count = nodes.SuccessCount(pool, success, failure)
     following = parser.peek(int(parser.next.kind == LABEL))
     if following.kind in traits.OPERATOR_PRECEDENCE and not is_after_arithmetic:
         raise messages.arithmetic_after_count(parser, first, following)
@@ -258,10 +296,10 @@ def _comparison(parser: Parser) -> Node:
 
 def _is_bracketed_condition(parser: Parser) -> bool:
     """Whether the next bracket holds a whole condition, and not one side of a comparison."""
-    for index, depth in depths_from(parser.tokens, parser.index) if parser.next.kind == "(" else ():
-        if not depth:
-            return parser.peek(index - parser.index + 1).kind in _AFTER_A_CONDITION
-    return False
+    offset, depth = 1, int(parser.next.kind == "(")
+    while depth and (token := parser.peek(offset)).kind != END:
+        offset, depth = offset + 1, depth + NESTING.get(token.kind, 0)
+    return offset > 1 and not depth and parser.peek(offset).text.lower() in _AFTER_A_CONDITION
 
 
 # What a term may start with.
@@ -271,7 +309,7 @@ PREFIX: dict[str, Prefix] = {
     "{": Parser.bracket,
     "+": _sign,
     "-": _sign,
-    **dict.fromkeys(DIE, _unwritten_count),
+    "d": _unwritten_count,
     **dict.fromkeys(FUNCTIONS, _call),
     **dict.fromkeys(USES, _name_or_call),
     "if": _conditional,
@@ -283,30 +321,26 @@ INFIX: dict[str, Infix] = {
     **{kind: Infix(rank, _binary) for kind, rank in traits.OPERATOR_PRECEDENCE.items()},
     LABEL: Infix(traits.LABEL, _label, "none"),
     **MODIFIERS,
-    **{kind: Infix(traits.POOL, _dice, "required" if kind == "d" else "none") for kind in DIE},
+    "d": Infix(traits.POOL, _dice),
 }
 
 
-class RollParser(Parser):
-    """The parser of one roll's tokens, by the tables above."""
+def whole(parser: Parser, goal: Goal) -> Node:
+    """Read one statement as a roll, as a sum that is to be added to one, or as a condition."""
+    if goal == "condition":
+        tree = _condition(parser)
+    elif parser.at_copies:
+        tree = parser.copies(lambda: _roll(parser))
+    else:
+        tree = _roll(parser, is_sum=goal == "sum")
+    return parser.at_the_end(tree)
 
-    prefix, infix = PREFIX, INFIX
 
-    def whole(self, goal: Goal) -> Node:
-        """Read all the tokens as a roll, as a sum that is to be added to one, or as a condition."""
-        if goal == "condition":
-            tree = _condition(self)
-        elif self.at_copies:
-            tree = self.copies(self._roll)
-        else:
-            tree = self._roll(is_sum=goal == "sum")
-        return self.at_the_end(tree)
-
-    def _roll(self, *, is_sum: bool = False) -> Node:
-        first = self.next
-        is_signed = is_sum and first.kind in ("+", "-")
-        tree = self.with_last_word(self.signed_sum() if is_signed else self.expression(), first)
-        if self.accept("vs"):
-            versus = nodes.Versus(tree, self.expression(levels=2))
-            tree = self.with_last_word(self.place(versus, first), first)
-        return tree
+def _roll(parser: Parser, *, is_sum: bool = False) -> Node:
+    first = parser.next
+    is_signed = is_sum and first.kind in ("+", "-")
+    tree = parser.with_last_word(parser.signed_sum() if is_signed else parser.expression(), first)
+    if parser.accept("vs"):
+        versus = nodes.Versus(tree, parser.expression(levels=2))
+        tree = parser.with_last_word(parser.place(versus, first), first)
+    return tree

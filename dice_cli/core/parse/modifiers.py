@@ -16,23 +16,21 @@ _VARIANTS: dict[str, Variant] = {
 }
 _KEEPS = ("kh", "kl")
 
-# The keywords that extend a modifier or a count: what each may follow, and its operand.
-_EXPLOSIONS = ("!", "!!", "penetrate", "p")
-COUNT = "<count>"  # stands here for the comparison of a success count
-SUFFIXES: dict[str, tuple[tuple[str, ...], Operand]] = {
-    "p": (("!", "!!"), "optional"),
-    "o": (_EXPLOSIONS, "optional"),
-    "cap": ((*_EXPLOSIONS, "o", "ro"), "required"),
-    "f": ((COUNT,), "required"),
+# The keywords that extend a modifier or a count, each with its operand.
+SUFFIXES: dict[str, Operand] = {
+    "p": "optional",
+    "o": "optional",
+    "cap": "required",
+    "f": "required",
 }
 
 
 def _explode(parser: Parser, pool: Node, mark: Token) -> Node:
     """Read the `p`, `o`, condition and cap after a `!`."""
-    penetrates = mark.kind == "penetrate" or parser.accept("p")
+    penetrates = mark.kind == "penetrate" or parser.accept_suffix("p")
     variant = _VARIANTS[("!!" if mark.kind == "!!" else "!") + "p" * penetrates]
-    once, threshold = parser.accept("o"), parser.optional_condition()
-    cap = parser.operand() if parser.accept("cap") else None
+    once, threshold = parser.accept_suffix("o"), parser.optional_condition()
+    cap = parser.operand() if parser.accept_suffix("cap") else None
     return nodes.Explode(pool, variant, threshold, once, cap)
 
 
@@ -60,7 +58,7 @@ def _reroll(parser: Parser, pool: Node, word: Token) -> Node:
     condition, once = parser.condition(), word.kind == "ro"
     if parser.next.kind == "cap" and not once:
         raise messages.cap_on_endless_reroll(word, parser.next)
-    cap = parser.operand() if parser.accept("cap") else None
+    cap = parser.operand() if parser.accept_suffix("cap") else None
     earlier = unbracketed(pool)
     if isinstance(earlier, nodes.Reroll) and earlier.once == once and not earlier.cap:
         return earlier._changed(conditions=(*earlier.conditions, condition), cap=cap)

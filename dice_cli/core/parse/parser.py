@@ -6,26 +6,32 @@ stands on a pool, is left to the resolver.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from dice_cli.core import MAX_DEPTH, EvaluationError, Record, Value
 from dice_cli.core.arithmetic import COMPARATORS, from_decimal
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
+from dice_cli.core.macros import Definition
 from dice_cli.core.parse.unresolved import Advantage, Copies
 from dice_cli.core.tokens import (
     CLOSER_OF,
+    END,
+    GAP,
     KEEP_OF,
     NAME,
+    NESTING,
     NUMBER,
+    SEPARATOR,
     USES,
     Cursor,
     Token,
+    fold,
     kinds_of,
-    size_of,
 )
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Condition, Node, Origin
@@ -56,8 +62,33 @@ def unbracketed(node: Node) -> Node | None:
     return None if node.origin.is_bracketed else node
 
 
+class Item(NamedTuple):
+    """The roll or the argument that is being read."""
+
+    start: int  # the index of its first token
+    brackets: int  # that are open around it
+    closers: frozenset[str]  # the kinds of token that end it
+
+
+class OpenCall:
+    """A call of a macro or a game whose arguments are being read."""
+
+    words = 0  # that it has been given so far
+
+    def __init__(self, definition: Definition, brackets: int | None) -> None:
+        """`brackets` are those that are open around its words, or None if it has its own."""
+        self.definition = definition
+        self.brackets = brackets
+        self.given: dict[str, bool] = {}  # each parameter that has a value, and whether by name
+        types = definition.game.types.values() if definition.game else ()
+        self.counts_dice = any(each.sides for each in types)  # so a count may be typed as `3d`
+
+
 class Parser(Cursor):
-    """Reads the tokens of one roll by a table of prefix rules and a table of infix rules.
+    """Reads the lexer's tokens by a table of prefix rules and a table of infix rules.
+
+    `source` has the lexer's tokens, of which `position` is the first that was not taken yet.
+    `tokens` has what `pull` has made of those before it.
 
     It counts levels and brackets on the way down, at no more than three Python frames for each,
     so that the deepest notation allowed fits the default recursion limit.
@@ -66,30 +97,102 @@ class Parser(Cursor):
     prefix: ClassVar[Mapping[str, Prefix]]
     infix: ClassVar[Mapping[str, Infix]]
 
+    position = index = brackets = 0
+    item = Item(0, 0, SEPARATOR)
+    call: OpenCall | None = None  # the innermost
+    open_call: OpenCall | None = None  # the innermost that the text ends in
+    faces_listed = 0  # so that runs such as `d{1..9999}` cannot fill the memory
+    term_start: Token  # the first token of the term that an infix rule is given
+    _levels = 0
+
     def __init__(
-        self, tokens: list[Token], symbols: SymbolTable | None, declared: Collection[str] = ()
+        self, line: str, source: list[Token], symbols: SymbolTable | None, declared: list[str]
     ) -> None:
-        """`declared` are the names that the text gives to results.
+        """With no `symbols` no word is a name. It adds the names of results to `declared`."""
+        self.line, self.source, self.symbols, self.declared = line, source, symbols, declared
+        self.tokens: list[Token] = []
+        self.pull()
+        self.next = self.tokens[0]
 
-        With no `symbols`, the tokens are plain notation with no words.
-        """
-        super().__init__(tokens)
-        self.symbols = symbols
-        self.declared = declared
-        self.faces_listed = 0  # so that runs such as `d{1..9999}` cannot fill the memory
-        self.term_start = self.next  # the first token of the term that an infix rule is given
-        self.placed: list[Node] = []  # every node but the numbers, children first
-        self._levels = 0
-        self._brackets = 0
+    # Tokens
 
-    def inner(self, tokens: list[Token]) -> Self:
-        """A parser for an argument of a call. The last token closes that, and is not read."""
-        *inside, closer = tokens
-        if closer.kind in KEEP_OF:  # it is for the whole call, and no rule may take it
-            closer = closer.like(",", closer.text)
-        parser = type(self)([*inside, closer], self.symbols, self.declared)
-        parser._levels, parser._brackets = self._levels, self._brackets
-        return parser
+    def pull(self) -> None:
+        """Take one or more tokens from the `source`, and add what they mean to the `tokens`."""
+        raise NotImplementedError
+
+    def reads_as_modifiers(self, pool: Node) -> bool:
+        """Read the macro after a gap as modifiers, as in `2d6 r1`, if it can be read so."""
+        raise NotImplementedError
+
+    def accept_suffix(self, kind: str) -> bool:
+        """Pass a keyword such as `cap`, even if a macro is called `cap3`, and say if it came."""
+        raise NotImplementedError
+
+    def advance(self) -> Token:
+        token, index = self.next, self.index + 1
+        if index == len(self.tokens):
+            self.pull()
+        self.index, self.next = index, self.tokens[index]
+        return token
+
+    def accept(self, kind: str) -> bool:
+        return self.next.kind == kind and bool(self.advance())
+
+    def peek(self, offset: int) -> Token:
+        """The token `offset` places from the next one. One that is far ahead is the lexer's."""
+        beyond = self.index + offset - len(self.tokens)
+        if beyond < 0:
+            return self.tokens[max(self.index + offset, 0)]
+        return self.source[min(self.position + beyond, len(self.source) - 1)]
+
+    def look(self, offset: int) -> Token:
+        """Like `peek`, but it decides what the words up to there mean."""
+        while self.index + offset >= len(self.tokens):
+            self.pull()
+        return self.tokens[self.index + offset]
+
+    def take_through(self, end: int) -> None:
+        """Pass the tokens of the `source` that start before a place in the line."""
+        while (token := self.source[self.position]).start < end and token.kind != END:
+            self.position += 1
+
+    def match(self, pattern: str) -> list[tuple[int, int]] | None:
+        """The spans of a pattern and of its groups, if it matches where the `source` goes on."""
+        start = self.source[self.position].start
+        text, places = fold(self.line[start : self.source[-1].end])
+        if not (found := re.match(pattern, text)):
+            return None
+        spans = [found.span(group) for group in range(found.re.groups + 1)]
+        return [(start + places[a], start + places[z - 1] + 1) for a, z in spans if z > 0]
+
+    # Rolls and arguments
+
+    @property
+    def passed(self) -> int:
+        return self.index - self.item.start
+
+    @property
+    def at_end(self) -> bool:
+        return self._closes(self.next)
+
+    def ends_after(self, offset: int) -> bool:
+        """Whether the token `offset` places from the next one is the last of its item."""
+        return self._closes(self.look(offset + 1))
+
+    def _closes(self, token: Token) -> bool:
+        if token.kind not in self.item.closers:
+            return token.kind == END
+        is_modifier = token.kind in KEEP_OF and not token.spaced
+        return self.brackets <= self.item.brackets and not is_modifier
+
+    def skip_item(self) -> Token:
+        """Pass the rest of a faulty roll or argument, and return its last token."""
+        while not self.at_end:
+            self.brackets += NESTING.get(self.next.kind, 0)
+            self.advance()
+        return self.previous
+
+    # Terms
 
     def expression(
         self, min_precedence: int = 0, levels: int = 1, prefix: Prefix | None = None
@@ -105,9 +208,13 @@ class Parser(Cursor):
         if not (prefix := prefix or self.prefix.get(first.kind)):
             raise messages.no_term(self)
         node = prefix(self)
-        while (rule := self.infix.get(self.next.kind)) and rule.precedence > min_precedence:
+        while (rule := self.infix.get(self.next.kind)) or self.next.kind == GAP:
+            if rule is None and self.reads_as_modifiers(node):
+                continue
+            if rule is None or rule.precedence <= min_precedence:
+                break
             word, self.term_start = self.next, first
-            if word.kind in KEEP_OF and self._at_last_word and not self._takes_advantage(node):
+            if word.kind in KEEP_OF and self._leaves_advantage(node):
                 break
             node = self.place(rule.parse(self, node, self.advance()), first, word)
         self._levels -= levels
@@ -126,17 +233,22 @@ class Parser(Cursor):
     @property
     def _at_last_word(self) -> bool:
         """Whether an `adv` or `dis` comes next that is a word of its own and ends the roll."""
-        word, is_last = self.next, self.index == len(self.tokens) - 2 or self.peek(1).kind == "vs"
-        is_apart = word.spaced or word.kind not in self.infix
-        return word.kind in KEEP_OF and is_apart and is_last and self.symbols is not None
+        is_apart = self.next.spaced or self.next.kind not in self.infix
+        if not (self.next.kind in KEEP_OF and is_apart and self.symbols is not None):
+            return False
+        return self.ends_after(0) or self.look(1).kind == "vs"
+
+    def _leaves_advantage(self, node: Node) -> bool:
+        """Whether the `adv` after a term is for its whole roll or call, and not for the term."""
+        return self.at_end or (self._at_last_word and not self._takes_advantage(node))
 
     def _takes_advantage(self, node: Node) -> bool:
         """Whether a last `adv` is for the die just before it, and not for the roll's d20."""
         if not queries.is_single_die(unbracketed(node)):
             return False
-        is_target = "vs" in kinds_of(self.tokens[: self.index])
+        is_target = "vs" in kinds_of(self.tokens[self.item.start : self.index])
         is_d20 = queries.size_and_sides(node) == (1, 20)
-        return is_d20 or is_target or node.span.start == self.tokens[0].start
+        return is_d20 or is_target or node.span.start == self.tokens[self.item.start].start
 
     def with_last_word(self, roll: Node, first: Token) -> Node:
         """The roll that was just read, under any `adv` or `dis` that ends it."""
@@ -163,8 +275,8 @@ class Parser(Cursor):
         node.__dict__["origin"] = _origin(
             (span, depth, next(_sites), node.origin.word or word, False, None)
         )
-        self.placed.append(node)
-        return self.placed[-1]
+        placed: Node = node
+        return placed
 
     def descend(self, levels: int) -> None:
         """Go some levels deeper into the tree, or with a negative number come back up."""
@@ -173,7 +285,8 @@ class Parser(Cursor):
             raise messages.too_deep(self.next)
 
     def number(self) -> Node:
-        token = self.advance()
+        self.advance()
+        token = self.tokens[self.index - 1]  # which may now span the `d` of `blades 3d`
         try:
             return self.number_at(from_decimal(token.text), token.start, token.end)
         except EvaluationError as error:
@@ -186,13 +299,15 @@ class Parser(Cursor):
         return number
 
     def name(self) -> Node:
-        token = self.advance()
-        token.is_alone = len(self.tokens) == 2
+        return self.name_at(self.advance())
+
+    def name_at(self, token: Token) -> Node:
+        """The node for a name that was just read."""
         return self.place(nodes.Name(token.text), token, token)
 
     def bracket(self, levels: int = 0) -> Node:
         """Read a term in brackets, a group or a block. `{x}` is no group, but `{1 of x}` is."""
-        follows_bound = self.index > 0 and self.previous.kind in ("min", "max")
+        follows_bound = self.passed > 0 and self.previous.kind in ("min", "max")
         opener = self.open()
         is_braced = opener.kind == "{"
         if self.next.kind == NAME and not is_braced:
@@ -211,7 +326,8 @@ class Parser(Cursor):
     @property
     def at_copies(self) -> bool:
         """Whether a count and `of` come next."""
-        return self.peek(1).kind == "of" and self.next.kind in (NUMBER, *USES)
+        is_count = self.next.kind == NUMBER or self.next.kind in USES
+        return is_count and self.peek(1).text.lower() == "of" and self.look(1).kind == "of"
 
     def copies(self, read_item: Callable[[], Node]) -> Node:
         """Read `3 of`, perhaps several times over, and the item that is copied."""
@@ -222,10 +338,9 @@ class Parser(Cursor):
             self.advance()
             if self.at_end or self.next.kind in (",", ")", "}"):
                 raise messages.nothing_to_copy(first)
-        start, item = self.index, read_item()
-        size = size_of(self.tokens[start : self.index])
+        item = read_item()
         for first, number in reversed(counts):
-            item = self.place(Copies(number, item, size), first, first)
+            item = self.place(Copies(number, item), first, first)
         return item
 
     def _block(self, opener: Token, levels: int) -> Node:
@@ -243,16 +358,17 @@ class Parser(Cursor):
 
     def open(self) -> Token:
         """Read an opening bracket, and return it."""
-        self._brackets += 1
-        if self._brackets > MAX_DEPTH:
+        self.brackets += 1
+        if self.brackets > MAX_DEPTH:
             raise messages.too_deep(self.next)
         return self.advance()
 
     def close(self, opener: Token) -> None:
         """Read the bracket that closes `opener`, or refuse the text."""
-        if not self.accept(CLOSER_OF[opener.kind]):
+        if self.next.kind != CLOSER_OF[opener.kind]:
             raise messages.unclosed(self, CLOSER_OF[opener.kind])
-        self._brackets -= 1
+        self.brackets -= 1
+        self.advance()
 
     @property
     def at_operand(self) -> bool:

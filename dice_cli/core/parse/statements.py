@@ -1,263 +1,212 @@
-"""A text as its statements: where one roll ends and the next begins, each with its comment."""
+"""A line as its statements: the rolls between its separators, each with its name and comment."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from dice_cli.core import tokens as kind
-from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.parse.grammar import Goal, RollParser
-from dice_cli.core.parse.lexer import BEFORE_A_TERM, NEEDS_OPERAND, Lexer
-from dice_cli.core.parse.modifiers import COUNT, MODIFIERS, SUFFIXES
-from dice_cli.core.parse.unresolved import Apply
-from dice_cli.core.tokens import DIE, USES, Token, depths_from
+from dice_cli.core.diagnostics.messages import NotationError
+from dice_cli.core.macros import Chart
+from dice_cli.core.parse import grammar
+from dice_cli.core.parse.grammar import Goal
+from dice_cli.core.parse.lexer import tokenize_part
+from dice_cli.core.parse.parser import Item, OpenCall
+from dice_cli.core.parse.unresolved import Apply, EntryRoll
+from dice_cli.core.parse.words import ConditionParser, WordParser
+from dice_cli.core.tokens import COMMENT, END, GAP, USES, Token
 from dice_cli.core.tree import nodes, queries
-from dice_cli.core.tree.nodes import Node
+from dice_cli.core.tree.nodes import Node, RolledEntry
 
 if TYPE_CHECKING:
     from dice_cli.core.parse.symbols import SymbolTable
 
-_MAY_HOLD_DICE = DIE | USES
-_SIDES = {kind.NUMBER, kind.VARIABLE, *kind.CLOSER_OF}
 _MOST_TRIED = 5  # separators in one comment
-_NAMED = nodes.Name | Apply
-_GROUP = 3  # digits between the commas of a large number
-_OPERAND_OF = {word: rule.operand for word, rule in MODIFIERS.items()}
-_OPERAND_OF |= {word: operand for word, (_, operand) in SUFFIXES.items()}
 
 
 class Statement:
-    """One roll of a text: its name, its tokens and its comment. The last token closes it."""
+    """One roll of a line, as an unresolved tree or as the reason why it has none."""
+
+    entry: RolledEntry | None = None  # that it rolls
 
     def __init__(
         self,
+        name: str | None,
+        parsed: Node | NotationError,
         tokens: list[Token],
         comment: str | None,
-        symbols: SymbolTable | None,
-        declared: Collection[str],
+        declared: Collection[str] = (),
     ) -> None:
-        """`declared` are all the names that the text gives to results."""
-        self.name = tokens[0].text if tokens[0].kind == kind.NAME else None
-        self.tokens = tokens[1:] if self.name else tokens
+        """The last of its `tokens` closes it. `declared` are the line's names for results."""
+        self.name = name
+        self.tokens = tokens
         self.comment = comment
         self.declared = declared
-        self.nodes: Sequence[Node] = ()  # once it is parsed: all but numbers and arguments
-        self._symbols = symbols
-        self._tree: Node | None = None
+        self.error = parsed if isinstance(parsed, NotationError) else None
+        self._parsed = parsed
 
-    def tree(self, goal: Goal = "roll") -> Node:
-        """The unresolved tree. It is parsed at the first call, so errors come in reading order."""
-        if self._tree is None:
-            parser = RollParser(self.tokens, self._symbols, self.declared)
-            self._tree, self.nodes = parser.whole(goal), parser.placed
-        return self._tree
+    def tree(self) -> Node:
+        """The unresolved tree. A syntax error waits until now, so that errors come in order."""
+        if isinstance(self._parsed, NotationError):
+            raise self._parsed.copy()
+        return self._parsed
+
+    def like(
+        self, name: str | None, tree: Node, tokens: list[Token], entry: RolledEntry | None = None
+    ) -> Statement:
+        """Another statement of the same line, with this one's comment."""
+        other = Statement(name, tree, tokens, self.comment, self.declared)
+        other.entry = entry
+        return other
 
 
-def statements_of(
-    text: str, symbols: SymbolTable | None, goal: Goal = "roll", breaks: Sequence[int] = ()
-) -> list[Statement]:
-    """Lex a text and split it into its rolls. With no `symbols`, no word counts as a name.
+class ParsedLine:
+    """The statements of a line, up to the first that is faulty.
 
-    At each of the `breaks`, a roll and its comment end. A comment by itself is for all before it.
+    `tokens` tell what each word was taken for, and `open_call` is any call that the line ends in.
+    With no `symbols`, no word counts as a name.
     """
-    lexer = Lexer(text, symbols, is_condition=goal == "condition")
-    statements: list[Statement] = []
-    declared: set[str] = set()
-    cuts = _rolls_after_comments(text, symbols) if symbols and text.count("#") > 1 else []
-    breaks = sorted({*breaks, *cuts}) if cuts else breaks
-    for start, stop in pairwise((0, *breaks, None)) if breaks else [(0, None)]:
-        tokens, comment = lexer.read(start or 0, stop)
-        if comment and stop in cuts:
-            comment = comment.rstrip(",; ") or None
-        if statements and len(tokens) == 1:
-            for statement in statements:
-                statement.comment = statement.comment or comment
-            continue
-        if symbols and symbols.has_macros:
-            tokens = _with_notation_first(tokens, Lexer(text), symbols)
-        if symbols and lexer.has_comma:
-            tokens = _with_thousands(tokens, symbols.has_dice)
-        if lexer.has_colon:
-            declared.update([token.text for token in tokens if token.kind == kind.NAME])
-        rolls = _split(tokens) if lexer.may_have_several else [tokens]
-        statements += [Statement(roll, comment, symbols, declared) for roll in rolls]
-    return statements
+
+    open_call: OpenCall | None = None
+    is_whole_line = True  # and not the part of it that follows a command's word
+
+    def __init__(
+        self, line: str, source: list[Token], symbols: SymbolTable | None, goal: Goal = "roll"
+    ) -> None:
+        self.line, self._symbols, self.goal = line, symbols, goal
+        self.statements: list[Statement] = []
+        self.tokens: list[Token] = []
+        self._declared: list[str] = []
+        try:
+            for part, comment in self._parts(source):
+                if self.statements and len(part) == 1:  # a comment by itself is for all before it
+                    for statement in self.statements:
+                        statement.comment = statement.comment or comment
+                elif not self._parse(part, comment):
+                    break
+        except NotationError as error:
+            self.statements = [Statement(None, error, source[-1:], None)]
+        except RecursionError:  # calls within calls
+            self.statements = [
+                Statement(None, messages.too_deep((0, len(line))), source[-1:], None)
+            ]
+
+    def _parts(self, source: list[Token]) -> Iterator[tuple[list[Token], str | None]]:
+        """Yield each run of tokens that an END closes, and its comment."""
+        while source:
+            kinds = kind.kinds_of(source)
+            stop = kinds.index(END) + 1
+            part, source = source[:stop], source[stop:]
+            if COMMENT not in kinds[:stop]:
+                yield part, None
+                continue
+            *before, comment = part[: kinds.index(COMMENT) + 1]
+            if (after := part[len(before) + 1]).kind != END:
+                raise messages.text_after_comment(after)
+            if (cut := self._roll_inside(comment)) is None:
+                yield [*before, after], comment.text or None
+            else:
+                text = self.line[comment.start + 1 : cut].strip().rstrip(",; ")
+                yield [*before, after], text or None
+                source = tokenize_part(self.line, cut, comment.end) + source
+
+    def _roll_inside(self, comment: Token) -> int | None:
+        """Where a roll starts in a comment, as a second comment shows in `d20 # hit, d8 # harm`."""
+        if not (self._symbols and "#" in comment.text):
+            return None
+        for text in re.compile(r"(?<=\s#)[^#]+(?=\s#)").finditer(self.line, *comment.span):
+            for separator in islice(re.finditer("[,;]", text[0]), _MOST_TRIED):
+                start = text.start() + separator.end()
+                if _is_roll(self.line, tokenize_part(self.line, start, text.end()), self._symbols):
+                    return start
+        return None
+
+    def _parse(self, source: list[Token], comment: str | None) -> bool:
+        """Add the statements among some tokens, and return whether all are sound."""
+        parser_type = ConditionParser if self.goal == "condition" else WordParser
+        parser = parser_type(self.line, source, self._symbols, self._declared)
+        is_sound = True
+        while is_sound:
+            name = parser.advance().text if parser.next.kind == kind.NAME else None
+            parser.item = Item(parser.index, 0, kind.SEPARATOR)
+            parsed: Node | NotationError
+            try:
+                parsed = grammar.whole(parser, self.goal)
+            except NotationError as error:
+                parsed, is_sound = error, False
+                parser.skip_item()
+            tokens = parser.tokens[parser.item.start : parser.index + 1]
+            self.statements.append(Statement(name, parsed, tokens, comment, self._declared))
+            if parser.next.kind == END:
+                break
+            parser.advance()
+        while parser.next.kind != END:
+            parser.advance()
+        self.tokens += parser.tokens
+        self.open_call = parser.open_call
+        if not is_sound or len(self.statements) > 1:
+            _check_tokens(parser.tokens, self.line)
+        return is_sound
 
 
-def _rolls_after_comments(text: str, symbols: SymbolTable) -> list[int]:
-    """Where a roll starts inside a comment, as a second comment shows in `d20 # hit, d8 # harm`."""
-    cuts = []
-    for between in re.finditer(r"(?<=\s#)[^#]+(?=\s#)", text):
-        separators = re.finditer("[,;]", between[0])
-        starts = [between.start() + each.end() for each in islice(separators, _MOST_TRIED)]
-        cuts += [start for start in starts if _is_roll(text[start : between.end()], symbols)][:1]
-    return cuts
+def _check_tokens(tokens: list[Token], line: str) -> None:
+    """Refuse a stray character, a broken label or an unclear space, which explain other faults."""
+    for token in tokens:
+        if token.kind in (kind.STRAY, ":"):
+            if token.text == "#":
+                raise messages.comment_without_space(token.start)
+            raise messages.stray_character(line[token.start], token.start)
+        if token.kind == kind.MALFORMED:
+            raise messages.badly_enclosed(token, line[token.end :])
+        if token.kind == "[[":
+            raise messages.unclosed_inline_roll(token)
+    for number, gap, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if gap.kind == GAP and number.kind == kind.NUMBER and number.spaced:
+            raise messages.space_or_gap(number, after)
 
 
-def _is_roll(text: str, symbols: SymbolTable) -> bool:
-    """Whether a text parses, has dice, and holds no unknown word."""
+def _is_roll(line: str, tokens: list[Token], symbols: SymbolTable) -> bool:
+    """Whether some tokens parse, have dice, and hold no unknown word."""
     try:
-        statements = statements_of(text, symbols)
-        below: list[Node | Apply] = [
-            node for each in statements for node in queries.walk(each.tree())
-        ]
-    except messages.NotationError:
+        trees = [each.tree() for each in ParsedLine(line, tokens, symbols).statements]
+    except NotationError:
         return False
-    names = [node.name for node in below if isinstance(node, _NAMED)]
+    below: list[Node | Apply] = [node for tree in trees for node in queries.walk(tree)]
+    names = [node.name for node in below if isinstance(node, nodes.Name | Apply)]
     are_known = all(symbols.is_local(name) or symbols.find(name) for name in names)
-    has_dice = any(isinstance(node, nodes.DiceTerm | Apply) for node in below)
+    has_dice = any(isinstance(node, nodes.DiceTerm | Apply | EntryRoll) for node in below)
     return are_known and (has_dice or any(map(symbols.has_dice, names)))
 
 
-# Macros whose names are notation too
+def chart_statement(chart: Chart, symbols: SymbolTable) -> Statement:
+    """A chart as a block that names its argument `n`, and picks a row by a chain of `if`s."""
 
+    def placed(node: Node, word: str | None = None) -> Node:
+        token = Token(kind.WORD, word, 0, 0) if word else None
+        return node._with_origin(nodes.Origin((0, 0), queries.depth_of(node), word=token))
 
-def _with_notation_first(tokens: list[Token], plain: Lexer, symbols: SymbolTable) -> list[Token]:
-    """Read a macro's name as notation if it is a roll like `d20`, or a modifier like `r1`.
-
-    `plain` lexes the same text without any names.
-    """
-    chosen: list[Token] = []
-    for index, token in enumerate(tokens):
-        if token.kind == kind.WORD and symbols.has(token.text):
-            is_roll = symbols.is_notation(token.text)
-            follows_term = bool(chosen) and chosen[-1].kind not in BEFORE_A_TERM
-            notation = _as_notation(token, plain) if is_roll or follows_term else []
-            if is_roll or (notation and _continues(chosen, notation, tokens[index + 1], symbols)):
-                chosen += notation
-                continue
-        chosen.append(token)
-    return chosen
-
-
-def _as_notation(name: Token, plain: Lexer) -> list[Token]:
-    """The keywords, numbers and signs that a name is made of, or none if it has anything else."""
-    try:
-        tokens = plain.read(name.start, name.end)[0][:-1]
-    except messages.NotationError:
-        return []
-    for first in tokens[:1]:
-        first.spaced = name.spaced
-    return tokens
-
-
-def _continues(
-    before: list[Token], notation: list[Token], following: Token, symbols: SymbolTable
-) -> bool:
-    """Whether some tokens are modifiers that fit the term `before` them."""
-    last, operand = _last_keyword(before, symbols), "none"
-    for token in notation:
-        if token.kind == kind.NUMBER or token.kind in COMPARATORS:
-            if operand == "none":
-                return False
-            operand = "none" if token.kind == kind.NUMBER else "required"
-            continue
-        is_suffix = token.kind in SUFFIXES and last in SUFFIXES[token.kind][0]
-        is_modifier = token.kind in MODIFIERS and last not in (None, COUNT, "f")
-        if operand == "required" or not (is_suffix or is_modifier):
-            return False
-        last, operand = token.kind, _OPERAND_OF[token.kind]
-    return operand != "required" or following.kind not in (kind.END, *kind.SEPARATOR)
-
-
-def _last_keyword(term: list[Token], symbols: SymbolTable) -> str | None:
-    """The die or modifier that a term ends in, past its operand. It is None if that is no pool."""
-    *_, third, second, last = None, None, *(token.kind for token in term[-3:])
-    if last in USES:
-        return "d" if symbols.is_pool(term[-1].text) else None
-    if last != kind.NUMBER:
-        return None if last == kind.LABEL else last
-    if second in COMPARATORS:
-        return third if _OPERAND_OF.get(third or "", "none") != "none" else COUNT
-    return second if second in DIE or second in _OPERAND_OF else None
-
-
-# Separators
-
-
-def _split(tokens: list[Token]) -> list[list[Token]]:
-    """The tokens of each roll, closed by its separator or by the END.
-
-    A space that would let two rolls fuse becomes a GAP. Inside brackets, the parser refuses it.
-    """
-    roll: list[Token] = []
-    rolls = [roll]
-    depth, has_dice = 0, False
-    for index, token in enumerate(tokens):
-        if token.spaced and has_dice and (_opens_term(tokens, index) or _opens_die(tokens, index)):
-            if roll[-1].kind == kind.NUMBER and roll[-1].spaced:
-                raise messages.space_or_gap(roll[-1], token)
-            roll.append(Token(kind.GAP, token.text, roll[-1].end, token.start))
-            if depth <= 0:
-                rolls.append(roll := [])
-                has_dice = False
-        roll.append(token)
-        if token.kind in _MAY_HOLD_DICE:
-            has_dice = True
-        elif token.kind in kind.NESTING:
-            depth += kind.NESTING[token.kind]
-        elif token.kind in kind.SEPARATOR and depth <= 0:
-            rolls.append(roll := [])
-            has_dice = False
-    return rolls
-
-
-def _opens_term(tokens: list[Token], index: int) -> bool:
-    """Whether a name or a group starts here, after a whole term."""
-    return tokens[index].kind in ("{", *USES) and tokens[index - 1].kind not in NEEDS_OPERAND
-
-
-def _opens_die(tokens: list[Token], index: int) -> bool:
-    """Whether a die with no space in it, such as `d8` or `2dF`, starts here, after a whole term."""
-    die = tokens[at := index + (tokens[index].kind == kind.NUMBER)]
-    if tokens[index - 1].kind in NEEDS_OPERAND or (at > index and die.spaced):
-        return False
-    if die.kind == "d":
-        return tokens[at + 1].kind in _SIDES and not tokens[at + 1].spaced
-    return die.kind in DIE and " " not in die.text
-
-
-def _with_thousands(tokens: list[Token], has_dice: Callable[[str], bool]) -> list[Token]:
-    """Join the digits of `*10,000` outside brackets, where the comma would leave a roll diceless.
-
-    `has_dice` tells whether a macro of that name holds any.
-    """
-    joined: list[Token] = []
-    stop = 0
-    for index, depth in depths_from(tokens):
-        if index < stop:
-            continue
-        token, stop, end = tokens[index], index + 1, index + 1
-        if not depth and joined and joined[-1].kind == "*" and 0 < _digits(token) <= _GROUP:
-            while tokens[end].kind == "," and _digits(group := tokens[end + 1]) == _GROUP:
-                if tokens[end].spaced or group.spaced:
-                    break
-                end += 2
-        if end > stop and not _dice_follow(tokens, end, has_dice):
-            token, stop = token.through(tokens[end - 1]), end
-            token.text = "".join(each.text for each in tokens[index:end:2])
-        joined.append(token)
-    return joined
-
-
-def _digits(token: Token) -> int:
-    return len(token.text) if token.kind == kind.NUMBER and token.text.isdigit() else 0
-
-
-def _dice_follow(tokens: list[Token], start: int, has_dice: Callable[[str], bool]) -> bool:
-    """Whether there are dice between a place and the end of its roll."""
-    for index, depth in depths_from(tokens, start):
-        token = tokens[index]
-        starts_another = token.spaced and token.kind in USES and _opens_term(tokens, index)
-        if not depth and (token.kind in kind.SEPARATOR or starts_another):
-            break
-        if token.kind in DIE or (token.kind in USES and has_dice(token.text)):
-            return True
-    return False
+    tree, start = None, len(chart.text) + 1
+    for highest, text in reversed(chart.rows):
+        start -= len(text) + 1
+        tokens = tokenize_part(chart.text, start, start + len(text))
+        first, *others = ParsedLine(chart.text, tokens, symbols).statements
+        if first.error or others or first.name or "vs" in kind.kinds_of(first.tokens):
+            error = first.error or messages.not_a_row(tokens[0])
+            return Statement(None, error, first.tokens, None, ["n"])
+        row = first.tree()._with_origin(first.tree().origin._replace(is_bracketed=True))
+        if tree is not None and highest is not None:
+            bound = (
+                nodes.Number(highest) if highest >= 0 else nodes.Unary("-", nodes.Number(-highest))
+            )
+            test = placed(nodes.Comparison("<=", placed(nodes.Name("n"), "n"), bound))
+            row = placed(nodes.If(test, row, tree))
+        tree = row
+    assert tree
+    number = nodes.Binding("n", placed(nodes.Name(chart.parameter), chart.parameter))
+    return Statement(None, placed(nodes.Block((number,), tree)), tokens, None)
 
 
 def names_before_dice(statements: Sequence[Statement]) -> dict[int, str]:
@@ -266,5 +215,5 @@ def names_before_dice(statements: Sequence[Statement]) -> dict[int, str]:
     The keys are the offsets at which those next rolls start.
     """
     rolls = pairwise([statement.tokens for statement in statements])
-    pairs = [(before[-2], after[0]) for before, after in rolls if before[-1].kind == kind.GAP]
-    return {die.start: name.text for name, die in pairs if name.kind in USES and die.kind in DIE}
+    pairs = [(before[-2], after[0]) for before, after in rolls if before[-1].kind == GAP]
+    return {die.start: name.text for name, die in pairs if name.kind in USES and die.kind == "d"}

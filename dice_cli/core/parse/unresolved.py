@@ -9,11 +9,10 @@ from dice_cli.core.tree.nodes import Node, Selection, SignedTerm, Unresolved
 
 
 class Argument(Record):
-    """The tree that a call gives for a parameter, and its size in characters."""
+    """The tree that a call gives for a parameter, and whether it names that parameter."""
 
     parameter: str
     roll: Node
-    size: int
     is_named: bool
 
 
@@ -26,12 +25,22 @@ class Apply(Unresolved):
     are_words: bool  # the arguments follow the name without brackets
 
 
+class EntryRoll(Unresolved):
+    """`Zird Lore +2`: a sheet's entry that its game rolls, with the words that follow it.
+
+    The first argument opens with the entry's `variable`.
+    """
+
+    variable: str
+    arguments: tuple[Argument, ...]
+    bonuses: tuple[SignedTerm, ...]
+
+
 class Copies(Unresolved):
-    """`6 of 4d6kh3`. `size` is that of the copied text, in characters."""
+    """`6 of 4d6kh3`."""
 
     count: Node
     roll: Node
-    size: int
 
 
 class Rewrite(Unresolved):

@@ -10,22 +10,16 @@ from itertools import pairwise
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.macros import Definition
-from dice_cli.core.parse.grammar import CALLED_WORDS, INFIX, PREFIX, Goal
+from dice_cli.core.parse.grammar import CALLED_WORDS
 from dice_cli.core.parse.statements import Statement
 from dice_cli.core.parse.unresolved import Advantage, Apply, Copies
 from dice_cli.core.resolve.checks import word_of
 from dice_cli.core.resolve.expansion import depth_inside, folded_in, resolve
 from dice_cli.core.resolve.names import Use, check_lone_word, meaning_of
 from dice_cli.core.resolve.scope import Frame, Inlined, Local, Scope, Thunk
-from dice_cli.core.tokens import NAME, USES, WORD, Token
+from dice_cli.core.tokens import ARGUMENT, USES, WORD, Token
 from dice_cli.core.tree import nodes
 from dice_cli.core.tree.nodes import Node, Origin
-
-# Kinds of token that tell whether a name takes its arguments as words.
-_OPENS_ITEM = frozenset({"(", "{", ",", "vs", NAME})
-_NEEDS_TERM = {kind for kind, rule in INFIX.items() if rule.operand == "required"}
-_NEEDS_TERM |= {"f", "cap", "if", "then", "else", "not", "and", "or"}
-_NO_ARGUMENT = frozenset({*INFIX, ")", "}", ",", "vs", "of"} - PREFIX.keys())
 
 
 def enter(definition: Definition, call: Use, scope: Scope) -> Scope:
@@ -138,14 +132,14 @@ def _has_target(written: Node | Advantage | Copies) -> bool:
     return isinstance(written, nodes.Versus)
 
 
-def tree_of(statement: Statement, scope: Scope, goal: Goal = "roll") -> Node:
+def tree_of(statement: Statement, scope: Scope) -> Node:
     """A statement's parsed tree. If it has none, an unknown word is the likelier cause."""
     try:
         try:
-            tree = statement.tree(goal)
+            tree = statement.tree()
         except NotationError as error:
             if not (error.is_sure or error.example):
-                _check_words(statement, scope)
+                _check_words(statement, scope, error.start)
             raise
     except NotationError as error:
         raise error.locate(scope.frame.use) from None
@@ -153,11 +147,13 @@ def tree_of(statement: Statement, scope: Scope, goal: Goal = "roll") -> Node:
     return tree
 
 
-def _check_words(statement: Statement, scope: Scope) -> None:
-    """Raise the error for the first word of a statement that cannot stand for a term."""
+def _check_words(statement: Statement, scope: Scope, before: int) -> None:
+    """Raise the error for the first word of a statement that cannot stand for a term.
+
+    Only `before` the syntax error is it known which names have arguments.
+    """
     tokens, game = statement.tokens, scope.frame.game
     has_symbols = bool(game and game.faces) or any(each.faces for each in scope.results.values())
-    before_arguments = _before_arguments(tokens, scope)
     for token, following in pairwise(tokens):
         is_called = following.kind == "("
         is_built_in = is_called and (has_symbols or token.text.lower() in CALLED_WORDS)
@@ -167,18 +163,6 @@ def _check_words(statement: Statement, scope: Scope) -> None:
         name = nodes.Name(token.text)._with_origin(Origin(token.span, word=token))
         if isinstance(meaning := meaning_of(name, scope, may_stand_in=not is_called), Definition):
             scope.usage.games += [meaning.game.name] if meaning.game else []
-            if len(tokens) > 2 and not (is_called or token in before_arguments):
+            is_a_term = not meaning.signature.parameters or token.start <= before
+            if len(tokens) > 2 and is_a_term and not (is_called or following.kind == ARGUMENT):
                 resolve(name, scope)
-
-
-def _before_arguments(tokens: list[Token], scope: Scope) -> set[Token]:
-    """The names that a word argument follows, in a statement that has no tree to tell that."""
-    found, previous, is_in_call = set(), "(", False
-    for token, following in pairwise(tokens):
-        is_in_call &= previous not in _OPENS_ITEM
-        if token.kind in USES and following.spaced and following.kind not in _NO_ARGUMENT:
-            has_parameters = bool(scope.frame.definitions.parameters_of(token.text))
-            is_in_call |= has_parameters and previous not in _NEEDS_TERM
-            found |= {token} if is_in_call else set()
-        previous = token.kind
-    return found

@@ -7,16 +7,16 @@ nodes that have a rule of their own is in `rules.py`.
 import operator
 from typing import Any
 
-from dice_cli.core import MAX_DEPTH, MAX_LENGTH
+from dice_cli.core import MAX_DEPTH
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
+from dice_cli.core.limits import MAX_NODES
 from dice_cli.core.resolve import checks, folding
 from dice_cli.core.resolve.rewrites import SomeNode, placed_like
 from dice_cli.core.resolve.scope import Scope
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, Origin
 
-MAX_NODES = 4 * MAX_LENGTH  # the densest notation, `d66`, has three nodes for each character
 _LETTERS_IN_A_NODE = 16
 _WITH_TEXT = (nodes.ListedDice, nodes.Label)  # a name's own text counts only if it stays a name
 

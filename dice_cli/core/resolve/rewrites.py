@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar, cast
 
+from dice_cli.core import Value
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.dice import Faces
 from dice_cli.core.tree import nodes, queries
@@ -26,6 +27,15 @@ def placed_like(node: SomeNode, model: Node) -> SomeNode:
 def bracketed(node: Node) -> Node:
     """A node as if it stood in brackets, as all that a name expands to does."""
     return node._with_origin(node.origin._replace(is_bracketed=True))
+
+
+def number(value: Value, span: tuple[int, int] = (0, 0)) -> Node:
+    """The tree of a number, which may be negative or a fraction that no decimal can write."""
+    size, place = max(value, -value), nodes.Number(0)._with_origin(nodes.Origin(span))
+    node: Node = placed_like(nodes.Number(size), place)
+    if 10 ** size.denominator.bit_length() % size.denominator:
+        node = nodes.Binary("/", number(size.numerator, span), number(size.denominator, span))
+    return placed_like(node if value >= 0 else nodes.Unary("-", placed_like(node, place)), place)
 
 
 def summed(first: Node, terms: Sequence[nodes.SignedTerm]) -> Node:

@@ -1,44 +1,46 @@
 """Resolves statements to rolls: named rolls, copies, and macros that hold several rolls."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
+from dice_cli.core.limits import MAX_NODES
 from dice_cli.core.macros import Definition, StandIns
-from dice_cli.core.parse.grammar import Goal
-from dice_cli.core.parse.statements import Statement, names_before_dice
+from dice_cli.core.parse.statements import ParsedLine, Statement, names_before_dice
 from dice_cli.core.parse.unresolved import Advantage, Copies
-from dice_cli.core.resolve import blocks, calls, capture, expansion, game_rolls, rules
+from dice_cli.core.resolve import blocks, calls, capture, checks, expansion, game_rolls, rules
 from dice_cli.core.resolve.capture import Protected
 from dice_cli.core.resolve.names import definition_called
 from dice_cli.core.resolve.resolved import ResolvedRoll, Usage
 from dice_cli.core.resolve.scope import Environment, NamedResult, Scope, StatementsOf
-from dice_cli.core.tokens import Token
+from dice_cli.core.tokens import GAP, NUMBER, Token
 from dice_cli.core.tree import nodes, queries
-from dice_cli.core.tree.nodes import Node, Source
+from dice_cli.core.tree.nodes import Clues, Node, Source
 
 _AROUND_A_CALL = nodes.Versus | Advantage
 _TOKENS_IN_A_NODE = 4  # each roll's tokens are searched, even those that expand to nothing
 
 
 def rolls_of_line(
-    line: str,
-    statements: list[Statement],
-    environment: Environment,
-    statements_of: StatementsOf,
-    goal: Goal,
+    parsed: ParsedLine, environment: Environment, statements_of: StatementsOf
 ) -> list[ResolvedRoll]:
-    """The rolls of a line's statements. One statement may give several."""
-    scope = rules.scope_of_line(environment, statements_of)
-    return _Rolls(line, statements, scope, goal).of_each(statements, None, scope, frozenset())
+    """The rolls of a line, or a `NotationError`. One statement may give several."""
+    entries, scope = environment.entries, rules.scope_of_line(environment, statements_of)
+    statements = entries.lowered(parsed.statements) if entries else parsed.statements
+    rolls = _Rolls(parsed, scope).of_each(statements, None, scope, frozenset())
+    if len(rolls) > 1:
+        _check_neighbours(rolls)
+    return rolls
 
 
 class _Rolls:
     """Resolves the rolls of one line in turn, and keeps the results that they name."""
 
-    def __init__(self, line: str, statements: list[Statement], scope: Scope, goal: Goal) -> None:
-        self._line, self._goal = line, goal
-        self._names_before_dice = names_before_dice(statements) if statements[1:] else {}
-        self._has_several = False
+    def __init__(self, parsed: ParsedLine, scope: Scope) -> None:
+        self._line, self._goal = parsed.line, parsed.goal
+        self._names_before_dice = names_before_dice(parsed.statements)
+        self._has_several = not parsed.is_whole_line
         # By their keys. Each stays to the end of the line, whichever macro named it.
         self._results = dict(scope.results)
         self._names = {name: name for name in scope.results}
@@ -51,10 +53,10 @@ class _Rolls:
         A `comment` on a macro's use replaces the macro's own.
         """
         self._has_several |= len(statements) > 1
-        goal, resolved = "roll" if scope.frame.use else self._goal, []
+        resolved = []
         for statement in statements:
             scope = scope._replace(usage=Usage(), results=self._results)
-            written, name = calls.tree_of(statement, scope, goal), statement.name
+            written, name = calls.tree_of(statement, scope), statement.name
             # Under a name, a macro's own names become longer ones, and so may replace nothing.
             inside = None if name else protected
             rolls = self._of(written, statement.tokens, comment or statement.comment, scope, inside)
@@ -62,6 +64,8 @@ class _Rolls:
             for number, roll in enumerate(rolls, 1) if name else ():
                 suffix = "" if is_one else f" {roll.source.name or number}"
                 self._name(roll, f"{name}{suffix}", protected)
+            for roll in rolls if statement.entry else ():
+                roll.source = roll.source._replace(entry=statement.entry)
             if named := _named_results(rolls):
                 scope = scope._replace(names={**scope.names, **named})
             resolved += rolls
@@ -87,7 +91,7 @@ class _Rolls:
                 count, before = rules.count_of(written, inner), scope.line.nodes
                 self._has_several |= count > 1
                 rolls = self._of(written.roll, tokens := tokens[2:], comment, inner, protected)
-                if before + count * (scope.line.nodes - before) > expansion.MAX_NODES:
+                if before + count * (scope.line.nodes - before) > MAX_NODES:
                     raise expansion.too_many_nodes(written)
                 for _ in range(count - 1):
                     rolls += self._of(written.roll, tokens, comment, inner, protected)
@@ -102,8 +106,9 @@ class _Rolls:
         except NotationError as error:
             raise error.locate(scope.frame.use) from None
         for roll in rolls:
-            texts = (macro.text, *roll.source.variable_texts)
-            roll.source = roll.source._replace(macro=macro.signature.name, variable_texts=texts)
+            clues = roll.source.clues
+            clues = clues._replace(macro_texts=(macro.text, *clues.macro_texts))
+            roll.source = roll.source._replace(macro=macro.signature.name, clues=clues)
         return rolls
 
     def _one_roll(
@@ -122,18 +127,11 @@ class _Rolls:
         if usage.unless_fate and not (may_lack_dice or queries.has_fate_dice(tree, reads)):
             raise usage.unless_fate
         called = _called_first(written, scope)
+        retested = next(filter(usage.tested.get, usage.tested), None)
+        clues = Clues(tuple(usage.texts), retested, self._names_before_dice.get(start))
+        macro = called.signature.name if called else None
         source = Source(
-            self._line[start:end],
-            comment,
-            None,
-            None,
-            called.signature.name if called else None,
-            tuple(usage.texts),
-            next(filter(usage.tested.get, usage.tested), None),
-            usage.has_games,
-            reads,
-            self._names_before_dice.get(start),
-            start,
+            self._line[start:end], comment, None, None, start, reads, usage.has_games, macro, clues
         )
         return ResolvedRoll(tree, source, tokens, usage.games[0] if usage.games else None, use)
 
@@ -151,3 +149,26 @@ def _called_first(written: Node | Advantage, scope: Scope) -> Definition | None:
     while isinstance(written, _AROUND_A_CALL):
         written = written.roll
     return definition_called(written, scope)
+
+
+def _check_neighbours(rolls: Sequence[ResolvedRoll]) -> None:
+    """Refuse a line of several rolls that were probably meant as one, such as `2d6*1,5`."""
+    for index, roll in enumerate(rolls):
+        before, after = rolls[max(index - 1, 0)], rolls[max(index, 1)]
+        if queries.is_numbers_alone(roll.tree) and not roll.source.name:
+            error = messages.roll_without_dice(roll.tokens, before.tokens, after.tokens)
+            raise error.surely() if roll.use else error
+        if index and before.tokens[-1].kind == GAP and _may_be_drop(before, roll):
+            raise messages.drop_or_roll(before.tokens[-1], roll.tokens[0]).locate(roll.use)
+
+
+def _may_be_drop(before: ResolvedRoll, after: ResolvedRoll) -> bool:
+    """Whether two rolls would drop a die if no space stood between them, as in `4d6 d1`."""
+    (die, number), tree = after.tokens[:2], before.tree
+    if die.kind != "d" or number.kind != NUMBER or before.use is not after.use:
+        return False
+    while isinstance(tree, nodes.Binary | nodes.Unary | nodes.Versus | nodes.If):
+        tree = tree.children[-1]
+    return checks.may_drop(tree, float(number.text)) or (
+        number.text == "1" and queries.is_pool(tree)
+    )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from dice_cli.core import Record
 from dice_cli.core.macros import Definition, Definitions, GameSpec
+from dice_cli.core.parse.symbols import EntryNames
 from dice_cli.core.tokens import Token
 from dice_cli.core.tree import queries
 from dice_cli.core.tree.nodes import Again, Node, ResultType, Versus
@@ -18,6 +19,13 @@ if TYPE_CHECKING:
 StatementsOf = Callable[[Definition, str], "list[Statement]"]  # of a definition's text or default
 
 
+class Entries(EntryNames, Protocol):
+    """A scene's sheets, as the resolver uses them."""
+
+    def lowered(self, statements: Sequence[Statement]) -> list[Statement]:
+        """Parsed statements in which each `EntryRoll` has become a call of its game, or a sum."""
+
+
 class Environment(Record):
     """All that a line may refer to: macros, games, and the results that earlier lines named."""
 
@@ -27,6 +35,7 @@ class Environment(Record):
     versus_game: str | None = None  # that judges rolls with a target
     has_options: bool = False  # the line is the command's, so a hint may name an option
     is_lenient: bool = False  # misleading notation is let through, as in a game's rules
+    entries: Entries | None = None  # of a scene's sheets
 
     def has(self, name: str) -> bool:
         """Whether a variable or a result has this name."""

@@ -110,7 +110,7 @@ class _TooLongToKeep(Exception):
 @lru_cache(_MOST_CACHED, typed=True)  # `True` equals 1, but is no variable's value
 def _cached(notation: str, game: str | None, names: tuple[str, ...], *values: Any) -> PreparedRoll:
     prepared = _prepare(notation, dict(zip(names, values, strict=True)), game, BUILT_IN)
-    if len(notation) + sum(map(len, prepared.source.variable_texts)) > _LONGEST_CACHED:
+    if len(notation) + sum(map(len, prepared.source.clues.macro_texts)) > _LONGEST_CACHED:
         raise _TooLongToKeep(prepared)
     return prepared
 

@@ -24,6 +24,22 @@ class Span(NamedTuple):
     end: int
 
 
+class Clues(NamedTuple):
+    """What the linter needs to know of a roll's text, and cannot see in its tree."""
+
+    macro_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
+    retested: str | None = None  # a macro with dice that a condition tests, and that comes again
+    follows_name: str | None = None  # where only a space stands between that and its first die
+
+
+class RolledEntry(NamedTuple):
+    """The entry of a sheet that a roll such as `Zird Lore` is for."""
+
+    sheet: str
+    name: str
+    is_a_side: bool = False  # of a later roll of its line, whose verdict is the one that counts
+
+
 class Source(Record):
     """The text that a whole roll was read from, and what the line says about it."""
 
@@ -31,16 +47,12 @@ class Source(Record):
     comment: str | None
     name: str | None = None  # as it is shown
     key: str | None = None  # as the trees of later rolls of the line refer to it
-    macro: str | None = None  # the name of the macro that was the whole roll
-    variable_texts: tuple[str, ...] = ()  # the notation of each macro that it uses
-    retested: str | None = None  # a macro with dice that a condition tests, and that comes again
-    has_games: bool = False  # a game's own roll is in it, or what `crit` has made of one
-    reads: Mapping[str, ResultType] = {}  # the earlier results that it uses
-    follows_name: str | None = None  # where only a space stands between that and its first die
     start: int = 0  # of the notation, in its line
-    sheet: str | None = None  # for a roll such as `Zird Lore`, whose it is
-    entry: str | None = None  # and what it rolls
-    is_a_side: bool = False  # of a later roll of its line, whose verdict is the one that counts
+    reads: Mapping[str, ResultType] = {}  # the earlier results that it uses
+    has_games: bool = False  # a game's own roll is in it, or what `crit` has made of one
+    macro: str | None = None  # the name of the macro that was the whole roll
+    clues: Clues = Clues()
+    entry: RolledEntry | None = None
     own_comment: str | None = None  # once it is changed: the comment that it was rolled with
 
     @property
@@ -51,7 +63,11 @@ class Source(Record):
     @property
     def title(self) -> str | None:
         """What a player sees the roll called: its name, and then any entry."""
-        return f"{self.name} {self.entry}" if self.entry else self.name
+        return f"{self.name} {self.entry.name}" if self.entry else self.name
+
+    @property
+    def is_a_side(self) -> bool:
+        return self.entry is not None and self.entry.is_a_side
 
 
 class ResultType(Record):

@@ -43,6 +43,6 @@ def in_brief(odds: Odds) -> Iterator[Chance]:
         yield "", "estimated from", f"{odds.trials:,} trials"
 
 
-def compared(prospects: Mapping[str, Fraction]) -> Iterator[Chance]:
+def compared(comparison: Mapping[str, Fraction]) -> Iterator[Chance]:
     """Yield the chances that a change makes a roll better, the same or worse."""
-    return ((*_WAYS[way], _percent(chance)) for way, chance in prospects.items() if chance)
+    return ((*_WAYS[way], _percent(chance)) for way, chance in comparison.items() if chance)

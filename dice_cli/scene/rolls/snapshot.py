@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dice_cli.core import Record, Value
 from dice_cli.core.evaluate.replay import Side
 from dice_cli.core.tree import nodes
-from dice_cli.scene.state import RollState
+from dice_cli.scene.rolls.state import RollState
 
 LAST = "last"  # the name that the latest roll has too, unless a variable has it
 
@@ -17,6 +17,7 @@ class Latest(Record):
     was_changed: bool = False  # that line was a change
     behind: RollState | None = None  # the roll that it read as `last`
     is_after_table: bool = False  # a table has been rolled on since
+    table: str | None = None  # and this is its name, if it has one
     versions: Mapping[str, int | None] = {}  # of the named rolls that the last one is or reads
     margin: Mapping[str, Value] = {}  # of the last verdict, under each word for it
 

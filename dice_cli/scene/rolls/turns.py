@@ -1,20 +1,22 @@
-"""Rolling a line once for each repeat. Outside a scene, that is all that a line does."""
+"""Rolling a line's rolls in turn, once for each repeat."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 from dice_cli.core import EvaluationError, plural
 from dice_cli.core.evaluate.rng import Rng, ScriptedRng
-from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.evaluate.rolled import Names, RolledNode
 from dice_cli.core.limits import MAX_ANSWER_BYTES, line_too_large
 from dice_cli.core.lint.findings import Note
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import RollResult, budget_for, check_verdict
+from dice_cli.core.results.result import LineBudget, RollResult, budget_for, check_verdict
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, Remark, RollAnswer
 from dice_cli.scene.settings import Settings, no_progress
 
 _Event = TypeVar("_Event", bound=Event)
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
+# Makes one roll of a line, within the line's budget, and adds it to the names if it has one.
+Roller = Callable[[PreparedRoll, dict[str, RolledNode], LineBudget | None], RollResult]
 
 
 class Turn(Protocol):
@@ -37,33 +39,52 @@ def repeated(turn: Turn, settings: Settings) -> Iterator[Event]:
             report(number / repeats)
 
 
-def roll_alone(
+def roll_once(
+    line: str, rolls: Sequence[PreparedRoll], settings: Settings, results: Names, roller: Roller
+) -> list[Answer]:
+    """The answer to each roll of a line. If a scene goes on after it, its first error is all."""
+    names, budget, answers = dict(results), budget_for(rolls, settings.limits), list[Answer]()
+    for prepared in rolls:
+        try:
+            answers.append(RollAnswer(roller(prepared, names, budget)))
+        except EvaluationError as error:
+            if error.code == "LINE_LIMIT_EXCEEDED":
+                return [ErrorAnswer(error.at((0, len(line))), line)]
+            answers.append(ErrorAnswer(error, prepared.source.notation))
+            if not settings.is_alone:
+                return answers[-1:]
+    return highest_first(answers) if settings.sort else answers
+
+
+def roll_plain(
     line: str, rolls: Sequence[PreparedRoll], settings: Settings, *, uses_all_faces: bool
 ) -> Iterator[Event]:
-    """Roll a line outside a scene. Each roll is answered, whatever becomes of the others."""
-    rng, limits, has_failed = settings.rng, settings.limits, False
+    """The fast path, for notation outside a scene: roll a line, and record none of its dice."""
+    rng, limits, checks_faces = settings.rng, settings.limits, False
+
+    def roller(
+        roll: PreparedRoll, names: dict[str, RolledNode], budget: LineBudget | None
+    ) -> RollResult:
+        nonlocal uses_all_faces
+        is_sound, uses_all_faces = uses_all_faces, False  # after an error, faces may be left
+        result = RollResult(roll, rng, limits, names, budget)
+        if is_sound and checks_faces and roll is rolls[-1]:
+            check_faces_used(rng, roll.source.notation)
+        result = check_verdict(result) if roll.judge else result
+        uses_all_faces = is_sound
+        return result
 
     def turn(*, is_last: bool) -> list[Answer]:
-        nonlocal has_failed
-        names: dict[str, RolledNode] = {}
-        answers: list[Answer] = []
-        budget = budget_for(rolls, limits)
-        for prepared in rolls:
-            try:
-                result = RollResult(prepared, rng, limits, names, budget)
-                if is_last and uses_all_faces and prepared is rolls[-1] and not has_failed:
-                    check_faces_used(rng, prepared.source.notation)
-                answers.append(RollAnswer(check_verdict(result) if prepared.judge else result))
-            except EvaluationError as error:
-                if error.code == "LINE_LIMIT_EXCEEDED":
-                    return [ErrorAnswer(error.at((0, len(line))), line)]
-                answers.append(ErrorAnswer(error, prepared.source.notation))
-                has_failed = True
-        return highest_first(answers) if settings.sort else answers
+        nonlocal checks_faces
+        checks_faces = is_last
+        return roll_once(line, rolls, settings, {}, roller)
 
     yield from repeated(turn, settings)
-    if not settings.quiet:
-        yield from as_remarks(note for each in rolls for note in each.notes)
+    yield from () if settings.quiet else notes_on(rolls)
+
+
+def notes_on(rolls: Sequence[PreparedRoll]) -> Iterator[Remark]:
+    return as_remarks(note for each in rolls for note in each.notes)
 
 
 def within_size(events: Iterable[_Event], settings: Settings) -> Iterable[_Event]:

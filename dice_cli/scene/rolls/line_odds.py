@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, product
 from math import prod
 
@@ -11,50 +11,56 @@ from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.macros import Variables
 from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
 from dice_cli.core.odds.solver import Allowance, odds_of
+from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import ErrorAnswer, Event, OddsAnswer
-from dice_cli.scene.settings import Report, Settings
-from dice_cli.scene.turns import as_remarks
+from dice_cli.scene.rolls.snapshot import Snapshot
+from dice_cli.scene.rolls.turns import as_remarks
+from dice_cli.scene.settings import ReportShare, Settings
 
 Values = Mapping[str, int]  # of the variables that are swept
 
+_WORKING = "Working out the odds"
 _MOST_IN_A_SWEEP = 1_000  # sets of values
 _TOTALS_OF_LARGE_ODDS = 100_000
 
 
 def odds_of_line(
-    line: str,
-    breaks: Sequence[int],
-    settings: Settings,
-    environment: Environment,
-    results: Names,
-    *,
-    only_last: bool = False,
+    parsed: ParsedLine, settings: Settings, environment: Environment, results: Names
 ) -> Iterator[Event]:
-    """Yield the odds of a line's rolls, or `only_last`, and then its notes."""
+    """The odds of a line's rolls and then its notes, or a `ParseError` if it does not resolve."""
 
-    def read(values: Values) -> list[PreparedRoll]:
+    def prepare(values: Values) -> list[PreparedRoll]:
         definitions = environment.definitions.with_variables(values)
-        return settings.prepare(line, environment._replace(definitions=definitions), breaks)
+        return settings.prepare(parsed, environment._replace(definitions=definitions))
 
     try:
         sweep = _sweep(settings.variables)
     except ParseError as error:
-        yield ErrorAnswer(error, "")
-        return
-    solver, first = _Solver(settings, results), list[PreparedRoll]()
-    with settings.odds_progress(
-        "Simulating" if settings.trials else "Working out the odds"
-    ) as report:
+        return iter([ErrorAnswer(error, "")])
+    return _odds_of_sweep(parsed.line, sweep, prepare(sweep[0]), prepare, settings, results)
+
+
+def _odds_of_sweep(
+    line: str,
+    sweep: Sequence[Values],
+    first: list[PreparedRoll],
+    prepare: Callable[[Values], list[PreparedRoll]],
+    settings: Settings,
+    results: Names,
+) -> Iterator[Event]:
+    solver, title = _Solver(settings, results), "Simulating" if settings.trials else _WORKING
+    with settings.odds_progress(title) as report:
         for turn, values in enumerate(sweep):
             try:
-                rolls = read(values)
+                rolls = prepare(values) if turn else first
             except ParseError as error:
                 yield ErrorAnswer(error, line)
                 return
-            first = first or rolls
-            for place, roll in list(enumerate(rolls))[-only_last:]:
+            for place, roll in enumerate(rolls):
+                if roll.source.is_a_side:  # of a verdict, which is what is asked for
+                    continue
                 advance = _part_of(report, turn * len(rolls) + place, len(sweep) * len(rolls))
                 try:
                     yield OddsAnswer(solver.odds(roll, rolls[:place], advance), place, values)
@@ -68,6 +74,24 @@ def odds_of_line(
     yield from as_remarks(each for each in notes if not sweep[0] or each.code == "OTHER_MEANING")
 
 
+def odds_of_last(snapshot: Snapshot, settings: Settings) -> list[OddsAnswer]:
+    """The odds of the last line's rolls as they now read, with all their dice fresh."""
+    states, last, was_changed = snapshot.latest.states, snapshot.last, snapshot.latest.was_changed
+    if last and was_changed:  # then the named rolls that are its sides are fresh too
+        sides = snapshot.named_side(last, "roll"), snapshot.named_side(last, "target")
+        states = (*(each for each in sides if each and not each.results), last)
+    old = [each.prepared for each in states]
+    rolls = [PreparedRoll(each.tree, each.game_name, each.games) for each in old]
+    results = {name: each for state in reversed(states) for name, each in state.results.items()}
+    asked = [Query(roll, settings.limits, rolls[:at], results) for at, roll in enumerate(rolls)]
+    shared = Allowance() if settings.size_of else None
+    with settings.odds_progress(_WORKING) as report:
+        return [
+            OddsAnswer(odds_of(each, settings.trials, settings.seed, report, shared), place)
+            for place, each in enumerate(asked[-1:] if was_changed else asked)
+        ]
+
+
 class _Solver:
     """Solves rolls in turn. It keeps the last answer, which copies and later names can reuse."""
 
@@ -76,7 +100,9 @@ class _Solver:
         self._last: Odds | None = None
         self._allowance = Allowance() if settings.size_of else None
 
-    def odds(self, roll: PreparedRoll, earlier: Sequence[PreparedRoll], report: Report) -> Odds:
+    def odds(
+        self, roll: PreparedRoll, earlier: Sequence[PreparedRoll], report: ReportShare
+    ) -> Odds:
         """The odds of a roll, which may read the `earlier` ones of its line."""
         if self._last and _are_alike(roll_of(self._last), roll):
             self._last = for_another(self._last, roll)
@@ -95,7 +121,7 @@ class _Solver:
             gc.collect()
 
 
-def _part_of(report: Report, step: int, steps: int) -> Report:
+def _part_of(report: ReportShare, step: int, steps: int) -> ReportShare:
     return lambda share: report((step + share) / steps)
 
 

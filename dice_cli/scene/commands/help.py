@@ -1,23 +1,35 @@
-"""The texts of `help` and `list`. Help comes from the games' files, and from `help.toml`."""
+"""The texts of `help` and `list`. Help comes from the commands, the games and `help.toml`."""
+
+from __future__ import annotations
 
 import os
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dice_cli.core import Value, to_decimal, visible
-from dice_cli.core.games.catalog import Catalog
-from dice_cli.core.games.game import Game
+from dice_cli.core import RollError, Value, to_decimal, visible
 from dice_cli.core.macros import Variables, as_notation
 from dice_cli.core.parse.lexer import KIND_OF
 from dice_cli.scene import errors
+from dice_cli.scene.answers import HelpAnswer
+from dice_cli.scene.commands.command import Command, Effect
+from dice_cli.scene.commands.parser import Choices, LineParser
+from dice_cli.scene.context import Context
+from dice_cli.scene.vocabulary import Usage
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
 
 _WIDTH = 79
 _FIRST_STEPS = [
     ("4dF+2 vs 3", "roll; no quotes are needed here"),
     ("+2  reroll  undo", "change the last roll, or take a line back"),
-    ("help TOPIC", "explain one of these, a modifier such as kh, or a game"),
+]
+_KEYS = [
+    ("Enter", "roll the last line again"),
+    ("Tab, Up, Ctrl-R", "complete a word, recall a line, search the history"),
 ]
 
 
@@ -30,34 +42,69 @@ def topics() -> dict[str, Any]:
         return tomllib.load(file)
 
 
-def help_on(topic: str | None, games: Catalog) -> str:
-    """The help on a topic, a game or a word, or with None the list of topics."""
-    if topic is None:
-        listed = [(name, table["about"]) for name, table in topics().items()]
-        return f"{columns(_FIRST_STEPS)}\n\n{columns([*listed, ('games', ', '.join(games.names))])}"
-    word = topic.lower()
+class Help(Command):
+    """`help savage`, or with no topic `help`."""
+
+    topic: str
+
+    def effects(self, context: Context) -> Iterator[Effect]:
+        yield Effect(
+            [HelpAnswer(help_on(self.topic, context) if self.topic else _overview(context))]
+        )
+
+
+def parse(parser: LineParser) -> Command:
+    return Help(parser.name(_topics_in).text)
+
+
+def games_in(context: Context, start: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the name and the title of each game whose name has this start."""
+    games = context.settings.games
+    for name in games.names:
+        with suppress(RollError):
+            if name.startswith(start.lower()):  # so that no other game's file is read
+                yield name, games[name].title
+
+
+def _topics_in(context: Context) -> Choices:
+    return [*((name, each["about"]) for name, each in topics().items()), *games_in(context)]
+
+
+def rows_of(topic: str, commands: Sequence[Usage]) -> list[Sequence[str]]:
+    """A topic's examples, each with what it does: those of the notation, or of its commands."""
+    own = [example for each in commands if each.topic == topic for example in each.examples]
+    return [*topics().get(topic, {}).get("rows", ()), *own]
+
+
+def _overview(context: Context) -> str:
+    listed = [(name, table["about"]) for name, table in topics().items()]
+    parts: list[Sequence[Sequence[str]]] = [[*_FIRST_STEPS, *rows_of("", context.commands)]]
+    parts.append([*listed, ("games", ", ".join(context.settings.games.names))])
+    if context.settings.is_at_prompt:
+        parts.append([*_KEYS, *rows_of("prompt", context.commands)])
+    return "\n\n".join(map(columns, parts))
+
+
+def help_on(topic: str, context: Context) -> str:
+    """The help on a topic, a game or a word."""
+    word, games = topic.lower(), context.settings.games
     if word in games:
         return _on_game(games[word])
     if word == "games":
         return columns([(game.name, game.title) for game in games.sound_games()])
     kind = KIND_OF.get(word, word)
-    named = (
-        [word]
-        if word in topics()
-        else [n for n, table in topics().items() if kind in table["words"]]
-    )
-    if named:
-        table = topics()[named[0]]
+    named = (name for name, table in topics().items() if kind in table.get("words", ()))
+    if name := word if word in topics() else next(named, None) or context.topic_of(word):
+        words = topics()[name].get("words", ())
         spellings = [
-            f"{each} is {its}"
-            for each, its in KIND_OF.items()
-            if its in table["words"] and each != its
+            f"{each} is {its}" for each, its in KIND_OF.items() if its in words and each != its
         ]
         also = f"\n\nOther spellings: {', '.join(spellings)}." if spellings else ""
-        return f"{named[0]}: {table['about']}\n\n{columns(table['rows'])}{also}"
-    if owners := games.with_word(word) or [
-        g.name for g in games.sound_games() if word in g.aliases
-    ]:
+        return (
+            f"{name}: {topics()[name]['about']}\n\n{columns(rows_of(name, context.commands))}{also}"
+        )
+    aliased = (game.name for game in games.sound_games() if word in game.aliases)
+    if owners := games.with_word(word) or list(aliased):
         return _on_game(games[owners[0]])
     raise errors.unknown("topic", topic, [*topics(), *games.names], "help alone lists them")
 

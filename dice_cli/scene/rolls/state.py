@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from fractions import Fraction
 from functools import cached_property
 
 from dice_cli.core import DEFAULT_LIMITS, Limits, Record, Value, to_decimal
@@ -21,9 +20,17 @@ from dice_cli.core.games import rule_inputs
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.games.rule_inputs import History
-from dice_cli.core.resolve.reader import EMPTY, parse_one, with_source
+from dice_cli.core.resolve import rewrites
+from dice_cli.core.resolve.reader import with_source
 from dice_cli.core.results.prepared import PreparedRoll
-from dice_cli.core.results.result import Attempt, RollResult, internals_of, result_in, root_of
+from dice_cli.core.results.result import (
+    Attempt,
+    RollResult,
+    internals_of,
+    markdown_of,
+    result_in,
+    root_of,
+)
 from dice_cli.core.tree import queries
 from dice_cli.core.tree.nodes import Node, ResultType, Source
 
@@ -193,14 +200,14 @@ class RollState(Record):
 
 def state_of_number(number: Value, name: str | None) -> RollState:
     """A roll that is just a number."""
-    tree = with_source(number_tree(number), Source(to_decimal(number), None, name))
+    tree = with_source(rewrites.number(number), Source(to_decimal(number), None, name))
     return first_plan(PreparedRoll(tree), {}).rolled(NO_DICE, DEFAULT_LIMITS)
 
 
-def number_tree(number: Value) -> Node:
-    """The tree of a number, which may be negative or a fraction."""
-    decimal = to_decimal(number)
-    return parse_one(decimal if Fraction(decimal) == number else str(number), EMPTY)
+def shown(state: RollState) -> RollState:
+    """A roll that can be shown, or an error. A user's game may fail only when it is asked."""
+    markdown_of(state.result)
+    return state
 
 
 def _flat(result: RolledNode) -> GivenResult:

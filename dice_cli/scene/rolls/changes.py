@@ -20,16 +20,17 @@ from dice_cli.core.games.rule_inputs import History
 from dice_cli.core.lint.findings import Note
 from dice_cli.core.macros import Bonus
 from dice_cli.core.parse.picks import Pick
-from dice_cli.core.resolve import rewrites
-from dice_cli.core.resolve.reader import explained, resolver_for, with_source
-from dice_cli.core.resolve.resolver import Resolver
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve import game_rolls, rewrites, rules
+from dice_cli.core.resolve.reader import explained, with_source
+from dice_cli.core.resolve.scope import Environment, Scope
+from dice_cli.core.resolve.symbol_table import statements_of
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import keys_for
 from dice_cli.core.tree import nodes, queries, unparser
 from dice_cli.core.tree.nodes import GameRoll, Node, SignedTerm
-from dice_cli.scene import errors, rerolls
-from dice_cli.scene.state import Acceptance, Cost, Plan, RollState, number_tree
+from dice_cli.scene import errors
+from dice_cli.scene.rolls import rerolls
+from dice_cli.scene.rolls.state import Acceptance, Cost, Plan, RollState
 
 
 class Add(Record):
@@ -142,8 +143,10 @@ class _Planner:
         self._cost: Cost | None = None
 
     @property
-    def _resolver(self) -> Resolver:
-        return resolver_for(self._context.environment._replace(results=self._types))
+    def _scope(self) -> Scope:
+        """The scope in which a game's roll is expanded again."""
+        environment = self._context.environment._replace(results=self._types)
+        return rules.scope_of_line(environment, statements_of)
 
     def make(self, edit: Edit) -> None:
         """Apply one edit."""
@@ -188,7 +191,7 @@ class _Planner:
         self._histories = self._histories | {side: history._replace(bonus=bonus)}
         if difference := bonus - history.bonus:
             term = SignedTerm(
-                "+" if difference > 0 else "-", number_tree(max(difference, -difference))
+                "+" if difference > 0 else "-", rewrites.number(max(difference, -difference))
             )
             (self._add_to_roll if side == "roll" else self._add_to_target)([term])
 
@@ -204,7 +207,7 @@ class _Planner:
             notation=notation,
             comment=comment or old.source.comment,
             own_comment=old.source.shown_comment or "",
-            variable_texts=(),
+            clues=old.source.clues._replace(macro_texts=()),
             has_games=queries.has_games(tree),
             reads={name: self._types[name] for name in tree.free_names},
         )
@@ -257,9 +260,9 @@ class _Planner:
             if parameter not in [argument.name for argument in self._roll.arguments]:
                 raise errors.no_target()
             bonus = Bonus(parameter, takes_dice=True)
-            self._roll = self._resolver.with_bonus(self._roll, bonus, terms)
+            self._roll = game_rolls.with_bonus(self._roll, bonus, terms, self._scope)
         elif verdict and verdict.target is not None:
-            self._target = rewrites.summed(number_tree(verdict.target), terms)
+            self._target = rewrites.summed(rewrites.number(verdict.target), terms)
         else:
             raise errors.no_target()
 
@@ -267,10 +270,10 @@ class _Planner:
         if isinstance(self._roll, GameRoll) and (parameter := self._games[self._roll.game].versus):
             old = {
                 node.origin.site
-                for node in queries.walk(self._resolver.value_of(self._roll, parameter))
+                for node in queries.walk(game_rolls.value_of(self._roll, parameter, self._scope))
             }
             self._forget([die for die in self._fixed if die.term.site in old])
-            self._roll = self._resolver.with_argument(self._roll, parameter, target)
+            self._roll = game_rolls.with_argument(self._roll, parameter, target, self._scope)
         else:
             self._forget([die for die in self._fixed if die.term.side == "target"])
             self._histories.pop("target", None)
@@ -298,7 +301,7 @@ class _Planner:
                 raise errors.no_bonus(game.name)
             bonus = rule.bonus
         if isinstance(node, GameRoll):
-            return self._resolver.with_bonus(node, bonus, terms)
+            return game_rolls.with_bonus(node, bonus, terms, self._scope)
         return rewrites.summed(node, terms)
 
     # Points
@@ -310,7 +313,7 @@ class _Planner:
         if spend is None:
             raise errors.not_this_game(edit.word, self._games.with_word(edit.word), "+2")
         if edit.picks is None:
-            term = number_tree(abs(spend.adds))
+            term = rewrites.number(abs(spend.adds))
             if edit.aspect:
                 label = nodes.Label(term, edit.aspect.replace("[", "(").replace("]", ")"))
                 term = rewrites.placed_like(label, term)
@@ -325,7 +328,9 @@ class _Planner:
     def _charge(self, side: Side, entries: tuple[str, ...], aspect: str | None = None) -> None:
         source = self._state.prepared.source
         self._cost = Cost(
-            (source.sheet or source.name) if side == "roll" else None, entries, aspect
+            (source.entry.sheet if source.entry else source.name) if side == "roll" else None,
+            entries,
+            aspect,
         )
 
     # Dice
@@ -368,12 +373,12 @@ class _Planner:
         """The game's reroll that a change means, with that game's judge of the side's `tree`."""
         name = self._game_of(change, tree)
         judge = Judge(self._games[name], tree, self._types, history) if name else None
-        rules = judge.game.rerolls if judge and judge.can_read else {}
+        rerolls_of = judge.game.rerolls if judge and judge.can_read else {}
         if change.word is None:
-            return judge, next(iter(rules.values()), None)
-        if change.word not in rules:
+            return judge, next(iter(rerolls_of.values()), None)
+        if change.word not in rerolls_of:
             raise errors.not_this_game(change.word, self._games.with_word(change.word), "reroll")
-        return judge, rules[change.word]
+        return judge, rerolls_of[change.word]
 
     def _game_of(self, change: RerollDice, tree: Node) -> str | None:
         """The game whose rerolls hold for one side. A game's word reaches further than `reroll`."""

@@ -29,12 +29,23 @@ from dice_cli.core.results.result import RollResult
 from dice_cli.core.statistics import TOTAL
 from dice_cli.core.tree import queries
 from dice_cli.core.tree.nodes import Binding
-from dice_cli.scene.state import Plan, RollState
+from dice_cli.scene.answers import OddsAnswer
+from dice_cli.scene.rolls.state import Plan, RollState
+from dice_cli.scene.settings import Settings
 
 _SIDE = "the changed side:"  # a name for it that no player can type
 _LastResult = tuple[Value, str | None]  # the total and the outcome of the roll that is last
 
 _WAYS = ("better", "same", "worse")
+
+
+def answer_for(plan: Plan, text: str, settings: Settings) -> OddsAnswer:
+    """The odds of the change that was typed as `text`, set beside the roll as it stands."""
+    with settings.odds_progress("Working out the odds") as report:
+        odds = odds_of_change(plan, settings.limits, settings.trials, settings.seed, report)
+    assert plan.last.before
+    now = plan.last.before.result
+    return OddsAnswer(odds, comparison=comparison_of(now, odds), change=(text, now))
 
 
 def odds_of_change(
@@ -164,7 +175,7 @@ def _ending_of(state: RollState) -> _LastResult:
     return roll.total, outcome.name if outcome else None
 
 
-def prospects(now: RollResult, odds: Odds) -> dict[str, Fraction]:
+def comparison_of(now: RollResult, odds: Odds) -> dict[str, Fraction]:
     """The chances of a `better`, `same` or `worse` roll, or {} if the two can't be compared."""
     return dict(zip(_WAYS, _by_outcome(now, odds) or _by_total(now, odds), strict=False))
 

@@ -1,0 +1,238 @@
+"""A line that changes a roll: `+2`, `vs 3`, `reroll 1 3 for Ann`, `invoke In the Shadows`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import takewhile
+
+from dice_cli.core import Value, macros, to_decimal
+from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.evaluate.replay import Side
+from dice_cli.core.parse.picks import read_picks
+from dice_cli.core.parse.statements import ParsedLine
+from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.tokens import NUMBER, WORD, Token
+from dice_cli.core.tree import queries
+from dice_cli.scene import errors
+from dice_cli.scene.answers import Event, RollAnswer
+from dice_cli.scene.commands import counters
+from dice_cli.scene.commands.command import Command, Effect
+from dice_cli.scene.commands.parser import Choices, LineParser, Mark
+from dice_cli.scene.commands.rolls import RollLine
+from dice_cli.scene.context import Context
+from dice_cli.scene.rolls.changes import Add, Change, Edit, RerollDice, SetTarget, SpendPoint
+from dice_cli.scene.rolls.snapshot import Latest
+from dice_cli.scene.rolls.state import Plan, RollState, shown
+from dice_cli.scene.rolls.turns import as_remarks
+
+_MOST_PICKED = 100  # words, each of which searches all the dice
+_SIGNS = ("+", "-")
+
+
+class ChangeLine(Command):
+    """A change, with the terms that it adds to a side, or with no side the target that it sets."""
+
+    change: Change
+    terms: tuple[ParsedLine, Environment, Side | None] | None = None
+
+    rolls_dice = True
+
+    def plan(self, context: Context) -> Plan:
+        """What it would do, or a `ParseError`."""
+        edits = _edits_of(*self.terms) if self.terms else self.change.edits
+        return context.plan(self.change._replace(edits=edits))
+
+    def check(self, context: Context) -> None:
+        counters.payment_for(self.plan(context).cost, context)
+
+    def saves(self, context: Context) -> bool:
+        return bool(counters.payment_for(self.plan(context).cost, context).writes)
+
+    def effects(self, context: Context) -> Iterator[Effect]:
+        plan, snapshot, settings = self.plan(context), context.snapshot, context.settings
+        payment, change = counters.payment_for(plan.cost, context), self.change
+        states = list(map(shown, plan.states(settings.rng, settings.limits)))
+        behind = snapshot.latest.behind if plan.last.before is snapshot.last else None
+        behind = states[0] if plan.before is behind else behind
+        assert plan.last.before
+        told_before = plan.last.before.prepared.notes_on_roll
+        notes = [note for each in states for note in each.result.notes if note not in told_before]
+        changed, *dependents = [each.result for each in states]
+        answers = [*payment.answers, RollAnswer(changed, change.text, change.comment)]
+        answers += [*(RollAnswer(each, change.text) for each in dependents), *as_remarks(notes)]
+        writes = context.writes_for(Latest(tuple(states), was_changed=True, behind=behind))
+        yield Effect(answers, {**payment.writes, **writes})
+
+    def odds(self, context: Context) -> list[Event]:
+        from dice_cli.scene.rolls.change_odds import answer_for  # the odds are slow to load
+
+        return [answer_for(self.plan(context), self.change.text, context.settings)]
+
+
+def _edits_of(terms: ParsedLine, environment: Environment, side: Side | None) -> tuple[Edit, ...]:
+    tree, *others = reader.resolve(terms, environment)
+    assert tree.source
+    if others or tree.source.name:
+        raise errors.several_terms()
+    left, target = queries.sides_of(tree)
+    if target and side != "roll":
+        raise errors.two_targets()
+    first: Edit = Add(side, tuple(queries.split_sum(left)[1])) if side else SetTarget(left)
+    return (first, SetTarget(target)) if target else (first,)
+
+
+def parse_word(parser: LineParser) -> Command | None:
+    """A change that opens with a word of the scene, which was just read."""
+    parser.go_to(parser.index - 1)
+    parser.marks.pop()
+    return parse(parser)
+
+
+def parse(parser: LineParser) -> Command | None:
+    """The rest of a line as a change, or None if it is a roll of its own."""
+    context, start = parser.context, parser.index
+    if not _opens_a_change(parser):
+        return None
+    name, stop = _subject_named(parser)
+    snapshot, text = context.snapshot, parser.between(start).text
+    if snapshot.latest.is_after_table and name is None:
+        raise errors.after_a_table()
+    if (subject := snapshot.named[name] if name else snapshot.last) is None:
+        raise errors.no_roll_yet(is_plain_word=bool(parser.word) and parser.peek(1).kind != "=")
+    change = Change((), (parser.comment and parser.comment.text) or None, name, text)
+    game = subject.prepared.game_for_words or context.environment.game
+    environment = context.for_terms._replace(game=game)
+    side: Side = "target" if parser.keyword("target") else "roll"
+    if parser.next.kind in _SIGNS:
+        return ChangeLine(change, (parser.terms(environment, "sum", stop), environment, side))
+    if side == "roll" and parser.keyword("vs"):
+        return _opposed(parser, subject, stop) or ChangeLine(
+            change, (parser.terms(environment, "roll", stop), environment, None)
+        )
+    return ChangeLine(change._replace(edits=(_edit_by_word(parser, side, stop, environment),)))
+
+
+def _opens_a_change(parser: LineParser) -> bool:
+    """Whether a sign comes next, or a word like `reroll` or `benny` that names nothing else."""
+    context, word = parser.context, parser.word
+    if parser.next.kind in _SIGNS:
+        return context.settings.allows_changes and _is_term(parser)
+    first = parser.ahead().tokens[:1] if word else []
+    if not (first and first[0].kind == WORD and first[0].span == parser.next.span):
+        return False
+    if context.environment.has(parser.next.text) or word in context.settings.games:
+        return False
+    is_change = context.topic_of(word) == "changes" and word != "undo"
+    if not (is_change or _games_with(word, context)):
+        return False
+    if not context.settings.allows_changes:
+        raise errors.only_in_a_scene(parser.next)
+    return True
+
+
+def _is_term(parser: LineParser) -> bool:
+    """Whether a line that opens with a sign is for another roll. `-1d4` may be the first one."""
+    snapshot, words = parser.context.snapshot, map(parser.word_at, range(len(parser.tokens)))
+    if snapshot.last or snapshot.latest.is_after_table or (snapshot.named and "for" in words):
+        return True
+    trees = reader.resolve_if_sound(parser.ahead(), parser.context.environment)
+    return len(trees) == 1 and queries.is_numbers_alone(trees[0])
+
+
+def _games_with(word: str, context: Context) -> list[str]:
+    """The games in which a word changes a roll. The others are read only if none is in play."""
+    in_play = [game.name for game in context.games_in_play if word in game.change_words]
+    return in_play[:1] or context.settings.games.with_word(word)
+
+
+def _is_spend(word: str, context: Context) -> bool:
+    games = context.settings.games
+    is_a_games = word and not context.topic_of(word)
+    return bool(is_a_games) and any(
+        word in games[each].spends for each in _games_with(word, context)
+    )
+
+
+def _subject_named(parser: LineParser) -> tuple[str | None, int]:
+    """The name of the roll that a change is for, or None, and the index of that part."""
+    context, start, last = parser.context, parser.index, len(parser.tokens) - 1
+    if not (rolls := context.snapshot.named):
+        return None, last
+    named = {name.lower(): name for name in rolls}
+    is_spend = _is_spend(parser.word_at(start + (parser.word == "target")), context)
+    for at in range(start + 1, last):
+        if parser.word_at(at) != "for" or not parser.tokens[at].spaced:
+            continue
+        if context.environment.has(parser.tokens[at].text):
+            continue
+        name = macros.bare_name(parser.between(at + 1).text)
+        # An aspect may hold a `for`.
+        is_meant = not is_spend or (at == start + 1 and context.sheets.get(name))
+        parser.expect(_named_rolls, at + 1)
+        if name.lower() in named or is_meant:
+            parser.marks += [Mark(*parser.tokens[at].span, "keyword")]
+            parser.marks += [Mark(*parser.between(at + 1)[1:], "name")]
+        if name.lower() in named:
+            return name if name in rolls else named[name.lower()], at
+        if is_meant:
+            raise errors.no_such_name(name, rolls, parser.between(at)[1:])
+    name = macros.bare_name(parser.between(start + 1).text)  # `reroll Zird` needs no `for`
+    is_reroll = parser.word not in ("", "vs", "target")
+    return (name, start + 1) if is_reroll and name in rolls else (None, last)
+
+
+def _opposed(parser: LineParser, subject: RollState, stop: int) -> Command | None:
+    """For `vs Og Will` after a sheet's roll, the roll of that entry and the verdict on the two."""
+    context, name = parser.context, subject.prepared.source.name
+    found = context.view.entry_at(parser.tokens, parser.index, may_be_own=False)
+    if not (name and found and context.entries.is_rolled(found[0]) and context.is_a_side(name)):
+        return None
+    parsed = parser.terms(context.environment, "roll", stop)
+    return RollLine(context.entries.against(name, parser.previous, parsed))
+
+
+def _edit_by_word(parser: LineParser, side: Side, stop: int, environment: Environment) -> Edit:
+    """The edit that `reroll` or one of a game's words makes, with what follows it."""
+    word, context = parser.word, parser.context
+    if word != "reroll" and not (word and _games_with(word, context)):
+        raise errors.no_change(parser.between(0, stop).text, is_unfinished=parser.at_end)
+    parser.keyword(word)
+    if len(rest := parser.tokens[parser.index : stop]) > _MOST_PICKED:
+        raise errors.too_many_picks(_MOST_PICKED)
+    if _is_spend(word, context):
+        return _spend(parser, side, word, rest)
+    bonus = _as_bonus(parser, stop, environment) if parser.next.kind in _SIGNS else None
+    return RerollDice(side, read_picks(rest), None if word == "reroll" else word, bonus)
+
+
+def _as_bonus(parser: LineParser, stop: int, environment: Environment) -> Value | None:
+    """What signed words come to as a sum, for a reroll that takes no faces, as in `benny +2`."""
+    sums = reader.resolve_if_sound(parser.terms(environment, "sum", stop), environment)
+    return queries.constant(sums[0]) if len(sums) == 1 else None
+
+
+def _spend(parser: LineParser, side: Side, word: str, rest: list[Token]) -> SpendPoint:
+    """What follows a word like `invoke`: an aspect, with any `reroll` before it or after it."""
+    picks, stop = None, parser.index + len(rest)
+    if rest and parser.keyword("reroll"):
+        kinds = (NUMBER, *_SIGNS, *COMPARATORS, "..")
+        faces = list(takewhile(lambda each: each.kind in kinds, rest[1:]))
+        picks = read_picks(faces)
+        parser.go_to(parser.index + len(faces))
+    elif rest and parser.word_at(stop - 1) == "reroll":
+        picks, stop = (), stop - 1
+    if parser.index < stop and parser.next.kind in _SIGNS:
+        raise errors.malformed(word, f"{word}, {word} reroll or {word} In the Shadows")
+    aspect = " ".join(parser.name(_aspects, stop).text.split())
+    return SpendPoint(side, word, aspect or None, picks)
+
+
+def _named_rolls(context: Context) -> Choices:
+    return [(name, f"a roll of {to_decimal(total)}") for name, total in context.totals.items()]
+
+
+def _aspects(context: Context) -> Choices:
+    entries = [each for each in context.sheets.entries if " " in each.name and each.number]
+    aspects = [(each.name, f"{each.number} on {each.sheet}") for each in entries]
+    return [*aspects, ("reroll", "roll the dice again"), ("for", "change another roll")]

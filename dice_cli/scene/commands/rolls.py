@@ -1,0 +1,125 @@
+"""A line of notation: `4dF+2`, `Zird Lore vs Og Will`, `hit: d20, hit+1`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from dice_cli.core import ParseError, quote, visible
+from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.parse.statements import ParsedLine
+from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.results.result import LineBudget, RollResult
+from dice_cli.core.tokens import ENTRY, IDENTIFIER, kinds_of
+from dice_cli.core.tree import nodes, queries
+from dice_cli.scene import errors
+from dice_cli.scene.answers import Answer, ErrorAnswer, Event
+from dice_cli.scene.commands.command import Command, Effect
+from dice_cli.scene.commands.parser import LineParser
+from dice_cli.scene.context import Context
+from dice_cli.scene.rolls import turns
+from dice_cli.scene.rolls.snapshot import LAST, Latest
+from dice_cli.scene.rolls.state import RollState, first_plan, shown
+from dice_cli.scene.sheets.model import Sheet
+from dice_cli.scene.store import MOST_NAMES, GivenKey
+from dice_cli.storage.keys import KeyedValues
+
+
+class RollLine(Command):
+    """Some rolls. If one fails, none counts, and of repeats the last is kept."""
+
+    parsed: ParsedLine
+    likely_error: ParseError | None = None  # the cause to tell, if it does not resolve
+
+    rolls_dice = True
+
+    def prepared(self, context: Context) -> list[PreparedRoll]:
+        """Its rolls, or a `ParseError`."""
+        try:
+            return context.settings.prepare(self.parsed, context.environment)
+        except ParseError as error:
+            raise self.likely_error or error from None
+
+    def check(self, context: Context) -> None:
+        _check_names(self.prepared(context), context)
+
+    def effects(self, context: Context) -> Iterator[Effect]:
+        rolls, settings, states = self.prepared(context), context.settings, list[RollState]()
+        _check_names(rolls, context)
+        record = partial(_recorded, context, states)
+
+        last_turn: list[Answer] = []
+
+        def turn(*, is_last: bool) -> list[Answer]:
+            states.clear()
+            answers = turns.roll_once(self.parsed.line, rolls, settings, context.results, record)
+            if is_last and not any(isinstance(each, ErrorAnswer) for each in answers):
+                last_turn.extend(answers)
+                return []
+            return answers
+
+        yield Effect(turns.repeated(turn, settings))
+        yield Effect(last_turn, _writes_for(states, context) if last_turn else {})
+        yield Effect(turns.notes_on(rolls))
+
+    def odds(self, context: Context) -> Iterable[Event]:
+        from dice_cli.scene.rolls.line_odds import odds_of_line  # the odds are slow to load
+
+        given = {key.name: value for key, value in GivenKey.all_in(context.store.data)}
+        settings = context.settings._replace(variables={**given, **context.settings.variables})
+        try:
+            return odds_of_line(self.parsed, settings, context.environment, context.results)
+        except ParseError as error:
+            raise self.likely_error or error from None
+
+
+def _writes_for(states: Sequence[RollState], context: Context) -> KeyedValues:
+    reads_last = LAST in states[-1].prepared.source.reads
+    behind = context.snapshot.named.get(LAST) if reads_last else None
+    return context.writes_for(Latest(tuple(states), behind=behind))
+
+
+def _recorded(
+    context: Context,
+    states: list[RollState],
+    prepared: PreparedRoll,
+    names: dict[str, RolledNode],
+    budget: LineBudget | None,
+) -> RollResult:
+    """Make a roll so that it can be changed later, and add it to the `states` and the `names`."""
+    state = first_plan(prepared, names).rolled(context.settings.rng, context.settings.limits)
+    states.append(state)
+    if budget:
+        budget.pay_for(state.result)
+    if prepared.source.key:
+        names[prepared.source.key] = state.stored
+    return shown(state).result
+
+
+def parse(parser: LineParser) -> RollLine:
+    """The rest of a line as rolls. After a sheet's name, an unknown word is meant as an entry."""
+    sheet = parser.context.view.sheet_at(parser.tokens, parser.index)
+    parsed = parser.rolls()
+    if not sheet or ENTRY in kinds_of(parsed.tokens[:1]):
+        return RollLine(parsed)
+    is_word = parser.tokens[sheet[1]].kind == IDENTIFIER and parser.word_at(sheet[1]) != "vs"
+    return RollLine(parsed, no_entry(parser, *sheet) if is_word else None)
+
+
+def no_entry(parser: LineParser, sheet: Sheet, first: int) -> ParseError:
+    """The error for words after a sheet's name, from the token at `first`, that are no entry."""
+    stop = parser.find(("+", "-", ",", "="), first)
+    stop = next((at for at in range(first, stop) if parser.word_at(at) == "vs"), stop)
+    name, names = parser.between(first, stop), [entry.name for entry in sheet.entries.values()]
+    advice = visible(f"add it, as in sheet {sheet.name}: {name.text[:40]} 1")
+    return errors.unknown(f"entry of {quote(sheet.name)}", name.text, names, advice).at(name[1:])
+
+
+def _check_names(rolls: Sequence[PreparedRoll], context: Context) -> None:
+    """Refuse too many names, a word of the scene as one, and `Ann: +2` where Ann has dice."""
+    named, held = {name: each for each in rolls if (name := each.source.name)}, context.store.rolls
+    if named and len(held.keys() | named.keys()) > MOST_NAMES:
+        raise errors.too_many_names(MOST_NAMES)
+    for name, prepared in named.items():
+        context.check_not_reserved(name)
+        old, first = held.get(name), queries.split_sum(prepared.tree)[0]
+        if old and old.counted and isinstance(first, nodes.Unary):
+            raise errors.replaces_a_roll(name, prepared.expression)

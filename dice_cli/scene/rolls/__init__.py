@@ -1,0 +1,1 @@
+"""Rolls in a scene: making them, changing them, and their odds."""

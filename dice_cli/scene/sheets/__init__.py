@@ -1,0 +1,1 @@
+"""Sheets: their entries, the names that those give, and their rolls."""

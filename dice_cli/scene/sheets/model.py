@@ -1,0 +1,116 @@
+"""Sheets, which are groups of variables, and how their names are found in a line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from dice_cli.core import macros
+from dice_cli.core.tokens import COMMENT, END, LABEL, VARIABLE, Token, fold
+from dice_cli.storage.entries import CounterEntry, EntryValue, RollEntry
+from dice_cli.storage.keys import EntryKey
+
+LONGEST_NAME = 100  # characters, of a sheet or an entry
+_Named = TypeVar("_Named")
+
+
+class Entry(NamedTuple):
+    """One line of a sheet."""
+
+    key: EntryKey  # whose name has any parameters, as in `smite(level=1)`
+    value: EntryValue
+
+    def __str__(self) -> str:
+        """The entry as a `sheet` line gives it."""
+        text = str(self.value)
+        return f"{self.key.name}{'=' if ' ' in text.strip() else ' '}{text}"
+
+    @property
+    def sheet(self) -> str:
+        return self.key.sheet
+
+    @property
+    def name(self) -> str:
+        return macros.signature_of(self.key.name).name
+
+    @property
+    def variable(self) -> str:
+        """The name by which notation reads it."""
+        return f"{self.sheet}.{self.name}"
+
+    @property
+    def number(self) -> int | None:
+        """The whole number that it holds, if it holds one."""
+        return None if isinstance(self.value, RollEntry) else self.value.number
+
+    @property
+    def notation(self) -> str:
+        """What it stands for as a variable."""
+        return str(self.value.number if isinstance(self.value, CounterEntry) else self.value)
+
+
+class Sheet(NamedTuple):
+    """A character, or any other group of entries."""
+
+    name: str
+    entries: dict[str, Entry]  # by the `name_key` of each
+
+    def get(self, name: str) -> Entry | None:
+        return self.entries.get(name_key(name))
+
+    def entry_at(self, tokens: Sequence[Token], index: int) -> tuple[Entry, int] | None:
+        """The longest entry whose name starts at a token, and the index of the token after it."""
+        return _longest(self.entries, tokens, index)
+
+
+class Sheets:
+    """All the sheets of a scene. Their names and their entries' are found in any letter case."""
+
+    def __init__(self, values: Iterable[tuple[EntryKey, EntryValue]]) -> None:
+        """Of two values for one entry, the later wins."""
+        self.by_name: dict[str, Sheet] = {}
+        for entry in map(Entry._make, values):
+            sheet = self.by_name.setdefault(name_key(entry.sheet), Sheet(entry.sheet, {}))
+            sheet.entries[name_key(entry.name)] = entry
+
+    def get(self, name: str | None) -> Sheet | None:
+        return self.by_name.get(name_key(name)) if name else None
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for sheet in self.by_name.values() for entry in sheet.entries.values()]
+
+    def sheet_at(self, tokens: Sequence[Token], index: int) -> tuple[Sheet, int] | None:
+        """The longest sheet whose name starts at a token, and the index of the token after it."""
+        return _longest(self.by_name, tokens, index)
+
+    def entry_named(self, name: str, own: Sheet | None) -> Entry | None:
+        """The entry that all of a text names: `Zird Lore`, `Zird.Lore`, or one's `own` `Lore`."""
+        if own and (entry := own.get(name)):
+            return entry
+        for cut, character in enumerate(name[: LONGEST_NAME + 1]):
+            sheet = self.get(name[:cut]) if character == "." or character.isspace() else None
+            if sheet and (entry := sheet.get(name[cut + 1 :])):
+                return entry
+        return None
+
+
+def name_key(name: str) -> str:
+    """A name as it is compared: in lower case, with plain characters and single spaces."""
+    return " ".join(fold(name)[0].lower().split())
+
+
+def _longest(
+    named: Mapping[str, _Named], tokens: Sequence[Token], start: int
+) -> tuple[_Named, int] | None:
+    found, key = None, ""
+    for index in range(start, len(tokens) if named else 0):
+        token = tokens[index]
+        if token.kind in (END, COMMENT) or len(key) > LONGEST_NAME:
+            break
+        text = {LABEL: f"[{token.text}]", VARIABLE: f"@{token.text}"}.get(token.kind, token.text)
+        key += " " * (token.spaced and index > start) + text.lower()
+        following = tokens[index + 1]
+        if key in named and (following.spaced or not following.text[:1].isalnum()):
+            found = named[key], index + 1
+    return found
