@@ -163,7 +163,7 @@ class _Arguments:
         return tokens.fold(self._words[index])[0].strip()
 
     def _parses(self, first: int, stop: int) -> bool:
-        return bool(reader.read_line(self._text(first, stop), self._environment))
+        return bool(reader.try_parse_line(self._text(first, stop), self._environment))
 
 
 def _is_whole(word: str, names: set[str], environment: Environment) -> bool:
@@ -172,7 +172,7 @@ def _is_whole(word: str, names: set[str], environment: Environment) -> bool:
         return True
     used = [each for each in re.findall(tokens.BARE_NAME, word) if each.lower() in names]
     results = {**environment.results, **dict.fromkeys(used, ResultType(is_pool=True))}
-    trees = reader.read_line(word, environment._replace(results=results))
+    trees = reader.try_parse_line(word, environment._replace(results=results))
     return bool(trees) and (bool(used) or all(map(queries.has_dice, trees)))
 
 

@@ -24,8 +24,8 @@ def redirection_hint(line: str, out: Channel) -> str | None:
     """A hint if the shell took a `>` for a redirection, as in `roll 10d10>=6`."""
     if (name := _output_file(out)) is None:
         return None
-    readings = (f"{line}>{name}", f"{line} vs {name[1:]}" if name[0] == "=" else "")
-    meant = next((text for text in readings if is_notation(text) and not {*text} & {*"'#"}), None)
+    guesses = (f"{line}>{name}", f"{line} vs {name[1:]}" if name[0] == "=" else "")
+    meant = next((text for text in guesses if is_notation(text) and not {*text} & {*"'#"}), None)
     if meant is None and not re.fullmatch(r"=?-?[0-9]+|=[0-9].*", name):
         return None
     return (

@@ -22,11 +22,11 @@ def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def percent(chance: float | None, *, is_sure: bool) -> str:
+def percent(chance: float | None, *, is_certain: bool) -> str:
     """A chance as a percentage, never so rounded that it looks impossible or certain."""
     if chance is None:
         return "-"
-    if is_sure:
+    if is_certain:
         return "100%"
     return "<0.01%" if chance < 0.00005 else "~100%" if chance >= 0.99995 else f"{chance:.2%}"
 

@@ -192,7 +192,9 @@ class _Chart:
             room = min((width or 0) - max(map(len, verdicts)) - len(_CHANCE) - 2, _LONGEST_BAR)
             for outcome, chance in verdicts.items():
                 bar = [Text(draw_bar(chance, room, self._screen), color)] if room > 0 else []
-                table.add_row(Text(outcome, "strong"), percent(chance, is_sure=chance == 1), *bar)
+                table.add_row(
+                    Text(outcome, "strong"), percent(chance, is_certain=chance == 1), *bar
+                )
             yield table
         figures = {"mean": figure(roll.mean), "std dev": figure(roll.stdev)}
         figures |= {"median": figure(roll.median), "range": _range(roll)}
@@ -248,13 +250,15 @@ class _Chart:
             first = bisect_left(series.totals, row.low)
             last = bisect_left(series.totals, row.below) - 1
             if at_most:
-                is_sure = last == len(series.totals) - 1
-                so_far = percent(series.at_most[last] if last >= 0 else None, is_sure=is_sure)
+                is_certain = last == len(series.totals) - 1
+                so_far = percent(series.at_most[last] if last >= 0 else None, is_certain=is_certain)
             else:
                 is_reached = first < len(series.totals)
-                so_far = percent(series.at_least[first] if is_reached else None, is_sure=not first)
+                so_far = percent(
+                    series.at_least[first] if is_reached else None, is_certain=not first
+                )
             drawn = draw_bar((chance or 0) / self._peak, bar, screen)
-            cells.append(cell(percent(chance, is_sure=len(series.totals) == 1), so_far, drawn))
+            cells.append(cell(percent(chance, is_certain=len(series.totals) == 1), so_far, drawn))
         title = Text(margin + roll.title, f"bold {color}")
         title.truncate(len(cells[0]), overflow="ellipsis" if screen.unicode else "crop")
         return [title, *cells]

@@ -49,7 +49,9 @@ def draw_summary(summaries: list[Summary], screen: Screen) -> str:
     outcomes = []
     for name in outcomes_among(summaries):
         chances = [each.verdicts.get(name) for each in summaries]
-        outcomes.append(_Column(name, [Text(percent(each, is_sure=each == 1)) for each in chances]))
+        outcomes.append(
+            _Column(name, [Text(percent(each, is_certain=each == 1)) for each in chances])
+        )
     blocks = list(_blocks(keys, figures + outcomes, screen, gap=2))
     if outcomes and len(blocks) > 1:  # the outcomes are read side by side, so they move together
         blocks = [*_blocks(keys, figures, screen, gap=2), *_blocks(keys, outcomes, screen, gap=2)]
@@ -96,7 +98,7 @@ def _grid_figure(summary: Summary, *, is_short: bool) -> str:
     if (good := summary.good) is None:
         return figure(summary.mean, 2) if is_short else _aligned(summary.mean)
     if not is_short:
-        return percent(good or None, is_sure=good == 1)
+        return percent(good or None, is_certain=good == 1)
     # It is never so rounded that it looks impossible or certain.
     return "<1%" if 0 < good < 0.005 else ">99%" if 0.995 <= good < 1 else f"{good:.0%}"
 

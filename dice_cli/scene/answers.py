@@ -135,7 +135,7 @@ class TableOddsAnswer(HelpAnswer):
             + ", an estimate" * (odds.method != "exact")
         ]
         lines += [
-            f"{totals:>{width}} {percent(p or None, is_sure=p > 0 and is_certain):>7}  {text}"
+            f"{totals:>{width}} {percent(p or None, is_certain=p > 0 and is_certain):>7}  {text}"
             for totals, p, text in rows
         ]
         super().__init__("\n".join(map(visible, lines)))

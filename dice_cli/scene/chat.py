@@ -65,7 +65,7 @@ def dice_of(result: RollResult) -> str:
 def odds_message(odds: Odds, comparison: Mapping[str, Fraction]) -> str:
     """The chances of the outcomes and of a change's comparison, and the mean and the range."""
     lines = [
-        ", ".join(f"{name} {percent(float(p), is_sure=p == 1)}" for name, p in each.items() if p)
+        ", ".join(f"{name} {percent(float(p), is_certain=p == 1)}" for name, p in each.items() if p)
         for each in (odds.verdicts or {}, comparison)
     ]
     top = "and up" if odds.tail else f"to {to_decimal(odds.max)}"

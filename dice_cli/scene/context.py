@@ -156,7 +156,7 @@ class Context:
 
     @cached_property
     def without_entries(self) -> Environment:
-        """All that a name may stand for in a text that names no entry in words, as a table's is."""
+        """The variables and named results, for text such as a table's that has no `Zird Lore`."""
         types = dict.fromkeys(self.results, ResultType(is_fixed=True))
         types |= {name: state.result_type for name, state in self.snapshot.named.items()}
         return self._environment_with(types)

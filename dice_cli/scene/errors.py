@@ -48,6 +48,10 @@ def no_change(line: str, *, is_unfinished: bool) -> CommandError:
     return _error(message, _EXAMPLES, is_unfinished=is_unfinished)
 
 
+def has_no_odds() -> CommandError:
+    return _error("this line has no odds", "only a roll, a change or a table has them")
+
+
 def no_options() -> CommandError:
     hint = "leave them out, since only the program that runs this scene can give them"
     return _error("a piped line takes no options", hint)

@@ -9,6 +9,7 @@ from dice_cli.core.macros import VariableValue, as_notation
 from dice_cli.scene import errors
 from dice_cli.scene.rolls.snapshot import Latest
 from dice_cli.scene.rolls.state import RollState
+from dice_cli.scene.sheets.model import name_key
 from dice_cli.storage.keys import EntryKey, Held, Key, KeyedValues, SavedKey, VariableKey
 
 MOST_UNDONE = 100  # lines, for each player
@@ -182,7 +183,7 @@ class Store:
 
 def _folded(key: Key[Any]) -> Key[Any]:
     """One key for all the spellings of an entry."""
-    return EntryKey(*map(str.lower, key.names)) if isinstance(key, EntryKey) else key
+    return EntryKey(*map(name_key, key.names)) if isinstance(key, EntryKey) else key
 
 
 def _plain(value: object) -> object:

@@ -22,6 +22,7 @@ class Usage(Record):
     word: str  # that opens it, if one does
     topic: str  # of `help`
     examples: Sequence[tuple[str, str]]
+    changes_a_roll: bool = False
 
     @property
     def is_for_prompt(self) -> bool:

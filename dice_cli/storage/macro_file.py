@@ -37,7 +37,7 @@ _ADVICE = {
     "drawn": "drawn rows go under [drawn]",
     "last_deal": "it is a list of cards in quotes",
 }
-_UNTOUCHED = "mend it in an editor; roll has not changed it"
+_UNTOUCHED = "fix it in an editor; roll has not changed it"
 
 KeyPath = tuple[str, ...]  # the TOML keys under which a value stands
 

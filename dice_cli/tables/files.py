@@ -49,8 +49,8 @@ def read_tables(path: str) -> list[Table]:
         raise NoTable(path, "there is no table in this file", hint)
     if code_page:
         note = f"{path}: it is read as {code_page}; if its letters are wrong, save it as UTF-8"
-        for reading in [each for table in tables for each in (table, *table.variants)]:
-            reading.note_on_file = note
+        for variant in [each for table in tables for each in (table, *table.variants)]:
+            variant.note_on_file = note
     _name_apart([table for table in tables if not table.is_aside])
     return tables
 

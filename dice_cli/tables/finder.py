@@ -90,7 +90,7 @@ class TableFinder:
         nearest = [path for path in paths if path.count(os.sep) == depth]
         if len(nearest) == 1:
             return nearest[0]
-        place, hint = linking or "this text", "mend the link, or move that file"
+        place, hint = linking or "this text", "fix the link, or move that file"
         if nearest:
             one, other, *_ = sorted(os.path.relpath(path, self._folder) for path in nearest)
             where = f"{one} and {other}"

@@ -186,7 +186,7 @@ def _with_ends_joined(cells: Cells, top: int, ends: list[int]) -> _Tables:
     table = counted.table_of(cells)
     if 0 in ends:
         problem = f"{quote(lows[top])} and {quote(highs[top])} do not fit together as ranges"
-        hint = "mend them, or put another column first if they are results"
+        hint = "fix them, or put another column first if they are results"
         table.error = TableError(cells.place(top), problem, hint)
     return [table]
 

@@ -78,8 +78,8 @@ def _last_range_or_article(lines: Sequence[str]) -> re.Match[str] | None:
     found = re.match(_MAYBE_SPANISH, lines[-1])
     if not (found and int(found[1]) < int(found[2])):
         return None
-    readings = ([_item_in(words, line) for line in lines] for words in (ENGLISH, ANY_LANGUAGE))
-    return found if all(map(_fit_together, readings)) else None
+    items = ([_item_in(words, line) for line in lines] for words in (ENGLISH, ANY_LANGUAGE))
+    return found if all(map(_fit_together, items)) else None
 
 
 def _has_articles(lines: Sequence[str]) -> bool:

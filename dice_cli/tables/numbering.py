@@ -237,7 +237,7 @@ def _as_notation(text: str) -> str | None:
         return _NICKNAMES[found[1]]
     if re.fullmatch(r"1?d6 ?\* ?10 ?\+ ?1?d6", text):
         return _D66
-    trees = reader.read_line(text, reader.EMPTY) if "#" not in text else []
+    trees = reader.try_parse_line(text, reader.EMPTY) if "#" not in text else []
     is_one_roll = len(trees) == 1 and not isinstance(trees[0], nodes.Versus)
     if is_one_roll and trees[0].origin.is_bracketed:
         return _as_notation(text[1:-1]) or text

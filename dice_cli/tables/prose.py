@@ -228,7 +228,7 @@ def _trees(text: str, known: Environment) -> list[nodes.Node]:
     is_a_game = text.strip() in (known.definitions.games or ()) and not known.definitions.has(
         text.strip()
     )
-    trees = [] if is_a_game else reader.read_line(text, known)
+    trees = [] if is_a_game else reader.try_parse_line(text, known)
     uses_macros = any(tree.source and tree.source.clues.macro_texts for tree in trees)
     return trees if uses_macros or any(map(queries.has_dice, trees)) else []
 

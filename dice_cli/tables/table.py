@@ -118,7 +118,7 @@ class Table:
         self.headers: Sequence[str] = ()  # of its columns of results
         self.notes: list[str] = []  # on how it was read
         self.note_on_file: str | None = None  # on the encoding, which all its tables share
-        self.variants: list[Table] = []  # other readings, one of which a given die may choose
+        self.variants: list[Table] = []  # other ways to read the grid; a given die picks one
         self.is_numbered = True  # its rows had their own numbers, or need none
         self.is_aside = False  # it is a list in a note that has tables
         self.is_stat_block = False  # it has one row and no die, so that no link rolls it
@@ -150,7 +150,7 @@ class Table:
         return table
 
     def for_die(self, given: nodes.Node) -> "Table":
-        """The reading of the table that suits a given roll, apart from any number added to it."""
+        """The variant of the table that suits a given roll, apart from any number added to it."""
         while isinstance(given, nodes.Binary) and given.operator in "+-" and constant(given.right):
             given = given.left
         for variant in self.variants:
@@ -206,7 +206,7 @@ class Table:
         if other < started:
             first, second = sorted([self.rows[one].line, self.rows[other].line])
             problem = f"the rows on lines {first} and {second} are both for {to_decimal(total)}"
-        raise TableError(self.place, problem, "mend the table's ranges; no row is guessed")
+        raise TableError(self.place, problem, "fix the table's ranges; no row is guessed")
 
     def flaws(self) -> str | None:
         """The table's gaps and overlaps in words, if it has any."""

@@ -271,3 +271,52 @@ def test_sheets_have_a_limit():
         said(scene, f"sheet S{sheet}: " + ",".join(f"e{n} 1" for n in range(1_000)))
     assert refusal(scene, "sheet One: more 1").code == "TOO_MANY_NAMES"
     assert said(scene, "S9 e999 += 1")["value"] == 2
+
+
+def test_undo_sees_anothers_write_in_other_letter_case():
+    scene = scene_of([])
+    said(scene, "hp = 5", "Ann")
+    said(scene, "forget hp", "Ann")
+    said(scene, "sheet ann: HP 9")
+    assert "changed" in refusal(scene, "undo", "Ann").message
+
+
+def test_a_new_target_has_its_own_rerolls():
+    scene = scene_of(["vampire 3 vs vampire 3", "target willpower 1"], [1] * 20)
+    assert refusal(scene, "target willpower 1").code == "CHANGE_REFUSED"
+    said(scene, "vs vampire 2")
+    assert len(said(scene, "target willpower 1")["rolls"]) == 5
+
+
+def test_the_margin_is_that_of_a_lines_last_verdict():
+    scene = scene_of([*FATE, "4dF+5 vs 0, 4dF+1 vs 0"])
+    assert said(scene, "Zird stress += margin")["value"] == 1
+
+
+def test_the_rollers_own_free_invoke_is_spent_first():
+    scene = scene_of([*FATE, "sheet Zird: On Fire 1", "sheet Og: On Fire 1", "Og Fight"])
+    assert scene.execute("invoke On Fire")[0].counter == "Og.On Fire"
+
+
+@pytest.mark.parametrize(
+    ("lines", "key", "value"),
+    [
+        (["Zird Lore[x] vs Og Will[y]"], "total", 4),
+        (["Zird Lore", "invoke Aspect: On Fire"], "labels", {"Aspect: On Fire": 2}),
+        (["hp = 10", "hp = 12 # healed", "hp -= 1"], "value", 11),
+        (["Zird Lore", "+1 # str, d6 # b"], "total", 5),
+        (["Zird fate -= 1 # a, d6 # b"], "value", 1),
+    ],
+)
+def test_labels_comments_and_colons_leave_a_command_as_it_is(lines, key, value):
+    assert said(scene_of([*FATE, *lines[:-1]]), lines[-1])[key] == value
+
+
+def test_an_error_in_an_amount_points_at_it():
+    error = refusal(scene_of(FATE), line := "Zird stress += 1/0")
+    assert line[error.start : error.end] == "1/0"
+
+
+@pytest.mark.parametrize("line", ["vs Og Will vs 3", "vs DC: 15"])
+def test_a_faulty_target_is_refused(line):
+    assert refusal(scene_of([*FATE, "Zird Lore"]), line).hint

@@ -1,7 +1,7 @@
 """Fuzz the notation, the scene, the campaign file, the game loader, the tables and the prose.
 
 Run it as `python -m tests.fuzz CORPUS`. Further arguments go to libFuzzer, as -max_total_time=600
-does. Anything but a result or a RollError is a fault: mend its kind, and keep the input as a case.
+does. Anything but a result or a RollError is a fault: fix its kind, and keep the input as a case.
 """
 
 import random

@@ -97,7 +97,7 @@ def test_the_last_word_of_a_roll_is_part_of_its_notation():
 def test_a_refusal_that_nobody_reads_builds_no_hint(monkeypatch):
     monkeypatch.delattr(hints, "explain")
     monkeypatch.delattr(hints, "guess_name")
-    assert reader.read_line("8d6 fire", reader.EMPTY) == []
+    assert reader.try_parse_line("8d6 fire", reader.EMPTY) == []
     with pytest.raises(ImportError):
         parse_line("8d6 fire", {})
 

@@ -143,7 +143,7 @@ def test_what_a_line_shows(faces, lines, shown):
         ([], ["a: 999 of 1", "b: 1", "b: 2", "c: 1"], "TOO_MANY_NAMES", "1,000"),
     ],
 )
-def test_a_line_that_cannot_be_obeyed_gives_the_reason(faces, lines, code, told):
+def test_a_line_that_cannot_be_run_gives_the_reason(faces, lines, code, told):
     with pytest.raises(ParseError) as caught:
         play(faces, *lines)
     error = caught.value

@@ -1,5 +1,15 @@
 """Random lines of a scene with sheets, for the property tests and for `tests.compare`."""
 
+import re
+import tomllib
+
+from tests.support.command import PROJECT
+
+GAMES = {
+    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))
+    for path in sorted(PROJECT.glob("dice_cli/core/games/rules/*.toml"))
+}
+
 # For each game, some sheets and their entries.
 TABLES = {
     "fate": {
@@ -38,11 +48,36 @@ _UPDATES = [
 ]
 
 
+_BONUSES = [
+    *("{entry} +1[]", "{entry} -1[] vs {entry} +2[]", "{entry}+1[] vs 3", "{example} +1[]"),
+    *(
+        "+1[]",
+        "{entry} += 1[]",
+        "d20+2[]",
+        "{entry}[] vs 3",
+        "{entry} vs {entry}[]",
+        "{sheet} Luck = 3",
+        "{sheet} Luck += 1[]",
+        "{entry} + d4[]",
+        "{example} +2[] vs 4",
+    ),
+]
+
+
+def _sheets_for(game):
+    """Two sheets with the rating that a game's example has."""
+    rating = re.match(r"\S+ (?:\w+=)?(\S+)", GAMES[game]["example"])[1]
+    return {"Kit": f"Aim {rating}, hp 5/9", "Lou": f"Aim {rating}, Wits {rating}, gun=2d6"}
+
+
 class SceneWriter:
-    """Writes lines for one of the `TABLES`. `opening` are the lines that set it up."""
+    """Writes lines for a game and its sheets. `opening` are the lines that set them up."""
 
     def __init__(self, chooser, game):
-        self._chooser, self._sheets = chooser, TABLES[game]
+        self._chooser, self._sheets = chooser, TABLES.get(game) or _sheets_for(game)
+        self._example = GAMES[game]["example"]
+        self.words = [*re.findall(r"\w+", GAMES[game].get("parameters", "")), game, *self._sheets]
+        self.free_names = [*self._sheets, "Will", "Spot Hidden", "Fighting", "Prowl", "Wits", "Aim"]
         self.opening = [f"game {game}", *(f"sheet {n}: {e}" for n, e in self._sheets.items())]
 
     def sheet(self):
@@ -55,10 +90,15 @@ class SceneWriter:
     def __getitem__(self, slot):
         entry = self._entry_of(sheet := self.sheet())
         forms = {"sheet": sheet, "own": entry, "entry": f"{sheet} {entry}"}
+        forms["example"] = self._example.partition(" vs ")[0]
         return forms.get(slot) or f"@{{{sheet}.{entry}}}"
 
     def roll(self):
         return self._chooser.choice(_ROLLS).format_map(self)
+
+    def with_a_bonus(self):
+        """A line with an empty label after each of its terms."""
+        return self._chooser.choice(_BONUSES).format_map(self)
 
     def line(self):
         forms = self._chooser.choice([_ROLLS, _ROLLS, _CHANGES, _UPDATES])

@@ -130,8 +130,8 @@ def _in_notation(parser: LineParser, parsed: ParsedLine | None) -> Iterator[Offe
         return
     start = len(re.sub(r"[\w.]*$", "", typed))
     before = [each for each in tokens if each.start < start]
-    is_first = not before and all(each.role == "keyword" for each in parser.marks)
-    opening = _opening_words(context) if is_first else ()
+    is_first = not before and (not parser.marks or parser.word_at(0) == "odds")
+    opening = _opening_words(context, only_with_odds=bool(parser.marks)) if is_first else ()
     yield from _matching(
         [*opening, *_at_a_word(before, typed[start:], parsed, context)], typed, start
     )
@@ -146,11 +146,11 @@ def _modifiers() -> Iterator[tuple[str, str]]:
             yield word, about
 
 
-def _opening_words(context: Context) -> Iterator[tuple[str, str]]:
+def _opening_words(context: Context, *, only_with_odds: bool) -> Iterator[tuple[str, str]]:
     """Yield the words that open a command, a game's change or a roll on a table."""
-    yield from (
-        (each.word, each.examples[0][1]) for each in context.commands if each.word and each.examples
-    )
+    for each in context.commands:
+        if each.word and each.examples and (each.changes_a_roll or not only_with_odds):
+            yield each.word, each.examples[0][1]
     for game in context.games_in_play:
         yield from ((word, rule.reason or "a reroll") for word, rule in game.rerolls.items())
         yield from (
@@ -181,7 +181,7 @@ def _at_a_word(
         name = signature_of(key).name
         yield shortest_reference(name) if before else name, as_notation(value)
     yield from ((name, to_decimal(result.total)) for name, result in context.results.items())
-    if parsed and (before or parsed.goal == "sum" or not parsed.is_whole_line):
+    if parsed and (before or parsed.part == "operand"):
         named = [games[each.text] for each in before if each.text in games][-1:]
         of_fate = [games[games.for_fate_dice]] if "f" in kinds else []
         for game in named or context.games_in_play or of_fate:

@@ -28,7 +28,7 @@ def explain(
     offers = _offers_of_games(error, line, definitions, parses)
     if not offers and (known := _macro_meant(error, line, definitions)):
         hint = f"did you mean {visible(reference(known))}?"
-    elif not (error.is_sure or error.example) and (edited := _foreign_fix_its(line, parses)):
+    elif not (error.has_final_hint or error.example) and (edited := _foreign_fix_its(line, parses)):
         usable = {text: row for text, row in edited.items() if has_options or text[:6] != "roll -"}
         if offers or not all(row.message for row in usable.values()):  # the words have a meaning
             usable = {text: row for text, row in usable.items() if not row.message}
@@ -42,7 +42,7 @@ def explain(
         *others, last = offers[:_MOST_OFFERS]
         hint = "write " + ", ".join([*others, f"or {last}" if others else last])
     if error.example and f"`{error.example}`" not in hint and error.code != "INVALID_ARGUMENT":
-        is_own = bool(offers) or error.is_sure
+        is_own = bool(offers) or error.has_final_hint
         hint = f"{hint}; " * is_own + f"this game is rolled as in `{visible(error.example)}`"
     return ParseError(error.code, message, hint, error.start, error.end)
 
@@ -63,7 +63,7 @@ def guess_name(
         hint = f"did you mean {known if known in other_games else reference(known)}?"
     elif is_bare and name in (games or ()):
         hint = f"{quote(name)} has no roll of its own, and only judges other rolls"
-    error.hint, error.is_sure = visible(hint) or error.hint, is_bare and bool(known)
+    error.hint, error.has_final_hint = visible(hint) or error.hint, is_bare and bool(known)
 
 
 def _closest(name: str, names: Iterable[str], games: Iterable[str] = ()) -> str | None:

@@ -71,7 +71,7 @@ class NotationError(Exception):
     """
 
     example = ""  # of the game in whose arguments it arose
-    is_sure = False  # of its hint, so no foreign syntax is looked for
+    has_final_hint = False  # so no foreign syntax is looked for
     is_unfinished = False
     variable: str | None = None  # the macro in whose text it arose
     undefined: tuple[Token, Definitions, Iterable[str]] | None = None  # a name, and those in force
@@ -111,9 +111,9 @@ class NotationError(Exception):
         self.is_unfinished = True
         return self
 
-    def surely(self) -> "NotationError":
-        """Mark the error as sure of its hint, and return it."""
-        self.is_sure = True
+    def with_final_hint(self) -> "NotationError":
+        """Mark the error as needing no better hint than its own, and return it."""
+        self.has_final_hint = True
         return self
 
 
@@ -508,17 +508,19 @@ def filter_without_sign(cursor: Cursor) -> NotationError:
     by_rank = FixIt(f"to {word.kind} that many dice", f"6d6{step}3", *span, gap + step)
     by_value = FixIt("for each die that shows it", f"6d6 {word.kind} =3", *span, f" {word.kind} =")
     message = f"'{word.kind}' needs a sign before its number"
-    return _ambiguous(word, message, by_rank, by_value).surely()
+    return _ambiguous(word, message, by_rank, by_value).with_final_hint()
 
 
 def cap_on_endless_reroll(word: Token, cap: Token) -> NotationError:
     once = FixIt("to reroll each die once", "4d6ro1cap2", *word.span, "ro")
-    return _error(cap, "'cap' cannot limit 'r', which rerolls without end", [once]).surely()
+    return _error(
+        cap, "'cap' cannot limit 'r', which rerolls without end", [once]
+    ).with_final_hint()
 
 
 def wrong_setting(where: Where, name: str, problem: str) -> NotationError:
     message = f"'again' sets {quote(name)} to a number, but that {problem}"
-    return _error(where, message, _A_SETTING).surely()
+    return _error(where, message, _A_SETTING).with_final_hint()
 
 
 def name_is_no_pool(reader: Token, name: str) -> NotationError:
@@ -536,7 +538,7 @@ def modifier_on_a_name(modifier: Token, name: str) -> NotationError:
 def dice_as_bonus(where: Where, parameter: str, game: str) -> NotationError:
     message = f"a bonus changes the {quote(parameter)} of {quote(game)}, so it cannot be dice"
     hint = "give the number of dice to add, as in `+2`"
-    return NotationError("INVALID_ARGUMENT_COUNT", message, where, hint).surely()
+    return NotationError("INVALID_ARGUMENT_COUNT", message, where, hint).with_final_hint()
 
 
 # Names, macros and conditions
@@ -567,7 +569,7 @@ def wrong_arguments(
 ) -> NotationError:
     message = f"{visible(str(macro.signature))} {problem} {parameter and quote(parameter)}".rstrip()
     hint = "give them in that order or as NAME=VALUE; one with a default may be left out"
-    return NotationError("INVALID_ARGUMENT_COUNT", message, use, hint).surely()
+    return NotationError("INVALID_ARGUMENT_COUNT", message, use, hint).with_final_hint()
 
 
 def missing_argument(use: Token, macro: Definition, parameter: str) -> NotationError:
@@ -590,19 +592,19 @@ def wrong_type(
     wanted = "one die, such as d8" if expected.kind == "die" else "a number"
     wanted = f"a number of d{expected.sides}s" if expected.sides else wanted
     message = f"the {quote(parameter)} of {quote(game)} is {wanted}"
-    return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).surely()
+    return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).with_final_hint()
 
 
 def dice_rolled_twice(where: Token, game: str, fix_it: FixIt) -> NotationError:
     message = f"{quote(game)} rolls these dice itself, so they would be rolled twice"
-    return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).surely()
+    return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).with_final_hint()
 
 
 def signed_before_argument(use: Token, words: list[Token], parameter: str) -> NotationError:
     first = words[0]
     named = FixIt("for an argument", "", first.start, first.start, f"{parameter}=")
     message = f"this may be the {quote(parameter)} of {quote(use.text)}, or a bonus"
-    return _ambiguous(first.through(words[-1]), message, named).surely()
+    return _ambiguous(first.through(words[-1]), message, named).with_final_hint()
 
 
 def ambiguous_argument(
@@ -615,7 +617,7 @@ def ambiguous_argument(
         joined = FixIt("for arithmetic", "", first.start - 1, first.start, "")
         fix_its = [joined] if re.search(tokens.PLAIN_DIE, default) else [named, joined]
     message = f"this may be the {quote(parameter)} of {quote(use.text)}, or no argument at all"
-    return _ambiguous(first.through(words[-1]), message, *fix_its).surely()
+    return _ambiguous(first.through(words[-1]), message, *fix_its).with_final_hint()
 
 
 def no_comparison(where: Token, side: Node) -> NotationError:
@@ -624,9 +626,9 @@ def no_comparison(where: Token, side: Node) -> NotationError:
     if isinstance(last, nodes.Explode) and last.threshold and not last.cap:
         bare = _without_threshold(side)
         test = f"({unparse(bare)}) {last.threshold.comparator} {unparse(last.threshold.operand)}"
-        mended = FixIt("to compare the total", "if (2d6!) >= 7 then 1", *where.span, test)
+        fix_it = FixIt("to compare the total", "if (2d6!) >= 7 then 1", *where.span, test)
         message = "the explosion took this comparison, so the condition has none"
-        return _ambiguous(where, message, mended)
+        return _ambiguous(where, message, fix_it)
     edit = where.end, where.end, " > 0 "
     compared = FixIt("to test for more than nothing", "if d20+5 >= 15 then 2d6", *edit)
     return _error(where, "a condition needs a comparison", [compared])
@@ -643,7 +645,7 @@ def wrong_faces(where: Where, faces: Faces, roll: Node) -> NotationError:
     found = "is no pool of numbered dice" if sides is None else f"has dice of {sides} sides"
     message = f"{faces.place}: it lists {plural(len(faces.words), 'face')}, and that roll {found}"
     hint = 'list one face for each side of the die, with "" for a blank one'
-    return NotationError("INVALID_GAME", message, where, hint).surely()
+    return NotationError("INVALID_GAME", message, where, hint).with_final_hint()
 
 
 # Text with more than one reading
@@ -698,7 +700,7 @@ def totals_compared(first: Token, comparator: Token, last: Token) -> NotationErr
     )
     counted = FixIt("to count dice", "10d10>=(1d4)", comparator.end, last.end, brackets=True)
     message = f"{_cite(comparator)} may compare two totals, or count dice"
-    return _ambiguous(comparator, message, versus, counted).surely()
+    return _ambiguous(comparator, message, versus, counted).with_final_hint()
 
 
 def total_test(roll: Node, condition: Condition, span: tuple[int, int]) -> FixIt:
@@ -744,15 +746,15 @@ def roll_without_dice(roll: list[Token], before: list[Token], after: list[Token]
     The suspect separator stands between the rolls `before` and `after`, of which it is one.
     """
     separator, left, right = before[-1], before[-2], after[0]
-    mended = FixIt("to add it", "1d20+3", *separator.span, "+")
+    fix_it = FixIt("to add it", "1d20+3", *separator.span, "+")
     is_in_number = left.kind == right.kind == NUMBER and left.end + 1 == right.start
     is_sides = len(before) > 2 and before[-3].kind == "d"
     if separator.kind == "," and is_in_number and not is_sides:
-        mended = FixIt("for a decimal point", "2d6*1.5", *separator.span, ".")
+        fix_it = FixIt("for a decimal point", "2d6*1.5", *separator.span, ".")
         if len(right.text) == len("000"):
-            mended = FixIt("for thousands", "1000*2d6", *separator.span, "")
-    error = _ambiguous((roll[0].start, roll[-2].end), "one of several rolls has no dice", mended)
-    return error.surely() if roll[0].kind in tokens.USES else error
+            fix_it = FixIt("for thousands", "1000*2d6", *separator.span, "")
+    error = _ambiguous((roll[0].start, roll[-2].end), "one of several rolls has no dice", fix_it)
+    return error.with_final_hint() if roll[0].kind in tokens.USES else error
 
 
 def space_or_gap(number: Token, after: Token) -> NotationError:

@@ -197,7 +197,7 @@ def _name(node: nodes.Name, *, in_pool: bool) -> Roller:
         try:
             if (result := context.names.get(node.name)) is None:
                 message = f"{quote(node.name)} has no result, since its roll failed"
-                raise EvaluationError("UNDEFINED_VARIABLE", message, "mend that roll first")
+                raise EvaluationError("UNDEFINED_VARIABLE", message, "fix that roll first")
             return NameUse(node, result, context.borrow_dice(result) if in_pool else ())
         except EvaluationError as error:
             raise error.at(node.span) from None

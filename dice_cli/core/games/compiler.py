@@ -12,8 +12,8 @@ from dice_cli.core.games.game import (
     ALL_DICE,
     BonusRule,
     Display,
+    GameText,
     Outcome,
-    Phrase,
     RerollRule,
     ResultsRule,
     Rules,
@@ -181,7 +181,7 @@ def _bonus(schema: Schema, row: Section, names: Formulas, signature: Signature) 
     return BonusRule(Bonus(name, row.flag("dice", default=True)), _when(row, names))
 
 
-def _phrase(row: Section, key: str, pattern: str, names: Formulas) -> Phrase:
+def _phrase(row: Section, key: str, pattern: str, names: Formulas) -> GameText:
     """A row's text, split into its words and the terms in the pattern's doubled brackets."""
     pieces: list[str | Shown] = []
     for index, piece in enumerate(re.split(f"({pattern})", row.get("text", ""))):
@@ -189,7 +189,7 @@ def _phrase(row: Section, key: str, pattern: str, names: Formulas) -> Phrase:
             pieces.append(Shown(names.term(key, piece[2:-2]), piece[0] == "{"))
         elif piece:
             pieces.append(piece)
-    return Phrase(tuple(pieces), _when(row, names), row.flag("rendered", default=True))
+    return GameText(tuple(pieces), _when(row, names), row.flag("rendered", default=True))
 
 
 def _results(schema: Schema, names: Formulas) -> ResultsRule:

@@ -98,7 +98,7 @@ class Fit:
     def _bare(self, notation: str) -> str:
         """The roll's text, perhaps edited, without its name and its comment."""
         text = notation.partition(":")[2] if self._source.name else notation
-        return text.partition(" #")[0].strip()
+        return re.sub(r"(\[[^][]*])|\s#.*", lambda found: found[1] or "", text).strip()
 
     def _own_roll(self) -> str:
         """The advice to write the game's own roll, made of the user's text where that can be."""
@@ -122,7 +122,7 @@ class Fit:
         numbers = [word for word in words if word not in self._games and word.lower() != "vs"]
         definitions = macros.Definitions(dict.fromkeys(numbers, 1), self._games)
         try:
-            return len(reader.read_line(hint, Environment(definitions))) == 1
+            return len(reader.try_parse_line(hint, Environment(definitions))) == 1
         except ParseError:  # a faulty game
             return False
 

@@ -125,7 +125,7 @@ class Formulas:
         self.of_names += formulas
 
     def _trees_if_valid(self, text: str, goal: Goal) -> list[Node]:
-        return reader.read_line(
+        return reader.try_parse_line(
             text, Environment(reader.EMPTY.definitions, self._types, is_lenient=True), goal
         )
 

@@ -74,7 +74,7 @@ class Shown(Record):
     shows_dice: bool
 
 
-class Phrase(Record):
+class GameText(Record):
     """One of a game's details, or one row of its view: text that is shown on a condition."""
 
     pieces: tuple[str | Shown, ...]
@@ -111,7 +111,7 @@ class Rules(Record):
     names: Formulas  # the `names` that the rules share
     target: Formula | None  # of a roll with no `vs`
     outcomes: tuple[Outcome, ...]  # from the worst
-    details: tuple[Phrase, ...]  # that may be said beside a verdict, such as a glitch
+    details: tuple[GameText, ...]  # that may be said beside a verdict, such as a glitch
     bonuses: tuple[BonusRule, ...]  # that are tried in turn. With none, a `+2` goes to the total
     rerolls: Mapping[str, RerollRule]  # by their words. A plain `reroll` is the first
     formulas: tuple[Formula, ...]  # all the notation in the fields above
@@ -125,7 +125,7 @@ class Rules(Record):
 class Display(Record):
     """How a game's own roll is shown."""
 
-    view: tuple[Phrase, ...]
+    view: tuple[GameText, ...]
     members: Mapping[str, tuple[str, ...]]  # what each member of a named group is called
     results: ResultsRule | None
 
@@ -266,6 +266,6 @@ class Game(Record):
         return self.parts.sheet.unrolled
 
 
-def formulas_of(phrases: Iterable[Phrase]) -> list[Formula]:
+def formulas_of(phrases: Iterable[GameText]) -> list[Formula]:
     """All the conditions and terms of some phrases."""
     return [formula for phrase in phrases for formula in phrase.formulas]

@@ -14,7 +14,7 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE
 from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode, kept_dice
 from dice_cli.core.games.formulas import DICE_VIEWS, Formula
-from dice_cli.core.games.game import BonusRule, Game, Outcome, Phrase, Shown, formulas_of
+from dice_cli.core.games.game import BonusRule, Game, GameText, Outcome, Shown, formulas_of
 from dice_cli.core.games.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
@@ -286,7 +286,7 @@ class Judge:
         self.set_totals(context := self.context(inputs), total, target)
         return self.outcome(context)
 
-    def rows_that_hold(self, rows: Iterable[Phrase], context: RollContext) -> Iterator[Phrase]:
+    def rows_that_hold(self, rows: Iterable[GameText], context: RollContext) -> Iterator[GameText]:
         """The rows of the details or the view that apply, less those that read a missing name."""
         for row in rows:
             if all(map(self.rules.can_read, row.formulas)) and self.rules.holds(row.when, context):

@@ -53,7 +53,7 @@ class Section:
 
     def error(self, key: str, problem: str, hint: str | None = None) -> ParseError:
         """The error for a problem with one full key."""
-        hint = hint or "mend it in an editor; the manual shows how a game is written"
+        hint = hint or "fix it in an editor; the manual shows how a game is written"
         return ParseError("INVALID_GAME", f"{self.place_of(key)}: {problem}", hint)
 
     def get(self, key: str, default: _Plain) -> _Plain:

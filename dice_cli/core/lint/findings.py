@@ -24,7 +24,7 @@ Finding = NotationError | Note
 
 def misleading(message: str, span: tuple[int, int], *fix_its: FixIt) -> NotationError:
     """The error for a roll that parses, but whose result nobody could want."""
-    return NotationError("MISLEADING_NOTATION", message, span, fix_its).surely()
+    return NotationError("MISLEADING_NOTATION", message, span, fix_its).with_final_hint()
 
 
 class Subject:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from dice_cli.core import tokens as kind
 from dice_cli.core.diagnostics import messages
@@ -24,6 +24,9 @@ from dice_cli.core.tree.nodes import Node, RolledEntry
 if TYPE_CHECKING:
     from dice_cli.core.parse.symbols import SymbolTable
 
+# How much of a line is parsed: all of it, the rolls after a word such as `odds`, or a command's
+# operand, such as the amount of `hp -= 2d6`.
+Part = Literal["line", "rolls", "operand"]
 _MOST_TRIED = 5  # separators in one comment
 
 
@@ -71,21 +74,26 @@ class ParsedLine:
     """
 
     open_call: OpenCall | None = None
-    is_whole_line = True  # and not the part of it that follows a command's word
 
     def __init__(
-        self, line: str, source: list[Token], symbols: SymbolTable | None, goal: Goal = "roll"
+        self,
+        line: str,
+        source: list[Token],
+        symbols: SymbolTable | None,
+        goal: Goal = "roll",
+        part: Part = "line",
     ) -> None:
+        self.part = part
         self.line, self._symbols, self.goal = line, symbols, goal
         self.statements: list[Statement] = []
         self.tokens: list[Token] = []
         self._declared: list[str] = []
         try:
-            for part, comment in self._parts(source):
-                if self.statements and len(part) == 1:  # a comment by itself is for all before it
+            for run, comment in self._parts(source):
+                if self.statements and len(run) == 1:  # a comment by itself is for all before it
                     for statement in self.statements:
                         statement.comment = statement.comment or comment
-                elif not self._parse(part, comment):
+                elif not self._parse(run, comment):
                     break
         except NotationError as error:
             self.statements = [Statement(None, error, source[-1:], None)]
@@ -115,7 +123,7 @@ class ParsedLine:
 
     def _roll_inside(self, comment: Token) -> int | None:
         """Where a roll starts in a comment, as a second comment shows in `d20 # hit, d8 # harm`."""
-        if not (self._symbols and "#" in comment.text):
+        if self.part == "operand" or not (self._symbols and "#" in comment.text):
             return None
         for text in re.compile(r"(?<=\s#)[^#]+(?=\s#)").finditer(self.line, *comment.span):
             for separator in islice(re.finditer("[,;]", text[0]), _MOST_TRIED):

@@ -119,7 +119,7 @@ def _named_condition(use: Use, scope: Scope) -> Node | None:
 
 def notice_retest(name: str, node: Node, scope: Scope) -> None:
     """Record a macro with dice that a condition tests, and whether it then comes again."""
-    tested = scope.usage.tested
+    tested = scope.noticed.tested
     if scope.frame.game:
         return
     if name in tested:

@@ -78,7 +78,7 @@ def enter_macro(macro: Definition, call: Use, scope: Scope) -> Scope:
     """The scope of a macro's text, with its arguments passed by name."""
     inner, parameters = enter(macro, call, scope), macro.signature.parameters
     if not scope.frame.game:
-        scope.usage.texts[macro.text] = None
+        scope.noticed.texts[macro.text] = None
     if not parameters:
         return inner
     # A name may be the whole key, `@{twice(x)}`, which passes on the caller's own `x`.
@@ -138,7 +138,7 @@ def tree_of(statement: Statement, scope: Scope) -> Node:
         try:
             tree = statement.tree()
         except NotationError as error:
-            if not (error.is_sure or error.example):
+            if not (error.has_final_hint or error.example):
                 _check_words(statement, scope, error.start)
             raise
     except NotationError as error:
@@ -162,7 +162,7 @@ def _check_words(statement: Statement, scope: Scope, before: int) -> None:
             continue
         name = nodes.Name(token.text)._with_origin(Origin(token.span, word=token))
         if isinstance(meaning := meaning_of(name, scope, may_stand_in=not is_called), Definition):
-            scope.usage.games += [meaning.game.name] if meaning.game else []
+            scope.noticed.games += [meaning.game.name] if meaning.game else []
             is_a_term = not meaning.signature.parameters or token.start <= before
             if len(tokens) > 2 and is_a_term and not (is_called or following.kind == ARGUMENT):
                 resolve(name, scope)

@@ -125,7 +125,7 @@ def too_many_nodes(written: Any) -> NotationError:
     """The error for a line that passes the limit at this parsed node."""
     message = f"the notation expands to more than {MAX_NODES:,} numbers, dice and operators"
     hint = "use fewer copies, or split it into shorter rolls"
-    return NotationError("NOTATION_TOO_LONG", message, written.span, hint).surely()
+    return NotationError("NOTATION_TOO_LONG", message, written.span, hint).with_final_hint()
 
 
 def _weight_of(node: Node) -> int:

@@ -33,8 +33,8 @@ _DIE = ParameterType("die")
 def game_roll(definition: Definition, call: Use, scope: Scope) -> GameRoll:
     """The roll that a call of a game stands for."""
     inner, game = calls.enter(definition, call, scope), _spec_of(definition)
-    scope.usage.games.append(game.name)
-    scope.usage.has_games = True
+    scope.noticed.games.append(game.name)
+    scope.noticed.has_games = True
     try:
         given, terms = _arguments(
             definition, call, scope._replace(game=game.name, depth=inner.depth)
@@ -95,7 +95,7 @@ def _check_ranges(game: GameSpec, given: Mapping[str, Node], span: tuple[int, in
         value, allowed = queries.constant(argument), game.range_of(name)
         if value is not None and allowed and (error := allowed.error_for(value)):
             refusal = NotationError(error.code, error.message, span, error.hint or "")
-            raise refusal.surely().locate(None)
+            raise refusal.with_final_hint().locate(None)
 
 
 def _values(definition: Definition, given: Mapping[str, Node], inner: Scope) -> dict[str, Node]:
@@ -144,7 +144,7 @@ def _named_first(
 def whole(written: Node, scope: Scope) -> Node:
     """Resolve a whole roll, a side of `vs` or a body, in which `shoot+1` gives a game its bonus."""
     node = folded_in(scope, resolve(written, scope))
-    if not scope.usage.has_games:
+    if not scope.noticed.has_games:
         return node
     roll, terms = queries.split_sum(node)
     if not (terms and isinstance(roll, GameRoll) and (bonus := _spec_of(roll.recipe).bonus)):

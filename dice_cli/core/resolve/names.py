@@ -59,9 +59,9 @@ def _as_again(use: Use, scope: Scope) -> nodes.Again | None:
 
 def _rung(use: Use, scope: Scope) -> Inlined | None:
     """The number for a word on the ladder of the roll's game."""
-    environment, usage = scope.line.environment, scope.usage
-    by_default = environment.versus_game if usage.has_target else None
-    games = [scope.game, *usage.games, environment.game or by_default]
+    environment, noticed = scope.line.environment, scope.noticed
+    by_default = environment.versus_game if noticed.has_target else None
+    games = [scope.game, *noticed.games, environment.game or by_default]
     return next(filter(None, (_on_ladder(game, use, scope) for game in games if game)), None)
 
 
@@ -69,9 +69,9 @@ def _rung_of_fate(use: Use, scope: Scope) -> Inlined | None:
     """The number for a word on Fate's ladder, which holds only if the roll has Fate dice."""
     games = scope.line.environment.definitions.games
     rung = _on_ladder(games.for_fate_dice, use, scope) if games else None
-    if rung and not scope.usage.unless_fate:
+    if rung and not scope.noticed.unless_fate:
         undefined = messages.undefined(word_of(use), scope.frame.definitions, scope.names)
-        scope.usage.unless_fate = undefined.locate(scope.frame.use)
+        scope.noticed.unless_fate = undefined.locate(scope.frame.use)
     return rung
 
 

@@ -36,9 +36,11 @@ class ArgumentReader:
             raise self._not_a_number(self._type, first)
         return value, []
 
-    @staticmethod
-    def _as_number(expected: ParameterType, term: Node) -> Node | None:
+    def _as_number(self, expected: ParameterType, term: Node) -> Node | None:
         """The count or the sides that a dice term stands for, if it has the expected type."""
+        if isinstance(term, nodes.Label):
+            number = self._as_number(expected, term.target)
+            return number and nodes.with_children(term, [number])
         if expected.kind == "die" and isinstance(term, nodes.Explode) and len(term.children) == 1:
             term = term.target
         if not isinstance(term, nodes.Dice) or any(map(queries.has_dice, term.children)):

@@ -1,6 +1,7 @@
 """The front end's entry points: text to resolved trees, by way of the lexer and the parser.
 
-The functions named `parse` raise a `ParseError` with its hint. The others build no hint.
+A refused line raises a `ParseError` with its hint. `try_parse_line` and `resolve_if_sound` return
+no trees instead, and so skip the search for a hint.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from dice_cli.core.errors import UnfinishedError
 from dice_cli.core.lint import linter
 from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.parse.lexer import tokenize
-from dice_cli.core.parse.statements import ParsedLine
+from dice_cli.core.parse.statements import ParsedLine, Part
 from dice_cli.core.resolve.resolved import ResolvedRoll
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.resolve.symbol_table import EMPTY as EMPTY
@@ -30,13 +31,17 @@ def parse_line(
 
 
 def parse_tokens(
-    line: str, tokens: list[Token], environment: Environment, goal: Goal = "roll"
+    line: str,
+    tokens: list[Token],
+    environment: Environment,
+    goal: Goal = "roll",
+    part: Part = "line",
 ) -> ParsedLine:
     """The unresolved statements among some tokens of a line. An error waits for `resolve`."""
     results = environment.results
     faces = [each.faces for each in results.values() if each.faces] if results else ()
     symbols = Symbols(environment.definitions, results, faces, environment.entries)
-    return ParsedLine(line, tokens, symbols, goal)
+    return ParsedLine(line, tokens, symbols, goal, part)
 
 
 def resolve(parsed: ParsedLine, environment: Environment) -> list[Node]:
@@ -78,7 +83,7 @@ def parse_rule(text: str, results: Mapping[str, ResultType], goal: Goal) -> Node
     return first.tree
 
 
-def read_line(line: str, environment: Environment, goal: Goal = "roll") -> list[Node]:
+def try_parse_line(line: str, environment: Environment, goal: Goal = "roll") -> list[Node]:
     """The tree of each roll of a line, or none at all if it is refused."""
     if len(line) > MAX_LENGTH:
         return []
@@ -112,12 +117,12 @@ def names_of_block(text: str) -> tuple[str, ...]:
 
 
 def explained(error: NotationError, line: str, environment: Environment) -> ParseError:
-    """The error to show for a refused line. Finding its hint may take many more readings."""
+    """The error to show for a refused line. Finding its hint may take many more parses."""
     from dice_cli.core.diagnostics.hints import explain, guess_name
 
     if error.undefined:
         guess_name(error, *error.undefined)
-        is_unknown_word = error.code == "UNEXPECTED_TOKEN" and not error.is_sure
+        is_unknown_word = error.code == "UNEXPECTED_TOKEN" and not error.has_final_hint
         other = error_without_words(line) if is_unknown_word else None
         # A word such as `d` or `d²` is notation gone wrong, and has a more exact cause.
         if other and error.start <= other.start <= error.end and other.code != error.code:
@@ -127,7 +132,7 @@ def explained(error: NotationError, line: str, environment: Environment) -> Pars
         error,
         line,
         definitions,
-        lambda text: bool(read_line(text, environment)),
+        lambda text: bool(try_parse_line(text, environment)),
         has_options=environment.has_options,
     )
     is_unfinished = error.is_unfinished or error.code == "UNEXPECTED_END"

@@ -23,7 +23,7 @@ class ResolvedRoll:
         self.use = use  # of the macro whose text it is
 
 
-class Usage:
+class Noticed:
     """What the resolver has noticed about one roll, for its notes and for the words of ladders."""
 
     has_games = False

@@ -12,7 +12,7 @@ from dice_cli.core.parse.unresolved import Advantage, Copies
 from dice_cli.core.resolve import blocks, calls, capture, checks, expansion, game_rolls, rules
 from dice_cli.core.resolve.capture import Protected
 from dice_cli.core.resolve.names import definition_called
-from dice_cli.core.resolve.resolved import ResolvedRoll, Usage
+from dice_cli.core.resolve.resolved import Noticed, ResolvedRoll
 from dice_cli.core.resolve.scope import Environment, NamedResult, Scope, StatementsOf
 from dice_cli.core.tokens import GAP, NUMBER, Token
 from dice_cli.core.tree import nodes, queries
@@ -40,7 +40,7 @@ class _Rolls:
     def __init__(self, parsed: ParsedLine, scope: Scope) -> None:
         self._line, self._goal = parsed.line, parsed.goal
         self._names_before_dice = names_before_dice(parsed.statements)
-        self._has_several = not parsed.is_whole_line
+        self._has_several = parsed.part != "line"
         # By their keys. Each stays to the end of the line, whichever macro named it.
         self._results = dict(scope.results)
         self._names = {name: name for name in scope.results}
@@ -55,7 +55,7 @@ class _Rolls:
         self._has_several |= len(statements) > 1
         resolved = []
         for statement in statements:
-            scope = scope._replace(usage=Usage(), results=self._results)
+            scope = scope._replace(noticed=Noticed(), results=self._results)
             written, name = calls.tree_of(statement, scope), statement.name
             # Under a name, a macro's own names become longer ones, and so may replace nothing.
             inside = None if name else protected
@@ -119,21 +119,29 @@ class _Rolls:
         whole_line = 0, len(self._line)
         start, end = (tokens[0].start, tokens[-2].end) if self._has_several else whole_line
         sides = written.roll if isinstance(written, Advantage) else written
-        usage = Usage(has_target=isinstance(sides, nodes.Versus))
-        scope = scope._replace(usage=usage, offset=start)
+        noticed = Noticed(has_target=isinstance(sides, nodes.Versus))
+        scope = scope._replace(noticed=noticed, offset=start)
         tree = (blocks.condition if self._goal == "condition" else game_rolls.whole)(written, scope)
         reads = {key: self._results[key] for key in tree.free_names} if self._results else {}
         may_lack_dice = isinstance(scope.line.environment.definitions, StandIns)
-        if usage.unless_fate and not (may_lack_dice or queries.has_fate_dice(tree, reads)):
-            raise usage.unless_fate
+        if noticed.unless_fate and not (may_lack_dice or queries.has_fate_dice(tree, reads)):
+            raise noticed.unless_fate
         called = _called_first(written, scope)
-        retested = next(filter(usage.tested.get, usage.tested), None)
-        clues = Clues(tuple(usage.texts), retested, self._names_before_dice.get(start))
+        retested = next(filter(noticed.tested.get, noticed.tested), None)
+        clues = Clues(tuple(noticed.texts), retested, self._names_before_dice.get(start))
         macro = called.signature.name if called else None
         source = Source(
-            self._line[start:end], comment, None, None, start, reads, usage.has_games, macro, clues
+            self._line[start:end],
+            comment,
+            None,
+            None,
+            start,
+            reads,
+            noticed.has_games,
+            macro,
+            clues,
         )
-        return ResolvedRoll(tree, source, tokens, usage.games[0] if usage.games else None, use)
+        return ResolvedRoll(tree, source, tokens, noticed.games[0] if noticed.games else None, use)
 
 
 def _named_results(rolls: list[ResolvedRoll]) -> dict[str, NamedResult]:
@@ -157,7 +165,7 @@ def _check_neighbours(rolls: Sequence[ResolvedRoll]) -> None:
         before, after = rolls[max(index - 1, 0)], rolls[max(index, 1)]
         if queries.is_numbers_alone(roll.tree) and not roll.source.name:
             error = messages.roll_without_dice(roll.tokens, before.tokens, after.tokens)
-            raise error.surely() if roll.use else error
+            raise error.with_final_hint() if roll.use else error
         if index and before.tokens[-1].kind == GAP and _may_be_drop(before, roll):
             raise messages.drop_or_roll(before.tokens[-1], roll.tokens[0]).locate(roll.use)
 

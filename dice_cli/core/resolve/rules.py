@@ -19,7 +19,7 @@ from dice_cli.core.resolve.expansion import (
     within_depth,
 )
 from dice_cli.core.resolve.names import Use, meaning_of
-from dice_cli.core.resolve.resolved import Usage
+from dice_cli.core.resolve.resolved import Noticed
 from dice_cli.core.resolve.rewrites import bracketed
 from dice_cli.core.resolve.scope import (
     Environment,
@@ -42,14 +42,14 @@ def scope_of_line(environment: Environment, statements_of: StatementsOf) -> Scop
         for name, each in environment.results.items()
     }
     line = Line(environment, statements_of, _RULES)
-    return Scope(line, Usage(), Frame(environment.definitions), names, environment.results)
+    return Scope(line, Noticed(), Frame(environment.definitions), names, environment.results)
 
 
 def _reference(use: Use, scope: Scope) -> Node:
     """The tree that a name or a call stands for."""
     meaning = meaning_of(use, scope)
     if isinstance(meaning, NamedResult):
-        scope.usage.games += [meaning.game] if meaning.game else []
+        scope.noticed.games += [meaning.game] if meaning.game else []
         count_copies(name := nodes.Name(meaning.key), 1, use, scope)
         return placed(name, use, scope)
     if isinstance(meaning, Inlined):

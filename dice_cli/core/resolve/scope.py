@@ -14,7 +14,7 @@ from dice_cli.core.tree.nodes import Again, Node, ResultType, Versus
 
 if TYPE_CHECKING:
     from dice_cli.core.parse.statements import Statement
-    from dice_cli.core.resolve.resolved import Usage
+    from dice_cli.core.resolve.resolved import Noticed
 
 StatementsOf = Callable[[Definition, str], "list[Statement]"]  # of a definition's text or default
 
@@ -106,12 +106,12 @@ class Scope(NamedTuple):
     """
 
     line: Line
-    usage: Usage  # collects what is noticed about the roll
+    noticed: Noticed  # collects what is noticed about the roll
     frame: Frame
     names: Mapping[str, Local]
     results: Mapping[str, ResultType]  # by each key that is in use
     offset: int = 0  # where the roll starts in the line: its spans count from there
     depth: int = 0  # of calls
-    game: str | None = None  # whose arguments or roll these are, which are folded
+    game: str | None = None  # set inside a game's arguments or body, where constants are folded
     is_in_condition: bool = False
     agains: list[Again] | None = None  # collects those of the innermost block, if one is open

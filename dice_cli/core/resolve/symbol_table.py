@@ -128,7 +128,7 @@ def error_without_words(text: str) -> NotationError | None:
 def rolls_of(parsed: ParsedLine, environment: Environment) -> list[ResolvedRoll]:
     """The resolved rolls of a parsed line, or a `NotationError`."""
     first, *others = parsed.statements
-    is_plain = not others and parsed.goal == "roll" and parsed.is_whole_line
+    is_plain = not others and parsed.goal == "roll" and parsed.part == "line"
     if is_plain and (roll := plain_roll(parsed.line, first)):
         return [roll]
     from dice_cli.core.resolve.rolls import rolls_of_line  # a plain roll starts sooner without it

@@ -138,4 +138,4 @@ class PreparedRoll:
 
 def _is_roll(text: str) -> bool:
     """Whether a text parses, whatever its variables may hold."""
-    return bool(reader.read_line(text, Environment(StandIns({}, BUILT_IN))))
+    return bool(reader.try_parse_line(text, Environment(StandIns({}, BUILT_IN))))

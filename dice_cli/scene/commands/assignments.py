@@ -51,10 +51,12 @@ def _counter(parser: LineParser, name: str, operator: str, equals: int) -> Comma
 
 
 def _value(parser: LineParser, equals: int) -> Phrase:
-    """Read a name, its `=`, and the notation that is to be kept under it, with any comment."""
+    """Read a name, its `=`, and the value to store. A roll keeps its comment; a number drops it."""
     parser.name(stop=equals)
     parser.go_to(equals + 1)
     parser.terms(parser.context.for_terms)
+    if not _is_roll(entry_value((value := parser.between(equals + 1)).text)):
+        return value
     start = parser.tokens[equals].end
     text = parser.line[start:].strip()
     start = len(parser.line.rstrip()) - len(text)

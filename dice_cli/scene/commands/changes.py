@@ -12,7 +12,7 @@ from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
-from dice_cli.core.tokens import NUMBER, WORD, Token
+from dice_cli.core.tokens import NAME, NUMBER, WORD, Token, kinds_of
 from dice_cli.core.tree import queries
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, RollAnswer
@@ -31,7 +31,11 @@ _SIGNS = ("+", "-")
 
 
 class ChangeLine(Command):
-    """A change, with the terms that it adds to a side, or with no side the target that it sets."""
+    """`+2`, `vs 3`, `reroll`: a change to a roll that has been made.
+
+    `terms` is any notation in the line, its environment, and the side to add it to. It is a new
+    target if that side is None.
+    """
 
     change: Change
     terms: tuple[ParsedLine, Environment, Side | None] | None = None
@@ -119,11 +123,14 @@ def _opens_a_change(parser: LineParser) -> bool:
     if parser.next.kind in _SIGNS:
         return context.settings.allows_changes and _is_term(parser)
     first = parser.ahead().tokens[:1] if word else []
-    if not (first and first[0].kind == WORD and first[0].span == parser.next.span):
+    is_spend = any(word in game.spends for game in context.games_in_play) if word else False
+    holds_a_colon = kinds_of(first) == [NAME] and parser.peek(1).kind != ":"  # `invoke Boost: Up`
+    is_word = kinds_of(first) == [WORD] and first[0].span == parser.next.span
+    if not (is_word or (holds_a_colon and (is_spend or word == "vs"))):
         return False
     if context.environment.has(parser.next.text) or word in context.settings.games:
         return False
-    is_change = context.topic_of(word) == "changes" and word != "undo"
+    is_change = any(each.word == word and each.changes_a_roll for each in context.commands)
     if not (is_change or _games_with(word, context)):
         return False
     if not context.settings.allows_changes:

@@ -1,4 +1,4 @@
-"""What every command can do, and what it comes to."""
+"""The base class of a scene's commands, and the effects that they yield."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -27,7 +27,10 @@ class Command(Record):
     rolls_dice = False  # and so under `--odds` it is asked for its odds, and not run
 
     def effects(self, context: Context) -> Iterable[Effect]:
-        """What it comes to, or a `RollError`. Each effect is made before the next is asked for."""
+        """Yield its answers and writes, or raise a `RollError`.
+
+        The interpreter commits each effect before it asks for the next.
+        """
         raise NotImplementedError
 
     def check(self, context: Context) -> None:
@@ -40,7 +43,7 @@ class Command(Record):
 
     def odds(self, context: Context) -> Iterable[Event]:
         """The answers that tell its odds, or an error if it has none."""
-        raise errors.malformed("odds", "odds 2d6, odds Zird Lore or odds reroll")
+        raise errors.has_no_odds()
 
 
 class Update(Command):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dice_cli.core import ParseError, Record, quote, to_decimal, visible
+from dice_cli.core import EvaluationError, ParseError, Record, quote, to_decimal, visible
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
@@ -11,7 +11,7 @@ from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult
 from dice_cli.core.tree import nodes
 from dice_cli.scene import errors
-from dice_cli.scene.answers import CounterAnswer
+from dice_cli.scene.answers import CounterAnswer, ErrorAnswer
 from dice_cli.scene.commands.command import Effect, Update
 from dice_cli.scene.context import Context
 from dice_cli.scene.rolls.state import Cost, RollState, state_of_number
@@ -76,7 +76,13 @@ class ChangeCounter(Update):
     def effects(self, context: Context) -> Iterator[Effect]:
         counter, settings = self._counter(context), context.settings
         prepared = self._amount(context)
-        roll = RollResult(prepared, settings.rng, settings.limits, dict(context.results))
+        try:
+            roll = RollResult(prepared, settings.rng, settings.limits, dict(context.results))
+        except EvaluationError as error:
+            yield Effect(
+                [ErrorAnswer(errors.moved(error, prepared.source.start), self.amount.line)]
+            )
+            return
         if not isinstance(amount := roll.total, int):
             problem = f"the amount is {to_decimal(amount)}, which is not whole"
             raise errors.refused(problem, "round it, as in `floor(7/2)`")

@@ -115,7 +115,12 @@ class LineParser(Cursor):
     def ahead(self) -> ParsedLine:
         """The rest of the line as rolls, which is what most lines are. It passes no token."""
         if self.index not in self._rolls:
-            self._rolls[self.index] = self._parse(self.context.environment, "roll", None)
+            self._rolls[self.index] = reader.parse_tokens(
+                self.line,
+                self._all[self.index :],
+                self.context.environment,
+                part="rolls" if self.index else "line",
+            )
         return self._rolls[self.index]
 
     def rolls(self) -> ParsedLine:
@@ -128,14 +133,10 @@ class LineParser(Cursor):
         self, environment: Environment, goal: Goal = "roll", stop: int | None = None
     ) -> ParsedLine:
         """Parse the tokens up to an index, or to the end, as notation, and pass none."""
-        self.notation.append(self._parse(environment, goal, stop))
-        return self.notation[-1]
-
-    def _parse(self, environment: Environment, goal: Goal, stop: int | None) -> ParsedLine:
         tokens = self._all[self.index :]
         if stop is not None and stop < len(self.tokens) - 1:
             end = self.between(self.index, stop).end
             tokens = [*self.tokens[self.index : stop], Token(END, "", end, end)]
-        parsed = reader.parse_tokens(self.line, tokens, environment, goal)
-        parsed.is_whole_line = not self.index
+        parsed = reader.parse_tokens(self.line, tokens, environment, goal, "operand")
+        self.notation.append(parsed)
         return parsed

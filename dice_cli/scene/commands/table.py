@@ -31,13 +31,13 @@ from dice_cli.scene.vocabulary import Usage
 class Syntax(Usage):
     """One row of the table. `parse` starts after the word, and may leave the line to later rows."""
 
-    parse: Callable[[LineParser], Command | None]
+    parse: Callable[[LineParser], Command | None] = rolls.parse
 
 
 def _row(
     word: str, topic: str, parse: Callable[[LineParser], Command | None], examples: dict[str, str]
 ) -> Syntax:
-    return Syntax(word, topic, list(examples.items()), parse)
+    return Syntax(word, topic, list(examples.items()), parse is changes.parse_word, parse)
 
 
 # A line's first word picks its row. Failing that, the rows with no word are tried in turn.

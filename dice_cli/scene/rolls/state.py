@@ -124,7 +124,7 @@ class Acceptance(Record):
         return self.judge.rules.tree_of(self.stands)
 
     def holds(self, seen: rule_inputs.RuleInputs, total: Value) -> bool:
-        """Whether new dice with this inputs and this total count."""
+        """Whether the game accepts the new dice, given what its rules see and the total."""
         self.judge.set_totals(context := self.judge.context(seen), total, self.target)
         for name, value in self.before.items():
             self.judge.set_name(context, name, GivenResult(value))

@@ -16,7 +16,7 @@ from dice_cli.scene.settings import Settings, no_progress
 _Event = TypeVar("_Event", bound=Event)
 _HOPELESS = 1_000  # repeats in a row that all fail, after which the rest are not tried
 # Makes one roll of a line, within the line's budget, and adds it to the names if it has one.
-Roller = Callable[[PreparedRoll, dict[str, RolledNode], LineBudget | None], RollResult]
+RollMaker = Callable[[PreparedRoll, dict[str, RolledNode], LineBudget | None], RollResult]
 
 
 class Turn(Protocol):
@@ -40,7 +40,7 @@ def repeated(turn: Turn, settings: Settings) -> Iterator[Event]:
 
 
 def roll_once(
-    line: str, rolls: Sequence[PreparedRoll], settings: Settings, results: Names, roller: Roller
+    line: str, rolls: Sequence[PreparedRoll], settings: Settings, results: Names, roller: RollMaker
 ) -> list[Answer]:
     """The answer to each roll of a line. If a scene goes on after it, its first error is all."""
     names, budget, answers = dict(results), budget_for(rolls, settings.limits), list[Answer]()

@@ -111,6 +111,7 @@ def _longest(
         text = {LABEL: f"[{token.text}]", VARIABLE: f"@{token.text}"}.get(token.kind, token.text)
         key += " " * (token.spaced and index > start) + text.lower()
         following = tokens[index + 1]
-        if key in named and (following.spaced or not following.text[:1].isalnum()):
+        is_cut = following.kind != LABEL and not following.spaced and following.text[:1].isalnum()
+        if key in named and not is_cut:
             found = named[key], index + 1
     return found

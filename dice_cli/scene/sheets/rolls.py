@@ -17,9 +17,10 @@ from dice_cli.core.macros import Definition, ParameterType
 from dice_cli.core.parse.statements import ParsedLine, Statement
 from dice_cli.core.parse.unresolved import Advantage, Apply, Argument, Copies, EntryRoll
 from dice_cli.core.resolve import rewrites
-from dice_cli.core.tokens import ENTRY, VARIABLE, WORD, Token, shortest_reference
+from dice_cli.core.tokens import ENTRY, LABEL, VARIABLE, WORD, Token, kinds_of, shortest_reference
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, Origin, RolledEntry, SignedTerm
+from dice_cli.scene import errors
 from dice_cli.scene.sheets.model import Entry, Sheet
 from dice_cli.storage.entries import CounterEntry
 
@@ -78,6 +79,8 @@ class EntryRolls:
     def against(self, name: str, vs: Token, parsed: ParsedLine) -> ParsedLine:
         """A parsed entry that follows a `vs`, as the target of the roll that has this name."""
         first, *others = parsed.statements
+        if "vs" in kinds_of(first.tokens):
+            raise errors.two_targets()
         if not first.error:
             tokens = [vs.like(VARIABLE, name), vs.like("vs"), *first.tokens]
             tree = nodes.Versus(_name(name, vs.span), first.tree())
@@ -96,7 +99,7 @@ class EntryRolls:
         first = tokens[2 * kinds[: kinds.index(ENTRY)].count("of")]
         entry = self._entries[first.text] if first.kind == ENTRY else None
         if entry and self.is_shown(entry):
-            if vs and tokens[vs - 1] is first:
+            if vs and [each for each in tokens[:vs] if each.kind != LABEL][-1] is first:
                 raise self._only_shown(entry, first)
             entry = None
         is_side = self._is_call(left) if entry else self._is_earlier_side(statement, left)
@@ -208,7 +211,7 @@ class EntryRolls:
 
 
 def _error(code: Code, message: str, where: Token, hint: str) -> NotationError:
-    return NotationError(code, message, where, hint).surely()
+    return NotationError(code, message, where, hint).with_final_hint()
 
 
 def _title(entry: Entry) -> RolledEntry:
