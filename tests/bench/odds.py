@@ -69,6 +69,7 @@ POOLS_THAT_MEET = {
     _AGAINST.format(6, 4, 6): _FROM_THE_TOP.format(6, 4, 6),
     _AGAINST.format(10, 10, 10): _FROM_THE_TOP.format(10, 10, 10),
 }
+OUR_IMPORTS = "from dice_cli import odds; import dice_cli.core.resolve.rolls"  # loaded on demand
 PEERS_IMPORTS = (
     "from icepool import Again, MultisetEvaluator, UnsupportedOrder, Vector, d, map" + _EVALUATOR
 )
@@ -98,7 +99,7 @@ def compared(rolls, each_at_least, mean_at_least):
     runs = {ours: [] for ours in rolls}
     for _ in range(40):  # all take turns, so that no busy spell covers all the runs of one
         for ours, theirs in rolls.items():
-            own = first_call("from dice_cli import odds", f"odds({ours!r}).mean")
+            own = first_call(OUR_IMPORTS, f"odds({ours!r}).mean")
             peer = first_call(PEERS_IMPORTS, f"({theirs}).mean()")
             runs[ours].append((own, peer))
     ratios = []

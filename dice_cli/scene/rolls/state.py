@@ -206,7 +206,8 @@ def state_of_number(number: Value, name: str | None) -> RollState:
 
 def shown(state: RollState) -> RollState:
     """A roll that can be shown, or an error. A user's game may fail only when it is asked."""
-    markdown_of(state.result)
+    if state.prepared.judge or state.prepared.source.has_games:
+        markdown_of(state.result)
     return state
 
 
