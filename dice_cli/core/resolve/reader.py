@@ -54,6 +54,8 @@ def resolve(parsed: ParsedLine, environment: Environment) -> list[Node]:
 
 def resolve_if_sound(parsed: ParsedLine, environment: Environment) -> list[Node]:
     """The tree of each roll of a parsed line, or none at all if it is refused."""
+    if parsed.statements[-1].error:
+        return []
     try:
         return [with_source(roll.tree, roll.source) for roll in _resolve(parsed, environment)]
     except NotationError:

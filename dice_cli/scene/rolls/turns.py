@@ -48,6 +48,7 @@ def roll_once(
         try:
             answers.append(RollAnswer(roller(prepared, names, budget)))
         except EvaluationError as error:
+            error.with_traceback(None)  # whose frames would keep all the dice alive
             if error.code == "LINE_LIMIT_EXCEEDED":
                 return [ErrorAnswer(error.at((0, len(line))), line)]
             answers.append(ErrorAnswer(error, prepared.source.notation))
