@@ -19,7 +19,7 @@ from dice_cli.core.results.breakdown import (
     face_text,
 )
 from dice_cli.core.tree import nodes
-from dice_cli.formatter.layout import BREAK, INDENT, JOINT, ROW_BREAK, words
+from dice_cli.formatter.layout import BREAK, INDENT, JOINT, ROW_BREAK, TIE, words
 from dice_cli.formatter.screen import Screen
 
 _LARGEST_WHOLE_POOL = 120
@@ -128,13 +128,13 @@ class SideView:
         old_tiles = (
             [die.replaced for die in shown if die.replaced] if are_tiles and not dropped else []
         )
-        for old in old_tiles:
-            yield from (BREAK, self._die(old, dropped=True, exploded=False))
+        for index, old in enumerate(old_tiles):
+            yield from (_before_tile(index), self._die(old, dropped=True, exploded=False))
         yield from (BREAK, Text(self._arrow, "aside")) if old_tiles else ()
         yield from (BREAK, Text(opener, punctuation))
         for index, links in enumerate(_chains(shown)):
             if index:
-                yield from (Text(comma, punctuation), BREAK)
+                yield from (Text(comma, punctuation), _before_tile(index) if are_tiles else BREAK)
             yield from self._chain(links, dropped=dropped)
         if rest := len(dice) - len(shown):
             yield from (BREAK, Text(f"{self._ellipsis} {rest:,} more", punctuation))
@@ -142,7 +142,7 @@ class SideView:
         values = [die.value for die in dice if die.kept and not dropped]
         if are_tiles and values in ([1] * _A_FATE_HAND, [-1] * _A_FATE_HAND):
             word, style = ("(best)", "good") if values[0] > 0 else ("(worst)", "bad")
-            yield from (BREAK, Text(self._glyph("★★", word), style))
+            yield from (TIE, Text(self._glyph("★★", word), style))
 
     def _chain(self, links: Sequence[RolledDie], *, dropped: bool) -> Iterator[Text]:
         """Yield a die and those that its explosion added, in one highlight."""
@@ -188,6 +188,11 @@ class SideView:
         if score > 0:
             return Text(self._glyph("✓", "+"), "good")
         return Text(self._glyph("✗", "x"), "bad") if score else Text()
+
+
+def _before_tile(index: int) -> Text:
+    """The space before a Fate tile. A hand is read at a glance, so lines wrap between hands."""
+    return TIE if index % _A_FATE_HAND else BREAK
 
 
 def _ends_of(loop: LoopPiece) -> list[tuple[int, tuple[Value, list[Piece]]]]:

@@ -11,6 +11,7 @@ INDENT = "  "
 # Places at which a line may wrap, known by their identity. Where it does not, they are their text.
 # It wraps at the first two, which start a new section, rather than at the others.
 WIDE_BREAK, ROW_BREAK, BREAK, JOINT = Text("  "), Text(" "), Text(" "), Text("")
+TIE = Text(" ")  # it wraps here only if the words so tied are too long for any line
 
 
 def fits(line: Sequence[Text], screen: Screen) -> bool:
@@ -31,6 +32,20 @@ def words(text: str, style: str) -> Iterator[Text]:
         yield from (BREAK, Text(word, style)) if index else (Text(word, style),)
 
 
+def _tied(section: list[tuple[Text, Text]], room: int) -> Iterator[tuple[Text, Text]]:
+    """Yield a section's words, with each run of tied ones as one word if that fits the room."""
+    runs: list[list[tuple[Text, Text]]] = []
+    for space, word in section:
+        if space is not TIE:
+            runs.append([])
+        runs[-1].append((space, word))
+    for run in runs:
+        if len(run) > 1 and (joined := TIE.join(word for _, word in run)).cell_len <= room:
+            yield run[0][0], joined
+        else:
+            yield from run
+
+
 def _wrapped(texts: Sequence[Text], width: int) -> Text:
     """Join texts into lines of at most that width, which end only at the breaks."""
     word = Text()
@@ -38,12 +53,12 @@ def _wrapped(texts: Sequence[Text], width: int) -> Text:
     for text in texts:
         if text is WIDE_BREAK or text is ROW_BREAK:
             sections.append([(text, word := Text())])
-        elif text is not BREAK and text is not JOINT:
+        elif text is not BREAK and text is not JOINT and text is not TIE:
             word.append_text(text)
         elif word and not word.plain.endswith("("):
             sections[-1].append((text, word := Text()))
     wrapped, used = Text(), 0
-    for section in sections:
+    for section in (list(_tied(each, width - len(INDENT))) for each in sections):
         whole = sum(len(space) + word.cell_len for space, word in section)
         for index, (space, word) in enumerate(section):
             stays_together = not index and whole <= width - len(INDENT)

@@ -13,7 +13,7 @@ from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult, internals_of
 from dice_cli.core.tree import nodes, queries
 from dice_cli.formatter.dice_view import SideView, tidied
-from dice_cli.formatter.layout import BREAK, INDENT, WIDE_BREAK, draw_lines, fits, words
+from dice_cli.formatter.layout import BREAK, INDENT, TIE, WIDE_BREAK, draw_lines, fits, words
 from dice_cli.formatter.plain import margin_in_units
 from dice_cli.formatter.screen import Screen
 from dice_cli.scene.answers import OddsAnswer
@@ -99,7 +99,7 @@ class _RollView:
     def below(self) -> Iterator[list[Text]]:
         """Yield a line for a roll's several results, and one for a reroll that did not stand."""
         judge = self._prepared.judge if self._judgement else None
-        if results := judge.results_of(self._root) if judge else []:
+        if results := judge.results_of(self._root)[0] if judge else []:
             line = [Text(f"{INDENT}each:", "aside")]
             for total, outcome in results:
                 told = (f" {visible(outcome.name)}", outcome.tone) if outcome else ""
@@ -168,9 +168,11 @@ class _RollView:
 
     def _total(self, side: RolledNode, style: str) -> list[Text]:
         number = to_decimal(side.total)
-        is_worked_out = queries.literal(side.node) is None and not isinstance(side.node, nodes.Name)
-        sign = ("= " * is_worked_out, "aside")
-        return [BREAK, Text.assemble(sign, (f" {number} " if style == "total" else number, style))]
+        total = (f" {number} " if style == "total" else number, style)
+        if isinstance(side.node, nodes.Name):  # which may itself end in a number
+            return [Text(":", "name"), TIE, Text.assemble(total)]
+        sign = ("= " * (queries.literal(side.node) is None), "aside")
+        return [BREAK, Text.assemble(sign, total)]
 
     def _against(self, extras: Sequence[str]) -> Iterator[Text]:
         """Yield `vs` and the target, with its dice if it is rolled."""

@@ -10,6 +10,8 @@ from tests.support.command import ROLL
 
 BOTH = pytest.mark.parametrize("env", [{}, {"NO_COLOR": "1"}], ids=["colour", "NO_COLOR"])
 
+WIDTHS = pytest.mark.parametrize("columns", [80, 50])
+
 
 @pytest.fixture
 def show(terminal):
@@ -199,7 +201,7 @@ def test_the_cells_of_a_grid_are_shaded(show):
         ("6,2", "savage d6 wild=0", "Raise savage: [8 (6→2)] = 8 vs 4"),
         ("9,20", "coc 60", "Hard Success 31 under coc: tens [20], units [9] = 29 vs 60"),
         ("9,4", "attack 7 9 d6", "Hit 4 damage attack: 1d20 [9] + 7 = 16 vs 9, 1d6 [4]"),
-        ("3", "a: d6, b: 1, a vs b", "a: 1d6 [3] = 3 b: 1 Success by 2 a 3 vs b 1"),
+        ("3", "a: d6, b: 1, a vs b", "a: 1d6 [3] = 3 b: 1 Success by 2 a: 3 vs b: 1"),
     ],
 )
 def test_each_number_and_word_is_said_once(show, faces, line, drawn):
@@ -209,6 +211,59 @@ def test_each_number_and_word_is_said_once(show, faces, line, drawn):
 def test_each_shot_has_its_total_and_its_outcome(show):
     seen = show("--faces", "7,2,1,4", "savage d8+1 dice=3")
     assert seen.lines[-1] == "  each:  8 Raise  5 Success  3 Failure"
+
+
+def struck(seen):
+    rows = [seen.screen.buffer[row] for row in range(len(seen.lines))]
+    cells = [row[column] for row in rows for column in range(seen.screen.columns)]
+    return "".join(cell.data for cell in cells if cell.strikethrough).replace(" ", "")
+
+
+@WIDTHS
+@pytest.mark.parametrize(
+    ("faces", "line", "left_out"),
+    [
+        ("7,2,1,4", "savage d8 dice=3", "1"),
+        ("3,2,1,5", "savage d8 dice=3", "1"),
+        ("7,5,4,6,1", "savage d8+1 dice=3 vs 5", "4"),
+        ("7,2,2,4", "savage d8 dice=3", "2"),
+        ("7,5,3,2", "savage d8 dice=3", "Wildd6[2]"),
+        ("7,3,3,3", "savage d8 dice=3", "Wildd6[3]"),
+        ("5,5,5,5", "savage d8 dice=3", "Wildd6[5]"),
+        ("7,2,1", "savage d8 dice=3 wild=0", ""),
+        ("7,4", "savage d8", "Wildd6[4]"),
+        ("7,2,1,4", "5 vs savage d8 dice=3", "Wildd6[4]"),  # a target has only its total
+    ],
+)
+def test_only_the_die_that_gave_no_result_is_struck(show, faces, line, left_out, columns):
+    assert struck(show("-v", "--faces", faces, line, columns=columns)) == left_out
+
+
+def test_the_markdown_strikes_the_same_die(run):
+    done = run("-v", "--faces", "7,2,1,4", "savage d8 dice=3")
+    assert re.findall("~~(.*?)~~", done.stdout) == ["1"]
+
+
+@WIDTHS
+def test_a_hand_of_fate_tiles_stays_on_one_line(show, columns):
+    lines = [f"Zird the Arcane {'I' * size}: 4dF+2 vs 3" for size in range(1, columns - 20, 2)]
+    seen = show("--faces", ",".join(["1,0,-1,1"] * len(lines)), ", ".join(lines), columns=columns)
+    assert seen.text.count("+1  0 -1 +1") == len(lines)
+    assert seen.widest_line <= columns
+
+
+@pytest.mark.parametrize("columns", [80, 50, 10])
+def test_many_fate_tiles_wrap_between_hands_if_a_hand_fits(show, columns):
+    seen = show("-v", "--faces", ",".join(["1"] * 40), "40dF", columns=columns)
+    assert seen.widest_line <= columns
+    assert columns == 10 or all(line.count("+1") % 4 == 0 for line in seen.lines)
+
+
+@WIDTHS
+def test_a_colon_parts_a_name_from_its_total(terminal, columns):
+    seen = terminal(ROLL, "--faces", "0,0,0,0,1,1,0,0", columns=columns).wait_for("roll>")
+    seen.type("Thug 2: fate 2\rZed: fate 1\rThug 2 vs Zed\r")
+    seen.wait_for("Thug 2: 2 Fair vs Zed: 3 Good")
 
 
 @BOTH

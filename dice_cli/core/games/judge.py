@@ -12,7 +12,7 @@ from dice_cli.core.arithmetic import whole_if_so
 from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE
-from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode, kept_dice
+from dice_cli.core.evaluate.rolled import GivenResult, PoolItem, RolledDie, RolledNode, kept_dice
 from dice_cli.core.games.formulas import DICE_VIEWS, Formula
 from dice_cli.core.games.game import BonusRule, Game, GameText, Outcome, Shown, formulas_of
 from dice_cli.core.games.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
@@ -203,23 +203,29 @@ class Judge:
         fitting = (each for each in self.game.bonuses if self.rules.holds(each.when, context))
         return next(fitting, None)
 
-    def results_of(self, root: RolledNode) -> list[tuple[Value, Outcome | None]]:
-        """The total and the outcome of each of a roll's several results, from the highest."""
+    def results_of(
+        self, root: RolledNode
+    ) -> tuple[list[tuple[Value, Outcome | None]], dict[PoolItem, bool]]:
+        """The total and the outcome of each of a roll's several results, from the highest.
+
+        With them comes each die or number that could have given one, and whether it did.
+        """
         rule, rules = self.game.results, self.rules
         if rule is None or not rules.holds(rule.when, context := self.context_of(root)):
-            return []
-        values: list[Value] = []
+            return [], {}
+        items: list[PoolItem] = []
         for each in [
             rules.rolled(formula, context) for formula in rule.of if rules.can_read(formula)
         ]:
-            values += [die.value for die in kept_dice(each, _MOST_RESULTS)] or [each.total]
-        keep = int(rules.rolled(rule.keep, context).total) if rule.keep else len(values)
+            items += kept_dice(each, _MOST_RESULTS) or [PoolItem(each.total)]
+        keep = int(rules.rolled(rule.keep, context).total) if rule.keep else len(items)
         added, target = rules.rolled(rule.adds, context).total, self._stand(root, context).target
         results = []
-        for value in sorted(values, reverse=True)[: min(keep, _MOST_RESULTS)]:
-            self.set_totals(context, value + added, target)
-            results.append((value + added, self.outcome(context)))
-        return results
+        items.sort(key=lambda item: item.value, reverse=True)  # a tie goes to the first listed
+        for item in items[: min(keep, _MOST_RESULTS)]:
+            self.set_totals(context, item.value + added, target)
+            results.append((item.value + added, self.outcome(context)))
+        return results, dict.fromkeys(items, False) | dict.fromkeys(items[:keep], True)
 
     def values_before(self, condition: Formula, root: RolledNode) -> dict[str, Value]:
         """What a reroll's condition reads of a result as `before` and `before.NAME`."""

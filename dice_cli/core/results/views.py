@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from functools import partial
 from itertools import chain, repeat
 
@@ -12,9 +13,11 @@ from dice_cli.core.evaluate import parts
 from dice_cli.core.evaluate.rolled import (
     GivenResult,
     NameUse,
+    PoolItem,
     RolledDie,
     RolledNode,
     Skipped,
+    kept_dice,
     rolled_sides,
 )
 from dice_cli.core.games.catalog import Catalog
@@ -27,6 +30,7 @@ from dice_cli.core.tree import nodes
 from dice_cli.core.tree.queries import holds_dice, is_pool, names_in_pool
 
 _DEEPEST = 40  # levels, past which a name is shown as its total, so that the stack holds
+_MOST_DICE = 100  # that are looked at behind one member of a group
 
 
 def pieces_of_side(root: RolledNode, side: RolledNode, games: Catalog) -> list[Piece]:
@@ -34,12 +38,47 @@ def pieces_of_side(root: RolledNode, side: RolledNode, games: Catalog) -> list[P
     if not isinstance(side.node, nodes.GameRoll):
         return _pieces(_with_views(side, games))
     # The game's name stands before it already.
-    view = _GameView(games, root if side is rolled_sides(root)[0] else side)
-    return (
+    is_left = side is rolled_sides(root)[0]
+    view = _GameView(games, root if is_left else side)
+    pieces = (
         _pieces(_with_added_terms(side, view.as_term(""), games))
         if side.node.added
         else view.pieces()
     )
+    counted = view.counted() if is_left else {}  # a target has only its total
+    return _with_strikes(pieces, counted) if counted else pieces
+
+
+def _with_strikes(pieces: list[Piece], counted: Mapping[PoolItem, bool]) -> list[Piece]:
+    """The same pieces, in which these dice and members are struck just if they did not count."""
+
+    def inside(pieces: list[Piece]) -> list[Piece]:
+        return [changed(piece) for piece in pieces]
+
+    def die_as_counted(die: RolledDie) -> RolledDie:
+        original = die.original or die
+        if counted.get(original, die.kept) == die.kept:
+            return die
+        drawn = copy(die)  # the result's own die stays as it is, for the rules and the JSON
+        drawn.kept, drawn.original = not die.kept, original
+        return drawn
+
+    def changed(piece: Piece) -> Piece:
+        match piece:
+            case PoolPiece():
+                return PoolPiece([die_as_counted(die) for die in piece.dice])
+            case breakdown.MemberPiece():
+                member = copy(piece.member)
+                member.kept = counted.get(piece.member, member.kept)
+                return breakdown.MemberPiece(member, inside(piece.pieces))
+            case breakdown.EitherPiece():
+                return breakdown.EitherPiece(inside(piece.markdown), inside(piece.terminal))
+            case BlockPiece():
+                named = [(name, result, inside(its)) for name, result, its in piece.named]
+                return BlockPiece(named, inside(piece.last))
+        return piece
+
+    return inside(pieces)
 
 
 def _with_views(rolled: RolledNode, games: Catalog) -> RolledNode:
@@ -121,6 +160,30 @@ class _GameView:
         rest = _pieces(self._played(last)) if is_shown else []
         return [BlockPiece(named, rest)] if named else rest
 
+    def counted(self) -> dict[PoolItem, bool]:
+        """For a roll with several results, whether each die and member that could give one did."""
+        if not (self._judge and (items := self._judge.results_of(self._root)[1])):
+            return {}
+        own = set(_own_dice(self._roll))
+        counted: dict[PoolItem, bool] = {}
+        numbers: list[PoolItem] = []  # worked out by a rule, so known only by their values
+        for item, counts in items.items():
+            if isinstance(item, RolledDie) and (die := item.original or item) in own:
+                counted[die] = counts or counted.get(die, False)
+            else:
+                numbers.append(item)
+        for group in named_rolls_of(self._root).values():
+            while group.members and not isinstance(group.node, nodes.Group) and group.children:
+                group = group.children[0]
+            for member, rolled in zip(group.members, group.children, strict=False):
+                dice = [die.original or die for die in kept_dice(rolled, _MOST_DICE)]
+                if known := [counted[die] for die in dice if die in counted]:
+                    counted[member] = any(known)
+                elif same := [each for each in numbers if each.value == member.value]:
+                    numbers.remove(same[0])
+                    counted[member] = items[same[0]]
+        return counted
+
     def _by_the_view(self, judge: Judge) -> list[Piece]:
         context, roll = judge.context_of(self._root), self._roll
         judge.set_name(context, "total", roll.children[-1] if judge.own_names else roll)
@@ -158,6 +221,11 @@ class _GameView:
         while isinstance(rolled.node, nodes.Block) or isinstance(rolled, NameUse):
             rolled = rolled.source if isinstance(rolled, NameUse) else rolled.children[-1]
             self._shown.add(id(rolled))
+        # Of several results the total keeps just one, which is no reason to list them all again.
+        has_results = self._judge and self._judge.game.results
+        is_a_keep = has_results and not all(die.kept for die in rolled.dice)
+        if is_a_keep and all(id(die.original or die) in self._shown for die in rolled.dice):
+            return [to_decimal(rolled.total)]
         if rolled.dice or holds_dice(rolled.node):
             return [PoolPiece(rolled.dice)]
         return _pieces(self._played(rolled))
