@@ -9,7 +9,7 @@ The names in `__all__` are the whole public library. The modules below this one 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 __all__ = [
     "Again",

@@ -99,5 +99,9 @@ def test_command(run_here, folder, case):
             assert_matches(record, expected)
     if "last" in case:
         assert_matches(json.loads(out.splitlines()[-1]), case["last"])
-    if "files" not in case and "--set" not in case["args"]:
+    if sheets := re.findall(r"(?m)^(?:game|sheet) .*", case.get("stdin", "")):
+        for advice in re.findall(r"`([^`]+)`", err):
+            last = run_here(["--scene", "--json"], "\n".join([*sheets, advice]))[1].splitlines()[-1]
+            assert "error" not in json.loads(last)
+    elif "files" not in case and "--set" not in case["args"]:
         assert_advice_parses(err, dict.fromkeys(re.findall(r"(\w+):", " ".join(case["args"])), 1))

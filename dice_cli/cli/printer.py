@@ -161,7 +161,7 @@ class Printer:
         rolled, on_screen = answer.rolled, self.out.is_terminal
         if self.options.json:
             self.output.write_json(answer.to_dict())
-        elif rolled.roll and self._text_of == self._drawn:
+        elif (rolled.roll or rolled.owner) and self._text_of == self._drawn:
             from dice_cli.formatter.sheet_view import draw_row
 
             text = table_view.with_headers(rolled) if on_screen else rolled.text
@@ -174,7 +174,7 @@ class Printer:
             )
             self.out.write("" if rolled.owner else dice)
             self._write(table_view.passed(text, is_terminal=on_screen) + answer.end)
-        self.has_rolled = True
+        self.has_rolled |= not rolled.owner or rolled.roll is not None
         if self._log and (rolled.roll or rolled.rolls):
             add_to_log(self._log, table_view.log_entry(rolled))
         for error, notation in rolled.refused:

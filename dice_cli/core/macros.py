@@ -282,7 +282,9 @@ def overlaid(variables: Variables, newer: Variables) -> Variables:
     """The variables of two files together. A newer one replaces any older one of its name."""
     names = {_name_of(key, value) for key, value in newer.items()} if variables else set()
     return {
-        key: value for key, value in variables.items() if _name_of(key, value) not in names
+        key: value
+        for key, value in variables.items()
+        if (_name_of(key, value) if key.endswith(")") else key) not in names
     } | dict(newer)
 
 

@@ -12,6 +12,7 @@ IDENTIFIER = "<identifier>"  # a whole word, which may be a name or keywords
 LABEL = "<label>"
 VARIABLE = "<variable>"  # a name with its @
 COMMENT = "<comment>"
+TEXT = "<text>"  # in double quotes, as an aspect is. It is no notation
 UNKNOWN = "<unknown>"  # letters that are not notation
 STRAY = "<stray>"  # a character that is not notation
 MALFORMED = "<malformed>"  # a label or an `@{name}` that is empty or not closed

@@ -32,7 +32,7 @@ _STYLES = {
     "good verdict": f"{_DARK_TILE} {_GREEN}",
     "even verdict": f"bold {_LIGHT_TILE} color(214)",
     "bad verdict": f"{_DARK_TILE} {_RED}",
-    **dict.fromkeys(("comment", "clamped"), "italic"),
+    **dict.fromkeys(("comment", "clamped", "aspect"), "italic"),
     "dropped": "strike dim",
     "exploded": f"bold underline {_MAGENTA}",
     "plus": f"{_LIGHT_TILE} color(40)",
@@ -42,7 +42,7 @@ _STYLES = {
     "good symbol": _GREEN,
     "bad symbol": f"italic {_RED}",
     "good": f"bold {_GREEN}",
-    **dict.fromkeys(("bad", "error"), f"bold {_RED}"),
+    **dict.fromkeys(("bad", "error", "red card"), f"bold {_RED}"),
     "note": f"bold {_ORANGE}",
 }
 _THEME = Theme(_STYLES)

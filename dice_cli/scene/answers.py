@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from dice_cli.core import RollError, percent, visible
 from dice_cli.core.results.breakdown import escaped
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
     from dice_cli.core.odds.result import Odds
     from dice_cli.core.results.result import RollResult
+    from dice_cli.scene.sheets.kinds import Kinds
     from dice_cli.scene.sheets.model import Sheet
+    from dice_cli.storage.entries import BoxesEntry
     from dice_cli.tables.roller import RolledText
     from dice_cli.tables.table import Route
 
@@ -161,10 +163,15 @@ class DefinitionAnswer(MessageAnswer):
 
 
 class SheetAnswer(MessageAnswer):
-    """Some sheets, or the entries that a line has set on one."""
+    """Some sheets. A terminal draws them in `full` or `brief` by their `kinds`, or as a `list`."""
 
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
-        self.sheets = sheets
+    def __init__(
+        self,
+        sheets: Sequence[Sheet],
+        kinds: Kinds | None = None,
+        form: Literal["full", "brief", "list"] = "list",
+    ) -> None:
+        self.sheets, self.kinds, self.form = sheets, kinds, form
         lines = [f"{each.name}: {', '.join(map(str, each.entries.values()))}" for each in sheets]
         super().__init__("\n".join(map(visible, lines)))
 
@@ -193,11 +200,12 @@ class CounterAnswer(Answer):
         operator: str = "",
         over: int = 0,
         amount: RollResult | None = None,
+        boxes: BoxesEntry | None = None,
     ) -> None:
         """`names` are any sheet's and its own. The `operator` is a sign, `=` or `undo`."""
         self.counter, self.title = ".".join(names), " ".join(names)
         self.before, self.value, self.max, self.operator = before, value, maximum, operator
-        self.over, self.amount = over, amount
+        self.over, self.amount, self.boxes = over, amount, boxes
 
     @property
     def message(self) -> str:
@@ -209,15 +217,23 @@ class CounterAnswer(Answer):
         return chat.cut(self._line(escaped, self._dice))
 
     @property
+    def step(self) -> int:
+        """The amount of a change that had none typed, such as a spent point."""
+        return abs(self.value - self.before) + self.over
+
+    @property
     def _dice(self) -> str:
         return chat.dice_of(self.amount) if self.amount else ""
 
     def _line(self, safe: Callable[[str], str], dice: str) -> str:
         line = f"{safe(self.title)} = {self.value}" + ("" if self.max is None else f"/{self.max}")
         told = []
-        if self.operator in ("+", "-"):
-            told.append(f"{self.before} {self.operator} {dice or 1}")
-        elif dice or self.operator == "undo":
+        if self.boxes:
+            line = f"{safe(self.title)} = {safe(str(self.boxes))}"
+            told += [f"{self.operator}= {dice or self.step}"] * (self.operator in ("+", "-"))
+        elif self.operator in ("+", "-"):
+            told.append(f"{self.before} {self.operator} {dice or self.step}")
+        elif dice or self.operator:
             told += [dice] if dice and dice != str(self.value) else []
             told.append(f"was {self.before}")
         told += [f"{self.over} over"] if self.over else []
@@ -227,7 +243,8 @@ class CounterAnswer(Answer):
     def to_dict(self) -> dict[str, Any]:
         keys = "counter", "before", "value", "max", "over", "message"
         amount = self.amount and self.amount.to_dict()
-        return {key: getattr(self, key) for key in keys} | {"amount": amount}
+        checked = {"checked": self.boxes.checked} if self.boxes else {}
+        return {key: getattr(self, key) for key in keys} | {"amount": amount} | checked
 
 
 class ErrorAnswer(Answer):

@@ -11,7 +11,7 @@ from dice_cli.core import Record, RollError, Value, visible
 from dice_cli.core.evaluate.rng import NO_DICE, DiceNeeded
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.games.rule_inputs import RuleInputs, StoredResult
-from dice_cli.core.macros import Variables, overlaid
+from dice_cli.core.macros import Definitions, Variables, overlaid
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tree.nodes import ResultType
 from dice_cli.scene import errors
@@ -24,16 +24,17 @@ from dice_cli.scene.rolls.changes import (
     SpendPoint,
     plan_change,
 )
-from dice_cli.scene.rolls.snapshot import LAST, Latest, Snapshot
+from dice_cli.scene.rolls.snapshot import LAST, Contest, Latest, Snapshot
 from dice_cli.scene.rolls.state import Plan, RollState
 from dice_cli.scene.settings import Settings
-from dice_cli.scene.sheets.model import Entry, Sheet, Sheets
-from dice_cli.scene.sheets.rolls import EntryRolls
+from dice_cli.scene.sheets.finder import EntryFinder
+from dice_cli.scene.sheets.kinds import Kinds
+from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, name_key
 from dice_cli.scene.sheets.scopes import SheetScopes
 from dice_cli.scene.sheets.view import SheetView
-from dice_cli.scene.store import GivenKey, LatestKey, RollKey, Store
+from dice_cli.scene.store import ContestKey, GivenKey, LatestKey, RollKey, Store
 from dice_cli.scene.vocabulary import Usage
-from dice_cli.storage.keys import EntryKey, Key, VariableKey
+from dice_cli.storage.keys import EntryKey, Key, KeyedValues, VariableKey
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -47,18 +48,26 @@ class Globals(Record):
     variables: Variables  # without the sheets' entries
     sheets: Sheets
     scopes: SheetScopes
+    kinds: Kinds
 
     @classmethod
     def of(cls, store: Store, settings: Settings, commands: Sequence[Usage]) -> Globals:
         topics = {
-            each.word: each.topic for each in commands if each.word and not each.is_for_prompt
+            each.word: each.topic
+            for each in commands
+            if each.word and each.is_reserved and not each.is_for_prompt
         }
         own = {key.name: value for key, value in VariableKey.all_in(store.data)}
         given = {key.name: value for key, value in GivenKey.all_in(store.data)}
-        stored, hiding = settings.macros.with_variables(own), overlaid(given, settings.variables)
-        sheets = Sheets([*settings.entries.items(), *EntryKey.all_in(store.data)])
-        scopes = SheetScopes(stored, sheets, hiding, frozenset(topics))
-        return cls(commands, topics, overlaid(stored.variables, hiding), sheets, scopes)
+        stored = Definitions(settings.macros.variables, settings.games).with_variables(own)
+        hiding = overlaid(given, settings.variables)
+        entries = [*settings.entries.items(), *EntryKey.all_in(store.data)]
+        game = settings.sheets_game if entries else None
+        sheets = Sheets(entries, game.sheet.points if game else ())
+        reserved = frozenset([*topics, *(game.action_words if game else ())])
+        scopes = SheetScopes(stored, sheets, hiding, reserved)
+        kinds = Kinds(sheets, scopes, settings.sheets_game, settings.games)
+        return cls(commands, topics, overlaid(stored.variables, hiding), sheets, scopes, kinds)
 
 
 class Context:
@@ -75,6 +84,11 @@ class Context:
     def at(self, settings: Settings) -> Context:
         """The scene with its rolls as they are by now, under some settings."""
         return Context(self.store, settings, self._known)
+
+    def after(self, writes: KeyedValues) -> Context:
+        """The scene as it would be after some writes."""
+        store = self.store.after(writes)
+        return Context(store, self.settings, Globals.of(store, self.settings, self.commands))
 
     def topic_of(self, word: str) -> str | None:
         """The help topic of a reserved word, or None for any other word."""
@@ -97,8 +111,7 @@ class Context:
     @property
     def game(self) -> Game | None:
         """The game that rolls the sheets' entries."""
-        name = self.settings.game or self.settings.versus_game
-        return self.settings.games[name] if name else None
+        return self.settings.sheets_game
 
     @property
     def games_in_play(self) -> list[Game]:
@@ -111,20 +124,10 @@ class Context:
     def view(self) -> SheetView:
         reserved, limits = {*self._known.topics, LAST}, self.settings.limits
         game = self.game if self.sheets.by_name else None
+        results, kinds = {*self.store.rolls, LAST}, self._known.kinds
         return SheetView(
-            self.sheets, self.own_sheet, game, self._definitions, reserved, limits, self.is_a_side
+            self.sheets, self.own_sheet, game, self._definitions, reserved, limits, kinds, results
         )
-
-    @cached_property
-    def entries(self) -> EntryRolls:
-        return EntryRolls(self.view, rolls=True)
-
-    def is_a_side(self, name: str) -> bool:
-        """Whether a name's roll is of an entry that the game rolled, which another may oppose."""
-        state, game = self.snapshot.named.get(name), self.game
-        if not (state and game and state.prepared.source.entry):
-            return False
-        return state.prepared.roll.game == game.name
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -135,13 +138,15 @@ class Context:
 
     @cached_property
     def results(self) -> dict[str, RolledNode]:
-        """The result that each name stands for, and the last margin unless a variable hides it."""
-        margins = {
-            word: StoredResult(margin, (), RuleInputs())
-            for word, margin in self.snapshot.latest.margin.items()
+        """The result of each name, and each number of the last roll that no variable hides."""
+        latest, last = self.snapshot.latest, self.snapshot.last
+        own = last.numbers if last and not latest.is_after_table else {}
+        numbers = {
+            word: StoredResult(number, (), RuleInputs())
+            for word, number in {**latest.margin, **own}.items()
             if not self._definitions.has(word)
         }
-        return {**margins, **{name: state.stored for name, state in self.snapshot.named.items()}}
+        return {**numbers, **{name: state.stored for name, state in self.snapshot.named.items()}}
 
     @property
     def totals(self) -> dict[str, Value]:
@@ -164,23 +169,30 @@ class Context:
     @cached_property
     def environment(self) -> Environment:
         """All that a name may stand for in a roll."""
-        plain = self.without_entries
-        return plain._replace(entries=self.entries) if self.sheets.by_name else plain
+        return self._with_entries(self.without_entries, rolls=True)
 
     @cached_property
     def for_terms(self) -> Environment:
         """The same for a bonus or a value, in which `Zird Lore` is a number and is not rolled."""
-        plain = self.without_entries
-        return (
-            plain._replace(entries=EntryRolls(self.view, rolls=False))
-            if self.sheets.by_name
-            else plain
-        )
+        return self._with_entries(self.without_entries, rolls=False)
 
-    @cached_property
-    def for_amounts(self) -> Environment:
-        """The same for a counter's amount, which may be a word of the game's ladder."""
-        return self.for_terms._replace(game=self.game.name if self.game else None)
+    def for_amount(self, sheet: str | None) -> Environment:
+        """The same for an amount, which may use the ladder and the changed sheet's entries."""
+        plain = self.without_entries._replace(game=self.game.name if self.game else None)
+        return self._with_entries(plain, rolls=False, sheet=self.sheets.get(sheet))
+
+    def _with_entries(
+        self, plain: Environment, *, rolls: bool, sheet: Sheet | None = None
+    ) -> Environment:
+        if not self.sheets.by_name:
+            return plain
+        return plain._replace(entries=EntryFinder(self.view, rolls=rolls, sheet=sheet))
+
+    @property
+    def number_words(self) -> set[str]:
+        """The words of the games in play for a roll's numbers, such as `margin` and `raises`."""
+        games = self.games_in_play
+        return {"margin", *(word for each in games for word in (*each.numbers, *_units(each)))}
 
     def _environment_with(self, types: Mapping[str, ResultType]) -> Environment:
         settings = self.settings
@@ -199,7 +211,33 @@ class Context:
             own = change._replace(edits=(first._replace(side="roll"),))
             return plan_change(named, own, context, subject, others)
         is_read = last is not None and any(each is subject.stored for each in last.results.values())
-        return plan_change(subject, change, context, last if is_read else None)
+        return plan_change(subject, change, context, last if is_read else self._contest_of(subject))
+
+    def latest_roll_of(self, sheet: Sheet) -> str | None:
+        """The name of a sheet's latest roll. Of its two sides in one contest, it is the first."""
+        rolls, key = self.store.rolls, name_key(sheet.name)
+        own = [name for name, each in rolls.items() if name_key(each.sheet or "") == key]
+        if (name := max(own, key=lambda each: rolls[each].identity.serial, default=None)) is None:
+            return None
+        contest = self.store.get(ContestKey(name))
+        sides = contest.sides.values() if contest else ()
+        is_opposed = sheet.name in own and (sheet.name, rolls[sheet.name].identity) in sides
+        return sheet.name if is_opposed and (name, rolls[name].identity) in sides else name
+
+    def _contest_of(self, state: RollState) -> RollState | None:
+        """The last verdict on a sheet's roll, whoever typed it, if both sides still stand."""
+        rolls, name = self.store.rolls, state.prepared.source.name
+        if not (name and (contest := self.store.get(ContestKey(name)))):
+            return None
+        sides = contest.sides.items()
+        if any(name not in rolls or rolls[name].identity is not its for _, (name, its) in sides):
+            return None
+        results = {key: rolls[name].stored for key, (name, _) in sides}
+        with suppress(RollError):
+            if state.stored in results.values():
+                plan = Plan(contest.prepared, results, contest.identity)
+                return plan.rolled(NO_DICE, self.settings.limits)
+        return None
 
     def writes_for(self, latest: Latest) -> dict[Key[Any], object]:
         """The writes that remember a line's rolls under their names, and as the player's latest."""
@@ -219,11 +257,10 @@ class Context:
             for name, state in (rolls | named).items()
             if state.identity in related
         }
-        margin = _margin_of(latest.states) or self.snapshot.latest.margin
+        margin = _margin_of(latest.states, self.snapshot.latest.margin)
         kept = latest._replace(versions=versions, margin=margin)
-        return LatestKey(self.player).to(kept) | {
-            RollKey(name): each for name, each in named.items()
-        }
+        writes = LatestKey(self.player).to(kept) | _contests_among(latest.states, rolls | named)
+        return writes | {RollKey(name): each for name, each in named.items()}
 
     def after_table(self, name: str | None) -> dict[Key[Any], object]:
         """The write which remembers that a table was used, and so leaves no roll to change."""
@@ -256,13 +293,33 @@ class Context:
                 results = {**plan.results, **{key: state.stored for key, state in newer.items()}}
                 last = plan._replace(results=results).rolled(NO_DICE, self.settings.limits)
         states = *latest.states[:-1], last
-        return latest._replace(states=states, margin=_margin_of([last]) or latest.margin)
+        return latest._replace(states=states, margin=_margin_of([last], latest.margin))
 
 
-def _margin_of(states: Sequence[RollState]) -> dict[str, Value]:
-    """The margin of the last verdict among some rolls, under each of its names."""
+def _contests_among(
+    states: Sequence[RollState], rolls: Mapping[str, RollState]
+) -> dict[Key[Any], object]:
+    """The writes that remember each verdict on sheets' rolls under the names of those rolls."""
+    writes: dict[Key[Any], object] = {}
+    verdicts = [each for each in states if each.results and not each.fixed and each.result.verdict]
+    names = {each.identity: name for name, each in rolls.items()} if verdicts else {}
+    for state in verdicts:
+        read = {key: getattr(each, "identity", None) for key, each in state.results.items()}
+        sides = {key: (names[its], its) for key, its in read.items() if its in names}
+        for name, _ in sides.values() if len(sides) == len(read) else ():
+            if rolls[name].prepared.source.entry:
+                writes |= ContestKey(name).to(Contest(state.prepared, state.identity, sides))
+    return writes
+
+
+def _margin_of(states: Sequence[RollState], older: Mapping[str, Value]) -> Mapping[str, Value]:
+    """The margin of the last roll that was judged, under each of its names, or else the `older`."""
     for state in reversed(states):
-        if (verdict := state.result.verdict) and verdict.margin is not None:
-            unit = state.prepared.game.margin_unit
-            return dict.fromkeys(["margin", *([unit, f"{unit}s"] if unit else [])], verdict.margin)
-    return {}
+        if (judge := state.prepared.judge) and judge.gives_verdicts:
+            margin = verdict.margin if (verdict := state.result.verdict) else None
+            return {} if margin is None else dict.fromkeys(["margin", *_units(judge.game)], margin)
+    return older
+
+
+def _units(game: Game) -> list[str]:
+    return [game.margin_unit, f"{game.margin_unit}s"] if game.margin_unit else []

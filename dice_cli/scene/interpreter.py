@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dice_cli.core import EvaluationError, RollError
 from dice_cli.core.errors import OperationalError
-from dice_cli.core.macros import Definitions, Variables, replaced_keys
+from dice_cli.core.macros import Variables, replaced_keys
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.resolve import reader
 from dice_cli.scene import errors
@@ -16,13 +16,11 @@ from dice_cli.scene.commands.table import COMMANDS, parse_command
 from dice_cli.scene.context import Context, Globals
 from dice_cli.scene.rolls.turns import within_size
 from dice_cli.scene.settings import Settings
+from dice_cli.scene.sheets.model import MOST_CHARACTERS, MOST_ENTRIES
 from dice_cli.scene.store import GivenKey, Store, saved
 from dice_cli.storage.campaign import Campaign
 from dice_cli.storage.keys import DrawnKey, EntryKey, GameKey, KeyedValues, TableKey
 from dice_cli.storage.macro_file import MacroFile
-
-MOST_ENTRIES = 10_000  # of all sheets
-MOST_CHARACTERS = 1_000_000  # in those and the variables
 
 
 class Interpreter:
@@ -65,10 +63,17 @@ class Interpreter:
         if game := store.get(GameKey()):
             settings = settings._replace(versus_game=game)
         macros, games = settings.macros, settings.games
-        version = store.names_version, macros, settings.variables, games, settings.entries
+        version = (
+            store.names_version,
+            macros,
+            settings.variables,
+            games,
+            settings.entries,
+            settings.game,
+            settings.versus_game,
+        )
         if self._globals is None or self._globals[0] != version:
-            stored = settings._replace(macros=Definitions(macros.variables, games))
-            self._globals = version, Globals.of(store, stored, COMMANDS)
+            self._globals = version, Globals.of(store, settings, COMMANDS)
         return Context(store, settings, self._globals[1])
 
     def execute(self, line: TypedLine, settings: Settings) -> Iterator[Event]:
@@ -109,7 +114,7 @@ class Interpreter:
         }
         if lasting := saved(writes):
             if not is_undo:
-                _check_size(store.data, lasting)
+                _check_size(saved(store.data), lasting)
             if self.campaign:
                 self.campaign.save(lasting, store.last_step(player).order if is_undo else ())
         if is_undo:

@@ -19,6 +19,7 @@ from dice_cli.scene.answers import Answer
 from dice_cli.storage.keys import EntryKey
 
 if TYPE_CHECKING:
+    from dice_cli.core.games.game import Game
     from dice_cli.storage.entries import EntryValue
 
 ReportShare = Callable[[float], None]  # is called with the share of some work that is done
@@ -67,6 +68,12 @@ class Settings(Record):
     @property
     def is_at_prompt(self) -> bool:
         return self.prompt_options is not None
+
+    @property
+    def sheets_game(self) -> Game | None:
+        """The game that rolls the sheets' entries."""
+        name = self.game or self.versus_game
+        return self.games[name] if name else None
 
     def environment(self) -> Environment:
         """The names that a line may use outside a scene."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dice_cli.core.macros import VariableValue, as_notation
 from dice_cli.scene import errors
-from dice_cli.scene.rolls.snapshot import Latest
+from dice_cli.scene.rolls.snapshot import Contest, Latest
 from dice_cli.scene.rolls.state import RollState
 from dice_cli.scene.sheets.model import name_key
 from dice_cli.storage.keys import EntryKey, Held, Key, KeyedValues, SavedKey, VariableKey
@@ -28,6 +28,12 @@ class LatestKey(Key[Latest]):
     """`LatestKey("Ann")`: a player's last rolls. A line with no player has the empty name."""
 
     table = "latest"
+
+
+class ContestKey(Key[Contest]):
+    """`ContestKey("Zird")`: the last verdict on the named roll of a sheet."""
+
+    table = "contests"
 
 
 class GivenKey(Key[VariableValue]):
@@ -74,13 +80,23 @@ class Store:
         """A number that changes with each write to a key, and that an `undo` brings back."""
         return self._versions.get(_folded(key))
 
+    def after(self, writes: KeyedValues) -> "Store":
+        """A copy with some writes made, which has no steps to undo."""
+        other = Store()
+        other.rolls, other.latest, other.data = dict(self.rolls), dict(self.latest), dict(self.data)
+        other._versions, other.next_version = dict(self._versions), self.next_version
+        other._write_anew(writes)
+        return other
+
     def commit(self, writes: KeyedValues, player: str, line: str) -> None:
         """Make a line's changes, as one step that its player can undo."""
         old = {key: self.get(key) for key in writes}
         old_versions = {key: self.version_of(key) for key in writes}
         order = tuple(self.data) if None in saved(writes).values() else ()
         number = self._write_anew(writes)
-        new_versions = {key: self.version_of(key) for key in writes if type(key) is not LatestKey}
+        new_versions = {
+            key: self.version_of(key) for key in writes if type(key) not in (LatestKey, ContestKey)
+        }
         steps = self._steps[player] = self._steps.pop(player, deque(maxlen=MOST_UNDONE))
         steps.append(Step(number, line, old, old_versions, new_versions, order))
         self._drop_idle_players()

@@ -23,6 +23,7 @@ class Usage(Record):
     topic: str  # of `help`
     examples: Sequence[tuple[str, str]]
     changes_a_roll: bool = False
+    is_reserved: bool = True  # else a variable, a roll or a sheet may have its word as a name
 
     @property
     def is_for_prompt(self) -> bool:

@@ -84,7 +84,7 @@ class DrawnKey(SavedKey[tuple[str, ...]]):
     table = "drawn"
 
 
-class LastDealKey(SavedKey[tuple[str, ...]]):
-    """`LastDealKey()`: the cards of the last deal."""
+class RoundKey(SavedKey[tuple[tuple[str, str], ...]]):
+    """`RoundKey()`: each name that the present round of cards was dealt to, with its card."""
 
-    table = "last_deal"
+    table = "round"

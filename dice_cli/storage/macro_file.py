@@ -18,7 +18,7 @@ from dice_cli.storage.keys import (
     EntryKey,
     GameKey,
     Key,
-    LastDealKey,
+    RoundKey,
     TableKey,
     VariableKey,
 )
@@ -35,8 +35,9 @@ _ADVICE = {
     **dict.fromkeys(("sheets", "sheet"), "a sheet goes under [sheets.NAME]"),
     "tables": "named tables go under [tables]",
     "drawn": "drawn rows go under [drawn]",
-    "last_deal": "it is a list of cards in quotes",
+    "round": 'it is a list of names with their cards, as in [["Red", "A♠"]]',
 }
+_NO_ENTRY = 'is not a number, notation in quotes, a text as in ["Sly"], or boxes as in [[1], [2]]'
 _UNTOUCHED = "fix it in an editor; roll has not changed it"
 
 KeyPath = tuple[str, ...]  # the TOML keys under which a value stands
@@ -166,8 +167,10 @@ class MacroFile:
                 key_of = TableKey if key.lower() == TableKey.table else DrawnKey
                 for name, texts in lists.items():
                     self._read_texts(key_of(name), [texts] if type(texts) is str else texts)
-            case "last_deal", list(cards):
-                self._read_texts(LastDealKey(), cards)
+            case "round", list(hands) if all(map(_is_hand, hands)):
+                self.values |= RoundKey().to(tuple(map(tuple, hands)))
+            case "last_deal", list():
+                pass  # format 5 kept it to find a Joker, which the drawn cards tell too
             case _:
                 return _ADVICE.get(key.lower(), "macros go under [macros]")
         return None
@@ -182,7 +185,7 @@ class MacroFile:
             self._keys["macros", name] = top_key, *keys
 
     def _read_sheets(self, top_key: str, sheets: dict[str, Any]) -> None:
-        from dice_cli.storage.entries import entry_value  # most files have no sheets
+        from dice_cli.storage.entries import entry_value, listed_value  # most files have no sheets
 
         seen = set()
         for sheet, entries in sheets.items():
@@ -192,12 +195,14 @@ class MacroFile:
             for keys, value in _flattened(entries):
                 entry = ".".join(keys)
                 name, folded = quote(f"{sheet}.{entry}"), (sheet.lower(), entry.lower())
+                held = entry_value(value) if _is_number_or_text(value) else None
+                held = listed_value(value) if isinstance(value, list) else held
                 if folded in seen:
                     self._fault(keys[-1], f"{name} stands twice, in any letter case", sheet)
-                elif not _is_number_or_text(value):
-                    self._fault(keys[-1], f"{name} is neither a number nor text in quotes", sheet)
+                elif held is None:
+                    self._fault(keys[-1], f"{name} {_NO_ENTRY}", sheet)
                 else:
-                    self.values |= EntryKey(sheet, entry).to(entry_value(value))
+                    self.values |= EntryKey(sheet, entry).to(held)
                     self._keys["sheets", sheet, entry] = top_key, sheet, *keys
                 seen.add(folded)
 
@@ -257,6 +262,10 @@ def _flattened(table: dict[str, Any], outer: KeyPath = ()) -> Iterator[tuple[Key
 
 def _is_number_or_text(value: object) -> bool:
     return type(value) in (str, int) or (type(value) is float and math.isfinite(value))
+
+
+def _is_hand(value: object) -> bool:
+    return isinstance(value, list) and list(map(type, value)) == [str, str]
 
 
 def _may_be_notation(name: str) -> bool:

@@ -40,11 +40,11 @@ class RolledText(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         rolls = [each.to_dict() for each in self.rolls]
-        if self.roll is None:
+        if not (self.roll or self.owner):
             return {"text": self.text, "rolls": rolls}
         about = {"table": self.name or None, "text": self.text}
         about |= {"name": self.owner} if self.owner else {}
-        return {**about, "roll": self.roll.to_dict(), "rolls": rolls}
+        return {**about, "roll": self.roll and self.roll.to_dict(), "rolls": rolls}
 
 
 class TextRoller:

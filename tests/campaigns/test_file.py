@@ -148,6 +148,64 @@ def test_a_file_of_an_earlier_format_opens_whole(play, run, file, number):
     assert file.read_text().startswith(text)
 
 
+FORMAT_5 = """\
+game = "fate"  # since March
+last_deal = ["Black Joker", "2♦"]
+
+[sheets.Zird]
+Lore = 4
+"fate points" = 3  # spend them!
+stress = "1/3"
+zap = "2d6+Lore"
+gear.rope = 2
+mild.text = 1
+
+[sheets.Order]
+Fight = 3
+wounds = -1
+fp = -1
+physical = "1/2/3"
+
+[sheets.Table]
+"In the Shadows" = 2
+
+[macros]
+hp = 20
+copy = "d1+4"
+
+[drawn]
+cards = ["Black Joker", "2♦"]
+"""
+
+
+def test_a_campaign_of_format_5_with_hand_edits_opens_whole_and_plays_on(play, file):
+    file.write_text(FORMAT_5, encoding="utf-8")
+    assert (shown := play(stdin="sheet\nlist\ncopy\n")).stderr == ""
+    assert shown.stdout.splitlines() == [
+        "Zird: Lore 4, fate points 3, stress 1/3, zap 2d6+Lore, gear.rope 2, mild.text 1",
+        "Order: Fight 3, wounds -1, fp -1, physical 1/2/3",
+        *("Table: In the Shadows 2", "hp   = 20", "copy = d1+4", "5"),
+    ]
+    lines = ["Zird Lore vs Order Fight", "invoke Old Friend", "compel Order", "end scene"]
+    lines += ['sheet Table: "In the Shadows" 2', "sheet Zird: mental [1][2]", "Zird mental += 2"]
+    done = play(stdin="\n".join([*lines, "deal Zird, Order"]))
+    assert (done.returncode, done.stderr) == (0, "note: line 8: shuffled first, after a Joker\n")
+    text = file.read_text(encoding="utf-8")
+    for piece in ("# since March", '"fate points" = 2  # spend them!', "gear.rope = 2", "fp = 0"):
+        assert piece in text
+    assert '"In the Shadows" = [2]' in text
+    assert 'mental = [[1], [2, "x"]]' in text
+    assert (
+        play(stdin="forget Order\norder").stdout.splitlines()[1:] == done.stdout.splitlines()[-2:]
+    )
+
+
+@pytest.mark.parametrize("value", ["[1, 2, 3]", "[[0]]", '[[1, "y"]]', '["a", -1]', '["a", "b"]'])
+def test_an_array_that_is_no_boxes_and_no_text_is_reported(play, file, value):
+    file.write_text(f"[sheets.Zird]\nphysical = {value}\n")
+    assert "line 2: 'Zird.physical' is not a number" in play("d6").stderr
+
+
 def test_a_campaign_lies_on_top_of_the_macro_file_which_stays(play, run, folder):
     (folder / "party.toml").write_text(party := "[macros]\nhp = 9\n[sheets.zird]\nWill = 2\n")
     lines = "hp -= 1\nZird Will += Zird Lore\nforget Zird\nZird.Will + zird.Will\nsheet zird\n"
@@ -197,7 +255,7 @@ def test_the_prompt_warns_once_saves_and_comes_back(terminal, file):
     assert file.read_text() == FILE
     prompt = terminal(ROLL, "--campaign", "new.toml").wait_for("roll>")
     prompt.type("Og\r")
-    assert "Og:  stress 1/2 ■ □" in prompt.wait_for("■").text
+    assert "  stress  1/2 ■ □" in prompt.wait_for("■").text
 
 
 def test_the_manuals_bot_plays_in_a_mock_chat(run, folder):

@@ -155,7 +155,7 @@ def test_the_margin_outlasts_a_roll_with_no_verdict_and_gives_way_to_a_variable(
 
 
 def test_an_invoke_takes_a_free_one_first_and_labels_its_bonus():
-    scene = scene_of([*FATE, "sheet Table: Wizard for Hire 1", "Zird Lore vs Og Will"])
+    scene = scene_of([*FATE, 'sheet Table: "Wizard for Hire" 1', "Zird Lore vs Og Will"])
     paid = [scene.execute("invoke wizard for hire")[0].counter for _ in range(2)]
     assert paid == ["Table.Wizard for Hire", "Zird.fate"]
     assert scene.play("invoke Big [and] Mean for og")[0].labels == {"Big (and) Mean": 2}
@@ -294,7 +294,7 @@ def test_the_margin_is_that_of_a_lines_last_verdict():
 
 
 def test_the_rollers_own_free_invoke_is_spent_first():
-    scene = scene_of([*FATE, "sheet Zird: On Fire 1", "sheet Og: On Fire 1", "Og Fight"])
+    scene = scene_of([*FATE, 'sheet Zird: "On Fire" 1', 'sheet Og: "On Fire" 1', "Og Fight"])
     assert scene.execute("invoke On Fire")[0].counter == "Og.On Fire"
 
 

@@ -13,7 +13,7 @@ PLAYERS = ["Zird", "og", "d4rk", None]
 WORDS = {
     "sheet": st.sampled_from(["Zird", "zird", "Og", "Old Mill"]),
     "entry": st.sampled_from(["Lore", "lore", "stress", "fate", "On Fire", "bennies"]),
-    "value": st.sampled_from(["2", "-1", "1/3", "d8", "Good"]),
+    "value": st.sampled_from(["2", "-1", "1/3", "d8", "Good", "[1][2]", '"Ow" 1', '""']),
     "amount": st.sampled_from(["1", "d4", "margin", "-1"]),
     "game": st.sampled_from(["fate", "savage"]),
 }
@@ -23,6 +23,8 @@ LINES = [
     *("{entry} += 1", "hp -= {amount}", "forget {sheet}", "forget {sheet} {entry}", "forget hp"),
     *("{sheet} {entry} vs 2", "{sheet} {entry} vs Og Will", "{entry}", "+2", "game {game}"),
     *("invoke", "invoke reroll", "invoke {entry}", "target invoke", "benny"),
+    *("all {entry} = 0", "Zird fate += 1, {sheet} {entry} -= {amount}", "copy {sheet} to Grub"),
+    *("compel {sheet}", "end scene", "refresh", 'sheet {sheet}: "On Fire" 2', "deal", "deal C"),
     *("draw 20 cards", "deal A, B", "shuffle cards", "undo", "undo"),
 ]
 lines = st.builds(str.format_map, st.sampled_from(LINES), st.fixed_dictionaries(WORDS))

@@ -27,7 +27,7 @@ def test_listing_and_searching_the_games_compiles_no_rule(monkeypatch):
 def test_the_names_in_a_games_rules_load_no_other_game():
     games = Catalog()
     game = games["savage"]
-    assert "wounds" in game.unrolled_entries
+    assert "wounds" in game.sheet.unrolled
     assert game.display.view
     assert list(games._games) == ["savage"]
 
@@ -86,7 +86,7 @@ def test_the_entries_that_a_game_reads_or_spends_are_not_rolled():
         spends={"strain": {"adds": 1, "costs": ["Grit"]}},
         rerolls={"luck": {"costs": ["Luck"]}},
     )
-    assert game.unrolled_entries == {"keep", "harm", "grit", "luck"}
+    assert game.sheet.unrolled == {"keep", "harm", "grit", "luck"}
 
 
 def test_help_is_made_up_where_a_game_has_none():

@@ -216,3 +216,11 @@ def test_a_count_of_the_highest_face_is_exact():
 def test_a_simulation_pays_only_for_the_work_of_its_trials():
     tests = ", ".join(f"(p={a})*(p={b})" for a in range(1, 11) for b in range(a + 1, 11))
     assert odds(f"(p: 10d10, max({tests}))", seed=1).trials > 500
+
+
+@pytest.mark.parametrize("line", ["Red: savage d4, Red+4 vs 4", "Red: savage d4, Red vs 4"])
+def test_a_named_roll_is_judged_by_its_dice(line):
+    from dice_cli import Scene
+
+    verdicts = Scene().execute(f"odds {line}")[-1].odds.verdicts
+    assert float(verdicts["Critical Failure"]) == pytest.approx(1 / 24)

@@ -138,3 +138,66 @@ def test_a_line_is_tokenized_once(line, monkeypatch):
     monkeypatch.setattr(lexer, "tokenize", lambda *args: texts.append(args[0]) or tokenize(*args))
     assert not isinstance(scene.execute(line)[-1], ErrorAnswer)
     assert [text for text in texts if len(text) > 3 and text in line] == [line]
+
+
+def _typed_out(game, writer, entry):
+    """The call of a game that `sheet entry` stands for, or None if it is no rating."""
+    sheet, name = entry
+    value = writer.values[sheet][name]
+    if not writer.is_rating(name):
+        return None
+    extras = {"Red": " -1", "Orc": " wild=0", "V": " hunger=2"}
+    return f"{game} {value}{extras.get(sheet, '')}"
+
+
+def _odds(scene, line):
+    (*_, answer) = scene.execute(f"odds {line}")
+    if isinstance(answer, ErrorAnswer):
+        return None
+    return answer.odds.mean, answer.odds.verdicts
+
+
+@pytest.mark.parametrize("game", [name for name in GAMES if GAMES[name].get("needs_dice", True)])
+def test_a_sheets_roll_has_the_odds_of_the_games_roll_typed_out(game):
+    writer, scene = SceneWriter(chooser := random.Random(game), game), Scene(seed=7)
+    list(map(scene.execute, writer.opening))
+    entries = [(sheet, name) for sheet, values in writer.values.items() for name in values]
+    rolls = {" ".join(each): full for each in entries if (full := _typed_out(game, writer, each))}
+    has_target = re.search(
+        "margin|target", str([GAMES[game]["outcomes"], GAMES[game].get("names")])
+    )
+    for form in ("{0}", "{0} vs 3", "{0} +1 vs 2", "{0} vs {1}", "{2} vs {1} +1", "2 vs {1}"):
+        first, second = chooser.choices(list(rolls), k=2)
+        line = form.format(first, second, rolls[first])
+        full = form.format(rolls[first], rolls[second], rolls[first])
+        if has_target is None and "{1}" in form:
+            continue
+        if (expected := _odds(scene, full)) is not None:
+            mean, verdicts = _odds(scene, line) or pytest.fail(f"{line} is refused")
+            assert mean == pytest.approx(expected[0]), line
+            assert verdicts == pytest.approx(expected[1]), line
+
+
+def _entries(scene):
+    sheets = scene.execute("sheet")[0].to_dict().get("sheets", {})
+    return {(sheet, name): value for sheet in sheets for name, value in sheets[sheet].items()}
+
+
+@every_game
+def test_a_line_changes_only_what_it_names_and_the_point_that_it_spends(game):
+    writer, scene = SceneWriter(random.Random(game), game), Scene(seed=7)
+    list(map(scene.execute, writer.opening))
+    by_action = {"compel": {"fate"}, "end": {"stress", "physical"}}
+    for line in (writer.line() for _ in range(200)):
+        if line == "undo" or line.startswith("forget"):
+            continue
+        before, _, after = _entries(scene), scene.execute(line), _entries(scene)
+        changed = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
+        if re.search(r"\b(invoke|benny|reroll)\b", line) and changed:
+            ((sheet, name),) = changed
+            assert name in ("fate", "bennies") or name.strip('"') in line, line
+            assert str(after[sheet, name]) in (str(int(before[sheet, name]) - 1), ""), line
+            continue
+        for sheet, name in changed:
+            assert sheet in line or line.startswith(("all ", "end ")), line
+            assert name in line or name in by_action.get(line.split()[0], ()), line

@@ -15,7 +15,7 @@ TABLES = {
     "fate": {
         "Zird": "Lore 4, Will Fair, Spot Hidden 1, fate 3, stress 0/3, zap=2d6+Lore",
         "Og": "Fight 3, Will 1, fate 1, stress 1/2",
-        "Old Tom": "Lore -1, On Fire 2",
+        "Old Tom": 'Lore -1, "On Fire" 2, physical [1][2], mild "", refresh 2, fate 0',
     },
     "savage": {
         "Red": "Fighting d8, Strength d6+1, bennies 2, wounds 1/3, axe=wounds Strength+d6",
@@ -44,7 +44,23 @@ _UPDATES = [
     *("{entry} = d6+1", "{sheet} Luck = 2", "{entry} += {entry}", "forget {entry}", "{entry} 3"),
     *("forget {sheet}", "sheet {sheet}", "{sheet}", "sheet", "sheet New: a 1, b=a+d6 # mine"),
     *("sheet {sheet}: {own} 2", "deal {sheet}, {sheet}", "draw 2", "shuffle", "cards", "list"),
-    *("game", "help sheet", "{sheet} Nothing", "{sheet} Nothing += 1", "sheet X: a", "forget"),
+    *(
+        "game",
+        "help sheet",
+        "all {own} += 1",
+        "{entry} += 1, {entry} = 0",
+        "order",
+        "deal {sheet}",
+        "compel {sheet}",
+        "end scene",
+        "{sheet} invoke",
+        "{entry} = max",
+        "{entry} -1",
+        "{sheet} Nothing",
+        "{sheet} Nothing += 1",
+        "sheet X: a",
+        "forget",
+    ),
 ]
 
 
@@ -66,8 +82,12 @@ _BONUSES = [
 
 def _sheets_for(game):
     """Two sheets with the rating that a game's example has."""
-    rating = re.match(r"\S+ (?:\w+=)?(\S+)", GAMES[game]["example"])[1]
+    rating = (re.findall(r"\b[0-9]+", GAMES[game]["example"]) or [2])[0]
     return {"Kit": f"Aim {rating}, hp 5/9", "Lou": f"Aim {rating}, Wits {rating}, gun=2d6"}
+
+
+_UNROLLED = """fate stress "On Fire" physical mild refresh bennies wounds wild Parry Toughness
+hunger health hp san"""
 
 
 class SceneWriter:
@@ -76,9 +96,17 @@ class SceneWriter:
     def __init__(self, chooser, game):
         self._chooser, self._sheets = chooser, TABLES.get(game) or _sheets_for(game)
         self._example = GAMES[game]["example"]
+        entries = {name: text.split(", ") for name, text in self._sheets.items()}
+        self.values = {  # of the entries that are a name and one word
+            name: dict(each.rsplit(" ", 1) for each in listed if "=" not in each)
+            for name, listed in entries.items()
+        }
         self.words = [*re.findall(r"\w+", GAMES[game].get("parameters", "")), game, *self._sheets]
         self.free_names = [*self._sheets, "Will", "Spot Hidden", "Fighting", "Prowl", "Wits", "Aim"]
         self.opening = [f"game {game}", *(f"sheet {n}: {e}" for n, e in self._sheets.items())]
+
+    def is_rating(self, name):
+        return name not in _UNROLLED
 
     def sheet(self):
         return self._chooser.choice(list(self._sheets))

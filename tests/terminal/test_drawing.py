@@ -305,3 +305,19 @@ def test_the_dice_that_met_are_marked(show, run, function, drawn, rendered):
     arguments = "-v", "--faces", "4,6,4,1,5,4,1", f"{function}(4d6, 3d6)"
     assert " ".join(show(*arguments).text.split()) == f"{function}({drawn}"
     assert run(*arguments).stdout == f"{function}({rendered}\n"
+
+
+@pytest.mark.parametrize("columns", [80, 50])
+def test_a_sheet_is_drawn_by_its_kinds_within_the_screen(terminal, run, columns):
+    stunt = "use Rapport in place of Deceive to create advantages that rest on a lie"
+    entries = f'Will 2, "Wizard for Hire", Lore 4, fate 3, hp [1][2x], stunt "{stunt}", mild ""'
+    run("--campaign", "c.toml", stdin=f"game fate\nsheet Zird: {entries}\n")
+    shown = terminal(ROLL, "--campaign", "c.toml", "Zird", columns=columns).finish()
+    assert shown.widest_line <= columns
+    assert shown.lines[1:7] == [
+        *('  "Wizard for Hire"', "", "  Lore +4 Great   Will +2 Fair", ""),
+        *("  fate   3", "  hp     [1] [2x]"),
+    ]
+    assert shown.lines[8].startswith(" " * 9)
+    brief = terminal(ROLL, "--campaign", "c.toml", "sheet", columns=columns).finish()
+    assert brief.text == "Zird:  fate 3  hp [1] [2x]"

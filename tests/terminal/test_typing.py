@@ -56,8 +56,8 @@ def test_the_odds_stand_under_the_input_and_go_with_enter(prompt):
     ("line", "preview"),
     [
         ("2d6!", "mean 8.4  range 2 and up"),
-        ("invoke", "Tie 100%"),
-        ("invoke reroll", "Fail 81.5%  Tie 12.3%  Succeed 6.2%"),
+        ("invoke", "spends 1 of Zird fate, 0 left  Tie 100%"),
+        ("invoke reroll", "spends 1 of Zird fate, 0 left  Fail 81.5%  Tie 12.3%  Succeed 6.2%"),
         (
             "zird lore vs Zird Lore",
             "Fail 41.6%  Tie 16.9%  Succeed 27.4%  Succeed with Style 14.1%",
@@ -153,6 +153,9 @@ def test_tab_completes_an_entry_and_a_roll(prompt):
         ("--pla", "--player --players"),
         ("d20+smi", "smite"),
         ("inv", "invoke"),
+        ("comp", "compel"),
+        ("end s", "end scene"),
+        ("Zird Sho", "Zird Shoot"),
         ("draw 2 c", "cards"),
     ],
 )

@@ -108,6 +108,13 @@ def _entries(parser: LineParser) -> Iterator[Offer]:
     for at in _last_words(parser) if parser.word_at(0) != "sheet" else ():
         if found := parser.context.view.sheet_at(parser.tokens, at):
             choices = [(entry.name, str(entry.value)) for entry in found[0].entries.values()]
+            defaults = parser.context.view.kinds.defaults.values()
+            is_begun = found[1] < len(parser.tokens) - 1
+            choices += [
+                (name, f"{value}, untrained")
+                for name, value in defaults
+                if is_begun and not found[0].get(name)
+            ]
             is_last = found[1] == len(parser.tokens) - 1
             start = len(parser.line) if is_last else parser.tokens[found[1]].start
             yield from _matching(choices, parser.line, start)
@@ -156,6 +163,9 @@ def _opening_words(context: Context, *, only_with_odds: bool) -> Iterator[tuple[
         yield from (
             (word, f"spend a point for {each.adds:+}") for word, each in game.spends.items()
         )
+    if context.game and not only_with_odds:
+        yield from ((word, each.about) for word, each in context.game.sheet.actions.items())
+        yield "all", "change an entry on every sheet"
     yield from tables_in(context)
 
 

@@ -16,9 +16,11 @@ from dice_cli.core.odds.solver import exact_odds
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.resolve import reader
 from dice_cli.formatter.brief_odds import Chance, compared, in_brief
+from dice_cli.scene.answers import CounterAnswer
 from dice_cli.scene.commands.changes import ChangeLine
 from dice_cli.scene.commands.command import Command
 from dice_cli.scene.commands.odds import AskOdds
+from dice_cli.scene.commands.payments import payment_for
 from dice_cli.scene.commands.rolls import RollLine
 from dice_cli.scene.commands.table import parse_command
 from dice_cli.scene.context import Context
@@ -58,7 +60,10 @@ def preview_of(line: str, context: Context) -> Preview:
 def _chances(command: Command | None, context: Context) -> Iterator[Chance]:
     limits, steps = context.settings.limits, float(costs.PREVIEW_STEPS)
     if isinstance(command, ChangeLine):
-        plan = command.plan(context)
+        payment, plan = payment_for(command.plan(context), context)
+        for spent in payment.answers:
+            if isinstance(spent, CounterAnswer):
+                yield "aside", visible(f"spends 1 of {spent.title},"), f"{spent.value} left"
         yield from in_brief(odds := exact_odds_of_change(plan, limits, steps))
         if plan.last.before and not odds.verdicts and odds.min != odds.max:
             yield from compared(comparison_of(plan.last.before.result, odds))

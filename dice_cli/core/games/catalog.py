@@ -62,6 +62,11 @@ class Catalog:
         """The game that judges any other roll with a target where no game is named."""
         return _defaults()["for_any_roll"]
 
+    @property
+    def fixed_words(self) -> list[str]:
+        """The words that mark a sheet's entry as a fixed number in every game."""
+        return _defaults()["fixed"].split(", ")
+
     def definition(self, name: str, definitions: Definitions) -> Definition | None:
         """The own roll of the game that has this name, if there is such a game and roll."""
         return self[name].definition(definitions) if name in self else None

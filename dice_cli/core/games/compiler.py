@@ -17,7 +17,6 @@ from dice_cli.core.games.game import (
     RerollRule,
     ResultsRule,
     Rules,
-    SheetRule,
     Shown,
     Spend,
     formulas_of,
@@ -39,7 +38,6 @@ _REROLL_KEYS: Keys = {
 }
 _SPEND_KEYS: Keys = {"costs": LIST, "adds": (int,), "rerolls": FLAG}
 _RESULTS_KEYS: Keys = {"of": LIST, "keep": TEXT, "adds": TEXT, "when": TEXT}
-_SHEET_KEYS: Keys = {"parameters": LIST, "adds": TEXT}
 _NUMBER_IN_TEXT, _DICE_IN_TEXT = r"\[\[.*?]]", r"\{\{.*?}}"
 
 
@@ -108,20 +106,15 @@ def compile_display(schema: Schema, signature: Signature, rules: Rules) -> Displ
     return Display(view, members, results)
 
 
-def compile_sheet(
-    schema: Schema, signature: Signature, rules: Rules, spends: Mapping[str, Spend]
-) -> SheetRule:
-    """What the game's own roll takes from a sheet."""
-    table = schema.section("sheet", schema.table("sheet"), _SHEET_KEYS)
-    parameters = table.words("parameters")
-    for name in parameters:
-        check_parameter(schema, table.key("parameters"), name, signature)
-    text = table.text("adds")
-    adds = rules.names.of_entries(table.key("adds"), text) if text else None
-    changes: list[RerollRule | Spend] = [*rules.rerolls.values(), *spends.values()]
-    spent = [name for change in changes for name in change.costs]
-    unrolled = *parameters, *(adds.tree.free_names if adds else ()), *spent
-    return SheetRule(parameters, adds, frozenset(map(str.lower, unrolled)))
+def compile_numbers(schema: Schema, rules: Rules) -> dict[str, Formula]:
+    """The numbers of a roll that a later line may use by name, such as `raises`."""
+    numbers = {}
+    for name, text in schema.texts("numbers").items():
+        key = inner_key("numbers", name)
+        if not name.isidentifier() or reader.is_notation(name):
+            raise schema.error(key, "its name must be one word that is no notation")
+        numbers[name] = rules.names.term(key, text)
+    return numbers
 
 
 def read_spends(schema: Schema) -> dict[str, Spend]:

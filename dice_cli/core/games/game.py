@@ -50,12 +50,30 @@ class Spend(Record):
     rerolls: bool
 
 
+class Action(Record):
+    """A word that stands for changes to a sheet, such as `compel`. Its terms read the entries."""
+
+    about: str
+    is_for_all: bool  # of the sheets, unless one is named
+    adds: Mapping[str, Formula]  # to each of these entries
+    sets: Mapping[str, Formula]
+    clears: tuple[str, ...]  # the boxes, and counters with a maximum, that have one of these words
+
+
 class SheetRule(Record):
-    """What a game reads from a sheet, when one of its entries is rolled."""
+    """How a game reads a sheet. Names of entries are in lower case, apart from the `skills`."""
 
     parameters: tuple[str, ...]  # that are filled from the entries of their names
     adds: Formula | None  # a term, whose names are entries
-    unrolled: frozenset[str]  # those entries and the ones that it spends, in lower case
+    unrolled: frozenset[str]  # those entries and the ones that it spends
+    points: tuple[tuple[str, ...], ...]  # for each thing that it spends, all the names for it
+    never_negative: frozenset[str]
+    fixed: tuple[str, ...]  # words that mark an entry as a number which is never rolled
+    default: str | None  # the value of a skill that a sheet lacks, and another sheet has
+    skills: Mapping[str, str | None]  # that the game lists, each with its own default
+    rolled_by: Mapping[str, tuple[str, ...]]  # other games, with patterns for the ratings they roll
+    damage: str | None  # the game that rolls an entry with dice that is no rating
+    actions: Mapping[str, Action]
 
 
 class ResultsRule(Record):
@@ -151,6 +169,8 @@ class Parts(Protocol):
     @property
     def sheet(self) -> SheetRule: ...
     @property
+    def numbers(self) -> Mapping[str, Formula]: ...
+    @property
     def help(self) -> Mapping[str, str]: ...
 
 
@@ -185,6 +205,8 @@ class Game(Record):
     aliases: Sequence[str]  # other names that players may try for it
     habits: Mapping[str, str]  # our text, by what players type in its place
     change_words: Sequence[str]  # of its rerolls and spends
+    action_words: Sequence[str]
+    cards: Mapping[str, str]  # a reminder for each dealt card whose name has this word
 
     # A catalog loads each game once, and caches are keyed by it.
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -262,8 +284,8 @@ class Game(Record):
         return self.parts.sheet
 
     @property
-    def unrolled_entries(self) -> frozenset[str]:
-        return self.parts.sheet.unrolled
+    def numbers(self) -> Mapping[str, Formula]:
+        return self.parts.numbers
 
 
 def formulas_of(phrases: Iterable[GameText]) -> list[Formula]:

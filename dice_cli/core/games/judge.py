@@ -159,7 +159,8 @@ class Judge:
         for binding in bindings:
             types[binding.name] = queries.type_of(binding.roll, types)
         totals = {name for name in self.own_names if not types[name].is_pool}
-        for formula in (*self.game.formulas, *formulas_of(self.game.display.view)):
+        view = formulas_of(self.game.display.view)
+        for formula in (*self.game.formulas, *view, *self.game.numbers.values()):
             read = totals & formula.tree.free_names
             if read and (names := totals & queries.names_read_as_pools(formula.tree)):
                 problem = f"{quote(min(names))} names a total, and has no dice to read"
@@ -226,6 +227,14 @@ class Judge:
             self.set_totals(context, item.value + added, target)
             results.append((item.value + added, self.outcome(context)))
         return results, dict.fromkeys(items, False) | dict.fromkeys(items[:keep], True)
+
+    def numbers_of(self, root: RolledNode) -> dict[str, Value]:
+        """Those of the game's `numbers` that a result has, such as its `raises`."""
+        formulas = {k: each for k, each in self.game.numbers.items() if self.rules.can_read(each)}
+        if not (formulas and self.can_read):
+            return {}
+        context = self.context_of(root)
+        return {name: self.rules.rolled(each, context).total for name, each in formulas.items()}
 
     def values_before(self, condition: Formula, root: RolledNode) -> dict[str, Value]:
         """What a reroll's condition reads of a result as `before` and `before.NAME`."""

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dice_cli.core import quote
 from dice_cli.core.games import calls, compiler, help_texts
+from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.game import CallSyntax, Display, Game, Rules, SheetRule, Spend
 from dice_cli.core.games.schema import FLAG, LIST, TABLE, TEXT, Keys, Schema
 from dice_cli.core.macros import Chart, Definition, Definitions, GameSpec, Signature
@@ -21,6 +22,7 @@ _KEYS: Keys = {
     **dict.fromkeys(("outcomes", "details"), LIST),
     **dict.fromkeys(("names", "ladder", "faces", "members", "rerolls"), TABLE),
     **dict.fromkeys(("spends", "sheet", "help", "results"), TABLE),
+    **dict.fromkeys(("actions", "numbers", "cards"), TABLE),
     **dict.fromkeys(("charts", "least", "most", "habits", "types"), TABLE),
     **dict.fromkeys(("good", "bad"), LIST),
     "view": (list, str),
@@ -72,6 +74,8 @@ def load_game(name: str, table: object, path: str | None) -> Game:
         aliases=schema.one_or_more("aliases"),
         habits=schema.texts("habits"),
         change_words=[word.lower() for key in ("rerolls", "spends") for word in schema.table(key)],
+        action_words=[word.lower() for word in schema.table("actions")],
+        cards=schema.texts("cards"),
     )
 
 
@@ -106,7 +110,13 @@ class _LazyParts:
 
     @cached_property
     def sheet(self) -> SheetRule:
-        return compiler.compile_sheet(self._schema, self.signature, self.rules, self.spends)
+        from dice_cli.core.games.sheet_rules import compile_sheet  # most rolls have no sheet
+
+        return compile_sheet(self._schema, self.signature, self.rules, self.spends)
+
+    @cached_property
+    def numbers(self) -> Mapping[str, Formula]:
+        return compiler.compile_numbers(self._schema, self.rules)
 
     @cached_property
     def help(self) -> Mapping[str, str]:

@@ -27,16 +27,17 @@ class SeenFace(NamedTuple):
 
 
 class History(NamedTuple):
-    """How one side of a roll has been rerolled."""
+    """How one side of a roll has been rerolled, and what has been spent on it."""
 
     uses: Mapping[str, int] = {}  # how often, by each reroll's word
     first: Sequence[SeenFace] | None = None  # the faces before the first reroll, once there is one
     bonus: Value = 0  # that the latest reroll added to its own attempt
+    paid_for: frozenset[str] = frozenset()  # the aspects for which a point has been paid
 
     def after(self, word: str, side: RolledNode) -> "History":
         """The history once the reroll of this `word` is used on a side as it now stands."""
         first = list(faces_in(side)) if self.first is None else self.first
-        return History({**self.uses, word: self.uses.get(word, 0) + 1}, first, self.bonus)
+        return self._replace(uses={**self.uses, word: self.uses.get(word, 0) + 1}, first=first)
 
 
 class RuleInputs(NamedTuple):

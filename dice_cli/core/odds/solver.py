@@ -158,6 +158,12 @@ class _WholeRoll:
         judge, required = query.roll.judge, RequiredStatistics()
         self._roll, self._target = queries.sides_of(query.roll.tree)
         self._earlier, self._previous = _earlier_of(query)
+        trees = [query.roll.tree, *(each.roll for each in self._earlier)]
+        if self._target and not self._previous:
+            self._roll, self._target = (
+                self._inlined(self._roll, self._target),
+                self._inlined(self._target, self._roll),
+            )
         self._earlier_ids = set(map(id, self._earlier))  # the game doesn't see their dice
         self._named = list(self._earlier)  # the named rolls inside a game's roll are added later
         self._verdicts = self._verdicts_of(judge, query.results, required) if judge else None
@@ -173,18 +179,34 @@ class _WholeRoll:
         self._known = known_results(query.results, required, self._limits)
 
         summarize = self._verdicts.summarize if self._verdicts else None
-        trees = [query.roll.tree, *(each.roll for each in self._earlier)]
         self._engine = Engine(trees, required, summarize, self._limits, query.fixed)
         if not judge:
             read_too = self._target.free_names if self._target else ()
             self._engine.defer(self._named, self._roll, read_too)
+
+    def _inlined(self, side: Node, other: Node) -> Node:
+        """A side of `vs`, or the earlier roll that it names if nothing else reads that roll.
+
+        The sides of `Zird Lore vs Og Will` are then solved apart, and not for each pair of totals.
+        """
+        readers = [other, *(each.roll for each in self._earlier)]
+        if not isinstance(side, nodes.Name) or any(
+            side.name in each.free_names for each in readers
+        ):
+            return side
+        named = next((each for each in self._earlier if each.name == side.name), None)
+        if named is None or named.roll.free_names or isinstance(named.roll, nodes.Versus):
+            return side
+        self._earlier.remove(named)
+        return named.roll
 
     def _verdicts_of(self, judge: Judge, results: Names, required: RequiredStatistics) -> Verdicts:
         """Set up the outcome counter, flattening the game's roll if its rules use its names.
 
         If the left side of `vs` is a name, the rules apply to the roll that the name refers to.
         """
-        name, place = queries.name_against_target(self._prepared.tree), None
+        name = queries.name_against_target(self._prepared.tree)
+        name, place = name if name in self._roll.free_names else None, None
         for index, binding in reversed(list(enumerate(self._named))):
             if name == binding.name:
                 name, place = queries.name_against_target(binding.roll), index

@@ -37,6 +37,7 @@ _TOKEN = re.compile(
     | (?P<label>\[[^][]*]?)
     | (?P<variable>@(?:[^\W\d]\w*(?:\.\w+)*|\{{[^}}]*}}?))
     | (?P<comment>\#[^\r\n]*)
+    | (?P<text>"[^"“”\r\n]*["”]|“[^“”\r\n]*”|[“”„][^"“”\r\n]*["“”])
     | (?P<other>.)
     | \Z)""",
     re.VERBOSE,
@@ -109,6 +110,8 @@ def tokenize_part(line: str, first: int, last: int) -> list[Token]:
             continue
         elif group in ("symbol", "other"):
             token.kind = KIND_OF.get(token.text, STRAY)
+        elif group == "text":
+            token.kind, token.text = tokens.TEXT, line[token.start + 1 : token.end - 1].strip()
         elif group != "comment":
             _unwrap(token, line)
         elif token.spaced or not found:

@@ -163,8 +163,8 @@ class ParsedLine:
 def _check_tokens(tokens: list[Token], line: str) -> None:
     """Refuse a stray character, a broken label or an unclear space, which explain other faults."""
     for token in tokens:
-        if token.kind in (kind.STRAY, ":"):
-            if token.text == "#":
+        if token.kind in (kind.STRAY, kind.TEXT, ":"):
+            if token.kind == kind.STRAY and token.text == "#":
                 raise messages.comment_without_space(token.start)
             raise messages.stray_character(line[token.start], token.start)
         if token.kind == kind.MALFORMED:

@@ -11,9 +11,12 @@ class EntryNames(Protocol):
     """The entries of a scene's sheets, which a line may name in words, as in `Zird Lore`."""
 
     def entry_at(
-        self, tokens: Sequence[Token], index: int, *, opens_roll: bool
+        self, tokens: Sequence[Token], index: int, *, opens_roll: bool, after: str | None
     ) -> tuple[str, int] | None:
-        """The variable of the entry whose words start at `tokens[index]`, and where they end."""
+        """The variable of the entry whose words start at `tokens[index]`, and where they end.
+
+        A term that comes `after` an entry may leave out the sheet of that entry.
+        """
 
     def game_of(self, variable: str) -> Definition | None:
         """The game's roll that takes this entry as its first argument, if there is one."""

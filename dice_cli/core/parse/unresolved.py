@@ -36,6 +36,17 @@ class EntryRoll(Unresolved):
     bonuses: tuple[SignedTerm, ...]
 
 
+class WithSheet(Unresolved):
+    """An entry that is itself a game's roll, as `Riding=savage d8` is, with what its sheet adds.
+
+    The `arguments` fill the parameters that the entry leaves out.
+    """
+
+    roll: Node
+    arguments: tuple[Argument, ...]
+    bonuses: tuple[SignedTerm, ...]
+
+
 class Copies(Unresolved):
     """`6 of 4d6kh3`."""
 

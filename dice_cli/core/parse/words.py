@@ -57,6 +57,8 @@ class WordParser(Parser):
     _conditions = 0  # that an `if` has opened and no `then` has closed
     _has_dice = False  # in the present roll, up to the token at `_searched`
     _searched = 0
+    _first_entry: str | None = None  # of the present side of a roll, up to the token at `_scanned`
+    _scanned = 0
 
     def pull(self) -> None:
         token = self.source[self.position]
@@ -135,7 +137,16 @@ class WordParser(Parser):
         """A sheet's entry that is named in words. The token's text is that of its variable."""
         assert symbols.entries
         opens_roll = previous in tokens.BEFORE_A_ROLL and not (self.brackets or self.call)
-        found = symbols.entries.entry_at(self.source, self.position, opens_roll=opens_roll)
+        for token in self.tokens[self._scanned :]:
+            if token.kind == "vs" or (token.kind in tokens.SEPARATOR and not self.brackets):
+                self._first_entry = None
+            elif token.kind == tokens.ENTRY:
+                self._first_entry = self._first_entry or token.text
+        self._scanned, after = len(self.tokens), self._first_entry
+        is_term = previous in BEFORE_A_TERM and previous not in ("d", ARGUMENT)
+        found = symbols.entries.entry_at(
+            self.source, self.position, opens_roll=opens_roll, after=after if is_term else None
+        )
         return found and Token(tokens.ENTRY, found[0], first.start, found[1], first.spaced)
 
     def _long_name(self, symbols: SymbolTable, first: Token) -> Token | None:

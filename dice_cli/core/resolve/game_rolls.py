@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.macros import Bonus, Definition, GameSpec, ParameterType
-from dice_cli.core.parse.unresolved import Apply
+from dice_cli.core.parse.unresolved import Apply, WithSheet
 from dice_cli.core.resolve import calls, capture, folding, rewrites
 from dice_cli.core.resolve.blocks import named
 from dice_cli.core.resolve.expansion import (
@@ -168,6 +168,22 @@ def versus(written: nodes.Versus, scope: Scope) -> Node:
         is_only_game = not any(queries.has_games(term.roll) for term in terms)
         left = placed_like(with_bonus(roll, None, terms, scope), left) if is_only_game else left
     return rebuilt(written, [left, target], scope)
+
+
+def with_sheet(written: WithSheet, scope: Scope) -> Node:
+    """Resolve an entry that is a game's roll, and give it the arguments and terms of its sheet."""
+    roll, typed = queries.split_sum(whole(written.roll, scope))
+    if isinstance(roll, GameRoll):
+        for argument in written.arguments:
+            if argument.parameter not in _given(roll):
+                call = Apply(roll.game, (argument,), (), are_words=True)._with_origin(
+                    written.origin
+                )
+                given = _arguments(roll.recipe, call, scope)[0][argument.parameter]
+                roll = with_argument(roll, argument.parameter, given, scope)
+        if terms := _resolved_terms(written.bonuses, scope):
+            roll = with_bonus(roll, _spec_of(roll.recipe).bonus, terms, scope)
+    return rewrites.summed(roll, typed)
 
 
 def with_bonus(

@@ -26,8 +26,13 @@ def rolls_of_line(
     parsed: ParsedLine, environment: Environment, statements_of: StatementsOf
 ) -> list[ResolvedRoll]:
     """The rolls of a line, or a `NotationError`. One statement may give several."""
-    entries, scope = environment.entries, rules.scope_of_line(environment, statements_of)
-    statements = entries.lowered(parsed.statements) if entries else parsed.statements
+    if entries := environment.entries:
+        environment = environment._replace(
+            definitions=entries.with_defaults(environment.definitions)
+        )
+    statements, scope = parsed.statements, rules.scope_of_line(environment, statements_of)
+    if entries:
+        statements = entries.lowered(statements, lambda copies: rules.count_of(copies, scope))
     rolls = _Rolls(parsed, scope).of_each(statements, None, scope, frozenset())
     if len(rolls) > 1:
         _check_neighbours(rolls)

@@ -6,7 +6,7 @@ from typing import Any
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.macros import Definition
 from dice_cli.core.parse.parser import unbracketed
-from dice_cli.core.parse.unresolved import Advantage, Apply, Copies, Rewrite, SymbolCount
+from dice_cli.core.parse.unresolved import Advantage, Apply, Copies, Rewrite, SymbolCount, WithSheet
 from dice_cli.core.resolve import blocks, calls, game_rolls, rewrites
 from dice_cli.core.resolve.checks import whole_of, word_of
 from dice_cli.core.resolve.expansion import (
@@ -177,6 +177,7 @@ _RULES: dict[type, Callable[[Any, Scope], Node]] = {
     nodes.If: blocks.conditional,
     nodes.Group: _list,
     nodes.Call: _list,
+    WithSheet: game_rolls.with_sheet,
     Copies: _copies,
     Rewrite: _rewrite,
     SymbolCount: _symbol_count,

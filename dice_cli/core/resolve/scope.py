@@ -14,6 +14,7 @@ from dice_cli.core.tree.nodes import Again, Node, ResultType, Versus
 
 if TYPE_CHECKING:
     from dice_cli.core.parse.statements import Statement
+    from dice_cli.core.parse.unresolved import Copies
     from dice_cli.core.resolve.resolved import Noticed
 
 StatementsOf = Callable[[Definition, str], "list[Statement]"]  # of a definition's text or default
@@ -22,7 +23,12 @@ StatementsOf = Callable[[Definition, str], "list[Statement]"]  # of a definition
 class Entries(EntryNames, Protocol):
     """A scene's sheets, as the resolver uses them."""
 
-    def lowered(self, statements: Sequence[Statement]) -> list[Statement]:
+    def with_defaults(self, definitions: Definitions) -> Definitions:
+        """Some definitions, and a variable for each skill that was named and no sheet has."""
+
+    def lowered(
+        self, statements: Sequence[Statement], count_of: Callable[[Copies], int]
+    ) -> list[Statement]:
         """Parsed statements in which each `EntryRoll` has become a call of its game, or a sum."""
 
 

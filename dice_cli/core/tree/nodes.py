@@ -35,7 +35,7 @@ class Clues(NamedTuple):
 class RolledEntry(NamedTuple):
     """The entry of a sheet that a roll such as `Zird Lore` is for."""
 
-    sheet: str
+    sheet: str | None  # None, with no name, for a plain roll that an entry opposes
     name: str
     is_a_side: bool = False  # of a later roll of its line, whose verdict is the one that counts
 
@@ -63,7 +63,7 @@ class Source(Record):
     @property
     def title(self) -> str | None:
         """What a player sees the roll called: its name, and then any entry."""
-        return f"{self.name} {self.entry.name}" if self.entry else self.name
+        return f"{self.name} {self.entry.name}" if self.entry and self.entry.name else self.name
 
     @property
     def is_a_side(self) -> bool:

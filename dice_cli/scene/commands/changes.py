@@ -12,19 +12,22 @@ from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
-from dice_cli.core.tokens import NAME, NUMBER, WORD, Token, kinds_of
-from dice_cli.core.tree import queries
+from dice_cli.core.tokens import NAME, NUMBER, TEXT, WORD, Token, kinds_of
+from dice_cli.core.tree import nodes, queries
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, RollAnswer
-from dice_cli.scene.commands import counters
 from dice_cli.scene.commands.command import Command, Effect
 from dice_cli.scene.commands.parser import Choices, LineParser, Mark
+from dice_cli.scene.commands.payments import payment_for
 from dice_cli.scene.commands.rolls import RollLine
 from dice_cli.scene.context import Context
 from dice_cli.scene.rolls.changes import Add, Change, Edit, RerollDice, SetTarget, SpendPoint
-from dice_cli.scene.rolls.snapshot import Latest
+from dice_cli.scene.rolls.snapshot import LAST, Latest
 from dice_cli.scene.rolls.state import Plan, RollState, shown
 from dice_cli.scene.rolls.turns import as_remarks
+from dice_cli.scene.sheets.model import Sheet, longest_at
+from dice_cli.scene.sheets.rolls import against
+from dice_cli.storage.entries import TextEntry
 
 _MOST_PICKED = 100  # words, each of which searches all the dice
 _SIGNS = ("+", "-")
@@ -48,14 +51,14 @@ class ChangeLine(Command):
         return context.plan(self.change._replace(edits=edits))
 
     def check(self, context: Context) -> None:
-        counters.payment_for(self.plan(context).cost, context)
+        payment_for(self.plan(context), context)
 
     def saves(self, context: Context) -> bool:
-        return bool(counters.payment_for(self.plan(context).cost, context).writes)
+        return bool(payment_for(self.plan(context), context).effect.writes)
 
     def effects(self, context: Context) -> Iterator[Effect]:
-        plan, snapshot, settings = self.plan(context), context.snapshot, context.settings
-        payment, change = counters.payment_for(plan.cost, context), self.change
+        payment, plan = payment_for(self.plan(context), context)
+        snapshot, settings, change = context.snapshot, context.settings, self.change
         states = list(map(shown, plan.states(settings.rng, settings.limits)))
         behind = snapshot.latest.behind if plan.last.before is snapshot.last else None
         behind = states[0] if plan.before is behind else behind
@@ -96,9 +99,15 @@ def parse_word(parser: LineParser) -> Command | None:
 def parse(parser: LineParser) -> Command | None:
     """The rest of a line as a change, or None if it is a roll of its own."""
     context, start = parser.context, parser.index
-    if not _opens_a_change(parser):
+    name: str | None
+    if sheet := sheet_before_a_word(parser):
+        parser.name(stop=sheet[1])
+        name, stop = _latest_of(sheet[0], context), len(parser.tokens) - 1
+    elif _opens_a_change(parser):
+        name, stop = _subject_named(parser)
+        name = name or _own_roll(parser)
+    else:
         return None
-    name, stop = _subject_named(parser)
     snapshot, text = context.snapshot, parser.between(start).text
     if snapshot.latest.is_after_table and name is None:
         raise errors.after_a_table()
@@ -115,6 +124,36 @@ def parse(parser: LineParser) -> Command | None:
             change, (parser.terms(environment, "roll", stop), environment, None)
         )
     return ChangeLine(change._replace(edits=(_edit_by_word(parser, side, stop, environment),)))
+
+
+def sheet_before_a_word(parser: LineParser) -> tuple[Sheet, int] | None:
+    """The sheet in `Zird invoke` or `Red benny`, and the index of that word."""
+    context = parser.context
+    sheet = context.view.sheet_at(parser.tokens, parser.index) if context.sheets.by_name else None
+    if sheet is None or not context.settings.allows_changes:
+        return None
+    word = parser.word_at(sheet[1])
+    is_word = word == "reroll" or any(word in game.change_words for game in context.games_in_play)
+    is_entry = longest_at(sheet[0].entries, parser.tokens, sheet[1]) is not None
+    return sheet if is_word and not (is_entry and not context.view.kinds.is_points(word)) else None
+
+
+def _latest_of(sheet: Sheet, context: Context) -> str:
+    if (name := context.latest_roll_of(sheet)) is None:
+        raise errors.no_such_name(sheet.name, context.store.rolls, (0, 0))
+    return name
+
+
+def _own_roll(parser: LineParser) -> str | None:
+    """For a player's own `invoke`, their sheet's latest roll, if their last line is not newer."""
+    context, last = parser.context, parser.context.snapshot.last
+    if not (context.own_sheet and parser.word) or context.topic_of(parser.word):
+        return None
+    if (name := context.latest_roll_of(context.own_sheet)) is None:
+        return None
+    own = context.store.rolls[name]
+    is_latest = last is None or own.identity.serial > last.identity.serial
+    return name if is_latest or (last and any(map(own.is_behind, last.results.values()))) else None
 
 
 def _opens_a_change(parser: LineParser) -> bool:
@@ -177,6 +216,9 @@ def _subject_named(parser: LineParser) -> tuple[str | None, int]:
         # An aspect may hold a `for`.
         is_meant = not is_spend or (at == start + 1 and context.sheets.get(name))
         parser.expect(_named_rolls, at + 1)
+        sheet = context.sheets.get(name)
+        if sheet and (latest := context.latest_roll_of(sheet)):
+            name = latest
         if name.lower() in named or is_meant:
             parser.marks += [Mark(*parser.tokens[at].span, "keyword")]
             parser.marks += [Mark(*parser.between(at + 1)[1:], "name")]
@@ -186,17 +228,32 @@ def _subject_named(parser: LineParser) -> tuple[str | None, int]:
             raise errors.no_such_name(name, rolls, parser.between(at)[1:])
     name = macros.bare_name(parser.between(start + 1).text)  # `reroll Zird` needs no `for`
     is_reroll = parser.word not in ("", "vs", "target")
+    name = ((sheet := context.sheets.get(name)) and context.latest_roll_of(sheet)) or name
     return (name, start + 1) if is_reroll and name in rolls else (None, last)
 
 
 def _opposed(parser: LineParser, subject: RollState, stop: int) -> Command | None:
-    """For `vs Og Will` after a sheet's roll, the roll of that entry and the verdict on the two."""
-    context, name = parser.context, subject.prepared.source.name
-    found = context.view.entry_at(parser.tokens, parser.index, may_be_own=False)
-    if not (name and found and context.entries.is_rolled(found[0]) and context.is_a_side(name)):
+    """For `vs Og Will` after a roll, the roll of that entry and the verdict on the two."""
+    context, kinds = parser.context, parser.context.view.kinds
+    found = (
+        context.view.entry_at(parser.tokens, at, may_be_own=False)
+        for at in range(parser.index, stop)
+    )
+    entries = [each[0] for each in found if each] if context.sheets.by_name else []
+    if not any(kinds.of(each) == "rating" or kinds.is_own_roll(each) for each in entries):
         return None
+    left, snapshot = queries.sides_of(subject.prepared.tree)[0], context.snapshot
+    side = snapshot.named_side(subject, "roll") if isinstance(left, nodes.Name) else None
+    name = (side or subject).prepared.source.name
+    name = name if name and snapshot.named.get(name) is (side or subject) else LAST
+    game = subject.prepared.roll.game
+    if snapshot.named.get(name) not in (side, subject) or (
+        game and context.settings.games[game].versus
+    ):
+        hint = "roll both on one line, as in Zird Lore vs Og Will"
+        raise errors.refused("this roll cannot be opposed afterwards", hint)
     parsed = parser.terms(context.environment, "roll", stop)
-    return RollLine(context.entries.against(name, parser.previous, parsed))
+    return RollLine(against(name, parser.previous, parsed))
 
 
 def _edit_by_word(parser: LineParser, side: Side, stop: int, environment: Environment) -> Edit:
@@ -231,8 +288,10 @@ def _spend(parser: LineParser, side: Side, word: str, rest: list[Token]) -> Spen
         picks, stop = (), stop - 1
     if parser.index < stop and parser.next.kind in _SIGNS:
         raise errors.malformed(word, f"{word}, {word} reroll or {word} In the Shadows")
-    aspect = " ".join(parser.name(_aspects, stop).text.split())
-    return SpendPoint(side, word, aspect or None, picks)
+    first, is_quoted = parser.next, parser.next.kind == TEXT and parser.index + 1 == stop
+    typed = parser.name(_aspects, stop).text
+    aspect = " ".join((first.text if is_quoted else typed).split())
+    return SpendPoint(side, word, aspect or None, picks, is_quoted)
 
 
 def _named_rolls(context: Context) -> Choices:
@@ -240,6 +299,10 @@ def _named_rolls(context: Context) -> Choices:
 
 
 def _aspects(context: Context) -> Choices:
-    entries = [each for each in context.sheets.entries if " " in each.name and each.number]
-    aspects = [(each.name, f"{each.number} on {each.sheet}") for each in entries]
+    aspects = [
+        (text, f"{each.number} free, on {each.sheet}" if each.number else f"on {each.sheet}")
+        for each in sorted(context.sheets.entries, key=lambda entry: not entry.number)
+        if isinstance(each.value, TextEntry)
+        and (text := each.name if each.is_aspect else each.value.text)
+    ]
     return [*aspects, ("reroll", "roll the dice again"), ("for", "change another roll")]

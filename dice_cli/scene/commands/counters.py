@@ -5,103 +5,149 @@ from typing import Any
 
 from dice_cli.core import EvaluationError, ParseError, Record, quote, to_decimal, visible
 from dice_cli.core.arithmetic import TOO_LARGE
-from dice_cli.core.parse.statements import ParsedLine
+from dice_cli.core.evaluate.rolled import GivenResult, RolledNode
 from dice_cli.core.resolve import reader
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult
+from dice_cli.core.tokens import ENTRY, WORD, Token
 from dice_cli.core.tree import nodes
 from dice_cli.scene import errors
 from dice_cli.scene.answers import CounterAnswer, ErrorAnswer
 from dice_cli.scene.commands.command import Effect, Update
+from dice_cli.scene.commands.parser import Operand
 from dice_cli.scene.context import Context
-from dice_cli.scene.rolls.state import Cost, RollState, state_of_number
+from dice_cli.scene.rolls.state import RollState, state_of_number
+from dice_cli.scene.sheets import boxes
 from dice_cli.scene.store import GivenKey, RollKey
-from dice_cli.storage.entries import CounterEntry, WholeEntry, entry_value
+from dice_cli.storage.entries import (
+    BoxesEntry,
+    CounterEntry,
+    NumberEntry,
+    TextEntry,
+    WholeEntry,
+    entry_value,
+)
 from dice_cli.storage.keys import EntryKey, Key, KeyedValues, VariableKey
+
+_MAXIMUM = "max"  # in an amount
 
 
 class Counter(Record):
-    """A whole number that a line may change, and the key that it is held under."""
+    """A number that a line may change, and the key that it is held under."""
 
     key: Key[Any]
-    value: int
-    maximum: int | None = None
+    held: NumberEntry
 
-    def set_to(self, wanted: int, operator: str, amount: RollResult | None = None) -> Effect:
-        """Give it a new value. One with a maximum stops at either end."""
-        value = wanted if self.maximum is None else max(min(wanted, self.maximum), 0)
+    def shown(self) -> CounterAnswer:
+        return self.answer(self.held, "")
+
+    def answer(
+        self, new: NumberEntry, operator: str, over: int = 0, amount: RollResult | None = None
+    ) -> CounterAnswer:
+        """The answer that tells of its `new` value."""
+        maximum = new.maximum if isinstance(new, CounterEntry) else None
+        track = new if isinstance(new, BoxesEntry) else None
+        before = self.held.number
+        return CounterAnswer(
+            self.key.names, before, new.number, maximum, operator, over, amount, track
+        )
+
+    def changed(
+        self, operator: str, amount: int, context: Context, roll: RollResult | None = None
+    ) -> Effect:
+        """Apply `+`, `-` or `=` with an amount. A counter with a maximum stops at either end."""
+        held, title = self.held, " ".join(self.key.names)
+        if amount < 0 and (operator != "=" or not isinstance(held, WholeEntry)):
+            hint = "an amount is 0 or more; to go the other way, use += for -= or -= for +="
+            raise errors.refused(f"the amount is {amount}, which is negative", hint)
+        if isinstance(held, BoxesEntry):
+            track, over = boxes.changed(held, operator, amount, title)
+            return Effect([self.answer(track, operator, over, roll)], self._writes(track))
+        wanted = {"+": held.number + amount, "-": held.number - amount, "=": amount}[operator]
+        value = max(min(wanted, held.maximum), 0) if isinstance(held, CounterEntry) else wanted
+        kinds, name = context.view.kinds, self.key.name
+        has_floor = isinstance(self.key, EntryKey) and kinds.is_never_negative(name)
+        lowest = wanted if kinds.is_points(name) else value
+        if lowest < min(held.number, 0) and (has_floor or isinstance(held, TextEntry)):
+            problem = f"{quote(title)} is {held.number}, and cannot go below 0"
+            raise errors.refused(problem, visible(f"to clear it, type {title} = 0"))
         if abs(value) >= TOO_LARGE:
             problem = "the counter grows too large"
             raise errors.CommandError("NUMBER_TOO_LARGE", problem, "set it anew")
-        over, names = abs(wanted - value), self.key.names
-        answer = CounterAnswer(names, self.value, value, self.maximum, operator, over, amount)
-        return Effect([answer], self._writes(value))
+        new = held._replace(number=value)
+        return Effect([self.answer(new, operator, abs(wanted - value), roll)], self._writes(new))
 
-    def _writes(self, value: int) -> KeyedValues:
-        key, maximum = self.key, self.maximum
+    def _writes(self, new: NumberEntry) -> KeyedValues:
+        key = self.key
         if isinstance(key, RollKey):
-            return key.to(state_of_number(value, key.name))
+            return key.to(state_of_number(new.number, key.name))
         if isinstance(key, EntryKey):
-            return key.to(WholeEntry(value) if maximum is None else CounterEntry(value, maximum))
-        return VariableKey(key.name).to(str(value)) | GivenKey(key.name).to(None)
+            return key.to(new)
+        return VariableKey(key.name).to(str(new.number)) | GivenKey(key.name).to(None)
 
 
 def counter_in(key: Key[Any], value: object) -> Counter | None:
     """The counter that a key is with this value, if that is a whole number."""
     if isinstance(key, VariableKey) and isinstance(value, str | int):
-        value = entry_value(value)
-    match value:
-        case WholeEntry(number):
-            return Counter(key, number)
-        case CounterEntry(number, maximum) if isinstance(key, EntryKey):  # elsewhere, a fraction
-            return Counter(key, number, maximum)
-        case RollState(result=RollResult(total=int(total))):
-            return Counter(key, total)
-    return None
+        value = entry_value(value)  # in a variable, `1/2` is a fraction
+        return Counter(key, value) if isinstance(value, WholeEntry) else None
+    if isinstance(value, RollState) and isinstance(total := value.result.total, int):
+        return Counter(key, WholeEntry(total))
+    return Counter(key, value) if isinstance(value, NumberEntry) else None
 
 
 class ChangeCounter(Update):
-    """`hp -= 2d6`, `Og stress = 0`."""
+    """`hp -= 2d6`, `Og stress = 0`. It is for an entry, or for the variable or result of a name."""
 
-    name: str
+    target: EntryKey | str
     operator: str  # "+", "-" or "="
-    amount: ParsedLine
+    amount: Operand
 
     rolls_dice = True
 
     def check(self, context: Context) -> None:
-        self._counter(context)
-        self._amount(context)
+        self._amount(self._counter(context), context)
 
     def effects(self, context: Context) -> Iterator[Effect]:
         counter, settings = self._counter(context), context.settings
-        prepared = self._amount(context)
+        prepared, results = self._amount(counter, context)
         try:
-            roll = RollResult(prepared, settings.rng, settings.limits, dict(context.results))
+            roll = RollResult(prepared, settings.rng, settings.limits, results)
         except EvaluationError as error:
-            yield Effect(
-                [ErrorAnswer(errors.moved(error, prepared.source.start), self.amount.line)]
-            )
+            moved = errors.moved(error, prepared.source.start)
+            yield Effect([ErrorAnswer(moved, self.amount.line)])
             return
         if not isinstance(amount := roll.total, int):
             problem = f"the amount is {to_decimal(amount)}, which is not whole"
             raise errors.refused(problem, "round it, as in `floor(7/2)`")
-        if amount < 0 and (self.operator != "=" or counter.maximum is not None):
-            hint = "an amount is 0 or more; to go the other way, use += for -= or -= for +="
-            raise errors.refused(f"the amount is {amount}, which is negative", hint)
-        wanted = {"+": counter.value + amount, "-": counter.value - amount, "=": amount}
-        yield counter.set_to(wanted[self.operator], self.operator, roll)
+        yield counter.changed(self.operator, amount, context, roll)
 
-    def _amount(self, context: Context) -> PreparedRoll:
-        tree, *others = reader.resolve(self.amount, context.for_amounts)
+    def _amount(
+        self, counter: Counter, context: Context
+    ) -> tuple[PreparedRoll, dict[str, RolledNode]]:
+        """The amount as a roll, and the results that it may read."""
+        sheet = self.target.sheet if isinstance(self.target, EntryKey) else None
+        environment, results = context.for_amount(sheet), dict(context.results)
+        if isinstance(counter.held, CounterEntry) and not environment.has(_MAXIMUM):
+            results[_MAXIMUM] = GivenResult(counter.held.maximum)
+            types = {**environment.results, _MAXIMUM: nodes.ResultType(is_fixed=True)}
+            environment = environment._replace(results=types)
+        parsed = self.amount.parsed(environment)
+        for token in parsed.tokens:
+            if token.kind == ENTRY or (token.kind == WORD and not environment.has(token.text)):
+                _check_word(token, self.amount.line, context)
+        tree, *others = reader.resolve(parsed, environment)
         if others or isinstance(tree, nodes.Versus):
             raise errors.refused("an amount is one roll, with no 'vs'", "type it as in hp -= 2d6")
-        return PreparedRoll(tree, None, context.settings.games)
+        return PreparedRoll(tree, None, context.settings.games), results
 
     def _counter(self, context: Context) -> Counter:
-        name, definitions, rolls = self.name, context.environment.definitions, context.store.rolls
-        if entry := context.entry_named(name):
-            counter = counter_in(*entry)
+        name = ".".join(self.target.names) if isinstance(self.target, EntryKey) else self.target
+        definitions, rolls = context.environment.definitions, context.store.rolls
+        if isinstance(self.target, EntryKey):
+            sheet = context.sheets.get(self.target.sheet)
+            entry = sheet.get(self.target.name) if sheet else None
+            counter = counter_in(*entry) if entry else None
         elif name in rolls:
             counter = counter_in(RollKey(name), rolls[name])
         elif key := definitions.key_of(name):
@@ -110,30 +156,25 @@ class ChangeCounter(Update):
             names = [*definitions.names, *rolls]
             raise errors.unknown("counter", name, names, "set one first, as in hp = 20")
         if counter is None:
-            raise _no_counter(name)
+            raise no_counter(name)
         return counter
 
 
-def _no_counter(name: str) -> ParseError:
+def _check_word(token: Token, line: str, context: Context) -> None:
+    """Refuse a word for a number that the last roll lacks, or that is also the sheet's entry."""
+    word = line[token.start : token.end]
+    if token.kind == ENTRY and (word in context.store.rolls or word in context.number_words):
+        problem = f"{quote(word)} is an entry of the sheet, and also a number of a roll"
+        hint = f"write {visible(token.text)} for the entry, or type the roll's number"
+    elif token.kind == WORD and word in context.number_words:
+        problem, hint = f"your last roll has no {quote(word)}", "type the number"
+    elif token.kind == WORD and word == _MAXIMUM and line[token.end :].lstrip()[:1] != "(":
+        problem, hint = "this counter has no maximum", "give it one, as in hp = 20/20"
+    else:
+        return
+    raise errors.refused(problem, hint).at(token.span)
+
+
+def no_counter(name: str) -> ParseError:
     problem = f"{quote(name)} holds no whole number, so it is no counter"
     return errors.refused(problem, "set it with =")
-
-
-def payment_for(cost: Cost | None, context: Context) -> Effect:
-    """Take a point for a change, if a sheet has one. A free use of its aspect comes first."""
-    if cost is None:
-        return Effect([])
-    own = context.sheets.get(cost.sheet)
-    sheets = [*filter(None, [own]), *context.sheets.by_name.values()]
-    free = [sheet.get(cost.aspect) for sheet in sheets] if cost.aspect else []
-    entries = [entry for entry in free if entry and (entry.number or 0) > 0]
-    entries += filter(None, map(own.get, cost.entries)) if own else []
-    if not entries:
-        return Effect([])
-    if (payer := counter_in(*entries[0])) is None:
-        raise _no_counter(entries[0].variable)
-    if payer.value <= 0:
-        sheet, entry = payer.key.names
-        hint = f"the roll stays as it is; {visible(sheet)} {visible(entry)} += 1 gives a point"
-        raise errors.refused(f"{quote(sheet)} has no {quote(entry)} left", hint)
-    return payer.set_to(payer.value - 1, "-")

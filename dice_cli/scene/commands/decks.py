@@ -9,26 +9,27 @@ from typing import TYPE_CHECKING
 from dice_cli.core import visible
 from dice_cli.core.tokens import NUMBER
 from dice_cli.scene import errors
-from dice_cli.scene.answers import ErrorAnswer, Event, MessageAnswer, Remark, TextAnswer
+from dice_cli.scene.answers import ErrorAnswer, Event, MessageAnswer, TextAnswer
 from dice_cli.scene.commands.command import Command, Effect, Update
 from dice_cli.scene.commands.parser import Choices, LineParser
-from dice_cli.scene.commands.sheets import sheets_in
 from dice_cli.scene.context import Context
 from dice_cli.scene.sheets.model import name_key
 from dice_cli.scene.vocabulary import CARDS
-from dice_cli.storage.keys import DrawnKey, LastDealKey
+from dice_cli.storage.keys import DrawnKey
 
 if TYPE_CHECKING:
     from dice_cli.scene.rolls.named_table import NamedTable
 
 
-def _opened(name: str, context: Context) -> NamedTable:
+def opened(name: str, context: Context) -> NamedTable:
     from dice_cli.scene.rolls.named_table import NamedTable  # the tables are slow to load
 
     return NamedTable(name, context.settings, context.without_entries, context.results)
 
 
-class _OnTable(Command):
+class OnTable(Command):
+    """A command that reads a named table, which the preview never does."""
+
     table: str
 
     rolls_dice = True
@@ -37,11 +38,11 @@ class _OnTable(Command):
         pass
 
 
-class RollTable(_OnTable):
+class RollTable(OnTable):
     """`oracle`: a roll on each table of that name."""
 
     def effects(self, context: Context) -> Iterator[Effect]:
-        source, has_rolled = _opened(self.table, context), False
+        source, has_rolled = opened(self.table, context), False
         for event in source.driver.rolled([each.roll for each in source.tables]):
             if isinstance(event, ErrorAnswer):
                 raise event.error
@@ -51,11 +52,11 @@ class RollTable(_OnTable):
         yield Effect(source.notes)
 
     def odds(self, context: Context) -> list[Event]:
-        source = _opened(self.table, context)
+        source = opened(self.table, context)
         return [*map(source.driver.odds_of, source.tables), *source.notes]
 
 
-class Draw(_OnTable):
+class Draw(OnTable):
     """`draw 3 loot`."""
 
     count: int
@@ -64,35 +65,12 @@ class Draw(_OnTable):
         return True
 
     def effects(self, context: Context) -> Iterator[Effect]:
-        source, key = _opened(self.table, context), DrawnKey(self.table)
+        source, key = opened(self.table, context), DrawnKey(self.table)
         source.take_out(context.store.get(key) or ())
         source.check_enough(count := self.count * context.settings.repeat)
         rows = [row for _ in range(count) for row in source.draw()]
         writes = key.to(tuple(source.drawn)) | context.after_table(None)
         yield Effect([*map(TextAnswer, rows), *source.notes], writes)
-
-
-class Deal(_OnTable):
-    """`deal Red, Ann`: a card for each name, from the highest down."""
-
-    names: tuple[str, ...]
-
-    def saves(self, context: Context) -> bool:
-        return True
-
-    def effects(self, context: Context) -> Iterator[Effect]:
-        source, key = _opened(self.table, context), DrawnKey(self.table)
-        source.take_out(context.store.get(key) or ())
-        had_joker = source.has_joker(context.store.get(LastDealKey()) or ())
-        if had_joker or (source.drawn and source.left < len(self.names)):
-            source.take_out(())
-            reason = "after a Joker" if had_joker else "as too few were left"
-            source.notes.append(Remark(f"shuffled first, {reason}"))
-        source.check_enough(len(self.names))
-        rows = [source.draw()[0]._replace(owner=name) for name in self.names]
-        rows.sort(key=lambda row: -row.roll.total if row.roll else 0)
-        writes = key.to(tuple(source.drawn)) | LastDealKey().to(tuple(row.text for row in rows))
-        yield Effect([*map(TextAnswer, rows), *source.notes], writes | context.after_table(None))
 
 
 class Shuffle(Update):
@@ -101,9 +79,8 @@ class Shuffle(Update):
     table: str
 
     def effects(self, context: Context) -> Iterator[Effect]:
-        last_deal = LastDealKey().to(None) if self.table == CARDS else {}
         answer = MessageAnswer(visible(f"shuffled {self.table}"), is_logged=True)
-        yield Effect([answer], DrawnKey(self.table).to(None) | last_deal)
+        yield Effect([answer], DrawnKey(self.table).to(None))
 
 
 def parse_table(parser: LineParser) -> Command | None:
@@ -128,15 +105,6 @@ def parse_draw(parser: LineParser) -> Command:
 
 def parse_shuffle(parser: LineParser) -> Command:
     return Shuffle(_parse_table_name(parser))
-
-
-def parse_deal(parser: LineParser) -> Command:
-    names = [parser.name(sheets_in, parser.find([","])).text]
-    while parser.accept(","):
-        names.append(parser.name(sheets_in, parser.find([","])).text)
-    if not any(names):
-        raise errors.malformed("deal", "deal Red, Ann, Orcs", is_unfinished=True)
-    return Deal(CARDS, tuple(filter(None, names)))
 
 
 def _parse_table_name(parser: LineParser) -> str:

@@ -93,8 +93,9 @@ def help_on(topic: str, context: Context) -> str:
     if word == "games":
         return columns([(game.name, game.title) for game in games.sound_games()])
     kind = KIND_OF.get(word, word)
+    listed = next((each.topic for each in context.commands if each.word == word), None)
     named = (name for name, table in topics().items() if kind in table.get("words", ()))
-    if name := word if word in topics() else next(named, None) or context.topic_of(word):
+    if name := word if word in topics() else next(named, None) or listed:
         words = topics()[name].get("words", ())
         spellings = [
             f"{each} is {its}" for each, its in KIND_OF.items() if its in words and each != its
@@ -103,7 +104,9 @@ def help_on(topic: str, context: Context) -> str:
         return (
             f"{name}: {topics()[name]['about']}\n\n{columns(rows_of(name, context.commands))}{also}"
         )
-    aliased = (game.name for game in games.sound_games() if word in game.aliases)
+    aliased = (
+        game.name for game in games.sound_games() if word in (*game.aliases, *game.action_words)
+    )
     if owners := games.with_word(word) or list(aliased):
         return _on_game(games[owners[0]])
     raise errors.unknown("topic", topic, [*topics(), *games.names], "help alone lists them")
@@ -125,6 +128,14 @@ def _on_game(game: Game) -> str:
     for word, spend in game.spends.items():
         rerolls = f", or as {word} reroll a reroll" if spend.rerolls else ""
         rows.append((word, f"{spend.adds:+}{rerolls}{_cost(spend.costs)}"))
+    for word, action in game.sheet.actions.items():
+        rows.append(
+            (word, action.about + ", on all sheets unless you name one" * action.is_for_all)
+        )
+    if game.numbers:
+        rows.append((", ".join(game.numbers), "a number of your last roll, for use after += or -="))
+    if game.sheet.default:
+        rows.append(("untrained", f"a skill that a sheet lacks is {game.sheet.default}"))
     read = [
         *game.sheet.parameters,
         *sorted(game.sheet.adds.tree.free_names if game.sheet.adds else ()),

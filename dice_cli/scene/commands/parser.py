@@ -42,6 +42,16 @@ class Expectation(NamedTuple):
     choices: ChoicesIn
 
 
+class Operand(NamedTuple):
+    """The tokens of some notation in a command, such as an amount. The last one closes it."""
+
+    line: str
+    tokens: list[Token]
+
+    def parsed(self, environment: Environment, goal: Goal = "roll") -> ParsedLine:
+        return reader.parse_tokens(self.line, self.tokens, environment, goal, "operand")
+
+
 class LineParser(Cursor):
     """A place in the tokens of a scene's line. Its comment is kept apart."""
 
@@ -103,6 +113,13 @@ class LineParser(Cursor):
         self.go_to(stop)
         return phrase
 
+    def names(self, choices: ChoicesIn) -> list[Phrase]:
+        """Read the rest of the line as names between commas."""
+        names = [self.name(choices, self.find([","]))]
+        while self.accept(","):
+            names.append(self.name(choices, self.find([","])))
+        return [each for each in names if each.text]
+
     def expect(self, choices: ChoicesIn, index: int | None = None) -> None:
         """Note that the line from a token on, by default the next, may be one of some `choices`."""
         token = self.next if index is None else self.tokens[index]
@@ -133,10 +150,19 @@ class LineParser(Cursor):
         self, environment: Environment, goal: Goal = "roll", stop: int | None = None
     ) -> ParsedLine:
         """Parse the tokens up to an index, or to the end, as notation, and pass none."""
-        tokens = self._all[self.index :]
-        if stop is not None and stop < len(self.tokens) - 1:
-            end = self.between(self.index, stop).end
-            tokens = [*self.tokens[self.index : stop], Token(END, "", end, end)]
-        parsed = reader.parse_tokens(self.line, tokens, environment, goal, "operand")
-        self.notation.append(parsed)
-        return parsed
+        self.notation.append(self._operand(self.index, stop).parsed(environment, goal))
+        return self.notation[-1]
+
+    def operand(self, start: int, stop: int, sheet: str | None = None) -> Operand:
+        """Pass the notation between two indexes, which is parsed when its names are known."""
+        operand = self._operand(start, stop)
+        if self.context.settings.is_at_prompt:  # for the colours and Tab
+            self.notation.append(operand.parsed(self.context.for_amount(sheet)))
+        self.go_to(stop)
+        return operand
+
+    def _operand(self, start: int, stop: int | None) -> Operand:
+        if stop is None or stop == len(self.tokens) - 1:
+            return Operand(self.line, self._all[start:])
+        end = self.between(start, stop).end
+        return Operand(self.line, [*self.tokens[start:stop], Token(END, "", end, end)])

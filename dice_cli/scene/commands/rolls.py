@@ -22,6 +22,8 @@ from dice_cli.scene.sheets.model import Sheet
 from dice_cli.scene.store import MOST_NAMES, GivenKey
 from dice_cli.storage.keys import KeyedValues
 
+_MOST_LISTED = 12  # entries in a hint
+
 
 class RollLine(Command):
     """Some rolls. If one fails, none counts, and of repeats the last is kept."""
@@ -85,7 +87,9 @@ def _recorded(
     budget: LineBudget | None,
 ) -> RollResult:
     """Make a roll so that it can be changed later, and add it to the `states` and the `names`."""
-    state = first_plan(prepared, names).rolled(context.settings.rng, context.settings.limits)
+    state = first_plan(prepared, names, context.own_sheet_name).rolled(
+        context.settings.rng, context.settings.limits
+    )
     states.append(state)
     if budget:
         budget.pay_for(state.result)
@@ -109,7 +113,11 @@ def no_entry(parser: LineParser, sheet: Sheet, first: int) -> ParseError:
     stop = parser.find(("+", "-", ",", "="), first)
     stop = next((at for at in range(first, stop) if parser.word_at(at) == "vs"), stop)
     name, names = parser.between(first, stop), [entry.name for entry in sheet.entries.values()]
-    advice = visible(f"add it, as in sheet {sheet.name}: {name.text[:40]} 1")
+    names += [skill for skill, _ in parser.context.view.kinds.defaults.values()]
+    shown = ", ".join(names[: min(len(sheet.entries), _MOST_LISTED)])
+    advice = visible(f"its entries are {shown}" + ", ..." * (len(sheet.entries) > _MOST_LISTED))
+    if " " not in name.text:
+        advice = visible(f"add it, as in sheet {sheet.name}: {name.text[:40]} 1")
     return errors.unknown(f"entry of {quote(sheet.name)}", name.text, names, advice).at(name[1:])
 
 

@@ -11,6 +11,7 @@ from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.resolve import reader
 from dice_cli.scene.commands import (
+    actions,
     assignments,
     changes,
     decks,
@@ -18,6 +19,7 @@ from dice_cli.scene.commands import (
     odds,
     prompt,
     rolls,
+    rounds,
     sheets,
     undo,
     variables,
@@ -37,7 +39,12 @@ class Syntax(Usage):
 def _row(
     word: str, topic: str, parse: Callable[[LineParser], Command | None], examples: dict[str, str]
 ) -> Syntax:
-    return Syntax(word, topic, list(examples.items()), parse is changes.parse_word, parse)
+    return Syntax(word, topic, list(examples.items()), parse is changes.parse_word, parse=parse)
+
+
+def _parse_name(parser: LineParser) -> Command | None:
+    """`Red benny` is a change, though `benny` also names an entry."""
+    return None if changes.sheet_before_a_word(parser) else sheets.parse_name(parser)
 
 
 # A line's first word picks its row. Failing that, the rows with no word are tried in turn.
@@ -49,11 +56,16 @@ COMMANDS = (
         sheets.parse_sheet,
         {
             "sheet Og: Will 2, fate 1, stress 0/3": "add or replace entries",
+            'sheet Og: "On Fire" 2, mild ""': "add an aspect with free invokes, and an empty slot",
+            "sheet Og: physical [1][2][3]": "add stress boxes",
             "sheet": "show all sheets, or one that you name",
             "Og Will vs Fair": "roll an entry, also against another",
-            "invoke": "spend a point from the roller's sheet",
+            "invoke On Fire for Og": "spend a free invoke, or a point from the roller's sheet",
         },
     ),
+    _row(
+        "copy", "sheet", sheets.parse_copy, {"copy Og to Grub, Snag": "make new sheets from one"}
+    )._replace(is_reserved=False),
     _row("", "prompt", prompt.parse_options, {"-n 6 4d6kh3": "use any option for one line"}),
     _row(
         "",
@@ -62,8 +74,17 @@ COMMANDS = (
         {
             "Og stress += 1": "change a counter, also by -= and =",
             "Og stress += margin": "add the margin of the last verdict",
+            'Og mild = "Bruised Ribs"': "fill a slot",
+            "all stress = 0": "change every sheet that has the entry",
+            "Og fate += 1, Og stress = max": "make several changes as one step",
             "str = 3": "set a variable",
         },
+    ),
+    _row(
+        "",
+        "sheet",
+        actions.parse,
+        {"compel Og": "run one of the game's actions; help fate lists Fate's"},
     ),
     _row("list", "sheet", variables.parse_list, {"list": "show the variables and named results"}),
     _row(
@@ -75,14 +96,21 @@ COMMANDS = (
     _row(
         "", "draw", decks.parse_table, {"cards": "roll on our cards, or on a table that has a name"}
     ),
-    _row("", "sheet", sheets.parse_name, {}),
+    _row("", "sheet", _parse_name, {}),
     _row("draw", "draw", decks.parse_draw, {"draw 3 cards": "take rows out of a table"}),
     _row("shuffle", "draw", decks.parse_shuffle, {"shuffle cards": "put them all back"}),
     _row(
         "deal",
         "draw",
-        decks.parse_deal,
-        {"deal Red, Ann, Orcs": "give each a card, from the highest down; a Joker shuffles"},
+        rounds.parse_deal,
+        {
+            "deal Red, Ann, 3 of Orc": "start a round with a card for each, from the highest down",
+            "deal": "start the next round; a Joker that is out shuffles first",
+            "deal Chief": "deal to a latecomer, or draw again, within the round",
+        },
+    ),
+    _row("order", "draw", rounds.parse_order, {"order": "show the round's cards again"})._replace(
+        is_reserved=False
     ),
     _row(
         "",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dice_cli.core import visible
 from dice_cli.scene import errors
-from dice_cli.scene.answers import Answer, CounterAnswer, MessageAnswer, RollAnswer
+from dice_cli.scene.answers import Answer, MessageAnswer, RollAnswer
 from dice_cli.scene.commands.command import Command, Effect
 from dice_cli.scene.commands.counters import counter_in
 from dice_cli.scene.commands.parser import LineParser
@@ -28,8 +28,8 @@ class Undo(Command):
         for key, value in step.old.items():
             new, old = counter_in(key, store.get(key)), counter_in(key, value)
             is_rolled = isinstance(key, RollKey) and own in step.old
-            if old and new and old != new and not is_rolled:
-                answers.append(CounterAnswer(key.names, new.value, old.value, old.maximum, "undo"))
+            if old and new and old.held.number != new.held.number and not is_rolled:
+                answers.append(new.answer(old.held, "undo"))
         undone = store.get(own) or Latest()
         yield Effect([], step.old, "undo")
         restored = store.get(own) or Latest()

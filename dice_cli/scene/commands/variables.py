@@ -8,15 +8,17 @@ from dice_cli.core import macros, quote, visible
 from dice_cli.core.resolve import defining
 from dice_cli.core.tokens import BARE_NAME
 from dice_cli.scene import errors
-from dice_cli.scene.answers import CounterAnswer, DefinitionAnswer, MessageAnswer, Remark
+from dice_cli.scene.answers import DefinitionAnswer, MessageAnswer, Remark
 from dice_cli.scene.commands.command import Command, Effect, Update
 from dice_cli.scene.commands.counters import counter_in
 from dice_cli.scene.commands.help import definition_lines
+from dice_cli.scene.commands.new_entries import NewEntry
 from dice_cli.scene.commands.parser import LineParser, Phrase
-from dice_cli.scene.commands.sheets import NewEntry, SetEntries, notes_on_value, sheets_in
+from dice_cli.scene.commands.sheets import SetEntries, notes_on_value, sheets_in
 from dice_cli.scene.context import Context
 from dice_cli.scene.sheets.model import name_key
 from dice_cli.scene.store import MOST_NAMES, GivenKey, RollKey
+from dice_cli.storage.entries import EntryValue, RollEntry
 from dice_cli.storage.keys import Key, VariableKey
 
 
@@ -28,14 +30,18 @@ class Define(Update):
 
     key: str
     value: Phrase
+    as_entry: EntryValue | None = None  # the value on a player's sheet
 
     def effects(self, context: Context) -> Iterator[Effect]:
         key, notation, store = self.key, self.value.text, context.store
         defining.check_name(key)
         context.check_not_reserved(macros.signature_of(key).name)
         answer = DefinitionAnswer(visible(f"{key} = {notation}"))
-        if sheet := context.own_sheet_name:
-            entries = SetEntries(sheet, (NewEntry(key, self.value),), keeps_spelling=False)
+        if (sheet := context.own_sheet_name) and (held := self.as_entry):
+            held = RollEntry(notation) if isinstance(held, RollEntry) else held
+            entries = SetEntries(
+                sheet, (NewEntry(key, held, self.value.start),), keeps_spelling=False
+            )
             for effect in entries.effects(context):
                 yield effect._replace(answers=[answer, *list(effect.answers)[1:]])
             return
@@ -44,14 +50,14 @@ class Define(Update):
             raise errors.too_many_names(MOST_NAMES)
         if key in context.snapshot.named and key in re.findall(BARE_NAME, notation):
             raise errors.defined_by_itself(key, notation)
-        notes = notes_on_value(key, self.value, context.environment.definitions)
+        notes = notes_on_value(key, notation, self.value.start, context.environment.definitions)
         writes: dict[Key[Any], object] = {}
         for name in (*macros.replaced_keys(context.variables, key, notation), key):
             writes |= VariableKey(name).to(None) | GivenKey(name).to(None)
         writes |= VariableKey(key).to(notation) | RollKey(key).to(None)
         old = counter_in(VariableKey(key), context.variables.get(key))
         if old and key not in store.rolls and (new := counter_in(VariableKey(key), notation)):
-            yield Effect([CounterAnswer((key,), old.value, new.value, None, "=")], writes)
+            yield Effect([old.answer(new.held, "=")], writes)
         else:
             yield Effect([answer, *map(Remark, notes)], writes, "final")
 

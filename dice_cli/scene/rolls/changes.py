@@ -62,6 +62,7 @@ class SpendPoint(Record):
     word: str
     aspect: str | None
     picks: tuple[Pick, ...] | None
+    is_quoted: bool = False  # the aspect
 
 
 class Reread(Record):
@@ -219,7 +220,14 @@ class _Planner:
         results = {name: self._results[name] for name in tree.free_names}
         rerolled = frozenset(self._rerolled)
         return Plan(
-            prepared, results, self._fixed, rerolled, self._histories, self._state, cost=self._cost
+            prepared,
+            results,
+            self._state.identity,
+            self._fixed,
+            rerolled,
+            self._histories,
+            self._state,
+            cost=self._cost,
         )
 
     # Terms
@@ -310,7 +318,7 @@ class _Planner:
         known = self._context.environment
         game = self._state.prepared.game_for_words or known.game or known.versus_game
         spend = self._games[game].spends.get(edit.word) if game else None
-        if spend is None:
+        if game is None or spend is None:
             raise errors.not_this_game(edit.word, self._games.with_word(edit.word), "+2")
         if edit.picks is None:
             term = rewrites.number(abs(spend.adds))
@@ -323,15 +331,17 @@ class _Planner:
         else:
             self._reroll(RerollDice(edit.side, edit.picks))
         if edit.picks is None or self._rerolled:
-            self._charge(edit.side, spend.costs, edit.aspect)
+            self._cost = self._cost_of(edit.side, spend.costs)._replace(
+                word=edit.word,
+                aspect=edit.aspect,
+                is_quoted=edit.is_quoted,
+                skills=self._games[game].sheet.skills,
+            )
 
-    def _charge(self, side: Side, entries: tuple[str, ...], aspect: str | None = None) -> None:
-        source = self._state.prepared.source
-        self._cost = Cost(
-            (source.entry.sheet if source.entry else source.name) if side == "roll" else None,
-            entries,
-            aspect,
-        )
+    def _cost_of(self, side: Side, entries: tuple[str, ...]) -> Cost:
+        if side == "target":
+            return Cost(side, None, None, entries)
+        return Cost(side, self._state.sheet, self._state.identity.player, entries)
 
     # Dice
 
@@ -358,7 +368,7 @@ class _Planner:
             self._before = judge.values_before(rule.stands, judged)
         self._attempt = side, bonus or 0
         if rule and rule.costs:
-            self._charge(side, rule.costs)
+            self._cost = self._cost_of(side, rule.costs)
 
     def _mark_for_reroll(self, chosen: set[DieId], counted: RecordedDice, side: Side) -> None:
         """Mark dice to be drawn again, and forget the recorded dice that followed from them."""

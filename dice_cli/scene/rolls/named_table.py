@@ -1,5 +1,6 @@
 """The tables that one name stands for, and their rows as a deck."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -41,6 +42,7 @@ class NamedTable:
         self.drawn: list[str] = []  # the key of each row that is out
         self._decks: list[Deck[Route]] = []
         self._keys: dict[tuple[int, Route], str] = {}
+        self._ranks: dict[str, float] = {}
 
     def _note(self, note: str) -> None:
         self.notes.append(Remark(note))
@@ -69,6 +71,15 @@ class NamedTable:
                 if key in out:
                     deck.remove(route)
                 self._keys[index, route] = key
+                self._ranks.setdefault(text, route[0].totals.low)
+
+    def rank_of(self, text: str) -> float:
+        """The lowest total that gives a row of the decks. A higher card has a higher rank."""
+        return self._ranks.get(text, -math.inf)
+
+    def held(self, text: str, owner: str) -> RolledText:
+        """A card that was dealt earlier."""
+        return RolledText([text], [], name=self._name, owner=owner)
 
     def draw(self) -> list[RolledText]:
         results = []

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from dice_cli.core import Record, Value
 from dice_cli.core.evaluate.replay import Side
+from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes
-from dice_cli.scene.rolls.state import RollState
+from dice_cli.scene.rolls.state import Identity, RollState
 
 LAST = "last"  # the name that the latest roll has too, unless a variable has it
 
@@ -20,6 +21,14 @@ class Latest(Record):
     table: str | None = None  # and this is its name, if it has one
     versions: Mapping[str, int | None] = {}  # of the named rolls that the last one is or reads
     margin: Mapping[str, Value] = {}  # of the last verdict, under each word for it
+
+
+class Contest(Record):
+    """A verdict on named rolls, without their dice, so that it can be judged again."""
+
+    prepared: PreparedRoll
+    identity: Identity
+    sides: Mapping[str, tuple[str, Identity]]  # the name and the roll under each key that it reads
 
 
 class Snapshot(Record):

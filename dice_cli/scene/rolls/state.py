@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import cached_property
+from itertools import count
 
-from dice_cli.core import DEFAULT_LIMITS, Limits, Record, Value, to_decimal
+from dice_cli.core import DEFAULT_LIMITS, Limits, Record, RollError, Value, to_decimal
 from dice_cli.core.evaluate.replay import (
     DieId,
     RecordedDice,
@@ -38,11 +40,26 @@ _MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+
 
 
 class Cost(Record):
-    """A point that a change costs: of an `aspect` on any sheet, or else of the roller's own."""
+    """A point that a change costs: a free invoke of its `aspect`, or else one of the roller's."""
 
-    sheet: str | None  # of the roller
+    side: Side
+    sheet: str | None  # that has rolled
+    player: str | None  # who typed the roll, and pays if it is no sheet's
     entries: tuple[str, ...]  # the first of them that the sheet has is spent
+    word: str = ""
     aspect: str | None = None
+    is_quoted: bool = False  # the aspect, so that it cannot mean a number
+    skills: Collection[str] = ()  # of the game, which are no free invokes
+
+
+class Identity:
+    """What all the states of one roll share, through every change."""
+
+    _serials = count()
+
+    def __init__(self, player: str | None = None) -> None:
+        self.player = player  # who typed it
+        self.serial = next(self._serials)  # a later roll has a higher one
 
 
 class Plan(Record):
@@ -50,6 +67,7 @@ class Plan(Record):
 
     prepared: PreparedRoll  # whose dice terms have their ids
     results: Names  # the named results that it reads
+    identity: Identity
     fixed: RecordedDice = {}  # the dice that were drawn for it before
     rerolled: frozenset[DieId] = frozenset()  # those of them that are drawn again
     histories: Mapping[Side, History] = {}
@@ -98,9 +116,9 @@ class Plan(Record):
             for die, old in staying.items()
             if die not in counted or _extends(old, counted[die])
         }
-        fixed, identity = {**counted, **longer}, self.before.identity if self.before else object()
+        fixed = {**counted, **longer}
         return RollState(
-            self.prepared, self.results, counted, fixed, self.histories, result, identity
+            self.prepared, self.results, counted, fixed, self.histories, result, self.identity
         )
 
 
@@ -140,10 +158,10 @@ class Acceptance(Record):
         return Attempt(side, prepared.pieces(root, side))
 
 
-def first_plan(prepared: PreparedRoll, results: Names) -> Plan:
+def first_plan(prepared: PreparedRoll, results: Names, player: str | None = None) -> Plan:
     """The plan for a roll that has not been made yet, given the named results in force."""
     placed = PreparedRoll(with_term_ids(prepared.tree), prepared.game_name, prepared.games)
-    return Plan(placed, {name: results[name] for name in prepared.source.reads})
+    return Plan(placed, {name: results[name] for name in prepared.source.reads}, Identity(player))
 
 
 class RollState(Record):
@@ -155,7 +173,7 @@ class RollState(Record):
     fixed: RecordedDice  # those, and the ones that a change has set aside
     histories: Mapping[Side, History]
     result: RollResult
-    identity: object  # which the states that changes make of it share
+    identity: Identity
 
     @property
     def root(self) -> RolledNode:
@@ -171,6 +189,20 @@ class RollState(Record):
         read = {id(each): max(len(each.dice), len(each.inputs.seen)) for each in results}
         own = sum(len(die.faces) for die in self.fixed.values())
         return read | {id(self.stored): own + self.result._context.borrowed}
+
+    @cached_property
+    def numbers(self) -> dict[str, Value]:
+        """The numbers that its game names, such as `raises`."""
+        judge = self.prepared.judge
+        with suppress(RollError):  # from a user's game
+            return judge.numbers_of(self.root) if judge else {}
+        return {}
+
+    @property
+    def sheet(self) -> str | None:
+        """The name of the sheet that has rolled it, or else its own name."""
+        source = self.prepared.source
+        return (source.entry and source.entry.sheet) or source.name
 
     def as_total(self) -> RollState:
         """A roll with the same name and total, which has no dice."""

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from dice_cli.core import macros
-from dice_cli.core.tokens import COMMENT, END, LABEL, VARIABLE, Token, fold
-from dice_cli.storage.entries import CounterEntry, EntryValue, RollEntry
+from dice_cli.core.tokens import COMMENT, END, LABEL, TEXT, VARIABLE, Token, fold
+from dice_cli.storage.entries import EntryValue, RollEntry, TextEntry, WholeEntry, in_quotes
 from dice_cli.storage.keys import EntryKey
 
 LONGEST_NAME = 100  # characters, of a sheet or an entry
+MOST_ENTRIES = 10_000  # of all sheets
+MOST_CHARACTERS = 1_000_000  # in those and the variables
 _Named = TypeVar("_Named")
 
 
@@ -23,6 +25,10 @@ class Entry(NamedTuple):
     def __str__(self) -> str:
         """The entry as a `sheet` line gives it."""
         text = str(self.value)
+        if isinstance(self.value, TextEntry):
+            return f"{in_quotes(self.name) if self.is_aspect else self.name} {text}".strip()
+        if isinstance(self.value, WholeEntry):
+            return f"{self.key.name} {text}"
         return f"{self.key.name}{'=' if ' ' in text.strip() else ' '}{text}"
 
     @property
@@ -31,7 +37,12 @@ class Entry(NamedTuple):
 
     @property
     def name(self) -> str:
-        return macros.signature_of(self.key.name).name
+        return self.key.name if self.is_aspect else macros.signature_of(self.key.name).name
+
+    @property
+    def is_aspect(self) -> bool:
+        """Whether it is a text that is its own name."""
+        return isinstance(self.value, TextEntry) and self.value.text is None
 
     @property
     def variable(self) -> str:
@@ -46,7 +57,7 @@ class Entry(NamedTuple):
     @property
     def notation(self) -> str:
         """What it stands for as a variable."""
-        return str(self.value.number if isinstance(self.value, CounterEntry) else self.value)
+        return str(self.value if isinstance(self.value, RollEntry) else self.value.number)
 
 
 class Sheet(NamedTuple):
@@ -54,24 +65,36 @@ class Sheet(NamedTuple):
 
     name: str
     entries: dict[str, Entry]  # by the `name_key` of each
+    synonyms: Mapping[str, Entry] = {}  # the game's other names for some of them
 
     def get(self, name: str) -> Entry | None:
-        return self.entries.get(name_key(name))
+        """The entry of a name, which may be in quotes."""
+        key = name_key(name)
+        found = self.entries.get(key) or self.synonyms.get(key)
+        return found or (self.entries.get(key[1:-1].strip()) if key[:1] in '"“' else None)
 
     def entry_at(self, tokens: Sequence[Token], index: int) -> tuple[Entry, int] | None:
         """The longest entry whose name starts at a token, and the index of the token after it."""
-        return _longest(self.entries, tokens, index)
+        named = {**self.synonyms, **self.entries} if self.synonyms else self.entries
+        return longest_at(named, tokens, index)
 
 
 class Sheets:
     """All the sheets of a scene. Their names and their entries' are found in any letter case."""
 
-    def __init__(self, values: Iterable[tuple[EntryKey, EntryValue]]) -> None:
-        """Of two values for one entry, the later wins."""
+    def __init__(
+        self, values: Iterable[tuple[EntryKey, EntryValue]], synonyms: Iterable[Sequence[str]] = ()
+    ) -> None:
+        """Of two values for one entry, the later wins. Each list of `synonyms` names one entry."""
         self.by_name: dict[str, Sheet] = {}
         for entry in map(Entry._make, values):
             sheet = self.by_name.setdefault(name_key(entry.sheet), Sheet(entry.sheet, {}))
             sheet.entries[name_key(entry.name)] = entry
+        for names in synonyms:
+            for key, sheet in self.by_name.items():
+                if held := next(filter(None, map(sheet.entries.get, names)), None):
+                    others = {name: held for name in names if name not in sheet.entries}
+                    self.by_name[key] = sheet._replace(synonyms={**sheet.synonyms, **others})
 
     def get(self, name: str | None) -> Sheet | None:
         return self.by_name.get(name_key(name)) if name else None
@@ -80,9 +103,13 @@ class Sheets:
     def entries(self) -> list[Entry]:
         return [entry for sheet in self.by_name.values() for entry in sheet.entries.values()]
 
+    def lacks(self, entry: Entry) -> bool:
+        """Whether an entry is only a default, which its sheet does not hold."""
+        return name_key(entry.name) not in self.by_name[name_key(entry.sheet)].entries
+
     def sheet_at(self, tokens: Sequence[Token], index: int) -> tuple[Sheet, int] | None:
         """The longest sheet whose name starts at a token, and the index of the token after it."""
-        return _longest(self.by_name, tokens, index)
+        return longest_at(self.by_name, tokens, index)
 
     def entry_named(self, name: str, own: Sheet | None) -> Entry | None:
         """The entry that all of a text names: `Zird Lore`, `Zird.Lore`, or one's `own` `Lore`."""
@@ -100,16 +127,19 @@ def name_key(name: str) -> str:
     return " ".join(fold(name)[0].lower().split())
 
 
-def _longest(
+def longest_at(
     named: Mapping[str, _Named], tokens: Sequence[Token], start: int
 ) -> tuple[_Named, int] | None:
+    """The thing with the longest name that starts at a token, and the index after that name."""
     found, key = None, ""
     for index in range(start, len(tokens) if named else 0):
         token = tokens[index]
         if token.kind in (END, COMMENT) or len(key) > LONGEST_NAME:
             break
         text = {LABEL: f"[{token.text}]", VARIABLE: f"@{token.text}"}.get(token.kind, token.text)
-        key += " " * (token.spaced and index > start) + text.lower()
+        key += " " * (token.spaced and index > start) + (
+            name_key(text) if token.kind == TEXT else text.lower()
+        )
         following = tokens[index + 1]
         is_cut = following.kind != LABEL and not following.spaced and following.text[:1].isalnum()
         if key in named and not is_cut:

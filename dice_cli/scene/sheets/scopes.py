@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from dice_cli.core import macros
 from dice_cli.core.macros import Definition, Definitions, Variables
-from dice_cli.scene.sheets.model import Entry, Sheet, Sheets
+from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, name_key
 
 _MOST_SCOPES = 20  # that are cached, since each holds every variable
 
@@ -20,6 +20,8 @@ class SheetScopes:
         """The `given` variables hide all others. No entry hides a game or a `reserved` word."""
         self._sheets, self._games, self._given, self._reserved = sheets, base.games, given, reserved
         entries = {f"{each.sheet}.{each.key.name}": each for each in sheets.entries}
+        for sheet in sheets.by_name.values():
+            entries |= {f"{sheet.name}.{name}": each for name, each in sheet.synonyms.items()}
         shared = {**base.variables, **{key: each.notation for key, each in entries.items()}}
         self._variables, self._entries = macros.overlaid(shared, given), entries
         self._scopes: dict[str | None, Definitions] = {}
@@ -45,12 +47,19 @@ class SheetScopes:
     def _scope_for(self, sheet: Sheet | None) -> Definitions:
         taken = {*self._reserved, *(self._games.names if self._games else ())}
         own = {
-            entry.key.name: entry
-            for name, entry in (sheet.entries.items() if sheet else ())
-            if name not in taken and entry.key.name not in self._given
+            name: entry
+            for name, entry in _bare_names(sheet)
+            if name_key(name) not in taken and name not in self._given
         }
         variables = macros.overlaid(self._variables, {key: e.notation for key, e in own.items()})
         return _Scope(variables, self._games, self._entries | own, self.of)
+
+
+def _bare_names(sheet: Sheet | None) -> Iterator[tuple[str, Entry]]:
+    """Yield the names that need no sheet's name. An aspect such as "Good" would hide too much."""
+    if sheet:
+        yield from sheet.synonyms.items()
+        yield from ((each.key.name, each) for each in sheet.entries.values() if not each.is_aspect)
 
 
 class _Scope(Definitions):

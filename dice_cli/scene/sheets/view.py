@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from dice_cli.core import Limits
 from dice_cli.core.macros import Definitions
 from dice_cli.core.resolve import reader
-from dice_cli.core.tokens import Token
-from dice_cli.scene.sheets.model import Entry, Sheet, Sheets
+from dice_cli.core.tokens import IDENTIFIER, Token
+from dice_cli.scene.sheets.kinds import Kinds
+from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, longest_at
+from dice_cli.storage.entries import entry_value
+from dice_cli.storage.keys import EntryKey
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -24,7 +27,8 @@ class SheetView(NamedTuple):
     definitions: Definitions
     reserved: Collection[str]  # the words of the scene, in lower case
     limits: Limits
-    is_a_side: Callable[[str], bool]  # whether a name is for an entry's roll that may be opposed
+    kinds: Kinds
+    results: Collection[str]  # the names of rolls
 
     def is_taken(self, name: str) -> bool:
         """Whether a name is notation, a game or a word of the scene."""
@@ -44,12 +48,38 @@ class SheetView(NamedTuple):
     ) -> tuple[Entry, int] | None:
         """The entry that starts at a token, after its sheet or perhaps alone, and the next index.
 
-        A player's own entry hides no game, word or call.
+        A skill that the sheet lacks has its default. A player's own entry hides no game or word.
         """
-        sheet = self.sheet_at(tokens, index)
-        found = sheet and sheet[0].entry_at(tokens, sheet[1])
-        own = self.own.entry_at(tokens, index) if self.own and may_be_own else None
+        found = None
+        if sheet := self.sheet_at(tokens, index):
+            found = sheet[0].entry_at(tokens, sheet[1]) or self._default_at(*sheet, tokens)
+        if not (self.own and may_be_own):
+            return found
+        own, word = self.bare_entry_at(self.own, tokens, index), tokens[index].text
+        is_known = sheet or word in self.results or self.definitions.has(word)
+        if not (own or is_known or tokens[index].kind != IDENTIFIER or self.is_taken(word)):
+            own = self._default_at(self.own, index, tokens)
         if own is None or (found and found[1] >= own[1]) or self.is_taken(own[0].name):
             return found
-        following = tokens[own[1]]
-        return found if following.text in ("(", ".", ":") and not following.spaced else own
+        return found if tokens[own[1]].text in ("(", ":") and not tokens[own[1]].spaced else own
+
+    def bare_entry_at(
+        self, sheet: Sheet, tokens: Sequence[Token], index: int
+    ) -> tuple[Entry, int] | None:
+        """The entry of a sheet that starts at a token, unless its words are notation or a name."""
+        if (found := sheet.entry_at(tokens, index)) is None:
+            return None
+        (entry, stop), word = found, tokens[index].text.lower()
+        is_rung = entry.is_aspect and self.game is not None and word in self.game.rungs
+        is_notation = stop == index + 1 and (is_rung or reader.is_notation(word))
+        is_call = tokens[stop].text == "(" and entry.name == entry.key.name
+        is_cut = (is_call or tokens[stop].text in (".", ":")) and not tokens[stop].spaced
+        return None if is_notation or is_cut else found
+
+    def _default_at(
+        self, sheet: Sheet, index: int, tokens: Sequence[Token]
+    ) -> tuple[Entry, int] | None:
+        if (found := longest_at(self.kinds.defaults, tokens, index)) is None:
+            return None
+        (name, value), stop = found
+        return Entry(EntryKey(sheet.name, name), entry_value(value)), stop

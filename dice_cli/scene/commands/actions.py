@@ -1,0 +1,104 @@
+"""A game's actions, such as `compel Zird`: words in its file that stand for changes to sheets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from dice_cli.core import quote, visible
+from dice_cli.core.evaluate import evaluator
+from dice_cli.core.evaluate.context import RollContext
+from dice_cli.core.evaluate.rng import NO_DICE
+from dice_cli.core.evaluate.rolled import GivenResult
+from dice_cli.scene import errors
+from dice_cli.scene.answers import MessageAnswer
+from dice_cli.scene.commands.command import Command, Effect, Update
+from dice_cli.scene.commands.counters import Counter, counter_in
+from dice_cli.scene.commands.parser import LineParser
+from dice_cli.scene.commands.sheets import sheet_named, sheets_in
+from dice_cli.scene.context import Context
+from dice_cli.scene.sheets.kinds import has_word
+from dice_cli.scene.sheets.model import Sheet
+from dice_cli.storage.entries import BoxesEntry, CounterEntry
+
+if TYPE_CHECKING:
+    from dice_cli.core.games.game import Action
+
+
+class RunAction(Update):
+    """`compel Zird`, `end scene`. With no `names` it is for every sheet that has its entries."""
+
+    word: str
+    names: tuple[str, ...]
+
+    def effects(self, context: Context) -> Iterator[Effect]:
+        assert context.game
+        action, effects = context.game.sheet.actions[self.word], list[Effect]()
+        named = {sheet.name: sheet for sheet in (sheet_named(each, context) for each in self.names)}
+        for sheet in (named or context.sheets.by_name).values():
+            if not (changes := list(_changes(action, sheet, context))) and named:
+                raise _lacks_entries(self.word, action, sheet)
+            made = (counter.changed(operator, n, context) for counter, operator, n in changes)
+            effects += [
+                each for each in made if each.writes.items() - dict(sheet.entries.values()).items()
+            ]
+        answers = [answer for effect in effects for answer in effect.answers]
+        writes = {key: value for effect in effects for key, value in effect.writes.items()}
+        yield Effect(answers or [MessageAnswer(f"{self.word}: nothing has changed")], writes)
+
+
+def _changes(action: Action, sheet: Sheet, context: Context) -> Iterator[tuple[Counter, str, int]]:
+    """Yield each counter that an action changes on a sheet, with an operator and an amount."""
+    for operator, amounts in (("+", action.adds), ("=", action.sets)):
+        for name, formula in amounts.items():
+            read = {each: sheet.get(each) for each in formula.tree.free_names}
+            numbers = {
+                k: GivenResult(e.number) for k, e in read.items() if e and e.number is not None
+            }
+            entry = sheet.get(name)
+            if entry and len(numbers) == len(read) and (counter := counter_in(*entry)):
+                values = RollContext(NO_DICE, context.settings.limits, numbers)
+                amount = int(evaluator.roller_for(formula.tree)(values).total // 1)
+                yield (
+                    (counter, "-", -amount)
+                    if operator == "+" and amount < 0
+                    else (counter, operator, amount)
+                )
+    for entry in sheet.entries.values():
+        if isinstance(entry.value, BoxesEntry | CounterEntry) and has_word(
+            entry.name, action.clears
+        ):
+            yield Counter(entry.key, entry.value), "=", 0
+
+
+def _lacks_entries(word: str, action: Action, sheet: Sheet) -> errors.CommandError:
+    amounts = {**action.adds, **action.sets}
+    read = [name for formula in amounts.values() for name in sorted(formula.tree.free_names)]
+    lacking = [f"{name} 0" for name in dict.fromkeys([*amounts, *read]) if not sheet.get(name)]
+    entries = ", ".join(lacking or [f"{name} 0/3" for name in action.clears[:1]])
+    problem = f"{quote(sheet.name)} lacks the entries that {quote(word)} needs"
+    return errors.refused(problem, visible(f"add them, as in sheet {sheet.name}: {entries}"))
+
+
+def parse(parser: LineParser) -> Command | None:
+    """The action that opens a line, with the names of any sheets."""
+    context = parser.context
+    if not (parser.word and context.game and context.game.action_words):
+        return None
+    typed = [parser.word_at(at) for at in range(min(len(parser.tokens), 8))]
+    words = (each.split() for each in context.game.action_words)
+    found = max((each for each in words if each == typed[: len(each)]), key=len, default=None)
+    if found is None or context.environment.has(parser.next.text):
+        return None
+    following = parser.tokens[len(found)]
+    is_apart = following is parser.tokens[-1] or (following.spaced and following.text[0].isalnum())
+    if not is_apart or context.view.entry_at(parser.tokens, 0, may_be_own=False):
+        return None
+    for each in found:
+        parser.keyword(each)
+    word, names = " ".join(found), [each.text for each in parser.names(sheets_in)]
+    if not (names or context.game.sheet.actions[word].is_for_all):
+        if context.own_sheet is None:
+            raise errors.malformed(word, f"{word} Zird", is_unfinished=True)
+        names = [context.own_sheet.name]
+    return RunAction(word, tuple(names))

@@ -1,0 +1,89 @@
+"""Who pays for an invoke or a reroll: a free invoke, the roller's points, or the game master's."""
+
+import re
+from typing import NamedTuple
+
+from dice_cli.core import quote, visible
+from dice_cli.scene import errors
+from dice_cli.scene.answers import Remark
+from dice_cli.scene.commands.command import Effect
+from dice_cli.scene.commands.counters import counter_in, no_counter
+from dice_cli.scene.context import Context
+from dice_cli.scene.rolls.state import Cost, Plan
+from dice_cli.scene.sheets.model import Entry, Sheet, name_key
+from dice_cli.storage.entries import TextEntry, in_quotes
+
+_GAME_MASTER = "GM"  # the sheet that pays for those with no points
+
+
+class Payment(NamedTuple):
+    """What paying for a change does, and the change's plan, which remembers a paid aspect."""
+
+    effect: Effect
+    plan: Plan
+
+
+def payment_for(plan: Plan, context: Context) -> Payment:
+    """Take what a change costs, if a sheet has it, or raise an error."""
+    cost, sheets = plan.cost, context.sheets
+    if cost is None or not sheets.by_name:
+        return Payment(Effect([]), plan)
+    roller = sheets.get(cost.sheet) or sheets.get(cost.player)
+    texts = _texts_for(cost, roller, context)
+    if free := next((each for each in texts if each.number), None):
+        return Payment(_spent(free, context), plan)
+    aspect = _letters(_text_of(texts[0]) if texts else cost.aspect or "")
+    history = plan.history_of(cost.side)
+    if aspect in history.paid_for:
+        problem = f"a point has been paid for {quote(cost.aspect or '')} on this roll already"
+        raise errors.refused(problem, "invoke another aspect")
+    payers = [roller, sheets.get(_GAME_MASTER) if roller or cost.side == "target" else None]
+    points = (sheet.get(name) for sheet in payers if sheet for name in cost.entries)
+    if (entry := next(filter(None, points), None)) is None:
+        names = [*filter(None, [roller and roller.name]), _GAME_MASTER]
+        note = (
+            f"no sheet has paid for this; {cost.entries[0]} on the sheet {' or '.join(names)} would"
+        )
+        note = note if roller else "no sheet has paid for this, since the roll is no sheet's"
+        return Payment(Effect([Remark(visible(note))] if cost.entries else []), plan)
+    if aspect:
+        history = history._replace(paid_for=history.paid_for | {aspect})
+        plan = plan._replace(histories={**plan.histories, cost.side: history})
+    return Payment(_spent(entry, context), plan)
+
+
+def _spent(entry: Entry, context: Context) -> Effect:
+    if (counter := counter_in(*entry)) is None:
+        raise no_counter(entry.variable)
+    if counter.held.number <= 0:
+        hint = f"the roll stays as it is; {entry.sheet} {entry.name} += 1 gives a point"
+        raise errors.refused(f"{quote(entry.sheet)} has no {quote(entry.name)} left", visible(hint))
+    return counter.changed("-", 1, context)
+
+
+def _texts_for(cost: Cost, roller: Sheet | None, context: Context) -> list[Entry]:
+    """The texts that an aspect names, the roller's first. A number of that name is an error."""
+    if not (cost.aspect and (wanted := _letters(cost.aspect))):
+        return []
+    entries = [*(roller.entries.values() if roller else ()), *context.sheets.entries]
+    named = [each for each in entries if wanted in map(_letters, (each.name, _text_of(each)))]
+    texts = [each for each in named if isinstance(each.value, TextEntry)]
+    number = next((each for each in named if (each.number or 0) > 0), None)
+    if number and not (texts or cost.is_quoted or wanted in map(_letters, cost.skills)):
+        text = in_quotes(number.name)
+        problem = f"{quote(number.variable)} is a number, and only a text has free invokes"
+        hint = (
+            f"for free invokes, type sheet {number.sheet}: {text} {number.number};"
+            f" to pay a point, type {cost.word} {text}"
+        )
+        raise errors.refused(problem, visible(hint))
+    return texts
+
+
+def _text_of(entry: Entry) -> str:
+    return (isinstance(entry.value, TextEntry) and entry.value.text) or entry.name
+
+
+def _letters(aspect: str) -> str:
+    """An aspect as it is compared: without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name_key(aspect)) or name_key(aspect)
