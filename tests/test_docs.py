@@ -113,6 +113,9 @@ def test_the_example_of_a_game_plays(run, folder):
     assert done.stdout == "duel vs 10: (light: 1d8[3], dark: 1d8[7]) = 12 Success (Dark by 4)\n"
     done = run("--config", "duel.toml", "-v", "--faces", "3,4", "quest", "1", "1")
     assert done.stdout == "quest: [skull skull] against [shield], 1 through = 1 Wound\n"
+    lines = "game duel\nsheet A: guard 3, grit 0\nA Feint\nA grit += cuts\nlong rest\n"
+    done = run("--config", "duel.toml", "--scene", "--faces", "8,7", stdin=lines)
+    assert done.stdout.splitlines()[-2:] == ["A grit = 2 (0 + cuts[2])", "A grit = 3 (was 2)"]
 
 
 @pytest.mark.parametrize(

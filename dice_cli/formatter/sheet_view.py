@@ -64,7 +64,7 @@ def _in_play(sheet: Sheet, kinds: Kinds) -> list[Entry]:
 
     def changes(entry: Entry) -> bool:
         if isinstance(entry.value, TextEntry):
-            return 0 < len(entry.value.text or "") <= _LONGEST_IN_BRIEF or entry.number > 0
+            return 0 < len(entry.value.text or "") <= _LONGEST_IN_BRIEF or bool(entry.number)
         return kinds.of(entry) in ("counter", "boxes") or kinds.is_never_negative(entry.name)
 
     return list(filter(changes, sheet.entries.values()))

@@ -153,14 +153,17 @@ def test_tab_completes_an_entry_and_a_roll(prompt):
         ("--pla", "--player --players"),
         ("d20+smi", "smite"),
         ("inv", "invoke"),
-        ("comp", "compel"),
-        ("end s", "end scene"),
-        ("Zird Sho", "Zird Shoot"),
+        ("compe", "compel"),
+        ("Zird Sho", "Shoot"),
         ("draw 2 c", "cards"),
     ],
 )
 def test_what_tab_offers(context, typed, offers):
     assert [offer.text for offer in offers_for(typed, context)] == offers.split()
+
+
+def test_tab_offers_an_action_of_several_words(context):
+    assert [offer.text for offer in offers_for("end s", context)] == ["end scene"]
 
 
 def test_the_history_suggests_recalls_and_is_searched(prompt):

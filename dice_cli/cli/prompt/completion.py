@@ -94,7 +94,9 @@ def _words(typed: str, context: Context) -> Iterator[Offer]:
         parser = parse_command(TypedLine(typed), plain).parser
     if parser is None or parser.comment:
         return
-    if entries := list(_entries(parser)):
+    actions = context.game.sheet.actions.items() if context.game and " " in typed else ()
+    begun = _matching([(word, each.about) for word, each in actions], typed, 0)
+    if entries := [*begun, *_entries(parser)]:
         yield from entries
     elif parser.expectations:
         start, choices_in = parser.expectations[-1]
