@@ -61,6 +61,13 @@ def test_a_sheet_is_shown_as_it_can_be_typed_and_outlasts_the_file(tmp_path, typ
         ("deal all", "deal Zird, Og"),
         ("deal Zird Og", "deal Zird, Og"),
         ("order", "no round"),
+        ('sheet Zird: "Lore" 1', "would replace 'Lore 4'"),
+        ('Og Fight = "Broken"', "no slot"),
+        ('Zird mildd = "Cut"', "did you mean mild"),
+        ('Zird mild "Cut"', 'mild = "Cut"'),
+        ("sheet A: Good Fight and Shoot", "Good Fight, Good Shoot"),
+        ("Og stress += stress", "to itself"),
+        ("Og hp -= damage", "last for its total"),
     ],
 )
 def test_a_line_that_would_mislead_is_refused_with_its_fix(line, told):
@@ -78,6 +85,14 @@ def test_a_line_that_would_mislead_is_refused_with_its_fix(line, told):
         (["Zird physical += 9", "Og stress += 1", "end scene Zird"], [0]),
         (["Zird fate = 5", "sheet Og: fate 0, refresh 2", "refresh"], [2]),
         (['Scene "On Fire" += 1'], [3]),
+        *(
+            (["Zird Lore", f"invoke {name}"], [1])
+            for name in ("Scene On Fire", "On Fire +2", "fire")
+        ),
+        (["Zird Lore", "invoke On Fire to reroll"], [1]),
+        (['sheet Scene: "Looking for Og" 7', "Zird Lore vs Og Will", "invoke Looking for Og"], [6]),
+        *(([line], [4]) for line in ("Zird compel", "compel Zird Wizard for Hire")),
+        (["sheet Og: fate 2/2", "compel Og"], [2]),
         (['Zird mild = "Bruised Ribs" 1', "Og Fight", "invoke bruised ribs"], [0]),
         (["Zird Lore", "invoke Wizard for Hire", 'invoke "Will"'], [1]),
     ],
@@ -154,3 +169,50 @@ def test_a_users_game_has_defaults_fixed_numbers_actions_and_numbers():
     assert said(scene, "A grit -= harm")["value"] == 3
     said(scene, "A grit = 0")
     assert said(scene, "long rest")["value"] == 3
+
+
+@pytest.mark.parametrize("name", ["On Fire twice", "Wizzard for Hire", "On Fire for Zrid"])
+def test_a_near_miss_of_an_aspect_costs_nothing(name):
+    assert "no aspect" in refusal(scene_of([*FATE, "Zird Lore"]), f"invoke {name}").message
+
+
+def test_no_point_is_spent_on_a_roll_that_its_sheet_has_replaced():
+    scene = scene_of([*FATE, "sheet GM: fate 3"])
+    said(scene, "Og Fight vs Zird Lore", "GM")
+    said(scene, "Lore vs Og Will", "Zird")
+    assert "invoke Huge for Og" in refusal(scene, "invoke Huge", "GM").hint
+
+
+def test_undoing_an_invoke_on_anothers_line_shows_the_point_and_the_roll():
+    scene = scene_of([*FATE, "Og Fight vs Zird Lore"])
+    said(scene, "invoke", "Zird")
+    point, roll = scene.execute("undo", player="Zird")
+    assert (point.value, roll.result.total) == (3, 4)
+
+
+def test_a_sum_that_looks_like_a_change_keeps_its_hint_after_the_sheet_has_rolled():
+    scene = scene_of([*FATE, "Zird Lore"])
+    assert "+= 1" in refusal(scene, "Zird fate +1").hint
+    assert "-= 1" in refusal(scene, "fp -1", "Zird").hint
+
+
+def test_a_skill_is_a_plain_target_where_the_game_rolls_under_it():
+    scene = scene_of(["game coc", "sheet H: Dodge 30"], [55])
+    assert said(scene, "d100 vs H Dodge")["verdict"]["target"] == 30
+
+
+@pytest.mark.parametrize("line", ["Red run", "Red Pace + d6"])
+def test_a_running_die_is_no_damage(line):
+    assert said(scene_of([*SAVAGE, "sheet Red: Pace 6, run=Pace+d6"], [6]), line)["total"] == 12
+
+
+def test_names_may_be_copies_or_be_joined_by_and():
+    scene = scene_of(FATE)
+    assert list(said(scene, "copy Og to 2 of Grunt and Snag")["sheets"]) == [
+        "Grunt 1",
+        "Grunt 2",
+        "Snag",
+    ]
+    dealt = Scene(seed=1)
+    assert {each.rolled.owner for each in dealt.execute("deal to Red and Ann")} == {"Red", "Ann"}
+    assert len(dealt.execute("deal again")) == 2

@@ -170,7 +170,7 @@ def test_a_sheets_roll_has_the_odds_of_the_games_roll_typed_out(game):
         first, second = chooser.choices(list(rolls), k=2)
         line = form.format(first, second, rolls[first])
         full = form.format(rolls[first], rolls[second], rolls[first])
-        if has_target is None and "{1}" in form:
+        if "{1}" in form and (has_target is None or GAMES[game].get("rolls_under")):
             continue
         if (expected := _odds(scene, full)) is not None:
             mean, verdicts = _odds(scene, line) or pytest.fail(f"{line} is refused")

@@ -34,7 +34,8 @@ def explain(
             usable = {text: row for text, row in usable.items() if not row.message}
         offers = [*(f"`{text}` {row.meaning}" for text, row in usable.items()), *offers]
         message = next((row.message for row in usable.values() if "#" not in line), "") or message
-    offers += _offers_of_a_comma(line, definitions, parses)
+    if error.code != "MISLEADING_NOTATION":
+        offers += _offers_of_a_comma(line, definitions, parses)
     if not isinstance(hint, str):
         offers = offers or [offer for each in hint if (offer := _offer(each, line, parses))]
         hint = "say which you mean, with brackets or with NAME=VALUE"

@@ -15,7 +15,8 @@ from dice_cli.scene.answers import MessageAnswer
 from dice_cli.scene.commands.command import Command, Effect, Update
 from dice_cli.scene.commands.counters import Counter, counter_in
 from dice_cli.scene.commands.parser import LineParser
-from dice_cli.scene.commands.sheets import sheet_named, sheets_in
+from dice_cli.scene.commands.payments import aspects_in
+from dice_cli.scene.commands.sheets import parse_names, sheet_named
 from dice_cli.scene.context import Context
 from dice_cli.scene.sheets.kinds import has_word
 from dice_cli.scene.sheets.model import Sheet
@@ -23,6 +24,8 @@ from dice_cli.storage.entries import BoxesEntry, CounterEntry
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Action
+
+_MOST_WORDS = 8  # in an action's name
 
 
 class RunAction(Update):
@@ -38,10 +41,9 @@ class RunAction(Update):
         for sheet in (named or context.sheets.by_name).values():
             if not (changes := list(_changes(action, sheet, context))) and named:
                 raise _lacks_entries(self.word, action, sheet)
-            made = (counter.changed(operator, n, context) for counter, operator, n in changes)
-            effects += [
-                each for each in made if each.writes.items() - dict(sheet.entries.values()).items()
-            ]
+            for counter, operator, amount in changes:
+                if amount != (counter.held.number if operator == "=" else 0):
+                    effects.append(counter.changed(operator, amount, context))
         answers = [answer for effect in effects for answer in effect.answers]
         writes = {key: value for effect in effects for key, value in effect.writes.items()}
         yield Effect(answers or [MessageAnswer(f"{self.word}: nothing has changed")], writes)
@@ -81,24 +83,40 @@ def _lacks_entries(word: str, action: Action, sheet: Sheet) -> errors.CommandErr
 
 
 def parse(parser: LineParser) -> Command | None:
-    """The action that opens a line, with the names of any sheets."""
-    context = parser.context
+    """An action with the names of any sheets, as in `compel Zird` or `Zird compel`."""
+    context, tokens = parser.context, parser.tokens
     if not (parser.word and context.game and context.game.action_words):
         return None
-    typed = [parser.word_at(at) for at in range(min(len(parser.tokens), 8))]
-    words = (each.split() for each in context.game.action_words)
-    found = max((each for each in words if each == typed[: len(each)]), key=len, default=None)
-    if found is None or context.environment.has(parser.next.text):
+    sheet, start = context.view.sheet_at(tokens, 0) or (None, 0)
+    if (found := _word_at(parser, start)) is None or (sheet and sheet.entry_at(tokens, start)):
         return None
-    following = parser.tokens[len(found)]
-    is_apart = following is parser.tokens[-1] or (following.spaced and following.text[0].isalnum())
-    if not is_apart or context.view.entry_at(parser.tokens, 0, may_be_own=False):
-        return None
+    parser.name(stop=start)
     for each in found:
         parser.keyword(each)
-    word, names = " ".join(found), [each.text for each in parser.names(sheets_in)]
+    parser.keyword("for")
+    named = (
+        context.sheets.sheet_at(tokens, parser.index) if sheet is None else (sheet, parser.index)
+    )
+    word, own = " ".join(found), context.own_sheet
+    if named and (sheet or aspects_in(parser.between(named[1]).text, context)):
+        return RunAction(word, (named[0].name,))  # the rest says which aspect is compelled
+    names = [own.name if own and name == "me" else name for name in parse_names(parser)]
     if not (names or context.game.sheet.actions[word].is_for_all):
-        if context.own_sheet is None:
+        if own is None:
             raise errors.malformed(word, f"{word} Zird", is_unfinished=True)
-        names = [context.own_sheet.name]
+        names = [own.name]
     return RunAction(word, tuple(names))
+
+
+def _word_at(parser: LineParser, start: int) -> list[str] | None:
+    """The words of the longest action that starts at a token, unless a variable has that name."""
+    context, tokens = parser.context, parser.tokens
+    assert context.game
+    typed = [parser.word_at(at) for at in range(start, min(len(tokens), start + _MOST_WORDS))]
+    words = (each.split() for each in context.game.action_words)
+    found = max((each for each in words if each == typed[: len(each)]), key=len, default=None)
+    if found is None or context.environment.has(tokens[start].text):
+        return None
+    following = tokens[start + len(found)]
+    is_apart = following is tokens[-1] or (following.spaced and following.text[:1].isalnum())
+    return found if is_apart else None

@@ -13,7 +13,7 @@ from dice_cli.scene.commands.command import Command, Effect, Update
 from dice_cli.scene.commands.counters import ChangeCounter
 from dice_cli.scene.commands.new_entries import NewEntry, is_words, parse_value
 from dice_cli.scene.commands.parser import LineParser, Phrase
-from dice_cli.scene.commands.rolls import no_entry
+from dice_cli.scene.commands.rolls import closest_entry, no_entry
 from dice_cli.scene.commands.sheets import SetEntries
 from dice_cli.scene.commands.variables import Define
 from dice_cli.scene.context import Context
@@ -152,6 +152,9 @@ def _for_entry(parser: LineParser, entry: Entry, operator: str, equals: int, sto
         value, typed = parse_value(parser, equals + 1, stop), parser.between(equals + 1, stop)
         if isinstance(entry.value, TextEntry):
             _check_quotes(entry, value, typed, parser.context)
+        elif isinstance(value, TextEntry):
+            hint = visible(f"to replace it, type sheet {entry.sheet}: {entry.name} {value}")
+            raise errors.refused(f"{quote(entry.variable)} is no slot for a text", hint)
         is_new = isinstance(value, CounterEntry | BoxesEntry | TextEntry) or entry.number is None
         if (is_new or (isinstance(value, WholeEntry) and value.aside)) and not isinstance(
             entry.value, BoxesEntry
@@ -175,13 +178,12 @@ def _check_sign(parser: LineParser, equals: int, stop: int) -> None:
 
 
 def _check_quotes(entry: Entry, value: object, typed: Phrase, context: Context) -> None:
-    if (
-        isinstance(value, RollEntry)
-        and is_words(typed.text)
-        and not context.environment.has(typed.text)
-    ):
-        hint = visible(f"type {entry.sheet} {entry.name} = {in_quotes(typed.text)}")
-        raise errors.bad_entry("a text needs quotes", hint).at(typed[1:])
+    text = typed.text.strip("'‘’")
+    if isinstance(value, RollEntry) and is_words(text) and not context.environment.has(typed.text):
+        hint = f"type {entry.sheet} {entry.name} = {in_quotes(text)}"
+        if context.settings.has_options and not context.settings.is_at_prompt:
+            hint += "; in a shell, put the whole line in single quotes"
+        raise errors.bad_entry("a text needs double quotes", visible(hint)).at(typed[1:])
 
 
 def _set(parser: LineParser, sheet: str, name: str, equals: int, stop: int) -> Command:
@@ -213,6 +215,9 @@ def _new_entry(parser: LineParser, equals: int, stop: int) -> Command | None:
         has_argument = view.game and words[1:] and words[-1] in view.game.signature.parameters
         if is_roll or has_argument or not are_words or view.is_taken(sheet.name):
             return None
+        if parser.tokens[equals + 1].kind == TEXT and (close := closest_entry(sheet, key)):
+            hint = f'did you mean {close}? For a new slot, type sheet {sheet.name}: {key} ""'
+            raise errors.refused(f"{quote(sheet.name)} has no slot {quote(key)}", visible(hint))
         parser.name(stop=equals)
         return _set(parser, sheet.name, key, equals, stop)
     return None

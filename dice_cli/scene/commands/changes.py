@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import takewhile
 
-from dice_cli.core import Value, macros, to_decimal
+from dice_cli.core import Value, macros, quote, to_decimal, visible
 from dice_cli.core.arithmetic import COMPARATORS
 from dice_cli.core.evaluate.replay import Side
+from dice_cli.core.games.game import Game
 from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
@@ -18,7 +19,7 @@ from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, RollAnswer
 from dice_cli.scene.commands.command import Command, Effect
 from dice_cli.scene.commands.parser import Choices, LineParser, Mark
-from dice_cli.scene.commands.payments import payment_for
+from dice_cli.scene.commands.payments import aspects_in, payment_for
 from dice_cli.scene.commands.rolls import RollLine
 from dice_cli.scene.context import Context
 from dice_cli.scene.rolls.changes import Add, Change, Edit, RerollDice, SetTarget, SpendPoint
@@ -117,6 +118,8 @@ def parse(parser: LineParser) -> Command | None:
     game = subject.prepared.game_for_words or context.environment.game
     environment = context.for_terms._replace(game=game)
     side: Side = "target" if parser.keyword("target") else "roll"
+    if parser.word and not context.topic_of(parser.word) and name is None:
+        _check_is_latest(subject, side, parser)
     if parser.next.kind in _SIGNS:
         return ChangeLine(change, (parser.terms(environment, "sum", stop), environment, side))
     if side == "roll" and parser.keyword("vs"):
@@ -156,6 +159,19 @@ def _own_roll(parser: LineParser) -> str | None:
     return name if is_latest or (last and any(map(own.is_behind, last.results.values()))) else None
 
 
+def _check_is_latest(subject: RollState, side: Side, parser: LineParser) -> None:
+    """Refuse to spend a point on a side of a contest whose sheet has rolled again since."""
+    context, tree = parser.context, subject.prepared.tree
+    node = getattr(tree, side) if isinstance(tree, nodes.Versus) else None
+    if not isinstance(node, nodes.Name) or context.snapshot.named_side(subject, side):
+        return
+    if (newer := context.store.rolls.get(node.name)) and newer.prepared.source.entry:
+        hint = visible(
+            f"for the new roll, type {parser.between(parser.index).text} for {node.name}"
+        )
+        raise errors.refused(f"{quote(node.name)} has rolled again since your roll", hint)
+
+
 def _opens_a_change(parser: LineParser) -> bool:
     """Whether a sign comes next, or a word like `reroll` or `benny` that names nothing else."""
     context, word = parser.context, parser.word
@@ -193,11 +209,12 @@ def _games_with(word: str, context: Context) -> list[str]:
 
 
 def _is_spend(word: str, context: Context) -> bool:
-    games = context.settings.games
-    is_a_games = word and not context.topic_of(word)
-    return bool(is_a_games) and any(
-        word in games[each].spends for each in _games_with(word, context)
-    )
+    return bool(word and not context.topic_of(word) and _games_of(word, context))
+
+
+def _games_of(spend: str, context: Context) -> list[Game]:
+    games = (context.settings.games[name] for name in _games_with(spend, context))
+    return [game for game in games if spend in game.spends]
 
 
 def _subject_named(parser: LineParser) -> tuple[str | None, int]:
@@ -212,6 +229,8 @@ def _subject_named(parser: LineParser) -> tuple[str | None, int]:
             continue
         if context.environment.has(parser.tokens[at].text):
             continue
+        if is_spend and aspects_in(parser.between(start + 1).text, context):
+            break
         name = macros.bare_name(parser.between(at + 1).text)
         # An aspect may hold a `for`.
         is_meant = not is_spend or (at == start + 1 and context.sheets.get(name))
@@ -286,6 +305,12 @@ def _spend(parser: LineParser, side: Side, word: str, rest: list[Token]) -> Spen
         parser.go_to(parser.index + len(faces))
     elif rest and parser.word_at(stop - 1) == "reroll":
         picks, stop = (), stop - 1
+        stop -= stop > parser.index and parser.word_at(stop - 1) in ("to", "for")
+    bonuses = {each.spends[word].adds for each in _games_of(word, parser.context)}
+    if picks is None and parser.between(max(stop - 2, parser.index), stop).text.replace(
+        " ", ""
+    ) in map("{:+}".format, bonuses):
+        stop -= 2  # `invoke +2` only says what the invoke gives
     if parser.index < stop and parser.next.kind in _SIGNS:
         raise errors.malformed(word, f"{word}, {word} reroll or {word} In the Shadows")
     first, is_quoted = parser.next, parser.next.kind == TEXT and parser.index + 1 == stop

@@ -136,6 +136,11 @@ class ChangeCounter(Update):
         for token in parsed.tokens:
             if token.kind == ENTRY or (token.kind == WORD and not environment.has(token.text)):
                 _check_word(token, self.amount.line, context)
+        first = parsed.tokens[0]
+        is_itself = first.kind == ENTRY and first.text == ".".join(counter.key.names)
+        if is_itself and self.operator == "+" and not parsed.tokens[2:]:
+            hint = "type a number, or one of your last roll, such as margin or raises"
+            raise errors.refused("this would add the counter to itself", hint).at(first.span)
         tree, *others = reader.resolve(parsed, environment)
         if others or isinstance(tree, nodes.Versus):
             raise errors.refused("an amount is one roll, with no 'vs'", "type it as in hp -= 2d6")
@@ -166,8 +171,11 @@ def _check_word(token: Token, line: str, context: Context) -> None:
     if token.kind == ENTRY and (word in context.store.rolls or word in context.number_words):
         problem = f"{quote(word)} is an entry of the sheet, and also a number of a roll"
         hint = f"write {visible(token.text)} for the entry, or type the roll's number"
-    elif token.kind == WORD and word in context.number_words:
-        problem, hint = f"your last roll has no {quote(word)}", "type the number"
+    elif token.kind == WORD and (word in context.number_words or _is_any_games(word, context)):
+        problem, hint = (
+            f"your last roll has no {quote(word)}",
+            "type a number, or last for its total",
+        )
     elif token.kind == WORD and word == _MAXIMUM and line[token.end :].lstrip()[:1] != "(":
         problem, hint = "this counter has no maximum", "give it one, as in hp = 20/20"
     else:
@@ -175,6 +183,19 @@ def _check_word(token: Token, line: str, context: Context) -> None:
     raise errors.refused(problem, hint).at(token.span)
 
 
+def _is_any_games(word: str, context: Context) -> bool:
+    """Whether some game has a number of this name. It reads them all, unless the word is known."""
+    games = context.settings.games
+    is_known = (
+        word in games or word == _MAXIMUM or (context.game and word.lower() in context.game.rungs)
+    )
+    return not is_known and any(
+        word in game.schema.table("numbers") for game in games.sound_games()
+    )
+
+
 def no_counter(name: str) -> ParseError:
     problem = f"{quote(name)} holds no whole number, so it is no counter"
-    return errors.refused(problem, "set it with =")
+    return errors.refused(
+        problem, "set it anew, as in hp = 20, or on a sheet as in physical [1][2]"
+    )

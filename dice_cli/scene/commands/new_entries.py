@@ -164,6 +164,17 @@ def _on_the_ladder(whole: Phrase, context: Context) -> NewEntry | None:
     for found, number in ((last, 3), (first, 2)):
         if not (found and is_words(found["name"]) and is_entry_name(found["name"])):
             continue
+        skills, names = (
+            context.game.sheet.skills if context.game else (),
+            found["name"].split(" and "),
+        )
+        if (
+            names[1:]
+            and found["word"].lower() in rungs
+            and all(each.title() in skills for each in names)
+        ):
+            hint = f"rate each: {', '.join(found['word'] + ' ' + each for each in names)}"
+            raise errors.bad_entry("this is more than one skill", hint).at(whole[1:])
         if found["word"].lower() in rungs:
             return NewEntry(found["name"], _rung(found["word"], found[number], rungs, whole))
         is_free = not (rungs or context.environment.has(found["word"]))

@@ -113,13 +113,6 @@ class LineParser(Cursor):
         self.go_to(stop)
         return phrase
 
-    def names(self, choices: ChoicesIn) -> list[Phrase]:
-        """Read the rest of the line as names between commas."""
-        names = [self.name(choices, self.find([","]))]
-        while self.accept(","):
-            names.append(self.name(choices, self.find([","])))
-        return [each for each in names if each.text]
-
     def expect(self, choices: ChoicesIn, index: int | None = None) -> None:
         """Note that the line from a token on, by default the next, may be one of some `choices`."""
         token = self.next if index is None else self.tokens[index]

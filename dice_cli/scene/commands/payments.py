@@ -1,6 +1,7 @@
 """Who pays for an invoke or a reroll: a free invoke, the roller's points, or the game master's."""
 
 import re
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from dice_cli.core import quote, visible
@@ -10,7 +11,8 @@ from dice_cli.scene.commands.command import Effect
 from dice_cli.scene.commands.counters import counter_in, no_counter
 from dice_cli.scene.context import Context
 from dice_cli.scene.rolls.state import Cost, Plan
-from dice_cli.scene.sheets.model import Entry, Sheet, name_key
+from dice_cli.scene.sheets.kinds import has_word
+from dice_cli.scene.sheets.model import LONGEST_NAME, Entry, Sheet, name_key
 from dice_cli.storage.entries import TextEntry, in_quotes
 
 _GAME_MASTER = "GM"  # the sheet that pays for those with no points
@@ -61,23 +63,45 @@ def _spent(entry: Entry, context: Context) -> Effect:
     return counter.changed("-", 1, context)
 
 
+def aspects_in(name: str, context: Context, first: Sheet | None = None) -> list[Entry]:
+    """The texts of a name, starting with those of one sheet. The name may follow its sheet's."""
+    wanted = _letters(name)
+    texts = [each for each in _entries(first, context) if isinstance(each.value, TextEntry)]
+    spellings = [(each, (each.name, _text_of(each))) for each in texts]
+    return [each for each, names in spellings if wanted in map(_letters, names)] or [
+        each for each, names in spellings if wanted in (_letters(each.sheet + n) for n in names)
+    ]
+
+
+def _entries(first: Sheet | None, context: Context) -> list[Entry]:
+    others = (each for each in context.sheets.entries if not first or each.sheet != first.name)
+    return [*(first.entries.values() if first else ()), *others]
+
+
 def _texts_for(cost: Cost, roller: Sheet | None, context: Context) -> list[Entry]:
-    """The texts that an aspect names, the roller's first. A number of that name is an error."""
-    if not (cost.aspect and (wanted := _letters(cost.aspect))):
+    """The texts that an invoke names, or an error if it nearly names one, or names a number."""
+    if not cost.aspect:
         return []
-    entries = [*(roller.entries.values() if roller else ()), *context.sheets.entries]
-    named = [each for each in entries if wanted in map(_letters, (each.name, _text_of(each)))]
-    texts = [each for each in named if isinstance(each.value, TextEntry)]
-    number = next((each for each in named if (each.number or 0) > 0), None)
-    if number and not (texts or cost.is_quoted or wanted in map(_letters, cost.skills)):
-        text = in_quotes(number.name)
-        problem = f"{quote(number.variable)} is a number, and only a text has free invokes"
-        hint = (
-            f"for free invokes, type sheet {number.sheet}: {text} {number.number};"
-            f" to pay a point, type {cost.word} {text}"
-        )
-        raise errors.refused(problem, visible(hint))
-    return texts
+    texts, wanted = aspects_in(cost.aspect, context, roller), _letters(cost.aspect)
+    if texts or cost.is_quoted or wanted in map(_letters, cost.skills):
+        return texts
+    entries, quoted = _entries(roller, context), in_quotes(cost.aspect)
+    for each in entries:
+        if (each.number or 0) > 0 and _letters(each.name) == wanted:
+            problem = f"{quote(each.variable)} is a number, and only a text has free invokes"
+            typed = f"sheet {each.sheet}: {in_quotes(each.name)} {each.number}"
+            hint = f"for free invokes, type {typed}; to pay a point, type {cost.word} {quoted}"
+            raise errors.refused(problem, visible(hint))
+    written = {_text_of(each): None for each in entries if isinstance(each.value, TextEntry)}
+    written = {text: None for text in written if len(text) <= LONGEST_NAME}
+    short_for = [text for text in written if has_word(text, [name_key(cost.aspect)])]
+    if len(short_for) == 1:
+        return aspects_in(short_for[0], context, roller)
+    near = short_for or [text for text in written if has_word(cost.aspect, [name_key(text)])]
+    if near := near or get_close_matches(cost.aspect[:LONGEST_NAME], written, 1, 0.85):
+        hint = f"type {cost.word} {near[0]}, or for another aspect {cost.word} {quoted}"
+        raise errors.refused(f"no aspect is named {quote(cost.aspect)}", visible(hint))
+    return []
 
 
 def _text_of(entry: Entry) -> str:

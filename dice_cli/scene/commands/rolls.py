@@ -1,6 +1,7 @@
 """A line of notation: `4dF+2`, `Zird Lore vs Og Will`, `hit: d20, hit+1`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from functools import partial
 
 from dice_cli.core import ParseError, quote, visible
@@ -8,7 +9,7 @@ from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import LineBudget, RollResult
-from dice_cli.core.tokens import ENTRY, IDENTIFIER, kinds_of
+from dice_cli.core.tokens import ENTRY, IDENTIFIER, NUMBER, TEXT, kinds_of
 from dice_cli.core.tree import nodes, queries
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event
@@ -18,7 +19,8 @@ from dice_cli.scene.context import Context
 from dice_cli.scene.rolls import turns
 from dice_cli.scene.rolls.snapshot import LAST, Latest
 from dice_cli.scene.rolls.state import RollState, first_plan, shown
-from dice_cli.scene.sheets.model import Sheet
+from dice_cli.scene.sheets.kinds import has_word
+from dice_cli.scene.sheets.model import LONGEST_NAME, Sheet, name_key
 from dice_cli.scene.store import MOST_NAMES, GivenKey
 from dice_cli.storage.keys import KeyedValues
 
@@ -102,6 +104,12 @@ def parse(parser: LineParser) -> RollLine:
     """The rest of a line as rolls. After a sheet's name, an unknown word is meant as an entry."""
     sheet = parser.context.view.sheet_at(parser.tokens, parser.index)
     parsed = parser.rolls()
+    if sheet and (found := sheet[0].entry_at(parser.tokens, sheet[1])):
+        value, entry = parser.between(found[1]), found[0]
+        is_value = kinds_of(parser.tokens[found[1] : -1]) in ([TEXT], [NUMBER])
+        hint = visible(f"to set it, type {entry.sheet} {entry.name} = {value.text}")
+        error = errors.bad_entry("a value cannot follow an entry", hint).at(value[1:])
+        return RollLine(parsed, error if is_value else None)
     if not sheet or ENTRY in kinds_of(parsed.tokens[:1]):
         return RollLine(parsed)
     is_word = parser.tokens[sheet[1]].kind == IDENTIFIER and parser.word_at(sheet[1]) != "vs"
@@ -113,12 +121,26 @@ def no_entry(parser: LineParser, sheet: Sheet, first: int) -> ParseError:
     stop = parser.find(("+", "-", ",", "="), first)
     stop = next((at for at in range(first, stop) if parser.word_at(at) == "vs"), stop)
     name, names = parser.between(first, stop), [entry.name for entry in sheet.entries.values()]
+    if close := closest_entry(sheet, name.text):
+        return errors.CommandError(
+            "UNDEFINED_VARIABLE",
+            f"no entry of {quote(sheet.name)} is named {quote(name.text)}",
+            visible(f"did you mean {close}?"),
+        ).at(name[1:])
     names += [skill for skill, _ in parser.context.view.kinds.defaults.values()]
     shown = ", ".join(names[: min(len(sheet.entries), _MOST_LISTED)])
     advice = visible(f"its entries are {shown}" + ", ..." * (len(sheet.entries) > _MOST_LISTED))
     if " " not in name.text:
         advice = visible(f"add it, as in sheet {sheet.name}: {name.text[:40]} 1")
     return errors.unknown(f"entry of {quote(sheet.name)}", name.text, names, advice).at(name[1:])
+
+
+def closest_entry(sheet: Sheet, name: str) -> str | None:
+    """The entry that a name is probably short for, or a typing error for."""
+    names = {key: each.name for key, each in sheet.entries.items() if not each.is_aspect}
+    longer = [key for key in names if has_word(key, [name_key(name)])]
+    close = longer or get_close_matches(name_key(name)[:LONGEST_NAME], names, 1, 0.8)
+    return names[close[0]] if close else None
 
 
 def _check_names(rolls: Sequence[PreparedRoll], context: Context) -> None:

@@ -12,7 +12,7 @@ from dice_cli.scene.answers import Remark, TextAnswer
 from dice_cli.scene.commands.command import Command, Effect
 from dice_cli.scene.commands.decks import OnTable, opened
 from dice_cli.scene.commands.parser import LineParser
-from dice_cli.scene.commands.sheets import sheets_in
+from dice_cli.scene.commands.sheets import parse_names
 from dice_cli.scene.context import Context
 from dice_cli.scene.sheets.model import name_key
 from dice_cli.scene.vocabulary import CARDS
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 Hands = tuple[tuple[str, str], ...]  # names, each with its card
 _EXAMPLE = "deal Red, Ann, 3 of Orc"
-_MOST_COPIES = 1_000
 
 
 class Deal(OnTable):
@@ -111,25 +110,10 @@ def parse_order(parser: LineParser) -> Command | None:
 
 
 def parse_deal(parser: LineParser) -> Command:
-    names: list[str] = []
-    while not parser.at_end or not names:
-        count, stop = parser.next, parser.find([","])
-        has_copies = count.kind == NUMBER and parser.word_at(parser.index + 1) == "of"
-        if has_copies:
-            parser.advance()
-            parser.keyword("of")
-        _check_name(parser, stop)
-        if name := parser.name(sheets_in, stop).text:
-            names += _copies(name, count.text) if has_copies else [name]
-        if not parser.accept(","):
-            break
-    return Deal(CARDS, tuple(names))
-
-
-def _copies(name: str, count: str) -> list[str]:
-    if not (count.isdigit() and len(count) < 5 and 0 < int(count) <= _MOST_COPIES):
-        raise errors.malformed("deal", _EXAMPLE)
-    return [f"{name} {number}" for number in range(1, int(count) + 1)]
+    if not parser.context.sheets.sheet_at(parser.tokens, parser.index):
+        is_last = parser.index == len(parser.tokens) - 2
+        parser.keyword("again" if is_last else "to")
+    return Deal(CARDS, tuple(parse_names(parser, _check_name)))
 
 
 def _check_name(parser: LineParser, stop: int) -> None:
@@ -139,7 +123,7 @@ def _check_name(parser: LineParser, stop: int) -> None:
         return
     found, at = list[str](), parser.index
     while at < stop and (sheet := sheets.sheet_at(parser.tokens, at)):
-        found, at = [*found, sheet[0].name], sheet[1] + (parser.word_at(sheet[1]) == "and")
+        found, at = [*found, sheet[0].name], sheet[1]
     if first.kind == NUMBER and name.text.split()[0] == first.text:
         hint = f"type draw {first.text} cards, or name who gets them, as in {_EXAMPLE}"
     elif name.text.lower() in ("all", "everyone", "cards"):

@@ -1,13 +1,13 @@
 """`sheet`, `copy` and `game`, and a line that is just the name of a sheet or of a counter."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, cast
 
 from dice_cli.core import ParseError, macros, quote, visible
 from dice_cli.core.resolve import defining, reader
 from dice_cli.core.resolve.scope import Environment
-from dice_cli.core.tokens import reference
+from dice_cli.core.tokens import NUMBER, reference
 from dice_cli.scene import errors
 from dice_cli.scene.answers import MessageAnswer, Remark, SheetAnswer
 from dice_cli.scene.commands.command import Command, Effect, Update
@@ -24,7 +24,7 @@ from dice_cli.scene.sheets.model import (
     Sheet,
     name_key,
 )
-from dice_cli.storage.entries import TextEntry, WholeEntry, in_quotes
+from dice_cli.storage.entries import BoxesEntry, CounterEntry, TextEntry, WholeEntry, in_quotes
 from dice_cli.storage.keys import EntryKey, GameKey, Key
 
 
@@ -105,6 +105,7 @@ class SetEntries(Update):
         sheet = context.sheets.get(self.sheet) or Sheet(self.sheet, {})
         entries: dict[str, Entry] = {}
         writes: dict[Key[Any], object] = {}
+        replaced: list[str] = []
         for typed in self.entries:
             new = Entry(EntryKey(sheet.name, typed.name), typed.value)
             _check_entry(new, context)
@@ -113,6 +114,7 @@ class SetEntries(Update):
                 name = old.name + typed.name[len(new.name) :] if keeps else typed.name
                 new = new._replace(key=EntryKey(old.sheet, name))
                 writes |= old.key.to(None)
+                replaced += _notes_on_replacing(old, new, context)
             if name_key(new.name) in entries:
                 raise errors.bad_entry(
                     f"{quote(new.name)} stands twice", f"type it as in {EXAMPLE}"
@@ -120,7 +122,23 @@ class SetEntries(Update):
             entries[name_key(new.name)] = new
             writes |= new.key.to(new.value)
         notes = _notes_on_entries(list(zip(entries.values(), self.entries, strict=True)), context)
-        yield Effect([SheetAnswer([Sheet(sheet.name, entries)]), *map(Remark, notes)], writes)
+        yield Effect(
+            [SheetAnswer([Sheet(sheet.name, entries)]), *map(Remark, [*replaced, *notes])], writes
+        )
+
+
+def _notes_on_replacing(old: Entry, new: Entry, context: Context) -> list[str]:
+    """Tell what is lost with an old entry. An aspect may replace only a number that is no skill."""
+    skills = map(name_key, context.game.sheet.skills if context.game else ())
+    is_plain = isinstance(old.value, WholeEntry | TextEntry) and name_key(old.name) not in skills
+    if new.is_aspect and not (is_plain or old.is_aspect):
+        hint = visible(f"word the aspect otherwise, or type forget {old.sheet} {old.name} first")
+        raise errors.bad_entry(f"this aspect would replace {quote(str(old))}", hint)
+    is_text = isinstance(old.value, TextEntry) and bool(old.value.text) and old.value != new.value
+    loses_form = type(old.value) is not type(new.value) and isinstance(
+        old.value, CounterEntry | BoxesEntry
+    )
+    return [visible(f"this replaces {old}")] if is_text or loses_form else []
 
 
 def _check_entry(entry: Entry, context: Context) -> None:
@@ -231,10 +249,39 @@ def parse_copy(parser: LineParser) -> Command | None:
     )
     after = range(known[1] if known else parser.index, last)
     source = parser.name(sheets_in, next((at for at in after if parser.word_at(at) == "to"), last))
-    names = parser.names(lambda context: ()) if parser.keyword("to") else []
+    names = parse_names(parser) if parser.keyword("to") else []
     if not (source.text and names):
         raise errors.malformed("copy", "copy Orc to Grub, Snag", is_unfinished=True)
-    return CopySheet(source.text, [" ".join(each.text.split()) for each in names])
+    return CopySheet(source.text, names)
+
+
+def parse_names(
+    parser: LineParser, check: Callable[[LineParser, int], None] = lambda parser, stop: None
+) -> list[str]:
+    """Read names between commas or `and`, where `2 of Orc` is `Orc 1` and `Orc 2`.
+
+    `check` is called before each name, with the index after it.
+    """
+    names: list[str] = []
+    while not parser.at_end or not names:
+        count, stop = parser.next.text, parser.find([","])
+        if has_copies := parser.next.kind == NUMBER and parser.word_at(parser.index + 1) == "of":
+            parser.advance()
+            parser.keyword("of")
+        if not parser.context.sheets.get(parser.between(parser.index, stop).text):
+            stop = next(
+                (at for at in range(parser.index, stop) if parser.word_at(at) == "and"), stop
+            )
+        check(parser, stop)
+        name = " ".join(parser.name(sheets_in, stop).text.split())
+        if has_copies and not (name and re.fullmatch("[1-9][0-9]{0,2}", count)):
+            raise errors.malformed("of", "3 of Orc", is_unfinished=not name)
+        names += (
+            [f"{name} {n + 1}" for n in range(int(count))] if has_copies else filter(None, [name])
+        )
+        if not (parser.accept(",") or parser.keyword("and")):
+            break
+    return names
 
 
 # The game

@@ -10,6 +10,7 @@ from dice_cli.scene.commands.counters import counter_in
 from dice_cli.scene.commands.parser import LineParser
 from dice_cli.scene.context import Context
 from dice_cli.scene.rolls.snapshot import Latest
+from dice_cli.scene.rolls.state import RollState
 from dice_cli.scene.store import LatestKey, RollKey, saved
 
 
@@ -37,8 +38,10 @@ class Undo(Command):
             yield Effect(answers or [MessageAnswer(visible(f"undid {step.line}"), is_logged=True)])
         elif last := context.at(context.settings).snapshot.last:
             yield Effect([*answers, RollAnswer(last.result, "undo")])
+        elif named := [old for old in step.old.values() if isinstance(old, RollState)]:
+            yield Effect([*answers, RollAnswer(named[0].result, "undo")])  # someone else's line
         else:
-            yield Effect([MessageAnswer("undone, and no roll is left", is_logged=True)])
+            yield Effect([*answers, MessageAnswer("undone, and no roll is left", is_logged=True)])
 
 
 def parse(parser: LineParser) -> Command | None:

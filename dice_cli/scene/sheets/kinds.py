@@ -72,6 +72,13 @@ class Kinds:
         is_read = rule is not None and name_key(name) in rule.unrolled
         return is_read or has_word(name, [*self._games.fixed_words, *(rule.fixed if rule else ())])
 
+    def is_a_track(self, entry: Entry) -> bool:
+        """Whether an entry goes up and down in play, as `hp` does and `Pace` does not."""
+        is_counted = self.is_never_negative(entry.name) or has_word(
+            entry.name, self._games.fixed_words
+        )
+        return is_counted or self.of(entry) != "fixed"
+
     def game_for(self, entry: Entry) -> Game | None:
         """The game that takes an entry as its first argument, as a rating or as damage."""
         if not self._game or (kind := self.of(entry)) not in ("rating", "roll"):
@@ -86,6 +93,9 @@ class Kinds:
         if not (is_plain and self._has_dice(entry)) or self.is_never_rolled(name):
             return None
         assert rule.damage
+        opening = queries.split_sum(_term_of(definition))[0]
+        if isinstance(opening, nodes.Name) and self.is_never_rolled(opening.name):
+            return None  # as in `run=Pace+d6`
         is_a_call = game_called(_term_of(definition), definition.definitions)
         return None if is_a_call else self._other_game("sheet.damage", rule.damage)
 
@@ -179,7 +189,7 @@ class Kinds:
 
 def has_word(name: str, words: Iterable[str]) -> bool:
     """Whether a name contains one of some whole words or phrases, which are in lower case."""
-    spaced = f" {' '.join(re.findall(r'[^_.() /-]+', name_key(name)))} "
+    spaced = f" {' '.join(re.findall(r'[^_.,() /-]+', name_key(name)))} "
     return any(f" {word} " in spaced for word in words)
 
 

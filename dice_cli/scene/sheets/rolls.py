@@ -65,14 +65,22 @@ class EntryRolls:
         if left.entry and self._kinds.of(left.entry) not in ("rating", "roll"):
             self._check_number(left, right, is_alone=not (copies or statement.name))
             left = left._replace(entry=None)
-        if right and self._is_rolled(right):
+        game = self._view.game
+        # Where the skill is the target, `d100 vs Hal Dodge` is Hal's own roll.
+        is_skill = (
+            game
+            and game.targets_parameter
+            and not left.entry
+            and not game_called(left.tree, self._view.definitions)
+        )
+        if right and not is_skill and self._is_rolled(right):
             count = prod(map(self._count_of, copies))
             if count > _MOST_CONTESTS:
                 raise expansion.too_many_nodes(copies[0])
             for number in range(1, count + 1):
                 yield from self._contest(statement, left, right, number if copies else 0, count)
             return
-        if right:
+        if right and not is_skill:
             self._check_target(right)
         whole = _replaced(statement.tree(), left.tree, self._roll_of(left))
         if left.entry:
@@ -164,10 +172,9 @@ class EntryRolls:
             raise refusals.only_shown(left.entry, self._view.game, word)
         if right or not (is_alone and is_entry and terms):
             return
-        is_track = self._kinds.of(left.entry) != "fixed"
         has_sheet = word.end - word.start > len(left.entry.name)
         is_sum = self._has_dice(left.tree) or not has_sheet  # as `str + d20` and `str + 2` are
-        if is_track or self._kinds.is_never_rolled(left.entry.name) or not is_sum:
+        if self._kinds.is_a_track(left.entry) or not is_sum:
             raise refusals.looks_like_a_change(left.entry, left.tokens)
 
     def _check_target(self, right: _Side) -> None:

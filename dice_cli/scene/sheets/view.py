@@ -59,9 +59,18 @@ class SheetView(NamedTuple):
         is_known = sheet or word in self.results or self.definitions.has(word)
         if not (own or is_known or tokens[index].kind != IDENTIFIER or self.is_taken(word)):
             own = self._default_at(self.own, index, tokens)
-        if own is None or (found and found[1] >= own[1]) or self.is_taken(own[0].name):
+        if (
+            own is None
+            or (found and found[1] >= own[1])
+            or self.is_taken(self._typed(own, tokens, index))
+        ):
             return found
         return found if tokens[own[1]].text in ("(", ":") and not tokens[own[1]].spaced else own
+
+    @staticmethod
+    def _typed(found: tuple[Entry, int], tokens: Sequence[Token], index: int) -> str:
+        """The name by which an entry was found, which may be `fp` for `fate`."""
+        return tokens[index].text if found[1] == index + 1 else found[0].name
 
     def bare_entry_at(
         self, sheet: Sheet, tokens: Sequence[Token], index: int
