@@ -94,6 +94,8 @@ class GameSpec(Record):
     most: Mapping[str, int]
     faces: Mapping[str, Faces]  # of its symbol dice, by the name of their pool
     bonus: Bonus | None  # where a bonus goes, unless that depends on the dice
+    first_bonus: Bonus | None  # where it goes before any die is seen
+    replaced_by_target: str | None  # the parameter that is its target, unless it has a `vs`
     types: Mapping[str, ParameterType]  # any other parameter takes a term, and is not checked
     dice: tuple[tuple[int, int], ...]  # that it rolls itself: counts and sides, with 0 for Fate's
     versus: str | None  # the parameter that a `vs` is for
@@ -161,6 +163,15 @@ class Games(Protocol):
 
     def rung(self, game: str, word: str) -> int | None:
         """The number that a word stands for on a game's ladder, if it is there."""
+
+    def accepts(self, tree: Any) -> bool:
+        """Whether a resolved roll's own game, if it has one, takes the roll's target."""
+
+    def rolls_under(self, game: str) -> bool:
+        """Whether low is good in a game."""
+
+    def example_for_alias(self, word: str) -> str | None:
+        """An example of the game that players also call by this word, if there is one."""
 
     def with_word(self, word: str) -> list[str]:
         """The games in which this word changes a roll, as `benny` and `invoke` do."""

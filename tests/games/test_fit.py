@@ -9,8 +9,12 @@ from dice_cli.core.tree import nodes
 @pytest.mark.parametrize(
     ("game", "typed", "hint"),
     [
-        ("savage", "d8+1 vs 4", "write `savage d8+1 vs 4`"),
-        ("savage", "Ann: 2d6+str vs 5 # hit", "write `savage d6+str dice=2 vs 5`"),
+        ("savage", "d8+1 vs 4", "write `savage d8+1 vs 4`, or `wounds d8+1 vs 4` for damage"),
+        (
+            "savage",
+            "Ann: 2d6+str vs 5 # hit",
+            "write `savage d6+str dice=2 vs 5`, or `wounds 2d6+str vs 5` for damage",
+        ),
         ("savage", "d8r1 vs 4", "write it as in `savage d8+1`"),
         ("savage", "4dF vs 1", "write it as in `savage d8+1`"),
         ("shadowrun", "4d6kh3 vs 2", "write `shadowrun 4 vs 2`"),

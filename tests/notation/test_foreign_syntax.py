@@ -128,7 +128,7 @@ def test_a_message_cites_a_keyword_and_not_its_neighbours():
         ("1d4*1,000,000", "1d4 * 1000000"),
         ("1d4*10,000+5", "1d4 * 10000 + 5"),
         ("d20+5 adv vs 15", "2d20kh1 + 5 vs 15"),
-        ("d20+5 vs d20+2 with dis", "2d20kl1 + 5 vs 1d20 + 2"),
+        ("d20+5 vs d12+2 with dis", "2d20kl1 + 5 vs 1d12 + 2"),
         ("d20+5+d4 dis", "2d20kl1 + 5 + 1d4"),
         ("d20+d4 Advantage", "2d20kh1 + 1d4"),
         ("5+d20 with disadvantage", "5 + 2d20kl1"),

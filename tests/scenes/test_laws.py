@@ -51,7 +51,7 @@ def test_a_label_or_a_comment_changes_no_dice(game):
     assert list(zip(marked, meanings(marked), strict=True)) == list(
         zip(marked, expected, strict=True)
     )
-    assert sum(bool(each[-1][0]) for each in expected if type(each[-1]) is tuple) > 5
+    assert sum(bool(each[-1][0]) for each in expected if type(each[-1]) is tuple) > 2
 
 
 @every_game

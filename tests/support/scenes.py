@@ -101,7 +101,11 @@ class SceneWriter:
             name: dict(each.rsplit(" ", 1) for each in listed if "=" not in each)
             for name, listed in entries.items()
         }
-        self.words = [*re.findall(r"\w+", GAMES[game].get("parameters", "")), game, *self._sheets]
+        self.words = [
+            *re.findall(r"[a-z]+", GAMES[game].get("parameters", "")),
+            game,
+            *self._sheets,
+        ]
         self.free_names = [*self._sheets, "Will", "Spot Hidden", "Fighting", "Prowl", "Wits", "Aim"]
         self.opening = [f"game {game}", *(f"sheet {n}: {e}" for n, e in self._sheets.items())]
 

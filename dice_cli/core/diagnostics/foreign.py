@@ -142,6 +142,12 @@ def _on_a_face(template: str) -> Callable[[re.Match[str]], str | None]:
     return rewrite
 
 
+def _as_explosion(found: re.Match[str]) -> str | None:
+    """An explosion on a face. Before `k1` it compounds, since no added die could win."""
+    keeps_one = re.match(r"(?i)\s*kh?1(?!\d)", found.string[found.end() :])
+    return _on_a_face(rf"\g<pool>{'!!' if keeps_one else '!'}\g<compare>\g<face>")(found)
+
+
 def _by_value(found: re.Match[str]) -> str | None:
     """A keep or a drop by value, unless this tests the better or the worse of some d20s."""
     word, before = found["word"].lower(), found.string[: found.start()].rstrip()
@@ -334,7 +340,7 @@ FOREIGN_SYNTAX = (
         "to explode",
         "4d6!6",
         rf"{_POOL} e (?P<compare>[<>]?) (?P<face>\d++){_NOT_IN_A_SET}",
-        _on_a_face(r"\g<pool>!\g<compare>\g<face>"),
+        _as_explosion,
     ),
     ForeignSyntax("Avrae", "4d6pl1", "to drop", "4d6dl1", rf"{_AFTER_DICE}p([hl])(?=\d)", r"d\1"),
     ForeignSyntax(
@@ -583,6 +589,25 @@ FOREIGN_SYNTAX = (
         ("!>",),
     ),
     ForeignSyntax(
+        "other rollers",
+        "1d6!{1}",
+        "to explode at most so often",
+        "1d6!cap1",
+        r"(?:(?<=!)|(?<=!p)) \{ (\d+) \}",
+        r"cap\1",
+        ("!{0}", "p{0}"),
+        is_refused=True,
+    ),
+    ForeignSyntax(
+        "other rollers",
+        "4dF>=1",
+        "to compare the total",
+        "4dF vs 1",
+        r"^ ([2-9])df >= (-?[01]) $",
+        r"\1dF vs \2",
+        ("f>=",),
+    ),
+    ForeignSyntax(
         "other rollers", "4dFate", "for Fate dice", "4dF", r"(?<![a-z])d(?:fate|fudge)\b", "dF"
     ),
     ForeignSyntax(
@@ -645,7 +670,7 @@ FOREIGN_SYNTAX = (
         "7 (2d6)",
         "for the roll that a stat block gives after its mean",
         "2d6",
-        rf"(?<![\w.])(?P<mean>\d+) \((?P<roll>{_DICE}(?P<bonus> [-+] \d+)?)\)",
+        rf"(?<![\w.])(?P<mean>\d+)\s+\((?P<roll>{_DICE}(?P<bonus> [-+] \d+)?)\)",
         _after_its_mean,
     ),
     ForeignSyntax(

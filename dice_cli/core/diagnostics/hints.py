@@ -62,6 +62,8 @@ def guess_name(
         hint = f"a count is written in brackets: ({reference(counted[1])}){counted[2]}"
     elif known and name not in (games or ()):
         hint = f"did you mean {known if known in other_games else reference(known)}?"
+    elif is_bare and games and name[1:] and (example := games.example_for_alias(name)):
+        hint, known = f"that game is rolled as in `{example}`", name
     elif is_bare and name in (games or ()):
         hint = f"{quote(name)} has no roll of its own, and only judges other rolls"
     error.hint, error.has_final_hint = visible(hint) or error.hint, is_bare and bool(known)
@@ -92,8 +94,8 @@ def _offer(fix_it: FixIt, line: str, parses: _Parses) -> str | None:
     text = fix_it.applied_to(line) if line else None
     is_sound = text is not None and is_showable(text) and parses(text)
     shown = text if is_sound else fix_it.example
-    if not is_sound and shown and not fix_it.meaning:
-        return f"it as in `{shown}`"
+    if not is_sound and shown:
+        return f"it as in `{shown}` {fix_it.meaning}".rstrip()
     return f"`{shown}` {fix_it.meaning}".rstrip() if shown else None
 
 

@@ -34,9 +34,13 @@ class FixIt(Record):
     brackets: bool = False
     also: tuple[int, str] | None = None  # an insertion after the replaced part
     lead: tuple[int, str] | None = None  # and one before it
+    without: tuple[int, int] | None = None  # a later part that is left out
 
     def applied_to(self, line: str) -> str | None:
         """The line with the fix, or None if this is only an example."""
+        if self.without:
+            start, end = self.without
+            return self._replace(without=None).applied_to(line[:start] + line[end:])
         if self.also:
             place, text = self.also
             return self._replace(also=None).applied_to(line[:place] + text + line[place:])
@@ -581,7 +585,7 @@ def missing_argument(use: Token, macro: Definition, parameter: str) -> NotationE
 
 def parameter_without_value(name: Token, macro: Definition) -> NotationError:
     error = wrong_arguments(name, macro, "needs a value for", name.text).unfinished()
-    error.hint = [FixIt("with your own number", "", name.end, name.end, "=1")]
+    error.hint = visible(f"write {name.text}=N, with your number in place of N")
     return error
 
 
@@ -593,6 +597,54 @@ def wrong_type(
     wanted = f"a number of d{expected.sides}s" if expected.sides else wanted
     message = f"the {quote(parameter)} of {quote(game)} is {wanted}"
     return NotationError("INVALID_ARGUMENT", message, where, [fix_it]).with_final_hint()
+
+
+def wrong_rating(use: Token, word: str, value: int) -> NotationError:
+    fix_it = FixIt("for the word", "4dF vs Fair", *use.span, word)
+    return _ambiguous(use, f"{quote(word)} is {value:+}, and not this", fix_it).with_final_hint()
+
+
+def two_targets(versus: Node, game: str, parameter: str) -> NotationError:
+    message = f"{quote(game)} has its {quote(parameter)} already, so this is a second one"
+    first = FixIt("for the first", "", versus.children[0].span.end, versus.span.end, "")
+    return _ambiguous(versus.children[1].span, message, first).with_final_hint()
+
+
+def bonus_to_replaced(versus: Node, parameter: str) -> NotationError:
+    message = f"the target replaces the {quote(parameter)}, so the bonus would be lost"
+    first = FixIt(
+        f"for the {visible(parameter)}", "", versus.children[0].span.end, versus.span.end, ""
+    )
+    return _ambiguous(versus.span, message, first).with_final_hint()
+
+
+def advantage_rolling_under(word: Token, written: Node) -> NotationError:
+    message = f"low is good in this game, so {quote(word.text)} may mean either die"
+    dice = [each for each in queries.walk(written) if queries.size_and_sides(each) == (1, 20)]
+    fix_its = [
+        _on_die(meaning, f"2d20{keep}1", dice[0] if dice else None, word)
+        for meaning, keep in (("for the better die", "kl"), ("for the worse", "kh"))
+    ]
+    return _ambiguous(word, message, *fix_its).with_final_hint()
+
+
+def advantage_for_either_side(word: Token, versus: Node) -> NotationError:
+    mark, fix_its = "adv" if tokens.KEEP_OF[word.kind] == "kh" else "dis", []
+    for meaning, side in zip(("for the roll", "for the target"), versus.children, strict=True):
+        dice = [each for each in queries.walk(side) if queries.size_and_sides(each) == (1, 20)]
+        if dice:
+            fix_its.append(_on_die(meaning, f"d20{mark}", dice[0], word))
+        elif side is versus.children[0]:
+            fix_its.append(FixIt(meaning, "", *word.span, "", lead=(side.span.end, f" {mark}")))
+    message = f"both sides roll a d20, so {quote(word.text)} may be for either"
+    return _ambiguous(word, message, *fix_its).with_final_hint()
+
+
+def _on_die(meaning: str, dice: str, die: Node | None, word: Token) -> FixIt:
+    """The fix that writes some dice in the place of a die, and drops the word that ends a roll."""
+    if die is None:
+        return FixIt(meaning, dice)
+    return FixIt(meaning, dice, *die.span, dice, without=(word.start - word.spaced, word.end))
 
 
 def dice_rolled_twice(where: Token, game: str, fix_it: FixIt) -> NotationError:

@@ -14,6 +14,7 @@ from dice_cli.core.resolve.scope import Environment
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
+    from dice_cli.core.tree.nodes import Node
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "rules")
 GAMES = tuple(sorted(name[:-5] for name in os.listdir(_FOLDER) if name.endswith(".toml")))
@@ -74,6 +75,22 @@ class Catalog:
     def rung(self, game: str, word: str) -> int | None:
         """The number that a word stands for on a game's ladder, if it is there."""
         return self[game].rungs.get(word.lower())
+
+    def accepts(self, tree: Node) -> bool:
+        """Whether a resolved roll's own game, if it has one, takes the roll's target."""
+        from dice_cli.core.games.fit import is_own_roll_sound  # only a hint needs it
+
+        return is_own_roll_sound(tree, self)
+
+    def rolls_under(self, game: str) -> bool:
+        """Whether low is good in a game."""
+        return self[game].rolls_under
+
+    def example_for_alias(self, word: str) -> str | None:
+        """An example of the game that players also call by this word. It reads every file."""
+        return next(
+            (each.sample for each in self.sound_games() if word.lower() in each.aliases), None
+        )
 
     def with_word(self, word: str) -> list[str]:
         """The games in which this word changes a roll. It reads every game's file."""

@@ -67,6 +67,8 @@ class Fit:
         if self._judge.own_roll and is_rolled and (parameter := self._game.targets_parameter):
             problem = f"in {self._name} the target stands for the {visible(parameter)}"
             raise self._error(f"{problem}, so this is no opposed roll", "roll each side by itself")
+        if self._roll.game == self._game.name:
+            self._check_own_target(self._target, is_change=is_change)
         is_percentile = queries.size_and_sides(_unlabelled(self._roll)) == _PERCENTILE_DIE
         if is_percentile and not self._is_named:
             typed = self._bare(self._source.notation)
@@ -75,6 +77,32 @@ class Fit:
             under, over = f"`under {text}`", f"`none {text}`"
             hint = f"write {under} to roll under, or {over} to roll over"
             raise self._error("a d100 may have to stay under its target, or to reach it", hint)
+
+    def _check_own_target(self, target: Node, *, is_change: bool) -> None:
+        """Refuse a target that the game's own roll ignores, or that is a sum of its pool's dice."""
+        game, notation, own = self._game, self._source.notation, self._judge.own_roll
+        if own and own.recipe.game and own.recipe.game.is_ours and not own.recipe.game.reads_target:
+            text = self._bare(notation[: self._roll.span.end]) if self._tree.source else ""
+            hint = (
+                f"write `{text}` to leave it out"
+                if text and is_showable(text) and not is_change
+                else "leave it out"
+            )
+            raise self._error(f"{self._name} has no use for a target", hint)
+        pool = game.types.get(next(iter(game.signature.parameters), ""))
+        count, sides = queries.size_and_sides(queries.split_sum(target)[0]) or (0, None)
+        if game.counts_hits and pool and sides and sides == pool.sides:
+            first = queries.split_sum(target)[0].span
+            text = self._bare(
+                FixIt("", "", *first, f"{game.name} {count}").applied_to(notation) or ""
+            )
+            is_sound = self._tree.source and is_showable(text) and self._parses(text)
+            hint = (
+                f"write `{text}`"
+                if is_sound and not is_change
+                else f"type vs {visible(game.name)} {count}"
+            )
+            raise self._error(f"{self._name} counts hits, and the target is a sum", hint)
 
     def notes(self) -> list[Note]:
         """A note for each sign that the roll was meant otherwise in this game."""
@@ -88,8 +116,22 @@ class Fit:
             ours = without_habit(typed, game) if is_showable(typed) else None
             if ours and self._parses(ours):
                 yield f"{self._name} reads {quote(typed)} otherwise; write `{ours}`"
-        elif game.rolls_under and any(map(_is_advantage, queries.walk(self._roll))):
-            yield f"in {self._name} low is good, so advantage keeps the worse roll; use `d100dis`"
+        texts = [typed, *self._source.clues.macro_texts]
+        is_word = any("adv" in text.lower() for text in texts)  # and not `2d20kh1`
+        typed_parts = (
+            nodes.written_parts(self._roll)
+            if isinstance(self._roll, nodes.GameRoll)
+            else [self._roll]
+        )
+        below = (node for part in typed_parts for node in queries.walk(part))
+        if (
+            game.rolls_under
+            and is_word
+            and not self._problem
+            and (pair := next(filter(_is_advantage, below), None))
+        ):
+            better = visible(unparse(pair).replace("kh1", "kl1"))
+            yield f"in {self._name} low is good, so advantage keeps the worse roll; use `{better}`"
 
     @property
     def _is_bare_bonus(self) -> bool:
@@ -108,12 +150,24 @@ class Fit:
         # A tree that was built by hand has no spans in its text yet.
         roll = self._roll if self._tree.source else with_spans(self._roll)
         edit = _edit_to_arguments(roll, notation, game)
+        is_plain = (queries.size_and_sides(queries.split_sum(roll)[0]) or (0, 0))[1] > 0
+        damage = game.schema.table("sheet").get("damage")
+        other = (
+            f"{damage} {self._bare(notation)}"
+            if self._target and isinstance(damage, str) and is_plain
+            else ""
+        )
+        also = (
+            f", or `{other}` for damage"
+            if other and is_showable(other) and self._parses(other)
+            else ""
+        )
         for arguments in filter(None, [notation, edit.applied_to(notation) if edit else None]):
             text = f"{game.name} {self._bare(arguments)}"
             if is_showable(text) and self._parses(text):
-                return f"write `{text}`"
+                return f"write `{text}`{also}"
         if game.example:
-            return f"write it as in `{visible(game.example)}`"
+            return f"write it as in `{visible(game.example)}`{also}"
         return f"write it as in {visible(str(game.signature))}"
 
     def _parses(self, hint: str) -> bool:
@@ -122,13 +176,27 @@ class Fit:
         numbers = [word for word in words if word not in self._games and word.lower() != "vs"]
         definitions = macros.Definitions(dict.fromkeys(numbers, 1), self._games)
         try:
-            return len(reader.try_parse_line(hint, Environment(definitions))) == 1
+            trees = reader.try_parse_line(hint, Environment(definitions))
+            return len(trees) == 1 and is_own_roll_sound(trees[0], self._games)
         except ParseError:  # a faulty game
             return False
 
     def _error(self, message: str, hint: str) -> ParseError:
         start, end = self._source.start, self._source.start + len(self._source.notation)
         return ParseError("ROLL_DOES_NOT_FIT_GAME", message, hint, start, end)
+
+
+def is_own_roll_sound(tree: Node, games: Catalog) -> bool:
+    """Whether a tree is anything but a game's own roll with a target that the game refuses."""
+    roll, target = queries.sides_of(tree)
+    if not (target and roll.game and tree.source):
+        return True
+    try:
+        judge = Judge(games[roll.game], tree, tree.source.reads)
+        Fit(tree, tree.source, judge, games, is_named=True).check(is_change=True)
+    except ParseError:
+        return False
+    return True
 
 
 def _edit_to_arguments(roll: Node, notation: str, game: Game) -> FixIt | None:

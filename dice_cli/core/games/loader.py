@@ -9,11 +9,11 @@ from dice_cli.core.games import calls, compiler, help_texts
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.game import CallSyntax, Display, Game, Rules, SheetRule, Spend
 from dice_cli.core.games.schema import FLAG, LIST, TABLE, TEXT, Keys, Schema
-from dice_cli.core.macros import Chart, Definition, Definitions, GameSpec, Signature
+from dice_cli.core.macros import Bonus, Chart, Definition, Definitions, GameSpec, Signature
 
 _KEYS: Keys = {
     **dict.fromkeys(("title", "example", "parameters", "roll"), TEXT),
-    **dict.fromkeys(("margin_unit", "total_unit"), TEXT),
+    **dict.fromkeys(("margin_unit", "total_unit", "modifier"), TEXT),
     **dict.fromkeys(("sides", "typed", "dice", "aliases"), (str, list)),
     "versus": TEXT,
     **dict.fromkeys(("needs_target", "rolls_under", "counts_hits", "anonymous"), FLAG),
@@ -61,7 +61,7 @@ def load_game(name: str, table: object, path: str | None) -> Game:
         roll=schema.text("roll"),
         target_text=str(target).strip(),
         needs_target=schema.flag("needs_target", default=True),
-        needs_dice=schema.flag("needs_dice", default=True),
+        needs_dice=schema.flag("needs_dice", default="roll" in schema.values),
         rolls_under=schema.flag("rolls_under"),
         counts_hits=schema.flag("counts_hits"),
         explodes=schema.flag("explodes"),
@@ -140,6 +140,12 @@ class _LazyParts:
     def _spec(self) -> GameSpec:
         schema, rules, call = self._schema, self.rules, self.call
         is_fixed = all(not rule.when.tree.children and rule.bonus for rule in rules.bonuses)
+        first = bonus = rules.bonuses[0].bonus if rules.bonuses else None
+        if modifier := schema.text("modifier"):
+            calls.check_parameter(schema, "modifier", modifier, self.signature)
+            is_number = modifier in call.types and call.types[modifier].kind != "term"
+            first = bonus = Bonus(modifier, takes_dice=not is_number)
+        target = str(schema.values.get("target", "")).strip()
         return GameSpec(
             name=schema.name,
             is_ours=schema.path is None,
@@ -150,7 +156,9 @@ class _LazyParts:
             least=call.least,
             most=call.most,
             faces=rules.faces,
-            bonus=rules.bonuses[0].bonus if rules.bonuses and is_fixed else None,
+            bonus=bonus if is_fixed or modifier else None,
+            first_bonus=first,
+            replaced_by_target=target if target in self.signature.parameters else None,
             types=call.types,
             dice=call.dice,
             versus=call.versus,

@@ -177,10 +177,19 @@ def useless_keep(node: nodes.KeepDrop, roll: Subject) -> Note | None:
                 advice = braces
             return Note("NO_EFFECT", f"'{kind}{count}' changes nothing in {_cite(node)}; {advice}")
     match node.target:
-        case nodes.Explode(threshold=None, compounds=False) if steps == [("kh", 1)]:
+        case nodes.Explode(compounds=False) as pool_of if steps == [("kh", 1)] and _is_on_top(
+            pool_of
+        ):
             message = f"no added die can win in {_cite(node)}; compound, as in `2d6!!kh1`, or "
             return Note("NO_EFFECT", message + braces)
     return None
+
+
+def _is_on_top(explosion: nodes.Explode) -> bool:
+    """Whether only the highest face explodes."""
+    test, dice = explosion.threshold, queries.size_and_sides(explosion.target)
+    is_top = test and dice and queries.literal(test.operand) == dice[1] - (test.comparator == ">")
+    return test is None or bool(is_top and test.comparator in ("=", ">=", ">"))
 
 
 def _cite(node: Node) -> str:

@@ -11,7 +11,7 @@ from dice_cli.core.tree.unparser import unparse
 _MOST_SEARCHED = 10  # macros of one roll, and parts of one comment
 _REFUSED = [row for row in foreign.FOREIGN_SYNTAX if row.is_refused]
 _NOTED = [row for row in foreign.FOREIGN_SYNTAX if row.signs and not row.is_refused]
-_IN_EVERY_REFUSED = frozenset("<>=/-")  # each sign of those rows has one of these characters
+_IN_EVERY_REFUSED = frozenset("<>=/-{")  # each sign of those rows has one of these characters
 
 
 def foreign_syntax(roll: Subject) -> Finding | None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.macros import Definition
+from dice_cli.core.parse import game_words
 from dice_cli.core.parse.parser import Item, OpenCall, Parser, Prefix
 from dice_cli.core.parse.unresolved import Apply, Argument, EntryRoll
 from dice_cli.core.tokens import ARGUMENT, END, ENDS_ARGUMENTS, NUMBER, WORD, Token, fold
-from dice_cli.core.tree import queries
+from dice_cli.core.tree import queries, traits
 from dice_cli.core.tree.nodes import Node, SignedTerm
 
 _CLOSES_WORD = frozenset({*ENDS_ARGUMENTS, ARGUMENT, ")", "}"})
@@ -34,12 +35,18 @@ def read_call(parser: Parser, definition: Definition, *, of_entry: bool = False)
             if parameter is None:
                 bonuses += queries.split_sum(parser.at_the_end(parser.signed_sum()))[1]
                 binder.note_bonus(first)
+            elif are_words and game_words.ends_at_a_sign(definition, parameter):
+                roll = parser.expression(traits.SUM, prefix=prefix)
+                arguments.append(Argument(parameter, roll, call.given[parameter]))
+                bonuses += binder.bonus_after(arguments[-1])
             else:
                 roll = parser.with_last_word(parser.expression(prefix=prefix), first)
                 arguments.append(
                     Argument(parameter, parser.at_the_end(roll), call.given[parameter])
                 )
             has_more = binder.go_on()
+        if are_words and definition.game:
+            arguments, bonuses = game_words.arranged(parser, definition, arguments, bonuses)
     except messages.NotationError as error:
         binder.skip()
         raise error.in_call_of(definition.game) from None
@@ -157,6 +164,23 @@ class _Binder:
         if self._bonus is None:
             self._bonus, self._passed_over = [first, self._parser.previous], self._unfilled
 
+    def bonus_after(self, argument: Argument) -> list[SignedTerm]:
+        """Read any signed terms that follow an argument in its own word, or after a space."""
+        parser, sign = self._parser, self._parser.next
+        if sign.kind not in _SIGNS:
+            parser.at_the_end(argument.roll)
+            return []
+        terms = queries.split_sum(parser.at_the_end(parser.signed_sum()))[1]
+        assert self._game
+        game_words.check_bonus(self._game, argument, terms)
+        self.note_bonus(sign)
+        return terms
+
+    def _ends_after(self, offset: int) -> bool:
+        """Whether the token at an offset is all of its argument, apart from any bonus."""
+        is_signed = self._are_words and self._parser.look(offset + 1).kind in _SIGNS
+        return self._parser.ends_after(offset) or (is_signed and self._game is not None)
+
     def _wrong(self, problem: str, parameter: str = "") -> messages.NotationError:
         is_unfinished = self._parser.next.kind == END
         error = messages.wrong_arguments(self.skip(), self._definition, problem, parameter)
@@ -170,13 +194,15 @@ class _Binder:
         if not (self._game and word.kind == WORD and word.text in self._parameters):
             return False
         is_required = (turn := self._unfilled) and self._parameters[turn] is None
-        return self._parser.ends_after(0) and not (is_required and self._is_defined(word.text))
+        is_flag = self._kind_of(word.text) == "flag"
+        is_whole = self._ends_after(0) if is_flag else self._parser.ends_after(0)
+        return is_whole and not (is_required and self._is_defined(word.text))
 
     def _pass_bare_name(self, name: Token) -> Prefix | None:
         """Go to a named parameter's value: a number after it, its variable, or 1 for a flag."""
         parser = self._parser
         has_next = self._are_words and parser.look(1).kind == ARGUMENT
-        if not (has_next and self._is_plain_number(2)):
+        if not (has_next and self._is_number(2) and self._ends_after(2)):
             if self._is_defined(name.text):
                 return None
             if self._kind_of(name.text) == "flag":
@@ -212,17 +238,23 @@ class _Binder:
             signature.is_optional(parameter) if self._game else self._parameters[parameter]
         )
         # The resolver checks the value of a typed parameter. A sign may still be arithmetic.
+        is_target = self._game is not None and parameter == self._game.versus
+        is_optional = is_optional or (is_target and first.kind in _SIGNS)
         is_checked = self._kind_of(parameter) and first.kind not in _SIGNS
-        if self._are_words and is_optional and not (is_checked or self._is_plain_number(0)):
+        if (
+            self._are_words
+            and is_optional
+            and not (is_checked or (self._is_number(0) and self._parser.ends_after(0)))
+        ):
             words = [first, self._parser.skip_item()]
             raise messages.ambiguous_argument(self._callee, words, self._definition, parameter)
         return parameter
 
-    def _is_plain_number(self, offset: int) -> bool:
-        """Whether the argument at an offset is one number, in digits or as a word of the ladder."""
+    def _is_number(self, offset: int) -> bool:
+        """Whether the token at an offset is a number, in digits or as a word of the ladder."""
         token, rungs = self._parser.look(offset), self._game.rungs if self._game else {}
         is_rung = token.kind == WORD and token.text.lower() in rungs
-        return (is_rung or token.kind == NUMBER) and self._parser.ends_after(offset)
+        return is_rung or token.kind == NUMBER
 
     def _kind_of(self, parameter: str) -> str | None:
         game = self._game

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from dice_cli.core import tokens
 from dice_cli.core.arithmetic import FUNCTIONS
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.parse.grammar import INFIX, PREFIX
+from dice_cli.core.parse.grammar import CALLED_WORDS, INFIX, PREFIX
 from dice_cli.core.parse.lexer import KIND_OF, are_keywords, keywords_in
 from dice_cli.core.parse.modifiers import MODIFIERS, SUFFIXES
 from dice_cli.core.parse.parser import OpenCall, Parser
@@ -110,6 +110,12 @@ class WordParser(Parser):
         ):
             return phrase
         is_name = at_term and not macro and not self._is_die_or_function(symbols, previous)
+        is_free = (
+            is_name and self.source[self.position + 1].kind == "(" and not symbols.is_local(word)
+        )
+        is_free &= word.lower() not in CALLED_WORDS
+        if is_free and (rated := self.match(rf"\w+\s*{tokens.RATING}")) and not symbols.find(word):
+            return self._spanning(WORD, token, rated[0][1])  # `Fair (+2)`
         return token.like(WORD, word) if is_name else macro
 
     def _spanning(self, kind: str, first: Token, end: int) -> Token:

@@ -5,13 +5,15 @@ expands the game's text again.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.diagnostics.messages import NotationError
-from dice_cli.core.macros import Bonus, Definition, GameSpec, ParameterType
-from dice_cli.core.parse.unresolved import Apply, WithSheet
+from dice_cli.core.diagnostics.messages import FixIt, NotationError
+from dice_cli.core.macros import Bonus, Definition, GameSpec
+from dice_cli.core.parse.unresolved import Advantage, Apply, WithSheet
 from dice_cli.core.resolve import calls, capture, folding, rewrites
 from dice_cli.core.resolve.blocks import named
+from dice_cli.core.resolve.checks import whole_of
 from dice_cli.core.resolve.expansion import (
     folded_in,
     in_place_of,
@@ -21,13 +23,11 @@ from dice_cli.core.resolve.expansion import (
     within_depth,
 )
 from dice_cli.core.resolve.names import Use, check_lone_word, definition_called
-from dice_cli.core.resolve.parameters import ArgumentReader
+from dice_cli.core.resolve.parameters import ArgumentReader, is_rolled_twice
 from dice_cli.core.resolve.rewrites import bracketed, placed_like
 from dice_cli.core.resolve.scope import Frame, Inlined, Local, NamedResult, Scope
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Binding, GameRoll, Node, SignedTerm
-
-_DIE = ParameterType("die")
 
 
 def game_roll(definition: Definition, call: Use, scope: Scope) -> GameRoll:
@@ -56,13 +56,16 @@ def _arguments(
     given, bonuses, game = {}, list[SignedTerm](), _spec_of(definition)
     for argument in call.arguments:
         check_lone_word(argument.roll, scope)
-        # For a die, the word `8+1` is a d8 and a bonus, as `d8+1` is.
-        splits = call.are_words and game.bonus and game.types.get(argument.parameter) == _DIE
-        written, terms = queries.split_sum(argument.roll) if splits else (argument.roll, [])
-        value = folding.folded(resolve(written, scope))
+        value = folding.folded(resolve(argument.roll, scope))
         given[argument.parameter], more = ArgumentReader(definition, call, argument).read(value)
-        bonuses += more + _resolved_terms(terms, scope)
-    return given, bonuses + _resolved_terms(call.bonuses, scope)
+        bonuses += more
+    words = _resolved_terms(call.bonuses, scope)
+    for term, typed in zip(words, call.bonuses, strict=True):
+        if is_rolled_twice(term.roll, game):
+            start, end = typed.roll.span
+            fix_it = FixIt("and the game adds its dice", game.example, start - 1, end, "")
+            raise messages.dice_rolled_twice(whole_of(typed.roll), game.name, fix_it)
+    return given, bonuses + words
 
 
 def _resolved_terms(terms: Sequence[SignedTerm], scope: Scope) -> list[SignedTerm]:
@@ -149,10 +152,12 @@ def whole(written: Node, scope: Scope) -> Node:
     roll, terms = queries.split_sum(node)
     if not (terms and isinstance(roll, GameRoll) and (bonus := _spec_of(roll.recipe).bonus)):
         return node
-    called = definition_called(queries.split_sum(written)[0], scope)
+    first: Any = queries.split_sum(written)[0]
+    called = definition_called(first.roll if isinstance(first, Advantage) else first, scope)
     refused = GameRoll if bonus.takes_dice else GameRoll | nodes.DiceTerm
     added = (each for term in terms for each in queries.walk(term.roll))
-    if not called or called.game or any(isinstance(each, refused) for each in added):
+    is_call = called and (isinstance(first, Advantage) or not called.game)
+    if not is_call or any(isinstance(each, refused) for each in added):
         return node
     return placed_like(with_bonus(roll, bonus, terms, scope), node)
 
@@ -160,14 +165,26 @@ def whole(written: Node, scope: Scope) -> Node:
 def versus(written: nodes.Versus, scope: Scope) -> Node:
     """Resolve a `vs`. It may fill a game's parameter, and a sum may keep its first game."""
     left, target = whole(written.roll, scope), whole(written.target, scope)
-    parameter = _spec_of(left.recipe).versus if isinstance(left, GameRoll) else None
-    if isinstance(left, GameRoll) and parameter and parameter not in _given(left):
-        return in_place_of(with_argument(left, parameter, target, scope), written, scope)
     roll, terms = queries.split_whole_sum(left)
+    if isinstance(roll, GameRoll) and (parameter := (game := _spec_of(roll.recipe)).versus):
+        if parameter in _given(roll):
+            raise messages.two_targets(written, game.name, parameter)
+        roll = with_bonus(roll, game.first_bonus, terms, scope) if terms else roll
+        return in_place_of(with_argument(roll, parameter, target, scope), written, scope)
+    replaced = _spec_of(roll.recipe).replaced_by_target if isinstance(roll, GameRoll) else None
+    if replaced and _adds_to_call(written.roll):
+        raise messages.bonus_to_replaced(written, replaced)
     if terms and isinstance(roll, GameRoll) and _spec_of(roll.recipe).reads_target:
         is_only_game = not any(queries.has_games(term.roll) for term in terms)
         left = placed_like(with_bonus(roll, None, terms, scope), left) if is_only_game else left
     return rebuilt(written, [left, target], scope)
+
+
+def _adds_to_call(written: Any) -> bool:
+    """Whether a call of a game in words has terms added, as `gurps 12 -2` and `gurps 12-2` do."""
+    if not (isinstance(written, Apply) and written.are_words and written.arguments):
+        return False
+    return bool(written.bonuses or queries.split_sum(written.arguments[0].roll)[1])
 
 
 def with_sheet(written: WithSheet, scope: Scope) -> Node:

@@ -1,5 +1,6 @@
 """Looks up what a name stands for: a local, a macro, a game, a word of a ladder, or `again`."""
 
+import re
 from typing import Any
 
 from dice_cli.core.diagnostics import messages
@@ -9,7 +10,7 @@ from dice_cli.core.resolve.checks import word_of
 from dice_cli.core.resolve.expansion import placed
 from dice_cli.core.resolve.rewrites import placed_like
 from dice_cli.core.resolve.scope import Inlined, Local, Scope
-from dice_cli.core.tokens import WORD
+from dice_cli.core.tokens import RATING, WORD
 from dice_cli.core.tree import nodes
 
 Use = nodes.Name | Apply
@@ -77,8 +78,11 @@ def _rung_of_fate(use: Use, scope: Scope) -> Inlined | None:
 
 def _on_ladder(game: str, use: Use, scope: Scope) -> Inlined | None:
     games = scope.line.environment.definitions.games
-    if games is None or (value := games.rung(game, use.name)) is None:
+    word, number, *_ = *re.split(RATING, use.name), None
+    if games is None or (value := games.rung(game, word.strip())) is None:
         return None
+    if number and int(number) != value:
+        raise messages.wrong_rating(word_of(use), word.strip(), value)
     place = nodes.Number(0)._with_origin(nodes.Origin(use.origin.span))
     number = placed(nodes.Number(abs(value)), place, scope)
     return Inlined(number if value >= 0 else placed_like(nodes.Unary("-", number), number))

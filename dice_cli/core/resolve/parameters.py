@@ -56,18 +56,37 @@ class ArgumentReader:
         parameter, parameters = self._argument.parameter, self._definition.signature.parameters
         if self._argument.is_named:
             return
-        if parameter == next(iter(parameters)) and queries.is_games_dice(first, self._game):
-            is_exact = queries.size_and_sides(first) in self._game.dice
-            bonus = "".join(term.sign + _packed(term.roll) for term in rest).removeprefix("+")
-            fix_it = self._fix_it(
-                "and the game adds its dice", (bonus or "0") if is_exact else None
-            )
-            raise messages.dice_rolled_twice(self._where, self._game.name, fix_it)
+        if parameter == next(iter(parameters)):
+            terms = [SignedTerm("+", first), *rest]
+            twice = [each for each in terms if is_rolled_twice(each.roll, self._game)]
+            if twice or queries.is_games_dice(first, self._game):
+                raise self._rolled_twice(terms, twice)
+        die = queries.size_and_sides(first) if not rest else None
+        for name, default in parameters.items():
+            is_die = self._game.types.get(name) == ParameterType("die")
+            if self._call.are_words and is_die and die and (1, default) == (die[0], str(die[1])):
+                fix_it = self._fix_it(f"since its {name} die is rolled already", "")
+                raise messages.dice_rolled_twice(self._where, self._game.name, fix_it)
         is_optional = self._definition.signature.is_optional(parameter)
         if self._call.are_words and is_optional and queries.has_dice(first):
             raise messages.ambiguous_argument(
                 word_of(self._call), [self._where], self._definition, parameter
             )
+
+    def _rolled_twice(
+        self, terms: list[SignedTerm], twice: list[SignedTerm]
+    ) -> messages.NotationError:
+        """The error for a sum with the game's own dice. Its fix keeps the other terms."""
+        rest = [each.sign + _packed(each.roll) for each in terms if each not in twice[:1]]
+        text = ("".join(rest).removeprefix("+") or "0") if twice else None
+        match twice[0].roll if twice else None:
+            case nodes.KeepDrop(pool, (nodes.Selection("kh" | "kl" as keep, nodes.Number(1)),)):
+                is_advantage = queries.size_and_sides(pool) == (2, 20) and self._call.are_words
+                text = f"{text} {'adv' if keep == 'kh' else 'dis'}" if is_advantage else None
+            case dice if dice and queries.size_and_sides(dice) is None:
+                text = None
+        fix_it = self._fix_it("and the game adds its dice" if text else "", text)
+        return messages.dice_rolled_twice(self._where, self._game.name, fix_it)
 
     def _not_a_number(self, expected: ParameterType, first: Node) -> messages.NotationError:
         count, sides = queries.size_and_sides(queries.dice_under(first)) or (None, None)
@@ -87,6 +106,14 @@ class ArgumentReader:
 
     def _fix_it(self, meaning: str, replacement: str | None) -> FixIt:
         return FixIt(meaning, self._game.example, *self._where.span, replacement)
+
+
+def is_rolled_twice(term: Node, game: GameSpec) -> bool:
+    """Whether a term is the very dice that a game rolls, or a choice among such dice."""
+    dice = queries.size_and_sides(queries.dice_under(term))
+    return dice in game.dice or (
+        isinstance(term, nodes.KeepDrop) and queries.is_games_dice(term, game)
+    )
 
 
 def _packed(term: Node) -> str:

@@ -134,13 +134,20 @@ def explained(error: NotationError, line: str, environment: Environment) -> Pars
         error,
         line,
         definitions,
-        lambda text: bool(try_parse_line(text, environment)),
+        lambda text: _is_sound(text, environment),
         has_options=environment.has_options,
     )
     is_unfinished = error.is_unfinished or error.code == "UNEXPECTED_END"
     if is_unfinished and not line[error.end :].strip():
         return UnfinishedError(refusal.code, refusal.message, refusal.hint, error.start, error.end)
     return refusal
+
+
+def _is_sound(hint: str, environment: Environment) -> bool:
+    trees, games = try_parse_line(hint, environment), environment.definitions.games
+    return bool(trees) and all(
+        games.accepts(each) for each in trees if games and each.source and each.source.has_games
+    )
 
 
 def with_source(tree: Node, source: Source) -> Node:

@@ -141,8 +141,11 @@ def _symbol_count(written: SymbolCount, scope: Scope) -> Node:
 def _advantage(written: Advantage, scope: Scope) -> Node:
     word, resolved = word_of(written), game_rolls.whole if written.ends_roll else resolve
     roll = folded_in(scope, resolved(written.roll, scope))
-    reaches_d20 = written.ends_roll or (written.ends_term and roll.game and not written.steps[1:])
+    game = roll.recipe.game if isinstance(roll, nodes.GameRoll) else None
+    is_for_game = game and (written.ends_term or game.bonus) and not written.steps[1:]
+    reaches_d20 = written.ends_roll or is_for_game
     if reaches_d20 and (changed := rewrites.with_advantage(roll, written.steps[0].kind)):
+        _check_advantage(written, roll, scope)
         within_depth(changed, word)
         return changed if written.ends_roll else in_place_of(changed, written, scope)
     if written.ends_roll and (moved := _on_last_die(written)):
@@ -151,6 +154,17 @@ def _advantage(written: Advantage, scope: Scope) -> Node:
         raise messages.no_die_for_advantage(word)
     steps = [step._replace(count=resolve(step.count, scope)) for step in written.steps]
     return placed(rewrites.best_of_two(roll, *steps), written, scope)
+
+
+def _check_advantage(written: Advantage, roll: Node, scope: Scope) -> None:
+    """Refuse an `adv` that ends a roll, if it may be for the target or for the lower die."""
+    environment, (left, target) = scope.line.environment, queries.sides_of(roll)
+    games, word = environment.definitions.games, word_of(written)
+    game = left.game or environment.game or (environment.versus_game if target else None)
+    if games and game and games.rolls_under(game):
+        raise messages.advantage_rolling_under(word, written.roll)
+    if target and isinstance(written.roll, nodes.Versus) and rewrites.with_advantage(target, "kh"):
+        raise messages.advantage_for_either_side(word, written.roll)
 
 
 def _on_last_die(advantage: Advantage) -> Node | None:

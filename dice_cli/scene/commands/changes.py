@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -11,10 +12,11 @@ from dice_cli.core.evaluate.replay import Side
 from dice_cli.core.games.game import Game
 from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.parse.statements import ParsedLine
-from dice_cli.core.resolve import reader
+from dice_cli.core.resolve import reader, rewrites
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tokens import NAME, NUMBER, TEXT, WORD, Token, kinds_of
 from dice_cli.core.tree import nodes, queries
+from dice_cli.core.tree.nodes import SignedTerm
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, RollAnswer
 from dice_cli.scene.commands.command import Command, Effect
@@ -120,6 +122,8 @@ def parse(parser: LineParser) -> Command | None:
     side: Side = "target" if parser.keyword("target") else "roll"
     if parser.word and not context.topic_of(parser.word) and name is None:
         _check_is_latest(subject, side, parser)
+    if dice := _more_dice(parser, side, stop):
+        return ChangeLine(change._replace(edits=(dice,)))
     if parser.next.kind in _SIGNS:
         return ChangeLine(change, (parser.terms(environment, "sum", stop), environment, side))
     if side == "roll" and parser.keyword("vs"):
@@ -249,6 +253,16 @@ def _subject_named(parser: LineParser) -> tuple[str | None, int]:
     is_reroll = parser.word not in ("", "vs", "target")
     name = ((sheet := context.sheets.get(name)) and context.latest_roll_of(sheet)) or name
     return (name, start + 1) if is_reroll and name in rolls else (None, last)
+
+
+def _more_dice(parser: LineParser, side: Side, stop: int) -> Add | None:
+    """The edit for `+1d`."""
+    rest = parser.tokens[parser.index : stop]
+    if kinds_of(rest[1:]) != [NUMBER, "d"] or rest[0].kind not in _SIGNS:
+        return None
+    if not re.fullmatch("[0-9]{1,9}", rest[1].text):
+        return None
+    return Add(side, (SignedTerm(rest[0].kind, rewrites.number(int(rest[1].text))),), are_dice=True)
 
 
 def _opposed(parser: LineParser, subject: RollState, stop: int) -> Command | None:

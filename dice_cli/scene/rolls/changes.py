@@ -38,6 +38,7 @@ class Add(Record):
 
     side: Side
     terms: tuple[SignedTerm, ...]
+    are_dice: bool = False  # `+1d`, which is for the game's count of dice
 
 
 class SetTarget(Record):
@@ -152,6 +153,8 @@ class _Planner:
     def make(self, edit: Edit) -> None:
         """Apply one edit."""
         match edit:
+            case Add(side, terms, are_dice=True):
+                self._add_dice(side, terms)
             case Add(side, terms):
                 own = [term._replace(roll=self._adopted(term.roll)) for term in terms]
                 (self._add_to_roll if side == "roll" else self._add_to_target)(own)
@@ -244,10 +247,17 @@ class _Planner:
         return rewrites.renamed(term, keys)
 
     def _add_to_roll(self, terms: Sequence[SignedTerm]) -> None:
-        self._roll = self._plus(self._roll, terms, "roll")
         prepared, (first, *_) = self._state.prepared, terms
+        game = self._games[self._roll.game] if isinstance(self._roll, GameRoll) else None
+        places = [rule.bonus.parameter for rule in game.bonuses if rule.bonus] if game else []
+        is_for_skill = game is not None and game.targets_parameter in places
+        if is_for_skill and self._target:  # which has replaced the skill
+            self._add_to_target(terms)
+            return
+        self._roll = self._plus(self._roll, terms, "roll")
         if (
-            prepared.judge
+            not is_for_skill
+            and prepared.judge
             and prepared.game.rolls_under
             and first.sign == "+"
             and queries.literal(first.roll) != 0
@@ -257,6 +267,17 @@ class _Planner:
             self._notes.append(
                 Note("OTHER_MEANING", f"{problem}; to raise the skill, type target {typed}")
             )
+
+    def _add_dice(self, side: Side, terms: Sequence[SignedTerm]) -> None:
+        roll = self._roll if side == "roll" else self._target
+        game = self._games[roll.game] if isinstance(roll, GameRoll) else None
+        pool = next(iter(game.signature.parameters), "") if game else ""
+        if not (
+            isinstance(roll, GameRoll) and game and pool in game.types and game.types[pool].sides
+        ):
+            raise errors.refused("this roll has no pool to add dice to", "name the die, as in +1d6")
+        roll = game_rolls.with_bonus(roll, Bonus(pool, takes_dice=False), terms, self._scope)
+        self._roll, self._target = (roll, self._target) if side == "roll" else (self._roll, roll)
 
     def _add_to_target(self, terms: Sequence[SignedTerm]) -> None:
         verdict = self._state.result.verdict

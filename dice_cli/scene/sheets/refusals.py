@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from dice_cli.core import quote, visible
 from dice_cli.core.diagnostics.messages import FixIt, NotationError
 from dice_cli.core.errors import Code
-from dice_cli.core.parse.unresolved import EntryRoll
+from dice_cli.core.parse.unresolved import Advantage, EntryRoll
 from dice_cli.core.tokens import ARGUMENT, NUMBER, Token, kinds_of, shortest_reference
 from dice_cli.core.tree.nodes import SignedTerm
 from dice_cli.scene.sheets.model import Entry
@@ -68,6 +68,15 @@ def damage_or_trait(game: Game, roll: EntryRoll, terms: Sequence[SignedTerm]) ->
         fix_its.append(FixIt("for a trait roll", game.example, *first, f" {bonus.parameter}="))
     message = "this may be damage, or a trait roll with a bonus die"
     return _error("AMBIGUOUS_NOTATION", message, Token("", "", *roll.span), fix_its)
+
+
+def advantage_for_either_side(advantage: Advantage) -> NotationError:
+    word = advantage.origin.word
+    assert word
+    typed = visible(word.text)
+    hint = f"put it before the vs; or for the target, roll first and then type vs ... {typed}"
+    message = f"both sides roll, so {quote(word.text)} may be for either"
+    return _error("AMBIGUOUS_NOTATION", message, word, hint)
 
 
 def not_rolled(roll: EntryRoll) -> NotationError:

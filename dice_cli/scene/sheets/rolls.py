@@ -14,7 +14,6 @@ from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE
 from dice_cli.core.evaluate.rolled import GivenResult
 from dice_cli.core.limits import MAX_NODES
-from dice_cli.core.macros import ParameterType
 from dice_cli.core.parse.statements import ParsedLine, Statement
 from dice_cli.core.parse.unresolved import Advantage, Apply, Argument, Copies, EntryRoll, WithSheet
 from dice_cli.core.resolve import expansion, rewrites
@@ -74,6 +73,8 @@ class EntryRolls:
             and not game_called(left.tree, self._view.definitions)
         )
         if right and not is_skill and self._is_rolled(right):
+            if isinstance(tree, Advantage) and not self._stays_in_verdict(left):
+                raise refusals.advantage_for_either_side(tree)
             count = prod(map(self._count_of, copies))
             if count > _MOST_CONTESTS:
                 raise expansion.too_many_nodes(copies[0])
@@ -218,17 +219,14 @@ class EntryRolls:
         """The game's roll for an entry, with the arguments and the term that its sheet adds."""
         word = roll.origin.word
         assert word
-        (first, *others), given = roll.arguments, [each.parameter for each in roll.arguments]
-        die, typed = queries.split_sum(first.roll)
-        if game.sheet.damage and any(self._has_dice(each.roll) for each in (*typed, *roll.bonuses)):
-            raise refusals.damage_or_trait(game, roll, [*typed, *roll.bonuses])
-        arguments, terms = self._from_sheet(game, entry, word)
+        typed, given = roll.bonuses, [each.parameter for each in roll.arguments]
+        if game.sheet.damage and any(self._has_dice(each.roll) for each in typed):
+            raise refusals.damage_or_trait(game, roll, typed)
+        (first, *others), (arguments, terms) = roll.arguments, self._from_sheet(game, entry, word)
         others += [each for each in arguments if each.parameter not in given]
-        if terms and game.bonuses and game.types.get(first.parameter) == ParameterType("die"):
-            first, terms = first._replace(roll=die), terms + typed  # the sheet's term comes first
-        elif not game.bonuses:
+        if not game.bonuses:
             first, terms = first._replace(roll=rewrites.summed(first.roll, terms)), []
-        call: Any = Apply(game.name, (first, *others), (*terms, *roll.bonuses), are_words=True)
+        call: Any = Apply(game.name, (first, *others), (*terms, *typed), are_words=True)
         origin = roll.origin._replace(word=Token(WORD, game.name, *roll.span))
         return call._with_origin(origin)  # type: ignore[no-any-return]
 
