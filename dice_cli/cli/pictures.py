@@ -4,6 +4,8 @@ import logging
 import os
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 from dice_cli.core import quote
@@ -11,6 +13,7 @@ from dice_cli.core.errors import OperationalError
 from dice_cli.core.odds.result import Series, series_of
 from dice_cli.formatter.figures import Summary
 from dice_cli.scene.answers import OddsAnswer
+from dice_cli.storage import files
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_ROLLS = 10  # in one picture, which is as many as have colours of their own
@@ -35,7 +38,8 @@ class Picture:
             problem = "--plot needs matplotlib, which is the extra 'plot'"
             raise OperationalError(problem, f"install it with: {command} matplotlib")
         is_new = not os.path.lexists(self._path)
-        self._write("ab", b"")
+        with self._reporting_failure():
+            open(self._path, "ab").close()
         if is_new:
             os.unlink(self._path)
 
@@ -56,12 +60,14 @@ class Picture:
         from dice_cli.formatter.plot import draw_plot  # which loads matplotlib
 
         rolls = list(self._rolls.values())
-        self._write("wb", draw_plot(rolls, self._series, self._format, at_most=self._at_most))
+        picture = draw_plot(rolls, self._series, self._format, at_most=self._at_most)
+        with self._reporting_failure():
+            files.replace(self._path, picture)
 
-    def _write(self, mode: str, content: bytes) -> None:
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
         try:
-            with open(self._path, mode) as file:
-                file.write(content)
+            yield
         except OSError as error:
             hint = "check the path given by --plot"
             raise OperationalError(f"cannot write {self._path}: {error.strerror}", hint) from None

@@ -133,7 +133,7 @@ class Printer:
                     self._picture.add(event)
             case CounterAnswer() | SheetAnswer():
                 self._print_data(event)
-            case DefinitionAnswer() if self.is_at_prompt and not self.options.json:
+            case DefinitionAnswer(is_news=False) if self.is_at_prompt and not self.options.json:
                 pass
             case MessageAnswer():
                 self._print_message(event)

@@ -10,7 +10,7 @@ from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.dice import Faces, Range
 from dice_cli.core.limits import MAX_DIGITS
-from dice_cli.core.tokens import BARE_NAME, Token, depths, fold
+from dice_cli.core.tokens import BARE_NAME, Token, composed, depths, fold
 
 VariableValue: TypeAlias = "str | float | Value"
 Variables = Mapping[str, VariableValue]
@@ -102,6 +102,10 @@ class GameSpec(Record):
     typed: tuple[str, ...]  # patterns for its first words, such as `7k3`, with a group for each
     rungs: Mapping[str, int]  # the words of its ladder, in lower case
     reads_target: bool  # some rule does, so a name for the roll keeps the game for a later `vs`
+
+    def counts_dice_with(self, parameter: str) -> bool:
+        """Whether a parameter is a number of dice of one type."""
+        return parameter in self.types and self.types[parameter].sides is not None
 
     def range_of(self, parameter: str) -> Range | None:
         """The numbers that a parameter may be, if the game limits them."""
@@ -260,7 +264,7 @@ class Definitions:
     def _other_keys(self) -> dict[str, str]:
         keys = [key for key in self.variables if isinstance(key, str)]
         unusual = [key for key in keys if key.endswith(")") or not key.isascii()]
-        folded = {fold(key)[0]: key for key in unusual}
+        folded = {fold(form)[0]: key for key in unusual for form in (composed(key), key)}
         return {signature_of(name).name: key for name, key in folded.items()} | folded
 
 

@@ -144,6 +144,15 @@ def fold(text: str) -> tuple[str, Sequence[int]]:
     return "".join([text[place] for place in places]).translate(_PLAIN), [*places, len(text)]
 
 
+def composed(text: str) -> str:
+    """A text in Unicode's composed normal form."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)
+
+
 def die_with(sides: int) -> str:
     """The notation for one die with these sides. `d66` would be a tens die and a units die."""
     return "d(66)" if sides == 66 else f"d{sides}"

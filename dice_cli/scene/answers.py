@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from copy import copy
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from dice_cli.core import RollError, percent, visible
 from dice_cli.core.results.breakdown import escaped
@@ -25,6 +26,14 @@ if TYPE_CHECKING:
 class Answer:
     """One thing that a line gives. A line of several rolls gives one for each."""
 
+    _notes: Sequence[str] = ()
+
+    def with_notes(self, notes: Sequence[str]) -> Self:
+        """A copy whose `markdown` ends with the notes on its line."""
+        other = copy(self)
+        other._notes = notes
+        return other
+
     def to_dict(self) -> dict[str, Any]:
         """The answer as it stands in the command's JSON."""
         raise NotImplementedError
@@ -32,6 +41,10 @@ class Answer:
     @property
     def markdown(self) -> str:
         """The answer as a message for a chat, within 2,000 characters."""
+        return chat.with_notes(self._markdown, self._notes)
+
+    @property
+    def _markdown(self) -> str:
         raise NotImplementedError
 
 
@@ -47,7 +60,7 @@ class RollAnswer(Answer):
         return self.result.to_dict()
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.roll_message(self.result)
 
 
@@ -74,7 +87,7 @@ class OddsAnswer(Answer):
         return self.odds.to_dict() | swept | {way: float(p) for way, p in self.comparison.items()}
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.odds_message(self.odds, self.comparison)
 
 
@@ -94,7 +107,7 @@ class TextAnswer(Answer):
         return ": ".join(filter(None, [self.rolled.owner, self.rolled.text]))
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.text_message(self.text)
 
 
@@ -109,7 +122,7 @@ class MessageAnswer(Answer):
         return {"message": self.message}
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.text_message(self.message)
 
 
@@ -117,7 +130,7 @@ class HelpAnswer(MessageAnswer):
     """Help, which is laid out in columns."""
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.code_block(self.message)
 
 
@@ -159,7 +172,11 @@ def _totals_of(route: Route) -> str:
 
 
 class DefinitionAnswer(MessageAnswer):
-    """The confirmation of a line such as `str = 3`."""
+    """The confirmation of a line such as `str = 3`. The prompt shows it only if it `is_news`."""
+
+    def __init__(self, message: str, *, is_news: bool = False) -> None:
+        super().__init__(message)
+        self.is_news = is_news
 
 
 class SheetAnswer(MessageAnswer):
@@ -213,7 +230,7 @@ class CounterAnswer(Answer):
         return self._line(visible, re.sub(r"\\(.)", r"\1", self._dice))
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.cut(self._line(escaped, self._dice))
 
     @property
@@ -258,7 +275,7 @@ class ErrorAnswer(Answer):
         return {"error": self.error.to_dict(), "notation": self.notation}
 
     @property
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         return chat.error_message(self.error)
 
 

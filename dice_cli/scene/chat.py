@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from dice_cli.core import RollError, percent, to_decimal
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from dice_cli.core.odds.result import Odds
 
 LONGEST = 2_000  # characters, as Discord allows
+_SHORTEST_NOTE = 20
+_FOLDER = r"""(?<![^\s'"(])(?:[A-Za-z]:|~|\.\.?)?[/\\]+(?:[^\s/\\][^\n/\\:;]*[/\\])+"""
 _DICE_SHOWN = (None, 200, 50, 10, 3, 0)  # of each pool, in the order in which they are tried
 
 
@@ -41,7 +44,19 @@ def code_block(text: str) -> str:
 
 
 def error_message(error: RollError) -> str:
-    return text_message("\n".join(filter(None, [error.message, error.hint])).replace("`", "'"))
+    return _advice("\n".join(filter(None, [error.message, error.hint])))
+
+
+def with_notes(markdown: str, notes: Sequence[str]) -> str:
+    """A message with as much of its notes as fits after it."""
+    room = LONGEST - _size(markdown) - 1
+    text = _advice("\n".join(f"note: {note}" for note in notes))
+    return f"{markdown}\n{cut(text, room)}" if notes and room > _SHORTEST_NOTE else markdown
+
+
+def _advice(text: str) -> str:
+    """An error or a note as a message. Of a file on the server it gives only the name."""
+    return text_message(re.sub(_FOLDER, "", text[: 2 * LONGEST]).replace("`", "'"))
 
 
 def roll_message(result: RollResult) -> str:

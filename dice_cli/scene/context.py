@@ -30,14 +30,17 @@ from dice_cli.scene.settings import Settings
 from dice_cli.scene.sheets.finder import EntryFinder
 from dice_cli.scene.sheets.kinds import Kinds
 from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, name_key
+from dice_cli.scene.sheets.owners import Owners
 from dice_cli.scene.sheets.scopes import SheetScopes
 from dice_cli.scene.sheets.view import SheetView
 from dice_cli.scene.store import ContestKey, GivenKey, LatestKey, RollKey, Store
-from dice_cli.scene.vocabulary import Usage
+from dice_cli.scene.vocabulary import CARDS, Usage
 from dice_cli.storage.keys import EntryKey, Key, KeyedValues, VariableKey
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
+
+_OTHER_WORDS = ("for", "all", "max", "margin", LAST, CARDS)  # of the scene, beside its commands
 
 
 class Globals(Record):
@@ -124,7 +127,7 @@ class Context:
     def view(self) -> SheetView:
         reserved, limits = {*self._known.topics, LAST}, self.settings.limits
         game = self.game if self.sheets.by_name else None
-        results, kinds = {*self.store.rolls, LAST}, self._known.kinds
+        results, kinds = {*self.rolls, LAST}, self._known.kinds
         return SheetView(
             self.sheets, self.own_sheet, game, self._definitions, reserved, limits, kinds, results
         )
@@ -137,6 +140,33 @@ class Context:
         return Snapshot(self.store.rolls | ({LAST: latest.states[-1]} if is_free else {}), latest)
 
     @cached_property
+    def rolls(self) -> Mapping[str, RollState]:
+        """The named rolls, without another player's whose names mean something else to this one."""
+        mine, named = self.own_sheet_name, self.store.rolls.items()
+        others = [name for name, each in named if each.identity.player != mine]
+        hidden = set(filter(self._has_a_meaning, others))
+        return {name: each for name, each in named if name not in hidden}
+
+    def _has_a_meaning(self, name: str) -> bool:
+        word, settings = name.lower(), self.settings
+        is_the_scenes = word in _OTHER_WORDS or any(word == each.word for each in self.commands)
+        is_own = self.own_sheet is not None and self.own_sheet.get(name) is not None
+        is_defined = self._definitions.has(name) or word in map(str.lower, settings.tables)
+        return is_the_scenes or is_own or is_defined or word in settings.games.words
+
+    @cached_property
+    def _readable(self) -> dict[str, RollState]:
+        return {
+            name: each
+            for name, each in self.snapshot.named.items()
+            if name in self.rolls or name == LAST
+        }
+
+    @cached_property
+    def owners(self) -> Owners:
+        return Owners(self.store.data, self.own_sheet_name)
+
+    @cached_property
     def results(self) -> dict[str, RolledNode]:
         """The result of each name, and each number of the last roll that no variable hides."""
         latest, last = self.snapshot.latest, self.snapshot.last
@@ -146,7 +176,7 @@ class Context:
             for word, number in {**latest.margin, **own}.items()
             if not self._definitions.has(word)
         }
-        return {**numbers, **{name: state.stored for name, state in self.snapshot.named.items()}}
+        return {**numbers, **{name: state.stored for name, state in self._readable.items()}}
 
     @property
     def totals(self) -> dict[str, Value]:
@@ -163,7 +193,7 @@ class Context:
     def without_entries(self) -> Environment:
         """The variables and named results, for text such as a table's that has no `Zird Lore`."""
         types = dict.fromkeys(self.results, ResultType(is_fixed=True))
-        types |= {name: state.result_type for name, state in self.snapshot.named.items()}
+        types |= {name: state.result_type for name, state in self._readable.items()}
         return self._environment_with(types)
 
     @cached_property
@@ -266,6 +296,27 @@ class Context:
         """The write which remembers that a table was used, and so leaves no roll to change."""
         latest = self.snapshot.latest._replace(is_after_table=True, table=name)
         return LatestKey(self.player).to(latest)
+
+    def others_caught_up(self, writes: KeyedValues) -> dict[str, Latest]:
+        """Other players' latest rolls, with the changes that reusing some names would lose."""
+        rolls, version_of = self.store.rolls, self.store.version_of
+        reused = {
+            key.name
+            for key, new in RollKey.all_in(writes)
+            if key.name in rolls and (new is None or new.identity is not rolls[key.name].identity)
+        }
+        return {
+            player: self._caught_up(latest)._replace(
+                versions={name: version_of(RollKey(name)) for name in latest.versions}
+            )
+            for player, latest in (self.store.latest.items() if reused else ())
+            if player != self.player
+            and any(
+                version_of(RollKey(name)) != version and latest.states[-1].reads(rolls[name])
+                for name, version in latest.versions.items()
+                if name in reused
+            )
+        }
 
     def _caught_up(self, latest: Latest) -> Latest:
         """A player's latest rolls, with others' later changes to the last one or its sides."""

@@ -144,7 +144,7 @@ def too_many_entries(most: int, characters: int) -> CommandError:
 
 
 def too_many_names(most: int) -> CommandError:
-    message = f"a scene holds at most {most:,} named rolls, and as many variables"
+    message = f"a line names at most {most:,} rolls, and a scene holds as many variables"
     return CommandError(
         "TOO_MANY_NAMES", message, "use one of the names again, or start a new scene"
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from dice_cli.core import EvaluationError, RollError
 from dice_cli.core.errors import OperationalError
@@ -20,7 +21,8 @@ from dice_cli.scene.sheets.model import MOST_CHARACTERS, MOST_ENTRIES
 from dice_cli.scene.store import GivenKey, Store, saved
 from dice_cli.storage.campaign import Campaign
 from dice_cli.storage.keys import DrawnKey, EntryKey, GameKey, KeyedValues, TableKey
-from dice_cli.storage.macro_file import MacroFile
+from dice_cli.storage.macro_file import MOST_TRIES, FileChanged, MacroFile
+from dice_cli.storage.patches import Hunk
 
 
 class Interpreter:
@@ -78,16 +80,17 @@ class Interpreter:
 
     def execute(self, line: TypedLine, settings: Settings) -> Iterator[Event]:
         """Run a line, and yield its answers. One that fails yields an error and changes nothing."""
-        if reader.is_no_line(text := line.text) and not settings.is_alone:
+        if reader.is_no_line(line.text) and not settings.is_alone:
             return
+        line = line.composed()
+        text = line.text
         try:
             command = parse_command(line, context := self.context(settings)).command
             if settings.is_alone and isinstance(command, Update):
                 raise errors.needs_a_campaign()
             if self.campaign and command.saves(context):
-                with self.campaign.locked():  # and parse again, since another may have been first
-                    command = parse_command(line, context := self.context(settings)).command
-                    answers = list(self.run(command, context, text))
+                with self.campaign.locked():
+                    answers = self._run_on_current_file(line, settings)
                 yield from answers
             else:
                 yield from self.run(command, context, text)
@@ -98,17 +101,30 @@ class Interpreter:
         except OperationalError as failure:
             yield ErrorAnswer(RollError("FILE_ERROR", failure.message, failure.hint), text)
 
+    def _run_on_current_file(self, line: TypedLine, settings: Settings) -> list[Event]:
+        """Parse a line again and run it, and start over if the file is edited meanwhile."""
+
+        def attempt() -> list[Event]:
+            command = parse_command(line, context := self.context(settings)).command
+            return list(self.run(command, context, line.text))
+
+        for _ in range(MOST_TRIES - 1):
+            with suppress(FileChanged):
+                return attempt()
+        return attempt()
+
     def run(self, command: Command, context: Context, line: str) -> Iterator[Event]:
         """Make each effect of a command, and yield its answers."""
         for effect in command.effects(context):
             answers = within_size(effect.answers, context.settings)
             if effect.writes or effect.kind == "undo":
-                self._commit(effect, context.player, line)
+                self._commit(effect, context, line)
             yield from answers
 
-    def _commit(self, effect: Effect, player: str, line: str) -> None:
+    def _commit(self, effect: Effect, context: Context, line: str) -> None:
         """Save an effect's writes, and then make them."""
-        store, is_undo = self._store, effect.kind == "undo"
+        store, is_undo, player = self._store, effect.kind == "undo", context.player
+        hunks: Sequence[Hunk] = ()
         writes = {
             k: v for k, v in effect.writes.items() if v is not None or store.get(k) is not None
         }
@@ -116,11 +132,14 @@ class Interpreter:
             if not is_undo:
                 _check_size(saved(store.data), lasting)
             if self.campaign:
-                self.campaign.save(lasting, store.last_step(player).order if is_undo else ())
+                hunks = self.campaign.save(
+                    lasting, store.last_step(player).hunks if is_undo else ()
+                )
+        store.latest |= context.others_caught_up(writes)
         if is_undo:
             store.undo(player)
         elif effect.kind == "step":
-            store.commit(writes, player, line)
+            store.commit(writes, player, line, hunks)
         else:
             store.overwrite(writes, player)
 

@@ -14,7 +14,15 @@ from dice_cli.core.odds.result import Odds
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.results.api import checked_rng
 from dice_cli.core.results.result import RollResult
-from dice_cli.scene.answers import Answer, ErrorAnswer, Event, OddsAnswer, RollAnswer, json_size
+from dice_cli.scene.answers import (
+    Answer,
+    ErrorAnswer,
+    Event,
+    OddsAnswer,
+    Remark,
+    RollAnswer,
+    json_size,
+)
 from dice_cli.scene.commands.decks import RollTable
 from dice_cli.scene.commands.odds import AskOdds
 from dice_cli.scene.commands.rolls import RollLine
@@ -127,7 +135,10 @@ def _opened(path: str | os.PathLike[str], games: Catalog) -> Campaign:
 
 
 def _answers(events: Iterable[Event]) -> list[Answer]:
-    return [event for event in events if isinstance(event, Answer)]
+    events = list(events)
+    answers = [each for each in events if isinstance(each, Answer)]
+    notes = [each.message for each in events if isinstance(each, Remark)]
+    return [*answers[:-1], answers[-1].with_notes(notes)] if answers and notes else answers
 
 
 def _check_type(line: object) -> None:

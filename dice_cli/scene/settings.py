@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
 from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
+from dice_cli.core.tokens import composed
 from dice_cli.core.tree.nodes import Node
 from dice_cli.scene.answers import Answer
 from dice_cli.storage.keys import EntryKey
@@ -63,7 +65,7 @@ class Settings(Record):
     def for_player(self, name: str | None) -> Settings:
         """The settings for a line that someone types. Any text is a name, and a long one is cut."""
         name = (name or "")[:_LONGEST_PLAYER].encode(errors="replace").decode().strip()
-        return self._replace(player=name or None)
+        return self._replace(player=re.sub(r"[^\S\n-\r]+", " ", composed(name)) or None)
 
     @property
     def is_at_prompt(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from dice_cli.core.macros import VariableValue, as_notation
@@ -11,11 +11,12 @@ from dice_cli.scene.rolls.snapshot import Contest, Latest
 from dice_cli.scene.rolls.state import RollState
 from dice_cli.scene.sheets.model import name_key
 from dice_cli.storage.keys import EntryKey, Held, Key, KeyedValues, SavedKey, VariableKey
+from dice_cli.storage.patches import Hunk
 
 MOST_UNDONE = 100  # lines, for each player
 MOST_PLAYERS = 200  # whose last rolls and steps are kept
-MOST_DICE = 100_000  # in all the rolls that a scene holds
-MOST_NAMES = 1_000  # of named rolls, and again of variables
+MOST_DICE = 100_000  # in all the rolls that a scene holds, with their nodes counted as dice
+MOST_NAMES = 1_000  # of variables, and of named rolls, of which the oldest are then dropped
 
 
 class RollKey(Key[RollState]):
@@ -56,6 +57,7 @@ class Step(NamedTuple):
     old_versions: dict[Key[Any], int | None]
     new_versions: dict[Key[Any], int | None]
     order: Sequence[Key[Any]]  # of the `data` before it, if it removed any
+    hunks: Sequence[Hunk]  # the lines that it removed from the campaign's file
 
 
 class Store:
@@ -88,7 +90,9 @@ class Store:
         other._write_anew(writes)
         return other
 
-    def commit(self, writes: KeyedValues, player: str, line: str) -> None:
+    def commit(
+        self, writes: KeyedValues, player: str, line: str, hunks: Sequence[Hunk] = ()
+    ) -> None:
         """Make a line's changes, as one step that its player can undo."""
         old = {key: self.get(key) for key in writes}
         old_versions = {key: self.version_of(key) for key in writes}
@@ -98,7 +102,9 @@ class Store:
             key: self.version_of(key) for key in writes if type(key) not in (LatestKey, ContestKey)
         }
         steps = self._steps[player] = self._steps.pop(player, deque(maxlen=MOST_UNDONE))
-        steps.append(Step(number, line, old, old_versions, new_versions, order))
+        steps.append(Step(number, line, old, old_versions, new_versions, order, hunks))
+        for name in list(islice(self.rolls, max(len(self.rolls) - MOST_NAMES, 0))):
+            self._write(RollKey(name).to(None) | ContestKey(name).to(None), None)
         self._drop_idle_players()
         self._dice += sum(sum(state.holdings.values()) for state in _states_in(writes.values()))
         if self._dice > MOST_DICE:
@@ -185,7 +191,8 @@ class Store:
         rolls = {name: kept(state) for name, state in reversed(self.rolls.items())}
         self.rolls = dict(reversed(rolls.items()))
         for who, latest in reversed(self.latest.items()):
-            states = tuple(reversed(list(map(kept, reversed(latest.states)))))
+            earlier = [each for each in latest.states[:-1] if not totals and fits([each])]
+            states = (*earlier, *map(kept, latest.states[-1:]))
             self.latest[who] = latest._replace(
                 states=states, behind=latest.behind and kept(latest.behind)
             )

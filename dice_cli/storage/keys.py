@@ -72,6 +72,12 @@ class EntryKey(SavedKey["EntryValue"]):
         return self[1]
 
 
+class OwnerKey(SavedKey[str]):
+    """`OwnerKey("Zird")`: the player who made a sheet."""
+
+    table = "owners"
+
+
 class TableKey(SavedKey[tuple[str, ...]]):
     """`TableKey("loot")`: the `FILE#NAME` of each table that a name rolls on."""
 

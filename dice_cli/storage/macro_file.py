@@ -18,6 +18,7 @@ from dice_cli.storage.keys import (
     EntryKey,
     GameKey,
     Key,
+    OwnerKey,
     RoundKey,
     TableKey,
     VariableKey,
@@ -34,6 +35,7 @@ _ADVICE = {
     "games": "a game goes under [games.NAME]",
     **dict.fromkeys(("sheets", "sheet"), "a sheet goes under [sheets.NAME]"),
     "tables": "named tables go under [tables]",
+    "owners": 'the player who made a sheet goes under [owners], as in Zird = "ann"',
     "drawn": "drawn rows go under [drawn]",
     "round": 'it is a list of names with their cards, as in [["Red", "A♠"]]',
 }
@@ -41,6 +43,11 @@ _NO_ENTRY = 'is not a number, notation in quotes, a text as in ["Sly"], or boxes
 _UNTOUCHED = "fix it in an editor; roll has not changed it"
 
 KeyPath = tuple[str, ...]  # the TOML keys under which a value stands
+MOST_TRIES = 5  # to save, while someone keeps editing the file
+
+
+class FileChanged(OperationalError):
+    """A file was edited while a change to it was being written, and so that was not saved."""
 
 
 class MacroFile:
@@ -81,6 +88,10 @@ class MacroFile:
             key.name: [os.path.join(folder, os.path.expanduser(each)) for each in references]
             for key, references in TableKey.all_in(self.values)
         }
+
+    def with_content(self, content: bytes) -> "MacroFile":
+        """The same file, once it holds something else."""
+        return MacroFile(self.path, content, self.earlier_games, is_strict=self.is_strict)
 
     def keys_of(self, path: KeyPath) -> KeyPath:
         """The TOML keys under which a value stands, or will."""
@@ -167,6 +178,8 @@ class MacroFile:
                 key_of = TableKey if key.lower() == TableKey.table else DrawnKey
                 for name, texts in lists.items():
                     self._read_texts(key_of(name), [texts] if type(texts) is str else texts)
+            case "owners", dict(owners) if all(type(each) is str for each in owners.values()):
+                self.values |= {OwnerKey(sheet): player for sheet, player in owners.items()}
             case "round", list(hands) if all(map(_is_hand, hands)):
                 self.values |= RoundKey().to(tuple(map(tuple, hands)))
             case "last_deal", list():

@@ -1,94 +1,86 @@
-"""Changing a macro file, so that neither a crash nor ten saves at once lose anything."""
+"""Changing the values in a macro file, while its comments and its layout stay as they are."""
 
-import os
 import re
-import stat
-import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import dropwhile
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
-
-import tomlkit
-from filelock import FileLock, Timeout
-from tomlkit.exceptions import TOMLKitError
 
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.macros import replaced_keys
+from dice_cli.storage import files, patches
 from dice_cli.storage.entries import EntryValue, as_stored
+from dice_cli.storage.files import Notify
 from dice_cli.storage.keys import KeyedValues, TableKey, VariableKey
-from dice_cli.storage.macro_file import KeyPath, MacroFile, content_of
-
-_SILENT_SECONDS, _MOST_SECONDS = 1, 60  # of waiting for the lock
-_FOR_EVERYONE = 0o666  # who shares the folder must be able to take the lock
-_TRIES_TO_SWAP, _SECONDS_BETWEEN_TRIES = 100, 0.02
-
-
-Notify = Callable[[str], None]
+from dice_cli.storage.macro_file import MOST_TRIES, FileChanged, KeyPath, MacroFile, content_of
 
 
 def set_macro(file: MacroFile, name: str, notation: str | None, note: Notify) -> None:
     """Add or replace a macro, or with None remove it. All else in the file stays as it is."""
-    with locked(file.path, note):
-        current = _read_again(file)
+
+    def changes(current: MacroFile) -> KeyedValues:
         older = replaced_keys(current.macros, name, notation) if notation else []
-        write(current, {VariableKey(old): None for old in older} | VariableKey(name).to(notation))
+        return {VariableKey(old): None for old in older} | VariableKey(name).to(notation)
+
+    _change(file, changes, note)
 
 
 def set_table(file: MacroFile, name: str, references: Sequence[str] | None, note: Notify) -> None:
     """Name some tables, or with None remove that name."""
-    with locked(file.path, note):
-        write(_read_again(file), TableKey(name).to(tuple(references) if references else None))
+    _change(file, lambda _: TableKey(name).to(tuple(references) if references else None), note)
 
 
-def _read_again(file: MacroFile) -> MacroFile:
-    content = content_of(file.path, may_be_missing=True)
-    return MacroFile(file.path, content, file.earlier_games, is_strict=file.is_strict)
+def _change(file: MacroFile, changes: Callable[[MacroFile], KeyedValues], note: Notify) -> None:
+    with files.locked(file.path, note):
+        for left in reversed(range(MOST_TRIES)):
+            current = file.with_content(content_of(file.path, may_be_missing=True))
+            with suppress(*[FileChanged] * bool(left)):
+                write(current, changes(current))
+                return
 
 
-@contextmanager
-def locked(path: str, note: Notify) -> Iterator[None]:
-    """Keep other writers from a file, while it is read and then written."""
-    target = os.path.realpath(path)
-    try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        with _folder_locked(os.path.dirname(target), note):
-            is_writable = os.path.isfile(target) and os.access(target, os.W_OK)
-            if os.path.exists(target) and not is_writable:
-                raise OperationalError(f"cannot write {path}: it is read-only, or not a plain file")
-            yield
-    except OSError as error:
-        hint = "the file is as it was; make room for it, or choose another folder"
-        raise OperationalError(f"cannot write {path}: {error.strerror}", hint) from None
+def write(
+    current: MacroFile, changes: KeyedValues, hunks: Sequence[patches.Hunk] = ()
+) -> MacroFile:
+    """Make changes to a file that is locked, and return it as it then is.
 
-
-def write(current: MacroFile, changes: KeyedValues, order: Sequence[KeyPath] = ()) -> MacroFile:
-    """Make changes to a file that is `locked`, and return it as it then is.
-
-    A new value goes last in its table, or else to its place in the `order`.
+    `hunks` are removed lines that may make the changes. An editor takes no lock, so this raises
+    `FileChanged` if the file is no longer the `current` one.
     """
-    changes = {
-        key: _as_number(value) if type(key) is VariableKey else value
-        for key, value in changes.items()
-    }
+
+    def check_unchanged() -> None:
+        if content_of(current.path, may_be_missing=True) != current.content:
+            raise FileChanged(f"{current.path} keeps changing", "try again")
+
+    changes = {k: _as_number(v) if type(k) is VariableKey else v for k, v in changes.items()}
     expected = {path: v for path, v in {**current.values, **changes}.items() if v is not None}
-    with suppress(TOMLKitError, OperationalError):
+    for text in _edited(current, changes, hunks):
+        try:
+            written = current.with_content(current.encode(text))
+        except OperationalError:
+            continue
+        if written.values == expected:
+            files.replace(current.path, written.content, check_unchanged)
+            return written
+    hint = (
+        "rewrite its dotted keys and { } tables under headings, such as [macros] and [sheets.Zird]"
+    )
+    raise OperationalError(f"cannot change {current.path} without harming its layout", hint)
+
+
+def _edited(
+    current: MacroFile, changes: KeyedValues, hunks: Sequence[patches.Hunk]
+) -> Iterator[str]:
+    """Yield texts that may be the file with some changes, starting with the cheapest to make."""
+    if hunks:
+        yield patches.restored(current.text, hunks)
+    import tomlkit  # which is slow to load
+    from tomlkit.exceptions import TOMLKitError
+
+    with suppress(TOMLKitError, ValueError):
         document = tomlkit.parse(current.text)
         for path, value in changes.items():
             _put(document, current.keys_of(path), value)
-        if order:
-            _sort(document, [current.keys_of(path) for path in order if path[1:]])
-        content = current.encode(tomlkit.dumps(document))
-        written = MacroFile(
-            current.path, content, current.earlier_games, is_strict=current.is_strict
-        )
-        if written.values == expected:
-            _replace(os.path.realpath(current.path), content)  # a symlink stays one
-            return written
-    hint = "give each table one heading, such as [macros], or make this change by hand"
-    raise OperationalError(f"cannot change {current.path} without harming its layout", hint)
+        yield tomlkit.dumps(document)
 
 
 def _as_number(value: object) -> object:
@@ -99,6 +91,8 @@ def _as_number(value: object) -> object:
 
 def _put(table: Any, keys: KeyPath, value: object) -> None:
     """Set a value under some keys of a table, or with None remove it."""
+    import tomlkit
+
     key, inner = keys[0], keys[1:]
     if not inner and value is None:
         table.pop(key, None)
@@ -110,22 +104,10 @@ def _put(table: Any, keys: KeyPath, value: object) -> None:
         if is_blank:
             del table[key]
     elif value is not None:
-        _put(new := tomlkit.table(is_super_table=len(inner) > 1), inner, value)
+        is_inline = isinstance(table, tomlkit.items.InlineTable)
+        new = tomlkit.inline_table() if is_inline else tomlkit.table(is_super_table=len(inner) > 1)
+        _put(new, inner, value)
         table[key] = new
-
-
-def _sort(table: Any, order: Sequence[KeyPath], depth: int = 0) -> None:
-    """Move the keys of a table, and of those in it, into an order. The top keys stay."""
-    below: dict[str, list[KeyPath]] = {}
-    for keys in order:
-        if len(keys) > depth and keys[depth] in table:
-            below.setdefault(keys[depth], []).append(keys)
-    pairs = zip(below, [key for key in table if key in below], strict=True)
-    for key, _ in dropwhile(lambda pair: pair[0] == pair[1], pairs) if depth else ():
-        table[key] = table.pop(key)
-    for key, inner in below.items():
-        if isinstance(table[key], dict):
-            _sort(table[key], inner, depth + 1)
 
 
 def _as_toml(value: object) -> str:
@@ -139,75 +121,3 @@ def _as_toml(value: object) -> str:
 
 def _escape(found: re.Match[str]) -> str:
     return f"\\{found[0]}" if found[0] in '"\\' else f"\\u{ord(found[0]):04x}"
-
-
-def _replace(target: str, content: bytes) -> None:
-    # Under the lock one name serves every save, so each clears away what a killed one left.
-    draft = Path(target).with_name(f".{Path(target).name}.draft")
-    draft.unlink(missing_ok=True)
-    try:
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _copy_permissions(target, draft)
-        _swap(draft, target)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise
-
-
-def _copy_permissions(target: str, draft: Path) -> None:
-    try:
-        old = os.stat(target)
-    except FileNotFoundError:
-        os.umask(mask := os.umask(0o077))
-        os.chmod(draft, 0o666 & ~mask)
-        return
-    if sys.platform != "win32":
-        with suppress(PermissionError):
-            os.chown(draft, old.st_uid, old.st_gid)
-    os.chmod(draft, stat.S_IMODE(old.st_mode))
-
-
-@contextmanager
-def _folder_locked(folder: str, note: Notify) -> Iterator[None]:
-    """Hold a folder's lock file. A lock on the macro file would be replaced along with it."""
-    lock = FileLock(_lock_file(folder), mode=_FOR_EVERYONE)
-    try:
-        with suppress(Timeout):
-            lock.acquire(_SILENT_SECONDS)
-        if not lock.is_locked:
-            note(f"waiting for another program, which has locked {folder}; Ctrl-C gives up")
-            lock.acquire(_MOST_SECONDS)
-        yield
-    except Timeout:
-        hint = "end the other save, and try again"
-        raise OperationalError(f"{folder} has been locked for a minute", hint) from None
-    finally:
-        lock.release()
-
-
-def _lock_file(folder: str) -> str:
-    """The path of a folder's lock file, which this user may open.
-
-    One that another user has left closed to others is removed. Where the folder forbids that, it
-    also forbids replacing that user's files, and so a lock of this user's own is enough.
-    """
-    path = os.path.join(folder, ".roll.lock")
-    if sys.platform != "win32" and os.path.exists(path) and not os.access(path, os.W_OK):
-        try:
-            os.unlink(path)
-        except PermissionError:
-            return f"{path}.{os.getuid()}"
-    return path
-
-
-def _swap(draft: Path, target: str) -> None:
-    """Put the draft in the target's place. On Windows that must wait while anyone reads it."""
-    for _ in range(_TRIES_TO_SWAP - 1):
-        with suppress(PermissionError):
-            return os.replace(draft, target)
-        time.sleep(_SECONDS_BETWEEN_TRIES)
-    return os.replace(draft, target)

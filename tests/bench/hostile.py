@@ -17,6 +17,8 @@ SCENES = {
     "odds d1000000": ["odds d1000000"],
     "100 rerolls of 10000d6": ["10000d6", *["reroll"] * 100],
     "20 of 10000d6, three times": ["a: 20 of 10000d6", "b: 20 of 10000d6", "c: 20 of 10000d6"],
+    "2400 of d2, twenty times": ["2400 of d2"] * 20,
+    "1000 names, twenty times": [f"x{number}: 1000 of d2" for number in range(20)],
 }
 
 

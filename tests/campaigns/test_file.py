@@ -270,8 +270,14 @@ def test_the_manuals_bot_plays_in_a_mock_chat(run, folder):
     said = chat(
         [1, "ann", "!r hp = 5"], [1, "bo", "hello"], [1, "bo", "!r @hp"], [2, "ann", "!r d1"]
     )
-    assert (said[0], "'hp'" in said[1], said[-1]) == ("hp = 5", True, "1d1[1] = 1")
+    said.remove("1d1[1] = 1")
+    assert (said[0], "'hp'" in said[1]) == ("hp = 5", True)
     assert chat([1, "ann", "!r hp -= 2"]) == ["ann hp = 3 (5 - 2)"]
+    assert chat([1, "ann", "!r 12 of d1"]) == [" | ".join(["1d1[1] = 1"] * 12)]
+    (folder / "channel-3.toml").write_text("[sheets")
+    assert chat([3, "ann", "!r d6"])[0].startswith("channel-3.toml, line 1: not TOML")
+    busy = chat(*[[1, "ann", "!r odds 30d6!"]] * 40, [2, "bo", "!r d1"])
+    assert busy.index("1d1[1] = 1") < 3
 
 
 MOCK_DISCORD = """
@@ -284,9 +290,11 @@ MOCK_DISCORD = """
         def __init__(self, **options): pass
         def event(self, handler): self.handler = handler
         def run(self, token):
-            async def reply(text): print(text)
+            async def reply(text): print(text.replace("\\n", " | "))
+            async def all_at_once(): await asyncio.gather(*map(self.handler, messages))
+            messages = []
             for channel, name, content in json.loads(token):
                 author, channel = Mock(name=name, bot=False), Mock(id=channel)
-                message = Mock(channel=channel, author=author, content=content, reply=reply)
-                asyncio.run(self.handler(message))
+                messages.append(Mock(channel=channel, author=author, content=content, reply=reply))
+            asyncio.run(all_at_once())
 """

@@ -1,6 +1,7 @@
 """Generated evenings of several players: `undo` restores all, and the file holds all."""
 
 import tempfile
+import tomllib
 from pathlib import Path
 
 from hypothesis import settings
@@ -10,6 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from dice_cli import ErrorAnswer, Scene
 
 PLAYERS = ["Zird", "og", "d4rk", None]
+ACTIONS = ("refresh", "end scene")
 WORDS = {
     "sheet": st.sampled_from(["Zird", "zird", "Og", "Old Mill"]),
     "entry": st.sampled_from(["Lore", "lore", "stress", "fate", "On Fire", "bennies"]),
@@ -23,6 +25,8 @@ LINES = [
     *("{entry} += 1", "hp -= {amount}", "forget {sheet}", "forget {sheet} {entry}", "forget hp"),
     *("{sheet} {entry} vs 2", "{sheet} {entry} vs Og Will", "{entry}", "+2", "game {game}"),
     *("invoke", "invoke reroll", "invoke {entry}", "target invoke", "benny"),
+    *("str = {amount}", "str: 18", "{entry}: 7", "Zird.Lore: 9", "fate: 3", "sheet str: a 1"),
+    *('sheet {sheet}: hp ""', "forget str", "sheet d4rk: str 0", "forget d4rk"),
     *("all {entry} = 0", "Zird fate += 1, {sheet} {entry} -= {amount}", "copy {sheet} to Grub"),
     *("compel {sheet}", "end scene", "refresh", 'sheet {sheet}: "On Fire" 2', "deal", "deal C"),
     *("draw 20 cards", "deal A, B", "shuffle cards", "undo", "undo"),
@@ -60,9 +64,36 @@ class Evening(RuleBasedStateMachine):
             assert (self.whole(), self.path.read_bytes()) == (before, content)
         return len(steps.get(player or "", ())) > count
 
+    def made_by(self, players):
+        """Each entry of the sheets that some players made, as a player of that name reads it."""
+        owners = tomllib.loads(self.path.read_text(encoding="utf-8")).get("owners", {})
+        sheets = self.scene.execute("sheet")[0].to_dict().get("sheets", {})
+        return {
+            (sheet, name): self.read_by(sheet, name) if type(value) is int else None
+            for sheet, entries in sheets.items()
+            for name, value in entries.items()
+            if owners.get(sheet) in players
+            and (owners[sheet].lower() == sheet.lower() or sheet == "Old Mill")
+        }
+
+    def read_by(self, player, name):
+        name = f"{player}.{name}" if name == "fate" else name  # which is also a game
+        return self.scene.execute(f"odds 0+@{{{name}}}", player=player)[0].odds.mean
+
+    def value_of(self, sheet, name):
+        return self.scene.execute("sheet")[0].to_dict()["sheets"][sheet][name]
+
     @rule(line=lines, player=st.sampled_from(PLAYERS))
     def a_line(self, line, player):
+        others = [each for each in PLAYERS if each and each != player] if player else []
+        before = self.made_by(others)
         self.play(line, player)
+        after = self.made_by(others)
+        assert before.keys() <= after.keys() or line == "undo"
+        for (who, name), meaning in after.items():
+            assert meaning in (None, self.value_of(who, name))
+            is_a_number = any(word in line for word in ("=", "invoke", "benny", "compel", "undo"))
+            assert before.get((who, name), meaning) == meaning or is_a_number or line in ACTIONS
         assert held(Scene(campaign=self.path)) == held(self.scene)
         assert self.path.read_text(encoding="utf-8").count("#") == 2
 

@@ -122,3 +122,42 @@ def test_a_line_in_a_hint_rolls_without_a_note_and_keeps_what_was_typed(game):
             lost = set(re.findall(r"\d+", line)) - set(re.findall(r"\d+", offer))
             is_own_dice = lost <= {str(count), str(sides), "6", "8", "10"}
             assert before or after or is_own_dice, (line, offer)
+
+
+MACROS = {"Fighting": "d8", "axe": "attack 7 d12", "dodge": "gurps 9", "sr": "shadowrun 8", "n": 4}
+
+
+@pytest.mark.parametrize(
+    ("line", "expression"),
+    [
+        ("savage Fighting+1", "savage(8, bonus=1)"),
+        ("axe+2", "attack(9, damage=1d12)"),
+        ("dodge-2", "gurps(7)"),
+        ("opend6 4d6+2d6+1", "opend6(6, bonus=1)"),
+        ("yearzero 3 2 1 +1d", "yearzero(3, skill=3, gear=1)"),
+        ("fate Good (+3)", "fate(skill=3)"),
+    ],
+)
+def test_what_a_line_means(line, expression):
+    assert roll(line, variables=MACROS).expression == expression
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ("coc 60 2 penalty", "penalty=N"),
+        ("coc 60 bonus +2", "bonus=N"),
+        ("dodge-2 vs 10", "would be lost"),
+        ("shadowrun 8 [1]+2", "limit=1"),
+        ("attack 7 d8+4 d6", "`attack 7 d8+4+d6`"),
+        ("shadowrun 8 limit=2*n+1", "limit=(2*n+1)"),
+        ("l5r dice=5+2 keep=3", "dice=(5+2)"),
+        ("sr+2d6 vs 5", "dice"),
+        ("savage d8 d6+1", "`savage d8 +1`"),
+        ("4dF vs Fair (+3)", "'Fair' is +2"),
+    ],
+)
+def test_a_line_with_two_meanings_is_refused(line, told):
+    with pytest.raises(ParseError) as refusal:
+        roll(line, variables=MACROS)
+    assert told in f"{refusal.value.message} {refusal.value.hint}"

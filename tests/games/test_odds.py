@@ -41,7 +41,7 @@ def test_a_million_pairs_are_exact(game, notation):
     assert odds(fitting(notation), game=game).method == "exact"
 
 
-@pytest.mark.parametrize("roll", ["blades 1", "ore 2", "exalted 1", "vampire 1", "cyberpunk 1"])
+@pytest.mark.parametrize("roll", ["cofd 1", "shadowrun 2", "exalted 1", "vampire 1", "cyberpunk 1"])
 def test_a_game_against_itself_has_the_odds_of_its_rolls(roll):
     found, estimate = odds(f"{roll} vs {roll}"), odds(f"{roll} vs {roll}", trials=4_000, seed=1)
     assert found.outcomes == odds(roll).outcomes

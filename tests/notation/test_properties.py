@@ -51,7 +51,7 @@ def rolled(text, **options):
 
 def test_the_generated_notation_covers_every_node_and_variant():
     writer = notation.Writer(random.Random(1))
-    nodes = [node for _ in range(600) for node in walk(parse(writer.roll()))]
+    nodes = [node for _ in range(900) for node in walk(parse(writer.roll()))]
     assert {type(node) for node in nodes} == set(get_args(Node))
     for node_type in get_args(Node):
         for field in set(node_type._fields) - NOT_WRITTEN.get(node_type, set()):

@@ -44,7 +44,7 @@ def test_the_answers_of_a_line_are_limited(line):
 
 
 def test_a_full_scene_drops_its_oldest_steps_and_then_its_oldest_dice(monkeypatch):
-    monkeypatch.setattr(store, "MOST_DICE", 25)
+    monkeypatch.setattr(store, "MOST_DICE", 45)  # two rolls, each of 10 dice and 11 for its nodes
     scene = Scene(rng=ScriptedRng([1] * 100))
     for line in ("a: 10d6", "a: 10d6+1", "b: 10d6", "undo", "b: 10d6", "c: 10d6"):
         scene.play(line)

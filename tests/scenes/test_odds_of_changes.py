@@ -123,7 +123,7 @@ def test_every_game(name):
             methods.append(compare(scene, change, most=400))
         scene = played([f"{own} vs {own}"], seed=seed)
         methods.append(compare(scene, "target reroll", most=400))
-    assert methods.count("engine") >= 4
+    assert methods.count("engine") >= (4 if game.parts.own_roll.game.reads_target else 3)
     assert set(methods) <= {"engine", None}
 
 

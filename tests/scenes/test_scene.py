@@ -140,7 +140,7 @@ def test_what_a_line_shows(faces, lines, shown):
         ([3], ["Zird: d6", "+2 for Zrid"], "UNDEFINED_VARIABLE", "did you mean Zird"),
         ([3, 4], ["p: 2d6", "p>3", "+1 for p"], "INVALID_MODIFIER_TARGET", "only a total"),
         ([], ["undo"], "UNEXPECTED_TOKEN", "nothing to undo"),
-        ([], ["a: 999 of 1", "b: 1", "b: 2", "c: 1"], "TOO_MANY_NAMES", "1,000"),
+        ([], ["a: 1001 of 1"], "TOO_MANY_NAMES", "1,000"),
     ],
 )
 def test_a_line_that_cannot_be_run_gives_the_reason(faces, lines, code, told):

@@ -13,7 +13,14 @@ from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import Completion, get_common_complete_suffix
 from prompt_toolkit.document import Document
-from prompt_toolkit.filters import Condition, has_completions, has_focus, is_done, is_searching
+from prompt_toolkit.filters import (
+    Condition,
+    has_completions,
+    has_focus,
+    has_selection,
+    is_done,
+    is_searching,
+)
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent, merge_key_bindings
@@ -37,12 +44,14 @@ from prompt_toolkit.widgets import SearchToolbar
 from dice_cli.cli.prompt.colours import styles_of
 from dice_cli.cli.prompt.completion import offers_for
 from dice_cli.cli.prompt.history import read_history
+from dice_cli.core import MAX_LENGTH
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.tokens import DIE_WITH_SIDES
 from dice_cli.formatter.screen import Screen
 from dice_cli.scene.context import Context
 
 PROMPT, _MORE = "roll> ", " ...> "
+_SHOWN_OF_AN_OVERFLOW = 60  # characters
 _PAUSE, _PAUSE_FOR_AN_ERROR = 0.03, 0.4  # seconds after a key, before the preview is made or shown
 _SWITCH_INTERVAL = 0.0005  # seconds for which the preview's thread may hold up a key
 _STYLE = {
@@ -86,6 +95,7 @@ class Editor:
     """Reads lines from a terminal."""
 
     _context: Context  # of the line that is being read
+    _overflow = ""  # that line, if it is too long to be shown
 
     def __init__(self, screen: Screen) -> None:
         self._preview: _Pieces = []
@@ -111,7 +121,7 @@ class Editor:
 
     def read(self, context: Context) -> str | None:
         """The next line, or None at the end of the input. Ctrl-C raises `KeyboardInterrupt`."""
-        self._context, self._preview = context, []
+        self._context, self._preview, self._overflow = context, [], ""
         self._colours.version += 1
         self._buffer.reset()
         usual = sys.getswitchinterval()
@@ -122,7 +132,7 @@ class Editor:
             sys.setswitchinterval(usual)
             if not self._job.cancel():
                 wait([self._job])  # which reads the scene that the line is about to change
-        if line and line.strip():
+        if line and line.strip() and not self._overflow:
             self._buffer.history.append_string(line)
         return line
 
@@ -197,6 +207,7 @@ class Editor:
         keys, is_typing = KeyBindings(), has_focus(self._buffer) & ~is_searching
         is_empty = Condition(lambda: not self._buffer.text)
         keys.add("enter", filter=is_typing)(lambda event: self._enter())
+        keys.add(Keys.Any, filter=is_typing & ~has_selection)(self._type)
         keys.add("tab", filter=is_typing)(self._tab)
         keys.add("s-tab", filter=is_typing)(lambda event: self._buffer.complete_previous())
         keys.add(Keys.BracketedPaste, filter=is_typing)(self._paste)
@@ -209,17 +220,40 @@ class Editor:
         return keys
 
     def _enter(self) -> None:
-        """Finish the line, or go on to another if a bracket is open and this one is not blank."""
+        if self._goes_on():
+            self._take_pasted()
+
+    def _goes_on(self) -> bool:
+        """Finish the line, or start another if a bracket is open and this one is not blank."""
         buffer = self._buffer
         buffer.complete_state, buffer.cursor_position = None, len(buffer.text)
-        if (
-            TypedLine(_one_line(buffer.text)).has_open_bracket
-            and buffer.document.current_line.strip()
+        line = _one_line(buffer.text)
+        if self._overflow or not (
+            TypedLine(line).has_open_bracket and buffer.document.current_line.strip()
         ):
-            buffer.insert_text("\n")
-            self._take_pasted()
+            self._app.exit(result=self._overflow or line)
+            return False
+        self._insert("\n")
+        return True
+
+    def _type(self, event: KeyPressEvent) -> None:
+        """Insert a character with all that wait behind it, as an unmarked paste's do."""
+        if not event.data.isprintable():
+            return
+        waiting, typed = event.key_processor.input_queue, [event.data * event.arg]
+        while waiting and len(waiting[0].key) == 1 and waiting[0].data.isprintable():
+            typed.append(waiting.popleft().data)
+        self._insert("".join(typed))
+
+    def _insert(self, text: str) -> None:
+        """Insert text. A line past the limit is cut short on the screen, where it would be slow."""
+        if self._overflow:
+            return
+        if len(line := self._buffer.text + text) > MAX_LENGTH:
+            self._buffer.document = Document(f"{_one_line(line)[:_SHOWN_OF_AN_OVERFLOW]}...")
+            self._overflow = _one_line(line)
         else:
-            self._app.exit(result=_one_line(buffer.text))
+            self._buffer.insert_text(text)
 
     def _paste(self, event: KeyPressEvent) -> None:
         first, *lines = re.split(r"\r\n|[\r\n]", event.data.replace("\t", " "))
@@ -230,10 +264,10 @@ class Editor:
         self._take_pasted()
 
     def _take_pasted(self) -> None:
-        if self._pasted:
-            self._buffer.insert_text(self._pasted.popleft())
-            if self._pasted:
-                self._enter()
+        while self._pasted:
+            self._insert(self._pasted.popleft())
+            if not (self._pasted and self._goes_on()):
+                return
 
     def drop_pasted(self) -> None:
         """Forget any pasted lines that still wait."""

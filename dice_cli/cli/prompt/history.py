@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from dice_cli.cli.config import app_folder
+from dice_cli.core import MAX_LENGTH
 
 _HISTORY = os.path.join(app_folder(), "history")
 
@@ -22,8 +23,12 @@ def read_history() -> list[str]:
 
 def add_to_history(line: str) -> None:
     """Keep a line for later prompts. A history that cannot be written stops no game."""
-    if line:
+    if 0 < len(line) <= MAX_LENGTH:
         with suppress(OSError):
             os.makedirs(app_folder(), exist_ok=True)
-            with open(_HISTORY, "a", encoding="utf-8") as file:
+            with open(_HISTORY, "a", encoding="utf-8", opener=_for_its_owner) as file:
                 file.write(line + "\n")
+
+
+def _for_its_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

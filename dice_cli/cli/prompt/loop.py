@@ -17,19 +17,22 @@ from dice_cli.cli import actions
 from dice_cli.cli.arguments import as_text, usage_message
 from dice_cli.cli.options import ask_for_action, checked
 from dice_cli.cli.printer import Printer
+from dice_cli.cli.prompt import interrupts
 from dice_cli.cli.prompt.history import add_to_history
 from dice_cli.cli.setup import Setup, campaign_at, set_up
 from dice_cli.cli.streams import Output
+from dice_cli.core import RollError
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.resolve.reader import is_blank
+from dice_cli.scene.commands.command import Command
 from dice_cli.scene.commands.odds import AskOdds
 from dice_cli.scene.commands.prompt import ForPrompt
 from dice_cli.scene.commands.table import parse_command
 from dice_cli.scene.context import Context
 from dice_cli.scene.interpreter import Interpreter
 from dice_cli.scene.settings import Settings
-from dice_cli.storage.keys import EntryKey, GameKey
+from dice_cli.storage.keys import EntryKey, GameKey, KeyedValues
 
 if TYPE_CHECKING:
     from dice_cli.cli.prompt.editor import Editor
@@ -52,7 +55,7 @@ class Prompt:
         self._last_line: TypedLine | None = None  # that rolled, for Enter
         self._last_arguments: list[str] = []  # in its place, if it had options
         self._is_done = False
-        self._has_warned = False  # of unsaved sheets
+        self._warned_of: KeyedValues = {}  # the unsaved data at the last warning
         self._is_reading = False
         self._editor: Editor | None = None
         self._typing_in = self._context()
@@ -86,25 +89,32 @@ class Prompt:
                 err.say("error", failure.message, failure.hint)
 
     def _may_leave(self) -> bool:
-        """Whether to leave now. The first try with unsaved sheets only gets a note."""
+        """Whether to leave now. The first try after an unsaved change only gets a note."""
         has_sheets = any(EntryKey.all_in(self._scene.data))
-        if self._scene.campaign or not has_sheets or self._has_warned:
+        if self._scene.campaign or not has_sheets or self._warned_of == self._scene.data:
             return True
-        self._has_warned = True
+        self._warned_of = self._scene.data
         note = "the sheets are not saved; save tower.toml keeps them, and a second try leaves"
         self._output.say("note", note)
         return False
 
     def _save(self, path: str) -> None:
         """Start a campaign with all that the scene holds."""
-        if self._scene.campaign:
-            raise OperationalError(f"each line is saved already, in {self._scene.campaign.path}")
+        if (old := self._scene.campaign) and not old.is_missing:
+            raise OperationalError(f"each line is saved already, in {old.path}")
+        path = path or (old.path if old else "")
         if not path:
             hint = "type it as in save tower.toml"
             raise OperationalError("save needs the name of a new file", hint)
         campaign = campaign_at(path, self._setup.files, self._output)
         game = self._setup.settings.game
-        campaign.create({**(GameKey().to(game.lower()) if game else {}), **self._scene.data})
+        with interrupts.deferred(unless=lambda: campaign.is_waiting):
+            if old:
+                campaign.create_from(old.file)
+            else:
+                campaign.create(
+                    {**(GameKey().to(game.lower()) if game else {}), **self._scene.data}
+                )
         self._scene.campaign, self._setup = campaign, self._setup._replace(campaign=campaign)
         self._output.say("note", f"saved, as each line will be; come back with --campaign {path}")
 
@@ -139,7 +149,10 @@ class Prompt:
         if not text:
             self._again()
             return
-        line, self._typing_in = TypedLine("help" if text == "?" else text), self._context()
+        line, self._typing_in = (
+            TypedLine("help" if text == "?" else text).composed(),
+            self._context(),
+        )
         match None if is_blank(text) else parse_command(line, self._typing_in).outcome:
             case ForPrompt("quit" | "exit"):
                 self._is_done = self._may_leave()
@@ -157,8 +170,17 @@ class Prompt:
                 self._perform(["--odds", *self._last_arguments])
             case ForPrompt() | None:
                 pass
+            case Command() as command if self._saves(command):
+                campaign = self._scene.campaign
+                with interrupts.deferred(unless=lambda: bool(campaign and campaign.is_waiting)):
+                    self._execute(line)
             case _:
                 self._execute(line)
+
+    def _saves(self, command: Command) -> bool:
+        with suppress(RollError):
+            return self._scene.campaign is not None and command.saves(self._typing_in)
+        return False
 
     def _execute(self, line: TypedLine, *, allows_changes: bool = True) -> None:
         printer = self._printer(self._setup, allows_changes=allows_changes)

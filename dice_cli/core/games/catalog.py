@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from dice_cli.core import ParseError
 from dice_cli.core.macros import Definition, Definitions, Variables
 from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.tree import queries
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
@@ -78,9 +79,12 @@ class Catalog:
 
     def accepts(self, tree: Node) -> bool:
         """Whether a resolved roll's own game, if it has one, takes the roll's target."""
-        from dice_cli.core.games.fit import is_own_roll_sound  # only a hint needs it
+        from dice_cli.core.games.fit import fits  # only a hint needs it
 
-        return is_own_roll_sound(tree, self)
+        roll, target = queries.sides_of(tree)
+        return not (target and roll.game and tree.source) or fits(
+            tree, tree.source, self[roll.game], self
+        )
 
     def rolls_under(self, game: str) -> bool:
         """Whether low is good in a game."""
@@ -91,6 +95,22 @@ class Catalog:
         return next(
             (each.sample for each in self.sound_games() if word.lower() in each.aliases), None
         )
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The games' names, and all their words for changes, actions and numbers, in lower case."""
+        words = {*self.names}
+        for game in self.sound_games():
+            units = [game.margin_unit, f"{game.margin_unit}s"] if game.margin_unit else []
+            actions = (each.split()[0] for each in game.action_words if each.strip())
+            words |= {
+                *game.change_words,
+                *actions,
+                *game.rungs,
+                *units,
+                *game.schema.table("numbers"),
+            }
+        return frozenset(map(str.lower, words))
 
     def with_word(self, word: str) -> list[str]:
         """The games in which this word changes a roll. It reads every game's file."""

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from dice_cli.core import ParseError, macros, quote, tokens, visible
 from dice_cli.core.diagnostics.messages import FixIt, is_showable
-from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.games.fix_its import without_habit
 from dice_cli.core.games.game import Game
 from dice_cli.core.games.judge import Judge
@@ -27,7 +26,7 @@ class Fit:
     """How one roll fits its game. `is_named` says that the game is no mere default."""
 
     def __init__(
-        self, tree: Node, source: Source, judge: Judge, games: Catalog, *, is_named: bool
+        self, tree: Node, source: Source, judge: Judge, games: macros.Games, *, is_named: bool
     ) -> None:
         self._tree, self._source, self._judge, self._games = tree, source, judge, games
         self._game, self._name, self._is_named = judge.game, quote(judge.game.name), is_named
@@ -177,7 +176,7 @@ class Fit:
         definitions = macros.Definitions(dict.fromkeys(numbers, 1), self._games)
         try:
             trees = reader.try_parse_line(hint, Environment(definitions))
-            return len(trees) == 1 and is_own_roll_sound(trees[0], self._games)
+            return len(trees) == 1 and self._games.accepts(trees[0])
         except ParseError:  # a faulty game
             return False
 
@@ -186,14 +185,12 @@ class Fit:
         return ParseError("ROLL_DOES_NOT_FIT_GAME", message, hint, start, end)
 
 
-def is_own_roll_sound(tree: Node, games: Catalog) -> bool:
-    """Whether a tree is anything but a game's own roll with a target that the game refuses."""
-    roll, target = queries.sides_of(tree)
-    if not (target and roll.game and tree.source):
-        return True
+def fits(tree: Node, source: Source, game: Game, games: macros.Games) -> bool:
+    """Whether a game takes a roll and its target."""
     try:
-        judge = Judge(games[roll.game], tree, tree.source.reads)
-        Fit(tree, tree.source, judge, games, is_named=True).check(is_change=True)
+        Fit(tree, source, Judge(game, tree, source.reads), games, is_named=True).check(
+            is_change=True
+        )
     except ParseError:
         return False
     return True

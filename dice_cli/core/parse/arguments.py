@@ -171,8 +171,7 @@ class _Binder:
             parser.at_the_end(argument.roll)
             return []
         terms = queries.split_sum(parser.at_the_end(parser.signed_sum()))[1]
-        assert self._game
-        game_words.check_bonus(self._game, argument, terms)
+        game_words.check_bonus(self._definition, argument, terms)
         self.note_bonus(sign)
         return terms
 
@@ -206,12 +205,24 @@ class _Binder:
             if self._is_defined(name.text):
                 return None
             if self._kind_of(name.text) == "flag":
+                self._check_flag(name)
                 return lambda parser: parser.number_at(1, *parser.advance().span)
             if not has_next or parser.look(2).text in self._parameters:
                 raise messages.parameter_without_value(name, self._definition)
         parser.advance()
         self.go_on()
         return None
+
+    def _check_flag(self, name: Token) -> None:
+        """Refuse `2 penalty` and `penalty -2`, where the number may be that of the flag."""
+        parser, game = self._parser, self._game
+        assert game
+        follows = self._bonus or any(
+            not named and self._kind_of(each) == "flag" for each, named in self._call.given.items()
+        )
+        following = parser.look(2 if parser.look(1).kind == ARGUMENT else 1)
+        if game.most.get(name.text) != 1 and (follows or following.kind in _SIGNS):
+            raise messages.parameter_without_value(name, self._definition)
 
     def _is_named(self, word: Token) -> bool:
         """Whether an argument is like `level=3`. In `best(p=10)`, `p=10` counts dice."""

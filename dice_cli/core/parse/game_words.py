@@ -28,8 +28,10 @@ def ends_at_a_sign(definition: Definition, parameter: str) -> bool:
     return parameter != game.bonus.parameter
 
 
-def check_bonus(game: GameSpec, argument: Argument, terms: list[SignedTerm]) -> None:
+def check_bonus(definition: Definition, argument: Argument, terms: list[SignedTerm]) -> None:
     """Refuse signed terms straight after an argument, if they may be part of it."""
+    game = definition.game
+    assert game
     value, sign, term, end = argument.roll, terms[0].sign, terms[0].roll, terms[-1].roll.span.end
     low, high = queries.literal(value), queries.literal(term)
     is_number = game.types[argument.parameter].kind == "number"
@@ -46,8 +48,12 @@ def check_bonus(game: GameSpec, argument: Argument, terms: list[SignedTerm]) -> 
     if game.bonus is None:
         message = f"{quote(game.name)} takes no bonus here"
         raise _unclear(message, (value.span.end, end), as_sum)
-    word = value.origin.word if isinstance(unbracketed(value), nodes.Name) else None
-    if word and word.kind != tokens.ENTRY and word.text.lower() not in game.rungs:
+    words = [each.origin.word for each in queries.walk(value) if isinstance(each, nodes.Name)]
+    names = [each for each in words if each and each.kind != tokens.ENTRY]
+    is_variable = unbracketed(value) and any(each.text.lower() not in game.rungs for each in names)
+    is_first = argument.parameter == next(iter(definition.signature.parameters))
+    is_die = game.types[argument.parameter].kind == "die"  # to which nothing can be added
+    if not is_die and (is_variable or (is_first and argument.is_named and not words)):
         as_bonus = FixIt("for a bonus", "", value.span.end, term.span.start, f" {sign}")
         message = f"this may be part of the {quote(argument.parameter)}, or a bonus"
         raise _unclear(message, (value.span.end, end), as_sum, as_bonus)
@@ -75,18 +81,33 @@ def arranged(
                 f"this number would replace the {parameters[each.parameter]} of {quote(game.name)}"
             )
             raise _unclear(message, each.roll.span, added)
-    counts = [each for each in bonuses if _is_count_of_dice(parser, each.roll)]
-    first = game.types.get(arguments[0].parameter) if arguments and counts else None
-    if not (first and first.sides and ends_at_a_sign(definition, arguments[0].parameter)):
+    return _with_added_dice(parser, game, arguments, bonuses)
+
+
+def _with_added_dice(
+    parser: Parser, game: GameSpec, arguments: list[Argument], bonuses: list[SignedTerm]
+) -> tuple[list[Argument], list[SignedTerm]]:
+    """Move the dice of `4D+2D` and `4d6+2d6` into the pool, where a bonus would go elsewhere."""
+    pool = game.types.get(arguments[0].parameter) if arguments and bonuses else None
+    if not (pool and pool.sides and game.bonus) or game.counts_dice_with(game.bonus.parameter):
         return arguments, bonuses
-    total = arguments[0].roll  # `4D+2D` is six dice, whatever else a bonus would be
-    for sign, term in ((each.sign, each.roll) for each in counts):
-        origin = total.origin._replace(span=(total.span.start, term.span.end), is_bracketed=True)
-        total = nodes.Binary(sign, total, term)._with_origin(
-            origin._replace(depth=origin.depth + 1)
-        )
-    others = [each for each in bonuses if not _is_count_of_dice(parser, each.roll)]
-    return [arguments[0]._replace(roll=total), *arguments[1:]], others
+    first, others = arguments[0].roll, []
+
+    def count_in(term: Node, *, may_have_sides: bool = True) -> Node | None:
+        if isinstance(term, nodes.Dice) and queries.literal(term.sides) == pool.sides:
+            return term.count if may_have_sides else None
+        is_count = isinstance(term, nodes.Number) and parser.line[term.span.end - 1].isalpha()
+        return term if is_count else None
+
+    total = start = count_in(first) or first
+    for each in bonuses:
+        if count := count_in(each.roll, may_have_sides=count_in(first) is not None):
+            span, depth = (first.span.start, each.roll.span.end), total.origin.depth + 1
+            origin = first.origin._replace(span=span, depth=depth, is_bracketed=True)
+            total = nodes.Binary(each.sign, total, count)._with_origin(origin)
+        else:
+            others.append(each)
+    return [arguments[0]._replace(roll=first if total is start else total), *arguments[1:]], others
 
 
 def _without_target(
@@ -105,27 +126,28 @@ def _without_target(
         return [
             each._replace(parameter=following) if each is target else each for each in arguments
         ]
-    if other.is_named or _has_dice(parser, other.roll):
+    is_rolled = any(
+        queries.is_games_dice(each, definition.game) for each in queries.walk(target.roll)
+    )
+    if other.is_named or is_rolled:  # as in a defence of d20+2
         return arguments
-    versus_it = FixIt("", "", other.roll.span.start, other.roll.span.start, "vs ")
+    gap = target.roll.span.end, other.roll.span.start
+    versus_it = FixIt("", "", *gap, "+" if _has_dice(parser, other.roll) else " vs ")
     message = f"these dice would be the {quote(target.parameter)}, and not the {quote(following)}"
     raise _unclear(message, target.roll.span, versus_it)
 
 
 def _check_label(game: GameSpec, value: Node, unfilled: Sequence[str]) -> None:
     """Refuse `5 [3]` where the next parameter is a number, since books write a limit so."""
-    last = value if isinstance(value, nodes.Label) else queries.last_term(value)
+    labels = (each for each in queries.walk(value) if isinstance(each, nodes.Label))
+    last = next((each for each in labels if each.text.isdigit()), None)
     wanted = game.types.get(unfilled[0]) if unfilled else None
-    if isinstance(last, nodes.Label) and last.text.isdigit() and wanted and wanted.kind == "number":
+    if last and wanted and wanted.kind == "number":
         span = last.target.span.end, last.span.end
         named = FixIt("", "", *span, f" {unfilled[0]}={last.text} ")
         raise _unclear(
             f"[{last.text}] would be only a label, and not the {quote(unfilled[0])}", span, named
         )
-
-
-def _is_count_of_dice(parser: Parser, term: Node) -> bool:
-    return isinstance(term, nodes.Number) and parser.line[term.span.end - 1].isalpha()
 
 
 def _has_dice(parser: Parser, tree: Node) -> bool:

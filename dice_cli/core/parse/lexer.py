@@ -60,6 +60,12 @@ class TypedLine:
     def tokens(self) -> list[Token]:
         return tokenize(self.text, self.breaks)
 
+    def composed(self) -> "TypedLine":
+        """The line with each accent joined to its letter, so that `Zoë` is one name."""
+        text = tokens.composed(self.text)
+        ends = [len(tokens.composed(self.text[:end])) for end in self.breaks]
+        return self if text == self.text else TypedLine(text, ends)
+
     @property
     def has_open_bracket(self) -> bool:
         """Whether it leaves a bracket open, and is short enough to go on."""

@@ -150,7 +150,10 @@ def whole(written: Node, scope: Scope) -> Node:
     if not scope.noticed.has_games:
         return node
     roll, terms = queries.split_sum(node)
-    if not (terms and isinstance(roll, GameRoll) and (bonus := _spec_of(roll.recipe).bonus)):
+    if not (terms and isinstance(roll, GameRoll)):
+        return node
+    game = _spec_of(roll.recipe)
+    if not (bonus := game.first_bonus if game.versus else game.bonus):
         return node
     first: Any = queries.split_sum(written)[0]
     called = definition_called(first.roll if isinstance(first, Advantage) else first, scope)
@@ -172,16 +175,26 @@ def versus(written: nodes.Versus, scope: Scope) -> Node:
         roll = with_bonus(roll, game.first_bonus, terms, scope) if terms else roll
         return in_place_of(with_argument(roll, parameter, target, scope), written, scope)
     replaced = _spec_of(roll.recipe).replaced_by_target if isinstance(roll, GameRoll) else None
-    if replaced and _adds_to_call(written.roll):
+    if replaced and not terms and _adds_to_call(written.roll):
         raise messages.bonus_to_replaced(written, replaced)
     if terms and isinstance(roll, GameRoll) and _spec_of(roll.recipe).reads_target:
+        game = _spec_of(roll.recipe)
+        if game.bonus and game.counts_dice_with(game.bonus.parameter):  # so its total is hits
+            _check_numbers(
+                game,
+                game.bonus,
+                [each for each in terms if isinstance(each.roll, nodes.DiceTerm)],
+                scope,
+            )
         is_only_game = not any(queries.has_games(term.roll) for term in terms)
         left = placed_like(with_bonus(roll, None, terms, scope), left) if is_only_game else left
     return rebuilt(written, [left, target], scope)
 
 
 def _adds_to_call(written: Any) -> bool:
-    """Whether a call of a game in words has terms added, as `gurps 12 -2` and `gurps 12-2` do."""
+    """Whether a call of a game in words has terms added, as `gurps 12 -2` and `dodge-2` do."""
+    if queries.split_sum(written)[1]:
+        return True
     if not (isinstance(written, Apply) and written.are_words and written.arguments):
         return False
     return bool(written.bonuses or queries.split_sum(written.arguments[0].roll)[1])
@@ -232,13 +245,17 @@ def _plus_bonus(
     inner: Scope,
 ) -> dict[str, Node]:
     """The arguments of a game, with some resolved terms added to that of its bonus."""
-    for term in terms:
-        if not bonus.takes_dice and queries.has_dice(term.roll):
-            start, end = (inner.offset + place for place in term.roll.span)
-            game = _spec_of(definition).name
-            raise messages.dice_as_bonus((max(start - 1, 0), end), bonus.parameter, game)
+    _check_numbers(_spec_of(definition), bonus, terms, inner)
     old = _values(definition, given, inner)[bonus.parameter]
     return {**given, bonus.parameter: folding.plus(old, terms)}
+
+
+def _check_numbers(game: GameSpec, bonus: Bonus, terms: Sequence[SignedTerm], scope: Scope) -> None:
+    """Refuse dice among some terms, if a game's bonus must be a number."""
+    for term in terms:
+        if not bonus.takes_dice and queries.has_dice(term.roll):
+            start, end = (scope.offset + place for place in term.roll.span)
+            raise messages.dice_as_bonus((max(start - 1, 0), end), bonus.parameter, game.name)
 
 
 def _entered_again(roll: GameRoll, scope: Scope) -> Scope:

@@ -61,11 +61,14 @@ class ArgumentReader:
             twice = [each for each in terms if is_rolled_twice(each.roll, self._game)]
             if twice or queries.is_games_dice(first, self._game):
                 raise self._rolled_twice(terms, twice)
-        die = queries.size_and_sides(first) if not rest else None
+        die = queries.size_and_sides(queries.dice_under(first))
         for name, default in parameters.items():
             is_die = self._game.types.get(name) == ParameterType("die")
             if self._call.are_words and is_die and die and (1, default) == (die[0], str(die[1])):
-                fix_it = self._fix_it(f"since its {name} die is rolled already", "")
+                fix_it = self._fix_it(
+                    f"since its {name} die is rolled already",
+                    "".join(each.sign + _packed(each.roll) for each in rest),
+                )
                 raise messages.dice_rolled_twice(self._where, self._game.name, fix_it)
         is_optional = self._definition.signature.is_optional(parameter)
         if self._call.are_words and is_optional and queries.has_dice(first):

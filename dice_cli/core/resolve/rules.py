@@ -142,7 +142,7 @@ def _advantage(written: Advantage, scope: Scope) -> Node:
     word, resolved = word_of(written), game_rolls.whole if written.ends_roll else resolve
     roll = folded_in(scope, resolved(written.roll, scope))
     game = roll.recipe.game if isinstance(roll, nodes.GameRoll) else None
-    is_for_game = game and (written.ends_term or game.bonus) and not written.steps[1:]
+    is_for_game = game and (written.ends_term or game.first_bonus) and not written.steps[1:]
     reaches_d20 = written.ends_roll or is_for_game
     if reaches_d20 and (changed := rewrites.with_advantage(roll, written.steps[0].kind)):
         _check_advantage(written, roll, scope)

@@ -16,6 +16,7 @@ _KEEP_NUMBERS_APART = {nodes.Group, nodes.Block, nodes.If}  # they mark, name or
 
 _ESCAPES = str.maketrans({special: f"\\{special}" for special in "\\`*_~[]<>|&"})
 _URL = r"\b(https?://[\w./?=&%+:#~-]*[^\W_])"  # a chat reads no marks in it, nor backslashes
+_OPENS_A_BLOCK = r"^(\s*|\s*[0-9]+(?=[.)]))(#+\s|-#\s|[-+.)]\s|>)"  # a heading, a list or a quote
 _MENTION = r"@(?=[\w!\\])"  # no backslash stops one, but a zero-width space does
 
 
@@ -258,6 +259,8 @@ def escaped(text: str) -> str:
     pieces = re.split(_URL, visible(text)) if "://" in text else [visible(text)]
     pieces[::2] = [piece.translate(_ESCAPES) for piece in pieces[::2]]
     text = "".join(pieces)
+    if not text[:1].isalpha():
+        text = re.sub(_OPENS_A_BLOCK, r"\1\\\2", text)
     return re.sub(_MENTION, "@\u200b", text) if "@" in text else text
 
 

@@ -115,7 +115,7 @@ def _word_at(parser: LineParser, start: int) -> list[str] | None:
     typed = [parser.word_at(at) for at in range(start, min(len(tokens), start + _MOST_WORDS))]
     words = (each.split() for each in context.game.action_words)
     found = max((each for each in words if each == typed[: len(each)]), key=len, default=None)
-    if found is None or context.environment.has(tokens[start].text):
+    if found is None or context.environment.definitions.has(tokens[start].text):
         return None
     following = tokens[start + len(found)]
     is_apart = following is tokens[-1] or (following.spaced and following.text[:1].isalnum())

@@ -187,7 +187,9 @@ def _opens_a_change(parser: LineParser) -> bool:
     is_word = kinds_of(first) == [WORD] and first[0].span == parser.next.span
     if not (is_word or (holds_a_colon and (is_spend or word == "vs"))):
         return False
-    if context.environment.has(parser.next.text) or word in context.settings.games:
+    is_in_play = any(word in game.change_words for game in context.games_in_play)
+    names = context.environment.definitions if is_in_play else context.environment
+    if names.has(parser.next.text) or word in context.settings.games:
         return False
     is_change = any(each.word == word and each.changes_a_roll for each in context.commands)
     if not (is_change or _games_with(word, context)):

@@ -62,7 +62,7 @@ class Counter(Record):
             raise errors.refused(f"the amount is {amount}, which is negative", hint)
         if isinstance(held, BoxesEntry):
             track, over = boxes.changed(held, operator, amount, title)
-            return Effect([self.answer(track, operator, over, roll)], self._writes(track))
+            return Effect([self.answer(track, operator, over, roll)], self._writes(track, context))
         wanted = {"+": held.number + amount, "-": held.number - amount, "=": amount}[operator]
         value = max(min(wanted, held.maximum), 0) if isinstance(held, CounterEntry) else wanted
         kinds, name = context.view.kinds, self.key.name
@@ -75,12 +75,14 @@ class Counter(Record):
             problem = "the counter grows too large"
             raise errors.CommandError("NUMBER_TOO_LARGE", problem, "set it anew")
         new = held._replace(number=value)
-        return Effect([self.answer(new, operator, abs(wanted - value), roll)], self._writes(new))
+        return Effect(
+            [self.answer(new, operator, abs(wanted - value), roll)], self._writes(new, context)
+        )
 
-    def _writes(self, new: NumberEntry) -> KeyedValues:
+    def _writes(self, new: NumberEntry, context: Context) -> KeyedValues:
         key = self.key
         if isinstance(key, RollKey):
-            return key.to(state_of_number(new.number, key.name))
+            return key.to(state_of_number(new.number, key.name, context.own_sheet_name))
         if isinstance(key, EntryKey):
             return key.to(new)
         return VariableKey(key.name).to(str(new.number)) | GivenKey(key.name).to(None)
@@ -148,7 +150,7 @@ class ChangeCounter(Update):
 
     def _counter(self, context: Context) -> Counter:
         name = ".".join(self.target.names) if isinstance(self.target, EntryKey) else self.target
-        definitions, rolls = context.environment.definitions, context.store.rolls
+        definitions, rolls = context.environment.definitions, context.rolls
         if isinstance(self.target, EntryKey):
             sheet = context.sheets.get(self.target.sheet)
             entry = sheet.get(self.target.name) if sheet else None
@@ -168,7 +170,7 @@ class ChangeCounter(Update):
 def _check_word(token: Token, line: str, context: Context) -> None:
     """Refuse a word for a number that the last roll lacks, or that is also the sheet's entry."""
     word = line[token.start : token.end]
-    if token.kind == ENTRY and (word in context.store.rolls or word in context.number_words):
+    if token.kind == ENTRY and (word in context.rolls or word in context.number_words):
         problem = f"{quote(word)} is an entry of the sheet, and also a number of a roll"
         hint = f"write {visible(token.text)} for the entry, or type the roll's number"
     elif token.kind == WORD and (word in context.number_words or _is_any_games(word, context)):

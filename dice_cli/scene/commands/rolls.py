@@ -146,10 +146,19 @@ def closest_entry(sheet: Sheet, name: str) -> str | None:
 def _check_names(rolls: Sequence[PreparedRoll], context: Context) -> None:
     """Refuse too many names, a word of the scene as one, and `Ann: +2` where Ann has dice."""
     named, held = {name: each for each in rolls if (name := each.source.name)}, context.store.rolls
-    if named and len(held.keys() | named.keys()) > MOST_NAMES:
+    if len(named) > MOST_NAMES:
         raise errors.too_many_names(MOST_NAMES)
     for name, prepared in named.items():
         context.check_not_reserved(name)
+        if (
+            "." in name
+            and not prepared.source.entry
+            and (entry := context.sheets.entry_named(name, None))
+        ):
+            hint = visible(f"to change it, type {entry.sheet} {entry.name} = ...")
+            raise errors.refused(
+                f"{quote(name)} is an entry of a sheet, so it cannot name a roll", hint
+            )
         old, first = held.get(name), queries.split_sum(prepared.tree)[0]
         if old and old.counted and isinstance(first, nodes.Unary):
             raise errors.replaces_a_roll(name, prepared.expression)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, cast
+from typing import cast
 
 from dice_cli.core import ParseError, macros, quote, visible
 from dice_cli.core.resolve import defining, reader
@@ -25,7 +25,7 @@ from dice_cli.scene.sheets.model import (
     name_key,
 )
 from dice_cli.storage.entries import BoxesEntry, CounterEntry, TextEntry, WholeEntry, in_quotes
-from dice_cli.storage.keys import EntryKey, GameKey, Key
+from dice_cli.storage.keys import EntryKey, GameKey
 
 
 def sheets_in(context: Context) -> Choices:
@@ -104,12 +104,16 @@ class SetEntries(Update):
     def effects(self, context: Context) -> Iterator[Effect]:
         sheet = context.sheets.get(self.sheet) or Sheet(self.sheet, {})
         entries: dict[str, Entry] = {}
-        writes: dict[Key[Any], object] = {}
+        writes = {} if sheet.entries else context.owners.for_new([sheet.name])
         replaced: list[str] = []
         for typed in self.entries:
             new = Entry(EntryKey(sheet.name, typed.name), typed.value)
             _check_entry(new, context)
-            if old := sheet.get(new.name):
+            old = sheet.get(new.name)
+            is_free = old is None or (isinstance(old.value, TextEntry) and old.value.text == "")
+            if sheet.entries and not (is_free and isinstance(new.value, TextEntry)):
+                context.owners.check(sheet.name, "replace or add the entries of")
+            if old:
                 keeps = self.keeps_spelling and not new.is_aspect
                 name = old.name + typed.name[len(new.name) :] if keeps else typed.name
                 new = new._replace(key=EntryKey(old.sheet, name))
@@ -144,6 +148,8 @@ def _notes_on_replacing(old: Entry, new: Entry, context: Context) -> list[str]:
 def _check_entry(entry: Entry, context: Context) -> None:
     if not entry.is_aspect:
         defining.check_name(entry.key.name)
+    if not context.sheets.get(entry.sheet) or context.sheets.lacks(entry):
+        _check_variable(entry, context)
     if len(entry.name) > LONGEST_NAME:
         hint = (
             f'a name has at most {LONGEST_NAME} characters; put a long text in a slot: stunt "..."'
@@ -151,6 +157,12 @@ def _check_entry(entry: Entry, context: Context) -> None:
         raise errors.bad_entry(f"{quote(entry.name)} is too long a name", hint)
     if (entry.number or 0) < 0 and context.view.kinds.is_never_negative(entry.name):
         raise errors.bad_entry(f"{quote(entry.name)} cannot be below 0", "count it up from 0")
+
+
+def _check_variable(entry: Entry, context: Context) -> None:
+    if other := context.sheets.sharing_a_variable(entry):
+        problem = f"{quote(entry.variable)} is already an entry of the sheet {quote(other.sheet)}"
+        raise errors.bad_entry(problem, "choose a name without a dot")
 
 
 def parse_sheet(parser: LineParser) -> Command:
@@ -236,8 +248,11 @@ class CopySheet(Update):
                 for key, each in source.entries.items()
             }
             copies[name_key(name)] = Sheet(name, entries)
-        new = (entry for sheet in copies.values() for entry in sheet.entries.values())
-        yield Effect([SheetAnswer(list(copies.values()))], {each.key: each.value for each in new})
+        writes = context.owners.for_new(self.names)
+        for entry in (entry for sheet in copies.values() for entry in sheet.entries.values()):
+            _check_variable(entry, context)
+            writes |= entry.key.to(entry.value)
+        yield Effect([SheetAnswer(list(copies.values()))], writes)
 
 
 def parse_copy(parser: LineParser) -> Command | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dice_cli.core import macros, quote, visible
+from dice_cli.core import macros, quote, to_decimal, visible
 from dice_cli.core.resolve import defining
 from dice_cli.core.tokens import BARE_NAME
 from dice_cli.scene import errors
@@ -18,7 +18,7 @@ from dice_cli.scene.commands.sheets import SetEntries, notes_on_value, sheets_in
 from dice_cli.scene.context import Context
 from dice_cli.scene.sheets.model import name_key
 from dice_cli.scene.store import MOST_NAMES, GivenKey, RollKey
-from dice_cli.storage.entries import EntryValue, RollEntry
+from dice_cli.storage.entries import CounterEntry, EntryValue, RollEntry
 from dice_cli.storage.keys import Key, VariableKey
 
 
@@ -42,6 +42,11 @@ class Define(Update):
             entries = SetEntries(
                 sheet, (NewEntry(key, held, self.value.start),), keeps_spelling=False
             )
+            if isinstance(held, CounterEntry):
+                told = (
+                    f"{answer.message} is a counter up to {held.maximum}; the fraction is ({held})"
+                )
+                answer = DefinitionAnswer(told, is_news=True)
             for effect in entries.effects(context):
                 yield effect._replace(answers=[answer, *list(effect.answers)[1:]])
             return
@@ -86,12 +91,24 @@ class Forget(Update):
         keys: list[Key[Any]]
         if entry or (sheet and not key):
             entries = sheet.entries.values() if sheet else ()
-            keys = [entry.key] if entry else [each.key for each in entries]
+            removed = [entry] if entry else list(entries)
+            keys, owner = [each.key for each in removed], context.sheets.get(removed[0].sheet)
+            assert owner
+            context.owners.check(owner.name, "remove anything from")
+            was = f"sheet {owner.name}: {', '.join(each.typed for each in removed)}"
             is_stored = bool(_folded(keys) & _folded(context.settings.entries))
             keys += [RollKey(sheet.name)] if sheet and not entry else []
+            keys += (
+                context.owners.for_removed(owner.name) if len(removed) == len(owner.entries) else ()
+            )
         elif key or name in store.rolls:
             keys = [*((VariableKey(key), GivenKey(key)) if key else ()), RollKey(name)]
             is_stored = key in context.settings.macros.variables
+            was = (
+                f"{key} = {macros.as_notation(context.variables[key])}"
+                if key
+                else f"{name}: {to_decimal(store.rolls[name].result.total)}"
+            )
         else:
             names = [*context.variables, *store.rolls, *(each for each, _ in sheets_in(context))]
             raise errors.unknown(
@@ -102,7 +119,9 @@ class Forget(Update):
             problem = f"{quote(name)} is in the macro file, which no line changes"
             raise errors.refused(problem, "remove it there")
         rest = ", apart from what the macro file holds" * is_stored
-        yield Effect([MessageAnswer(visible(f"forgot {name}{rest}"))], dict.fromkeys(held))
+        yield Effect(
+            [MessageAnswer(visible(f"forgot {name}{rest}; it was {was}"))], dict.fromkeys(held)
+        )
 
 
 def _folded(keys: Iterable[Key[Any]]) -> set[tuple[str, ...]]:

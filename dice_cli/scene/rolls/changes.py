@@ -270,12 +270,13 @@ class _Planner:
 
     def _add_dice(self, side: Side, terms: Sequence[SignedTerm]) -> None:
         roll = self._roll if side == "roll" else self._target
-        game = self._games[roll.game] if isinstance(roll, GameRoll) else None
-        pool = next(iter(game.signature.parameters), "") if game else ""
-        if not (
-            isinstance(roll, GameRoll) and game and pool in game.types and game.types[pool].sides
-        ):
-            raise errors.refused("this roll has no pool to add dice to", "name the die, as in +1d6")
+        game = roll.recipe.game if isinstance(roll, GameRoll) else None
+        names = [game.bonus.parameter] if game and game.bonus else []
+        names += roll.recipe.signature.parameters if isinstance(roll, GameRoll) else ()
+        pool = next(filter(game.counts_dice_with, names), None) if game else None
+        if not (isinstance(roll, GameRoll) and pool):
+            hint = "type a number, as in +1, or name the die, as in +1d6"
+            raise errors.refused("this roll has no pool to add dice to", hint)
         roll = game_rolls.with_bonus(roll, Bonus(pool, takes_dice=False), terms, self._scope)
         self._roll, self._target = (roll, self._target) if side == "roll" else (self._roll, roll)
 

@@ -36,6 +36,7 @@ from dice_cli.core.results.result import (
 from dice_cli.core.tree import queries
 from dice_cli.core.tree.nodes import Node, ResultType, Source
 
+_DICE_FOR_A_STATE = 6  # take about as much memory
 _MOST_DICE_IN_A_NAME = 20_000  # past that it holds only a total, so that `p: p+p` cannot run away
 
 
@@ -182,12 +183,13 @@ class RollState(Record):
 
     @cached_property
     def holdings(self) -> dict[int, int]:
-        """How many dice it keeps in memory, by the identity of each result that has some."""
+        """The memory that it holds, counted in dice, by the identity of each result."""
         results = (
             each for each in self.results.values() if isinstance(each, rule_inputs.StoredResult)
         )
         read = {id(each): max(len(each.dice), len(each.inputs.seen)) for each in results}
         own = sum(len(die.faces) for die in self.fixed.values())
+        own += _DICE_FOR_A_STATE + sum(1 for _ in queries.walk(self.prepared.tree))
         return read | {id(self.stored): own + self.result._context.borrowed}
 
     @cached_property
@@ -206,7 +208,11 @@ class RollState(Record):
 
     def as_total(self) -> RollState:
         """A roll with the same name and total, which has no dice."""
-        return state_of_number(self.result.total, self.prepared.source.name)
+        return state_of_number(self.result.total, self.prepared.source.name, self.identity.player)
+
+    def reads(self, other: RollState) -> bool:
+        """Whether it is another roll in some state, or uses that roll's result."""
+        return other.identity is self.identity or any(map(other.is_behind, self.results.values()))
 
     def is_behind(self, result: RolledNode) -> bool:
         """Whether a named result is of this roll, as it stands now or stood before a change."""
@@ -230,10 +236,10 @@ class RollState(Record):
         return rule_inputs.StoredResult(self.result.total, dice, seen, self.identity)
 
 
-def state_of_number(number: Value, name: str | None) -> RollState:
+def state_of_number(number: Value, name: str | None, player: str | None) -> RollState:
     """A roll that is just a number."""
     tree = with_source(rewrites.number(number), Source(to_decimal(number), None, name))
-    return first_plan(PreparedRoll(tree), {}).rolled(NO_DICE, DEFAULT_LIMITS)
+    return first_plan(PreparedRoll(tree), {}, player).rolled(NO_DICE, DEFAULT_LIMITS)
 
 
 def shown(state: RollState) -> RollState:

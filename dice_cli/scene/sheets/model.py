@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from dice_cli.core import macros
-from dice_cli.core.tokens import COMMENT, END, LABEL, TEXT, VARIABLE, Token, fold
+from dice_cli.core.tokens import COMMENT, END, LABEL, TEXT, VARIABLE, Token, composed, fold
 from dice_cli.storage.entries import EntryValue, RollEntry, TextEntry, WholeEntry, in_quotes
 from dice_cli.storage.keys import EntryKey
 
@@ -30,6 +30,11 @@ class Entry(NamedTuple):
         if isinstance(self.value, WholeEntry):
             return f"{self.key.name} {text}"
         return f"{self.key.name}{'=' if ' ' in text.strip() else ' '}{text}"
+
+    @property
+    def typed(self) -> str:
+        """The entry as it can be typed again, whatever names are defined by then."""
+        return f"{self.key.name}={self.value}" if isinstance(self.value, RollEntry) else str(self)
 
     @property
     def sheet(self) -> str:
@@ -103,6 +108,15 @@ class Sheets:
     def entries(self) -> list[Entry]:
         return [entry for sheet in self.by_name.values() for entry in sheet.entries.values()]
 
+    def sharing_a_variable(self, entry: Entry) -> Entry | None:
+        """Another entry with the same variable, as `A: b.c` has with `A.b: c`."""
+        variable = entry.variable
+        for cut in (at for at, character in enumerate(variable) if character == "."):
+            sheet = self.get(variable[:cut]) if cut != len(entry.sheet) else None
+            if sheet and (other := sheet.get(variable[cut + 1 :])):
+                return other
+        return None
+
     def lacks(self, entry: Entry) -> bool:
         """Whether an entry is only a default, which its sheet does not hold."""
         return name_key(entry.name) not in self.by_name[name_key(entry.sheet)].entries
@@ -124,7 +138,7 @@ class Sheets:
 
 def name_key(name: str) -> str:
     """A name as it is compared: in lower case, with plain characters and single spaces."""
-    return " ".join(fold(name)[0].lower().split())
+    return " ".join(fold(composed(name))[0].lower().split())
 
 
 def longest_at(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dice_cli.core import macros
 from dice_cli.core.macros import Definition, Definitions, Variables
 from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, name_key
+from dice_cli.storage.entries import TextEntry
 
 _MOST_SCOPES = 20  # that are cached, since each holds every variable
 
@@ -49,7 +50,9 @@ class SheetScopes:
         own = {
             name: entry
             for name, entry in _bare_names(sheet)
-            if name_key(name) not in taken and name not in self._given
+            if name_key(name) not in taken
+            and name not in self._given
+            and not (isinstance(entry.value, TextEntry) and name in self._variables)  # anyone's
         }
         variables = macros.overlaid(self._variables, {key: e.notation for key, e in own.items()})
         return _Scope(variables, self._games, self._entries | own, self.of)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from dice_cli.core import Limits
 from dice_cli.core.macros import Definitions
 from dice_cli.core.resolve import reader
-from dice_cli.core.tokens import IDENTIFIER, Token
+from dice_cli.core.tokens import END, IDENTIFIER, Token
 from dice_cli.scene.sheets.kinds import Kinds
 from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, longest_at
-from dice_cli.storage.entries import entry_value
+from dice_cli.storage.entries import TextEntry, entry_value
 from dice_cli.storage.keys import EntryKey
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class SheetView(NamedTuple):
         if not (found and tokens[found[1]].spaced):
             return None
         name = found[0].name  # a player may be called anything
-        return None if "}" in name or self.is_taken(name) else found
+        is_hidden = self.own is not None and self.own is not found[0] and self.own.get(name)
+        return None if "}" in name or self.is_taken(name) or is_hidden else found
 
     def entry_at(
         self, tokens: Sequence[Token], index: int, *, may_be_own: bool
@@ -56,6 +57,8 @@ class SheetView(NamedTuple):
         if not (self.own and may_be_own):
             return found
         own, word = self.bare_entry_at(self.own, tokens, index), tokens[index].text
+        if own and isinstance(own[0].value, TextEntry) and self._is_shared(word):
+            return found
         is_known = sheet or word in self.results or self.definitions.has(word)
         if not (own or is_known or tokens[index].kind != IDENTIFIER or self.is_taken(word)):
             own = self._default_at(self.own, index, tokens)
@@ -66,6 +69,11 @@ class SheetView(NamedTuple):
         ):
             return found
         return found if tokens[own[1]].text in ("(", ":") and not tokens[own[1]].spaced else own
+
+    def _is_shared(self, name: str) -> bool:
+        """Whether a name is a variable that is on no sheet."""
+        found = self.definitions.find(name) if self.definitions.has(name) else None
+        return found is not None and found.key == name
 
     @staticmethod
     def _typed(found: tuple[Entry, int], tokens: Sequence[Token], index: int) -> str:
@@ -78,6 +86,13 @@ class SheetView(NamedTuple):
         """The entry of a sheet that starts at a token, unless its words are notation or a name."""
         if (found := sheet.entry_at(tokens, index)) is None:
             return None
+        if isinstance(found[0].value, TextEntry) and tokens[found[1]].kind != END:
+            # Anyone may add a text, so one is meant only if nothing follows it.
+            others = {
+                k: each for k, each in sheet.entries.items() if type(each.value) is not TextEntry
+            }
+            if (found := sheet._replace(entries=others).entry_at(tokens, index)) is None:
+                return None
         (entry, stop), word = found, tokens[index].text.lower()
         is_rung = entry.is_aspect and self.game is not None and word in self.game.rungs
         is_notation = stop == index + 1 and (is_rung or reader.is_notation(word))
