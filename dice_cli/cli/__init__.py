@@ -1,12 +1,22 @@
 """The `roll` command. `main` is its entry point, and `command.py` has its options."""
 
+import atexit
 import gc
+import os
 import sys
 
 
 def main() -> None:
     """The installed command's entry point."""
-    # Start-up makes many objects and no garbage. Not tracing them saves a tenth of a roll's time.
+    status: int | None = None
+
+    @atexit.register  # first, so that it runs last
+    def exit_at_once() -> None:
+        """Skip freeing every object, which would take a tenth of a roll's time."""
+        if status is not None:  # and so all output has been flushed
+            os._exit(status)
+
+    # Start-up makes many objects and no garbage. Not tracing them saves another tenth.
     gc.disable()
     try:
         from dice_cli.cli.command import run

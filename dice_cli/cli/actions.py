@@ -18,8 +18,8 @@ from dice_cli.core import MAX_LENGTH, ParseError
 from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.reader import is_blank, is_no_line
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import ErrorAnswer, Event
 from dice_cli.scene.rolls.turns import roll_plain

@@ -13,7 +13,7 @@ from dice_cli.cli import shells
 from dice_cli.core import MAX_LENGTH, macros, quote, tokens
 from dice_cli.core.parse.words import PHRASE
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tree import queries
 from dice_cli.core.tree.nodes import ResultType
 from dice_cli.scene.vocabulary import is_option

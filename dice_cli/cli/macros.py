@@ -11,7 +11,7 @@ from dice_cli.cli.printer import Printer
 from dice_cli.core import MAX_LENGTH, ParseError, RollError, Value, macros, quote, to_json
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.resolve import defining
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.formatter import plain
 from dice_cli.scene.answers import HelpAnswer
 from dice_cli.scene.commands.help import definition_lines, help_on

@@ -11,7 +11,6 @@ from dice_cli.core.diagnostics.messages import A_CHANGE, A_ROLL, A_RUN, TO_DEFIN
 from dice_cli.core.results.breakdown import escaped
 from dice_cli.core.results.result import RollResult
 from dice_cli.formatter import messages, plain
-from dice_cli.formatter.log_entry import log_entry
 from dice_cli.scene.answers import (
     Answer,
     CounterAnswer,
@@ -28,7 +27,6 @@ from dice_cli.scene.answers import (
     json_size,
 )
 from dice_cli.scene.rolls.turns import check_faces_used
-from dice_cli.storage.log import add_to_log
 
 if TYPE_CHECKING:
     from dice_cli.cli.odds import OddsPrinter
@@ -55,6 +53,18 @@ def _with_options(error: RollError) -> RollError:
     if not advice:
         return error
     return type(error)(error.code, error.message, f"{error.hint}; {advice}", error.start, error.end)
+
+
+def _add_to_log(path: str, entry: str | None) -> None:
+    from dice_cli.storage.log import add_to_log  # most runs have no log
+
+    add_to_log(path, entry)
+
+
+def _log_entry(answer: RollAnswer) -> str:
+    from dice_cli.formatter.log_entry import log_entry
+
+    return log_entry(answer.result, answer.after)
 
 
 class Printer:
@@ -92,7 +102,7 @@ class Printer:
     def print(self, events: Iterable[Event]) -> None:
         """Print all that one line gives, and then its notes."""
         if self._log and not self.options.odds:
-            add_to_log(self._log, None)  # so that no die is rolled for a log that is not writable
+            _add_to_log(self._log, None)  # so that no die is rolled for a log that is not writable
         if self.options.plot is not None:
             from dice_cli.cli.pictures import Picture  # which checks its path, before any work
 
@@ -110,7 +120,7 @@ class Printer:
             self._picture.save()
         self.output.end_line()
         while self._log and self._unlogged:
-            add_to_log(self._log, self._unlogged.pop(0))
+            _add_to_log(self._log, self._unlogged.pop(0))
         for note in notes:
             self.note(note)
         self.out.flush()
@@ -151,9 +161,9 @@ class Printer:
             self.out.write(self._text_of(answer.result))
         self.has_rolled |= not answer.after
         if self._log and answer.after:  # all of a change is shown, even if the log then fails
-            self._unlogged.append(log_entry(answer.result, answer.after))
+            self._unlogged.append(_log_entry(answer))
         elif self._log:
-            add_to_log(self._log, log_entry(answer.result))
+            _add_to_log(self._log, _log_entry(answer))
 
     def _print_text(self, answer: TextAnswer) -> None:
         from dice_cli.formatter import table_view
@@ -176,7 +186,7 @@ class Printer:
             self._write(table_view.passed(text, is_terminal=on_screen) + answer.end)
         self.has_rolled |= not rolled.owner or rolled.roll is not None
         if self._log and (rolled.roll or rolled.rolls):
-            add_to_log(self._log, table_view.log_entry(rolled))
+            _add_to_log(self._log, table_view.log_entry(rolled))
         for error, notation in rolled.refused:
             self.fail(error, notation)
 
@@ -202,7 +212,7 @@ class Printer:
         else:
             self._write(answer.message + "\n")
         if self._log and answer.is_logged:
-            add_to_log(self._log, answer.message)
+            _add_to_log(self._log, answer.message)
 
     def _write(self, text: str) -> None:
         """Write lines that may hold users' text, which a chat must not read as Markdown."""

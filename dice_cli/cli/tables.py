@@ -17,7 +17,7 @@ from dice_cli.core import ParseError, RollError, plural, quote
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.evaluate.rolled import Names
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import RollResult

@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 from dice_cli.core.arithmetic import COMPARATORS, Value, to_decimal
+from dice_cli.core.caching import cached_property
 from dice_cli.core.errors import Code, EvaluationError
 from dice_cli.core.record import Record
 from dice_cli.core.text import quote

@@ -1,13 +1,13 @@
 """Macros and games as the functions of the notation, and the table that finds one by name."""
 
 import re
-from collections.abc import Hashable, Mapping
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from dice_cli.core import Record, Value, quote
 from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.caching import cached_property
 from dice_cli.core.dice import Faces, Range
 from dice_cli.core.limits import MAX_DIGITS
 from dice_cli.core.tokens import BARE_NAME, Token, composed, depths, fold
@@ -262,10 +262,15 @@ class Definitions:
 
     @cached_property
     def _other_keys(self) -> dict[str, str]:
-        keys = [key for key in self.variables if isinstance(key, str)]
-        unusual = [key for key in keys if key.endswith(")") or not key.isascii()]
-        folded = {fold(form)[0]: key for key in unusual for form in (composed(key), key)}
-        return {signature_of(name).name: key for name, key in folded.items()} | folded
+        return other_keys(self.variables)
+
+
+def other_keys(variables: Iterable[object]) -> dict[str, str]:
+    """The key for each name that is not a key itself, as `smite` is not for `smite(level)`."""
+    keys = [key for key in variables if isinstance(key, str)]
+    unusual = [key for key in keys if key.endswith(")") or not key.isascii()]
+    folded = {fold(form)[0]: key for key in unusual for form in (composed(key), key)}
+    return {signature_of(name).name: key for name, key in folded.items()} | folded
 
 
 class StandIns(Definitions):

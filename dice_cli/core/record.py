@@ -12,28 +12,29 @@ class Record:
 
     _fields: ClassVar[tuple[str, ...]] = ()
     _required: ClassVar[int] = 0  # how many fields come before those that all have defaults
+    _known: ClassVar[frozenset[str]] = frozenset()
+    _lacking: ClassVar[set[str]] = set()  # a default
 
     def __init_subclass__(cls) -> None:
         cls._fields += tuple(cls.__annotations__)
         lacking = [count for count, name in enumerate(cls._fields, 1) if not hasattr(cls, name)]
         cls._required = max(lacking, default=0)
+        cls._known, cls._lacking = frozenset(cls._fields), {cls._fields[at - 1] for at in lacking}
         cls.__match_args__ = cls._fields  # type: ignore[attr-defined, misc]
 
     def __init__(self, *values: object, **named: object) -> None:
         fields = self._fields
-        if named or not self._required <= len(values) <= len(fields):
-            values = self._complete(values, named)
-        # A field that is left out is read from the class.
-        self.__dict__.update(zip(fields, values, strict=False))
-
-    @classmethod
-    def _complete(cls, values: tuple[object, ...], named: dict[str, object]) -> tuple[object, ...]:
-        """The value of every field: first those given by position, then by name or by default."""
-        rest = cls._fields[len(values) :]
-        missing = [name for name in rest if name not in named and not hasattr(cls, name)]
-        if missing or len(values) > len(cls._fields) or named.keys() - rest:
-            raise TypeError(f"{cls.__name__}() takes {', '.join(cls._fields)}")
-        return *values, *[named[name] if name in named else getattr(cls, name) for name in rest]
+        if not named and self._required <= len(values) <= len(fields):
+            # A field that is left out is read from the class.
+            self.__dict__.update(zip(fields, values, strict=False))
+            return
+        given = dict(zip(fields, values, strict=False), **named)
+        if (
+            len(given) != len(values) + len(named)
+            or not self._lacking <= given.keys() <= self._known
+        ):
+            raise TypeError(f"{type(self).__name__}() takes {', '.join(fields)}")
+        self.__dict__.update({name: given[name] for name in fields if name in given})  # in order
 
     def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} cannot be changed")
@@ -60,4 +61,6 @@ class Record:
 
     def _replace(self, **changes: object) -> Self:
         """A copy with some fields changed. As in a namedtuple, the `_` keeps the name free."""
-        return type(self)(**self._asdict() | changes)
+        known = self._known
+        kept = {name: value for name, value in self.__dict__.items() if name in known}
+        return type(self)(**kept | changes)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from dice_cli.core import RollError, percent, visible
@@ -30,8 +29,8 @@ class Answer:
 
     def with_notes(self, notes: Sequence[str]) -> Self:
         """A copy whose `markdown` ends with the notes on its line."""
-        other = copy(self)
-        other._notes = notes
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _notes=notes)
         return other
 
     def to_dict(self) -> dict[str, Any]:

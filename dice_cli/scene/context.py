@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dice_cli.core import Record, RollError, Value, visible
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate.rng import NO_DICE, DiceNeeded
-from dice_cli.core.evaluate.rolled import RolledNode
+from dice_cli.core.evaluate.rolled import Names, RolledNode
 from dice_cli.core.games.rule_inputs import RuleInputs, StoredResult
 from dice_cli.core.macros import Definitions, Variables, overlaid
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
+from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree.nodes import ResultType
 from dice_cli.scene import errors
 from dice_cli.scene.rolls.changes import (
@@ -21,6 +22,7 @@ from dice_cli.scene.rolls.changes import (
     ChangeContext,
     Reread,
     RerollDice,
+    SetTarget,
     SpendPoint,
     plan_change,
 )
@@ -39,6 +41,7 @@ from dice_cli.storage.keys import EntryKey, Key, KeyedValues, VariableKey
 
 if TYPE_CHECKING:
     from dice_cli.core.games.game import Game
+    from dice_cli.storage.entries import EntryValue
 
 _OTHER_WORDS = ("for", "all", "max", "margin", LAST, CARDS)  # of the scene, beside its commands
 
@@ -71,6 +74,14 @@ class Globals(Record):
         scopes = SheetScopes(stored, sheets, hiding, reserved)
         kinds = Kinds(sheets, scopes, settings.sheets_game, settings.games)
         return cls(commands, topics, overlaid(stored.variables, hiding), sheets, scopes, kinds)
+
+    def with_numbers(self, values: Mapping[EntryKey, EntryValue]) -> Globals:
+        """The same, once some entries have other numbers. This is far quicker than a new one."""
+        sheets = self.sheets.with_values(values.items())
+        scopes = self.scopes.with_values(sheets, values)
+        return self._replace(
+            sheets=sheets, scopes=scopes, kinds=self.kinds.with_numbers(sheets, scopes)
+        )
 
 
 class Context:
@@ -127,6 +138,7 @@ class Context:
     def view(self) -> SheetView:
         reserved, limits = {*self._known.topics, LAST}, self.settings.limits
         game = self.game if self.sheets.by_name else None
+        reserved |= {"all", *(self.game.first_words if self.game else ())}
         results, kinds = {*self.rolls, LAST}, self._known.kinds
         return SheetView(
             self.sheets, self.own_sheet, game, self._definitions, reserved, limits, kinds, results
@@ -167,16 +179,28 @@ class Context:
         return Owners(self.store.data, self.own_sheet_name)
 
     @cached_property
-    def results(self) -> dict[str, RolledNode]:
-        """The result of each name, and each number of the last roll that no variable hides."""
+    def _numbers(self) -> list[str]:
+        """The word for each number of the last roll that no variable hides, such as `margin`."""
         latest, last = self.snapshot.latest, self.snapshot.last
-        own = last.numbers if last and not latest.is_after_table else {}
-        numbers = {
-            word: StoredResult(number, (), RuleInputs())
-            for word, number in {**latest.margin, **own}.items()
-            if not self._definitions.has(word)
-        }
+        own = last.number_words if last and not latest.is_after_table else ()
+        return [word for word in (*latest.margin, *own) if not self._definitions.has(word)]
+
+    @cached_property
+    def results(self) -> dict[str, RolledNode]:
+        """The result of each name, and the numbers of the last roll."""
+        latest, last = self.snapshot.latest, self.snapshot.last
+        values = {**latest.margin, **(last.numbers if last and not latest.is_after_table else {})}
+        numbers = {word: StoredResult(values[word], (), RuleInputs()) for word in self._numbers}
         return {**numbers, **{name: state.stored for name, state in self._readable.items()}}
+
+    def results_read_by(self, rolls: Sequence[PreparedRoll]) -> Names:
+        return self.results if any(each.source.reads for each in rolls) else {}
+
+    def has_result(self, word: str) -> bool:
+        """Whether a word may be the name of a result, or the first word of one."""
+        names = self.store.rolls
+        is_named = word in names or any(name.startswith(f"{word} ") for name in names)
+        return is_named or word == LAST or word in self._numbers
 
     @property
     def totals(self) -> dict[str, Value]:
@@ -192,7 +216,7 @@ class Context:
     @cached_property
     def without_entries(self) -> Environment:
         """The variables and named results, for text such as a table's that has no `Zird Lore`."""
-        types = dict.fromkeys(self.results, ResultType(is_fixed=True))
+        types = dict.fromkeys(self._numbers, ResultType(is_fixed=True))
         types |= {name: state.result_type for name, state in self._readable.items()}
         return self._environment_with(types)
 
@@ -231,7 +255,10 @@ class Context:
 
     def plan(self, change: Change) -> Plan:
         """What a change would do: to the roll that it is for, and to a roll that reads that one."""
-        last, context = self.snapshot.last, ChangeContext(self.without_entries, self.results)
+        terms = [term.roll for each in change.edits if isinstance(each, Add) for term in each.terms]
+        terms += [each.target for each in change.edits if isinstance(each, SetTarget)]
+        results = self.results if any(each.free_names for each in terms) else {}
+        last, context = self.snapshot.last, ChangeContext(self.without_entries, results)
         subject = self.snapshot.named[change.name] if change.name else last
         assert subject
         first, *others = change.edits

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import is_not
 
 from dice_cli.core import EvaluationError, RollError
 from dice_cli.core.errors import OperationalError
@@ -15,14 +16,18 @@ from dice_cli.scene.answers import ErrorAnswer, Event
 from dice_cli.scene.commands.command import Command, Effect, Update
 from dice_cli.scene.commands.table import COMMANDS, parse_command
 from dice_cli.scene.context import Context, Globals
+from dice_cli.scene.recent import RecentRolls
 from dice_cli.scene.rolls.turns import within_size
 from dice_cli.scene.settings import Settings
 from dice_cli.scene.sheets.model import MOST_CHARACTERS, MOST_ENTRIES
 from dice_cli.scene.store import GivenKey, Store, saved
 from dice_cli.storage.campaign import Campaign
+from dice_cli.storage.entries import BoxesEntry, CounterEntry, WholeEntry
 from dice_cli.storage.keys import DrawnKey, EntryKey, GameKey, KeyedValues, TableKey
 from dice_cli.storage.macro_file import MOST_TRIES, FileChanged, MacroFile
 from dice_cli.storage.patches import Hunk
+
+_SHORT = (WholeEntry, CounterEntry, BoxesEntry)  # whose new numbers take no room to speak of
 
 
 class Interpreter:
@@ -30,8 +35,9 @@ class Interpreter:
 
     def __init__(self, campaign: Campaign | None = None) -> None:
         self.campaign = campaign
-        self._store = Store()
+        self._store, self._recent = Store(), RecentRolls()
         self._loaded: MacroFile | None = None  # the campaign's file, as the store has it
+        self._settings: tuple[tuple[object, ...], Settings] | None = None  # and what they are of
         self._globals: tuple[object, Globals] | None = None
 
     @property
@@ -60,10 +66,12 @@ class Interpreter:
             if (file := self.campaign.file) is not self._loaded:
                 store.load({key: v for key, v in file.values.items() if type(key) is not TableKey})
                 self._loaded = file
-            tables = {**settings.tables, **file.tables}
-            settings = settings._replace(games=file.games, tables=tables)
-        if game := store.get(GameKey()):
-            settings = settings._replace(versus_game=game)
+        file_now, game = self._loaded, store.get(GameKey())
+        if self._settings is None or any(
+            map(is_not, self._settings[0], (settings, file_now, game))
+        ):
+            self._settings = (settings, file_now, game), _in_scene(settings, file_now, game)
+        settings = self._settings[1]
         macros, games = settings.macros, settings.games
         version = (
             store.names_version,
@@ -76,6 +84,9 @@ class Interpreter:
         )
         if self._globals is None or self._globals[0] != version:
             self._globals = version, Globals.of(store, settings, COMMANDS)
+        elif store.new_numbers:
+            self._globals = version, self._globals[1].with_numbers(store.new_numbers)
+        store.new_numbers = {}
         return Context(store, settings, self._globals[1])
 
     def execute(self, line: TypedLine, settings: Settings) -> Iterator[Event]:
@@ -85,7 +96,7 @@ class Interpreter:
         line = line.composed()
         text = line.text
         try:
-            command = parse_command(line, context := self.context(settings)).command
+            command = self._recent.command_of(line, context := self.context(settings))
             if settings.is_alone and isinstance(command, Update):
                 raise errors.needs_a_campaign()
             if self.campaign and command.saves(context):
@@ -130,11 +141,13 @@ class Interpreter:
         }
         if lasting := saved(writes):
             if not is_undo:
-                _check_size(saved(store.data), lasting)
+                _check_size(store.data, lasting)
             if self.campaign:
                 hunks = self.campaign.save(
                     lasting, store.last_step(player).hunks if is_undo else ()
                 )
+                if not is_undo:  # which may also restore the order
+                    self._loaded = self.campaign.file
         store.latest |= context.others_caught_up(writes)
         if is_undo:
             store.undo(player)
@@ -144,8 +157,21 @@ class Interpreter:
             store.overwrite(writes, player)
 
 
+def _in_scene(settings: Settings, file: MacroFile | None, game: str | None) -> Settings:
+    """Some settings with a campaign's games and tables, and with the scene's game."""
+    if file:
+        settings = settings._replace(games=file.games, tables={**settings.tables, **file.tables})
+    return settings._replace(versus_game=game) if game else settings
+
+
 def _check_size(data: KeyedValues, writes: KeyedValues) -> None:
     """Refuse writes that take the sheets past their limits, or further past them."""
+
+    if all(
+        type(key) is EntryKey and type(value) is type(data.get(key)) in _SHORT
+        for key, value in writes.items()
+    ):
+        return
 
     def size(values: KeyedValues) -> tuple[int, int]:
         held = {key: v for key, v in values.items() if v is not None and type(key) is not DrawnKey}
@@ -156,6 +182,6 @@ def _check_size(data: KeyedValues, writes: KeyedValues) -> None:
     if added[0] <= removed[0] and added[1] <= removed[1]:
         return
     limits = MOST_ENTRIES, MOST_CHARACTERS
-    for old, plus, minus, most in zip(size(data), added, removed, limits, strict=True):
+    for old, plus, minus, most in zip(size(saved(data)), added, removed, limits, strict=True):
         if old + plus - minus > max(old, most):
             raise errors.too_many_entries(*limits)

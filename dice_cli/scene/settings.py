@@ -13,7 +13,7 @@ from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.macros import NO_VARIABLES, Definitions, Variables
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import composed
 from dice_cli.core.tree.nodes import Node
@@ -65,7 +65,8 @@ class Settings(Record):
     def for_player(self, name: str | None) -> Settings:
         """The settings for a line that someone types. Any text is a name, and a long one is cut."""
         name = (name or "")[:_LONGEST_PLAYER].encode(errors="replace").decode().strip()
-        return self._replace(player=re.sub(r"[^\S\n-\r]+", " ", composed(name)) or None)
+        name = name and re.sub(r"[^\S\n-\r]+", " ", composed(name))
+        return self if (name or None) == self.player else self._replace(player=name or None)
 
     @property
     def is_at_prompt(self) -> bool:

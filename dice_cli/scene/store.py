@@ -10,6 +10,7 @@ from dice_cli.scene import errors
 from dice_cli.scene.rolls.snapshot import Contest, Latest
 from dice_cli.scene.rolls.state import RollState
 from dice_cli.scene.sheets.model import name_key
+from dice_cli.storage.entries import EntryValue, NumberEntry
 from dice_cli.storage.keys import EntryKey, Held, Key, KeyedValues, SavedKey, VariableKey
 from dice_cli.storage.patches import Hunk
 
@@ -67,7 +68,8 @@ class Store:
         self.rolls: dict[str, RollState] = {}  # the newest comes last
         self.latest: dict[str, Latest] = {}  # by player, likewise
         self.data: dict[Key[Any], object] = {}
-        self.names_version = 0  # changes whenever a variable or an entry does
+        self.names_version = 0  # changes whenever a variable or an entry does, apart from:
+        self.new_numbers: dict[EntryKey, EntryValue] = {}  # entries with only another number
         self._steps: dict[str, deque[Step]] = {}  # by player, likewise
         self._versions: dict[Key[Any], int | None] = {}  # the number of each key's last write
         self.next_version = 1
@@ -156,12 +158,19 @@ class Store:
     def _write(self, writes: KeyedValues, version: int | None) -> None:
         for key, value in sorted(writes.items(), key=lambda write: write[1] is not None):
             table, place = self._place_of(key)
+            if (
+                isinstance(key, EntryKey)
+                and isinstance(value, NumberEntry)
+                and _is_alike(table.get(key), value)
+            ):
+                self.new_numbers[key] = value
+            else:
+                self.names_version += isinstance(key, VariableKey | EntryKey | GivenKey)
             if value is None or table is not self.data:
                 table.pop(place, None)
                 self._versions.pop(_folded(key), None)
             if value is not None:
                 table[place], self._versions[_folded(key)] = value, version
-            self.names_version += isinstance(key, VariableKey | EntryKey | GivenKey)
 
     def _drop_idle_players(self) -> None:
         if len(self._steps) > MOST_PLAYERS:
@@ -207,6 +216,11 @@ class Store:
 def _folded(key: Key[Any]) -> Key[Any]:
     """One key for all the spellings of an entry."""
     return EntryKey(*map(name_key, key.names)) if isinstance(key, EntryKey) else key
+
+
+def _is_alike(old: object, new: NumberEntry) -> bool:
+    """Whether two values of an entry differ only in their numbers."""
+    return type(old) is type(new) and getattr(old, "text", "") == getattr(new, "text", "")
 
 
 def _plain(value: object) -> object:

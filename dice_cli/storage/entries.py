@@ -7,6 +7,7 @@ of an earlier format has on a sheet.
 import re
 
 from dice_cli.core import Record
+from dice_cli.core.arithmetic import TOO_LARGE
 from dice_cli.core.macros import VariableValue, as_notation
 
 _WHOLE = r"\s*([-+]?[0-9]{1,100})\s*"
@@ -92,6 +93,8 @@ def in_quotes(text: str) -> str:
 
 def entry_value(stored: VariableValue) -> EntryValue:
     """The value that a file's number or string stands for."""
+    if type(stored) is int and abs(stored) < TOO_LARGE:
+        return WholeEntry(stored)
     pattern = rf"{_WHOLE}(?:/{_WHOLE}|(?<=\s)\({_WHOLE}\)\s*)?"
     if not (found := re.fullmatch(pattern, as_notation(stored))):
         return RollEntry(stored)
@@ -118,7 +121,7 @@ def _box(stored: object) -> Box | None:
 
 
 def _is_count(value: object) -> bool:
-    return type(value) is int and 0 <= value < 10**100
+    return type(value) is int and 0 <= value < TOO_LARGE
 
 
 def as_stored(value: EntryValue) -> object:

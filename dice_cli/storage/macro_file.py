@@ -8,6 +8,7 @@ from typing import Any
 
 from dice_cli.core import quote
 from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.caching import cached_property
 from dice_cli.core.errors import OperationalError
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.limits import MAX_DIGITS
@@ -80,7 +81,7 @@ class MacroFile:
         """The game that judges rolls with a target."""
         return GameKey().of(self.values)
 
-    @property
+    @cached_property
     def tables(self) -> dict[str, list[str]]:
         """For each named table, the `FILE#NAME` of all that it rolls on."""
         folder = os.path.dirname(self.path)
@@ -207,15 +208,14 @@ class MacroFile:
                 continue
             for keys, value in _flattened(entries):
                 entry = ".".join(keys)
-                name, folded = quote(f"{sheet}.{entry}"), (sheet.lower(), entry.lower())
+                folded = sheet.lower(), entry.lower()
                 held = entry_value(value) if _is_number_or_text(value) else None
                 held = listed_value(value) if isinstance(value, list) else held
-                if folded in seen:
-                    self._fault(keys[-1], f"{name} stands twice, in any letter case", sheet)
-                elif held is None:
-                    self._fault(keys[-1], f"{name} {_NO_ENTRY}", sheet)
+                if folded in seen or held is None:
+                    problem = "stands twice, in any letter case" if folded in seen else _NO_ENTRY
+                    self._fault(keys[-1], f"{quote(f'{sheet}.{entry}')} {problem}", sheet)
                 else:
-                    self.values |= EntryKey(sheet, entry).to(held)
+                    self.values[EntryKey(sheet, entry)] = held
                     self._keys["sheets", sheet, entry] = top_key, sheet, *keys
                 seen.add(folded)
 

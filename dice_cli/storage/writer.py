@@ -10,8 +10,10 @@ from dice_cli.core.macros import replaced_keys
 from dice_cli.storage import files, patches
 from dice_cli.storage.entries import EntryValue, as_stored
 from dice_cli.storage.files import Notify
-from dice_cli.storage.keys import KeyedValues, TableKey, VariableKey
+from dice_cli.storage.keys import Key, KeyedValues, TableKey, VariableKey
 from dice_cli.storage.macro_file import MOST_TRIES, FileChanged, KeyPath, MacroFile, content_of
+
+_MOST_REPLACED = 20  # values that are searched for one by one
 
 
 def set_macro(file: MacroFile, name: str, notation: str | None, note: Notify) -> None:
@@ -51,14 +53,15 @@ def write(
         if content_of(current.path, may_be_missing=True) != current.content:
             raise FileChanged(f"{current.path} keeps changing", "try again")
 
-    changes = {k: _as_number(v) if type(k) is VariableKey else v for k, v in changes.items()}
-    expected = {path: v for path, v in {**current.values, **changes}.items() if v is not None}
+    changes = _with_numbers(changes)
+    values = {**_with_numbers(current.values), **changes}
+    expected = {path: value for path, value in values.items() if value is not None}
     for text in _edited(current, changes, hunks):
         try:
             written = current.with_content(current.encode(text))
         except OperationalError:
             continue
-        if written.values == expected:
+        if _with_numbers(written.values) == expected:
             files.replace(current.path, written.content, check_unchanged)
             return written
     hint = (
@@ -73,7 +76,9 @@ def _edited(
     """Yield texts that may be the file with some changes, starting with the cheapest to make."""
     if hunks:
         yield patches.restored(current.text, hunks)
-    import tomlkit  # which is slow to load
+    if len(changes) <= _MOST_REPLACED and (text := _with_values_replaced(current, changes)):
+        yield text
+    import tomlkit  # which is slow to load, and to parse a large file
     from tomlkit.exceptions import TOMLKitError
 
     with suppress(TOMLKitError, ValueError):
@@ -81,6 +86,25 @@ def _edited(
         for path, value in changes.items():
             _put(document, current.keys_of(path), value)
         yield tomlkit.dumps(document)
+
+
+def _with_values_replaced(current: MacroFile, changes: KeyedValues) -> str | None:
+    """The text with new values in the place of the old, if each stands on a plain line."""
+    text = current.text
+    for key, value in changes.items():
+        *tables, name = (rf"""["']?{re.escape(each)}["']?""" for each in current.keys_of(key))
+        heading = re.search(rf"(?m)^\[{'[.]'.join(tables)}]", text) if tables else None
+        line = re.compile(rf"""(?m)^{name} *= *(-?[0-9]+|"[^"\\\n]*"|\[[^#\n]*])""")
+        is_held = value is not None and key in current.values
+        if not (found := is_held and line.search(text, heading.end() if heading else 0)):
+            return None
+        text = text[: found.start(1)] + _as_toml(value) + text[found.end(1) :]
+    return text
+
+
+def _with_numbers(values: KeyedValues) -> dict[Key[Any], object]:
+    """Some values, in which a variable such as `"3"` is the number 3."""
+    return {k: _as_number(v) if type(k) is VariableKey else v for k, v in values.items()}
 
 
 def _as_number(value: object) -> object:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
 from dice_cli.core import quote
+from dice_cli.core.caching import cached_property
 from dice_cli.tables.files import read_headings, read_tables
 from dice_cli.tables.table import NoFile, NoTable, Table, TableError, plain_name
 

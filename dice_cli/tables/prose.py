@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple
 
 from dice_cli.core import ParseError, Value, quote
+from dice_cli.core.caching import cached_property
 from dice_cli.core.games.catalog import BUILT_IN, Catalog
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tree import nodes, queries
 from dice_cli.tables import obsidian

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dice_cli.core import Limits, to_decimal
 from dice_cli.core.evaluate.rng import Rng
 from dice_cli.core.evaluate.rolled import Names
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import LineBudget, RollResult, roll_each
 from dice_cli.tables.distinct import Deck, fixed_roll

@@ -7,11 +7,11 @@ import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, chain, islice
 from typing import NamedTuple, Self
 
 from dice_cli.core import RollError, Value, quote, to_decimal
+from dice_cli.core.caching import cached_property
 from dice_cli.core.results.api import parse
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import die_with

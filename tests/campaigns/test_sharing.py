@@ -234,3 +234,32 @@ def test_the_warning_about_unsaved_sheets_comes_again_after_a_change(terminal):
 def test_the_history_is_readable_by_its_owner_alone(terminal, home):
     enter(terminal(ROLL).wait_for("roll>"), "d6\r")
     assert stat.S_IMODE((home / ".config" / "roll" / "history").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *('sheet Zird: "refresh" 9', 'sheet Zird: Athletics "x" 9', "sheet invoke: a 1"),
+        *("sheet all: stress 1", "sheet Zird Lore: a 1", "forget prof", "Zird: 100"),
+    ],
+)
+def test_no_line_takes_over_what_others_rely_on(line):
+    scene = scene_of(["game fate", "prof = 2"])
+    said(scene, "sheet Zird: Lore 4", "ann")
+    assert refusal(scene, line, "eve").hint
+
+
+def test_a_sheet_passes_to_its_namesake_and_keeps_its_owner_through_undo():
+    scene = Scene()
+    said(scene, "sheet bo: a 1", "eve")
+    said(scene, "mine = 4", "bo")
+    assert "only 'bo'" in refusal(scene, "forget bo", "eve").message
+    said(scene, "sheet Mine: a 1", "ann")
+    said(scene, 'sheet Mine: "x"', "eve")
+    assert "changed" in refusal(scene, "undo", "ann").message
+
+
+def test_undo_restores_a_macro_as_it_was_written(file):
+    file.write_text(text := '[macros]\na = "1" # one\nb = "2"\n')
+    scene_of(["forget a", "undo"], campaign=file)
+    assert file.read_text() == text

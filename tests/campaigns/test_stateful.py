@@ -32,6 +32,7 @@ LINES = [
     *("draw 20 cards", "deal A, B", "shuffle cards", "undo", "undo"),
 ]
 lines = st.builds(str.format_map, st.sampled_from(LINES), st.fixed_dictionaries(WORDS))
+undoable = lines.filter(lambda line: not line.startswith(("undo", "str =")))  # or a new variable
 
 
 def held(scene):
@@ -99,7 +100,7 @@ class Evening(RuleBasedStateMachine):
 
     @rule(
         turns=st.lists(
-            st.tuples(lines.filter(lambda line: line != "undo"), st.sampled_from(PLAYERS)),
+            st.tuples(undoable, st.sampled_from(PLAYERS)),
             max_size=4,
         )
     )

@@ -12,8 +12,8 @@ from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import odds_of
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.reader import parse_line
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.results.result import roll_each
 from dice_cli.formatter import table_view

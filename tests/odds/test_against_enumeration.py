@@ -12,8 +12,8 @@ from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.maths.budget import BudgetExceeded
 from dice_cli.core.odds.result import Query
 from dice_cli.core.odds.solver import exact_odds
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.reader import parse_one
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from tests.support import notation
 from tests.support.enumeration import Enumeration

@@ -7,8 +7,8 @@ from fractions import Fraction
 from dice_cli import RollError, RollResult
 from dice_cli.core.games.catalog import BUILT_IN
 from dice_cli.core.macros import Definitions
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.reader import parse_one
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 
 RAREST = 10**7  # a sequence less likely than one in this many is left to the remainder

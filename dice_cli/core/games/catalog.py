@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 from dice_cli.core import ParseError
+from dice_cli.core.caching import cached_property
 from dice_cli.core.macros import Definition, Definitions, Variables
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tree import queries
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Catalog:
         self._tables = {name.lower(): table for name, table in (tables or {}).items()}
         self._path = path
         self._under = under  # of earlier files, or with None only ours
+        self.has_users_games: bool = bool(tables) or bool(under and under.has_users_games)
         self._games: dict[str, Game] = {}
         self.names: tuple[str, ...] = tuple(
             dict.fromkeys([*(under.names if under else GAMES), *self._tables])
@@ -102,10 +104,8 @@ class Catalog:
         words = {*self.names}
         for game in self.sound_games():
             units = [game.margin_unit, f"{game.margin_unit}s"] if game.margin_unit else []
-            actions = (each.split()[0] for each in game.action_words if each.strip())
             words |= {
-                *game.change_words,
-                *actions,
+                *game.first_words,
                 *game.rungs,
                 *units,
                 *game.schema.table("numbers"),

@@ -13,7 +13,7 @@ from dice_cli.core.games.game import Game
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.lint.findings import Note
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, Source
 from dice_cli.core.tree.queries import has_dice

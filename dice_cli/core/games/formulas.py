@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from dice_cli.core import ParseError
 from dice_cli.core.games.schema import Schema
 from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import BARE_NAME
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Node, ResultType
@@ -116,9 +117,18 @@ class Formulas:
 
     def _define_by_choice(self, name: str, texts: list[str]) -> None:
         """Read a name that is the first of some conditions, or terms, that a roll can answer."""
-        are_conditions = all(self._trees_if_valid(text, "condition") for text in texts)
-        read = self.condition if are_conditions else self.term
-        formulas = [read(f"names.{name}[{at}]", text) for at, text in enumerate(texts, 1)]
+        tried = list(takewhile(bool, (self._trees_if_valid(text, "condition") for text in texts)))
+        are_conditions, keys = (
+            len(tried) == len(texts),
+            [f"names.{name}[{at + 1}]" for at in range(len(texts))],
+        )
+        if are_conditions and all(len(trees) == 1 for trees in tried):
+            formulas = [
+                Formula(self._without_dice(key, tree), key)
+                for key, (tree,) in zip(keys, tried, strict=True)
+            ]
+        else:
+            formulas = list(map(self.condition if are_conditions else self.term, keys, texts))
         holds = nodes.Comparison(">", nodes.Name(name), nodes.Number(0))
         self._choices[name] = [each.tree for each in formulas]
         self._types[name] = ResultType(condition=holds if are_conditions else None)

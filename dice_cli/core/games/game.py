@@ -218,6 +218,11 @@ class Game(Record):
             return own
         return own._replace(definitions=definitions.with_charts(own.definitions.charts))
 
+    @property
+    def first_words(self) -> list[str]:
+        """The words with which its changes and its actions start a line."""
+        return [*self.change_words, *(each.partition(" ")[0] for each in self.action_words)]
+
     def about(self, parameter: str) -> str:
         """A few words of help on one of its parameters."""
         return self.parts.help[parameter]

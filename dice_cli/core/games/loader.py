@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
 
 from dice_cli.core import quote
+from dice_cli.core.caching import cached_property
 from dice_cli.core.games import calls, compiler, help_texts
 from dice_cli.core.games.formulas import Formula
 from dice_cli.core.games.game import CallSyntax, Display, Game, Rules, SheetRule, Spend

@@ -3,15 +3,15 @@
 `docs/architecture.md` has the same grammar in EBNF.
 """
 
-from typing import Literal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
 
 from dice_cli.core import MAX_LENGTH
 from dice_cli.core.arithmetic import COMPARATORS, FUNCTIONS
 from dice_cli.core.diagnostics import messages
-from dice_cli.core.parse.arguments import read_call
 from dice_cli.core.parse.modifiers import MODIFIERS
 from dice_cli.core.parse.parser import Infix, Parser, Prefix, unbracketed
-from dice_cli.core.parse.symbols import SymbolTable
 from dice_cli.core.parse.unresolved import Advantage, Rewrite, SymbolCount
 from dice_cli.core.tokens import (
     BEFORE_A_ROLL,
@@ -28,6 +28,9 @@ from dice_cli.core.tokens import (
 )
 from dice_cli.core.tree import nodes, queries, traits
 from dice_cli.core.tree.nodes import Condition, Node, Selection
+
+if TYPE_CHECKING:
+    from dice_cli.core.parse.symbols import SymbolTable
 
 # The functions of a pool, each with the most arguments that it takes.
 POOL_FUNCTIONS = {"size": 1, "sets": 2, "width": 1, "height": 1, "straight": 1}
@@ -72,6 +75,8 @@ def _name_or_call(parser: Parser) -> Node:
     name, following, symbols = parser.next, parser.peek(1), parser.symbols
     if symbols is None:
         return parser.name()
+    from dice_cli.core.parse.arguments import read_call  # a plain roll starts sooner without it
+
     is_bracketed = following.kind == "("
     if name.kind == ENTRY and symbols.entries and _opens_item(parser) and not parser.brackets:
         game = None if parser.call else symbols.entries.game_of(name.text)

@@ -7,11 +7,12 @@ it splits with `keywords_in`. Letters straight after a number can be no name, an
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 from dice_cli.core import MAX_LENGTH, tokens
 from dice_cli.core.arithmetic import FUNCTIONS
+from dice_cli.core.caching import cached_property
 from dice_cli.core.diagnostics import messages
 from dice_cli.core.parse.grammar import INFIX
 from dice_cli.core.parse.modifiers import MODIFIERS, SUFFIXES
@@ -37,13 +38,13 @@ _TOKEN = re.compile(
     | (?P<label>\[[^][]*]?)
     | (?P<variable>@(?:[^\W\d]\w*(?:\.\w+)*|\{{[^}}]*}}?))
     | (?P<comment>\#[^\r\n]*)
-    | (?P<text>"[^"“”\r\n]*["”]|“[^“”\r\n]*”|[“”„][^"“”\r\n]*["“”])
     | (?P<other>.)
     | \Z)""",
     re.VERBOSE,
 )
 _PIECE = re.compile(rf"([A-Za-z]+)|({_NUMBER})|.")
 # `re` compiles these when they are first needed.
+_TEXT = r""""[^"“”\r\n]*["”]|“[^“”\r\n]*”|[“”„][^"“”\r\n]*["“”]"""
 _CHAT_COMMAND = r"(?i)[/!]r(?:oll)?(?=\s|[0-9])\s*"
 _END_OF_INLINE_ROLL = r"]](?=\s*(?:[,;#]|$))"
 _LONGEST_KEYWORD = max(map(len, KIND_OF))
@@ -114,10 +115,11 @@ def tokenize_part(line: str, first: int, last: int) -> list[Token]:
         elif inline_opener and _match(_END_OF_INLINE_ROLL, text[:stop], start):
             inline_opener, position = None, start + 2
             continue
+        elif token.text in '"“”„' and (quoted := re.compile(_TEXT).match(text, start, stop)):
+            token.kind, token.end = tokens.TEXT, places[(end := quoted.end()) - 1] + 1
+            token.text = line[token.start + 1 : token.end - 1].strip()
         elif group in ("symbol", "other"):
             token.kind = KIND_OF.get(token.text, STRAY)
-        elif group == "text":
-            token.kind, token.text = tokens.TEXT, line[token.start + 1 : token.end - 1].strip()
         elif group != "comment":
             _unwrap(token, line)
         elif token.spaced or not found:

@@ -4,7 +4,7 @@ from itertools import islice, product
 
 from dice_cli.core import ParseError, macros, quote
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import reference
 
 _MOST_CHOICES = 256

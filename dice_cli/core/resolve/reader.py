@@ -13,8 +13,8 @@ from dice_cli.core.lint import linter
 from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.parse.lexer import tokenize
 from dice_cli.core.parse.statements import ParsedLine, Part
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.resolved import ResolvedRoll
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.resolve.symbol_table import EMPTY as EMPTY
 from dice_cli.core.resolve.symbol_table import Symbols, error_without_words, rolls_of
 from dice_cli.core.resolve.symbol_table import is_notation as is_notation

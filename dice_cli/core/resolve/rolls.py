@@ -11,9 +11,10 @@ from dice_cli.core.parse.statements import ParsedLine, Statement, names_before_d
 from dice_cli.core.parse.unresolved import Advantage, Copies
 from dice_cli.core.resolve import blocks, calls, capture, checks, expansion, game_rolls, rules
 from dice_cli.core.resolve.capture import Protected
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.names import definition_called
 from dice_cli.core.resolve.resolved import Noticed, ResolvedRoll
-from dice_cli.core.resolve.scope import Environment, NamedResult, Scope, StatementsOf
+from dice_cli.core.resolve.scope import NamedResult, Scope, StatementsOf
 from dice_cli.core.tokens import GAP, NUMBER, Token
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Clues, Node, Source

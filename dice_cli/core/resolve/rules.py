@@ -9,6 +9,7 @@ from dice_cli.core.parse.parser import unbracketed
 from dice_cli.core.parse.unresolved import Advantage, Apply, Copies, Rewrite, SymbolCount, WithSheet
 from dice_cli.core.resolve import blocks, calls, game_rolls, rewrites
 from dice_cli.core.resolve.checks import whole_of, word_of
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.expansion import (
     count_copies,
     folded_in,
@@ -22,7 +23,6 @@ from dice_cli.core.resolve.names import Use, meaning_of
 from dice_cli.core.resolve.resolved import Noticed
 from dice_cli.core.resolve.rewrites import bracketed
 from dice_cli.core.resolve.scope import (
-    Environment,
     Frame,
     Inlined,
     Line,

@@ -1,57 +1,20 @@
-"""What names mean: to a whole line, and at one place inside a macro, a game or a block."""
+"""What names mean at one place inside a macro, a game or a block."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from dice_cli.core import Record
 from dice_cli.core.macros import Definition, Definitions, GameSpec
-from dice_cli.core.parse.symbols import EntryNames
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import Token
-from dice_cli.core.tree import queries
-from dice_cli.core.tree.nodes import Again, Node, ResultType, Versus
+from dice_cli.core.tree.nodes import Again, Node, ResultType
 
 if TYPE_CHECKING:
     from dice_cli.core.parse.statements import Statement
-    from dice_cli.core.parse.unresolved import Copies
     from dice_cli.core.resolve.resolved import Noticed
 
 StatementsOf = Callable[[Definition, str], "list[Statement]"]  # of a definition's text or default
-
-
-class Entries(EntryNames, Protocol):
-    """A scene's sheets, as the resolver uses them."""
-
-    def with_defaults(self, definitions: Definitions) -> Definitions:
-        """Some definitions, and a variable for each skill that was named and no sheet has."""
-
-    def lowered(
-        self, statements: Sequence[Statement], count_of: Callable[[Copies], int]
-    ) -> list[Statement]:
-        """Parsed statements in which each `EntryRoll` has become a call of its game, or a sum."""
-
-
-class Environment(Record):
-    """All that a line may refer to: macros, games, and the results that earlier lines named."""
-
-    definitions: Definitions
-    results: Mapping[str, ResultType] = {}
-    game: str | None = None  # that judges every roll
-    versus_game: str | None = None  # that judges rolls with a target
-    has_options: bool = False  # the line is the command's, so a hint may name an option
-    is_lenient: bool = False  # misleading notation is let through, as in a game's rules
-    entries: Entries | None = None  # of a scene's sheets
-
-    def has(self, name: str) -> bool:
-        """Whether a variable or a result has this name."""
-        return name in self.results or self.definitions.has(name)
-
-    def game_for(self, tree: Node) -> str | None:
-        """The game that is named for a roll. The `versus_game` gives way to a game's own roll."""
-        reads = tree.source.reads if tree.source else {}
-        is_open = isinstance(tree, Versus) and queries.own_roll_of(tree, reads) is None
-        return self.game or (self.versus_game if is_open else None)
 
 
 class NamedResult(NamedTuple):

@@ -1,20 +1,25 @@
 """The parser's symbol table, and the cache in which each definition's text is parsed once."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from dice_cli.core.diagnostics.messages import NotationError, too_deep
 from dice_cli.core.dice import Faces
 from dice_cli.core.macros import Definition, Definitions
 from dice_cli.core.parse.lexer import tokenize
 from dice_cli.core.parse.statements import ParsedLine, Statement, chart_statement
-from dice_cli.core.parse.symbols import EntryNames
 from dice_cli.core.parse.unresolved import Advantage
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.plain import plain_roll
 from dice_cli.core.resolve.resolved import ResolvedRoll
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.tokens import USES
 from dice_cli.core.tree import nodes, queries
+
+if TYPE_CHECKING:
+    from dice_cli.core.parse.symbols import EntryNames
 
 EMPTY = Environment(Definitions({}))
 

@@ -12,7 +12,7 @@ from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.macros import Definition
 from dice_cli.core.parse.grammar import PAIR_FUNCTIONS, POOL_FUNCTIONS
 from dice_cli.core.resolve import checks
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import is_result_name
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import Block, GameRoll, Name, Node, ResultType

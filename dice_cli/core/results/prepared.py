@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rolled import RolledNode
@@ -14,8 +14,8 @@ from dice_cli.core.lint import linter
 from dice_cli.core.lint.findings import Note
 from dice_cli.core.macros import StandIns
 from dice_cli.core.resolve import reader
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.folding import folded
-from dice_cli.core.resolve.scope import Environment
 from dice_cli.core.results import breakdown
 from dice_cli.core.tree import queries, unparser
 from dice_cli.core.tree.nodes import Node, Source
@@ -91,6 +91,17 @@ class PreparedRoll:
     def template(self) -> breakdown.Template:
         """The roll's text, with a place for each pool's dice."""
         return breakdown.Template(self.tree)
+
+    @cached_property
+    def with_term_ids(self) -> PreparedRoll:
+        """The same roll with an id on each dice term, so that its dice can be recorded."""
+        from dice_cli.core.evaluate.replay import with_term_ids  # only a scene needs it
+
+        return PreparedRoll(with_term_ids(self.tree), self.game_name, self.games)
+
+    @cached_property
+    def node_count(self) -> int:
+        return sum(1 for _ in queries.walk(self.tree))
 
     @cached_property
     def node_types(self) -> set[type]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Sized
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dice_cli.core import (
@@ -15,6 +14,7 @@ from dice_cli.core import (
     to_decimal,
     to_json,
 )
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate import parts
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.parts import Die, ListedPool, Part

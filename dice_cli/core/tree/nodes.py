@@ -6,10 +6,10 @@ Brackets and macros are not nodes: brackets shape the tree, and the resolver exp
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from dice_cli.core import Record, Value
+from dice_cli.core.caching import cached_property
 from dice_cli.core.dice import Faces, Range
 from dice_cli.core.macros import Definition
 from dice_cli.core.tokens import Token

@@ -100,8 +100,9 @@ def _one(parser: LineParser, stop: int) -> Command | None:
     is_signed = sign in _SIGNS and not parser.tokens[equals].spaced
     operator, name_stop = (sign, equals - 1) if is_signed else ("=", equals)
     name = macros.bare_name(parser.between(start, name_stop).text)
-    entry = context.entry_named(name)
-    if entries := [entry] if entry else _all_named(parser, name_stop):
+    entries = _all_named(parser, name_stop)
+    entry = None if entries else context.entry_named(name)
+    if entries := [entry] if entry else entries:
         is_bare = entry is not None and name_key(name) == name_key(entry.name)
         is_variable = is_bare and not is_signed and _may_be_redefined(entry, parser, equals, stop)
         if not is_variable:
@@ -120,7 +121,7 @@ def _one(parser: LineParser, stop: int) -> Command | None:
 def _all_named(parser: LineParser, stop: int) -> list[Entry]:
     """For `all stress`, that entry of each sheet that has it."""
     context, start = parser.context, parser.index
-    if parser.word != "all" or stop == start + 1 or context.sheets.get("all"):
+    if parser.word != "all" or stop == start + 1:
         return []
     name, sheets = parser.between(start + 1, stop), context.sheets.by_name.values()
     if not parser.tokens[start + 1].spaced or context.environment.has(parser.next.text):

@@ -13,7 +13,7 @@ from dice_cli.core.games.game import Game
 from dice_cli.core.parse.picks import read_picks
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader, rewrites
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import NAME, NUMBER, TEXT, WORD, Token, kinds_of
 from dice_cli.core.tree import nodes, queries
 from dice_cli.core.tree.nodes import SignedTerm
@@ -66,8 +66,8 @@ class ChangeLine(Command):
         behind = snapshot.latest.behind if plan.last.before is snapshot.last else None
         behind = states[0] if plan.before is behind else behind
         assert plan.last.before
-        told_before = plan.last.before.prepared.notes_on_roll
-        notes = [note for each in states for note in each.result.notes if note not in told_before]
+        notes = [note for each in states for note in each.result.notes]
+        notes = [note for note in notes if note not in plan.last.before.prepared.notes_on_roll]
         changed, *dependents = [each.result for each in states]
         answers = [*payment.answers, RollAnswer(changed, change.text, change.comment)]
         answers += [*(RollAnswer(each, change.text) for each in dependents), *as_remarks(notes)]

@@ -129,7 +129,7 @@ class ChangeCounter(Update):
     ) -> tuple[PreparedRoll, dict[str, RolledNode]]:
         """The amount as a roll, and the results that it may read."""
         sheet = self.target.sheet if isinstance(self.target, EntryKey) else None
-        environment, results = context.for_amount(sheet), dict(context.results)
+        environment, results = context.for_amount(sheet), dict[str, RolledNode]()
         if isinstance(counter.held, CounterEntry) and not environment.has(_MAXIMUM):
             results[_MAXIMUM] = GivenResult(counter.held.maximum)
             types = {**environment.results, _MAXIMUM: nodes.ResultType(is_fixed=True)}
@@ -146,7 +146,8 @@ class ChangeCounter(Update):
         tree, *others = reader.resolve(parsed, environment)
         if others or isinstance(tree, nodes.Versus):
             raise errors.refused("an amount is one roll, with no 'vs'", "type it as in hp -= 2d6")
-        return PreparedRoll(tree, None, context.settings.games), results
+        prepared = PreparedRoll(tree, None, context.settings.games)
+        return prepared, {**context.results_read_by([prepared]), **results}
 
     def _counter(self, context: Context) -> Counter:
         name = ".".join(self.target.names) if isinstance(self.target, EntryKey) else self.target

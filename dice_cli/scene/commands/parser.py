@@ -11,7 +11,7 @@ from dice_cli.core.parse.grammar import Goal
 from dice_cli.core.parse.lexer import TypedLine
 from dice_cli.core.parse.statements import ParsedLine
 from dice_cli.core.resolve import reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import COMMENT, END, IDENTIFIER, NESTING, Cursor, Token
 from dice_cli.scene.context import Context
 

@@ -32,13 +32,14 @@ class RollLine(Command):
 
     parsed: ParsedLine
     likely_error: ParseError | None = None  # the cause to tell, if it does not resolve
+    rolls: list[PreparedRoll] | None = None  # if it is resolved already
 
     rolls_dice = True
 
     def prepared(self, context: Context) -> list[PreparedRoll]:
         """Its rolls, or a `ParseError`."""
         try:
-            return context.settings.prepare(self.parsed, context.environment)
+            return self.rolls or context.settings.prepare(self.parsed, context.environment)
         except ParseError as error:
             raise self.likely_error or error from None
 
@@ -48,13 +49,14 @@ class RollLine(Command):
     def effects(self, context: Context) -> Iterator[Effect]:
         rolls, settings, states = self.prepared(context), context.settings, list[RollState]()
         _check_names(rolls, context)
+        results = context.results_read_by(rolls)
         record = partial(_recorded, context, states)
 
         last_turn: list[Answer] = []
 
         def turn(*, is_last: bool) -> list[Answer]:
             states.clear()
-            answers = turns.roll_once(self.parsed.line, rolls, settings, context.results, record)
+            answers = turns.roll_once(self.parsed.line, rolls, settings, results, record)
             if is_last and not any(isinstance(each, ErrorAnswer) for each in answers):
                 last_turn.extend(answers)
                 return []
@@ -150,6 +152,8 @@ def _check_names(rolls: Sequence[PreparedRoll], context: Context) -> None:
         raise errors.too_many_names(MOST_NAMES)
     for name, prepared in named.items():
         context.check_not_reserved(name)
+        if not prepared.source.entry and context.own_sheet_name and context.sheets.get(name):
+            context.owners.check(name, "give a plain roll the name of")
         if (
             "." in name
             and not prepared.source.entry

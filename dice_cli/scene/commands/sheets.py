@@ -6,7 +6,7 @@ from typing import cast
 
 from dice_cli.core import ParseError, macros, quote, visible
 from dice_cli.core.resolve import defining, reader
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.tokens import NUMBER, reference
 from dice_cli.scene import errors
 from dice_cli.scene.answers import MessageAnswer, Remark, SheetAnswer
@@ -104,13 +104,15 @@ class SetEntries(Update):
     def effects(self, context: Context) -> Iterator[Effect]:
         sheet = context.sheets.get(self.sheet) or Sheet(self.sheet, {})
         entries: dict[str, Entry] = {}
-        writes = {} if sheet.entries else context.owners.for_new([sheet.name])
+        owners = context.owners
+        writes = owners.for_changed(sheet.name) if sheet.entries else owners.for_new([sheet.name])
         replaced: list[str] = []
         for typed in self.entries:
             new = Entry(EntryKey(sheet.name, typed.name), typed.value)
             _check_entry(new, context)
             old = sheet.get(new.name)
-            is_free = old is None or (isinstance(old.value, TextEntry) and old.value.text == "")
+            is_empty = old and isinstance(old.value, TextEntry) and old.value.text == ""
+            is_free = is_empty or not (old or context.view.kinds.is_the_games(new.name))
             if sheet.entries and not (is_free and isinstance(new.value, TextEntry)):
                 context.owners.check(sheet.name, "replace or add the entries of")
             if old:
@@ -186,8 +188,15 @@ def parse_sheet(parser: LineParser) -> Command:
 def _check_name(name: str, context: Context) -> None:
     if not (context.sheets.get(name) or name_key(name) == name_key(context.own_sheet_name or "")):
         is_clean = name.isprintable() and re.fullmatch(r'\w[^{}@#,;"]*', name)
-        if not is_clean or len(name) > LONGEST_NAME or context.view.is_taken(name):
-            hint = "choose a name that is no notation, game or word of the scene, such as Zird"
+        if (
+            not is_clean
+            or len(name) > LONGEST_NAME
+            or context.view.is_taken(name)
+            or context.sheets.entry_named(name, None)
+        ):
+            hint = (
+                "choose a name that is no notation, game, entry or word of the scene, such as Zird"
+            )
             raise errors.bad_entry(f"{quote(name)} cannot name a sheet", hint)
 
 

@@ -88,6 +88,7 @@ class Forget(Update):
         name, store = self.name, context.store
         entry, sheet = context.entry_named(name), context.sheets.get(name)
         key = macros.Definitions(context.variables).key_of(name)
+        entry = None if sheet and entry and name_key(entry.name) != name_key(name) else entry
         keys: list[Key[Any]]
         if entry or (sheet and not key):
             entries = sheet.entries.values() if sheet else ()
@@ -104,6 +105,9 @@ class Forget(Update):
         elif key or name in store.rolls:
             keys = [*((VariableKey(key), GivenKey(key)) if key else ()), RollKey(name)]
             is_stored = key in context.settings.macros.variables
+            if key and context.own_sheet_name:
+                hint = visible(f"to use another value yourself, type {name} = ...")
+                raise errors.refused(f"{quote(name)} is shared, so no player may remove it", hint)
             was = (
                 f"{key} = {macros.as_notation(context.variables[key])}"
                 if key
@@ -120,7 +124,8 @@ class Forget(Update):
             raise errors.refused(problem, "remove it there")
         rest = ", apart from what the macro file holds" * is_stored
         yield Effect(
-            [MessageAnswer(visible(f"forgot {name}{rest}; it was {was}"))], dict.fromkeys(held)
+            [MessageAnswer(visible(f"forgot {name}{rest}, which undo brings back; it was {was}"))],
+            dict.fromkeys(held),
         )
 
 

@@ -21,8 +21,9 @@ from dice_cli.core.lint.findings import Note
 from dice_cli.core.macros import Bonus
 from dice_cli.core.parse.picks import Pick
 from dice_cli.core.resolve import game_rolls, rewrites, rules
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.resolve.reader import explained, with_source
-from dice_cli.core.resolve.scope import Environment, Scope
+from dice_cli.core.resolve.scope import Scope
 from dice_cli.core.resolve.symbol_table import statements_of
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.core.tokens import keys_for

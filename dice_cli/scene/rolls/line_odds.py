@@ -12,7 +12,7 @@ from dice_cli.core.macros import Variables
 from dice_cli.core.odds.result import Odds, Query, for_another, roll_of, weights_of
 from dice_cli.core.odds.solver import Allowance, odds_of
 from dice_cli.core.parse.statements import ParsedLine
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import ErrorAnswer, Event, OddsAnswer
 from dice_cli.scene.rolls.snapshot import Snapshot

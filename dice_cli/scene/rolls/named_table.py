@@ -7,7 +7,7 @@ from functools import cache
 
 from dice_cli.core import plural, quote, visible
 from dice_cli.core.evaluate.rolled import Names
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.scene import errors
 from dice_cli.scene.answers import Event, Remark
 from dice_cli.scene.rolls.tables import OpenTable, TableDriver

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cached_property
 from itertools import count
 
 from dice_cli.core import DEFAULT_LIMITS, Limits, Record, RollError, Value, to_decimal
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate.replay import (
     DieId,
     RecordedDice,
     RecordedDie,
     Replay,
     Side,
-    with_term_ids,
 )
 from dice_cli.core.evaluate.rng import NO_DICE, Rng
 from dice_cli.core.evaluate.rolled import GivenResult, Names, RolledNode, kept_dice, rolled_sides
@@ -161,7 +160,7 @@ class Acceptance(Record):
 
 def first_plan(prepared: PreparedRoll, results: Names, player: str | None = None) -> Plan:
     """The plan for a roll that has not been made yet, given the named results in force."""
-    placed = PreparedRoll(with_term_ids(prepared.tree), prepared.game_name, prepared.games)
+    placed = prepared.with_term_ids
     return Plan(placed, {name: results[name] for name in prepared.source.reads}, Identity(player))
 
 
@@ -188,17 +187,30 @@ class RollState(Record):
             each for each in self.results.values() if isinstance(each, rule_inputs.StoredResult)
         )
         read = {id(each): max(len(each.dice), len(each.inputs.seen)) for each in results}
-        own = sum(len(die.faces) for die in self.fixed.values())
-        own += _DICE_FOR_A_STATE + sum(1 for _ in queries.walk(self.prepared.tree))
-        return read | {id(self.stored): own + self.result._context.borrowed}
+        return read | {id(self.stored if self.prepared.source.name else self): self.size}
+
+    @cached_property
+    def size(self) -> int:
+        """The memory of its own dice and nodes, counted in dice."""
+        dice = sum([len(die.faces) for die in self.fixed.values()]) + self.result._context.borrowed
+        return dice + _DICE_FOR_A_STATE + self.prepared.node_count
+
+    @property
+    def number_words(self) -> list[str]:
+        """The names of its `numbers`, which are quicker to tell than their values."""
+        judge = self.prepared.judge
+        with suppress(RollError):
+            if judge and judge.game.path and judge.game.numbers:
+                judge.numbers_of(self.root)  # which may fail in a user's game
+            named = judge.game.numbers.items() if judge and judge.can_read else ()
+            return [word for word, formula in named if judge and judge.rules.can_read(formula)]
+        return []
 
     @cached_property
     def numbers(self) -> dict[str, Value]:
         """The numbers that its game names, such as `raises`."""
         judge = self.prepared.judge
-        with suppress(RollError):  # from a user's game
-            return judge.numbers_of(self.root) if judge else {}
-        return {}
+        return judge.numbers_of(self.root) if judge and self.number_words else {}
 
     @property
     def sheet(self) -> str | None:
@@ -222,7 +234,8 @@ class RollState(Record):
     def result_type(self) -> ResultType:
         """What a name for this roll holds."""
         result_type = queries.type_of(self.prepared.tree, self.prepared.source.reads)
-        is_too_large = len(self.stored.dice) > _MOST_DICE_IN_A_NAME
+        may_be_large = self.size > _MOST_DICE_IN_A_NAME
+        is_too_large = may_be_large and len(self.stored.dice) > _MOST_DICE_IN_A_NAME
         return result_type._replace(is_pool=False) if is_too_large else result_type
 
     @cached_property
@@ -244,7 +257,8 @@ def state_of_number(number: Value, name: str | None, player: str | None) -> Roll
 
 def shown(state: RollState) -> RollState:
     """A roll that can be shown, or an error. A user's game may fail only when it is asked."""
-    if state.prepared.judge or state.prepared.source.has_games:
+    prepared = state.prepared
+    if prepared.games.has_users_games and (prepared.judge or prepared.source.has_games):
         markdown_of(state.result)
     return state
 

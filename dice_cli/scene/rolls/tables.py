@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dice_cli.core import RollError, Value
 from dice_cli.core.evaluate.rolled import Names
-from dice_cli.core.resolve.scope import Environment
+from dice_cli.core.resolve.environment import Environment
 from dice_cli.core.results.prepared import PreparedRoll
 from dice_cli.scene.answers import Answer, ErrorAnswer, Event, TableOddsAnswer, TextAnswer
 from dice_cli.scene.rolls.turns import check_faces_used, repeated

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from dice_cli.core import macros, quote
+from dice_cli.core.caching import cached_property
 from dice_cli.core.diagnostics.messages import NotationError
 from dice_cli.core.games.catalog import Catalog
 from dice_cli.core.macros import Definition
@@ -43,9 +43,16 @@ class Kinds:
     ) -> None:
         self._sheets, self._scopes, self._game, self._games = sheets, scopes, game, games
         self._sums: dict[str, _Sum | None] = {}
+        self._never_rolled: dict[str, bool] = {}
 
     def __reduce__(self) -> tuple[type[Kinds], tuple[object, ...]]:
         return Kinds, (self._sheets, self._scopes, None, self._games)
+
+    def with_numbers(self, sheets: Sheets, scopes: SheetScopes) -> Kinds:
+        """The kinds for the same sheets with other numbers, which change no entry's kind."""
+        other = object.__new__(Kinds)
+        vars(other).update(vars(self), _sheets=sheets, _scopes=scopes)
+        return other
 
     def of(self, entry: Entry) -> Kind:
         if kind := _KIND_OF_TYPE.get(type(entry.value)):
@@ -68,9 +75,16 @@ class Kinds:
 
     def is_never_rolled(self, name: str) -> bool:
         """Whether a name alone shows that its entry is no rating, as `hp` and `Spell DC` do."""
-        rule = self._game.sheet if self._game else None
-        is_read = rule is not None and name_key(name) in rule.unrolled
-        return is_read or has_word(name, [*self._games.fixed_words, *(rule.fixed if rule else ())])
+        if name not in self._never_rolled:
+            rule = self._game.sheet if self._game else None
+            words = [*self._games.fixed_words, *(rule.fixed if rule else ())]
+            is_read = rule is not None and name_key(name) in rule.unrolled
+            self._never_rolled[name] = is_read or has_word(name, words)
+        return self._never_rolled[name]
+
+    def is_the_games(self, name: str) -> bool:
+        """Whether the game gives an entry of this name a meaning, as a skill or as a number."""
+        return self.is_never_rolled(name) or name_key(name) in self.defaults
 
     def is_a_track(self, entry: Entry) -> bool:
         """Whether an entry goes up and down in play, as `hp` does and `Pace` does not."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from dice_cli.core import macros
@@ -101,6 +102,20 @@ class Sheets:
                     others = {name: held for name in names if name not in sheet.entries}
                     self.by_name[key] = sheet._replace(synonyms={**sheet.synonyms, **others})
 
+    def with_values(self, values: Iterable[tuple[EntryKey, EntryValue]]) -> Sheets:
+        """The same sheets, with other values for some of their entries."""
+        other = Sheets(())
+        other.by_name = dict(self.by_name)
+        for new in map(Entry._make, values):
+            sheet = other.by_name[key := name_key(new.sheet)]
+            synonyms = {
+                k: new if each.key == new.key else each for k, each in sheet.synonyms.items()
+            }
+            other.by_name[key] = Sheet(
+                sheet.name, sheet.entries | {name_key(new.name): new}, synonyms
+            )
+        return other
+
     def get(self, name: str | None) -> Sheet | None:
         return self.by_name.get(name_key(name)) if name else None
 
@@ -136,6 +151,7 @@ class Sheets:
         return None
 
 
+@lru_cache(4096)
 def name_key(name: str) -> str:
     """A name as it is compared: in lower case, with plain characters and single spaces."""
     return " ".join(fold(composed(name))[0].lower().split())

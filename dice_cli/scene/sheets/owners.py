@@ -31,6 +31,17 @@ class Owners:
             writes |= self.for_removed(sheet) | OwnerKey(sheet).to(self._player)
         return writes
 
+    def for_changed(self, sheet: str) -> dict[Key[Any], object]:
+        """The write for new entries on a sheet that has a maker.
+
+        The player with the sheet's name takes it over. Any other write keeps the maker, and stops
+        their `undo` from leaving these entries with no owner.
+        """
+        key, owner = self._records.get(name_key(sheet), (None, None))
+        if key is None or name_key(owner or "") == name_key(self._player or ""):
+            return {}
+        return key.to(self._player if name_key(self._player or "") == name_key(sheet) else owner)
+
     def for_removed(self, sheet: str) -> dict[Key[Any], object]:
         key, _ = self._records.get(name_key(sheet), (None, None))
         return key.to(None) if key else {}

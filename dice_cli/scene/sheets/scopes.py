@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from dice_cli.core import macros
 from dice_cli.core.macros import Definition, Definitions, Variables
 from dice_cli.scene.sheets.model import Entry, Sheet, Sheets, name_key
 from dice_cli.storage.entries import TextEntry
+from dice_cli.storage.keys import EntryKey
 
 _MOST_SCOPES = 20  # that are cached, since each holds every variable
 
@@ -26,6 +27,7 @@ class SheetScopes:
         shared = {**base.variables, **{key: each.notation for key, each in entries.items()}}
         self._variables, self._entries = macros.overlaid(shared, given), entries
         self._scopes: dict[str | None, Definitions] = {}
+        self._other_keys = macros.other_keys(self._variables)
         self._base = None if entries else base.with_variables(given)
 
     def __reduce__(self) -> tuple[type[SheetScopes], tuple[object, ...]]:
@@ -35,6 +37,18 @@ class SheetScopes:
             self._given,
             self._reserved,
         )
+
+    def with_values(self, sheets: Sheets, changed: Iterable[EntryKey]) -> SheetScopes:
+        """The scopes for the same sheets, once some entries have other values."""
+        other = object.__new__(SheetScopes)
+        vars(other).update(vars(self), _sheets=sheets, _scopes={})
+        other._variables, other._entries = dict(self._variables), dict(self._entries)
+        for key in changed:
+            sheet = sheets.by_name[name_key(key.sheet)]
+            for name, entry in [(key.name, sheet.get(key.name)), *sheet.synonyms.items()]:
+                if entry and (variable := f"{entry.sheet}.{name}") not in self._given:
+                    other._entries[variable], other._variables[variable] = entry, entry.notation
+        return other
 
     def of(self, name: str | None) -> Definitions:
         """The definitions for the sheet or the player of that name."""
@@ -54,8 +68,14 @@ class SheetScopes:
             and name not in self._given
             and not (isinstance(entry.value, TextEntry) and name in self._variables)  # anyone's
         }
-        variables = macros.overlaid(self._variables, {key: e.notation for key, e in own.items()})
-        return _Scope(variables, self._games, self._entries | own, self.of)
+        values = {key: entry.notation for key, entry in own.items()}
+        if any(key.endswith(")") for key in own):  # which may replace a macro under another key
+            return _Scope(
+                macros.overlaid(self._variables, values), self._games, self._entries | own, self.of
+            )
+        scope = _Scope({**self._variables, **values}, self._games, self._entries | own, self.of)
+        scope._other_keys = self._other_keys | macros.other_keys(own)
+        return scope
 
 
 def _bare_names(sheet: Sheet | None) -> Iterator[tuple[str, Entry]]:
@@ -90,4 +110,5 @@ class _Scope(Definitions):
         found = super().find(name)
         if found is None or found.game or (entry := self._entries.get(found.key)) is None:
             return found
-        return found._replace(key=entry.variable, definitions=self._scope_of(entry.sheet))
+        scope = self if entry.number is not None else self._scope_of(entry.sheet)
+        return Definition(entry.variable, found.signature, found.text, scope)
