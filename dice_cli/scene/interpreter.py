@@ -146,7 +146,7 @@ class Interpreter:
                 hunks = self.campaign.save(
                     lasting, store.last_step(player).hunks if is_undo else ()
                 )
-                if not is_undo:  # which may also restore the order
+                if all(store.get(key) is not None for key in lasting):  # else read its order
                     self._loaded = self.campaign.file
         store.latest |= context.others_caught_up(writes)
         if is_undo:

@@ -1,4 +1,4 @@
-"""Campaigns: a counter's change beside `roll 4dF+2`, and `undo` beside a counter's change"""
+"""Scenes beside plain lines, lines beside a counter's change, and that beside `roll 4dF+2`"""
 
 import subprocess
 import tempfile
@@ -24,7 +24,44 @@ def undo_against_a_change(size):
     return min(times["undo"][1::2]), min(times["B hp += 1"])
 
 
+SCENES = {
+    "rolls and changes": ["4dF+{n} vs 3", "+2", "reroll", "x: d20+{n}", "savage d8+{n}", "undo"],
+    "sheets and counters": ["H{n} skill1 vs H0 skill2", "invoke", "H{n} stress += 1"],
+}
+
+
+def sheets(count):
+    entries = "".join(f"skill{number} = {number % 5}\n" for number in range(28))
+    tracks = 'fate = 999\nstress = "0/999"\n'
+    return 'game = "fate"\n' + "".join(f"[sheets.H{n}]\n{entries}{tracks}" for n in range(count))
+
+
+def scenes(home):
+    """Piped scenes beside as many plain lines, and the slowest lines of a large campaign."""
+    (path := Path(home, "sheets.toml")).write_text(sheets(20))
+    run = partial(subprocess.run, env=environment(home), stdout=subprocess.DEVNULL, text=True)
+    plain = "".join(f"4dF+{n} vs 3\n" for n in range(1_200))
+    for name, forms in SCENES.items():
+        lines = "".join(f"{forms[n % len(forms)].format(n=n % 19)}\n" for n in range(1_200))
+        scene = [ROLL, "--scene", *(["--config", path] if "sheets" in name else [])]
+        runs = partial(run, [ROLL], input=plain), partial(run, scene, input=lines, check=True)
+        base, own = in_turns(runs, rounds=5)
+        yield Figure(f"a scene of {name}", median_ratio(own, base), f"{min(own):.2f} s", at_most=6)
+    path.write_text(sheets(200))
+    scene, times = Scene(campaign=path), {}
+    for line in ["H1 stress += 1", "copy H1 to A", "forget A", "end scene"] * 5:
+        start = time.perf_counter()
+        scene.execute(line)
+        times[line] = min(times.get(line, 9), time.perf_counter() - start)
+    change = times.pop("H1 stress += 1")
+    for line, seconds in times.items():
+        told = f"{seconds * 1e3:.0f} ms against {change * 1e3:.0f} ms"
+        yield Figure(f"{line}, among 200 sheets", seconds / change, told, at_most=10)
+
+
 def figures():
+    with tempfile.TemporaryDirectory() as home:
+        yield from scenes(home)
     for size in (1_000, 10_000):
         undo, change = undo_against_a_change(size)
         told = f"{undo * 1e3:.0f} ms against {change * 1e3:.0f} ms"

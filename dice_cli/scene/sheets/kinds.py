@@ -137,8 +137,10 @@ class Kinds:
         if self._game is None:
             return {}
         rule = self._game.sheet
-        held = self._sheets.entries if rule.default else ()
-        skills = {each.name: rule.default for each in held if self.of(each) == "rating"}
+        skills: dict[str, str | None] = {}
+        for entry in self._sheets.entries if rule.default else ():
+            if entry.key.name not in skills and self.of(entry) == "rating":
+                skills[entry.key.name] = rule.default
         named = {**skills, **rule.skills}.items()
         return {name_key(name): (name, value) for name, value in named if value}
 
