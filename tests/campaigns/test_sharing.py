@@ -3,6 +3,7 @@
 import os
 import signal
 import stat
+import time
 import unicodedata
 
 import pytest
@@ -202,15 +203,17 @@ def test_an_overlong_line_is_refused_and_never_drawn_whole(terminal, marks):
         prompt.type(text[start : start + 1_000])
     prompt.wait_for("error:")
     assert "10,000" in prompt.text
-    assert prompt.raw.count(b"1+") < 15_000
+    assert prompt.lines[1] == f"roll> {'1+' * 30}..."
 
 
 @posix_only
 def test_ctrl_c_after_enter_leaves_no_saved_line_unanswered(file, terminal):
+    file.write_text(FILE + "[macros]\n" + "".join(f"a{n} = 1\n" for n in range(1_000)))
     prompt = terminal(ROLL, "--campaign", "c.toml").wait_for("roll>")
     for number in range(1, 13):
         prompt.type("Og Will += 1\r")
         prompt.wait_for(lambda n=number: prompt.raw.count(b"\x1b[?2004l") >= n)
+        time.sleep(0.002 * number)  # so that it comes at each stage of the save
         prompt.process.send_signal(signal.SIGINT)
         prompt.wait_for(
             lambda n=number: prompt.raw.count(b"\x1b[?2004h") > n and prompt.lines[-1] == "roll>"

@@ -191,3 +191,12 @@ def test_a_games_own_names_win_and_first_is_the_pool_before_any_reroll():
     game |= {"outcomes": [{"name": "Done"}], "rerolls": {"luck": {"stands": "before > 3"}}}
     shown = play([1, 2, 3, 4, 2, 2], "g", "luck", "luck", games={"g": game})
     assert shown == ["g: (before: 2d6[~~3~~ 2, ~~4~~ 2]) = 4 Done (3 then 2 by 4)"]
+
+
+def test_a_repeated_line_follows_what_its_words_now_mean():
+    scene = Scene()
+    lines = ["n = 1", "n+d1", "n = 2", "n+d1", "n: 5", "n+d1", "forget n", "sheet A: n 3"]
+    totals = [each.total for line in lines for each in scene.play(line)]
+    assert totals == [2, 3, 5, 6]
+    totals = [each.total for line in ["A.n+d1", "A n += 4"] * 2 for each in scene.play(line)]
+    assert totals == [4, 8]
