@@ -52,3 +52,7 @@ def test_a_macros_corrected_text_does_not_replace_the_line():
     with pytest.raises(dice_cli.ParseError) as caught:
         dice_cli.roll("pool + 2", variables={"pool": "6d10k>7"})
     assert caught.value.hint == "write it as in `10d10 keep >5` to keep by value"
+
+
+def test_a_name_after_if_is_no_keep_of_another_roller():
+    assert dice_cli.roll("(k: d1+1, if k > 1 then d1)").total == 1
