@@ -1,8 +1,10 @@
 """Exact odds and their mean, first call in a fresh process, as times faster than icepool
 
 icepool's depths are the least that leave it a tail of at most 1e-12, like ours.
+`python -m tests.bench.odds [ROUNDS]` runs only the table of games.
 """
 
+import json
 import math
 import statistics
 import subprocess
@@ -69,6 +71,69 @@ POOLS_THAT_MEET = {
     _AGAINST.format(6, 4, 6): _FROM_THE_TOP.format(6, 4, 6),
     _AGAINST.format(10, 10, 10): _FROM_THE_TOP.format(10, 10, 10),
 }
+GAMES = {
+    "savage d8": "map(trait, ace(8), ace(6))",
+    "savage d8 dice=3": "map(burst, Traits().evaluate(ace(8).pool(3)), ace(6))",
+    "savage d8+d6 dice=3": (
+        "map(burst_plus, map(best, Traits().evaluate(ace(8).pool(3)), ace(6)), ace(6))"
+    ),
+    "savage d12+d6 vs savage d12": (
+        "map(opposed, map(plus, highest(ace(12), ace(6)), ace(6)), highest(ace(12), ace(6)))"
+    ),
+    "vampire 10 hunger=3 vs 4": (
+        "(7 @ d(10).map(lambda x: Vector((int(x > 5), int(x > 9), 0, 0)))"
+        " + 3 @ d(10).map(lambda x: Vector((int(x > 5), int(x > 9), int(x > 9), int(x < 2)))))"
+        ".map(vampire, star=True)"
+    ),
+    "exalted 25 vs 5": (
+        "(25 @ d(10).map(lambda x: Vector(((x > 6) + (x > 9), int(x < 2)))))"
+        ".map(exalted, star=True)"
+    ),
+    # Our odds include those of the damage, so icepool finds them too.
+    "attack 9+d4 17 2d6+8d6+5 adv": (
+        "map(attack, d(20).highest(2, 1), d(4))"
+        ".map(lambda name: tupleize(name, damage(name))).marginals[0]"
+    ),
+}
+_RULES = """
+from icepool import highest, tupleize
+def ace(sides):
+    return d(sides).explode(depth={6: 15, 8: 13, 12: 11}[sides])
+def graded(margin):
+    return "Failure" if margin < 0 else "Success" if margin < 4 else "Raise"
+def trait(die, wild):
+    return "Critical Failure" if die == wild == 1 else graded(max(die, wild) - 4)
+class Traits(MultisetEvaluator):
+    def initial_state(self, order, outcomes, size):
+        return 0, False
+    def next_state(self, state, order, outcome, count):
+        top, mostly_ones = state
+        return max(top, outcome) if count else top, mostly_ones or outcome == 1 and count > 1
+def best(traits, wild):
+    return 0 if traits[1] and wild == 1 else max(traits[0], wild)
+def burst(traits, wild):
+    return "Critical Failure" if traits[1] and wild == 1 else graded(max(traits[0], wild) - 4)
+def burst_plus(best, bonus):
+    return "Critical Failure" if best == 0 else graded(best + bonus - 4)
+def plus(best, bonus):
+    return 0 if best == 1 else best + bonus
+def opposed(total, target):
+    if total == 0:
+        return "Critical Failure"
+    return "Failure" if total < 4 or total == target else graded(total - target)
+def vampire(hits, tens, hungry_tens, hungry_ones):
+    total = hits + 2 * (tens // 2)
+    if total < 4:
+        return "Bestial Failure" if hungry_ones else "Failure" if total else "Total Failure"
+    return "Success" if tens < 2 else "Messy Critical" if hungry_tens else "Critical"
+def exalted(total, ones):
+    return "Botch" if ones and not total else "Failure" if total < 5 else "Success"
+def attack(natural, bonus):
+    hits = natural > 1 and natural + 9 + bonus >= 17
+    return "Critical Hit" if natural == 20 else "Hit" if hits else "Miss"
+def damage(name):
+    return 0 if name == "Miss" else (10 if name == "Hit" else 20) @ d(6) + 5
+"""
 OUR_IMPORTS = "from dice_cli import odds; import dice_cli.core.resolve.rolls"  # loaded on demand
 PEERS_IMPORTS = (
     "from icepool import Again, MultisetEvaluator, UnsupportedOrder, Vector, d, map" + _EVALUATOR
@@ -80,6 +145,13 @@ start = time.perf_counter()
 mean = {call}
 print(time.perf_counter() - start, float(mean))
 """
+GAME_TIMER = """
+import json, time
+{imports}
+start = time.perf_counter()
+chances = {call}
+print(json.dumps([time.perf_counter() - start, chances], default=float))
+"""
 
 
 def first_call(imports, call):
@@ -88,11 +160,17 @@ def first_call(imports, call):
     return float(seconds), float(mean)
 
 
+def first_verdicts(imports, call):
+    program = GAME_TIMER.format(imports=imports, call=call)
+    return json.loads(subprocess.check_output([sys.executable, "-c", program]))
+
+
 def figures():
     yield from compared(ROLLS, each_at_least=3, mean_at_least=20)
     yield from compared(DEPENDENT_ROLLS, each_at_least=1, mean_at_least=1.8)
     yield from compared(LOOPS, each_at_least=1, mean_at_least=1.5)
     yield from compared(POOLS_THAT_MEET, each_at_least=1, mean_at_least=2)
+    yield from games_compared(rounds=15)
 
 
 def compared(rolls, each_at_least, mean_at_least):
@@ -114,3 +192,27 @@ def compared(rolls, each_at_least, mean_at_least):
             at_least=each_at_least,
         )
     yield Figure("geometric mean", statistics.geometric_mean(ratios), at_least=mean_at_least)
+
+
+def games_compared(rounds):
+    runs = {ours: [] for ours in GAMES}
+    for _ in range(rounds):
+        for ours, theirs in GAMES.items():
+            game = f"from dice_cli import roll; roll('d6', game={ours.split()[0]!r})"
+            own = first_verdicts(f"{OUR_IMPORTS}; {game}", f"odds({ours!r}).verdicts")
+            call = f"dict(zip((die := {theirs}).outcomes(), die.probabilities()))"
+            peer = first_verdicts(PEERS_IMPORTS + _RULES, call)
+            assert own[1].keys() == peer[1].keys(), ours
+            assert all(math.isclose(own[1][k], peer[1][k], abs_tol=1e-10) for k in own[1]), ours
+            runs[ours].append((own[0], peer[0]))
+    ratios = []
+    for ours, times in runs.items():
+        own, peer = map(min, zip(*times, strict=True))
+        ratios.append(peer / own)
+        detail = f"{own * 1e3:.1f} ms against {peer * 1e3:.1f} ms"
+        yield Figure(ours, peer / own, detail, at_least=1)
+    yield Figure("geometric mean", statistics.geometric_mean(ratios), at_least=2)
+
+
+if __name__ == "__main__":
+    print(*games_compared(rounds=int(sys.argv[1]) if sys.argv[1:] else 3), sep="\n")
