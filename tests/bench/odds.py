@@ -72,7 +72,7 @@ POOLS_THAT_MEET = {
     _AGAINST.format(10, 10, 10): _FROM_THE_TOP.format(10, 10, 10),
 }
 GAMES = {
-    "savage d8": "map(trait, ace(8), ace(6))",
+    "savage d8": "highest(ace(8), ace(6)).map(trait)",
     "savage d8 dice=3": "map(burst, Traits().evaluate(ace(8).pool(3)), ace(6))",
     "savage d8+d6 dice=3": (
         "map(burst_plus, map(best, Traits().evaluate(ace(8).pool(3)), ace(6)), ace(6))"
@@ -101,8 +101,8 @@ def ace(sides):
     return d(sides).explode(depth={6: 15, 8: 13, 12: 11}[sides])
 def graded(margin):
     return "Failure" if margin < 0 else "Success" if margin < 4 else "Raise"
-def trait(die, wild):
-    return "Critical Failure" if die == wild == 1 else graded(max(die, wild) - 4)
+def trait(best):
+    return "Critical Failure" if best == 1 else graded(best - 4)
 class Traits(MultisetEvaluator):
     def initial_state(self, order, outcomes, size):
         return 0, False

@@ -6,6 +6,12 @@ from itertools import product
 import pytest
 
 from dice_cli import ScriptedRng, odds, roll
+from dice_cli.core import DEFAULT_LIMITS
+from dice_cli.core.odds.maths.costs import PREVIEW_STEPS
+from dice_cli.core.odds.result import Query
+from dice_cli.core.odds.solver import exact_odds
+from dice_cli.core.results.api import prepare
+from tests.bench.odds import GAMES as TIMED_ROLLS
 
 pytestmark = pytest.mark.slow
 
@@ -47,3 +53,9 @@ def test_a_game_against_itself_has_the_odds_of_its_rolls(roll):
     assert found.outcomes == odds(roll).outcomes
     for outcome, chance in found.verdicts.items():
         assert abs(chance - estimate.verdicts.get(outcome, 0)) < 0.03
+
+
+@pytest.mark.parametrize("notation", TIMED_ROLLS)
+def test_the_timed_rolls_have_live_odds_at_the_prompt(notation):
+    found = exact_odds(Query(prepare(notation, None, None, None), DEFAULT_LIMITS), PREVIEW_STEPS)
+    assert sum(found.verdicts.values()) == pytest.approx(1, abs=1e-12)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from dice_cli import RollError, RollResult, SeededRng, odds, parse
+from dice_cli import ParseError, RollError, RollResult, SeededRng, odds, parse
 from dice_cli.core.games.catalog import BUILT_IN, GAMES, Catalog
 from dice_cli.core.macros import Definitions
 from dice_cli.core.odds.maths.budget import BudgetExceeded
@@ -49,6 +49,15 @@ def check(text, game):
         assert truth.remainder, "refused, though no sequence of faces fails"
 
 
+def against(text, target):
+    """The roll with a target, unless it has one, as `attack(3, 15, 3)` has its armour class."""
+    try:
+        parse(text + target)
+    except ParseError:
+        return text
+    return text + target
+
+
 games = st.sampled_from([None, None, *GAMES])
 
 
@@ -82,7 +91,7 @@ def test_generated_pools(text, game):
 @settings(max_examples=settings().max_examples // 10)
 @given(text=notation.rolls(depth=1, sides=(6, 8, 10, 12, 20), most_dice=2))
 def test_every_game_with_the_usual_dice(game, text):
-    check(text if " vs " in text else f"{text} vs 6", game)
+    check(against(text, " vs 6"), game)
 
 
 ALSO_SMALL = {  # where small numbers make dice that explode without end
@@ -109,7 +118,9 @@ def small_uses_of(game):
         for each in [*numbers, [3] + [0] * (len(names) - 1)]
     ]
     calls += ALSO_SMALL.get(game.name, [])
-    return [call + choices.choice(["", " vs 2", " vs 1d3"]) for call in dict.fromkeys(calls)]
+    return [
+        against(call, choices.choice(["", " vs 2", " vs 1d3"])) for call in dict.fromkeys(calls)
+    ]
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -128,6 +139,7 @@ def test_every_games_verdicts_agree(name):
     [
         *("sets(thrown) > 0", "natural > total", "(dropped>=2) = 1", "drawn - dropped > 5"),
         *("(thrown>=3f1) >= 1", "thrown kl1 = 2", "size(drawn) <= 3 and (drawn=1) < 1.5"),
+        *("(thrown>=total) > 0", "total > 99 and 1/size(dropped) > 1", "(drawn=1) + (drawn>1) = 3"),
     ],
 )
 @pytest.mark.parametrize("text", ["3d3!okh2", "{2d3, 1d20}kl1", "(p: 3d3dl1, width(p) + p kl1)"])
@@ -140,7 +152,7 @@ def test_a_users_game_may_ask_anything_of_the_dice(text, when):
 
 @given(notation.rolls(depth=1, sides=(20, 20, 2), most_dice=2))
 def test_generated_d20_rolls_in_pathfinder(text):
-    check(text if " vs " in text else f"{text} vs 11", "pf2e")
+    check(against(text, " vs 11"), "pf2e")
 
 
 @pytest.mark.parametrize("game", [None, "savage", "shadowrun"])
@@ -269,3 +281,21 @@ def test_like_dice_are_made_unique_in_any_order(text):
     truth = Enumeration(text, None, most=20_000)
     assert truth.remainder <= LARGEST_REMAINDER
     assert_agree(text, None, truth)
+
+
+@pytest.mark.parametrize("game", [None, "savage"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(p: 3d6+d4, p kh1 + 10*(p=1) + size(p))",
+        "(p: 4d6dl1, p kh2 + 20*(p<3))",
+        "(p: 4d5, (p>=3) + 2*(p=5) + (p=1))",
+        "(p: 4d5, if (p>=3) + (p=5) > 3 then (p=1) + (p=2) else p>=3)",
+        "(a: 2d4, b: 2d5, 3*((a+b)>=4) + (b=1))",
+        "{d4, 2d3}kl1",
+        "{2d3, d5/2}dl1",
+    ],
+)
+def test_the_shortcuts_for_counts_and_for_one_of_two_agree(text, game):
+    text = f"{text} + (if 0 > 1 then 1) vs 3"
+    assert_agree(text, game, Enumeration(text, game, most=3_000))

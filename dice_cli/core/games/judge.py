@@ -13,6 +13,7 @@ from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE
 from dice_cli.core.evaluate.rolled import GivenResult, PoolItem, RolledDie, RolledNode, kept_dice
+from dice_cli.core.evaluate.totals import Totaller, totaller_for
 from dice_cli.core.games.formulas import DICE_VIEWS, Formula
 from dice_cli.core.games.game import BonusRule, Game, GameText, Outcome, Shown, formulas_of
 from dice_cli.core.games.rule_inputs import History, RuleInputs, dice_views_of, rule_inputs_of
@@ -68,6 +69,7 @@ class Rulebook:
         self._known, self._unknown = game.rules.names.chosen_names(missing)
         self._whole: dict[Formula, Formula] = {}
         self._rollers: dict[Formula, evaluator.Roller] = {}
+        self._totallers: dict[Formula, Totaller] = {}
 
     def can_read(self, formula: Formula) -> bool:
         """Whether the roll has every name that a formula rests on."""
@@ -86,12 +88,24 @@ class Rulebook:
         try:
             return self._rollers[formula](context)
         except EvaluationError as error:
-            message = f"{self._game.schema.place_of(formula.key)}: {error.message}"
-            raise EvaluationError(error.code, message, error.hint) from None
+            raise self._placed(error, formula) from None
+
+    def total(self, formula: Formula, context: RollContext) -> Value:
+        """The total of `rolled`, which is quicker to find alone."""
+        if (total_of := self._totallers.get(formula)) is None:
+            total_of = self._totallers[formula] = totaller_for(self.tree_of(formula))
+        try:
+            return total_of(context)
+        except EvaluationError as error:
+            raise self._placed(error, formula) from None
+
+    def _placed(self, error: EvaluationError, formula: Formula) -> EvaluationError:
+        message = f"{self._game.schema.place_of(formula.key)}: {error.message}"
+        return EvaluationError(error.code, message, error.hint)
 
     def holds(self, condition: Formula, context: RollContext) -> bool:
         """Whether a condition is true. One that reads a name which the roll lacks is not."""
-        return self.can_read(condition) and bool(self.rolled(condition, context).total)
+        return self.can_read(condition) and bool(self.total(condition, context))
 
 
 _rulebook = lru_cache(200)(Rulebook)
@@ -277,7 +291,7 @@ class Judge:
         """Put a total and any target into the rules' context. With None, the game's own is used."""
         self.set_name(context, "total", GivenResult(total))
         if target is None and self.default_target:
-            target = self.rules.rolled(self.default_target, context).total
+            target = self.rules.total(self.default_target, context)
         if target is None:
             return TargetAndMargin(None, None)
         margin = whole_if_so(total - target)
@@ -293,8 +307,10 @@ class Judge:
 
     def outcome(self, context: RollContext) -> Outcome | None:
         """The first of the game's outcomes that holds."""
-        rolled = self.rules.rolled
-        return next((each for each in self.outcomes if rolled(each.when, context).total), None)
+        for each in self.outcomes:
+            if self.rules.total(each.when, context):
+                return each
+        return None
 
     def outcome_for(self, inputs: RuleInputs, total: Value, target: Value | None) -> Outcome | None:
         """The outcome of a roll with this inputs, total and target."""

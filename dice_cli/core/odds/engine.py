@@ -11,13 +11,13 @@ from itertools import product
 from math import prod
 from typing import assert_never
 
-from dice_cli.core import DieType, EvaluationError, Limits
+from dice_cli.core import DieType, EvaluationError, Limits, Value
 from dice_cli.core.arithmetic import SIGNS
 from dice_cli.core.evaluate.context import RollContext
-from dice_cli.core.evaluate.evaluator import Roller, roller_for
 from dice_cli.core.evaluate.replay import RecordedDice
 from dice_cli.core.evaluate.rng import NO_DICE
 from dice_cli.core.evaluate.rolled import GivenResult
+from dice_cli.core.evaluate.totals import Totaller, totaller_for
 from dice_cli.core.odds.loops import LoopOdds
 from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import BudgetExceeded, spend, steps_for
@@ -67,6 +67,9 @@ class _Memo:
         # Both are keyed by `_memo_key`.
         self.distributions: dict[Hashable, Distribution] = {}
         self.realizations: dict[Hashable, Realizations] = {}
+        self.totals: dict[Value, Value] = {}  # for `Engine.mapped`, by the named roll's total
+        # Its results, by the id of the distribution that each entry keeps alive.
+        self.mapped: dict[Hashable, tuple[Distribution, Distribution]] = {}
 
     @cached_property
     def required(self) -> dict[str, Statistics]:
@@ -75,9 +78,9 @@ class _Memo:
         return assignments.statistics_required_by(self._node)
 
     @cached_property
-    def roller(self) -> tuple[Roller, int] | None:
+    def roller(self) -> tuple[Totaller, int] | None:
         """The node's evaluator and its cost in steps, or None if the node draws dice."""
-        return None if has_dice(self._node) else (roller_for(self._node), _steps(self._node))
+        return None if has_dice(self._node) else (totaller_for(self._node), _steps(self._node))
 
 
 class Engine:
@@ -108,8 +111,10 @@ class Engine:
         self._required = required
         self._limits = limits
         self._memos: dict[int, _Memo] = {}  # by id, as equal nodes may differ in their fixed dice
+        self._finals: dict[int, tuple[Distribution, Distribution]] = {}  # by the first one's id
         self._defers = False
         self._certain = cache(lambda total: Distribution({None: certain(total)}, 1, 0))
+        self._only = cache(lambda total: assignments.realizations_of_total(self._certain(total)))
         self._pools = PoolEngine(self, trees, summarize, limits, self._fixed)
 
     def _memo(self, of: Node | Binding) -> _Memo:
@@ -126,12 +131,15 @@ class Engine:
             return self._conditioned(node, names)
         if known := memo.distributions.get(key):
             return known
+        if memo.roller:
+            memo.distributions[key] = result = self._certain(self._total(memo.roller, node, names))
+            return result
         spend(costs.STEPS_FOR_A_NODE)
         try:
             if isinstance(node, _OfDice):  # saves a stack frame in deeply nested rolls
-                result = self._evaluated(node, names) or self._pools.total(node, names)
+                result = self._replayed(node, names) or self._pools.total(node, names)
             else:
-                result = self._evaluated(node, names) or self._distribution(node, names)
+                result = self._replayed(node, names) or self._distribution(node, names)
             check_draws(result.draws, self._limits)
         except EvaluationError as error:
             raise error.at(node.span) from None
@@ -139,14 +147,29 @@ class Engine:
             memo.distributions[key] = result
         return result
 
-    def realizations(self, binding: Binding, names: NamedRolls) -> Realizations:
-        """The joint distribution of a named roll's required statistics, with witnesses."""
+    def realizations(
+        self, binding: Binding, names: NamedRolls, *, is_final: bool = False
+    ) -> Realizations:
+        """The joint distribution of a named roll's required statistics, with witnesses.
+
+        `is_final` means that the roll's block is outermost, so no keep can drop its dice.
+        """
         memo, key = self._memo(binding), _memo_key(binding.roll, names)
         if pair := self._required.pairs.get(id(binding)):
             return self._of_pair(pair, binding, names, key)
-        if key not in memo.realizations:
-            memo.realizations[key] = self._new_realizations(binding, names)
-        return memo.realizations[key]
+        if (found := memo.realizations.get(key)) is None:
+            found = memo.realizations[key] = self._new_realizations(
+                binding, names, is_final=is_final
+            )
+        return found
+
+    def final(self, roll: Distribution) -> Distribution:
+        """`joint.final`, computed once for a distribution that many cases share."""
+        if not self._summarize or not any(each and each.dropped for each in roll.weights):
+            return roll
+        if id(roll) not in self._finals:
+            self._finals[id(roll)] = roll, joint.final(roll)
+        return self._finals[id(roll)][1]
 
     def _of_pair(
         self, pair: Pair, binding: Binding, names: NamedRolls, key: Hashable
@@ -173,14 +196,21 @@ class Engine:
         memo.realizations[key] = found
         return found
 
-    def _new_realizations(self, binding: Binding, names: NamedRolls) -> Realizations:
+    def _new_realizations(
+        self, binding: Binding, names: NamedRolls, *, is_final: bool
+    ) -> Realizations:
         node, statistics = binding.roll, self._required.of(binding)
         if node._range:
             for total, _ in joint.totals_alone(self.distribution(node, names).weights).items():
                 node._range.check(total, node.span)
         if statistics in ((), TOTAL):
-            return assignments.realizations_of_total(self.distribution(node, names))
-        found, denominator, draws = self._pools.possibilities(unwrapped(node), statistics, names)
+            if not self._defers and (roller := self._memo(node).roller):
+                return self._only(self._total(roller, node, names))
+            roll = self.distribution(node, names)
+            return assignments.realizations_of_total(self.final(roll) if is_final else roll)
+        found, denominator, draws = self._pools.possibilities(
+            unwrapped(node), statistics, names, is_final=is_final
+        )
         ways = [(assignments.realization_of(each), each.summaries, each.weight) for each in found]
         if self._memo(binding).is_deferred and statistics != EVERYTHING and not self._summarize:
             pool = DeferredPool(statistics, [(seen, weight) for seen, _, weight in ways], {})
@@ -243,21 +273,52 @@ class Engine:
         test = self.distribution(node.condition, decided)
         return self._choice(test, node.then, node.otherwise or _ZERO, undecided)
 
-    def _evaluated(self, node: Node, names: NamedRolls) -> Distribution | None:
-        """Run the evaluator on the witnesses, if the node rolls no new dice. Otherwise None."""
-        roller = self._memo(node).roller
-        if roller is None and not (self._fixed and self._fixed.are_in(node)):
-            return None
+    def _total(self, roller: tuple[Totaller, int], node: Node, names: NamedRolls) -> Value:
+        """The total of a node that rolls no new dice, evaluated on the witnesses."""
         witnesses = {name: names[name].witness for name in node.free_names}
-        if roller is None:
-            return self._fixed.replayed(node, witnesses) if self._fixed else None
-        context = RollContext(NO_DICE, self._limits, witnesses)
-        total = roller[0](context).total
-        spend(roller[1] + costs.STEPS_TO_EVALUATE * context.borrowed)
-        return self._certain(total)
+        total = roller[0](context := RollContext(NO_DICE, self._limits, witnesses))
+        spend(
+            costs.STEPS_FOR_A_DICELESS_NODE + roller[1] + costs.STEPS_TO_EVALUATE * context.borrowed
+        )
+        return total
+
+    def _replayed(self, node: Node, names: NamedRolls) -> Distribution | None:
+        """The one result of a node whose dice are all fixed. None for any other node."""
+        if not (self._fixed and self._fixed.are_in(node)):
+            return None
+        return self._fixed.replayed(node, {name: names[name].witness for name in node.free_names})
+
+    def only_maps(self, binding: Binding, roll: Node) -> bool:
+        """Whether `roll` is just a function of the total of one named roll."""
+        is_total = self._required.of(binding) == TOTAL and id(binding) not in self._required.pairs
+        reads_it_alone = roll.free_names == {binding.name}
+        return is_total and reads_it_alone and not (binding.roll._range or has_dice(roll))
+
+    def mapped(self, binding: Binding, roll: Node, names: NamedRolls) -> Distribution:
+        """The distribution of a `roll` that `only_maps` a binding, with no case for each total."""
+        named, memo = self.distribution(binding.roll, names), self._memo(roll)
+        if id(named) not in memo.mapped:
+            roller = memo.roller
+            assert roller
+
+            def total_of(total: Value) -> Value:
+                if (known := memo.totals.get(total)) is None:
+                    given = {binding.name: Realization(total, GivenResult(total))}
+                    known = memo.totals[total] = self._total(roller, roll, given)
+                return known
+
+            weights = joint.combine(total_of, [named.weights], costs.STEPS_FOR_AN_OPERATOR)
+            memo.mapped[id(named)] = named, named._replace(weights=weights)
+        return memo.mapped[id(named)][1]
 
     def _distribution(self, node: nodes.Compound | nodes.Name, names: NamedRolls) -> Distribution:
         match node:
+            case nodes.If(condition, then, otherwise):
+                if roller := self._memo(condition).roller:
+                    holds = self._total(roller, condition, names)
+                    return self.distribution(then if holds else otherwise or _ZERO, names)
+                test = self.distribution(condition, names)
+                return self._choice(test, then, otherwise or _ZERO, names)
             case nodes.Name() | nodes.Again():
                 raise AssertionError("the evaluator has a name, and the loop its 'again'")
             case nodes.Loop():
@@ -272,9 +333,6 @@ class Engine:
                 check_draws(draws := sum(each.draws for each in below), self._limits)
                 denominator = prod(each.denominator for each in below)
                 return Distribution(_combined(node, below), denominator, draws)
-            case nodes.If(condition, then, otherwise):
-                test = self.distribution(condition, names)
-                return self._choice(test, then, otherwise or _ZERO, names)
             case nodes.Logic(operator, left, right):
                 if_so, if_not = (right, _ZERO) if operator == "and" else (_ONE, right)
                 return self._choice(self.distribution(left, names), if_so, if_not, names)

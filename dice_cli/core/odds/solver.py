@@ -1,8 +1,6 @@
 """The entry point: exact odds if they fit the budget, and a simulation otherwise."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
-from fractions import Fraction
 
 from dice_cli.core import DEFAULT_LIMITS, EvaluationError, Limits
 from dice_cli.core.evaluate.context import RollContext
@@ -223,28 +221,44 @@ class _WholeRoll:
         return Verdicts(judge, required, keys, RuleInputs(history=judge.history))
 
     def odds(self) -> Odds:
-        cases, denominator, draws = assignments.after(
-            self._named, self._known, self._read, self._realize
-        )
-        rolls = [self._engine.distribution(self._roll, case.names) for case in cases]
+        engine, named, read = self._engine, self._named, self._read
+        last = named[-1] if self._only_maps_the_last() else None
+        if last:
+            named, read = named[:-1], read - {last.name} | last.roll.free_names
+        cases, denominator, draws = assignments.after(named, self._known, read, self._realize)
+        rolls = [
+            engine.mapped(last, self._roll, names)
+            if last
+            else engine.distribution(self._roll, names)
+            for names, _, _ in cases
+        ]
+        rolls = list(map(engine.final, rolls))
         mixture = [(case.weight, None, roll) for case, roll in zip(cases, rolls, strict=True)]
-        whole = joint.mixed(mixture, denominator, draws) if self._named else rolls[0]
+        whole = joint.mixed(mixture, denominator, draws) if named else rolls[0]
         totals = joint.totals_alone(whole.weights)
         each = costs.STEPS_TO_LIST_A_TOTAL * (1 if totals.is_whole else costs.FRACTIONS_ARE_SLOWER)
         each_sum = steps_to_add(whole.denominator.bit_length())
         spend(len(totals) * (each + costs.SUMS_TO_LIST_A_TOTAL * each_sum))
-        # The weight of each outcome, grouped by denominator.
-        ways: dict[int, Counter[str]] = defaultdict(Counter)
+        targets: dict[object, joint.Distribution | None] = {}
+        reads = self._target.free_names if self._target else ()
         for case, roll in zip(cases, rolls, strict=True):
-            target = self._target_in(case, draws + roll.draws)
-            divisor = denominator * roll.denominator * (target.denominator if target else 1)
+            key = (roll.draws, *[case.names[name].statistics for name in reads])
+            if key not in targets:
+                targets[key] = self._target_in(case, draws + roll.draws)
             if self._verdicts:
-                self._verdicts.count_into(ways[divisor], case, roll, target)
-        chances: dict[str, Fraction] = {}
-        for divisor, counts in ways.items():
-            for name, weight in counts.items():
-                chances[name] = chances.get(name, 0) + Fraction(weight, divisor)
+                self._verdicts.add(case, roll, targets[key])
+        chances = self._verdicts.chances(denominator) if self._verdicts else {}
         return Odds(self._prepared, totals, whole.denominator, chances, None)
+
+    def _only_maps_the_last(self) -> bool:
+        """Whether the game's last named roll serves only to give the total, as damage does."""
+        if not (self._verdicts and self._named) or id(self._named[-1]) in self._earlier_ids:
+            return False
+        last = self._named[-1]
+        is_read = self._verdicts.reads_name(last.name) or (
+            self._target and last.name in self._target.free_names
+        )
+        return not is_read and self._engine.only_maps(last, self._roll)
 
     def _realize(self, binding: Binding, names: NamedRolls) -> assignments.Realizations:
         """The realizations of a named roll. Those of earlier rolls have no summaries or draws."""
@@ -253,18 +267,19 @@ class _WholeRoll:
             return assignments.realizations_of_total(
                 joint.Distribution({None: totals}, denominator, 0)
             )
-        possible, denominator, _ = realizations = self._engine.realizations(binding, names)
+        realizations = self._engine.realizations(binding, names, is_final=True)
         if id(binding) not in self._earlier_ids:
             return realizations
+        possible, denominator, _ = realizations
         return assignments.Realizations(
             [(realization, None, ways) for realization, _, ways in possible], denominator, 0
         )
 
     def _target_in(self, case: assignments.Assignment, draws: int) -> joint.Distribution | None:
-        """The target's distribution in one case, after checking the dice limit for both sides."""
+        """The target's totals in one case, after checking the dice limit for both sides."""
         target = self._engine.distribution(self._target, case.names) if self._target else None
         try:
             check_draws(draws + (target.draws if target else 0), self._limits)
         except EvaluationError as error:
             raise error.at(self._prepared.tree.span) from None
-        return target
+        return target and target._replace(weights={None: joint.totals_alone(target.weights)})

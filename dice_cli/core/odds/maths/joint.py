@@ -72,14 +72,27 @@ def when_dropped(pair: Summaries) -> Summaries:
     return pair._replace(kept=pair.dropped) if pair and pair.dropped else None
 
 
+def when_final(pair: Summaries) -> Summaries:
+    """The summaries of the same dice once no keep can drop them any more."""
+    return SummaryPair(pair.kept, None, pair.join) if pair and pair.kept else None
+
+
+def final(roll: Distribution) -> Distribution:
+    """A roll whose dice no keep can drop any more, so that fewer of its summaries differ."""
+    summaries = list(map(when_final, roll.weights))
+    if len(set(summaries)) == len(summaries):
+        return roll._replace(weights=dict(zip(summaries, roll.weights.values(), strict=True)))
+    alike: dict[Summaries, JointWeights] = {}
+    for each, (before, table) in zip(summaries, roll.weights.items(), strict=True):
+        alike.setdefault(each, {})[before] = table
+    return roll._replace(weights={each: totals_alone(part) for each, part in alike.items()})
+
+
 def totals_alone(joint: JointWeights) -> Weights:
     """The marginal distribution of the total, summed over the summaries."""
     if len(joint) == 1:
         return next(iter(joint.values()))
-    tally: Tally = {}
-    for weights in joint.values():
-        tables.add_into(tally, weights, certain(0))
-    return Weights.of(tally)
+    return tables.mixture([(weights, 1) for weights in joint.values()])
 
 
 def add(one: JointWeights, other: JointWeights) -> JointWeights:
@@ -126,13 +139,15 @@ def mixed(
     shares: dict[tuple[int, Summaries], list[Any]] = {}  # many cases share one distribution
     for weight, summaries, each in cases:
         shares.setdefault((id(each), summaries), [each, 0])[1] += weight
-    tallies: JointTally = {}
+    spend(costs.STEPS_FOR_A_TABLE * sum([len(each.weights) for each, _ in shares.values()]))
+    parts: dict[Summaries, list[tuple[Weights, int]]] = {}
     for (_, summaries), (each, weight) in shares.items():
-        add_into(
-            tallies, each.weights, {summaries: certain(0, weight * common // each.denominator)}
-        )
+        scaled = weight * (common // each.denominator)
+        for own, table in each.weights.items():
+            parts.setdefault(merged(own, summaries), []).append((table, scaled))
     draws += max(each.draws for each, _ in shares.values())
-    return Distribution(finished(tallies), denominator * common, draws)
+    weights = {summaries: tables.mixture(each) for summaries, each in parts.items()}
+    return Distribution(weights, denominator * common, draws)
 
 
 def within_digits(joint: JointWeights) -> JointWeights:

@@ -106,6 +106,37 @@ def add_into(tally: Tally, one: Weights, other: Weights) -> None:
     count_entries(len(tally) - known, one.bits + other.bits)
 
 
+def mixture(parts: Sequence[tuple[Weights, int]]) -> Weights:
+    """The sum of some tables, each multiplied by its weight."""
+    tables, weights = zip(*parts, strict=True)
+    if all(table.is_dense for table in tables):
+        lowest = min([table.totals[0] for table in tables])
+        length = max([table.totals[-1] for table in tables]) + 1 - lowest
+        entries = sum([len(table.ways) for table in tables])
+        if length <= 2 * entries:  # so it is about as dense as they are
+            bits = max([table.bits for table in tables]), max(weights).bit_length()
+            _pay(entries * (1 + steps_to_multiply(*bits)), length, sum(bits))
+            spend(len(parts) * costs.STEPS_FOR_A_WAY)
+            count_entries(length, sum(bits))
+            return _starting_at(lowest, _added_up(parts, lowest, length))
+    tally: Tally = {}
+    for table, weight in parts:
+        add_into(tally, table, certain(0, weight))
+    return Weights.of(tally)
+
+
+def _added_up(parts: Sequence[tuple[Weights, int]], lowest: int, length: int) -> list[int]:
+    ways = [0] * length
+    for table, weight in parts:
+        start = table.totals[0] - lowest
+        if len(table.ways) == 1:
+            ways[start] += table.ways[0] * weight
+        else:
+            place = slice(start, start + len(table.ways))
+            ways[place] = map(add, ways[place], map(mul, table.ways, repeat(weight)))
+    return ways
+
+
 def combine_into(
     tally: Tally, one: Weights, other: Weights, apply: Callable[[Value, Value], object], steps: int
 ) -> None:

@@ -12,12 +12,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from functools import cache
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from dice_cli.core import Value
-from dice_cli.core.dice import ANY_DIE
-from dice_cli.core.evaluate.rolled import GivenResult, RolledDie
+from dice_cli.core.evaluate.rolled import GivenResult
+from dice_cli.core.evaluate.totals import GivenPool
 from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import pay_for_cases
 from dice_cli.core.odds.pools import together
@@ -87,6 +88,14 @@ def _with_other_pool(node: Node, statistics: Statistics) -> _WithOtherPool | Non
         return None
 
 
+def _is_a_count_of_joined_pools(node: Node) -> bool:
+    """Whether a term is like `(a+b)>=6`, the sum of two counts that need no joint fold."""
+    match node:
+        case nodes.SuccessCount(nodes.Binary("+", nodes.Name(), nodes.Name())):
+            return isinstance(needed_of_pool(node, TOTAL)[0], Sum)
+    return False
+
+
 class RequiredStatistics:
     """Finds which statistics of each named roll the rest of the tree depends on.
 
@@ -130,11 +139,15 @@ class RequiredStatistics:
                 self.of_free_names.setdefault(name, {}).update(outside)
         elif (
             is_summed
-            and isinstance(node, nodes.Group)
+            and isinstance(node, nodes.Group | nodes.Binary)
             and (one := _as_one_statistic(node, statistics))
         ):
             self.collect(*one)
-        elif (comparison := _with_other_pool(node, statistics)) and names_in_pool(node):
+        elif (
+            not _is_a_count_of_joined_pools(node)
+            and (comparison := _with_other_pool(node, statistics))
+            and names_in_pool(node)
+        ):
             for name in comparison.names:
                 self.of_free_names.setdefault(name, {})[comparison] = None
         elif isinstance(node, nodes.OnTwoPools):
@@ -214,37 +227,43 @@ def statistics_required_by(*trees: Node) -> dict[str, Statistics]:
     }
 
 
-def _as_one_statistic(group: nodes.Group, statistics: Statistics) -> tuple[Node, Statistics] | None:
+def _as_one_statistic(node: Node, statistics: Statistics) -> tuple[Node, Statistics] | None:
     """Rewrite a sum of counts on one pool, such as `{p=1, 2*(p=3)}`, as a single `Weighted`.
 
-    Returns (pool, statistics), or None for any other group. One statistic has far fewer values than
+    Returns (pool, statistics), or None for any other sum. One statistic has far fewer values than
     the separate counts have combinations.
     """
+    if statistics != TOTAL:
+        return None
     pools, counts = set(), []
-    for member in group.members if statistics == TOTAL else ():
+    members = list(node.children if isinstance(node, nodes.Group) else [node])
+    while members:
+        member = members.pop()
+        if isinstance(member, nodes.Binary) and member.operator == "+":
+            members += member.children
+            continue
         factor: Value = 1
         if isinstance(member, nodes.Binary) and member.operator == "*" and literal(member.left):
             factor, member = literal(member.left) or 1, member.right
         if not (isinstance(member, nodes.SuccessCount) and names_in_pool(member)):
             return None
-        (count,) = needed_of_pool(member, TOTAL)
-        if not isinstance(count, Count) or has_dice(member):
-            return None
+        count, *_ = needed_of_pool(member, TOTAL)
         pools.add(member.target)
+        if not isinstance(count, Count) or has_dice(member) or len(pools) > 1:
+            return None
         counts.append((factor, count))
-    return (pools.pop(), (Weighted(tuple(counts)),)) if len(pools) == 1 else None
+    if len(pools) != 1 or (len(counts) == 1 and isinstance(node, nodes.Binary)):
+        return None
+    return pools.pop(), (Weighted(tuple(reversed(counts))),)
 
 
 _Ways = list[tuple[Realization, int]]
-# Witnesses share their dice, since the evaluator copies them before use.
-_die_showing = lru_cache(1_000)(partial(RolledDie, ANY_DIE))
 
 
 def realization_of(found: Possibility) -> Realization:
     """Convert a possibility to a realization, whose witness the evaluator can use."""
-    pay_for_cases(costs.CASES_FOR_A_WITNESS + len(found.witness), 0, 0)
-    dice = list(map(_die_showing, found.witness))
-    return Realization(found.results, GivenResult(sum(found.witness), dice))
+    pay_for_cases(costs.CASES_FOR_A_WITNESS + len(found.witness) // costs.DICE_IN_A_CASE, 0, 0)
+    return Realization(found.results, GivenPool(found.witness))
 
 
 def realizations_of_pair(pair: Pair, pools: Sequence[PoolOdds]) -> Realizations:
@@ -313,30 +332,29 @@ def after(
     for index, binding in enumerate(bindings):
         per_assignment = [realize(binding, assignment.names) for assignment in current]
         common = math.lcm(*{realizations.denominator for realizations in per_assignment})
-        grown: dict[Hashable, Assignment] = {}
+        is_read = last_use.get(binding.name, -1) > index
+        grown: dict[Hashable, list[Any]] = {}  # the fields of each assignment
         for (names, summaries, weight), realizations in zip(current, per_assignment, strict=True):
             still_read = {name: names[name] for name in names if last_use.get(name, -1) > index}
             still_read.pop(binding.name, None)  # an older result of that name
-            statistics = tuple(realization.statistics for realization in still_read.values())
-            is_read = last_use.get(binding.name, -1) > index
+            statistics = tuple([realization.statistics for realization in still_read.values()])
             weight *= common // realizations.denominator
             cases = costs.CASES_FOR_AN_ASSIGNMENT + len(names)
-            pay_for_cases(
-                cases * len(realizations.possible), cases * len(grown), weight.bit_length()
-            )
+            held = len(grown)
             for realization, more, ways in realizations.possible:
-                key = (
-                    statistics,
-                    (is_read or realization.partner is not None) and realization.statistics,
-                    (merged := joint.merged(summaries, more)),
-                )
-                known, _, so_far = grown.get(key) or (
-                    _with(still_read, binding.name, realization),
-                    None,
-                    0,
-                )
-                grown[key] = Assignment(known, merged, so_far + weight * ways)
-        current, denominator = list(grown.values()), denominator * common
+                merged = joint.merged(summaries, more) if summaries else more
+                own = (is_read or realization.partner is not None) and realization.statistics
+                if entry := grown.get(key := (statistics, own, merged)):
+                    entry[2] += weight * ways
+                else:
+                    grown[key] = [
+                        _with(still_read, binding.name, realization),
+                        merged,
+                        weight * ways,
+                    ]
+            made = len(realizations.possible) + cases * (1 + len(grown) - held)
+            pay_for_cases(made, cases * held, weight.bit_length())
+        current, denominator = list(starmap(Assignment, grown.values())), denominator * common
         draws += max(realizations.draws for realizations in per_assignment)
     return current, denominator, draws
 

@@ -5,6 +5,9 @@ named pools that span the whole roll. The statistics they need from those views 
 which is tracked jointly with the total. Each summary has a witness: a list of faces that produces
 it.
 
+A *fact* is a largest part of a rule that reads neither the total nor the target. Cases with the
+same facts can't be told apart, so their tables of totals are added up and judged together.
+
 Most rules use the total and the target only in linear comparisons, such as `total <= target/2`.
 Each comparison flips at no more than one threshold, so the rules run once for each interval between
 thresholds instead of once for each total.
@@ -13,23 +16,25 @@ thresholds instead of once for each total.
 import math
 import operator
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from dice_cli.core import DieType, Test, Value, dice
+from dice_cli.core import DieType, EvaluationError, Test, Value, dice
 from dice_cli.core.evaluate.context import RollContext
-from dice_cli.core.evaluate.evaluator import Roller, roller_for
+from dice_cli.core.evaluate.evaluator import Roller
+from dice_cli.core.evaluate.rolled import Names
+from dice_cli.core.evaluate.totals import Totaller, namer_for, totaller_for
 from dice_cli.core.games.formulas import DICE_VIEWS
 from dice_cli.core.games.judge import Judge
 from dice_cli.core.games.rule_inputs import RuleInputs, SeenFace, dice_views_of
 from dice_cli.core.odds.maths import costs
 from dice_cli.core.odds.maths.budget import pay_for_cases, spend, steps_for
 from dice_cli.core.odds.maths.joint import Distribution, Summaries, SummaryPair, totals_alone
-from dice_cli.core.odds.maths.weights import Weights, certain, convolve
+from dice_cli.core.odds.maths.weights import Weights, certain, convolve, mixture
 from dice_cli.core.odds.named.assignments import (
     Assignment,
     RequiredStatistics,
@@ -45,6 +50,7 @@ _LINEAR_NAMES = ("total", "target", "margin")
 _Point = dict[str, Any]  # a "total" and a "target", which may be None
 _Test = tuple[Node, Value, Test]  # one side of a comparison, the number on the other, and the test
 
+_MOST_GROUPS = 500  # that wait to be judged, each with a context
 _FEW_TOTALS = 20  # up to this many, judging every total is faster than finding thresholds
 
 
@@ -189,7 +195,7 @@ class RuleAnalysis:
         """
         self._keys, self._held = keys, held
         asked = statistics_required_by(*rules)
-        for name in asked.keys() & own_names:
+        for name in (read := asked.keys() & own_names):
             statistics = asked.pop(name)
             if name in keys:
                 of_the_roll.of_free_names[keys[name]] = dict.fromkeys(statistics)
@@ -198,6 +204,7 @@ class RuleAnalysis:
         dice_views = {dice_view: asked[dice_view] for dice_view in DICE_VIEWS if dice_view in asked}
         self._summarizer = _Summarizer(dice_views, rules)
         self.summarize = self._summarizer.summarize if dice_views else None
+        self.names = {name: key for name, key in keys.items() if name in read}  # that rules read
         self.numbers = asked.keys() & _LINEAR_NAMES  # which of these the rules use
 
     def inputs(self, case: Assignment, summaries: Summaries) -> RuleInputs:
@@ -210,6 +217,101 @@ class RuleAnalysis:
         return RuleInputs(
             {**named, **self._held.named}, [*self._held.seen, *seen], self._held.history
         )
+
+
+class _Part(NamedTuple):
+    """Some facts, and the game's `names` that they rest on."""
+
+    inputs_of: Callable[[Names], Hashable]  # the results that they read, which hash by identity
+    named: list[tuple[str, Roller]]
+    totallers: list[Totaller]
+    steps: int
+    known: dict[Hashable, tuple[Value, ...]]  # by their inputs
+
+
+class _Facts:
+    """Works out the facts of a game's rules, which together decide how any total is judged."""
+
+    def __init__(self, rules: Sequence[Node], moving: frozenset[str]) -> None:
+        """`moving` are the names that stand for the total, the target and the margin."""
+        self._parts: list[_Part] = []
+        self._known: set[Node] = set()
+        self.are_enough = True  # false if a rule reads dice in a way that depends on the total
+        for rule in rules:
+            self._add(rule, moving)
+
+    def _add(self, rule: Node, moving: frozenset[str]) -> None:
+        named, pending = [], [rule]
+        if isinstance(rule, nodes.Block) and rule.free_names & moving:
+            pending, outer = [rule.roll], set(rule.free_names)
+            for each in rule.bindings:
+                self.are_enough &= each.name not in outer  # so that a name has one meaning
+                outer.add(each.name)
+                if each.roll.free_names & moving:
+                    moving |= {each.name}
+                    pending.append(each.roll)
+                else:
+                    moving -= {each.name}
+                    named.append(each)
+        facts, local = [], {each.name for each in named}
+        for node in pending:
+            if not node.free_names.isdisjoint(moving):
+                self.are_enough &= isinstance(
+                    node, nodes.Function | nodes.Logic | nodes.If | nodes.Name
+                )
+                pending += node.children
+            elif node.free_names and (node.free_names & local or node not in self._known):
+                facts.append(node)
+        self._known.update(each for each in facts if not each.free_names & local)
+        self._add_part(named, [each for each in facts if each.free_names & local])
+        for fact in dict.fromkeys([each for each in facts if not each.free_names & local]):
+            self._add_part([], [fact])
+
+    def _add_part(self, named: list[nodes.Binding], facts: list[Node]) -> None:
+        if not (trees := [*facts, *[each.roll for each in named]]):
+            return
+        reads = {name for tree in trees for name in tree.free_names} - {each.name for each in named}
+        self._parts.append(
+            _Part(
+                operator.itemgetter(*reads) if reads else lambda names: None,
+                [(each.name, namer_for(each.roll)) for each in named],
+                list(map(totaller_for, facts)),
+                sum(steps_for(node) for tree in trees for node in walk(tree)),
+                {},
+            )
+        )
+
+    def of(self, seen: RollContext, names: Names) -> Hashable:
+        """The facts of the case with these `names`, or None if it must be judged alone."""
+        spend(costs.STEPS_TO_GROUP_A_CASE)
+        if not self.are_enough:
+            return None
+        facts, spent = [], 0
+        try:
+            for inputs_of, named, totallers, steps, known in self._parts:
+                if (values := known.get(inputs := inputs_of(names))) is None:
+                    context = RollContext(seen.rng, seen.limits, own := dict(names))
+                    for name, result_of in named:
+                        own[name] = result_of(context)
+                    if len(known) >= _MOST_GROUPS:
+                        known.clear()
+                    values = known[inputs] = tuple([total_of(context) for total_of in totallers])
+                    spent += steps + costs.STEPS_FOR_A_RULE_DIE * context.borrowed
+                facts.append(values)
+        except (EvaluationError, KeyError):  # the rules may never reach it
+            return None
+        finally:
+            spend(spent + costs.STEPS_FOR_A_STATE * len(facts))
+        return tuple(facts)
+
+
+class _Group(NamedTuple):
+    """Cases that the rules can't tell apart: the context of one, and the totals of all."""
+
+    context: RollContext
+    target: Distribution | None
+    denominator: int  # of the roll and the target
+    tables: dict[int, list[Any]]  # by its id, a table of totals and the weight of its cases
 
 
 class Verdicts:
@@ -231,30 +333,70 @@ class Verdicts:
             steps_for(node) - costs.STEPS_FOR_AN_OPERATOR for rule in rules for node in walk(rule)
         ]
         self._steps_for_a_verdict = costs.STEPS_FOR_A_VERDICT + sum(extra)
+        self._facts = _Facts(rules, frozenset(_LINEAR_NAMES) - judge.own_names)
+        self._contexts: dict[Hashable, RollContext] = {}  # by summaries, without the named rolls
+        self._groups: dict[Hashable, _Group] = {}
+        self._ways: dict[int, Counter[str]] = defaultdict(Counter)  # by denominator
 
-    def count_into(
-        self,
-        counts: Counter[str],
-        case: Assignment,
-        roll: Distribution,
-        target: Distribution | None,
-    ) -> None:
-        """Add the weight of each outcome to `counts`, for one assignment of the named rolls.
+    def reads_name(self, key: str) -> bool:
+        """Whether the rules read the named roll that `solver.flattened` gave this key."""
+        return key in self._analysis.names.values()
 
-        `roll` and `target` are conditional on that assignment. The denominator of the weights is
-        the product of those of the assignment, the roll and the target.
-        """
-        judge = self._judge
-        targets = totals_alone(target.weights) if target else None
+    def add(self, case: Assignment, roll: Distribution, target: Distribution | None) -> None:
+        """Add one assignment of the named rolls. `roll` and `target` are conditional on it."""
+        named = {name: case.names[key].witness for name, key in self._analysis.names.items()}
         for summaries, totals in roll.weights.items():
-            context = judge.context(inputs := self._analysis.inputs(case, summaries))
+            seen = self._context_of(case.summaries, summaries)
+            facts = self._facts.of(seen, names := {**seen.names, **named})
+            if (group := self._groups.get(key := (facts, id(target), roll.denominator))) is None:
+                denominator = roll.denominator * (target.denominator if target else 1)
+                context = RollContext(seen.rng, seen.limits, names)
+                group = _Group(context, target, denominator, {})
+            group.tables.setdefault(id(totals), [totals, 0])[1] += case.weight
+            if facts is None or (key not in self._groups and len(self._groups) >= _MOST_GROUPS):
+                self._judge_group(group)
+            else:
+                self._groups[key] = group
+
+    def _context_of(self, named: Summaries, final: Summaries) -> RollContext:
+        """The dice views, given the summaries of the named rolls and of the final roll."""
+        key = named and named.kept, final and final.kept
+        if (context := self._contexts.get(key)) is None:
+            inputs = self._analysis.inputs(Assignment({}, named, 1), final)
             spend(costs.STEPS_FOR_A_CONTEXT + costs.STEPS_FOR_A_RULE_DIE * len(inputs.seen))
-            for point, ways in self._cases(context, totals, targets):
-                judge.set_totals(context, **point)
-                if outcome := judge.outcome(context):
-                    counts[outcome.name] += case.weight * ways
-                spend(costs.STEPS_FOR_A_RULE_DIE * context.borrowed)
-                context.borrowed = 0
+            if len(self._contexts) >= _MOST_GROUPS:
+                self._contexts.clear()
+            context = self._contexts[key] = self._judge.context(inputs)
+        return context
+
+    def chances(self, denominator: int) -> dict[str, Fraction]:
+        """The chance of each outcome, once every case is added with a weight over `denominator`."""
+        while self._groups:
+            self._judge_group(self._groups.popitem()[1])
+        chances: dict[str, Fraction] = {}
+        for divisor, counts in self._ways.items():
+            for name, weight in counts.items():
+                chances[name] = chances.get(name, 0) + Fraction(weight, divisor * denominator)
+        return chances
+
+    def _judge_group(self, group: _Group) -> None:
+        judge, context, counts = self._judge, group.context, self._ways[group.denominator]
+        tables, factor = list(group.tables.values()), 1
+        if self._reads.isdisjoint(("total", "margin")):
+            spend(sum([len(table) for table, _ in tables]))
+            ways = sum([sum(table.ways) * weight for table, weight in tables])
+            totals = certain(tables[0][0].totals[0], ways)
+        elif len(tables) == 1:
+            totals, factor = tables[0]
+        else:
+            totals = mixture([(table, weight) for table, weight in tables])
+        targets = totals_alone(group.target.weights) if group.target else None
+        for point, ways in self._cases(context, totals, targets):
+            context.borrowed = 0
+            judge.set_totals(context, **point)
+            if outcome := judge.outcome(context):
+                counts[outcome.name] += factor * ways
+            spend(costs.STEPS_FOR_A_RULE_DIE * context.borrowed)
 
     def _cases(
         self, context: RollContext, totals: Weights, targets: Weights | None
@@ -266,7 +408,9 @@ class Verdicts:
         elif targets and self._reads == {"total"}:
             targets = certain(0, sum(targets.ways))
         tables = [("total", totals), ("target", targets)]
-        if targets and len(targets) > len(totals):
+        if targets and self._steps_along("target", targets, totals) < self._steps_along(
+            "total", totals, targets
+        ):
             tables.reverse()
         (rising, long), (held, short) = tables
         assert long
@@ -276,6 +420,11 @@ class Verdicts:
             for start, stop in pairwise([*starts, len(long)]):
                 if ways := sums[stop] - sums[start]:
                     yield {held: value, rising: long.totals[start]}, ways * held_ways
+
+    def _steps_along(self, rising: str, long: Weights, short: Weights) -> int:
+        """About how many verdicts it takes to go along `long` for each value in `short`."""
+        is_linear = len(long) > _FEW_TOTALS and self._thresholds(rising) is not None
+        return len(short) * (_FEW_TOTALS if is_linear else len(long))
 
     def _starts(self, context: RollContext, held: _Point, rising: str, long: Weights) -> list[int]:
         """The indexes in `long` at which the outcome may change.
@@ -291,15 +440,20 @@ class Verdicts:
         lines = []
         for number in (0, 1):
             self._judge.set_totals(context, **held | {rising: number})
-            lines.append([roller(context).total for roller in thresholds])
+            lines.append([total_of(context) for total_of in thresholds])
         starts = {0}
         for at_zero, at_one in zip(*lines, strict=True):
-            if at_zero != at_one:
-                turn = Fraction(at_zero) / (at_zero - at_one)
+            if not (fall := at_zero - at_one):
+                continue
+            if long.is_whole:  # so the root's ceiling and floor will do, and Fractions are slow
+                above, below = -(-at_zero // fall), at_zero // fall
+                starts |= {bisect_left(long.totals, above), bisect_right(long.totals, below)}
+            else:
+                turn = Fraction(at_zero) / fall
                 starts |= {bisect_left(long.totals, turn), bisect_right(long.totals, turn)}
         return sorted(starts - {len(long)})
 
-    def _find_thresholds(self, name: str) -> list[Roller] | None:
+    def _find_thresholds(self, name: str) -> list[Totaller] | None:
         """An evaluator of `left - right` for each comparison in the rules that depends on `name`.
 
         The outcome can change only where one of these crosses 0. Returns None if a rule isn't
@@ -321,7 +475,7 @@ class Verdicts:
                     return None
                 case _:
                     pending += node.children
-        return list(map(roller_for, differences))
+        return list(map(totaller_for, differences))
 
 
 def _is_linear(node: Node) -> bool:

@@ -12,7 +12,7 @@ witness.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 from operator import mul
 from typing import Any, NamedTuple, Protocol, TypeAlias, assert_never
 
@@ -144,10 +144,25 @@ def fold(
     values, below = sorted(showing), [die.total for die, _ in runs]  # the weight of lower faces
     can_stop = values and not any(face[1] for faces in showing.values() for face in faces)
     floors = [each.lowest_relevant(values) for each in statistics] if can_stop else []
+    stretches, waiting = _stretches(values, showing, statistics), _Table()
+    ranked = [
+        (at, each.is_settled) for at, each in enumerate(statistics) if not isinstance(each, Sum)
+    ]
     for value in reversed(values):
         ending = tuple([index for index, least in enumerate(lowest) if least == value])
         placements = placements_of(tuple(showing[value]), ending)  # most values share one cache
         table = _after_value(table, step, value, placements, bits)
+        if value in stretches:
+            # Once only sums are open, the rest of a stretch is placed at once, as its lowest value.
+            last, faces = stretches[value]
+            only_sums = [key for key in table if all(test(key[0][at]) for at, test in ranked)]
+            ending = tuple([index for index, least in enumerate(lowest) if last <= least < value])
+            ahead = {key: table.pop(key) for key in only_sums}
+            at_once = partial(_placements, multipliers, units, faces, ending)
+            _add_table(waiting, _after_value(ahead, step, last, cache(at_once), bits))
+        elif waiting:
+            _add_table(table, waiting)
+            waiting = {}
         for index, _, weight in showing[value]:
             below[index] -= weight
         still_open = [
@@ -165,11 +180,40 @@ def fold(
                         weight *= below[index] ** count
                         placed = lowest[index], count * multipliers[index], placed
                 yield key[0], None, factor * weight, placed
-        if not table:
+        if not (table or waiting):
             return
     for (states, summaries), entries in table.items():
         for weight, placed in entries.values():
             yield states, summaries, factor * weight, placed
+
+
+def _stretches(
+    values: Sequence[Value], showing: dict[Value, list[_Face]], statistics: Sequence[EarlyExit]
+) -> dict[Value, tuple[Value, list[_Face]]]:
+    """Find the stretches of ascending `values` that the sums among `statistics` can't tell apart.
+
+    Maps each value but a stretch's lowest to that lowest, and to the stretch's faces below it.
+    """
+    sums = [each for each in statistics if isinstance(each, Sum)]
+    stretches: dict[Value, tuple[Value, list[_Face]]] = {}
+    if not 0 < len(sums) < len(statistics):
+        return stretches
+    for _, alike in groupby(values, lambda value: [each.worth(value) for each in sums]):
+        stretch, lower = list(alike), dict[tuple[int, joint.Summaries], int]()
+        for before, value in pairwise(stretch):
+            for index, summaries, weight in showing[before]:
+                lower[index, summaries] = lower.get((index, summaries), 0) + weight
+            budget.pay_for_cases(len(lower), 0, 0)
+            stretches[value] = stretch[0], [(*face, weight) for face, weight in lower.items()]
+    return stretches
+
+
+def _add_table(table: _Table, more: _Table) -> None:
+    for key, entries in more.items():
+        row = table.setdefault(key, {})
+        for left, (weight, placed) in entries.items():
+            row.setdefault(left, [0, placed])[0] += weight
+    budget.check_size(costs.ENTRIES_FOR_A_STATE * len(table), 0)
 
 
 def _after_value(

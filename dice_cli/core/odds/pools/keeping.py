@@ -10,8 +10,9 @@ case has the weight
 The kept dice again form runs: b dice restricted to the better faces, and k - b dice that show v.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import accumulate, combinations
 from math import comb
 
 from dice_cli.core import Record, Value
@@ -20,6 +21,7 @@ from dice_cli.core.odds.maths import costs, joint
 from dice_cli.core.odds.maths.budget import (
     BudgetExceeded,
     choose,
+    count_entries,
     power,
     spend,
     steps_to_multiply,
@@ -116,6 +118,30 @@ def sum_of_kept(pool: model.PoolOdds, steps: Steps) -> joint.Distribution | None
     return joint.Distribution(
         joint.within_digits({None: Weights.of(tally)}), pool.denominator, pool.draws
     )
+
+
+def one_of_two(
+    one: joint.Distribution, other: joint.Distribution, *, is_lower: bool
+) -> joint.Distribution:
+    """A fast path for `{a, b}kh1` and `{a, b}kl1`, by running sums of the dropped one's weights."""
+    tallies: joint.JointTally = {}
+    # Of equal totals the earlier is the higher.
+    for kept, dropped, find in ((one, other, bisect_right), (other, one, bisect_left)):
+        for others, rival in dropped.weights.items():
+            lost, below = joint.when_dropped(others), [0, *accumulate(rival.ways)]
+            beaten = [below[-1] - ways for ways in below] if is_lower else below
+            for summaries, table in kept.weights.items():
+                each = costs.STEPS_FOR_A_TOTAL + steps_to_multiply(table.bits, rival.bits)
+                each += costs.STEPS_FOR_A_FRACTION * (not (table.is_whole and rival.is_whole))
+                spend(costs.STEPS_FOR_A_PAIR_OF_TABLES + len(rival) + len(table) * each)
+                tally = tallies.setdefault(joint.merged(summaries, lost), {})
+                known = len(tally)
+                for total, ways in table.items():
+                    if against := beaten[find(rival.totals, total)]:
+                        tally[total] = tally.get(total, 0) + ways * against
+                count_entries(len(tally) - known, table.bits + rival.bits)
+    weights = joint.finished({summaries: tally for summaries, tally in tallies.items() if tally})
+    return joint.Distribution(weights, one.denominator * other.denominator, one.draws + other.draws)
 
 
 def _likely(ways_of: dict[Composition, int], denominator: int, tail: float) -> list[Composition]:

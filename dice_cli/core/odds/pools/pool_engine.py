@@ -17,7 +17,7 @@ from dice_cli.core.odds.pools import model, selecting, summing, together
 from dice_cli.core.odds.pools.die_by_die import NEGLIGIBLE, DieByDie
 from dice_cli.core.odds.pools.face_by_face import NamedRolls, Possibility, possibilities
 from dice_cli.core.odds.pools.fixed import Chain, FixedDice
-from dice_cli.core.odds.pools.keeping import keep, sum_of_kept
+from dice_cli.core.odds.pools.keeping import keep, one_of_two, sum_of_kept
 from dice_cli.core.odds.pools.model import DieOdds, DieState, Mixture, Order, PoolOdds
 from dice_cli.core.odds.pools.unique import deal, unique
 from dice_cli.core.statistics import EVERYTHING, TOTAL, Statistics, pool_function
@@ -125,16 +125,30 @@ class PoolEngine:
             inner = as_members([self._totals.distribution(node.target, names)])
             return summing.total_of(self._mix(self._operands(node, names), lambda _: inner))
         if isinstance(node, nodes.KeepDrop) and not any(map(has_dice, operands_of(node))):
+            if isinstance(node.target, nodes.Group) and (best := self._one_of_two(node, names)):
+                return best
             pool = self.pool(node.target, names)
             values = [each.weights[None].totals[0] for each in self._operands(node, names)]
             summed = sum_of_kept(pool, steps_of(node, values))
             return summed or summing.total_of(self._modified(node, pool, LaterUse.SUMMED, values))
         return summing.total_of(self._pool(node, LaterUse.SUMMED, names))
 
+    def _one_of_two(self, node: nodes.KeepDrop, names: NamedRolls) -> Distribution | None:
+        """The total of a group of two members of which one is kept. None for any other group."""
+        if self._fixed or len(node.target.children) != 2:
+            return None
+        one, other = self._totals.each(node.target.children, names)
+        values = [each.weights[None].totals[0] for each in self._operands(node, names)]
+        ranks = dice.kept_ranks(steps_of(node, values), 2)
+        return one_of_two(one, other, is_lower=ranks.start == 1) if len(ranks) == 1 else None
+
     def possibilities(
-        self, node: Node, statistics: Statistics, names: NamedRolls
+        self, node: Node, statistics: Statistics, names: NamedRolls, *, is_final: bool = False
     ) -> tuple[list[Possibility], int, int]:
-        """The joint distribution of a pool's `statistics`, its denominator, and the most draws."""
+        """The joint distribution of a pool's `statistics`, its denominator, and the most draws.
+
+        `is_final` means that no enclosing keep can drop its dice.
+        """
         if (
             isinstance(node, nodes.Unique)
             and not self._fixed
@@ -144,6 +158,7 @@ class PoolEngine:
         if compared := self._together(node, statistics, names, needs_dice=True):
             return compared
         pool = self._pool(node, LaterUse.LOOKED_AT, names)
+        pool = _with_summaries(pool, joint.when_final) if is_final else pool
         return possibilities(pool, statistics), pool.denominator, pool.draws
 
     def pool(self, node: Node, names: NamedRolls) -> PoolOdds:
@@ -373,11 +388,19 @@ def _has_summaries(pools: Sequence[PoolOdds]) -> bool:
 
 def _without_summaries(pool: PoolOdds) -> PoolOdds:
     """The pool with its summaries removed, since games ignore an operand's dice."""
+    return _with_summaries(pool, lambda summaries: None)
+
+
+def _with_summaries(
+    pool: PoolOdds, change: Callable[[joint.Summaries], joint.Summaries]
+) -> PoolOdds:
     if not _has_summaries([pool]):
         return pool
     bare = cache(
         lambda die: DieOdds(
-            die.type, [(DieState(s.value), n) for s, n in die.states], kept=die.kept
+            die.type,
+            [(DieState(s.value, change(s.summaries)), n) for s, n in die.states],
+            kept=die.kept,
         )
     )
     compositions = {
