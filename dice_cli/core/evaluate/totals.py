@@ -99,8 +99,14 @@ def _compiled(node: Node, room: int) -> Totaller:
 
 
 def _by_the_evaluator(node: Node) -> Totaller:
-    roller = roller_for(node)
-    return lambda context: roller(context).total
+    rollers: list[Roller] = []  # compiled on first use, as most are only a fallback
+
+    def total(context: RollContext) -> Value:
+        if not rollers:
+            rollers.append(roller_for(node))
+        return rollers[0](context).total
+
+    return total
 
 
 def _function(apply: Callable[..., Value], parts: list[Totaller]) -> Totaller:
@@ -166,14 +172,14 @@ def _counter(node: nodes.SuccessCount) -> Totaller | None:
         score = cache(dice.scoring(*queries.tests_of(node, numbers)))
     except EvaluationError:
         return None
-    in_full = cache(lambda: _by_the_evaluator(node))
+    in_full = _by_the_evaluator(node)
 
     def count(context: RollContext) -> Value:
         total = 0
         for name in names:
             result: RolledNode = context.names[name]
             if type(result) is not GivenPool:
-                return in_full()(context)
+                return in_full(context)
             context.borrowed += len(result.values) // _COUNTED_FOR_A_COPY
             total += sum(map(score, result.values))
         return total

@@ -144,10 +144,12 @@ def fold(
     values, below = sorted(showing), [die.total for die, _ in runs]  # the weight of lower faces
     can_stop = values and not any(face[1] for faces in showing.values() for face in faces)
     floors = [each.lowest_relevant(values) for each in statistics] if can_stop else []
-    stretches, waiting = _stretches(values, showing, statistics), _Table()
-    ranked = [
-        (at, each.is_settled) for at, each in enumerate(statistics) if not isinstance(each, Sum)
-    ]
+    sums = [at for at, each in enumerate(statistics) if isinstance(each, Sum)]
+    # Below the floor of every sum, an entry stops as soon as the other statistics are settled.
+    open_to = min([floors[at] for at in sums]) if floors and sums else None
+    in_reach = [value for value in values if open_to is None or value >= open_to]
+    stretches, waiting = _stretches(in_reach, showing, statistics), _Table()
+    ranked = [(at, each.is_settled) for at, each in enumerate(statistics) if at not in sums]
     for value in reversed(values):
         ending = tuple([index for index, least in enumerate(lowest) if least == value])
         placements = placements_of(tuple(showing[value]), ending)  # most values share one cache
@@ -196,7 +198,7 @@ def _stretches(
     """
     sums = [each for each in statistics if isinstance(each, Sum)]
     stretches: dict[Value, tuple[Value, list[_Face]]] = {}
-    if not 0 < len(sums) < len(statistics):
+    if len(values) < 2 or not 0 < len(sums) < len(statistics):
         return stretches
     for _, alike in groupby(values, lambda value: [each.worth(value) for each in sums]):
         stretch, lower = list(alike), dict[tuple[int, joint.Summaries], int]()
@@ -266,6 +268,11 @@ def _placements(
     `faces` are the die states with that value. It is the lowest value of the `ending` runs, so all
     of their remaining dice must show it.
     """
+    if len(faces) == 1 and faces[0][1] is None and not ending:  # then no two choices are alike
+        index, _, weight = faces[0]
+        unit, each = units[index], multipliers[index]
+        to_show = enumerate(budget.ways_to_show(left % units[index + 1] // unit, weight))
+        return [((count * each, None), left - count * unit, ways) for count, ways in to_show]
     placements: dict[tuple[_Shown, _Left], int] = {((0, None), left): 1}
     last_face = {face[0]: face for face in faces}
     for face in faces:
@@ -274,11 +281,11 @@ def _placements(
         grown: dict[tuple[_Shown, _Left], int] = {}
         for ((shown, summaries), before), ways in placements.items():
             size = before % units[index + 1] // units[index]
-            for count, to_show in enumerate(budget.ways_to_show(size, weight)):
+            for count, showing in enumerate(budget.ways_to_show(size, weight)):
                 if count == size or not takes_all:
                     rest = before - count * units[index]
                     key = (shown + count * multipliers[index], summaries), rest
-                    grown[key] = grown.get(key, 0) + ways * to_show
+                    grown[key] = grown.get(key, 0) + ways * showing
                 summaries = joint.merged(summaries, more) if more else summaries
         placements = grown
     return [(*key, ways) for key, ways in placements.items()]
