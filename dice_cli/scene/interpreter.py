@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from operator import is_not
 
 from dice_cli.core import EvaluationError, RollError
@@ -24,7 +23,7 @@ from dice_cli.scene.store import GivenKey, Store, saved
 from dice_cli.storage.campaign import Campaign
 from dice_cli.storage.entries import BoxesEntry, CounterEntry, WholeEntry
 from dice_cli.storage.keys import DrawnKey, EntryKey, GameKey, KeyedValues, TableKey
-from dice_cli.storage.macro_file import MOST_TRIES, FileChanged, MacroFile
+from dice_cli.storage.macro_file import MacroFile, retried
 from dice_cli.storage.patches import Hunk
 
 _SHORT = (WholeEntry, CounterEntry, BoxesEntry)  # whose new numbers take no room to speak of
@@ -119,10 +118,7 @@ class Interpreter:
             command = parse_command(line, context := self.context(settings)).command
             return list(self.run(command, context, line.text))
 
-        for _ in range(MOST_TRIES - 1):
-            with suppress(FileChanged):
-                return attempt()
-        return attempt()
+        return retried(attempt)
 
     def run(self, command: Command, context: Context, line: str) -> Iterator[Event]:
         """Make each effect of a command, and yield its answers."""

@@ -3,8 +3,9 @@
 import math
 import os
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from dice_cli.core import quote
 from dice_cli.core.arithmetic import TOO_LARGE
@@ -44,11 +45,20 @@ _NO_ENTRY = 'is not a number, notation in quotes, a text as in ["Sly"], or boxes
 _UNTOUCHED = "fix it in an editor; roll has not changed it"
 
 KeyPath = tuple[str, ...]  # the TOML keys under which a value stands
-MOST_TRIES = 5  # to save, while someone keeps editing the file
+_MOST_TRIES = 5  # to save, while someone keeps editing the file
+_Result = TypeVar("_Result")
 
 
 class FileChanged(OperationalError):
     """A file was edited while a change to it was being written, and so that was not saved."""
+
+
+def retried(attempt: Callable[[], _Result]) -> _Result:
+    """The result of an attempt to save, which starts over a few times on `FileChanged`."""
+    for _ in range(_MOST_TRIES - 1):
+        with suppress(FileChanged):
+            return attempt()
+    return attempt()
 
 
 class MacroFile:

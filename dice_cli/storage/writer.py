@@ -11,7 +11,7 @@ from dice_cli.storage import files, patches
 from dice_cli.storage.entries import EntryValue, as_stored
 from dice_cli.storage.files import Notify
 from dice_cli.storage.keys import Key, KeyedValues, TableKey, VariableKey
-from dice_cli.storage.macro_file import MOST_TRIES, FileChanged, KeyPath, MacroFile, content_of
+from dice_cli.storage.macro_file import FileChanged, KeyPath, MacroFile, content_of, retried
 
 _MOST_REPLACED = 20  # values that are searched for one by one
 
@@ -32,12 +32,12 @@ def set_table(file: MacroFile, name: str, references: Sequence[str] | None, note
 
 
 def _change(file: MacroFile, changes: Callable[[MacroFile], KeyedValues], note: Notify) -> None:
+    def attempt() -> None:
+        current = file.with_content(content_of(file.path, may_be_missing=True))
+        write(current, changes(current))
+
     with files.locked(file.path, note):
-        for left in reversed(range(MOST_TRIES)):
-            current = file.with_content(content_of(file.path, may_be_missing=True))
-            with suppress(*[FileChanged] * bool(left)):
-                write(current, changes(current))
-                return
+        retried(attempt)
 
 
 def write(
