@@ -88,12 +88,11 @@ class Fit:
                 else "leave it out"
             )
             raise self._error(f"{self._name} has no use for a target", hint)
-        pool = game.types.get(next(iter(game.signature.parameters), ""))
-        count, sides = queries.size_and_sides(queries.split_sum(target)[0]) or (0, None)
+        pool, first = game.first_type, queries.split_sum(target)[0]
+        count, sides = queries.size_and_sides(first) or (0, None)
         if game.counts_hits and pool and sides and sides == pool.sides:
-            first = queries.split_sum(target)[0].span
             text = self._bare(
-                FixIt("", "", *first, f"{game.name} {count}").applied_to(notation) or ""
+                FixIt("", "", *first.span, f"{game.name} {count}").applied_to(notation) or ""
             )
             is_sound = self._tree.source and is_showable(text) and self._parses(text)
             hint = (
@@ -204,7 +203,7 @@ def _edit_to_arguments(roll: Node, notation: str, game: Game) -> FixIt | None:
     """
     first, terms = queries.split_whole_sum(roll)
     dice = queries.size_and_sides(queries.dice_under(first))
-    expected = game.types.get(next(iter(game.signature.parameters), ""))
+    expected = game.first_type
     if dice is None or expected is None:
         return None
     (count, sides), (start, end) = dice, first.span

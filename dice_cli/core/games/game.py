@@ -253,6 +253,11 @@ class Game(Record):
         return self.parts.call.types
 
     @property
+    def first_type(self) -> ParameterType | None:
+        """The type of its first parameter, if it has one with a type."""
+        return self.types.get(next(iter(self.signature.parameters), ""))
+
+    @property
     def dice(self) -> tuple[tuple[int, int], ...]:
         return self.parts.call.dice
 

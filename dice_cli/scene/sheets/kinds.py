@@ -155,7 +155,7 @@ class Kinds:
         game = self._game
         if not (game and game.signature.parameters and game.needs_dice):
             return False
-        wanted = game.types.get(next(iter(game.signature.parameters)))
+        wanted = game.first_type
         found = _Sum() if entry.number is not None else self._sum(self._definition(entry))
         if found is None:
             return False
