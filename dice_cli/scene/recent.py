@@ -28,11 +28,10 @@ class RecentRolls:
         command = parse_command(line, context).command
         if not isinstance(command, RollLine) or len(line.text) > _LONGEST_LINE:
             return command
-        command = command._replace(rolls=(rolls := command.prepared(context)))
-        first, words = (
-            line.tokens[0],
-            [t.text for t in line.tokens if t.kind in (IDENTIFIER, VARIABLE)],
-        )
+        rolls = command.prepared(context)
+        command = command._replace(rolls=rolls)
+        first = line.tokens[0]
+        words = [token.text for token in line.tokens if token.kind in (IDENTIFIER, VARIABLE)]
         may_be_change = (
             first.kind in ("+", "-")
             or context.topic_of(first.text.lower())
