@@ -6,10 +6,10 @@ that were rolled, and the odds run it on every possible roll at once (`odds/pool
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar, cast
 
 from dice_cli.core import Record, Value, dice
+from dice_cli.core.caching import cached_property
 
 _State = TypeVar("_State", bound=Hashable)
 _Result_co = TypeVar("_Result_co", bound=Hashable, covariant=True)

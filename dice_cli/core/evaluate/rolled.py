@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
 from dice_cli.core import DieType, Test, Value
+from dice_cli.core.caching import cached_property
 from dice_cli.core.dice import ANY_DIE
 from dice_cli.core.tree.nodes import Binary, Block, GameRoll, Node, Number, Versus
 

@@ -6,11 +6,12 @@ evaluator's own, and any node that has no case here is left to the evaluator.
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 from dice_cli.core import EvaluationError, Value, dice
 from dice_cli.core.arithmetic import COMPARATORS, checked
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.evaluator import Roller, roller_for
 from dice_cli.core.evaluate.rolled import GivenResult, RolledDie, RolledNode

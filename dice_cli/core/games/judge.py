@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from dice_cli.core import EvaluationError, Limits, Record, Value, quote, to_decimal, to_json
 from dice_cli.core.arithmetic import whole_if_so
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate import evaluator
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.rng import NO_DICE

@@ -6,13 +6,14 @@ and loops in `loops.py`.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from math import prod
 from typing import assert_never
 
 from dice_cli.core import DieType, EvaluationError, Limits, Value
 from dice_cli.core.arithmetic import SIGNS
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate.context import RollContext
 from dice_cli.core.evaluate.replay import RecordedDice
 from dice_cli.core.evaluate.rng import NO_DICE

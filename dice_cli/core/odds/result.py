@@ -8,7 +8,6 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
 from itertools import accumulate
 from numbers import Number
 from operator import mul
@@ -16,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 from dice_cli.core import DEFAULT_LIMITS, Limits, Value, to_json
 from dice_cli.core.arithmetic import TOO_LARGE
+from dice_cli.core.caching import cached_property
 from dice_cli.core.evaluate.replay import RecordedDice
 from dice_cli.core.evaluate.rolled import RolledNode
 from dice_cli.core.odds.maths.weights import Weights

@@ -11,13 +11,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any
 
 from dice_cli.core import EvaluationError, Record, Value, dice
 from dice_cli.core.arithmetic import COMPARATORS
+from dice_cli.core.caching import cached_property
 from dice_cli.core.odds.maths import budget, costs, joint
 from dice_cli.core.odds.pools import face_by_face
 from dice_cli.core.odds.pools.face_by_face import Placed, States, needed_of_pool
